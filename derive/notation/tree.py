@@ -1,0 +1,172 @@
+"""A formula as it was written: order, brackets, fractions and digits all kept."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+
+
+@dataclass(frozen=True)
+class Node:
+    """A part of a formula. `at` is its offset in the source, and plays no part in equality."""
+
+    at: int = field(default=0, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    """An unsigned literal, exact as written: `12`, `0.69`, `1e-3`."""
+
+    digits: str
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    """A symbol, spelled as in plain text: `a`, `lambda_1`, `xbar`, `muhat_0`, `I_rel`."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Constant(Node):
+    """`pi`, `E`, `I`, `oo`, `EulerGamma`, `True` or `False`."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    """A quoted word: the side of a limit, or a named outcome."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Group(Node):
+    """Brackets that the author wrote; `bracket` is `(`, `[` or `{`."""
+
+    inner: Node
+    bracket: str = "("
+
+
+@dataclass(frozen=True)
+class Neg(Node):
+    """A minus sign. `a - b` is `Add((a, Neg(b)))`."""
+
+    operand: Node
+
+
+@dataclass(frozen=True)
+class Add(Node):
+    terms: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Mul(Node):
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Div(Node):
+    numerator: Node
+    denominator: Node
+
+
+@dataclass(frozen=True)
+class Pow(Node):
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True)
+class Items(Node):
+    """A bracketed list: the `(k, 0, n)` of a sum, a piece of a Piecewise, a row of a Matrix."""
+
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """A function under its SymPy name, with SymPy's arguments.
+
+    That includes `factorial`, `binomial`, `Abs`, `sqrt`, and the binders: `Sum(f, (k, 0, n))`,
+    `Product`, `Integral`, `Derivative(f, x)`, `Limit(f, x, a)` and `Subs(f, x, a)`.
+    """
+
+    function: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Apply(Node):
+    """A function that the author named and SymPy does not know: `f(x)`, `W(n + 1)`."""
+
+    function: Name
+    arguments: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Index(Node):
+    """An element of data: `x[i]`."""
+
+    base: Name
+    indices: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Operator(Node):
+    """`Pr`, `E`, `Var` or `Cov`, perhaps given events or variables."""
+
+    name: str
+    arguments: tuple[Node, ...]
+    given: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Relation(Node):
+    """A chain such as `0 < p <= 1`. The signs are `=`, `!=`, `<`, `<=`, `>` and `>=`."""
+
+    sides: tuple[Node, ...]
+    signs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Logic(Node):
+    """Conditions joined by `&` or `|`, or one condition under `~`."""
+
+    connective: str
+    operands: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Label(Node):
+    """A term with a remark under it. The remark has no effect on the value."""
+
+    inner: Node
+    remark: str
+
+
+def children(node: Node) -> Iterator[Node]:
+    """The parts directly inside a node, in reading order."""
+    for value in vars(node).values():
+        for part in value if isinstance(value, tuple) else (value,):
+            if isinstance(part, Node):
+                yield part
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """A node and everything inside it, in reading order."""
+    stack = [node]
+    while stack:
+        yield (top := stack.pop())
+        stack.extend(reversed(list(children(top))))
+
+
+def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The same node with `change` applied to each part directly inside it."""
+
+    def changed(value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(map(changed, value))
+        return change(value) if isinstance(value, Node) else value
+
+    parts: dict = {f.name: changed(getattr(node, f.name)) for f in fields(node)}
+    return replace(node, **parts)

@@ -1,0 +1,5 @@
+"""The error that the numeric layer raises for input it cannot use."""
+
+
+class NumericError(ValueError):
+    """A formula, range or number that cannot be computed with as given."""
