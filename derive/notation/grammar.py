@@ -1,0 +1,239 @@
+"""The grammar of plain-text formulas, by recursive descent. Nothing is ever executed."""
+
+from derive.errors import InputError, suggest
+from derive.notation import tree
+from derive.notation.names import Scope
+from derive.notation.operators import OPERATORS
+from derive.notation.plain_printer import plain
+from derive.notation.tokens import DEEPEST, Token, error_at
+from derive.notation.tree import Node
+from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS, SYNONYMS
+
+_CLOSER = {"(": ")", "[": "]"}
+_SIGN_CALLS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
+_LOGIC_CALLS = {kind.__name__: mark for mark, kind in CONNECTIVES.items()}
+_CALLABLE = {*FUNCTIONS, *SYNONYMS, *_SIGN_CALLS, *_LOGIC_CALLS, "Rational"}
+
+
+class Parser:
+    """One formula's tokens, read from the loosest rule to the tightest."""
+
+    def __init__(self, source: str, tokens: list[Token], scope: Scope) -> None:
+        self.source, self.scope = source, scope
+        self.tokens = scope.separate(source, tokens)
+        self.position = self.depth = 0
+
+    def whole(self) -> Node:
+        node = self.condition()
+        if self.next.kind != "end":
+            raise self.unexpected("an operator")
+        return node
+
+    def condition(self, marks: str = "&|") -> Node:
+        """Relations joined by `&`, then by `|`. Directly inside Pr, `|` means "given"."""
+        alternatives = [[self.relation()]]
+        while self.next.kind in marks:
+            if self.take().kind == "|":
+                alternatives.append([])
+            alternatives[-1].append(self.relation())
+        return _joined("|", [_joined("&", parts) for parts in alternatives])
+
+    def relation(self) -> Node:
+        if self.accept("~"):
+            return tree.Logic("~", (self.atom(),))
+        sides, signs = [self.sum()], []
+        while self.next.kind in SIGNS:
+            self.refuse_factorial_equals(sides[-1])
+            signs.append(self.take().kind)
+            sides.append(self.sum())
+        return tree.Relation(tuple(sides), tuple(signs), at=sides[0].at) if signs else sides[0]
+
+    def sum(self) -> Node:
+        terms: list[Node] = []
+        while not terms or self.next.kind in "+-":
+            sign = self.take() if self.next.kind in "+-" else None
+            term = self.product()
+            terms.append(tree.Neg(term, at=sign.at) if sign and sign.kind == "-" else term)
+        return tree.Add(tuple(terms), at=terms[0].at) if len(terms) > 1 else terms[0]
+
+    def product(self) -> Node:
+        factors = [self.factor()]
+        while self.next.kind in "*/" or self.juxtaposed():
+            if not self.accept("/"):
+                self.accept("*")
+                factors.append(self.factor())
+                continue
+            numerator, denominator = _product(factors), self.factor()
+            if self.juxtaposed():
+                top, under, more = plain(numerator), plain(denominator), self.peek_factor()
+                raise self.two_ways(f"{top}/({under}*{more})", f"({top}/{under})*{more}")
+            factors = [tree.Div(numerator, denominator, at=numerator.at)]
+        return _product(factors)
+
+    def factor(self) -> Node:
+        """A signed power: `-x^2` is -(x^2), and `a^b^c` is a^(b^c)."""
+        start = self.next
+        if start.kind in "+-":
+            self.take()
+            operand = self.nested_factor()
+            return tree.Neg(operand, at=start.at) if start.kind == "-" else operand
+        base = self.atom()
+        if self.accept("!"):
+            if self.next.kind == "!":
+                raise self.two_ways(f"factorial2({plain(base)})", f"({plain(base)}!)!")
+            base = tree.Call("factorial", (base,), at=start.at)
+        if not self.accept("^"):
+            return base
+        exponent = self.nested_factor()
+        self.refuse_run_in_exponent(base, exponent)
+        return tree.Pow(base, exponent, at=start.at)
+
+    def nested_factor(self) -> Node:
+        self.descend()
+        node = self.factor()
+        self.depth -= 1
+        return node
+
+    def atom(self) -> Node:
+        token = self.next
+        if token.kind in _CLOSER:
+            items = self.bracketed()
+            is_list = token.kind == "[" or self.tokens[self.position - 2].kind == ","
+            if len(items) == 1 and not is_list:
+                return tree.Group(items[0], at=token.at)
+            return tree.Items(items, at=token.at)
+        if token.kind not in ("number", "name", "text"):
+            raise self.unexpected("a number, a name or a bracket")
+        self.take()
+        if token.kind == "number":
+            return tree.Number(token.text, at=token.at)
+        if token.kind == "text":
+            return tree.Text(token.text[1:-1], at=token.at)
+        return self.named(token)
+
+    def named(self, token: Token) -> Node:
+        name, bracket = tree.Name(token.text, at=token.at), self.next.kind
+        if token.text in OPERATORS and bracket in _CLOSER:
+            return self.operator(token)
+        if bracket == "[":
+            return tree.Index(name, self.bracketed(), at=token.at)
+        if bracket == "(" and token.text in self.scope.functions:
+            return tree.Apply(name, self.bracketed(), at=token.at)
+        if bracket == "(" and token.text in _CALLABLE:
+            return self.call(token, self.bracketed())
+        if token.text in CONSTANTS and token.text not in self.scope.declared:
+            return tree.Constant(token.text, at=token.at)
+        if bracket == "(" and not self.scope.is_symbol(token.text):
+            nearest = suggest(token.text, sorted({*_CALLABLE, *OPERATORS, *self.scope.functions}))
+            advice = nearest or f" For a product, write {token.text}*(...)."
+            raise error_at(self.source, token.at, f"{token.text} is not a known function.{advice}")
+        return name
+
+    def call(self, token: Token, arguments: tuple[Node, ...]) -> Node:
+        name = SYNONYMS.get(token.text, token.text)
+        if name in FUNCTIONS:
+            return tree.Call(name, arguments, at=token.at)
+        if name in _LOGIC_CALLS:
+            return tree.Logic(_LOGIC_CALLS[name], arguments, at=token.at)
+        if len(arguments) != 2:
+            raise error_at(self.source, token.at, f"{name} takes two arguments.")
+        if name == "Rational":
+            return tree.Div(*arguments, at=token.at)
+        return tree.Relation(arguments, (_SIGN_CALLS[name],), at=token.at)
+
+    def operator(self, token: Token) -> Node:
+        opener = self.open()
+        arguments = self.listed("&")
+        given = self.listed("&") if self.accept("|") else ()
+        self.close(opener)
+        wanted = {"E": 1, "Var": 1, "Cov": 2}.get(token.text, len(arguments) or 1)
+        if len(arguments) != wanted:
+            count = "two arguments" if wanted == 2 else "one argument"
+            raise error_at(self.source, token.at, f"{token.text} takes {count}.")
+        return tree.Operator(token.text, arguments, given, at=token.at)
+
+    def bracketed(self) -> tuple[Node, ...]:
+        opener = self.open()
+        items = self.listed("&|")
+        self.close(opener)
+        return items
+
+    def listed(self, marks: str) -> tuple[Node, ...]:
+        items = []
+        while self.next.kind not in ")]":
+            items.append(self.condition(marks))
+            if not self.accept(","):
+                break
+        return tuple(items)
+
+    # Tokens
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def take(self) -> Token:
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def accept(self, kind: str) -> bool:
+        return self.next.kind == kind and bool(self.take())
+
+    def juxtaposed(self) -> bool:
+        return self.next.kind in ("name", "(")
+
+    def open(self) -> Token:
+        self.descend()
+        return self.take()
+
+    def close(self, opener: Token) -> None:
+        if self.next.kind == "end":
+            raise error_at(self.source, opener.at, f"this {opener.text} is never closed.")
+        if not self.accept(_CLOSER[opener.kind]):
+            raise self.unexpected(f"an operator or {_CLOSER[opener.kind]}")
+        self.depth -= 1
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            message = f"the formula is nested more than {DEEPEST} deep. Name its inner parts."
+            raise error_at(self.source, self.next.at, message)
+
+    # Refusals
+
+    def unexpected(self, wanted: str) -> InputError:
+        found = "the formula ends" if self.next.kind == "end" else f"found {self.next.text}"
+        return error_at(self.source, self.next.at, f"expected {wanted}, but {found}.")
+
+    def two_ways(self, one: str, other: str) -> InputError:
+        message = f"this can be read two ways. Write {one} or {other}."
+        return error_at(self.source, self.next.at, message)
+
+    def peek_factor(self) -> str:
+        position = self.position
+        text = plain(self.factor())
+        self.position = position
+        return text
+
+    def refuse_factorial_equals(self, side: Node) -> None:
+        if self.next.text == "!=" and not self.source[self.next.at - 1].isspace():
+            left, right = plain(side), self.source[self.next.at + 2 :].strip()
+            raise self.two_ways(f"{left} != {right}", f"{left}! = {right}")
+
+    def refuse_run_in_exponent(self, base: Node, exponent: Node) -> None:
+        """`x^2y` is a monomial, but `2^2n` and `p^kq` may mean a product in the exponent."""
+        if self.next.kind != "name" or not self.source[self.next.at - 1].isalnum():
+            return
+        numeral = exponent.operand if isinstance(exponent, tree.Neg) else exponent
+        fixed_base = isinstance(base, tree.Number) or plain(base) in ("e", "E")
+        if fixed_base or not isinstance(numeral, tree.Number):
+            under, power, more = plain(base), plain(exponent), self.peek_factor()
+            raise self.two_ways(f"{under}^({power}*{more})", f"{under}^{power}*{more}")
+
+
+def _product(factors: list[Node]) -> Node:
+    return tree.Mul(tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]
+
+
+def _joined(connective: str, parts: list[Node]) -> Node:
+    return tree.Logic(connective, tuple(parts), at=parts[0].at) if len(parts) > 1 else parts[0]

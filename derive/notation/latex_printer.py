@@ -1,0 +1,252 @@
+"""A tree as LaTeX, for amsmath."""
+
+import re
+
+from sympy import Basic
+
+from derive.notation import tree
+from derive.notation.layout import from_sympy
+from derive.notation.letters import escape, symbol
+from derive.notation.printer import Binding, Printer
+from derive.notation.tree import Node
+
+SIGNS = {"=": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
+BRACKETS = {"(": ("(", ")"), "[": ("[", "]"), "{": (r"\{", r"\}")}
+
+_CONSTANTS = {
+    "pi": r"\pi",
+    "E": r"\mathrm{e}",
+    "I": r"\mathrm{i}",
+    "oo": r"\infty",
+    "EulerGamma": r"\gamma_{\mathrm{E}}",
+}
+_FENCES = {"Abs": (r"\lvert ", r"\rvert "), "floor": (r"\lfloor ", r"\rfloor ")}
+_FENCES["ceiling"] = (r"\lceil ", r"\rceil ")
+# `\log(x)^2` could be the log of a square, so a power of these is bracketed.
+_ELEMENTARY = {
+    **{name: "\\" + name for name in "log exp sin cos tan cot sec csc sinh cosh tanh coth".split()},
+    **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
+}
+_NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
+_NAMED |= {"Min": r"\min", "sign": r"\operatorname{sgn}", "det": r"\det", **_ELEMENTARY}
+_REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
+_FROM_RIGHT = tree.Text("+")
+_TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
+
+
+def latex(formula: Node | Basic) -> str:
+    """The formula in LaTeX's math mode."""
+    return LatexPrinter().show(formula if isinstance(formula, Node) else from_sympy(formula))
+
+
+def bare(node: Node) -> Node:
+    """Without its brackets, for a place that groups by itself."""
+    return bare(node.inner) if isinstance(node, tree.Group) else node
+
+
+def fenced(body: str, opener: str = "(", closer: str = ")") -> str:
+    if _TALL.search(body):
+        return rf"\left{opener}{body}\right{closer}".strip()
+    return f"{opener}{body}{closer}".strip()
+
+
+def _reaches_right(node: Node) -> bool:
+    """Would the node take in a factor that was printed after it?"""
+    if isinstance(node, tree.Mul):
+        return _reaches_right(node.factors[-1])
+    return isinstance(node, tree.Call) and node.function in _REACH_RIGHT
+
+
+class LatexPrinter(Printer):
+    def binding(self, node: Node) -> Binding:
+        match node:
+            case tree.Div() | tree.Call("Subs" | "Piecewise"):
+                return Binding.PRODUCT
+            case tree.Call(name) if name in _REACH_RIGHT:
+                return Binding.PRODUCT
+            case tree.Call(name) if name in _ELEMENTARY:
+                return Binding.POWER
+            case tree.Number(digits) if "e" in digits.lower():
+                return Binding.PRODUCT
+            case tree.Name(text) if re.search("[\\^']", symbol(text)):
+                return Binding.POWER
+            case tree.Call("harmonic", (_, _)):
+                return Binding.POWER
+        return super().binding(node)
+
+    def small(self, node: Node) -> str:
+        """For an exponent or a limit, where a stacked fraction would be too small to read."""
+        return ScriptPrinter().show(bare(node))
+
+    def arguments(self, nodes: tuple[Node, ...]) -> str:
+        body = fenced(self.listed(nodes))
+        return rf"\mathopen{{}}{body}" if body.startswith(r"\left") else body
+
+    def Number(self, node: tree.Number) -> str:
+        mantissa, _, exponent = node.digits.lower().partition("e")
+        return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
+
+    def Name(self, node: tree.Name) -> str:
+        return symbol(node.text)
+
+    def Constant(self, node: tree.Constant) -> str:
+        return _CONSTANTS.get(node.text, rf"\mathrm{{{node.text}}}")
+
+    def Text(self, node: tree.Text) -> str:
+        return rf"\text{{{escape(node.text)}}}"
+
+    def Group(self, node: tree.Group) -> str:
+        return fenced(self.show(node.inner), *BRACKETS[node.bracket])
+
+    def Label(self, node: tree.Label) -> str:
+        return rf"\underbrace{{{self.show(node.inner)}}}_{{\text{{{escape(node.remark)}}}}}"
+
+    def Items(self, node: tree.Items) -> str:
+        return fenced(self.listed(node.items))
+
+    def factors(self, node: tree.Mul) -> list[Node]:
+        """The factors, each bracketed if it needs to be."""
+        *first, last = node.factors
+        closed = [tree.Group(x) if _reaches_right(x) else x for x in first]
+        return [self.held(factor, Binding.PRODUCT) for factor in (*closed, last)]
+
+    def Mul(self, node: tree.Mul) -> str:
+        text, *rest = map(self.show, self.factors(node))
+        for factor in rest:
+            # Side by side, digits would make one numeral or a mixed number.
+            digits = re.match(r"[\d.]" if not text[-1].isdigit() else r"[\d.]|\\t?frac\{\d", factor)
+            text += (r" \cdot " if digits else r"\, " if text.endswith("!") else " ") + factor
+        return text
+
+    def Div(self, node: tree.Div) -> str:
+        return rf"\frac{{{self.show(bare(node.numerator))}}}{{{self.show(bare(node.denominator))}}}"
+
+    def Pow(self, node: tree.Pow) -> str:
+        return f"{self.part(node.base, Binding.ATOM)}^{{{self.small(node.exponent)}}}"
+
+    def Apply(self, node: tree.Apply) -> str:
+        return self.show(node.function) + self.arguments(node.arguments)
+
+    def Index(self, node: tree.Index) -> str:
+        base = self.show(node.base)
+        base = f"{{{base}}}" if "_" in base else base
+        return f"{base}_{{{','.join(map(self.small, node.indices))}}}"
+
+    def Operator(self, node: tree.Operator) -> str:
+        parts = [part for part in (node.arguments, node.given) if part]
+        lists = [EventPrinter().listed(part) for part in parts]
+        tall = any(map(_TALL.search, lists))
+        body = (r" \,\middle|\, " if tall else r" \mid ").join(lists)
+        if node.name == "Pr":
+            return r"\Pr" + fenced(body)
+        return rf"\operatorname{{{node.name}}}" + fenced(body, "[", "]")
+
+    def Relation(self, node: tree.Relation) -> str:
+        first, *rest = (self.part(side, Binding.SUM) for side in node.sides)
+        return first + "".join(f" {SIGNS[sign]} {side}" for sign, side in zip(node.signs, rest))
+
+    def Logic(self, node: tree.Logic) -> str:
+        if node.connective == "~":
+            return r"\lnot " + self.part(node.operands[0], Binding.ATOM)
+        word = {"&": r" \land ", "|": r" \lor "}[node.connective]
+        return word.join(self.part(x, Binding.RELATION) for x in node.operands)
+
+    def Call(self, node: tree.Call) -> str:
+        name, arguments = node.function, node.arguments
+        if name in _FENCES:
+            return fenced(self.listed(tuple(map(bare, arguments))), *_FENCES[name])
+        if name in (*_REACH_RIGHT, "Subs", "Piecewise", "Matrix"):
+            return getattr(self, name)(*arguments)
+        head = _NAMED.get(name, rf"\operatorname{{{escape(name)}}}")
+        return self.customary(node) or head + self.arguments(arguments)
+
+    def customary(self, node: tree.Call) -> str | None:
+        """The notation of a function that has one of its own."""
+        match node.function, node.arguments:
+            case "sqrt", (x,):
+                return rf"\sqrt{{{self.show(bare(x))}}}"
+            case "factorial", (n,):
+                return self.part(n, Binding.ATOM) + "!"
+            case "binomial", (n, k):
+                return rf"\binom{{{self.show(bare(n))}}}{{{self.show(bare(k))}}}"
+            case "exp", (x,) if sum(1 for _ in tree.walk(x)) <= 7:
+                return rf"\mathrm{{e}}^{{{self.small(x)}}}"
+            case "log", (x, base):
+                return rf"\log_{{{self.small(base)}}}" + self.arguments((x,))
+            case "hyper", (tree.Items(upper), tree.Items(lower), z):
+                body = f"{self.listed(upper)}; {self.listed(lower)}; {self.show(z)}"
+                return f"{{}}_{{{len(upper)}}}F_{{{len(lower)}}}" + fenced(body)
+        return None
+
+    # Calls that bind or arrange their arguments. Ranges are listed innermost first.
+
+    def big(self, sign: str, body: Node, ranges: tuple[Node, ...]) -> str:
+        limits = [map(self.small, r.items) for r in reversed(ranges) if isinstance(r, tree.Items)]
+        signs = "".join(f"{sign}_{{{k}={low}}}^{{{high}}} " for k, low, high in limits)
+        return signs + self.part(body, Binding.PRODUCT)
+
+    def Sum(self, body: Node, *ranges: Node) -> str:
+        return self.big(r"\sum", body, ranges)
+
+    def Product(self, body: Node, *ranges: Node) -> str:
+        return self.big(r"\prod", body, ranges)
+
+    def Integral(self, body: Node, *ranges: Node) -> str:
+        text = self.part(body, Binding.PRODUCT)
+        for span in ranges:
+            x, *ends = map(self.small, span.items if isinstance(span, tree.Items) else (span,))
+            limits = "_{{{}}}^{{{}}}".format(*ends) if ends else ""
+            text = rf"\int{limits} {text} \,\mathrm{{d}}{x}"
+        return text
+
+    def Limit(self, body: Node, x: Node, point: Node, side: Node = _FROM_RIGHT) -> str:
+        target = self.small(point)
+        if isinstance(side, tree.Text) and side.text in ("+", "-") and r"\infty" not in target:
+            target = f"{self.part(point, Binding.ATOM)}^{{{side.text}}}"
+        return rf"\lim_{{{self.show(x)} \to {target}}} {self.part(body, Binding.PRODUCT)}"
+
+    def Derivative(self, body: Node, *variables: Node) -> str:
+        text = self.part(body, Binding.PRODUCT)
+        flat = [x for v in variables for x in (v.items if isinstance(v, tree.Items) else (v,))]
+        while flat:
+            x = self.show(flat.pop(0))
+            counted = flat and isinstance(flat[0], tree.Number)
+            order = f"^{{{self.show(flat.pop(0))}}}" if counted else ""
+            text = rf"\frac{{\partial{order}}}{{\partial {x}{order}}} {text}"
+        return text
+
+    def Subs(self, body: Node, x: Node, point: Node) -> str:
+        return rf"\left. {self.show(body)} \right|_{{{self.show(x)}={self.small(point)}}}"
+
+    def Piecewise(self, *pieces: tree.Items) -> str:
+        rows = [
+            rf"{self.show(value)} & \text{{otherwise}}"
+            if when == tree.Constant("True")
+            else rf"{self.show(value)} & \text{{if }} {self.show(when)}"
+            for value, when in (piece.items for piece in pieces)
+        ]
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def Matrix(self, rows: tree.Items) -> str:
+        cells = [row.items if isinstance(row, tree.Items) else (row,) for row in rows.items]
+        lines = [" & ".join(map(self.show, row)) for row in cells]
+        return r"\begin{pmatrix} " + r" \\ ".join(lines) + r" \end{pmatrix}"
+
+
+class ScriptPrinter(LatexPrinter):
+    """Writes fractions with a slash."""
+
+    def binding(self, node: Node) -> Binding:
+        return Binding.QUOTIENT if isinstance(node, tree.Div) else super().binding(node)
+
+    def Div(self, node: tree.Div) -> str:
+        numerator = self.part(node.numerator, Binding.PRODUCT)
+        return f"{numerator}/{self.part(node.denominator, Binding.POWER)}"
+
+
+class EventPrinter(LatexPrinter):
+    """Keeps a numeric fraction small, so that Pr(x = 1/2) needs no tall brackets."""
+
+    def Div(self, node: tree.Div) -> str:
+        numeric = all(isinstance(part, tree.Number) for part in tree.children(node))
+        return super().Div(node).replace(r"\frac", r"\tfrac", numeric)

@@ -1,0 +1,177 @@
+"""A computed SymPy expression, laid out as a person would write it."""
+
+from collections.abc import Iterable
+from itertools import count
+
+import sympy
+from gmpy2 import mpz
+from sympy import Basic, Expr
+from sympy.core.function import AppliedUndef
+from sympy.core.symbol import Str
+
+from derive.errors import InputError
+from derive.notation import tree
+from derive.notation.operators import RandomOperator
+from derive.notation.tree import Node
+from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
+
+_CONSTANT_NAMES = {value: name for name, value in CONSTANTS.items()}
+_REACH_RIGHT = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative)
+
+
+def from_sympy(expr: Basic, *, as_written: bool = False) -> Node:
+    """The tree of an expression. With `as_written`, unevaluated parts keep their order."""
+    if isinstance(expr, sympy.MatrixBase):
+        expr = sympy.ImmutableMatrix(expr)
+    return _Layout(as_written).node(_name_dummies(sympy.sympify(expr, strict=True)))
+
+
+def _name_dummies(expr: Basic) -> Basic:
+    """Symbols are identified by name, so each dummy needs one of its own."""
+    symbols = expr.atoms(sympy.Symbol)
+    taken = {s.name for s in symbols if not s.is_Dummy}
+    names = {}
+    for dummy in sorted((s for s in symbols if s.is_Dummy), key=lambda s: s.dummy_index):
+        stem = dummy.name if dummy.name.isalnum() else "t"
+        name = next(n for i in count() if (n := f"{stem}{i or ''}") not in taken)
+        taken.add(name)
+        names[dummy] = sympy.Symbol(name)
+    return expr.xreplace(names) if names else expr
+
+
+class _Layout:
+    def __init__(self, as_written: bool) -> None:
+        self.as_written = as_written
+
+    def nodes(self, parts: Iterable[Basic]) -> tuple[Node, ...]:
+        return tuple(map(self.node, parts))
+
+    def node(self, e: Basic) -> Node:
+        if isinstance(e, sympy.Symbol | sympy.Idx):
+            return tree.Name(e.name)
+        if isinstance(e, Str):
+            return tree.Text(e.name)
+        if e.is_Atom and e in _CONSTANT_NAMES:
+            return tree.Constant(_CONSTANT_NAMES[e])
+        if isinstance(e, sympy.Number):
+            return tree.Neg(self.node(-e)) if e.is_extended_negative else _number(e)
+        if isinstance(e, sympy.MatrixBase):
+            rows = tuple(tree.Items(self.nodes(row)) for row in e.tolist())
+            return tree.Call("Matrix", (tree.Items(rows),))
+        if isinstance(e, sympy.MatrixExpr):
+            raise InputError(f"{e} is a symbolic matrix. Write out its entries in a Matrix.")
+        if e.is_Add:
+            return tree.Add(self.nodes(e.args if self.is_held(e) else _ordered_terms(e)))
+        if e.is_Mul or (e.is_Pow and _is_reciprocal(e)):
+            return self.product(e)
+        if e.is_Pow:
+            return self.power(*e.args)
+        if e.is_Relational:
+            return tree.Relation(self.nodes(e.args), (e.rel_op.replace("==", "="),))
+        return self.compound(e)
+
+    def compound(self, e: Basic) -> Node:
+        name = SYNONYMS.get(type(e).__name__, type(e).__name__)
+        for mark, kind in CONNECTIVES.items():
+            if isinstance(e, kind):
+                return tree.Logic(mark, self.nodes(e.args))
+        match e:
+            case sympy.UnevaluatedExpr():
+                return self.node(e.args[0])
+            case sympy.Tuple():
+                return tree.Items(self.nodes(e))
+            case sympy.Indexed():
+                return tree.Index(tree.Name(e.base.name), self.nodes(e.indices))
+            case RandomOperator():
+                return tree.Operator(e.sign, self.nodes(e.operands), self.nodes(e.given))
+            case AppliedUndef():
+                return tree.Apply(tree.Name(e.name), self.nodes(e.args))
+            case sympy.Limit(args=(body, x, point, side)):
+                sided = (Str(str(side)),) if str(side) != "+" and not point.is_infinite else ()
+                return tree.Call(name, self.nodes((body, x, point, *sided)))
+            case sympy.Derivative():
+                orders = [x if n == 1 else sympy.Tuple(x, n) for x, n in e.variable_count]
+                return tree.Call(name, self.nodes((e.expr, *orders)))
+            case sympy.Integral() | sympy.Subs():
+                unwrapped = [r[0] if len(r) == 1 else r for r in e.args[1:]]
+                return tree.Call(name, self.nodes((e.args[0], *unwrapped)))
+        if name not in FUNCTIONS:
+            raise InputError(f"SymPy's {name} cannot be used in a formula: {str(e):.200}")
+        return tree.Call(name, self.nodes(e.args))
+
+    def is_held(self, e: Expr) -> bool:
+        return self.as_written and e.func(*e.args).args != e.args
+
+    def power(self, base: Expr, exponent: Expr) -> Node:
+        if exponent == 1:
+            return self.node(base)
+        if exponent == sympy.S.Half:
+            return tree.Call("sqrt", (self.node(base),))
+        return tree.Pow(self.node(base), self.node(exponent))
+
+    def product(self, e: Expr) -> Node:
+        """A sign, then one fraction, then the sums and integrals that it multiplies."""
+        factors = list(e.args if e.is_Mul and self.is_held(e) else _ordered_factors(e))
+        negative = factors[0].is_Number and factors[0].is_extended_negative
+        if negative:
+            factors[0] = -factors[0]
+        above: list[Node] = []
+        below: list[Node] = []
+        after: list[Node] = []
+        for factor in factors:
+            if factor.is_Rational:
+                above += self.nodes([sympy.Integer(factor.p)] * (factor.p != 1))
+                below += self.nodes([sympy.Integer(factor.q)] * (factor.q != 1))
+            elif factor.is_Pow and _is_reciprocal(factor):
+                below.append(self.power(factor.base, -factor.exp))
+            else:
+                (after if isinstance(factor, _REACH_RIGHT) else above).append(self.node(factor))
+        front: list[Node] = [tree.Div(times(above), times(below))] if below else above
+        return tree.Neg(times(front + after)) if negative else times(front + after)
+
+
+def times(factors: list[Node]) -> Node:
+    """The product of any number of factors."""
+    if len(factors) > 1:
+        return tree.Mul(tuple(factors))
+    return factors[0] if factors else tree.Number("1")
+
+
+def _number(x: sympy.Number) -> Node:
+    if x.is_Float:  # stands for the decimal that its author typed
+        return tree.Number(repr(float(x)) if x._prec == 53 else str(x))
+    numerator = tree.Number(mpz(x.p).digits())  # str() refuses more than 4,300 digits
+    return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
+
+
+def _is_reciprocal(power: sympy.Pow) -> bool:
+    return bool(power.exp.is_Rational and power.exp.is_negative)
+
+
+def _ordered_terms(e: sympy.Add) -> list[Expr]:
+    """Falling powers, but never a leading minus: `1 - p`, `z^2 - 8y^2`, `n - k + 1`."""
+    terms = e.as_ordered_terms()
+    plus = [not term.as_coeff_Mul()[0].is_extended_negative for term in terms]
+    if plus[0] or not any(plus):
+        return terms
+    if plus[-1] and len(e.free_symbols) == 1:
+        return terms[::-1]
+    return [terms.pop(plus.index(True)), *terms]
+
+
+def _ordered_factors(e: Expr) -> list[Expr]:
+    """Numbers, binomials, letters, brackets, other functions: the order of a textbook pmf."""
+
+    def place(factor: Expr) -> tuple:
+        base = factor.base if factor.is_Pow else factor
+        kinds = (
+            factor.is_Number,
+            factor.is_number and not factor.is_Function,
+            isinstance(factor, sympy.binomial) and e.has(sympy.Pow),
+            base.is_Atom or isinstance(base, sympy.Indexed),
+            base.is_Add,
+            True,
+        )
+        return kinds.index(True), base.sort_key()
+
+    return sorted(sympy.Mul.make_args(e), key=place)

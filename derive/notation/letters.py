@@ -1,0 +1,53 @@
+"""Names and words in LaTeX."""
+
+import re
+from functools import cache
+
+from derive.notation.vocabulary import GREEK
+
+_GREEK = frozenset(GREEK.values())
+_ACCENTED = re.compile(r"(.+?)(bar|hat|tilde|star|prime)")
+_PARTS = re.compile(r"([A-Za-z]+)(?:_?([0-9]+)|_(\w+))?", re.ASCII)
+_ESCAPES = str.maketrans(
+    {
+        **{mark: "\\" + mark for mark in "#$%&_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # or it could open an optional argument
+        "]": "{]}",
+    }
+)
+
+
+def escape(text: str) -> str:
+    """Words for LaTeX's text mode, in which no character is a command."""
+    return re.sub(r"\s+", " ", text).translate(_ESCAPES)
+
+
+@cache
+def symbol(name: str) -> str:
+    r"""`muhat_0` as `\hat{\mu}_{0}`, `x1` as `x_{1}`, `I_rel` as `I_{\mathrm{rel}}`."""
+    parts = _PARTS.fullmatch(name)
+    if parts is None:
+        return rf"\text{{{escape(name)}}}"
+    stem, subscript = _stem(parts[1]), parts[2] or parts[3]
+    if subscript is None:
+        return stem
+    return f"{stem}_{{{','.join(_stem(part, 'mathrm') for part in subscript.split('_'))}}}"
+
+
+def _stem(word: str, font: str = "mathit") -> str:
+    if word in _GREEK:
+        return "\\" + word
+    if len(word) <= 1 or word.isdigit():
+        return word
+    accented = _ACCENTED.fullmatch(word)
+    if accented is None or not (len(accented[1]) == 1 or accented[1] in _GREEK):
+        return rf"\{font}{{{word}}}"
+    letter, accent = _stem(accented[1]), accented[2]
+    marks = {"star": f"{letter}^{{*}}", "prime": f"{letter}'"}
+    return marks.get(accent, rf"\{accent}{{{letter}}}")

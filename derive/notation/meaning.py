@@ -1,0 +1,169 @@
+"""The SymPy expression that a tree stands for."""
+
+import operator
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache, reduce
+from itertools import pairwise
+
+import sympy
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
+
+from derive.errors import InputError, suggest
+from derive.notation import sizes, tree
+from derive.notation.operators import OPERATORS
+from derive.notation.plain_printer import plain
+from derive.notation.tree import Node
+from derive.notation.vocabulary import BINDERS, CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS
+
+# SymPy evaluates these by rounding, or in terms of the real part of a symbol.
+_HELD = ("Abs", "sign", "Max", "Min")
+_TAKE_LISTS = (*BINDERS, "Derivative", "Piecewise", "Matrix", "hyper", "meijerg")
+
+
+def to_sympy(node: Node) -> Basic:
+    """The value of a formula, in plain symbols. SymPy may cancel a pole: see `divisors`."""
+    match node:
+        case tree.Name(text):
+            return sympy.Symbol(text)
+        case tree.Number(digits):
+            return _exact(digits)
+        case tree.Constant(text):
+            return CONSTANTS[text]
+        case tree.Text(text):
+            return sympy.core.symbol.Str(text)
+        case tree.Group(inner) | tree.Label(inner):
+            return to_sympy(inner)
+        case tree.Items(items):
+            return sympy.Tuple(*map(to_sympy, items))
+        case tree.Index(base, indices):
+            return sympy.IndexedBase(base.text)[tuple(map(_quantity, indices))]
+        case tree.Apply(function, arguments):
+            return sympy.Function(function.text)(*map(_quantity, arguments))
+        case tree.Operator(name, arguments, given):
+            return OPERATORS[name](map(to_sympy, arguments), map(to_sympy, given))
+    try:
+        return _computed(node)
+    except InputError:
+        raise
+    except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
+        reason = str(error).strip().partition("\n\n")[0].rstrip(".")
+        raise InputError(f"Cannot make sense of {plain(node):.200}: {reason}.") from None
+
+
+def _computed(node: Node) -> Basic:
+    match node:
+        case tree.Neg(operand):
+            return -_quantity(operand)
+        case tree.Add(terms):
+            values = list(map(_quantity, terms))
+            return reduce(operator.add, values) if _any_matrix(values) else sympy.Add(*values)
+        case tree.Mul(factors):
+            values = list(map(_quantity, factors))
+            return reduce(operator.mul, values) if _any_matrix(values) else sympy.Mul(*values)
+        case tree.Div(numerator, denominator):
+            return _quantity(numerator) / _quantity(denominator)
+        case tree.Pow(base, exponent):
+            under, power = _quantity(base), _quantity(exponent)
+            sizes.check_power(under, power)
+            return under**power
+        case tree.Relation(sides, signs):
+            pairs = pairwise(map(_side, sides))
+            links = [SIGNS[sign](*pair, evaluate=False) for sign, pair in zip(signs, pairs)]
+            return sympy.And(*links) if len(links) > 1 else links[0]
+        case tree.Logic(connective, operands):
+            return CONNECTIVES[connective](*map(_condition, operands))
+        case tree.Call(function, arguments):
+            return _called(function, arguments)
+    raise AssertionError(node)
+
+
+def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
+    if name not in FUNCTIONS:
+        raise InputError(f"{name} is not a known function.{suggest(name, FUNCTIONS)}")
+    values = list(map(to_sympy if name in _TAKE_LISTS else _quantity, arguments))
+    sizes.check_call(name, values)
+    if name in ("Sum", "Product", "Integral"):
+        _check_ranges(name, values[1:])
+    if name == "beta" and len(values) == 1:  # SymPy would read B(x, x)
+        raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
+    if name == "Limit":
+        values[3:] = map(str, values[3:])
+    if name in _HELD and not all(value.is_Rational for value in values):
+        return FUNCTIONS[name](*values, evaluate=False)
+    return FUNCTIONS[name](*values)
+
+
+def _check_ranges(name: str, ranges: list[Basic]) -> None:
+    def is_range(x: Basic) -> bool:
+        if name == "Integral" and x.is_Symbol:
+            return True
+        return isinstance(x, sympy.Tuple) and len(x) == 3 and x[0].is_Symbol
+
+    if not (ranges and all(map(is_range, ranges))):
+        raise InputError(f"{name} needs a variable and its limits, as in {name}(k^2, (k, 1, n)).")
+
+
+@lru_cache(maxsize=1024)
+def _exact(digits: str) -> Expr:
+    exponent = digits.lower().partition("e")[2].lstrip("+-0")
+    if len(exponent) >= len(str(sizes.MOST_DIGITS)):
+        raise sizes.too_large(digits[:30])
+    return sympy.Rational(*Decimal(digits).as_integer_ratio())
+
+
+def _quantity(node: Node) -> Expr:
+    if not isinstance(value := to_sympy(node), Expr):
+        raise InputError(
+            f"Expected a number or a formula, but found {plain(node):.200}. "
+            "Group with round brackets, and turn a condition into a number with Piecewise."
+        )
+    return value
+
+
+def _side(node: Node) -> Basic:
+    return to_sympy(node) if isinstance(node, tree.Text) else _quantity(node)
+
+
+def _condition(node: Node) -> Boolean:
+    if not isinstance(value := to_sympy(node), Boolean):
+        raise InputError(f"Expected a condition such as x > 0, but found {plain(node):.200}.")
+    return value
+
+
+def _any_matrix(values: list[Expr]) -> bool:
+    return any(value.is_Matrix for value in values)
+
+
+def divisors(node: Node) -> list[Expr]:
+    """What the formula divides by as written, before SymPy cancels anything.
+
+    Left out are non-zero numbers, what depends on a bound variable, and what is inside a
+    Piecewise, whose conditions may guard it. An inverted matrix gives its determinant.
+    """
+    return list(dict.fromkeys(_divisors(node, frozenset())))
+
+
+def _divisors(node: Node, bound: frozenset[Basic]) -> Iterator[Expr]:
+    if isinstance(node, tree.Call) and node.function == "Piecewise":
+        return
+    if isinstance(node, tree.Call) and node.function in BINDERS:
+        bound |= _bound_by(node)
+    for child in tree.children(node):
+        yield from _divisors(child, bound)
+    if isinstance(node, tree.Div):
+        divisor = to_sympy(node.denominator)
+    elif isinstance(node, tree.Pow) and to_sympy(node.exponent).is_negative:
+        divisor = to_sympy(node.base)
+    else:
+        return
+    divisor = FUNCTIONS["det"](divisor) if divisor.is_Matrix else divisor
+    if not (divisor.is_Rational and divisor != 0) and not divisor.free_symbols & bound:
+        yield divisor
+
+
+def _bound_by(call: tree.Call) -> set[Basic]:
+    if call.function in ("Limit", "Subs"):
+        return to_sympy(call.arguments[1]).free_symbols
+    return {to_sympy(r.items[0]) for r in call.arguments[1:] if isinstance(r, tree.Items)}

@@ -1,0 +1,105 @@
+"""A tree as plain text that reads back to the same formula."""
+
+import re
+
+from sympy import Basic
+
+from derive.notation import tree
+from derive.notation.layout import from_sympy
+from derive.notation.printer import Binding, Printer
+from derive.notation.tree import Node
+from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, GREEK
+
+
+def plain(formula: Node | Basic, *, compact: bool = False) -> str:
+    """The formula as text. `compact` writes `2ab` and `n!` for `2*a*b` and `factorial(n)`."""
+    node = formula if isinstance(formula, Node) else from_sympy(formula)
+    return (CompactPrinter() if compact else PlainPrinter()).show(node)
+
+
+class PlainPrinter(Printer):
+    def Number(self, node: tree.Number) -> str:
+        return node.digits
+
+    def Name(self, node: tree.Name | tree.Constant) -> str:
+        return node.text
+
+    Constant = Name
+
+    def Text(self, node: tree.Text) -> str:
+        return f'"{node.text}"' if "'" in node.text else f"'{node.text}'"
+
+    def Group(self, node: tree.Group) -> str:
+        return f"({self.show(node.inner)})"
+
+    def Label(self, node: tree.Label) -> str:
+        return self.show(node.inner)
+
+    def Items(self, node: tree.Items) -> str:
+        return f"({self.listed(node.items)}{',' * (len(node.items) == 1)})"
+
+    def Mul(self, node: tree.Mul) -> str:
+        text = self.part(node.factors[0], Binding.QUOTIENT)
+        for before, factor in zip(node.factors, node.factors[1:]):
+            shown = self.part(factor, Binding.PRODUCT)
+            text += self.times(before, text, shown) + shown
+        return text
+
+    def times(self, before: Node, left: str, right: str) -> str:
+        return "*"
+
+    def Div(self, node: tree.Div) -> str:
+        numerator = self.part(node.numerator, Binding.QUOTIENT)
+        return f"{numerator}/{self.part(node.denominator, Binding.POWER)}"
+
+    def Pow(self, node: tree.Pow) -> str:
+        return f"{self.part(node.base, Binding.ATOM)}^{self.part(node.exponent, Binding.ATOM)}"
+
+    def binding(self, node: Node) -> Binding:
+        return Binding.ATOM if isinstance(node, tree.Call) else super().binding(node)
+
+    def Call(self, node: tree.Call) -> str:
+        return f"{node.function}({self.listed(node.arguments)})"
+
+    def Apply(self, node: tree.Apply) -> str:
+        return f"{node.function.text}({self.listed(node.arguments)})"
+
+    def Index(self, node: tree.Index) -> str:
+        return f"{node.base.text}[{self.listed(node.indices)}]"
+
+    def Operator(self, node: tree.Operator) -> str:
+        lists = [self.listed(part, Binding.AND) for part in (node.arguments, node.given) if part]
+        opener, closer = "()" if node.name == "Pr" else "[]"
+        return f"{node.name}{opener}{' | '.join(lists)}{closer}"
+
+    def Relation(self, node: tree.Relation) -> str:
+        first, *rest = (self.part(side, Binding.SUM) for side in node.sides)
+        return first + "".join(f" {sign} {side}" for sign, side in zip(node.signs, rest))
+
+    def Logic(self, node: tree.Logic) -> str:
+        if node.connective == "~":
+            return "~" + self.part(node.operands[0], Binding.ATOM)
+        return f" {node.connective} ".join(self.part(x, Binding.SUM) for x in node.operands)
+
+
+class CompactPrinter(PlainPrinter):
+    """Leaves out a `*` wherever a model would read the product without it."""
+
+    _WORDS = frozenset({*CONSTANTS, *FUNCTIONS, *GREEK.values()})
+
+    def times(self, before: Node, left: str, right: str) -> str:
+        letter = re.match(r"[a-df-zA-DF-HJ-Z](?![\w(\[])", right)
+        if isinstance(before, tree.Number):
+            return "" if letter or right[0] == "(" else "*"
+        if isinstance(before, tree.Name) and len(before.text) == 1 and before.text not in "EI":
+            run = re.findall(r"[A-Za-z]*$", left)[0] + (letter[0] if letter else "")
+            return "" if (letter or right[0] == "(") and run not in self._WORDS else "*"
+        return "" if isinstance(before, tree.Add | tree.Group) and right[0] == "(" else "*"
+
+    def binding(self, node: Node) -> Binding:
+        return Printer.binding(self, node)
+
+    def Call(self, node: tree.Call) -> str:
+        if node.function == "factorial" and len(node.arguments) == 1:
+            return self.part(node.arguments[0], Binding.ATOM) + "!"
+        return super().Call(node)

@@ -1,0 +1,59 @@
+"""Plain text as a list of tokens, and errors that point into it."""
+
+import re
+from typing import NamedTuple
+
+from derive.errors import InputError
+from derive.notation.vocabulary import GREEK
+
+LONGEST = 200_000  # characters
+DEEPEST = 64  # nested brackets
+
+_TOKEN = re.compile(
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<name>[A-Za-z][A-Za-z0-9_]*|[{"".join(GREEK)}][0-9]*(?:_[A-Za-z0-9]+)?|∞)
+      | (?P<text>'[^'\n]*'|"[^"\n]*")
+      | (?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
+      | (?P<mark>\*\*|==|<=|>=|!=(?!=)|[-+*/^!=<>()\[\],&|~−×·≤≥≠])
+      | (?P<other>\S)""",
+    re.VERBOSE,
+)
+_SAME = {"**": "^", "==": "=", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+_SPELLED = str.maketrans({**GREEK, "∞": "oo"})
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+
+
+class Token(NamedTuple):
+    kind: str  # "number", "name", "text", "end", or the mark itself
+    text: str
+    at: int
+
+
+def error_at(source: str, at: int, message: str) -> InputError:
+    """An error that shows the formula with a caret under one column."""
+    start = max(0, at - 50)
+    shown = re.sub(r"\s", " ", source[start : at + 30])
+    lead = "..." if start else ""
+    caret = " " * (len(lead) + at - start) + "^"
+    return InputError(f"column {at + 1}: {message}\n\n    {lead}{shown}\n    {caret}")
+
+
+def tokenize(source: str) -> list[Token]:
+    """The tokens of a formula, closed by an `end` token."""
+    if len(source) > LONGEST:
+        raise InputError(
+            f"The formula has {len(source):,} characters, and the limit is {LONGEST:,}. "
+            "Name its parts and state them separately."
+        )
+    tokens = []
+    for match in _TOKEN.finditer(source):
+        kind, text, at = str(match.lastgroup), match.group(), match.start()
+        if kind == "other":
+            raise error_at(source, at, f"{text!r} has no meaning in a formula.")
+        if kind == "raised":
+            tokens += [Token("^", "^", at), Token("number", text.translate(_LOWERED), at)]
+        elif kind == "mark":
+            tokens.append(Token(_SAME.get(text, text), text, at))
+        else:
+            tokens.append(Token(kind, text.translate(_SPELLED) if kind == "name" else text, at))
+    return [*tokens, Token("end", "", len(source))]

@@ -1,0 +1,68 @@
+"""The functions, constants and letters that a formula may name."""
+
+from collections.abc import Callable
+
+import sympy
+from sympy import Basic
+
+from numeric import inert
+
+CONSTANTS = {
+    "pi": sympy.pi,
+    "E": sympy.E,
+    "I": sympy.I,
+    "oo": sympy.oo,
+    "EulerGamma": sympy.EulerGamma,
+    "Catalan": sympy.Catalan,
+    "GoldenRatio": sympy.GoldenRatio,
+    "zoo": sympy.zoo,
+    "nan": sympy.nan,
+    "True": sympy.true,
+    "False": sympy.false,
+}
+
+_SMALL = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+_CAPITAL = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_OTHER = "upsilon phi chi psi omega varepsilon vartheta varphi ell"
+GREEK = dict(zip("αβγδεζηθικλμνξπρστΓΔΘΛΞΠΣΥΦΨΩυφχψωϵϑϕℓ", f"{_SMALL} {_CAPITAL} {_OTHER}".split()))
+
+SIGNS = {
+    "=": sympy.Eq,
+    "!=": sympy.Ne,
+    "<": sympy.Lt,
+    "<=": sympy.Le,
+    ">": sympy.Gt,
+    ">=": sympy.Ge,
+}
+CONNECTIVES = {"&": sympy.And, "|": sympy.Or, "~": sympy.Not}
+
+# These bind a variable, so what is inside them has no value on its own.
+BINDERS = ("Sum", "Product", "Integral", "Limit", "Subs")
+
+FUNCTIONS: dict[str, Callable[..., Basic]] = {
+    **{name: f for name, f in vars(sympy.functions).items() if isinstance(f, sympy.FunctionClass)},
+    **{name: getattr(sympy, name) for name in ("sqrt", "cbrt", "root", "real_root", "Max", "Min")},
+    **{name: getattr(sympy, name) for name in (*BINDERS, "Derivative")},
+    **{name: getattr(inert, name) for name in ("floor", "ceiling", "Mod")},
+    **{name: getattr(sympy, name) for name in ("totient", "mobius", "primepi", "divisor_sigma")},
+    "Matrix": sympy.ImmutableMatrix,
+    "det": lambda matrix: matrix.det(method="berkowitz"),  # divides by nothing
+    "trace": lambda matrix: matrix.trace(),
+}
+
+SYNONYMS = {
+    "ln": "log",
+    "abs": "Abs",
+    "max": "Max",
+    "min": "Min",
+    "ceil": "ceiling",
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
+    "diff": "Derivative",
+    "integrate": "Integral",
+    "limit": "Limit",
+    "summation": "Sum",
+    "RisingFactorial": "rf",
+    "FallingFactorial": "ff",
+}
