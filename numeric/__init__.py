@@ -6,10 +6,14 @@ from numeric.lazy import lazy_names
 
 if TYPE_CHECKING:
     from numeric.errors import NumericError as NumericError
+    from numeric.solvers.pell_equation import chakravala as chakravala
+    from numeric.solvers.pell_equation import pell as pell
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
         "NumericError": "errors",
+        "chakravala": "solvers.pell_equation",
+        "pell": "solvers.pell_equation",
     },
 )

@@ -1,0 +1,1 @@
+"""Algorithms that compute an answer which no single formula gives."""
