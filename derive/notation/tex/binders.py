@@ -1,0 +1,301 @@
+"""Notation with a variable of its own: sums, products, integrals, limits and derivatives."""
+
+from typing import TYPE_CHECKING
+
+from derive.notation import tree
+from derive.notation.tex.shapes import free_names, product, total
+from derive.notation.tex.symbols import letters_in, name_of, read_symbol, starts_symbol
+from derive.notation.tex.tokens import Token, Tokens, Unreadable, flattened, spelled, split
+from derive.notation.tree import Node
+
+if TYPE_CHECKING:
+    from derive.notation.tex.parser import Parser
+
+_INFINITY = tree.Constant("oo")
+_ONE = tree.Number("1")
+
+
+def series(parser: "Parser") -> Node:
+    r"""Read a \sum or a \prod."""
+    sign = parser.take()
+    function = "Sum" if sign.text == r"\sum" else "Product"
+    ranges = _ranges(parser, *parser.scripts())
+    names = [index.text for index, _ in ranges]
+    parser.attempt.indices += names
+    body = _reach(parser, parser.signed(parser.term), names)
+    del parser.attempt.indices[-len(names) :]
+    body, after = _trimmed(parser, body, names, function)
+    for index, limits in reversed(ranges):
+        body = tree.Call(function, (body, tree.Items((index, *limits))), at=sign.at)
+    return product([body, *after])
+
+
+def _ranges(
+    parser: "Parser", below: Tokens, above: Tokens
+) -> list[tuple[tree.Name, tuple[Node, ...]]]:
+    """Each index with its two limits, or with the name of the set that it runs over."""
+    halves, bounds = split(below, "="), split(below, r"\le")
+    if len(halves) == 2 and above:
+        limits = (parser.read(halves[1]), parser.read(split(above, "=")[-1]))
+        return [(_variable(parser, index), limits) for index in split(halves[0], ",")]
+    if len(bounds) == 3 and not above:
+        return [(_variable(parser, bounds[1]), (parser.read(bounds[0]), parser.read(bounds[2])))]
+    if len(halves := split(below, r"\ge")) == 2 and not above and spelled(halves[1]).isdigit():
+        return [(_variable(parser, halves[0]), (parser.read(halves[1]), _INFINITY))]
+    if not parser.context.opaque:
+        raise parser.refuse(r"write both limits, as in \sum_{i=1}^{n}")
+    index, *domain = split(below, r"\in")
+    variable = _variable(parser, index) if below else _unwritten_index(parser)
+    where = spelled(domain[0]) if domain else f"every {variable.text}"
+    letters = letters_in([*(domain[0] if domain else ()), *above])
+    if not set(letters).isdisjoint(parser.attempt.indices):
+        raise parser.refuse("the range of this sum depends on another index")
+    return [(variable, (tree.Text(where + (f" to {spelled(above)}" if above else "")),))]
+
+
+def _unwritten_index(parser: "Parser") -> tree.Name:
+    ahead = list(flattened(parser.tokens[parser.position :]))
+    subscripts = [token for before, token in zip(ahead, ahead[1:]) if before.text == "_"]
+    found = set(letters_in(subscripts)) & set("ijk") - set(parser.attempt.indices)
+    if len(found) != 1:
+        raise parser.refuse("the index of this sum is not written")
+    return tree.Name(found.pop())
+
+
+def _variable(parser: "Parser", tokens: Tokens) -> tree.Name:
+    cursor = parser.over(tokens)
+    name = name_of(read_symbol(cursor), cursor)
+    if cursor.next.text:
+        raise cursor.refuse(f"the range {spelled(tokens):.40} is not known notation")
+    return tree.Name(name)
+
+
+def _reach(parser: "Parser", first: Node, names: list[str]) -> Node:
+    """A body may go on over further terms that mention its variable."""
+    terms = [first]
+    while parser.next.text in ("+", "-"):
+        rest = split(parser.tokens[parser.position + 1 :], "+", "-", "=")[0]
+        if any(token.text in READERS for token in flattened(rest)):
+            break
+        if set(letters_in(rest)).isdisjoint(names) or not parser.usually():
+            break
+        terms.append(parser.signed(parser.term))
+    return total(terms)
+
+
+def _trimmed(
+    parser: "Parser", body: Node, names: list[str], function: str
+) -> tuple[Node, list[Node]]:
+    """Split off last factors that lack the index. To a product it matters where they belong."""
+    factors, after = list(body.factors) if isinstance(body, tree.Mul) else [body], []
+    while len(factors) > 1 and free_names(factors[-1]).isdisjoint(names):
+        last = factors[-1]
+        is_series = any(
+            isinstance(part, tree.Call) and part.function == function for part in tree.walk(last)
+        )
+        if function == "Sum" and not (is_series and parser.context.opaque):
+            break
+        key = (last.at, len(factors), *names)
+        if function == "Product" and parser.usually(key, by_convention=True) != (
+            is_series and parser.context.opaque
+        ):
+            break
+        after.insert(0, factors.pop())
+    return product(factors), after
+
+
+def integral(parser: "Parser") -> Node:
+    r"""Read from \int to its differential."""
+    sign = parser.take()
+    below, above = parser.scripts()
+    if sign.text == r"\iint":
+        if below or above:
+            raise Unreadable(sign.at, "a region of integration is not known notation")
+        parser.tokens = [
+            *parser.tokens[: parser.position],
+            sign._replace(text=r"\int"),
+            *parser.tokens[parser.position :],
+        ]
+    parser.open_integrals += 1
+    _lift_differential(parser)
+    empty = at_differential(parser)
+    body = _ONE if empty else parser.expression()
+    parser.open_integrals -= 1
+    if not at_differential(parser):
+        raise parser.refuse("this integral has no differential such as dx")
+    variable = _differential(parser)
+    if not parser.open_integrals and (at_differential(parser) or (empty and parser.at_factor())):
+        raise parser.refuse("it is not clear where this integral ends")
+    parser.attempt.seen.variables.add(variable.text)
+    if below and above:
+        limits = tuple(parser.read(split(limit, "=")[-1]) for limit in (below, above))
+    elif (below or above) and parser.context.opaque:
+        limits = (tree.Text(spelled([*below, *above])),)
+    elif below or above:
+        raise Unreadable(sign.at, "write both limits of this integral")
+    else:
+        return tree.Call("Integral", (body, variable), at=sign.at)
+    return tree.Call("Integral", (body, tree.Items((variable, *limits))), at=sign.at)
+
+
+def _lift_differential(parser: "Parser") -> None:
+    r"""Rewrite `\frac{f\,dt}{g}`, as the last factor of an integrand, to `\frac{f}{g} dt`."""
+    tokens = list(parser.tokens)
+    for i in range(parser.position, len(tokens) - 2):
+        top = tokens[i + 1].inside
+        if tokens[i].text != r"\frac" or _is_derivative(parser, tokens[i + 2].inside):
+            continue
+        for start in range(len(top)):
+            cursor = parser.over(top[start:])
+            if at_differential(cursor) and _differential(cursor) and not cursor.next.text:
+                numerator = tokens[i + 1]._replace(inside=top[:start] or (Token("1", top[0].at),))
+                parser.tokens = [
+                    *tokens[: i + 1],
+                    numerator,
+                    tokens[i + 2],
+                    *top[start:],
+                    *tokens[i + 3 :],
+                ]
+                return
+
+
+def _take_d(parser: "Parser") -> bool:
+    if parser.next.text == r"\mathrm" and spelled([parser.peek(1)]) in ("d", "{d}"):
+        parser.take()
+    elif not (parser.next.text == "d" or parser.next.words == "d"):
+        inner = parser.next.inside if parser.next.text == "{" else ()
+        if spelled(inner) not in (r"\mathrm{d}", r"\mathrm d", r"\rm d"):
+            return False
+    return bool(parser.take())
+
+
+def at_differential(parser: "Parser") -> bool:
+    """Does something like dx follow?"""
+    start = parser.position
+    found = _take_d(parser) and starts_symbol(parser.next) and parser.peek(1).text != "^"
+    found = found and not _take_d(parser)
+    parser.position = start
+    return found
+
+
+def _differential(parser: "Parser") -> tree.Name:
+    _take_d(parser)
+    return _plain_variable(parser)
+
+
+def _plain_variable(parser: "Parser") -> tree.Name:
+    symbol = read_symbol(parser)
+    if symbol.subscript and symbol.stem in parser.context.near.data | parser.context.far.data:
+        raise parser.refuse("an element of data is not known as a variable of calculus")
+    return tree.Name(name_of(symbol, parser))
+
+
+def limit(parser: "Parser") -> Node:
+    r"""Read a \lim. With no side written, it is from both."""
+    at = parser.take().at
+    below, _ = parser.scripts()
+    arrows = {
+        r"\to": "+-",
+        r"\downarrow": "+",
+        r"\searrow": "+",
+        r"\uparrow": "-",
+        r"\nearrow": "-",
+    }
+    halves = split(below, *arrows)
+    if len(halves) != 2:
+        raise Unreadable(at, r"write the variable and its target, as in \lim_{x \to 0}")
+    variable, target = _variable(parser, halves[0]), halves[1]
+    side = arrows[below[len(halves[0])].text]
+    if len(target) > 1 and (mark := spelled(target[-1:]).strip("{}")) in ("+", "-"):
+        side, target = mark, target[: -2 if target[-2].text in "^_" else -1]
+    point = parser.read(target)
+    parser.attempt.indices.append(variable.text)
+    body = _reach(parser, parser.signed(parser.term), [variable.text])
+    parser.attempt.indices.pop()
+    sided = () if _INFINITY in tree.walk(point) else (tree.Text(side),)
+    return tree.Call("Limit", (body, variable, point, *sided), at=at)
+
+
+def fraction(parser: "Parser") -> Node:
+    r"""Read a \frac."""
+    at = parser.take().at
+    top, bottom = parser.argument(), parser.argument()
+    return tree.Div(parser.read(top), parser.read(bottom), at=at)
+
+
+def _is_derivative(parser: "Parser", tokens: Tokens) -> bool:
+    cursor = parser.over(tokens)
+    return (cursor.accept(r"\partial") or _take_d(cursor)) and starts_symbol(cursor.next)
+
+
+def derivative(parser: "Parser") -> Node | None:
+    r"""Read a \frac that is d/dx or df/dx, if this one is."""
+    start, at = parser.position, parser.take().at
+    top, bottom = parser.over(parser.argument()), parser.over(parser.argument())
+    partial = top.accept(r"\partial")
+    simple = not any(token.text in ("+", "-") for token in bottom.tokens)
+    if not (_is_derivative(parser, bottom.tokens) and simple and (partial or _take_d(top))):
+        parser.position = start
+        return None
+    if top.accept("^"):
+        top.argument()
+    variables: list[tuple[tree.Name, Node]] = []
+    while bottom.accept(r"\partial") or _take_d(bottom):
+        variable = _plain_variable(bottom)
+        variables.append((variable, bottom.read(bottom.argument()) if bottom.accept("^") else _ONE))
+    if bottom.next.text:
+        raise bottom.unexpected()
+    body = parser.read(top.tokens[top.position :]) if top.next.text else _operand(parser)
+    for variable, order in reversed(variables):
+        counted = variable if order == _ONE else tree.Items((variable, order))
+        if variable.text in free_names(body) or (partial and not parser.context.opaque):
+            body = tree.Call("Derivative", (body, counted), at=at)
+        elif parser.context.opaque:
+            body = tree.Apply(tree.Name("derivative"), (body, variable, order), at=at)
+        else:
+            raise Unreadable(at, f"it is not written how this depends on {variable.text}")
+    return body
+
+
+def _operand(parser: "Parser") -> Node:
+    """What d/dx acts on: the rest of the term, or perhaps only a bracket that opens it."""
+    if parser.next.text in ("(", "[", r"\{"):
+        start, first = parser.position, parser.factor()
+        more = parser.at_factor() or parser.next.text in (r"\cdot", "/")
+        if not more or not parser.usually(by_convention=not parser.context.opaque):
+            return first
+        parser.position = start
+    return parser.signed(parser.term)
+
+
+def evaluated(parser: "Parser", body: Node) -> Node:
+    """Read the scripts of `F|_{t=0}` or `[F]_a^b`."""
+    below, above = parser.scripts()
+    *named, low = split(below, "=")
+    if len(named) > 1 or not (named or (below and above)):
+        raise parser.refuse("this subscript on a bracket is not known notation")
+    points = [parser.read(point) for point in (split(above, "=")[-1], low) if point]
+    variable = _variable(parser, named[0]) if named else _running(parser, body, points)
+    if variable.text not in free_names(body):
+        raise parser.refuse(f"it is not written how this depends on {variable.text}")
+    values: list[Node] = [
+        tree.Call("Limit" if _INFINITY in tree.walk(point) else "Subs", (body, variable, point))
+        for point in points
+    ]
+    return tree.Group(tree.Add((values[0], tree.Neg(values[1])))) if above else values[0]
+
+
+def _running(parser: "Parser", body: Node, points: list[Node]) -> tree.Name:
+    """The variable of an antiderivative: that of the integral nearby, or the only one there is."""
+    names = free_names(body)
+    for candidates in (
+        names & parser.context.near.variables,
+        names.difference(*map(free_names, points)),
+        names & parser.context.far.variables,
+    ):
+        if len(candidates) == 1:
+            return tree.Name(candidates.pop())
+    raise parser.refuse("it is not written which variable runs between these limits")
+
+
+READERS = {r"\sum": series, r"\prod": series, r"\int": integral, r"\iint": integral, r"\lim": limit}

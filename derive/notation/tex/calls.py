@@ -1,0 +1,339 @@
+"""What begins with a name: a symbol, an element of data, a function, or Pr, E, Var and Cov."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from derive.errors import suggest
+from derive.notation import tree
+from derive.notation.tex.shapes import product
+from derive.notation.tex.symbols import (
+    MATRIX_ALGEBRA,
+    Symbol,
+    as_declared,
+    is_letter,
+    is_word,
+    letters_in,
+    name_of,
+    read_symbol,
+    starts_symbol,
+)
+from derive.notation.tex.tokens import (
+    APART,
+    EVALUATED,
+    SIGNS,
+    TIGHT,
+    Token,
+    Tokens,
+    Unreadable,
+    commands,
+    spelled,
+    split,
+)
+from derive.notation.tree import Node
+from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, SYNONYMS
+
+if TYPE_CHECKING:
+    from derive.notation.tex.parser import Parser
+
+Reader = Callable[[], Node]
+
+_ELEMENTARY = "log ln exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan"
+_COMMANDS = commands(f"{_ELEMENTARY} max min det Pr") | {"Var", "Cov", "Pr", "exp", "log", "ln"}
+_SPELLINGS = {**SYNONYMS, "sgn": "sign", "tr": "trace", "Tr": "trace"}
+_SPELLINGS |= {f"{a}{f}": f"a{f}" for a in ("ar", "arc") for f in ("sinh", "cosh", "tanh", "coth")}
+_WITHOUT_BRACKETS = {*_ELEMENTARY.split(), *(f"a{f}" for f in ("sin", "cos", "tan"))}
+_WITHOUT_BRACKETS |= {"asinh", "acosh", "atanh", "acoth", "erf", "erfc", "sign"}
+_BY_LETTER = {("Gamma", 1): "gamma", ("B", 2): "beta", ("zeta", 1): "zeta", ("zeta", 2): "zeta"}
+_OPERATORS = {"E": "E", "bbE": "E", "Var": "Var", "var": "Var", "bbV": "Var"}
+_OPERATORS |= {"Cov": "Cov", "cov": "Cov", "Pr": "Pr", "Prob": "Pr", "P": "Pr", "bbP": "Pr"}
+_ON_MATRICES = {"trace", "det", "rank", "rk", "diag", "vec"}
+_BRACKETS = ("(", "[", r"\{")
+_SEPARATORS = {",", ";", r"\mid", r"\|", EVALUATED, *SIGNS, *commands("cap cup setminus in")}
+_TAKE_THE_REST = commands("sum prod int lim")
+
+
+def starts_function(token: Token) -> bool:
+    r"""Is it a command such as \log?"""
+    return token.text in _COMMANDS
+
+
+def named(parser: "Parser") -> Node:
+    """Read a symbol or a function, with its arguments if it has any."""
+    at = parser.next.at
+    if starts_function(parser.next):
+        word = parser.take().text.lstrip("\\")
+        symbol = Symbol(word, parser.argument() if parser.accept("_") else (), upright=True)
+    else:
+        symbol = read_symbol(parser)
+    node = _operator(parser, symbol) or _known_function(parser, symbol, at)
+    if node is None:
+        symbol = _with_label(parser, symbol)
+        node = _constant(parser, symbol) or _applied(parser, symbol, at)
+    return parser.raised(node, symbol.power) if symbol.power else node
+
+
+def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
+    name = _OPERATORS.get(symbol.stem)
+    if name is None or symbol.subscript or symbol.power:
+        return None
+    bracket = parser.next
+    if len(symbol.stem) == 1 and not symbol.upright:
+        is_symbol = symbol.stem in parser.context.names or bracket.gap == APART
+        if is_symbol or bracket.text not in _BRACKETS:
+            return None
+        if name == "Pr" and not _is_list(bracket.inside):
+            return None
+    if bracket.text not in _BRACKETS:
+        raise parser.refuse(f"{name} needs brackets around its argument")
+    arguments, given = _arguments(parser, parser.take().inside)
+    if name != "Pr" and len(arguments) != (2 if name == "Cov" else 1):
+        raise Unreadable(bracket.at, MATRIX_ALGEBRA)
+    # Many write E(X - c)^2 for the mean of the square.
+    doubtful = name == "E" and bracket.text == "(" and isinstance(arguments[0], tree.Add)
+    if name != "Pr" and parser.next.text == "^" and not given:
+        if parser.usually(by_convention=not doubtful) == doubtful:
+            parser.take()
+            arguments = (parser.raised(tree.Group(arguments[0]), parser.argument()), *arguments[1:])
+    return tree.Operator(name, arguments, given, at=bracket.at)
+
+
+def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
+    name = _SPELLINGS.get(symbol.stem, symbol.stem)
+    if symbol.upright and name in _ON_MATRICES and parser.context.opaque:
+        raise Unreadable(at, MATRIX_ALGEBRA)
+    if symbol.upright and name in _WITHOUT_BRACKETS:
+        return _elementary(parser, name, symbol.subscript, at)
+    if symbol.subscript or symbol.power or parser.next.text not in _BRACKETS:
+        if symbol.upright and name in ("Max", "Min", "det"):
+            raise Unreadable(at, f"{symbol.stem} is known only with its arguments in brackets")
+        return None
+    parts = split(parser.next.inside, ",")
+    if not (symbol.upright and name in FUNCTIONS):
+        if (name, len(parts)) not in _BY_LETTER or parser.next.gap == APART:
+            return None
+        if name == "zeta" and (name in parser.context.names or name in parser.context.near.values):
+            if parser.next.gap != TIGHT:
+                return None
+        name = _BY_LETTER[name, len(parts)]
+    elif parser.context.opaque and name not in ("Max", "Min", "Abs"):
+        return None  # an author's Chi or beta need not be SymPy's
+    parser.take()
+    return tree.Call(name, tuple(map(parser.read, parts)), at=at)
+
+
+def _elementary(parser: "Parser", name: str, below: Tokens, at: int) -> Node:
+    r"""Read on from \log or \sin: `\sin^2 x`, `\log_2(x)`, `\ln 2\pi`."""
+    power = parser.read(parser.argument()) if parser.accept("^") else None
+    if isinstance(power, tree.Neg) or (below and name != "log"):
+        raise Unreadable(at, f"this script on {name} can be read in more than one way")
+    base = (parser.read(below),) if below else ()
+    bracketed = parser.next.text in _BRACKETS
+    if not bracketed:
+        argument = _bare_argument(parser)
+    elif parser.peek(1).text in ("^", "!") and parser.usually(by_convention=name == "exp") != (
+        name == "exp"
+    ):
+        argument = parser.factor()
+    else:
+        argument = parser.read(parser.take().inside)
+    call = tree.Call(name, (argument, *base), at=at)
+    return tree.Pow(call, power) if power else call
+
+
+def _bare_argument(parser: "Parser") -> Node:
+    """With no bracket to end it, an argument may or may not take in the next factor."""
+    factors = [parser.signed(parser.factor)]
+    while True:
+        times = parser.next.text == r"\cdot"
+        following = parser.peek(times)
+        if starts_function(following) or following.text in _TAKE_THE_REST:
+            break
+        if parser.next.text == "/":
+            if not starts_function(parser.peek(1)) and not parser.usually():
+                parser.take()
+                return tree.Div(product(factors), parser.factor())
+            break
+        if not (times or parser.at_factor()):
+            break
+        if times or following.gap == APART:
+            inside = not parser.usually(by_convention=True)
+        else:
+            coefficient = isinstance(factors[-1], tree.Number) and is_letter(following)
+            inside = parser.usually(by_convention=coefficient)
+        if not inside:
+            break
+        factors.append(parser.next_factor())
+    return product(factors)
+
+
+def _with_label(parser: "Parser", symbol: Symbol) -> Symbol:
+    """Take in a superscript that is no power: x^{(i)}, and the inverse function g^{-1}(y)."""
+    if parser.next.text != "^" or not parser.context.opaque:
+        return symbol
+    above = parser.peek(1).inside
+    if [token.text for token in above] == ["("] and (symbol.stem != "e" or symbol.subscript):
+        label = above[0].inside
+        if len(label) == 1 or parser.usually():
+            parser.position += 2
+            comma = (Token(",", above[0].at),) if symbol.subscript else ()
+            return Symbol(symbol.stem + "sup", (*symbol.subscript, *comma, *label))
+    name = name_of(symbol, parser)
+    if spelled(above) == "-1" and parser.peek(2).text == "(" and parser.peek(2).gap != APART:
+        if name not in parser.context.near.values and parser.usually((name, "inverse")):
+            parser.position += 2
+            return symbol._replace(stem=symbol.stem + "inverse")
+    return symbol
+
+
+def _constant(parser: "Parser", symbol: Symbol) -> Node | None:
+    stem, names = symbol.stem, parser.context.names
+    if stem == "gamma" and spelled(symbol.subscript) == r"\mathrm{E}":
+        return tree.Constant("EulerGamma")
+    if symbol.subscript or stem in parser.attempt.indices:
+        return None
+    if symbol.upright and stem == "d":
+        raise parser.refuse("a differential is known only in an integral or a derivative")
+    if symbol.upright and (stem in ("e", "i") or (stem in CONSTANTS and len(stem) > 1)):
+        return tree.Constant({"e": "E", "i": "I"}.get(stem, stem))
+    if stem in ("e", "pi") and stem not in names:
+        called = parser.next.text == "(" and parser.next.gap != APART
+        if not (called and _is_call_like(parser.next.inside)):
+            return tree.Constant("E" if stem == "e" else "pi")
+    return None
+
+
+def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
+    """A symbol, or a function of the author's with its arguments."""
+    head = _element(parser, symbol) or tree.Name(name_of(symbol, parser), at=at)
+    name = head.text if isinstance(head, tree.Name) else symbol.stem
+    bracket = parser.next
+    if bracket.text not in _BRACKETS or bracket.gap == APART:
+        if isinstance(head, tree.Name):
+            parser.attempt.seen.values.add(name)
+        return head
+    if not _is_call(parser, symbol, name):
+        return head
+    if symbol.upright and len(name) > 1 and not parser.context.opaque:
+        raise Unreadable(at, f"{name} is not a known function.{suggest(name, FUNCTIONS)}"[:-1])
+    arguments, given = _arguments(parser, parser.take().inside)
+    if isinstance(head, tree.Index):
+        return tree.Apply(head.base, (*head.indices, *arguments, *given), at=at)
+    if given and not parser.context.opaque:
+        raise Unreadable(at, f"only Pr, E, Var and Cov take a condition, and not {name}")
+    if given:
+        return tree.Operator(name, arguments, given, at=at)
+    return tree.Apply(tree.Name(name), arguments, at=at)
+
+
+def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
+    """Product or call: p(1 - p) or f(x)? Go by how the symbol is used nearby, then further off."""
+    bracket, context = parser.next, parser.context
+    call_like = bracket.text == "(" and _is_call_like(bracket.inside)
+    if call_like:
+        parser.attempt.seen.functions.add(name)
+    if _is_list(bracket.inside) or symbol.stem in _OPERATORS.keys() - {"P", "E"}:
+        return True
+    if symbol.power:
+        return name not in context.near.values and not parser.usually((name, "call"))
+    is_value = name in context.names or name in context.near.values
+    if is_value and name not in context.near.functions:
+        return False
+    if is_value:
+        return parser.usually((name, call_like), by_convention=True) == call_like and context.opaque
+    if call_like or name in context.near.functions or bracket.gap == TIGHT or symbol.upright:
+        return True
+    is_value = name in context.far.values or bracket.text != "("
+    is_function = name in context.far.functions or symbol.stem in ("f", "g", "Phi", "E")
+    if is_value != is_function:
+        return parser.usually((name, "call"), by_convention=True) == is_function
+    return not parser.usually((name, "call"))
+
+
+def _is_list(tokens: Tokens) -> bool:
+    texts = [token.text for token in tokens]
+    return texts.count("|") % 2 == 1 or not _SEPARATORS.isdisjoint(texts)
+
+
+def _is_call_like(tokens: Tokens) -> bool:
+    """No one brackets a single symbol in order to multiply by it."""
+    letters = [t for before, t in zip((None, *tokens), tokens) if not before or before.text != "_"]
+    shape = [t for t in letters if t.text not in ("_", "'", "{")]
+    return _is_list(tokens) or (len(shape) == 1 and starts_symbol(shape[0]))
+
+
+def _arguments(parser: "Parser", tokens: Tokens) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+    """What stands before the bar of a condition, and what stands after it."""
+    if (
+        tokens
+        and tokens[0].text == EVALUATED
+        and [t.text for t in tokens[1:2]] not in (["_"], ["^"])
+    ):
+        tokens = (*tokens[0].inside, Token(r"\mid", tokens[0].at), *tokens[1:])
+    halves = split(tokens, r"\mid")
+    if len(halves) == 1 and len(split(tokens, "|")) == 2:
+        halves = split(tokens, "|")
+    if len(halves) > 2:
+        raise Unreadable(tokens[0].at, "there is more than one bar of condition")
+    lists = [tuple(_argument(parser, x) for x in split(half, ",", ";")) for half in halves]
+    return lists[0], lists[1] if len(lists) > 1 else ()
+
+
+def _argument(parser: "Parser", tokens: Tokens) -> Node:
+    try:
+        return parser.read(tokens)
+    except Unreadable as error:
+        if not (parser.context.opaque and tokens) or error.reason == MATRIX_ALGEBRA:
+            raise
+        # An event such as A \cup B has no value, but is the same event wherever it is written.
+        letters = (tree.Name(letter) for letter in dict.fromkeys(letters_in(tokens)))
+        return tree.Apply(tree.Name("event"), (tree.Text(spelled(tokens)), *letters))
+
+
+def _element(parser: "Parser", symbol: Symbol) -> Node | None:
+    """x_i as an element of data, if x is subscripted by the index of some sum."""
+    below, context = symbol.subscript, parser.context
+    if not below or is_word(below) or name_of(symbol, parser) in context.names:
+        return None
+    if not set(letters_in(below)).isdisjoint(parser.attempt.indices):
+        parser.attempt.seen.data.add(symbol.stem)
+    elif symbol.stem not in context.near.data | context.far.data:
+        if not any(token.text in ("+", "-") for token in below[1:-1]):
+            return None
+    elif not all(token.text.isalnum() or token.text in ",+-" for token in below):
+        return None
+    return tree.Index(tree.Name(as_declared(symbol.stem, context.names)), _indices(parser, below))
+
+
+def element(parser: "Parser", base: Node) -> Node:
+    """Read the subscript of a name in braces: `{x_1}_i`."""
+    if not isinstance(base, tree.Name):
+        raise parser.unexpected()
+    parser.take()
+    return tree.Index(base, _indices(parser, parser.argument()))
+
+
+def _indices(parser: "Parser", below: Tokens) -> tuple[Node, ...]:
+    """`ij` and `1j` are two indices each, while `2i` may be one."""
+    dots = (r"\cdot", r"\bullet", ".")
+    texts = [token.text for token in below]
+    if len(below) > 1 and all(text.isalnum() or text in dots for text in texts):
+        if not "".join(texts).isdigit() and (
+            texts[0] != "2" or len(texts) > 2 or not parser.usually(("subscript", *texts))
+        ):
+            return tuple(tree.Name("dot") if t.text in dots else parser.read([t]) for t in below)
+    return tuple(map(parser.read, split(below, ",")))
+
+
+def hypergeometric(parser: "Parser") -> Node:
+    """Read `{}_2F_1(a, b; c; z)`."""
+    at = parser.take().at
+    counts = [spelled(parser.scripts()[0])]
+    if parser.accept("F"):
+        counts.append(spelled(parser.scripts()[0]))
+    if len(counts) < 2 or not "".join(counts).isdecimal() or parser.next.text != "(":
+        raise Unreadable(at, "a subscript on nothing is not known notation")
+    p, q = map(int, counts)
+    parts = tuple(parser.read(part) for part in split(parser.take().inside, ",", ";") if part)
+    if len(parts) != p + q + 1:
+        raise Unreadable(at, f"this hypergeometric function takes {p + q + 1} arguments")
+    return tree.Call("hyper", (tree.Items(parts[:p]), tree.Items(parts[p:-1]), parts[-1]), at=at)

@@ -1,0 +1,284 @@
+"""The grammar of conditions, sums, products and powers."""
+
+import re
+
+from derive.notation import tree
+from derive.notation.tex import binders, calls, ellipsis
+from derive.notation.tex.cursor import Cursor
+from derive.notation.tex.shapes import product, total
+from derive.notation.tex.symbols import MATRIX_ALGEBRA, starts_symbol
+from derive.notation.tex.tokens import (
+    APART,
+    ENVIRONMENT,
+    EVALUATED,
+    SIGNS,
+    Token,
+    Tokens,
+    commands,
+    spelled,
+    split,
+)
+from derive.notation.tokens import DEEPEST
+from derive.notation.tree import Node
+
+_BRACKETS = {"(": "(", "[": "[", r"\{": "{"}
+_FENCES = {r"\lvert": "Abs", r"\lfloor": "floor", r"\lceil": "ceiling"}
+_CONNECTIVES = ((r"\lor", "|"), (r"\land", "&"))
+_ENDS_A_TERM = {"", "+", "-", *SIGNS, *commands("land lor bmod")}
+_TRANSPOSE = re.compile(r"\\(top|intercal)|\\(mathrm|text)\{?[Tt]\}?")
+_TIMES = (r"\cdot", "*")
+
+
+class Parser(Cursor):
+    """Builds the tree of a run of tokens, by recursive descent."""
+
+    between_bars = False
+    open_integrals = 0
+
+    def read(self, tokens: Tokens) -> Node:
+        """The tree of other tokens: an argument, a script, the inside of a bracket."""
+        return self.over(tokens).whole()
+
+    def whole(self) -> Node:
+        for mark in (r"\choose", r"\over"):
+            if len(halves := split(self.tokens, mark)) == 2:
+                top, bottom = map(self.read, halves)
+                if mark == r"\over":
+                    return tree.Div(top, bottom)
+                return tree.Call("binomial", (top, bottom))
+        node = self.condition()
+        if self.next.text:
+            raise self.unexpected()
+        return node
+
+    def condition(self, level: int = 0) -> Node:
+        if level == len(_CONNECTIVES):
+            return self.relation()
+        command, connective = _CONNECTIVES[level]
+        parts = [self.condition(level + 1)]
+        while self.accept(command):
+            parts.append(self.condition(level + 1))
+        return tree.Logic(connective, tuple(parts)) if len(parts) > 1 else parts[0]
+
+    def relation(self) -> Node:
+        if self.accept(r"\lnot"):
+            return tree.Logic("~", (self.relation(),))
+        sides, signs = [self.expression()], []
+        while self.next.text in SIGNS:
+            signs.append(SIGNS[self.take().text])
+            sides.append(self.expression())
+        return tree.Relation(tuple(sides), tuple(signs)) if signs else sides[0]
+
+    def expression(self) -> Node:
+        terms = [self.signed(self.summand)]
+        while True:
+            if self.at_evaluation_bar():
+                first = -1 if len(terms) > 1 and not self.usually() else 0
+                self.take()
+                terms[first:] = [binders.evaluated(self, total(terms[first:]))]
+                if self.next.text not in _ENDS_A_TERM:
+                    raise self.unexpected()
+            if self.next.text not in ("+", "-"):
+                return ellipsis.filled(self, terms, "Sum") or total(terms)
+            terms.append(self.signed(self.summand))
+
+    def signed(self, read: "calls.Reader") -> Node:
+        """What `read` gives, under the sign that stands before it."""
+        at = self.next.at
+        if self.accept("-"):
+            return tree.Neg(self.signed(read), at=at)
+        self.accept("+")
+        return self.signed(read) if self.next.text == "-" else read()
+
+    def summand(self) -> Node:
+        term = self.term()
+        return tree.Call("Mod", (term, self.term())) if self.accept(r"\bmod") else term
+
+    def term(self) -> Node:
+        factors = [self.factor()]
+        for _ in range(DEEPEST):
+            while self.at_factor() or self.next.text in _TIMES:
+                factors.append(self.next_factor())
+            if not self.accept("/"):
+                return ellipsis.filled(self, factors, "Product") or product(factors)
+            numerator = ellipsis.filled(self, factors, "Product") or product(factors)
+            factors = [tree.Div(numerator, self.divisor(), at=numerator.at)]
+        raise self.refuse(f"more than {DEEPEST} divisions follow each other")
+
+    def next_factor(self) -> Node:
+        written = False
+        while self.accept(*_TIMES):  # a broken line may repeat the sign
+            written = True
+        if written and self.next.text == "-":
+            return tree.Group(self.signed(self.factor))
+        return self.factor()
+
+    def divisor(self) -> Node:
+        """What follows a slash: 1/2a may be 1/(2a) or a/2."""
+        factors = [self.signed(self.factor)]
+        while self.at_factor() or self.next.text in _TIMES:
+            apart = self.next.text in _TIMES or self.next.gap == APART
+            inside = not self.usually(by_convention=True) if apart else self.usually()
+            if not inside:
+                break
+            factors.append(self.next_factor())
+        return product(factors)
+
+    def at_factor(self) -> bool:
+        """Does another factor follow with no sign before it?"""
+        text = self.next.text
+        if text == "|":
+            return not self.between_bars and not self.at_evaluation_bar()
+        if self.open_integrals and binders.at_differential(self):
+            return False
+        return text not in _ENDS_A_TERM and text != "/" and text not in _TIMES
+
+    def at_evaluation_bar(self) -> bool:
+        if self.next.text != "|" or self.between_bars:
+            return False
+        return self.peek(1).text == "_" or (self.peek(1).text, self.peek(3).text) == ("^", "_")
+
+    def factor(self) -> Node:
+        node = self.primary()
+        for _ in range(DEEPEST):
+            if self.accept("^"):
+                node = self.raised(node, self.argument())
+            elif self.accept("!"):
+                node = tree.Call("factorial2" if self.accept("!") else "factorial", (node,))
+            elif self.accept(r"\%"):
+                node = tree.Div(node, tree.Number("100"))
+            else:
+                return node
+        raise self.refuse(f"powers are nested more than {DEEPEST} deep")
+
+    def raised(self, base: Node, above: Tokens) -> Node:
+        if _TRANSPOSE.fullmatch(spelled(above)):
+            raise self.refuse(MATRIX_ALGEBRA)
+        if self.next.text == "^":
+            raise self.refuse("a double superscript needs braces")
+        if self.next.text.isdigit() and self.tokens[self.position - 1].text.isdigit():
+            raise self.refuse("an exponent of several digits needs braces")
+        return tree.Pow(base, self.read(above), at=base.at)
+
+    def primary(self) -> Node:
+        token = self.next
+        if token.text.isdigit() or (token.text == "." and self.peek(1).text.isdigit()):
+            return self.number()
+        if token.text in binders.READERS:
+            return binders.READERS[token.text](self)
+        if calls.starts_function(token) or starts_symbol(token):
+            return calls.named(self)
+        if token.text == r"\frac":
+            return binders.derivative(self) or binders.fraction(self)
+        if token.text == "{" and not token.inside and self.peek(1).text == "_":
+            return calls.hypergeometric(self)
+        return self.enclosed(token) or self.command(token)
+
+    def enclosed(self, token: Token) -> Node | None:
+        if token.text == EVALUATED:
+            return binders.evaluated(self, self.read(self.take().inside))
+        if token.text == "{":
+            return self.braced()
+        if token.text in _FENCES:
+            return tree.Call(_FENCES[token.text], (self.read(self.take().inside),), at=token.at)
+        if token.text in _BRACKETS:
+            inner = self.read(self.take().inside)
+            group = tree.Group(inner, _BRACKETS[token.text], at=token.at)
+            limits = "_" in (self.next.text, self.peek(2).text if self.next.text == "^" else "")
+            return binders.evaluated(self, group) if limits else group
+        if token.text == "|":
+            return self.absolute()
+        return self.environment() if token.text == ENVIRONMENT else None
+
+    def braced(self) -> Node:
+        """Braces are not printed, so `2{a+b}` looks like 2a + b whatever its author meant."""
+        alone = len(self.tokens) == 1
+        token = self.take()
+        if self.next.text == "_":
+            return calls.element(self, self.read(token.inside))
+        inner = self.read(token.inside)
+        if isinstance(inner, tree.Add | tree.Neg) and not alone:
+            before = self.tokens[self.position - 2].text if self.position > 1 else "+"
+            if before != "+" or self.next.text not in _ENDS_A_TERM:
+                self.position -= 1
+                raise self.refuse("braces around a sum are not printed; write round brackets")
+        return inner
+
+    def absolute(self) -> Node:
+        at, outer = self.take().at, self.between_bars
+        if self.next.text == "|":
+            raise self.refuse(MATRIX_ALGEBRA)
+        self.between_bars = True
+        inner = self.expression()
+        self.between_bars = outer
+        if not self.accept("|"):
+            raise self.unexpected()
+        return tree.Call("Abs", (inner,), at=at)
+
+    def command(self, token: Token) -> Node:
+        if self.accept(r"\infty"):
+            return tree.Constant("oo", at=token.at)
+        if self.accept(r"\dots"):
+            return ellipsis.DOTS
+        if self.accept(r"\binom"):
+            top, bottom = self.argument(), self.argument()
+            return tree.Call("binomial", (self.read(top), self.read(bottom)), at=token.at)
+        if self.accept(r"\sqrt"):
+            degree = (self.read(self.take().inside),) if self.next.text == "[" else ()
+            arguments = (self.read(self.argument()), *degree)
+            return tree.Call("root" if degree else "sqrt", arguments, at=token.at)
+        if self.accept(r"\underbrace", r"\overbrace"):
+            inner = self.read(self.argument())
+            remark = "".join(t.words or spelled([t]) for part in self.scripts() for t in part)
+            if isinstance(inner, tree.Add | tree.Neg) and len(self.tokens) > 4:
+                inner = tree.Group(inner)
+            return tree.Label(inner, remark, at=token.at)
+        raise self.unexpected()
+
+    def number(self) -> Node:
+        at, digits = self.next.at, ""
+        while True:
+            mark = spelled([self.next]).strip("{}") if self.next.text == "{" else self.next.text
+            if not (
+                self.next.text.isdigit() or (mark in (".", ",") and self.peek(1).text.isdigit())
+            ):
+                break
+            digits += mark
+            self.take()
+        if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+            digits = digits.replace(",", "")
+        elif re.fullmatch(r"\d+,\d+", digits):
+            digits = digits.replace(",", ".")
+        if not re.fullmatch(r"[0-9]*\.?[0-9]+", digits):
+            raise self.refuse(f"{digits:.40} is not a number")
+        number = tree.Number(digits, at=at)
+        if self.next.text == r"\dots" and "." in digits:
+            raise self.refuse("a decimal that goes on is not known notation")
+        if self.at_mixed_fraction() and digits.isdigit() and not self.usually():
+            return tree.Group(tree.Add((number, self.primary())))
+        return number
+
+    def at_mixed_fraction(self) -> bool:
+        if self.next.text != r"\frac" or self.next.gap == APART:
+            return False
+        top, bottom = (spelled([self.peek(ahead)]).strip("{}") for ahead in (1, 2))
+        return (top + bottom).isdecimal() and (len(top), top) < (len(bottom), bottom)
+
+    def environment(self) -> Node:
+        name, inside = self.next.words, self.next.inside
+        rows = [split(row, "&") for row in split(inside, r"\\") if row]
+        if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):
+            self.take()
+            return tree.Call("Piecewise", tuple(self.piece(*row) for row in rows))
+        if name in ("pmatrix", "bmatrix") and not self.context.opaque:
+            self.take()
+            cells = tuple(tree.Items(tuple(map(self.read, row))) for row in rows)
+            return tree.Call("Matrix", (tree.Items(cells),))
+        raise self.refuse(MATRIX_ALGEBRA if "matrix" in name else f"{name} is not known notation")
+
+    def piece(self, value: Tokens, when: Tokens) -> Node:
+        value, when = (x[:-1] if x and x[-1].text in ",.;" else x for x in (value, when))
+        word = when[0].words.strip(" ,.") if when else ""
+        if word in ("otherwise", "else") and len(when) == 1:
+            return tree.Items((self.read(value), tree.Constant("True")))
+        return tree.Items((self.read(value), self.read(when[word in ("if", "for", "when") :])))

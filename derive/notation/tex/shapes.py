@@ -1,0 +1,51 @@
+"""Building trees and asking about their symbols."""
+
+from collections.abc import Mapping
+
+from derive.notation import tree
+from derive.notation.tree import Node
+
+
+def total(terms: list[Node]) -> Node:
+    """The sum of one or more terms."""
+    return tree.Add(tuple(terms), at=terms[0].at) if len(terms) > 1 else terms[0]
+
+
+def product(factors: list[Node]) -> Node:
+    """The product of one or more factors."""
+    return tree.Mul(tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]
+
+
+def bound_by(node: Node) -> Node | None:
+    """The variable of a sum, product, definite integral, limit or substitution."""
+    match node:
+        case tree.Call("Sum" | "Product" | "Integral", (_, tree.Items((variable, *_)))):
+            return variable
+        case tree.Call("Limit" | "Subs", (_, variable, *_)):
+            return variable
+    return None
+
+
+def free_names(node: Node) -> set[str]:
+    """The symbols on which the value depends. The names of functions and data are not symbols."""
+    match node:
+        case tree.Name(text):
+            return {text}
+        case tree.Apply(_, parts) | tree.Index(_, parts):
+            return set().union(*map(free_names, parts))
+        case tree.Call(_, (body, *rest)) if isinstance(variable := bound_by(node), tree.Name):
+            limits = rest[0].items[1:] if isinstance(rest[0], tree.Items) else rest[1:]
+            return (free_names(body) - {variable.text}).union(*map(free_names, limits))
+    return set().union(*map(free_names, tree.children(node)))
+
+
+def replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
+    """The tree with parts exchanged, but not a bound variable or the name of a function."""
+    if node in changes:
+        return changes[node]
+    if (variable := bound_by(node)) in changes:
+        changes = {old: new for old, new in changes.items() if old != variable}
+    match node:
+        case tree.Apply(head, parts) | tree.Index(head, parts):
+            return type(node)(head, tuple(replaced(part, changes) for part in parts))
+    return tree.map_children(node, lambda child: replaced(child, changes))

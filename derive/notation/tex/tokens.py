@@ -1,0 +1,241 @@
+"""LaTeX as nested tokens: layout dropped, synonyms merged, brackets paired."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from derive.notation.tokens import DEEPEST
+from derive.notation.vocabulary import GREEK
+
+
+class Unreadable(Exception):
+    """Notation that is unknown or malformed, at an offset in the source."""
+
+    def __init__(self, at: int, reason: str) -> None:
+        super().__init__(reason)
+        self.at, self.reason = at, reason
+
+
+class Token(NamedTuple):
+    """A character, a command, or an opening bracket with all that it encloses."""
+
+    text: str
+    at: int
+    inside: tuple["Token", ...] = ()
+    words: str = ""  # of \text and \operatorname; the name of an environment
+    gap: int = 0  # the space that the author put before it: APART, TIGHT or none
+
+
+Tokens = Sequence[Token]
+APART, TIGHT = 1, -1
+ENVIRONMENT, EVALUATED, INTERVAL = r"\begin", r"\left.", "[)"
+CLOSERS = {"{": "}", "(": ")", "[": "]", r"\{": r"\}", ENVIRONMENT: r"\end", EVALUATED: r"\right|"}
+CLOSERS |= {rf"\l{x}": rf"\r{x}" for x in ("vert", "Vert", "floor", "ceil", "angle")}
+SIGNS = {"=": "=", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
+
+_LEXEME = re.compile(r"%[^\n]*|\\[A-Za-z]+|\\.|\s+|(?:Var|Cov|Pr|exp|log|ln)(?=\(|\[)|.", re.DOTALL)
+
+
+def commands(names: str) -> frozenset[str]:
+    """The commands with these names."""
+    return frozenset("\\" + name for name in names.split())
+
+
+_SYNONYMS = {
+    r"\le": r"\leq \leqslant \leqq ≤",
+    r"\ge": r"\geq \geqslant \geqq ≥",
+    r"\ne": r"\neq ≠",
+    "<": r"\lt",
+    ">": r"\gt",
+    "-": "− –",
+    "*": r"\ast",
+    "/": r"\div ÷ \slash",
+    "|": r"\vert",
+    "[": r"\lbrack",
+    "]": r"\rbrack",
+    ":": r"\colon",
+    r"\{": r"\lbrace",
+    r"\}": r"\rbrace",
+    r"\|": r"\Vert \parallel",
+    r"\cdot": r"\times \cdotp · × ⋅",
+    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm …",
+    r"\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
+    r"\binom": r"\tbinom \dbinom",
+    r"\to": r"\rightarrow \longrightarrow →",
+    r"\quad": r"\qquad \hfill",
+    r"\\": r"\cr \newline",
+    r"\text": r"\textrm \textit \textup \textnormal \textsf \textbf \mbox \hbox \emph",
+    r"\mathrm": r"\mathsf \mathtt \mathup",
+    r"\bar": r"\overline",
+    r"\hat": r"\widehat",
+    r"\tilde": r"\widetilde",
+    r"\land": r"\wedge",
+    r"\lor": r"\vee",
+    r"\lnot": r"\neg",
+    r"\infty": "∞",
+    r"\approx": "≈",
+    r"\mu": "µ",
+    r"\overset": r"\stackrel \underset",
+}
+_SAME = {letter: "\\" + name for letter, name in GREEK.items()}
+_SAME |= {other: usual for usual, others in _SYNONYMS.items() for other in others.split()}
+_GAPS = dict.fromkeys([*commands(", ; : > thinspace enspace"), "\\ ", "\\\n", "~", "\xa0"], APART)
+_GAPS |= dict.fromkeys(commands("! mathopen"), TIGHT)
+_LAYOUT = commands(
+    "displaystyle textstyle scriptstyle limits nolimits nonumber notag middle mathclose strut "
+    "mathstrut allowbreak displaybreak qedhere relax protect mathop mathrel mathbin mathord "
+    "boxed ensuremath smash small footnotesize normalsize large hline shoveleft shoveright lefteqn"
+) | {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
+_TRANSPARENT = commands("boxed ensuremath shoveleft shoveright lefteqn textcolor")
+_WITH_UNSEEN_ARGUMENT = commands(
+    "label tag phantom hphantom vphantom hspace vspace color textcolor overset noalign"
+)
+_WITH_WORDS = commands("text operatorname intertext shortintertext begin end eqref ref")
+
+
+def lex(source: str, start: int = 0) -> list[Token]:
+    """The characters and commands of LaTeX, with its white space but not its comments."""
+    return [
+        Token(match[0], start + match.start())
+        for match in _LEXEME.finditer(source)
+        if match[0][0] != "%"
+    ]
+
+
+def take_argument(stack: list[Token], at: int) -> list[Token]:
+    """Pop one token, or the contents of one pair of braces, from tokens in reverse order."""
+    while stack and stack[-1].text.isspace():
+        stack.pop()
+    taken, depth = [], 0
+    while stack:
+        taken.append(stack.pop())
+        depth += {"{": 1, "}": -1}.get(taken[-1].text, 0)
+        if depth <= 0:
+            return taken[1:-1] if len(taken) > 1 else taken
+    raise Unreadable(at, "this { is never closed" if taken else "an argument is missing")
+
+
+def take_option(stack: list[Token]) -> list[Token] | None:
+    """Pop an argument in square brackets, if there is one."""
+    if not stack or stack[-1].text != "[":
+        return None
+    taken = []
+    while stack and (token := stack.pop()).text != "]":
+        taken.append(token)
+    return taken[1:]
+
+
+def nested(lexemes: Tokens) -> tuple[Token, ...]:
+    """The tokens that carry meaning, with each bracket holding its contents."""
+    levels: list[list[Token]] = [[]]
+    for token in _without_sizes(_visible(lexemes)):
+        if token.text in CLOSERS.values():
+            levels[-2:] = [_closed(levels, token)]
+            continue
+        levels[-1].append(token)
+        if token.text in CLOSERS:
+            levels.append([])
+            if len(levels) > DEEPEST:
+                raise Unreadable(token.at, f"brackets are nested more than {DEEPEST} deep")
+    if len(levels) > 1:
+        opener = levels[-2][-1]
+        raise Unreadable(opener.at, f"this {opener.text} is never closed")
+    return tuple(levels[0])
+
+
+def _closed(levels: list[list[Token]], closer: Token) -> list[Token]:
+    if len(levels) == 1:
+        raise Unreadable(closer.at, f"this {closer.text} closes nothing")
+    outer, inside = levels[-2], levels[-1]
+    opener = outer.pop()
+    if opener.text + closer.text in ("[)", "(]"):
+        opener = opener._replace(text=INTERVAL, words=opener.text + closer.text)
+    elif CLOSERS[opener.text] != closer.text:
+        raise Unreadable(opener.at, f"this {opener.text} is never closed")
+    outer.append(opener._replace(inside=tuple(inside)))
+    return outer
+
+
+def _visible(lexemes: Tokens) -> Iterator[Token]:
+    stack, gap = list(reversed(lexemes)), 0
+    while stack:
+        token = stack.pop()
+        text = _SAME.get(token.text, token.text)
+        if (
+            text in _WITH_UNSEEN_ARGUMENT | _WITH_WORDS | {r"\\"}
+            and stack
+            and stack[-1].text == "*"
+        ):
+            stack.pop()
+        if text in _WITH_UNSEEN_ARGUMENT:
+            take_argument(stack, token.at)
+        if text in _TRANSPARENT | {r"\overset", r"\mathopen", r"\mathclose"}:
+            stack += reversed(take_argument(stack, token.at))
+        if text == r"\\" and _is_length(stack):
+            take_option(stack)
+        if text in _GAPS:
+            gap = _GAPS[text]
+        elif text in ("²", "³"):
+            yield from (Token("^", token.at), Token("23"[text == "³"], token.at))
+        elif not (text.isspace() or text in _LAYOUT or text in _WITH_UNSEEN_ARGUMENT):
+            argument = take_argument(stack, token.at) if text in _WITH_WORDS else []
+            yield Token(text, token.at, words="".join(t.text for t in argument), gap=gap)
+            gap = 0
+
+
+def _is_length(stack: list[Token]) -> bool:
+    ahead = "".join(token.text for token in stack[:-12:-1])
+    return re.match(r"\[-?[\d.]+ ?[a-z]{2}\]", ahead) is not None
+
+
+def _without_sizes(tokens: Iterable[Token]) -> Iterator[Token]:
+    r"""Drop \left and \right, once they have told which bars belong together."""
+    kept: list[Token] = []
+    opened: list[int] = []
+    stream = iter(tokens)
+    for token in stream:
+        if token.text not in (r"\left", r"\right"):
+            kept.append(token)
+            continue
+        mark = next(stream, token)._replace(gap=token.gap)
+        if token.text == r"\left":
+            opened.append(len(kept))
+        elif opened and mark.text == "|":
+            left = opened.pop()
+            opener = {"|": r"\lvert", ".": EVALUATED}.get(kept[left].text)
+            if opener:
+                kept[left] = kept[left]._replace(text=opener)
+                mark = mark._replace(text=CLOSERS[opener])
+        elif opened:
+            opened.pop()
+        kept.append(mark._replace(words="unseen") if mark.text == "." else mark)
+    return (token for token in kept if (token.text, token.words) != (".", "unseen"))
+
+
+def split(tokens: Tokens, *marks: str) -> list[Tokens]:
+    """The runs of tokens between the marks."""
+    cuts = [-1, *(i for i, token in enumerate(tokens) if token.text in marks), len(tokens)]
+    return [tokens[a + 1 : b] for a, b in zip(cuts, cuts[1:])]
+
+
+def spelled(tokens: Tokens) -> str:
+    """The tokens as LaTeX again, with no layout."""
+    parts = []
+    for token in tokens:
+        if token.text == INTERVAL:
+            parts.append(token.words[0] + spelled(token.inside) + token.words[1])
+        else:
+            words = f"{{{token.words}}}" if token.words else ""
+            parts.append(token.text + words + spelled(token.inside) + CLOSERS.get(token.text, ""))
+    return re.sub(r"(\\[A-Za-z]+)\0(?=[A-Za-z])|\0", _between, "\0".join(parts))
+
+
+def _between(match: re.Match[str]) -> str:
+    return f"{match[1]} " if match[1] else ""
+
+
+def flattened(tokens: Tokens) -> Iterator[Token]:
+    """The tokens at every depth, in reading order."""
+    for token in tokens:
+        yield token
+        yield from flattened(token.inside)
