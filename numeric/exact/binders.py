@@ -1,0 +1,151 @@
+"""Closures for the expressions that bind a variable."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+
+import sympy
+from flint import fmpq
+from sympy import Expr
+
+from numeric.errors import NumericError
+from numeric.exact import limits, quadrature, series
+from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, fit, integer
+from numeric.exact.body import Body, is_limiting
+from numeric.exact.failures import Exhausted, Imprecise, Undefined, Unknown
+from numeric.exact.frame import Frame
+from numeric.exact.landmarks import NOT_SMOOTH
+from numeric.exact.scope import Node, Scope
+
+EXACT_TERMS = 20_000  # a longer sum keeps only short rationals exact
+
+
+def _outermost(expr: Expr, scope: Scope) -> tuple[Body, list[Node]]:
+    """The body and the two ends of the last range of a sum, product or integral."""
+    *inner, (variable, *ends) = expr.limits
+    if len(ends) != 2:
+        raise NumericError(f"The integral over {variable} needs both of its limits.")
+    function = expr.func(expr.function, *inner) if inner else expr.function
+    return Body(function, variable, scope), scope.nodes(ends)
+
+
+def _index(x: Number) -> int | Infinity:
+    if isinstance(x, Infinity):
+        return x
+    if (n := integer(x)) is not None:
+        return n
+    failure = Unknown if isinstance(x, fmpq) else Imprecise
+    raise failure("a limit of a sum or product is not an integer")
+
+
+def _accumulate(
+    frame: Frame, body: Body, first: int, last: int, combine: Callable[..., Number], result: Number
+) -> Number:
+    count = last - first + 1
+    frame.by_convention |= count < 0
+    if count > 2**60 or frame.price(count * body.cost) > frame.work:
+        raise Exhausted("a sum or product has too many terms")
+    room = frame.room
+    if count > EXACT_TERMS:
+        frame.room = min(room, 8 * frame.bits)
+    try:
+        for k in range(first, last + 1):
+            result = fit(combine(result, body(frame, fmpq(k))), frame.room)
+    finally:
+        frame.room = room
+    return result
+
+
+def summation(expr: sympy.Sum, scope: Scope) -> Node:
+    """A finite sum or a series. A sum with no terms is 0."""
+    body, ends = _outermost(expr, scope)
+
+    def run(frame: Frame) -> Number:
+        first, last = (_index(end.run(frame)) for end in ends)
+        if isinstance(first, int) and isinstance(last, int):
+            return _accumulate(frame, body, first, last, operator.add, ZERO)
+        return series.infinite_sum(frame, body, first, last)
+
+    return body.closed(run, ends)
+
+
+def product(expr: sympy.Product, scope: Scope) -> Node:
+    """A finite product, or an infinite one by the series of its logarithms."""
+    body, ends = _outermost(expr, scope)
+    if any(end.is_infinite for end in expr.limits[-1][1:]):
+        logarithms = sympy.Sum(sympy.log(body.expr, evaluate=False), expr.limits[-1])
+        return scope.node(sympy.exp(logarithms, evaluate=False))
+
+    def run(frame: Frame) -> Number:
+        first, last = (_index(end.run(frame)) for end in ends)
+        if isinstance(first, int) and isinstance(last, int):
+            return _accumulate(frame, body, first, last, operator.mul, ONE)
+        raise Unknown("a product has an infinite limit")
+
+    return body.closed(run, ends)
+
+
+def integral(expr: sympy.Integral, scope: Scope) -> Node:
+    """A definite integral along the real line."""
+    body, ends = _outermost(expr, scope)
+    if body.expr.has(sympy.DiracDelta):
+        raise NumericError("An integral of DiracDelta has no numerical definition.")
+
+    def run(frame: Frame) -> Number:
+        with frame.precision(4 * frame.bits):  # the integrand may be singular at an end
+            start, end = (node.run(frame) for node in ends)
+        return quadrature.integrate(frame, body, start, end)
+
+    return body.closed(run, ends)
+
+
+def substitution(expr: sympy.Subs, scope: Scope) -> Node:
+    """An expression at given values of some of its variables."""
+    *inner, variable = expr.variables
+    if not variable.is_Symbol or any(point.has(variable) for point in expr.point[:-1]):
+        return scope.node(expr.expr.subs(zip(expr.variables, expr.point), simultaneous=True))
+    function = sympy.Subs(expr.expr, inner, expr.point[:-1]) if inner else expr.expr
+    body, point = Body(function, variable, scope), scope.node(expr.point[-1])
+    return body.closed(lambda frame: body(frame, point.run(frame)), [point])
+
+
+def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
+    """A derivative: by the rules where the function is analytic, else by differences."""
+    *inner, (variable, order) = expr.variable_count
+    by_rules = _differentiated(expr, scope)
+    if not variable.is_Symbol:
+        if by_rules is None:
+            raise NumericError(f"The derivative by {variable} cannot be computed.")
+        return by_rules
+    body = Body(sympy.Derivative(expr.expr, *inner) if inner else expr.expr, variable, scope)
+    point, count = scope.nodes([variable, order])
+
+    def run(frame: Frame) -> Number:
+        x = point.run(frame)
+        if by_rules is not None:
+            body(frame, x)  # where the function has no value it has no derivative
+            with suppress(Undefined):  # the rules give n x^n / x for x^n
+                return by_rules.run(frame)
+        return limits.derivative(frame, body, x, integer(count.run(frame)))
+
+    return body.closed(run, [point, count, *([by_rules] if by_rules else [])])
+
+
+def _differentiated(expr: sympy.Derivative, scope: Scope) -> Node | None:
+    variables = [variable for variable, _ in expr.variable_count]
+    if is_limiting(expr) or any(part.has(*variables) for part in expr.atoms(*NOT_SMOOTH)):
+        return None
+    if not all(order.is_Integer and order <= 12 for _, order in expr.variable_count):
+        return None
+    result = expr.replace(sympy.Derivative, lambda f, *by: f.diff(*by))
+    with suppress(NumericError):
+        return None if result.has(sympy.Derivative) else scope.node(result)
+    return None
+
+
+def limit(expr: sympy.Limit, scope: Scope) -> Node:
+    """A limit from one side or from both."""
+    function, variable, target, direction = expr.args
+    body, point = Body(function, variable, scope), scope.node(target)
+    sides = [{"+": 1, "-": -1}[side] for side in str(direction)]
+    return body.closed(lambda frame: limits.limit(frame, body, point.run, sides), [point])

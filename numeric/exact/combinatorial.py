@@ -1,0 +1,235 @@
+"""The gamma function's family and the integer sequences, exact while there is room."""
+
+from collections.abc import Callable
+
+from flint import arb, fmpq, fmpz
+
+from numeric.exact.arithmetic import (
+    ONE,
+    OO,
+    ZERO,
+    Number,
+    ball,
+    integer,
+    narrow,
+    power,
+    reciprocal,
+)
+from numeric.exact.elementary import Function, arb_method, cos_pi
+from numeric.exact.failures import Undefined, Unknown
+from numeric.exact.frame import Frame
+
+
+def is_pole(x: Number) -> bool:
+    """Whether x is 0, -1, -2, ..."""
+    n = integer(narrow(x))
+    return n is not None and n <= 0
+
+
+def gamma(frame: Frame, x: Number) -> Number:
+    """The gamma function."""
+    if x == OO:
+        return OO
+    if (n := integer(x)) is not None:
+        if n <= 0:
+            raise Undefined("the gamma function has a pole")
+        if n * n.bit_length() <= frame.room:
+            return fmpq(fmpz.fac_ui(n - 1))
+    return arb_method("gamma", x)
+
+
+def reciprocal_gamma(frame: Frame, x: Number) -> Number:
+    """1/gamma(x), which is 0 at the poles."""
+    if is_pole(x):
+        return ZERO
+    return reciprocal(gamma(frame, x)) if type(x) is fmpq else arb_method("rgamma", x)
+
+
+def rising(frame: Frame, x: Number, k: Number) -> Number:
+    """x (x + 1) ... (x + k - 1), and gamma(x + k)/gamma(x) for other k."""
+    n = integer(k)
+    if n is None:
+        return gamma(frame, x + k) * reciprocal_gamma(frame, x)
+    if n < 0:
+        return reciprocal(rising(frame, x + k, -k))
+    if is_pole(x):
+        return (-1) ** (n % 2) * rising(frame, 1 - x - k, k) if is_pole(x + k - 1) else ZERO
+    if type(x) is fmpq and n * (x.height_bits() + n.bit_length()) <= frame.room:
+        return fmpq(_progression_product(x.p, x.q, n), x.q**n)
+    return arb_method("rising", x, k)
+
+
+def _progression_product(first: fmpz, step: fmpz, count: int) -> fmpz:
+    if step == 1 or count == 0:
+        return first.rising(count)
+    if count == 1:
+        return first
+    half = count // 2
+    rest = _progression_product(first + half * step, step, count - half)
+    return _progression_product(first, step, half) * rest
+
+
+def binomial(frame: Frame, n: Number, k: Number) -> Number:
+    """n choose k: a polynomial in n for whole k, and 0 for negative whole k."""
+    top, bottom = integer(n), integer(k)
+    if bottom is None:
+        return (
+            gamma(frame, n + 1)
+            * reciprocal_gamma(frame, k + 1)
+            * reciprocal_gamma(frame, n - k + 1)
+        )
+    if bottom < 0:
+        frame.by_convention |= top is not None and bottom <= top
+        return ZERO
+    if top is not None and top >= 0:
+        if bottom > top:
+            return ZERO
+        bottom = min(bottom, top - bottom)
+        if top < 2**32 and min(top, bottom * top.bit_length()) <= frame.room:
+            return fmpq(fmpz.bin_uiui(top, bottom))
+        k = fmpq(bottom)
+    return rising(frame, n - k + 1, k) * reciprocal_gamma(frame, k + 1)
+
+
+def beta(frame: Frame, a: Number, b: Number) -> Number:
+    """The beta function."""
+    if is_pole(a) or is_pole(b):
+        raise Undefined("the beta function has a pole")
+    if integer(a) is None or (integer(b) is not None and b < a):
+        a, b = b, a
+    if integer(a) is not None:
+        return gamma(frame, a) * reciprocal(rising(frame, b, a))
+    return gamma(frame, a) * gamma(frame, b) * reciprocal_gamma(frame, a + b)
+
+
+def loggamma(frame: Frame, x: Number) -> Number:
+    """The logarithm of the gamma function, continuous off the negative axis."""
+    if x == OO or is_pole(x):
+        frame.by_convention = True
+        return OO
+    return ZERO if integer(x) in (1, 2) else arb_method("lgamma", x)
+
+
+def polygamma(frame: Frame, order: Number, x: Number) -> Number:
+    """A derivative of the digamma function."""
+    n = _natural(order, 10**6)
+    if is_pole(x):
+        raise Undefined("the polygamma function has a pole")
+    if n == 0:
+        return arb_method("digamma", x)
+    return (-1) ** (n + 1) * gamma(frame, order + 1) * arb_method("zeta", order + 1, x)
+
+
+def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
+    """Riemann's and Hurwitz's zeta function."""
+    if integer(s) == 1 or is_pole(a):
+        raise Undefined("the zeta function has a pole")
+    if integer(a) != 1:
+        return arb_method("zeta", s, a)
+    if is_pole(s) and s > -1000:
+        return -_bernoulli(frame, 1 - s) / (1 - s)
+    return arb_method("zeta", s)
+
+
+def harmonic(frame: Frame, x: Number, order: Number = ONE) -> Number:
+    """1 + 1/2^order + ... + 1/x^order, continued to other x."""
+    n, m = integer(x), integer(order)
+    if n is not None and n >= 0:
+        if m == 1 and 2 * n <= frame.room:
+            return fmpq.harmonic(n)
+        if n <= 64:
+            return sum((power(frame, fmpq(k), -order) for k in range(1, n + 1)), ZERO)
+    if m == 1:
+        return OO if x == OO else polygamma(frame, ZERO, x + 1) + arb.const_euler()
+    return zeta(frame, order) - (ZERO if x == OO and order > 1 else zeta(frame, order, x + 1))
+
+
+def fibonacci(frame: Frame, x: Number) -> Number:
+    """Fibonacci numbers, by Binet's formula between and far beyond them."""
+    if (n := integer(x)) is not None and abs(n) <= frame.room:
+        return fmpq(fmpz.fib_ui(abs(n))) * (-1 if n < 0 and n % 2 == 0 else 1)
+    growth = power(frame, (1 + arb(5).sqrt()) / 2, x)
+    return (growth - cos_pi(frame, x) * reciprocal(growth)) / arb(5).sqrt()
+
+
+def _natural(x: Number, limit: int) -> int:
+    n = integer(x)
+    if n is None or not 0 <= n <= limit:
+        raise Unknown(f"an argument is not a whole number up to {limit}")
+    return n
+
+
+def _sequence(term: Callable[[int], Number], limit: int) -> Function:
+    """A function of a whole number, up to the size at which it is still quick."""
+    return lambda frame, n: fmpq(term(_natural(n, limit)))
+
+
+def _arithmetic(function: Callable[[fmpz], Number]) -> Function:
+    """A function of a positive integer that has to be factored."""
+
+    def apply(frame: Frame, n: Number) -> Number:
+        if is_pole(n):
+            raise Undefined("an argument has to be a positive integer")
+        return fmpq(function(fmpz(_natural(n, 10**30))))
+
+    return apply
+
+
+def _double_factorial(frame: Frame, x: Number) -> Number:
+    if (n := integer(x)) is None or (n < 0 and n % 2 == 0):
+        raise Undefined("a double factorial needs a whole number")
+    half = fmpq((n + 1) // 2)
+    return power(frame, fmpq(2), half) * rising(frame, fmpq(1, 1 + n % 2), half)
+
+
+def _bernoulli(frame: Frame, n: Number, x: Number = None) -> Number:
+    k = _natural(n, 10**4)
+    if x is not None:
+        return ball(x).bernoulli_poly(k)
+    frame.by_convention |= k == 1
+    return abs(fmpq.bernoulli(1)) if k == 1 else fmpq.bernoulli(k)
+
+
+def _derangements(n: int) -> fmpz:
+    count = fmpz(1)
+    for k in range(1, n + 1):
+        count = k * count + (-1) ** k
+    return count
+
+
+def _divisor_sigma(frame: Frame, n: Number, k: Number = ONE) -> Number:
+    return _arithmetic(lambda m: m.divisor_sigma(_natural(k, 1000)))(frame, n)
+
+
+COMBINATORIAL: dict[str, Function] = {
+    "gamma": gamma,
+    "factorial": lambda frame, n: gamma(frame, OO if n == OO else n + 1),
+    "factorial2": _double_factorial,
+    "RisingFactorial": rising,
+    "FallingFactorial": lambda frame, x, k: rising(frame, x - k + 1, k),
+    "binomial": binomial,
+    "beta": beta,
+    "loggamma": loggamma,
+    "polygamma": polygamma,
+    "digamma": lambda frame, x: polygamma(frame, ZERO, x),
+    "trigamma": lambda frame, x: polygamma(frame, ONE, x),
+    "zeta": zeta,
+    "harmonic": harmonic,
+    "catalan": lambda frame, n: binomial(frame, 2 * n, n) * reciprocal(n + 1),
+    "fibonacci": fibonacci,
+    "lucas": lambda frame, n: fibonacci(frame, n - 1) + fibonacci(frame, n + 1),
+    "bernoulli": _bernoulli,
+    "subfactorial": _sequence(_derangements, 10**4),
+    "bell": _sequence(fmpz.bell_number, 3000),
+    "euler": _sequence(fmpz.euler_number, 3000),
+    "partition": _sequence(lambda n: fmpz(n).partitions_p(), 10**8),
+    "totient": _arithmetic(fmpz.euler_phi),
+    "mobius": _arithmetic(fmpz.moebius_mu),
+    "divisor_sigma": _divisor_sigma,
+}
+
+# 1/f(x), where that is defined at the poles of f.
+RECIPROCALS: dict[str, Function] = {
+    "gamma": reciprocal_gamma,
+    "factorial": lambda frame, n: reciprocal_gamma(frame, n + 1),
+}

@@ -1,0 +1,215 @@
+"""Functions that Arb evaluates directly, and those defined by order and rounding.
+
+Every function takes the frame and then its arguments. Tables are keyed by SymPy's class name.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+from flint import acb, arb, fmpq
+
+from numeric.exact.arithmetic import (
+    HALF,
+    ONE,
+    OO,
+    ZERO,
+    Infinity,
+    Number,
+    ball,
+    difference,
+    floor,
+    is_zero,
+    narrow,
+    real,
+    reciprocal,
+    sign,
+)
+from numeric.exact.failures import Undefined, Unknown
+from numeric.exact.frame import Frame
+
+Function = Callable[..., Number]
+
+
+def arb_method(name: str, x: Number, *parameters: Number) -> Number:
+    """Arb's real function, or its complex one where the real one has no value."""
+    balls = [ball(narrow(number)) for number in (x, *parameters)]
+    if hasattr(arb, name) and all(type(number) is arb for number in balls):
+        result = getattr(arb, name)(*balls)
+        if result.is_finite():
+            return result
+    if not hasattr(acb, name):
+        raise Undefined(f"{name} is outside its domain")
+    return narrow(getattr(acb, name)(*map(acb, balls)))
+
+
+@dataclass(frozen=True)
+class Analytic:
+    """A function of one variable: its name in Arb, and its exact values and limits."""
+
+    method: str
+    values: dict[Number, Number] = field(default_factory=dict)
+
+    def __call__(self, frame: Frame, x: Number) -> Number:
+        if type(x) is arb and x.is_integer() and abs(x) <= 2:
+            x = fmpq(x.unique_fmpz())
+        if type(x) is Infinity or (type(x) is fmpq and x.height_bits() <= 2):
+            if (value := self.values.get(x)) is not None:
+                frame.by_convention |= Infinity in (type(x), type(value))
+                return value() if callable(value) else value
+            if type(x) is Infinity:
+                raise Undefined(f"{self.method} has no real limit at infinity")
+        return arb_method(self.method, x)
+
+
+def _half_pi() -> arb:
+    return arb.pi() / 2
+
+
+def _odd(method: str, limit: Number = None, at: Number = OO) -> Analytic:
+    """An odd function, with its limit at a point."""
+    if limit is None:
+        return Analytic(method, {ZERO: ZERO})
+    opposite = (lambda: -limit()) if callable(limit) else -limit
+    return Analytic(method, {ZERO: ZERO, at: limit, -at: opposite})
+
+
+exp = Analytic("exp", {ZERO: ONE, OO: OO, -OO: ZERO})
+log = Analytic("log", {ONE: ZERO, ZERO: -OO, OO: OO})
+sin, cos = _odd("sin"), Analytic("cos", {ZERO: ONE})
+sinh, cosh = _odd("sinh", OO), Analytic("cosh", {ZERO: ONE, OO: OO, -OO: OO})
+tan, tanh = _odd("tan"), _odd("tanh", ONE)
+asin, acos, atan = _odd("asin"), Analytic("acos", {ONE: ZERO}), _odd("atan", _half_pi)
+asinh, atanh = _odd("asinh", OO), _odd("atanh", OO, at=ONE)
+acosh = Analytic("acosh", {ONE: ZERO, OO: OO})
+
+
+def sin_pi(frame: Frame, x: Number) -> Number:
+    """sin(pi x), exact wherever it is rational."""
+    if type(x) is not fmpq:
+        return arb_method("sin_pi", x)
+    value = arb.sin_pi_fmpq(x)
+    return fmpq((2 * value).unique_fmpz(), 2) if x.q in (1, 2, 6) else value
+
+
+def cos_pi(frame: Frame, x: Number) -> Number:
+    """cos(pi x), exact wherever it is rational."""
+    return sin_pi(frame, x + HALF)
+
+
+def _one_over(f: Function) -> Function:
+    return lambda frame, x: reciprocal(f(frame, x))
+
+
+def _of_reciprocal(f: Function) -> Function:
+    return lambda frame, x: f(frame, reciprocal(x))
+
+
+def _acot(frame: Frame, x: Number) -> Number:
+    return _half_pi() if is_zero(x) else atan(frame, reciprocal(x))
+
+
+def _atan2(frame: Frame, y: Number, x: Number) -> Number:
+    if ball(y).is_zero() and is_zero(x):
+        raise Undefined("0 has no argument")
+    return arb.atan2(ball(real(y)), ball(real(x)))
+
+
+def _re(frame: Frame, x: Number) -> Number:
+    return x.real if type(x) is acb else x
+
+
+def _im(frame: Frame, x: Number) -> Number:
+    return x.imag if type(x) is acb else ZERO
+
+
+def _sign(frame: Frame, x: Number) -> Number:
+    x = narrow(x)
+    return x * reciprocal(abs(x)) if type(x) is acb else fmpq(sign(x))
+
+
+def _heaviside(frame: Frame, x: Number, at_zero: Number = HALF) -> Number:
+    frame.by_convention |= is_zero(x)
+    return (at_zero, ONE, ZERO)[sign(x)]
+
+
+def _dirac(frame: Frame, x: Number, order: Number = ZERO) -> Number:
+    if is_zero(x):
+        raise Undefined("DiracDelta has no value at 0")
+    return ZERO
+
+
+def _extreme(direction: int, frame: Frame, *numbers: Number) -> Number:
+    def better(x: Number, y: Number) -> Number:
+        if arb in (type(x), type(y)) and type(gap := x - y) is arb and gap.contains(0):
+            return ball(x).union(ball(y))
+        return x if sign(difference(x, y)) == direction else y
+
+    return reduce(better, map(real, numbers))
+
+
+def _mod(frame: Frame, x: Number, m: Number) -> Number:
+    if Infinity in (type(x), type(m)):
+        raise Unknown("it has an infinite part")
+    return x - m * floor(real(x) * reciprocal(real(m)))
+
+
+ELEMENTARY: dict[str, Function] = {
+    **{f.method: f for f in (exp, log, sin, cos, tan, sinh, cosh, tanh)},
+    **{f.method: f for f in (asin, acos, atan, asinh, acosh, atanh)},
+    "sec": _one_over(cos),
+    "csc": _one_over(sin),
+    "cot": _one_over(tan),
+    "sech": _one_over(cosh),
+    "csch": _one_over(sinh),
+    "coth": _one_over(tanh),
+    "asec": _of_reciprocal(acos),
+    "acsc": _of_reciprocal(asin),
+    "asech": _of_reciprocal(acosh),
+    "acsch": _of_reciprocal(asinh),
+    "acoth": _of_reciprocal(atanh),
+    "acot": _acot,
+    "atan2": _atan2,
+    "sinc": Analytic("sinc", {ZERO: ONE, OO: ZERO, -OO: ZERO}),
+    "log1p": Analytic("log1p", {ZERO: ZERO, -ONE: -OO, OO: OO}),
+    "expm1": Analytic("expm1", {ZERO: ZERO, OO: OO, -OO: -ONE}),
+    "erf": _odd("erf", ONE),
+    "erfi": _odd("erfi", OO),
+    "erfinv": _odd("erfinv", OO, at=ONE),
+    "erfc": Analytic("erfc", {ZERO: ONE, OO: ZERO, -OO: fmpq(2)}),
+    "erfcinv": Analytic("erfcinv", {ZERO: OO, ONE: ZERO, fmpq(2): -OO}),
+    "Si": _odd("si", _half_pi),
+    "Shi": _odd("shi", OO),
+    "Ci": Analytic("ci", {ZERO: -OO, OO: ZERO}),
+    "Chi": Analytic("chi", {ZERO: -OO, OO: OO}),
+    "Ei": Analytic("ei", {ZERO: -OO, OO: OO, -OO: ZERO}),
+    "li": Analytic("li", {ZERO: ZERO, ONE: -OO, OO: OO}),
+    "fresnels": _odd("fresnel_s", HALF),
+    "fresnelc": _odd("fresnel_c", HALF),
+    "airyai": Analytic("airy_ai", {OO: ZERO, -OO: ZERO}),
+    "airybi": Analytic("airy_bi", {OO: OO, -OO: ZERO}),
+    "elliptic_k": Analytic("elliptic_k", {ONE: OO}),
+    "Abs": lambda frame, x: abs(x),
+    "re": _re,
+    "im": _im,
+    "arg": lambda frame, x: _atan2(frame, _im(frame, x), _re(frame, x)),
+    "conjugate": lambda frame, x: x.conjugate() if type(x) is acb else x,
+    "sign": _sign,
+    "Heaviside": _heaviside,
+    "DiracDelta": _dirac,
+    "KroneckerDelta": lambda frame, i, j: fmpq(int(is_zero(i - j))),
+    "Max": partial(_extreme, 1),
+    "Min": partial(_extreme, -1),
+    "floor": lambda frame, x: floor(x),
+    "ceiling": lambda frame, x: -floor(-x),
+    "frac": lambda frame, x: x - floor(x),
+    "Mod": _mod,
+}
+
+# f(pi x) as a function of x.
+OF_PI_TIMES: dict[str, Function] = {
+    "sin": sin_pi,
+    "cos": cos_pi,
+    "tan": lambda frame, x: sin_pi(frame, x) * reciprocal(cos_pi(frame, x)),
+    "cot": lambda frame, x: cos_pi(frame, x) * reciprocal(sin_pi(frame, x)),
+}

@@ -1,0 +1,156 @@
+"""Raise the precision until the answer is good enough."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy
+from flint import acb, arb, fmpq
+
+from numeric.errors import NumericError
+from numeric.exact.arithmetic import Infinity, Number, narrow, radius
+from numeric.exact.closures import build
+from numeric.exact.conversion import from_python, nearest_double
+from numeric.exact.failures import Diverges, Imprecise, NoValue, Undefined
+from numeric.exact.frame import Frame
+from numeric.exact.scope import name_of
+from numeric.exact.value import NEGLIGIBLE, Status, Value
+
+WORK = 10**8  # operations, of about a microsecond each
+MOST_BITS = 2**18
+ROOM = 2**17  # the bits of the longest rational that `value` carries exactly
+
+
+class Evaluator:
+    """A scalar or Boolean expression, made ready to be evaluated at many points.
+
+    Arguments are matched by name. The value of indexed data is a sequence or a mapping.
+    """
+
+    def __init__(self, expr: Any, args: Iterable[Any] = ()) -> None:
+        self.expr = sympy.sympify(expr, strict=True)
+        self.args = tuple(args)
+        try:
+            self._root = build(self.expr, [name_of(arg) for arg in self.args])
+        except RecursionError:
+            raise NumericError("The formula is nested too deeply.") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Evaluator, (self.expr, self.args)
+
+    def double(self, *values: Any, work: float = WORK) -> float:
+        """The correctly rounded value, or nan if there is no real one or it is out of reach."""
+        return float(self._refine(values, Frame(work), 96, _rounds_one_way))
+
+    def value(
+        self, *values: Any, digits: int = 17, work: float = WORK, deadline: float | None = None
+    ) -> Value:
+        """The value, exact or to this many significant digits."""
+        goal = math.ceil(digits * math.log2(10)) + 8
+
+        def is_accurate(x: Number) -> bool:
+            return x.rel_accuracy_bits() >= goal
+
+        return self._refine(values, Frame(work, deadline, ROOM), goal + 24, is_accurate)
+
+    def enclose(
+        self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
+    ) -> Value:
+        """The result of one pass at this precision, however wide its ball."""
+        return self._attempt(values, Frame(work, deadline, ROOM // 8), bits)[0]
+
+    def holds(self, *values: Any, work: float = WORK) -> bool | None:
+        """The truth of a Boolean expression, or None if it is undefined or out of reach."""
+        value = self._refine(values, Frame(work), 96, lambda x: True)
+        return bool(value.number) if value.status == "number" and value.rigorous else None
+
+    def _refine(
+        self, values: Sequence[Any], frame: Frame, bits: int, is_enough: Callable[[Number], bool]
+    ) -> Value:
+        most_bits = max(MOST_BITS, 8 * bits)
+        best = None
+        while True:
+            value, may_improve = self._attempt(values, frame, bits)
+            x = value.number
+            if isinstance(x, arb | acb):
+                with frame.precision(bits):
+                    if is_enough(x):
+                        return value
+                may_improve = value.rigorous or best is None or x.rad() < best.number.rad() / 256
+                best = value
+                if x.contains(0) and x.rad() < NEGLIGIBLE and (bits > 2**13 or not value.rigorous):
+                    return value
+            elif value.status != "unknown":
+                return value
+            if not may_improve or bits >= most_bits:
+                break
+            bits *= 2
+        if best is None:
+            return value
+        if best.number.contains(0) and radius(best.number) < NEGLIGIBLE:
+            return best
+        reason = value.reason or "it could not be computed accurately enough"
+        return replace(best, status="unknown", number=None, reason=reason)
+
+    def _attempt(self, values: Sequence[Any], frame: Frame, bits: int) -> tuple[Value, bool]:
+        """The result at one precision, and whether a failure might be cured by more."""
+        if len(values) != len(self.args):
+            raise NumericError(f"Expected {len(self.args)} values, but got {len(values)}.")
+        frame.memo.clear()
+        frame.room = max(frame.room, 8 * bits)
+        status: Status = "number"
+        number, failure = None, None
+        with frame.precision(bits):
+            try:
+                frame.spend(self._root.cost)
+                frame.arguments = [_argument(value, frame) for value in values]
+                number = narrow(self._root.run(frame))
+            except NoValue as error:
+                failure = error
+                status = _status(error)
+        if isinstance(number, bool):
+            number = fmpq(int(number))
+        elif isinstance(number, Infinity):
+            status = "infinite"
+        reason = str(failure or "")
+        if frame.diverged and status in ("infinite", "undefined"):
+            status, reason = "diverges", "a series or integral grows without bound"
+        by_convention = frame.by_convention or (frame.diverged and status == "number")
+        value = Value(status, number, reason, frame.rigorous, by_convention, bits)
+        return value, isinstance(failure, Imprecise)
+
+
+def evaluate(expr: Any, point: Mapping[Any, Any] | None = None, digits: int = 17) -> Value:
+    """The value of an expression at one point, whose keys are symbols or names."""
+    point = point or {}
+    return Evaluator(expr, point).value(*point.values(), digits=digits)
+
+
+def _status(failure: NoValue) -> Status:
+    if isinstance(failure, Undefined):
+        return "undefined"
+    return "diverges" if isinstance(failure, Diverges) else "unknown"
+
+
+def _argument(value: Any, frame: Frame) -> Any:
+    if isinstance(value, sympy.Expr) and not value.is_Rational:
+        with frame.precision(4 * frame.bits):
+            return build(value, []).run(frame)
+    if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0):
+        return value
+    return from_python(value)
+
+
+def _rounds_one_way(x: Number) -> bool:
+    """Whether all of a ball rounds to the same double, or none of it is real."""
+    if isinstance(x, acb):
+        if not x.imag.contains(0):
+            return True
+        if not x.imag.rad() < (x.real.abs_lower() / 2**200).max(NEGLIGIBLE):
+            return False
+        x = x.real
+    # A value halfway between two doubles would never be settled otherwise.
+    if x.rel_accuracy_bits() > 300:
+        return True
+    return nearest_double(x.lower()) == nearest_double(x.upper())

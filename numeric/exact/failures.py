@@ -1,0 +1,25 @@
+"""The ways in which an expression can fail to give a number. Each message completes a sentence."""
+
+
+class NoValue(Exception):
+    """The evaluation stopped without a number."""
+
+
+class Undefined(NoValue):
+    """There is no value: a pole, 0/0, an order between complex numbers."""
+
+
+class Diverges(NoValue):
+    """A series, integral or limit does not settle."""
+
+
+class Unknown(NoValue):
+    """There may be a value, but it could not be computed."""
+
+
+class Imprecise(Unknown):
+    """The balls are too wide to go on. More precision may help."""
+
+
+class Exhausted(Unknown):
+    """The work or the time allowed has run out."""

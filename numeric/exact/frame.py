@@ -1,0 +1,76 @@
+"""The state of one evaluation: variables, precision, budget, and how far to trust the result."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flint import ctx
+
+from numeric.exact.failures import Exhausted
+
+# FLINT's working precision is one variable for the whole process.
+PRECISION_LOCK = threading.RLock()
+
+
+class Frame:
+    """What closures read and write while they run.
+
+    Variables are numbered by level. The arguments share level 0, and each bound variable has its
+    own. A remembered result is filed under the deepest level that it depends on.
+    """
+
+    def __init__(self, work: float, deadline: float | None = None, room: int = 0) -> None:
+        self.arguments: list[Any] = []
+        self.bound: dict[int, Any] = {}
+        self.memo: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
+        self.bits = 64
+        self.room = room  # a rational of more bits than this becomes a ball
+        self.work = work
+        self.deadline = deadline
+        self.rigorous = True
+        self.by_convention = False
+        self.diverged = False
+
+    def bind(self, level: int, value: Any) -> None:
+        """Give a bound variable its next value."""
+        self.bound[level] = value
+        self.memo[level] = {}
+
+    def price(self, operations: float) -> float:
+        """The work that this many operations take at the present precision."""
+        return operations * (1 + (self.bits / 400) ** 1.5)
+
+    def spend(self, operations: float) -> None:
+        """Count work, and stop when it or the time has run out."""
+        self.work -= self.price(operations)
+        if self.work < 0:
+            raise Exhausted("it takes too much work")
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise Exhausted("the time ran out")
+
+    @contextmanager
+    def precision(self, bits: int) -> Iterator[None]:
+        """Work with this many bits."""
+        with PRECISION_LOCK:
+            outer = self.bits, ctx.prec
+            self.bits = ctx.prec = bits
+            try:
+                yield
+            finally:
+                self.bits, ctx.prec = outer
+
+    @contextmanager
+    def allowance(self, work: float) -> Iterator[None]:
+        """Spend no more than this on something optional."""
+        reserve = max(self.work - work, 0)
+        self.work -= reserve
+        try:
+            yield
+        finally:
+            self.work = max(self.work, 0) + reserve
+
+
+Closure = Callable[[Frame], Any]

@@ -1,0 +1,138 @@
+"""The points of a range at which a function may jump, bend, blow up or peak."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cmp_to_key, lru_cache
+from itertools import combinations, pairwise
+
+import sympy
+from flint import acb, arb, fmpq
+from sympy import Basic, Expr
+
+from numeric.errors import NumericError
+from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, ball, difference, epsilon, sign
+from numeric.exact.body import Body
+from numeric.exact.failures import Exhausted, NoValue
+from numeric.exact.frame import Frame
+
+ROUNDING = (sympy.floor, sympy.ceiling, sympy.frac)
+NOT_SMOOTH = (
+    *ROUNDING,
+    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Piecewise, sympy.Max, sympy.Min, sympy.Mod),
+    *(sympy.re, sympy.im, sympy.arg, sympy.conjugate, sympy.KroneckerDelta),
+)
+GRID = 48
+
+
+def switches(expr: Basic) -> Iterator[Expr]:
+    """Expressions at whose zeros a piece, a branch or a sign may change, innermost first."""
+    for part in sympy.postorder_traversal(expr):
+        if isinstance(part, sympy.Rel | sympy.Max | sympy.Min | sympy.KroneckerDelta):
+            yield from (a - b for a, b in combinations(part.args, 2))
+        elif isinstance(part, sympy.Abs | sympy.sign | sympy.Heaviside | sympy.log):
+            yield part.args[0]
+        elif isinstance(part, ROUNDING):
+            yield sympy.sin(sympy.pi * part.args[0], evaluate=False)
+        elif isinstance(part, sympy.Mod):
+            yield sympy.sin(sympy.pi * part.args[0] / part.args[1], evaluate=False)
+        elif part.is_Pow and not (part.exp.is_Integer and part.exp > 0):
+            yield part.base
+        elif isinstance(part, sympy.tan):
+            yield sympy.cos(part.args[0], evaluate=False)
+
+
+def degree(expr: Expr, body: Body) -> float:
+    """The degree as a polynomial in the variable, as written; infinite if it is not one."""
+    if not body.varies(expr):
+        return 0
+    if expr.is_Symbol:
+        return 1
+    if expr.is_Add or expr.is_Mul:
+        degrees = [degree(arg, body) for arg in expr.args]
+        return max(degrees) if expr.is_Add else sum(degrees)
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 100:
+        return int(expr.exp) * degree(expr.base, body)
+    return float("inf")
+
+
+@lru_cache(maxsize=256)
+def _candidates(body: Body) -> tuple[list[Expr], list[Expr]]:
+    """The linear and quadratic parts of a body, and its other switches."""
+    sums = [part for part in sympy.postorder_traversal(body.expr) if part.is_Add]
+    changes = list(switches(body.expr))
+    simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body) <= 2]
+    return simple, [part for part in dict.fromkeys(changes) if degree(part, body) > 2]
+
+
+def simple_landmarks(frame: Frame, body: Body) -> list[Number]:
+    """The zeros and vertices of the linear and quadratic parts: a narrow peak is at one of them."""
+    points: list[Number] = []
+    for part in _candidates(body)[0]:
+        # A part may use the variable of an inner sum, which has no value here.
+        with suppress(NoValue, NumericError), frame.precision(4 * frame.bits):
+            left, c, right = (body.part(part, frame, x) for x in (-ONE, ZERO, ONE))
+            a, b = (right + left) / 2 - c, (right - left) / 2
+            if degree(part, body) == 1 or ball(a).contains(0):
+                roots = [] if ball(b).contains(0) else [-c / b]
+            else:
+                vertex = -b / (2 * a)
+                spread = acb(vertex * vertex - c / a).sqrt().real
+                roots = (
+                    [vertex] if spread.contains(0) else [vertex, vertex - spread, vertex + spread]
+                )
+            points += [root if type(root) is fmpq else ball(root).real for root in roots]
+    return points
+
+
+def subdivision(frame: Frame, body: Body, start: Number, end: Number) -> list[Number]:
+    """The ends of a range, and the landmarks between them, in order."""
+    points = _merged(frame, start, end, [ZERO, *simple_landmarks(frame, body)])
+    for part in _candidates(body)[1]:
+        with suppress(NumericError):
+            zeros = [x for a, b in pairwise(points) for x in _zeros(frame, body, part, a, b)]
+            points = _merged(frame, start, end, points[1:-1] + zeros)
+    return points
+
+
+def _merged(frame: Frame, start: Number, end: Number, points: list[Number]) -> list[Number]:
+    def order(x: Number, y: Number) -> int:
+        gap = difference(x, y)
+        if type(gap) is arb and not abs(gap) > abs(ball(x)) * epsilon(2 * frame.bits):
+            return 0
+        return sign(gap)
+
+    merged = [start]
+    with frame.precision(4 * frame.bits):
+        for x in sorted(points, key=cmp_to_key(order)):
+            if order(x, merged[-1]) > 0 and order(end, x) > 0:
+                merged.append(x)
+    return [*merged, end]
+
+
+def _zeros(frame: Frame, body: Body, part: Expr, start: Number, end: Number) -> Iterator[Number]:
+    """The zeros that show as changes of sign on a grid."""
+    if isinstance(start, Infinity):
+        grid = [end - fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID, -1, -1)]
+    elif isinstance(end, Infinity):
+        grid = [start + fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID + 1)]
+    else:
+        inner = [fmpq(100 * j + 37, 100 * GRID) for j in range(GRID)]
+        grid = [start + (end - start) * u for u in (fmpq(1, 2**40), *inner, 1 - fmpq(1, 2**40))]
+
+    def side(x: Number) -> int:
+        try:
+            return sign(body.part(part, frame, x))
+        except Exhausted:
+            raise
+        except NoValue:
+            return 0
+
+    signed = [(ball(x).mid(), s) for x in grid if (s := side(x))]
+    for (low, low_side), (high, high_side) in pairwise(signed):
+        if low_side != high_side:
+            with frame.precision(3 * frame.bits):
+                for _ in range(2 * frame.bits + 16):
+                    middle = ((low + high) / 2).mid()
+                    low, high = (middle, high) if side(middle) == low_side else (low, middle)
+                zero = low.union(high)
+            yield zero

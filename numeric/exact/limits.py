@@ -1,0 +1,121 @@
+"""Limits and derivatives, from values extremely close to the point."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import comb
+
+from flint import arb, fmpq
+
+from numeric.exact.arithmetic import (
+    Infinity,
+    Number,
+    ball,
+    epsilon,
+    exponent,
+    magnitude,
+    radius,
+    widen,
+)
+from numeric.exact.body import Body
+from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Unknown
+from numeric.exact.frame import Closure, Frame
+
+# Irregular, so that no wave looks constant on them.
+OFFSETS = [fmpq(n, 1009) for n in (1013, 1217, 1399, 1601, 1777, 1949)]
+
+
+def derivative(frame: Frame, body: Body, x: Number, order: int | None) -> Number:
+    """The derivative of an order, if the differences on the left and on the right agree."""
+    if order is None or not 0 <= order <= 40:
+        raise Unknown("the order of a derivative is not a small whole number")
+    frame.rigorous = False
+    goal = frame.bits
+    shift = goal + max(-exponent(x), 0)
+    step = fmpq(1, 2**shift)
+    with frame.precision(goal + order * shift + 16):
+        values = {j: ball(body(frame, x + j * step)) for j in range(-order, order + 1)}
+        left, right = (
+            sum((-1) ** (order - j) * comb(order, j) * values[side * j] for j in range(order + 1))
+            / (side * step) ** order
+            for side in (-1, 1)
+        )
+    gap = magnitude(right - left)
+    if not gap < (1 + magnitude(right)) * epsilon(goal // 2):
+        raise Unknown("a function does not seem to have a derivative at the point")
+    return widen(right, 16 * gap + (1 + magnitude(right)) * epsilon(goal - 16))
+
+
+def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Number:
+    """The limit at a point from the right (1), the left (-1) or both."""
+    frame.rigorous = False
+    if isinstance(target := point(frame), Infinity):
+        sides = [target.sign]
+    first, *others = (_one_sided(frame, body, point, side) for side in sides)
+    for other in others:
+        if Infinity in (type(first), type(other)):
+            agree = type(first) is type(other) and first == other
+        else:
+            agree = (first - other).contains(0)
+        if not agree:
+            raise Diverges("the limits from the left and from the right differ")
+    return first
+
+
+def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
+    """Each sample is at the square of the last distance, where any power law shows plainly."""
+
+    def sample(size: int, offset: fmpq) -> Number:
+        with frame.precision(frame.bits + 2 * size):
+            target = point(frame)
+            if isinstance(target, Infinity):
+                x = side * offset * 2**size
+            else:
+                x = target + side * offset / 2**size
+            return body.accurately(frame, x, error=epsilon(2 * size))
+
+    sizes = [frame.bits << doubling for doubling in range(4)]
+    try:
+        rows = [[sample(size, offset) for offset in OFFSETS[:2]] for size in sizes]
+        if (value := _trend(frame, rows)) is not None:
+            return value
+        spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
+        whole = [sample(sizes[-1], fmpq(2 ** sizes[-1] + n, 2 ** sizes[-1])) for n in range(6)]
+    except (Exhausted, Imprecise):
+        raise
+    except NoValue as error:
+        raise Unknown(f"near the point of a limit, {error}") from error
+    # sin(pi n) oscillates over the reals but not over the integers, which the author may mean.
+    is_sequence = isinstance(point(frame), Infinity) and not _spread(whole) > epsilon(20)
+    if spreads[-1] > spreads[0] / 2 > epsilon(20) and _changes_course(rows) and not is_sequence:
+        raise Diverges("a function oscillates near the point of a limit")
+    raise Unknown("a limit is approached too slowly, if at all")
+
+
+def _spread(values: Sequence[Number]) -> arb:
+    return max((a - b).abs_lower() for a in values for b in values)
+
+
+def _changes_course(rows: list[list[Number]]) -> bool:
+    """Whether the samples, in their order of approach, go both up and down."""
+    steps = [(b - a).real for a, b in pairwise(value for row in rows for value in row)]
+    return any(step > 0 for step in steps) and any(step < 0 for step in steps)
+
+
+def _trend(frame: Frame, rows: list[list[Number]]) -> Number | None:
+    """The value that the samples settle on, or the infinity that they grow to."""
+    last = rows[-1][0]
+    errors = [max(magnitude(value - last) for value in row) for row in rows[:-1]]
+    if errors[-1] <= (1 + magnitude(last)) * epsilon(frame.bits // 2) + 4 * radius(rows[-2][0]):
+        if all(
+            b <= a + (1 + magnitude(last)) * epsilon(frame.bits) + 8 * radius(rows[-2][0])
+            for a, b in pairwise(errors)
+        ):
+            return widen(last, 16 * (errors[-1] + magnitude(rows[-1][1] - last)))
+    values = [value for row in rows for value in row]
+    for direction in (1, -1):
+        if all(type(value) is arb for value in values):
+            gains = [direction * (b[0] - a[0]) for a, b in pairwise(rows)]
+            rises = all(direction * (b - a) > 0 for a, b in pairwise(values))
+            if rises and all(b > 0.99 * a for a, b in pairwise(gains)):
+                return Infinity(direction)
+    return None

@@ -1,0 +1,99 @@
+"""Variables in scope, and the sharing of results between closures."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Basic
+
+from numeric.errors import NumericError
+from numeric.exact.frame import Closure, Frame
+
+SHARED_FROM = 24  # a node that costs this much is remembered, in case it occurs again
+
+
+@dataclass(eq=False)
+class Node:
+    """A closure, the levels of the variables it reads (as bits), and its cost in operations."""
+
+    run: Closure
+    levels: int = 0
+    cost: int = 0
+
+    @staticmethod
+    def over(operands: Sequence["Node"], run: Closure, cost: int = 1) -> "Node":
+        """The node of a closure that calls these."""
+        levels = 0
+        for operand in operands:
+            levels |= operand.levels
+        return Node(run, levels, cost + sum(operand.cost for operand in operands))
+
+    @property
+    def level(self) -> int:
+        """The level of the innermost variable that it reads."""
+        return max(self.levels.bit_length() - 1, 0)
+
+    def remembered(self) -> "Node":
+        """The same, computed once for each value of its variables and each precision."""
+        compute, level = self.run, self.level
+
+        def run(frame: Frame) -> Any:
+            memo, key = frame.memo[level], (compute, frame.bits)
+            if (result := memo.get(key)) is None:
+                result = memo[key] = compute(frame)
+            return result
+
+        return Node(run, self.levels, self.cost)
+
+
+def name_of(symbol: Any) -> str:
+    """What identifies a symbol: its name, whatever SymPy assumes of it."""
+    return f"{symbol.name}#{symbol.dummy_index}" if isinstance(symbol, sympy.Dummy) else str(symbol)
+
+
+class Scope:
+    """The variables that an expression may use, and the nodes built with them so far."""
+
+    def __init__(self, translate: Callable[[Any, "Scope"], Node], names: Sequence[str]) -> None:
+        self._translate = translate
+        self._built: dict[Basic, Node] = {}
+        self._variables = {name: _argument(index) for index, name in enumerate(names)}
+        self.level = 0
+
+    def binding(self, symbol: Basic) -> "Scope":
+        """The scope inside a sum, integral or limit over this symbol."""
+        inner = copy(self)
+        inner.level = level = self.level + 1
+        inner._built = {}
+        node = Node(lambda frame: frame.bound[level], 1 << level)
+        inner._variables = self._variables | {name_of(symbol): node}
+        return inner
+
+    def variable(self, symbol: Basic) -> Node:
+        """The node that reads a variable."""
+        try:
+            return self._variables[name_of(symbol)]
+        except KeyError:
+            raise NumericError(f"The formula has {symbol}, which is given no value.") from None
+
+    def node(self, expr: Basic) -> Node:
+        """The node of an expression."""
+        if node := self._built.get(expr):
+            return node
+        node = self._translate(expr, self)
+        if node.cost >= SHARED_FROM or (node.cost and node.level < self.level):
+            node = node.remembered()
+            self._built[expr] = Node(node.run, node.levels, 1)
+        else:
+            self._built[expr] = node
+        return node
+
+    def nodes(self, exprs: Iterable[Basic]) -> list[Node]:
+        """The nodes of several expressions."""
+        return [self.node(expr) for expr in exprs]
+
+
+def _argument(index: int) -> Node:
+    return Node(lambda frame: frame.arguments[index], 1)

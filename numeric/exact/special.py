@@ -1,0 +1,210 @@
+"""Special functions of several arguments, and mpmath for those that Arb lacks."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import mpmath
+from flint import acb, arb, fmpq
+
+from numeric.exact.arithmetic import (
+    HALF,
+    ONE,
+    OO,
+    ZERO,
+    Number,
+    ball,
+    epsilon,
+    fit,
+    integer,
+    magnitude,
+    narrow,
+    power,
+    reciprocal,
+    sign,
+    widen,
+)
+from numeric.exact.combinatorial import beta, gamma, is_pole, rising, zeta
+from numeric.exact.conversion import from_mpmath, to_mpmath
+from numeric.exact.elementary import Function, arb_method
+from numeric.exact.failures import Undefined, Unknown
+from numeric.exact.frame import Frame
+
+
+def _argument_last(method: str) -> Function:
+    """SymPy writes the parameters and then the argument; Arb has the argument first."""
+    return lambda frame, *numbers: arb_method(method, numbers[-1], *numbers[:-1])
+
+
+def _lower_gamma(frame: Frame, s: Number, x: Number) -> Number:
+    if is_pole(s):
+        raise Undefined("the incomplete gamma function has a pole")
+    return gamma(frame, s) if x == OO else arb_method("gamma_lower", x, s)
+
+
+def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
+    return ZERO if x == OO else arb_method("gamma_upper", x, s)
+
+
+def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
+    def from_zero(x: Number) -> Number:
+        if integer(x) == 0 and ball(a).real > 0:
+            return ZERO
+        if integer(x) == 1 and ball(b).real > 0:
+            return beta(frame, a, b)
+        if all(type(number) is not acb for number in (a, b, x)) and a > 0 and b > 0 and 0 < x < 1:
+            if x * (a + b + 2) < a + 1:
+                return _beta_tail(frame, a, b, x)
+            return beta(frame, a, b) - _beta_tail(frame, b, a, 1 - x)
+        return arb_method("beta_lower", x, a, b)
+
+    return from_zero(end) - from_zero(start)
+
+
+def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:
+    """The integral from 0 to an x below the mean, by a series of positive, shrinking terms.
+
+    Arb's own method loses about as many bits as a + b is large.
+    """
+    term = total = arb(1)
+    z, top, bottom = ball(x), ball(a + b), ball(a + 1)
+    while True:
+        frame.spend(64)
+        for _ in range(16):
+            term *= z * top / bottom
+            total += term
+            top, bottom = top + 1, bottom + 1
+        ratio = (z * top / bottom).max(z)  # later ratios lie between these two
+        if not ratio < 1:
+            return arb_method("beta_lower", x, a, b)
+        if (tail := magnitude(term / (1 - ratio))) < epsilon(frame.bits):
+            return widen(total, tail) * power(frame, x, a) * power(frame, 1 - x, b) / a
+
+
+def hypergeometric(
+    frame: Frame, tops: Sequence[Number], bottoms: Sequence[Number], z: Number
+) -> Number:
+    """pFq, summed exactly if it terminates."""
+    length = min((-int(integer(a) or 0) for a in tops if is_pole(a)), default=None)
+    if length is not None:
+        term = total = ONE
+        for k in range(length):
+            frame.spend(4 + len(tops) + len(bottoms))
+            for a in tops:
+                term *= a + k
+            for b in (*bottoms, ONE):
+                term *= reciprocal(b + k)
+            term = fit(term * z, frame.room)
+            total += term
+        return total
+    if any(map(is_pole, bottoms)):
+        raise Undefined("the hypergeometric function has a pole")
+    if len(tops) > len(bottoms) + 1:
+        raise Unknown("the hypergeometric series does not converge")
+    if len(tops) == len(bottoms) + 1 > 2 and not magnitude(z) < 1:
+        return by_mpmath("hyper")(frame, tops, bottoms, z)
+    return narrow(acb(ball(z)).hypgeom([*map(acb, tops)], [*map(acb, bottoms)]))
+
+
+def _jacobi(frame: Frame, n: Number, a: Number, b: Number, x: Number) -> Number:
+    scale = rising(frame, a + 1, n) * reciprocal(gamma(frame, n + 1))
+    return scale * hypergeometric(frame, [-n, n + a + b + 1], [a + 1], (1 - x) / 2)
+
+
+def _laguerre(frame: Frame, n: Number, a: Number, x: Number) -> Number:
+    scale = rising(frame, a + 1, n) * reciprocal(gamma(frame, n + 1))
+    return scale * hypergeometric(frame, [-n], [a + 1], x)
+
+
+def _chebyshev_t(frame: Frame, n: Number, x: Number) -> Number:
+    return hypergeometric(frame, [-n, n], [HALF], (1 - x) / 2)
+
+
+def _chebyshev_u(frame: Frame, n: Number, x: Number) -> Number:
+    return (n + 1) * hypergeometric(frame, [-n, n + 2], [3 * HALF], (1 - x) / 2)
+
+
+def _hermite_prob(frame: Frame, n: Number, x: Number) -> Number:
+    return arb_method("hermite_h", x / arb(2).sqrt(), n) * power(frame, fmpq(2), -n / 2)
+
+
+def _lambert_w(frame: Frame, x: Number, branch: Number = ZERO) -> Number:
+    if (k := integer(branch)) is None:
+        raise Undefined("a branch has to be an integer")
+    if k == 0 and (x == OO or integer(x) == 0):
+        return x
+    return narrow(acb(ball(x)).lambertw(k))
+
+
+def _polylog(frame: Frame, s: Number, z: Number) -> Number:
+    if integer(z) == 1 and sign(ball(s).real - 1) <= 0:
+        raise Undefined("the polylogarithm is singular at 1")
+    return zeta(frame, s) if integer(z) == 1 else arb_method("polylog", z, s)
+
+
+def _elliptic_e(frame: Frame, x: Number, m: Number = None) -> Number:
+    return arb_method("elliptic_e", x) if m is None else arb_method("elliptic_e_inc", x, m)
+
+
+@cache
+def _context() -> Any:
+    """mpmath with a precision of its own, so that the user's is left alone."""
+    return mpmath.mp.clone()
+
+
+def by_mpmath(name: str) -> Function:
+    """mpmath's function, with its error estimated from two precisions."""
+
+    def convert(x: Any) -> Any:
+        return [*map(convert, x)] if isinstance(x, Sequence) else to_mpmath(x, _context())
+
+    def apply(frame: Frame, *numbers: Any) -> Number:
+        frame.rigorous = False
+        results = []
+        for bits in (frame.bits, frame.bits + 32):
+            frame.spend(20_000)
+            _context().prec = bits
+            try:
+                results.append(from_mpmath(getattr(_context(), name)(*map(convert, numbers))))
+            except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence) as error:
+                raise Unknown(f"{name} could not be computed") from error
+        coarse, fine = map(ball, results)
+        return widen(fine, magnitude(fine - coarse) + magnitude(fine) * epsilon(frame.bits))
+
+    return apply
+
+
+SPECIAL: dict[str, Function] = {
+    "lowergamma": _lower_gamma,
+    "uppergamma": _upper_gamma,
+    "betainc": _incomplete_beta,
+    "betainc_regularized": lambda frame, a, b, start, end: (
+        _incomplete_beta(frame, a, b, start, end) * reciprocal(beta(frame, a, b))
+    ),
+    "expint": _argument_last("expint"),
+    "besseli": _argument_last("bessel_i"),
+    "besselj": _argument_last("bessel_j"),
+    "besselk": _argument_last("bessel_k"),
+    "bessely": _argument_last("bessel_y"),
+    "hyper": hypergeometric,
+    "LambertW": _lambert_w,
+    "polylog": _polylog,
+    "lerchphi": lambda frame, z, s, a: arb_method("lerch_phi", z, s, a),
+    "dirichlet_eta": lambda frame, s: arb_method("dirichlet_eta", s),
+    "elliptic_e": _elliptic_e,
+    "elliptic_f": lambda frame, z, m: arb_method("elliptic_f", z, m),
+    "jacobi": _jacobi,
+    "legendre": lambda frame, n, x: _jacobi(frame, n, ZERO, ZERO, x),
+    "assoc_legendre": _argument_last("legendre_p"),
+    "gegenbauer": _argument_last("gegenbauer_c"),
+    "chebyshevt": _chebyshev_t,
+    "chebyshevu": _chebyshev_u,
+    "laguerre": lambda frame, n, x: _laguerre(frame, n, ZERO, x),
+    "assoc_laguerre": _laguerre,
+    "hermite": _argument_last("hermite_h"),
+    "hermite_prob": _hermite_prob,
+    "airyaiprime": lambda frame, x: narrow(ball(x).airy_ai(derivative=1)),
+    "airybiprime": lambda frame, x: narrow(ball(x).airy_bi(derivative=1)),
+    **{name: by_mpmath(name) for name in ("meijerg", "appellf1", "hankel1", "hankel2")},
+    "elliptic_pi": by_mpmath("ellippi"),
+}

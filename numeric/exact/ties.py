@@ -1,0 +1,63 @@
+"""Exact answers where no precision is enough: floor(log(8)/log(2)), or sqrt(2) sqrt(8) < 4."""
+
+import sympy
+from flint import arb, fmpq
+from sympy import Expr
+
+from numeric.exact.arithmetic import Number, epsilon
+from numeric.exact.frame import Frame
+from numeric.exact.scope import Node, Scope
+
+TRIED_FROM = 180  # bits
+LARGEST = 1000  # SymPy works out exact powers and factorials, however long they take
+SMALL_FUNCTIONS = (
+    sympy.exp,
+    sympy.gamma,
+    sympy.factorial,
+    sympy.Abs,
+    *(sympy.sin, sympy.cos, sympy.tan, sympy.asin, sympy.acos, sympy.atan),
+)
+
+
+def settling_ties(expr: Expr, node: Node, scope: Scope) -> Node:
+    """The node, made exact when its ball hugs an integer and algebra shows that it is one."""
+    if expr.is_Atom:
+        return node
+    compute = node.run
+
+    def run(frame: Frame) -> Number:
+        x = compute(frame)
+        if frame.bits < TRIED_FROM or type(x) is not arb or not x.contains_integer():
+            return x
+        if x.is_exact() or not x.rad() < epsilon(frame.bits // 2):
+            return x
+        frame.spend(1000)
+        constant = _substituted(expr, scope, frame)
+        if constant is not None:
+            constant = sympy.expand_log(constant, factor=True)
+        return fmpq(constant.p, constant.q) if constant is not None and constant.is_Rational else x
+
+    return Node(run, node.levels, node.cost)
+
+
+def _substituted(expr: Expr, scope: Scope, frame: Frame) -> Expr | None:
+    """The expression at the present point, if SymPy can be trusted to form it quickly."""
+    if expr.is_Symbol:
+        x = scope.variable(expr).run(frame)
+        is_short = type(x) is fmpq and x.height_bits() < 128
+        return sympy.Rational(int(x.p), int(x.q)) if is_short else None
+    if expr.is_Atom:
+        return None if expr.is_Float else expr
+    if not isinstance(expr, (sympy.Add, sympy.Mul, sympy.Pow, sympy.log, *SMALL_FUNCTIONS)):
+        return None
+    parts = []
+    for arg in expr.args:
+        if (part := _substituted(arg, scope, frame)) is None:
+            return None
+        parts.append(part)
+    if expr.is_Pow or isinstance(expr, SMALL_FUNCTIONS):
+        if any(max(abs(r.p), r.q) > LARGEST for r in parts[-1].atoms(sympy.Rational)):
+            return None
+        if any(max(abs(r.p), r.q) > 2**128 for r in parts[0].atoms(sympy.Rational)):
+            return None
+    return expr.func(*parts)
