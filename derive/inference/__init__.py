@@ -1,0 +1,1 @@
+"""Models meet data: the table reader, fitting and the bootstrap."""

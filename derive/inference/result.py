@@ -1,0 +1,77 @@
+"""What every fit has in common, and how it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Block:
+    """A small table under a caption. With no rows it is a sentence."""
+
+    caption: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[object]] = ()
+
+    def text(self) -> str:
+        """The block for a terminal, in aligned columns."""
+        lines = [list(map(show, row)) for row in (self.header, *self.rows) if row]
+        widths = [max(map(len, column)) for column in zip(*lines)]
+        aligned = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n  ".join([self.caption, *aligned])
+
+    def html(self) -> str:
+        """The block for a notebook."""
+        rows = [("th", self.header), *(("td", row) for row in self.rows)]
+        body = "".join(
+            "<tr>" + "".join(f"<{tag}>{escape(show(cell))}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in rows
+            if row
+        )
+        return f"<p>{escape(self.caption)}</p>" + (f"<table>{body}</table>" if body else "")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Fit:
+    """A model fitted to data. A standard error is None where there is none to give."""
+
+    title: str
+    estimate: dict[str, float]
+    standard_error: dict[str, float | None]
+    notes: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        """The fit as plain data, which `derive fit --json` prints."""
+        return {
+            "model": self.title,
+            "estimate": self.estimate,
+            "standard_error": self.standard_error,
+            "notes": list(self.notes),
+        }
+
+    def blocks(self) -> list[Block]:
+        """The tables that show the fit."""
+        rows = [(name, x, self.standard_error.get(name)) for name, x in self.estimate.items()]
+        return [Block(self.title, ("", "estimate", "standard error"), rows)]
+
+    def __str__(self) -> str:
+        return "\n\n".join(block.text() for block in self._with_notes())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return "\n".join(block.html() for block in self._with_notes())
+
+    def _with_notes(self) -> list[Block]:
+        return [*self.blocks(), *map(Block, self.notes)]
+
+
+def show(value: object) -> str:
+    """A cell of a table: six digits for a float, a dash for nothing, `a to b` for a pair."""
+    if isinstance(value, tuple):
+        return " to ".join(map(show, value))
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "-" if value is None else str(value)
