@@ -58,7 +58,7 @@ class Evaluator:
         self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
     ) -> Value:
         """The result of one pass at this precision, however wide its ball."""
-        return self._attempt(values, Frame(work, deadline, ROOM // 8), bits)[0]
+        return self._attempt(values, Frame(work, deadline, ROOM // 8), bits)
 
     def holds(self, *values: Any, work: float = WORK) -> bool | None:
         """The truth of a Boolean expression, or None if it is undefined or out of reach."""
@@ -71,8 +71,8 @@ class Evaluator:
         most_bits = max(MOST_BITS, 8 * bits)
         best = None
         while True:
-            value, may_improve = self._attempt(values, frame, bits)
-            x = value.number
+            value = self._attempt(values, frame, bits)
+            x, may_improve = value.number, value.is_imprecise
             if isinstance(x, arb | acb):
                 with frame.precision(bits):
                     if is_enough(x):
@@ -93,8 +93,7 @@ class Evaluator:
         reason = value.reason or "it could not be computed accurately enough"
         return replace(best, status="unknown", number=None, reason=reason)
 
-    def _attempt(self, values: Sequence[Any], frame: Frame, bits: int) -> tuple[Value, bool]:
-        """The result at one precision, and whether a failure might be cured by more."""
+    def _attempt(self, values: Sequence[Any], frame: Frame, bits: int) -> Value:
         if len(values) != len(self.args):
             raise NumericError(f"Expected {len(self.args)} values, but got {len(values)}.")
         frame.memo.clear()
@@ -117,8 +116,10 @@ class Evaluator:
         if frame.diverged and status in ("infinite", "undefined"):
             status, reason = "diverges", "a series or integral grows without bound"
         by_convention = frame.by_convention or (frame.diverged and status == "number")
-        value = Value(status, number, reason, frame.rigorous, by_convention, bits)
-        return value, isinstance(failure, Imprecise)
+        is_imprecise = isinstance(failure, Imprecise)
+        return Value(
+            status, number, reason, frame.rigorous, by_convention, bits, frame.spent, is_imprecise
+        )
 
 
 def evaluate(expr: Any, point: Mapping[Any, Any] | None = None, digits: int = 17) -> Value:

@@ -28,7 +28,8 @@ class Frame:
         self.memo: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
         self.bits = 64
         self.room = room  # a rational of more bits than this becomes a ball
-        self.work = work
+        self.work = work  # what is left
+        self.spent = 0.0
         self.deadline = deadline
         self.rigorous = True
         self.by_convention = False
@@ -45,7 +46,9 @@ class Frame:
 
     def spend(self, operations: float) -> None:
         """Count work, and stop when it or the time has run out."""
-        self.work -= self.price(operations)
+        price = self.price(operations)
+        self.work -= price
+        self.spent += price
         if self.work < 0:
             raise Exhausted("it takes too much work")
         if self.deadline is not None and time.monotonic() > self.deadline:

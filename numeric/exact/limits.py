@@ -4,24 +4,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import comb
 
+import sympy
 from flint import arb, fmpq
 
-from numeric.exact.arithmetic import (
-    Infinity,
-    Number,
-    ball,
-    epsilon,
-    exponent,
-    magnitude,
-    radius,
-    widen,
-)
+from numeric.exact.arithmetic import Infinity, Number, ball, epsilon, exponent, magnitude, widen
 from numeric.exact.body import Body
+from numeric.exact.extrapolation import best_effort, extrapolate, is_settled
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Unknown
 from numeric.exact.frame import Closure, Frame
 
 # Irregular, so that no wave looks constant on them.
 OFFSETS = [fmpq(n, 1009) for n in (1013, 1217, 1399, 1601, 1777, 1949)]
+LONGEST_SEQUENCE = 12  # doublings
 
 
 def derivative(frame: Frame, body: Body, x: Number, order: int | None) -> Number:
@@ -50,6 +44,9 @@ def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Num
     frame.rigorous = False
     if isinstance(target := point(frame), Infinity):
         sides = [target.sign]
+        sums = body.expr.atoms(sympy.Sum, sympy.Product)
+        if any(body.varies(sympy.Tuple(*binder.limits)) for binder in sums):
+            return _of_sequence(frame, body, target.sign)
     first, *others = (_one_sided(frame, body, point, side) for side in sides)
     for other in others:
         if Infinity in (type(first), type(other)):
@@ -61,25 +58,42 @@ def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Num
     return first
 
 
+def _of_sequence(frame: Frame, body: Body, direction: int) -> Number:
+    """The limit over whole numbers, which cannot be large because they count terms."""
+    values: list[Number] = []
+    estimate, scale = None, arb(0)
+    for size in range(2, LONGEST_SEQUENCE + 1):
+        values.append(ball(body(frame, fmpq(direction * 2**size))))
+        estimate, scale = extrapolate(values), max(map(magnitude, values))
+        if size > 7 and is_settled(frame, estimate, scale):
+            break
+    odd = ball(body(frame, fmpq(direction * (2**size - 1))))
+    if not magnitude(odd - values[-1]) < scale / 32:
+        raise Unknown("a sequence does not seem to settle")
+    return best_effort(estimate, scale, "a sequence")
+
+
 def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
     """Each sample is at the square of the last distance, where any power law shows plainly."""
+    goal = frame.bits
 
     def sample(size: int, offset: fmpq) -> Number:
-        with frame.precision(frame.bits + 2 * size):
+        with frame.precision(goal + 2 * size):
             target = point(frame)
             if isinstance(target, Infinity):
                 x = side * offset * 2**size
             else:
                 x = target + side * offset / 2**size
-            return body.accurately(frame, x, error=epsilon(2 * size))
+        return body.accurately(frame, x, 0 if body.is_approximate else size, epsilon(2 * size))
 
-    sizes = [frame.bits << doubling for doubling in range(4)]
+    sizes = [goal << doubling >> 1 for doubling in range(4)]
     try:
         rows = [[sample(size, offset) for offset in OFFSETS[:2]] for size in sizes]
-        if (value := _trend(frame, rows)) is not None:
-            return value
+        for value in (_settled(frame, rows), _infinite(rows)):
+            if value is not None:
+                return value
         spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
-        whole = [sample(sizes[-1], fmpq(2 ** sizes[-1] + n, 2 ** sizes[-1])) for n in range(6)]
+        whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(6)]
     except (Exhausted, Imprecise):
         raise
     except NoValue as error:
@@ -101,21 +115,22 @@ def _changes_course(rows: list[list[Number]]) -> bool:
     return any(step > 0 for step in steps) and any(step < 0 for step in steps)
 
 
-def _trend(frame: Frame, rows: list[list[Number]]) -> Number | None:
-    """The value that the samples settle on, or the infinity that they grow to."""
+def _settled(frame: Frame, rows: list[list[Number]]) -> Number | None:
+    """The last sample, if the others close in on it."""
     last = rows[-1][0]
-    errors = [max(magnitude(value - last) for value in row) for row in rows[:-1]]
-    if errors[-1] <= (1 + magnitude(last)) * epsilon(frame.bits // 2) + 4 * radius(rows[-2][0]):
-        if all(
-            b <= a + (1 + magnitude(last)) * epsilon(frame.bits) + 8 * radius(rows[-2][0])
-            for a, b in pairwise(errors)
-        ):
-            return widen(last, 16 * (errors[-1] + magnitude(rows[-1][1] - last)))
+    noise = (1 + magnitude(last)) * epsilon(frame.bits - 32)
+    errors = [max(magnitude(value - last) for value in row) for row in rows]
+    closes_in = all(b <= a / 2**6 + noise for a, b in pairwise(errors[:-1]))
+    is_close = sum(errors[-2:]) < (1 + magnitude(last)) * epsilon(24)
+    return widen(last, 16 * sum(errors[-2:])) if closes_in and is_close else None
+
+
+def _infinite(rows: list[list[Number]]) -> Infinity | None:
+    """The infinity that the samples grow to, at least as fast as log log x."""
     values = [value for row in rows for value in row]
-    for direction in (1, -1):
-        if all(type(value) is arb for value in values):
-            gains = [direction * (b[0] - a[0]) for a, b in pairwise(rows)]
-            rises = all(direction * (b - a) > 0 for a, b in pairwise(values))
-            if rises and all(b > 0.99 * a for a, b in pairwise(gains)):
-                return Infinity(direction)
+    for direction in (1, -1) if all(type(value) is arb for value in values) else ():
+        gains = [direction * (b[0] - a[0]) for a, b in pairwise(rows)]
+        rises = all(direction * (b - a) > 0 for a, b in pairwise(values))
+        if rises and all(b > 0.99 * a for a, b in pairwise(gains)):
+            return Infinity(direction)
     return None

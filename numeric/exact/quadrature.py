@@ -51,9 +51,8 @@ def integrate(frame: Frame, body: Body, start: Number, end: Number) -> Number:
     direction = sign(difference(end, start))
     if direction <= 0:
         return -integrate(frame, body, end, start) if direction else ZERO
-    if Infinity not in (type(start), type(end)):
-        if (enclosure := _enclosure(frame, body, start, end)) is not None:
-            return enclosure
+    if (enclosure := _enclosure(frame, body, start, end)) is not None:
+        return enclosure
     frame.rigorous = False
     try:
         pieces = [
@@ -94,7 +93,7 @@ def _branch_points(body: Body) -> list[Expr] | None:
 def _enclosure(frame: Frame, body: Body, start: Number, end: Number) -> Number | None:
     """A rigorous ball, if the body is analytic on the whole of a finite range."""
     cuts = _branch_points(body)
-    if cuts is None:
+    if cuts is None or Infinity in (type(start), type(end)):
         return None
 
     def f(x: acb, analytic: bool) -> acb:
@@ -189,7 +188,9 @@ def double_exponential(
             total += term
             scale += magnitude(term)
             shares.append(share)
-            if j >= 6 and magnitude(term) <= scale.upper() * epsilon(frame.bits):
+            # On a long range, a peak of ordinary width lies very near an end.
+            is_near = not is_finite or _node(j / 2, frame.bits, True)[0] * length < epsilon(20)
+            if j >= 6 and is_near and magnitude(term) <= scale.upper() * epsilon(frame.bits):
                 reach.append(j / 2)
                 break
             if j >= 2 * FARTHEST:

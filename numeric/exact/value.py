@@ -33,6 +33,8 @@ class Value:
     rigorous: bool = True
     by_convention: bool = False
     bits: int = 64
+    work: float = 0
+    is_imprecise: bool = False  # unknown, but more precision may settle it
 
     @property
     def exact(self) -> sympy.Rational | None:
