@@ -124,7 +124,7 @@ def is_zero(x: Number) -> bool:
     """Whether the number is zero, which a ball around zero cannot say."""
     if type(x) is Infinity:
         return False
-    if x.is_zero():
+    if x == 0:  # fmpq has an is_zero, but it is never true
         return True
     if type(x) is not fmpq and narrow(x).contains(0):
         raise Imprecise("two numbers are too close to tell apart")
@@ -176,7 +176,7 @@ def power(frame: Frame, x: Number, y: Number) -> Number:
         return _infinite_power(x, y)
     if (n := integer(y)) is not None:
         return _integer_power(frame, x, n)
-    if x.is_zero():
+    if x == 0:
         if sign(ball(y).real) > 0:
             return ZERO
         raise Undefined("it divides by zero")

@@ -82,6 +82,7 @@ tan, tanh = _odd("tan"), _odd("tanh", ONE)
 asin, acos, atan = _odd("asin"), Analytic("acos", {ONE: ZERO}), _odd("atan", _half_pi)
 asinh, atanh = _odd("asinh", OO), _odd("atanh", OO, at=ONE)
 acosh = Analytic("acosh", {ONE: ZERO, OO: OO})
+_plain_erfc = Analytic("erfc", {ZERO: ONE, OO: ZERO, -OO: fmpq(2)})
 
 
 def sin_pi(frame: Frame, x: Number) -> Number:
@@ -95,6 +96,12 @@ def sin_pi(frame: Frame, x: Number) -> Number:
 def cos_pi(frame: Frame, x: Number) -> Number:
     """cos(pi x), exact wherever it is rational."""
     return sin_pi(frame, x + HALF)
+
+
+def _erfc(frame: Frame, x: Number) -> Number:
+    if type(x) is arb and x > 1000:  # here Arb bounds the slope very loosely
+        return x.lower().erfc().union(x.upper().erfc())
+    return _plain_erfc(frame, x)
 
 
 def _one_over(f: Function) -> Function:
@@ -176,7 +183,7 @@ ELEMENTARY: dict[str, Function] = {
     "erf": _odd("erf", ONE),
     "erfi": _odd("erfi", OO),
     "erfinv": _odd("erfinv", OO, at=ONE),
-    "erfc": Analytic("erfc", {ZERO: ONE, OO: ZERO, -OO: fmpq(2)}),
+    "erfc": _erfc,
     "erfcinv": Analytic("erfcinv", {ZERO: OO, ONE: ZERO, fmpq(2): -OO}),
     "Si": _odd("si", _half_pi),
     "Shi": _odd("shi", OO),

@@ -56,7 +56,7 @@ class Value:
             return x.sign
         if not isinstance(x, fmpq | arb):
             return None
-        return 1 if x > 0 else -1 if x < 0 else 0 if x.is_zero() else None
+        return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
 
     def _parts(self) -> list[Any]:
         """The real part, and the imaginary one unless it may be nothing but rounding error."""
