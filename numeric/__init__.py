@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from numeric.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from numeric.compiler.function import lambdify as lambdify
     from numeric.errors import NumericError as NumericError
     from numeric.solvers.pell_equation import chakravala as chakravala
     from numeric.solvers.pell_equation import pell as pell
@@ -13,6 +14,7 @@ __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
         "NumericError": "errors",
+        "lambdify": "compiler.function",
         "chakravala": "solvers.pell_equation",
         "pell": "solvers.pell_equation",
     },

@@ -1,0 +1,6 @@
+"""The formula compiler behind `numeric.lambdify`.
+
+A formula is lowered to a graph (`lower`), rewritten to stable and cheap forms (`stable`,
+`special`, `prepare`), and emitted (`kernel`) in two arithmetics that both carry an error bound:
+float64 (`bounded`) and double-double (`wide`). What neither settles goes to `numeric.exact`.
+"""

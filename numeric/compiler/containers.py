@@ -1,0 +1,92 @@
+"""The shapes of results: nested formulas, and the labels and masks of the arrays given."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numeric.errors import NumericError
+
+ARRAYS = (sympy.MatrixBase, sympy.NDimArray, np.ndarray)
+
+
+def entries(expr: Any) -> list[sympy.Basic]:
+    """The scalar formulas in nested tuples, lists, dicts and matrices."""
+    if isinstance(expr, ARRAYS):
+        expr = expr.tolist()
+    if isinstance(expr, Mapping):
+        expr = list(expr.values())
+    if isinstance(expr, tuple | list | sympy.Tuple):
+        return [entry for part in expr for entry in entries(part)]
+    try:
+        return [sympy.sympify(expr, strict=True)]
+    except sympy.SympifyError:
+        raise NumericError(
+            f"{expr!r} is not a SymPy expression. (Strings are never evaluated.)"
+        ) from None
+
+
+def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:
+    """The same nesting, with each SymPy object changed."""
+    if isinstance(expr, Mapping):
+        return {key: mapped(change, part) for key, part in expr.items()}
+    if isinstance(expr, tuple | list | sympy.Tuple):
+        parts = [mapped(change, part) for part in expr]
+        return parts if isinstance(expr, list) else tuple(parts)
+    return change(expr) if isinstance(expr, sympy.Basic | sympy.MatrixBase) else expr
+
+
+def assembled(expr: Any, values: Iterator[Any]) -> Any:
+    """Values for `entries(expr)`, nested as the formulas are."""
+    if isinstance(expr, ARRAYS):
+        stacked = np.array([next(values) for _ in range(np.prod(expr.shape, dtype=int))])
+        return stacked.reshape((*map(int, expr.shape), *stacked.shape[1:]))
+    if isinstance(expr, Mapping):
+        return {key: assembled(part, values) for key, part in expr.items()}
+    if isinstance(expr, tuple | list | sympy.Tuple):
+        parts = [assembled(part, values) for part in expr]
+        return parts if isinstance(expr, list) else tuple(parts)
+    return next(values)
+
+
+def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.ndarray], Any]]:
+    """Plain arrays, and a function that gives a result the pandas labels or mask that they had."""
+    pandas = sys.modules.get("pandas")
+    kinds = (pandas.Series, pandas.DataFrame) if pandas else ()
+    if labelled := [x for x in values if isinstance(x, kinds)]:
+        if len({x.ndim for x in labelled}) > 1:
+            raise NumericError("Give Series or DataFrames, not both.")
+        like = reduce(lambda x, y: x.align(y)[0], labelled)
+        arrays = [
+            _numbers(like.align(x)[1] if isinstance(x, kinds) and x is not like else x)
+            for x in values
+        ]
+        return (
+            arrays,
+            lambda y: type(like)(y, *like.axes, copy=False) if y.shape == like.shape else y,
+        )
+    arrays = [_numbers(x) for x in values]
+    if masks := [np.ma.getmaskarray(x) for x in values if hasattr(x, "mask")]:
+        return arrays, lambda y: np.ma.array(
+            y, mask=reduce(np.logical_or, masks, np.zeros(y.shape, bool))
+        )
+    return arrays, lambda y: y.item() if y.ndim == 0 else y
+
+
+def _numbers(value: Any) -> np.ndarray:
+    """An array that holds the values exactly: as objects if float64 and int64 cannot."""
+    try:
+        x = np.asarray(value)
+    except ValueError:
+        raise NumericError("The rows of an argument differ in length.") from None
+    if x.dtype.kind not in "biufcO":
+        raise NumericError(f"Arguments must be numbers, not {value!r:.60}.")
+    is_rounded = isinstance(value, list | tuple) and x.dtype == float and (abs(x) >= 2**53).any()
+    if is_rounded and (np.array(value, object) != x.astype(object))[x == x].any():
+        return np.array(value, object)
+    if x.dtype == np.uint64 and x.max(initial=0) >= 2**63:
+        return x.astype(object)
+    return x

@@ -1,0 +1,228 @@
+"""From a graph to instructions, in either arithmetic."""
+
+import math
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+from numeric.compiler import loops
+from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
+from numeric.compiler.doubled import nearest
+from numeric.compiler.graph import CONDITIONS, LOOPS, Node, base_and_power, node, powi, walk
+from numeric.compiler.ir import Value
+
+_CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
+_NOT_YET_ENTERED = 10**6
+
+
+class Emitter:
+    """Emits each node once, as far out of the loops as its operands allow.
+
+    The level of an input or index is the depth of the loop in which it changes.
+    """
+
+    def __init__(
+        self, arithmetic: Arithmetic, roots: Sequence[Node], levels: dict[Node, int]
+    ) -> None:
+        self.arithmetic, self.code, self.levels = arithmetic, arithmetic.code, dict(levels)
+        self.active = self.code.constant(1, "i1", arithmetic.width)  # the lanes that matter
+        self.values: ChainMap[Node, Any] = ChainMap()
+        nodes = walk(roots)
+        self._tight = _decisive(nodes)
+        self._divisions = Counter(
+            base for x in nodes for base, n in map(base_and_power, x.args) if n < 0
+        )
+
+    def __call__(self, x: Node) -> Any:
+        """The number, or the truth, of a node."""
+        if x not in self.values:
+            self.values[x] = self._emit(x)
+        return self.values[x]
+
+    def result(self, x: Node, absolute: float) -> tuple[Value, Value]:
+        """A formula as a double, and the lanes in which that is good enough."""
+        if x.op == "const" and not x.value.is_finite:
+            return self.code.constant(x.value, "double", self.active.width), self.active.lift(1)
+        if x.op != "select" or x in self.values:
+            return self.arithmetic.result(self(x), absolute)
+
+        def branch(mask: Value, y: Node) -> Sequence[Value]:
+            return self._branch(mask, y, self.code.if_needed, lambda: self.result(y, absolute))
+
+        truth, (a, a_good), (b, b_good) = self._branches(x, branch)
+        return a.where(truth.holds, b), a_good.where(truth.holds, b_good) & truth.sure
+
+    @contextmanager
+    def scope(self, active: Value, known: dict[Node, Number] | None = None) -> Iterator[None]:
+        """A branch or loop body: what is emitted in it cannot be used after it."""
+        outside, self.active, self.values = self.active, active, self.values.new_child(known)
+        yield
+        self.active, self.values = outside, self.values.parents
+
+    def level(self, x: Node) -> int:
+        """The depth of the innermost loop in which a node changes."""
+        return max((self.levels.get(name, _NOT_YET_ENTERED) for name in x.free), default=0)
+
+    def hoist(self, roots: Sequence[Node], level: int) -> None:
+        """Emit now whatever does not change at this level."""
+        stack, seen = list(reversed(roots)), set()
+        while stack:
+            x = stack.pop()
+            if x not in seen and x not in self.values and x.op != "const":
+                seen.add(x)
+                if self.level(x) < level:
+                    self(x)
+                else:
+                    stack += self._operands(x)
+
+    def _operands(self, x: Node) -> Sequence[Node]:
+        """The operands, with those of a sum or product that change more slowly taken as one."""
+        if x.op not in ("add", "mul"):
+            return x.args
+        level = self.level(x)
+        slower = [arg for arg in x.args if self.level(arg) < level]
+        if len(slower) < 2:
+            return x.args
+        group = node(x.op, *slower)
+        if x in self._tight:
+            self._tight.add(group)
+        return [group, *(arg for arg in x.args if self.level(arg) == level)]
+
+    def _emit(self, x: Node) -> Any:
+        ar = self.arithmetic
+        match x.op:
+            case "const":
+                value = fraction(x.value)
+                return (
+                    ar.provided(ar.constant(Fraction(1)), self.active.lift(0))
+                    if value is None
+                    else ar.constant(value)
+                )
+            case "add":
+                return ar.add(*map(self, self._operands(x)), tight=x in self._tight)
+            case "mul":
+                return self._product(x)
+            case "powi":
+                return self._power(x.args[0], x.value)
+            case "select":
+                truth, a, b = self._branches(
+                    x, lambda mask, y: self._branch(mask, y, ar.if_needed, lambda: self(y))
+                )
+                return ar.provided(ar.select(truth.holds, a, b), truth.sure)
+            case "lt" if x.value:
+                return Truth(
+                    ar.rough(self(x.args[0])) < ar.rough(self(x.args[1])), self.active.lift(1)
+                )
+            case "lt" | "le" | "eq":
+                return ar.compare(x.op, *map(self, x.args))
+            case "and" | "or":
+                return reduce(and_ if x.op == "and" else or_, map(self, x.args))
+            case "not":
+                return ~self(x.args[0])
+            case "provided":
+                truth = self(x.args[1])
+                return ar.provided(self(x.args[0]), truth.holds & truth.sure)
+            case "guess":
+                return ar.exact(ar.rough(self(x.args[0])))
+            case "within":
+                y, error = map(self, x.args)
+                return ar.provided(ar.widened(y, ar.upper(error)), ar.known(error))
+            case "quotient":
+                return self._quotient(*map(self, x.args))
+            case "sum" | "product" | "series" | "legendre":
+                outside, self.levels = self.levels, dict(self.levels)
+                result = getattr(loops, f"emit_{x.op}")(self, x)
+                self.levels = outside
+                return result
+        return getattr(ar, x.op)(*map(self, x.args))
+
+    def _product(self, x: Node) -> Number:
+        """One division serves every divisor whose reciprocal is not needed elsewhere."""
+        ar, above, below = self.arithmetic, [], []
+        for factor in self._operands(x):
+            base, n = base_and_power(factor)
+            if n < 0 and self._divisions[base] == 1 and factor not in self.values:
+                below.append(self(powi(base, -n)))
+            else:
+                above.append(self(factor))
+        # The constant goes last, so that products that differ only by it are shared.
+        above = above[1:] + above[:1] if x.args[0].op == "const" else above
+        tight = x in self._tight
+        top = reduce(lambda a, b: ar.mul(a, b, tight), above or [ar.constant(Fraction(1))])
+        return ar.div(top, reduce(ar.mul, below)) if below else top
+
+    def _power(self, base: Node, n: int) -> Number:
+        if n == -1:
+            return self.arithmetic.div(self.arithmetic.constant(Fraction(1)), self(base))
+        first = n // 2 if n % 2 == 0 else int(math.copysign(1, n))
+        halves = (self(base if k == 1 else node("powi", base, value=k)) for k in (first, n - first))
+        return self.arithmetic.mul(*halves)
+
+    def _branches(self, x: Node, branch: Callable[[Value, Node], Any]) -> tuple[Truth, Any, Any]:
+        condition, a, b = x.args
+        truth = self(condition)
+        first = set(self._pending(a))
+        for shared in self._pending(b):
+            if shared in first and self.level(shared) <= self.level(x):
+                self(shared)
+        return truth, branch(truth.holds, a), branch(~truth.holds, b)
+
+    def _branch(
+        self, mask: Value, x: Node, if_needed: Callable[..., Any], emit: Callable[[], Any]
+    ) -> Any:
+        """A costly branch is skipped when no lane takes it."""
+        if all(y.op in _CHEAP for y in self._pending(x)):
+            return emit()
+        active = self.active & mask
+        with self.scope(active):
+            return if_needed(active, emit)
+
+    def _pending(self, x: Node) -> list[Node]:
+        """The nodes that emitting this one will emit, outside the bodies of its loops."""
+        found: dict[Node, None] = {}
+        stack = [x]
+        while stack:
+            y = stack.pop()
+            if y not in found and y not in self.values and y.op != "const":
+                found[y] = None
+                stack += y.args[1:3] if y.op in LOOPS else y.args
+        return list(found)
+
+    def whole(self, x: Number) -> tuple[Value, Value]:
+        """A number as a whole double, and the lanes in which it is exactly that."""
+        ar = self.arithmetic
+        n = nearest(ar.rough(x))
+        truth = ar.compare("eq", x, ar.exact(n, is_count=True))
+        return n, truth.holds & truth.sure & (abs(n) <= LARGEST_COUNT)
+
+    def _quotient(self, x: Number, m: Number) -> Number:
+        """Guess the floor of x/m, and check that the remainder lies between 0 and m."""
+        ar = self.arithmetic
+        ratio = ar.rough(x) / ar.rough(m)
+        q = nearest(ratio)
+        q = (q - 1).where(q > ratio, q)
+        low, high = (ar.mul(m, ar.exact(n, is_count=True), tight=True) for n in (q, q + 1))
+        rising = ar.compare("le", low, x) & ar.compare("lt", x, high)
+        truth = rising | (ar.compare("le", x, low) & ar.compare("lt", high, x))
+        return ar.provided(
+            ar.exact(q, is_count=True), truth.holds & truth.sure & (abs(q) < LARGEST_COUNT)
+        )
+
+
+def _decisive(nodes: list[Node]) -> set[Node]:
+    """The sums and products under comparisons, limits and gammas, where being exact counts."""
+    found: set[Node] = set()
+    for x in reversed(nodes):
+        if x.op in LOOPS:
+            found.update(x.args[1:3])
+        elif (
+            x.op in ("le", "eq", "quotient", "gamma")
+            or (x.op == "lt" and not x.value)
+            or (x in found and x.op in ("add", "mul"))
+        ):
+            found.update(x.args)
+    return found

@@ -1,0 +1,173 @@
+"""The machine code of one function, compiled as its calls come to need it."""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from numeric.compiler import entry
+from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
+from numeric.compiler.ir import Code
+from numeric.compiler.jit import COMPILING, Library, host
+from numeric.compiler.kernel import Program
+from numeric.compiler.python_api import builtin
+
+THREADS_FROM = 2**18
+MOST_PER_TASK = 2**21
+# Strided and narrow inputs are converted this many elements at a time.
+BUFFER = 2**15
+# The second tier is compiled once the reference evaluator has been asked for this many elements,
+# with each call that needs it counted as a third of them.
+PATIENCE = 24
+# Past this many instructions, LLVM's optimising passes take more than linear time.
+MOST_OPTIMISED = 6000
+
+
+class Engine(bytearray):
+    """A program's kernels. Its bytes are the `Table` that the C entry reads.
+
+    `call` is the Python function that takes what the C entry does not.
+    """
+
+    def __init__(
+        self, program: Program, call: Callable[..., Any], packing: int, shape: Sequence[int]
+    ) -> None:
+        super().__init__(ctypes.sizeof(Table))
+        self.program, self.call, self.target = program, call, host()
+        self.table = table = Table.from_address(ctypes.addressof(Table.from_buffer(self)))
+        table.inputs, table.outputs, table.packing = (
+            len(program.inputs),
+            len(program.roots),
+            packing,
+        )
+        table.rows, table.columns = shape or (1, 1)
+        table.most_elements = THREADS_FROM if threads() > 1 else MOST_PER_TASK
+        self._variants: dict[bytes, Variant] = {}
+        self._libraries: list[Library] = []
+        self._unsettled = 0
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return getattr, (self.call, "engine")
+
+    def __repr__(self) -> str:
+        return repr(self.call)
+
+    @property
+    def entry(self) -> Callable[..., Any]:
+        """The C entry, bound to this engine."""
+        with COMPILING:
+            return builtin(entry.method(), self)
+
+    def run(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> bool:
+        """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED."""
+        kinds = bytes(map(_kind, inputs))
+        kernel, size = self._kernel(kinds), outputs[0].size
+        scalars = {i: np.array(x, float) for i, x in enumerate(inputs) if kinds[i] == SCALAR}
+        arrays = {i: x for i, x in enumerate(inputs) if kinds[i] != SCALAR}
+
+        def task(start: int, stop: int) -> int:
+            unsettled = 0
+            for pieces in _pieces(list(arrays.values()), start, stop):
+                n, columns = len(pieces[0]) if pieces else 1, scalars | dict(zip(arrays, pieces))
+                ordered = [*(columns[i] for i in range(len(inputs))), *(y[start:] for y in outputs)]
+                unsettled += self._drive(kernel, ordered, kinds, n)
+                start += n
+            return unsettled
+
+        unsettled = _in_parallel(task, size)
+        if unsettled and not self.table.second_tier:
+            self._unsettled += unsettled + PATIENCE // 3
+            if self._unsettled > PATIENCE:
+                self.add_second_tier()
+                unsettled = _in_parallel(task, size)
+        return unsettled > 0
+
+    def add_second_tier(self) -> None:
+        """Compile the double-double kernel."""
+        with COMPILING:
+            if not self.table.second_tier:
+                self.table.second_tier = self._compiled(self.program.second_tier(self.target), 0)
+
+    def _kernel(self, kinds: bytes) -> int:
+        if kinds not in self._variants:
+            with COMPILING:
+                if kinds not in self._variants:
+                    self._add_first_tier(kinds)
+        return self._variants[kinds].kernel
+
+    def _add_first_tier(self, kinds: bytes) -> None:
+        code = self.program.first_tier(kinds, self.target)
+        kernel = self._compiled(code, 2 if len(code) <= MOST_OPTIMISED else 0)
+        self._variants[kinds] = variant = Variant(self.table.kernels, kinds, kernel)
+        if any(kinds):
+            self.table.kernels = ctypes.addressof(variant)
+        else:
+            self.table.scalar_kernel = kernel
+
+    def _compiled(self, code: Code, effort: int) -> int:
+        self._libraries.append(code.compile(effort))
+        return self._libraries[-1].address("main")
+
+    def _drive(self, kernel: int, columns: list[np.ndarray], kinds: bytes, n: int) -> int:
+        addresses = (ctypes.c_void_p * len(columns))(*[x.ctypes.data for x in columns])
+        return _drive()(ctypes.addressof(self.table), kernel, addresses, kinds, n)
+
+
+@cache
+def _drive() -> Any:
+    pointer, size = ctypes.c_void_p, ctypes.c_int64
+    with COMPILING:
+        return driver().function("main", size, pointer, pointer, pointer, pointer, size)
+
+
+def threads() -> int:
+    """How many threads a large array may use: OMP_NUM_THREADS, or else the processors allowed."""
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    if setting.isdigit() and int(setting):
+        return int(setting)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _kind(x: np.ndarray) -> int:
+    if x.dtype.kind == "f":
+        return SCALAR if x.size == 1 else DOUBLES
+    return SCALAR if x.size == 1 and abs(x.item()) <= 2**53 else INTEGERS
+
+
+def _pieces(arrays: list[np.ndarray], start: int, stop: int) -> Any:
+    """A range of the arrays' broadcast elements, as contiguous pieces of float64 and int64."""
+    if not arrays:
+        yield []
+        return
+    pieces = np.nditer(
+        arrays,
+        ["external_loop", "buffered", "ranged", "delay_bufalloc"]
+        + ["grow_inner"] * _is_plain(arrays),
+        op_dtypes=[float if x.dtype.kind == "f" else np.int64 for x in arrays],
+        order="C",
+        casting="unsafe",
+        buffersize=BUFFER,
+    )
+    pieces.iterrange = start, stop
+    for piece in pieces:
+        yield [np.ascontiguousarray(x) for x in (piece if len(arrays) > 1 else [piece])]
+
+
+def _is_plain(arrays: list[np.ndarray]) -> bool:
+    return all(x.flags.c_contiguous and x.shape == arrays[0].shape for x in arrays)
+
+
+def _in_parallel(task: Callable[[int, int], int], size: int) -> int:
+    """The sum of a task over ranges that cover the size."""
+    workers = 1 if size <= THREADS_FROM else min(threads(), 2 * size // THREADS_FROM)
+    step = min(-(-size // workers), MOST_PER_TASK)
+    starts = range(0, size, step)
+    stops = [*starts[1:], size]
+    if workers == 1:
+        return sum(map(task, starts, stops))
+    with ThreadPoolExecutor(workers) as pool:
+        return sum(pool.map(task, starts, stops))

@@ -1,0 +1,194 @@
+"""Sums, products, series and continued fractions, with each lane running as long as it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import reduce
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from sympy import S
+
+from numeric.compiler.arithmetic import Number
+from numeric.compiler.doubled import nearest, two_to
+from numeric.compiler.graph import ONE, Node
+from numeric.compiler.ir import Value, Variable
+
+if TYPE_CHECKING:
+    from numeric.compiler.emitter import Emitter
+
+# Longer loops are left to the reference evaluator, so that no element stalls an array.
+MOST_TERMS = 2**24
+MOST_TERMS_OF_INFINITE = 2**13
+# Terms are added in runs, which keeps the rounding error of a long sum down.
+RUN = 64
+STEPS_BETWEEN_CHECKS = 8
+
+
+class _Range:
+    """The limits of a loop node, and its index."""
+
+    def __init__(self, emit: Emitter, x: Node) -> None:
+        body, first, last, self.index, *rest = x.args
+        self.emit = emit
+        self.first, self.is_valid = emit.whole(emit(first))
+        self.is_infinite = x.op == "series" and last.op == "const" and last.value is S.Infinity
+        if self.is_infinite:
+            self.last = self.first + MOST_TERMS_OF_INFINITE
+        else:
+            self.last, is_whole = emit.whole(emit(last))
+            count = self.last - self.first
+            self.is_valid &= is_whole & (count >= -1) & (count <= MOST_TERMS)
+        self.runs = self.is_valid & emit.active
+        emit.levels[self.index] = level = max([1, *emit.levels.values()]) + 1
+        emit.hoist([body, *rest], level)
+        self.position = Variable(self.first)
+
+    @contextmanager
+    def at(self, j: Value, live: Value) -> Iterator[None]:
+        """Emit with this value of the index."""
+        with self.emit.scope(live, {self.index: self.emit.arithmetic.exact(j, is_count=True)}):
+            yield
+
+    @contextmanager
+    def steps(self) -> Iterator[Value]:
+        """Repeat for each value of the index, given the lanes that are still running."""
+        with self.emit.code.loop() as go_on_if:
+            j = self.position.get()
+            live = self.runs & (j <= self.last)
+            go_on_if(live.any())
+            with self.at(j, live):
+                yield live
+            self.position.set(j + 1)
+
+
+def emit_product(emit: Emitter, x: Node) -> Number:
+    """A product."""
+    ar, limits = emit.arithmetic, _Range(emit, x)
+    total, scale = ar.cell(ar.constant(Fraction(1))), Variable(limits.first.lift(0))
+    with limits.steps() as live:
+        product = ar.mul(total.get(), emit(x.args[0]))
+        k = _excess(ar.rough(product)).where(live, 0)
+        total.set(ar.mul(product, ar.exact(two_to(-k))), live)
+        scale.set(scale.get() + k)
+    return ar.provided(ar.ldexp(total.get(), scale.get()), limits.is_valid)
+
+
+def _excess(x: Value) -> Value:
+    """A power of two to take out of a running product, to keep it in range."""
+    return x.lift(60).where(abs(x) > 2.0**60, x.lift(-60).where(abs(x) < 2.0**-60, 0))
+
+
+def emit_sum(emit: Emitter, x: Node) -> Number:
+    """A sum."""
+    ar, limits = emit.arithmetic, _Range(emit, x)
+    zero = ar.constant(Fraction(0))
+    total, run, clock = ar.cell(zero), ar.cell(zero), Variable(emit.code.constant(1, "i64"))
+    with limits.steps() as live:
+        run.set(ar.add(run.get(), emit(x.args[0])), live)
+        with emit.code.when((clock.get() & RUN - 1).eq(0)):
+            total.set(ar.add(total.get(), run.get()), live)
+            run.set(zero, live)
+        clock.set(clock.get() + 1)
+    return ar.provided(ar.add(total.get(), run.get()), limits.is_valid)
+
+
+def emit_series(emit: Emitter, x: Node) -> Number:
+    """A hypergeometric sum, which stops once the rest cannot matter."""
+    ar, code, limits = emit.arithmetic, emit.code, _Range(emit, x)
+    weight, z, linear = x.args[0], x.args[4], x.args[5:]
+    above, below = linear[: x.value], linear[x.value :]
+    is_pure = weight is ONE
+    with limits.at(limits.first, limits.runs):
+        total, term = ar.cell(emit(weight)), ar.cell(ar.constant(Fraction(1)))
+    far = _ends(
+        limits, limits.last.lift(2.0**60) if limits.is_infinite else limits.last - 1, linear
+    )
+    is_valid = limits.is_valid & (limits.last >= limits.first)
+    if limits.is_infinite:
+        is_valid &= (_greatest_ratio(emit, z, far, far, x.value) < 1) & is_pure
+    running, scale = Variable(limits.runs & is_valid), Variable(limits.first.lift(0))
+    with code.loop() as go_on_if:
+        go_on_if((running.get() & (limits.position.get() < limits.last)).any())
+        with code.count(0, STEPS_BETWEEN_CHECKS):
+            j = limits.position.get()
+            live = running.get() & (j < limits.last)
+            with limits.at(j, live):
+                ratio = reduce(ar.mul, map(emit, above), emit(z))
+                ratio = ar.div(ratio, reduce(ar.mul, map(emit, below))) if below else ratio
+                term.set(following := ar.mul(term.get(), ratio), live)
+            with limits.at(j + 1, live):
+                total.set(
+                    ar.add(total.get(), following if is_pure else ar.mul(following, emit(weight))),
+                    live,
+                )
+            limits.position.set(j + 1)
+        k = _excess(ar.rough(term.get())).at_least(0).where(live := running.get(), 0)
+        with code.when((k > 0).any()):
+            for cell in (term, total):
+                cell.set(ar.mul(cell.get(), ar.exact(two_to(-k))), k > 0)
+            scale.set(scale.get() + k)
+        live &= ar.known(total.get())
+        if is_pure:
+            room = 1 - _greatest_ratio(
+                emit, z, _ends(limits, limits.position.get(), linear), far, x.value
+            )
+            negligible = abs(ar.rough(total.get())) * room * 2.0 ** -(ar.precision + 1)
+            live &= ~((room > 0) & (ar.upper(term.get()) <= negligible))
+        running.set(live)
+    if limits.is_infinite:
+        is_valid &= ~running.get()
+    result = ar.widened(total.get(), abs(ar.rough(total.get())) * 2.0**-ar.precision)
+    return ar.provided(ar.ldexp(result, scale.get()), is_valid)
+
+
+def _ends(limits: _Range, j: Value, linear: tuple[Node, ...]) -> list[Value]:
+    with limits.at(j, limits.runs):
+        return [limits.emit.arithmetic.rough(limits.emit(factor)) for factor in linear]
+
+
+def _greatest_ratio(
+    emit: Emitter, z: Node, near: list[Value], far: list[Value], split: int
+) -> Value:
+    """A bound on the ratio of terms between two values of the index; infinite across a pole.
+
+    A quotient of linear functions is monotone, so it is greatest in size at one of the ends.
+    """
+    bound = emit.arithmetic.upper(emit(z)) * (1 + 2.0**-20)
+    ends, one = list(zip(near, far)), (bound.lift(1), bound.lift(1))
+    for (a, b), (c, d) in zip_longest(ends[:split], ends[split:], fillvalue=one):
+        has_no_pole = (c * d > 0) & (abs(c) > 0.25) & (abs(d) > 0.25)
+        bound = (bound * abs(a / c).at_least(abs(b / d))).where(has_no_pole, float("inf"))
+    return bound
+
+
+def emit_legendre(emit: Emitter, x: Node) -> Number:
+    """x + 1 - a - T(1), where T(n) = n (n - a) / (x + 2n + 1 - a - T(n + 1)).
+
+    From n = a - x/2 on, |T(n)| <= n. `doubt` carries that first ignorance down the fraction.
+    """
+    ar, code = emit.arithmetic, emit.code
+    minus_a, shifted = emit(-x.args[0]), emit(x.args[1] + 1 - x.args[0])
+    a, z = -ar.rough(minus_a), ar.rough(emit(x.args[1]))
+    depth = nearest(
+        (0.2 * ar.precision) ** 2 / z
+        + ar.precision / 6
+        + (a - z * 0.5).at_least(0)
+        + abs(a).intrinsic("sqrt")
+    )
+    is_valid = (z > 0) & (depth < MOST_TERMS_OF_INFINITE)
+    tail, doubt, position = ar.cell(ar.constant(Fraction(0))), Variable(depth + 1), Variable(depth)
+    with code.loop() as go_on_if:
+        n = position.get()
+        live = is_valid & emit.active & (n > 0)
+        go_on_if(live.any())
+        count, negative = ar.exact(n, is_count=True), ar.exact(-n, is_count=True)
+        below = ar.add(ar.add(shifted, ar.exact(n + n, is_count=True)), tail.get())
+        step = ar.div(ar.mul(negative, ar.add(count, minus_a)), below)
+        gap = (abs(ar.rough(below)) - doubt.get()).at_least(0)
+        doubt.set((doubt.get() * (abs(ar.rough(step)) + 2.0**-40) / gap).where(live, doubt.get()))
+        tail.set(step, live)
+        position.set(n - 1)
+    return ar.provided(ar.widened(ar.add(shifted, tail.get()), doubt.get() * 2), is_valid)

@@ -1,0 +1,83 @@
+"""Polynomials fitted to smooth functions, to whatever precision an arithmetic has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeVar
+
+import gmpy2
+from gmpy2 import mpfr
+
+from numeric.compiler.doubled import Doubled
+from numeric.compiler.ir import Value
+
+Real = TypeVar("Real", Value, Doubled)
+
+
+def precisely(compute: Callable[[], Any]) -> Fraction:
+    """A constant, from MPFR."""
+    with gmpy2.context(precision=256):
+        return _fraction(compute())
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A function on an interval. `weight` is how much of its error reaches the final result."""
+
+    function: Callable[[Any], Any]
+    start: float
+    end: float
+    weight: float = 1.0
+
+    def __call__(self, x: Real) -> Real:
+        coefficients = _coefficients(self, x.precision + 2)
+        if isinstance(x, Value):
+            return _horner(x, coefficients)
+        # Terms that are small enough need no more than a double.
+        radius = max(abs(self.start), abs(self.end))
+        sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
+        split = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
+        total = x.lift(_horner(x.head, coefficients[split:]))
+        for c in reversed(coefficients[:split]):
+            total = total.fma(x, c)
+        return total
+
+
+def _horner(x: Value, coefficients: list[Fraction]) -> Value:
+    """Horner's rule; a long polynomial takes its even and odd parts side by side."""
+    first, *rest = coefficients
+    if len(rest) > 5:
+        square = x * x
+        return _horner(square, rest[1::2]).fma(x, _horner(square, rest[::2])).fma(x, first)
+    return _horner(x, rest).fma(x, first) if rest else x.lift(first)
+
+
+@cache
+def _coefficients(fitted: Fitted, bits: int) -> list[Fraction]:
+    """The Chebyshev series, cut where its terms fall below 2^-bits, in powers of x."""
+    n = 2 * (bits // 4 + 1)
+    with gmpy2.context(precision=256):
+        start, end = mpfr(fitted.start), mpfr(fitted.end)
+        middle, half = (end + start) / 2, (end - start) / 2
+        cosines = [gmpy2.cos(gmpy2.const_pi() * i / (2 * n)) for i in range(4 * n)]
+        samples = {j: fitted.function(middle + half * cosines[j]) for j in range(1, 2 * n, 2)}
+        powers = [mpfr(0)] * n
+        before, chebyshev = [mpfr(0)] * n, [mpfr(1)] + [mpfr(0)] * (n - 1)
+        series = [
+            sum(y * cosines[i * j % (4 * n)] for j, y in samples.items()) * (2 if i else 1) / n
+            for i in range(n)
+        ]
+        length = 1 + max(i for i, c in enumerate(series) if abs(c) * fitted.weight > 2.0**-bits)
+        for i, c in enumerate(series[:length]):
+            powers = [p + c * t for p, t in zip(powers, chebyshev)]
+            times_x = [(up - middle * t) / half for up, t in zip([0, *chebyshev], chebyshev)]
+            before, chebyshev = (
+                chebyshev,
+                [(2 if i else 1) * t - b for t, b in zip(times_x, before)],
+            )
+        return [_fraction(p) for p in powers[:length]]
+
+
+def _fraction(x: Any) -> Fraction:
+    return Fraction(*map(int, x.as_integer_ratio()))
