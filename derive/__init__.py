@@ -7,11 +7,21 @@ from numeric.lazy import lazy_names
 if TYPE_CHECKING:
     from derive.errors import FalseStep as FalseStep
     from derive.errors import InputError as InputError
+    from derive.proof import Assumptions as Assumptions
+    from derive.proof import Verdict as Verdict
+    from derive.proof import assert_equal as assert_equal
+    from derive.proof import closed_form as closed_form
+    from derive.proof import verify as verify
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
         "FalseStep": "errors",
         "InputError": "errors",
+        "Assumptions": "proof",
+        "Verdict": "proof",
+        "assert_equal": "proof",
+        "closed_form": "proof",
+        "verify": "proof",
     },
 )

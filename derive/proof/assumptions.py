@@ -1,0 +1,376 @@
+"""What is known about the symbols."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from functools import cached_property
+
+import sympy
+from sympy import Basic, Expr, Indexed, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive import notation
+from derive.errors import InputError
+from derive.proof import integers as integrality
+from derive.proof.binders import BINDERS, opened, substitute
+from derive.proof.declarations import Declarations, read_declarations
+from derive.proof.order.conditions import SIGNS, Alternatives, Possible, Signed, alternatives
+from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE
+from derive.proof.order.signs import NOT_FINITE, Order
+from derive.proof.rational import Field, atoms_of
+from derive.proof.steps import Evaluation
+
+
+class Assumptions:
+    """Facts about symbols, such as `n positive integer, 0 < p < 1, q = 1 - p`.
+
+    Symbols are real unless declared complex. Questions are about the points that the facts
+    allow and at which the expression is defined; the answer False means "not shown".
+    """
+
+    names: frozenset[str] = frozenset()
+    relations: tuple[Boolean, ...] = ()
+    integers: frozenset[Expr] = frozenset()
+    complexes: frozenset[Expr] = frozenset()
+    entrywise: tuple[Boolean, ...] = ()  # those, like x[i] > 0, that hold for every index
+    _preferred: tuple[Symbol, ...] = ()
+
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        vars(self).update(vars(self.declaring(read_declarations(text))))
+        self.require_consistency()
+
+    def require_consistency(self) -> None:
+        """Raise an error that names the facts at fault, if they allow no point."""
+        if self.relations and self.is_contradictory():
+            raise InputError(
+                f"The assumptions contradict each other: no point has {self._conflict()}. "
+                "Correct or remove one of them."
+            )
+
+    def _conflict(self) -> str:
+        needed = self.relations
+        for relation in self.relations:
+            fewer = tuple(r for r in needed if r is not relation)
+            if self._with(relations=fewer).is_contradictory():
+                needed = fewer
+        whole = [
+            f"{n} an integer" for n in sympy.ordered(self.integers) if sympy.Tuple(*needed).has(n)
+        ]
+        return " and ".join([*map(notation.plain, needed), *whole])
+
+    def __repr__(self) -> str:
+        kinds = {"integer": self.integers, "complex": self.complexes}
+        words = [f"{s} {word}" for word, symbols in kinds.items() for s in sympy.ordered(symbols)]
+        return f"Assumptions({', '.join([*words, *map(notation.plain, self.relations)])!r})"
+
+    def __getstate__(self) -> dict[str, object]:
+        return {
+            k: v
+            for k, v in vars(self).items()
+            if not isinstance(getattr(type(self), k, None), cached_property)
+        }
+
+    def _with(self, **changes: object) -> "Assumptions":
+        changed = copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def declaring(self, found: Declarations) -> "Assumptions":
+        """These facts and some that a user declared."""
+        relations = (*self.relations, *(p for r in found.relations for p in sympy.And.make_args(r)))
+        return self._with(
+            names=self.names | found.names,
+            relations=tuple(dict.fromkeys(relations)),
+            integers=self.integers | found.integers,
+            complexes=self.complexes | found.complexes,
+            entrywise=(*self.entrywise, *_entrywise(relations, len(self.relations))),
+        )
+
+    def assuming(self, *relations: Boolean | str, integers: Iterable[Expr] = ()) -> "Assumptions":
+        """These facts and more. The result may be contradictory."""
+        facts, added = self, []
+        for relation in relations:
+            if isinstance(relation, str):
+                facts = facts.declaring(read_declarations(relation, facts.names))
+                facts.text = ", ".join(filter(None, (facts.text, relation)))
+            elif relation is not sympy.true and relation is not True:
+                added += sympy.And.make_args(sympy.S(relation))
+        merged, whole = (
+            tuple(dict.fromkeys((*facts.relations, *added))),
+            facts.integers | {*integers},
+        )
+        if merged == facts.relations and whole == facts.integers:
+            return facts
+        return facts._with(relations=merged, integers=whole)
+
+    def without(self, *symbols: Symbol) -> "Assumptions":
+        """These facts, less whatever mentions the symbols."""
+        gone = set(symbols)
+        return self._with(
+            relations=tuple(r for r in self.relations if not r.free_symbols & gone),
+            integers=self.integers - gone,
+            complexes=self.complexes - gone,
+        )
+
+    def within(
+        self, variable: Symbol, low: Expr, high: Expr, integer: bool = True
+    ) -> "Assumptions":
+        """The facts inside a sum (ends included) or an integral (ends excluded)."""
+        below = sympy.Le if integer else sympy.Lt
+        pairs = [(sympy.S(low), variable), (variable, sympy.S(high))]
+        ends = [
+            below(a, b, evaluate=False)
+            for a, b in pairs
+            if a not in NOT_FINITE
+            and b not in NOT_FINITE
+            and not (a.has(variable) and b.has(variable))
+        ]
+        return self.without(variable).assuming(*ends, integers=[variable] * integer)
+
+    def inside(self, binder: Expr) -> "Assumptions":
+        """The facts about the terms of a sum or product, whichever way its limits are ordered."""
+        _, variable, low, high = opened(binder)
+        if low is -sympy.oo or high is sympy.oo or self.is_nonnegative(high - low + 1):
+            return self.within(variable, low, high)
+        anywhere = self.within(variable, -sympy.oo, sympy.oo)
+        return anywhere.assuming(
+            (low <= variable) & (variable <= high) | (high < variable) & (variable < low)
+        )
+
+    def solving_for(self, *symbols: Symbol) -> "Assumptions":
+        """The same facts, with these symbols eliminated first."""
+        return self._with(_preferred=(*symbols, *self._preferred))
+
+    @cached_property
+    def equalities(self) -> tuple[Expr, ...]:
+        """The expressions that are assumed to be zero."""
+        return tuple(r.lhs - r.rhs for r in self._equations)
+
+    @cached_property
+    def _equations(self) -> list[sympy.Eq]:
+        return [
+            r
+            for r in self.relations
+            if isinstance(r, sympy.Eq) and all(isinstance(s, Expr) for s in r.args)
+        ]
+
+    @cached_property
+    def solved(self) -> dict[Symbol, Expr]:
+        """The symbols that the equalities give in terms of the others."""
+        solved: dict[Symbol, Expr] = {}
+        for equation in self._equations:
+            if solution := self._solve(
+                substitute(equation.lhs - equation.rhs, solved), equation.lhs
+            ):
+                solved = {s: substitute(value, solution) for s, value in solved.items()} | solution
+        return solved
+
+    def _solve(self, zero: Expr, named: Expr) -> dict[Symbol, Expr] | None:
+        if zero.has(sympy.zoo, sympy.nan) or zero in NOT_FINITE:
+            return None
+        field = Field.of(zero)
+        value, inner = (
+            field(zero),
+            set().union(*(a.free_symbols for a in field.atoms if not a.is_Symbol)),
+        )
+        value = field.fraction(value.numerator)
+        options = []
+        for symbol in reversed(field.atoms):
+            if symbol.is_Symbol and symbol not in inner and value.degree(symbol) == 1:
+                constant, slope = value.coefficients(symbol)
+                if slope.number() is not None or self._is_surely_nonzero(slope.expr()):
+                    options.append((symbol, (-constant / slope).expr()))
+
+        def rank(option: tuple[Symbol, Expr]) -> tuple[bool, ...]:
+            symbol, solution = option
+            loses_integrality = symbol in self.integers and not integrality.is_plainly_integer(
+                solution, self
+            )
+            return (
+                symbol not in self._preferred,
+                loses_integrality,
+                symbol != named,
+                not solution.is_polynomial(),
+            )
+
+        return dict([min(options, key=rank)]) if options else None
+
+    def _is_surely_nonzero(self, expr: Expr) -> bool:
+        return self._with(
+            relations=tuple(r for r in self.relations if r not in self._equations)
+        ).is_nonzero(expr)
+
+    def eliminate(self, expr: Basic) -> Basic:
+        """An expression without the solved symbols."""
+        return substitute(expr, self.solved)
+
+    @cached_property
+    def _order(self) -> Order:
+        order = vars(self)["_order"] = Order(self)  # learning asks questions of what is learnt
+        try:
+            order.learn(map(self._statement, self.relations))
+        except BaseException:
+            del vars(self)["_order"]
+            raise
+        return order
+
+    def _statement(self, relation: Boolean) -> Alternatives:
+        options = alternatives(relation)
+        return [[Signed(self.eliminate(s.expr), s.signs) for s in option] for option in options]
+
+    def instances(self, atom: Expr) -> Iterator[Alternatives]:
+        """What the facts about every entry of the data say of this one."""
+        for relation in self.entrywise if isinstance(atom, Indexed) else ():
+            for entry in sympy.ordered(relation.atoms(Indexed)):
+                if entry.base == atom.base and entry.rank == atom.rank:
+                    yield self._statement(
+                        substitute(relation, dict(zip(entry.indices, atom.indices)))
+                    )
+
+    def is_declared(self, atom: Expr, declared: frozenset[Expr]) -> bool:
+        """Whether a symbol, or an entry of the same data, is among those declared."""
+        if isinstance(atom, Indexed):
+            return any(isinstance(other, Indexed) and other.base == atom.base for other in declared)
+        return atom in declared
+
+    def signs(self, expr: Expr | int) -> Possible:
+        """The signs, among -1, 0 and 1, that an expression may take; 1j if it may not be real."""
+        return self._order.signs(self.eliminate(sympy.S(expr)))
+
+    def sign(self, expr: Expr | int) -> int | None:
+        """The sign of an expression, if it has only one."""
+        signs = self.signs(expr)
+        return next((sign for sign in (1, -1, 0) if signs <= {sign}), None)
+
+    def is_positive(self, expr: Expr | int) -> bool:
+        """Whether the facts give expr > 0."""
+        return self.signs(expr) <= POSITIVE
+
+    def is_nonnegative(self, expr: Expr | int) -> bool:
+        """Whether the facts give expr >= 0."""
+        return self.signs(expr) <= NONNEGATIVE
+
+    def is_nonzero(self, expr: Expr | int) -> bool:
+        """Whether the facts give expr != 0."""
+        return 0 not in self.signs(expr)
+
+    def is_real(self, expr: Expr | int) -> bool:
+        """Whether the facts make an expression real."""
+        return self._order.is_real(self.eliminate(sympy.S(expr)))
+
+    @cached_property
+    def evaluations(self) -> dict[Expr, Evaluation]:
+        """The binders that the kernel has evaluated under these facts."""
+        return {}
+
+    @cached_property
+    def _whole(self) -> dict[Expr, bool]:
+        return {}
+
+    def is_integer(self, expr: Expr | int) -> bool:
+        """Whether the facts make an expression an integer."""
+        expr = sympy.S(expr)
+        if expr not in self._whole:
+            forms = dict.fromkeys((expr, self.eliminate(expr)))
+            self._whole[expr] = any(integrality.is_integer(form, self) for form in forms)
+        return self._whole[expr]
+
+    def avoids_poles(self, expr: Expr) -> bool:
+        """Whether an expression is never 0, -1, -2, ..., where the gamma function has its poles."""
+        if not self.signs(expr) & {0, -1}:
+            return True
+        rational, rest = self.eliminate(expr).as_coeff_Add()
+        if not rational.is_Integer and self.is_integer(rest):
+            return True
+        if not self.is_real(expr):
+            real, imaginary = sympy.expand_mul(expr).as_independent(sympy.I, as_Add=True)
+            return (
+                imaginary != 0
+                and self.is_real(real)
+                and self.is_real(imaginary / sympy.I)
+                and (self.is_nonzero(imaginary) or self.avoids_poles(real))
+            )
+        low, high = self.bounds(expr)
+        if not low >= -20:
+            return False
+        return all(
+            self.is_nonzero(expr - pole)
+            for pole in range(sympy.ceiling(low), sympy.floor(min(high, 0)) + 1)
+        )
+
+    def bounds(self, expr: Expr) -> tuple[Expr, Expr]:
+        """Rational or infinite bounds on an expression, which it may attain."""
+        return self._order.bounds(self.eliminate(sympy.S(expr)))
+
+    def implies(self, condition: Boolean | bool) -> bool:
+        """Whether a relation, or a combination of relations, follows from the facts."""
+        condition = sympy.S(condition)
+        if condition is sympy.true or condition in self.relations:
+            return True
+        if isinstance(condition, sympy.And):
+            return all(map(self.implies, condition.args))
+        if isinstance(condition, sympy.Or):
+            first, *others = condition.args
+            if any(map(self.implies, condition.args)):
+                return True
+            return self._compares_reals(first) and self.assuming(~first).implies(sympy.Or(*others))
+        if isinstance(condition, sympy.Not | sympy.ITE):
+            return (pushed := condition.to_nnf(False)) != condition and self.implies(pushed)
+        if isinstance(condition, sympy.Rel) and all(isinstance(s, Expr) for s in condition.args):
+            infinite = [side for side in condition.args if side in NOT_FINITE]
+            if len(infinite) == 1 and self.is_real(
+                next(s for s in condition.args if s not in infinite)
+            ):
+                return alternatives(condition) == [[]] and infinite[0] in NOT_FINITE[:2]
+            return self.signs(condition.lhs - condition.rhs) <= SIGNS[condition.rel_op]
+        return False
+
+    def _compares_reals(self, condition: Boolean) -> bool:
+        orderings = condition.atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
+        return all(self.is_real(relation.lhs - relation.rhs) for relation in orderings)
+
+    def is_contradictory(self) -> bool:
+        """Whether the facts surely allow no point."""
+        fixed = [self.solved[n] for n in self.integers if n in self.solved]
+        return (
+            any(v.is_Rational and not v.is_Integer for v in fixed) or self._order.is_contradictory()
+        )
+
+    def allows(self, point: Mapping[Symbol | str, Expr | int]) -> bool:
+        """Whether every fact about the symbols of a point surely holds there."""
+        values = {Symbol(str(name)): sympy.S(value) for name, value in point.items()}
+        nothing = self._with(relations=())
+        return (
+            all(nothing.is_real(value) for s, value in values.items() if s not in self.complexes)
+            and all(nothing.is_integer(value) for s, value in values.items() if s in self.integers)
+            and all(
+                any(
+                    all(_holds(signed, values, nothing) for signed in option)
+                    for option in alternatives(relation)
+                )
+                for relation in self.relations
+                if relation.free_symbols <= values.keys()
+            )
+        )
+
+
+def _holds(signed: Signed, values: Mapping[Symbol, Expr], facts: Assumptions) -> bool:
+    value = substitute(signed.expr, values)
+    return value not in NOT_FINITE and facts.signs(value) <= signed.signs
+
+
+def _entrywise(relations: tuple[Boolean, ...], start: int) -> Iterator[Boolean]:
+    """The new relations about data whose indices are symbols that nothing else constrains."""
+    for relation in relations[start:]:
+        entries = relation.atoms(Indexed)
+        indices = {index for entry in entries for index in entry.indices}
+        if entries and all(index.is_Symbol for index in indices) and not relation.has(*BINDERS):
+            bare = {
+                a
+                for r in relations
+                for rel in r.atoms(sympy.Rel)
+                for s in rel.args
+                for a in atoms_of(s)
+            }
+            if not indices & bare:
+                yield relation

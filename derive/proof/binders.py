@@ -1,0 +1,98 @@
+"""Sums, products, integrals, limits and derivatives: the forms that bind a variable."""
+
+from collections.abc import Mapping
+from itertools import count
+
+import sympy
+from sympy import Basic, Derivative, Expr, Integral, Limit, Product, Subs, Sum, Symbol
+
+RANGED = (Sum, Product, Integral)
+BINDERS = (*RANGED, Limit, Derivative, Subs)
+
+
+def fresh(stem: str, *taken: Basic) -> Symbol:
+    """A symbol named after `stem` that occurs in none of `taken`."""
+    names = {symbol.name for expr in taken for symbol in expr.atoms(Symbol)}
+    return next(Symbol(name) for i in count(1) if (name := f"{stem}{i}") not in names)
+
+
+def peel(binder: Expr) -> tuple[Expr, sympy.Tuple]:
+    """The body and the outermost limit of a sum, product or integral."""
+    *inner, outer = binder.limits
+    return (binder.func(binder.function, *inner) if inner else binder.function), outer
+
+
+def outermost(expr: Basic) -> list[Expr]:
+    """The binders that lie inside no other."""
+    if isinstance(expr, BINDERS):
+        return [expr]
+    return list(dict.fromkeys(binder for part in expr.args for binder in outermost(part)))
+
+
+def opened(binder: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
+    """The body, variable and ends of a binder over a range, with a variable that the ends lack."""
+    body, (variable, low, high) = peel(binder)
+    if low.has(variable) or high.has(variable):
+        new = fresh(variable.name, binder)
+        body, variable = substitute(body, {variable: new}), new
+    return body, variable, low, high
+
+
+def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
+    """Replace free symbols, all at once. No variable is captured.
+
+    A derivative is taken first and the values are put in afterwards.
+    """
+    if not values:
+        return expr
+    if not expr.has(*BINDERS):
+        return expr.xreplace(values)
+    free = expr.free_symbols
+    if isinstance(expr, Derivative):
+        free = free | set(expr.variables)
+    values = {symbol: value for symbol, value in values.items() if symbol in free}
+    if not values:
+        return expr
+    if isinstance(expr, RANGED):
+        body, (variable, *ends) = peel(expr)
+        if not ends:
+            return _at_point(expr, {variable}, values)
+        body, variable = _under(body, variable, values)
+        return expr.func(body, (variable, *(substitute(end, values) for end in ends)))
+    if isinstance(expr, Limit):
+        body, variable = _under(expr.args[0], expr.args[1], values)
+        return Limit(body, variable, substitute(expr.args[2], values), expr.args[3])
+    if isinstance(expr, Subs):
+        body, variables = expr.expr, []
+        for variable in expr.variables:
+            body, variable = _renamed(body, variable, values)
+            variables.append(variable)
+        return Subs(substitute(body, values), variables, substitute(expr.point, values))
+    if isinstance(expr, Derivative):
+        return _at_point(expr, set(expr.variables), values)
+    return expr.func(*(substitute(part, values) for part in expr.args))
+
+
+def _renamed(body: Expr, variable: Symbol, values: Mapping[Symbol, Expr]) -> tuple[Expr, Symbol]:
+    involved = sympy.Tuple(*values, *values.values())
+    if not involved.has(variable):
+        return body, variable
+    new = fresh(variable.name, body, involved)
+    return substitute(body, {variable: new}), new
+
+
+def _under(body: Expr, variable: Symbol, values: Mapping[Symbol, Expr]) -> tuple[Expr, Symbol]:
+    values = {symbol: value for symbol, value in values.items() if symbol != variable}
+    body, variable = _renamed(body, variable, values)
+    return substitute(body, values), variable
+
+
+def _at_point(expr: Expr, variables: set[Symbol], values: Mapping[Symbol, Expr]) -> Expr:
+    """Substitute in a derivative or an antiderivative, whose variable is both bound and free."""
+    involved = sympy.Tuple(*values, *values.values())
+    if not involved.has(*variables):
+        return expr.func(*(substitute(part, values) for part in expr.args))
+    targets = set(values.values())
+    if len(targets) == len(values) and all(t.is_Symbol and not expr.has(t) for t in targets):
+        return expr.xreplace(values)
+    return Subs(expr, tuple(values), tuple(values.values()))

@@ -1,0 +1,200 @@
+"""A claim as the user wrote it, taken apart for the prover."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy
+from sympy import Basic, Expr, Product, Sum
+
+from derive import notation
+from derive.errors import InputError
+from derive.notation import Formula, Node, tree
+from derive.notation.operators import OPERATORS
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, outermost
+from derive.proof.declarations import own_declarations
+from derive.proof.domain import DIVISORS
+from derive.proof.order.signs import NOT_FINITE
+
+_BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One relation between two scalars, with what SymPy's arithmetic would let us forget."""
+
+    left: Expr
+    sign: str
+    right: Expr
+    divisors: tuple[Expr, ...] = ()  # as written: their zeros are excused
+    parts: tuple[Expr, ...] = ()  # these must be defined, though they may have cancelled
+    binders: tuple[Expr, ...] = ()  # and these must exist
+
+
+def read_sides(
+    formulas: list[Formula], assume: str | Assumptions
+) -> tuple[list[Node], Assumptions]:
+    """The trees of some formulas, and all that is assumed of their symbols."""
+    if not isinstance(assume, str | Assumptions):
+        raise InputError(
+            f'Assumptions are text such as "n positive integer, x > 0", not {type(assume).__name__}.'
+        )
+    facts = assume if isinstance(assume, Assumptions) else Assumptions(assume)
+    own = own_declarations([f for f in formulas if isinstance(f, Basic | sympy.MatrixBase)])
+    if own.relations or own.integers or own.complexes:
+        facts = facts.declaring(own)
+        facts.require_consistency()
+    return notation.as_nodes(formulas, facts.names), facts
+
+
+def claims_in(nodes: list[Node]) -> list[Claim]:
+    """The scalar claims made by two sides, or by one relation."""
+    if len(nodes) == 2:
+        for side in nodes:
+            if isinstance(side, tree.Relation):
+                raise InputError(
+                    f"Give either two sides or one whole relation, but {notation.plain(side):.200} is a relation."
+                )
+        return list(_entries(nodes[0], "=", nodes[1]))
+    match nodes[0]:
+        case tree.Group(inner):
+            return claims_in([inner])
+        case tree.Logic("&", operands):
+            return [claim for operand in operands for claim in claims_in([operand])]
+        case tree.Relation(sides, signs):
+            return [c for sign, (a, b) in zip(signs, pairwise(sides)) for c in _entries(a, sign, b)]
+    raise InputError(
+        f"{notation.plain(nodes[0]):.200} claims nothing. Write a relation, such as `A = B` or `A <= B`."
+    )
+
+
+def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
+    a, b = value_of(left), value_of(right)
+    divisors = tuple(dict.fromkeys(d for side in (left, right) for d in written_divisors(side)))
+    parts = tuple(dict.fromkeys(p for side in (left, right) for p in written_parts(side)))
+    binders = tuple(dict.fromkeys(b for side in (left, right) for b in written_binders(side)))
+    if not (a.is_Matrix or b.is_Matrix):
+        yield Claim(a, sign, b, divisors, parts, binders)
+        return
+    shapes = ["{} by {}".format(*side.shape) if side.is_Matrix else "a number" for side in (a, b)]
+    if shapes[0] != shapes[1]:
+        raise InputError(
+            f"The left side is {shapes[0]} and the right side is {shapes[1]}. They must have one shape."
+        )
+    if sign != "=":
+        raise InputError(
+            f"Matrices can be claimed equal, but `{sign}` is ambiguous. Compare their entries."
+        )
+    for x, y in zip(a, b):
+        yield Claim(x, sign, y, divisors, parts, binders)
+
+
+def value_of(node: Node) -> Expr:
+    """The number or matrix that a side stands for."""
+    value = notation.to_sympy(node)
+    if not isinstance(value, Expr):
+        raise InputError(f"Expected a number or a formula, but found {notation.plain(node):.200}.")
+    if value.has(*OPERATORS.values()):
+        raise InputError(
+            f"Pr, E, Var and Cov get their meaning from a model, and {notation.plain(node):.200} has none. "
+            "Use model.verify, or write the sum or integral."
+        )
+    return value
+
+
+def written_divisors(node: Node) -> Iterator[Expr]:
+    """The factors of what a formula divides by, counting the cosine under a tangent."""
+    found = notation.divisors(node)
+    for call in _unconditional(node):
+        if isinstance(call, tree.Call) and call.function in DIVISORS:
+            found += DIVISORS[call.function](*map(notation.to_sympy, call.arguments))
+    for divisor in found:
+        for factor in sympy.Mul.make_args(divisor):
+            base = factor.base if factor.is_Pow and factor.exp.is_Rational else factor
+            if not (
+                base.is_Rational and base != 0 or isinstance(base, sympy.gamma | sympy.factorial)
+            ):
+                yield base
+
+
+def written_binders(node: Node) -> Iterator[Expr]:
+    """The outermost sums, integrals, limits and derivatives of a formula."""
+    for call in _unconditional(node):
+        if isinstance(call, tree.Call) and call.function in _BINDER_NAMES:
+            yield from outermost(notation.to_sympy(call))
+
+
+def _unconditional(node: Node) -> Iterator[Node]:
+    """The parts of a formula that lie in no binder and no Piecewise."""
+    yield node
+    if not (isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise")):
+        for child in tree.children(node):
+            yield from _unconditional(child)
+
+
+def written_parts(node: Node, bound: bool = False) -> Iterator[Expr]:
+    """The parts that may lack a value, each inside the sums and pieces that hold it."""
+    if isinstance(node, tree.Div):
+        yield from written_parts(node.numerator, bound)
+        yield from _parts_of_divisor(node.denominator, bound)
+        if bound:
+            yield from _scalars(1 / notation.to_sympy(node.denominator))
+    elif isinstance(node, tree.Call) and node.function in ("Sum", "Product"):
+        whole = notation.to_sympy(node)
+        limits = [notation.to_sympy(limit) for limit in node.arguments[1:]]
+        inner = dict.fromkeys(written_parts(node.arguments[0], True))
+        yield from _scalars(whole)
+        yield from (
+            Sum(part, *limits) for part in inner if not whole.has(part) and not part.has(*BINDERS)
+        )
+    elif isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise"):
+        yield from _scalars(notation.to_sympy(node))
+    else:
+        for child in tree.children(node):
+            yield from written_parts(child, bound)
+        if (
+            isinstance(node, tree.Call)
+            or isinstance(node, tree.Pow)
+            and not isinstance(node.exponent, tree.Number)
+        ):
+            yield from _scalars(notation.to_sympy(node))
+
+
+def _parts_of_divisor(node: Node, bound: bool) -> Iterator[Expr]:
+    """A factorial below the line may be infinite: its reciprocal is then zero."""
+    if isinstance(node, tree.Group | tree.Mul):
+        for child in tree.children(node):
+            yield from _parts_of_divisor(child, bound)
+    elif isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number):
+        yield from _parts_of_divisor(node.base, bound)
+    elif isinstance(node, tree.Call) and node.function in ("gamma", "factorial"):
+        yield from written_parts(node.arguments[0], bound)
+    else:
+        yield from written_parts(node, bound)
+
+
+def _scalars(value: Basic) -> Iterator[Expr]:
+    if (
+        isinstance(value, Expr)
+        and not value.is_Matrix
+        and (not value.is_Atom or value in NOT_FINITE)
+    ):
+        yield value
+
+
+def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:
+    """The facts, and that the symbols which are ends of a sum's range are integers."""
+    whole = sympy.Tuple(*exprs)
+    ends = [end for s in whole.atoms(Sum, Product) for limit in s.limits for end in limit[1:]]
+    found = {symbol for end in ends for symbol in _counted(end)}
+    return facts.assuming(integers=found & whole.free_symbols)
+
+
+def _counted(end: Expr) -> Iterator[Expr]:
+    """The symbols that a limit is a polynomial in. The x of floor(x) need not be an integer."""
+    if end.is_Symbol:
+        yield end
+    elif end.is_Add or end.is_Mul or end.is_Pow:
+        for part in end.args:
+            yield from _counted(part)

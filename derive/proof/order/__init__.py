@@ -1,0 +1,1 @@
+"""Signs and ranges from relational assumptions."""

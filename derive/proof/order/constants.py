@@ -1,0 +1,43 @@
+"""Rigorous enclosures of constants."""
+
+import sympy
+from flint import acb, fmpq
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from derive.proof.binders import BINDERS
+from derive.proof.order.cells import ends
+from numeric.errors import NumericError
+
+MAX_MAGNITUDE_BITS = 20_000
+
+
+def is_constant(expr: Expr) -> bool:
+    """Whether an expression is a number in closed form."""
+    return not expr.free_symbols and not expr.has(AppliedUndef, *BINDERS)
+
+
+def enclose(constant: Expr, digits: int = 17) -> acb | None:
+    """A ball that surely holds a constant."""
+    from numeric.exact import evaluate
+
+    try:
+        value = evaluate(constant, {}, digits=digits)
+    except NumericError:
+        return None
+    return value.ball if value.status == "number" and value.rigorous else None
+
+
+def interval(constant: Expr) -> tuple[fmpq, fmpq] | None:
+    """Short rational bounds on a real constant."""
+    if constant is sympy.pi:
+        return fmpq(103993, 33102), fmpq(104348, 33215)
+    ball = enclose(constant)
+    if ball is None or not ball.imag.is_zero():
+        return None
+    size = sum(int(part) for part in (ball.real.mid().man_exp()[1], ball.real.bits()))
+    if abs(size) > MAX_MAGNITUDE_BITS:
+        return None
+    low, high = ends(ball.real)
+    scale = fmpq(2) ** (40 - size)
+    return (low * scale).floor() / scale, (high * scale).ceil() / scale

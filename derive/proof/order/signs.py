@@ -1,0 +1,356 @@
+"""The signs that an expression can take under some facts, wherever it is defined."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import product
+from typing import TYPE_CHECKING
+
+import sympy
+from flint import fmpq_mpoly
+from sympy import Expr
+
+from derive.proof import budget
+from derive.proof.order import atoms, constants, linear
+from derive.proof.order.conditions import ANYTHING, NOT_REAL, Alternatives, Possible, Signed
+from derive.proof.order.feasibility import (
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    REAL,
+    ZERO,
+    Choice,
+    is_impossible,
+)
+from derive.proof.order.linear import Constraint
+from derive.proof.rational import (
+    Field,
+    RationalFunction,
+    constant_term,
+    factorise,
+    is_arithmetic,
+    to_rational,
+    variables,
+)
+
+if TYPE_CHECKING:
+    from derive.proof.assumptions import Assumptions
+
+NOT_FINITE = (sympy.oo, -sympy.oo, sympy.zoo, sympy.nan)
+
+
+class Order:
+    """Facts as sign constraints on polynomials, in symbols and other atoms."""
+
+    def __init__(self, facts: "Assumptions") -> None:
+        self.facts = facts
+        self.field = Field()
+        self._stated: list[Choice] = []
+        self._nonzero: list[fmpq_mpoly] = []  # irreducible, and perhaps not real
+        self._signs: dict[Expr, Possible] = {}
+        self._own_signs: dict[int, Possible] = {}
+        self._bounds: dict[int, list[Choice]] = {}
+        self._factor_signs: dict[str, Possible] = {}
+
+    def learn(self, statements: Iterable[Alternatives]) -> None:
+        """Take in facts. Those about bare symbols go first: they show that other atoms are real."""
+        for statement in sorted(statements, key=_depth):
+            if len(statement) == 1:
+                for signed in statement[0]:
+                    self._learn_nonzero(signed)
+            if len(statement) != 1 or any(
+                signed.signs & NONZERO != NONZERO for signed in statement[0]
+            ):
+                self._stated += self._choices(statement)
+            self._forget_answers()
+        for factor in list(self._nonzero):
+            # With n >= 0, the fact n != 0 is worth more as n > 0.
+            if self._is_real(factor):
+                signs = self._sided(factor) if factor.total_degree() == 1 else NONZERO
+                self._stated.append([[(factor, signs & NONZERO)]])
+        self._forget_answers()
+
+    def _forget_answers(self) -> None:
+        for cache in (self._signs, self._own_signs, self._bounds, self._factor_signs):
+            cache.clear()
+
+    def _learn_nonzero(self, signed: Signed) -> None:
+        if signed.signs >= NONZERO and 0 not in signed.signs and not signed.expr.has(*NOT_FINITE):
+            with suppress(budget.TooLarge, ZeroDivisionError):
+                for part in sympy.Mul.make_args(signed.expr):
+                    value = self.read(part.base if part.is_Pow and part.exp.is_positive else part)
+                    if not value:
+                        self._stated.append([])
+                    self._nonzero += [factor for factor, _ in factorise(value.numerator)[1]]
+
+    def _sided(self, factor: fmpq_mpoly) -> frozenset[int]:
+        known = [c for choice in self._stated if len(choice) == 1 for c in choice[0]]
+        known, integers = [(self.field.lift(p), s) for p, s in known], self._integers()
+        tests = {s: [*known, (self.field.lift(factor), frozenset({s}))] for s in (1, -1)}
+        return frozenset(s for s in tests if not linear.is_infeasible(tests[s], integers))
+
+    def read(self, expr: Expr) -> RationalFunction:
+        """An expression over the atoms, with exp(2x) and x^(3/2) as powers of exp(x) and sqrt(x)."""
+        if self._may_vanish_at_a_pole(expr):
+            return self.field.generator(1 / expr.base) ** -int(expr.exp)
+        if is_arithmetic(expr):
+            return self.field.arithmetic(expr, self.read)
+        if expr.is_Pow or isinstance(expr, sympy.exp):
+            multiple = expr.exp.as_coeff_Mul(rational=True)[0].p
+            if (
+                multiple != 1
+                and abs(multiple) < 50
+                and (multiple > 0 or not expr.is_Pow or expr.exp.is_Rational)
+            ):
+                return self.read(expr.base ** (expr.exp / multiple)) ** multiple
+        return self.field.generator(expr)
+
+    def _may_vanish_at_a_pole(self, expr: Expr) -> bool:
+        x = atoms.reciprocal_gamma_argument(expr)
+        return x is not None and not self.facts.avoids_poles(x)
+
+    def signs(self, expr: Expr) -> Possible:
+        """A set that holds every sign that the expression takes."""
+        if expr.is_Rational:
+            return frozenset({(expr.p > 0) - (expr.p < 0)})
+        if expr not in self._signs:
+            self._signs[expr] = ANYTHING  # the answer to a circular question
+            try:
+                self._signs[expr] = self._find_signs(expr)
+            except (budget.TooLarge, ZeroDivisionError):
+                pass
+            except budget.OutOfTime:
+                self._forget_answers()
+                raise
+        return self._signs[expr]
+
+    def is_real(self, expr: Expr) -> bool:
+        """Whether an expression is real, which its form alone often shows."""
+        if is_arithmetic(expr):
+            return all(map(self.is_real, expr.args)) or self.signs(expr) <= REAL
+        return (
+            not expr.has(*NOT_FINITE[2:])
+            and expr not in NOT_FINITE
+            and self._own(self.field.index(expr)) <= REAL
+        )
+
+    def is_positive(self, expr: Expr) -> bool:
+        """Whether the facts give expr > 0."""
+        return self.signs(expr) <= POSITIVE
+
+    def is_nonnegative(self, expr: Expr) -> bool:
+        """Whether the facts give expr >= 0."""
+        return self.signs(expr) <= NONNEGATIVE
+
+    def is_nonzero(self, expr: Expr) -> bool:
+        """Whether the facts give expr != 0."""
+        return 0 not in self.signs(expr)
+
+    def _find_signs(self, expr: Expr) -> Possible:
+        if expr in NOT_FINITE or expr.has(sympy.zoo, sympy.nan):
+            return {sympy.oo: POSITIVE, -sympy.oo: frozenset({-1})}.get(expr, ANYTHING)
+        if not expr.is_Atom and constants.is_constant(expr) and (known := _constant_signs(expr)):
+            return known
+        signs = self._by_form(expr)
+        if len(signs) == 1:
+            return signs
+        if not (value := self.read(expr)):
+            return ZERO
+        constant, factors = value.factors()
+        parts = [_raised(self._of_factor(factor), power) for factor, power in factors]
+        signs &= _multiplied([POSITIVE if constant > 0 else frozenset({-1}), *parts])
+        if signs >= NONZERO and sum(part >= NONZERO for part in parts) > 1:
+            whole = value.numerator * value.denominator
+            if self._is_real(whole):
+                signs &= self._feasible(whole, NONZERO) | ZERO
+        return signs
+
+    def _by_form(self, expr: Expr) -> Possible:
+        """The signs that follow with no expansion, as for a sum of squares."""
+        if expr.is_Mul:
+            return _multiplied([self.signs(factor) for factor in expr.args])
+        if expr.is_Pow and expr.exp.is_Integer and not self._may_vanish_at_a_pole(expr):
+            return _raised(self.signs(expr.base), int(expr.exp))
+        if expr.is_Add and not all(term.as_coeff_Mul()[1].is_Atom for term in expr.args):
+            terms = [self.signs(term) for term in expr.args]
+            if (union := frozenset().union(*terms)) <= REAL and not union >= NONZERO:
+                return union - ZERO if any(0 not in term for term in terms) else union
+        return ANYTHING
+
+    def _of_factor(self, factor: fmpq_mpoly) -> Possible:
+        if (key := str(factor)) not in self._factor_signs:
+            signs = self._feasible(factor, REAL) if self._is_real(factor) else self._complex(factor)
+            if any(self.field.lift(known) == self.field.lift(factor) for known in self._nonzero):
+                signs -= ZERO
+            if len(signs) > 1 and len(factor) == 2:
+                signs &= self._by_logarithms(factor)
+            self._factor_signs[key] = signs
+        return self._factor_signs[key]
+
+    def _complex(self, factor: fmpq_mpoly) -> Possible:
+        if len(factor) == 1:
+            return self._own(variables(factor)[0])
+        index = self.field.index(sympy.I)
+        unit, factor = self.field.ring.gen(index), self.field.lift(factor)
+        imaginary, real = divmod(factor % (unit**2 + 1), unit)
+        if not (self._is_real(real) and self._is_real(imaginary)):
+            return ANYTHING
+        never_zero = self._refutes([(real, ZERO), (imaginary, ZERO)])
+        return ANYTHING - ZERO if never_zero else ANYTHING
+
+    def _by_logarithms(self, binomial: fmpq_mpoly) -> Possible:
+        """Compare two positive products through their logarithms, and logarithms through exp."""
+        first, second = (
+            self.field.expr(binomial.context().term(c, m)) for m, c in binomial.terms()
+        )
+        involved = [self.field.atoms[index] for index in variables(binomial)]
+        if any(a.is_Pow and not a.exp.is_Rational or isinstance(a, sympy.exp) for a in involved):
+            if all(map(self.is_positive, involved)) and self.is_positive(-second):
+                return self.signs(self._logarithm(first) - self._logarithm(-second))
+        elif all(isinstance(a, sympy.log) and self.is_positive(a.args[0]) for a in involved):
+            exponentials = sympy.exp(first), sympy.exp(-second)
+            if binomial.total_degree() == 1 and len(involved) == 2:
+                return self.signs(exponentials[0] - exponentials[1])
+        return ANYTHING
+
+    def _logarithm(self, expr: Expr) -> Expr:
+        terms = []
+        for base, exponent in (factor.as_base_exp() for factor in sympy.Mul.make_args(expr)):
+            whole = not (self.is_positive(base) and self.is_real(exponent))
+            terms.append(sympy.log(base**exponent) if whole else exponent * sympy.log(base))
+        return sympy.Add(*terms)
+
+    def _own(self, index: int) -> Possible:
+        if index not in self._own_signs:
+            self._own_signs[index] = ANYTHING
+            self._own_signs[index] = atoms.own_signs(self.field.atoms[index], self)
+        return self._own_signs[index]
+
+    def _is_real(self, polynomial: fmpq_mpoly) -> bool:
+        return all(self._own(index) <= REAL for index in variables(polynomial))
+
+    def _choices(self, statement: Alternatives) -> list[Choice]:
+        """A statement as constraints. What is not about real atoms is left out, which weakens it."""
+        options = [
+            [c for signed in option for c in self._constraints(signed)] for option in statement
+        ]
+        return [[[c]] for c in options[0]] if len(options) == 1 else [options]
+
+    def _constraints(self, signed: Signed) -> Iterator[Constraint]:
+        with suppress(budget.TooLarge, ZeroDivisionError):
+            if signed.expr not in NOT_FINITE and not signed.expr.has(sympy.zoo, sympy.nan):
+                value = self.read(signed.expr)
+                signs = frozenset(sign for sign in REAL if sign in signed.signs)
+                if (
+                    signs != REAL
+                    and self._is_real(value.numerator)
+                    and self._is_real(value.denominator)
+                ):
+                    yield value.numerator * self._denominator_sign(value), signs
+
+    def _denominator_sign(self, value: RationalFunction) -> fmpq_mpoly | int:
+        if value.denominator.is_one():
+            return 1
+        signs = self.signs(self.field.expr(value.denominator)) - ZERO
+        return value.denominator if len(signs) != 1 else 1 if 1 in signs else -1
+
+    def _bounds_on(self, index: int) -> list[Choice]:
+        if index not in self._bounds:
+            self._bounds[index] = []
+            atom = self.field.atoms[index]
+            statements = [*atoms.bounds_on(atom, self), *self.facts.instances(atom)]
+            if self._own(index) != REAL:
+                statements.append([[Signed(atom, self._own(index))]])
+            if (
+                not atom.is_Symbol
+                and constants.is_constant(atom)
+                and (ends := constants.interval(atom))
+            ):
+                low, high = map(to_rational, ends)
+                statements = [[[Signed(atom - low, NONNEGATIVE), Signed(high - atom, NONNEGATIVE)]]]
+            self._bounds[index] = [c for statement in statements for c in self._choices(statement)]
+        return self._bounds[index]
+
+    def _relevant(self, reached: set[int]) -> tuple[list[Constraint], list[Choice]]:
+        """The facts and bounds that are connected with some variables."""
+        pool = [(choice, _variables_of(choice)) for choice in self._stated]
+        taken = [choice for choice, used in pool if not used]
+        queue = sorted(reached)
+        for index in queue:
+            found = [choice for choice, used in pool if index in used] + self._bounds_on(index)
+            pool = [(choice, used) for choice, used in pool if index not in used]
+            taken += found
+            queue += sorted({i for choice in found for i in _variables_of(choice)} - set(queue))
+        lifted = [[[(self.field.lift(p), s) for p, s in option] for option in c] for c in taken]
+        return [c for choice in lifted if len(choice) == 1 for c in choice[0]], [
+            choice for choice in lifted if len(choice) != 1
+        ]
+
+    def _integers(self) -> set[int]:
+        return {i for i, atom in enumerate(self.field.atoms) if self.facts.is_integer(atom)}
+
+    def _refutes(self, claims: list[Constraint], among: Iterable[int] = ()) -> bool:
+        constraints, choices = self._relevant(
+            {*among, *(i for p, _ in claims for i in variables(p))}
+        )
+        integers = self._integers()
+        constraints += [(self.field.lift(p), signs) for p, signs in claims]
+        return is_impossible(constraints, choices, integers)
+
+    def _feasible(self, polynomial: fmpq_mpoly, signs: frozenset[int]) -> Possible:
+        return frozenset(s for s in signs if not self._refutes([(polynomial, frozenset({s}))]))
+
+    def is_contradictory(self) -> bool:
+        """Whether the facts surely leave no point."""
+        return self._refutes([], {i for choice in self._stated for i in _variables_of(choice)})
+
+    def bounds(self, expr: Expr) -> tuple[Expr, Expr]:
+        """Closed bounds on a real expression, from the facts taken as linear."""
+        value, index = self.read(expr), self.field.index(_BOUNDED)
+        if not (value.denominator.is_one() and self._is_real(value.numerator)):
+            return -sympy.oo, sympy.oo
+        if value.numerator.is_constant():
+            return (to_rational(constant_term(value.numerator)),) * 2
+        constraints, integers = self._relevant(set(variables(value.numerator)))[0], self._integers()
+        target = self.field.ring.gen(index)
+        low, high = linear.extent(
+            target, [*constraints, (value.numerator - target, ZERO)], integers
+        )
+        return (-sympy.oo if low is None else sympy.Rational(low)), (
+            sympy.oo if high is None else sympy.Rational(high)
+        )
+
+
+_BOUNDED = sympy.Dummy("bounded")
+
+
+def _depth(statement: Alternatives) -> int:
+    parts = (p for option in statement for s in option for p in sympy.preorder_traversal(s.expr))
+    return sum(not (part.is_Atom or part.is_Add or part.is_Mul) for part in parts)
+
+
+def _variables_of(choice: Choice) -> set[int]:
+    return {i for option in choice for polynomial, _ in option for i in variables(polynomial)}
+
+
+def _constant_signs(constant: Expr) -> Possible | None:
+    ball = constants.enclose(constant)
+    if ball is None or ball.contains(0):
+        return None
+    if ball.imag.is_zero():
+        return frozenset({1 if ball.real > 0 else -1})
+    return ANYTHING - ZERO if ball.imag.contains(0) else frozenset({NOT_REAL})
+
+
+def _multiplied(factors: list[Possible]) -> Possible:
+    signs: Possible = POSITIVE
+    for factor in factors:
+        both_unreal = NOT_REAL in signs and NOT_REAL in factor
+        products = {a * b if (a * b).imag == 0 else NOT_REAL for a, b in product(signs, factor)}
+        signs = frozenset(s for s in ANYTHING if s in products or both_unreal and s != 0)
+    return signs
+
+
+def _raised(signs: Possible, power: int) -> Possible:
+    raised = _multiplied([signs, signs]) if NOT_REAL in signs and abs(power) > 1 else frozenset()
+    raised |= {s if power % 2 or s == NOT_REAL else s * s for s in signs}
+    return raised - ZERO if power < 0 else raised

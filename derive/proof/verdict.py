@@ -1,0 +1,55 @@
+"""The answer to "is this claim true?"."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, NoReturn, get_args
+
+from sympy import Expr
+
+from derive.proof.steps import Step
+
+Status = Literal["proved", "cited", "tested", "undecided", "refuted"]
+STRONGEST_FIRST: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A status with its evidence.
+
+    `conditions` are the written divisors' zeros that a proof excuses, such as "r != 1".
+    `left` and `right` are the values of the two sides at `counterexample`.
+    """
+
+    status: Status
+    reason: str = ""
+    conditions: list[str] = field(default_factory=list)
+    counterexample: dict[str, Expr] | None = None
+    left: Expr | None = None
+    right: Expr | None = None
+    steps: tuple[Step, ...] = field(default=(), repr=False)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            'A verdict has no truth value. Write `verdict.status == "proved"`, '
+            "or use derive.assert_equal in a test."
+        )
+
+    def __str__(self) -> str:
+        provided = f", provided that {' and '.join(self.conditions)}" if self.conditions else ""
+        return f"{self.status}{provided}. {self.reason}".rstrip()
+
+    def explain(self) -> str:
+        """The status and its reason, then the proof step by step."""
+        lines = [f"  {number}. {step}" for number, step in enumerate(self.steps, 1)]
+        return "\n".join([str(self), *lines])
+
+    @staticmethod
+    def combine(verdicts: Iterable["Verdict"]) -> "Verdict":
+        """The verdict of a chain: its first weakest link, with the conditions of all links."""
+        links = list(verdicts) or [Verdict("proved")]
+        weakest = max(links, key=lambda link: STRONGEST_FIRST.index(link.status))
+        conditions = list(dict.fromkeys(c for link in links for c in link.conditions))
+        if weakest.status != "proved" or len(links) == 1:
+            return replace(weakest, conditions=conditions)
+        steps = tuple(dict.fromkeys(step for link in links for step in link.steps))
+        return Verdict("proved", "Every part is proved.", conditions, steps=steps)
