@@ -5,16 +5,41 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+import sympy
+
 # (binder, facts) -> Evaluation | None
-EVALUATORS: dict[type, list[str]] = {}
+EVALUATORS: dict[type, list[str]] = {
+    sympy.Integral: ["derive.proof.calculus.integrals:evaluate_integral"],
+    sympy.Derivative: ["derive.proof.calculus.derivatives:evaluate_derivative"],
+    sympy.Subs: ["derive.proof.calculus.derivatives:evaluate_subs"],
+    sympy.Limit: ["derive.proof.calculus.limits:evaluate_limit"],
+}
 
 # (difference, facts) -> Proof | None, for a difference that holds the class
-WHOLE: list[tuple[type | tuple[type, ...], str]] = []
+_INCOMPLETE = (sympy.lowergamma, sympy.uppergamma, sympy.betainc, sympy.betainc_regularized)
+_INVERSES = (sympy.atan, sympy.asin, sympy.acos, sympy.asinh, sympy.atanh)
+WHOLE: list[tuple[type | tuple[type, ...], str]] = [
+    (
+        (*_INCOMPLETE, sympy.besseli, sympy.besselk),
+        "derive.proof.calculus.identities:by_recurrences",
+    ),
+    (sympy.Integral, "derive.proof.calculus.identities:by_linearity"),
+    (sympy.Integral, "derive.proof.calculus.identities:by_induction"),
+    (
+        (sympy.Integral, *_INCOMPLETE, *_INVERSES),
+        "derive.proof.calculus.identities:by_differentiation",
+    ),
+]
 
 # (binder, facts) -> bool: whether it has a finite value, though none was found
-EXISTENCE: dict[type, str] = {}
+EXISTENCE: dict[type, str] = {
+    sympy.Integral: "derive.proof.calculus.divergence:exists",
+    sympy.Derivative: "derive.proof.calculus.derivatives:exists",
+}
 
-RULE_TABLES: list[str] = []
+RULE_TABLES: list[str] = [
+    "derive.proof.calculus.rules:RULES",
+]
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Derivatives, limits and integrals: each method searches freely and checks what it finds."""

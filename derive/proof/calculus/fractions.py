@@ -1,0 +1,96 @@
+"""Partial fractions, and powers of a quadratic: parts of the search for an antiderivative."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import sympy as sp
+from sympy import Expr, S, log, sqrt
+
+from derive.proof import budget
+from derive.proof.calculus.terms import Form, Term
+from derive.proof.normal import simplify
+from derive.proof.rational import Field, RationalFunction, factor_list
+
+
+def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
+    """f as terms c x^n / q^k, if its denominator has factors q of degree 1 and 2 only."""
+    field = Field.of(f, x)
+    rest, terms = field(f), []
+    for base, k in factor_list(f)[1]:
+        if k > 0 or not base.has(x):
+            continue
+        q = field(base)
+        if q.degree(x) > 2:
+            return None
+        for j in range(-k, 0, -1):
+            budget.check()
+            top = _residue(rest * q**j, q.coefficients(x), field, x)
+            for n, c in enumerate(top):
+                rest -= c * field(x) ** n / q**j
+                if c:
+                    terms.append(Term(c.factored(), {base: S(-j)}) * Term(S.One, {x: S(n)}))
+    powers = enumerate(rest.coefficients(x) if rest else [])
+    return terms + [Term(c.factored(), {x: S(n)}) for n, c in powers if c]
+
+
+def _residue(
+    r: RationalFunction, q: list[RationalFunction], field: Field, x: Expr
+) -> list[RationalFunction]:
+    """The coefficients of r modulo the polynomial q."""
+    if len(q) == 2:
+        return [r.substitute(x, -q[0] / q[1])]
+    s, t = -q[0] / q[2], -q[1] / q[2]  # x^2 = s + t x
+
+    def reduced(polynomial: object) -> tuple[RationalFunction, RationalFunction]:
+        a = b = field(S.Zero)
+        for c in reversed(field.fraction(polynomial).coefficients(x)):
+            a, b = c + b * s, a + b * t
+        return a, b
+
+    (a, b), (c, d) = reduced(r.numerator), reduced(r.denominator)
+    norm = c * c + c * d * t - d * d * s
+    return [(a * c + a * d * t - b * d * s) / norm, (b * c - a * d) / norm]
+
+
+def integrate_quadratic(n: int, base: Expr, p: Expr, form: Form) -> Expr | None:
+    """An antiderivative of x^n base^p, for a quadratic base and a whole or half-whole p."""
+    x = form.x
+    found = form.coefficients(base)
+    if not (2 * p).is_Integer or found.keys() - {S.One, x} != {x**2}:
+        return None
+    c, b, a = (found.get(x**k, S.Zero) for k in range(3))
+    gap, slope = sp.expand(4 * a * c - b**2), 2 * a * x + b
+
+    @cache
+    def moment(n: int, p: Expr) -> Expr:
+        budget.check()
+        if p == 0:
+            return x ** (n + 1) / (n + 1)
+        if n > 1:
+            return (moment(n - 2, p + 1) - b * moment(n - 1, p) - c * moment(n - 2, p)) / a
+        if n == 1:
+            exact = log((form.sign(base) or 1) * base) if p == -1 else base ** (p + 1) / (p + 1)
+            return (exact - b * moment(0, p)) / (2 * a)
+        if p < -1:
+            lower = 2 * a * (2 * p + 3) * moment(0, p + 1) if 2 * p + 3 else 0
+            return (lower - slope * base ** (p + 1)) / ((p + 1) * gap)
+        if p > 0:
+            return (slope * base**p + p * gap * moment(0, p - 1)) / (2 * a * (2 * p + 1))
+        return first(p)
+
+    def first(p: Expr) -> Expr:
+        positive = form.facts.is_positive(gap)
+        root = simplify(sqrt(gap if positive else -gap), form.facts)
+        if p == -1 and positive:
+            return 2 * sp.atan(sp.expand_mul(slope / root)) / root
+        if p == -1:
+            logs = (log((form.sign(u) or 1) * u) for u in (slope - root, slope + root))
+            return (next(logs) - next(logs)) / root
+        if form.facts.is_positive(-a):
+            return -sp.asin(sp.expand_mul(slope / root)) / sqrt(-a)
+        if positive:
+            return sp.asinh(sp.expand_mul(slope / root)) / sqrt(a)
+        return log(slope + 2 * sqrt(a) * sqrt(base)) / sqrt(a)
+
+    return moment(n, p) if gap != 0 else None

@@ -1,0 +1,102 @@
+"""Limits, read from an expansion that is lengthened until its remainder no longer matters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import sympy as sp
+from sympy import Expr, S
+
+from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.calculus.asymptotics import Approach
+from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, near, renamed
+from derive.proof.calculus.scales import Imprecise, NoExpansion
+from derive.proof.calculus.smooth import Point
+from derive.proof.normal import simplify
+from derive.proof.steps import Evaluation, Step
+
+Finding = TypeVar("Finding")
+LENGTHS = (2, 4, 7, 11)
+SIDES = {"+": (1,), "-": (-1,), "+-": (1, -1)}
+
+
+def examine(
+    read: Callable[[Approach], Finding], x: Expr, point: Expr, side: int, facts: Assumptions
+) -> Finding | None:
+    """What `read` finds from the shortest expansions that are precise enough."""
+    for length in LENGTHS:
+        try:
+            return read(Approach(x, point, side, facts, length))
+        except Imprecise:
+            continue
+        except NoExpansion:
+            break
+    return None
+
+
+def limit(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Expr | None:
+    """The limit of f as x nears the point from the right (side 1) or left (-1); perhaps +-oo."""
+    if not is_infinite(point):
+        if not facts.is_real(point):
+            return None
+        here = Point(x, facts, point)
+        if not f.has(sp.Integral) and here.is_smooth(f):
+            value = here.at(f)
+            return value if kernel.is_defined(value, facts) else None
+
+    def read(approach: Approach) -> Expr:
+        expansion = approach.simplified(approach.expand(f))
+        if all(approach.growth(m) <= {-1, 0} for m in expansion.monomials):
+            return approach.split(expansion)[1]
+        if approach.growth(approach.leading(expansion)[1]) != {1}:
+            raise NoExpansion
+        return approach.sign(f) * S.Infinity
+
+    return examine(read, x, point, side, facts)
+
+
+def one_sided_limits(binder: sp.Limit, facts: Assumptions) -> list[Evaluation | None]:
+    """The limit from each side that the binder asks for."""
+    f, x, point, direction = binder.args
+    f, x = renamed(f, x, facts, point)
+    sides = (1,) if is_infinite(point) else SIDES[str(direction)]
+    return [_from_side(f, x, point, side, facts) for side in sides]
+
+
+def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Evaluation | None:
+    nearby = near(f, x, point, side, facts)
+    counts = any(x in end.free_symbols for s in f.atoms(sp.Sum, sp.Product) for end in s.limits)
+    if counts and point == S.Infinity:
+        nearby = nearby.assuming(integers=[x])
+    if (body := evaluate_inside(f, x, nearby)) is None:
+        return None
+    value = limit(body.value, x, point, side, facts)
+    if value is None:
+        return None
+    return Evaluation(value if value.is_Atom else simplify(value, facts), body.steps, body.nonzero)
+
+
+def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
+    """The value of a limit that exists or is +-oo."""
+    sides = one_sided_limits(binder, facts)
+    first, last = sides[0], sides[-1]
+    if first is None or last is None:
+        return _as_series(binder)
+    if first.value != last.value and (
+        is_infinite(first.value - last.value) or not kernel.is_zero(first.value - last.value, facts)
+    ):
+        budget.missing("The limits from the left and from the right were not shown to agree.")
+        return None
+    step = Step("expand in a series and keep the leading term", binder, first.value)
+    return Evaluation(first.value, (*first.steps, step), first.nonzero + last.nonzero)
+
+
+def _as_series(binder: sp.Limit) -> Evaluation | None:
+    f, n, point, _ = binder.args
+    if isinstance(f, sp.Sum) and point == S.Infinity and f.limits[-1][2] == n:
+        series = sp.Sum(f.function, *f.limits[:-1], (*f.limits[-1][:2], point))
+        if n not in series.free_symbols:
+            return Evaluation(series, (Step("a limit of partial sums", binder, series),))
+    return None

@@ -1,0 +1,86 @@
+"""What may be assumed of a variable while the body of a derivative, limit or integral is read.
+
+A derivative or limit depends on values near a point, so a fact such as x >= 0, x = 1 or
+"x is an integer" must not be used to simplify its body.
+"""
+
+from __future__ import annotations
+
+from itertools import chain, count
+
+import sympy as sp
+from sympy import Expr, S
+
+from derive.proof import kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS
+from derive.proof.calculus.smooth import Point, depends
+from derive.proof.steps import Evaluation
+
+_NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
+
+
+def is_infinite(value: Expr) -> bool:
+    """Whether a value is, or in some case may be, something other than a finite number."""
+    if isinstance(value, BINDERS):
+        return False
+    return value in _NOT_FINITE or any(map(is_infinite, value.args))
+
+
+def _names(facts: Assumptions, *exprs: Expr) -> set[str]:
+    symbols = set().union(*(e.atoms(sp.Symbol) for e in (*exprs, *facts.relations)))
+    return {s.name for s in symbols | facts.integers | facts.complexes}
+
+
+def fresh_symbol(facts: Assumptions, *exprs: Expr) -> sp.Symbol:
+    """A symbol that neither the facts nor the expressions mention."""
+    taken = _names(facts, *exprs)
+    names = chain("uvwyzts", (f"u{i}" for i in count(1)))
+    return sp.Symbol(next(name for name in names if name not in taken))
+
+
+def renamed(body: Expr, x: Expr, facts: Assumptions, *ends: Expr) -> tuple[Expr, Expr]:
+    """The body and its bound variable, under a new name if the old one also means something."""
+    if x.name not in _names(facts, *ends):
+        return body, x
+    u = fresh_symbol(facts, body, *ends)
+    return body.xreplace({x: u}), u
+
+
+def near(body: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Assumptions:
+    """Facts that hold once a new variable x is close enough to a point; side 0 is both sides."""
+    if not body.has(*BINDERS):
+        return facts
+    symbols = sorted((s for s in body.free_symbols - {x} if s.is_Symbol), key=str)
+    data = {datum.base.label for datum in body.atoms(sp.Indexed)}
+    symbols = [s for s in symbols if s not in data and facts.is_real(s)]
+    if is_infinite(point):
+        return facts.assuming(*(sp.sign(point) * x > bound for bound in [100, *symbols]))
+    positive = [s for s in symbols if facts.is_positive(s)]
+    radii = [r / 100 for r in (S.One, *positive, *(1 / s for s in positive))]
+    above = [x < point + r for r in radii] if side >= 0 else [x < point]
+    below = [x > point - r for r in radii] if side <= 0 else [x > point]
+    return facts.assuming(*above, *below)
+
+
+def around(x: Expr, facts: Assumptions) -> Assumptions:
+    """Facts that still hold when x moves a little from any allowed point."""
+    here = Point(x, facts)
+    strict = [
+        r
+        for r in facts.relations
+        if isinstance(r, sp.StrictLessThan | sp.StrictGreaterThan | sp.Ne)
+        and depends(r, x)
+        and here.is_smooth(r.lhs - r.rhs)
+    ]
+    return facts.without(x).assuming(*strict)
+
+
+def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:
+    """Evaluate the binders in a body, to a finite value that holds for every allowed x."""
+    if not body.has(*BINDERS):
+        return Evaluation(body)
+    result = kernel.evaluate(body, facts)
+    if is_infinite(result.value) or any(depends(e, x) for e in result.nonzero):
+        return None
+    return result

@@ -1,0 +1,158 @@
+"""Changes of variable: the suggestions, and the check that one is smooth and monotone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr, S, cos, exp, log, pi, sin, sqrt
+
+from derive.proof.calculus.neighbourhoods import fresh_symbol
+from derive.proof.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.normal import simplify
+
+U = sp.Dummy("u")
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """U = `new`, a function of x; `old` writes x, or functions of x, in terms of U."""
+
+    new: Expr
+    old: dict[Expr, Expr]
+
+
+def change_variable(f: Expr, change: Substitution, form: Form) -> tuple[Expr, Form] | None:
+    """An integrand and range with the same integral as f, or with none if f has none."""
+    slope = form.derivative(change.new)
+    direction = None if slope is None else form.sign(slope)
+    if not direction:
+        return None
+    if not all(form.vanishes(e.xreplace({U: change.new}) - old) for old, e in change.old.items()):
+        return None
+    ends = form.ends(change.new)[::direction]
+    u = fresh_symbol(form.facts, f, form.x, form.lo, form.hi, change.new)
+    if form.x not in change.old:
+        f, slope = form.factored(f / slope).expr, S.One
+    g = (direction * f / slope).xreplace(change.old).xreplace({U: u})
+    if ends[0] is None or ends[1] is None or form.varies(g):
+        return None
+    lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in ends)
+    return g, Form(u, lo, hi, form.facts)
+
+
+def affine(offset: Expr, slope: Expr, form: Form) -> Substitution:
+    """u = offset + slope * x."""
+    return Substitution(offset + slope * form.x, {form.x: (U - offset) / slope})
+
+
+def suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
+    """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
+    # The parts that multiplying out cannot remove.
+    hard = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
+    hard += [t.exponent for t in terms if t.rates]
+    functions = [b for t in terms for b in t.powers if b.is_Function]
+    seen = {form.x}
+    for suggest in (_exponential, _logarithmic, _shift, _power, _inner, _to_origin):
+        for change in suggest(hard, functions, form):
+            if change.new not in seen:
+                seen.add(change.new)
+                yield change
+
+
+def _atoms(parts: list[Expr], kind: type | tuple[type, ...], form: Form) -> list[Expr]:
+    found = (e for part in parts for e in sp.preorder_traversal(part) if isinstance(e, kind))
+    return [*dict.fromkeys(e for e in found if form.varies(e))]
+
+
+def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    lines = (form.line(e.args[0]) for e in _atoms(hard + functions, exp, form))
+    rates = sorted((line[1] for line in lines if line), key=lambda r: abs(r.as_coeff_Mul()[0]))
+    for rate in rates[:1]:
+        if form.lo == 0 and form.facts.is_positive(rate):
+            rate = -rate
+        yield Substitution(exp(rate * form.x), {form.x: log(U) / rate})
+        if form.lo == 0 and form.hi == S.Infinity:
+            yield affine(S.Zero, -rate, form)
+
+
+def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    inner = [a for f in functions if not isinstance(f, log) for a in f.args]
+    if log(form.x) in _atoms(hard + inner, log, form):
+        yield _log_substitution(form)
+
+
+def _log_substitution(form: Form) -> Substitution:
+    sign = -1 if form.hi == 1 else 1
+    return Substitution(sign * log(form.x), {form.x: exp(sign * U)})
+
+
+def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    """Centre a quadratic; or send a linear base to u, or a finite range to (0, 1)."""
+    x, lo, hi = form.x, form.lo, form.hi
+    for part in _atoms(hard + functions, sp.Add, form):
+        found = form.coefficients(part)
+        if found.keys() - {S.One} == {x, x**2}:
+            yield affine(tidy(found[x] / (2 * found[x**2])), S.One, form)
+    for base in hard + _atoms(hard + functions, sp.Add, form):
+        line = form.line(base)
+        if line is None or line[0] == 0:
+            continue
+        root = tidy(-line[0] / line[1])
+        if not (lo.is_infinite or hi.is_infinite) and tidy(root - hi) == 0:
+            yield affine(-lo / (hi - lo), 1 / (hi - lo), form)
+        elif lo == 0 and x in hard and form.facts.is_positive(root):
+            yield affine(S.Zero, 1 / root, form)
+        if x not in hard or tidy(root - lo) == 0:
+            side = form.sign(x - root) or 1
+            yield affine(-side * root, S(side), form)
+
+
+def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    x = form.x
+    if form.sign(x) != 1:
+        return
+    powers = [e.exp for e in _atoms(hard + functions, sp.Pow, form) if e.base == x]
+    if powers and all(p.is_Rational for p in powers):
+        powers = [sp.gcd(powers) * (-1 if max(powers) < 0 else 1), *powers]
+    for p in powers[:2]:
+        if not form.varies(p):
+            yield Substitution(x**p, {x: U ** (1 / p)})
+
+
+def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    """A function, such as a distribution function, whose derivative may be a factor."""
+    kinds = (sp.erf, sp.atan, sp.asin, sp.lowergamma, sp.betainc, sin, cos)
+    for function in _atoms(hard + functions, kinds, form)[:2]:
+        yield Substitution(function, {function: U})
+
+
+def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    lo, hi = form.lo, form.hi
+    if lo.is_infinite and not hi.is_infinite:
+        yield affine(hi, S.NegativeOne, form)
+    elif lo != 0 and not lo.is_infinite:
+        if form.x in hard and hi.is_infinite:
+            yield Substitution(lo / form.x, {form.x: lo / U})
+        yield affine(-lo, S.One, form)
+    elif hi != 1 and not hi.is_infinite:
+        yield affine(S.Zero, 1 / hi, form)
+    elif hi == 1 and log(form.x) in functions:
+        yield _log_substitution(form)
+    elif hi == 1 and log(1 - form.x) in functions:
+        yield affine(S.One, S.NegativeOne, form)
+
+
+def tangent(f: Expr, form: Form, half: bool) -> tuple[Expr, Form] | None:
+    """Put x = lo + 2 atan(u), or lo + atan(u), on a range of length at most pi, or pi/2."""
+    turn = 2 if half else 1
+    width = (form.hi - form.lo) / turn
+    if not (form.facts.is_positive(width) and form.facts.is_nonnegative(pi / 2 - width)):
+        return None
+    x, u = form.x, fresh_symbol(form.facts, f, form.x, form.lo, form.hi)
+    secant = 1 + u**2 if half else sqrt(1 + u**2)
+    values = {sin(x): turn * u / secant, cos(x): (1 - u**2 if half else 1) / secant}
+    g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * turn / (1 + u**2)
+    hi = S.Infinity if width == pi / 2 else sp.tan(width)
+    return None if form.varies(g) else (g, Form(u, S.Zero, hi, form.facts))
