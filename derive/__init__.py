@@ -5,17 +5,31 @@ from typing import TYPE_CHECKING
 from numeric.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from derive.catalog.loading import load as load
     from derive.errors import FalseStep as FalseStep
     from derive.errors import InputError as InputError
+    from derive.inference.simulation import simulate as simulate
+    from derive.model import Curve as Curve
+    from derive.model import Derivation as Derivation
+    from derive.model import Equations as Equations
+    from derive.model import Model as Model
     from derive.proof import Assumptions as Assumptions
     from derive.proof import Verdict as Verdict
     from derive.proof import assert_equal as assert_equal
     from derive.proof import closed_form as closed_form
     from derive.proof import verify as verify
+    from derive.report import write as write
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
+        "Curve": "model",
+        "Derivation": "model",
+        "Equations": "model",
+        "Model": "model",
+        "load": "catalog.loading",
+        "simulate": "inference.simulation",
+        "write": "report",
         "FalseStep": "errors",
         "InputError": "errors",
         "Assumptions": "proof",

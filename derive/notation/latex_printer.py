@@ -1,12 +1,13 @@
 """A tree as LaTeX, for amsmath."""
 
 import re
+from itertools import pairwise
 
 from sympy import Basic
 
 from derive.notation import tree
 from derive.notation.layout import from_sympy
-from derive.notation.letters import escape, symbol
+from derive.notation.letters import escape, symbol, words
 from derive.notation.printer import Binding, Printer
 from derive.notation.tree import Node
 
@@ -28,7 +29,7 @@ _ELEMENTARY = {
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
 }
 _NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
-_NAMED |= {"Min": r"\min", "sign": r"\operatorname{sgn}", "det": r"\det", **_ELEMENTARY}
+_NAMED |= {"Min": r"\min", "det": r"\det", **_ELEMENTARY}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
 _FROM_RIGHT = tree.Text("+")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
@@ -44,10 +45,8 @@ def bare(node: Node) -> Node:
     return bare(node.inner) if isinstance(node, tree.Group) else node
 
 
-def fenced(body: str, opener: str = "(", closer: str = ")") -> str:
-    if _TALL.search(body):
-        return rf"\left{opener}{body}\right{closer}".strip()
-    return f"{opener}{body}{closer}".strip()
+def _last(node: Node) -> Node:
+    return _last(node.base) if isinstance(node, tree.Pow) else node
 
 
 def _reaches_right(node: Node) -> bool:
@@ -74,12 +73,20 @@ class LatexPrinter(Printer):
                 return Binding.POWER
         return super().binding(node)
 
+    def fenced(self, body: str, opener: str = "(", closer: str = ")") -> str:
+        if _TALL.search(body):
+            return rf"\left{opener}{body}\right{closer}".strip()
+        return f"{opener}{body}{closer}".strip()
+
+    def upright(self, name: str) -> str:
+        return rf"\operatorname{{{escape(name)}}}"
+
     def small(self, node: Node) -> str:
         """For an exponent or a limit, where a stacked fraction would be too small to read."""
         return ScriptPrinter().show(bare(node))
 
     def arguments(self, nodes: tuple[Node, ...]) -> str:
-        body = fenced(self.listed(nodes))
+        body = self.fenced(self.listed(nodes))
         return rf"\mathopen{{}}{body}" if body.startswith(r"\left") else body
 
     def Number(self, node: tree.Number) -> str:
@@ -93,16 +100,16 @@ class LatexPrinter(Printer):
         return _CONSTANTS.get(node.text, rf"\mathrm{{{node.text}}}")
 
     def Text(self, node: tree.Text) -> str:
-        return rf"\text{{{escape(node.text)}}}"
+        return words(node.text)
 
     def Group(self, node: tree.Group) -> str:
-        return fenced(self.show(node.inner), *BRACKETS[node.bracket])
+        return self.fenced(self.show(node.inner), *BRACKETS[node.bracket])
 
     def Label(self, node: tree.Label) -> str:
-        return rf"\underbrace{{{self.show(node.inner)}}}_{{\text{{{escape(node.remark)}}}}}"
+        return rf"\underbrace{{{self.show(node.inner)}}}_{{{words(node.remark)}}}"
 
     def Items(self, node: tree.Items) -> str:
-        return fenced(self.listed(node.items))
+        return self.fenced(self.listed(node.items))
 
     def factors(self, node: tree.Mul) -> list[Node]:
         """The factors, each bracketed if it needs to be."""
@@ -111,12 +118,20 @@ class LatexPrinter(Printer):
         return [self.held(factor, Binding.PRODUCT) for factor in (*closed, last)]
 
     def Mul(self, node: tree.Mul) -> str:
-        text, *rest = map(self.show, self.factors(node))
-        for factor in rest:
-            # Side by side, digits would make one numeral or a mixed number.
-            digits = re.match(r"[\d.]" if not text[-1].isdigit() else r"[\d.]|\\t?frac\{\d", factor)
-            text += (r" \cdot " if digits else r"\, " if text.endswith("!") else " ") + factor
+        factors = self.factors(node)
+        text = self.show(factors[0])
+        for before, factor in pairwise(factors):
+            shown = self.show(factor)
+            text += self.times(before, text, shown) + shown
         return text
+
+    def times(self, before: Node, left: str, right: str) -> str:
+        # Side by side, digits would make one numeral or a mixed number, and a bracket a call.
+        if re.match(r"[\d.]|\\t?frac\{\d" if left[-1].isdigit() else r"[\d.]", right):
+            return r" \cdot "
+        named = isinstance(_last(before), tree.Name | tree.Index | tree.Constant)
+        opens = re.match(r"(\\left|\\[bB]igl)?([(\[]|\\\{)", right)
+        return r"\," if left.endswith("!") or (named and opens) else " "
 
     def Div(self, node: tree.Div) -> str:
         return rf"\frac{{{self.show(bare(node.numerator))}}}{{{self.show(bare(node.denominator))}}}"
@@ -125,7 +140,9 @@ class LatexPrinter(Printer):
         return f"{self.part(node.base, Binding.ATOM)}^{{{self.small(node.exponent)}}}"
 
     def Apply(self, node: tree.Apply) -> str:
-        return self.show(node.function) + self.arguments(node.arguments)
+        # An empty \mathopen prints nothing, and tells a reader that this is no product.
+        arguments = self.fenced(self.listed(node.arguments))
+        return rf"{self.show(node.function)}\mathopen{{}}{arguments}"
 
     def Index(self, node: tree.Index) -> str:
         base = self.show(node.base)
@@ -138,26 +155,27 @@ class LatexPrinter(Printer):
         tall = any(map(_TALL.search, lists))
         body = (r" \,\middle|\, " if tall else r" \mid ").join(lists)
         if node.name == "Pr":
-            return r"\Pr" + fenced(body)
-        return rf"\operatorname{{{node.name}}}" + fenced(body, "[", "]")
+            return r"\Pr" + self.fenced(body)
+        return self.upright(node.name) + self.fenced(body, "[", "]")
 
     def Relation(self, node: tree.Relation) -> str:
         first, *rest = (self.part(side, Binding.SUM) for side in node.sides)
-        return first + "".join(f" {SIGNS[sign]} {side}" for sign, side in zip(node.signs, rest))
+        links = (f" {SIGNS[sign]} {side}" for sign, side in zip(node.signs, rest))
+        return self.gap.join((first, *links))
 
     def Logic(self, node: tree.Logic) -> str:
         if node.connective == "~":
             return r"\lnot " + self.part(node.operands[0], Binding.ATOM)
-        word = {"&": r" \land ", "|": r" \lor "}[node.connective]
+        word = self.gap + {"&": r" \;\land\; ", "|": r" \;\lor\; "}[node.connective]
         return word.join(self.part(x, Binding.RELATION) for x in node.operands)
 
     def Call(self, node: tree.Call) -> str:
         name, arguments = node.function, node.arguments
         if name in _FENCES:
-            return fenced(self.listed(tuple(map(bare, arguments))), *_FENCES[name])
+            return self.fenced(self.listed(tuple(map(bare, arguments))), *_FENCES[name])
         if name in (*_REACH_RIGHT, "Subs", "Piecewise", "Matrix"):
             return getattr(self, name)(*arguments)
-        head = _NAMED.get(name, rf"\operatorname{{{escape(name)}}}")
+        head = _NAMED.get(name) or self.upright("sgn" if name == "sign" else name)
         return self.customary(node) or head + self.arguments(arguments)
 
     def customary(self, node: tree.Call) -> str | None:
@@ -175,7 +193,7 @@ class LatexPrinter(Printer):
                 return rf"\log_{{{self.small(base)}}}" + self.arguments((x,))
             case "hyper", (tree.Items(upper), tree.Items(lower), z):
                 body = f"{self.listed(upper)}; {self.listed(lower)}; {self.show(z)}"
-                return f"{{}}_{{{len(upper)}}}F_{{{len(lower)}}}" + fenced(body)
+                return f"{{}}_{{{len(upper)}}}F_{{{len(lower)}}}" + self.fenced(body)
         return None
 
     # Calls that bind or arrange their arguments. Ranges are listed innermost first.
@@ -218,13 +236,13 @@ class LatexPrinter(Printer):
     def Subs(self, body: Node, x: Node, point: Node) -> str:
         return rf"\left. {self.show(body)} \right|_{{{self.show(x)}={self.small(point)}}}"
 
+    def case(self, when: Node) -> str:
+        if when == tree.Constant("True"):
+            return r"\text{otherwise}"
+        return rf"\text{{if }} {self.show(when)}"
+
     def Piecewise(self, *pieces: tree.Items) -> str:
-        rows = [
-            rf"{self.show(value)} & \text{{otherwise}}"
-            if when == tree.Constant("True")
-            else rf"{self.show(value)} & \text{{if }} {self.show(when)}"
-            for value, when in (piece.items for piece in pieces)
-        ]
+        rows = [f"{self.show(piece.items[0])} & {self.case(piece.items[1])}" for piece in pieces]
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
 
     def Matrix(self, rows: tree.Items) -> str:

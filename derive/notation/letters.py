@@ -1,6 +1,7 @@
 """Names and words in LaTeX."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from derive.notation.vocabulary import GREEK
@@ -21,11 +22,33 @@ _ESCAPES = str.maketrans(
         "]": "{]}",
     }
 )
+_MARKS = {
+    **{mark: "\\" + mark for mark in "#$%&_{}"},
+    "\\": r"\backslash ",
+    "^": r"{\wedge}",
+    "~": r"{\sim}",
+    "<": "{<}",
+    ">": "{>}",
+    "|": r"\vert ",
+}
 
 
 def escape(text: str) -> str:
     """Words for LaTeX's text mode, in which no character is a command."""
-    return re.sub(r"\s+", " ", text).translate(_ESCAPES)
+    text = re.sub(r"[\s\x00-\x1f\x7f]+", " ", text).translate(_ESCAPES)
+    if text.isascii():
+        return text
+    from pylatexenc.latexencode import unicode_to_latex
+
+    return unicode_to_latex(
+        text, non_ascii_only=True, unknown_char_policy="replace", unknown_char_warning=False
+    )
+
+
+def words(text: str, encode: Callable[[str], str] = escape) -> str:
+    r"""Words in math mode. Special marks stand outside `\text`, where MathJax has no escapes."""
+    parts = re.split(f"([{re.escape(''.join(_MARKS))}])", text)
+    return "".join(_MARKS.get(part) or rf"\text{{{encode(part)}}}" for part in parts if part)
 
 
 @cache
@@ -33,7 +56,7 @@ def symbol(name: str) -> str:
     r"""`muhat_0` as `\hat{\mu}_{0}`, `x1` as `x_{1}`, `I_rel` as `I_{\mathrm{rel}}`."""
     parts = _PARTS.fullmatch(name)
     if parts is None:
-        return rf"\text{{{escape(name)}}}"
+        return words(name)
     stem, subscript = _stem(parts[1]), parts[2] or parts[3]
     if subscript is None:
         return stem

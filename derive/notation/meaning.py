@@ -12,7 +12,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError, suggest
 from derive.notation import sizes, tree
-from derive.notation.operators import OPERATORS
+from derive.notation.editing import bound_by
+from derive.notation.operators import OPERATORS, Word
 from derive.notation.plain_printer import plain
 from derive.notation.tree import Node
 from derive.notation.vocabulary import BINDERS, CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS
@@ -32,7 +33,7 @@ def to_sympy(node: Node) -> Basic:
         case tree.Constant(text):
             return CONSTANTS[text]
         case tree.Text(text):
-            return sympy.core.symbol.Str(text)
+            return Word(text)
         case tree.Group(inner) | tree.Label(inner):
             return to_sympy(inner)
         case tree.Items(items):
@@ -89,7 +90,7 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
     if name == "beta" and len(values) == 1:  # SymPy would read B(x, x)
         raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
     if name == "Limit":
-        values[3:] = map(str, values[3:])
+        values[3:] = [getattr(side, "name", side) for side in values[3:]]
     if name in _HELD and not all(value.is_Rational for value in values):
         return FUNCTIONS[name](*values, evaluate=False)
     return FUNCTIONS[name](*values)
@@ -114,7 +115,7 @@ def _exact(digits: str) -> Expr:
 
 
 def _quantity(node: Node) -> Expr:
-    if not isinstance(value := to_sympy(node), Expr):
+    if not isinstance(value := to_sympy(node), Expr) or isinstance(value, Word):
         raise InputError(
             f"Expected a number or a formula, but found {plain(node):.200}. "
             "Group with round brackets, and turn a condition into a number with Piecewise."
@@ -148,8 +149,7 @@ def divisors(node: Node) -> list[Expr]:
 def _divisors(node: Node, bound: frozenset[Basic]) -> Iterator[Expr]:
     if isinstance(node, tree.Call) and node.function == "Piecewise":
         return
-    if isinstance(node, tree.Call) and node.function in BINDERS:
-        bound |= _bound_by(node)
+    bound |= {sympy.Symbol(name) for name in bound_by(node)}
     for child in tree.children(node):
         yield from _divisors(child, bound)
     if isinstance(node, tree.Div):
@@ -161,9 +161,3 @@ def _divisors(node: Node, bound: frozenset[Basic]) -> Iterator[Expr]:
     divisor = FUNCTIONS["det"](divisor) if divisor.is_Matrix else divisor
     if not (divisor.is_Rational and divisor != 0) and not divisor.free_symbols & bound:
         yield divisor
-
-
-def _bound_by(call: tree.Call) -> set[Basic]:
-    if call.function in ("Limit", "Subs"):
-        return to_sympy(call.arguments[1]).free_symbols
-    return {to_sympy(r.items[0]) for r in call.arguments[1:] if isinstance(r, tree.Items)}

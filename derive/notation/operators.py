@@ -1,8 +1,9 @@
-"""Pr, E, Var and Cov as inert SymPy expressions. A model gives them their meaning."""
+"""Pr, E, Var, Cov and named outcomes as SymPy expressions. A model gives them their meaning."""
 
 from collections.abc import Iterable
 
-from sympy import Basic, Expr, Tuple
+from sympy import AtomicExpr, Basic, Expr, Tuple, sympify
+from sympy.core.symbol import Str
 
 
 class RandomOperator(Expr):
@@ -51,3 +52,12 @@ class Covariance(RandomOperator):
 
 
 OPERATORS = {kind.sign: kind for kind in (Probability, Expectation, Variance, Covariance)}
+
+
+class Word(Str, AtomicExpr):
+    """An outcome that has a name and no number, such as the blood group 'AB'."""
+
+    is_commutative = True
+
+    def _eval_Eq(self, other: Basic) -> Basic | None:
+        return sympify(self == other) if isinstance(other, Word) or other.is_Number else None

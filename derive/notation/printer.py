@@ -22,6 +22,8 @@ class Binding(IntEnum):
 class Printer:
     """Prints a node with the method named after its class."""
 
+    gap = ""  # goes wherever a long formula could break
+
     def show(self, node: Node) -> str:
         return getattr(self, type(node).__name__)(node)
 
@@ -51,7 +53,7 @@ class Printer:
         return self.show(self.held(node, place))
 
     def listed(self, nodes: tuple[Node, ...], place: Binding = Binding.OR) -> str:
-        return ", ".join(self.part(node, place) for node in nodes)
+        return f",{self.gap} ".join(self.part(node, place) for node in nodes)
 
     def signed_terms(self, node: tree.Add) -> list[tuple[str, Node]]:
         """Each term with the sign that goes before it."""
@@ -64,7 +66,7 @@ class Printer:
         return terms
 
     def Add(self, node: tree.Add) -> str:
-        return "".join(sign + self.show(term) for sign, term in self.signed_terms(node))
+        return self.gap.join(sign + self.show(term) for sign, term in self.signed_terms(node))
 
     def Neg(self, node: tree.Neg) -> str:
         return "-" + self.part(node.operand, Binding.QUOTIENT)

@@ -1,0 +1,1 @@
+"""One short file per model, and the loader that finds them."""

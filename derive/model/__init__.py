@@ -1,0 +1,20 @@
+"""What a model file is written with."""
+
+from derive.model.chain import Chain, Step
+from derive.model.derivation import Derivation
+from derive.model.equations import Equations
+from derive.model.exhibits import Curve
+from derive.model.model import Model
+from derive.model.variables import Continuous, Discrete, Finite
+
+__all__ = [
+    "Chain",
+    "Continuous",
+    "Curve",
+    "Derivation",
+    "Discrete",
+    "Equations",
+    "Finite",
+    "Model",
+    "Step",
+]

@@ -1,0 +1,151 @@
+"""A chain of lines, each joined to the one before by a checked step."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from sympy import Basic, Expr, Symbol
+
+from derive.errors import FalseStep, InputError, suggest
+from derive.model import blame
+from derive.model.exhibits import Prose
+from derive.notation import Formula, latex, plain, to_sympy
+from derive.notation.editing import names_in
+from derive.notation.tree import Node
+from derive.proof import Verdict
+
+if TYPE_CHECKING:
+    from derive.model.model import Model
+
+
+@dataclass(frozen=True)
+class Step:
+    """`sign` joins the line to the one before: `=`, an inequality, `<=>` or `=>`."""
+
+    sign: str
+    line: Node
+    reason: Prose
+    verdict: Verdict
+    where: str
+
+
+class Chain:
+    """A named result of a model: its first line, its steps, and the formula that they reach."""
+
+    def __init__(self, model: "Model", name: str, start: Node, assume: str) -> None:
+        self.model, self.name, self.start, self.assume = model, name, start, assume
+        self.facts = model.facts_for(start, assume)
+        self.steps: list[Step] = []
+        self._cache: dict[str, Any] = {}
+
+    @property
+    def line(self) -> Node:
+        """The last line, as written."""
+        return self.steps[-1].line if self.steps else self.start
+
+    @property
+    def verdict(self) -> Verdict:
+        """The weakest verdict of the steps, with all of their conditions."""
+        verdicts = [step.verdict for step in self.steps]
+        return Verdict.combine(verdicts) if verdicts else Verdict("proved", "a definition")
+
+    @property
+    def is_identity(self) -> bool:
+        """Is the last line shown to equal the first?"""
+        return bool(self.steps) and all(step.sign == "=" for step in self.steps)
+
+    @property
+    def expr(self) -> Basic:
+        """The last line in SymPy, with constraints such as 2a + 4b = 1 eliminated."""
+        if "expr" not in self._cache:
+            self._cache["expr"] = self.meaning(self.line).subs(self.facts.solved)
+        return self._cache["expr"]
+
+    @property
+    def formula(self) -> str:
+        """`expr` as plain text, in the author's layout if nothing had to be written out."""
+        return plain(self.line if to_sympy(self.line) == self.expr else self.expr)
+
+    @property
+    def latex(self) -> str:
+        """The last line as written, in LaTeX."""
+        return latex(self.line)
+
+    @property
+    def quantity(self) -> Expr:
+        """What `function` computes."""
+        return self.expr
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """The arguments of `function`: the free symbols in alphabetical order, capitals first."""
+        free = self.quantity.free_symbols
+        return tuple(sorted((x for x in free if isinstance(x, Symbol)), key=str))
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The result compiled by `numeric.lambdify`."""
+        if "function" not in self._cache:
+            from numeric import lambdify
+
+            self._cache["function"] = lambdify(list(self.symbols), self.quantity)
+        return self._cache["function"]
+
+    def doubts(self) -> list[str]:
+        """A message for each step that is only tested or is undecided."""
+        return [
+            f"{step.where}: step {i} of {self.name} is {step.verdict.status}.\n\n"
+            + step.verdict.reason
+            for i, step in enumerate(self.steps, 1)
+            if step.verdict.status in ("tested", "undecided")
+        ]
+
+    def record(self, line: Formula, reason: str, verdict: Verdict, sign: str = "=") -> Self:
+        """Add a step whose verdict the caller has established."""
+        node = self.read(line)
+        if verdict.status == "refuted":
+            raise FalseStep(
+                f"{blame.caller()}: step {len(self.steps) + 1} of {self.name} is false.\n\n"
+                f"{blame.two_lines(self.line, sign, node)}\n\n{self._evidence(verdict)}"
+            )
+        self.steps.append(Step(sign, node, self.model.prose(reason), verdict, blame.caller()))
+        self._cache.clear()
+        return self
+
+    def read(self, formula: Formula) -> Node:
+        """The tree of a formula in the symbols of this chain."""
+        return self.model.read(formula, self.assume, also=names_in(self.line))
+
+    def meaning(self, formula: Formula) -> Basic:
+        """A formula in SymPy, with names and operators written out."""
+        return to_sympy(self.model.unfolded(self.read(formula), self.facts))
+
+    def symbol(self, name: str | Symbol) -> Symbol:
+        """The symbol that a move is to work on, which must be in the last line."""
+        present = names_in(self.line)
+        if str(name) not in present:
+            raise self.cannot(f"{name} is not in {plain(self.line)}.{suggest(str(name), present)}")
+        return Symbol(str(name))
+
+    def cannot(self, why: str) -> InputError:
+        """The error for a move that does not apply."""
+        return InputError(f"{blame.caller()}: step {len(self.steps) + 1} of {self.name}: {why}")
+
+    def values(self, values: Mapping[str, Formula]) -> dict[str, Node]:
+        """Keyword arguments as trees. `lambda_` stands for `lambda`."""
+        return {name.removesuffix("_"): self.read(value) for name, value in values.items()}
+
+    def _evidence(self, verdict: Verdict) -> str:
+        return blame.evidence(verdict)
+
+    def _sympy_(self) -> Basic:
+        return self.expr
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {plain(self.line)} ({self.verdict.status})>"
+
+    def __str__(self) -> str:
+        return self.model.renderer().render(self, "text")
+
+    def _repr_markdown_(self) -> str:
+        return self.model.renderer().render(self, "md")

@@ -1,0 +1,175 @@
+"""A chain of equal (or ordered) quantities. The author states a line, or names a move."""
+
+from collections.abc import Callable
+from typing import Self
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.model import algebra, blame
+from derive.model.chain import Chain
+from derive.notation import Formula, from_sympy, plain, to_sympy, tree
+from derive.notation.editing import bound_by, replace_names
+from derive.notation.tree import Node
+from derive.proof import Verdict, closed_form
+from derive.proof.normal import simplify
+from derive.proof.rational import factor
+
+_BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative, sympy.Subs)
+
+
+class Derivation(Chain):
+    """Each method adds one checked step and returns the derivation. A false step raises."""
+
+    # Lines that the author states
+
+    def equals(self, line: Formula, reason: str = "") -> Self:
+        """State that the last line equals this one."""
+        return self._stated("=", line, reason)
+
+    def at_most(self, line: Formula, reason: str = "") -> Self:
+        """State that the last line is at most this one."""
+        return self._stated("<=", line, reason)
+
+    def at_least(self, line: Formula, reason: str = "") -> Self:
+        """State that the last line is at least this one."""
+        return self._stated(">=", line, reason)
+
+    def less_than(self, line: Formula, reason: str = "") -> Self:
+        """State that the last line is less than this one."""
+        return self._stated("<", line, reason)
+
+    def greater_than(self, line: Formula, reason: str = "") -> Self:
+        """State that the last line is greater than this one."""
+        return self._stated(">", line, reason)
+
+    def cite(self, line: Formula, theorem: str, sign: str = "=") -> Self:
+        """Rest a step on a named theorem. It is not checked, and is marked `cited`."""
+        if not theorem.strip():
+            raise self.cannot("a cited step needs the name of its theorem.")
+        return self.record(line, theorem, Verdict("cited", theorem), sign)
+
+    # Lines that the engine writes
+
+    def by_definition(self, reason: str = "by definition") -> Self:
+        """Write out the named quantities in the line or, if it has none, its Pr, E, Var and Cov."""
+        line = self.model.names_unfolded(self.line, deep=False, random=False)
+        if line == self.line:
+            line = self.model.operators_unfolded(self.line, self.facts)
+        if line == self.line:
+            line = self.model.names_unfolded(self.line, deep=False, random=True)
+        if line == self.line:
+            raise self.cannot(f"nothing in {plain(line)} has a definition to write out.")
+        return self.record(line, reason, self.model.well_defined(line, self.facts))
+
+    def substitute(self, *results: str, reason: str = "", **values: Formula) -> Self:
+        """Put in earlier results, by name, or values that the assumptions give to symbols.
+
+        With no arguments, put in every earlier result that fits, or else use the constraints.
+        """
+        everything = not (results or values)
+        earlier = self.model.results if everything else results
+        sources = [c for name in earlier if (c := self.model[name]) is not self and c.is_identity]
+        used: list[Chain] = []
+        line = replace_names(_with_results(self.line, sources, used), self.values(values))
+        if line == self.line and everything:
+            line = replace_names(
+                line, {x.name: from_sympy(v) for x, v in self.facts.solved.items()}
+            )
+        if line == self.line:
+            raise self.cannot(f"there is nothing to substitute in {plain(line)}.")
+        reason = reason or ("from above" if used else "substitute")
+        if used and not values and all(self._may_use(result) for result in used):
+            return self.record(line, reason, Verdict.combine([result.verdict for result in used]))
+        return self.equals(line, reason)
+
+    def factor(self, reason: str = "factor") -> Self:
+        """Put the line over one denominator, cancel, and factor."""
+        return self._rewritten(factor, reason)
+
+    def expand(self, reason: str = "expand") -> Self:
+        """Multiply out the brackets."""
+        return self._rewritten(lambda e: sympy.expand(e, power_exp=False), reason)
+
+    def simplify(self, reason: str = "simplify") -> Self:
+        """Cancel ratios of factorials, powers and logarithms, using the assumptions."""
+        return self._rewritten(lambda e: simplify(e, self.facts), reason)
+
+    def collect(self, symbol: str | Symbol, reason: str = "") -> Self:
+        """Write the line as a polynomial in one symbol."""
+        x, cs = self._polynomial(symbol)
+        return self.equals(algebra.in_powers(cs, x), reason or f"collect powers of `{x}`")
+
+    def complete_the_square(self, symbol: str | Symbol, reason: str = "") -> Self:
+        """Write a quadratic in one symbol as a square and a remainder."""
+        x, cs = self._polynomial(symbol)
+        if len(cs) != 3:
+            raise self.cannot(f"{plain(self.line)} is not a quadratic in {x}.")
+        square, remainder = algebra.completed_square(cs, x)
+        line = algebra.total([square, from_sympy(remainder)])
+        return self.equals(line, reason or "complete the square")
+
+    def partial_fractions(self, symbol: str | Symbol, reason: str = "partial fractions") -> Self:
+        """Split a ratio of polynomials in one symbol into simple fractions."""
+        x = self.symbol(symbol)
+        if not self.meaning(self.line).is_rational_function(x):
+            raise self.cannot(f"{plain(self.line)} is not a ratio of polynomials in {x}.")
+        return self._rewritten(lambda e: sympy.apart(e, x), reason)
+
+    def closed_form(self, reason: str = "") -> Self:
+        """Evaluate the sums, integrals, derivatives and limits in the line, with proof."""
+        node = self.model.unfolded(self.line, self.facts)
+        if not to_sympy(node).has(*_BINDERS):
+            return self.simplify(reason or "simplify")
+        value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
+        return self.record(from_sympy(value), reason or "closed form", verdict)
+
+    def _stated(self, sign: str, line: Formula, reason: str) -> Self:
+        if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:
+            raise self.cannot("a chain of inequalities must keep to one direction.")
+        node = self.read(line)
+        verdict = self.model.judge(tree.Relation((self.line, node), (sign,)), self.facts)
+        return self.record(node, reason, verdict, sign)
+
+    def _rewritten(self, rewrite: Callable[[Expr], Expr], reason: str) -> Self:
+        """Rewrite the line, with its named quantities and operators left folded."""
+        expr = to_sympy(self.line)
+        return self.equals(expr.applyfunc(rewrite) if expr.is_Matrix else rewrite(expr), reason)
+
+    def _polynomial(self, symbol: str | Symbol) -> tuple[Symbol, list[Expr]]:
+        x = self.symbol(symbol)
+        if (cs := algebra.coefficients(to_sympy(self.line), x)) is None:
+            raise self.cannot(f"{plain(self.line)} is not a polynomial in {x}.")
+        return x, cs
+
+    def _may_use(self, result: Chain) -> bool:
+        """Does an earlier result hold wherever it was put in?"""
+        calls = [node for node in tree.walk(self.line) if isinstance(node, tree.Call)]
+        return (
+            not any(bound_by(call) or call.function == "Derivative" for call in calls)
+            and result.facts.integers <= self.facts.integers
+            and all(map(self.facts.implies, result.facts.relations))
+        )
+
+    def _evidence(self, verdict: Verdict) -> str:
+        text = blame.evidence(verdict)
+        before = self.model.unfolded(self.line, self.facts)
+        if to_sympy(before).is_Matrix:
+            return text
+        value, proof = closed_form(before, self.facts)
+        if proof.status == "proved" and len(shorter := plain(value)) < len(plain(before)):
+            text += f"\nThe first line simplifies to {shorter}."
+        return text
+
+
+def _with_results(node: Node, results: list[Chain], used: list[Chain]) -> Node:
+    """Each part that starts an earlier result, or names one, replaced by where that ended."""
+    if isinstance(node, tree.Operator | tree.Apply | tree.Name | tree.Call):
+        for result in reversed(results):
+            same = type(node) is type(result.start) and to_sympy(node) == to_sympy(result.start)
+            if same or node == tree.Name(result.name):
+                used.append(result)
+                return result.line
+    if isinstance(node, tree.Operator):
+        return node
+    return tree.map_children(node, lambda part: _with_results(part, results, used))

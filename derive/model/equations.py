@@ -1,0 +1,235 @@
+"""A chain of equations or inequalities, each of which follows from the one before."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Self
+
+import sympy
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive.model import algebra, blame
+from derive.model.chain import Chain
+from derive.model.equivalence import are_equivalent, residual
+from derive.model.variables import linear
+from derive.notation import Formula, divisors, from_sympy, plain, to_sympy, tree
+from derive.notation.editing import names_in, replace_names
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict, verify
+from derive.proof.rational import cancel, factor, factor_list, numerator_denominator
+
+ZERO = tree.Number("0")
+
+
+class Equations(Chain):
+    """Each method adds one checked step, and records the side condition that it needs."""
+
+    changes: Mapping[str, Node] = {}  # each new variable, in the symbols of the first line
+
+    def rearrange(self, line: Formula, reason: str = "rearrange") -> Self:
+        """State the next equation. It must hold wherever the last one does."""
+        node = self.read(line)
+        if not isinstance(to_sympy(node), Boolean):
+            raise self.cannot(f"{plain(node)} is not an equation or an inequality.")
+        return self._stated(node, reason, [])
+
+    def clear_denominators(self, reason: str = "clear denominators") -> Self:
+        """Multiply through by every denominator, and bring all the terms to one side."""
+        numerator, _ = numerator_denominator(self._difference())
+        polynomial = sympy.expand(numerator).as_content_primitive()[1]
+        if polynomial.as_ordered_terms()[0].could_extract_minus_sign():
+            polynomial = -polynomial
+        return self._stated(_equation(from_sympy(polynomial), ZERO), reason, [])
+
+    def multiply_by(self, multiplier: Formula, reason: str = "") -> Self:
+        """Multiply both sides of an equation, on condition that the multiplier is not 0."""
+        node = self.read(multiplier)
+        return self._scaled(to_sympy(node), node, reason or f"multiply by `{plain(node)}`")
+
+    def divide_by(self, divisor: Formula, reason: str = "") -> Self:
+        """Divide both sides of an equation, on condition that the divisor is not 0."""
+        node = self.read(divisor)
+        return self._scaled(1 / to_sympy(node), node, reason or f"divide by `{plain(node)}`")
+
+    def collect(self, symbol: str | Symbol, reason: str = "") -> Self:
+        """Write the equation as a polynomial in one symbol."""
+        x, cs = self._polynomial(symbol)
+        line = _equation(algebra.in_powers(cs, x), ZERO)
+        return self._stated(line, reason or f"collect powers of `{x}`", [])
+
+    def complete_the_square(self, symbol: str | Symbol, reason: str = "") -> Self:
+        """Write a quadratic as (2ax + b)^2 = b^2 - 4ac."""
+        x, cs = self._polynomial(symbol)
+        if len(cs) != 3:
+            raise self.cannot(f"{plain(self.line)} is not a quadratic in {x}.")
+        c, b, a = cs
+        content = sympy.gcd(2 * a, b)
+        base = algebra.in_powers([cancel(b / content), cancel(2 * a / content)], x)
+        rest = from_sympy(sympy.expand(cancel((b**2 - 4 * a * c) / content**2)))
+        line = _equation(tree.Pow(base, tree.Number("2")), rest)
+        return self._stated(line, reason or "complete the square", [a])
+
+    def solve_for(self, symbol: str | Symbol, reason: str = "") -> Self:
+        """List the roots of an equation whose factors are linear or quadratic in one symbol."""
+        x = self.symbol(symbol)
+        found: list[Node] = []
+        needs = []
+        for part, power in factor_list(self._difference())[1]:
+            if power > 0 and not part.has(x):
+                needs.append(part)
+            elif power > 0 and not self.facts.is_nonzero(part):
+                cs = algebra.coefficients(part, x)
+                if cs is None or len(cs) > 3:
+                    raise self.cannot(f"{plain(part)} is neither linear nor quadratic in {x}.")
+                found += algebra.roots(cs)
+                needs.append(cs[-1])
+        if not found:
+            raise self.cannot(f"no {x} that the assumptions allow solves {plain(self.line)}.")
+        line = _either([_equation(tree.Name(x.name), root) for root in found])
+        return self._stated(line, reason or f"solve for `{x}`", needs)
+
+    def drop_root(self, root: Formula | None = None, reason: str = "") -> Self:
+        """Drop the roots that the assumptions rule out, or one given root on that condition."""
+        cases = self.line.operands if isinstance(self.line, tree.Logic) else ()
+        if not cases or residual(self.meaning(self.line)) is None:
+            raise self.cannot(f"{plain(self.line)} is not a list of roots. Use solve_for first.")
+        dropped = impossible = [case for case in cases if self._is_impossible(case)]
+        if root is not None:
+            value = self.meaning(root)
+            value = value.rhs if isinstance(value, sympy.Eq) else value
+            dropped = [case for case in cases if cancel(self.meaning(case).rhs - value) == 0]
+        if not 0 < len(dropped) < len(cases):
+            raise self.cannot(
+                f"no root of {plain(self.line)} can be dropped. "
+                "Name one of them, or assume a range that rules it out."
+            )
+        possible = [case for case in dropped if case not in impossible]
+        conditions = [" != ".join(map(plain, tree.children(case))) for case in possible]
+        self.facts = self.facts.assuming(*(~self.meaning(self._original(x)) for x in possible))
+        verdict = Verdict("proved", "the dropped root is ruled out", conditions)
+        line = _either([case for case in cases if case not in dropped])
+        return self.record(line, reason or "drop a root", verdict, "<=>")
+
+    def change_variables(self, reason: str = "", **new: Formula) -> Self:
+        """Name a part of the equation, as in z="2x - 2y - 1", and write it in the new symbol."""
+        values = self.values(new)
+        if clash := values.keys() & (names_in(self.line) | self.model.names):
+            raise self.cannot(f"{min(clash)} is in use already. Choose a new name.")
+        sides = self._sides()
+        for name, value in values.items():
+            sides = _in_terms_of(sides, Symbol(name), to_sympy(value))
+        if unused := values.keys() - {x.name for x in sides.free_symbols}:
+            raise self.cannot(f"cannot write {plain(self.line)} in terms of {min(unused)}.")
+        line = _equation(*map(from_sympy, _tidied(*sides)))
+        named = [_equation(tree.Name(name), value) for name, value in values.items()]
+        sign, verdict = self._follows(replace_names(line, values), [])
+        self.changes = {**self.changes, **{x: self._original(v) for x, v in values.items()}}
+        verdict = replace(verdict, conditions=[*verdict.conditions, *map(plain, named)])
+        return self.record(line, reason or "change variables", verdict, sign)
+
+    @property
+    def quantity(self) -> Expr:
+        """What `function` computes: the left side minus the right."""
+        links = sympy.And.make_args(self.expr)
+        if (gap := residual(self.expr)) is not None:
+            return gap
+        if all(link.is_Relational for link in links):
+            gaps = [link.lhs - link.rhs for link in links]
+            return gaps[0] if len(gaps) == 1 else sympy.ImmutableMatrix(gaps)
+        return sympy.Piecewise((0, self.expr), (1, True))
+
+    def _stated(self, line: Node, reason: str, nonzero: list[Expr]) -> Self:
+        sign, verdict = self._follows(line, nonzero)
+        return self.record(line, reason, verdict, sign)
+
+    def _follows(self, line: Node, nonzero: list[Expr]) -> tuple[str, Verdict]:
+        """`<=>` if the two lines have the same solutions; else `=>`, left to the prover."""
+        before, after = (
+            self.model.unfolded(self._original(node), self.facts) for node in (self.line, line)
+        )
+        needed = [self.meaning(self._original(from_sympy(x))) for x in nonzero]
+        conditions = self._assume_nonzero([*divisors(before), *divisors(after), *needed])
+        if are_equivalent(to_sympy(before), to_sympy(after), self.facts):
+            return "<=>", Verdict("proved", "both lines have the same solutions", conditions)
+        cases = sympy.Or.make_args(to_sympy(before))
+        verdicts = [_holds(after, self.facts.assuming(case)) for case in cases]
+        verdict = Verdict.combine(verdicts)
+        return "=>", replace(verdict, conditions=[*conditions, *verdict.conditions])
+
+    def _assume_nonzero(self, exprs: list[Expr]) -> list[str]:
+        conditions = []
+        for expr in exprs:
+            coefficient, powers = factor_list(self.facts.eliminate(expr))
+            if coefficient == 0 or expr.has(sympy.zoo):
+                raise self.cannot("this divides or multiplies by zero.")
+            for part, _ in powers:
+                if not self.facts.is_nonzero(part):
+                    conditions.append(f"{plain(part)} != 0")
+                    self.facts = self.facts.assuming(sympy.Ne(part, 0))
+        return conditions
+
+    def _is_impossible(self, case: Node) -> bool:
+        equation = self.meaning(self._original(case))
+        if self.facts.assuming(equation).is_contradictory():
+            return True
+        apart = sympy.Ne(*equation.args, evaluate=False)
+        return verify(apart, assume=self.facts).status == "proved"
+
+    def _original(self, node: Node) -> Node:
+        return replace_names(node, self.changes)
+
+    def _scaled(self, multiplier: Expr, written: Node, reason: str) -> Self:
+        sides = [from_sympy(factor(side * multiplier)) for side in self._sides()]
+        return self._stated(_equation(*sides), reason, [to_sympy(written)])
+
+    def _sides(self) -> sympy.Tuple:
+        if not (isinstance(self.line, tree.Relation) and self.line.signs == ("=",)):
+            raise self.cannot(f"this move needs one equation, not {plain(self.line)}.")
+        return sympy.Tuple(*map(self.meaning, self.line.sides))
+
+    def _difference(self) -> Expr:
+        left, right = self._sides()
+        return left - right
+
+    def _polynomial(self, symbol: str | Symbol) -> tuple[Symbol, list[Expr]]:
+        x = self.symbol(symbol)
+        if (cs := algebra.coefficients(self._difference(), x)) is None:
+            raise self.cannot(f"{plain(self.line)} is not a polynomial in {x}.")
+        return x, cs
+
+    def _evidence(self, verdict: Verdict) -> str:
+        return f"At {blame.point_of(verdict)} the first line holds and the second does not."
+
+
+def _holds(statement: Node, facts: Assumptions) -> Verdict:
+    if facts.is_contradictory():
+        return Verdict("proved", "this case cannot arise")
+    gap = residual(to_sympy(statement)) if isinstance(statement, tree.Logic) else None
+    return verify(statement, assume=facts) if gap is None else verify(gap, 0, assume=facts)
+
+
+def _equation(left: Node, right: Node) -> tree.Relation:
+    return tree.Relation((left, right), ("=",))
+
+
+def _either(cases: list[Node]) -> Node:
+    return tree.Logic("|", tuple(cases)) if len(cases) > 1 else cases[0]
+
+
+def _in_terms_of(sides: sympy.Tuple, z: Symbol, value: Expr) -> sympy.Tuple:
+    """Put z for its value where that stands whole; else eliminate a symbol it is linear in."""
+    if (direct := sides.subs(value, z)).has(z) and not value.is_Add:
+        return direct
+    for x in sorted(value.free_symbols, key=str):
+        if (line := linear(value - z, x)) and line[0].is_number:
+            return sides.subs(x, line[1])
+    return direct
+
+
+def _tidied(left: Expr, right: Expr) -> tuple[Expr, Expr]:
+    """A polynomial equation with whole coefficients and its constant on the right."""
+    polynomial = sympy.expand(left - right)
+    if not polynomial.is_polynomial():
+        return left, right
+    constant, terms = polynomial.as_content_primitive()[1].as_coeff_Add()
+    return (-terms, constant) if constant > 0 else (terms, -constant)

@@ -1,0 +1,256 @@
+"""The model: its assumptions and variables, the results derived from them, and their story."""
+
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.errors import FalseStep, InputError, suggest
+from derive.model import blame, exhibits, laws
+from derive.model.chain import Chain
+from derive.model.derivation import Derivation
+from derive.model.equations import Equations
+from derive.model.exhibits import Curve, Prose
+from derive.model.scope import Definition, Scope
+from derive.model.space import lookup
+from derive.model.variables import Continuous, Discrete, Finite, Variable
+from derive.notation import Formula, as_node, plain, tree
+from derive.notation.editing import names_in
+
+Item = (
+    Chain
+    | exhibits.Heading
+    | exhibits.Paragraph
+    | exhibits.Statement
+    | exhibits.Table
+    | exhibits.Plot
+    | exhibits.Erratum
+)
+
+
+class Model(Scope):
+    """State the assumptions and random variables once, then `derive` results from them.
+
+    In text given to a model (reasons, prose, captions), a formula stands between backticks.
+    """
+
+    def __init__(self, title: str, assume: str = "", *, about: str = "") -> None:
+        super().__init__(assume)
+        self.title, self.about = title, about
+        self.items: list[Item] = []
+        self.results: dict[str, Chain] = {}
+        self.simulations: dict[str, Callable[..., Any]] = {}
+        self.method: Any = None  # the general method that `derive.fit` uses
+
+    def assume(self, more: str) -> None:
+        """Add assumptions, for all that is stated from here on."""
+        self.facts = self.assuming(more)
+
+    def variable(
+        self,
+        name: str,
+        *,
+        pmf: Formula | None = None,
+        density: Formula | None = None,
+        weights: Mapping[Any, Formula] | None = None,
+        support: str = "",
+        show: bool = True,
+    ) -> None:
+        """Add a random variable from its `pmf`, its `density`, or the `weights` of its outcomes.
+
+        Write a law and its `support` in the lower-case letter of the name. A law may mention
+        earlier variables. With `weights`, a name such as "D, S" takes outcomes that are pairs.
+        """
+        if [pmf, density, weights].count(None) != 2:
+            raise InputError(f"Give {name} exactly one of pmf, density and weights.")
+        names = tuple(self._new_name(part.strip()) for part in name.split(","))
+        variable: Variable
+        if weights is not None:
+            variable = laws.finite(self, names, weights)
+            shown: Item = self._weights_table(variable)
+        else:
+            bounds = tuple(tree.children(as_node(f"({support},)", self.names))) if support else ()
+            also = {name.lower()}.union(*map(names_in, bounds))
+            law = self.read(density if pmf is None else pmf, also=also)
+            variable = laws.ranged(self, Continuous if pmf is None else Discrete, name, law, bounds)
+            shown = exhibits.Statement(laws.law_statement(variable, law), bounds)
+        verdict = laws.check_law(self, variable)
+        self.space.add(variable)
+        self.items += [shown] * show
+        if verdict.status != "proved":
+            total = self.derive(f"total_{names[0]}", laws.total_probability(variable))
+            total.record(1, "the probabilities sum to 1", verdict)
+
+    def define(
+        self, name: str, formula: Formula | Callable[..., Any], *, of: str = "", show: bool = True
+    ) -> None:
+        """Name a quantity ("I_rel"), a function ("W(n)"), or a function of random variables.
+
+        A Python function of finite variables takes their names in `of`.
+        """
+        head, _, listed = name.strip().removesuffix(")").partition("(")
+        symbol = Symbol(self._new_name(head.strip()))
+        parameters = tuple(x.strip() for x in listed.split(",") if x.strip())
+        if of and callable(formula):
+            arguments = [self.expr(x) for x in of.split(",")]
+            if not self.space.is_finite(sympy.Tuple(*arguments)):
+                raise InputError(f"{name} is a Python function, so {of} must have finite outcomes.")
+            self.space.define(symbol, lookup(head, formula)(*arguments))
+            return
+        body = self.read(formula, also=parameters)
+        if symbol.name in names_in(body):
+            raise InputError(f"{name} cannot be defined in terms of itself.")
+        if not parameters and (meant := self.expr(body)).free_symbols & self.space.random:
+            self.space.define(symbol, meant)
+        self.definitions[symbol.name] = Definition(body, parameters)
+        named = tree.Name(symbol.name)
+        left = tree.Apply(named, tuple(map(tree.Name, parameters))) if parameters else named
+        self.items += [exhibits.Statement(tree.Relation((left, body), ("=",)))] * show
+
+    def derive(self, name: str, start: Formula, assume: str = "") -> Any:
+        """Start a result: a `Derivation` from a quantity, or `Equations` from a relation."""
+        if name in self.results:
+            raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
+        node = self.read(start, assume)
+        kind = Equations if isinstance(node, tree.Relation | tree.Logic) else Derivation
+        self.results[name] = chain = kind(self, name, node, assume)
+        self.items.append(chain)
+        return chain
+
+    def __getitem__(self, name: str) -> Chain:
+        if name not in self.results:
+            advice = suggest(name, self.results) or f" It has: {', '.join(self.results)}."
+            raise UnknownResult(f"{self.title} has no result named {name}.{advice}")
+        return self.results[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.results
+
+    def __iter__(self) -> Any:
+        return iter(self.results)
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """Each random variable by name."""
+        return {x.name: variable for variable in self.space.variables for x in variable.symbols}
+
+    def distribution(self, *quantities: Formula) -> dict[tuple[Expr, ...], Expr]:
+        """The probability of each joint value of quantities with finitely many values."""
+        return self.space.distribution(*map(self.expr, quantities))
+
+    def definition(self, name: str) -> Definition | None:
+        """A result's name stands for its last line, unless the name is a symbol's."""
+        result = self.results.get(name)
+        if not isinstance(result, Derivation) or name in self.names | names_in(result.line):
+            return super().definition(name)
+        return Definition(result.line)
+
+    # The story around the results
+
+    def section(self, title: str) -> None:
+        """Start a section."""
+        self.items.append(exhibits.Heading(self.prose(title)))
+
+    def say(self, text: str) -> None:
+        """Add prose. A blank line starts a new paragraph."""
+        self.items += self.paragraphs(text)
+
+    def table(self, caption: str, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
+        """Add a table. A cell is prose, a number or a formula."""
+        cells = tuple(tuple(map(self._cell, row)) for row in rows)
+        self.items.append(
+            exhibits.Table(self.prose(caption), tuple(map(self._cell, header)), cells)
+        )
+
+    def plot(
+        self,
+        caption: str,
+        curves: Callable[[], Iterable[Curve]],
+        *,
+        x: str = "",
+        y: str = "",
+        log_x: bool = False,
+        log_y: bool = False,
+    ) -> None:
+        """Add a plot. `curves` is called only when it is drawn."""
+        caption_, x_, y_ = map(self.prose, (caption, x, y))
+        self.items.append(exhibits.Plot(caption_, curves, x_, y_, log_x, log_y, self.prose))
+
+    def erratum(
+        self, source: str, printed: Formula, correct: Formula, remark: str = "", assume: str = ""
+    ) -> None:
+        """Refute a claim that a source printed, and prove its correction."""
+        wrong, right = self.read(printed, assume), self.read(correct, assume)
+        refutation, proof = self.verify(wrong, assume=assume), self.verify(right, assume=assume)
+        for claim, verdict, wanted in ((wrong, refutation, "refuted"), (right, proof, "proved")):
+            if verdict.status != wanted:
+                raise FalseStep(
+                    f"{blame.caller()}: an erratum needs {plain(claim)} to be {wanted}, "
+                    f"but it is {verdict.status}. {verdict.reason}"
+                )
+        source_, remark_ = self.prose(source), self.prose(remark)
+        self.items.append(exhibits.Erratum(source_, wrong, refutation, right, proof, remark_))
+
+    def simulates(self, result: str, draw: Callable[..., Any]) -> None:
+        """Give `draw(rng, size, **values)`: an array whose mean estimates a result."""
+        self.simulations[self[result].name] = draw
+
+    def prose(self, text: str) -> Prose:
+        """Text with the formulas between its backticks read."""
+        return exhibits.prose(" ".join(text.split()), self.read)
+
+    def paragraphs(self, text: str) -> list[exhibits.Paragraph]:
+        """Text split at its blank lines."""
+        lines = "\n".join(line.strip() for line in text.splitlines())
+        return [exhibits.Paragraph(self.prose(p)) for p in lines.split("\n\n") if p.strip()]
+
+    def _cell(self, value: Any) -> Prose:
+        if isinstance(value, str):
+            return self.prose(value)
+        if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational | Expr):
+            value = sympy.Float(f"{value:.6g}")
+        return (as_node(value),)
+
+    def _weights_table(self, variable: Finite) -> exhibits.Table:
+        """One row for each name and one for the weights; on its side if that would be too wide."""
+        labels = [*map(tree.Name, variable.names), "probability"]
+        columns = [labels, *([*values, weight] for values, weight in variable.weights.items())]
+        first, *rest = zip(*columns) if len(columns) <= 9 else columns
+        caption = self.prose(f"The distribution of {', '.join(f'`{x}`' for x in variable.names)}.")
+        cells = [tuple(map(self._cell, row)) for row in rest]
+        return exhibits.Table(caption, tuple(map(self._cell, first)), tuple(cells))
+
+    def _new_name(self, name: str) -> str:
+        if as_node(name, [name]) != tree.Name(name):
+            raise InputError(f"{name!r} is not a name. Use letters, digits and underscores.")
+        if (
+            name in self.definitions
+            or Symbol(name) in self.space.random
+            or name in self.facts.names
+        ):
+            raise InputError(f"{blame.caller()}: the model has something named {name} already.")
+        return name
+
+    @staticmethod
+    def renderer() -> ModuleType:
+        """The report layer, for display only. It sits above this one, so it is found by name."""
+        return import_module("derive.report")
+
+    def __repr__(self) -> str:
+        return f"<Model {self.title!r}: {', '.join(self.results)}>"
+
+    def __str__(self) -> str:
+        return self.renderer().render(self, "text")
+
+    def _repr_markdown_(self) -> str:
+        return self.renderer().render(self, "md")
+
+
+class UnknownResult(InputError, KeyError):
+    """A model was asked for a result that it does not have."""
+
+    __str__ = InputError.__str__

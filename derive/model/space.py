@@ -1,0 +1,245 @@
+"""A probability space: random variables, functions of them, and their means."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import sympy
+from sympy import Add, Basic, Expr, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from derive.errors import InputError
+from derive.model.variables import Continuous, Finite, Variable, conjuncts
+from derive.notation import as_node, to_sympy
+from derive.notation.operators import Word
+from derive.proof import Assumptions
+
+MOST_STATES = 200_000
+
+Distribution = dict[tuple[Expr, ...], Expr]
+
+
+class Space:
+    """The law of each variable may mention earlier ones; apart from that they are independent."""
+
+    def __init__(self) -> None:
+        self.variables: list[Variable] = []
+        self.functions: dict[Symbol, Expr] = {}  # in terms of the variables alone
+        self.random: set[Symbol] = set()
+        self._distributions: dict[tuple[Expr, ...], Distribution] = {}
+
+    def add(self, variable: Variable) -> None:
+        self.variables.append(variable)
+        self.random.update(variable.symbols)
+
+    def define(self, symbol: Symbol, function: Expr) -> None:
+        self.functions[symbol] = self.expanded(function)
+        self.random.add(symbol)
+
+    def expanded(self, expr: Basic) -> Basic:
+        """With each named function of the variables written out."""
+        return _substituted(expr, self.functions)
+
+    def sources(self, expr: Basic) -> list[Variable]:
+        """The variables that an expression depends on, the latest first."""
+        needed, found = set(self.expanded(expr).free_symbols), []
+        for variable in reversed(self.variables):
+            if needed.intersection(variable.symbols):
+                found.append(variable)
+                needed |= self.expanded(Tuple(*variable.mentions)).free_symbols
+        return found
+
+    def is_finite(self, expr: Basic) -> bool:
+        return all(isinstance(variable, Finite) for variable in self.sources(expr))
+
+    def supported(self, facts: Assumptions, expr: Basic) -> Assumptions:
+        """The facts, with what is known of the values of the variables in an expression."""
+        for variable in self.sources(expr):
+            if isinstance(variable, Finite):
+                for x, values in zip(variable.symbols, zip(*variable.weights)):
+                    if all(value.is_Integer for value in values):
+                        facts = facts.assuming(x >= min(values), x <= max(values), integers=[x])
+            else:
+                (x,) = variable.symbols
+                facts = facts.assuming(*variable.support(x), integers=[x] * variable.integer)
+        return facts
+
+    def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
+        """The facts, with `t` as a value that the quantity `y` may take."""
+        known, y = self.supported(facts, y), self.expanded(y)
+        integers = [t] * known.is_integer(y)
+        for variable in self.variables:
+            if (y,) == variable.symbols and not isinstance(variable, Finite):
+                support = [c for c in variable.support(t) if not c.free_symbols & self.random]
+                return facts.assuming(*support, integers=integers)
+        low, high = known.bounds(y)
+        return facts.assuming(t >= low, t <= high, integers=integers)
+
+    @property
+    def names(self) -> set[str]:
+        """Every name that the variables take or mention."""
+        symbols = set(self.random)
+        for variable in self.variables:
+            symbols |= variable.mentions
+            if not isinstance(variable, Finite):
+                symbols.add(variable.letter)
+        return {symbol.name for symbol in symbols}
+
+    def distribution(self, *quantities: Expr) -> Distribution:
+        """The joint distribution of quantities that take finitely many values."""
+        if quantities not in self._distributions:
+            states = {self.expanded(Tuple(*quantities)): sympy.S.One}
+            for variable in self.sources(Tuple(*quantities)):
+                if not isinstance(variable, Finite):
+                    raise InputError(f"{variable.name} has no finite list of outcomes.")
+                states = self._summed_out(states, variable)
+            self._distributions[quantities] = {
+                tuple(state): states[state] for state in sorted(states, key=_outcome_order)
+            }
+        return self._distributions[quantities]
+
+    def _summed_out(self, states: dict[Tuple, Expr], variable: Finite) -> dict[Tuple, Expr]:
+        """Outcomes that leave the same state are merged, so n dice cost far less than 6^n."""
+        merged: dict[Tuple, list[Expr]] = defaultdict(list)
+        for values, weight in variable.weights.items():
+            point, weight = dict(zip(variable.symbols, values)), self.expanded(weight)
+            for state, later in states.items():
+                terms = Add.make_args(later.xreplace(point))
+                merged[_substituted(state, point)] += [weight * term for term in terms]
+            if len(merged) > MOST_STATES:
+                raise InputError(
+                    f"The experiment has more than {MOST_STATES:,} outcomes that matter here. "
+                    "Ask about a summary of them, such as a sum or a count."
+                )
+        return {state: total for state, terms in merged.items() if (total := Add(*terms)) != 0}
+
+    def mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+        """E[g; event], with its sums and integrals left standing."""
+        if self.is_finite(Tuple(g, event)):
+            return self._finite_mean(g, event, facts)
+        facts = self.supported(facts, Tuple(g, event))
+        g, event = self.expanded(g), self.expanded(event).to_nnf(simplify=False)
+        return Add(*(n * self._iterated_mean(g, part, facts) for n, part in _inclusions(event)))
+
+    def _finite_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+        readings = tuple(sympy.ordered(set(self._readings(Tuple(g, event)))))
+        in_event = [i for i, reading in enumerate(readings) if event.has(reading)]
+
+        @cache
+        def happens(*values: Expr) -> Boolean:
+            return _substituted(event, {readings[i]: x for i, x in zip(in_event, values)})
+
+        terms = []
+        for values, weight in self.distribution(*readings).items():
+            if (condition := happens(*(values[i] for i in in_event))) is not sympy.false:
+                value = _substituted(g, dict(zip(readings, values)))
+                terms.append(_only_if(condition, value * weight, facts))
+        return Add(*terms)
+
+    def _readings(self, expr: Basic) -> Iterator[Expr]:
+        """The random parts whose joint distribution is enough to average the expression."""
+        symbols = expr.free_symbols
+        if expr in self.random or (expr.is_Add and symbols and symbols <= self.random):
+            yield expr
+        elif symbols & self.random:
+            for part in expr.args:
+                yield from self._readings(part)
+
+    def _iterated_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+        if any(isinstance(c, sympy.Eq) and self._has_density(c) for c in conjuncts(event)):
+            return sympy.S.Zero
+        states = {Tuple(g, event): sympy.S.One}
+        for variable in self.sources(Tuple(g, event)):
+            if isinstance(variable, Finite):
+                states = self._summed_out(states, variable)
+                continue
+            totals: dict[Tuple, Expr] = defaultdict(int)
+            for (term, condition), weight in states.items():
+                if condition is not sympy.false:
+                    total = Tuple(*variable.total(term * weight, condition, facts))
+                    totals[self.expanded(total)] += sympy.S.One
+            states = totals
+        mean = Add(*(_only_if(c, term * weight, facts) for (term, c), weight in states.items()))
+        if mean.has(sympy.DiracDelta):
+            raise InputError("A variable with a density can be given only by a linear equation.")
+        return mean
+
+    def _has_density(self, equation: sympy.Eq) -> bool:
+        """Is the difference of the sides linear in a variable with a density?"""
+        difference = self.expanded(equation.lhs - equation.rhs)
+        smooth = [v.symbols[0] for v in self.sources(difference) if isinstance(v, Continuous)]
+        return any((slope := difference.diff(x)).is_number and slope != 0 for x in smooth)
+
+    def given(self, conditions: list[Boolean]) -> tuple[Expr, Boolean]:
+        """What conditioning does to a mean: a factor for the densities, and an event."""
+        parts = [part for condition in conditions for part in conjuncts(condition)]
+        exact = [c for c in parts if isinstance(c, sympy.Eq) and self._is_smooth(c)]
+        factor = sympy.Mul(*(sympy.DiracDelta(c.lhs - c.rhs) for c in exact))
+        return factor, sympy.And(*(c for c in parts if c not in exact))
+
+    def _is_smooth(self, equation: sympy.Eq) -> bool:
+        """Does a variable with a density enter other than through steps and pieces?"""
+        sides = self.expanded(Tuple(*equation.args))
+        steps = sides.atoms(
+            sympy.floor, sympy.ceiling, sympy.sign, sympy.core.relational.Relational
+        )
+        flat = sides.xreplace({s: sympy.Dummy() for s in steps})
+        smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
+        return bool(flat.free_symbols & smooth)
+
+
+def outcome(value: Any) -> Expr:
+    """A number or a word that a finite variable takes."""
+    return Word(value) if isinstance(value, str) else to_sympy(as_node(value + 0))
+
+
+def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
+    """A Python function of outcomes, as a SymPy function that waits for its arguments."""
+
+    def native(x: Expr) -> Any:
+        return x.name if isinstance(x, Word) else x.p if x.q == 1 else Fraction(x.p, x.q)
+
+    def evaluate(_: type, *arguments: Expr) -> Expr | None:
+        if all(isinstance(x, Word | sympy.Rational) for x in arguments):
+            return outcome(function(*map(native, arguments)))
+        return None
+
+    return type(sympy.Function)(name, (sympy.Function,), {"eval": classmethod(evaluate)})
+
+
+def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
+    """Like xreplace, but a name that a sum or an integral binds is left alone."""
+    if expr.has(sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative, sympy.Limit):
+        return expr.subs(values, simultaneous=True)
+    return expr.xreplace(values)
+
+
+def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
+    if condition is sympy.true or facts.implies(condition):
+        return value
+    if condition is sympy.false or facts.implies(~condition):
+        return sympy.S.Zero
+    return sympy.Piecewise((value, condition), (0, True))
+
+
+def _inclusions(event: Boolean) -> Iterator[tuple[int, Boolean]]:
+    """An event as a signed sum of events that have no `or` and no `!=`."""
+    for part in conjuncts(event):
+        rest = sympy.And(*(c for c in conjuncts(event) if c != part))
+        if isinstance(part, sympy.Or):
+            a, b = part.args[0], sympy.Or(*part.args[1:])
+            pieces = [(1, a), (1, b), (-1, a & b)]
+        elif isinstance(part, sympy.Ne):
+            pieces = [(1, sympy.true), (-1, sympy.Eq(*part.args))]
+        else:
+            continue
+        for sign, piece in pieces:
+            yield from ((sign * n, found) for n, found in _inclusions(rest & piece))
+        return
+    yield 1, event
+
+
+def _outcome_order(state: Tuple) -> list[tuple]:
+    return [(0, x) if x.is_Rational else (1, str(x)) for x in state]

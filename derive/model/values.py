@@ -1,0 +1,68 @@
+"""The results of a model at given values of its symbols."""
+
+from collections.abc import Mapping
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.errors import InputError, suggest
+from derive.model.chain import Chain
+from derive.model.derivation import Derivation
+from derive.model.model import Model
+from derive.model.variables import linear
+from derive.notation import Formula, as_node, plain, to_sympy
+from derive.proof import Assumptions
+
+Point = dict[Symbol, Expr]
+
+
+def point_of(model: Model, values: Mapping[str, Formula]) -> Point:
+    """Exact values that the assumptions allow, with those that the constraints then fix."""
+    known = {x.name for result in model.results.values() for x in result.symbols}
+    known |= model.facts.names
+    point = {}
+    for key, value in values.items():
+        if (name := str(key).removesuffix("_")) not in known:
+            advice = suggest(name, known) or f" It has: {', '.join(sorted(known)) or 'none'}."
+            raise InputError(f"{model.title} has no symbol {name}.{advice}")
+        number = to_sympy(as_node(value))
+        if not (isinstance(number, Expr) and number.is_number and number.is_finite):
+            raise InputError(f"The value of {name} must be a finite number, not {value}.")
+        point[Symbol(name)] = number
+    for _ in model.facts.equalities:
+        point |= _fixed_by(model.facts.equalities, point)
+    if broken := _broken(model.facts, point):
+        given = ", ".join(f"{x} = {plain(value)}" for x, value in point.items())
+        raise InputError(f"{given} is outside the model, which assumes {broken}.")
+    return point
+
+
+def _fixed_by(equalities: tuple[Expr, ...], point: Point) -> Point:
+    for zero in (equality.subs(point) for equality in equalities):
+        if len(zero.free_symbols) == 1 and (line := linear(zero, *zero.free_symbols)):
+            return dict.fromkeys(zero.free_symbols, line[1])
+    return {}
+
+
+def _broken(facts: Assumptions, point: Point) -> str | None:
+    """An assumption that the point does not satisfy."""
+    if facts.allows(point):
+        return None
+    for x in sorted(facts.integers & point.keys(), key=str):
+        if not point[x].is_Integer:
+            return f"that {x} is an integer"
+    false = (r for r in facts.relations if r.subs(point) is sympy.false)
+    return next(map(plain, false), facts.text)
+
+
+def value_of(result: Chain, point: Point) -> str | list | None:
+    """A fraction, or 17 significant digits; None if the point does not settle the result."""
+    from numeric.exact import evaluate
+
+    if not isinstance(result, Derivation) or not set(result.symbols) <= point.keys():
+        return None
+    if not result.facts.allows(point):
+        return None
+    if result.expr.is_Matrix:
+        return [[evaluate(x, point).text() for x in row] for row in result.expr.tolist()]
+    return evaluate(result.expr, point).text()

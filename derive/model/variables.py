@@ -1,0 +1,182 @@
+"""Random variables, and the sum or integral that averages over each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import sympy
+from sympy import Basic, Expr, Symbol, oo
+from sympy.logic.boolalg import Boolean
+
+from derive.notation.editing import fresh_name
+from derive.proof import Assumptions
+from numeric import inert
+
+
+@dataclass(frozen=True)
+class Finite:
+    """An experiment with finitely many outcomes, each of which sets one or more variables."""
+
+    names: tuple[str, ...]
+    weights: dict[tuple[Expr, ...], Expr]
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return tuple(map(Symbol, self.names))
+
+    @property
+    def mentions(self) -> set[Symbol]:
+        return sympy.Tuple(*self.weights.values()).free_symbols
+
+
+@dataclass(frozen=True)
+class Ranged:
+    """A variable whose law is a formula in `letter`, between `low` and `high`."""
+
+    name: str
+    letter: Symbol
+    law: Expr
+    low: Expr = -oo
+    high: Expr = oo
+
+    integer: ClassVar[bool]
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return (Symbol(self.name),)
+
+    @property
+    def mentions(self) -> set[Symbol]:
+        return sympy.Tuple(self.law, self.low, self.high).free_symbols - {self.letter}
+
+    def support(self, x: Expr) -> list[Boolean]:
+        """The conditions under which the variable can be `x`."""
+        before = sympy.Le if self.integer else sympy.Lt
+        ends = ((self.low, x), (x, self.high))
+        return [before(a, b) for a, b in ends if a != -oo and b != oo]
+
+    def narrowed(
+        self, conditions: Iterable[Boolean], x: Symbol, facts: Assumptions
+    ) -> tuple[Self, list[Boolean]]:
+        """The range cut down by the inequalities linear in `x`, and the other conditions."""
+        low, high, others = self.low, self.high, []
+        for condition in conditions:
+            line = linear(condition.gts - condition.lts, x) if _is_order(condition) else None
+            direction = facts.sign(line[0]) if line else None
+            if line is None or not direction:
+                others.append(condition)
+                continue
+            end = line[1]
+            if self.integer:
+                end = _nearest_inside(end, direction, "=" not in condition.rel_op, facts)
+            if direction > 0:
+                low = _extreme(sympy.Max, low, end, facts)
+            else:
+                high = _extreme(sympy.Min, high, end, facts)
+        return replace(self, low=low, high=high), others
+
+    def total(self, g: Expr, event: Boolean, facts: Assumptions) -> tuple[Expr, Boolean]:
+        """The mean of g on the event, over this variable alone, and what is left of the event."""
+        (x,) = self.symbols
+        rest = sympy.And(*(c for c in conjuncts(event) if not c.has(x)))
+        own = [c for c in conjuncts(event) if c.has(x)]
+        if pinned := self.pinned(g, own, facts):
+            value, g, needs = pinned
+            needs += [*self.support(value), *(c.xreplace({x: value}) for c in own)]
+            term = g.xreplace({x: value}) * self.law.subs(self.letter, value)
+            return term, sympy.And(rest, *(c for c in needs if not facts.implies(c)))
+        part, others = self.narrowed(own, x, facts)
+        if (part.low, part.high) != (self.low, self.high):  # an empty range must count for 0
+            part = replace(part, high=_extreme(sympy.Max, part.high, part.low - self.gap, facts))
+        if part.high == part.low - self.gap:
+            return sympy.S.Zero, rest
+        body = g * indicator(sympy.And(*others))
+        taken = body.atoms(Symbol) - {x} | sympy.Tuple(part.low, part.high).free_symbols
+        letter = Symbol(fresh_name({s.name for s in taken | self.mentions}, self.letter.name))
+        body = body.xreplace({x: letter}) * self.law.subs(self.letter, letter)
+        binder = sympy.Sum if self.integer else sympy.Integral
+        return binder(body, (letter, part.low, part.high)), rest
+
+    @property
+    def gap(self) -> int:
+        """How far below `low` an empty range ends."""
+        return int(self.integer)
+
+    def pinned(
+        self, g: Expr, conditions: list[Boolean], facts: Assumptions
+    ) -> tuple[Expr, Expr, list[Boolean]] | None:
+        """The one value that the variable can take, what is left of g, and what that needs."""
+        raise NotImplementedError
+
+
+class Discrete(Ranged):
+    """An integer variable with a pmf."""
+
+    integer = True
+
+    def pinned(
+        self, g: Expr, conditions: list[Boolean], facts: Assumptions
+    ) -> tuple[Expr, Expr, list[Boolean]] | None:
+        for c in conditions:
+            line = linear(c.lhs - c.rhs, *self.symbols) if isinstance(c, sympy.Eq) else None
+            if line and facts.is_nonzero(line[0]):
+                value = line[1]
+                whole = [] if facts.is_integer(value) else [sympy.Eq(inert.Mod(value, 1), 0)]
+                return value, g, whole
+        return None
+
+
+class Continuous(Ranged):
+    """A real variable with a density. Conditioning on its value puts a Dirac delta in g."""
+
+    integer = False
+
+    def pinned(
+        self, g: Expr, conditions: list[Boolean], facts: Assumptions
+    ) -> tuple[Expr, Expr, list[Boolean]] | None:
+        for delta in sympy.ordered(g.atoms(sympy.DiracDelta)):
+            if line := linear(delta.args[0], *self.symbols):
+                slope, value = line
+                sign = facts.sign(slope)
+                return value, g.xreplace({delta: 1 / (sign * slope if sign else abs(slope))}), []
+        return None
+
+
+Variable = Finite | Discrete | Continuous
+
+
+def conjuncts(event: Boolean) -> list[Boolean]:
+    return list(sympy.ordered(sympy.And.make_args(event)))
+
+
+def indicator(event: Boolean) -> Expr:
+    return sympy.Piecewise((1, event), (0, True))
+
+
+def linear(expr: Expr, x: Symbol) -> tuple[Expr, Expr] | None:
+    """The slope and the root of an expression that is linear in `x`."""
+    if not expr.has(x) or not expr.is_polynomial(x) or (slope := expr.diff(x)).has(x):
+        return None
+    return (slope, -expr.subs(x, 0) / slope) if slope != 0 else None
+
+
+def _is_order(condition: Basic) -> bool:
+    return condition.is_Relational and condition.rel_op in ("<", "<=", ">", ">=")
+
+
+def _nearest_inside(end: Expr, direction: int, strict: bool, facts: Assumptions) -> Expr:
+    """The first integer at or past `end`, going up (1) or down (-1)."""
+    if not facts.is_integer(end):
+        end = (inert.floor if strict == (direction > 0) else inert.ceiling)(end)
+    return end + direction * strict
+
+
+def _extreme(kind: type, a: Expr, b: Expr, facts: Assumptions) -> Expr:
+    """Max or Min of two ends, decided where the assumptions allow."""
+    for smaller, larger in ((a, b), (b, a)):
+        if smaller == -oo or larger == oo:
+            return larger if kind is sympy.Max else smaller
+    for smaller, larger in ((a, b), (b, a)):
+        if facts.is_nonnegative(larger - smaller):
+            return larger if kind is sympy.Max else smaller
+    return kind(a, b, evaluate=False)

@@ -1,0 +1,166 @@
+"""The one structure from which every format is written."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from derive.model import Chain, Equations, Model, Step
+from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
+from derive.model.values import point_of, value_of
+from derive.notation import Formula, as_node, tree
+from derive.notation.tree import Node
+from derive.proof import Verdict
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a display: `left sign right`, and beside it the reason and the verdict."""
+
+    left: Node | None
+    sign: str
+    right: Node
+    reason: Prose = ()
+    status: str = ""
+
+
+@dataclass(frozen=True)
+class Display:
+    """A derivation, law or claim. If it has a `name`, its last row carries `number`."""
+
+    rows: tuple[Row, ...]
+    name: str = ""
+    number: int = 0
+
+
+Block = Heading | Paragraph | Display | Table | Plot
+
+
+@dataclass(frozen=True)
+class Document:
+    """A whole model or, with no title, one derivation."""
+
+    title: Prose
+    slug: str
+    assumptions: str
+    blocks: tuple[Block, ...]
+
+
+def document(subject: Model | Chain, at: Mapping[str, Formula]) -> Document:
+    """Lay out a model or one of its results, with a table of values if `at` gives a point."""
+    model, results = parts(subject)
+    numbers = count(1)
+    blocks: list[Block] = []
+    if subject is model:
+        blocks += _opening(model)
+    for item in model.items if subject is model else results:
+        match item:
+            case Chain():
+                blocks.append(Display(tuple(_rows(item)), item.name, next(numbers)))
+            case Statement(formula, where):
+                blocks.append(Display((_claim(formula, _listed("for ", [(x,) for x in where])),)))
+            case Erratum():
+                blocks += _erratum(item)
+            case _:
+                blocks.append(item)
+    if at:
+        blocks.append(_values(model, results, at))
+    if subject is model and (tally := _tally(results)):
+        blocks.append(Paragraph((tally,)))
+    slug = "-".join(re.findall("[a-z0-9]+", model.title.lower())) or "model"
+    title = model.prose(model.title) if subject is model else ()
+    return Document(title, slug, model.facts.text, tuple(blocks))
+
+
+def parts(subject: Model | Chain) -> tuple[Model, list[Chain]]:
+    """The model, and the results to show."""
+    if isinstance(subject, Chain):
+        return subject.model, [subject]
+    return subject, list(subject.results.values())
+
+
+def _opening(model: Model) -> Iterator[Paragraph]:
+    yield from model.paragraphs(model.about)
+    if model.facts.text:
+        yield Paragraph((*_listed("Assumptions: ", _clauses(model, model.facts.text)), "."))
+
+
+def _clauses(model: Model, assume: str) -> list[Prose]:
+    """`n positive integer, 0 < p < 1`, with its formulas set as formulas."""
+    clauses, depth, start = [], 0, 0
+    for i, character in enumerate(assume + ","):
+        depth += (character in "([") - (character in ")]")
+        if character == "," and depth == 0:
+            clause, start = assume[start:i].strip(), i + 1
+            worded = re.fullmatch(r"(\w+)((?:\s+[a-z-]+)+)", clause)
+            marked = f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"
+            clauses += [model.prose(marked)] * bool(clause)
+    return clauses
+
+
+def _listed(lead: str, items: list[Prose]) -> Prose:
+    return tuple(part for i, item in enumerate(items) for part in (", " if i else lead, *item))
+
+
+def _rows(chain: Chain) -> Iterator[Row]:
+    given = _clauses(chain.model, chain.assume)
+    if isinstance(chain, Equations) or not chain.steps:
+        yield Row(None, "", chain.start, _listed("for ", given))
+        given = []
+    seen: set[str] = set()
+    for i, step in enumerate(chain.steps):
+        left = chain.start if i == 0 and not isinstance(chain, Equations) else None
+        new = [chain.model.prose(f"`{c}`") for c in step.verdict.conditions if c not in seen]
+        seen.update(step.verdict.conditions)
+        yield Row(left, step.sign, step.line, _reason(step, given + new), step.verdict.status)
+        given = []
+
+
+def _reason(step: Step, conditions: list[Prose]) -> Prose:
+    return (*step.reason, *_listed(", where " if step.reason else "where ", conditions))
+
+
+def _claim(formula: Node, reason: Prose = (), status: str = "") -> Row:
+    if isinstance(formula, tree.Relation) and len(formula.signs) == 1:
+        return Row(formula.sides[0], formula.signs[0], formula.sides[1], reason, status)
+    return Row(None, "", formula, reason, status)
+
+
+def _erratum(erratum: Erratum) -> Iterator[Block]:
+    remark = (" ", *erratum.remark) if erratum.remark else ()
+    yield Paragraph(("Erratum (", *erratum.source, ").", *remark))
+    yield Display((_claim(erratum.printed, ("as printed",), "refuted"),))
+    yield Display((_claim(erratum.correct, ("corrected",), erratum.proof.status),))
+    if evidence := _evidence(erratum.refutation):
+        yield Paragraph(evidence)
+
+
+def _evidence(verdict: Verdict) -> Prose:
+    point = (verdict.counterexample or {}).items()
+    where = _listed("At ", [(_equals(x, value),) for x, value in point if value.is_number])
+    sides = [side for side in (verdict.left, verdict.right) if side is not None and side.is_finite]
+    if len(sides) < 2:
+        return (*where, " the printed claim fails.") if where else ()
+    left, right = (as_node(side.n(6) if side.is_Float else side) for side in sides)
+    return (*where, " the" if where else "The", " printed sides are ", left, " and ", right, ".")
+
+
+def _equals(name: str, value: Formula) -> Node:
+    return tree.Relation((tree.Name(name), as_node(value)), ("=",))
+
+
+def _values(model: Model, results: list[Chain], at: Mapping[str, Formula]) -> Table:
+    point = point_of(model, at)
+    values = [(result, value_of(result, point)) for result in results]
+    rows = tuple(
+        ((result.name,), (str(value).replace("'", ""),)) for result, value in values if value
+    )
+    where = _listed("Values at ", [(_equals(x.name, value),) for x, value in point.items()])
+    return Table((*where, "."), (("result",), ("value",)), rows)
+
+
+def _tally(results: list[Chain]) -> str:
+    counts = Counter(step.verdict.status for result in results for step in result.steps)
+    listed = ", ".join(f"{n} {status}" for status, n in counts.most_common())
+    return f"Steps checked by derive: {listed}." if counts else ""

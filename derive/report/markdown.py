@@ -1,0 +1,77 @@
+"""A document as Markdown, for GitHub, Quarto and Jupyter."""
+
+import base64
+import re
+
+from derive.model import exhibits
+from derive.model.exhibits import Prose
+from derive.notation.latex_printer import LatexPrinter
+from derive.notation.letters import words
+from derive.notation.tree import Node
+from derive.report.alignment import Alignment, Line, aligned
+from derive.report.document import Display
+from derive.report.writer import Writer
+
+PAGE = 32.0  # ems for the formulas, which leaves room for the reasons
+
+
+class WebPrinter(LatexPrinter):
+    def upright(self, name: str) -> str:
+        return rf"\mathop{{\mathrm{{{name.replace('_', '')}}}}}"  # GitHub refuses \operatorname
+
+
+class MarkdownWriter(Writer):
+    printer = WebPrinter()
+
+    def whole(self) -> str:
+        head = []
+        if self.document.title:
+            head.append(f"# {self.prose(self.document.title)}")
+        if self.stem and self.document.assumptions:
+            assumptions = " ".join(self.document.assumptions.split()).replace("-->", "-- >")
+            head.append(f"<!-- derive: assume {assumptions} -->")
+        return "\n\n".join([*head, *self.blocks()]) + "\n"
+
+    def words(self, text: str) -> str:
+        text = re.sub(r"[\\`*_\[\]#|$~@{}]", r"\\\g<0>", text)
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+    def inline(self, node: Node) -> str:
+        return f"${self.printer.show(node).strip()}$"
+
+    def Heading(self, heading: exhibits.Heading) -> str:
+        return f"## {self.prose(heading.title)}"
+
+    def Paragraph(self, paragraph: exhibits.Paragraph) -> str:
+        return re.sub(r"^(\d*)([-+.):=])(?=\s|$|\2)", r"\1\\\2", self.prose(paragraph.text))
+
+    def Plot(self, plot: exhibits.Plot) -> str:
+        source = self.saved(plot, "png")
+        if not self.stem:
+            source = f"data:image/png;base64,{base64.b64encode(self.files[source]).decode()}"
+        return f"![]({source})\n\n{self.prose(plot.caption)}"
+
+    def Table(self, table: exhibits.Table) -> str:
+        header, *rows = (" | ".join(map(self.prose, row)) for row in (table.header, *table.rows))
+        lines = [header, " | ".join("---" for _ in table.header), *rows]
+        return self.prose(table.caption) + "\n\n" + "\n".join(f"| {line} |" for line in lines)
+
+    def displays(self, displays: list[Display]) -> str:
+        return "\n\n".join(map(self.alignment, aligned(displays, PAGE, self.printer)))
+
+    def alignment(self, alignment: Alignment) -> str:
+        skip = "<!-- derive: skip -->\n\n" * (alignment.is_false and bool(self.stem))
+        rows = " \\\\\n".join(map(self.row, alignment.lines))
+        return f"{skip}$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"
+
+    def row(self, line: Line) -> str:
+        verdict = (f"{' ' * bool(line.reason)}[{line.status}]",) if line.status else ()
+        number = rf" & \text{{({line.result.number})}}" if line.result else ""
+        remark = self.in_math((*line.reason, *verdict))
+        remark = rf"{{\scriptstyle {remark}}}" if remark else ""
+        return f"{line.left} &{line.right}".strip() + (
+            f" && {remark}{number}" * bool(remark or number)
+        )
+
+    def in_math(self, parts: Prose) -> str:
+        return "".join(words(x, str) if isinstance(x, str) else self.printer.show(x) for x in parts)

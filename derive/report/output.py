@@ -1,0 +1,94 @@
+"""A model or one result as text, as a file, or as data."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from derive.errors import InputError
+from derive.model import Chain, Model
+from derive.model.values import point_of, value_of
+from derive.notation import Formula, plain
+from derive.report.document import Document, document, parts
+from derive.report.writer import Writer
+from numeric.files import replace_file
+
+_WRITERS = {
+    "text": ("terminal", "TerminalWriter"),
+    "tex": ("tex", "TexWriter"),
+    "md": ("markdown", "MarkdownWriter"),
+    "html": ("webpage", "HtmlWriter"),
+}
+_SUFFIXES = {
+    ".tex": "tex",
+    ".pdf": "tex",
+    ".md": "md",
+    ".qmd": "md",
+    ".html": "html",
+    ".txt": "text",
+}
+
+Values = Mapping[str, Formula]
+
+
+def render(subject: Model | Chain, kind: str, at: Values | None = None) -> str:
+    """A model or one of its results as `text`, `tex`, `md` or `html`."""
+    return _writer(kind, document(subject, at or {})).whole()
+
+
+def write(subject: Model | Chain, path: str | os.PathLike[str], at: Values | None = None) -> None:
+    """Write a model, or one result, to a `.tex`, `.md`, `.html` or `.pdf` file.
+
+    One result as `.tex` is ready to `\\input`. The plots of a `.tex` or `.md` go beside it.
+    """
+    target = Path(path)
+    suffix = target.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(f"Cannot write {target}: the name must end in {', '.join(_SUFFIXES)}.")
+    laid_out = document(subject, at or {})
+    if suffix == ".pdf" and isinstance(subject, Chain):
+        laid_out = replace(laid_out, title=subject.model.prose(subject.model.title))
+    writer = _writer(_SUFFIXES[suffix], laid_out, re.sub(r"[^A-Za-z0-9]+", "-", target.stem))
+    text = writer.whole()
+    if suffix == ".pdf":
+        from derive.report.pdf import typeset
+
+        replace_file(target, typeset(text, writer.files))
+        return
+    replace_file(target, text)
+    for name, content in writer.files.items():
+        replace_file(target.with_name(name), content)
+
+
+def summary(subject: Model | Chain, at: Values | None = None) -> dict[str, Any]:
+    """What `derive show --json` prints."""
+    model, results = parts(subject)
+    point = point_of(model, at) if at else None
+    entries = {}
+    for result in results:
+        entry: dict[str, Any] = {
+            "formula": result.formula,
+            "latex": result.latex,
+            "status": result.verdict.status,
+            "conditions": list(result.verdict.conditions),
+            "symbols": [x.name for x in result.symbols],
+            "start": plain(result.start),
+            "steps": [
+                {"sign": step.sign, "line": plain(step.line), "status": step.verdict.status}
+                for step in result.steps
+            ],
+        }
+        if point is not None:
+            entry["value"] = value_of(result, point)
+        entries[result.name] = entry
+    return {"title": model.title, "assumptions": model.facts.text, "results": entries}
+
+
+def _writer(kind: str, laid_out: Document, stem: str = "") -> Writer:
+    if kind not in _WRITERS:
+        raise InputError(f"{kind} is not a format. The formats are: {', '.join(_WRITERS)}.")
+    module, name = _WRITERS[kind]
+    return getattr(import_module(f"derive.report.{module}"), name)(laid_out, stem)

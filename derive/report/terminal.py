@@ -1,0 +1,82 @@
+"""A document as plain text."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from derive.model import exhibits
+from derive.notation import plain, tree
+from derive.notation.tree import Node
+from derive.report.document import Display, Row
+from derive.report.writer import Writer
+
+WIDTH = 100
+
+
+class TerminalWriter(Writer):
+    def whole(self) -> str:
+        title = self.prose(self.document.title)
+        heading = [f"{title}\n{'=' * len(title)}"] if title else []
+        return "\n\n".join([*heading, *self.blocks()]) + "\n"
+
+    def words(self, text: str) -> str:
+        return re.sub(r"[\x00-\x1f\x7f-\x9f]", "", text)  # these would command the terminal
+
+    def inline(self, node: Node) -> str:
+        return self.words(plain(node, compact=True))
+
+    def Heading(self, heading: exhibits.Heading) -> str:
+        title = self.prose(heading.title)
+        return f"{title}\n{'-' * len(title)}"
+
+    def Paragraph(self, paragraph: exhibits.Paragraph) -> str:
+        return "\n".join(_wrapped(self.prose(paragraph.text), "", ""))
+
+    def Plot(self, plot: exhibits.Plot) -> str:
+        note = f"[A plot, drawn with -o FILE.pdf or .html: {self.prose(plot.caption)}]"
+        return "\n".join(_wrapped(note, "", ""))
+
+    def Table(self, table: exhibits.Table) -> str:
+        cells = [[self.prose(cell) for cell in row] for row in (table.header, *table.rows)]
+        widths = [min(max(map(len, column)), WIDTH // 2) for column in zip(*cells)]
+        cells.insert(1, ["-" * n for n in widths])
+        rows = [("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+        return "\n".join([*_wrapped(self.prose(table.caption), "", ""), *rows])
+
+    def displays(self, displays: list[Display]) -> str:
+        return "\n\n".join("\n".join(self.display(display)) for display in displays)
+
+    def display(self, display: Display) -> Iterator[str]:
+        if display.name:
+            yield f"({display.number}) {self.words(display.name)}"
+        indent = 4
+        for row in display.rows:
+            left = self.inline(row.left) if row.left else ""
+            if len(left) > WIDTH // 4:
+                yield from _wrapped(left, " " * 4, " " * 8)
+                left, indent = "", 6
+            elif left:
+                indent = 5 + len(left)
+            lead = f"{left:>{indent - 1}} {row.sign}{' ' * bool(row.sign)}"
+            yield from self.row(row, lead)
+
+    def row(self, row: Row, lead: str) -> Iterator[str]:
+        *lines, last = _wrapped(self.inline(row.right), lead, " " * (len(lead) + 2))
+        yield from lines
+        remark = f"{self.prose(row.reason)}{f'  [{row.status}]' * bool(row.status)}".strip()
+        if len(last) + len(remark) + 3 <= WIDTH:
+            yield f"{last}{remark:>{WIDTH - len(last)}}".rstrip()
+        else:
+            yield last
+            yield from (line.rjust(WIDTH) for line in textwrap.wrap(remark, WIDTH - 10))
+        for label in tree.walk(row.right):
+            if isinstance(label, tree.Label):
+                term = f"{self.words(label.remark)}:  {self.inline(label.inner)}"
+                yield from _wrapped(term, " " * (len(lead) + 4), " " * (len(lead) + 8))
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        WIDTH, first, later, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.wrap(text) or [first]

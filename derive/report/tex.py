@@ -1,0 +1,172 @@
+"""A document as LaTeX: a whole article, or one derivation to `\\input`."""
+
+import re
+from collections.abc import Iterator
+
+from derive.model import exhibits
+from derive.model.exhibits import Prose
+from derive.notation.latex_printer import LatexPrinter
+from derive.notation.letters import escape
+from derive.notation.tree import Node
+from derive.report.alignment import Alignment, Line, aligned
+from derive.report.breaking import PRODUCT, pieces
+from derive.report.document import Display
+from derive.report.widths import text_width, width
+from derive.report.writer import Writer
+
+# Text widths in ems: of our own page, and of LaTeX's default article for a derivation alone.
+OWN_PAGE, ANY_PAGE = 42.0, 33.0
+NUMBER = 3.6  # an equation number and the gap before it
+SMALL = 0.86  # the scale of a reason
+
+PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\usepackage[a4paper,textwidth=42em,vmargin=25mm]{geometry}
+\usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}
+\allowdisplaybreaks
+\raggedbottom
+\setlength{\emergencystretch}{4em}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\setlength{\jot}{0.5em}
+\setlength{\LTcapwidth}{0.9\textwidth}
+\renewcommand{\arraystretch}{1.25}
+\ifdefined\pdftrailerid\pdftrailerid{}\pdfinfoomitdate=1\fi
+"""
+
+
+class TexWriter(Writer):
+    printer = LatexPrinter()
+
+    @property
+    def page(self) -> float:
+        return OWN_PAGE if self.document.title else ANY_PAGE
+
+    def whole(self) -> str:
+        head = "% Written by derive. Change the model, not this file.\n"
+        if self.document.assumptions:
+            head += f"% derive: assume {' '.join(self.document.assumptions.split())}\n"
+        # A blank line before a display would leave a gap above it.
+        body = re.sub(
+            r"\n\n(?=(% derive: skip\n)?\\begin\{flalign)", "\n", "\n\n".join(self.blocks())
+        )
+        if not self.document.title:
+            return f"{head}{body}\n"
+        title = rf"\begin{{center}}\LARGE {self.prose(self.document.title)}\end{{center}}"
+        return f"{head}{PREAMBLE}\n\\begin{{document}}\n\n{title}\n\n{body}\n\n\\end{{document}}\n"
+
+    def words(self, text: str) -> str:
+        return escape(text)
+
+    def inline(self, node: Node, limit: float = 25) -> str:
+        parts = [piece.removeprefix(PRODUCT) for piece in pieces(node, limit, self.printer)]
+        return "$" + r"\allowbreak ".join(parts) + "$"
+
+    def measured(self, parts: Prose) -> float:
+        return sum(
+            text_width(x) if isinstance(x, str) else width(self.printer.show(x)) for x in parts
+        )
+
+    def Heading(self, heading: exhibits.Heading) -> str:
+        return rf"\section{{{self.prose(heading.title)}}}"
+
+    def Paragraph(self, paragraph: exhibits.Paragraph) -> str:
+        return self.prose(paragraph.text)
+
+    def Plot(self, plot: exhibits.Plot) -> str:
+        if not self.stem:
+            return "% A plot goes here when the document is written to a file."
+        name = self.saved(plot, "pdf")
+        picture = rf"\IfFileExists{{{name}}}{{\includegraphics{{{name}}}}}{{\fbox{{No {name}}}}}"
+        caption = rf"\caption{{{self.prose(plot.caption)}}}"
+        return "\n".join([r"\begin{figure}[!htb]\centering", picture, caption, r"\end{figure}"])
+
+    # Displays
+
+    def displays(self, displays: list[Display]) -> str:
+        return "\n".join(map(self.alignment, aligned(displays, self.page - 6, self.printer)))
+
+    def alignment(self, alignment: Alignment) -> str:
+        room = self.page - NUMBER - alignment.indent - 3
+        rows = [row for line in alignment.lines for row in self.rows(line, room)]
+        skip = "% derive: skip\n" * alignment.is_false
+        return (
+            skip
+            + "\\begin{flalign}\n"
+            + " \\\\\n".join(rows).replace("[-] \\\\", r"\\[-0.5em]")
+            + "\n\\end{flalign}"
+        )
+
+    def rows(self, line: Line, room: float) -> Iterator[str]:
+        """The line, with its reason at the right margin: beside it if there is room, else below."""
+        formula = rf"\quad {line.left} &{line.right} &"
+        number = rf"\label{{{self.label(line.result)}}}" if line.result else r"\notag"
+        first, *more = self.wrapped(line.reason, (self.page - NUMBER - 8) / SMALL)
+        needed = SMALL * (self.measured(first) + text_width(line.status) + 1.5)
+        if not more and (width(line.right) + needed <= room or not line.reason and not line.status):
+            yield f"{formula} {self.remark(first, line.status)} & {number}"
+            return
+        yield f"{formula} & {number} [-]"
+        for part in [first, *more][:-1]:
+            yield rf"& & {self.remark(part, '')} & \notag [-]"
+        yield rf"& & {self.remark([first, *more][-1], line.status)} & \notag"
+
+    def remark(self, reason: Prose, status: str) -> str:
+        verdict = rf"\enspace\textsc{{{status}}}" if status else ""
+        return rf"\llap{{\footnotesize {self.prose(reason)}{verdict}}}" if reason or status else ""
+
+    def wrapped(self, reason: Prose, room: float) -> list[Prose]:
+        found: list[Prose] = [()]
+        for part in reason:
+            for word in re.findall(r"\S+\s*|\s+", part) if isinstance(part, str) else [part]:
+                if found[-1] and self.measured((*found[-1], word)) > room:
+                    found.append(())
+                found[-1] += (word,)
+        return found
+
+    def label(self, result: Display) -> str:
+        return f"{self.document.slug}:{re.sub(r'[^A-Za-z0-9_]', '-', result.name)}"
+
+    # Tables
+
+    def Table(self, table: exhibits.Table) -> str:
+        natural = [max(map(self.measured, column)) for column in zip(table.header, *table.rows)]
+        gap = 0.6 if len(natural) <= 8 else 0.3
+        share = _fair_share(natural, self.page / 0.92 - 2 * gap * len(natural) - 1)
+        columns = "".join(
+            "l" if size <= share else rf">{{\raggedright\arraybackslash}}p{{{share:.1f}em}}"
+            for size in natural
+        )
+        header, *rows = (
+            " & ".join(self.cell(cell, share) for cell in row) + r" \\"
+            for row in (table.header, *table.rows)
+        )
+        return "\n".join(
+            [
+                rf"{{\small\setlength{{\tabcolsep}}{{{gap}em}}\begin{{longtable}}{{{columns}}}",
+                rf"\caption{{{self.prose(table.caption)}}} \\",
+                rf"\toprule {header} \midrule \endfirsthead",
+                rf"\toprule {header} \midrule \endhead \bottomrule \endlastfoot",
+                *rows,
+                r"\end{longtable}}",
+            ]
+        )
+
+    def cell(self, cell: Prose, room: float) -> str:
+        def part(x: str | Node) -> str:
+            if isinstance(x, Node):
+                return self.inline(x, max(room - 3.5, 2))
+            runs = re.findall(rf"\S{{1,{max(int(room), 4)}}}\s*|\s+", x)  # a long number may break
+            return r"\allowbreak{}".join(map(escape, runs)) if text_width(x) > room else escape(x)
+
+        return "{}" + "".join(map(part, cell))
+
+
+def _fair_share(widths: list[float], room: float) -> float:
+    """The width to which the widest columns must be cut for all of them to fit."""
+    for i, size in enumerate(sorted(widths)):
+        if size > room / (len(widths) - i):
+            return room / (len(widths) - i)
+        room -= size
+    return max(widths, default=0.0) + 4
