@@ -1,0 +1,135 @@
+"""Evaluating one sum or product: the methods, in the order in which they are tried."""
+
+from sympy import Add, Expr, Indexed, Mul, Product, Sum, beta, binomial, factorial, ff, gamma, log, oo, rf
+from sympy.core.function import AppliedUndef
+
+from derive.proof import kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, wrap
+from derive.proof.steps import Evaluation, Step
+from derive.proof.sums.hypergeometric import sum_hypergeometric
+from derive.proof.sums.linearity import canonical, interchanged
+from derive.proof.sums.partial_fractions import sum_fractions
+from derive.proof.sums.pieces import cut_into_pieces
+from derive.proof.sums.products import by_factors
+from derive.proof.sums.ranges import (
+    is_defined_on,
+    is_finite,
+    one_by_one,
+    runs_forward,
+    total,
+    unpack,
+)
+from derive.proof.sums.series import converges, limit_of_partial, sum_series
+
+SHORT = 50  # terms: writing them out is quicker than a search
+LONGEST = 5000
+_GAMMAS = binomial, factorial, gamma, rf, ff, beta
+
+
+def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    """A closed form of the sum, or an equal expression in simpler sums."""
+    if found := _written_out(binder, SHORT):
+        return found
+    if not is_defined_on(*unpack(binder), facts):
+        return None
+    if not is_finite(binder):
+        return sum_series(binder, facts)
+    for method in _FINITE:
+        if found := method(binder, facts):
+            return found
+    return None
+
+
+def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
+    """A closed form of the product, or an equal expression in sums and simpler products."""
+    if found := _written_out(binder, SHORT):
+        return found
+    body, k, low, high = unpack(binder)
+    if low == -oo or not (runs_forward(low, high, facts) and is_defined_on(body, k, low, high, facts)):
+        return None
+    if high == oo:
+        return limit_of_partial(binder, facts)
+    found = _rewritten("multiply up each factor apart", binder, by_factors(binder, facts))
+    return found or _written_out(binder, LONGEST)
+
+
+def exists(binder: Expr, facts: Assumptions) -> bool:
+    """Whether a sum or product has a finite value at every allowed point."""
+    if not is_defined_on(*unpack(binder), facts):
+        return False
+    return is_finite(binder) or (isinstance(binder, Sum) and converges(binder, facts))
+
+
+def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | None:
+    if value is None or value == binder:
+        return None
+    return Evaluation(value, (Step(reason, binder, value),))
+
+
+def _written_out(binder: Expr, most: int) -> Evaluation | None:
+    body, k, low, high = unpack(binder)
+    count = high - low + 1
+    if not (count.is_Integer and 0 <= count <= most):
+        return None
+    combine = Add if isinstance(binder, Sum) else Mul
+    return _rewritten("write out the terms", binder, combine(*one_by_one(body, k, low, int(count))))
+
+
+def _of_constant(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = unpack(binder)
+    if k in body.free_symbols or not runs_forward(low, high, facts):
+        return None
+    return _rewritten("count the equal terms", binder, (high - low + 1) * body)
+
+
+def _of_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = unpack(binder)
+    if any(k in part.free_symbols for part in body.atoms(Indexed, AppliedUndef, *BINDERS)):
+        return None
+    constant, varying = body.as_independent(k, as_Add=False)
+    if not constant.has(*BINDERS):
+        return sum_hypergeometric(binder, facts)
+    return _rewritten("take out the constant", binder, constant * total(varying, k, low, high))
+
+
+def _of_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    _, k, low, high = unpack(binder)
+    found = sum_fractions(binder, facts)
+    if not found or not runs_forward(low, high, facts):
+        return None
+    return _rewritten("partial fractions", binder, found[0] + total(found[1], k, low, high))
+
+
+def _of_logarithm(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = unpack(binder)
+    if isinstance(body, log) and facts.within(k, low, high).is_positive(body.args[0]):
+        found = kernel.evaluate(wrap(Product, body.args[0], (k, low, high)), facts)
+        if body.args[0].is_rational_function(k) and not (found.value.has(*BINDERS) or found.nonzero):
+            return _rewritten("the logarithm of the product", binder, log(found.value))
+    return None
+
+
+def _by_linearity(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = unpack(binder)
+    if body.has(*_GAMMAS) and not body.has(Indexed, AppliedUndef, log, *BINDERS):
+        constant, varying = body.as_independent(k, as_Add=False)
+        return _rewritten("take out the constant", binder, constant * total(varying, k, low, high))
+    found = canonical([binder], k, facts)
+    return _rewritten("linearity", binder, found and found[0])
+
+
+def _by_interchange(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    return _rewritten("change the order of summation", binder, interchanged(binder, facts))
+
+
+_FINITE = (
+    _of_constant,
+    cut_into_pieces,
+    _of_fractions,
+    _of_hypergeometric,
+    lambda binder, _: _written_out(binder, LONGEST),
+    _of_logarithm,
+    _by_linearity,
+    _by_interchange,
+)

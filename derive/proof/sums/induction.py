@@ -1,0 +1,92 @@
+"""Induction on an upper limit, for sums and products of any terms that the kernel can compare."""
+
+from sympy import Add, Dummy, Eq, Expr, Mul, Sum, Symbol
+
+from derive import notation
+from derive.proof import kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import substitute
+from derive.proof.rational import Field
+from derive.proof.steps import Proof, Step
+from derive.proof.sums.lattice import order
+from derive.proof.sums.ranges import one_by_one, outermost, unpack
+from derive.proof.sums.reading import region_of
+
+LARGEST_STRIDE = 4
+
+
+def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
+    """A proof that a difference, defined at every allowed point, is zero there."""
+    binders = outermost(difference)
+    for n in sorted({n for b in binders for n in unpack(b)[3].free_symbols}, key=order):
+        moving = [binder for binder in binders if n in binder.free_symbols]
+        if all(_stride(binder, n) for binder in moving) and (start := _start(n, facts)) is not None:
+            return _induct(difference, moving, n, start, facts)
+    return None
+
+
+def _stride(binder: Expr, n: Symbol) -> int:
+    """How many terms a step of n adds; 0 if it does anything else."""
+    body, _, low, high = unpack(binder)
+    stride = high.diff(n)
+    simple = n not in body.free_symbols | low.free_symbols and high.is_polynomial(n)
+    return int(stride) if simple and stride in range(1, LARGEST_STRIDE + 1) else 0
+
+
+def _start(n: Symbol, facts: Assumptions) -> Expr | None:
+    """A least value of n, above which n - 1 is allowed whenever n is."""
+    earlier = [substitute(relation, {n: n - 1}) for relation in facts.relations if relation.has(n)]
+    for start in sorted((n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order):
+        if all(map(facts.assuming(n >= start + 1).implies, earlier)):
+            return start
+    return None
+
+
+def _induct(
+    difference: Expr, binders: list[Expr], n: Symbol, start: Expr, facts: Assumptions
+) -> Proof | None:
+    if not all(facts.is_nonnegative(high - low + 1) for *_, low, high in map(unpack, binders)):
+        return None
+    later = facts.assuming(n >= start + 1)
+    marks = {binder: Dummy() for binder in binders}
+    before = substitute(difference.xreplace(marks), {n: n - 1})
+    known = _solved(before, list(marks.values()), later)
+    if known is None:
+        return None
+    shorter = {mark: substitute(binder, {n: n - 1}) for binder, mark in marks.items()}
+    grown = {binder: _grown(binder, mark, n) for binder, mark in marks.items()}
+    step = difference.xreplace(grown).xreplace(known).xreplace(shorter)
+    at_start = facts.assuming(Eq(n, start))
+    base = kernel.prove_zero(substitute(difference, {n: start}), at_start)
+    proof = base and kernel.prove_zero(step, later)
+    if not proof:
+        return None
+    return Proof(
+        (
+            Step(f"induction on {n}: the sides agree at {n} = {notation.plain(start)}"),
+            Step(f"if they agree at {n} - 1, their difference at {n} is", step, Add()),
+            *proof.steps,
+        )
+    )
+
+
+def _solved(hypothesis: Expr, marks: list[Dummy], facts: Assumptions) -> dict[Expr, Expr] | None:
+    """The value that the hypothesis gives to one of the sums."""
+    field = Field(marks)
+    fraction = field(hypothesis)
+    for mark in marks:
+        hidden = any(atom.has(mark) for atom in fraction.atoms() if atom != mark)
+        below = field.fraction(fraction.denominator)
+        if fraction.degree(mark) == 1 and below.degree(mark) == 0 and not hidden:
+            rest, slope = field.fraction(fraction.numerator).coefficients(mark)
+            if facts.is_nonzero(slope.factored()):
+                return {mark: (-rest / slope).factored()}
+    return None
+
+
+def _grown(binder: Expr, mark: Dummy, n: Symbol) -> Expr:
+    """The binder at n, if the mark stands for it at n - 1."""
+    body, k, _, high = unpack(binder)
+    stride = _stride(binder, n)
+    added = one_by_one(body, k, high - stride + 1, stride)
+    return Add(mark, *added) if isinstance(binder, Sum) else Mul(mark, *added)

@@ -1,0 +1,229 @@
+"""Affine forms, and the regions of integer points that they bound."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import gcd, inf, lcm
+from typing import TypeVar
+
+from sympy import Add, Dummy, Expr, Rational
+
+from derive.proof import budget
+
+Number = int | Fraction
+T = TypeVar("T")
+MOST_SPLITS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    """A constant plus rational multiples of variables, such as `2n - k + 1`."""
+
+    slopes: frozenset[tuple[Expr, Number]] = frozenset()
+    constant: Number = 0
+
+    @staticmethod
+    def of(expr: Expr) -> "Form":
+        """The form of an expression. A term that is not linear counts as a variable."""
+        parts = {
+            variable: int(c) if c.is_Integer else Fraction(c.p, c.q)
+            for variable, c in _coefficients(expr).items()
+        }
+        constant = parts.pop(1, 0)
+        return Form(frozenset(item for item in parts.items() if item[1]), constant)
+
+    @property
+    def variables(self) -> set[Expr]:
+        """The variables whose slope is not zero."""
+        return {variable for variable, _ in self.slopes}
+
+    @property
+    def is_integral(self) -> bool:
+        """Whether the constant and all slopes are integers."""
+        return self.constant.denominator == 1 and all(c.denominator == 1 for _, c in self.slopes)
+
+    def slope(self, variable: Expr) -> Number:
+        """The coefficient of a variable."""
+        return dict(self.slopes).get(variable, 0)
+
+    def at(self, variable: Expr, value: "Form") -> "Form":
+        """This form with a variable replaced."""
+        slope = self.slope(variable)
+        if not slope:
+            return self
+        return Form(self.slopes - {(variable, slope)}, self.constant) + value * slope
+
+    def direction(self) -> tuple["Form", Number]:
+        """(u, a) with self = a*u + constant, and u primitive: the same u for parallel forms."""
+        size = _content(self)
+        if min(self.slopes, key=lambda item: order(item[0]))[1] < 0:
+            size = -size
+        return Form(frozenset((x, c // size) for x, c in self.slopes)), size
+
+    def expr(self) -> Expr:
+        """The form in SymPy."""
+        return Add(*(Rational(c) * x for x, c in self.slopes), Rational(self.constant))
+
+    def __add__(self, other: "Form | Number") -> "Form":
+        if not isinstance(other, Form):
+            return Form(self.slopes, self.constant + other)
+        slopes = dict(self.slopes)
+        for variable, slope in other.slopes:
+            slopes[variable] = slopes.get(variable, 0) + slope
+        kept = frozenset(item for item in slopes.items() if item[1])
+        return Form(kept, self.constant + other.constant)
+
+    def __mul__(self, factor: Number) -> "Form":
+        if factor == 1:
+            return self
+        return Form(
+            frozenset((x, c * factor) for x, c in self.slopes if factor), self.constant * factor
+        )
+
+    def __neg__(self) -> "Form":
+        return self * -1
+
+    def __sub__(self, other: "Form | Number") -> "Form":
+        return self + -other
+
+
+def _coefficients(expr: Expr) -> Mapping[Expr, Rational]:
+    parts = expr.as_coefficients_dict()
+    return parts if all(x.is_Atom for x in parts) else expr.expand().as_coefficients_dict()
+
+
+def _content(form: Form) -> Number:
+    top = gcd(*(c.numerator for _, c in form.slopes))
+    bottom = lcm(*(c.denominator for _, c in form.slopes))
+    return top if bottom == 1 else Fraction(top, bottom)
+
+
+@lru_cache(maxsize=1024)
+def order(variable: Expr) -> tuple:
+    """A sorting key that is the same on every run."""
+    return variable.sort_key()
+
+
+def variable(symbol: Expr) -> Form:
+    """The form of one variable."""
+    return Form(frozenset({(symbol, 1)}))
+
+
+class Split(Exception):
+    """The argument can go on only when it is known whether `form >= 0`."""
+
+    def __init__(self, form: Form) -> None:
+        self.form = form
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """The integer points at which every wall is nonnegative.
+
+    Answers come from Fourier-Motzkin elimination, which can overstate a region but never
+    understates it.
+    """
+
+    walls: frozenset[Form] = frozenset()
+
+    def where(self, *forms: Form) -> "Region":
+        """The part in which these forms, too, are nonnegative."""
+        return Region(_tightest([*self.walls, *forms]))
+
+    def at(self, symbol: Expr, value: Form) -> "Region":
+        """The points that land in this region when a variable is replaced."""
+        return Region(_tightest(wall.at(symbol, value) for wall in self.walls))
+
+    @property
+    def variables(self) -> list[Expr]:
+        """The variables that some wall mentions."""
+        return sorted({x for wall in self.walls for x in wall.variables}, key=order)
+
+    def projected(self, kept: Iterable[Expr]) -> "Region":
+        """The shadow of this region on some of its variables."""
+        region, kept = self, set(kept)
+        for symbol in self.variables:
+            if symbol not in kept:
+                region = _eliminated(region, symbol)
+        return region
+
+    def is_empty(self) -> bool:
+        """Whether it surely has no point."""
+        return _is_empty(self)
+
+    def bounds(self, form: Form) -> tuple[float, float]:
+        """Integers, or infinities, between which an integral form stays."""
+        return _bounds(self, form)
+
+    def implies(self, form: Form) -> bool:
+        """Whether an integral `form >= 0` throughout."""
+        return self.where(-form - 1).is_empty()
+
+    def meets(self, form: Form) -> bool:
+        """Whether `form = 0` is possible."""
+        return not self.where(form, -form).is_empty()
+
+    def decides(self, form: Form) -> bool:
+        """Whether an integral `form >= 0`; raises `Split` if that depends on the point."""
+        if self.implies(form):
+            return True
+        if self.implies(-form - 1):
+            return False
+        raise Split(form)
+
+    def separates(self, form: Form) -> None:
+        """Raises `Split` unless an integral form is zero nowhere, or everywhere."""
+        if self.meets(form) and self.decides(form):
+            self.decides(form - 1)
+
+    def cases(self, argument: Callable[["Region"], T], depth: int = MOST_SPLITS) -> Iterator[tuple["Region", T]]:
+        """The argument's result in each part of the region that it asks to have split off."""
+        try:
+            result = argument(self)
+        except Split as split:
+            if not depth:
+                raise budget.TooLarge("A sum needs too many cases.") from None
+            yield from self.where(-split.form - 1).cases(argument, depth - 1)
+            yield from self.where(split.form).cases(argument, depth - 1)
+        else:
+            yield self, result
+
+
+_HEIGHT = Dummy("height")  # the value of the form whose bounds are sought
+
+
+@lru_cache(maxsize=4096)
+def _is_empty(region: Region) -> bool:
+    return bool(region.projected(()).walls)
+
+
+@lru_cache(maxsize=4096)
+def _bounds(region: Region, form: Form) -> tuple[float, float]:
+    gap = form - variable(_HEIGHT)
+    walls = region.where(gap, -gap).projected([_HEIGHT]).walls
+    lower = max((-int(w.constant) for w in walls if w.slope(_HEIGHT) > 0), default=-inf)
+    upper = min((int(w.constant) for w in walls if w.slope(_HEIGHT) < 0), default=inf)
+    return lower, upper
+
+
+def _eliminated(region: Region, symbol: Expr) -> Region:
+    sloped = [(wall, wall.slope(symbol)) for wall in region.walls]
+    walls = [wall for wall, slope in sloped if not slope]
+    walls += [low * -b + high * a for low, a in sloped if a > 0 for high, b in sloped if b < 0]
+    return Region(_tightest(walls))
+
+
+def _tightest(walls: Iterable[Form]) -> frozenset[Form]:
+    """The walls moved in to the nearest integer points, and only the innermost of parallel ones."""
+    constants: dict[frozenset, int] = {}
+    for wall in walls:
+        if not wall.slopes:
+            if wall.constant < 0:
+                return frozenset({Form(constant=-1)})
+            continue
+        size = _content(wall)
+        slopes = wall.slopes if size == 1 else frozenset((x, c // size) for x, c in wall.slopes)
+        constant = wall.constant // size
+        constants[slopes] = min(constant, constants.get(slopes, constant))
+    return frozenset(Form(slopes, constant) for slopes, constant in constants.items())

@@ -1,0 +1,202 @@
+"""A canonical form for finite sums of anything, data included, by linearity alone.
+
+Each sum becomes a combination of sums of monomials. Their indices are shifted or reversed to
+one standard, and like sums over different ranges are cut to share one. Two expressions that
+linearity can show to be equal then hold the same sums.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy
+from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
+from sympy.core.function import AppliedUndef
+
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import fresh, substitute
+from derive.proof.normal import simplify
+from derive.proof.rational import Field, RationalFunction
+from derive.proof.sums.lattice import order
+from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total, unpack
+
+LONGEST_OFFSET = 20
+
+
+class Part(NamedTuple):
+    """weight times the sum of a monomial from low to high."""
+
+    weight: Expr
+    monomial: Expr
+    low: Expr
+    high: Expr
+
+
+def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] | None:
+    """Each sum in canonical form, with the index k; or None if that would leave one undefined."""
+    ranges: dict[tuple[Expr, Expr], dict[int, Expr]] = defaultdict(dict)
+    for i, binder in enumerate(binders):
+        body, index, low, high = unpack(binder)
+        ranges[low, high][i] = substitute(body, {index: k})
+    parts: list[list[Part]] = [[] for _ in binders]
+    for (low, high), bodies in ranges.items():
+        for i, spread in zip(bodies, _spread(list(bodies.values()), k, low, high, facts)):
+            parts[i] = [new for part in spread for new in _anchored(part, k, facts)]
+    every = [part for group in parts for part in group]
+    if not all(is_defined_on(part.monomial, k, part.low, part.high, facts) for part in every):
+        return None
+    return [Add(*(p.weight * _cut_to_share(p, every, k, facts) for p in group)) for group in parts]
+
+
+def _spread(
+    bodies: list[Expr], k: Symbol, low: Expr, high: Expr, facts: Assumptions
+) -> list[list[Part]]:
+    """Each body as a polynomial, plus a remainder over a denominator that they all share."""
+    inside = facts.within(k, low, high)
+    simple = [simplify(body, inside) for body in bodies]
+    field = Field.of(*simple)
+    varying = [atom for atom in field.atoms if k in atom.free_symbols]
+    field = Field([*varying, *field.atoms])
+    fractions = [field(body) for body in simple]
+    common = field.constant(1)
+    for fraction in fractions:
+        common *= _varying_part(field.fraction((fraction * common).denominator), varying)
+    below = common.factored()
+    spread = []
+    for fraction in fractions:
+        whole, rest = _divided(fraction * common, common, varying)
+        weights: dict[Expr, RationalFunction] = {**whole}
+        weights |= {monomial / below: weight for monomial, weight in rest.items()}
+        spread.append([Part(w.factored(), monomial, low, high) for monomial, w in weights.items()])
+    return spread
+
+
+def _varying_part(polynomial: RationalFunction, varying: list[Expr]) -> RationalFunction:
+    field, result = polynomial.field, polynomial.field.constant(1)
+    for factor, power in polynomial.factors()[1]:
+        if not set(varying).isdisjoint(field.fraction(factor).atoms()):
+            result *= field.fraction(factor) ** power
+    return result
+
+
+def _monomials(polynomial: RationalFunction, atoms: list[Expr]) -> dict[tuple, RationalFunction]:
+    found = {(): polynomial} if polynomial else {}
+    for atom in atoms:
+        found = {
+            (*powers, power): part
+            for powers, rest in found.items()
+            for power, part in enumerate(rest.coefficients(atom))
+            if part
+        }
+    return found
+
+
+def _divided(
+    top: RationalFunction, bottom: RationalFunction, atoms: list[Expr]
+) -> list[dict[Expr, RationalFunction]]:
+    """The quotient and remainder of polynomials in the atoms, by monomial."""
+    field = top.field
+    leading, lead = max(_monomials(bottom, atoms).items(), key=lambda item: item[0])
+    whole = field.constant(0)
+    if bottom == 1:
+        whole, top = top, whole
+    while lead.number() is not None:  # dividing by a parameter would add a condition
+        terms = _monomials(top, atoms)
+        powers = max((p for p in terms if all(a >= b for a, b in zip(p, leading))), default=None)
+        if powers is None:
+            break
+        step = terms[powers] / lead
+        for atom, a, b in zip(atoms, powers, leading):
+            step *= field.generator(atom) ** (a - b)
+        whole, top = whole + step, top - step * bottom
+    return [
+        {Mul(*map(pow, atoms, p)): weight for p, weight in _monomials(part, atoms).items()}
+        for part in (whole, top)
+    ]
+
+
+def _anchored(part: Part, k: Symbol, facts: Assumptions) -> list[Part]:
+    """The part with its index moved so that an argument such as the i + 1 in x[i + 1] is plain."""
+    options = []
+    for slope, rest in dict.fromkeys(_anchors(part.monomial, k)):
+        if facts.is_integer(rest):
+            ends = (part.low + rest, part.high + rest) if slope > 0 else (rest - part.high, rest - part.low)
+            moved = substitute(part.monomial, {k: slope * (k - rest)})
+            options.append(Part(part.weight, moved, *ends))
+    best = min(options, key=lambda option: order(_opaque_part(option.monomial)), default=part)
+    if best == part:
+        return [part]
+    (spread,) = _spread([best.monomial], k, best.low, best.high, facts)
+    return [new._replace(weight=new.weight * part.weight) for new in spread]
+
+
+def _opaque_part(monomial: Expr) -> Expr:
+    return Mul(*(f for f in Mul.make_args(monomial) if not f.is_rational_function()))
+
+
+def _anchors(monomial: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
+    arguments = [x for element in monomial.atoms(Indexed) for x in element.indices]
+    arguments += [x for call in monomial.atoms(AppliedUndef) for x in call.args]
+    if not any(x.has(k) for x in arguments):
+        arguments = [call.args[0] for call in monomial.atoms(sympy.log)]
+        arguments += [power.base for power in monomial.atoms(sympy.Pow) if not power.exp.is_Integer]
+    for x in sorted(arguments, key=order):
+        for slope in 1, -1:
+            rest = x - slope * k
+            if not rest.has(k) and rest.free_symbols <= monomial.free_symbols:
+                yield slope, rest
+
+
+def _cut_to_share(part: Part, every: list[Part], k: Symbol, facts: Assumptions) -> Expr:
+    """The part's sum as F(high) - F(low - 1), where F is a running total that like sums share."""
+    _, monomial, low, high = part
+    like = {(other.low, other.high) for other in every if other.monomial == monomial}
+    points = sorted({x for first, last in like for x in (first - 1, last)}, key=order)
+    if len(like) > 1 and all(runs_forward(*ends, facts) for ends in like):
+        for origin in reversed(points):
+            stations = [_station(x, origin, points) for x in points]
+            if all(
+                facts.is_nonnegative(station - origin)
+                and is_defined_on(monomial, k, origin + 1, x, facts)
+                and is_defined_on(monomial, k, x + 1, origin, facts)
+                for x, station in zip(points, stations)
+            ):
+                upper, lower = (
+                    _running_total(monomial, k, origin, _station(x, origin, points), x)
+                    for x in (high, low - 1)
+                )
+                return upper - lower
+    return total(monomial, k, low, high)
+
+
+def _station(x: Expr, origin: Expr, points: list[Expr]) -> Expr:
+    """The point near x up to which the running total stays a sum."""
+    near = [y for y in points if (y - x).is_Integer and abs(y - x) <= LONGEST_OFFSET]
+    return origin if origin in near else min(near, key=lambda y: y - x)
+
+
+def _running_total(monomial: Expr, k: Symbol, origin: Expr, station: Expr, x: Expr) -> Expr:
+    start = S.Zero if station == origin else total(monomial, k, origin + 1, station)
+    added = one_by_one(monomial, k, station + 1, int(x - station))
+    return start + Add(*added) - Add(*one_by_one(monomial, k, x + 1, int(station - x)))
+
+
+def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
+    """A double sum in the other order, if that is the standard one."""
+    body, i, a, b = unpack(binder)
+    inner = [f for f in Mul.make_args(body) if isinstance(f, Sum) and i in f.free_symbols]
+    if len(inner) != 1:
+        return None
+    term, old, c, d = unpack(inner[0])
+    j = fresh("j", binder, *facts.relations)
+    term = substitute(term, {old: j}) * Mul(*(f for f in Mul.make_args(body) if f != inner[0]))
+    if d.has(i) or d.is_infinite:
+        return None
+    if not c.has(i):
+        mirrored = substitute(term, {i: j, j: i})
+        swap = order(sympy.Tuple(c, d, mirrored)) < order(sympy.Tuple(a, b, term)) and not term.has(Sum)
+        return total(total(term, i, a, b), j, c, d) if swap else None
+    gap = c - i
+    if gap.has(i) or d - gap - b not in (0, -1) or not facts.is_nonnegative(d - gap - a + 1):
+        return None
+    return total(total(term, i, a, j - gap), j, a + gap, d)

@@ -1,0 +1,65 @@
+"""The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
+
+from sympy import Expr, Piecewise, Product, Sum, Symbol
+
+from derive import notation
+from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, peel, substitute, wrap
+
+
+def unpack(binder: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
+    """The body, and the outermost index with its limits."""
+    body, (k, low, high) = peel(binder)
+    return body, k, low, high
+
+
+def total(body: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:
+    """The sum as given, or 0 if its body is 0."""
+    return body if body == 0 else wrap(Sum, body, (k, low, high))
+
+
+def runs_forward(low: Expr, high: Expr, facts: Assumptions) -> bool:
+    """Whether high >= low - 1. Below that, some take a sum as empty and some as reversed."""
+    if high.is_infinite or low.is_infinite or facts.is_nonnegative(high - low + 1):
+        return True
+    budget.missing(
+        f"A sum or product from {notation.plain(low)} to {notation.plain(high)} has two "
+        f"conventions unless {notation.plain(high >= low - 1)}."
+    )
+    return False
+
+
+def one_by_one(body: Expr, k: Symbol, first: Expr, count: int) -> list[Expr]:
+    """The body at `count` successive values of the index."""
+    values = []
+    for i in range(count):
+        budget.check()
+        values.append(substitute(body, {k: first + i}))
+    return values
+
+
+def is_defined_on(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> bool:
+    """Whether the body is finite for low <= k <= high."""
+    return kernel.is_defined(body, facts.within(k, low, high))
+
+
+def is_zero_on(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> bool:
+    """Whether the body is finite and 0 for low <= k <= high."""
+    inside = facts.within(k, low, high)
+    with budget.collecting_notes():
+        return kernel.is_zero(body, inside) and kernel.is_defined(body, inside)
+
+
+def is_finite(binder: Expr) -> bool:
+    """Whether a sum or product has finite limits."""
+    return not any(end.is_infinite for limit in binder.limits for end in limit[1:])
+
+
+def outermost(expr: Expr) -> list[Expr]:
+    """The finite sums and products that lie inside no other binder and under no condition."""
+    if isinstance(expr, (Sum, Product)):
+        return [expr] if is_finite(expr) else []
+    if isinstance(expr, (*BINDERS, Piecewise)):
+        return []
+    return list(dict.fromkeys(binder for part in expr.args for binder in outermost(part)))
