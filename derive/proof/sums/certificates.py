@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 import sympy
-from sympy import Add, Dummy, Eq, Expr, Function, Sum, Symbol
-
 from derive.proof.assumptions import Assumptions
 from derive.proof.steps import Proof, Step
+from sympy import Add, Dummy, Eq, Expr, Function, Sum, Symbol
+
 from derive.proof.sums.lattice import Form, Region, order
 from derive.proof.sums.poles import poles
 from derive.proof.sums.reading import Reader, region_of

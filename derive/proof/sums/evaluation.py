@@ -1,12 +1,27 @@
 """Evaluating one sum or product: the methods, in the order in which they are tried."""
 
-from sympy import Add, Expr, Indexed, Mul, Product, Sum, beta, binomial, factorial, ff, gamma, log, oo, rf
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, opened
+from derive.proof.steps import Evaluation, Step
+from sympy import (
+    Add,
+    Expr,
+    Indexed,
+    Mul,
+    Product,
+    Sum,
+    beta,
+    binomial,
+    factorial,
+    ff,
+    gamma,
+    log,
+    oo,
+    rf,
+)
 from sympy.core.function import AppliedUndef
 
 from derive.proof import kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, wrap
-from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.hypergeometric import sum_hypergeometric
 from derive.proof.sums.linearity import canonical, interchanged
 from derive.proof.sums.partial_fractions import sum_fractions
@@ -18,7 +33,6 @@ from derive.proof.sums.ranges import (
     one_by_one,
     runs_forward,
     total,
-    unpack,
 )
 from derive.proof.sums.series import converges, limit_of_partial, sum_series
 
@@ -31,7 +45,7 @@ def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """A closed form of the sum, or an equal expression in simpler sums."""
     if found := _written_out(binder, SHORT):
         return found
-    if not is_defined_on(*unpack(binder), facts):
+    if not kernel.is_defined(binder, facts):
         return None
     if not is_finite(binder):
         return sum_series(binder, facts)
@@ -45,7 +59,7 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
     """A closed form of the product, or an equal expression in sums and simpler products."""
     if found := _written_out(binder, SHORT):
         return found
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     if low == -oo or not (runs_forward(low, high, facts) and is_defined_on(body, k, low, high, facts)):
         return None
     if high == oo:
@@ -55,10 +69,8 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
 
 
 def exists(binder: Expr, facts: Assumptions) -> bool:
-    """Whether a sum or product has a finite value at every allowed point."""
-    if not is_defined_on(*unpack(binder), facts):
-        return False
-    return is_finite(binder) or (isinstance(binder, Sum) and converges(binder, facts))
+    """Whether a series converges at every allowed point."""
+    return kernel.is_defined(binder, facts) and converges(binder, facts)
 
 
 def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | None:
@@ -68,7 +80,7 @@ def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | No
 
 
 def _written_out(binder: Expr, most: int) -> Evaluation | None:
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     count = high - low + 1
     if not (count.is_Integer and 0 <= count <= most):
         return None
@@ -77,24 +89,32 @@ def _written_out(binder: Expr, most: int) -> Evaluation | None:
 
 
 def _of_constant(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    body, k, low, high = unpack(binder)
-    if k in body.free_symbols or not runs_forward(low, high, facts):
+    body, k, low, high = opened(binder)
+    if k in body.free_symbols or not (runs_forward(low, high, facts) and kernel.is_defined(body, facts)):
         return None
     return _rewritten("count the equal terms", binder, (high - low + 1) * body)
 
 
 def _of_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     if any(k in part.free_symbols for part in body.atoms(Indexed, AppliedUndef, *BINDERS)):
         return None
-    constant, varying = body.as_independent(k, as_Add=False)
-    if not constant.has(*BINDERS):
-        return sum_hypergeometric(binder, facts)
+    if body.has(*BINDERS):
+        return _without_constant(binder, facts)
+    return sum_hypergeometric(Sum(body, (k, low, high)), facts)
+
+
+def _without_constant(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = opened(binder)
+    constant = Mul(*(factor for factor in Mul.make_args(body) if k not in factor.free_symbols))
+    if constant in (1, body) or not kernel.is_defined(constant, facts):
+        return None
+    varying = Mul(*(factor for factor in Mul.make_args(body) if k in factor.free_symbols))
     return _rewritten("take out the constant", binder, constant * total(varying, k, low, high))
 
 
 def _of_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    _, k, low, high = unpack(binder)
+    _, k, low, high = opened(binder)
     found = sum_fractions(binder, facts)
     if not found or not runs_forward(low, high, facts):
         return None
@@ -102,19 +122,18 @@ def _of_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 
 def _of_logarithm(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     if isinstance(body, log) and facts.within(k, low, high).is_positive(body.args[0]):
-        found = kernel.evaluate(wrap(Product, body.args[0], (k, low, high)), facts)
+        found = kernel.evaluate(Product(body.args[0], (k, low, high)), facts)
         if body.args[0].is_rational_function(k) and not (found.value.has(*BINDERS) or found.nonzero):
             return _rewritten("the logarithm of the product", binder, log(found.value))
     return None
 
 
 def _by_linearity(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    body, k, low, high = unpack(binder)
+    body, k, _, _ = opened(binder)
     if body.has(*_GAMMAS) and not body.has(Indexed, AppliedUndef, log, *BINDERS):
-        constant, varying = body.as_independent(k, as_Add=False)
-        return _rewritten("take out the constant", binder, constant * total(varying, k, low, high))
+        return _without_constant(binder, facts)
     found = canonical([binder], k, facts)
     return _rewritten("linearity", binder, found and found[0])
 

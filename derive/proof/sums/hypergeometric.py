@@ -8,13 +8,13 @@ from math import ceil
 from typing import TypeVar
 
 import sympy
+from derive.proof.assumptions import Assumptions
+from derive.proof.rational import RationalFunction
+from derive.proof.steps import Evaluation, Step
 from flint import fmpq
 from sympy import Dummy, Eq, Expr, Ne, Sum
 
 from derive.proof import kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import RationalFunction
-from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.certificates import integer_choices, prove_by_certificate, without_floors
 from derive.proof.sums.lattice import MOST_SPLITS, Form, Region, Split, order, variable
 from derive.proof.sums.poles import poles
@@ -182,8 +182,12 @@ class _Search:
     def _is_falling(self, x: Form, n: Expr) -> bool:
         """Whether a factor is better seen as a - n than as n - a."""
         others = [slope for symbol, slope in x.slopes if symbol != n]
-        negative = bool(others) and max(others) < 0
-        return negative and not self.facts.is_nonnegative((x - x.constant).expr())
+        if not others or max(others) > 0:
+            return False
+        gap = (x - x.constant).expr()
+        if x.variables <= self.algebra.integers:
+            return self.facts.is_nonnegative(-gap)
+        return not self.facts.is_nonnegative(gap)
 
 
 def _multiplication_formula(gammas: Counter[Form], n: Expr) -> fmpq:

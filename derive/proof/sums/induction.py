@@ -1,15 +1,15 @@
 """Induction on an upper limit, for sums and products of any terms that the kernel can compare."""
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import opened, substitute
+from derive.proof.rational import Field
+from derive.proof.steps import Proof, Step
 from sympy import Add, Dummy, Eq, Expr, Mul, Sum, Symbol
 
 from derive import notation
 from derive.proof import kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import substitute
-from derive.proof.rational import Field
-from derive.proof.steps import Proof, Step
 from derive.proof.sums.lattice import order
-from derive.proof.sums.ranges import one_by_one, outermost, unpack
+from derive.proof.sums.ranges import exposed, one_by_one
 from derive.proof.sums.reading import region_of
 
 LARGEST_STRIDE = 4
@@ -17,8 +17,8 @@ LARGEST_STRIDE = 4
 
 def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     """A proof that a difference, defined at every allowed point, is zero there."""
-    binders = outermost(difference)
-    for n in sorted({n for b in binders for n in unpack(b)[3].free_symbols}, key=order):
+    binders = exposed(difference)
+    for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=order):
         moving = [binder for binder in binders if n in binder.free_symbols]
         if all(_stride(binder, n) for binder in moving) and (start := _start(n, facts)) is not None:
             return _induct(difference, moving, n, start, facts)
@@ -27,7 +27,7 @@ def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
 
 def _stride(binder: Expr, n: Symbol) -> int:
     """How many terms a step of n adds; 0 if it does anything else."""
-    body, _, low, high = unpack(binder)
+    body, _, low, high = opened(binder)
     stride = high.diff(n)
     simple = n not in body.free_symbols | low.free_symbols and high.is_polynomial(n)
     return int(stride) if simple and stride in range(1, LARGEST_STRIDE + 1) else 0
@@ -45,7 +45,7 @@ def _start(n: Symbol, facts: Assumptions) -> Expr | None:
 def _induct(
     difference: Expr, binders: list[Expr], n: Symbol, start: Expr, facts: Assumptions
 ) -> Proof | None:
-    if not all(facts.is_nonnegative(high - low + 1) for *_, low, high in map(unpack, binders)):
+    if not all(facts.is_nonnegative(high - low + 1) for *_, low, high in map(opened, binders)):
         return None
     later = facts.assuming(n >= start + 1)
     marks = {binder: Dummy() for binder in binders}
@@ -86,7 +86,7 @@ def _solved(hypothesis: Expr, marks: list[Dummy], facts: Assumptions) -> dict[Ex
 
 def _grown(binder: Expr, mark: Dummy, n: Symbol) -> Expr:
     """The binder at n, if the mark stands for it at n - 1."""
-    body, k, _, high = unpack(binder)
+    body, k, _, high = opened(binder)
     stride = _stride(binder, n)
     added = one_by_one(body, k, high - stride + 1, stride)
     return Add(mark, *added) if isinstance(binder, Sum) else Mul(mark, *added)

@@ -10,15 +10,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import fresh, opened, substitute
+from derive.proof.normal import simplify
+from derive.proof.rational import Field, RationalFunction
 from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import fresh, substitute
-from derive.proof.normal import simplify
-from derive.proof.rational import Field, RationalFunction
+from derive.proof import kernel
 from derive.proof.sums.lattice import order
-from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total, unpack
+from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total
 
 LONGEST_OFFSET = 20
 
@@ -36,14 +37,14 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
     """Each sum in canonical form, with the index k; or None if that would leave one undefined."""
     ranges: dict[tuple[Expr, Expr], dict[int, Expr]] = defaultdict(dict)
     for i, binder in enumerate(binders):
-        body, index, low, high = unpack(binder)
+        body, index, low, high = opened(binder)
         ranges[low, high][i] = substitute(body, {index: k})
     parts: list[list[Part]] = [[] for _ in binders]
     for (low, high), bodies in ranges.items():
         for i, spread in zip(bodies, _spread(list(bodies.values()), k, low, high, facts)):
             parts[i] = [new for part in spread for new in _anchored(part, k, facts)]
     every = [part for group in parts for part in group]
-    if not all(is_defined_on(part.monomial, k, part.low, part.high, facts) for part in every):
+    if not all(kernel.is_defined(p.weight * total(p.monomial, k, p.low, p.high), facts) for p in every):
         return None
     return [Add(*(p.weight * _cut_to_share(p, every, k, facts) for p in group)) for group in parts]
 
@@ -52,7 +53,7 @@ def _spread(
     bodies: list[Expr], k: Symbol, low: Expr, high: Expr, facts: Assumptions
 ) -> list[list[Part]]:
     """Each body as a polynomial, plus a remainder over a denominator that they all share."""
-    inside = facts.within(k, low, high)
+    inside = facts.inside(Sum(1, (k, low, high)))
     simple = [simplify(body, inside) for body in bodies]
     field = Field.of(*simple)
     varying = [atom for atom in field.atoms if k in atom.free_symbols]
@@ -183,11 +184,11 @@ def _running_total(monomial: Expr, k: Symbol, origin: Expr, station: Expr, x: Ex
 
 def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
     """A double sum in the other order, if that is the standard one."""
-    body, i, a, b = unpack(binder)
+    body, i, a, b = opened(binder)
     inner = [f for f in Mul.make_args(body) if isinstance(f, Sum) and i in f.free_symbols]
     if len(inner) != 1:
         return None
-    term, old, c, d = unpack(inner[0])
+    term, old, c, d = opened(inner[0])
     j = fresh("j", binder, *facts.relations)
     term = substitute(term, {old: j}) * Mul(*(f for f in Mul.make_args(body) if f != inner[0]))
     if d.has(i) or d.is_infinite:

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from sympy import Expr, Mul, S, Symbol, sqrt
-
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction, factor_list
 from derive.proof.rule import Rule
+from sympy import Expr, Mul, S, Symbol, sqrt
+
 from derive.proof.sums import rules
 from derive.proof.sums.lattice import Form, Region, order, variable
 from derive.proof.sums.reading import Reader

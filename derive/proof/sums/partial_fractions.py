@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S, Sum, Symbol, gamma, harmonic, polygamma, zeta
-
 from derive.proof.assumptions import Assumptions
+from derive.proof.binders import opened
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction
 from derive.proof.steps import Evaluation, Step
+from sympy import Add, Expr, Mul, S, Sum, Symbol, gamma, harmonic, polygamma, zeta
+
 from derive.proof.sums import rules
 from derive.proof.sums.matching import square_root
 
@@ -74,8 +75,8 @@ def _is_polynomial(fraction: RationalFunction, k: Symbol) -> bool:
 
 def sum_fractions(binder: Sum, facts: Assumptions) -> tuple[Expr, Expr] | None:
     """A finite sum of a rational function: harmonic numbers, and the sum of what is left."""
-    k, low, high = binder.limits[0]
-    found = partial_fractions(binder.function, k, facts)
+    body, k, low, high = opened(binder)
+    found = partial_fractions(body, k, facts)
     if not found or not found[0] or not all(pole.order.is_Integer and pole.order > 0 for pole in found[0]):
         return None
     parts = []

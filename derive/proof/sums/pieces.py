@@ -3,14 +3,14 @@
 from math import lcm
 
 import sympy
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, opened, substitute
+from derive.proof.steps import Evaluation, Step
 from sympy import Abs, Add, Eq, Expr, KroneckerDelta, Max, Min, Piecewise, S, Sum, Symbol, oo
 from sympy.core.relational import Relational
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, substitute
-from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.lattice import order
-from derive.proof.sums.ranges import is_zero_on, runs_forward, total, unpack
+from derive.proof.sums.ranges import is_zero_on, runs_forward, total
 from numeric.inert import ceiling, floor
 
 LARGEST_MODULUS = 12
@@ -19,7 +19,7 @@ LARGEST_MODULUS = 12
 def cut_into_pieces(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """The sum as sums that have one kink, jump or rounding fewer."""
     for reason, method in _METHODS:
-        if (value := method(*unpack(binder), facts)) is not None:
+        if (value := method(*opened(binder), facts)) is not None:
             return Evaluation(value, (Step(reason, binder, value),))
     return None
 

@@ -1,19 +1,20 @@
 """Products: factor by factor, with powers summed in the exponent and lines as rising factorials."""
 
 import sympy
-from sympy import Expr, Mul, Product, Symbol, factorial, rf
-
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import substitute, wrap
+from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, factor_list
+from sympy import Expr, Product, Symbol, factorial, rf
+
+from derive.proof import kernel
 from derive.proof.sums.lattice import order
-from derive.proof.sums.ranges import is_defined_on, total, unpack
+from derive.proof.sums.ranges import is_defined_on, total
 
 
 def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
     """A finite product that runs forward, with each factor multiplied up apart."""
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     inside = facts.within(k, low, high)
     constant, factors = factor_list(body if body.is_Mul else simplify(body, inside))
     powers = dict(factors)
@@ -22,7 +23,7 @@ def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
         if not is_defined_on(factor**power, k, low, high, facts):
             return None
         value *= _multiplied(factor, k, low, high, facts) ** power
-    return value
+    return value if kernel.is_defined(value, facts) else None
 
 
 def _telescoped(powers: dict[Expr, int], k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> Expr:
@@ -51,12 +52,12 @@ def _multiplied(factor: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
         if counts or facts.is_nonzero(base):
             return base ** total(exponent, k, low, high)
     elif exponent != 1 and k not in exponent.free_symbols and inside.is_positive(base):
-        return wrap(Product, base, (k, low, high)) ** exponent
+        return Product(base, (k, low, high)) ** exponent
     elif factor.is_polynomial(k) and (line := Field([k])(factor)).degree(k) == 1:
         slope = line.coefficients(k)[1].expr()
         if facts.is_nonzero(slope):
             return _line(*(substitute(factor, {k: x}) for x in (low, high)), slope, count, facts)
-    return wrap(Product, factor, (k, low, high))
+    return Product(factor, (k, low, high))
 
 
 def _line(first: Expr, last: Expr, slope: Expr, count: Expr, facts: Assumptions) -> Expr:

@@ -1,22 +1,16 @@
 """The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, substitute
 from sympy import Expr, Piecewise, Product, Sum, Symbol
 
 from derive import notation
 from derive.proof import budget, kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, peel, substitute, wrap
-
-
-def unpack(binder: Expr) -> tuple[Expr, Symbol, Expr, Expr]:
-    """The body, and the outermost index with its limits."""
-    body, (k, low, high) = peel(binder)
-    return body, k, low, high
 
 
 def total(body: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:
     """The sum as given, or 0 if its body is 0."""
-    return body if body == 0 else wrap(Sum, body, (k, low, high))
+    return body if body == 0 else Sum(body, (k, low, high))
 
 
 def runs_forward(low: Expr, high: Expr, facts: Assumptions) -> bool:
@@ -56,10 +50,10 @@ def is_finite(binder: Expr) -> bool:
     return not any(end.is_infinite for limit in binder.limits for end in limit[1:])
 
 
-def outermost(expr: Expr) -> list[Expr]:
+def exposed(expr: Expr) -> list[Expr]:
     """The finite sums and products that lie inside no other binder and under no condition."""
     if isinstance(expr, (Sum, Product)):
         return [expr] if is_finite(expr) else []
     if isinstance(expr, (*BINDERS, Piecewise)):
         return []
-    return list(dict.fromkeys(binder for part in expr.args for binder in outermost(part)))
+    return list(dict.fromkeys(binder for part in expr.args for binder in exposed(part)))

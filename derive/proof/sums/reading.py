@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from itertools import product
 
 import sympy
+from derive.proof.assumptions import Assumptions
+from derive.proof.rational import Field, cancel
 from sympy import Add, Dummy, Expr, Mul, Rational, S, Sum, gamma
 
 from derive.proof import budget, kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import Field, cancel
 from derive.proof.sums.lattice import Form, Region, Split, order, variable
 from derive.proof.sums.terms import (
     GOLDEN,

@@ -1,5 +1,6 @@
 """Infinite series with known sums, and when each converges."""
 
+from derive.proof.rule import Rule
 from sympy import (
     Abs,
     Expr,
@@ -31,8 +32,6 @@ from sympy import (
     symbols,
     zeta,
 )
-
-from derive.proof.rule import Rule
 
 k, a, b, c, s, x, z = symbols("k a b c s x z")
 half = Rational(1, 2)

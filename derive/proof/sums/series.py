@@ -5,25 +5,25 @@ from contextlib import suppress
 from itertools import product
 
 import sympy
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, fresh, opened, substitute
+from derive.proof.normal import simplify
+from derive.proof.steps import Evaluation, Proof, Step
 from sympy import Add, Expr, Mul, S, Sum, Symbol, oo
 
 from derive.proof import kernel
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, fresh, substitute
-from derive.proof.normal import simplify
-from derive.proof.steps import Evaluation, Proof, Step
 from derive.proof.sums import rules
 from derive.proof.sums.lattice import order
 from derive.proof.sums.partial_fractions import sum_fraction_series
 from derive.proof.sums.pieces import cut_into_pieces
-from derive.proof.sums.ranges import is_defined_on, is_zero_on, one_by_one, total, unpack
+from derive.proof.sums.ranges import is_defined_on, is_zero_on, one_by_one, total
 from derive.proof.sums.table import Series
 from derive.proof.sums.terms import INDEX, Unsuitable
 
 
 def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """The value of a series whose terms are defined, with a proof that it converges."""
-    body, k, low, high = unpack(binder)
+    body, k, low, high = opened(binder)
     if low == -oo:
         mirrored = substitute(body, {k: -k})
         value = total(mirrored, k, S.One, oo) + total(body, k, S.Zero, oo)
@@ -38,7 +38,7 @@ def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def from_zero(binder: Sum, index: Symbol) -> Expr:
     """The summand of a series, with an index that counts from 0."""
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     return substitute(body, {k: index + low})
 
 
@@ -54,7 +54,7 @@ def _continued(step: Step, facts: Assumptions) -> Evaluation | None:
 def _concluded(binder: Sum, found: Evaluation | None) -> Evaluation | None:
     if found is None:
         return None
-    _, k, low, _ = unpack(binder)
+    _, k, low, _ = opened(binder)
     shift = [Step("shift the index", binder, total(from_zero(binder, k), k, S.Zero, oo))]
     steps = (*(shift if low != 0 else []), *found.steps, Step("so", binder, found.value))
     return Evaluation(found.value, steps, found.nonzero)
@@ -66,12 +66,12 @@ def _by_pieces(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 
 def _by_table(binder: Sum, facts: Assumptions, by_name: bool = False) -> Evaluation | None:
-    series = Series(from_zero(binder, INDEX), unpack(binder)[1], facts)
+    series = Series(from_zero(binder, INDEX), opened(binder)[1], facts)
     return _concluded(binder, series.summed(by_name))
 
 
 def _by_partial_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    k = unpack(binder)[1]
+    k = opened(binder)[1]
     return _concluded(binder, sum_fraction_series(from_zero(binder, k), k, facts))
 
 
@@ -98,7 +98,7 @@ def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
 
 
 def _by_termination(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     for slope, end in _edges(body, k):
         if slope < 0 and facts.is_integer(end) and facts.is_nonnegative(end - low + 1):
             if is_zero_on(body, k, end + 1, oo, facts):
@@ -109,7 +109,7 @@ def _by_termination(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _by_another_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """A series from its natural start, less the terms that this one lacks, or plus its extras."""
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     starts = [start for slope, start in _edges(body, k) if slope > 0] + [S.Zero, S.One]
     for start in dict.fromkeys(starts):
         if (start - low).is_Integer or not facts.is_integer(start):
@@ -130,7 +130,7 @@ def _by_another_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _by_later_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """The first terms apart, for when a general formula holds only after them."""
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     for count in 1, 2:
         rest, first = total(body, k, low + count, oo), Add(*one_by_one(body, k, low, count))
         for method in _by_table, _by_partial_fractions:
@@ -143,7 +143,7 @@ def _by_later_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _by_rewriting(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """The summand with its logarithms and powers expanded, whole or term by term."""
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     if body.has(*BINDERS):
         return None
     waves = {call: call.rewrite(sympy.exp) for call in body.atoms(*_WAVES) if call.has(k)}
@@ -164,7 +164,7 @@ def _by_rewriting(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
     """An infinite sum or product as the limit of a closed form for the finite ones."""
-    body, k, low, _ = unpack(binder)
+    body, k, low, _ = opened(binder)
     n = fresh("n", binder, *facts.relations)
     large = facts.assuming(n >= low + 2, integers=[n])
     partial = kernel.evaluate(binder.func(body, (k, low, n)), large)
@@ -201,7 +201,7 @@ _METHODS = (
 
 def converges(binder: Sum, facts: Assumptions) -> bool:
     """Whether a series whose terms are defined converges by the ratio test."""
-    _, k, low, _ = unpack(binder)
+    _, k, low, _ = opened(binder)
     with suppress(Unsuitable):
         return low != -oo and Series(from_zero(binder, INDEX), k, facts).converges()
     return False
@@ -210,7 +210,7 @@ def converges(binder: Sum, facts: Assumptions) -> bool:
 def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
     """Convergent series, added up term by term into one series that the table can sum."""
     difference = difference.xreplace({f: _as_series(f) for f in difference.atoms(sympy.hyper)})
-    binders = sorted((b for b in difference.atoms(Sum) if unpack(b)[3] == oo), key=order)
+    binders = sorted((b for b in difference.atoms(Sum) if opened(b)[3] == oo), key=order)
     if len(binders) < 2 or any(b.function.has(*BINDERS) or len(b.limits) > 1 for b in binders):
         return None
     marks = [sympy.Dummy() for _ in binders]
@@ -220,7 +220,7 @@ def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
     weights = [linear.diff(mark) for mark in marks]
     if not linear.is_polynomial(*marks) or any(weight.has(*marks) for weight in weights):
         return None
-    if not all(is_defined_on(*unpack(b), facts) and converges(b, facts) for b in binders):
+    if not all(is_defined_on(*opened(b), facts) and converges(b, facts) for b in binders):
         return None
     k = fresh("k", difference, *facts.relations)
     summand = Add(*(weight * from_zero(b, k) for weight, b in zip(weights, binders)))

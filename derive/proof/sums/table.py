@@ -7,14 +7,14 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Function, Mul, Ne, Sum, Symbol, factorial, hyper, oo, polygamma, rf
-
-from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.normal import simplify
 from derive.proof.rational import RationalFunction
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
+from sympy import Add, Expr, Function, Mul, Ne, Sum, Symbol, factorial, hyper, oo, polygamma, rf
+
+from derive.proof import budget, kernel
 from derive.proof.sums import rules
 from derive.proof.sums.convergence import converges, tends_to_zero
 from derive.proof.sums.lattice import Form, Region, variable

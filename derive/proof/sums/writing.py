@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import combinations, starmap
 
 import sympy
-from sympy import Add, Expr, Mul, S, Sum, Symbol
-
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction, to_rational
+from sympy import Add, Expr, Mul, S, Sum, Symbol
+
 from derive.proof.sums.lattice import Form, order
 from derive.proof.sums.reading import Reader
 from derive.proof.sums.terms import GOLDEN, INDEX, Algebra, Gamma, Harmonic, Kernel, Power, Term
