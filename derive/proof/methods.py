@@ -9,6 +9,8 @@ import sympy
 
 # (binder, facts) -> Evaluation | None
 EVALUATORS: dict[type, list[str]] = {
+    sympy.Sum: ["derive.proof.sums:evaluate_sum"],
+    sympy.Product: ["derive.proof.sums:evaluate_product"],
     sympy.Integral: ["derive.proof.calculus.integrals:evaluate_integral"],
     sympy.Derivative: ["derive.proof.calculus.derivatives:evaluate_derivative"],
     sympy.Subs: ["derive.proof.calculus.derivatives:evaluate_subs"],
@@ -19,6 +21,7 @@ EVALUATORS: dict[type, list[str]] = {
 _INCOMPLETE = (sympy.lowergamma, sympy.uppergamma, sympy.betainc, sympy.betainc_regularized)
 _INVERSES = (sympy.atan, sympy.asin, sympy.acos, sympy.asinh, sympy.atanh)
 WHOLE: list[tuple[type | tuple[type, ...], str]] = [
+    ((sympy.Sum, sympy.Product), "derive.proof.sums:prove_zero"),
     (
         (*_INCOMPLETE, sympy.besseli, sympy.besselk),
         "derive.proof.calculus.identities:by_recurrences",
@@ -33,11 +36,13 @@ WHOLE: list[tuple[type | tuple[type, ...], str]] = [
 
 # (binder, facts) -> bool: whether it has a finite value, though none was found
 EXISTENCE: dict[type, str] = {
+    sympy.Sum: "derive.proof.sums:exists",
     sympy.Integral: "derive.proof.calculus.divergence:exists",
     sympy.Derivative: "derive.proof.calculus.derivatives:exists",
 }
 
 RULE_TABLES: list[str] = [
+    "derive.proof.sums.rules:RULES",
     "derive.proof.calculus.rules:RULES",
 ]
 

@@ -60,7 +60,9 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
     if found := _written_out(binder, SHORT):
         return found
     body, k, low, high = opened(binder)
-    if low == -oo or not (runs_forward(low, high, facts) and is_defined_on(body, k, low, high, facts)):
+    if low == -oo or not (
+        runs_forward(low, high, facts) and is_defined_on(body, k, low, high, facts)
+    ):
         return None
     if high == oo:
         return limit_of_partial(binder, facts)
@@ -90,7 +92,9 @@ def _written_out(binder: Expr, most: int) -> Evaluation | None:
 
 def _of_constant(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, low, high = opened(binder)
-    if k in body.free_symbols or not (runs_forward(low, high, facts) and kernel.is_defined(body, facts)):
+    if k in body.free_symbols or not (
+        runs_forward(low, high, facts) and kernel.is_defined(body, facts)
+    ):
         return None
     return _rewritten("count the equal terms", binder, (high - low + 1) * body)
 
@@ -125,7 +129,9 @@ def _of_logarithm(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, low, high = opened(binder)
     if isinstance(body, log) and facts.within(k, low, high).is_positive(body.args[0]):
         found = kernel.evaluate(Product(body.args[0], (k, low, high)), facts)
-        if body.args[0].is_rational_function(k) and not (found.value.has(*BINDERS) or found.nonzero):
+        if body.args[0].is_rational_function(k) and not (
+            found.value.has(*BINDERS) or found.nonzero
+        ):
             return _rewritten("the logarithm of the product", binder, log(found.value))
     return None
 

@@ -36,7 +36,9 @@ def _stride(binder: Expr, n: Symbol) -> int:
 def _start(n: Symbol, facts: Assumptions) -> Expr | None:
     """A least value of n, above which n - 1 is allowed whenever n is."""
     earlier = [substitute(relation, {n: n - 1}) for relation in facts.relations if relation.has(n)]
-    for start in sorted((n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order):
+    for start in sorted(
+        (n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order
+    ):
         if all(map(facts.assuming(n >= start + 1).implies, earlier)):
             return start
     return None

@@ -177,7 +177,9 @@ class Region:
         if self.meets(form) and self.decides(form):
             self.decides(form - 1)
 
-    def cases(self, argument: Callable[["Region"], T], depth: int = MOST_SPLITS) -> Iterator[tuple["Region", T]]:
+    def cases(
+        self, argument: Callable[["Region"], T], depth: int = MOST_SPLITS
+    ) -> Iterator[tuple["Region", T]]:
         """The argument's result in each part of the region that it asks to have split off."""
         try:
             result = argument(self)

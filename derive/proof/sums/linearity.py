@@ -44,7 +44,9 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
         for i, spread in zip(bodies, _spread(list(bodies.values()), k, low, high, facts)):
             parts[i] = [new for part in spread for new in _anchored(part, k, facts)]
     every = [part for group in parts for part in group]
-    if not all(kernel.is_defined(p.weight * total(p.monomial, k, p.low, p.high), facts) for p in every):
+    if not all(
+        kernel.is_defined(p.weight * total(p.monomial, k, p.low, p.high), facts) for p in every
+    ):
         return None
     return [Add(*(p.weight * _cut_to_share(p, every, k, facts) for p in group)) for group in parts]
 
@@ -121,7 +123,11 @@ def _anchored(part: Part, k: Symbol, facts: Assumptions) -> list[Part]:
     options = []
     for slope, rest in dict.fromkeys(_anchors(part.monomial, k)):
         if facts.is_integer(rest):
-            ends = (part.low + rest, part.high + rest) if slope > 0 else (rest - part.high, rest - part.low)
+            ends = (
+                (part.low + rest, part.high + rest)
+                if slope > 0
+                else (rest - part.high, rest - part.low)
+            )
             moved = substitute(part.monomial, {k: slope * (k - rest)})
             options.append(Part(part.weight, moved, *ends))
     best = min(options, key=lambda option: order(_opaque_part(option.monomial)), default=part)
@@ -195,7 +201,9 @@ def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
         return None
     if not c.has(i):
         mirrored = substitute(term, {i: j, j: i})
-        swap = order(sympy.Tuple(c, d, mirrored)) < order(sympy.Tuple(a, b, term)) and not term.has(Sum)
+        swap = order(sympy.Tuple(c, d, mirrored)) < order(sympy.Tuple(a, b, term)) and not term.has(
+            Sum
+        )
         return total(total(term, i, a, b), j, c, d) if swap else None
     gap = c - i
     if gap.has(i) or d - gap - b not in (0, -1) or not facts.is_nonnegative(d - gap - a + 1):

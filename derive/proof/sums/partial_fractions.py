@@ -21,7 +21,9 @@ class Pole(NamedTuple):
     order: Expr
 
 
-def partial_fractions(summand: Expr, k: Symbol, facts: Assumptions) -> tuple[list[Pole], Expr] | None:
+def partial_fractions(
+    summand: Expr, k: Symbol, facts: Assumptions
+) -> tuple[list[Pole], Expr] | None:
     """The summand as poles and a rest. One factor may be any power of something linear."""
     constant, varying = summand.as_independent(k, as_Add=False)
     field = Field([k])
@@ -77,7 +79,11 @@ def sum_fractions(binder: Sum, facts: Assumptions) -> tuple[Expr, Expr] | None:
     """A finite sum of a rational function: harmonic numbers, and the sum of what is left."""
     body, k, low, high = opened(binder)
     found = partial_fractions(body, k, facts)
-    if not found or not found[0] or not all(pole.order.is_Integer and pole.order > 0 for pole in found[0]):
+    if (
+        not found
+        or not found[0]
+        or not all(pole.order.is_Integer and pole.order > 0 for pole in found[0])
+    ):
         return None
     parts = []
     for weight, offset, order in found[0]:

@@ -118,7 +118,9 @@ def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Form | None:
     form = Form()
     for exponents, c in polynomial.terms():
         slope = int(c.p) if c.q == 1 else Fraction(int(c.p), int(c.q))
-        form += variable(algebra.field.atoms[exponents.index(1)]) * slope if any(exponents) else slope
+        form += (
+            variable(algebra.field.atoms[exponents.index(1)]) * slope if any(exponents) else slope
+        )
     return form if form.variables <= algebra.integers else None
 
 

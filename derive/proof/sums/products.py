@@ -26,7 +26,9 @@ def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
     return value if kernel.is_defined(value, facts) else None
 
 
-def _telescoped(powers: dict[Expr, int], k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> Expr:
+def _telescoped(
+    powers: dict[Expr, int], k: Symbol, low: Expr, high: Expr, facts: Assumptions
+) -> Expr:
     """Takes each g(k + 1)/g(k) out of the powers, and gives their product."""
     value = sympy.S.One
     for factor in sorted(powers, key=order):
@@ -35,7 +37,9 @@ def _telescoped(powers: dict[Expr, int], k: Symbol, low: Expr, high: Expr, facts
         if powers[factor] * powers[partner] >= 0:
             continue
         if facts.within(k, low, high + 1).is_nonzero(factor):
-            count = min(abs(powers[factor]), abs(powers[partner])) * (1 if powers[partner] > 0 else -1)
+            count = min(abs(powers[factor]), abs(powers[partner])) * (
+                1 if powers[partner] > 0 else -1
+            )
             powers[partner] -= count
             powers[factor] += count
             value *= (substitute(factor, {k: high + 1}) / substitute(factor, {k: low})) ** count

@@ -103,7 +103,9 @@ class Argument:
         return self.vanishes(step, domain, (*removed, shape))
 
 
-def find_recurrence(algebra: Algebra, term: Term, region: Region, highest_order: int = 4) -> Recurrence | None:
+def find_recurrence(
+    algebra: Algebra, term: Term, region: Region, highest_order: int = 4
+) -> Recurrence | None:
     """A recurrence of least order that removes the term, in a variable that is bounded below."""
     limits = set().union(*(end.variables for end in term.span or ()))
     candidates = [n for n in region.variables if any(wall.slope(n) > 0 for wall in region.walls)]
@@ -118,7 +120,9 @@ def find_recurrence(algebra: Algebra, term: Term, region: Region, highest_order:
     return None
 
 
-def _starts(algebra: Algebra, coefficients: list[fmpq_mpoly], n: Expr, region: Region) -> list[Form]:
+def _starts(
+    algebra: Algebra, coefficients: list[fmpq_mpoly], n: Expr, region: Region
+) -> list[Form]:
     """Hyperplanes off which the recurrence gives each value from earlier ones in the region."""
     length = len(coefficients) - 1
     walls = sorted(region.walls, key=lambda wall: order(wall.expr()))

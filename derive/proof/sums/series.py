@@ -116,7 +116,9 @@ def _by_another_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
             continue
         whole = total(body, k, start, oo)
         if facts.is_nonnegative(start - low):
-            extra = 0 if is_zero_on(body, k, low, start - 1, facts) else total(body, k, low, start - 1)
+            extra = (
+                0 if is_zero_on(body, k, low, start - 1, facts) else total(body, k, low, start - 1)
+            )
         elif facts.is_nonnegative(low - start) and is_defined_on(body, k, start, low - 1, facts):
             extra = -total(body, k, start, low - 1)
         else:
@@ -170,14 +172,11 @@ def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
     partial = kernel.evaluate(binder.func(body, (k, low, n)), large)
     if partial.value.has(*BINDERS) or any(x.has(n) for x in partial.nonzero):
         return None
-    from derive.proof.calculus.limits import limit
-
-    known = large.assuming(*(sympy.Ne(x, 0) for x in partial.nonzero)).without(n)
-    value = limit(partial.value, n, oo, -1, known.assuming(integers=[n]))
-    if value is None or value.has(oo, -oo, sympy.nan, sympy.zoo):
+    step = Step("take the limit of the finite ones", binder, sympy.Limit(partial.value, n, oo))
+    found = _continued(step, facts.assuming(*(sympy.Ne(x, 0) for x in partial.nonzero)))
+    if found is None or found.value.has(sympy.Limit):
         return None
-    step = Step(f"let {n} tend to infinity", binder, value)
-    return Evaluation(value, (*partial.steps, step), partial.nonzero)
+    return Evaluation(found.value, partial.steps + found.steps, partial.nonzero + found.nonzero)
 
 
 def _by_name(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -229,7 +228,9 @@ def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
         found = _by_table(combined, facts) if summand != 0 else Evaluation(S.Zero)
         if found and all(map(facts.is_nonzero, found.nonzero)):
             rest = linear.xreplace(dict.fromkeys(marks, 0))
-            step = Step("the series converge, so add them term by term", difference, combined + rest)
+            step = Step(
+                "the series converge, so add them term by term", difference, combined + rest
+            )
             if proof := kernel.prove_zero(found.value + rest, facts):
                 return Proof((step, *found.steps, *proof.steps))
     return None

@@ -112,7 +112,10 @@ class Series:
             self.algebra.field.fraction(p).coefficients(INDEX)
             for p in (fraction.numerator, fraction.denominator)
         )
-        if len(top) != len(bottom) or self.algebra.ratio(Term(self.algebra.one, certificate.kernel), INDEX) != 1:
+        if (
+            len(top) != len(bottom)
+            or self.algebra.ratio(Term(self.algebra.one, certificate.kernel), INDEX) != 1
+        ):
             return certificate
         return Term(fraction - top[-1] / bottom[-1], certificate.kernel)
 
@@ -185,7 +188,9 @@ class Series:
                 return Rule(reason, left, right, rule.requires), [
                     new
                     for x, sign in ends
-                    for new in self.algebra.product(self.algebra.number(sign), [(Harmonic(x, 1), 1)])
+                    for new in self.algebra.product(
+                        self.algebra.number(sign), [(Harmonic(x, 1), 1)]
+                    )
                 ]
         return None
 

@@ -35,7 +35,9 @@ def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
     for term in terms:
         if not term.span:
             result.append(term)
-        elif (length := term.span[1] - term.span[0] + 1).slopes or length.constant > LONGEST_EXPANSION:
+        elif (
+            length := term.span[1] - term.span[0] + 1
+        ).slopes or length.constant > LONGEST_EXPANSION:
             alike[term.kernel, term.span[0].slopes, term.span[1].slopes].append(term)
         else:
             result += written_out(algebra, term, term.span[0], int(length.constant))
@@ -50,9 +52,7 @@ def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
     return algebra.collect(result)
 
 
-def telescoped(
-    algebra: Algebra, term: Term, region: Region
-) -> tuple[list[Term], Term] | None:
+def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term], Term] | None:
     """The sum without its leading summand, and the certificate G that removed it.
 
     For any G that is finite from a to b + 1, the sum of t from a to b is G(b + 1) - G(a) plus
@@ -60,7 +60,11 @@ def telescoped(
     """
     with suppress(Unsuitable):
         certificate = antidifference(algebra, term.over(None))
-        if certificate and term.span and (span := _finite_on(algebra, certificate, term.span, region)):
+        if (
+            certificate
+            and term.span
+            and (span := _finite_on(algebra, certificate, term.span, region))
+        ):
             inside, *ends = narrowed(algebra, term, span)
             remainder = [inside, certificate, *negated(algebra.shifted([certificate], INDEX))]
             ends += algebra.at([certificate], INDEX, span[1] + 1)

@@ -101,7 +101,10 @@ class Algebra:
         """A form or an expression as an element of the field."""
         if value not in self._fractions:
             self._fractions[value] = (
-                sum((self.fraction(x) * self.number(c) for x, c in value.slopes), self.number(value.constant))
+                sum(
+                    (self.fraction(x) * self.number(c) for x, c in value.slopes),
+                    self.number(value.constant),
+                )
                 if isinstance(value, Form)
                 else self.field(value)
             )

@@ -141,7 +141,9 @@ class Writer:
         return parts
 
     def _gamma(self, x: Form) -> Expr:
-        return sympy.factorial(self.form(x - 1)) if self._is_integer(x) else sympy.gamma(self.form(x))
+        return (
+            sympy.factorial(self.form(x - 1)) if self._is_integer(x) else sympy.gamma(self.form(x))
+        )
 
     def _is_integer(self, x: Form) -> bool:
         return x.is_integral and x.variables <= self.algebra.integers | self.facts.integers
