@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from derive.errors import FalseStep as FalseStep
     from derive.errors import InputError as InputError
     from derive.inference.simulation import simulate as simulate
+    from derive.manuscript import check as check
     from derive.model import Curve as Curve
     from derive.model import Derivation as Derivation
     from derive.model import Equations as Equations
@@ -27,6 +28,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "Derivation": "model",
         "Equations": "model",
         "Model": "model",
+        "check": "manuscript",
         "load": "catalog.loading",
         "simulate": "inference.simulation",
         "write": "report",

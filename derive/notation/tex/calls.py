@@ -74,7 +74,7 @@ def named(parser: "Parser") -> Node:
 
 def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
     name = _OPERATORS.get(symbol.stem)
-    if name is None or symbol.subscript or symbol.power:
+    if name is None or symbol.power or (symbol.subscript and not parser.context.opaque):
         return None
     bracket = parser.next
     if len(symbol.stem) == 1 and not symbol.upright:
@@ -89,12 +89,16 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
     if name != "Pr" and len(arguments) != (2 if name == "Cov" else 1):
         raise Unreadable(bracket.at, MATRIX_ALGEBRA)
     # Many write E(X - c)^2 for the mean of the square.
-    doubtful = name == "E" and bracket.text == "(" and isinstance(arguments[0], tree.Add)
-    if name != "Pr" and parser.next.text == "^" and not given:
-        if parser.usually(by_convention=not doubtful) == doubtful:
-            parser.take()
-            arguments = (parser.raised(tree.Group(arguments[0]), parser.argument()), *arguments[1:])
-    return tree.Operator(name, arguments, given, at=bracket.at)
+    raised = name == "E" and bracket.text == "(" and parser.next.text == "^" and not given
+    if raised and isinstance(arguments[0], tree.Add) and parser.usually():
+        parser.take()
+        arguments = (parser.raised(tree.Group(arguments[0]), parser.argument()),)
+    return tree.Operator(name, arguments, given + under_law(symbol.subscript), at=bracket.at)
+
+
+def under_law(subscript: Tokens) -> tuple[Node, ...]:
+    """The subscript that names the distribution of a mean, as a condition."""
+    return (_event(subscript),) if subscript else ()
 
 
 def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
@@ -111,9 +115,9 @@ def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
     if not (symbol.upright and name in FUNCTIONS):
         if (name, len(parts)) not in _BY_LETTER or parser.next.gap == APART:
             return None
-        if name == "zeta" and (name in parser.context.names or name in parser.context.near.values):
-            if parser.next.gap != TIGHT:
-                return None
+        is_symbol = name in parser.context.names or name in parser.context.near.values
+        if name == "zeta" and is_symbol and parser.next.gap != TIGHT:
+            return None
         name = _BY_LETTER[name, len(parts)]
     elif parser.context.opaque and name not in ("Max", "Min", "Abs"):
         return None  # an author's Chi or beta need not be SymPy's
@@ -178,10 +182,11 @@ def _with_label(parser: "Parser", symbol: Symbol) -> Symbol:
             comma = (Token(",", above[0].at),) if symbol.subscript else ()
             return Symbol(symbol.stem + "sup", (*symbol.subscript, *comma, *label))
     name = name_of(symbol, parser)
-    if spelled(above) == "-1" and parser.peek(2).text == "(" and parser.peek(2).gap != APART:
-        if name not in parser.context.near.values and parser.usually((name, "inverse")):
-            parser.position += 2
-            return symbol._replace(stem=symbol.stem + "inverse")
+    called = parser.peek(2).text == "(" and parser.peek(2).gap != APART
+    inverse = called and spelled(above) == "-1" and name not in parser.context.near.values
+    if inverse and (name in parser.context.far.functions or parser.usually((name, "inverse"))):
+        parser.position += 2
+        return symbol._replace(stem=symbol.stem + "inverse")
     return symbol
 
 
@@ -284,9 +289,13 @@ def _argument(parser: "Parser", tokens: Tokens) -> Node:
     except Unreadable as error:
         if not (parser.context.opaque and tokens) or error.reason == MATRIX_ALGEBRA:
             raise
-        # An event such as A \cup B has no value, but is the same event wherever it is written.
-        letters = (tree.Name(letter) for letter in dict.fromkeys(letters_in(tokens)))
-        return tree.Apply(tree.Name("event"), (tree.Text(spelled(tokens)), *letters))
+        return _event(tokens)
+
+
+def _event(tokens: Tokens) -> Node:
+    r"""Something like `A \cup B`: it has no value, but is the same wherever it is written."""
+    letters = (tree.Name(letter) for letter in dict.fromkeys(letters_in(tokens)))
+    return tree.Apply(tree.Name("event"), (tree.Text(spelled(tokens)), *letters))
 
 
 def _element(parser: "Parser", symbol: Symbol) -> Node | None:
@@ -299,7 +308,7 @@ def _element(parser: "Parser", symbol: Symbol) -> Node | None:
     elif symbol.stem not in context.near.data | context.far.data:
         if not any(token.text in ("+", "-") for token in below[1:-1]):
             return None
-    elif not all(token.text.isalnum() or token.text in ",+-" for token in below):
+    elif not all(token.text.isalnum() or token.text in (",", "+", "-") for token in below):
         return None
     return tree.Index(tree.Name(as_declared(symbol.stem, context.names)), _indices(parser, below))
 
@@ -316,11 +325,10 @@ def _indices(parser: "Parser", below: Tokens) -> tuple[Node, ...]:
     """`ij` and `1j` are two indices each, while `2i` may be one."""
     dots = (r"\cdot", r"\bullet", ".")
     texts = [token.text for token in below]
-    if len(below) > 1 and all(text.isalnum() or text in dots for text in texts):
-        if not "".join(texts).isdigit() and (
-            texts[0] != "2" or len(texts) > 2 or not parser.usually(("subscript", *texts))
-        ):
-            return tuple(tree.Name("dot") if t.text in dots else parser.read([t]) for t in below)
+    run = all(text.isalnum() or text in dots for text in texts) and not "".join(texts).isdigit()
+    doubled = run and len(texts) == 2 and texts[0] == "2"
+    if run and not (doubled and parser.usually(("subscript", *texts))):
+        return tuple(tree.Name("dot") if t.text in dots else parser.read([t]) for t in below)
     return tuple(map(parser.read, split(below, ",")))
 
 

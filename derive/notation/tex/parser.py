@@ -9,6 +9,7 @@ from derive.notation.tex.shapes import product, total
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, starts_symbol
 from derive.notation.tex.tokens import (
     APART,
+    BRACED_ARRAY,
     ENVIRONMENT,
     EVALUATED,
     SIGNS,
@@ -152,7 +153,9 @@ class Parser(Cursor):
         raise self.refuse(f"powers are nested more than {DEEPEST} deep")
 
     def raised(self, base: Node, above: Tokens) -> Node:
-        if _TRANSPOSE.fullmatch(spelled(above)):
+        script, context = spelled(above), self.context
+        unknown = context.opaque and script not in context.near.values | context.far.values
+        if _TRANSPOSE.fullmatch(script) or (script == "T" and unknown):
             raise self.refuse(MATRIX_ALGEBRA)
         if self.next.text == "^":
             raise self.refuse("a double superscript needs braces")
@@ -186,6 +189,10 @@ class Parser(Cursor):
             group = tree.Group(inner, _BRACKETS[token.text], at=token.at)
             limits = "_" in (self.next.text, self.peek(2).text if self.next.text == "^" else "")
             return binders.evaluated(self, group) if limits else group
+        if token.text == r"\langle" and self.context.opaque:
+            inner = self.read(self.take().inside)
+            law = calls.under_law(self.argument() if self.accept("_") else ())
+            return tree.Operator("E", (inner,), law, at=token.at)
         if token.text == "|":
             return self.absolute()
         return self.environment() if token.text == ENVIRONMENT else None
@@ -266,6 +273,8 @@ class Parser(Cursor):
 
     def environment(self) -> Node:
         name, inside = self.next.words, self.next.inside
+        if name == BRACED_ARRAY:
+            name, inside = "cases", inside[1:]
         rows = [split(row, "&") for row in split(inside, r"\\") if row]
         if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):
             self.take()

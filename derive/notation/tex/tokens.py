@@ -27,6 +27,8 @@ class Token(NamedTuple):
 
 
 Tokens = Sequence[Token]
+BRACED_ARRAY = "an array in a brace"
+_UNSEEN = Token(".", 0)
 APART, TIGHT = 1, -1
 ENVIRONMENT, EVALUATED, INTERVAL = r"\begin", r"\left.", "[)"
 CLOSERS = {"{": "}", "(": ")", "[": "]", r"\{": r"\}", ENVIRONMENT: r"\end", EVALUATED: r"\right|"}
@@ -75,6 +77,7 @@ _SYNONYMS = {
     r"\infty": "∞",
     r"\approx": "≈",
     r"\mu": "µ",
+    r"\%": "％",
     r"\overset": r"\stackrel \underset",
 }
 _SAME = {letter: "\\" + name for letter, name in GREEK.items()}
@@ -207,9 +210,11 @@ def _without_sizes(tokens: Iterable[Token]) -> Iterator[Token]:
                 kept[left] = kept[left]._replace(text=opener)
                 mark = mark._replace(text=CLOSERS[opener])
         elif opened:
-            opened.pop()
-        kept.append(mark._replace(words="unseen") if mark.text == "." else mark)
-    return (token for token in kept if (token.text, token.words) != (".", "unseen"))
+            left = opened.pop()
+            if [t.text for t in (*kept[left : left + 2], mark)] == [r"\{", ENVIRONMENT, "."]:
+                kept[left : left + 2] = [_UNSEEN, kept[left + 1]._replace(words=BRACED_ARRAY)]
+        kept.append(_UNSEEN if mark.text == "." else mark)
+    return (token for token in kept if token is not _UNSEEN)
 
 
 def split(tokens: Tokens, *marks: str) -> list[Tokens]:
@@ -226,8 +231,8 @@ def spelled(tokens: Tokens) -> str:
             parts.append(token.words[0] + spelled(token.inside) + token.words[1])
         else:
             words = f"{{{token.words}}}" if token.words else ""
-            parts.append(token.text + words + spelled(token.inside) + CLOSERS.get(token.text, ""))
-    return re.sub(r"(\\[A-Za-z]+)\0(?=[A-Za-z])|\0", _between, "\0".join(parts))
+            parts += [token.text + words, spelled(token.inside), CLOSERS.get(token.text, "")]
+    return re.sub(r"(\\[A-Za-z]+)\0+(?=[A-Za-z])|\0", _between, "\0".join(parts))
 
 
 def _between(match: re.Match[str]) -> str:

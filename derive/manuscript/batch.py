@@ -1,0 +1,55 @@
+"""Check many manuscripts at once, on every core."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+from derive.catalog.loading import load
+from derive.errors import InputError
+from derive.manuscript.checking import check
+from derive.manuscript.results import Report
+from derive.manuscript.sources import SUFFIXES
+from derive.proof import Assumptions
+
+FEW = 3  # files, which are done before other processes would have started
+
+_load = cache(load)
+
+
+def manuscripts_in(paths: Iterable[str]) -> list[Path]:
+    """The files named, and the manuscripts in the folders named."""
+    kinds = set(SUFFIXES) - {".sty", ".txt"}
+    found: list[Path] = []
+    for path in map(Path, paths):
+        inside = [p for p in sorted(path.rglob("*")) if p.suffix.lower() in kinds] if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path}: this folder holds no manuscript.")
+        found += [p for p in inside if not any(part.startswith(".") for part in p.relative_to(path).parts)]
+    return list(dict.fromkeys(found))
+
+
+def check_each(
+    paths: list[Path], assume: str, model: str | None, strict: bool
+) -> Iterator[Report | InputError]:
+    """The report on each file in turn, or what is wrong with it."""
+    _load(model).assuming(assume) if model else Assumptions(assume)  # one complaint, not one a file
+    work = partial(_check_one, assume=assume, model=model, strict=strict)
+    if len(paths) <= FEW:
+        yield from map(work, paths)
+        return
+    pool = ProcessPoolExecutor(min(len(paths), os.cpu_count() or 1))
+    try:
+        yield from pool.map(work, paths)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _check_one(path: Path, assume: str, model: str | None, strict: bool) -> Report | InputError:
+    try:
+        return check(path, assume, _load(model) if model else None, strict)
+    except InputError as error:
+        return error
+    except OSError as error:
+        return InputError(f"{error.filename}: {error.strerror}.")

@@ -1,0 +1,204 @@
+"""What a manuscript has defined, and the search for the definitions that a step uses."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.errors import InputError
+from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbracketed
+from derive.manuscript.linear import has_unknown_range
+from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.notation.tex.shapes import bound_by, free_names, replaced
+from derive.notation.tree import Node
+
+MOST_TRIALS = 40
+MOST_USED = 6
+LATEST = 3  # definitions of one quantity that are kept
+LARGEST = 600  # symbols and numbers in a step once its definitions are put in
+
+_DENSITIES = ("p", "q", "P", "pi", "event", "derivative")  # p(x) and p(y) are different functions
+
+
+class Definition(NamedTuple):
+    """A quantity and what may be written for it. `places` stand for any argument or index."""
+
+    quantity: Node
+    value: Node
+    source: str
+    places: tuple[Node, ...] = ()
+    solved: bool = False  # from a constraint, which may hold only where it was stated
+
+    def value_at(self, node: Node) -> Node | None:
+        """What to write for the node, if it is the quantity."""
+        if node == self.quantity:
+            return self.value
+        if not self.places or _key(node) != _key(self.quantity):
+            return None
+        pairs = list(zip(_arguments(self.quantity), _arguments(node)))
+        if any(mine != its for mine, its in pairs if mine not in self.places):
+            return None
+        changes = {mine: its for mine, its in pairs if mine != its}
+        captured = {x.text for part in tree.walk(self.value) if isinstance(x := bound_by(part), tree.Name)}
+        if any(free_names(its) & captured for its in changes.values()):
+            return None
+        if isinstance(self.value, tree.Call) and self.value.function == "Derivative":
+            return tree.Call("Subs", (self.value, *pairs[0]))
+        return replaced(self.value, changes)
+
+    def put_in(self, node: Node) -> Node:
+        """The tree with the value written for every mention of the quantity."""
+        if (value := self.value_at(node)) is not None:
+            return value
+        if bound_by(node) == self.quantity:
+            return node
+        match node:
+            case tree.Apply(head, parts) | tree.Index(head, parts):
+                return type(node)(head, tuple(map(self.put_in, parts)))
+        return tree.map_children(node, self.put_in)
+
+    def __str__(self) -> str:
+        return f"{plain(self.quantity)} {self.source}"
+
+
+class Expansion(NamedTuple):
+    """A step with some definitions put in."""
+
+    claim: Claim
+    used: tuple[Definition, ...] = ()
+
+    def applied_to(self, side: Node) -> Node:
+        """Another side, with the same definitions put in."""
+        for definition in self.used:
+            side = definition.put_in(side)
+        return side
+
+
+class Glossary:
+    """The latest definitions of each quantity."""
+
+    def __init__(self) -> None:
+        self.entries: dict[object, list[Definition]] = defaultdict(list)
+
+    def learn(self, quantity: Node, value: Node, line: int, solved: bool = False) -> None:
+        """Take in `quantity = value`, if it has the form of a definition."""
+        is_total = isinstance(quantity, tree.Call) and quantity.function == "Sum" and (
+            is_named_quantity(value) or not quantities(value)
+        ) and quantities(quantity.arguments[0], frozenset({bound_by(quantity)}))
+        if not (is_named_quantity(quantity) or is_total) or quantity in tree.walk(value):
+            return
+        if isinstance(quantity, tree.Constant):
+            return
+        places = _places(quantity, value)
+        self._add(Definition(quantity, value, f"from line {line}", places, solved))
+        if isinstance(quantity, tree.Apply) and len(places) == len(quantity.arguments) == 1:
+            stem, mark, subscript = quantity.function.text.partition("_")
+            slope = replace(quantity, function=tree.Name(f"{stem}prime{mark}{subscript}"))
+            derivative = tree.Call("Derivative", (value, places[0]))
+            self._add(Definition(slope, derivative, f"by differentiating line {line}", places))
+
+    def learn_constraint(self, claim: Claim, line: int) -> None:
+        """Take in an equation such as `2a + 4b = 1`, solved for each symbol that is linear in it."""
+        try:
+            difference = to_sympy(claim.left) - to_sympy(claim.right)
+        except (InputError, TypeError):
+            return
+        for symbol in sorted(difference.free_symbols, key=str):
+            rest, term = difference.as_independent(symbol, as_Add=True)
+            if symbol.is_Symbol and (slope := term / symbol).is_Rational and slope:
+                value = unbracketed(from_sympy(-rest / slope))
+                self.learn(tree.Name(symbol.name), value, line, solved=True)
+
+    def _add(self, definition: Definition) -> None:
+        older = self.entries[_key(definition.quantity)]
+        older[:] = [definition, *(d for d in older if d[:2] != definition[:2])]
+        rivals = [d for d in older if d.quantity == definition.quantity]
+        older[:] = [d for d in older if d not in rivals[LATEST:]][: 10 * LATEST]
+
+    def concerning(self, claim: Claim) -> list[Definition]:
+        """The definitions of the quantities in a claim, the latest first."""
+        found = [
+            definition
+            for part in claim.parts()
+            if is_named_quantity(part) or bound_by(part)
+            for definition in self.entries.get(_key(part), ())
+            if definition.value_at(part) is not None
+        ]
+        return list(dict.fromkeys(found))
+
+
+def _key(node: Node) -> object:
+    if isinstance(node, tree.Apply | tree.Index):
+        return type(node), next(tree.children(node)), len(_arguments(node))
+    return node
+
+
+def _arguments(node: Node) -> list[Node]:
+    return list(tree.children(node))[1:]
+
+
+def _places(quantity: Node, value: Node) -> tuple[Node, ...]:
+    names = [x for x in _arguments(quantity) if isinstance(x, tree.Name)]
+    if isinstance(quantity, tree.Index):
+        return tuple(name for name in names if name.text in "ijklt")
+    if isinstance(quantity, tree.Apply) and quantity.function.text not in _DENSITIES:
+        return tuple(name for name in names if name.text in free_names(value))
+    return ()
+
+
+def means(claim: Claim) -> list[Definition]:
+    """xbar as the mean of x, where the step sums x over one range."""
+    spans: dict[str, set[tuple[Node, ...]]] = defaultdict(set)
+    for part in claim.parts():
+        match part:
+            case tree.Call("Sum" | "Product", (body, tree.Items((index, *limits)))):
+                for x in tree.walk(body):
+                    if isinstance(x, tree.Index) and x.indices == (index,):
+                        spans[x.base.text].add(tuple(limits))
+    found = []
+    for data, (limits, *others) in spans.items():
+        index = tree.Name("i'")
+        span = tree.Items((index, *limits))
+        total = tree.Call("Sum", (tree.Index(tree.Name(data), (index,)), span))
+        if others or f"{data}bar" not in claim.names:
+            continue
+        if has_unknown_range(total):
+            count: Node = tree.Call("Sum", (tree.Number("1"), span))
+        elif limits[0] == tree.Number("1") and free_names(limits[1]) <= claim.names:
+            count = limits[1]
+        else:
+            continue
+        found.append(Definition(tree.Name(f"{data}bar"), tree.Div(total, count), f"as the mean of {data}"))
+    return found
+
+
+def expansions(
+    claim: Claim, available: Callable[[Claim], Sequence[Definition]]
+) -> Iterator[Expansion]:
+    """The claim with more and more definitions put in, those that even out its sides first."""
+    queue = [((0, 0, 0), Expansion(claim))]
+    met = {claim}
+    for _ in range(MOST_TRIALS):
+        if not queue:
+            return
+        _, expansion = heapq.heappop(queue)
+        yield expansion
+        current, used = expansion
+        for definition in available(current) if len(used) < MOST_USED else ():
+            if definition in used:
+                continue
+            changed = current.map(definition.put_in)
+            # A particular value, such as t = 0, is put in only to make a symbol vanish from one side.
+            one_sided = changed.left == current.left or changed.right == current.right
+            if changed in met or not (one_sided or quantities(definition.value)):
+                continue
+            met.add(changed)
+            if changed.size <= LARGEST:
+                rank = (imbalance(changed) + len(used), len(used), len(met))
+                heapq.heappush(queue, (rank, Expansion(changed, (*used, definition))))
+
+
+def imbalance(claim: Claim) -> int:
+    """How many quantities stand on one side only."""
+    return len(quantities(claim.left).keys() ^ quantities(claim.right).keys())

@@ -1,0 +1,146 @@
+"""Means, and sums and integrals over unknown sets, as sums over data.
+
+All that is known of them is that they are linear. An identity that holds for sums of every length,
+whatever the data, follows from linearity alone, so it holds for them wherever they exist.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from derive.notation import plain, tree
+from derive.notation.tex.shapes import bound_by, free_names, replaced
+from derive.notation.tree import Node
+
+MOMENTS = ("E", "Var", "Cov")
+OUTCOMES = tree.Name("outcomes")
+_ONE = tree.Number("1")
+
+
+def is_moment(node: Node) -> bool:
+    """Is it E, Var or Cov?"""
+    return isinstance(node, tree.Operator) and node.name in MOMENTS
+
+
+def has_unknown_range(node: Node) -> bool:
+    """Is it a sum, product or integral without two limits?"""
+    match node:
+        case tree.Call("Sum" | "Product" | "Integral", (_, span)):
+            return not (isinstance(span, tree.Items) and len(span.items) == 3)
+    return False
+
+
+def is_unknown(node: Node) -> bool:
+    """Is it a quantity of which the step alone does not tell the value?"""
+    return isinstance(node, tree.Apply | tree.Operator) or has_unknown_range(node)
+
+
+def constants(sides: Collection[Node], random: Collection[str]) -> set[str]:
+    """The symbols that are not random: those that stand outside every mean, unless declared so."""
+
+    def outside(node: Node) -> set[str]:
+        if isinstance(node, tree.Operator):
+            return set()
+        if isinstance(node, tree.Name):
+            return {node.text}
+        return set().union(*map(outside, tree.children(node)))
+
+    return set().union(*map(outside, sides)) - set(random)
+
+
+class Linearizer:
+    """Rewrites the sides of a step in the notation that `verify` knows.
+
+    With `fixed` given, moments are expanded and all other symbols are random; otherwise they are
+    unknown functions. Integrals are taken as unknown sums if their limits are in `formal`.
+    """
+
+    def __init__(self, fixed: Collection[str] | None, formal: Collection[Node] = ()) -> None:
+        self.fixed, self.formal = fixed, formal
+
+    def __call__(self, node: Node, bound: tuple[str, ...] = ()) -> Node:
+        match node:
+            case tree.Operator() if self.fixed is not None and is_moment(node):
+                return self.moment(node, bound)
+            case tree.Operator(name, arguments, given):
+                label = name + "_given" * bool(given) + str(len(arguments)) * (len(arguments) > 1)
+                return self.unknown(label, (*arguments, *given), bound)
+            case tree.Apply(function, arguments):
+                return self.unknown(function.text, arguments, bound)
+            case tree.Call(_, (_, span)) if has_unknown_range(node) or limits_of(node) in self.formal:
+                return self.formal_sum(node, span, bound)
+        variable = bound_by(node)
+        inner = (*bound, variable.text) if isinstance(variable, tree.Name) else bound
+        return tree.map_children(node, lambda child: self(child, inner))
+
+    def unknown(self, label: str, arguments: tuple[Node, ...], bound: tuple[str, ...]) -> Node:
+        """A function of numbers: the words and relations among its arguments join its name."""
+        values: list[Node] = []
+        for argument in arguments:
+            if isinstance(argument, tree.Text):
+                label += f" {argument.text}"
+            elif isinstance(argument, tree.Relation | tree.Logic):
+                shape = argument.signs if isinstance(argument, tree.Relation) else argument.connective
+                values.append(self.unknown(" ".join(shape), tuple(tree.children(argument)), bound))
+            else:
+                values.append(self(argument, bound))
+        return tree.Apply(tree.Name(f"{label}()"), tuple(values) or (_ONE,))
+
+    def formal_sum(self, node: tree.Call, span: Node, bound: tuple[str, ...]) -> Node:
+        variable, *limits = span.items if isinstance(span, tree.Items) else (span,)
+        assert isinstance(variable, tree.Name)
+        where = f"{node.function} over {', '.join(map(plain, limits)) or variable.text}"
+        body = self(node.arguments[0], (*bound, variable.text))
+        index = tree.Name(f"{variable.text}'")
+        point = tree.Index(tree.Name(f"point of {where}"), (index,))
+        span = tree.Items((index, _ONE, tree.Name(f"size of {where}")))
+        function = "Product" if node.function == "Product" else "Sum"
+        elements: dict[Node, Node] = {
+            part: replaced(part, {variable: index})
+            for part in tree.walk(body)
+            if isinstance(part, tree.Index) and variable in part.indices
+        }
+        return tree.Call(function, (replaced(body, elements | {variable: point}), span))
+
+    def moment(self, node: tree.Operator, bound: tuple[str, ...]) -> Node:
+        """E as the average over equally likely outcomes, which depend on what is given."""
+        outcome = tree.Name(f"outcome {len(bound)}")
+        known = {part.text for part in node.given if isinstance(part, tree.Name)}
+        given = (self.unknown("given", node.given, bound),) if node.given else ()
+        still = {*(self.fixed or ()), *bound, *known}
+        inner = (*bound, outcome.text)
+
+        def drawn(part: Node, own: frozenset[str] = frozenset()) -> Node:
+            match part:
+                case tree.Name(text) if text not in still and text not in own:
+                    return tree.Index(tree.Name(f"{text} drawn"), (outcome, *given))
+                case tree.Index(base, indices) if base.text not in still:
+                    return tree.Index(tree.Name(f"{base.text} drawn"), (outcome, *given, *indices))
+                case tree.Index():
+                    return part
+                case tree.Operator(name, _, conditions) if name in (*MOMENTS, "Pr"):
+                    varying = (drawn(c, own) if isinstance(c, tree.Name) else c for c in conditions)
+                    return replace(part, given=tuple(varying))
+                case tree.Apply(function, arguments):
+                    process = () if function.text in still else (outcome,)
+                    return replace(part, arguments=(*(drawn(x, own) for x in arguments), *process))
+                case tree.Call(_, (body, span)) if bound_by(part) or has_unknown_range(part):
+                    variable = bound_by(part) or span
+                    return replace(part, arguments=(drawn(body, own | free_names(variable)), span))
+            return tree.map_children(part, lambda child: drawn(child, own))
+
+        def mean(body: Node) -> Node:
+            return tree.Div(tree.Call("Sum", (body, tree.Items((outcome, _ONE, OUTCOMES)))), OUTCOMES)
+
+        values = [tree.Group(self(drawn(argument), inner)) for argument in node.arguments]
+        if node.name == "E":
+            return mean(values[0])
+        x, y = values[0], values[-1]
+        return tree.Group(tree.Add((mean(tree.Mul((x, y))), tree.Neg(tree.Mul((mean(x), mean(y)))))))
+
+
+def limits_of(node: Node) -> Node | None:
+    """The two limits of a definite integral."""
+    match node:
+        case tree.Call("Integral", (_, tree.Items((_, low, high)))):
+            return tree.Items((low, high))
+    return None

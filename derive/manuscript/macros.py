@@ -1,0 +1,111 @@
+r"""The author's own commands: \newcommand, \def, \let and \DeclareMathOperator."""
+
+import re
+from typing import NamedTuple
+
+from derive.notation.tex.tokens import Token, Tokens, lex, take_argument, take_option
+
+MOST_TOKENS = 100_000  # that the macros of one formula may produce
+
+_NAME = r"\s*\{?\s*(?P<name>\\(?:[A-Za-z]+|.))\s*\}?\s*"
+_FORMS = (
+    r"\\(?P<verb>(?:re)?newcommand|providecommand|DeclareRobustCommand)\*?" + _NAME
+    + r"(?:\[(?P<count>\d)\]\s*(?:\[(?P<default>[^\]]*)\])?)?\s*(?:%.*\s*)*",
+    r"\\(?P<verb>DeclareMathOperator|DeclarePairedDelimiter)\*?" + _NAME,
+    r"\\(?P<verb>[gex]?def)\s*(?P<name>\\(?:[A-Za-z]+|.))\s*(?P<parameters>(?:#\d)*)(?=\{)",
+    r"\\(?P<verb>let)\s*(?P<name>\\[A-Za-z]+)\s*=?\s*",
+)  # fmt: skip
+DEFINING = (
+    r"\\(?:(?:re)?newcommand|providecommand|Declare(?:RobustCommand|MathOperator|PairedDelimiter)"
+    r"|[gex]?def|let)(?![A-Za-z])"
+)
+_PIECE = re.compile(r"%.*|\\[A-Za-z]+|\\.|\S")
+
+
+class Endless(Exception):
+    """A macro that never finishes expanding."""
+
+    def __init__(self, token: Token) -> None:
+        self.token = token
+
+
+class Macro(NamedTuple):
+    body: str
+    count: int = 0
+    default: str | None = None  # of an optional first argument
+
+
+class Macros:
+    """The commands defined so far."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, Macro] = {}
+
+    def define(self, text: str, start: int) -> int:
+        """Learn the definition that begins at `start`, and say where it ends."""
+        match = next(filter(None, (re.compile(form).match(text, start) for form in _FORMS)), None)
+        if match is None:
+            return start + 1
+        found = match.groupdict()
+        name, verb = found["name"], found["verb"]
+        body, end = _argument(text, match.end())
+        count = int(found.get("count") or len(found.get("parameters") or "") // 2)
+        if verb == "DeclareMathOperator":
+            body = rf"\operatorname{{{body}}}"
+        if verb == "DeclarePairedDelimiter":
+            closer, end = _argument(text, end)
+            body, count = rf"\left{body} #1\right{closer} ", 1
+        if verb == "let":  # it copies the present meaning, which the name may later lose
+            self.known[name] = self.known.get(body, Macro(rf"\primitive{body}"))
+        elif not (verb == "providecommand" and name in self.known):
+            self.known[name] = Macro(body, count, found.get("default"))
+        return end
+
+    def expand(self, lexemes: Tokens) -> list[Token]:
+        """Replace each macro by its body, which takes the macro's place in the source."""
+        stack, expanded, produced = list(reversed(lexemes)), [], 0
+        while stack:
+            token = stack.pop()
+            if token.text == r"\primitive" and stack:
+                expanded.append(stack.pop())
+            elif (macro := self.known.get(token.text)) is None:
+                expanded.append(token)
+            else:
+                body = _instance(macro, token, stack)
+                produced += len(body) + 1
+                if produced > MOST_TOKENS:
+                    raise Endless(token)
+                stack += reversed(body)
+        return expanded
+
+
+def _instance(macro: Macro, use: Token, stack: list[Token]) -> list[Token]:
+    def placed(text: str) -> list[Token]:
+        return [Token(token.text, use.at) for token in lex(text)]
+
+    arguments = []
+    if macro.count and stack and stack[-1].text == "*":
+        stack.pop()
+    if macro.default is not None:
+        option = take_option(stack)
+        arguments.append(placed(macro.default) if option is None else option)
+    while len(arguments) < macro.count:
+        arguments.append(take_argument(stack, use.at))
+    first, *rest = re.split(r"#([1-9])", macro.body)
+    body = placed(first)
+    for number, text in zip(rest[::2], rest[1::2]):
+        body += arguments[int(number) - 1] if int(number) <= len(arguments) else placed("#")
+        body += placed(text)
+    return body
+
+
+def _argument(text: str, start: int) -> tuple[str, int]:
+    """One command or the contents of braces. If they never close, the rest of the line."""
+    depth = 0
+    for piece in _PIECE.finditer(text, start, start + MOST_TOKENS):
+        depth += {"{": 1, "}": -1}.get(piece[0], 0)
+        if depth <= 0:
+            whole = text[start : piece.end()].strip()
+            return whole[1:-1] if piece[0] == "}" else whole, piece.end()
+    line = text[start:].partition("\n")[0]
+    return line, start + len(line)

@@ -1,0 +1,98 @@
+"""The slips that a formula may hold: one wrong sign, digit or exponent."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.notation import plain, tree
+from derive.notation.tree import Node
+
+_TWO = tree.Number("2")
+
+
+class Repair(NamedTuple):
+    """A side with one part changed."""
+
+    side: Node
+    old: Node
+    new: Node
+
+    def __str__(self) -> str:
+        return f"{_brief(self.new)} in place of {_brief(self.old)}"
+
+
+def _brief(node: Node) -> str:
+    text = plain(node)
+    return text if len(text) < 60 else f"{text[:55]} ..."
+
+
+def repairs(node: Node, parent: Node | None = None, inside: bool = False) -> Iterator[Repair]:
+    """Every formula that is one slip away.
+
+    Left out are the changes that a true fact may also make: f(-x) for f(x) by symmetry, E[X] for
+    E[X^2] if X is 0 or 1, x_1 for x_2 if they are alike, and n - 1 for n in a new definition.
+    """
+    for new in _changes(node, parent, inside):
+        shown = isinstance(node, tree.Number) and parent and not isinstance(parent, tree.Items)
+        if shown and parent:
+            yield Repair(new, parent, tree.map_children(parent, lambda x: new if x is node else x))  # noqa: B023
+        else:
+            yield Repair(new, node, new)
+    if isinstance(node, tree.Index):
+        return
+    inside |= isinstance(node, tree.Apply | tree.Operator)
+    for field, value in vars(node).items():
+        parts = value if isinstance(value, tuple) else (value,)
+        for i, part in enumerate(parts):
+            if not isinstance(part, Node) or field == "function":
+                continue
+            for repair in repairs(part, node, inside):
+                changed = (*parts[:i], repair.side, *parts[i + 1 :])
+                fields: dict = {field: changed if isinstance(value, tuple) else repair.side}
+                yield repair._replace(side=replace(node, **fields))
+
+
+def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:
+    is_argument = isinstance(parent, tree.Apply | tree.Operator)
+    is_exponent = isinstance(parent, tree.Pow) and parent.exponent is node
+    if isinstance(node, tree.Neg):
+        yield from () if is_argument else (node.operand,)
+    elif not (is_argument or isinstance(parent, tree.Neg | tree.Mul) or isinstance(node, tree.Items)):
+        yield tree.Neg(node)
+    if isinstance(node, tree.Number):
+        vanishing = isinstance(parent, tree.Add | tree.Neg) or (is_exponent and inside)
+        for digits in _near(node.digits):
+            if not (vanishing and float(digits) == is_exponent):
+                yield tree.Number(digits)
+    elif isinstance(node, tree.Name | tree.Add) and not inside:
+        if not isinstance(parent, tree.Pow | tree.Items | None):
+            yield tree.Pow(node, _TWO)
+
+
+def _near(digits: str) -> list[str]:
+    """The numerals with one digit changed, two swapped, or one added to the last."""
+    if len(digits) > 12:
+        return []
+    found = [digits[:i] + d + digits[i + 1 :] for i, old in enumerate(digits) if old != "." for d in "0123456789"]
+    found += [digits[:i] + digits[i + 1] + digits[i] + digits[i + 2 :] for i in range(len(digits) - 1)]
+    found += [str(abs(int(digits) + step)) for step in (1, -1) if digits.isdigit()]
+    return [other for other in dict.fromkeys(found) if float(other) != float(digits)]
+
+
+def reordered(node: Node) -> Node:
+    """A form that is the same for formulas that differ only in the order of terms and factors."""
+    node = tree.map_children(node, reordered)
+    if isinstance(node, tree.Add | tree.Mul):
+        return type(node)(tuple(sorted(tree.children(node), key=repr)))
+    return node
+
+
+def tidied(node: Node) -> Node:
+    """Without the factors and exponents of 1 and the double signs that a repair may leave."""
+    node = tree.map_children(node, tidied)
+    match node:
+        case tree.Pow(base, tree.Number("1")) | tree.Neg(tree.Neg(base)):
+            return base
+        case tree.Mul((tree.Number("1"), *rest)):
+            return tree.Mul(tuple(rest)) if len(rest) > 1 else rest[0]
+    return node
