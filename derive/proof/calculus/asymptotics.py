@@ -192,6 +192,8 @@ class Approach(Orders):
 
     def _power(self, base: Expr, p: Expr) -> Expansion:
         if not self._variables.isdisjoint(p.free_symbols) or not self.facts.is_real(p):
+            if self._variables.isdisjoint(base.free_symbols) and not self.facts.is_positive(base):
+                return self._bounded_power(base, p)
             return self._exp(self.multiply(self.expand(p), self.expand(log(base))))
         f = self.expand(base)
         if p.is_Integer and 0 < p <= 4:
@@ -204,6 +206,14 @@ class Approach(Orders):
             raise NoExpansion
         binomials = [sp.ff(p, k) / factorial(k) for k in range(self.length)]
         return self.power_series(binomials, h).scaled(c**p, power(m, p))
+
+    def _bounded_power(self, base: Expr, p: Expr) -> Expansion:
+        """A real constant, perhaps 0 or negative, to a positive power."""
+        if not self.facts.is_real(base) or self.sign(p) < 0:
+            raise NoExpansion
+        self.is_real = False
+        size = sp.Abs(base) if self.facts.is_nonzero(base) else (1 + base**2) / 2
+        return Expansion({}, frozenset(self.expand(size**p).monomials))
 
     def _log(self, f: Expansion) -> Expansion:
         c, m, h = self.leading(f)

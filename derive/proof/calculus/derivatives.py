@@ -59,6 +59,8 @@ def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation
     if x.is_Symbol and body.has(*BINDERS):
         inner = evaluate_inside(body, x, around(x, facts)) or inner
     value = _repeat(inner.value, Point(x, facts), order)
+    if value is None and inner.value != body:
+        inner, value = Evaluation(body), _repeat(body, Point(x, facts), order)
     if value is None or value == binder or not _is_defined(inner.value, facts):
         return None
     return Evaluation(value, (*inner.steps, Step("differentiate", binder, value)), inner.nonzero)

@@ -36,7 +36,7 @@ def tail(f: Expr, form: Form, end: Expr, side: int) -> int | None:
 
 
 def tails(f: Expr, form: Form) -> set[int | None]:
-    """What the integral does at each end of each piece on which f is continuous; None if unknown."""
+    """The `tail` at each end of each piece on which f is continuous; None for what is unknown."""
     f = resolved(f, form)
     for u in (*switches(f, form), *singularities(f, form)):
         for root in zeros(u, form):

@@ -1,8 +1,8 @@
-"""Integrals over (0, oo) of sum(c x^(a-1) exp(-z x)), whose terms diverge at 0 but not together.
+"""Sums of gamma or beta integrands that diverge at one end separately, but not together.
 
-With an extra factor x^e each term integrates to gamma(a + e) / z^(a + e). The whole integral is
-analytic in e and converges at e = 0, so its value is the sum of the constant terms there.
-This covers the integrals of Frullani, Dirichlet and Borwein.
+With an extra factor x^e on (0, oo), or (1 - x)^e on (0, 1), each term is in the table. The whole
+integral is analytic in e and converges at e = 0, so its value is the sum of the constant terms
+there. This covers the integrals of Frullani, Dirichlet and Borwein, and Gauss's for digamma.
 """
 
 from __future__ import annotations
@@ -17,17 +17,27 @@ from derive.proof.steps import Evaluation, Step
 
 
 def cancelling_poles(terms: list[Term], form: Form) -> Evaluation | None:
-    """The integral of terms x^(a-1) exp(-b x), each perhaps times one sin(w x) or cos(w x)."""
-    if (form.lo, form.hi) != (0, S.Infinity):
+    """The integral of the sum, if it converges absolutely at the end where the terms do not."""
+    if form.lo != 0 or form.hi not in (1, S.Infinity):
         return None
-    parts = [_finite_part(term, form) for term in terms]
-    if None in parts or tail(total(terms), form, S.Zero, 1) != 0:
+    finite_part, end, side = (_of_beta, S.One, -1) if form.hi == 1 else (_of_gamma, S.Zero, 1)
+    parts = [finite_part(term, form) for term in terms]
+    if None in parts or tail(total(terms), form, end, side) != 0:
         return None
-    reason = "gamma integrals, continued in the power: the poles cancel"
+    reason = "integrate each term, continued in the power: the poles cancel"
     return Evaluation(Add(*parts), (Step(reason, form.integral(total(terms)), Add(*parts)),))
 
 
-def _finite_part(term: Term, form: Form) -> Expr | None:
+def _of_beta(term: Term, form: Form) -> Expr | None:
+    """The constant term for x^(a-1) / (1 - x)."""
+    a = term.powers.get(form.x, S.Zero) + 1
+    if term.without(form.x).shape != 1 / (1 - form.x) or not form.facts.is_positive(a):
+        return None
+    return -term.coefficient * (sp.polygamma(0, a) + sp.EulerGamma)
+
+
+def _of_gamma(term: Term, form: Form) -> Expr | None:
+    """The constant term for x^(a-1) exp(-b x), perhaps times one sin(w x) or cos(w x)."""
     x, facts = form.x, form.facts
     a, b = term.powers.get(x, S.Zero) + 1, -term.rates.get(x, S.Zero)
     ((wave, power),) = [*term.without(x).powers.items()][:1] or [(S.One, S.One)]

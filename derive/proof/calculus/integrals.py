@@ -24,6 +24,7 @@ from derive.proof.calculus.fundamental import increment
 from derive.proof.calculus.kinks import resolved, singularities, switches, zeros
 from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, renamed
 from derive.proof.calculus.span import order
+from derive.proof.calculus.special import reduce_special
 from derive.proof.calculus.substitutions import affine, change_variable, suggestions, tangent
 from derive.proof.calculus.table import look_up
 from derive.proof.calculus.terms import Form, Term, total
@@ -50,7 +51,10 @@ def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | N
     assumed = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero)) if result.nonzero else facts
     if not kernel.is_defined(result.value, assumed):
         return None
-    return Evaluation(simplify(result.value, assumed), result.steps, result.nonzero)
+    value = result.value
+    if value.has(sp.besselk, sp.besseli):
+        value = reduce_special(value, assumed)
+    return Evaluation(simplify(value, assumed), result.steps, result.nonzero)
 
 
 def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evaluation | None:
@@ -146,7 +150,7 @@ class Search:
     def _split(
         self, f: Expr, changes: Iterable[Expr], form: Form, depth: int
     ) -> Evaluation | None | bool:
-        """The integral in two pieces at a zero of one of the expressions; False if none is inside."""
+        """The integral, cut at a zero of one of the expressions; False if none is inside."""
         for root in (root for u in changes for root in zeros(u, form)):
             above, below = order(form.lo, root, form.facts), order(root, form.hi, form.facts)
             if above == below == {1}:
@@ -247,7 +251,7 @@ class Search:
         if form.lo != -form.hi:
             return None
         half, even, odd = form.between(S.Zero, form.hi), [], []
-        for term in terms:
+        for term in linearised(terms, form):
             mirrored = term.expr.xreplace({form.x: -form.x})
             if not half.terms(term.expr - mirrored):
                 even.append(term)

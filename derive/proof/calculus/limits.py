@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
 from typing import TypeVar
 
 import sympy as sp
@@ -10,10 +13,11 @@ from sympy import Expr, S
 
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
 from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, near, renamed
 from derive.proof.calculus.scales import Imprecise, NoExpansion
-from derive.proof.calculus.smooth import Point
+from derive.proof.calculus.smooth import NotSmooth, Point
 from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
 
@@ -57,6 +61,30 @@ def limit(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Expr 
     return examine(read, x, point, side, facts)
 
 
+@dataclass(frozen=True)
+class _Nearing(Point):
+    """The points that are close enough to a target, on one side of it."""
+
+    target: Expr = S.Zero
+    side: int = 1
+
+    def has_sign(self, expr: Expr, signs: set[complex]) -> bool:
+        """Whether the expression ends up with one of these signs."""
+        return super().has_sign(expr, signs) or (
+            examine(lambda a: a.sign(expr), self.x, self.target, self.side, self.facts) in signs
+        )
+
+    def differentiated(self, f: Expr) -> Expr:
+        """f with its derivatives in x carried out, where they exist at these points."""
+        if isinstance(f, sp.Derivative) and f.derivative_count.is_Integer and {*f.variables} == {self.x} and not f.expr.has(*BINDERS):
+            with suppress(NotSmooth):
+                if kernel.is_defined(f.expr.as_independent(self.x, as_Add=True)[0], self.facts):
+                    return reduce(lambda g, _: self.derivative(g), f.variables, f.expr)
+        if isinstance(f, BINDERS) or not f.has(sp.Derivative):
+            return f
+        return f.func(*map(self.differentiated, f.args))
+
+
 def one_sided_limits(binder: sp.Limit, facts: Assumptions) -> list[Evaluation | None]:
     """The limit from each side that the binder asks for."""
     f, x, point, direction = binder.args
@@ -72,7 +100,7 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
         nearby = nearby.assuming(integers=[x])
     if (body := evaluate_inside(f, x, nearby)) is None:
         return None
-    value = limit(body.value, x, point, side, facts)
+    value = limit(_Nearing(x, nearby, None, point, side).differentiated(body.value), x, point, side, facts)
     if value is None:
         return None
     return Evaluation(value if value.is_Atom else simplify(value, facts), body.steps, body.nonzero)

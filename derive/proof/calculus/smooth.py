@@ -92,6 +92,10 @@ class Point:
         """The value here of an expression that is continuous here."""
         return expr if self.value is None else substitute(expr, {self.x: self.value})
 
+    def has_sign(self, expr: Expr, signs: set[complex]) -> bool:
+        """Whether a continuous expression surely has one of these signs here; 1j is "not real"."""
+        return self.facts.signs(self.at(expr)) <= signs
+
     def is_smooth(self, expr: Expr) -> bool:
         """Whether the expression has a continuous derivative here."""
         try:
@@ -133,7 +137,7 @@ class Point:
         if isinstance(expr, sp.Piecewise):
             return all(self.is_real(piece) for piece, _ in expr.args)
         has_cut = isinstance(expr, sp.log) or (expr.is_Pow and not self.facts.is_integer(expr.exp))
-        if has_cut and not self.facts.is_positive(self.at(expr.args[0])):
+        if has_cut and not self.has_sign(expr.args[0], {1}):
             return False
         return all(isinstance(arg, Expr) and self.is_real(arg) for arg in expr.args)
 
@@ -144,7 +148,7 @@ class Point:
     def _avoids_cut(self, u: Expr) -> bool:
         """Whether log(u) is smooth: u may run along the negative axis but not across it."""
         if self.is_real(u):
-            return self.facts.is_nonzero(self.at(u))
+            return self.has_sign(u, {-1, 1})
         parts = complex_parts(self.at(u), self.facts)
         return parts is not None and (
             self.facts.is_positive(parts[0]) or self.facts.is_nonzero(parts[1])
@@ -155,8 +159,8 @@ class Point:
         inner = self.derivative(u)
         if expr.func in DOMAINS:
             self._require(not any(depends(p, self.x) for p in parameters), expr)
-            margins = map(self.at, DOMAINS[expr.func](*expr.args))
-            self._require(self.is_real(u) and all(map(self.facts.is_positive, margins)), expr)
+            margins = DOMAINS[expr.func](*expr.args)
+            self._require(self.is_real(u) and all(self.has_sign(m, {1}) for m in margins), expr)
         return expr.fdiff(len(expr.args)) * inner
 
     def _log(self, expr: Expr) -> Expr:
@@ -177,7 +181,7 @@ class Point:
             return p * u ** (p - 1) * sp.sign(u.args[0]) * inner
         inner = self.derivative(u)
         if self.facts.is_integer(p):
-            smooth = self.facts.is_positive(p) or self.facts.is_nonzero(self.at(u))
+            smooth = self.facts.is_positive(p) or self.has_sign(u, {-1, 1, 1j})
         else:
             smooth = self._avoids_cut(u) or (self.facts.is_nonnegative(p - 1) and self.is_real(u))
         self._require(smooth, expr)
@@ -186,7 +190,7 @@ class Point:
     def _off_kink(self, u: Expr) -> Expr:
         """The derivative of u, which must keep one sign nearby."""
         inner = self.derivative(u)
-        self._require(self.is_real(u) and self.facts.is_nonzero(self.at(u)), u)
+        self._require(self.is_real(u) and self.has_sign(u, {-1, 1}), u)
         return inner
 
     def _abs(self, expr: Expr) -> Expr:

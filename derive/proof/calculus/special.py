@@ -56,6 +56,8 @@ def _standard(f: Expr, facts: Assumptions) -> Expr:
     """f in terms of uppergamma, betainc from 0, or a Bessel function, with tidy arguments."""
     *parameters, z = f.args
     parameters, z = [sp.expand(p) for p in parameters], simplify(z, facts)
+    if isinstance(f, besselk) and parameters[0].could_extract_minus_sign():
+        return besselk(-parameters[0], z)
     if isinstance(f, lowergamma) and facts.is_positive(parameters[0]):
         return gamma(parameters[0]) - uppergamma(parameters[0], z)
     if isinstance(f, betainc | sp.betainc_regularized):

@@ -140,7 +140,7 @@ def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[
         yield affine(S.Zero, 1 / hi, form)
     elif hi == 1 and log(form.x) in functions:
         yield _log_substitution(form)
-    elif hi == 1 and log(1 - form.x) in functions:
+    elif hi == 1 and (log(1 - form.x) in functions or 1 - form.x in hard):
         yield affine(S.One, S.NegativeOne, form)
 
 

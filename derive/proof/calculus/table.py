@@ -8,7 +8,6 @@ from functools import cache
 import sympy as sp
 from sympy import Add, Expr, Mul, S
 
-from derive.proof import kernel
 from derive.proof.calculus.rules import x, z
 from derive.proof.calculus.smooth import complex_parts
 from derive.proof.calculus.terms import Form, Term, is_natural, tidy
@@ -65,10 +64,11 @@ def _check(rule: Rule, match: Match, term: Term, form: Form) -> Evaluation | Non
         return None
     _, lo, hi = moment.left.limits[0].xreplace(values)
     integrand = moment.left.function.xreplace({**values, x: form.x})
-    ratio = term * form.factored(integrand) ** -1
+    instance = form.factored(integrand)
+    ratio = term * instance**-1
     if (lo, hi) != (form.lo, form.hi) or not ratio.is_constant:
         return None
-    if not kernel.is_defined(ratio.coefficient / term.coefficient, form.facts):
+    if not form.facts.is_nonzero(instance.coefficient):
         return None
     if (result := moment.apply(values, form.facts)) is None:
         return None

@@ -127,20 +127,25 @@ class Form(Span):
         """f multiplied out."""
         if f.is_Add and self.varies(f):
             return collect(term for part in f.args for term in self.terms(part))
-        kept, sums = [], []
+        kept, sums, polynomials = [], [], []
         for factor in Mul.make_args(f):
             base, power = factor.as_base_exp()
             if is_natural(power) and isinstance(base, log) and self.varies(base):
                 base = self._logarithm(base.args[0])
-            if is_natural(power) and base.is_Add and not base.is_polynomial(self.x):
-                sums.append((self.terms(base), power))
+            if is_natural(power) and base.is_Add and self.varies(base):
+                (polynomials if base.is_polynomial(self.x) else sums).append((base, power))
             else:
                 kept.append(factor)
         whole = self.factored(Mul(*kept))
-        open_bases = [b for b, p in whole.powers.items() if b.is_Add and is_natural(p)]
-        sums += [(self.terms(base), whole.powers[base]) for base in open_bases]
-        terms = collect([whole.without(*open_bases)])
-        for parts, power in sums:
+        for base, power in polynomials:
+            if any(b.is_Add for b in whole.powers):  # it may share a factor with one of these
+                whole *= self.factored(base) ** power
+            else:
+                sums.append((base, power))
+        opened = {b: p for b, p in whole.powers.items() if b.is_Add and is_natural(p)}
+        terms = collect([whole.without(*opened)])
+        for base, power in (*sums, *opened.items()):
+            parts = self.terms(base)
             for _ in range(power):
                 terms = multiply(terms, parts)
         return terms
@@ -192,10 +197,11 @@ class Form(Span):
         return self._base(f)
 
     def _base(self, base: Expr) -> Term:
-        """A factor that splits no further, made positive if it has one sign."""
-        sign = self.sign(base, by_slope=base.is_Add and not base.is_polynomial(self.x))
-        if base.is_Add and (sign == -1 or (sign is None and base.could_extract_minus_sign())):
-            return Term(S.NegativeOne, {-base: S.One})
+        """A factor that splits no further; a sum is made positive if it has one sign."""
+        if base.is_Add:
+            sign = self.sign(base, by_slope=not base.is_polynomial(self.x))
+            if sign == -1 or (sign is None and base.could_extract_minus_sign()):
+                return Term(S.NegativeOne, {-base: S.One})
         return Term(S.One, {base: S.One})
 
     def _sum(self, f: Expr) -> Term:
