@@ -2,9 +2,11 @@
 
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened
+from derive.proof.rational import factor_list
 from derive.proof.steps import Evaluation, Step
 from sympy import (
     Add,
+    Eq,
     Expr,
     Indexed,
     Mul,
@@ -21,7 +23,7 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
-from derive.proof import kernel
+from derive.proof import budget, kernel
 from derive.proof.sums.hypergeometric import sum_hypergeometric
 from derive.proof.sums.linearity import canonical, interchanged
 from derive.proof.sums.partial_fractions import sum_fractions
@@ -48,7 +50,8 @@ def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
     if not kernel.is_defined(binder, facts):
         return None
     if not is_finite(binder):
-        return sum_series(binder, facts)
+        found = sum_series(binder, facts)
+        return found and _with_fewer_exceptions(binder, found, facts)
     for method in _FINITE:
         if found := method(binder, facts):
             return found
@@ -73,6 +76,20 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
 def exists(binder: Expr, facts: Assumptions) -> bool:
     """Whether a series converges at every allowed point."""
     return kernel.is_defined(binder, facts) and converges(binder, facts)
+
+
+def _with_fewer_exceptions(binder: Sum, found: Evaluation, facts: Assumptions) -> Evaluation:
+    """The evaluation without the exceptions, such as x = 0 in sin x, that only its proof needed."""
+    factors = dict.fromkeys(f for x in found.nonzero for f, power in factor_list(x)[1] if power > 0)
+    needed = []
+    for x in (x for x in factors if not facts.is_nonzero(x)):
+        there = facts.assuming(Eq(x, 0))
+        solved = there.eliminate(binder) != binder and there.eliminate(x) == 0
+        with budget.collecting_notes():
+            defined = solved and kernel.is_defined(found.value, there)
+            if not (defined and kernel.is_zero(binder - found.value, there)):
+                needed.append(x)
+    return Evaluation(found.value, found.steps, tuple(needed))
 
 
 def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | None:

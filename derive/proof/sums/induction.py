@@ -18,6 +18,9 @@ LARGEST_STRIDE = 4
 def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     """A proof that a difference, defined at every allowed point, is zero there."""
     binders = exposed(difference)
+    unused = {x for relation in facts.relations for x in relation.free_symbols}
+    fewer = facts.without(*(unused - difference.free_symbols))
+    facts = fewer if fewer.relations != facts.relations and kernel.is_defined(difference, fewer) else facts
     for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=order):
         moving = [binder for binder in binders if n in binder.free_symbols]
         if all(_stride(binder, n) for binder in moving) and (start := _start(n, facts)) is not None:
@@ -52,12 +55,11 @@ def _induct(
     later = facts.assuming(n >= start + 1)
     marks = {binder: Dummy() for binder in binders}
     before = substitute(difference.xreplace(marks), {n: n - 1})
-    known = _solved(before, list(marks.values()), later)
-    if known is None:
-        return None
     shorter = {mark: substitute(binder, {n: n - 1}) for binder, mark in marks.items()}
-    grown = {binder: _grown(binder, mark, n) for binder, mark in marks.items()}
-    step = difference.xreplace(grown).xreplace(known).xreplace(shorter)
+    grown = difference.xreplace({b: _grown(b, mark, n) for b, mark in marks.items()})
+    step = _remainder(grown, before, shorter, later)
+    if step is None:
+        return None
     at_start = facts.assuming(Eq(n, start))
     base = kernel.prove_zero(substitute(difference, {n: start}), at_start)
     proof = base and kernel.prove_zero(step, later)
@@ -72,17 +74,21 @@ def _induct(
     )
 
 
-def _solved(hypothesis: Expr, marks: list[Dummy], facts: Assumptions) -> dict[Expr, Expr] | None:
-    """The value that the hypothesis gives to one of the sums."""
-    field = Field(marks)
-    fraction = field(hypothesis)
-    for mark in marks:
-        hidden = any(atom.has(mark) for atom in fraction.atoms() if atom != mark)
-        below = field.fraction(fraction.denominator)
-        if fraction.degree(mark) == 1 and below.degree(mark) == 0 and not hidden:
-            rest, slope = field.fraction(fraction.numerator).coefficients(mark)
-            if facts.is_nonzero(slope.factored()):
-                return {mark: (-rest / slope).factored()}
+def _remainder(
+    claim: Expr, hypothesis: Expr, binders: dict[Dummy, Expr], facts: Assumptions
+) -> Expr | None:
+    """The claim less a finite multiple of the hypothesis, chosen to remove one marked binder."""
+    field = Field(binders)
+    whole, zero = field(claim), field(hypothesis)
+    for mark in binders:
+        hidden = any(atom.has(mark) for atom in field.atoms if atom != mark)
+        below = field.fraction(whole.denominator * zero.denominator)
+        if zero.degree(mark) == 1 and below.degree(mark) == 0 and not hidden:
+            constant, slope = zero.coefficients(mark)
+            rest = whole.substitute(mark, -constant / slope)
+            multiple, step = (x.factored().xreplace(binders) for x in ((whole - rest) / zero, rest))
+            if kernel.is_defined(multiple, facts) and kernel.is_defined(step, facts):
+                return step
     return None
 
 
