@@ -1,7 +1,7 @@
 """Turn a SymPy expression into nested closures, once."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from inspect import signature
 from typing import Any
 
@@ -118,7 +118,11 @@ def _entry(expr: sympy.Indexed, scope: Scope) -> Node:
     def entry(frame: Frame, data: Any, *indices: Number) -> Number:
         key = tuple(map(integer, indices))
         try:
-            if hasattr(data, "keys"):
+            if None in key:
+                raise IndexError
+            if callable(data):
+                return from_python(data(*key))
+            if isinstance(data, Mapping):
                 return from_python(data[key if len(key) > 1 else key[0]])
             for index in key:
                 if index is None or index < 0:

@@ -25,7 +25,7 @@ ROOM = 2**17  # the bits of the longest rational that `value` carries exactly
 class Evaluator:
     """A scalar or Boolean expression, made ready to be evaluated at many points.
 
-    Arguments are matched by name. The value of indexed data is a sequence or a mapping.
+    Arguments are matched by name. Indexed data are a sequence, a mapping, or a function of the indices.
     """
 
     def __init__(self, expr: Any, args: Iterable[Any] = ()) -> None:
@@ -58,7 +58,7 @@ class Evaluator:
         self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
     ) -> Value:
         """The result of one pass at this precision, however wide its ball."""
-        return self._attempt(values, Frame(work, deadline, ROOM // 8), bits)
+        return self._attempt(values, Frame(work, deadline, ROOM // 32), bits)
 
     def holds(self, *values: Any, work: float = WORK) -> bool | None:
         """The truth of a Boolean expression, or None if it is undefined or out of reach."""
@@ -138,7 +138,7 @@ def _argument(value: Any, frame: Frame) -> Any:
     if isinstance(value, sympy.Expr) and not value.is_Rational:
         with frame.precision(4 * frame.bits):
             return build(value, []).run(frame)
-    if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0):
+    if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0) or callable(value):
         return value
     return from_python(value)
 

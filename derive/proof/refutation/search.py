@@ -1,0 +1,215 @@
+"""Which points to try, in what order, and how to make a counterexample small."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+
+import sympy
+from derive.proof.assumptions import Assumptions
+from flint import fmpq
+from sympy import Basic, Expr
+
+from derive.proof.refutation.comparison import TIED, Comparison, Outcome
+from derive.proof.refutation.evidence import Counterexample, counterexample
+from derive.proof.refutation.points import Point
+from derive.proof.refutation.region import Region
+from derive.proof.refutation.sampler import Sampler
+from numeric.errors import NumericError
+
+# Work is counted in operations, not seconds, so that every run tries the same points.
+WORK = 1_500_000
+QUICK_POINTS = ("ordinary", "small", "ordinary", "negative", "edge")
+MODERATE = ("ordinary", "small", "edge", "negative", "switch", "wide")
+EXTREME = ("constant", "tiny", "huge", "mixed", "mixed")
+LONGEST_SWEEP = 130
+ENOUGH = 8  # points of agreement for "tested"
+SIMPLEST = [fmpq(x) for x in "1 2 0 3 1/2 -1 -2 1/3 4 5 1/4 3/2 2/3 -1/2 -3 1/10 9/10".split()]
+
+
+class Search:
+    """The search for a counterexample to `lhs relation rhs`, and a tally of where it held."""
+
+    def __init__(
+        self,
+        lhs: Basic,
+        relation: str,
+        rhs: Basic,
+        facts: Assumptions,
+        divisors: Iterable[Expr] = (),
+        deadline: float | None = None,
+    ) -> None:
+        self.region = Region([lhs, rhs], facts, divisors)
+        sides = [facts.eliminate(side) for side in (lhs, rhs)]
+        self.sampler = Sampler(self.region, sides)
+        self.comparison = Comparison(sides[0], relation, sides[1], deadline)
+        self._agreements: list[tuple[Point, Outcome]] = []
+        self._remarks: Counter[str] = Counter()
+        self._tried: set[object] = set()
+        self._barrier = _barrier(sympy.Tuple(*sides))
+
+    @property
+    def agreed(self) -> int:
+        """The number of points at which the claim held."""
+        return len(self._agreements)
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it held at enough points, or at all that there seem to be."""
+        enough = min(ENOUGH // 2 if self.comparison.is_limiting else ENOUGH, len(self._tried))
+        return self.agreed >= max(enough, 1) and not self._remarks[TIED]
+
+    @property
+    def obstacle(self) -> str:
+        """A sentence on why the claim could not be tested."""
+        if self._barrier:
+            return self._barrier
+        if self.comparison.is_late():
+            return "The time ran out."
+        if not self._remarks:
+            return "No point was found that meets the assumptions."
+        remark = TIED if self._remarks[TIED] else self._remarks.most_common(1)[0][0]
+        return f"It could not be tested numerically: {remark}."
+
+    def quick(self) -> Counterexample | None:
+        """Try a few small points, if that is cheap."""
+        if self.comparison.is_limiting:
+            return None
+        return self._run((self.sampler.draw(style), 128, 10_000) for style in QUICK_POINTS)
+
+    def thorough(self) -> Counterexample | None:
+        """Try every kind of point, and then a few at much higher precision."""
+        return self._run(self._plan())
+
+    def _plan(self) -> Iterator[tuple[Point | None, int, float]]:
+        """Points, each with a precision and an allowance of work."""
+        comparison, draw = self.comparison, self.sampler.draw
+        start = comparison.spent
+        # An estimated error is trusted only where the numbers are of ordinary size.
+        bits, work, rounds = (64, WORK / 2, 5) if comparison.is_limiting else (128, WORK / 30, 24)
+        styles = MODERATE if comparison.is_limiting else MODERATE + EXTREME
+        sweep = self._sweep()
+        for turn in range(8 * rounds):
+            if comparison.spent > start + WORK or (turn >= rounds and self.agreed >= 2 * ENOUGH):
+                break
+            yield from ((draw(style), bits, work) for style in styles)
+            yield from (
+                (point, bits, work) for point in islice(sweep, 3 if comparison.is_limiting else 12)
+            )
+        if comparison.relation != "=" and not comparison.is_limiting:
+            yield from ((point, bits, work) for point in self._descent())
+        inexact = [p for p, o in self._agreements if o.left.exact is None or o.right.exact is None]
+        for point in inexact[:2]:
+            for finer in (192, 1024) if comparison.is_limiting else (1024, 8192):
+                yield point, finer, WORK / 8
+
+    def _sweep(self) -> Iterator[Point | None]:
+        """Each integer symbol in turn at 0, 1, 2, ..., where a pattern may break at any place."""
+        names = [name for name in self.region.symbols if name in self.region.integers]
+        for n in range(LONGEST_SWEEP):
+            for name in names:
+                yield self.sampler.draw("ordinary", {name: fmpq(n)})
+
+    def _descent(self) -> Iterator[Point]:
+        """Walk from the points where an inequality is tightest towards where it is tighter."""
+        for point, outcome in sorted(self._agreements, key=lambda pair: _slack(pair[1]))[:4]:
+            least = _slack(outcome)
+            for halvings, name in product(range(-2, 14), self.region.symbols):
+                for direction in (1, -1) if isinstance(point.values[name], fmpq) else ():
+                    trial = point.changing(
+                        name, point.values[name] + direction * fmpq(2) ** -halvings
+                    )
+                    if self.region.allows(trial):
+                        yield trial
+                        last, outcome = self._agreements[-1]
+                        if last is trial and _slack(outcome) < least:
+                            point, least = trial, _slack(outcome)
+
+    def _run(self, plan: Iterable[tuple[Point | None, int, float]]) -> Counterexample | None:
+        if self._barrier:
+            return None
+        try:
+            for point, bits, work in plan:
+                if self.comparison.is_late():
+                    break
+                is_repeat = point is None or point.key() in self._tried
+                if point is None or (is_repeat and bits <= 128):
+                    continue
+                if (outcome := self._try(point, bits, work)) is None:
+                    continue
+                if outcome.result == "fails":
+                    return self._report(*self._shrink(point, outcome, bits, work))
+                if not is_repeat:
+                    self._record(point, outcome, work)
+        except NumericError as error:
+            self._barrier = str(error)
+        return None
+
+    def _record(self, point: Point, outcome: Outcome, work: float) -> None:
+        if outcome.result == "holds":
+            self._agreements.append((point, outcome))
+        elif work <= 10_000:  # the thorough search may do better
+            return
+        else:
+            self._remarks[outcome.remark] += 1
+        self._tried.add(point.key())
+
+    def _try(self, point: Point, bits: int, work: float) -> Outcome | None:
+        """The outcome at a point, unless its data turn out to break an assumption."""
+        outcome = self.comparison.at(point, bits, work)
+        return outcome if self.region.allows_samples(point) else None
+
+    def _shrink(
+        self, point: Point, outcome: Outcome, bits: int, work: float
+    ) -> tuple[Point, Outcome]:
+        limit = self.comparison.spent + WORK / 10
+        for name in 2 * self.region.symbols:
+            for value in _simpler(point.values[name]):
+                if self.comparison.spent > limit or self.comparison.is_late():
+                    return point, outcome
+                trial = point.changing(name, value)
+                if trial.key() in self._tried or not self.region.allows(trial):
+                    continue
+                self._tried.add(trial.key())
+                if (result := self._try(trial, bits, work)) and result.result == "fails":
+                    point, outcome = trial, result
+                    break
+        return point, outcome
+
+    def _report(self, point: Point, outcome: Outcome) -> Counterexample:
+        if point.samples:  # list only the entries that matter at this point
+            for sample in point.samples.values():
+                sample.read.clear()
+            self.region.allows(point)
+            self.comparison.at(point, outcome.left.bits, WORK)
+        return counterexample(self.region.describe(point), outcome.left, outcome.right)
+
+
+def _barrier(sides: Basic) -> str:
+    """Why no sample can stand for the data or functions of a claim, if that is so."""
+    for binder in sides.atoms(sympy.Sum, sympy.Product, sympy.Limit):
+        if binder.has(sympy.Indexed) and binder.has(sympy.oo, -sympy.oo):
+            return "An infinite amount of data cannot be sampled."
+    for derivative in sides.atoms(sympy.Derivative):
+        if any(variable.is_Function for variable in derivative.variables):
+            return "A derivative by a function cannot be sampled."
+    return ""
+
+
+def _slack(outcome: Outcome) -> float:
+    """How far apart the sides are, for their size."""
+    left, right = complex(outcome.left), complex(outcome.right)
+    slack = abs(left - right) / (abs(left) + abs(right) + 1)
+    return slack if slack > 1e-14 else math.inf
+
+
+def _simpler(x: object) -> Iterator[fmpq]:
+    """Values that a reader would rather see than this one, the best first."""
+    yield from SIMPLEST[: SIMPLEST.index(x)] if isinstance(x, fmpq) and x in SIMPLEST else SIMPLEST
+    if isinstance(x, fmpq) and x not in SIMPLEST:
+        side = 1 if x > 0 else -1
+        rounder = [*range(6, 65), *(m * 10**k for k in range(1, 31) for m in (1, 2, 5))]
+        nearby = [*map(fmpq, rounder), *(fmpq(1, 10**k) for k in range(2, 31))]
+        nearby = [y for y in nearby if (y < abs(x) if y > 1 else y > abs(x))]
+        yield from (side * y for y in nearby)
+        yield from (y for k in range(4) if (y := fmpq((x * 10**k).round(), 10**k)).q < x.q)
