@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import sympy
 from flint import arb
-from sympy import Expr, Integral, Limit, Product, Sum, Symbol, oo
+from sympy import Expr, Function, Integral, Limit, Product, Sum, Symbol, oo
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from numeric.exact.arithmetic import Number, ball, narrow
-from numeric.exact.failures import Imprecise
+from numeric.exact.failures import Exhausted, Imprecise, NoValue
 from numeric.exact.frame import Closure, Frame
 from numeric.exact.scope import Node, Scope, name_of
+
+TAME = (
+    *(sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.atan, sympy.tanh),
+    *(sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Piecewise),
+)
+REMOTE = arb((1, 2**40))
 
 
 class Body:
@@ -57,6 +65,20 @@ class Body:
             return narrow(ball(self(frame, x)))
         with frame.precision(bits):
             return narrow(ball(self(frame, x)))
+
+    def remotely(self, frame: Frame, x: arb) -> Number | None:
+        """The value at a point such as 2^(10^12), where any power has overtaken any logarithm.
+
+        None if the body has functions that Arb may not survive there, or the ball says nothing.
+        """
+        if not all(isinstance(f, TAME) for f in self.expr.atoms(Function, ExprWithLimits)):
+            return None
+        try:
+            return narrow(ball(self(frame, x)))
+        except Exhausted:
+            raise
+        except NoValue:
+            return None
 
     @cached_property
     def is_approximate(self) -> bool:

@@ -51,11 +51,16 @@ def best_effort(estimate: Number, scale: arb, what: str) -> Number:
     return widen(estimate, 1000 * radius(estimate))
 
 
-def unbounded(frame: Frame, shares: Sequence[Number]) -> Infinity | None:
+def has_fallen(remote: Number | None, earlier: Number) -> bool:
+    """Whether a remote value, if there is one, is surely far smaller than an earlier one."""
+    return remote is not None and bool(magnitude(remote) < earlier.abs_lower() / 4)
+
+
+def unbounded(frame: Frame, shares: Sequence[Number], remote: Number | None) -> Infinity | None:
     """The infinite total of f, if these values of x f(x), ever further out, never fall."""
     if len(shares) < 3 or not all(type(share) is arb for share in shares):
         return None
-    for direction in (1, -1):
+    for direction in () if has_fallen(remote, shares[-1]) else (1, -1):
         sizes = [direction * share for share in shares]
         if sizes[0] > 0 and all(b > a * (1 - epsilon(40)) for a, b in pairwise(sizes)):
             frame.diverged = True

@@ -57,9 +57,10 @@ def degree(expr: Expr, body: Body) -> float:
 
 @lru_cache(maxsize=256)
 def _candidates(body: Body) -> tuple[list[Expr], list[Expr]]:
-    """The linear and quadratic parts of a body, and its other switches."""
+    """The linear and quadratic parts of a body, and its other switches and log-normal peaks."""
     sums = [part for part in sympy.postorder_traversal(body.expr) if part.is_Add]
-    changes = list(switches(body.expr))
+    squared = [p.base for p in sympy.ordered(body.expr.atoms(sympy.Pow)) if p.exp == 2]
+    changes = [*switches(body.expr), *(base for base in squared if base.has(sympy.log))]
     simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body) <= 2]
     return simple, [part for part in dict.fromkeys(changes) if degree(part, body) > 2]
 

@@ -8,8 +8,8 @@ import sympy
 from flint import arb, fmpq
 
 from numeric.exact.arithmetic import Infinity, Number, ball, epsilon, exponent, magnitude, widen
-from numeric.exact.body import Body
-from numeric.exact.extrapolation import best_effort, extrapolate, is_settled
+from numeric.exact.body import REMOTE, Body
+from numeric.exact.extrapolation import best_effort, extrapolate, has_fallen, is_settled
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Unknown
 from numeric.exact.frame import Closure, Frame
 
@@ -89,9 +89,14 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
     sizes = [goal << doubling >> 1 for doubling in range(4)]
     try:
         rows = [[sample(size, offset) for offset in OFFSETS[:2]] for size in sizes]
-        for value in (_settled(frame, rows), _infinite(rows)):
-            if value is not None:
-                return value
+        target = point(frame)
+        x = side * REMOTE if isinstance(target, Infinity) else target + side / REMOTE
+        remote = body.remotely(frame, x)
+        value = _settled(frame, rows)
+        if value is not None and (remote is None or (remote - value).contains(0)):
+            return value
+        if (infinity := _infinite(rows)) and not has_fallen(remote, rows[-1][0]):
+            return infinity
         spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
         whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(6)]
     except (Exhausted, Imprecise):
@@ -99,7 +104,7 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
     except NoValue as error:
         raise Unknown(f"near the point of a limit, {error}") from error
     # sin(pi n) oscillates over the reals but not over the integers, which the author may mean.
-    is_sequence = isinstance(point(frame), Infinity) and not _spread(whole) > epsilon(20)
+    is_sequence = isinstance(target, Infinity) and not _spread(whole) > epsilon(20)
     if spreads[-1] > spreads[0] / 2 > epsilon(20) and _changes_course(rows) and not is_sequence:
         raise Diverges("a function oscillates near the point of a limit")
     raise Unknown("a limit is approached too slowly, if at all")

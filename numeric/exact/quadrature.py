@@ -1,8 +1,7 @@
 """Integrals: Arb's rigorous method where it applies, double-exponential quadrature elsewhere."""
 
-from collections.abc import Callable
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import pairwise
 
 import sympy
 from flint import acb, arb, fmpq
@@ -15,13 +14,10 @@ from numeric.exact.arithmetic import (
     ball,
     difference,
     epsilon,
-    exponent,
     magnitude,
     narrow,
-    radius,
     real,
     sign,
-    widen,
 )
 from numeric.exact.body import Body
 from numeric.exact.extrapolation import (
@@ -29,20 +25,18 @@ from numeric.exact.extrapolation import (
     best_effort,
     extrapolate,
     is_settled,
-    unbounded,
     window,
 )
 from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import degree, subdivision
+from numeric.exact.tanh_sinh import double_exponential
 
 MEROMORPHIC = (
     *(sympy.Add, sympy.Mul, sympy.exp, sympy.sin, sympy.cos, sympy.tan, sympy.sinc),
     *(sympy.sinh, sympy.cosh, sympy.tanh, sympy.erf, sympy.erfc, sympy.gamma),
 )
 WAVES = (sympy.sin, sympy.cos, sympy.sinc, sympy.besselj, sympy.bessely)
-FINEST = 12  # the least step is 2^-FINEST
-FARTHEST = 8  # nodes come within about 2^-6700 of an end
 
 
 def integrate(frame: Frame, body: Body, start: Number, end: Number) -> Number:
@@ -122,98 +116,6 @@ def _enclosure(frame: Frame, body: Body, start: Number, end: Number) -> Number |
     if not result.rad() <= scale.max(magnitude(result)) * epsilon(frame.bits - 2 * SLACK):
         return None
     return narrow(result) if result.is_finite() else None
-
-
-@lru_cache(maxsize=4096)
-def _node(t: float, bits: int, is_finite: bool) -> tuple[arb, arb]:
-    """A node's distance from the end, and its weight, on a range of length 1 or an endless one."""
-    u, speed = (arb.pi() * part for part in arb(t).sinh_cosh())
-    if is_finite:
-        distance = 1 / (1 + u.exp())
-        return distance.mid(), speed * distance * (1 - distance)
-    distance = (u / 2).exp()
-    return distance.mid(), speed * distance / 2
-
-
-def double_exponential(
-    frame: Frame,
-    body: Body,
-    start: Number,
-    end: Number,
-    weight: Callable[[arb], arb] | None = None,
-) -> Number:
-    """The integral over the points between start and end, of which only the end may be infinite.
-
-    The error is estimated by the change at the last halving of the step. That usually doubles
-    the digits, so the estimate is generous. Balls do not underflow: a peak that the nodes have
-    only grazed shows as a large relative change.
-    """
-    is_finite = not isinstance(end, Infinity)
-    length = end - start if is_finite else fmpq(end.sign)
-    scale = arb(0)
-
-    def sample(t: float) -> tuple[Number, Number]:
-        """The weighted value at a node, and the value times its distance from the end."""
-        distance, step = _node(abs(t) if is_finite else t, frame.bits, is_finite)
-        origin, offset = (end, -length) if is_finite and t > 0 else (start, length)
-        offset = (offset * distance).mid()
-        if not abs(offset) > 2**20 * radius(origin):
-            raise Unknown("an integrand is too singular at an end")
-        extra = 0 if origin == 0 else max(exponent(origin) - exponent(offset) - SLACK, 0)
-        if extra:
-            with frame.precision(frame.bits + extra + 2 * SLACK):
-                x = ball(origin).mid() + offset
-        else:
-            x = origin + offset
-        step *= abs(length)
-        value = body.accurately(frame, x.mid(), extra, scale * epsilon(frame.bits) / step)
-        if weight:
-            value *= weight(x)
-        return value * step, value * abs(offset)
-
-    total, _ = sample(0)
-    scale += magnitude(total)
-    reach = []
-    infinities = []
-    for side in (-1, 1):
-        shares = []
-        for j in count(1):
-            try:
-                term, share = sample(side * j / 2)
-            except Unknown:
-                if infinity := unbounded(frame, shares[-3:]) if j > 7 else None:
-                    infinities.append(infinity)
-                    break
-                raise
-            total += term
-            scale += magnitude(term)
-            shares.append(share)
-            # On a long range, a peak of ordinary width lies very near an end.
-            is_near = not is_finite or _node(j / 2, frame.bits, True)[0] * length < epsilon(20)
-            if j >= 6 and is_near and magnitude(term) <= scale.upper() * epsilon(frame.bits):
-                reach.append(j / 2)
-                break
-            if j >= 2 * FARTHEST:
-                if not (infinity := unbounded(frame, shares[-3:])):
-                    raise Unknown("an integral converges too slowly, if at all")
-                infinities.append(infinity)
-                break
-    if infinities:
-        return sum(infinities, ZERO)
-
-    estimate = total / 2
-    for level in range(2, FINEST + 1):
-        steps = 2**level
-        for j in range(1 - int(reach[0] * steps), int(reach[1] * steps), 2):
-            term, _ = sample(j / steps)
-            total += term
-            scale += magnitude(term)
-        previous, estimate = estimate, total / steps
-        change = magnitude(estimate.mid() - previous.mid())
-        tolerance = scale.upper() / steps * epsilon(frame.bits - SLACK)
-        if level > 2 and change <= tolerance + 4 * radius(estimate):
-            return widen(estimate, change + tolerance)
-    return best_effort(widen(estimate, change), scale / steps, "an integral")
 
 
 @lru_cache(maxsize=256)

@@ -15,15 +15,22 @@ from numeric.exact.arithmetic import (
     magnitude,
     widen,
 )
-from numeric.exact.body import Body
-from numeric.exact.extrapolation import best_effort, extrapolate, is_settled, unbounded, window
+from numeric.exact.body import REMOTE, Body
+from numeric.exact.extrapolation import (
+    best_effort,
+    extrapolate,
+    has_fallen,
+    is_settled,
+    unbounded,
+    window,
+)
 from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import simple_landmarks
-from numeric.exact.quadrature import double_exponential
+from numeric.exact.tanh_sinh import double_exponential
 
 MOST_TERMS = 2**17
-MOST_DOUBLINGS = 8  # of the window
+MOST_DOUBLINGS = 7  # of the window
 
 
 def infinite_sum(frame: Frame, body: Body, first: int | Infinity, last: int | Infinity) -> Number:
@@ -132,8 +139,12 @@ class _Series:
         is_steady = all(
             magnitude(b - a) < magnitude(a) / 2**20 for terms in far for a, b in pairwise(terms)
         )
+        remote = self.body.remotely(self.frame, self.step * REMOTE)
         if is_steady:
-            return unbounded(self.frame, [terms[0] * 2**size for size, terms in zip(sizes, far)])
+            shares = [terms[0] * 2**size for size, terms in zip(sizes, far)]
+            return unbounded(self.frame, shares, None if remote is None else remote * REMOTE)
+        if has_fallen(remote, max(map(magnitude, far[-1]))):
+            return None
         if max(map(magnitude, far[-1])) > 0.95 * max(map(magnitude, far[0])):
             for direction in (1, -1):
                 if all(type(term) is arb and direction * term > 0 for term in far[-1]):

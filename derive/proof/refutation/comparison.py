@@ -16,6 +16,7 @@ from numeric.exact.body import is_limiting
 ALLOWED = {"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 AGREEMENT = 32  # the bits to which balls must match to count as equal
 MOST_ATTEMPTS = 4
+FINEST = 500  # the largest denominator at which divergence is judged
 TIED = "the sides seem to be equal at some point"
 
 
@@ -61,9 +62,12 @@ class Comparison:
 
     def _confirmed(self, first: Outcome, point: Point, bits: int, work: float) -> Outcome:
         """A failure that rests on estimated errors must recur, with other nodes and terms."""
-        second = self._judge(point, *self._values(point, bits + 16, 3 * work))
+        second = self._judge(point, *self._values(point, bits + 8, 5 * work))
         pairs = (first.left, second.left), (first.right, second.right)
-        if second.result == "fails" and all(_is_consistent(a, b) for a, b in pairs):
+        # An exponent of 1.000001 cannot be told from 1 by looking far out.
+        is_fine = any(isinstance(x, fmpq) and x.q > FINEST for x in point.values.values())
+        is_judged = not is_fine or all(v.status == "number" or v.rigorous for v, _ in pairs)
+        if second.result == "fails" and is_judged and all(_is_consistent(a, b) for a, b in pairs):
             return second
         return Outcome("unclear", first.left, first.right, "a numerical estimate is unreliable")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import cancel
 from flint import fmpq
 from sympy import Basic, Expr, Indexed
 from sympy.core.function import AppliedUndef
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.rational import cancel
 from derive.proof.refutation.points import (
     Formula,
     Point,

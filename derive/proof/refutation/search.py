@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 import sympy
-from derive.proof.assumptions import Assumptions
 from flint import fmpq
 from sympy import Basic, Expr
 
+from derive.proof.assumptions import Assumptions
 from derive.proof.refutation.comparison import TIED, Comparison, Outcome
 from derive.proof.refutation.evidence import Counterexample, counterexample
 from derive.proof.refutation.points import Point
@@ -191,7 +191,7 @@ def _barrier(sides: Basic) -> str:
         if binder.has(sympy.Indexed) and binder.has(sympy.oo, -sympy.oo):
             return "An infinite amount of data cannot be sampled."
     for derivative in sides.atoms(sympy.Derivative):
-        if any(variable.is_Function for variable in derivative.variables):
+        if any(variable.is_Function for variable, _ in derivative.variable_count):
             return "A derivative by a function cannot be sampled."
     return ""
 
