@@ -11,6 +11,7 @@ from derive.model.values import point_of
 from derive.notation import Formula
 
 MOST_DRAWS = 10**8
+BATCH = 20_000  # a draw may be a whole sample, so not all are held at once
 
 
 class Estimate(NamedTuple):
@@ -35,6 +36,8 @@ def simulate(
     values = {x.name: int(v) if v.is_Integer else float(v) for x, v in point.items()}
     estimates = {}
     for name, draw in model.simulations.items():
-        draws = np.asarray(draw(np.random.default_rng(seed), size, **values), dtype=float)
+        rng = np.random.default_rng(seed)
+        batches = [min(BATCH, size - start) for start in range(0, size, BATCH)]
+        draws = np.concatenate([draw(rng, n, **values) for n in batches], dtype=float)
         estimates[name] = Estimate(float(draws.mean()), float(draws.std(ddof=1)) / draws.size**0.5)
     return estimates

@@ -26,7 +26,11 @@ def definition(operator: tree.Operator, space: Space, facts: Assumptions) -> Nod
 
     def mean(g: Expr, event: Boolean = sympy.true) -> Node:
         total = from_sympy(space.mean(g * density, event & given, facts))
-        return total if chance is None else tree.Div(total, from_sympy(chance))
+        if chance is None:
+            return total
+        if isinstance(total, tree.Div) and isinstance(total.denominator, tree.Number):
+            return tree.Div(total.numerator, tree.Mul((total.denominator, from_sympy(chance))))
+        return tree.Div(total, from_sympy(chance))
 
     if operator.name == "Pr":
         return mean(sympy.S.One, sympy.And(*operands))

@@ -63,11 +63,13 @@ class Parser:
                 self.accept("*")
                 factors.append(self.factor())
                 continue
-            numerator, denominator = _product(factors), self.factor()
+            # a/b*c/d is a product of two fractions, but a/b/c is one fraction over c.
+            done = sum(isinstance(factor, tree.Div) for factor in factors[:-1])
+            numerator, denominator = _product(factors[done:]), self.factor()
             if self.juxtaposed():
                 top, under, more = plain(numerator), plain(denominator), self.peek_factor()
                 raise self.two_ways(f"{top}/({under}*{more})", f"({top}/{under})*{more}")
-            factors = [tree.Div(numerator, denominator, at=numerator.at)]
+            factors[done:] = [tree.Div(numerator, denominator, at=numerator.at)]
         return _product(factors)
 
     def factor(self) -> Node:

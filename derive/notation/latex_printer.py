@@ -130,7 +130,7 @@ class LatexPrinter(Printer):
         if re.match(r"[\d.]|\\t?frac\{\d" if left[-1].isdigit() else r"[\d.]", right):
             return r" \cdot "
         named = isinstance(_last(before), tree.Name | tree.Index | tree.Constant)
-        opens = re.match(r"(\\left|\\[bB]igl)?([(\[]|\\\{)", right)
+        opens = re.match(r"(\\left|\\[bB]igg?l)?([(\[]|\\\{)", right)
         return r"\," if left.endswith("!") or (named and opens) else " "
 
     def Div(self, node: tree.Div) -> str:

@@ -160,15 +160,18 @@ def _ordered_terms(e: sympy.Add) -> list[Expr]:
 
 
 def _ordered_factors(e: Expr) -> list[Expr]:
-    """Numbers, binomials, letters, brackets, other functions: the order of a textbook pmf."""
+    """Numbers, letters, brackets, binomials, powers, functions: the order of a textbook pmf."""
 
     def place(factor: Expr) -> tuple:
-        base = factor.base if factor.is_Pow else factor
+        base, exponent = factor.args if factor.is_Pow else (factor, sympy.S.One)
+        is_letter = base.is_Atom or isinstance(base, sympy.Indexed)
         kinds = (
             factor.is_Number,
             factor.is_number and not factor.is_Function,
-            isinstance(factor, sympy.binomial) and e.has(sympy.Pow),
-            base.is_Atom or isinstance(base, sympy.Indexed),
+            is_letter and exponent.is_Number,
+            base.is_Add and exponent.is_Number,
+            isinstance(base, sympy.binomial),
+            is_letter,
             base.is_Add,
             True,
         )

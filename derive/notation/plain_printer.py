@@ -41,7 +41,7 @@ class PlainPrinter(Printer):
     def Mul(self, node: tree.Mul) -> str:
         text = self.part(node.factors[0], Binding.QUOTIENT)
         for before, factor in zip(node.factors, node.factors[1:]):
-            shown = self.part(factor, Binding.PRODUCT)
+            shown = self.part(factor, Binding.QUOTIENT if isinstance(before, tree.Div) else Binding.PRODUCT)
             text += self.times(before, text, shown) + shown
         return text
 

@@ -55,7 +55,8 @@ class _Breaker(LatexPrinter):
         return self.whole.upright(name)
 
     def fenced(self, body: str, opener: str = "(", closer: str = ")") -> str:
-        return rf"\Bigl{opener}{body}\Bigr{closer}"
+        size = r"\bigg" if r"\frac" in body else r"\Big"
+        return f"{size}l{opener}{body}{size}r{closer}"
 
     def times(self, before: Node, left: str, right: str) -> str:
         gap = super().times(before, left, right)

@@ -23,7 +23,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage[a4paper,textwidth=42em,vmargin=25mm]{geometry}
-\usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}
+\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}
 \allowdisplaybreaks
 \raggedbottom
 \setlength{\emergencystretch}{4em}
@@ -80,7 +80,7 @@ class TexWriter(Writer):
         name = self.saved(plot, "pdf")
         picture = rf"\IfFileExists{{{name}}}{{\includegraphics{{{name}}}}}{{\fbox{{No {name}}}}}"
         caption = rf"\caption{{{self.prose(plot.caption)}}}"
-        return "\n".join([r"\begin{figure}[!htb]\centering", picture, caption, r"\end{figure}"])
+        return "\n".join([r"\begin{figure}[H]\centering", picture, caption, r"\end{figure}"])
 
     # Displays
 
@@ -114,7 +114,7 @@ class TexWriter(Writer):
 
     def remark(self, reason: Prose, status: str) -> str:
         verdict = rf"\enspace\textsc{{{status}}}" if status else ""
-        return rf"\llap{{\footnotesize {self.prose(reason)}{verdict}}}" if reason or status else ""
+        return rf"\llap{{\footnotesize {self.prose(reason)}{verdict}\hspace{{3.4em}}}}" if reason or status else ""
 
     def wrapped(self, reason: Prose, room: float) -> list[Prose]:
         found: list[Prose] = [()]
@@ -142,16 +142,15 @@ class TexWriter(Writer):
             " & ".join(self.cell(cell, share) for cell in row) + r" \\"
             for row in (table.header, *table.rows)
         )
-        return "\n".join(
-            [
-                rf"{{\small\setlength{{\tabcolsep}}{{{gap}em}}\begin{{longtable}}{{{columns}}}",
-                rf"\caption{{{self.prose(table.caption)}}} \\",
-                rf"\toprule {header} \midrule \endfirsthead",
-                rf"\toprule {header} \midrule \endhead \bottomrule \endlastfoot",
-                *rows,
-                r"\end{longtable}}",
-            ]
-        )
+        size = rf"\small\setlength{{\tabcolsep}}{{{gap}em}}"
+        caption, head = rf"\caption{{{self.prose(table.caption)}}}", rf"\toprule {header} \midrule"
+        if len(rows) * max(1, max(natural) / share) > 24:  # it may not fit on one page
+            opening = rf"{{{size}\begin{{longtable}}{{{columns}}}{caption} \\"
+            heads = [rf"{head} \endfirsthead", rf"{head} \endhead \bottomrule \endlastfoot"]
+            return "\n".join([opening, *heads, *rows, r"\end{longtable}}"])
+        opening = rf"\begin{{table}}[H]\centering{size}{caption}\smallskip"
+        grid = [rf"\begin{{tabular}}{{{columns}}}", head, *rows, r"\bottomrule\end{tabular}"]
+        return "\n".join([opening, *grid, r"\end{table}"])
 
     def cell(self, cell: Prose, room: float) -> str:
         def part(x: str | Node) -> str:

@@ -24,7 +24,7 @@ h1 { text-align: center; }
 h2 { margin-top: 1.6em; }
 .display { display: grid; grid-template-columns: auto 1fr auto; gap: 0.6em 0; margin: 1.1em 0;
            padding: 0.2em 0 0.2em 1em; align-items: baseline; overflow: auto hidden; }
-.display math { math-style: normal; }
+.display math { display: inline math; }
 .left { text-align: right; }
 .right { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 2em; }
 .reason { margin-left: auto; text-align: right; font-size: 0.85em; color: #555; }
@@ -41,8 +41,8 @@ th, td { padding: 0.25em 0.7em; text-align: left; overflow-wrap: break-word; }
 """
 
 
-def _mathml(latex: str) -> str:
-    return convert(latex) if latex else ""
+def _mathml(latex: str, display: str = "block") -> str:
+    return convert(latex, display=display) if latex else ""
 
 
 class HtmlWriter(Writer):
@@ -66,7 +66,7 @@ class HtmlWriter(Writer):
         return escape(text)
 
     def inline(self, node: Node) -> str:
-        return _mathml(self.printer.show(node))
+        return _mathml(self.printer.show(node), "inline")
 
     def Heading(self, heading: exhibits.Heading) -> str:
         return f"<h2>{self.prose(heading.title)}</h2>"
@@ -97,8 +97,9 @@ class HtmlWriter(Writer):
         reason = f'<span class="reason">{self.prose(line.reason)} {status}</span>'
         anchor = f' id="{escape(line.result.name)}"' if line.result else ""
         number = f"({line.result.number})" if line.result else ""
+        right = _mathml("{}" + line.right)  # the empty group gives a leading sign its spacing
         return (
             f'<div class="left">{_mathml(line.left)}</div>'
-            f'<div class="right">{_mathml(line.right)}{reason}</div>'
+            f'<div class="right">{right}{reason}</div>'
             f'<div class="number"{anchor}>{number}</div>'
         )

@@ -11,7 +11,7 @@ _WIDTHS = {
     **dict.fromkeys(r"( ) [ ] , ; i j l t".split(), 0.42),
     **dict.fromkeys(r". ! ' \lvert \rvert \, \;".split(), 0.28),
     **dict.fromkeys(r"m w M N W \infty \quad \int".split(), 1.0),
-    **dict.fromkeys(r"\left \right \Bigl \Bigr \Big".split(), 0.38),
+    **dict.fromkeys(r"\left \right \Bigl \Bigr \biggl \biggr \Big".split(), 0.38),
     **dict.fromkeys(r"\log \exp \sin \cos \tan \Pr \det \sinh \cosh \tanh \max \min".split(), 1.8),
     **dict.fromkeys(r"\arcsin \arccos \arctan \iff \implies".split(), 2.9),
     **dict.fromkeys(r"\mathopen \mathrm \mathit \bar \hat \tilde \middle".split(), 0.0),
