@@ -127,9 +127,11 @@ class _Checker:
             readings = self.document.claims(left, _SIGNS[sign], right)
         except Unreadable as error:
             return _skipped(error)
-        if self.model and (step := self.model.decide(readings, judge, self.strict)):
-            return step
-        return judge.strictly(readings) if self.strict else judge.fairly(readings)
+        try:
+            step = self.model.decide(readings, judge, self.strict) if self.model else None
+            return step or (judge.strictly if self.strict else judge.fairly)(readings)
+        except Exception as error:  # a failure at one step must not cost the other steps
+            return Step("undecided", f"Checking it failed: {error!r:.200}", str(readings[0]))
 
     def learn(self, chain: Chain, nodes: list[Node | None], steps: list[Step]) -> None:
         """Remember what a chain defines or constrains, for the steps after it."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from derive.manuscript.linear import is_unknown
 from derive.notation import plain, tree
-from derive.notation.tex.shapes import bound_by, free_names
+from derive.notation.tex.shapes import variable_of, free_names
 from derive.notation.tree import Node
 
 
@@ -61,7 +61,7 @@ def quantities(node: Node, bound: frozenset[Node | None] = frozenset()) -> Count
         return Counter([] if node in bound else [node.text])
     found = Counter([node.name] if isinstance(node, tree.Operator) and node.name == "Pr" else [])
     for child in tree.children(node):
-        found.update(quantities(child, bound | {bound_by(node)}))
+        found.update(quantities(child, bound | {variable_of(node)}))
     return found
 
 
@@ -83,6 +83,6 @@ def is_numeral(node: Node) -> bool:
 def has_calculus(node: Node) -> bool:
     """Does it hold a sum, product, integral, limit or derivative?"""
     return any(
-        bound_by(part) or (isinstance(part, tree.Call) and part.function == "Derivative")
+        variable_of(part) or (isinstance(part, tree.Call) and part.function == "Derivative")
         for part in tree.walk(node)
     )

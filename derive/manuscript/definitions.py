@@ -10,7 +10,8 @@ from derive.errors import InputError
 from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbracketed
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.notation.tex.shapes import bound_by, free_names, replaced
+from derive.notation.editing import replace_names
+from derive.notation.tex.shapes import variable_of, free_names
 from derive.notation.tree import Node
 
 MOST_TRIALS = 40
@@ -39,19 +40,14 @@ class Definition(NamedTuple):
         pairs = list(zip(_arguments(self.quantity), _arguments(node)))
         if any(mine != its for mine, its in pairs if mine not in self.places):
             return None
-        changes = {mine: its for mine, its in pairs if mine != its}
-        captured = {x.text for part in tree.walk(self.value) if isinstance(x := bound_by(part), tree.Name)}
-        if any(free_names(its) & captured for its in changes.values()):
-            return None
-        if isinstance(self.value, tree.Call) and self.value.function == "Derivative":
-            return tree.Call("Subs", (self.value, *pairs[0]))
-        return replaced(self.value, changes)
+        changes = {plain(mine): its for mine, its in pairs if mine != its}
+        return replace_names(self.value, changes)
 
     def put_in(self, node: Node) -> Node:
         """The tree with the value written for every mention of the quantity."""
         if (value := self.value_at(node)) is not None:
             return value
-        if bound_by(node) == self.quantity:
+        if variable_of(node) == self.quantity:
             return node
         match node:
             case tree.Apply(head, parts) | tree.Index(head, parts):
@@ -85,7 +81,7 @@ class Glossary:
         """Take in `quantity = value`, if it has the form of a definition."""
         is_total = isinstance(quantity, tree.Call) and quantity.function == "Sum" and (
             is_named_quantity(value) or not quantities(value)
-        ) and quantities(quantity.arguments[0], frozenset({bound_by(quantity)}))
+        ) and quantities(quantity.arguments[0], frozenset({variable_of(quantity)}))
         if not (is_named_quantity(quantity) or is_total) or quantity in tree.walk(value):
             return
         if isinstance(quantity, tree.Constant):
@@ -121,7 +117,7 @@ class Glossary:
         found = [
             definition
             for part in claim.parts()
-            if is_named_quantity(part) or bound_by(part)
+            if is_named_quantity(part) or variable_of(part)
             for definition in self.entries.get(_key(part), ())
             if definition.value_at(part) is not None
         ]

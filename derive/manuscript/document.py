@@ -145,7 +145,8 @@ def _differentiated(claim: Claim) -> Claim:
     """An antiderivative is checked by differentiating both sides."""
     for integral, other in (claim.sides, claim.sides[::-1]):
         match integral:
-            case tree.Call("Integral", (body, tree.Name() as x)) if x.text in free_names(other):
-                if claim.sign == "=" and not any(map(has_unknown_range, tree.walk(other))):
-                    return Claim(body, "=", tree.Call("Derivative", (other, x)))
+            case tree.Call("Integral", (body, tree.Items((tree.Name(x), tree.Text(where))))):
+                is_antiderivative = where == f"every {x}" and x in free_names(other)
+                if is_antiderivative and claim.sign == "=" and not any(map(has_unknown_range, tree.walk(other))):
+                    return Claim(body, "=", tree.Call("Derivative", (other, tree.Name(x))))
     return claim

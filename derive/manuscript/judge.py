@@ -194,7 +194,7 @@ class Judge:
             other = expansion.applied_to(fixed)
             for repair in repairs(changing):
                 claim = Claim(other, "=", expansion.applied_to(repair.side))
-                if self.trial.look(claim) is not Look.TRUE:
+                if not self.trial.is_convincing(claim):
                     continue
                 alike = form(tidied(repair.side)) == form(tidied(fixed))
                 if alike or (any(map(is_named_quantity, written.sides)) and self.alone and reordered(tidied(claim.left)) == reordered(tidied(claim.right))):

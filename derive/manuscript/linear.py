@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from derive.notation import plain, tree
-from derive.notation.tex.shapes import bound_by, free_names, replaced
+from derive.notation.tex.shapes import variable_of, free_names, replaced
 from derive.notation.tree import Node
 
 MOMENTS = ("E", "Var", "Cov")
@@ -24,8 +24,8 @@ def is_moment(node: Node) -> bool:
 def has_unknown_range(node: Node) -> bool:
     """Is it a sum, product or integral without two limits?"""
     match node:
-        case tree.Call("Sum" | "Product" | "Integral", (_, span)):
-            return not (isinstance(span, tree.Items) and len(span.items) == 3)
+        case tree.Call("Sum" | "Product" | "Integral", (_, tree.Items((_, tree.Text())))):
+            return True
     return False
 
 
@@ -68,7 +68,7 @@ class Linearizer:
                 return self.unknown(function.text, arguments, bound)
             case tree.Call(_, (_, span)) if has_unknown_range(node) or limits_of(node) in self.formal:
                 return self.formal_sum(node, span, bound)
-        variable = bound_by(node)
+        variable = variable_of(node)
         inner = (*bound, variable.text) if isinstance(variable, tree.Name) else bound
         return tree.map_children(node, lambda child: self(child, inner))
 
@@ -86,9 +86,9 @@ class Linearizer:
         return tree.Apply(tree.Name(f"{label}()"), tuple(values) or (_ONE,))
 
     def formal_sum(self, node: tree.Call, span: Node, bound: tuple[str, ...]) -> Node:
-        variable, *limits = span.items if isinstance(span, tree.Items) else (span,)
+        variable, *limits = tree.children(span)
         assert isinstance(variable, tree.Name)
-        where = f"{node.function} over {', '.join(map(plain, limits)) or variable.text}"
+        where = f"{node.function} over {', '.join(map(plain, limits))}"
         body = self(node.arguments[0], (*bound, variable.text))
         index = tree.Name(f"{variable.text}'")
         point = tree.Index(tree.Name(f"point of {where}"), (index,))
@@ -123,9 +123,8 @@ class Linearizer:
                 case tree.Apply(function, arguments):
                     process = () if function.text in still else (outcome,)
                     return replace(part, arguments=(*(drawn(x, own) for x in arguments), *process))
-                case tree.Call(_, (body, span)) if bound_by(part) or has_unknown_range(part):
-                    variable = bound_by(part) or span
-                    return replace(part, arguments=(drawn(body, own | free_names(variable)), span))
+                case tree.Call(_, (body, *rest)) if variable := variable_of(part):
+                    return replace(part, arguments=(drawn(body, own | free_names(variable)), *rest))
             return tree.map_children(part, lambda child: drawn(child, own))
 
         def mean(body: Node) -> Node:

@@ -7,7 +7,7 @@ from derive.manuscript.claims import Claim, quantities
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import readings
-from derive.notation.tex.shapes import bound_by, free_names
+from derive.notation.tex.shapes import variable_of, free_names
 from derive.notation.tex.tokens import INTERVAL, Tokens, Unreadable, spelled, split
 from derive.notation.tree import Node
 
@@ -74,7 +74,7 @@ def _counted(symbol: Node, values: list[Node | None], tokens: Tokens) -> Range:
 
 def domain(claim: Claim) -> Iterator[Node]:
     """What must hold for the logs, roots, powers, factorials and sums of a claim to make sense."""
-    bound = {x.text for part in claim.parts() if isinstance(x := bound_by(part), tree.Name)}
+    bound = {x.text for part in claim.parts() if isinstance(x := variable_of(part), tree.Name)}
     for part in claim.parts():
         for condition in _needs(part):
             plain_parts = not any(isinstance(x, tree.Apply | tree.Index | tree.Operator | tree.Call) for x in tree.walk(condition))

@@ -125,7 +125,7 @@ class Screen:
         with np.errstate(all="ignore"):
             size = np.maximum(abs(a), abs(b))
             equal = abs(a - b) <= 2e-6 * size
-            if (size[seen] < 1e-8).all():  # both sides are zero, but for rounding
+            if ((size < 1e-8) & ((size > 1e-24) | (size == 0)))[seen].all():  # both sides are zero, but for rounding
                 equal |= seen
             holds = equal if sign == "=" else np.where(equal, sign in ("<=", ">="), _ORDER[sign](a, b))
         return seen, seen & holds
@@ -138,6 +138,12 @@ class Screen:
             if holds[part].sum() >= max(3, 0.9 * seen[part].sum()):
                 return Look.TRUE
         return Look.MIXED if holds.sum() > 0.22 * seen.sum() else Look.FALSE
+
+    def is_convincing(self, left: Node, right: Node) -> bool:
+        """Do the sides agree at so many points that one of thousands of guesses would not?"""
+        seen, holds = self.compare(left, "=", right)
+        part = POSITIVE if seen[POSITIVE].sum() > 3 else WHOLE
+        return holds[part].sum() >= max(4, 0.9 * seen[part].sum())
 
     def value(self, node: Node, scope: Scope) -> Array:
         if scope:

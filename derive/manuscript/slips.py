@@ -60,10 +60,8 @@ def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:
     elif not (is_argument or isinstance(parent, tree.Neg | tree.Mul) or isinstance(node, tree.Items)):
         yield tree.Neg(node)
     if isinstance(node, tree.Number):
-        vanishing = isinstance(parent, tree.Add | tree.Neg) or (is_exponent and inside)
-        for digits in _near(node.digits):
-            if not (vanishing and float(digits) == is_exponent):
-                yield tree.Number(digits)
+        barred = [] if isinstance(parent, tree.Items | None) else [0, is_exponent and inside]
+        yield from (tree.Number(x) for x in _near(node.digits) if float(x) not in barred)
     elif isinstance(node, tree.Name | tree.Add) and not inside:
         if not isinstance(parent, tree.Pow | tree.Items | None):
             yield tree.Pow(node, _TWO)

@@ -13,9 +13,9 @@ from derive.manuscript.ranges import ONE, ZERO, Range, domain, relation
 from derive.manuscript.results import Step
 from derive.manuscript.screen import POSITIVE, Look, Screen, counting_names
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.notation.tex.shapes import bound_by, free_names, replaced
+from derive.notation.tex.shapes import variable_of, free_names, replaced
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict, budget, kernel, verify
 from derive.proof.declarations import Declarations
 
 
@@ -52,7 +52,7 @@ class Trial:
     def linear(self, claim: Claim, moments: bool = True, integrals: bool = False) -> Claim:
         """The claim for `verify`, with moments expanded and integrals formal if so asked."""
         parts = list(claim.parts())
-        variables = {bound_by(part) for part in parts} | {
+        variables = {variable_of(part) for part in parts} | {
             tree.Name(name)
             for part in parts
             if isinstance(part, tree.Call) and part.function == "Derivative"
@@ -85,6 +85,19 @@ class Trial:
     def look(self, claim: Claim, moments: bool = True) -> Look:
         linear = self.for_screen(claim, moments)
         return self.screen(linear).look(*linear)
+
+    def is_convincing(self, claim: Claim) -> bool:
+        linear = self.for_screen(claim)
+        return self.screen(linear).is_convincing(*linear.sides)
+
+    def where_defined(self, linear: Claim, more: Range) -> bool:
+        """Is it an identity wherever both sides have a value? `verify` asks that they always do."""
+        with suppress(InputError, budget.OutOfTime, budget.TooLarge), budget.time_limit(self.timeout):
+            difference = to_sympy(linear.left) - to_sympy(linear.right)
+            facts = with_range(self.facts, more)
+            is_finite = not difference.has(sympy.nan, sympy.zoo) and not facts.is_contradictory()
+            return linear.sign == "=" and is_finite and kernel.is_zero(difference, facts)
+        return False
 
     def verify(self, linear: Claim, more: Range = Range()) -> Verdict:  # noqa: B008
         try:
@@ -123,6 +136,8 @@ class Trial:
             for positive, more in self.ranges(form):
                 verdict = self.verify(_made_positive(form, positive), more)
                 step = as_step(verdict, [*notes, *self.described(positive, more)])
+                if verdict.status != "proved" and "undefined" in verdict.reason and self.where_defined(_made_positive(form, positive), more):
+                    return Step("proved", conditions=[*notes, *self.described(positive, more), "both sides are defined"])
                 if verdict.status in ("proved", "tested"):
                     best = best if best and best.status == verdict.status else step
                     break

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from derive.notation import tree
-from derive.notation.tex.shapes import free_names, product, total
+from derive.notation.tex.shapes import free_names, product, total, variable_of
 from derive.notation.tex.symbols import letters_in, name_of, read_symbol, starts_symbol
 from derive.notation.tex.tokens import Token, Tokens, Unreadable, flattened, spelled, split
 from derive.notation.tree import Node
@@ -22,9 +22,10 @@ def series(parser: "Parser") -> Node:
     ranges = _ranges(parser, *parser.scripts())
     names = [index.text for index, _ in ranges]
     parser.attempt.indices += names
-    body = _reach(parser, parser.signed(parser.term), names)
+    first = _up_to_a_dot(parser, names) if function == "Product" else None
+    body = first or _reach(parser, parser.signed(parser.term), names)
     del parser.attempt.indices[-len(names) :]
-    body, after = _trimmed(parser, body, names, function)
+    body, after = (body, []) if first else _trimmed(parser, body, names, sign)
     for index, limits in reversed(ranges):
         body = tree.Call(function, (body, tree.Items((index, *limits))), at=sign.at)
     return product([body, *after])
@@ -83,25 +84,28 @@ def _reach(parser: "Parser", first: Node, names: list[str]) -> Node:
     return total(terms)
 
 
-def _trimmed(
-    parser: "Parser", body: Node, names: list[str], function: str
-) -> tuple[Node, list[Node]]:
+def _up_to_a_dot(parser: "Parser", names: list[str]) -> Node | None:
+    r"""In a manuscript, a product may end at the first \cdot after its index is last used."""
+    term = split(parser.tokens[parser.position :], "+", "-")[0]
+    dots = [i for i, token in enumerate(term) if token.text == r"\cdot"]
+    end = next((i for i in dots if set(letters_in(term[i:])).isdisjoint(names)), None)
+    if end is None or not parser.context.opaque or not parser.usually():
+        return None
+    parser.position += end
+    return parser.read(term[:end])
+
+
+def _trimmed(parser: "Parser", body: Node, names: list[str], sign: Token) -> tuple[Node, list[Node]]:
     """Split off last factors that lack the index. To a product it matters where they belong."""
-    factors, after = list(body.factors) if isinstance(body, tree.Mul) else [body], []
-    while len(factors) > 1 and free_names(factors[-1]).isdisjoint(names):
-        last = factors[-1]
-        is_series = any(
-            isinstance(part, tree.Call) and part.function == function for part in tree.walk(last)
-        )
-        if function == "Sum" and not (is_series and parser.context.opaque):
-            break
-        key = (last.at, len(factors), *names)
-        if function == "Product" and parser.usually(key, by_convention=True) != (
-            is_series and parser.context.opaque
-        ):
-            break
-        after.insert(0, factors.pop())
-    return product(factors), after
+    factors = list(body.factors) if isinstance(body, tree.Mul) else [body]
+    end = 1 + max(i for i, x in enumerate(factors) if not (i and free_names(x).isdisjoint(names)))
+    if end == len(factors) or not parser.context.opaque:
+        return body, []
+    series = [i for i, x in enumerate(factors) if i >= end and variable_of(x)]
+    if sign.text == r"\prod" and not parser.usually(("reach", sign.at), by_convention=True):
+        return product(factors[:end]), factors[end:]
+    end = series[0] if series else len(factors)
+    return product(factors[:end]), factors[end:]
 
 
 def integral(parser: "Parser") -> Node:
@@ -133,6 +137,8 @@ def integral(parser: "Parser") -> Node:
         limits = (tree.Text(spelled([*below, *above])),)
     elif below or above:
         raise Unreadable(sign.at, "write both limits of this integral")
+    elif parser.context.opaque:
+        limits = (tree.Text(f"every {variable.text}"),)
     else:
         return tree.Call("Integral", (body, variable), at=sign.at)
     return tree.Call("Integral", (body, tree.Items((variable, *limits))), at=sign.at)

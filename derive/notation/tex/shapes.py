@@ -16,7 +16,7 @@ def product(factors: list[Node]) -> Node:
     return tree.Mul(tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]
 
 
-def bound_by(node: Node) -> Node | None:
+def variable_of(node: Node) -> Node | None:
     """The variable of a sum, product, definite integral, limit or substitution."""
     match node:
         case tree.Call("Sum" | "Product" | "Integral", (_, tree.Items((variable, *_)))):
@@ -33,7 +33,7 @@ def free_names(node: Node) -> set[str]:
             return {text}
         case tree.Apply(_, parts) | tree.Index(_, parts):
             return set().union(*map(free_names, parts))
-        case tree.Call(_, (body, *rest)) if isinstance(variable := bound_by(node), tree.Name):
+        case tree.Call(_, (body, *rest)) if isinstance(variable := variable_of(node), tree.Name):
             limits = rest[0].items[1:] if isinstance(rest[0], tree.Items) else rest[1:]
             return (free_names(body) - {variable.text}).union(*map(free_names, limits))
     return set().union(*map(free_names, tree.children(node)))
@@ -43,7 +43,7 @@ def replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
     """The tree with parts exchanged, but not a bound variable or the name of a function."""
     if node in changes:
         return changes[node]
-    if (variable := bound_by(node)) in changes:
+    if (variable := variable_of(node)) in changes:
         changes = {old: new for old, new in changes.items() if old != variable}
     match node:
         case tree.Apply(head, parts) | tree.Index(head, parts):
