@@ -25,7 +25,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Returns 0 if all is well, 1 if refuted, 2 for bad input, 3 if unproved."""
     try:
-        options = _parsed(list(sys.argv[1:] if arguments is None else arguments))
+        options = _parsed([*(sys.argv[1:] if arguments is None else arguments)])
         status = options.run(options)
         sys.stdout.flush()
         return status

@@ -1,6 +1,6 @@
 """A chain of equations or inequalities, each of which follows from the one before."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -115,9 +115,10 @@ class Equations(Chain):
         values = self.values(new)
         if clash := values.keys() & (names_in(self.line) | self.model.names):
             raise self.cannot(f"{min(clash)} is in use already. Choose a new name.")
-        sides = self._sides()
-        for name, value in values.items():
-            sides = _in_terms_of(sides, Symbol(name), to_sympy(value))
+        sides = sympy.Tuple(*self._sides(), *map(to_sympy, values.values()))
+        for i, name in enumerate(values, 2):  # later values are rewritten along with the sides
+            sides = _in_terms_of(sides, Symbol(name), sides[i], values.keys())
+        sides = sides[:2]
         if unused := values.keys() - {x.name for x in sides.free_symbols}:
             raise self.cannot(f"cannot write {plain(self.line)} in terms of {min(unused)}.")
         line = _equation(*map(from_sympy, _tidied(*sides)))
@@ -216,12 +217,12 @@ def _either(cases: list[Node]) -> Node:
     return tree.Logic("|", tuple(cases)) if len(cases) > 1 else cases[0]
 
 
-def _in_terms_of(sides: sympy.Tuple, z: Symbol, value: Expr) -> sympy.Tuple:
+def _in_terms_of(sides: sympy.Tuple, z: Symbol, value: Expr, new: Collection[str]) -> sympy.Tuple:
     """Put z for its value where that stands whole; else eliminate a symbol it is linear in."""
-    if (direct := sides.subs(value, z)).has(z) and not value.is_Add:
+    if (direct := sides.subs(value, z))[:2].has(z) and not value.is_Add:
         return direct
     for x in sorted(value.free_symbols, key=str):
-        if (line := linear(value - z, x)) and line[0].is_number:
+        if x.name not in new and (line := linear(value - z, x)) and line[0].is_number:
             return sides.subs(x, line[1])
     return direct
 

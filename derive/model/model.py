@@ -111,14 +111,14 @@ class Model(Scope):
         left = tree.Apply(named, tuple(map(tree.Name, parameters))) if parameters else named
         self.items += [exhibits.Statement(tree.Relation((left, body), ("=",)))] * show
 
-    def derive(self, name: str, start: Formula, assume: str = "") -> Any:
+    def derive(self, name: str, start: Formula, assume: str = "", *, show: bool = True) -> Any:
         """Start a result: a `Derivation` from a quantity, or `Equations` from a relation."""
         if name in self.results:
             raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
         node = self.read(start, assume)
         kind = Equations if isinstance(node, tree.Relation | tree.Logic) else Derivation
         self.results[name] = chain = kind(self, name, node, assume)
-        self.items.append(chain)
+        self.items += [chain] * show
         return chain
 
     def __getitem__(self, name: str) -> Chain:
