@@ -153,7 +153,8 @@ class _Search:
     def _start(self, found: Recurrence, region: Region) -> Form:
         """The value of n from which the recurrence never divides by zero."""
         n = found.n
-        starts = [variable(n) - plane for plane in found.starts if plane.slope(n) == 1]
+        planes = [plane for plane in found.starts if abs(plane.slope(n)) == 1]
+        starts = [variable(n) - plane * plane.slope(n) for plane in planes]
         for start in starts:
             if all(region.implies(start - other) for other in starts):
                 self.edges += [variable(n) - other for other in starts if other != start]

@@ -80,7 +80,8 @@ def _remainder(
     """The claim less a finite multiple of the hypothesis, chosen to remove one marked binder."""
     field = Field(binders)
     whole, zero = field(claim), field(hypothesis)
-    for mark in binders:
+    deepest = max(map(_depth, binders.values()))  # removing one of these makes the search end
+    for mark in (mark for mark, binder in binders.items() if _depth(binder) == deepest):
         hidden = any(atom.has(mark) for atom in field.atoms if atom != mark)
         below = field.fraction(whole.denominator * zero.denominator)
         if zero.degree(mark) == 1 and below.degree(mark) == 0 and not hidden:
@@ -90,6 +91,10 @@ def _remainder(
             if kernel.is_defined(multiple, facts) and kernel.is_defined(step, facts):
                 return step
     return None
+
+
+def _depth(binder: Expr) -> int:
+    return 1 + max(map(_depth, exposed(opened(binder)[0])), default=0)
 
 
 def _grown(binder: Expr, mark: Dummy, n: Symbol) -> Expr:

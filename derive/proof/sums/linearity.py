@@ -6,14 +6,14 @@ linearity can show to be equal then hold the same sums.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import sympy
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import fresh, opened, substitute
 from derive.proof.normal import simplify
-from derive.proof.rational import Field, RationalFunction
+from derive.proof.rational import Field, RationalFunction, factor
 from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
@@ -48,7 +48,19 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
         kernel.is_defined(p.weight * total(p.monomial, k, p.low, p.high), facts) for p in every
     ):
         return None
-    return [Add(*(p.weight * _cut_to_share(p, every, k, facts) for p in group)) for group in parts]
+    return [
+        _collected((part.weight, _cut_to_share(part, every, k, facts)) for part in group)
+        for group in parts
+    ]
+
+
+def _collected(pairs: Iterable[tuple[Expr, Expr]]) -> Expr:
+    """The total of weight * value, with one weight for each term that the values hold."""
+    weights: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
+    for weight, value in pairs:
+        for term, count in value.as_coefficients_dict().items():
+            weights[term] += weight * count
+    return Add(*(factor(weight) * term for term, weight in weights.items()))
 
 
 def _spread(
@@ -76,9 +88,9 @@ def _spread(
 
 def _varying_part(polynomial: RationalFunction, varying: list[Expr]) -> RationalFunction:
     field, result = polynomial.field, polynomial.field.constant(1)
-    for factor, power in polynomial.factors()[1]:
-        if not set(varying).isdisjoint(field.fraction(factor).atoms()):
-            result *= field.fraction(factor) ** power
+    for part, power in polynomial.factors()[1]:
+        if not set(varying).isdisjoint(field.fraction(part).atoms()):
+            result *= field.fraction(part) ** power
     return result
 
 
@@ -130,15 +142,15 @@ def _anchored(part: Part, k: Symbol, facts: Assumptions) -> list[Part]:
             )
             moved = substitute(part.monomial, {k: slope * (k - rest)})
             options.append(Part(part.weight, moved, *ends))
-    best = min(options, key=lambda option: order(_opaque_part(option.monomial)), default=part)
+    best = min(options, key=lambda option: order(_opaque_part(option.monomial, k)), default=part)
     if best == part:
         return [part]
     (spread,) = _spread([best.monomial], k, best.low, best.high, facts)
     return [new._replace(weight=new.weight * part.weight) for new in spread]
 
 
-def _opaque_part(monomial: Expr) -> Expr:
-    return Mul(*(f for f in Mul.make_args(monomial) if not f.is_rational_function()))
+def _opaque_part(monomial: Expr, k: Symbol) -> Expr:
+    return Mul(*(f for f in Mul.make_args(monomial) if not f.is_rational_function(k)))
 
 
 def _anchors(monomial: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
