@@ -41,7 +41,11 @@ class Evaluator:
 
     def double(self, *values: Any, work: float = WORK) -> float:
         """The correctly rounded value, or nan if there is no real one or it is out of reach."""
-        return float(self._refine(values, Frame(work), 96, _rounds_one_way))
+        return float(self.rounded(*values, work=work))
+
+    def rounded(self, *values: Any, work: float = WORK) -> Value:
+        """The value, just accurately enough to say which double is nearest."""
+        return self._refine(values, Frame(work), 96, _rounds_one_way)
 
     def value(
         self, *values: Any, digits: int = 17, work: float = WORK, deadline: float | None = None

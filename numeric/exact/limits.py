@@ -90,12 +90,14 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
     try:
         rows = [[sample(size, offset) for offset in OFFSETS[:2]] for size in sizes]
         target = point(frame)
-        x = side * REMOTE if isinstance(target, Infinity) else target + side / REMOTE
-        remote = body.remotely(frame, x)
+        remote, beyond = (
+            body.remotely(frame, side * x if isinstance(target, Infinity) else target + side / x)
+            for x in (REMOTE, REMOTE * REMOTE)
+        )
         value = _settled(frame, rows)
         if value is not None and (remote is None or (remote - value).contains(0)):
             return value
-        if (infinity := _infinite(rows)) and not has_fallen(remote, rows[-1][0]):
+        if (infinity := _infinite(rows)) and _still_grows(remote, beyond, rows[-1][0]):
             return infinity
         spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
         whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(6)]
@@ -105,9 +107,17 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
         raise Unknown(f"near the point of a limit, {error}") from error
     # sin(pi n) oscillates over the reals but not over the integers, which the author may mean.
     is_sequence = isinstance(target, Infinity) and not _spread(whole) > epsilon(20)
-    if spreads[-1] > spreads[0] / 2 > epsilon(20) and _changes_course(rows) and not is_sequence:
+    persists = spreads[-1] > spreads[0] / 2 > epsilon(20) and not has_fallen(remote, spreads[-1])
+    if persists and _changes_course(rows) and not is_sequence:
         raise Diverges("a function oscillates near the point of a limit")
     raise Unknown("a limit is approached too slowly, if at all")
+
+
+def _still_grows(remote: Number | None, beyond: Number | None, earlier: Number) -> bool:
+    """Whether two remote values, as far as they say anything, go on rising."""
+    if remote is None or beyond is None or has_fallen(remote, earlier):
+        return not has_fallen(remote, earlier)
+    return beyond.rel_accuracy_bits() < 16 or bool(abs(beyond) > abs(remote))
 
 
 def _spread(values: Sequence[Number]) -> arb:

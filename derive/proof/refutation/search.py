@@ -28,7 +28,11 @@ SIMPLEST = [fmpq(x) for x in "1 2 0 3 1/2 -1 -2 1/3 4 5 1/4 3/2 2/3 -1/2 -3 1/10
 
 
 class Search:
-    """The search for a counterexample to `lhs relation rhs`, and a tally of where it held."""
+    """The search for a counterexample to `lhs relation rhs`, and a tally of where it held.
+
+    A counterexample avoids the zeros of `divisors`. It gives values to the symbols of the sides,
+    to `symbols`, and to those that the facts tie to either.
+    """
 
     def __init__(
         self,
@@ -38,8 +42,9 @@ class Search:
         facts: Assumptions,
         divisors: Iterable[Expr] = (),
         deadline: float | None = None,
+        symbols: Iterable[Basic] = (),
     ) -> None:
-        self.region = Region([lhs, rhs], facts, divisors)
+        self.region = Region([lhs, rhs, *symbols], facts, divisors)
         sides = [facts.eliminate(side) for side in (lhs, rhs)]
         self.sampler = Sampler(self.region, sides)
         self.comparison = Comparison(sides[0], relation, sides[1], deadline)
@@ -70,6 +75,16 @@ class Search:
             return "No point was found that meets the assumptions."
         remark = TIED if self._remarks[TIED] else self._remarks.most_common(1)[0][0]
         return f"It could not be tested numerically: {remark}."
+
+    def has_allowed_point(self) -> bool:
+        """Whether some point is found that meets the facts and avoids the divisors."""
+        if self._agreements:
+            return True
+        points = (self.sampler.draw(style) for style in 8 * (MODERATE + EXTREME))
+        try:
+            return any(point and self.region.allows_samples(point) for point in points)
+        except NumericError:
+            return False
 
     def quick(self) -> Counterexample | None:
         """Try a few small points, if that is cheap."""
