@@ -13,6 +13,7 @@ from numeric.errors import NumericError
 COMMANDS = [
     "list",
     "show",
+    "verify",
     "check",
 ]
 

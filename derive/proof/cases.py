@@ -24,9 +24,6 @@ class Case:
     relations: tuple[Boolean, ...]
     integers: tuple[Symbol, ...] = ()
 
-    def __str__(self) -> str:
-        return " and ".join(map(notation.plain, self.relations))
-
     def restrict(self, facts: Assumptions) -> Assumptions:
         """The facts in this case."""
         return facts.assuming(*self.relations, integers=self.integers)

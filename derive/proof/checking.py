@@ -1,67 +1,83 @@
 """The public face of the prover: verify, assert_equal and closed_form."""
 
-from contextlib import suppress
+from numbers import Real
 
 import sympy
 from sympy import Expr
 
 from derive import notation
-from derive.errors import FalseStep
-from derive.notation import Formula
-from derive.proof import budget, kernel
+from derive.errors import FalseStep, InputError
+from derive.notation import Formula, Node
+from derive.proof import budget
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
-from derive.proof.claims import Claim, claims_in, read_sides, with_integer_limits
-from derive.proof.normal import simplify
+from derive.proof.claims import claims_in, read_sides
+from derive.proof.deciding import decide, find_closed_form
 from derive.proof.verdict import Verdict
+
+# Work is cut off a little early, so that reporting fits within the time limit too.
+_USABLE_SHARE = 0.9
 
 
 def verify(
     lhs: Formula, rhs: Formula | None = None, assume: str | Assumptions = "", *, timeout: float = 10
 ) -> Verdict:
-    """Prove or refute `lhs = rhs`, or a whole relation such as "A <= B", within `timeout` seconds."""
-    with budget.time_limit(timeout):
-        nodes, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
-        return Verdict.combine(_decide(claim, facts) for claim in claims_in(nodes))
+    """Prove or refute `lhs = rhs`, or one whole relation such as "A <= B".
 
-
-def _decide(claim: Claim, facts: Assumptions) -> Verdict:
-    facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
-    with budget.collecting_notes() as notes, suppress(budget.OutOfTime):
-        doubtful = [d for d in claim.divisors if not facts.is_nonzero(d)]
-        facts = facts.assuming(*(sympy.Ne(d, 0, evaluate=False) for d in doubtful))
-        if claim.sign == "=" and not facts.is_contradictory():
-            proof = kernel.prove_zero(claim.left - claim.right, facts, claim.binders)
-            if proof and all(
-                kernel.is_defined(p, facts) for p in (claim.left, claim.right, *claim.parts)
-            ):
-                return Verdict(
-                    "proved", "", [f"{notation.plain(d)} != 0" for d in doubtful], steps=proof.steps
-                )
-    return Verdict("undecided", " ".join(notes))
+    >>> verify("(1 - r^2)/(1 - r)", "1 + r").conditions
+    ['r != 1']
+    """
+    return _verified(lhs, rhs, assume, timeout)[0]
 
 
 def assert_equal(
     lhs: Formula,
-    rhs: Formula,
+    rhs: Formula | None = None,
     assume: str | Assumptions = "",
     *,
     allow_tested: bool = False,
     timeout: float = 10,
 ) -> None:
-    """Raise unless the sides are proved equal."""
-    verdict = verify(lhs, rhs, assume, timeout=timeout)
-    if verdict.status != "proved" and not (allow_tested and verdict.status == "tested"):
-        raise FalseStep(str(verdict))
+    """Fail a test unless the two sides are proved equal, or at least tested if that is allowed."""
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    verdict, sides = _verified(lhs, rhs, assume, timeout)
+    if verdict.status == "proved" or (allow_tested and verdict.status == "tested"):
+        return
+    claim = "      " + "\n    = ".join(map(notation.plain, sides))
+    if verdict.status == "refuted":
+        raise FalseStep(f"This is false.\n\n{claim}\n\n{verdict.reason}")
+    hint = "\nTo accept that, pass allow_tested=True." if verdict.status == "tested" else ""
+    raise AssertionError(f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}")
 
 
-def closed_form(expr: Formula, assume: str | Assumptions = "") -> tuple[Expr, Verdict]:
-    """An expression with its sums, integrals, limits and derivatives evaluated, and the proof."""
-    (node,), facts = read_sides([expr], assume)
-    value = notation.to_sympy(node)
-    facts = with_integer_limits(facts, value)
-    found = kernel.evaluate(value, facts)
-    if found.value.has(*BINDERS):
-        return value, Verdict("undecided", "No closed form was found.")
-    conditions = [f"{notation.plain(d)} != 0" for d in found.nonzero]
-    return simplify(found.value, facts), Verdict("proved", "", conditions, steps=found.steps)
+def closed_form(
+    expr: Formula, assume: str | Assumptions = "", *, timeout: float = 10
+) -> tuple[Expr, Verdict]:
+    """A formula with its sums, integrals, limits and derivatives evaluated, and the proof.
+
+    If none is found, the formula comes back as it was and the verdict is "undecided".
+    """
+    with budget.time_limit(_usable(timeout)):
+        (node,), facts = read_sides([expr], assume)
+        whole = notation.to_sympy(node)
+        found = [find_closed_form(claim, facts) for claim in claims_in([node, node])]
+    values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
+    return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
+
+
+def _verified(
+    lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
+) -> tuple[Verdict, list[Node]]:
+    with budget.time_limit(_usable(timeout)):
+        sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
+        verdicts = []
+        for claim in claims_in(sides):
+            verdicts.append(decide(claim, facts))
+            if verdicts[-1].status == "refuted":
+                break
+        return Verdict.combine(verdicts), sides
+
+
+def _usable(timeout: float) -> float:
+    if not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
+    return _USABLE_SHARE * timeout

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import sympy
 from sympy import Basic, Expr, Product, Sum
@@ -30,6 +30,7 @@ class Claim:
     divisors: tuple[Expr, ...] = ()  # as written: their zeros are excused
     parts: tuple[Expr, ...] = ()  # these must be defined, though they may have cancelled
     binders: tuple[Expr, ...] = ()  # and these must exist
+    place: str = ""  # which entry of a matrix, to begin a reason with
 
 
 def read_sides(
@@ -86,8 +87,9 @@ def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
         raise InputError(
             f"Matrices can be claimed equal, but `{sign}` is ambiguous. Compare their entries."
         )
-    for x, y in zip(a, b):
-        yield Claim(x, sign, y, divisors, parts, binders)
+    for i, j in product(*map(range, a.shape)):
+        place = f"Row {i + 1}, column {j + 1}: "
+        yield Claim(a[i, j], sign, b[i, j], divisors, parts, binders, place)
 
 
 def value_of(node: Node) -> Expr:

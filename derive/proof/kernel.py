@@ -5,28 +5,32 @@
 must also be shown to exist.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import TypeVar
 
 import sympy
 from sympy import Basic, Expr, Piecewise, Product, Sum
 
 from derive import notation
-from derive.proof import budget, cases, methods, vanishing
+from derive.proof import budget, cases, methods, monotony, vanishing
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened, outermost
 from derive.proof.domain import is_defined
-from derive.proof.normal import NormalForm
-from derive.proof.order.conditions import pieces
+from derive.proof.normal import NormalForm, simplify
+from derive.proof.order.conditions import Possible, pieces
+from derive.proof.order.feasibility import ZERO
+from derive.proof.rational import RationalFunction
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.steps import Evaluation, Proof, Step
 
-__all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_zero"]
+__all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
 
 T = TypeVar("T")
 MAX_CASES = 400
 MAX_DEPTH = 12
+MAX_DERIVATIVES = 4
 
 
 def is_zero(expr: Expr, facts: Assumptions) -> bool:
@@ -34,65 +38,88 @@ def is_zero(expr: Expr, facts: Assumptions) -> bool:
     return prove_zero(expr, facts) is not None
 
 
-def prove_zero(expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()) -> Proof | None:
-    """A proof that an expression is zero, and that its binders and the `cancelled` ones exist."""
-    return _attempt(_Search().prove, sympy.S(expr), cancelled, facts, 0)
+def prove_zero(expr: Expr, facts: Assumptions) -> Proof | None:
+    """A proof that an expression is zero."""
+    return prove_sign(expr, ZERO, facts)
 
 
-@dataclass
+def prove_sign(
+    expr: Expr, goal: Possible, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
+) -> Proof | None:
+    """A proof that the sign is among `goal`, and that the binders, even `cancelled` ones, exist."""
+    return _attempt(_Search(goal, count()).prove, sympy.S(expr), facts, cancelled)
+
+
+@dataclass(frozen=True)
 class _Search:
-    cases_left: int = MAX_CASES
+    goal: Possible
+    counter: Iterator[int]  # of the cases and lemmas, which share one budget
+    depth: int = 0
+    derivatives: int = 0
 
-    def prove(
-        self, expr: Expr, needed: tuple[Expr, ...], facts: Assumptions, depth: int
-    ) -> Proof | None:
+    def prove(self, expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()) -> Proof | None:
         budget.check()
-        original, expr = expr, facts.eliminate(expr)
-        # Substitution may cancel a binder, or multiply it by zero.
-        if expr is not original:
-            needed = (*needed, *outermost(original))
-        present = outermost(expr)
-        absent = [b for b in map(facts.eliminate, dict.fromkeys(needed)) if b not in present]
+        if next(self.counter) > MAX_CASES or self.depth > MAX_DEPTH:
+            raise budget.TooLarge("There are too many cases.")
+        # Substitution may cancel a binder too, or multiply it by zero.
+        needed, expr = [*cancelled, *outermost(expr)], facts.eliminate(expr)
+        absent = [binder for binder in map(facts.eliminate, needed) if not expr.has(binder)]
         if not all(exists(binder, facts) for binder in absent):
             return None
-        if proof := _as_a_whole(expr, facts, (Sum, Product)):
+        if proof := self._as_a_whole(expr, facts, sums_only=True):
             return proof
         found = evaluate(expr, facts)
-        doubtful = [x for x in found.nonzero if not facts.is_nonzero(x)]
-        if doubtful:
-            return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts, depth)
-        proof = self._prove_evaluated(found.value, facts, depth)
-        if not proof and found.value != expr:
-            proof = _as_a_whole(found.value, facts, (Sum, Product))
-        if proof := proof or _as_a_whole(found.value, facts, None):
-            return Proof((*found.steps, *proof.steps))
-        return None
+        if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
+            return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
+        proof = self._by_normal_form(found.value, facts) or self._as_a_whole(found.value, facts, tried=expr)
+        return Proof((*found.steps, *proof.steps)) if proof else None
 
-    def _prove_evaluated(self, expr: Expr, facts: Assumptions, depth: int) -> Proof | None:
+    def _by_normal_form(self, expr: Expr, facts: Assumptions) -> Proof | None:
         form = NormalForm(facts)
         if (value := _attempt(form.of, expr)) is None:
             return None
-        proof = Proof((Step("The two sides have the same normal form"),)) if not value else None
-        proof = proof or _attempt(vanishing.prove, form, value, expr)
+        proof = self._by_sign(expr, form, value) if self.goal != ZERO else None
+        if not proof and 0 in self.goal:
+            proof = _attempt(vanishing.prove, form, value, expr)
         if proof and all(_exists_unevaluated(binder, facts) for binder in outermost(expr)):
             return proof
-        split = next(cases.splits(form, value), None)
-        return self._by_cases(split, expr, facts, depth) if split is not None else None
+        if (split := next(cases.splits(form, value), None)) is not None:
+            proof = _attempt(self._by_cases, split, expr, facts)
+            if proof:
+                return proof
+        if self.derivatives < MAX_DERIVATIVES and not expr.has(*BINDERS) and self.goal != ZERO:
+            return monotony.prove(expr, self.goal, facts, self._lemma)
+        return None
 
-    def _by_cases(
-        self, split: list[cases.Case], expr: Expr, facts: Assumptions, depth: int
-    ) -> Proof | None:
+    def _by_sign(self, expr: Expr, form: NormalForm, value: RationalFunction) -> Proof | None:
+        for shown in (expr, value.expr(), simplify(expr, form.facts)):
+            if form.facts.signs(shown) <= self.goal:
+                return Proof((Step("The assumptions fix the sign of the difference", None, shown),))
+        return None
+
+    def _lemma(self, expr: Expr, goal: Possible, facts: Assumptions) -> Proof | None:
+        return replace(self, goal=goal, derivatives=self.derivatives + 1).prove(expr, facts)
+
+    def _by_cases(self, split: list[cases.Case], expr: Expr, facts: Assumptions) -> Proof | None:
         steps: list[Step] = []
         for case in split:
-            self.cases_left -= 1
-            if self.cases_left < 0 or depth >= MAX_DEPTH:
-                raise budget.TooLarge("There are too many cases.")
             if (narrower := case.restrict(facts)).is_contradictory():
                 continue
-            if not (proof := self.prove(expr, (), narrower, depth + 1)):
+            if not (proof := replace(self, depth=self.depth + 1).prove(expr, narrower)):
                 return None
-            steps += [Step(f"Where {case}: {s.reason}", s.left, s.right) for s in proof.steps]
-        return Proof(tuple(steps))
+            steps += [replace(step, cases=(*case.relations, *step.cases)) for step in proof.steps]
+        return Proof(tuple(steps) or (Step("No point is allowed"),))
+
+    def _as_a_whole(
+        self, expr: Expr, facts: Assumptions, sums_only: bool = False, tried: Expr | None = None
+    ) -> Proof | None:
+        """The methods for sums go first: checking a closed form is easier than finding one."""
+        for kinds, name in methods.WHOLE if 0 in self.goal else ():
+            kinds = kinds if isinstance(kinds, tuple) else (kinds,)
+            skipped = expr == tried if kinds[0] in (Sum, Product) else sums_only
+            if not skipped and expr.has(*kinds) and (proof := _attempt(methods.load(name), expr, facts)):
+                return proof
+        return None
 
 
 def _attempt(method: Callable[..., T | None], *arguments: object) -> T | None:
@@ -103,16 +130,6 @@ def _attempt(method: Callable[..., T | None], *arguments: object) -> T | None:
         budget.missing(str(reason))
     except ZeroDivisionError:
         budget.missing("A part of the claim is undefined at an allowed point.")
-    return None
-
-
-def _as_a_whole(expr: Expr, facts: Assumptions, early: tuple[type, ...] | None) -> Proof | None:
-    """Try the methods for the `early` classes, or else all the others."""
-    for kinds, name in methods.WHOLE:
-        kinds = kinds if isinstance(kinds, tuple) else (kinds,)
-        if (kinds[0] in (Sum, Product)) == (early is not None) and expr.has(*kinds):
-            if proof := _attempt(methods.load(name), expr, facts):
-                return proof
     return None
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from derive import notation
 
@@ -14,10 +15,12 @@ class Step:
     reason: str
     left: Expr | None = None
     right: Expr | None = None
+    cases: tuple[Boolean, ...] = ()  # where it applies
 
     def __str__(self) -> str:
         sides = [notation.plain(side) for side in (self.left, self.right) if side is not None]
-        return f"{self.reason}: {' = '.join(sides)}" if sides else self.reason
+        where = f"[{', '.join(map(notation.plain, self.cases))}] " if self.cases else ""
+        return where + (f"{self.reason}: {' = '.join(sides)}" if sides else self.reason)
 
 
 @dataclass(frozen=True)

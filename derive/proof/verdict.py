@@ -40,7 +40,8 @@ class Verdict:
 
     def explain(self) -> str:
         """The status and its reason, then the proof step by step."""
-        lines = [f"  {number}. {step}" for number, step in enumerate(self.steps, 1)]
+        told = [f"{step}." for step in self.steps] == [self.reason]
+        lines = [f"  {n}. {step}" for n, step in enumerate(() if told else self.steps, 1)]
         return "\n".join([str(self), *lines])
 
     @staticmethod

@@ -1,0 +1,223 @@
+"""From a claim to its verdict: a quick search, then proof, then a thorough search."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+import sympy
+from sympy import Derivative, Expr
+
+from derive import notation
+from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS
+from derive.proof.claims import Claim, with_integer_limits
+from derive.proof.divisors import Excuses, excuse
+from derive.proof.normal import simplify
+from derive.proof.order.conditions import SIGNS
+from derive.proof.order.signs import NOT_FINITE
+from derive.proof.rational import Field
+from derive.proof.refutation import Counterexample, Search
+from derive.proof.steps import Proof, Step
+from derive.proof.verdict import Verdict
+
+T = TypeVar("T")
+PROOF_SHARE = 0.6  # of the time; the rest is kept for the search
+_OUT_OF_TIME = "The time ran out before a proof was found; a longer timeout may help."
+# What SymPy raises on an expression that it cannot handle. Such an attempt proves nothing.
+_SYMPY_FAILURES = (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError)
+
+
+def decide(claim: Claim, facts: Assumptions) -> Verdict:
+    """The verdict on one claim about two numbers."""
+    facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
+    with budget.collecting_notes() as notes:
+        verdicts = [_guarded(_decide, reading, facts, notes) for reading in _readings(claim, facts)]
+    first, *others = (verdict or Verdict("undecided", " ".join(notes)) for verdict in verdicts)
+    if any(other.status != first.status for other in others):
+        return Verdict(
+            "undecided",
+            f"It is {first.status} if a derivative holds the other symbols fixed, and "
+            f"{others[0].status} if they follow the assumed equality. Substitute for them first.",
+        )
+    return replace(first, reason=claim.place + first.reason) if first.status != "proved" else first
+
+
+def _readings(claim: Claim, facts: Assumptions) -> Iterator[Claim]:
+    """With q = 1 - p, the derivative of p q by p may be meant as partial or as total."""
+    yield claim
+    sides = sympy.Tuple(claim.left, claim.right)
+    totals = {}
+    for derivative in sides.atoms(Derivative) if facts.equalities else ():
+        others = derivative.expr.free_symbols - set(derivative.variables)
+        solved = facts.solving_for(*others).solved
+        tied = {s: solved[s] for s in others & solved.keys() if solved[s].has(*derivative.variables)}
+        if tied:
+            totals[derivative] = Derivative(derivative.expr.subs(tied), *derivative.variable_count)
+    if totals:
+        yield replace(claim, left=claim.left.xreplace(totals), right=claim.right.xreplace(totals))
+
+
+def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+    try:
+        return attempt(*arguments)
+    except budget.OutOfTime:
+        budget.missing(_OUT_OF_TIME)
+    except budget.TooLarge as reason:
+        budget.missing(str(reason))
+    except _SYMPY_FAILURES as error:
+        budget.missing(f"An attempt stopped on {type(error).__name__}: {str(error).strip():.120}.")
+    return None
+
+
+def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
+    excuses = excuse(claim.divisors, facts)
+    if excuses.impossible:
+        return Verdict("undecided", excuses.impossible)
+    proof = _guarded(_by_arithmetic, claim, excuses.facts)
+    if proof and not excuses.conditions:
+        return _proved(proof, excuses)
+    search = _search(claim, facts)
+    if not proof:
+        if found := search.quick():
+            return _refuted(found)
+        with budget.time_limit(PROOF_SHARE * budget.remaining()):
+            proof = _guarded(_prove, claim, excuses.facts)
+    if proof and (not excuses.conditions or search.has_allowed_point()):
+        return _proved(proof, excuses)
+    if proof:
+        return Verdict("undecided", f"No allowed point was found with {' and '.join(excuses.conditions)}.")
+    if claim.binders:
+        with budget.time_limit(PROOF_SHARE * budget.remaining()):
+            if refuted := _guarded(_refute_closed_forms, claim, facts, excuses):
+                return refuted
+    if found := search.thorough():
+        return _refuted(found)
+    lacking = " ".join(notes[:3]) or "No proof method applies."
+    if search.is_tested:
+        points = f"{search.agreed} points" if search.agreed > 1 else "the one point"
+        return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
+    return Verdict("undecided", f"{lacking} {search.obstacle}")
+
+
+def _search(claim: Claim, facts: Assumptions) -> Search:
+    deadline = time.monotonic() + budget.remaining()
+    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline)
+
+
+def _proved(proof: Proof, excuses: Excuses) -> Verdict:
+    reason = proof.steps[0].reason if len(proof.steps) == 1 else f"The proof has {len(proof.steps)} steps"
+    return Verdict("proved", f"{reason}.", excuses.conditions, steps=proof.steps)
+
+
+def _refuted(found: Counterexample, remark: str = "") -> Verdict:
+    return Verdict("refuted", found.reason + remark, [], found.point, found.left, found.right)
+
+
+def _by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
+    """The commonest proof, which needs no search: the sides are one rational function."""
+    if claim.sign != "=" or claim.binders:
+        return None
+    field = Field()
+    with suppress(budget.TooLarge, ZeroDivisionError):
+        left, right = (field(facts.eliminate(side)) for side in (claim.left, claim.right))
+        if left == right and _is_defined(claim, facts):
+            return Proof((Step("The two sides are the same rational function"),))
+    return None
+
+
+def _prove(claim: Claim, facts: Assumptions) -> Proof | None:
+    sides = claim.left, claim.right
+    if any(side in NOT_FINITE for side in sides):
+        return _compare_with_infinity(claim, facts)
+    signs = SIGNS["==" if claim.sign == "=" else claim.sign]
+    proof = kernel.prove_sign(claim.left - claim.right, signs, facts, claim.binders)
+    if proof and claim.sign not in ("=", "!=") and not any(_is_real(side, facts) for side in sides):
+        budget.missing("The sides were not shown to be real.")
+        return None
+    return proof if proof and _is_defined(claim, facts) else None
+
+
+def _is_real(expr: Expr, facts: Assumptions) -> bool:
+    return facts.is_real(expr) or facts.is_real(simplify(kernel.evaluate(expr, facts).value, facts))
+
+
+def _is_defined(claim: Claim, facts: Assumptions) -> bool:
+    return all(_has_value(part, facts) for part in dict.fromkeys((*claim.parts, claim.left, claim.right)))
+
+
+def _has_value(expr: Expr, facts: Assumptions) -> bool:
+    if expr.has(*BINDERS):
+        with budget.collecting_notes():
+            if kernel.is_defined(expr, facts):
+                return True
+        found = kernel.evaluate(expr, facts)
+        expr = found.value if all(map(facts.is_nonzero, found.nonzero)) else expr
+    return kernel.is_defined(expr, facts)
+
+
+def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
+    """A limit or an integral may equal oo, and a real number is less than oo."""
+    found = [kernel.evaluate(facts.eliminate(side), facts) for side in (claim.left, claim.right)]
+    if not all(facts.is_nonzero(x) for side in found for x in side.nonzero):
+        return None
+    ranks = []
+    for side in found:
+        if side.value in (sympy.oo, -sympy.oo):
+            ranks.append(1 if side.value > 0 else -1)
+        elif facts.is_real(side.value) and kernel.is_defined(side.value, facts) and kernel.exists(side.value, facts):
+            ranks.append(0)
+        else:
+            return None
+    written = all(part in NOT_FINITE[:2] or part.has(*BINDERS) or kernel.is_defined(part, facts) for part in claim.parts)
+    holds = sympy.Rel(ranks[0], ranks[1], "==" if claim.sign == "=" else claim.sign)
+    return Proof((*found[0].steps, *found[1].steps, Step("Compare with infinity"))) if written and holds else None
+
+
+def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
+    """Search with proved closed forms in place of binders, which is faster and rigorous."""
+    sides = [facts.eliminate(side) for side in (claim.left, claim.right)]
+    left, right = (kernel.evaluate(side, excuses.facts) for side in sides)
+    if [left.value, right.value] == sides:
+        return None
+    divisors = (*claim.divisors, *left.nonzero, *right.nonzero)
+    reduced = replace(claim, left=left.value, right=right.value, divisors=divisors)
+    search = _search(reduced, facts)
+    if not (found := search.quick() or search.thorough()):
+        return None
+    remarks = [
+        f" The {name} side is {notation.plain(simplify(side.value, excuses.facts))}."
+        for name, side, before in zip(("left", "right"), (left, right), sides)
+        if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
+    ]
+    return _refuted(found, "".join(remarks))
+
+
+def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
+    """The left side of a claim with its binders evaluated, and the verdict that it is equal."""
+    facts = with_integer_limits(facts, claim.left, *claim.binders)
+    with budget.collecting_notes() as notes:
+        found = _guarded(_closed_form, claim, facts)
+    return found or (claim.left, Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]])))
+
+
+def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
+    excuses, expr = excuse(claim.divisors, facts), facts.eliminate(claim.left)
+    found = kernel.evaluate(expr, excuses.facts)
+    excuses = excuse((*claim.divisors, *found.nonzero), facts)
+    if excuses.impossible:
+        budget.missing(excuses.impossible)
+        return None
+    if found.value == expr and expr.has(*BINDERS):
+        return None
+    if found.value not in NOT_FINITE[:2]:
+        binders = sympy.Tuple(found.value, *(facts.eliminate(b) for b in claim.binders if not claim.left.has(b)))
+        if not (kernel.exists(binders, excuses.facts) and _is_defined(claim, excuses.facts)):
+            return None
+    value = simplify(found.value, excuses.facts)
+    if not kernel.is_defined(value, excuses.facts):
+        value = found.value
+    steps = (*found.steps, Step("Simplify", None, value)) if value != found.value or not found.steps else found.steps
+    return value, _proved(Proof(steps), excuses)

@@ -1,0 +1,75 @@
+"""The zeros of written divisors, which a proof excuses and a verdict lists."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import sympy
+from sympy import Expr
+
+from derive import notation
+from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.normal import NormalForm, simplify
+from derive.proof.rational import factor_list
+
+
+@dataclass(frozen=True)
+class Excuses:
+    """The facts with the divisors non-zero, and what that adds to them, as in "r != 1"."""
+
+    facts: Assumptions
+    conditions: list[str] = field(default_factory=list)
+    impossible: str = ""  # why no allowed point is left, if so
+
+
+def excuse(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
+    """Assume that some divisors are not zero."""
+    doubtful = [divisor for divisor in divisors if not facts.is_nonzero(divisor)]
+    if not doubtful:
+        return Excuses(facts)
+    assumed, conditions = list(doubtful), []
+    for divisor in doubtful:
+        found = kernel.evaluate(facts.eliminate(divisor), facts)
+        value = found.value if all(map(facts.is_nonzero, found.nonzero)) else divisor
+        if _is_zero(value, facts):
+            return Excuses(facts, impossible=f"It divides by {notation.plain(divisor):.200}, which is 0 at every allowed point.")
+        assumed.append(value)
+        if not facts.is_nonzero(simplify(value, facts)):
+            conditions += [_condition(f) for f in _factors(divisor) if not facts.is_nonzero(f)]
+    conditions = list(dict.fromkeys(conditions))
+    narrower = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in assumed))
+    if narrower.is_contradictory():
+        return Excuses(facts, impossible=f"No allowed point has {' and '.join(conditions)}.")
+    return Excuses(narrower, conditions)
+
+
+def _is_zero(divisor: Expr, facts: Assumptions) -> bool:
+    with suppress(budget.TooLarge, ZeroDivisionError):
+        return not NormalForm(facts).of(divisor)
+    return False
+
+
+def _factors(divisor: Expr) -> Iterator[Expr]:
+    """The factors that may vanish. A power or an absolute value vanishes with its base."""
+    try:
+        factors = [factor for factor, power in factor_list(divisor)[1] if power > 0]
+    except (budget.TooLarge, ZeroDivisionError):
+        factors = [divisor]
+    for factor in factors:
+        if isinstance(factor, sympy.Abs) or (factor.is_Pow and factor.exp.is_positive):
+            yield from _factors(factor.args[0])
+        else:
+            yield factor
+
+
+def _condition(factor: Expr) -> str:
+    """`r - 1` as "r != 1", `2*p - 1` as "p != 1/2", and `a - b` as "a != b"."""
+    constant, rest = factor.as_coeff_Add()
+    if rest.is_Add and constant == 0:
+        negative = sympy.Add(*(term for term in rest.args if term.could_extract_minus_sign()))
+        left, right = rest - negative, -negative
+    else:
+        scale, left = rest.as_coeff_Mul()
+        right = -constant / scale
+    return f"{notation.plain(left)} != {notation.plain(right)}"
