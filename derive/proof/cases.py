@@ -8,7 +8,6 @@ import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive import notation
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import fresh
 from derive.proof.normal import NormalForm

@@ -46,7 +46,9 @@ def assert_equal(
     if verdict.status == "refuted":
         raise FalseStep(f"This is false.\n\n{claim}\n\n{verdict.reason}")
     hint = "\nTo accept that, pass allow_tested=True." if verdict.status == "tested" else ""
-    raise AssertionError(f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}")
+    raise AssertionError(
+        f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}"
+    )
 
 
 def closed_form(

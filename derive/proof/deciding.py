@@ -35,7 +35,8 @@ def decide(claim: Claim, facts: Assumptions) -> Verdict:
     facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
     with budget.collecting_notes() as notes:
         verdicts = [_guarded(_decide, reading, facts, notes) for reading in _readings(claim, facts)]
-    first, *others = (verdict or Verdict("undecided", " ".join(notes)) for verdict in verdicts)
+    unfinished = Verdict("undecided", " ".join(notes[-3:]))
+    first, *others = (unfinished if verdict is None else verdict for verdict in verdicts)
     if any(other.status != first.status for other in others):
         return Verdict(
             "undecided",
@@ -53,7 +54,9 @@ def _readings(claim: Claim, facts: Assumptions) -> Iterator[Claim]:
     for derivative in sides.atoms(Derivative) if facts.equalities else ():
         others = derivative.expr.free_symbols - set(derivative.variables)
         solved = facts.solving_for(*others).solved
-        tied = {s: solved[s] for s in others & solved.keys() if solved[s].has(*derivative.variables)}
+        tied = {
+            s: solved[s] for s in others & solved.keys() if solved[s].has(*derivative.variables)
+        }
         if tied:
             totals[derivative] = Derivative(derivative.expr.subs(tied), *derivative.variable_count)
     if totals:
@@ -88,10 +91,12 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     if proof and (not excuses.conditions or search.has_allowed_point()):
         return _proved(proof, excuses)
     if proof:
-        return Verdict("undecided", f"No allowed point was found with {' and '.join(excuses.conditions)}.")
+        return Verdict(
+            "undecided", f"No allowed point was found with {' and '.join(excuses.conditions)}."
+        )
     if claim.binders:
         with budget.time_limit(PROOF_SHARE * budget.remaining()):
-            if refuted := _guarded(_refute_closed_forms, claim, facts, excuses):
+            if (refuted := _guarded(_refute_closed_forms, claim, facts, excuses)) is not None:
                 return refuted
     if found := search.thorough():
         return _refuted(found)
@@ -108,7 +113,11 @@ def _search(claim: Claim, facts: Assumptions) -> Search:
 
 
 def _proved(proof: Proof, excuses: Excuses) -> Verdict:
-    reason = proof.steps[0].reason if len(proof.steps) == 1 else f"The proof has {len(proof.steps)} steps"
+    reason = (
+        proof.steps[0].reason
+        if len(proof.steps) == 1
+        else f"The proof has {len(proof.steps)} steps"
+    )
     return Verdict("proved", f"{reason}.", excuses.conditions, steps=proof.steps)
 
 
@@ -145,7 +154,9 @@ def _is_real(expr: Expr, facts: Assumptions) -> bool:
 
 
 def _is_defined(claim: Claim, facts: Assumptions) -> bool:
-    return all(_has_value(part, facts) for part in dict.fromkeys((*claim.parts, claim.left, claim.right)))
+    return all(
+        _has_value(part, facts) for part in dict.fromkeys((*claim.parts, claim.left, claim.right))
+    )
 
 
 def _has_value(expr: Expr, facts: Assumptions) -> bool:
@@ -167,13 +178,24 @@ def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
     for side in found:
         if side.value in (sympy.oo, -sympy.oo):
             ranks.append(1 if side.value > 0 else -1)
-        elif facts.is_real(side.value) and kernel.is_defined(side.value, facts) and kernel.exists(side.value, facts):
+        elif (
+            facts.is_real(side.value)
+            and kernel.is_defined(side.value, facts)
+            and kernel.exists(side.value, facts)
+        ):
             ranks.append(0)
         else:
             return None
-    written = all(part in NOT_FINITE[:2] or part.has(*BINDERS) or kernel.is_defined(part, facts) for part in claim.parts)
+    written = all(
+        part in NOT_FINITE[:2] or part.has(*BINDERS) or kernel.is_defined(part, facts)
+        for part in claim.parts
+    )
     holds = sympy.Rel(ranks[0], ranks[1], "==" if claim.sign == "=" else claim.sign)
-    return Proof((*found[0].steps, *found[1].steps, Step("Compare with infinity"))) if written and holds else None
+    return (
+        Proof((*found[0].steps, *found[1].steps, Step("Compare with infinity")))
+        if written and holds
+        else None
+    )
 
 
 def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
@@ -200,7 +222,10 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
     facts = with_integer_limits(facts, claim.left, *claim.binders)
     with budget.collecting_notes() as notes:
         found = _guarded(_closed_form, claim, facts)
-    return found or (claim.left, Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]])))
+    return found or (
+        claim.left,
+        Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]])),
+    )
 
 
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
@@ -213,11 +238,17 @@ def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | Non
     if found.value == expr and expr.has(*BINDERS):
         return None
     if found.value not in NOT_FINITE[:2]:
-        binders = sympy.Tuple(found.value, *(facts.eliminate(b) for b in claim.binders if not claim.left.has(b)))
+        binders = sympy.Tuple(
+            found.value, *(facts.eliminate(b) for b in claim.binders if not claim.left.has(b))
+        )
         if not (kernel.exists(binders, excuses.facts) and _is_defined(claim, excuses.facts)):
             return None
     value = simplify(found.value, excuses.facts)
     if not kernel.is_defined(value, excuses.facts):
         value = found.value
-    steps = (*found.steps, Step("Simplify", None, value)) if value != found.value or not found.steps else found.steps
+    steps = (
+        (*found.steps, Step("Simplify", None, value))
+        if value != found.value or not found.steps
+        else found.steps
+    )
     return value, _proved(Proof(steps), excuses)

@@ -33,7 +33,10 @@ def excuse(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
         found = kernel.evaluate(facts.eliminate(divisor), facts)
         value = found.value if all(map(facts.is_nonzero, found.nonzero)) else divisor
         if _is_zero(value, facts):
-            return Excuses(facts, impossible=f"It divides by {notation.plain(divisor):.200}, which is 0 at every allowed point.")
+            return Excuses(
+                facts,
+                impossible=f"It divides by {notation.plain(divisor):.200}, which is 0 at every allowed point.",
+            )
         assumed.append(value)
         if not facts.is_nonzero(simplify(value, facts)):
             conditions += [_condition(f) for f in _factors(divisor) if not facts.is_nonzero(f)]

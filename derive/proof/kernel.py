@@ -21,8 +21,8 @@ from derive.proof.domain import is_defined
 from derive.proof.normal import NormalForm, simplify
 from derive.proof.order.conditions import Possible, pieces
 from derive.proof.order.feasibility import ZERO
-from derive.proof.rational import RationalFunction
 from derive.proof.order.signs import NOT_FINITE
+from derive.proof.rational import RationalFunction
 from derive.proof.steps import Evaluation, Proof, Step
 
 __all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
@@ -57,7 +57,9 @@ class _Search:
     depth: int = 0
     derivatives: int = 0
 
-    def prove(self, expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()) -> Proof | None:
+    def prove(
+        self, expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
+    ) -> Proof | None:
         budget.check()
         if next(self.counter) > MAX_CASES or self.depth > MAX_DEPTH:
             raise budget.TooLarge("There are too many cases.")
@@ -71,7 +73,9 @@ class _Search:
         found = evaluate(expr, facts)
         if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
             return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
-        proof = self._by_normal_form(found.value, facts) or self._as_a_whole(found.value, facts, tried=expr)
+        proof = self._by_normal_form(found.value, facts) or self._as_a_whole(
+            found.value, facts, tried=expr
+        )
         return Proof((*found.steps, *proof.steps)) if proof else None
 
     def _by_normal_form(self, expr: Expr, facts: Assumptions) -> Proof | None:
@@ -117,7 +121,11 @@ class _Search:
         for kinds, name in methods.WHOLE if 0 in self.goal else ():
             kinds = kinds if isinstance(kinds, tuple) else (kinds,)
             skipped = expr == tried if kinds[0] in (Sum, Product) else sums_only
-            if not skipped and expr.has(*kinds) and (proof := _attempt(methods.load(name), expr, facts)):
+            if (
+                not skipped
+                and expr.has(*kinds)
+                and (proof := _attempt(methods.load(name), expr, facts))
+            ):
                 return proof
         return None
 

@@ -38,7 +38,12 @@ def prove(expr: Expr, goal: Possible, facts: Assumptions, recurse: Prover) -> Pr
 
 
 def _is_smooth(expr: Expr, x: Symbol) -> bool:
-    return expr == x or not expr.has(x) or isinstance(expr, _SMOOTH) and all(_is_smooth(part, x) for part in expr.args)
+    return (
+        expr == x
+        or not expr.has(x)
+        or isinstance(expr, _SMOOTH)
+        and all(_is_smooth(part, x) for part in expr.args)
+    )
 
 
 def _starts(x: Symbol, expr: Expr, facts: Assumptions) -> Iterator[Expr]:
@@ -67,12 +72,19 @@ def _from_start(
         low, high = (start, x)[::side]
         closed = facts.assuming(low < high, low <= t, t <= high)
         between = facts.assuming(low < t, t < high)
-        if not (_is_real_throughout(path, t, closed) and is_defined(path, closed) and is_defined(slope, between)):
+        if not (
+            _is_real_throughout(path, t, closed)
+            and is_defined(path, closed)
+            and is_defined(slope, between)
+        ):
             return None
         wanted = goal if weak != goal else goal | ZERO
         if not (rising := recurse(slope, times(REAL & wanted, side), between)):
             return None
-        steps += [Step(f"For {low} < {t} < {high}, take the derivative", None, slope), *rising.steps]
+        steps += [
+            Step(f"For {low} < {t} < {high}, take the derivative", None, slope),
+            *rising.steps,
+        ]
     return Proof((*steps, Step("By the mean value theorem, that gives the sign")))
 
 
