@@ -44,12 +44,19 @@ def repairs(node: Node, parent: Node | None = None, inside: bool = False) -> Ite
     for field, value in vars(node).items():
         parts = value if isinstance(value, tuple) else (value,)
         for i, part in enumerate(parts):
-            if not isinstance(part, Node) or field == "function":
+            if not isinstance(part, Node) or field == "function" or _is_label(node, i, part):
                 continue
             for repair in repairs(part, node, inside):
                 changed = (*parts[:i], repair.side, *parts[i + 1 :])
                 fields: dict = {field: changed if isinstance(value, tuple) else repair.side}
                 yield repair._replace(side=replace(node, **fields))
+
+
+def _is_label(parent: Node, place: int, part: Node) -> bool:
+    """Is the part the variable of a sum or a derivative, or a word?"""
+    in_call = isinstance(parent, tree.Call) and parent.function in ("Limit", "Subs", "Derivative")
+    is_variable = place == 1 if in_call else place == 0 and isinstance(parent, tree.Items)
+    return is_variable or isinstance(part, tree.Text)
 
 
 def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:

@@ -244,7 +244,8 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
     if is_value and name not in context.near.functions:
         return False
     if is_value:
-        return parser.usually((name, call_like), by_convention=True) == call_like and context.opaque
+        usual = call_like and parser.peek(1).text != "^"
+        return context.opaque and parser.usually((name, usual), by_convention=not call_like) == usual
     if call_like or name in context.near.functions or bracket.gap == TIGHT or symbol.upright:
         return True
     is_value = name in context.far.values or bracket.text != "("
