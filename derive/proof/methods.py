@@ -27,6 +27,7 @@ WHOLE: list[tuple[type | tuple[type, ...], str]] = [
         "derive.proof.calculus.identities:by_recurrences",
     ),
     (sympy.Integral, "derive.proof.calculus.identities:by_linearity"),
+    (sympy.Integral, "derive.proof.calculus.identities:by_additivity"),
     (sympy.Integral, "derive.proof.calculus.identities:by_induction"),
     (
         (sympy.Integral, *_INCOMPLETE, *_INVERSES),

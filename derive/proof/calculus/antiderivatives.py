@@ -11,7 +11,10 @@ from derive.proof.calculus.terms import Form, Term, is_natural, total
 from derive.proof.normal import simplify
 
 # Functions whose derivative is simpler than they are.
-SIMPLER_SLOPE = (log, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh, sp.erf, sp.lowergamma)
+SIMPLER_SLOPE = (
+    *(log, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh),
+    *(sp.erf, sp.lowergamma, sp.uppergamma, sp.betainc, sp.expint),
+)
 HIGHEST_POWER = 40
 DEEPEST = 6
 

@@ -28,7 +28,7 @@ from derive.proof.calculus.scales import (
 from derive.proof.calculus.smooth import DEFINITIONS, HYPERBOLIC, NotSmooth, Point, complex_parts
 
 # A series takes the number of terms and the function's arguments. It gives a formula, and a
-# bound on its error up to a constant factor. Sources: DLMF 5.11, 5.15, 7.12, 8.7, 8.11, 8.17.
+# bound on its error up to a constant factor. Sources: DLMF 5.11, 5.15, 7.12, 8.7, 8.11, 8.17, 10.40.
 Series = Callable[..., tuple[Expr, Expr]]
 
 
@@ -52,6 +52,17 @@ def _upper_gamma(n: int, a: Expr, z: Expr) -> tuple[Expr, Expr]:
 def _erfc(n: int, z: Expr) -> tuple[Expr, Expr]:
     formula, error = _upper_gamma(n, S.Half, z**2)
     return formula / sqrt(pi), error
+
+
+def _exponential_integral(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
+    formula, error = _upper_gamma(n, 1 - order, z)
+    return z ** (order - 1) * formula, z ** (order - 1) * error
+
+
+def _bessel_i(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
+    front = exp(z) / sqrt(2 * pi * z)
+    tops = (sp.rf(S.Half - order, k) * sp.rf(S.Half + order, k) for k in range(n))
+    return front * Add(*(a / (factorial(k) * (2 * z) ** k) for k, a in enumerate(tops))), front / z**n
 
 
 def _complement(total: Callable[..., Expr], series: Series) -> Series:
@@ -80,6 +91,8 @@ AT_INFINITY: dict[type, Series] = {
     sp.lowergamma: _complement(lambda a, z: sp.gamma(a), _upper_gamma),
     sp.atan: lambda n, z: (pi / 2 - sp.atan(1 / z), S.Zero),
     sp.gamma: lambda n, z: (exp(sp.loggamma(z)), S.Zero),
+    sp.expint: _exponential_integral,
+    sp.besseli: _bessel_i,
     sp.Si: lambda n, z: (pi / 2, 1 / z),
 }
 
@@ -131,25 +144,29 @@ class Approach(Orders):
     def __init__(self, x: Expr, point: Expr, side: int, facts: Assumptions, length: int) -> None:
         super().__init__(facts)
         self.length = length
-        self.is_real = True  # so far: logs and roots are taken only of positive functions
+        self.is_real = True  # whether all that went into the expression in hand is real
         if point.is_infinite:
             variable = Expansion({X: sp.sign(point)})
         else:
             variable = self.add(self._constant(point), Expansion({power(X, -1): S(side)}))
         self._variables = {x}
-        self._known = {x: variable}
+        self._known = {x: (variable, self.is_real)}
 
     def expand(self, expr: Expr) -> Expansion:
         """The expansion in X, where x is X, -X or point + side/X. Raises NoExpansion."""
+        so_far = self.is_real
         if expr not in self._known:
-            self._known[expr] = self._expand(expr)
-        return self._known[expr]
+            self.is_real = True
+            self._known[expr] = self._expand(expr), self.is_real
+        expansion, is_real = self._known[expr]
+        self.is_real = so_far and is_real
+        return expansion
 
     def sign(self, expr: Expr) -> int:
         """The sign that a real expression ends up with."""
         c, _, _ = self.leading(self.expand(expr))
         sign = self.facts.sign(c)
-        if not (sign and self.is_real):
+        if not (sign and self._known[expr][1]):
             raise NoExpansion
         return sign
 
@@ -187,7 +204,7 @@ class Approach(Orders):
         """A new variable that stands for a function with this expansion."""
         z = sp.Dummy("z")
         self._variables.add(z)
-        self._known[z] = f
+        self._known[z] = f, self.is_real
         return z
 
     def _power(self, base: Expr, p: Expr) -> Expansion:
@@ -202,8 +219,8 @@ class Approach(Orders):
             self.is_real &= self.facts.is_integer(p)
             return Expansion({}, frozenset(power(e, p) for e in f.errors))
         c, m, h = self.leading(f)
-        if not (self.facts.is_integer(p) or self.facts.is_positive(c)):
-            raise NoExpansion
+        if not self.facts.is_integer(p):
+            self._follow_branch(c)
         binomials = [sp.ff(p, k) / factorial(k) for k in range(self.length)]
         return self.power_series(binomials, h).scaled(c**p, power(m, p))
 
@@ -215,10 +232,16 @@ class Approach(Orders):
         size = sp.Abs(base) if self.facts.is_nonzero(base) else (1 + base**2) / 2
         return Expansion({}, frozenset(self.expand(size**p).monomials))
 
+    def _follow_branch(self, c: Expr) -> None:
+        """Require that a function which starts with c keeps to one side of the cut of log."""
+        if not self.facts.is_positive(c):
+            if not (self.is_real and self.facts.is_real(c)):
+                raise NoExpansion
+            self.is_real = False
+
     def _log(self, f: Expansion) -> Expansion:
         c, m, h = self.leading(f)
-        if not self.facts.is_positive(c):
-            raise NoExpansion
+        self._follow_branch(c)
         logs = self.collect([(ONE, log(c)), *((log_of(scale), p) for scale, p in m)], [])
         series = [S.Zero] + [S((-1) ** (k + 1)) / k for k in range(1, self.length + 1)]
         return self.add(logs, self.power_series(series, h))
@@ -277,6 +300,8 @@ class Approach(Orders):
         _, c, h = self.split(f)
         if expr.func in RECURRENCES and c.is_Integer and -20 < c <= 0:
             return self.expand(RECURRENCES[expr.func](*expr.args))
+        if expr.func is sp.expint and parameters == [1] and c == 0 and self.sign(u) > 0:
+            return self._series(lambda n, z: (-sp.EulerGamma - log(z), z), [], f)
         if expr.func in AT_ZERO and c == 0:
             starts_at_zero = expr.func is not sp.betainc or parameters[2] == 0
             if starts_at_zero and self.facts.is_positive(parameters[0]) and self.sign(u) > 0:

@@ -14,6 +14,7 @@ from derive.proof.calculus.neighbourhoods import (
     around,
     evaluate_inside,
     fresh_symbol,
+    is_infinite,
     near,
 )
 from derive.proof.calculus.smooth import NotSmooth, Point, depends
@@ -61,6 +62,10 @@ def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation
     value = _repeat(inner.value, Point(x, facts), order)
     if value is None and inner.value != body:
         inner, value = Evaluation(body), _repeat(body, Point(x, facts), order)
+    if value is None and x.is_Symbol and not inner.value.has(*BINDERS):
+        from derive.proof.calculus.joints import across_joints
+
+        value = across_joints(inner.value, x, order, facts)
     if value is None or value == binder or not _is_defined(inner.value, facts):
         return None
     return Evaluation(value, (*inner.steps, Step("differentiate", binder, value)), inner.nonzero)
@@ -79,6 +84,8 @@ def exists(binder: sp.Derivative, facts: Assumptions) -> bool:
 def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
     """The value of an expression, most often a derivative, at a point."""
     body, variables, values = binder.args
+    if is_infinite(values):  # an antiderivative "at infinity" is its limit there
+        return Evaluation(sp.Limit(body, *variables, *values)) if len(values) == 1 else None
     names: dict[Expr, Expr] = {}
     for x in variables:
         names[x] = fresh_symbol(facts, binder, *names.values())

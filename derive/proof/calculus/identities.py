@@ -19,7 +19,7 @@ from derive.proof.calculus.neighbourhoods import is_infinite
 from derive.proof.calculus.span import order
 from derive.proof.calculus.special import FAMILIES, as_finite_sums, members, reduce_special
 from derive.proof.normal import simplify
-from derive.proof.rational import Field, atoms_of
+from derive.proof.rational import Field, atoms_of, cancel
 from derive.proof.steps import Proof, Step
 
 # Functions that differentiation removes.
@@ -55,7 +55,7 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
             return None
         rest -= weight * field(integral)
         integrand += weight.expr() * substitute(integral.function, {integral.variables[0]: x})
-    joined = sp.Integral(integrand, (x, *ranges.pop()))
+    joined = sp.Integral(simplify(integrand, facts) if integrand.has(sp.sin, sp.cos) else integrand, (x, *ranges.pop()))
     result = evaluate_integral(joined, facts)
     if result is None or not all(map(facts.is_nonzero, result.nonzero)):
         return None
@@ -64,6 +64,23 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
     step = Step("join the integrals, each of which converges", difference, joined + rest.expr())
     proof = kernel.prove_zero(result.value + rest.expr(), facts)
     return proof and Proof((step, *result.steps, *proof.steps))
+
+
+def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
+    """Cancel convergent integrals of one function over ranges that fit together."""
+    x = fresh("x", difference, *facts.relations)
+    primitives: dict[Expr, sp.Function] = {}
+    increments = {}
+    for integral in (e for e in atoms_of(difference) if isinstance(e, sp.Integral)):
+        if not exists(integral, facts):
+            return None
+        variable, lo, hi = integral.limits[0]
+        f = substitute(integral.function, {variable: x})
+        at = primitives.setdefault(f, sp.Function(f"{x}_{len(primitives)}"))
+        increments[integral] = at(hi) - at(lo)
+    if not increments or cancel(difference.xreplace(increments)) != 0:
+        return None
+    return Proof((Step("the ranges fit together", difference, S.Zero),)) if kernel.exists(difference, facts) else None
 
 
 def by_induction(difference: Expr, facts: Assumptions) -> Proof | None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 import sympy as sp
 from sympy import Add, Expr, S, pi
@@ -22,7 +23,7 @@ from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.frullani import cancelling_poles
 from derive.proof.calculus.fundamental import increment
 from derive.proof.calculus.kinks import resolved, singularities, switches, zeros
-from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, renamed
+from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, renamed, unless_zero
 from derive.proof.calculus.span import order
 from derive.proof.calculus.special import reduce_special
 from derive.proof.calculus.substitutions import affine, change_variable, suggestions, tangent
@@ -45,7 +46,7 @@ def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | N
         return None
     x, lo, hi = limits
     f, x = renamed(body, x, facts, lo, hi)
-    result = _oriented(f, x, lo, hi, facts)
+    result = unless_zero(partial(_oriented, f, x, lo, hi), binder, facts)
     if result is None or is_infinite(result.value):
         return result
     assumed = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero)) if result.nonzero else facts
@@ -135,7 +136,8 @@ class Search:
             return split
         if f.has(*BINDERS):
             if (body := evaluate_inside(f, form.x, form.inside)) is None:
-                return None
+                exceptions = kernel.evaluate(f, form.inside).nonzero
+                return self._split(f, exceptions, form, depth) or None
             if body.value != f:
                 inner = Evaluation(S.Zero, body.steps, body.nonzero)
                 return _sum([inner, self.integrate(body.value, form, depth)])
@@ -212,6 +214,7 @@ class Search:
             return None
         self.failed.add(key)  # also stops a search that comes back to where it was
         methods: list[Callable[[list[Term], Form, int], Evaluation | None]] = [
+            self._under_sum,
             self._periodic,
             self._symmetric,
             self._substitute,
@@ -226,6 +229,23 @@ class Search:
                 self.failed.remove(key)
                 return result
         return None
+
+    def _under_sum(self, terms: list[Term], form: Form, depth: int) -> Evaluation | None:
+        """Integrate a finite sum term by term."""
+        sums = [b for b, p in terms[0].powers.items() if isinstance(b, sp.Sum) and p == 1]
+        if len(terms) > 1 or not sums:
+            return None
+        body, (k, lo, hi) = peel(sums[0])
+        rest = terms[0].without(sums[0]).expr
+        if is_infinite(lo + hi) or form.varies(sp.Tuple(lo, hi)):
+            return None
+        body, k = renamed(body, k, form.facts, rest, form.lo, form.hi)
+        each = Form(form.x, form.lo, form.hi, form.facts.inside(sp.Sum(k, (k, lo, hi))))
+        if (result := self.integrate(rest * body, each, depth + 1)) is None or result.nonzero:
+            return None
+        value = sp.Sum(simplify(result.value, each.facts), (k, lo, hi))
+        step = Step("integrate term by term", form.integral(terms[0].expr), value)
+        return Evaluation(value, (*result.steps, step))
 
     def _changed(
         self, reason: str, f: Expr, form: Form, new: tuple[Expr, Form] | None, depth: int
@@ -259,7 +279,9 @@ class Search:
                 odd.append(term)
             else:
                 return None
-        if odd and tails(total(odd), half) != {0} and not self.integrate(total(odd), half, depth):
+        if not all(
+            tails(t.shape, half) == {0} or self.integrate(t.shape, half, depth) for t in odd
+        ):
             return None
         folded = 2 * half.integral(total(even)) if even else S.Zero
         step = Step("use the symmetry about 0", form.integral(total(terms)), folded)
@@ -280,7 +302,7 @@ class Search:
     def _trigonometric(self, terms: list[Term], form: Form, depth: int) -> Evaluation | None:
         """Make a function of sin x and cos x algebraic, piece by piece."""
         f = total(terms)
-        if not f.has(sp.sin, sp.cos) or form.lo.is_infinite or form.hi.is_infinite:
+        if any(t.rates for t in terms) or not f.has(sp.sin, sp.cos) or form.lo.is_infinite or form.hi.is_infinite:
             return None
         if form.varies(
             sp.expand_trig(f).xreplace({g(form.x): sp.Dummy() for g in (sp.sin, sp.cos)})

@@ -91,7 +91,7 @@ def zeros(u: Expr, form: Form) -> Iterator[Expr]:
     """Real points at which u may vanish."""
     if not form.varies(u) or form.sign(u, by_slope=False):
         return
-    for factor, _ in factor_list(u)[1]:
+    for factor in (g for base in form.factored(u).powers for g, _ in factor_list(base)[1]):
         for root in _solve(factor, S.Zero, form) if form.varies(factor) else ():
             root = root if root.is_Atom else simplify(root, form.facts)
             if form.facts.is_real(root):

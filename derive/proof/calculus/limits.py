@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import TypeVar
 
 import sympy as sp
@@ -15,7 +15,7 @@ from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
-from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, near, renamed
+from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, near, renamed, unless_zero
 from derive.proof.calculus.scales import Imprecise, NoExpansion
 from derive.proof.calculus.smooth import NotSmooth, Point
 from derive.proof.normal import simplify
@@ -76,7 +76,12 @@ class _Nearing(Point):
 
     def differentiated(self, f: Expr) -> Expr:
         """f with its derivatives in x carried out, where they exist at these points."""
-        if isinstance(f, sp.Derivative) and f.derivative_count.is_Integer and {*f.variables} == {self.x} and not f.expr.has(*BINDERS):
+        if (
+            isinstance(f, sp.Derivative)
+            and f.derivative_count.is_Integer
+            and {*f.variables} == {self.x}
+            and not f.expr.has(*BINDERS)
+        ):
             with suppress(NotSmooth):
                 if kernel.is_defined(f.expr.as_independent(self.x, as_Add=True)[0], self.facts):
                     return reduce(lambda g, _: self.derivative(g), f.variables, f.expr)
@@ -100,7 +105,9 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
         nearby = nearby.assuming(integers=[x])
     if (body := evaluate_inside(f, x, nearby)) is None:
         return None
-    value = limit(_Nearing(x, nearby, None, point, side).differentiated(body.value), x, point, side, facts)
+    value = limit(
+        _Nearing(x, nearby, None, point, side).differentiated(body.value), x, point, side, facts
+    )
     if value is None:
         return None
     return Evaluation(value if value.is_Atom else simplify(value, facts), body.steps, body.nonzero)
@@ -108,10 +115,14 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
 
 def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     """The value of a limit that exists or is +-oo."""
+    return unless_zero(partial(_common_limit, binder), binder, facts) or _as_series(binder)
+
+
+def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     sides = one_sided_limits(binder, facts)
     first, last = sides[0], sides[-1]
     if first is None or last is None:
-        return _as_series(binder)
+        return None
     if first.value != last.value and (
         is_infinite(first.value - last.value) or not kernel.is_zero(first.value - last.value, facts)
     ):

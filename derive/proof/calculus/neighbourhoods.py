@@ -6,6 +6,8 @@ A derivative or limit depends on values near a point, so a fact such as x >= 0, 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain, count
 
 import sympy as sp
@@ -74,6 +76,21 @@ def around(x: Expr, facts: Assumptions) -> Assumptions:
         and here.is_smooth(r.lhs - r.rhs)
     ]
     return facts.without(x).assuming(*strict)
+
+
+def unless_zero(
+    attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
+) -> Evaluation | None:
+    """The attempt's result; failing that, its result where none of the symbols is 0."""
+    if result := attempt(facts):
+        return result
+    data = {datum.base.label for datum in binder.atoms(sp.Indexed)}
+    symbols = (s for s in sp.ordered(binder.free_symbols - data) if s.is_Symbol)
+    doubtful = tuple(s for s in symbols if not facts.is_nonzero(s))
+    if not 0 < len(doubtful) <= 3:
+        return None
+    result = attempt(facts.assuming(*(sp.Ne(s, 0) for s in doubtful)))
+    return result and replace(result, nonzero=(*doubtful, *result.nonzero))
 
 
 def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:

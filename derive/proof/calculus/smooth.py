@@ -227,7 +227,10 @@ class Point:
         facts = self.facts
         for k, lo, hi in reversed(binder.limits):
             self._require(k != self.x and not self.at(self.x).has(k), binder)
-            facts = facts.within(k, lo, hi, integer=not isinstance(binder, sp.Integral))
+            if isinstance(binder, sp.Integral):
+                facts = facts.without(k)
+            else:
+                facts = facts.inside(sp.Sum(k, (k, lo, hi)))
         return replace(self, facts=facts)
 
     def _finite(self, binder: Expr) -> tuple[Expr, tuple[Expr, Expr, Expr]]:
@@ -249,8 +252,13 @@ class Point:
             self._require(self.facts.implies((lo <= j) & (j <= hi)), expr)
             self._require(self.facts.is_integer(j) and self.facts.is_real(datum), expr)
             body = body.xreplace({datum: held})
-            own_term = Point(held, inside.facts).derivative(body).xreplace({held: datum})
+            known = inside.facts.assuming(held > 0 if self.facts.is_positive(datum) else True)
+            own_term = Point(held, known).derivative(body).xreplace({held: datum})
             own_term = substitute(own_term, {k: j})
+        elif not inside.is_smooth(body) and self.facts.is_nonnegative(hi - lo):
+            # The first term may be the exception, as x^0 is at x = 0.
+            own_term, lo = self.derivative(substitute(body, {k: lo})), lo + 1
+            inside = self._under(sp.Sum(k, (k, lo, hi)))
         slope = inside.derivative(body).xreplace({held: datum})
         return own_term + (sp.Sum(slope, (k, lo, hi)) if slope != 0 else 0)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from math import lcm
 
 import sympy as sp
 from sympy import Expr, S, cos, exp, log, pi, sin, sqrt
@@ -54,11 +56,12 @@ def suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
     hard += [t.exponent for t in terms if t.rates]
     functions = [b for t in terms for b in t.powers if b.is_Function]
     seen = {form.x}
-    for suggest in (_exponential, _logarithmic, _shift, _power, _inner, _to_origin):
-        for change in suggest(hard, functions, form):
-            if change.new not in seen:
-                seen.add(change.new)
-                yield change
+    kinds = (_exponential, _logarithmic, _shift, _power, _inner, _to_origin)
+    changes = (change for suggest in kinds for change in suggest(hard, functions, form))
+    for change in chain(changes, _root(terms, form)):
+        if change.new not in seen:
+            seen.add(change.new)
+            yield change
 
 
 def _atoms(parts: list[Expr], kind: type | tuple[type, ...], form: Form) -> list[Expr]:
@@ -73,12 +76,10 @@ def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
         if form.lo == 0 and form.facts.is_positive(rate):
             rate = -rate
         yield Substitution(exp(rate * form.x), {form.x: log(U) / rate})
-        if form.lo == 0 and form.hi == S.Infinity:
-            yield affine(S.Zero, -rate, form)
 
 
 def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
-    inner = [a for f in functions if not isinstance(f, log) for a in f.args]
+    inner = [a for f in functions for a in f.args]
     if log(form.x) in _atoms(hard + inner, log, form):
         yield _log_substitution(form)
 
@@ -121,6 +122,13 @@ def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
             yield Substitution(x**p, {x: U ** (1 / p)})
 
 
+def _root(terms: list[Term], form: Form) -> Iterator[Substitution]:
+    powers = [term.powers.get(form.x, S.Zero) for term in terms]
+    degree = lcm(*(p.q for p in powers if p.is_Rational))
+    if 1 < degree <= 6 and form.sign(form.x) == 1:
+        yield Substitution(sp.root(form.x, degree), {form.x: U**degree})
+
+
 def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     """A function, such as a distribution function, whose derivative may be a factor."""
     kinds = (sp.erf, sp.atan, sp.asin, sp.lowergamma, sp.betainc, sin, cos)
@@ -130,6 +138,8 @@ def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
 
 def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     lo, hi = form.lo, form.hi
+    if hi - lo == pi and _atoms(functions, (sin, cos), form):  # to show a symmetry
+        yield affine(-(lo + hi) / 2, S.One, form)
     if lo.is_infinite and not hi.is_infinite:
         yield affine(hi, S.NegativeOne, form)
     elif lo != 0 and not lo.is_infinite:

@@ -48,7 +48,8 @@ def differentiated(rule: Rule, moments: tuple[Expr, ...]) -> Rule | None:
     value = earlier.right.diff(parameter)
     if value.has(sp.Derivative, sp.Subs, sp.meijerg):
         return None
-    integrand = sp.factor_terms(sp.powsimp(earlier.left.function.diff(parameter)))
+    score = sp.cancel(sp.powsimp(rule.left.function.diff(parameter) / rule.left.function))
+    integrand = earlier.left.function * score
     reason = f"{rule.reason}, differentiated in a parameter"
     left = sp.Integral(integrand, *rule.left.limits)
     return replace(rule, reason=reason, left=left, right=value, fails_at={})
@@ -150,9 +151,12 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
         if wanted.free_symbols == {x}:
             bases.append(wanted.xreplace({x: form.x}))
         base = next((b for b in bases if _bind_base(wanted, b, form, values)), None)
-        if base is None or not _bind(power, left.pop(base, S.Zero), values):
+        if base is None:
             return None
-        if power.free_symbols:
+        if power.is_number:
+            left[base] = left.get(base, S.Zero) - power
+        else:
+            _bind(power, left.pop(base, S.Zero), values)
             scores[sp.log(base)] = _linear(power)[0]
     moments: list[Expr] = []
     for base, power in left.items():
@@ -162,6 +166,6 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
             moments += [scores[base]] * power
         elif base**2 in scores and power % 2 == 0:
             moments += [scores[base**2]] * (power // 2)
-        else:
+        elif power:
             return None
     return Match(values, tuple(moments))

@@ -199,7 +199,8 @@ class Form(Span):
     def _base(self, base: Expr) -> Term:
         """A factor that splits no further; a sum is made positive if it has one sign."""
         if base.is_Add:
-            sign = self.sign(base, by_slope=not base.is_polynomial(self.x))
+            is_short = len(base.args) <= 3
+            sign = self.sign(base, by_slope=is_short and not base.is_polynomial(self.x))
             if sign == -1 or (sign is None and base.could_extract_minus_sign()):
                 return Term(S.NegativeOne, {-base: S.One})
         return Term(S.One, {base: S.One})
@@ -208,12 +209,20 @@ class Form(Span):
         parts = collect(map(self.factored, f.args))
         if len(parts) < 2:
             return parts[0] if parts else Term(S.Zero)
-        constant, factors = factor_list(total(parts))
+        # FLINT would not see what exp(a + b) and exp(a + c), or x^a and x^(2a), have in common.
+        first = parts[0]
+        powers = {b: p for b, p in first.powers.items() if not p.is_Integer}
+        common = Term(
+            S.One,
+            {b: p for b, p in powers.items() if all(b in part.powers for part in parts)},
+            {s: r for s, r in first.rates.items() if all(s in part.rates for part in parts)},
+        )
+        constant, factors = factor_list(total(part * common**-1 for part in parts))
         sums = [(g, k) for g, k in factors if g.is_Add and self.varies(g)]
         others = (self.factored(g) ** k for g, k in factors if (g, k) not in sums)
         return reduce(
             Term.__mul__,
-            [Term(constant), *others, *(self._base(g) ** k for g, k in self._binomials(sums))],
+            [Term(constant), common, *others, *(self._base(g) ** k for g, k in self._binomials(sums))],
         )
 
     def _binomials(self, sums: list[tuple[Expr, int]]) -> list[tuple[Expr, int]]:
