@@ -62,7 +62,9 @@ def _exponential_integral(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
 def _bessel_i(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
     front = exp(z) / sqrt(2 * pi * z)
     tops = (sp.rf(S.Half - order, k) * sp.rf(S.Half + order, k) for k in range(n))
-    return front * Add(*(a / (factorial(k) * (2 * z) ** k) for k, a in enumerate(tops))), front / z**n
+    return front * Add(
+        *(a / (factorial(k) * (2 * z) ** k) for k, a in enumerate(tops))
+    ), front / z**n
 
 
 def _complement(total: Callable[..., Expr], series: Series) -> Series:

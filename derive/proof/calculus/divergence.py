@@ -68,7 +68,7 @@ def exists(binder: sp.Integral, facts: Assumptions) -> bool:
             return True
     signs = order(form.lo, form.hi, facts)
     if signs == {0, 1}:
-        form = Form(form.x, form.lo, form.hi, facts.assuming(form.lo < form.hi))
+        form = form.assuming(form.lo < form.hi)
     return -1 not in signs and tails(f, form) == {0}
 
 

@@ -18,8 +18,7 @@ def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
     A constant that it divides by, and that may be 0, is left as a condition on the result.
     """
     nonzero = _doubtful_divisors(antiderivative, form)
-    if nonzero:
-        form = Form(form.x, form.lo, form.hi, form.facts.assuming(*(sp.Ne(d, 0) for d in nonzero)))
+    form = form.assuming(*(sp.Ne(d, 0) for d in nonzero))
     slope = form.derivative(antiderivative)
     if slope is None or not form.vanishes(slope - f):
         return None

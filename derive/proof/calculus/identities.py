@@ -28,12 +28,14 @@ INTEGRALS = (sp.Integral, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh, *FAMILI
 
 def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
     """Reduce the special functions to fewer, or to finite sums."""
+    if not members(difference) or not kernel.exists(difference, facts):
+        return None
     reduced = reduce_special(difference, facts)
     step = Step("use the recurrences of the special functions", difference, reduced)
     rest = reduced if members(reduced) else S.Zero
     if rest == 0 and reduced != difference and (proof := kernel.prove_zero(reduced, facts)):
         return Proof((step, *proof.steps))
-    if rest != 0 and simplify(reduced, facts) == 0 and kernel.exists(reduced, facts):
+    if rest != 0 and simplify(reduced, facts) == 0:
         return Proof((step,))
     for sums in as_finite_sums(rest, facts) if difference.has(sp.Sum) else ():
         if not members(sums) and (proof := kernel.prove_zero(sums, facts)):
@@ -55,7 +57,10 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
             return None
         rest -= weight * field(integral)
         integrand += weight.expr() * substitute(integral.function, {integral.variables[0]: x})
-    joined = sp.Integral(simplify(integrand, facts) if integrand.has(sp.sin, sp.cos) else integrand, (x, *ranges.pop()))
+    joined = sp.Integral(
+        simplify(integrand, facts) if integrand.has(sp.sin, sp.cos) else integrand,
+        (x, *ranges.pop()),
+    )
     result = evaluate_integral(joined, facts)
     if result is None or not all(map(facts.is_nonzero, result.nonzero)):
         return None
@@ -80,7 +85,11 @@ def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
         increments[integral] = at(hi) - at(lo)
     if not increments or cancel(difference.xreplace(increments)) != 0:
         return None
-    return Proof((Step("the ranges fit together", difference, S.Zero),)) if kernel.exists(difference, facts) else None
+    return (
+        Proof((Step("the ranges fit together", difference, S.Zero),))
+        if kernel.exists(difference, facts)
+        else None
+    )
 
 
 def by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -115,7 +124,7 @@ def by_differentiation(difference: Expr, facts: Assumptions) -> Proof | None:
     symbols = set().union(*(e.free_symbols for ends in moving for e in ends))
     for t in sp.ordered(symbols & difference.free_symbols - facts.integers - facts.complexes):
         if t.is_Symbol and (proof := _constant_in(t, difference, facts)):
-            return proof
+            return proof if kernel.exists(difference, facts) else None
     return None
 
 

@@ -23,7 +23,13 @@ from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.frullani import cancelling_poles
 from derive.proof.calculus.fundamental import increment
 from derive.proof.calculus.kinks import resolved, singularities, switches, zeros
-from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, renamed, unless_zero
+from derive.proof.calculus.neighbourhoods import (
+    constants_defined,
+    evaluate_inside,
+    is_infinite,
+    renamed,
+    unless_zero,
+)
 from derive.proof.calculus.span import order
 from derive.proof.calculus.special import reduce_special
 from derive.proof.calculus.substitutions import affine, change_variable, suggestions, tangent
@@ -48,7 +54,7 @@ def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | N
     f, x = renamed(body, x, facts, lo, hi)
     result = unless_zero(partial(_oriented, f, x, lo, hi), binder, facts)
     if result is None or is_infinite(result.value):
-        return result
+        return result if result and result.value.is_infinite else None
     assumed = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero)) if result.nonzero else facts
     if not kernel.is_defined(result.value, assumed):
         return None
@@ -117,7 +123,7 @@ class Search:
     def whole(self, f: Expr, form: Form) -> Evaluation | None:
         """The value of the integral, finite or not."""
         if (result := self.integrate(f, form, 0)) is not None:
-            return result
+            return None if is_infinite(result.value) else result
         body = evaluate_inside(f, form.x, form.inside)
         if body is None or (ends := tails(body.value, form) - {0}) not in ({1}, {-1}):
             return None
@@ -140,14 +146,18 @@ class Search:
                 return self._split(f, exceptions, form, depth) or None
             if body.value != f:
                 inner = Evaluation(S.Zero, body.steps, body.nonzero)
-                return _sum([inner, self.integrate(body.value, form, depth)])
+                known = form.assuming(*(sp.Ne(e, 0) for e in body.nonzero))
+                return _sum([inner, self.integrate(body.value, known, depth)])
             if not kernel.exists(f, form.inside) or any(
                 map(form.varies, f.atoms(sp.Integral, sp.Derivative))
             ):
                 return None
         if isinstance(f, sp.Piecewise) and not form.varies(f.args[0].cond):
             return self._either(f.args[0].cond, f, form, depth)
-        return self._terms(form.terms(f), form, depth)
+        terms = form.terms(f)
+        if not all(constants_defined(g, form.x, form.facts) for g in (f, total(terms))):
+            return None
+        return self._terms(terms, form, depth)
 
     def _split(
         self, f: Expr, changes: Iterable[Expr], form: Form, depth: int
@@ -166,7 +176,7 @@ class Search:
     def _either(self, condition: Expr, f: Expr, form: Form, depth: int) -> Evaluation | None:
         cases = []
         for case in (condition, ~condition):
-            known = Form(form.x, form.lo, form.hi, form.facts.assuming(case))
+            known = form.assuming(case)
             if known.facts.is_contradictory():
                 continue
             if (result := self.integrate(f, known, depth + 1)) is None:
@@ -302,7 +312,12 @@ class Search:
     def _trigonometric(self, terms: list[Term], form: Form, depth: int) -> Evaluation | None:
         """Make a function of sin x and cos x algebraic, piece by piece."""
         f = total(terms)
-        if any(t.rates for t in terms) or not f.has(sp.sin, sp.cos) or form.lo.is_infinite or form.hi.is_infinite:
+        if (
+            any(t.rates for t in terms)
+            or not f.has(sp.sin, sp.cos)
+            or form.lo.is_infinite
+            or form.hi.is_infinite
+        ):
             return None
         if form.varies(
             sp.expand_trig(f).xreplace({g(form.x): sp.Dummy() for g in (sp.sin, sp.cos)})

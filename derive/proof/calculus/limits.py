@@ -15,7 +15,14 @@ from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
-from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, near, renamed, unless_zero
+from derive.proof.calculus.neighbourhoods import (
+    constants_defined,
+    evaluate_inside,
+    is_infinite,
+    near,
+    renamed,
+    unless_zero,
+)
 from derive.proof.calculus.scales import Imprecise, NoExpansion
 from derive.proof.calculus.smooth import NotSmooth, Point
 from derive.proof.normal import simplify
@@ -83,7 +90,7 @@ class _Nearing(Point):
             and not f.expr.has(*BINDERS)
         ):
             with suppress(NotSmooth):
-                if kernel.is_defined(f.expr.as_independent(self.x, as_Add=True)[0], self.facts):
+                if constants_defined(f.expr, self.x, self.facts):
                     return reduce(lambda g, _: self.derivative(g), f.variables, f.expr)
         if isinstance(f, BINDERS) or not f.has(sp.Derivative):
             return f
@@ -104,6 +111,9 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
     if counts and point == S.Infinity:
         nearby = nearby.assuming(integers=[x])
     if (body := evaluate_inside(f, x, nearby)) is None:
+        return None
+    facts = facts.assuming(*(sp.Ne(e, 0) for e in body.nonzero))
+    if not constants_defined(body.value, x, facts):
         return None
     value = limit(
         _Nearing(x, nearby, None, point, side).differentiated(body.value), x, point, side, facts

@@ -78,6 +78,14 @@ def around(x: Expr, facts: Assumptions) -> Assumptions:
     return facts.without(x).assuming(*strict)
 
 
+def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
+    """Whether the parts of f that lack x are finite. A method may multiply them by 0."""
+    if isinstance(f, Expr) and not depends(f, x):
+        return kernel.is_defined(f, facts) and kernel.exists(f, facts)
+    guarded = isinstance(f, (*BINDERS, sp.Piecewise))
+    return guarded or all(constants_defined(part, x, facts) for part in f.args)
+
+
 def unless_zero(
     attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
 ) -> Evaluation | None:

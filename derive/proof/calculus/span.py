@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import sympy as sp
 from sympy import Expr
@@ -27,9 +28,13 @@ class Span:
         """The facts, with x in the range."""
         return self.facts.within(self.x, self.lo, self.hi, integer=False)
 
-    def between(self, lo: Expr, hi: Expr) -> Span:
+    def between(self, lo: Expr, hi: Expr) -> Self:
         """Another range of the same variable."""
-        return Span(self.x, lo, hi, self.facts)
+        return replace(self, lo=lo, hi=hi)
+
+    def assuming(self, *relations: Expr) -> Self:
+        """The same range, with more known about the other symbols."""
+        return replace(self, facts=self.facts.assuming(*relations)) if relations else self
 
     def integral(self, f: Expr) -> Expr:
         """The integral of f over the range, unevaluated."""
@@ -61,9 +66,8 @@ class Span:
             return None
         first, last = self.ends(f)
         for end, outward in ((first, direction), (last, -direction)):
-            if end is not None and end.is_finite is not False:  # noqa: SIM102
-                if self.facts.is_nonnegative(outward * end):
-                    return outward
+            if end is not None and not end.is_infinite and self.facts.is_nonnegative(outward * end):
+                return outward
         return None
 
 

@@ -96,7 +96,7 @@ def _lowered(f: Expr, present: list[Expr], facts: Assumptions) -> Expr | None:
         return _lowered_beta(a, f.args[1], z, kin)
     if isinstance(f, uppergamma) and any(_is_above(a, g.args[0]) for g in kin):
         return (a - 1) * uppergamma(a - 1, z) + z ** (a - 1) * exp(-z)
-    if isinstance(f, besselk) and a == S.Half:
+    if isinstance(f, besselk) and a in (S.Half, -S.Half):
         return sqrt(sp.pi / 2) / sqrt(z) * exp(-z)
     lowest = [g.args[0] for g in kin] + [S.Zero, -S.Half]
     if isinstance(f, besseli | besselk) and any(_is_above(a, low, 2) for low in lowest):

@@ -115,10 +115,6 @@ def multiply(first: list[Term], second: list[Term]) -> list[Term]:
 class Form(Span):
     """A range of integration that can put a function into normal form."""
 
-    def between(self, lo: Expr, hi: Expr) -> Form:
-        """Another range of the same variable."""
-        return Form(self.x, lo, hi, self.facts)
-
     @cached_property
     def _factored(self) -> dict[Expr, Term]:
         return {self.x: self._base(self.x)}
@@ -222,7 +218,12 @@ class Form(Span):
         others = (self.factored(g) ** k for g, k in factors if (g, k) not in sums)
         return reduce(
             Term.__mul__,
-            [Term(constant), common, *others, *(self._base(g) ** k for g, k in self._binomials(sums))],
+            [
+                Term(constant),
+                common,
+                *others,
+                *(self._base(g) ** k for g, k in self._binomials(sums)),
+            ],
         )
 
     def _binomials(self, sums: list[tuple[Expr, int]]) -> list[tuple[Expr, int]]:
