@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from derive.catalog.loading import load as load
     from derive.errors import FalseStep as FalseStep
     from derive.errors import InputError as InputError
+    from derive.inference.fitting import fit as fit
     from derive.inference.simulation import simulate as simulate
     from derive.manuscript import check as check
     from derive.model import Curve as Curve
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from derive.proof import closed_form as closed_form
     from derive.proof import verify as verify
     from derive.report import write as write
+    from derive.theory.incomplete.derivation import incomplete_data as incomplete_data
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
@@ -29,6 +31,8 @@ __all__, __getattr__, __dir__ = lazy_names(
         "Equations": "model",
         "Model": "model",
         "check": "manuscript",
+        "fit": "inference.fitting",
+        "incomplete_data": "theory.incomplete.derivation",
         "load": "catalog.loading",
         "simulate": "inference.simulation",
         "write": "report",

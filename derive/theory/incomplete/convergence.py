@@ -1,0 +1,114 @@
+"""How fast EM converges, and how many observations a wanted precision takes."""
+
+import sympy
+from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+
+from derive.proof import Verdict, verify
+from derive.theory.incomplete.loss import Loss, invert
+from derive.theory.incomplete.writer import DEFINITION, Writer, combined, line, quoted
+
+PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
+
+
+def write_rate(w: Writer, loss: Symbol) -> None:
+    """The derivative of the EM map in a large sample is the loss, since d E[t | y] = Var[t | y] G."""
+    method, size = w.method, len(w.method.parameters)
+    w.model.section("Convergence and sample size")
+    checks = []
+    for each in [method.complete, method.seen, *(group[0] for group in method.classes)]:
+        means = method.eliminate(each.mean)
+        slopes = ImmutableMatrix([[Derivative(m, x) for x in method.parameters] for m in means])
+        formula = method.eliminate(each.variance * method.jacobian)
+        checks += [each.verdict, w.check(slopes, formula, each.cell.facts)]
+    slope = w.define("rho" if size == 1 else "DM", loss)
+    w.model.say(
+        "The derivative of a conditional mean in the canonical parameter is the conditional "
+        f"variance. So in a large sample the EM map has the derivative `{slope}` at its fixed point."
+        + " Its eigenvalues are the rates, and the largest decides the speed."
+        * (size > 1)
+    )
+    name = "em_rate" if size == 1 else "em_rate_matrix"
+    w.result(name, slope, (loss, "differentiate the E and M steps", combined(checks)))
+    if size > 2:
+        return
+    rate = slope if size == 1 else _write_eigenvalues(w, loss)
+    form = line("-log(10)/log(r)", r=rate)
+    digit = w.define("d", form)
+    w.model.say(
+        f"The error shrinks by the factor `{rate}` at each step, so a digit takes `{digit}` steps."
+    )
+    w.result("iterations_per_digit", digit, (form, "by definition", DEFINITION))
+
+
+def _write_eigenvalues(w: Writer, loss: Symbol) -> Symbol:
+    """The roots of the characteristic polynomial of a 2 by 2 matrix. Returns the larger."""
+    trace, determinant = sympy.symbols("s p")
+    rates = []
+    for k, sign in enumerate((1, -1), 1):
+        root = (trace + sign * sympy.sqrt(trace**2 - 4 * determinant)) / 2
+        verdict: Verdict = verify(root**2 - trace * root + determinant, 0)
+        form = line(f"(trace(L) {'+-'[k - 1]} sqrt(trace(L)^2 - 4*det(L)))/2", L=loss)
+        rates.append(w.define(f"rho_{k}", form))
+        w.result("em_rate" + "_2" * (k - 1), rates[-1], (form, "an eigenvalue", verdict))
+    return rates[0]
+
+
+def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
+    """The variance of an estimate is about the inverse information over the sample size."""
+    method, error = w.method, w.symbol("s")
+    if len(method.parameters) == 1:
+        forms = {"": line("ceiling(1/(I*s^2))", I=fisher, s=error)}
+    elif (
+        loss.is_closed and len(method.parameters) == 2 and (inverse := invert(loss.fisher, method))
+    ):
+        pairs = zip(method.parameters, inverse.diagonal())
+        forms = {f"_{x}": line("ceiling(v/s^2)", v=v, s=error) for x, v in pairs}
+    else:
+        return
+    names = [w.define(f"N{suffix}", form) for suffix, form in forms.items()]
+    w.model.say(
+        f"A standard error `{error}` for {quoted(*method.parameters)} takes {quoted(*names)} observations."
+    )
+    for name, (suffix, form) in zip(names, forms.items()):
+        verdict = (
+            w.check(method.eliminate(inverse * loss.fisher), sympy.eye(2)) if suffix else DEFINITION
+        )
+        w.result(f"sample_size{suffix}", name, (form, "invert the information", verdict))
+
+
+def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
+    """A table of the rates and sample sizes at one value of the parameter."""
+    method = w.method
+
+    def at(matrix: ImmutableMatrix) -> ImmutableMatrix:
+        exact = method.eliminate(matrix).xreplace(point)
+        return exact if all(x.is_Rational for x in exact) else exact.evalf(20)
+
+    complete, fisher = at(loss.complete), at(loss.fisher)
+    if fisher.free_symbols or fisher.det() == 0:
+        return
+    lost = sympy.eye(complete.rows) - complete.inv() * fisher
+    rates = sorted((float(sympy.re(x)) for x in _eigenvalues(lost)), reverse=True)
+    rows: list[list[object]] = (
+        [["information lost", lost[0]]] if len(lost) == 1 and lost[0].is_Rational else []
+    )
+    rows += [[f"EM rate{f' {k}' * (len(rates) > 1)}", rate] for k, rate in enumerate(rates, 1)]
+    if rates[0] > 1e-15:
+        rows.append(["EM steps for each digit", float(-1 / sympy.log(rates[0], 10))])
+    for data, information in (("observations", fisher), ("complete observations", complete)):
+        for x, variance in zip(method.parameters, information.inv().diagonal()):
+            wanted = f"{data} for a standard error of {float(PRECISION)} in `{x}`"
+            rows.append([wanted, sympy.ceiling(variance / PRECISION**2)])
+    where = quoted(*(line("x = v", x=x, v=v) for x, v in point.items()))
+    w.model.table(f"Values at {where}.", ["quantity", "value"], rows)
+
+
+def _eigenvalues(matrix: ImmutableMatrix) -> list[Expr]:
+    import mpmath
+
+    values = (
+        mpmath.eig(mpmath.matrix(matrix.evalf(20).tolist()), right=False)
+        if len(matrix) > 1
+        else list(matrix)
+    )
+    return [sympy.sympify(x, strict=True) for x in values]

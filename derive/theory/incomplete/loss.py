@@ -1,0 +1,114 @@
+"""The information that incompleteness loses, split by what was observed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+from sympy import Expr, ImmutableMatrix
+
+from derive.theory.incomplete.cells import Moments, tidy
+from derive.theory.incomplete.method import IncompleteData
+
+
+@dataclass(frozen=True)
+class Term:
+    """A part of E[Var[t | data]], from a class of cells or (with none) from what is never seen."""
+
+    cells: list[Moments]
+    variance: ImmutableMatrix
+
+
+class Loss:
+    """Expected information for one observation. `terms` is None if it depends on the design."""
+
+    def __init__(self, method: IncompleteData) -> None:
+        self.method = method
+        self.complete = method.neat(
+            method.transformed(method.complete.variance) / method.seen.probability
+        )
+        self.terms = self._terms() if self._has_design() else None
+
+    @property
+    def threshold(self) -> Moments | None:
+        """The cell of a censored observation, whose value is the point of censoring."""
+        valued = (each for each in self.method.observations if each.cell.values)
+        return next((each for each in valued if not each.cell.is_point), None)
+
+    @cached_property
+    def is_closed(self) -> bool:
+        """Whether every term is free of sums and integrals over the observed value."""
+        return not any(each.cell.is_point and each.is_lossy for each in self.method.observations)
+
+    @cached_property
+    def hidden(self) -> ImmutableMatrix:
+        """E[Var[t | data]], over the outcomes that are seen."""
+        zero = 0 * self.method.complete.variance
+        return sum((term.variance for term in self.terms or () if term.cells), zero)
+
+    @cached_property
+    def fisher(self) -> ImmutableMatrix:
+        """The Fisher information: G'(Var[t] - E[Var[t | data]])G."""
+        return self.method.transformed(self.method.seen.variance - self.hidden)
+
+    @cached_property
+    def inverse(self) -> ImmutableMatrix | None:
+        """The inverse of the complete-data information, or None if that is singular."""
+        return invert(self.complete, self.method)
+
+    @cached_property
+    def shares(self) -> list[ImmutableMatrix]:
+        """Each term's part of 1 - I_rel."""
+        method, terms = self.method, self.terms or []
+        if len(method.statistic) == 1:  # G cancels, and the terms keep the symbols of the model
+            scale = method.seen.probability / method.complete.variance[0]
+            return [
+                term.variance.applyfunc(lambda x: tidy(x * scale, method.facts)) for term in terms
+            ]
+        return [method.neat(self.inverse * method.transformed(term.variance)) for term in terms]
+
+    def _has_design(self) -> bool:
+        """A single point of censoring is taken as fixed. Other recorded limits are not modelled."""
+        valued = [each for each in self.method.observations if each.cell.values]
+        points = [each for each in valued if each.cell.is_point]
+        if len(valued) == len(points):
+            return len(points) <= 1 and (self.is_closed or len(self.method.observations) == 1)
+        counts = (
+            len(self.method.observations),
+            len(points),
+            len(valued[-1].cell.values) * len(valued[0].cell.values),
+        )
+        return counts == (2, 1, 1) and self.is_closed
+
+    def _terms(self) -> list[Term]:
+        method, terms = self.method, []
+        for group in method.classes:
+            if (first := group[0]).is_lossy:
+                mass = sympy.Add(*map(method.probability, group))
+                part = first.variance.applyfunc(lambda x: tidy(mass * x, first.cell.facts))  # noqa: B023
+                terms.append(
+                    Term(group, part.applyfunc(self._over) if first.cell.is_point else part)
+                )
+        if method.is_truncated:
+            unseen = method.complete.variance / method.seen.probability - method.seen.variance
+            terms.append(Term([], method.neat(unseen)))
+        return terms
+
+    def _over(self, term: Expr) -> Expr:
+        """The sum or integral over the values that can be seen."""
+        (value,) = self.method.observations[0].cell.values
+        binder = sympy.Sum if self.method.ranged and self.method.ranged.integer else sympy.Integral
+        return binder(term, (value, *(self.method.seen.cell.span or ()))) if term != 0 else term
+
+
+def invert(matrix: ImmutableMatrix, method: IncompleteData) -> ImmutableMatrix | None:
+    """The inverse of an information matrix, or None if it is singular."""
+    size = matrix.rows
+    rows = [[*matrix.row(i), *sympy.eye(size).row(i)] for i in range(size)]
+    for i in range(size):
+        pivot = method.neat(rows[i][i])
+        if pivot == 0:
+            return None
+        rows[i] = [method.neat(x / pivot) for x in rows[i]]
+        for j in set(range(size)) - {i}:
+            rows[j] = [method.neat(x - rows[j][i] * y) for x, y in zip(rows[j], rows[i])]
+    return ImmutableMatrix([row[size:] for row in rows])

@@ -1,0 +1,241 @@
+"""An incomplete-data problem: its exponential family, its cells, and what follows from them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, ImmutableMatrix, Symbol
+
+from derive.errors import InputError, suggest
+from derive.model import Model
+from derive.model.variables import Ranged
+from derive.notation import Formula, plain, tree
+from derive.proof import verify
+from derive.proof.rational import factor, factor_list
+from derive.theory.incomplete import cells
+from derive.theory.incomplete.canonical import canonical_form
+from derive.theory.incomplete.cells import Moments, tidy
+
+
+class IncompleteData:
+    """The mathematics of one problem, from which its derivation is written and its data fitted.
+
+    `complete` holds the moments of the canonical statistic, `seen` those given that an outcome is
+    seen at all, and `observations` those given each cell. `jacobian` is d theta / d parameters.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        observed: str | Mapping[Any, Formula],
+        given: Formula | None,
+        statistic: str,
+    ) -> None:
+        self.model, self.facts = model, model.facts
+        events = cells.events_of(model, observed)
+        self.observed = model.read(observed) if isinstance(observed, str) else None
+        stated = [model.expr(name) for name in statistic.split(",") if name.strip()]
+        mentioned = [*map(model.expr, [*events.values(), given or 1]), *stated]
+        variables = model.space.sources(sympy.Tuple(*mentioned))
+        self.ranged = _only_ranged(model, variables)
+        self.parameters = _parameters(model, variables)
+        self.canonical = canonical_form(model.space, variables, self.parameters, self.facts, stated)
+        self.statistic = self._named(self.canonical.statistic)
+
+        everything, seen = (cells.whole(model, event, self.ranged) for event in (None, given))
+        known = {*model.space.random, *self.parameters, *self.facts.solved}
+        kinds = [cells.cell_of(model, *e, self.ranged, known, seen.event) for e in events.items()]
+        if given is not None and self.observed and not self.ranged:
+            kinds = _within(model, kinds, seen)
+        kinds.sort(key=lambda cell: bool(cell.values))
+        moments = cells.moments_of(model, [everything, seen, *kinds], self.statistic)
+        self.complete, self.seen = map(self._constrained, moments[:2])
+        self.observations = moments[2:]
+        self.is_truncated = given is not None
+        self.is_finite = not any(cell.values for cell in kinds)
+        self.null: dict[Symbol, Expr] = {}
+        if self.is_finite:
+            self._check_partition()
+
+    def eliminate(self, expr: Any) -> Any:
+        """A formula or matrix in the free parameters alone."""
+        return expr.xreplace(self.facts.solved)
+
+    def neat(self, expr: Any) -> Any:
+        """A formula or matrix factored under the constraints: 4ab rather than a(1 - 2a)."""
+        if expr.is_Matrix:
+            return expr.applyfunc(self.neat)
+        return tidy(self.eliminate(expr), self.facts).xreplace(self._eliminated_factors)
+
+    def probability(self, moments: Moments) -> Expr:
+        """The probability of a cell among the outcomes that are seen."""
+        return moments.probability / self.seen.probability
+
+    def point(self, values: Mapping[str, Formula]) -> dict[Symbol, Expr]:
+        """Exact values of some parameters, from their names."""
+        names, point = list(map(str, self.parameters)), {}
+        for key, value in values.items():
+            if (name := str(key).removesuffix("_")) not in names:
+                hint = suggest(name, names) or f" The parameters are {', '.join(names)}."
+                raise InputError(f"{name} is not a free parameter of {self.model.title}.{hint}")
+            number = self.model.expr(value)
+            if not (isinstance(number, Expr) and number.is_number and number.is_real):
+                raise InputError(f"The value of {name} must be a number, not {value}.")
+            point[Symbol(name)] = number
+        return point
+
+    @cached_property
+    def jacobian(self) -> ImmutableMatrix:
+        """One row for each canonical parameter, one column for each parameter of the model."""
+        theta = self.eliminate(ImmutableMatrix(self.canonical.theta))
+        return self.neat(theta.jacobian(self.parameters))
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the complete-data family is full, with as many statistics as parameters."""
+        return len(self.statistic) == len(self.parameters)
+
+    @cached_property
+    def classes(self) -> list[list[Moments]]:
+        """The cells in groups with proportional probabilities and the same moments."""
+        groups: dict[tuple, list[Moments]] = {}
+        for each in self.observations:
+            shape = (
+                each.cell.label if each.cell.values else factor(each.probability).as_coeff_Mul()[1]
+            )
+            groups.setdefault((shape, each.mean, each.variance), []).append(each)
+        return list(groups.values())
+
+    def score(self, moments: Moments) -> ImmutableMatrix:
+        """One observation's score: G'(E[t | y] - E[t])."""
+        return self.jacobian.T * (moments.mean - self.seen.mean)
+
+    def information(self, moments: Moments) -> ImmutableMatrix:
+        """One observation's information: G'(Var[t] - Var[t | y])G, less theta's curvature."""
+        spread = self.transformed(self.seen.variance - moments.variance)
+        return spread - self.curvature(moments.mean - self.seen.mean)
+
+    def transformed(self, variance: ImmutableMatrix) -> ImmutableMatrix:
+        """Information about theta as information about the model's parameters."""
+        return self.jacobian.T * variance * self.jacobian
+
+    def curvature(self, residual: ImmutableMatrix) -> ImmutableMatrix:
+        """The second derivatives of theta, weighted by a residual of the statistic."""
+        return sum(
+            (r * h for r, h in zip(residual[1:], self._hessians[1:])),
+            residual[0] * self._hessians[0],
+        )
+
+    def completed(self, mean: ImmutableMatrix) -> ImmutableMatrix:
+        """The E step: the mean statistic of all outcomes, from that of the ones that were seen."""
+        if not self.is_truncated:
+            return mean
+        share = self.seen.probability
+        return share * mean + self.neat(self.complete.mean - share * self.seen.mean)
+
+    @cached_property
+    def _hessians(self) -> list[ImmutableMatrix]:
+        rows = self.eliminate(self.jacobian).tolist()
+        return [self.neat(ImmutableMatrix(row).jacobian(self.parameters)) for row in rows]
+
+    @cached_property
+    def _eliminated_factors(self) -> dict[Expr, Expr]:
+        """2a - 1 as -4b, where b = (1 - 2a)/4."""
+        names = {}
+        for symbol, value in self.facts.solved.items():
+            constant, factors = factor_list(value)
+            if len(factors) == 1 and factors[0][1] == 1 and factors[0][0].is_Add:
+                names |= {s * factors[0][0]: s * symbol / constant for s in (1, -1)}
+        return names
+
+    def _constrained(self, moments: Moments) -> Moments:
+        before = [moments.probability, *moments.mean, *moments.variance]
+        parts = moments.probability, moments.mean, moments.variance
+        mass, mean, variance = map(self.neat, parts)
+        pairs = set(zip(before, [mass, *mean, *variance]))
+        checks = [verify(a, b, self.facts) for a, b in pairs if a != b]
+        verdict = type(moments.verdict).combine([moments.verdict, *checks])
+        return replace(moments, probability=mass, mean=mean, variance=variance, verdict=verdict)
+
+    def _named(self, statistic: list[Expr]) -> list[Symbol]:
+        """Each component as a random variable of the model."""
+        taken = self.model.names
+        stem = next(s for s in ("t", "s", "u", "v", "z", "stat") if not _uses(taken, s))
+        symbols = []
+        for k, part in enumerate(statistic, 1):
+            symbols.append(
+                part if part.is_Symbol else Symbol(f"{stem}_{k}" if statistic[1:] else stem)
+            )
+            if not part.is_Symbol:
+                self.model.space.define(symbols[-1], part)
+        return symbols
+
+    def _check_partition(self) -> None:
+        total = Add(*(each.probability for each in self.observations))
+        verdict = verify(total, self.seen.probability, self.facts)
+        if verdict.status == "refuted":
+            raise InputError(
+                "Each outcome that is seen must fall in exactly one of the observed events, but "
+                f"their probabilities add up to {plain(self.neat(total / self.seen.probability))}. "
+                "Add the missing event, remove the overlap, or say what is seen with given=."
+            )
+
+
+def _uses(names: Iterable[str], stem: str) -> bool:
+    return any(re.fullmatch(rf"{stem}(_?\d+)?", name) for name in names)
+
+
+def _only_ranged(model: Model, variables: list[Any]) -> Ranged | None:
+    """The one variable with a pmf or density, on which no other may depend."""
+    ranged = [v for v in variables if isinstance(v, Ranged)]
+    if not variables:
+        raise InputError("What is observed must depend on a random variable of the model.")
+    if not ranged:
+        return None
+    last = ranged[0]
+    later = [v for v in variables if last in model.space.sources(sympy.Tuple(*v.mentions))]
+    if len(ranged) > 1 or later:
+        raise InputError(
+            "The complete data may hold one variable with a pmf or density, and finite variables "
+            f"that come before it. Here {(ranged[1:] + later)[0].symbols[0]} is neither."
+        )
+    if ends := sympy.Tuple(last.low, last.high).free_symbols:
+        raise InputError(
+            f"The support of {last.name} depends on {min(ends, key=str)}, so its law is not an "
+            "exponential family. If that is a known number, write the number."
+        )
+    return last
+
+
+def _parameters(model: Model, variables: list[Any]) -> tuple[Symbol, ...]:
+    """The free symbols of the laws, in the order in which the assumptions name them."""
+    laws = model.space.expanded(sympy.Tuple(*(x for v in variables for x in v.mentions)))
+    symbols = laws.xreplace(model.facts.solved).free_symbols - model.space.random
+    if not symbols:
+        raise InputError("The probabilities of this model do not depend on any parameter.")
+    if whole := symbols & model.facts.integers:
+        raise InputError(
+            f"{min(whole, key=str)} is an integer, so it cannot be fitted. Write its value."
+        )
+    order = re.findall(r"[^\W\d]\w*", model.facts.text)
+    return tuple(
+        sorted(
+            symbols, key=lambda x: (order.index(x.name) if x.name in order else len(order), x.name)
+        )
+    )
+
+
+def _within(model: Model, kinds: list[cells.Cell], seen: cells.Cell) -> list[cells.Cell]:
+    """The values of a finite variable, each together with the event that it is seen."""
+    kept = []
+    for cell in kinds:
+        both = cell.event & seen.event
+        alone, joint = (model.space.mean(sympy.S.One, e, cell.facts) for e in (cell.event, both))
+        if joint == alone:
+            kept.append(cell)
+        elif joint != 0:
+            kept.append(replace(cell, event=both, node=tree.Logic("&", (cell.node, seen.node))))
+    return kept

@@ -1,0 +1,175 @@
+"""The tools with which the sections of an incomplete-data derivation are written."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import sympy
+from sympy import Expr, ImmutableMatrix, Symbol
+
+from derive.model.scope import Definition
+from derive.notation import as_node, from_sympy, plain, read, tree
+from derive.notation.editing import fresh_name, replace_names
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict, verify
+from derive.theory.incomplete.cells import Moments
+from derive.theory.incomplete.method import IncompleteData
+
+DEFINITION = Verdict("proved", "by definition")
+SHORT = 160  # characters of plain text that still read as one formula
+
+Step = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
+
+
+class Writer:
+    """Adds results to a model, and names for the quantities that later lines refer to."""
+
+    def __init__(self, method: IncompleteData) -> None:
+        self.method, self.model = method, method.model
+        self.is_scalar = len(method.statistic) == 1 == len(method.parameters)
+        self._defined: dict[tuple[str, Node], Symbol] = {}
+        self._reserved = {x.name for each in method.observations for x in each.cell.values}
+
+    def symbol(self, name: str) -> Symbol:
+        """A symbol that the model does not use yet."""
+        name = fresh_name(self.model.names | self._reserved, name)
+        self._reserved.add(name)
+        return Symbol(name)
+
+    def define(self, name: str, value: Any) -> Symbol:
+        """A name for a quantity, the same if asked for again. The prose says what it is."""
+        if (key := (name, node(value))) not in self._defined:
+            self._defined[key] = self.symbol(name)
+            self.model.definitions[self._defined[key].name] = Definition(key[1])
+        return self._defined[key]
+
+    def unused(self, name: str) -> str:
+        """A name for a result that the model does not have yet."""
+        return fresh_name(set(self.model.results), name)
+
+    def result(self, name: str, start: Any, *steps: Step) -> Any:
+        """A chain whose steps have been checked. A step that changes nothing is left out."""
+        chain = self.model.derive(self.unused(name), node(start))
+        for value, reason, verdict in steps:
+            if node(value) != chain.line:
+                chain.record(node(value), reason, verdict)
+        return chain
+
+    def check(self, left: Any, right: Any, facts: Assumptions | None = None) -> Verdict:
+        """The verdict that two formulas, or two matrices, are equal in the free parameters."""
+        sides = (list(x) if x.is_Matrix else [x] for x in map(sympy.sympify, (left, right)))
+        pairs = dict.fromkeys(zip(*(map(self.method.eliminate, side) for side in sides)))
+        facts = _unconstrained(facts or self.method.facts)
+        return combined(verify(a, b, facts) for a, b in pairs if a != b)
+
+    def mean(self, given: Moments) -> Node:
+        """E[t | cell], as a column if t has several components."""
+        return column([_operator("E", given, t) for t in self.method.statistic])
+
+    def variance(self, given: Moments) -> Node:
+        """Var[t | cell], or a name for the matrix."""
+        method = self.method
+        if len(method.statistic) == 1:
+            return _operator("Var", given, *method.statistic)
+        name = "C" if given.cell.event is sympy.true else f"V_{given.cell.tag or 'cell'}"
+        return node(self.define(name, given.variance))
+
+    def cells(self, group: Sequence[Moments]) -> str:
+        """Some cells in words: `y` is 4 or 10."""
+        if len(group) > 1 and self.method.observed:
+            labels = [str(each.cell.label).replace("`", "'") for each in group]
+            return f"{quoted(self.method.observed)} is {listed(labels, 'or')}"
+        return listed([quoted(each.cell.node) for each in group], "or")
+
+    def vector(self, name: str, values: Sequence[Any] | None = None) -> list[Symbol]:
+        """A name for each component of a quantity like the statistic, defined if it has values."""
+        size = len(self.method.statistic)
+        names = [f"{name}_{k + 1}" for k in range(size)] if size > 1 else [name]
+        return list(map(self.symbol, names) if values is None else map(self.define, names, values))
+
+
+def node(value: Any) -> Node:
+    """The tree of a formula. A 1 by 1 matrix is its entry."""
+    if isinstance(value, sympy.MatrixBase):
+        return from_sympy(value[0] if len(value) == 1 else value)
+    return as_node(value)
+
+
+def line(template: str, **parts: Any) -> Node:
+    """A formula laid out as the template is, with the parts in place of their names."""
+    return replace_names(_read(template, tuple(parts)), {k: node(x) for k, x in parts.items()})
+
+
+_read = cache(read)
+
+
+def column(entries: Sequence[Any]) -> Node:
+    """A column vector, or its only entry."""
+    if len(entries) == 1:
+        return node(entries[0])
+    return tree.Call("Matrix", (tree.Items(tuple(tree.Items((node(x),)) for x in entries)),))
+
+
+def total(terms: Sequence[Any]) -> Node:
+    """A sum in the order given."""
+    nodes = tuple(map(node, terms))
+    return tree.Add(nodes) if len(nodes) > 1 else nodes[0] if nodes else tree.Number("0")
+
+
+def combined(verdicts: Iterable[Verdict]) -> Verdict:
+    """The weakest of some verdicts; of none, that of a definition."""
+    return Verdict.combine(list(verdicts) or [DEFINITION])
+
+
+def is_short(value: Any) -> bool:
+    """Whether a formula is worth printing in full."""
+    return len(plain(node(value))) <= SHORT
+
+
+def quoted(*values: Any) -> str:
+    """Formulas for a sentence: `a`, `b` and `c`."""
+    return listed([f"`{plain(node(x))}`" for x in values])
+
+
+def listed(words: Sequence[Any], last: str = "and") -> str:
+    """Words for a sentence: a, b and c."""
+    *others, final = map(str, words)
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+@lru_cache(maxsize=16)
+def _unconstrained(facts: Assumptions) -> Assumptions:
+    """The facts about the free symbols alone, in which a partial derivative has one meaning."""
+    if not facts.solved:
+        return facts
+    relations = [r.xreplace(facts.solved) for r in facts.relations if not isinstance(r, sympy.Eq)]
+    return Assumptions().assuming(*relations, integers=facts.integers)
+
+
+def _operator(name: str, given: Moments, operand: Symbol) -> Node:
+    condition = () if given.cell.event is sympy.true else (given.cell.node,)
+    return tree.Operator(name, (node(operand),), condition)
+
+
+def common_factor(values: Sequence[Expr]) -> Expr:
+    """What some factored formulas share, above the line and below it."""
+    parts = [value.as_coeff_Mul() for value in values if value != 0]
+    if len(parts) < 2:
+        return sympy.S.One
+    powers = [rest.as_powers_dict() for _, rest in parts]
+    shared = sympy.gcd_list([constant for constant, _ in parts])
+    for base in powers[0]:
+        exponents = [each.get(base, sympy.S.Zero) for each in powers]
+        if len(set(exponents)) == 1:
+            shared *= base ** exponents[0]
+        elif all(e.is_positive for e in exponents) or all(e.is_negative for e in exponents):
+            shared *= base ** min(exponents, key=abs)
+    return shared
+
+
+def compact(matrix: ImmutableMatrix) -> Node:
+    """A matrix with what its entries share taken outside."""
+    shared = common_factor(list(matrix))
+    if shared.is_number:
+        return node(matrix)
+    return tree.Mul((node(shared), node(matrix.applyfunc(lambda entry: entry / shared))))
