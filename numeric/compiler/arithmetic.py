@@ -71,6 +71,9 @@ class Arithmetic(Protocol):
     def provided(self, x: Number, mask: Value) -> Number:
         """x, unknown outside the mask."""
 
+    def limited(self, x: Number, bound: float) -> Number:
+        """x, which may be unknown where it is larger than the bound."""
+
     def widened(self, x: Number, error: Value) -> Number:
         """x, with a further absolute error."""
 

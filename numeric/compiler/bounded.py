@@ -64,6 +64,9 @@ class Bounded:
     def provided(self, x: Ball, mask: Value) -> Ball:
         return x.provided(mask)
 
+    def limited(self, x: Ball, bound: float) -> Ball:
+        return x.settled().below(bound)
+
     def widened(self, x: Ball, error: Value) -> Ball:
         x = x.settled()
         wide = x.but(mid=x.mid, absolute=plus(x.absolute, error, 1 / UNIT))

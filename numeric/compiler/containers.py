@@ -29,6 +29,15 @@ def entries(expr: Any) -> list[sympy.Basic]:
         ) from None
 
 
+def flat_shape(expr: Any) -> tuple[int, ...] | None:
+    """() for one formula, (n,) for a tuple of them, a matrix's shape, and None for all else."""
+    if isinstance(expr, sympy.MatrixBase):
+        return expr.shape
+    if isinstance(expr, tuple):
+        return (len(expr),) if all(flat_shape(part) == () for part in expr) else None
+    return None if isinstance(expr, (list, Mapping, *ARRAYS)) else ()
+
+
 def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:
     """The same nesting, with each SymPy object changed."""
     if isinstance(expr, Mapping):
@@ -41,14 +50,14 @@ def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:
 
 def assembled(expr: Any, values: Iterator[Any]) -> Any:
     """Values for `entries(expr)`, nested as the formulas are."""
+    if isinstance(expr, tuple | list):
+        parts = [assembled(part, values) for part in expr]
+        return parts if isinstance(expr, list) else tuple(parts)
     if isinstance(expr, ARRAYS):
         stacked = np.array([next(values) for _ in range(np.prod(expr.shape, dtype=int))])
         return stacked.reshape((*map(int, expr.shape), *stacked.shape[1:]))
     if isinstance(expr, Mapping):
         return {key: assembled(part, values) for key, part in expr.items()}
-    if isinstance(expr, tuple | list | sympy.Tuple):
-        parts = [assembled(part, values) for part in expr]
-        return parts if isinstance(expr, list) else tuple(parts)
     return next(values)
 
 
@@ -61,14 +70,14 @@ def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.nd
             raise NumericError("Give Series or DataFrames, not both.")
         like = reduce(lambda x, y: x.align(y)[0], labelled)
         arrays = [
-            _numbers(like.align(x)[1] if isinstance(x, kinds) and x is not like else x)
+            exact_array(like.align(x)[1] if isinstance(x, kinds) and x is not like else x)
             for x in values
         ]
         return (
             arrays,
             lambda y: type(like)(y, *like.axes, copy=False) if y.shape == like.shape else y,
         )
-    arrays = [_numbers(x) for x in values]
+    arrays = [exact_array(x) for x in values]
     if masks := [np.ma.getmaskarray(x) for x in values if hasattr(x, "mask")]:
         return arrays, lambda y: np.ma.array(
             y, mask=reduce(np.logical_or, masks, np.zeros(y.shape, bool))
@@ -76,7 +85,7 @@ def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.nd
     return arrays, lambda y: y.item() if y.ndim == 0 else y
 
 
-def _numbers(value: Any) -> np.ndarray:
+def exact_array(value: Any) -> np.ndarray:
     """An array that holds the values exactly: as objects if float64 and int64 cannot."""
     try:
         x = np.asarray(value)

@@ -28,6 +28,7 @@ class Table(ctypes.Structure):
             "packing",  # how the outputs are returned: see `entry`
             "rows",
             "columns",
+            "array_entry",  # the C function for calls that are not all scalars, or 0
             "most_elements",  # larger arrays go through Python, which has threads
             "scalar_kernel",
             "kernels",  # the first of a list of Variant

@@ -11,7 +11,7 @@ from typing import Any
 
 from numeric.compiler import loops
 from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
-from numeric.compiler.doubled import nearest
+from numeric.compiler.doubled import nearest, to_integer
 from numeric.compiler.graph import CONDITIONS, LOOPS, Node, base_and_power, node, powi, walk
 from numeric.compiler.ir import Value
 
@@ -47,6 +47,11 @@ class Emitter:
         """A formula as a double, and the lanes in which that is good enough."""
         if x.op == "const" and not x.value.is_finite:
             return self.code.constant(x.value, "double", self.active.width), self.active.lift(1)
+        if x.op == "beside":
+            value, is_good = self.result(x.args[0], absolute)
+            return value, reduce(
+                and_, (self.arithmetic.known(self(y)) for y in x.args[1:]), is_good
+            )
         if x.op != "select" or x in self.values:
             return self.arithmetic.result(self(x), absolute)
 
@@ -74,7 +79,7 @@ class Emitter:
             x = stack.pop()
             if x not in seen and x not in self.values and x.op != "const":
                 seen.add(x)
-                if self.level(x) < level:
+                if self.level(x) < level and x.op != "beside":
                     self(x)
                 else:
                     stack += self._operands(x)
@@ -126,6 +131,8 @@ class Emitter:
             case "provided":
                 truth = self(x.args[1])
                 return ar.provided(self(x.args[0]), truth.holds & truth.sure)
+            case "element":
+                return self._element(*map(self, x.args))
             case "guess":
                 return ar.exact(ar.rough(self(x.args[0])))
             case "within":
@@ -199,6 +206,14 @@ class Emitter:
         truth = ar.compare("eq", x, ar.exact(n, is_count=True))
         return n, truth.holds & truth.sure & (abs(n) <= LARGEST_COUNT)
 
+    def _element(self, address: Number, length: Number, index: Number) -> Number:
+        """One of some doubles, whose address and number are themselves given as doubles."""
+        ar = self.arithmetic
+        j, is_whole = self.whole(index)
+        exists = is_whole & (j >= 0) & (j < ar.rough(length))
+        place = to_integer(ar.rough(address)) + to_integer(j.where(exists, 0)) * 8
+        return ar.provided(ar.exact(place.cast("inttoptr", "ptr").gather().as_double()), exists)
+
     def _quotient(self, x: Number, m: Number) -> Number:
         """Guess the floor of x/m, and check that the remainder lies between 0 and m."""
         ar = self.arithmetic
@@ -220,7 +235,7 @@ def _decisive(nodes: list[Node]) -> set[Node]:
         if x.op in LOOPS:
             found.update(x.args[1:3])
         elif (
-            x.op in ("le", "eq", "quotient", "gamma")
+            x.op in ("le", "eq", "quotient", "gamma", "element")
             or (x.op == "lt" and not x.value)
             or (x in found and x.op in ("add", "mul"))
         ):

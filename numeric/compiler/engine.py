@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler import entry
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
+from numeric.compiler.entry import array_entry, scalar_entry
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host
 from numeric.compiler.kernel import Program
-from numeric.compiler.python_api import builtin
+from numeric.compiler.python_api import hook
 
 THREADS_FROM = 2**18
 MOST_PER_TASK = 2**21
@@ -27,40 +27,22 @@ PATIENCE = 24
 MOST_OPTIMISED = 6000
 
 
-class Engine(bytearray):
-    """A program's kernels. Its bytes are the `Table` that the C entry reads.
+class Engine:
+    """A program's kernels, and the table by which the C entries find them."""
 
-    `call` is the Python function that takes what the C entry does not.
-    """
-
-    def __init__(
-        self, program: Program, call: Callable[..., Any], packing: int, shape: Sequence[int]
-    ) -> None:
-        super().__init__(ctypes.sizeof(Table))
-        self.program, self.call, self.target = program, call, host()
-        self.table = table = Table.from_address(ctypes.addressof(Table.from_buffer(self)))
-        table.inputs, table.outputs, table.packing = (
-            len(program.inputs),
-            len(program.roots),
-            packing,
-        )
-        table.rows, table.columns = shape or (1, 1)
-        table.most_elements = THREADS_FROM if threads() > 1 else MOST_PER_TASK
+    def __init__(self, program: Program, packing: int, shape: Sequence[int]) -> None:
+        self.program, self.target = program, host()
+        self.table = Table(len(program.inputs), len(program.roots), packing, *shape)
+        self.table.most_elements = THREADS_FROM if threads() > 1 else MOST_PER_TASK
         self._variants: dict[bytes, Variant] = {}
         self._libraries: list[Library] = []
-        self._unsettled = 0
+        self._unsettled = self._entry = 0
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return getattr, (self.call, "engine")
-
-    def __repr__(self) -> str:
-        return repr(self.call)
-
-    @property
-    def entry(self) -> Callable[..., Any]:
-        """The C entry, bound to this engine."""
-        with COMPILING:
-            return builtin(entry.method(), self)
+    def take_calls_of(self, owner: object) -> None:
+        """Let the code compiled so far take an object's calls. The object must keep the engine."""
+        link = hook(owner)
+        link.table = ctypes.addressof(self.table)
+        link.vectorcall = self._entry
 
     def run(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> bool:
         """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED."""
@@ -102,11 +84,15 @@ class Engine(bytearray):
     def _add_first_tier(self, kinds: bytes) -> None:
         code = self.program.first_tier(kinds, self.target)
         kernel = self._compiled(code, 2 if len(code) <= MOST_OPTIMISED else 0)
-        self._variants[kinds] = variant = Variant(self.table.kernels, kinds, kernel)
+        table = self.table
+        self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
         if any(kinds):
-            self.table.kernels = ctypes.addressof(variant)
+            table.kernels = ctypes.addressof(variant)
+            table.array_entry = array_entry().address("main")
+            self._entry = self._entry or table.array_entry
         else:
-            self.table.scalar_kernel = kernel
+            table.scalar_kernel = kernel
+            self._entry = scalar_entry(table.inputs, table.outputs, table.packing).address("main")
 
     def _compiled(self, code: Code, effort: int) -> int:
         self._libraries.append(code.compile(effort))

@@ -1,8 +1,7 @@
-"""The C function behind every compiled formula, which takes common calls with no Python code.
+"""The C functions that take the common calls of a compiled formula with no Python code.
 
-Its `self` is a bytearray that holds a `driver.Table`. Positional floats, small integers and
-contiguous arrays of one shape are its business; any other call, and any result that is not
-settled, is passed to `self.call`.
+Positional floats, small integers and contiguous arrays of one shape are their business. Any other
+call, and any whose result is not settled, is passed to the object's `__call__`.
 """
 
 import ctypes
@@ -24,12 +23,12 @@ from numeric.compiler.driver import (
 from numeric.compiler.ir import Code, Value, Variable
 from numeric.compiler.jit import Library, host
 from numeric.compiler.python_api import (
-    METH_FASTCALL_WITH_KEYWORDS,
+    HOOK_OFFSET,
     PYBUF_C_CONTIGUOUS_WITH_FORMAT,
     PYBUF_SIMPLE,
     TYPE_OFFSET,
     Buffer,
-    Method,
+    Hook,
     call_api,
     new_array,
 )
@@ -39,7 +38,19 @@ SINGLE, TUPLE, MATRIX = range(3)
 _MOST_AXES = 32
 _RELEASE_GIL_FROM = 2048
 _BUFFER_WORDS = ctypes.sizeof(Buffer) // 8
-_CALL = "call"
+_CALL = "__call__"
+
+
+@cache
+def scalar_entry(inputs: int, outputs: int, packing: int) -> Library:
+    """The vectorcall function for scalars, with its loops of known length. It tries no arrays."""
+    return _ScalarCall().emit(inputs, outputs, packing).compile()
+
+
+@cache
+def array_entry() -> Library:
+    """The vectorcall function for arrays, which serves every formula."""
+    return _ArrayCall().emit().compile(effort=1)
 
 
 class _Call:
@@ -47,19 +58,12 @@ class _Call:
 
     def __init__(self) -> None:
         self.code = code = Code(host(), "ptr", "ptr", "ptr", "i64", "ptr")
-        self.owner, self.args, self.count, self.keywords = code.parameters
-        self.table = call_api(code, "PyByteArray_AsString", "ptr", self.owner)
-        self.outputs, self.packing = (member(self.table, f) for f in (Table.outputs, Table.packing))
-        self.width = self.count + self.outputs
-        self.columns = code.words(self.width * 2 + self.count * (1 + _BUFFER_WORDS) + 1)
-        self.scalars = self.columns.offset(self.width)
-        self.views = self.scalars.offset(self.width)
-        self.kinds = self.views.offset(self.count * _BUFFER_WORDS)
+        self.owner, self.args, count_and_flag, self.keywords = code.parameters
+        self.count = count_and_flag & 2**63 - 1
+        self.table = member(self.owner.offset(HOOK_OFFSET, "i8"), Hook.table, "ptr")
         self.zero, self.null = self.count.lift(0), self.owner.lift(0)
-        self.arrays, self.result = Variable(self.zero), Variable(self.null)
-        self.can_go_on = Variable(
-            self.count.eq(member(self.table, Table.inputs)) & is_null(self.keywords)
-        )
+        fits = self.count.eq(member(self.table, Table.inputs)) & is_null(self.keywords)
+        self.can_go_on = Variable(fits)
 
     def api(self, name: str, result: str, *args: Value | int | None) -> Value:
         return call_api(self.code, name, result, *args)
@@ -67,12 +71,113 @@ class _Call:
     def require(self, condition: Value) -> None:
         self.can_go_on.set(self.can_go_on.get() & condition)
 
+    def leave_if_null(self, x: Value) -> None:
+        with self.code.when(is_null(x)):
+            self.code.leave(self.null)
+
+    def leave_through_python(self) -> Code:
+        method = self.api("PyObject_GetAttr", "ptr", self.owner, self.owner.lift(id(_CALL)))
+        self.leave_if_null(method)
+        result = self.api(
+            "PyObject_Vectorcall", "ptr", method, self.args, self.count, self.keywords
+        )
+        self.api("Py_DecRef", "void", method)
+        self.code.leave(result)
+        return self.code.close()
+
+    def read_scalar(self, arg: Value, place: Value) -> None:
+        """Store an argument as a double, if it is a number that a double holds."""
+        code, kind = self.code, _type(arg)
+        is_float = kind.eq(id(float)) | kind.eq(id(np.float64))
+        with code.when(is_float):
+            place.store(self.api("PyFloat_AsDouble", "double", arg))
+        with code.when(~is_float):
+            self.require(kind.eq(id(int)) | kind.eq(id(np.int64)))
+            with code.when(self.can_go_on.get()):
+                overflow = code.local("i32")
+                n = self.api("PyLong_AsLongLongAndOverflow", "i64", arg, overflow)
+                self.require(overflow.load("i32").eq(0) & (n + 2**53).at_most_unsigned(2**54))
+                place.store(n.cast("sitofp", "double"))
+
+    def data(self, array: Value) -> Value:
+        """The memory of a new array."""
+        view = self.code.local(f"[{_BUFFER_WORDS} x i64]")
+        status = self.api(
+            "PyObject_GetBuffer", "i32", array, view, self.code.constant(PYBUF_SIMPLE, "i32")
+        )
+        self.leave_if_null(array.where(status.eq(0), 0))
+        data = member(view, Buffer.buf, "ptr")
+        self.api("PyBuffer_Release", "void", view)
+        return data
+
+
+class _ScalarCall(_Call):
+    def emit(self, inputs: int, outputs: int, packing: int) -> Code:
+        code, width = self.code, inputs + outputs
+        values, columns = (code.local(f"[{width} x i64]") for _ in range(2))
+        with code.when(self.can_go_on.get()):
+            with code.count(0, inputs) as i:
+                self.read_scalar(self.args.offset(i).load("ptr"), values.offset(i))
+            with code.count(0, width) as i:
+                columns.offset(i).store(values.offset(i))
+        with code.when(~self.can_go_on.get()):
+            other = member(self.table, Table.array_entry, "ptr")
+            with code.when(~is_null(other)):
+                code.leave(code.call(other, "ptr", *code.parameters))
+        with code.when(self.can_go_on.get()):
+            self.compute(inputs, columns)
+        with code.when(self.can_go_on.get()):
+            code.leave(self.packed(values.offset(inputs), outputs, packing))
+        return self.leave_through_python()
+
+    def compute(self, inputs: int, columns: Value) -> None:
+        code, kernel = self.code, member(self.table, Table.scalar_kernel, "ptr")
+        word, kinds = code.local("i64"), code.local(f"[{inputs + 1} x i8]")
+        with code.when(code.call(kernel, "i1", columns, None, 0, 1, word)):
+            word.store(self.zero)
+            with code.count(0, inputs) as i:
+                kinds.offset(i, "i8").store(code.constant(SCALAR, "i8"))
+            refine = refiner().address("main")
+            self.require(code.call(refine, "i64", self.table, columns, kinds, word, 1).eq(0))
+
+    def packed(self, values: Value, outputs: int, packing: int) -> Value:
+        code = self.code
+        if packing == SINGLE:
+            return self.api("PyFloat_FromDouble", "ptr", values.load("double"))
+        if packing == MATRIX:
+            result = new_array(code, self.zero + 2, self.table.offset(Table.rows.offset, "i8"))
+            self.leave_if_null(result)
+            data = self.data(result)
+            with code.count(0, outputs) as i:
+                data.offset(i).store(values.offset(i).load())
+            return result
+        self.leave_if_null(result := self.api("PyTuple_New", "ptr", outputs))
+        with code.count(0, outputs) as i:
+            x = self.api("PyFloat_FromDouble", "ptr", values.offset(i).load("double"))
+            self.leave_if_null(x)
+            self.api("PyTuple_SetItem", "i32", result, i, x)
+        return result
+
+
+class _ArrayCall(_Call):
     def emit(self) -> Code:
         code = self.code
-        with code.count(0, self.count) as i:
-            self.read(i)
-        with code.when(self.can_go_on.get() & self.arrays.get().eq(0)):
-            self.on_scalars()
+        self.outputs, self.packing = (member(self.table, f) for f in (Table.outputs, Table.packing))
+        self.columns = code.words(self.outputs + self.count * (3 + _BUFFER_WORDS))
+        scalars = self.columns.offset(self.count + self.outputs)
+        self.views = scalars.offset(self.count)
+        self.kinds = self.views.offset(self.count * _BUFFER_WORDS)
+        self.arrays, self.result = Variable(self.zero), Variable(self.null)
+        with code.count(0, self.count) as i, code.when(self.can_go_on.get()):
+            arg = self.args.offset(i).load("ptr")
+            is_array = _type(arg).eq(id(np.ndarray))
+            with code.when(is_array):
+                self.read_array(i, arg)
+            with code.when(~is_array):
+                self.read_scalar(arg, scalars.offset(i))
+                self.columns.offset(i).store(scalars.offset(i))
+                self.kinds.offset(i, "i8").store(code.constant(SCALAR, "i8"))
+        self.require(self.arrays.get() > 0)
         with code.when(self.can_go_on.get()):
             self.on_arrays()
         with code.count(0, self.arrays.get()) as i:
@@ -81,38 +186,7 @@ class _Call:
             code.leave(self.result.get())
         self.api("Py_DecRef", "void", self.result.get())
         self.api("PyErr_Clear", "void")
-        method = self.api("PyObject_GetAttr", "ptr", self.owner, self.owner.lift(id(_CALL)))
-        self.leave_if_null(method)
-        result = self.api(
-            "PyObject_Vectorcall", "ptr", method, self.args, self.count, self.keywords
-        )
-        self.api("Py_DecRef", "void", method)
-        code.leave(result)
-        return code.close()
-
-    def leave_if_null(self, x: Value) -> None:
-        with self.code.when(is_null(x)):
-            self.code.leave(x)
-
-    def read(self, i: Value) -> None:
-        """Make a column of one argument."""
-        code, arg, scalar = self.code, self.args.offset(i).load("ptr"), self.scalars.offset(i)
-        kind = arg.offset(TYPE_OFFSET, "i8").load()
-        self.columns.offset(i).store(scalar)
-        self.kinds.offset(i, "i8").store(code.constant(SCALAR, "i8"))
-        is_float = kind.eq(id(float)) | kind.eq(id(np.float64))
-        with code.when(is_float):
-            scalar.store(self.api("PyFloat_AsDouble", "double", arg))
-        with code.when(~is_float):
-            is_integer, is_array = kind.eq(id(int)) | kind.eq(id(np.int64)), kind.eq(id(np.ndarray))
-            self.require(is_integer | is_array)
-            with code.when(is_integer):
-                overflow = code.local("i32")
-                n = self.api("PyLong_AsLongLongAndOverflow", "i64", arg, overflow)
-                self.require(overflow.load("i32").eq(0) & (n + 2**53).at_most_unsigned(2**54))
-                scalar.store(n.cast("sitofp", "double"))
-            with code.when(is_array & self.can_go_on.get()):
-                self.read_array(i, arg)
+        return self.leave_through_python()
 
     def read_array(self, i: Value, arg: Value) -> None:
         code, view = self.code, self.views.offset(self.arrays.get() * _BUFFER_WORDS)
@@ -129,41 +203,6 @@ class _Call:
             self.require(rank.eq(first_rank) & (rank - 1).at_most_unsigned(_MOST_AXES - 1))
             with code.count(0, rank.at_most(first_rank)) as axis:
                 self.require(_extent(view, axis).eq(_extent(self.views, axis)))
-
-    def on_scalars(self) -> None:
-        code, kernel = self.code, member(self.table, Table.scalar_kernel, "ptr")
-        self.require(~is_null(kernel))
-        with code.when(self.can_go_on.get()):
-            with code.count(self.count, self.width) as i:
-                self.columns.offset(i).store(self.scalars.offset(i))
-            with code.when(
-                code.call(kernel, "i1", self.columns, None, 0, 1, first := code.local("i64"))
-            ):
-                first.store(self.zero)
-                args = (self.table, self.columns, self.kinds, first, 1)
-                self.require(code.call(refiner().address("main"), "i64", *args).eq(0))
-            with code.when(self.can_go_on.get()):
-                self.return_scalars(self.scalars.offset(self.count))
-
-    def return_scalars(self, values: Value) -> None:
-        code = self.code
-        with code.when(self.packing.eq(SINGLE)):
-            code.leave(self.api("PyFloat_FromDouble", "ptr", values.load("double")))
-        with code.when(self.packing.eq(TUPLE)):
-            self.leave_if_null(result := self.api("PyTuple_New", "ptr", self.outputs))
-            with code.count(0, self.outputs) as i:
-                self.leave_if_null(
-                    x := self.api("PyFloat_FromDouble", "ptr", values.offset(i).load("double"))
-                )
-                self.api("PyTuple_SetItem", "i32", result, i, x)
-            code.leave(result)
-        self.leave_if_null(
-            result := new_array(code, self.zero + 2, self.table.offset(Table.rows.offset, "i8"))
-        )
-        data = self.data(result)
-        with code.count(0, self.outputs) as i:
-            data.offset(i).store(values.offset(i).load())
-        code.leave(result)
 
     def on_arrays(self) -> None:
         code, n = self.code, member(self.views, Buffer.len) >> 3
@@ -220,17 +259,6 @@ class _Call:
                     with code.when(is_tuple):
                         self.api("PyTuple_SetItem", "i32", self.result.get(), i, array)
 
-    def data(self, array: Value) -> Value:
-        """The memory of a new array."""
-        view = self.code.local(f"[{_BUFFER_WORDS} x i64]")
-        status = self.api(
-            "PyObject_GetBuffer", "i32", array, view, self.code.constant(PYBUF_SIMPLE, "i32")
-        )
-        self.leave_if_null(array.where(status.eq(0), 0))
-        data = member(view, Buffer.buf, "ptr")
-        self.api("PyBuffer_Release", "void", view)
-        return data
-
 
 def _rank(view: Value) -> Value:
     return member(view, Buffer.ndim, "i32").cast("sext", "i64")
@@ -240,12 +268,5 @@ def _extent(view: Value, axis: Value) -> Value:
     return member(view, Buffer.shape, "ptr").offset(axis).load()
 
 
-@cache
-def _library() -> Library:
-    return _Call().emit().compile(effort=1)
-
-
-@cache
-def method() -> Method:
-    """The definition of the C function, which lasts as long as the process."""
-    return Method(b"entry", _library().address("main"), METH_FASTCALL_WITH_KEYWORDS, None)
+def _type(x: Value) -> Value:
+    return x.offset(TYPE_OFFSET, "i8").load()

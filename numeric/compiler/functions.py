@@ -9,6 +9,7 @@ from functools import cache, reduce
 from numeric.compiler import factorials, primitives
 from numeric.compiler.ball import (
     LINEAR,
+    SMALLEST,
     UNDERFLOW,
     Amount,
     Ball,
@@ -19,6 +20,7 @@ from numeric.compiler.bounded import Bounded
 from numeric.compiler.doubled import inverse_bound
 from numeric.compiler.ir import Code, Value, vector
 from numeric.compiler.jit import Library, Target
+from numeric.compiler.polynomials import horner
 from numeric.compiler.primitives import ERROR, LN2
 
 Primitive = Callable[..., Sequence[Value]]
@@ -26,7 +28,7 @@ Primitive = Callable[..., Sequence[Value]]
 REDUCIBLE = 2.0**19
 # After this many copies of a primitive, a call keeps the time to compile down.
 MOST_INLINED = 8
-_ALWAYS_CALLED = (factorials.gamma_parts, factorials.lgamma)
+_ALWAYS_CALLED = (factorials.gamma_parts, factorials.lgamma, primitives.erfinv_ratio)
 
 
 class Float64(Bounded):
@@ -46,6 +48,25 @@ class Float64(Bounded):
             self.code.pure("double", self.width, f"extractvalue {results}, {i}")
             for i in range(size)
         ]
+
+    def polynomial(self, x: Ball, *constants: Ball) -> Ball:
+        """c0 + c1 x + ..., where c0 is not 0. The same rule on the sizes bounds the error."""
+        degree, c = len(constants) - 1, [constant.low for constant in constants]
+        x = x.settled().below(2.0 ** (500 // degree))
+        x = x.firm() if is_zero(x.absolute) else x.firm(SMALLEST).proportional()
+        step = x.relative + (1 if self.code.has_fma else 2)
+        errors = [j * step + 2 + constant.relative for j, constant in enumerate(constants)]
+        reach = sum(abs(cj) * x.most**j for j, cj in enumerate(c)) * 1.01
+        y = Ball(horner(x.mid, c), -reach, reach, guards=x.guards)
+        if x.low >= 0 and min(c) >= 0:
+            return y.but(low=c[0], relative=max(errors), drift=plus(0.0, x.drift, degree))
+        bound = horner(x.magnitude, [abs(cj) * error for cj, error in zip(c, errors)])
+        return y.but(absolute=plus(bound, x.drift, bound))
+
+    def erfinv_ratio(self, w: Ball) -> Ball:
+        w = w.settled().below(729.0)
+        (y,) = self._run(primitives.erfinv_ratio, w.mid)
+        return _contracted(w, y, ERROR["erfinv"], 0.88, 28.0).but(floor=0.0)
 
     def sqrt(self, x: Ball) -> Ball:
         x = x.settled()

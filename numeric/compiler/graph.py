@@ -11,6 +11,7 @@
 | lt, le, eq                | left, right             | "rough" if near a tie either will do |
 | and, or, not              | conditions              |                                      |
 | sum, product              | term, first, last, index|                                      |
+| element                   | address, length, index  |                                      |
 | any other: a function     | its arguments           |                                      |
 """
 

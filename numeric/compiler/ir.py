@@ -148,12 +148,14 @@ class Value:
         """The 64-bit integer at each lane's address."""
         if self.width == 1:
             return self.load()
-        mask, fill = (self.code.constant(1, kind, self.width) for kind in ("i1", "i64"))
-        args = [self, self.code.constant(8, "i32"), mask, fill]
-        callee = self.code.declare(
-            f"llvm.masked.gather.v{self.width}i64.v{self.width}p0", fill.type, args
-        )
-        return self.code.emit("i64", self.width, f"call {fill.type} {callee}({_listed(args)})")
+        # Single loads are quicker than most processors' gather instructions.
+        result = Value(self.code, "i64", self.width, "poison")
+        for lane in range(self.width):
+            word = self.code.pure("ptr", 1, f"extractelement {self}, i32 {lane}").load()
+            result = self.code.pure(
+                "i64", self.width, f"insertelement {result}, {word}, i32 {lane}"
+            )
+        return result
 
 
 class Variable:

@@ -15,6 +15,7 @@ from numeric.compiler.arithmetic import Number
 from numeric.compiler.doubled import nearest, two_to
 from numeric.compiler.graph import ONE, Node
 from numeric.compiler.ir import Value, Variable
+from numeric.compiler.primitives import binade
 
 if TYPE_CHECKING:
     from numeric.compiler.emitter import Emitter
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 MOST_TERMS = 2**24
 MOST_TERMS_OF_INFINITE = 2**13
 # Terms are added in runs, which keeps the rounding error of a long sum down.
-RUN = 64
-STEPS_BETWEEN_CHECKS = 8
+RUN = 256
+# A series takes this many terms between checks.
+STRIDE = 4
 
 
 class _Range:
@@ -78,7 +80,8 @@ def emit_product(emit: Emitter, x: Node) -> Number:
 
 def _excess(x: Value) -> Value:
     """A power of two to take out of a running product, to keep it in range."""
-    return x.lift(60).where(abs(x) > 2.0**60, x.lift(-60).where(abs(x) < 2.0**-60, 0))
+    _, k = binade(abs(x))
+    return k.at_least(-63).where((abs(k) > 60) & (abs(k) < 900), 0)
 
 
 def emit_sum(emit: Emitter, x: Node) -> Number:
@@ -99,49 +102,60 @@ def emit_series(emit: Emitter, x: Node) -> Number:
     """A hypergeometric sum, which stops once the rest cannot matter."""
     ar, code, limits = emit.arithmetic, emit.code, _Range(emit, x)
     weight, z, linear = x.args[0], x.args[4], x.args[5:]
-    above, below = linear[: x.value], linear[x.value :]
-    is_pure = weight is ONE
     with limits.at(limits.first, limits.runs):
         total, term = ar.cell(emit(weight)), ar.cell(ar.constant(Fraction(1)))
-    far = _ends(
-        limits, limits.last.lift(2.0**60) if limits.is_infinite else limits.last - 1, linear
-    )
+    end = limits.last.lift(2.0**60) if limits.is_infinite else limits.last - 1
+    far = _ends(limits, end, linear)
     is_valid = limits.is_valid & (limits.last >= limits.first)
     if limits.is_infinite:
-        is_valid &= (_greatest_ratio(emit, z, far, far, x.value) < 1) & is_pure
-    running, scale = Variable(limits.runs & is_valid), Variable(limits.first.lift(0))
+        is_valid &= (_greatest_ratio(emit, z, far, far, x.value) < 1) & (weight is ONE)
+    running, scale = Variable(limits.runs & is_valid), Variable(end.lift(0))
     with code.loop() as go_on_if:
-        go_on_if((running.get() & (limits.position.get() < limits.last)).any())
-        with code.count(0, STEPS_BETWEEN_CHECKS):
-            j = limits.position.get()
-            live = running.get() & (j < limits.last)
-            with limits.at(j, live):
-                ratio = reduce(ar.mul, map(emit, above), emit(z))
-                ratio = ar.div(ratio, reduce(ar.mul, map(emit, below))) if below else ratio
-                term.set(following := ar.mul(term.get(), ratio), live)
-            with limits.at(j + 1, live):
-                total.set(
-                    ar.add(total.get(), following if is_pure else ar.mul(following, emit(weight))),
-                    live,
-                )
-            limits.position.set(j + 1)
-        k = _excess(ar.rough(term.get())).at_least(0).where(live := running.get(), 0)
-        with code.when((k > 0).any()):
+        j = limits.position.get()
+        live = running.get() & (j < limits.last)
+        go_on_if(live.any())
+        growth, addend = _stride(limits, x, j, live)
+        total.set(ar.add(total.get(), ar.mul(term.get(), addend)), live)
+        term.set(ar.mul(term.get(), growth), live)
+        limits.position.set(j + STRIDE)
+        size, negligible = ar.upper(term.get()), abs(ar.rough(total.get())) * 2.0**-ar.precision
+        running.set(running.get() & ar.known(total.get()))
+        if weight is ONE:
+            with code.when((live & (size <= negligible)).any()):
+                near = _ends(limits, j + STRIDE, linear)
+                room = 1 - _greatest_ratio(emit, z, near, far, x.value)
+                running.set(running.get() & ~(live & (room > 0) & (size <= negligible * room)))
+        with code.when((is_large := live & (size > 2.0**61)).any()):
+            k = _excess(size).where(is_large, 0)
             for cell in (term, total):
-                cell.set(ar.mul(cell.get(), ar.exact(two_to(-k))), k > 0)
+                cell.set(ar.mul(cell.get(), ar.exact(two_to(-k))), is_large)
             scale.set(scale.get() + k)
-        live &= ar.known(total.get())
-        if is_pure:
-            room = 1 - _greatest_ratio(
-                emit, z, _ends(limits, limits.position.get(), linear), far, x.value
-            )
-            negligible = abs(ar.rough(total.get())) * room * 2.0 ** -(ar.precision + 1)
-            live &= ~((room > 0) & (ar.upper(term.get()) <= negligible))
-        running.set(live)
     if limits.is_infinite:
         is_valid &= ~running.get()
-    result = ar.widened(total.get(), abs(ar.rough(total.get())) * 2.0**-ar.precision)
+    result = ar.widened(total.get(), abs(ar.rough(total.get())) * 2.0 ** (1 - ar.precision))
     return ar.provided(ar.ldexp(result, scale.get()), is_valid)
+
+
+def _stride(limits: _Range, x: Node, j: Value, live: Value) -> tuple[Number, Number]:
+    """The last of the next few terms and their weighted sum, both relative to term j."""
+    emit, ar = limits.emit, limits.emit.arithmetic
+    weight, z, linear = x.args[0], x.args[4], x.args[5:]
+    above, below, zero = linear[: x.value], linear[x.value :], ar.constant(Fraction(0))
+    growth, addends = None, []
+    for i in range(STRIDE):
+        here = j + i if i else j
+        exists = live & (here < limits.last)
+        with limits.at(here, exists):
+            ratio = reduce(ar.mul, map(emit, above), emit(z))
+            ratio = ar.div(ratio, reduce(ar.mul, map(emit, below))) if below else ratio
+        ratio = ar.limited(ratio, 2.0**30)
+        ratio = ratio if limits.is_infinite else ar.select(exists, ratio, zero)
+        growth = ratio if growth is None else ar.mul(growth, ratio)
+        with limits.at(j + (i + 1), exists):
+            addends.append(
+                growth if weight is ONE else ar.select(exists, ar.mul(growth, emit(weight)), zero)
+            )
+    return growth, ar.add(*addends)
 
 
 def _ends(limits: _Range, j: Value, linear: tuple[Node, ...]) -> list[Value]:

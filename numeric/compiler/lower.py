@@ -41,6 +41,11 @@ def lower(exprs: Sequence[sympy.Basic]) -> list[Node]:
     ]
 
 
+def data_inputs(name: str) -> tuple[str, str]:
+    """The names of the two inputs that stand for indexed data."""
+    return f"(address of {name})", f"(length of {name})"
+
+
 class _Lowering:
     def __init__(self, indices: dict[str, Node]) -> None:
         self.indices = indices
@@ -58,6 +63,9 @@ class _Lowering:
             return _constant(expr)
         if isinstance(expr, sympy.Sum | sympy.Product):
             return self.loop(type(expr).__name__.lower(), expr.function, expr.limits)
+        if isinstance(expr, sympy.Indexed) and expr.rank == 1:
+            data = (node("input", value=name) for name in data_inputs(expr.base.name))
+            return node("element", *data, self.node(expr.indices[0]))
         if isinstance(expr, sympy.Piecewise):
             return self.piecewise(expr.args)
         if isinstance(expr, sympy.hyper):

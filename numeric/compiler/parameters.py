@@ -13,7 +13,7 @@ from numeric.errors import NumericError
 
 
 class Parameters:
-    """`names` has one name for each number or data set; `renamed` maps what was not a symbol."""
+    """`names` has one name for each number or data set."""
 
     def __init__(self, args: Any) -> None:
         if isinstance(args, set | frozenset):
@@ -21,10 +21,10 @@ class Parameters:
         if isinstance(args, str):
             args = args.replace(",", " ").split()
         self.names: list[str] = []
-        self.renamed: dict[sympy.Basic, sympy.Basic] = {}
-        given = list(args) if np.iterable(args) and not _is_one(args) else [args]
+        self._renamed: dict[sympy.Basic, sympy.Basic] = {}
+        self.given = given = list(args) if np.iterable(args) and not _is_one(args) else [args]
         self._sizes = [self._declare(arg) for arg in given]
-        self.is_flat = all(size is None for size in self._sizes)
+        self._is_flat = all(size is None for size in self._sizes)
         labels: list[str] = []
         for arg in given:
             label = re.sub(
@@ -47,7 +47,7 @@ class Parameters:
         """Add an argument's names. Its size is None for a number, else a list of its parts'."""
         if isinstance(arg, sympy.MatrixSymbol):
             entries = sympy.symarray(f"({arg.name})", arg.shape).tolist()
-            self.renamed[arg] = sympy.ImmutableMatrix(entries)
+            self._renamed[arg] = sympy.ImmutableMatrix(entries)
             return self._declare(entries)
         if np.iterable(arg) and not _is_one(arg):
             return [self._declare(part) for part in arg]
@@ -57,18 +57,23 @@ class Parameters:
             name = arg if isinstance(arg, str) else arg.name
         else:
             name = f"({len(self.names)})"
-            self.renamed[arg] = sympy.Symbol(name)
+            self._renamed[arg] = sympy.Symbol(name)
         if name in self.names:
             raise NumericError(f"{name} is given twice among the arguments.")
         self.names.append(name)
         return None
+
+    def explicit(self, expr: Any) -> Any:
+        """A formula in symbols of these names, with its matrices written out."""
+        expr = expr.xreplace(self._renamed) if self._renamed else expr
+        return expr.as_explicit() if isinstance(expr, sympy.MatrixExpr) else expr
 
     def values(self, args: Sequence[Any], keywords: dict[str, Any]) -> Sequence[Any]:
         """One value for each name. A call that does not fit the signature raises TypeError."""
         if keywords or len(args) != len(self._sizes):
             keywords = {self._spellings.get(name, name): x for name, x in keywords.items()}
             args = self.signature.bind(*args, **keywords).args
-        return args if self.is_flat else list(_unpacked(args, self._sizes))
+        return args if self._is_flat else list(_unpacked(args, self._sizes))
 
 
 def _is_one(arg: Any) -> bool:

@@ -1,6 +1,6 @@
 """Polynomials fitted to smooth functions, to whatever precision an arithmetic has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -33,24 +33,24 @@ class Fitted:
     def __call__(self, x: Real) -> Real:
         coefficients = _coefficients(self, x.precision + 2)
         if isinstance(x, Value):
-            return _horner(x, coefficients)
+            return horner(x, coefficients)
         # Terms that are small enough need no more than a double.
         radius = max(abs(self.start), abs(self.end))
         sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
         split = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
-        total = x.lift(_horner(x.head, coefficients[split:]))
+        total = x.lift(horner(x.head, coefficients[split:]))
         for c in reversed(coefficients[:split]):
             total = total.fma(x, c)
         return total
 
 
-def _horner(x: Value, coefficients: list[Fraction]) -> Value:
+def horner(x: Value, coefficients: Sequence[Fraction | float]) -> Value:
     """Horner's rule; a long polynomial takes its even and odd parts side by side."""
     first, *rest = coefficients
     if len(rest) > 5:
         square = x * x
-        return _horner(square, rest[1::2]).fma(x, _horner(square, rest[::2])).fma(x, first)
-    return _horner(x, rest).fma(x, first) if rest else x.lift(first)
+        return horner(square, rest[1::2]).fma(x, horner(square, rest[::2])).fma(x, first)
+    return horner(x, rest).fma(x, first) if rest else x.lift(first)
 
 
 @cache

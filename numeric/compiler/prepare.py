@@ -4,18 +4,14 @@ Where a form here is not valid, its logarithms or divisions fail their guards, a
 left to the second tier, which works from the formula as it was.
 """
 
-import math
 from collections import Counter
 from collections.abc import Sequence
-
-import sympy
 
 from numeric.compiler.graph import (
     ONE,
     ZERO,
     Node,
     add,
-    as_node,
     base_and_power,
     call,
     coefficient,
@@ -27,19 +23,19 @@ from numeric.compiler.graph import (
     terms,
     walk,
 )
+from numeric.compiler.rational import cancelled, common_measure, factored, with_common_sums
 from numeric.compiler.special import alternation, provided
 from numeric.compiler.stable import is_alternating, logarithm
 
-MOST_FACTORED_TERMS = 128
 MOST_MERGED_WEIGHT = 1000
 
 
 def prepare(roots: Sequence[Node]) -> list[Node]:
     """The formulas with fewer logarithms, exponentials and multiplications."""
-    roots = rewrite(roots, _as_exponential)
+    roots = rewrite(cancelled(with_common_sums(roots)), _as_exponential)
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
-    return rewrite(rewrite(roots, _factored), _with_powers_apart)
+    return rewrite(rewrite(roots, factored), _with_powers_apart)
 
 
 def uses(roots: Sequence[Node]) -> Counter[Node]:
@@ -91,54 +87,11 @@ def _merged_logarithms(x: Node, private: set[Node]) -> Node | None:
     if len(logs) < 2:
         return None
     weights = [weight for weight, _ in logs.values()]
-    unit = sympy.Rational(math.gcd(*(w.p for w in weights)), math.lcm(*(w.q for w in weights)))
-    unit *= 1 if max(weights) > 0 else -1
+    unit = common_measure(weights) * (1 if max(weights) > 0 else -1)
     if sum(abs(weight / unit) for weight in weights) > MOST_MERGED_WEIGHT:
         return None
     pairs = [part for weight, base in logs.values() for part in (base, weight / unit)]
     return add(unit * node("log_product", *pairs), *(term for term in x.args if term not in logs))
-
-
-def _factored(x: Node) -> Node | None:
-    """Horner's rule in many variables: take out the factor that most terms have, and repeat."""
-    if x.op != "add" or len(x.args) > MOST_FACTORED_TERMS:
-        return None
-    powers = [
-        {(base, n > 0): abs(n) for base, n in map(base_and_power, factors(term)) if base.free}
-        for term in x.args
-    ]
-    return _horner(
-        [(coefficient(term)[0], _constant_part(term), power) for term, power in zip(x.args, powers)]
-    )
-
-
-def _constant_part(term: Node) -> Node:
-    return mul(*(factor for factor in factors(coefficient(term)[1]) if not factor.free))
-
-
-Powers = dict[tuple[Node, bool], int]
-
-
-def _horner(monomials: list[tuple[sympy.Expr, Node, Powers]]) -> Node:
-    parts = []
-    while monomials:
-        common = Counter(key for *_, powers in monomials for key in powers).most_common(1)
-        if not common or common[0][1] < 2:
-            break
-        key = common[0][0]
-        inside = [m for m in monomials if key in m[2]]
-        monomials = [m for m in monomials if key not in m[2]]
-        n = min(powers[key] for *_, powers in inside)
-        lowered = [
-            (*m[:2], {k: e - n * (k == key) for k, e in m[2].items() if k != key or e > n})
-            for m in inside
-        ]
-        parts.append(_monomial({key: n}) * _horner(lowered))
-    return add(*parts, *(mul(as_node(c), rest, _monomial(powers)) for c, rest, powers in monomials))
-
-
-def _monomial(powers: Powers) -> Node:
-    return mul(*(base ** (n if is_above else -n) for (base, is_above), n in powers.items()))
 
 
 def _with_powers_apart(x: Node) -> Node | None:

@@ -5,7 +5,10 @@ relative unless its docstring says more.
 """
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
+from itertools import pairwise
 
 import gmpy2
 
@@ -29,6 +32,7 @@ ERROR = {
     "atan": 4.0,
     "erf": 4.0,
     "erfc": 10.0,
+    "erfinv": 5.0,
     "gamma": 12.0,
     "lgamma": 5.0,
 }
@@ -53,6 +57,22 @@ def _stirling_rest(r):  # type: ignore[no-untyped-def]
     return x * (gmpy2.lngamma(x) - (x - 0.5) * gmpy2.log(x) + x - gmpy2.mpq(HALF_LOG_TAU))
 
 
+def _erfinv_ratio(w):  # type: ignore[no-untyped-def]
+    """By Newton's method on log erfc, which is concave."""
+    x = gmpy2.sqrt(-gmpy2.expm1(-w))
+    goal, y = -w - gmpy2.log1p(x), gmpy2.sqrt(w)
+    for _ in range(7):
+        tail = gmpy2.erfc(y)
+        y += (gmpy2.log(tail) - goal) * tail * gmpy2.exp(y * y) * gmpy2.sqrt(gmpy2.const_pi()) / 2
+    return y / x
+
+
+def _erfinv_piece(start: float, end: float) -> Callable[[Value], Value]:
+    middle, half = (end + start) / 2, (end - start) / 2
+    fitted = Fitted(lambda s: _erfinv_ratio((middle + s) ** 2), -half, half, weight=1 / start)
+    return lambda w: fitted(w.intrinsic("sqrt") - middle)
+
+
 STIRLING_FROM = 8
 _EXP = Fitted(lambda r: (gmpy2.expm1(r) - r) / r**2, -0.3467, 0.3467, weight=0.2)
 _ATANH = Fitted(_of_root(lambda s: 2 * (gmpy2.atanh(s) - s) / s**3), 0, 0.0295, weight=0.015)
@@ -61,6 +81,10 @@ _COS = Fitted(_of_root(lambda r: (gmpy2.cos(r) - 1) / r**2), 0, 0.617, weight=0.
 _ATAN = Fitted(_of_root(lambda x: (gmpy2.atan(x) - x) / x**3), 0, 0.1716, weight=0.2)
 _ERF = Fitted(_of_root(lambda x: gmpy2.erf(x) / x), 0, 1)
 _ERFC = Fitted(_erfc_shape, -1, 1)
+_ERFINV = Fitted(lambda w: _erfinv_ratio(w + 3.125), -3.125, 3.125)
+_ERFINV_TAILS = {
+    start**2: _erfinv_piece(start, end) for start, end in pairwise([2.5, 4, 8, 16, 27])
+}
 _INVERSE_GAMMA = Fitted(lambda t: (1 / gmpy2.gamma(1 + t) - 1) / t, -0.5, 0.5, weight=0.5)
 _STIRLING = Fitted(_of_root(_stirling_rest), 0, STIRLING_FROM**-2, weight=1 / STIRLING_FROM)
 
@@ -170,6 +194,14 @@ def erf(x: Real) -> tuple[Real]:
     m, k = erfc_parts(abs(x).where(abs(x.head) < 10, 10))
     far = 1 - m * two_to(k)
     return ((x * _ERF(x * x)).where(abs(x.head) < 1, far.where(x.head > 0, -far)),)
+
+
+def erfinv_ratio(w: Value) -> tuple[Value]:
+    """erfinv(x)/x as a function of w = -log(1 - x^2), up to 729 (after Giles)."""
+    y = _ERFINV(w - 3.125)
+    for start, piece in _ERFINV_TAILS.items():
+        y = _if_needed(w > start, partial(piece, w), w).where(w > start, y)
+    return (y,)
 
 
 def small_gamma(x: Real) -> Real:

@@ -1,13 +1,13 @@
 """Calls from generated code to the documented C interfaces of CPython and NumPy."""
 
 import ctypes
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from numeric.compiler.ir import Code, Value
 
-METH_FASTCALL_WITH_KEYWORDS = 0x80 | 0x02
+_HAVE_VECTORCALL, _PY_TP_MEMBERS, _T_PYSSIZET, _READONLY = 1 << 11, 72, 19, 1
 PYBUF_SIMPLE, PYBUF_C_CONTIGUOUS_WITH_FORMAT = 0, 0x38 | 0x04
 # `ob_type` is the last member of PyObject, and part of the stable ABI.
 TYPE_OFFSET = object.__basicsize__ - ctypes.sizeof(ctypes.c_void_p)
@@ -27,27 +27,73 @@ class Buffer(ctypes.Structure):
     )
 
 
-class Method(ctypes.Structure):
-    """PyMethodDef."""
+class _Member(ctypes.Structure):
+    """PyMemberDef."""
 
     _fields_ = (
         ("name", ctypes.c_char_p),
-        ("code", ctypes.c_void_p),
+        ("type", ctypes.c_int),
+        ("offset", ctypes.c_ssize_t),
         ("flags", ctypes.c_int),
         ("doc", ctypes.c_char_p),
     )
+
+
+class _Slot(ctypes.Structure):
+    """PyType_Slot."""
+
+    _fields_ = (("slot", ctypes.c_int), ("value", ctypes.c_void_p))
+
+
+class _Spec(ctypes.Structure):
+    """PyType_Spec."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        *((name, ctypes.c_int) for name in ("basicsize", "itemsize", "flags")),
+        ("slots", ctypes.POINTER(_Slot)),
+    )
+
+
+class Hook(ctypes.Structure):
+    """What `with_vectorcall` adds to an object: a C function, and an address for its use."""
+
+    _fields_ = (("vectorcall", ctypes.c_int64), ("table", ctypes.c_int64))
 
 
 def _function(name: str, result: Any, *parameters: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
-def builtin(method: Method, owner: object) -> Any:
-    """The method, bound to an object. The definition must outlive it."""
-    new = _function(
-        "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+class _Plain:
+    """Has the layout of any class with a `__dict__` and no `__slots__`."""
+
+
+HOOK_OFFSET = _Plain.__basicsize__
+Class = TypeVar("Class", bound=type)
+
+
+def with_vectorcall(base: Class) -> Class:
+    """A subclass whose objects are called by their hook's C function, once they have one.
+
+    Until then CPython uses `__call__`, as the vectorcall protocol (PEP 590) lays down.
+    """
+    assert base.__basicsize__ == HOOK_OFFSET
+    members = (_Member * 2)(_Member(b"__vectorcalloffset__", _T_PYSSIZET, HOOK_OFFSET, _READONLY))
+    slots = (_Slot * 2)(_Slot(_PY_TP_MEMBERS, ctypes.addressof(members)))
+    name = f"{base.__module__}.{base.__name__}".encode()
+    spec = _Spec(name, HOOK_OFFSET + ctypes.sizeof(Hook), 0, _HAVE_VECTORCALL, slots)
+    make = _function(
+        "PyType_FromSpecWithBases", ctypes.py_object, ctypes.c_void_p, ctypes.py_object
     )
-    return new(ctypes.addressof(method), owner, None)
+    subclass = make(ctypes.addressof(spec), base)
+    subclass.__doc__ = base.__doc__
+    return subclass
+
+
+def hook(owner: object) -> Hook:
+    """The hook of an object whose class is `with_vectorcall`. It is valid while the object is."""
+    return Hook.from_address(id(owner) + HOOK_OFFSET)
 
 
 def call_api(code: Code, name: str, result: str, *args: Value | int | None) -> Value:

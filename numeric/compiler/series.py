@@ -11,9 +11,9 @@ from sympy import S
 
 from numeric.compiler.graph import (
     ONE,
-    ZERO,
     Node,
     add,
+    as_node,
     base_and_power,
     call,
     factors,
@@ -72,7 +72,7 @@ def by_term_ratios(x: Node) -> Node | None:
     count = last - first
     if is_integer(first) and is_integer(count) and 0 <= count.value <= MOST_UNROLLED:
         ratios = (mul(*steps, *above) / mul(*below), mul(*weights))
-        return start * _nested(*ratios, index, range(first.value, last.value + 1))
+        return start * _written_out(*ratios, index, range(first.value, last.value + 1))
     total = start * series(above, below, mul(*steps), index, first, last, weight=mul(*weights))
     return (
         total
@@ -81,11 +81,12 @@ def by_term_ratios(x: Node) -> Node | None:
     )
 
 
-def _nested(ratio: Node, weight: Node, index: Node, values: range) -> Node:
-    total = substitute(weight, index, ZERO + values[-1])
-    for j in reversed(values[:-1]):
-        total = substitute(weight, index, ZERO + j) + substitute(ratio, index, ZERO + j) * total
-    return total
+def _written_out(ratio: Node, weight: Node, index: Node, values: range) -> Node:
+    parts, term = [], ONE
+    for j in map(as_node, values):
+        parts.append(term * substitute(weight, index, j))
+        term *= substitute(ratio, index, j)
+    return add(*parts)
 
 
 def _ratio(x: Node, index: Node) -> tuple[Node, list[Node], list[Node]] | None:

@@ -45,6 +45,12 @@ def elementary(roots: Sequence[Node], precision: int) -> list[Node]:
     def rule(x: Node) -> Node | None:
         if x.op == "polygamma":
             return _polygamma(x.args[0].value, x.args[1], precision)
+        if x.op == "erfinv":
+            y = x.args[0]
+            return _inverse_erfc(y, either(y, 0, 1 + y, 1 - y), precision)
+        if x.op == "erfcinv":
+            q = x.args[0]
+            return _inverse_erfc(1 - q, either(q, 1, q, 2 - q), precision)
         if x.op == "hyper":
             *parameters, z = x.args
             return hypergeometric(parameters[: x.value], [*parameters[x.value :], ONE], z)
@@ -173,7 +179,7 @@ def _incomplete_beta(a: Node, b: Node, x: Node) -> Node:
     """
     whole = call("gamma", a) * call("gamma", b) / call("gamma", a + b)
     mean = (a + 1) / (a + b + 2)
-    spread = 2 * call("sqrt", mean * (1 - mean) / (a + b + 3))
+    spread = call("sqrt", mean * (1 - mean) / (a + b + 3))
     switch = either(
         mean + spread, HALF, mean + spread, either(HALF, mean - spread, mean - spread, HALF)
     )
@@ -218,27 +224,20 @@ def _lambertw(x: Node) -> Node:
     return provided(w, w + 1)
 
 
-def _inverse_error(x: Node, tail: Node) -> Node:
-    """The y >= 0 with erf y = x and erfc y = tail, from Winitzki's approximation."""
-    logarithm = either(x, HALF, call("log1p", -(x**2)), call("log", tail * (1 + x)))
-    a = sympy.Rational(147, 1000)
-    middle = 2 / (S.Pi * a) + logarithm / 2
-    root = call("sqrt", middle**2 - logarithm / a)
-    start = call("sqrt", either(middle, 0, root - middle, -logarithm / a / (root + middle)))
+def _inverse_erfc(x: Node, tail: Node, precision: int) -> Node:
+    """The y with erf y = x, given also tail = 1 - |x|."""
+    size = call("abs", x)
+    w = -either(size, HALF, call("log1p", -(x**2)), call("log", tail * (1 + size)))
+    y = x * call("erfinv_ratio", w)
+    if precision <= 53:
+        return y
 
     def step(y: Node) -> Node:
         slope = 2 / sympy.sqrt(S.Pi) * call("exp", -(y**2))
-        return either(x, HALF, call("erf", y) - x, tail - call("erfc", y)) / slope
+        far = either(x, 0, call("erfc", -y) - tail, tail - call("erfc", y))
+        return either(size, HALF, call("erf", y) - x, far) / slope
 
-    y = call("guess", start)
-    for _ in range(2):
-        y = call("guess", y - step(y) / (1 + y * step(y)))  # Halley's method
     return _root(y, step, lambda y: 2 * call("abs", y) + 1, 0)
-
-
-def _erfcinv(q: Node) -> Node:
-    side = either(q, 1, 1, -1)
-    return side * _inverse_error(side * (1 - q), either(q, 1, q, 2 - q))
 
 
 _FORMS: dict[str, Callable[..., Node]] = {
@@ -256,8 +255,6 @@ _FORMS: dict[str, Callable[..., Node]] = {
     "asinh": _odd(lambda x: call("log1p", x + x**2 / (1 + call("sqrt", 1 + x**2)))),
     "acosh": lambda x: provided(call("log1p", x - 1 + call("sqrt", (x - 1) * (x + 1))), x + 1),
     "atanh": _odd(lambda x: call("log1p", 2 * x / (1 - x)) / 2),
-    "erfinv": _odd(lambda x: _inverse_error(x, 1 - x)),
-    "erfcinv": _erfcinv,
     "lambertw": _lambertw,
     "lowergamma": lambda a, x: _incomplete_gamma(a, x, is_upper=False),
     "uppergamma": lambda a, x: _incomplete_gamma(a, x, is_upper=True),

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache, partialmethod, reduce
 from inspect import get_annotations
 
-from numeric.compiler import enclosures
+from numeric.compiler import enclosures, primitives
 from numeric.compiler.arithmetic import TOLERANCE, Truth, split_exponent
 from numeric.compiler.doubled import Doubled, ldexp
 from numeric.compiler.enclosures import NOT_REAL, REAL, SCALE_OF_ZERO, Enclosure
@@ -82,6 +82,9 @@ class Wide:
     def provided(self, x: Slot, mask: Value) -> Slot:
         return self.apply(_provided, x, mask.cast("uitofp", "double"))
 
+    def limited(self, x: Slot, bound: float) -> Slot:
+        return x
+
     def add(self, *terms: Slot, tight: bool = False) -> Slot:
         return reduce(lambda x, y: self.apply(enclosures.add, x, y), terms)
 
@@ -114,6 +117,10 @@ class Wide:
         is_close = is_close & ((y.scale < 1024) | y.is_narrow)
         value = enclosures.to_nearest_double(y).where(y.state.eq(REAL), float("nan"))
         return value, (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL)
+
+    def erfinv_ratio(self, w: Slot) -> Slot:
+        """Only a guess."""
+        return self.exact(primitives.erfinv_ratio(self.rough(w))[0])
 
     def div(self, x: Slot, y: Slot) -> Slot:
         return self.apply(enclosures.div, x, y)
