@@ -1,6 +1,6 @@
 """What is known about the symbols."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 
@@ -103,6 +103,10 @@ class Assumptions:
             return facts
         return facts._with(relations=merged, integers=whole)
 
+    def keeping(self, is_kept: Callable[[Boolean], bool]) -> "Assumptions":
+        """These facts, with only some of the relations."""
+        return self._with(relations=tuple(filter(is_kept, self.relations)))
+
     def without(self, *symbols: Symbol) -> "Assumptions":
         """These facts, less whatever mentions the symbols."""
         gone = set(symbols)
@@ -196,9 +200,7 @@ class Assumptions:
         return dict([min(options, key=rank)]) if options else None
 
     def _is_surely_nonzero(self, expr: Expr) -> bool:
-        return self._with(
-            relations=tuple(r for r in self.relations if r not in self._equations)
-        ).is_nonzero(expr)
+        return self.keeping(lambda relation: relation not in self._equations).is_nonzero(expr)
 
     def eliminate(self, expr: Basic) -> Basic:
         """An expression without the solved symbols."""

@@ -45,7 +45,7 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     """
     if not values:
         return expr
-    if not expr.has(*BINDERS):
+    if not expr.has(sympy.binomial, *BINDERS):
         return expr.xreplace(values)
     free = expr.free_symbols
     if isinstance(expr, Derivative):
@@ -70,7 +70,14 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
         return Subs(substitute(body, values), variables, substitute(expr.point, values))
     if isinstance(expr, Derivative):
         return _at_point(expr, set(expr.variables), values)
-    return expr.func(*(substitute(part, values) for part in expr.args))
+    return rebuilt(expr, [substitute(part, values) for part in expr.args])
+
+
+def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
+    """The same operation on other operands. SymPy would take binomial(-1, k) for infinite."""
+    if isinstance(expr, sympy.binomial) and parts[0].is_negative and not parts[1].is_number:
+        return sympy.binomial(*parts, evaluate=False)
+    return expr.func(*parts)
 
 
 def _renamed(body: Expr, variable: Symbol, values: Mapping[Symbol, Expr]) -> tuple[Expr, Symbol]:

@@ -1,7 +1,7 @@
 """From a claim to its verdict: a quick search, then proof, then a thorough search."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -107,9 +107,9 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     return Verdict("undecided", f"{lacking} {search.obstacle}")
 
 
-def _search(claim: Claim, facts: Assumptions) -> Search:
+def _search(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
     deadline = time.monotonic() + budget.remaining()
-    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline)
+    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
 
 
 def _proved(proof: Proof, excuses: Excuses) -> Verdict:
@@ -206,7 +206,7 @@ def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> 
         return None
     divisors = (*claim.divisors, *left.nonzero, *right.nonzero)
     reduced = replace(claim, left=left.value, right=right.value, divisors=divisors)
-    search = _search(reduced, facts)
+    search = _search(reduced, facts, claim.left.free_symbols | claim.right.free_symbols)
     if not (found := search.quick() or search.thorough()):
         return None
     remarks = [

@@ -56,7 +56,7 @@ _ENTIRE = frozenset(
 def is_defined(expr: Basic, facts: Assumptions) -> bool:
     """Whether every part is finite at each allowed point. Convergence is not examined."""
     try:
-        for part, where in _parts(facts.eliminate(expr), facts):
+        for part, where in _parts(expr, facts):
             if not _is_finite(part, where):
                 budget.missing(f"{notation.plain(part):.200} may be undefined at an allowed point.")
                 return False

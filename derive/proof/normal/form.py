@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, fresh, opened, substitute
+from derive.proof.binders import BINDERS, fresh, opened, rebuilt, substitute
 from derive.proof.normal import elementary, gammas, harmonics, pieces, powers
 from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import Possible
@@ -91,8 +91,8 @@ class NormalForm:
             return self.field.generator(self._canonical_sum(expr))
         if expr.is_Atom or isinstance(expr, (*BINDERS, sympy.Piecewise)):
             return self.field.generator(expr)
-        rebuilt = expr.func(*map(self._canonical, expr.args))
-        return self.field.generator(rebuilt) if rebuilt.func == expr.func else self(rebuilt)
+        atom = rebuilt(expr, list(map(self._canonical, expr.args)))
+        return self.field.generator(atom) if atom.func == expr.func else self(atom)
 
     def _canonical(self, part: Basic) -> Basic:
         if isinstance(part, sympy.Tuple):

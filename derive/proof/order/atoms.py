@@ -64,10 +64,10 @@ def gamma_arguments(atom: Expr) -> tuple[list[Expr], list[Expr]] | None:
 
 def reciprocal_gamma_argument(expr: Expr) -> Expr | None:
     """The x of a power of 1/gamma(x), a function that has no poles and is 0 where gamma has one."""
-    if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
-        if isinstance(expr.base, sympy.gamma | sympy.factorial):
-            return expr.base.args[0] + int(isinstance(expr.base, sympy.factorial))
-    return None
+    if not (expr.is_Pow and isinstance(expr.base, sympy.gamma | sympy.factorial)):
+        return None
+    x = expr.base.args[0] + int(isinstance(expr.base, sympy.factorial))
+    return x if expr.exp.is_Integer and expr.exp < 0 else None
 
 
 def own_signs(atom: Expr, order: "Order") -> Possible:
@@ -83,12 +83,12 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
     if isinstance(atom, sympy.Abs):
         return POSITIVE if order.is_nonzero(atom.args[0]) else NONNEGATIVE
     if isinstance(atom, sympy.Piecewise):
-        branches = (order.facts.assuming(where).signs(value) for value, where in pieces(atom))
+        branches = (order.plain_facts.assuming(where).signs(value) for value, where in pieces(atom))
         return frozenset().union(*branches)
     if isinstance(atom, RANGED):
         return _ranged_signs(atom, order)
     if isinstance(atom, sympy.Derivative):
-        return REAL if order.facts.without(*atom.variables).is_real(atom.expr) else ANYTHING
+        return REAL if order.plain_facts.without(*atom.variables).is_real(atom.expr) else ANYTHING
     if (x := reciprocal_gamma_argument(atom)) is not None:
         return NONNEGATIVE if order.facts.is_integer(x) else REAL if order.is_real(x) else ANYTHING
     if atom.is_Pow:
@@ -108,9 +108,9 @@ def _ranged_signs(binder: Expr, order: "Order") -> Possible:
     discrete = not isinstance(binder, sympy.Integral)
     endless = low is -sympy.oo or high is sympy.oo
     if not (endless or order.is_nonnegative(high - low + int(discrete))):
-        anywhere = order.facts.within(variable, -sympy.oo, sympy.oo, discrete)
+        anywhere = order.plain_facts.within(variable, -sympy.oo, sympy.oo, discrete)
         return REAL if anywhere.is_real(body) and order.is_real(high - low) else ANYTHING
-    inner = order.facts.within(variable, low, high, discrete).signs(body)
+    inner = order.plain_facts.within(variable, low, high, discrete).signs(body)
     if not inner <= REAL:
         return ANYTHING
     if isinstance(binder, sympy.Product):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
+from derive.proof.binders import BINDERS
 from derive.proof.order import atoms, constants, linear
 from derive.proof.order.conditions import ANYTHING, NOT_REAL, Alternatives, Possible, Signed
 from derive.proof.order.feasibility import (
@@ -50,6 +52,11 @@ class Order:
         self._own_signs: dict[int, Possible] = {}
         self._bounds: dict[int, list[Choice]] = {}
         self._factor_signs: dict[str, Possible] = {}
+
+    @cached_property
+    def plain_facts(self) -> "Assumptions":
+        """The facts to use inside a sum or a piece. Those about sums and pieces would lead back."""
+        return self.facts.keeping(lambda relation: not relation.has(sympy.Piecewise, *BINDERS))
 
     def learn(self, statements: Iterable[Alternatives]) -> None:
         """Take in facts. Those about bare symbols go first: they show that other atoms are real."""
