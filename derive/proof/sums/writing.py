@@ -77,7 +77,8 @@ class Writer:
     def _upright(self, polynomial: Expr) -> tuple[int, Expr]:
         """A sign, and the polynomial times it: 1 - p rather than p - 1."""
         expr = polynomial.xreplace(self._names)
-        return (-1, -expr) if expr.is_Add and self.facts.is_nonnegative(-expr) else (1, expr)
+        short = expr.is_Add and len(expr.args) <= 3
+        return (-1, -expr) if short and self.facts.is_nonnegative(-expr) else (1, expr)
 
     def _absorbed(
         self, coefficient: RationalFunction, gammas: list[tuple[Form, int]], eager: bool
