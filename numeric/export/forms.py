@@ -1,0 +1,144 @@
+"""Several ways to compute one formula, the plainest first. Measurement chooses among them."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import sympy
+from sympy import Expr
+
+from numeric.compiler.graph import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    base_and_power,
+    call,
+    coefficient,
+    factors,
+    mul,
+    node,
+    rewrite,
+    select,
+    terms,
+)
+from numeric.compiler.lower import Unsupported, lower
+from numeric.compiler.stable import in_log_space, stabilise, with_positive_bases
+from numeric.export import helpers
+
+LARGEST_FACTORED = 300  # operations
+
+_BY_HELPER = {
+    "lowergamma": helpers.lower_gamma,
+    "uppergamma": helpers.upper_gamma,
+    "betainc": helpers.incomplete_beta,
+    "besseli": helpers.bessel_i,
+}
+_HYPERGEOMETRIC = {(1, 3): helpers.kummer, (2, 4): helpers.gauss}
+
+
+def forms(expr: Expr) -> list[Node]:
+    """Graphs that equal an expression, at least where its powers have positive bases."""
+    found: list[Node] = []
+    for variant in _variants(expr):
+        plain = _applied(_portable, lower([variant])[0])
+        for start in (plain, _applied(_without_cancellation, _applied(_shifted, plain))):
+            stable = stabilise([start])
+            positive = with_positive_bases(stable)
+            (logarithmic,) = in_log_space(positive)
+            found += [*stable, *positive, logarithmic, _applied(_paired_gammas, logarithmic)]
+    return list(dict.fromkeys([*found, *(_applied(_safe_at_edges, x) for x in found)]))
+
+
+def _variants(expr: Expr) -> Iterator[Expr]:
+    yield expr
+    is_small = isinstance(expr, Expr) and expr.count_ops() <= LARGEST_FACTORED
+    if is_small and len(expr.free_symbols) <= 4 and expr.is_rational_function():
+        if all(abs(power.exp) <= 16 for power in expr.atoms(sympy.Pow)):
+            yield sympy.factor(expr)
+
+
+def _applied(rule: Callable[[Node], Node | None], x: Node) -> Node:
+    return rewrite([x], rule)[0]
+
+
+def _portable(x: Node) -> Node | None:
+    """An operation in terms of those that all three languages have."""
+    if x.op in _BY_HELPER:
+        return _BY_HELPER[x.op](*x.args)
+    if x.op == "polygamma":
+        return helpers.polygamma(int(x.args[0].value))(x.args[1])
+    if x.op == "mod":
+        return x.args[0] - x.args[1] * call("floor", x.args[0] / x.args[1])
+    if x.op == "hyper" and (shape := (x.value, len(x.args))) in _HYPERGEOMETRIC:
+        return _HYPERGEOMETRIC[shape](*x.args)
+    if x.op in ("hyper", "erfinv", "erfcinv", "lambertw"):
+        raise Unsupported(f"{x.op} is not in the standard libraries")
+    return None
+
+
+def _exponent(x: Node) -> Node | None:
+    """The y for which x is exp(y), if it is an exponential or 1."""
+    return ZERO if x is ONE else x.args[0] if x.op == "exp" else None
+
+
+def _shifted(x: Node) -> Node | None:
+    """Take the largest exponential out of a sum of them, so that none overflows."""
+    exponents = [y for term in terms(x) if (y := _exponent(term))]
+    if x.op != "add" or len(exponents) < len(x.args):
+        return None
+    top = node("max", *exponents)
+    if len(exponents) == 2:
+        return call("exp", top) * (1 + call("exp", -call("abs", exponents[1] - exponents[0])))
+    return call("exp", top) * add(*(call("exp", y - top) for y in exponents))
+
+
+def _without_cancellation(x: Node) -> Node | None:
+    """A difference of two exponentials by expm1, and one with a square root by its conjugate."""
+    if x.op != "add" or len(x.args) != 2:
+        return None
+    for first, second in (x.args, x.args[::-1]):
+        (weight, unit), (other_weight, other) = coefficient(first), coefficient(second)
+        if unit.op == other.op == "exp" and weight == -other_weight > 0:
+            return -second * call("expm1", unit.args[0] - other.args[0])
+        if unit.op == "sqrt" and weight in (1, -1):
+            square = other.args[0] * other_weight**2 if other.op == "sqrt" else second**2
+            conjugate = (unit.args[0] - square) / (first - second)
+            if other.op == "sqrt":
+                return conjugate if weight * other_weight < 0 else None
+            return select(node("lt", second * weight, 0), conjugate, x)
+    return None
+
+
+def _paired_gammas(x: Node) -> Node | None:
+    """Take together the log-gammas whose arguments differ least."""
+    if x.op != "add":
+        return None
+    tops = [term for term in x.args if term.op == "lgamma"]
+    bottoms = [-term for term in x.args if (-term).op == "lgamma"]
+    gaps = [(a.args[0] - b.args[0], a, b) for a, b in product(tops, bottoms)]
+    for gap, top, bottom in sorted(gaps, key=lambda entry: (len(entry[0].free), len(terms(entry[0])))):
+        if top in tops and bottom in bottoms and top.free & bottom.free:
+            tops.remove(top)
+            bottoms.remove(bottom)
+            x = x - top + bottom + helpers.log_rising(bottom.args[0], gap)
+    return x
+
+
+def _safe_at_edges(x: Node) -> Node | None:
+    """Keep the values of 0^0 and of a gamma function's reciprocal at its poles."""
+    base, n = base_and_power(x)
+    if base.op == "gamma" and n < 0:
+        return helpers.reciprocal_gamma(*base.args) ** -n
+    if x.op == "lgamma":
+        return helpers.log_gamma(*x.args)
+    if x.op == "exp":
+        return call("exp", add(*map(_safe_logarithm, terms(x.args[0]))))
+    return None
+
+
+def _safe_logarithm(term: Node) -> Node:
+    for factor in factors(term):
+        if factor.op in ("log", "log1p"):
+            times = helpers.times_log if factor.op == "log" else helpers.times_log1p
+            return times(mul(*(f for f in factors(term) if f is not factor)), *factor.args)
+    return term

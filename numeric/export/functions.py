@@ -1,0 +1,88 @@
+"""Whole functions as text, with the helpers that they call."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from numeric.compiler.graph import Node, walk
+from numeric.export import helpers
+from numeric.export.helpers import Helper
+from numeric.export.languages import Language, Names
+from numeric.export.writer import Writer
+
+HELPER_NAMES = frozenset(
+    [
+        *(x.name for x in vars(helpers).values() if isinstance(x, Helper)),
+        *("digamma", "trigamma", *(f"polygamma{order}" for order in range(17))),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition under which a function refuses to answer, and what it says."""
+
+    condition: Node
+    message: str
+
+
+def helpers_of(roots: Iterable[Node]) -> list[Helper]:
+    """The helpers that some graphs call, each after those that it calls."""
+    found: dict[Helper, None] = {}
+    for x in walk(roots):
+        if x.op == "helper" and x.value not in found:
+            found |= dict.fromkeys([*helpers_of([x.value.graph]), x.value])
+    return list(found)
+
+
+def helper_text(language: Language, helper: Helper) -> list[str]:
+    """The lines of a helper."""
+    return _text(language, language.define_helper, helper.name, helper.parameters, helper.graph, [helper.comment])
+
+
+def function_text(
+    language: Language,
+    name: str,
+    parameters: Sequence[str],
+    root: Node,
+    comment: Sequence[str] = (),
+    guard: Guard | None = None,
+) -> list[str]:
+    """The lines of a public function. Its name is already an identifier."""
+    lines = _text(language, language.define, name, parameters, root, comment, guard, True)
+    branches = any(x.op in ("select", "sum", "product", "helper") for x in walk([root]))
+    if language.vectorise and parameters and (branches or guard):
+        lines.append(language.vectorise.format(name))
+    return lines
+
+
+def _text(
+    language: Language,
+    define: str,
+    name: str,
+    parameters: Sequence[str],
+    root: Node,
+    comment: Sequence[str],
+    guard: Guard | None = None,
+    converts: bool = False,
+) -> list[str]:
+    names = Names(language.reserved | HELPER_NAMES)
+    # A name that can be kept must not be taken by another that had to change.
+    order = sorted(parameters, key=lambda p: p in names.taken or not (p.isascii() and p.isidentifier()))
+    inputs = {parameter: names.new(parameter) for parameter in order}
+    writer = Writer(language, names, inputs)
+    for parameter in parameters if converts else ():
+        writer.line(language.convert, inputs[parameter])
+    if guard:
+        writer.line(language.when, writer.result(guard.condition))
+        with writer.block(language.end):
+            writer.line(language.refuse, guard.message)
+    writer.line(language.give, writer.result(root))
+
+    listed = ", ".join(language.parameter.format(inputs[p]) for p in parameters)
+    head = [define.format(name=name, parameters=listed or language.no_parameters)]
+    remark = language.remark(comment) if comment else []
+    if language.comment_is_inside:
+        head += [(language.indent + line).rstrip() for line in remark]
+    else:
+        head = remark + head
+    return [*head, *writer.lines, *filter(None, [language.end])]

@@ -1,0 +1,172 @@
+"""Functions that not every standard library has, written once as graphs for all languages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from inspect import signature
+
+import sympy
+from sympy import S
+
+from numeric.compiler.graph import HALF, Node, Operand, add, as_node, call, mul, node, select
+
+
+@dataclass(frozen=True)
+class Helper:
+    """A function that is written out beside those that call it."""
+
+    name: str
+    comment: str
+    build: Callable[..., Node]
+
+    def __call__(self, *args: Operand) -> Node:
+        return node("helper", *args, value=self)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The names of its arguments."""
+        return [*signature(self.build).parameters]
+
+    @cached_property
+    def graph(self) -> Node:
+        """Its formula."""
+        return self.build(*(node("input", value=name) for name in self.parameters))
+
+
+def helper(build: Callable[..., Node]) -> Helper:
+    """A helper with the name and the docstring of the function that builds it."""
+    return Helper(build.__name__, build.__doc__ or "", build)
+
+
+k = node("index", value="k")
+
+
+def _is_pole(x: Node) -> Node:
+    return node("and", node("le", x, 0), node("eq", x, call("floor", x)))
+
+
+def _series(term: Node) -> Node:
+    return node("sum", term, 0, S.Infinity, k)
+
+
+def _exp(*terms: Node) -> Node:
+    return call("exp", add(*terms))
+
+
+@helper
+def log_gamma(x: Node) -> Node:
+    """The logarithm of the gamma function, infinite at its poles."""
+    return select(node("lt", 0, x), call("lgamma", x), select(_is_pole(x), S.Infinity, S.NaN))
+
+
+@helper
+def reciprocal_gamma(x: Node) -> Node:
+    """1/gamma(x), which is 0 at the poles."""
+    return select(_is_pole(x), 0, 1 / call("gamma", x))
+
+
+@helper
+def times_log(y: Node, x: Node) -> Node:
+    """The logarithm of x^y, with 0^0 = 1."""
+    return select(node("eq", y, 0), 0, select(node("eq", x, 0), y * -S.Infinity, y * call("log", x)))
+
+
+@helper
+def times_log1p(y: Node, x: Node) -> Node:
+    """The logarithm of (1 + x)^y, with 0^0 = 1."""
+    return select(node("eq", x, -1), times_log(y, 0), y * call("log1p", x))
+
+
+@helper
+def stirling_error(x: Node) -> Node:
+    """What Stirling's formula lacks of log gamma(x), for x of 20 or more."""
+    return add(*(x ** (1 - n) * (sympy.bernoulli(n) / (n * (n - 1))) for n in (2, 4, 6, 8)))
+
+
+@helper
+def log_rising(x: Node, d: Node) -> Node:
+    """The logarithm of gamma(x + d)/gamma(x), without subtracting two huge numbers."""
+    leading = (x - HALF) * call("log1p", d / x) + d * (call("log", x + d) - 1)
+    large = leading + stirling_error(x + d) - stirling_error(x)
+    is_small = node("lt", node("min", x, x + d), 20)
+    return select(is_small, log_gamma(x + d) - log_gamma(x), large)
+
+
+@cache
+def polygamma(order: int) -> Helper:
+    """The helper for one derivative of the digamma function."""
+    y = sympy.Symbol("y")
+    series = sum((sympy.bernoulli(n) / (n * y**n) for n in range(2, 14, 2)), 1 / (2 * y))
+    weight = (-1) ** (order + 1) * sympy.factorial(order)
+
+    def build(x: Node) -> Node:
+        far = x + 20
+        parts = sympy.Add.make_args((sympy.log(y) - series).diff(y, order))
+        powers = (part.as_coeff_exponent(y) for part in parts if not part.has(sympy.log))
+        asymptotic = add(*(far ** int(n) * c for c, n in powers), 0 if order else call("log", far))
+        shifted = asymptotic + node("sum", (x + k) ** (-order - 1), 0, 19, k) * weight
+        return select(node("lt", 0, x), shifted, S.NaN)
+
+    name = ("digamma", "trigamma")[order] if order < 2 else f"polygamma{order}"
+    return Helper(name, "For x > 0: the asymptotic series at x + 20, stepped back to x.", build)
+
+
+@helper
+def lower_gamma(a: Node, x: Node) -> Node:
+    """The integral of t^(a - 1) exp(-t) from 0 to x."""
+    series = _series(_exp(times_log(a + k, x), -x, -log_rising(a, k + 1)))
+    return select(node("le", x, a + 1), series, call("gamma", a) - gamma_tail(a, x))
+
+
+@helper
+def gamma_tail(a: Node, x: Node) -> Node:
+    """The integral of t^(a - 1) exp(-t) from an x above a + 1 to infinity, by quadrature."""
+    u = k / 16
+    t = _exp(u, -call("exp", -u))
+    term = _exp((a - 1) * call("log", x + t), -x, -t) * t * (1 + call("exp", -u))
+    return node("sum", term, -64, 112, k) / 16
+
+
+@helper
+def upper_gamma(a: Node, x: Node) -> Node:
+    """The integral of t^(a - 1) exp(-t) from x to infinity."""
+    return select(node("le", x, a + 1), call("gamma", a) - lower_gamma(a, x), gamma_tail(a, x))
+
+
+@helper
+def beta_tail(a: Node, b: Node, x: Node) -> Node:
+    """The integral of t^(a - 1) (1 - t)^(b - 1) from 0 to an x below the mean."""
+    logs = times_log(a + k, x), times_log1p(b, -x), log_rising(a + b, k), -log_rising(a, k + 1)
+    return _series(_exp(*logs))
+
+
+@helper
+def incomplete_beta(a: Node, b: Node, x: Node) -> Node:
+    """The integral of t^(a - 1) (1 - t)^(b - 1) from 0 to x."""
+    whole = _exp(log_gamma(b), -log_rising(a, b))
+    is_low = node("lt", x * (a + b + 2), a + 1)
+    return select(is_low, beta_tail(a, b, x), whole - beta_tail(b, a, 1 - x))
+
+
+@helper
+def bessel_i(v: Node, x: Node) -> Node:
+    """The modified Bessel function of the first kind, for x >= 0."""
+    return _series(_exp(times_log(v + 2 * k, x / 2), -log_gamma(k + 1), -log_gamma(v + k + 1)))
+
+
+@helper
+def kummer(a: Node, b: Node, z: Node) -> Node:
+    """The confluent hypergeometric function 1F1, for 0 < a < b, as a series of positive terms."""
+    top = select(node("lt", z, 0), b - a, a)
+    logs = log_rising(top, k), -log_rising(b, k), times_log(k, call("abs", z)), -log_gamma(k + 1)
+    return _series(_exp(*logs, node("min", z, 0)))
+
+
+@helper
+def gauss(a: Node, b: Node, c: Node, z: Node) -> Node:
+    """The hypergeometric function 2F1, for positive parameters and 0 <= z < 1."""
+    logs = log_rising(a, k), log_rising(b, k), -log_rising(c, k), -log_gamma(k + 1)
+    return _series(_exp(*logs, times_log(k, z)))

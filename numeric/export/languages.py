@@ -1,0 +1,223 @@
+"""How Python, C and R spell things."""
+
+import keyword
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+WIDTH = 92
+
+_FUNCTIONS = """sqrt exp expm1 log log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh
+    atanh erf erfc gamma lgamma floor abs pow min max""".split()
+
+
+@dataclass(frozen=True)
+class Language:
+    """Templates for expressions and statements. A statement's template may be empty."""
+
+    functions: Mapping[str, str]
+    reserved: frozenset[str]
+    comment: Callable[[list[str]], list[str]]
+    preamble: str
+    number: Callable[[int], str]
+    constants: Mapping[str, str]
+    logic: Mapping[str, str]
+    power: str
+    choice: str
+    parameter: str
+    no_parameters: str
+    define: str
+    define_helper: str
+    convert: str
+    declare: str
+    let: str
+    assign: str
+    accumulate: str
+    when: str
+    otherwise: str
+    loop: str
+    end: str
+    leave: str
+    give: str
+    refuse: str
+    vectorise: str = ""
+    indent: str = "    "
+    gap: int = 1
+    comment_is_inside: bool = False
+
+    def remark(self, paragraphs: Iterable[str]) -> list[str]:
+        """Any text as a comment, in which it stays text."""
+        lines: list[str] = []
+        for paragraph in paragraphs:
+            text = "".join(c if c.isprintable() else " " for c in paragraph)
+            hang = " " * (len(text) - len(text.lstrip()) + 4)
+            hang = hang if text.startswith(" ") else ""
+            lines += textwrap.wrap(text, WIDTH - 8, subsequent_indent=hang, break_on_hyphens=False) or [""]
+        return [line.rstrip() for line in self.comment(lines)]
+
+
+class Names:
+    """Gives each wanted name an identifier that is valid, free and as like it as may be."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = set(taken)
+
+    def new(self, wanted: str, numbered: bool = False) -> str:
+        """A free identifier: with underscores added, or with a number if `numbered`."""
+        spelt = "".join(c if c.isascii() else _letter(c) for c in wanted)
+        name = stem = re.sub(r"\W+", "_", spelt).lstrip("_")
+        if not stem[:1].isalpha():
+            name = stem = f"x{stem}"
+        count = 1
+        while name in self.taken:
+            count += 1
+            name = f"{stem}_{count}" if numbered else f"{name}_"
+        self.taken.add(name)
+        return name
+
+
+def _letter(character: str) -> str:
+    """The name of a letter outside ASCII, such as mu."""
+    plain = unicodedata.normalize("NFKD", character)[0]
+    name = unicodedata.name(plain, "x").split()[-1].replace("LAMDA", "LAMBDA")
+    return plain if plain.isascii() else name.title() if plain.isupper() else name.lower()
+
+
+def _docstring(lines: list[str]) -> list[str]:
+    first, *rest = (line.replace("\\", "\\\\").replace('"', '\\"') for line in lines)
+    return [f'"""{first}', *rest, '"""'] if rest else [f'"""{first}"""']
+
+
+def _c_comment(lines: list[str]) -> list[str]:
+    # A space keeps text from ending the comment, opening another, or making a trigraph.
+    first, *rest = (re.sub(r"(\*(?=/)|/(?=\*)|\?(?=\?))", r"\1 ", line) for line in lines)
+    return [f"/* {first}", *(f" * {line}" for line in rest), " */"] if rest else [f"/* {first} */"]
+
+
+PYTHON = Language(
+    functions={
+        **{name: f"math.{name}({{}})" for name in _FUNCTIONS},
+        **{name: f"{name}({{}})" for name in ("abs", "min", "max")},
+    },
+    reserved=frozenset(
+        [*keyword.kwlist, "math", "abs", "min", "max", "float", "int", "range", "ValueError"]
+    ),
+    comment=_docstring,
+    preamble="import math",
+    number=str,
+    constants={"pi": "math.pi", "oo": "math.inf", "nan": "math.nan"},
+    logic={"and": " and ", "or": " or ", "not": "not "},
+    power="{}**{}",
+    choice="{1} if {0} else {2}",
+    parameter="{}",
+    no_parameters="",
+    define="def {name}({parameters}):",
+    define_helper="def {name}({parameters}):",
+    convert="{0} = float({0})",  # NumPy's integers would overflow silently
+    declare="",
+    let="{} = {}",
+    assign="{} = {}",
+    accumulate="{0} {1}= {2}",
+    when="if {}:",
+    otherwise="else:",
+    loop="for {index} in range(int({first}), int({last}) + 1):",
+    end="",
+    leave="break",
+    give="return {}",
+    refuse='raise ValueError("{}")',
+    gap=2,
+    comment_is_inside=True,
+)
+
+_C_WORDS = """auto break case char const continue default do double else enum extern float for goto
+    if inline int long register restrict return short signed sizeof static struct switch typedef
+    union unsigned void volatile while asm typeof bool true false alignas alignof constexpr nullptr
+    static_assert thread_local main linux unix NAN INFINITY HUGE_VAL M_PI M_E math_errhandling
+    float_t double_t signgam errno"""
+_C_MATHEMATICS = """tgamma fabs fmin fmax fmod fdim fma ceil round trunc rint lrint llrint lround
+    llround nearbyint remainder remquo cbrt hypot exp2 exp10 log2 log10 logb ilogb frexp ldexp modf
+    scalb scalbn scalbln copysign nan nextafter nexttoward j0 j1 jn y0 y1 yn finite drem significand
+    isnan isinf isfinite isnormal signbit fpclassify sincos"""
+_C_LIBRARY = """exit abort free malloc calloc realloc printf puts index rindex time clock rand random
+    div signal read write open close remove rename system link sleep wait conj"""
+
+C = Language(
+    functions={
+        **{name: f"{name}({{}})" for name in _FUNCTIONS},
+        **{name: f"f{name}({{}})" for name in ("abs", "min", "max")},
+        "gamma": "tgamma({})",
+    },
+    reserved=frozenset(
+        [
+            *f"{_C_WORDS} {_C_LIBRARY}".split(),
+            *(name + size for name in [*_FUNCTIONS, *_C_MATHEMATICS.split()] for size in ("", "f", "l")),
+        ]
+    ),
+    comment=_c_comment,
+    preamble="#include <math.h>",
+    number="{}.0".format,
+    constants={"pi": "3.141592653589793", "oo": "INFINITY", "nan": "NAN"},
+    logic={"and": " && ", "or": " || ", "not": "!"},
+    power="",
+    choice="{} ? {} : {}",
+    parameter="double {}",
+    no_parameters="void",
+    define="double {name}({parameters}) {{",
+    define_helper="static double {name}({parameters}) {{",
+    convert="",
+    declare="double {};",
+    let="double {} = {};",
+    assign="{} = {};",
+    accumulate="{0} {1}= {2};",
+    when="if ({}) {{",
+    otherwise="} else {",
+    loop="for (double {index} = {first}; {index} <= {last}; {index}++) {{",
+    end="}",
+    leave="break;",
+    give="return {};",
+    refuse="return NAN;",
+)
+
+_R_WORDS = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_
+    NA_real_ NA_complex_ NA_character_ pi return stop sign pnorm pchisq seq Vectorize
+    FUN SIMPLIFY"""
+
+R = Language(
+    functions={
+        **{name: f"{name}({{}})" for name in _FUNCTIONS if name != "pow"},
+        "min": "pmin({})",
+        "max": "pmax({})",
+        "erf": "(sign({0})*pchisq(2*({0})^2, 1))",
+        "erfc": "(2*pnorm(-sqrt(2)*({})))",
+    },
+    reserved=frozenset([*_R_WORDS.split(), *_FUNCTIONS, "pmin", "pmax"]),
+    comment=lambda lines: [f"# {line}" for line in lines],
+    preamble="",
+    number=str,
+    constants={"pi": "pi", "oo": "Inf", "nan": "NaN"},
+    logic={"and": " && ", "or": " || ", "not": "!"},
+    power="{}^{}",
+    choice="if ({}) {} else {}",
+    parameter="{}",
+    no_parameters="",
+    define="{name} <- function({parameters}) {{",
+    define_helper="{name} <- function({parameters}) {{",
+    convert="{0} <- as.double({0})",  # integers would overflow
+    declare="",
+    let="{} <- {}",
+    assign="{} <- {}",
+    accumulate="{0} <- {0} {1} ({2})",
+    when="if ({}) {{",
+    otherwise="} else {",
+    loop="for ({index} in seq({first}, by = 1, length.out = max(({last}) - ({first}) + 1, 0))) {{",
+    end="}",
+    leave="break",
+    give="{}",
+    refuse='stop("{}")',
+    vectorise="{0} <- Vectorize({0})",
+    indent="  ",
+)
+
+BY_SUFFIX = {".py": PYTHON, ".c": C, ".r": R}

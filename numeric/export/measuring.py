@@ -1,0 +1,186 @@
+"""Choose the form of a formula that is most accurate over a domain, by running the written code."""
+
+import math
+import random
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from sympy import Expr, Product, Sum
+
+from numeric.compiler.graph import Node
+from numeric.errors import NumericError
+from numeric.exact import Evaluator, Value
+from numeric.export.domain import TINIEST, Domain, Point
+from numeric.export.forms import forms
+from numeric.export.functions import function_text, helper_text, helpers_of
+from numeric.export.languages import PYTHON
+
+TOLERANCE = 1e-9
+MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
+AS_GOOD = 1e-14  # among forms this accurate, the plainest is taken
+POINTS, FEWEST_POINTS, CLIMBS = 400, 40, 150
+WORK = 2_000_000  # for the references of one domain
+
+# The largest and the smallest size to try for a range that has no end, the most generous first.
+REACHES = [(1e15, TINIEST), (1e9, 1e-30), *((10.0**k, 1e-15) for k in (9, 6, 5, 4, 3, 2))]
+LONGEST_LOOP = 1e4
+
+
+class Inaccurate(NumericError):
+    """No form of a formula is accurate enough over its domain."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A form, and its worst relative error at some points of a domain.
+
+    With `is_backward`, points were excused where the last digits of the inputs matter as much.
+    With `is_narrowed`, the domain stops short of where the form was seen to fail.
+    """
+
+    root: Node
+    domain: Domain
+    error: float
+    worst: Point
+    count: int
+    is_backward: bool = False
+    is_narrowed: bool = False
+
+
+def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
+    """The plainest accurate form, on the most generous finite part of a domain that has one."""
+    candidates = [(root, _compiled(root, [*domain.ranges])) for root in forms(expr)]
+    reference = Evaluator(expr, domain.ranges)
+    most = LONGEST_LOOP if expr.has(Sum, Product) else math.inf
+    domains: list[Domain] = []
+    for largest, smallest in REACHES:
+        if (finite := domain.within(min(largest, most), smallest)) not in domains:
+            domains.append(finite)
+    for finite in domains:
+        trial = _Trial(reference, finite)
+        tolerance = TOLERANCE if finite is domains[-1] else TOLERANCE / MARGIN
+        for is_backward in (False, True):
+            best = trial.best(candidates, tolerance, is_backward)
+            if best.error <= tolerance:
+                return replace(best, is_narrowed=finite is not domains[0])
+    raise Inaccurate(trial.complaint(name, best, dict(candidates)[best.root]))
+
+
+def _compiled(root: Node, parameters: list[str]) -> Callable[..., float]:
+    """The very text that would be exported, as a function. It holds no text of the user's."""
+    parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
+    parts += [[PYTHON.preamble], function_text(PYTHON, "measured", parameters, root)]
+    namespace: dict[str, Callable[..., float]] = {}
+    exec("\n".join(line for part in parts for line in part), namespace)
+    return namespace["measured"]
+
+
+def _run(function: Callable[..., float], point: Point) -> float:
+    try:
+        return float(function(*point.values()))
+    except OverflowError:
+        return math.inf
+    except (ArithmeticError, ValueError):
+        return math.nan
+
+
+class _Trial:
+    """Points of one finite domain, with their exact values."""
+
+    def __init__(self, reference: Evaluator, domain: Domain) -> None:
+        self.reference, self.domain = reference, domain
+        self.spent = 0.0
+        self._source = islice(domain.points(), POINTS)
+        self._cases: list[tuple[Point, Value]] = []
+
+    def _exact(self, point: Point) -> Value:
+        value = self.reference.rounded(*point.values(), work=15 * WORK)
+        self.spent += value.work
+        return value
+
+    def cases(self) -> Iterator[tuple[Point, Value]]:
+        """The points, computed as they are needed: most forms fail at one of the first."""
+        yield from self._cases[:]
+        while self.spent < WORK or len(self._cases) < FEWEST_POINTS:
+            if (point := next(self._source, None)) is None:
+                return
+            self._cases.append((point, self._exact(point)))
+            yield self._cases[-1]
+
+    def best(self, candidates: list[tuple[Node, Callable[..., float]]], tolerance: float, is_backward: bool) -> Measured:
+        """The form to use, or if all fail, the one that holds out longest."""
+        results = []
+        for root, function in candidates:
+            results.append(self._measure(root, function, tolerance, is_backward))
+            if results[-1].error <= AS_GOOD:
+                return results[-1]
+        if passed := [result for result in results if result.error <= tolerance]:
+            least = min(result.error for result in passed)
+            return next(result for result in passed if result.error <= 8 * least)
+        return max(results, key=lambda result: result.count)
+
+    def _measure(self, root: Node, function: Callable[..., float], tolerance: float, is_backward: bool) -> Measured:
+        worst: Point = {}
+        error, count, is_excused = 0.0, 0, False
+
+        def climb() -> Iterator[tuple[Point, Value]]:
+            chooser = random.Random(0)
+            for _ in range(CLIMBS if worst else 0):
+                point = self.domain.near(worst, chooser)
+                if self.spent < 1.5 * WORK and self.domain.allows(point):
+                    yield point, self._exact(point)
+
+        for cases in (self.cases, climb):
+            for point, value in cases():
+                got = _run(function, point)
+                if (miss := _relative_error(got, value)) is None:
+                    continue
+                count += 1
+                if is_backward and miss > tolerance / 100 and self._is_ill_conditioned(point, value, got):
+                    is_excused = True
+                elif miss >= error:
+                    error, worst = miss, point
+                if error > tolerance:
+                    return Measured(root, self.domain, error, worst, count)
+        if not count:
+            raise NumericError(f"The formula has no real value at any point with {self.domain.text()}.")
+        return Measured(root, self.domain, error, worst, count, is_excused)
+
+    def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:
+        """Whether a change in the last digits of the inputs moves the exact value as far."""
+        exact, reach = float(value), 0.0
+        for name, x in point.items():
+            if not self.domain.ranges[name].is_integer:
+                moved = (self._exact(point | {name: x + s * 4 * math.ulp(x)}) for s in (-1, 1))
+                shifts = [abs(float(other) - exact) for other in moved]
+                reach += min((shift for shift in shifts if math.isfinite(shift)), default=0)
+        return abs(got - exact) <= reach
+
+    def complaint(self, name: str, best: Measured, function: Callable[..., float]) -> str:
+        """Where the best form fails, and what to do."""
+        value = self._exact(best.worst)
+        where = ", ".join(f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}" for n, x in best.worst.items())
+        if value.status == "unknown":
+            fault = f"its exact value cannot be computed ({value.reason})"
+        else:
+            fault = f"double precision gives {_run(function, best.worst)!r}, but the value is {float(value)!r}"
+        return (
+            f"{name} cannot be exported with a relative error below 1e-9.\n\n"
+            + (f"At {where}, {fault}.\n" if where else f"Here {fault}.\n")
+            + "Give a narrower range that leaves this point out, with --assume (in Python, assume=)."
+        )
+
+
+def _relative_error(got: float, value: Value) -> float | None:
+    """The error of a result, or None where the formula has no real, finite value to compare."""
+    if value.status == "unknown":
+        return math.inf
+    exact = float(value)
+    if value.status != "number" or math.isnan(exact):
+        return None
+    if math.isinf(exact):
+        return None if not math.isfinite(got) else math.inf
+    error = abs(got - exact) / max(abs(exact), sys.float_info.min)
+    return math.inf if math.isnan(error) else error
