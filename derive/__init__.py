@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from derive.proof import closed_form as closed_form
     from derive.proof import verify as verify
     from derive.report import write as write
+    from derive.report.code import export as export
     from derive.theory.incomplete.derivation import incomplete_data as incomplete_data
 
 __all__, __getattr__, __dir__ = lazy_names(
@@ -36,6 +37,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "load": "catalog.loading",
         "simulate": "inference.simulation",
         "write": "report",
+        "export": "report.code",
         "FalseStep": "errors",
         "InputError": "errors",
         "Assumptions": "proof",

@@ -11,7 +11,7 @@ import sympy
 from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError
-from derive.model import Model
+from derive.model import Equations, Model
 from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions
@@ -47,13 +47,13 @@ def export(
 
 
 def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:
-    try:
-        quantity = chain.quantity
-    except InputError:  # an equation that is not solved for anything
-        return
+    quantity = chain.quantity
     facts = chain.facts.assuming(assume) if assume else chain.facts
     facts.require_consistency()
-    notes = [f"{plain(chain.start)} = {plain(quantity)}"]
+    if isinstance(chain, Equations):
+        notes = [f"{plain(quantity)}, the left side less the right of {plain(chain.expr)}"]
+    else:
+        notes = [f"{plain(chain.start)} = {chain.formula}"]
     if (status := chain.verdict.status) != "proved":
         notes += ["", f"The derivation is {status}, not proved."]
     yield from _routines(chain.name, quantity, chain.symbols, facts, notes)
@@ -90,12 +90,20 @@ def _domain(symbols: Sequence[Symbol], facts: Assumptions) -> Domain:
     for relation in facts.relations:
         if not relation.free_symbols <= {*symbols} and isinstance(relation, sympy.Rel):
             relation = relation.func(*map(facts.eliminate, relation.args), evaluate=False)
-        if relation.free_symbols and relation.free_symbols <= {*symbols} and not _is_in_ranges(relation):
+        if (
+            relation.free_symbols
+            and relation.free_symbols <= {*symbols}
+            and not _is_in_ranges(relation)
+        ):
             relations.append(relation)
     tied = [relation.free_symbols for relation in relations]
     # k <= m <= N ties k to N, although m is no argument.
     for a, b in permutations(symbols, 2) if len(symbols) <= 6 else ():
-        if {a, b} not in tied and ranges[a.name].high > ranges[b.name].low and facts.is_nonnegative(b - a):
+        if (
+            {a, b} not in tied
+            and ranges[a.name].high > ranges[b.name].low
+            and facts.is_nonnegative(b - a)
+        ):
             relations.append(a < b if facts.is_positive(b - a) else a <= b)
     return Domain(ranges, tuple(relations))
 
@@ -107,7 +115,9 @@ def _is_in_ranges(relation: Basic) -> bool:
     gap = sympy.expand_mul(relation.lhs - relation.rhs)
     if relation.rel_op in ("==", "!=") or len(gap.free_symbols) != 1:
         return not gap.free_symbols
-    return bool(gap.diff(*gap.free_symbols).is_Rational and gap.subs(*gap.free_symbols, 0).is_Rational)
+    return bool(
+        gap.diff(*gap.free_symbols).is_Rational and gap.subs(*gap.free_symbols, 0).is_Rational
+    )
 
 
 def _range(symbol: Symbol, facts: Assumptions) -> Range:

@@ -50,6 +50,8 @@ def rising(frame: Frame, x: Number, k: Number) -> Number:
     n = integer(k)
     if n is None:
         return gamma(frame, x + k) * reciprocal_gamma(frame, x)
+    if n == 0:
+        return ONE
     if n < 0:
         return reciprocal(rising(frame, x + k, -k))
     if is_pole(x):
@@ -60,7 +62,7 @@ def rising(frame: Frame, x: Number, k: Number) -> Number:
 
 
 def _progression_product(first: fmpz, step: fmpz, count: int) -> fmpz:
-    if step == 1 or count == 0:
+    if step == 1:
         return first.rising(count)
     if count == 1:
         return first

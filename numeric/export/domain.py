@@ -44,7 +44,9 @@ class Range:
     @cached_property
     def ends(self) -> tuple[float, float]:
         """The least and the greatest double in a finite range."""
-        return self._inside(self.low, self.low_is_open, 1), self._inside(self.high, self.high_is_open, -1)
+        return self._inside(self.low, self.low_is_open, 1), self._inside(
+            self.high, self.high_is_open, -1
+        )
 
     def _inside(self, end: End, is_open: bool, inward: int) -> float:
         x = float((math.ceil if inward > 0 else math.floor)(end) if self.is_integer else end)
@@ -78,7 +80,8 @@ class Domain:
     def text(self) -> str:
         """The ranges and relations as the user would write them."""
         relations = [
-            f"{r.lhs} {r.rel_op} {r.rhs}" if isinstance(r, sympy.Rel) else str(r) for r in self.relations
+            f"{r.lhs} {r.rel_op} {r.rhs}" if isinstance(r, sympy.Rel) else str(r)
+            for r in self.relations
         ]
         return ", ".join([*(r.text(name) for name, r in self.ranges.items()), *relations])
 

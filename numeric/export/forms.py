@@ -51,10 +51,11 @@ def forms(expr: Expr) -> list[Node]:
 
 def _variants(expr: Expr) -> Iterator[Expr]:
     yield expr
-    is_small = isinstance(expr, Expr) and expr.count_ops() <= LARGEST_FACTORED
-    if is_small and len(expr.free_symbols) <= 4 and expr.is_rational_function():
-        if all(abs(power.exp) <= 16 for power in expr.atoms(sympy.Pow)):
-            yield sympy.factor(expr)
+    is_small = expr.count_ops() <= LARGEST_FACTORED and len(expr.free_symbols) <= 4
+    is_rational = not expr.has(sympy.Function, sympy.Sum, sympy.Product)
+    powers = (power.exp for power in expr.atoms(sympy.Pow))
+    if is_small and is_rational and all(n.is_Integer and abs(n) <= 16 for n in powers):
+        yield sympy.factor(expr)
 
 
 def _applied(rule: Callable[[Node], Node | None], x: Node) -> Node:
@@ -71,6 +72,8 @@ def _portable(x: Node) -> Node | None:
         return x.args[0] - x.args[1] * call("floor", x.args[0] / x.args[1])
     if x.op == "hyper" and (shape := (x.value, len(x.args))) in _HYPERGEOMETRIC:
         return _HYPERGEOMETRIC[shape](*x.args)
+    if x.op == "element":
+        raise Unsupported("indexed data cannot be an argument")
     if x.op in ("hyper", "erfinv", "erfcinv", "lambertw"):
         raise Unsupported(f"{x.op} is not in the standard libraries")
     return None
@@ -116,7 +119,9 @@ def _paired_gammas(x: Node) -> Node | None:
     tops = [term for term in x.args if term.op == "lgamma"]
     bottoms = [-term for term in x.args if (-term).op == "lgamma"]
     gaps = [(a.args[0] - b.args[0], a, b) for a, b in product(tops, bottoms)]
-    for gap, top, bottom in sorted(gaps, key=lambda entry: (len(entry[0].free), len(terms(entry[0])))):
+    for gap, top, bottom in sorted(
+        gaps, key=lambda entry: (len(entry[0].free), len(terms(entry[0])))
+    ):
         if top in tops and bottom in bottoms and top.free & bottom.free:
             tops.remove(top)
             bottoms.remove(bottom)

@@ -36,7 +36,14 @@ def helpers_of(roots: Iterable[Node]) -> list[Helper]:
 
 def helper_text(language: Language, helper: Helper) -> list[str]:
     """The lines of a helper."""
-    return _text(language, language.define_helper, helper.name, helper.parameters, helper.graph, [helper.comment])
+    return _text(
+        language,
+        language.define_helper,
+        helper.name,
+        helper.parameters,
+        helper.graph,
+        [helper.comment],
+    )
 
 
 def function_text(
@@ -67,7 +74,9 @@ def _text(
 ) -> list[str]:
     names = Names(language.reserved | HELPER_NAMES)
     # A name that can be kept must not be taken by another that had to change.
-    order = sorted(parameters, key=lambda p: p in names.taken or not (p.isascii() and p.isidentifier()))
+    order = sorted(
+        parameters, key=lambda p: p in names.taken or not (p.isascii() and p.isidentifier())
+    )
     inputs = {parameter: names.new(parameter) for parameter in order}
     writer = Writer(language, names, inputs)
     for parameter in parameters if converts else ():

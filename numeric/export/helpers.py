@@ -8,7 +8,7 @@ from inspect import signature
 import sympy
 from sympy import S
 
-from numeric.compiler.graph import HALF, Node, Operand, add, as_node, call, mul, node, select
+from numeric.compiler.graph import HALF, Node, Operand, add, call, node, select
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,9 @@ def reciprocal_gamma(x: Node) -> Node:
 @helper
 def times_log(y: Node, x: Node) -> Node:
     """The logarithm of x^y, with 0^0 = 1."""
-    return select(node("eq", y, 0), 0, select(node("eq", x, 0), y * -S.Infinity, y * call("log", x)))
+    return select(
+        node("eq", y, 0), 0, select(node("eq", x, 0), y * -S.Infinity, y * call("log", x))
+    )
 
 
 @helper

@@ -54,7 +54,9 @@ class Language:
             text = "".join(c if c.isprintable() else " " for c in paragraph)
             hang = " " * (len(text) - len(text.lstrip()) + 4)
             hang = hang if text.startswith(" ") else ""
-            lines += textwrap.wrap(text, WIDTH - 8, subsequent_indent=hang, break_on_hyphens=False) or [""]
+            lines += textwrap.wrap(
+                text, WIDTH - 8, subsequent_indent=hang, break_on_hyphens=False
+            ) or [""]
         return [line.rstrip() for line in self.comment(lines)]
 
 
@@ -152,7 +154,11 @@ C = Language(
     reserved=frozenset(
         [
             *f"{_C_WORDS} {_C_LIBRARY}".split(),
-            *(name + size for name in [*_FUNCTIONS, *_C_MATHEMATICS.split()] for size in ("", "f", "l")),
+            *(
+                name + size
+                for name in [*_FUNCTIONS, *_C_MATHEMATICS.split()]
+                for size in ("", "f", "l")
+            ),
         ]
     ),
     comment=_c_comment,

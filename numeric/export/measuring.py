@@ -109,7 +109,12 @@ class _Trial:
             self._cases.append((point, self._exact(point)))
             yield self._cases[-1]
 
-    def best(self, candidates: list[tuple[Node, Callable[..., float]]], tolerance: float, is_backward: bool) -> Measured:
+    def best(
+        self,
+        candidates: list[tuple[Node, Callable[..., float]]],
+        tolerance: float,
+        is_backward: bool,
+    ) -> Measured:
         """The form to use, or if all fail, the one that holds out longest."""
         results = []
         for root, function in candidates:
@@ -121,7 +126,9 @@ class _Trial:
             return next(result for result in passed if result.error <= 8 * least)
         return max(results, key=lambda result: result.count)
 
-    def _measure(self, root: Node, function: Callable[..., float], tolerance: float, is_backward: bool) -> Measured:
+    def _measure(
+        self, root: Node, function: Callable[..., float], tolerance: float, is_backward: bool
+    ) -> Measured:
         worst: Point = {}
         error, count, is_excused = 0.0, 0, False
 
@@ -138,14 +145,20 @@ class _Trial:
                 if (miss := _relative_error(got, value)) is None:
                     continue
                 count += 1
-                if is_backward and miss > tolerance / 100 and self._is_ill_conditioned(point, value, got):
+                if (
+                    is_backward
+                    and miss > tolerance / 100
+                    and self._is_ill_conditioned(point, value, got)
+                ):
                     is_excused = True
                 elif miss >= error:
                     error, worst = miss, point
                 if error > tolerance:
                     return Measured(root, self.domain, error, worst, count)
         if not count:
-            raise NumericError(f"The formula has no real value at any point with {self.domain.text()}.")
+            raise NumericError(
+                f"The formula has no real value at any point with {self.domain.text()}."
+            )
         return Measured(root, self.domain, error, worst, count, is_excused)
 
     def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:
@@ -161,7 +174,10 @@ class _Trial:
     def complaint(self, name: str, best: Measured, function: Callable[..., float]) -> str:
         """Where the best form fails, and what to do."""
         value = self._exact(best.worst)
-        where = ", ".join(f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}" for n, x in best.worst.items())
+        where = ", ".join(
+            f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}"
+            for n, x in best.worst.items()
+        )
         if value.status == "unknown":
             fault = f"its exact value cannot be computed ({value.reason})"
         else:

@@ -35,13 +35,19 @@ def language_of(path: str | os.PathLike[str]) -> Language:
     return BY_SUFFIX[suffix]
 
 
-def source(routines: Sequence[Routine], language: Language, title: str) -> tuple[str, dict[str, str]]:
+def source(
+    routines: Sequence[Routine], language: Language, title: str
+) -> tuple[str, dict[str, str]]:
     """The text of a file, and the reason for each routine that has no standalone form.
 
     Raises NumericError, with the point, if a routine cannot be made accurate over its domain.
     """
     names = Names(language.reserved | HELPER_NAMES)
-    header = [title, "", "Written by derive. The error of each function was measured against exact arithmetic."]
+    header = [
+        title,
+        "",
+        "Written by derive. The error of each function was measured against exact arithmetic.",
+    ]
     functions, roots, left_out = [], [], {}
     for routine in routines:
         try:
@@ -52,7 +58,9 @@ def source(routines: Sequence[Routine], language: Language, title: str) -> tuple
         name = names.new(routine.name)
         header += ["", *_accuracy(name, measured)]
         parameters, guard = [*routine.domain.ranges], _guard(name, routine.domain, measured)
-        functions.append(function_text(language, name, parameters, measured.root, routine.notes, guard))
+        functions.append(
+            function_text(language, name, parameters, measured.root, routine.notes, guard)
+        )
         roots.append(measured.root)
     if not functions:
         reasons = "".join(f" In {name}, {reason}." for name, reason in left_out.items())
@@ -72,7 +80,9 @@ def _accuracy(name: str, measured: Measured) -> Iterator[str]:
     yield name
     if measured.domain.ranges:
         yield f"    range: {measured.domain.text()}"
-    yield f"    worst relative error: {bound}" + (f", at {measured.count} points" if measured.count > 1 else "")
+    yield f"    worst relative error: {bound}" + (
+        f", at {measured.count} points" if measured.count > 1 else ""
+    )
     if measured.is_backward:
         yield "    It is larger only where the last digits of the arguments matter as much, as beside a zero."
     if measured.is_narrowed:

@@ -23,7 +23,13 @@ MOST_TERMS = 100_000  # of a series
 QUIET_TERMS = 8  # a series ends after this many negligible terms in a row
 
 _SIGNS = {"lt": "<", "le": "<=", "eq": "=="}
-_TEMPORARIES = {"sum": "total", "product": "product", "select": "piece", "mul": "term", "add": "part"}
+_TEMPORARIES = {
+    "sum": "total",
+    "product": "product",
+    "select": "piece",
+    "mul": "term",
+    "add": "part",
+}
 
 
 class Writer:
@@ -58,7 +64,13 @@ class Writer:
         """Write the statements that a node needs, and give the expression that is left."""
         uses = Counter(arg for x in walk([root]) if x not in self._named for arg in x.args)
         for x in self._surely_needed(root):
-            if x is not root and uses[x] > 1 and x.args and x.op not in CONDITIONS and not _is_slight(x):
+            if (
+                x is not root
+                and uses[x] > 1
+                and x.args
+                and x.op not in CONDITIONS
+                and not _is_slight(x)
+            ):
                 self._name(x)
         return self._text(root)[0]
 
@@ -102,7 +114,9 @@ class Writer:
             case "lt" | "le" | "eq":
                 return f" {_SIGNS[x.op]} ".join(self._operand(a, SUM) for a in x.args), ORDER
             case "and" | "or":
-                return self.language.logic[x.op].join(self._operand(a, ORDER) for a in x.args), LOGIC
+                return self.language.logic[x.op].join(
+                    self._operand(a, ORDER) for a in x.args
+                ), LOGIC
             case "not":
                 return self.language.logic["not"] + self._operand(x.args[0], ATOM), LOGIC
             case "select":
@@ -128,7 +142,11 @@ class Writer:
         first = next((term for term in parts if not is_negative(term)), parts[0])
         text = self._operand(first, SUM)
         for term in (term for term in parts if term is not first):
-            more = f" - {self._operand(-term, PRODUCT)}" if is_negative(term) else f" + {self._operand(term, PRODUCT)}"
+            more = (
+                f" - {self._operand(-term, PRODUCT)}"
+                if is_negative(term)
+                else f" + {self._operand(term, PRODUCT)}"
+            )
             text = (self._let("part", text) if len(text + more) > LONGEST else text) + more
         return text, SUM
 
@@ -145,7 +163,11 @@ class Writer:
         if below:
             divisor = self._joined(below)
             if len(text + divisor) > LONGEST:
-                text, divisor, below = self._let("numerator", text), self._let("denominator", divisor), []
+                text, divisor, below = (
+                    self._let("numerator", text),
+                    self._let("denominator", divisor),
+                    [],
+                )
             text += f"/({divisor})" if len(below) > 1 else f"/{divisor}"
         return (f"-{text}", SUM) if is_negative else (text, PRODUCT if above or below else ATOM)
 
@@ -216,7 +238,9 @@ class Writer:
         is_series = last.op == "const" and last.value is S.Infinity
         if first.op == "const" and not first.value.is_finite or is_series and x.op == "product":
             raise Unsupported("only a sum may be infinite, and only upwards")
-        ends = [self._operand(end, SUM) for end in (first, first + MOST_TERMS if is_series else last)]
+        ends = [
+            self._operand(end, SUM) for end in (first, first + MOST_TERMS if is_series else last)
+        ]
         total = self._let(_TEMPORARIES[x.op], number(int(x.op == "product")))
         quiet = self._let("quiet", number(0)) if is_series else ""
         counter = self.names.new(index.value)
@@ -240,7 +264,9 @@ class Writer:
     def _stop_when_quiet(self, term: str, total: str, quiet: str) -> None:
         language = self.language
         is_negligible = f"{self._call('abs', [term])} < 1e-19*{self._call('abs', [total])}"
-        self.line(language.assign, quiet, language.choice.format(is_negligible, f"{quiet} + 1", "0"))
+        self.line(
+            language.assign, quiet, language.choice.format(is_negligible, f"{quiet} + 1", "0")
+        )
         self.line(language.when, f"{quiet} == {QUIET_TERMS}")
         with self.block(language.end):
             self.line(language.leave)

@@ -115,7 +115,7 @@ class Search:
             yield from ((point, bits, work) for point in self._descent())
         inexact = [p for p, o in self._agreements if o.left.exact is None or o.right.exact is None]
         for point in inexact[:2]:
-            for finer in (192, 1024) if comparison.is_limiting else (1024, 8192):
+            for finer in (192, 1024) if comparison.is_limiting else (1024, 3072):
                 yield point, finer, WORK / 8
 
     def _sweep(self) -> Iterator[Point | None]:
