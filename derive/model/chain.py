@@ -13,6 +13,7 @@ from derive.notation import Formula, latex, plain, to_sympy
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
 from derive.proof import Verdict
+from derive.proof.rational import factor
 
 if TYPE_CHECKING:
     from derive.model.model import Model
@@ -58,7 +59,9 @@ class Chain:
     def expr(self) -> Basic:
         """The last line in SymPy, with constraints such as 2a + 4b = 1 eliminated."""
         if "expr" not in self._cache:
-            self._cache["expr"] = self.meaning(self.line).subs(self.facts.solved)
+            meant = self.meaning(self.line)
+            tidy = {x: factor(value) for x, value in self.facts.solved.items()}
+            self._cache["expr"] = _shortest(meant.subs(tidy)) if meant.has(*tidy) else meant
         return self._cache["expr"]
 
     @property
@@ -149,3 +152,13 @@ class Chain:
 
     def _repr_markdown_(self) -> str:
         return self.model.renderer().render(self, "md")
+
+
+def _shortest(expr: Basic) -> Basic:
+    """Factored, unless that makes it much longer."""
+    if expr.is_Matrix:
+        return expr.applyfunc(_shortest)
+    if not isinstance(expr, Expr) or not expr.is_rational_function():
+        return expr
+    factored = factor(expr)
+    return factored if len(plain(factored)) <= 1.5 * len(plain(expr)) else expr

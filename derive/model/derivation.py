@@ -98,7 +98,10 @@ class Derivation(Chain):
     def collect(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Write the line as a polynomial in one symbol."""
         x, cs = self._polynomial(symbol)
-        return self.equals(algebra.in_powers(cs, x), reason or f"collect powers of `{x}`")
+        line = algebra.in_powers(cs, x)
+        return (
+            self if line == self.line else self.equals(line, reason or f"collect powers of `{x}`")
+        )
 
     def complete_the_square(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Write a quadratic in one symbol as a square and a remainder."""
@@ -116,13 +119,19 @@ class Derivation(Chain):
             raise self.cannot(f"{plain(self.line)} is not a ratio of polynomials in {x}.")
         return self._rewritten(lambda e: sympy.apart(e, x), reason)
 
-    def closed_form(self, reason: str = "") -> Self:
-        """Evaluate the sums, integrals, derivatives and limits in the line, with proof."""
+    def closed_form(self, reason: str = "", *, required: bool = True) -> Self:
+        """Evaluate the sums, integrals, derivatives and limits in the line, with proof.
+
+        If none is found the step is undecided, or is left out when it is not `required`.
+        """
         node = self.model.unfolded(self.line, self.facts)
         if not to_sympy(node).has(*_BINDERS):
-            return self.simplify(reason or "simplify")
+            value = to_sympy(node)
+            return self._rewritten(lambda e: simplify(e, self.facts), reason or "simplify", value)
         value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
-        return self.record(from_sympy(value), reason or "closed form", verdict)
+        if verdict.status != "proved" and not required:
+            return self
+        return self.record(algebra.tidied(value, self.facts), reason or "closed form", verdict)
 
     def _stated(self, sign: str, line: Formula, reason: str) -> Self:
         if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:
@@ -131,10 +140,14 @@ class Derivation(Chain):
         verdict = self.model.judge(tree.Relation((self.line, node), (sign,)), self.facts)
         return self.record(node, reason, verdict, sign)
 
-    def _rewritten(self, rewrite: Callable[[Expr], Expr], reason: str) -> Self:
-        """Rewrite the line, with its named quantities and operators left folded."""
-        expr = to_sympy(self.line)
-        return self.equals(expr.applyfunc(rewrite) if expr.is_Matrix else rewrite(expr), reason)
+    def _rewritten(
+        self, rewrite: Callable[[Expr], Expr], reason: str, expr: Expr | None = None
+    ) -> Self:
+        """Rewrite `expr`, or else the line with its named quantities and operators folded."""
+        expr = to_sympy(self.line) if expr is None else expr
+        rewritten = expr.applyfunc(rewrite) if expr.is_Matrix else rewrite(expr)
+        line = from_sympy(algebra.tidied(rewritten, self.facts))
+        return self if line == self.line else self.equals(line, reason)
 
     def _polynomial(self, symbol: str | Symbol) -> tuple[Symbol, list[Expr]]:
         x = self.symbol(symbol)

@@ -33,7 +33,7 @@ def ranged(
 ) -> Discrete | Continuous:
     """A variable from its pmf or density, and inequalities that bound its value."""
     letter = _letter(scope, name, law, support)
-    whole = kind(name, letter, scope.expr(law))
+    whole = kind(name, letter, scope.expr(law), law)
     conditions = conjuncts(sympy.And(*(scope.expr(part) for part in support)))
     conditions = [c for c in conditions if c is not sympy.true and not c.has(sympy.oo, -sympy.oo)]
     variable, others = whole.narrowed(conditions, letter, scope.facts)
@@ -101,9 +101,9 @@ def _value_at(verdict: Verdict) -> str:
     return f"{value} at {point}" if point else str(value)
 
 
-def law_statement(variable: Discrete | Continuous, law: Node) -> Node:
+def law_statement(variable: Discrete | Continuous) -> Node:
     """`Pr(M = m) = ...` or `f_T(t) = ...`."""
-    letter = from_sympy(variable.letter)
+    letter, law = from_sympy(variable.letter), variable.written
     if variable.integer:
         event = tree.Relation((tree.Name(variable.name), letter), ("=",))
         return tree.Relation((tree.Operator("Pr", (event,)), law), ("=",))

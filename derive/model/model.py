@@ -77,7 +77,7 @@ class Model(Scope):
             also = {name.lower()}.union(*map(names_in, bounds))
             law = self.read(density if pmf is None else pmf, also=also)
             variable = laws.ranged(self, Continuous if pmf is None else Discrete, name, law, bounds)
-            shown = exhibits.Statement(laws.law_statement(variable, law), bounds)
+            shown = exhibits.Statement(laws.law_statement(variable), bounds)
         verdict = laws.check_law(self, variable)
         self.space.add(variable)
         self.items += [shown] * show
@@ -158,6 +158,10 @@ class Model(Scope):
     def say(self, text: str) -> None:
         """Add prose. A blank line starts a new paragraph."""
         self.items += self.paragraphs(text)
+
+    def state(self, formula: Formula) -> None:
+        """Show a formula that is laid down, such as a notation. It is not checked."""
+        self.items.append(exhibits.Statement(self.read(formula)))
 
     def table(self, caption: str, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
         """Add a table. A cell is prose, a number or a formula."""

@@ -9,6 +9,7 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.notation.editing import fresh_name
+from derive.notation.tree import Node
 from derive.proof import Assumptions
 from numeric import inert
 
@@ -36,6 +37,7 @@ class Ranged:
     name: str
     letter: Symbol
     law: Expr
+    written: Node  # the law in its author's layout
     low: Expr = -oo
     high: Expr = oo
 

@@ -69,7 +69,7 @@ class LatexPrinter(Printer):
                 return Binding.PRODUCT
             case tree.Name(text) if re.search("[\\^']", symbol(text)):
                 return Binding.POWER
-            case tree.Call("harmonic", (_, _)):
+            case tree.Call("transpose"):
                 return Binding.POWER
         return super().binding(node)
 
@@ -106,7 +106,9 @@ class LatexPrinter(Printer):
         return self.fenced(self.show(node.inner), *BRACKETS[node.bracket])
 
     def Label(self, node: tree.Label) -> str:
-        return rf"\underbrace{{{self.show(node.inner)}}}_{{{words(node.remark)}}}"
+        values = re.fullmatch(r"(\w+) = ([-\d/., ]+)", node.remark, re.ASCII)
+        remark = f"{symbol(values[1])} = {values[2]}" if values else words(node.remark)
+        return rf"\underbrace{{{self.show(node.inner)}}}_{{{remark}}}"
 
     def Items(self, node: tree.Items) -> str:
         return self.fenced(self.listed(node.items))
@@ -183,6 +185,8 @@ class LatexPrinter(Printer):
         match node.function, node.arguments:
             case "sqrt", (x,):
                 return rf"\sqrt{{{self.show(bare(x))}}}"
+            case "transpose", (matrix,):
+                return self.part(matrix, Binding.ATOM) + r"^{\top}"
             case "factorial", (n,):
                 return self.part(n, Binding.ATOM) + "!"
             case "binomial", (n, k):

@@ -62,7 +62,7 @@ class _Layout:
             raise InputError(f"{e} is a symbolic matrix. Write out its entries in a Matrix.")
         if e.is_Add:
             return tree.Add(self.nodes(e.args if self.is_held(e) else _ordered_terms(e)))
-        if e.is_Mul or (e.is_Pow and _is_reciprocal(e)):
+        if e.is_Mul or (e.is_Pow and e.exp.is_Rational and e.exp.is_negative):
             return self.product(e)
         if e.is_Pow:
             return self.power(*e.args)
@@ -122,7 +122,7 @@ class _Layout:
             if factor.is_Rational:
                 above += self.nodes([sympy.Integer(factor.p)] * (factor.p != 1))
                 below += self.nodes([sympy.Integer(factor.q)] * (factor.q != 1))
-            elif factor.is_Pow and _is_reciprocal(factor):
+            elif factor.is_Pow and _is_below(factor.exp):
                 below.append(self.power(factor.base, -factor.exp))
             else:
                 (after if isinstance(factor, _REACH_RIGHT) else above).append(self.node(factor))
@@ -144,8 +144,9 @@ def _number(x: sympy.Number) -> Node:
     return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
 
 
-def _is_reciprocal(power: sympy.Pow) -> bool:
-    return bool(power.exp.is_Rational and power.exp.is_negative)
+def _is_below(exponent: Expr) -> bool:
+    """Is every term of the exponent negative, so that the power belongs under the line?"""
+    return all(term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(exponent))
 
 
 def _ordered_terms(e: sympy.Add) -> list[Expr]:
@@ -175,6 +176,7 @@ def _ordered_factors(e: Expr) -> list[Expr]:
             base.is_Add,
             True,
         )
-        return kinds.index(True), base.sort_key()
+        name = str(base) if is_letter else ""
+        return kinds.index(True), len(name) > 1, name.isupper(), base.sort_key()
 
     return sorted(sympy.Mul.make_args(e), key=place)

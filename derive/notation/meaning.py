@@ -91,7 +91,9 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
         raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
     if name == "Limit":
         values[3:] = [getattr(side, "name", side) for side in values[3:]]
-    if name in _HELD and not all(value.is_Rational for value in values):
+    # SymPy takes binomial(-1, k) for a pole unless it knows that k is an integer.
+    held = name in _HELD or (name == "binomial" and values[:1] and values[0].is_negative)
+    if held and not all(value.is_Rational for value in values):
         return FUNCTIONS[name](*values, evaluate=False)
     return FUNCTIONS[name](*values)
 

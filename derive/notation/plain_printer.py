@@ -41,7 +41,9 @@ class PlainPrinter(Printer):
     def Mul(self, node: tree.Mul) -> str:
         text = self.part(node.factors[0], Binding.QUOTIENT)
         for before, factor in zip(node.factors, node.factors[1:]):
-            shown = self.part(factor, Binding.QUOTIENT if isinstance(before, tree.Div) else Binding.PRODUCT)
+            shown = self.part(
+                factor, Binding.QUOTIENT if isinstance(before, tree.Div) else Binding.PRODUCT
+            )
             text += self.times(before, text, shown) + shown
         return text
 
@@ -59,7 +61,13 @@ class PlainPrinter(Printer):
         return Binding.ATOM if isinstance(node, tree.Call) else super().binding(node)
 
     def Call(self, node: tree.Call) -> str:
-        return f"{node.function}({self.listed(node.arguments)})"
+        show = self.listing if node.function in ("Matrix", "hyper") else self.show
+        return f"{node.function}({', '.join(map(show, node.arguments))})"
+
+    def listing(self, node: Node) -> str:
+        if isinstance(node, tree.Items):
+            return f"[{', '.join(map(self.listing, node.items))}]"
+        return self.show(node)
 
     def Apply(self, node: tree.Apply) -> str:
         return f"{node.function.text}({self.listed(node.arguments)})"
@@ -93,8 +101,11 @@ class CompactPrinter(PlainPrinter):
             return "" if letter or right[0] == "(" else "*"
         if isinstance(before, tree.Name) and len(before.text) == 1 and before.text not in "EI":
             run = re.findall(r"[A-Za-z]*$", left)[0] + (letter[0] if letter else "")
-            return "" if (letter or right[0] == "(") and run not in self._WORDS else "*"
+            return "" if (letter or right[0] == "(") and self.is_clear(run) else "*"
         return "" if isinstance(before, tree.Add | tree.Group) and right[0] == "(" else "*"
+
+    def is_clear(self, run: str) -> bool:
+        return run not in self._WORDS and len(set(run)) == len(run)
 
     def binding(self, node: Node) -> Binding:
         return Printer.binding(self, node)
@@ -102,4 +113,6 @@ class CompactPrinter(PlainPrinter):
     def Call(self, node: tree.Call) -> str:
         if node.function == "factorial" and len(node.arguments) == 1:
             return self.part(node.arguments[0], Binding.ATOM) + "!"
+        if node.function == "Matrix" and len(node.arguments) == 1:
+            return self.listing(node.arguments[0])
         return super().Call(node)

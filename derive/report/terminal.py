@@ -3,11 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from derive.model import exhibits
 from derive.notation import plain, tree
 from derive.notation.tree import Node
 from derive.report.document import Display, Row
+from derive.report.widths import fair_share
 from derive.report.writer import Writer
 
 WIDTH = 100
@@ -38,10 +40,16 @@ class TerminalWriter(Writer):
 
     def Table(self, table: exhibits.Table) -> str:
         cells = [[self.prose(cell) for cell in row] for row in (table.header, *table.rows)]
-        widths = [min(max(map(len, column)), WIDTH // 2) for column in zip(*cells)]
+        natural = [max(map(len, column)) for column in zip(*cells)]
+        share = int(fair_share(natural, WIDTH - 2 * len(natural)))
+        widths = [min(size, max(share, 8)) for size in natural]
         cells.insert(1, ["-" * n for n in widths])
-        rows = [("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
-        return "\n".join([*_wrapped(self.prose(table.caption), "", ""), *rows])
+        lines = _wrapped(self.prose(table.caption), "", "")
+        for row in cells:
+            folded = [textwrap.wrap(x, n or 1, break_on_hyphens=False) for x, n in zip(row, widths)]
+            for parts in zip_longest(*folded, fillvalue=""):
+                lines.append(("  " + "  ".join(map(str.ljust, parts, widths))).rstrip())
+        return "\n".join(lines)
 
     def displays(self, displays: list[Display]) -> str:
         return "\n\n".join("\n".join(self.display(display)) for display in displays)

@@ -11,7 +11,7 @@ from derive.notation.tree import Node
 from derive.report.alignment import Alignment, Line, aligned
 from derive.report.breaking import PRODUCT, pieces
 from derive.report.document import Display
-from derive.report.widths import text_width, width
+from derive.report.widths import fair_share, text_width, width
 from derive.report.writer import Writer
 
 # Text widths in ems: of our own page, and of LaTeX's default article for a derivation alone.
@@ -114,7 +114,11 @@ class TexWriter(Writer):
 
     def remark(self, reason: Prose, status: str) -> str:
         verdict = rf"\enspace\textsc{{{status}}}" if status else ""
-        return rf"\llap{{\footnotesize {self.prose(reason)}{verdict}\hspace{{3.4em}}}}" if reason or status else ""
+        return (
+            rf"\llap{{\footnotesize {self.prose(reason)}{verdict}\hspace{{3.4em}}}}"
+            if reason or status
+            else ""
+        )
 
     def wrapped(self, reason: Prose, room: float) -> list[Prose]:
         found: list[Prose] = [()]
@@ -133,7 +137,7 @@ class TexWriter(Writer):
     def Table(self, table: exhibits.Table) -> str:
         natural = [max(map(self.measured, column)) for column in zip(table.header, *table.rows)]
         gap = 0.6 if len(natural) <= 8 else 0.3
-        share = _fair_share(natural, self.page / 0.92 - 2 * gap * len(natural) - 1)
+        share = fair_share(natural, self.page / 0.92 - 2 * gap * len(natural) - 1)
         columns = "".join(
             "l" if size <= share else rf">{{\raggedright\arraybackslash}}p{{{share:.1f}em}}"
             for size in natural
@@ -160,12 +164,3 @@ class TexWriter(Writer):
             return r"\allowbreak{}".join(map(escape, runs)) if text_width(x) > room else escape(x)
 
         return "{}" + "".join(map(part, cell))
-
-
-def _fair_share(widths: list[float], room: float) -> float:
-    """The width to which the widest columns must be cut for all of them to fit."""
-    for i, size in enumerate(sorted(widths)):
-        if size > room / (len(widths) - i):
-            return room / (len(widths) - i)
-        room -= size
-    return max(widths, default=0.0) + 4

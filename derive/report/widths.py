@@ -1,7 +1,7 @@
 """How wide TeX will set a formula, estimated in ems without running TeX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|\S")
 _SCRIPT = 0.76
@@ -79,3 +79,12 @@ def _array(tokens: list[str]) -> float:
         mark = tokens.pop() if tokens else ""
         column = column + 1 if mark == "&" else 0
     return sum(columns.values()) + len(columns) + 1.0
+
+
+def fair_share(widths: Sequence[float], room: float) -> float:
+    """The width to which the widest columns must be cut for all of them to fit."""
+    for i, size in enumerate(sorted(widths)):
+        if size > room / (len(widths) - i):
+            return room / (len(widths) - i)
+        room -= size
+    return max(widths, default=0.0) + 4
