@@ -28,7 +28,8 @@ from derive.proof.calculus.scales import (
 from derive.proof.calculus.smooth import DEFINITIONS, HYPERBOLIC, NotSmooth, Point, complex_parts
 
 # A series takes the number of terms and the function's arguments. It gives a formula, and a
-# bound on its error up to a constant factor. Sources: DLMF 5.11, 5.15, 7.12, 8.7, 8.11, 8.17, 10.40.
+# bound on its error up to a constant factor. Sources:
+# DLMF 5.11, 5.15, 7.12, 8.7, 8.11, 8.17, 10.40.
 Series = Callable[..., tuple[Expr, Expr]]
 
 

@@ -68,7 +68,7 @@ def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation
         value = across_joints(inner.value, x, order, facts)
     if value is None or value == binder or not _is_defined(inner.value, facts):
         return None
-    return Evaluation(value, (*inner.steps, Step("differentiate", binder, value)), inner.nonzero)
+    return Evaluation(value, (*inner.steps, Step("Differentiate", binder, value)), inner.nonzero)
 
 
 def _is_defined(body: Expr, facts: Assumptions) -> bool:
@@ -107,7 +107,7 @@ def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
     body = substitute(body, points)
     if not kernel.is_defined(body, facts):
         return None
-    return Evaluation(body, (*steps, Step("evaluate at the point", binder, body)), nonzero)
+    return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
 
 
 def _outer_derivatives(expr: Expr) -> list[sp.Derivative]:
@@ -131,4 +131,4 @@ def _at_point(d: sp.Derivative, points: dict[Expr, Expr], facts: Assumptions) ->
     value = _repeat(inner.value, here, order)
     if value is None or not _is_defined(here.at(inner.value), facts):
         return None
-    return Evaluation(value, (*inner.steps, Step("differentiate", d, value)), inner.nonzero)
+    return Evaluation(value, (*inner.steps, Step("Differentiate", d, value)), inner.nonzero)

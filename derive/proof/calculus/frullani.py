@@ -12,19 +12,22 @@ from sympy import Add, Expr, S
 
 from derive.proof import kernel
 from derive.proof.calculus.divergence import tail
+from derive.proof.calculus.results import Integrate
 from derive.proof.calculus.terms import Form, Term, total
+from derive.proof.calculus.waves import linearised
 from derive.proof.steps import Evaluation, Step
 
 
-def cancelling_poles(terms: list[Term], form: Form) -> Evaluation | None:
+def cancelling_poles(terms: list[Term], form: Form, _: Integrate) -> Evaluation | None:
     """The integral of the sum, if it converges absolutely at the end where the terms do not."""
     if form.lo != 0 or form.hi not in (1, S.Infinity):
         return None
     finite_part, end, side = (_of_beta, S.One, -1) if form.hi == 1 else (_of_gamma, S.Zero, 1)
+    terms = linearised(terms, form)
     parts = [finite_part(term, form) for term in terms]
     if None in parts or tail(total(terms), form, end, side) != 0:
         return None
-    reason = "integrate each term, continued in the power: the poles cancel"
+    reason = "Integrate each term, continued in the power: the poles cancel"
     return Evaluation(Add(*parts), (Step(reason, form.integral(total(terms)), Add(*parts)),))
 
 

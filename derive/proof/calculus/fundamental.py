@@ -28,8 +28,8 @@ def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
     if not kernel.is_defined(antiderivative, form.inside):
         return None
     steps = (
-        Step("an antiderivative, smooth on the range", sp.Derivative(antiderivative, form.x), f),
-        Step("take its limits at the two ends", form.integral(f), last - first),
+        Step("An antiderivative, smooth on the range", sp.Derivative(antiderivative, form.x), f),
+        Step("Take its limits at the two ends", form.integral(f), last - first),
     )
     return Evaluation(last - first, steps, nonzero)
 

@@ -31,7 +31,7 @@ def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
     if not members(difference) or not kernel.exists(difference, facts):
         return None
     reduced = reduce_special(difference, facts)
-    step = Step("use the recurrences of the special functions", difference, reduced)
+    step = Step("Use the recurrences of the special functions", difference, reduced)
     rest = reduced if members(reduced) else S.Zero
     if rest == 0 and reduced != difference and (proof := kernel.prove_zero(reduced, facts)):
         return Proof((step, *proof.steps))
@@ -39,7 +39,7 @@ def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
         return Proof((step,))
     for sums in as_finite_sums(rest, facts) if difference.has(sp.Sum) else ():
         if not members(sums) and (proof := kernel.prove_zero(sums, facts)):
-            return Proof((Step("integrate by parts to the end", difference, sums), *proof.steps))
+            return Proof((Step("Integrate by parts to the end", difference, sums), *proof.steps))
     return None
 
 
@@ -66,7 +66,7 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
         return None
     if rest.expr().has(sp.Integral) or is_infinite(result.value):
         return None
-    step = Step("join the integrals, each of which converges", difference, joined + rest.expr())
+    step = Step("Join the integrals, each of which converges", difference, joined + rest.expr())
     proof = kernel.prove_zero(result.value + rest.expr(), facts)
     return proof and Proof((step, *result.steps, *proof.steps))
 
@@ -86,7 +86,7 @@ def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
     if not increments or cancel(difference.xreplace(increments)) != 0:
         return None
     return (
-        Proof((Step("the ranges fit together", difference, S.Zero),))
+        Proof((Step("The ranges fit together", difference, S.Zero),))
         if kernel.exists(difference, facts)
         else None
     )
@@ -104,8 +104,8 @@ def by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
             continue
         step = by_linearity(substitute(difference, {n: n + 1}) - difference, later)
         if step and (base := _is_zero_at(difference, n, first, facts.without(n))):
-            opening = Step(f"induction on {n}, from {n} = {first}")
-            return Proof((opening, *base.steps, Step(f"from {n} to {n} + 1"), *step.steps))
+            opening = Step(f"Induction on {n}, from {n} = {first}")
+            return Proof((opening, *base.steps, Step(f"From {n} to {n} + 1"), *step.steps))
     return None
 
 
@@ -145,8 +145,8 @@ def _constant_in(t: Expr, difference: Expr, facts: Assumptions) -> Proof | None:
             return None
     for place, proof in _anchors(t, difference, lo, hi, others):
         if proof:
-            opening = Step(f"the difference of the sides has derivative 0 in {t}")
-            closing = Step(f"and it is 0 as {t} tends to {plain(place)}")
+            opening = Step(f"The difference of the sides has derivative 0 in {t}")
+            closing = Step(f"And it is 0 as {t} tends to {plain(place)}")
             return Proof((opening, *constant.steps, closing, *proof.steps))
     return None
 

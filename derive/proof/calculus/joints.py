@@ -22,6 +22,10 @@ def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | No
     try:
         for (left, form), (right, _) in zip(pieces, pieces[1:]):
             joint = Point(x, others, form.hi)
+            if not all(
+                kernel.is_defined(g, others.assuming(sp.Eq(x, form.hi))) for g in (f, left, right)
+            ):
+                return None
             gaps = [left - f, left - right]
             slopes = left, right
             for _ in range(times):

@@ -138,7 +138,7 @@ def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     ):
         budget.missing("The limits from the left and from the right were not shown to agree.")
         return None
-    step = Step("expand in a series and keep the leading term", binder, first.value)
+    step = Step("Expand in a series and keep the leading term", binder, first.value)
     return Evaluation(first.value, (*first.steps, step), first.nonzero + last.nonzero)
 
 
@@ -147,5 +147,5 @@ def _as_series(binder: sp.Limit) -> Evaluation | None:
     if isinstance(f, sp.Sum) and point == S.Infinity and f.limits[-1][2] == n:
         series = sp.Sum(f.function, *f.limits[:-1], (*f.limits[-1][:2], point))
         if n not in series.free_symbols:
-            return Evaluation(series, (Step("a limit of partial sums", binder, series),))
+            return Evaluation(series, (Step("A limit of partial sums", binder, series),))
     return None

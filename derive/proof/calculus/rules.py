@@ -42,7 +42,7 @@ bell_area = sqrt(pi) / sqrt(a) * exp(b**2 / (4 * a))
 # Tried first.
 COMMON = (
     Rule(
-        "gamma integral",
+        "Gamma integral",
         Integral(x ** (a - 1) * exp(-z * x), HALF_LINE),
         gamma(a) / z**a,
         requires=(a > 0) & (re(z) > 0),
@@ -50,7 +50,7 @@ COMMON = (
         complexes=(z,),
     ),
     Rule(
-        "gamma integral",
+        "Gamma integral",
         Integral(x ** (z - 1) * exp(-b * x), HALF_LINE),
         gamma(z) / b**z,
         requires=(re(z) > 0) & (b > 0),
@@ -66,14 +66,14 @@ COMMON = (
         complexes=(z,),
     ),
     Rule(
-        "beta integral",
+        "Beta integral",
         Integral(x ** (a - 1) * (1 - x) ** (b - 1), UNIT),
         gamma(a) * gamma(b) / gamma(a + b),
         requires=(a > 0) & (b > 0),
         fails_at={a: Rational(-1, 2), b: 1},
     ),
     Rule(
-        "beta integral of the second kind",
+        "Beta integral of the second kind",
         Integral(x ** (z - 1) * (p + q * x) ** -c, HALF_LINE),
         p ** (z - c) / q**z * gamma(z) * gamma(c - z) / gamma(c),
         requires=(re(z) > 0) & (c > re(z)) & (p > 0) & (q > 0),
@@ -85,52 +85,52 @@ COMMON = (
 # Tried when there is no elementary antiderivative.
 SPECIAL = (
     Rule(
-        "integral for the Bessel function K",
+        "Integral for the Bessel function K",
         Integral(x ** (c - 1) * exp(-a * x - b / x), HALF_LINE),
         2 * b ** (c / 2) / a ** (c / 2) * besselk(c, 2 * sqrt(a) * sqrt(b)),
         requires=(a > 0) & (b > 0),
         fails_at={a: -1, b: 1, c: 1},
     ),
     Rule(
-        "lower incomplete gamma function",
+        "Lower incomplete gamma function",
         Integral(x ** (a - 1) * exp(-b * x), (x, 0, t)),
         lowergamma(a, b * t) / b**a,
         requires=(a > 0) & (b > 0) & (t > 0),
         fails_at={a: Rational(-1, 3), b: 1, t: 1},
     ),
     Rule(
-        "upper incomplete gamma function",
+        "Upper incomplete gamma function",
         Integral(x ** (a - 1) * exp(-b * x), (x, s, oo)),
         uppergamma(a, b * s) / b**a,
         requires=(b > 0) & (s > 0),
         fails_at={a: 1, b: -1, s: 1},
     ),
     Rule(
-        "incomplete gamma function",
+        "Incomplete gamma function",
         Integral(x ** (a - 1) * exp(-b * x), (x, s, t)),
         (uppergamma(a, b * s) - uppergamma(a, b * t)) / b**a,
         requires=(b > 0) & (s > 0) & (t > 0),
     ),
     Rule(
-        "incomplete beta function",
+        "Incomplete beta function",
         Integral(x ** (a - 1) * (1 - x) ** (b - 1), (x, 0, t)),
         betainc(a, b, 0, t),
         requires=(a > 0) & (b > 0) & (t > 0) & (t < 1),
     ),
     Rule(
-        "incomplete beta function",
+        "Incomplete beta function",
         Integral(x ** (a - 1) * (1 - x) ** (b - 1), (x, s, 1)),
         betainc(b, a, 0, 1 - s),
         requires=(a > 0) & (b > 0) & (s > 0) & (s < 1),
     ),
     Rule(
-        "incomplete beta function",
+        "Incomplete beta function",
         Integral(x ** (a - 1) * (p + q * x) ** -c, (x, 0, t)),
         p ** (a - c) / q**a * betainc(a, c - a, 0, q * t / (p + q * t)),
         requires=(a > 0) & (c > a) & (p > 0) & (q > 0) & (t > 0),
     ),
     Rule(
-        "incomplete beta function",
+        "Incomplete beta function",
         Integral(x ** (a - 1) * (p + q * x) ** -c, (x, s, oo)),
         p ** (a - c) / q**a * betainc(c - a, a, 0, p / (p + q * s)),
         requires=(a > 0) & (c > a) & (p > 0) & (q > 0) & (s > 0),
@@ -240,25 +240,25 @@ SPECIAL = (
         requires=(p > 0) & (q > 0) & (c > 0) & (4 * r * c - b**2 > 0),
     ),
     Rule(
-        "integral for the Bessel function I",
+        "Integral for the Bessel function I",
         Integral(exp(a * cos(x)), (x, 0, pi)),
         pi * besseli(0, a),
     ),
     Rule(
-        "integral for the Bessel function I",
+        "Integral for the Bessel function I",
         Integral(exp(a * cos(x)) * cos(n * x), (x, 0, pi)),
         pi * besseli(n, a),
         integers=(n,),
         fails_at={n: Rational(1, 2), a: 1},
     ),
     Rule(
-        "integral for the trigamma function",
+        "Integral for the trigamma function",
         Integral(x ** (a - 1) * log(x) / (1 - x), UNIT),
         -polygamma(1, a),
         requires=a > 0,
     ),
     Rule(
-        "integral for a difference of digamma functions",
+        "Integral for a difference of digamma functions",
         Integral(x ** (a - 1) / (1 + x), UNIT),
         (polygamma(0, (a + 1) / 2) - polygamma(0, a / 2)) / 2,
         requires=a > 0,

@@ -8,11 +8,14 @@ from itertools import chain
 from math import lcm
 
 import sympy as sp
-from sympy import Expr, S, cos, exp, log, pi, sin, sqrt
+from sympy import Expr, S, cos, exp, log, pi, sin
 
+from derive.notation import plain
 from derive.proof.calculus.neighbourhoods import fresh_symbol
-from derive.proof.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.calculus.results import Integrate, restated
+from derive.proof.calculus.terms import Form, Term, is_natural, tidy, total
 from derive.proof.normal import simplify
+from derive.proof.steps import Evaluation
 
 U = sp.Dummy("u")
 
@@ -44,17 +47,50 @@ def change_variable(f: Expr, change: Substitution, form: Form) -> tuple[Expr, Fo
     return g, Form(u, lo, hi, form.facts)
 
 
+def by_substitution(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """The integral by the first suggested substitution that leads to a value."""
+    results = (substituted(total(terms), s, form, integrate) for s in _suggestions(terms, form))
+    return next(filter(None, results), None)
+
+
+def substituted(
+    f: Expr, change: Substitution, form: Form, integrate: Integrate
+) -> Evaluation | None:
+    """The integral after a substitution. One that complicates it is not followed far."""
+    if (changed := change_variable(f, change, form)) is None:
+        return None
+    g, new = changed
+    growth = _complexity(g, new) - _complexity(f, form)
+    result = None if growth > 3 else integrate(g, new, 1 if growth < 0 else 2 if growth < 2 else 3)
+    return restated(f"Substitute {new.x} = {plain(change.new)}", f, form, g, new, result)
+
+
+def _hard_parts(terms: list[Term]) -> list[Expr]:
+    """What multiplying out cannot remove."""
+    bases = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
+    return [*dict.fromkeys(bases + [t.exponent for t in terms if t.rates])]
+
+
+def _functions(terms: list[Term]) -> list[Expr]:
+    return [*dict.fromkeys(b for t in terms for b in t.powers if b.is_Function)]
+
+
+def _complexity(f: Expr, form: Form) -> int:
+    terms = form.terms(f)
+    parts = {*_hard_parts(terms), *_functions(terms)}
+    nodes = {e for part in parts for e in sp.preorder_traversal(part) if not e.is_Mul}
+    odd_ends = sum(end not in (0, 1) and not end.is_infinite for end in (form.lo, form.hi))
+    return odd_ends + sum(map(form.varies, nodes))
+
+
 def affine(offset: Expr, slope: Expr, form: Form) -> Substitution:
     """u = offset + slope * x."""
     return Substitution(offset + slope * form.x, {form.x: (U - offset) / slope})
 
 
-def suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
+def _suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
     """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
-    # The parts that multiplying out cannot remove.
-    hard = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
-    hard += [t.exponent for t in terms if t.rates]
-    functions = [b for t in terms for b in t.powers if b.is_Function]
+    hard, functions = _hard_parts(terms), _functions(terms)
     seen = {form.x}
     kinds = (_exponential, _logarithmic, _shift, _power, _inner, _to_origin)
     changes = (change for suggest in kinds for change in suggest(hard, functions, form))
@@ -152,17 +188,3 @@ def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[
         yield _log_substitution(form)
     elif hi == 1 and (log(1 - form.x) in functions or 1 - form.x in hard):
         yield affine(S.One, S.NegativeOne, form)
-
-
-def tangent(f: Expr, form: Form, half: bool) -> tuple[Expr, Form] | None:
-    """Put x = lo + 2 atan(u), or lo + atan(u), on a range of length at most pi, or pi/2."""
-    turn = 2 if half else 1
-    width = (form.hi - form.lo) / turn
-    if not (form.facts.is_positive(width) and form.facts.is_nonnegative(pi / 2 - width)):
-        return None
-    x, u = form.x, fresh_symbol(form.facts, f, form.x, form.lo, form.hi)
-    secant = 1 + u**2 if half else sqrt(1 + u**2)
-    values = {sin(x): turn * u / secant, cos(x): (1 - u**2 if half else 1) / secant}
-    g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * turn / (1 + u**2)
-    hi = S.Infinity if width == pi / 2 else sp.tan(width)
-    return None if form.varies(g) else (g, Form(u, S.Zero, hi, form.facts))

@@ -8,9 +8,11 @@ from functools import cache
 import sympy as sp
 from sympy import Add, Expr, Mul, S
 
+from derive.proof import kernel
 from derive.proof.calculus.rules import x, z
 from derive.proof.calculus.smooth import complex_parts
 from derive.proof.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.normal import simplify
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
 
@@ -25,8 +27,15 @@ class Match:
     moments: tuple[Expr, ...]
 
 
-def look_up(term: Term, form: Form, rules: tuple[Rule, ...]) -> Evaluation | None:
-    """The integral of one term, by the first rule that fits and whose condition holds."""
+def look_up(
+    terms: list[Term], form: Form, rules: tuple[Rule, ...]
+) -> tuple[list[Evaluation], list[Term]]:
+    """The integrals of the terms that fit a rule whose condition holds, and the other terms."""
+    results = [_first_fit(term, form, rules) for term in terms]
+    return [*filter(None, results)], [term for term, found in zip(terms, results) if not found]
+
+
+def _first_fit(term: Term, form: Form, rules: tuple[Rule, ...]) -> Evaluation | None:
     for rule in rules:
         match = _guess(rule, term, form)
         if match and (result := _check(rule, match, term, form)):
@@ -73,8 +82,11 @@ def _check(rule: Rule, match: Match, term: Term, form: Form) -> Evaluation | Non
         return None
     if (result := moment.apply(values, form.facts)) is None:
         return None
-    step = Step(moment.reason, form.integral(integrand), result.value)
-    return Evaluation(ratio.coefficient * result.value, (step,))
+    if not kernel.is_defined(result.value, form.facts):
+        return None
+    tidied = simplify(result.value / instance.coefficient, form.facts)
+    step = Step(moment.reason, form.integral(instance.shape), tidied)
+    return Evaluation(term.coefficient * tidied, (step,))
 
 
 # The search.

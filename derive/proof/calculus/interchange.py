@@ -1,0 +1,30 @@
+"""Moving an integral inside a finite sum."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derive.proof.binders import peel
+from derive.proof.calculus.neighbourhoods import is_infinite, renamed
+from derive.proof.calculus.results import Integrate
+from derive.proof.calculus.terms import Form, Term
+from derive.proof.normal import simplify
+from derive.proof.steps import Evaluation, Step
+
+
+def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Integrate a finite sum term by term, if every term converges."""
+    sums = [b for b, p in terms[0].powers.items() if isinstance(b, sp.Sum) and p == 1]
+    if len(terms) > 1 or not sums:
+        return None
+    body, (k, lo, hi) = peel(sums[0])
+    rest = terms[0].without(sums[0]).expr
+    if is_infinite(ends := sp.Tuple(lo, hi)) or form.varies(ends):
+        return None
+    body, k = renamed(body, k, form.facts, rest, form.x, form.lo, form.hi)
+    each = Form(form.x, form.lo, form.hi, form.facts.inside(sp.Sum(k, (k, lo, hi))))
+    if (result := integrate(rest * body, each, 1)) is None or result.nonzero:
+        return None
+    value = sp.Sum(simplify(result.value, each.facts), (k, lo, hi))
+    step = Step("Integrate term by term", form.integral(terms[0].expr), value)
+    return Evaluation(value, (*result.steps, step))

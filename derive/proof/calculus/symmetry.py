@@ -1,0 +1,45 @@
+"""Integrals of even, odd and periodic functions."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import S, pi
+
+from derive.proof.calculus.divergence import tails
+from derive.proof.calculus.results import Integrate, added, restated
+from derive.proof.calculus.terms import Form, Term, total
+from derive.proof.calculus.waves import linearised
+from derive.proof.steps import Evaluation, Step
+
+
+def by_symmetry(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Fold a range about 0, when every term is even, or is odd and converges."""
+    if form.lo != -form.hi:
+        return None
+    half, even, odd = form.between(S.Zero, form.hi), [], []
+    for term in linearised(terms, form):
+        mirrored = term.shape.xreplace({form.x: -form.x})
+        if not half.terms(term.shape - mirrored):
+            even.append(term)
+        elif not half.terms(term.shape + mirrored):
+            odd.append(term.shape)
+        else:
+            return None
+    if not all(tails(f, half) == {0} or integrate(f, half, 0) for f in odd):
+        return None
+    folded = 2 * half.integral(total(even)) if even else S.Zero
+    step = Step("Use the symmetry about 0", form.integral(total(terms)), folded)
+    return added([integrate(total(even), half, 0)], step, times=S(2))
+
+
+def by_period(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Move a whole period to (-pi, pi), centred on the phase of a wave."""
+    f, x = total(terms), form.x
+    if sp.expand(form.hi - form.lo) != 2 * pi or f.xreplace({x: x + 2 * pi}) != f:
+        return None
+    lines = (form.line(w.args[0]) for w in sp.ordered(f.atoms(sp.sin, sp.cos)))
+    shift = next((line[0] / line[1] for line in lines if line and line[0] != 0), S.Zero)
+    if (shift == 0 and form.hi == pi) or not form.facts.is_real(shift):
+        return None
+    g, period = f.xreplace({x: x - shift}), form.between(-pi, pi)
+    return restated("Take another whole period", f, form, g, period, integrate(g, period, 1))
