@@ -10,16 +10,17 @@ from pathlib import Path
 from derive.catalog.loading import load
 from derive.errors import InputError
 from derive.manuscript.chains import DEFINING_SIGNS, Chain, find_chains
-from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbracketed
+from derive.manuscript.claims import APPROXIMATE, Claim, is_named_quantity, is_numeral, unbracketed
 from derive.manuscript.definitions import Glossary
 from derive.manuscript.document import Document, Side
-from derive.manuscript.judge import DEFINITION, HOLDS, Judge
-from derive.manuscript.linear import constants
+from derive.manuscript.evidence import Setting
+from derive.manuscript.judge import DEFINITION, Judge
+from derive.manuscript.linear import averaged, constants
 from derive.manuscript.modelled import Vocabulary
 from derive.manuscript.passages import Passage, find_passages
-from derive.manuscript.ranges import Range, read_range, relation
-from derive.manuscript.results import Report, Step
-from derive.manuscript.trial import Trial, with_range
+from derive.manuscript.ranges import Range, read_range, relation, with_range
+from derive.manuscript.results import HOLDS, Report, Step
+from derive.manuscript.trial import Trial
 from derive.model import Model
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
@@ -29,7 +30,11 @@ from derive.proof import Assumptions
 
 SECONDS = {True: 10.0, False: 2.0}  # for one attempt at a step, by whether checking is strict
 
-_SIGNS = {**SIGNS, r"\approx": "~"}
+MOST_HINTS = 30
+
+_SIGNS = {**SIGNS, r"\approx": APPROXIMATE}
+_ABOUT_EQUAL = ("=", r"\approx")
+_ASKED = Step("skipped", "A comment asks to skip it.")
 # Words that put an equation forward without asserting it.
 _POSING = re.compile(
     r"\b(solv\w+|roots?|solutions?|if|iff|unless|when|whenever|whether|suppos\w+|assum\w+|set|setting"
@@ -93,23 +98,23 @@ class _Checker:
         sides = self.document.sides(chain, context)
         nodes = [None if isinstance(side, Unreadable) else unbracketed(side[0].node) for side in sides]
         facts, understood = _ranged(facts, chain, context)
-        fixed = constants([node for node in nodes if node], self.document.random)
-        trial = Trial(facts, fixed, self.hints[-30:], SECONDS[self.strict])
+        read = [node for node in nodes if node]
+        self.document.random.update(*map(averaged, read))
+        fixed = constants(read, self.document.random)
+        trial = Trial(facts, fixed, self.hints[-MOST_HINTS:], SECONDS[self.strict])
+        setting = Setting(trial, self.glossary, self.constrained, alone=len(chain.signs) == 1)
         posed = chain.implied or _POSING.search(passage.before[-200:]) is not None
-        judge = Judge(trial, self.glossary, alone=len(chain.signs) == 1, constrained=self.constrained)
-        found = []
+        setting.posed = not understood or (setting.alone and posed)
+        judge, found = Judge(setting), []
         for i, sign in enumerate(chain.signs):
-            judge.posed = not understood or (judge.alone and posed)
-            if passage.skip:
-                step = Step("skipped", "A comment asks to skip it.")
-            else:
-                step = self.step(judge, sides[i], sign.text, sides[i + 1])
+            step = _ASKED if passage.skip else self.step(judge, sides[i], sign.text, sides[i + 1])
             if step.status == "refuted" and not understood:
                 step = Step("undecided", "A remark may restrict it.", step.read_as)
             found.append(step)
-            left, equal = nodes[i], sign.text == "=" or sign.text in DEFINING_SIGNS
-            judge.calculating = step.status in (*HOLDS, "refuted") or bool(left and is_named_quantity(left))
-            judge.earlier = [*judge.earlier, left] if left and (equal or sign.text == r"\approx") else []
+            left = nodes[i]
+            named = left is not None and is_named_quantity(left)
+            setting.calculating = named or step.status in (*HOLDS, "refuted")
+            judge.earlier = [*judge.earlier, left] if left and sign.text in _ABOUT_EQUAL else []
             yield replace(step, file=str(source.path), line=source.line(sign.at), chain=number)
         if not (self.strict or chain.qualified or passage.skip):
             self.learn(chain, nodes, found)
@@ -145,12 +150,13 @@ class _Checker:
             if not equal[i] or (steps[i].status in HOLDS and not steps[i].conditions):
                 continue
             end = next((k for k in range(i, len(equal)) if not equal[k]), len(equal))
-            self.glossary.learn(right, left, line)
+            local = chain.passage.inline and (is_numeral(left) or is_numeral(right))
+            self.glossary.learn(right, left, line, local)
             for value in filter(None, dict.fromkeys((right, nodes[end]))):
-                self.glossary.learn(left, value, line)
+                self.glossary.learn(left, value, line, local)
             claim = Claim(left, "=", right)
-            if not any(map(is_named_quantity, claim.sides)) and steps[i].status not in HOLDS:
-                names = set(quantities(left) + quantities(right))
+            if not claim.defines and steps[i].status not in HOLDS:
+                names = set(claim.quantities)
                 self.constrained += [names] if names else []
                 if len(steps) == 1 and claim.is_explicit and claim.size < 12:
                     self.glossary.learn_constraint(claim, line)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from derive.manuscript.linear import is_unknown
 from derive.notation import plain, tree
-from derive.notation.tex.shapes import variable_of, free_names
+from derive.notation.tex.shapes import free_names, variable_of
 from derive.notation.tree import Node
+
+APPROXIMATE = "~"
 
 
 class Claim(NamedTuple):
@@ -33,6 +35,22 @@ class Claim(NamedTuple):
     def names(self) -> set[str]:
         """The free symbols."""
         return free_names(self.left) | free_names(self.right)
+
+    @property
+    def quantities(self) -> Counter[str]:
+        """How often each free symbol, unknown function and set of data is mentioned."""
+        return quantities(self.left) + quantities(self.right)
+
+    @property
+    def defines(self) -> bool:
+        """Has it the form of a definition?"""
+        return any(map(is_named_quantity, self.sides))
+
+    @property
+    def assigns(self) -> bool:
+        """Does it give a symbol its meaning, or a quantity its number?"""
+        numeric = self.defines and any(map(is_numeral, self.sides))
+        return numeric or isinstance(self.left, tree.Name | tree.Index)
 
     @property
     def size(self) -> int:

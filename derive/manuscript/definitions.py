@@ -11,7 +11,7 @@ from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbra
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
-from derive.notation.tex.shapes import variable_of, free_names
+from derive.notation.tex.shapes import free_names, variable_of
 from derive.notation.tree import Node
 
 MOST_TRIALS = 40
@@ -27,9 +27,9 @@ class Definition(NamedTuple):
 
     quantity: Node
     value: Node
-    source: str
+    line: int  # 0 for a mean, which needs no definition
     places: tuple[Node, ...] = ()
-    solved: bool = False  # from a constraint, which may hold only where it was stated
+    local: bool = False  # a constraint or a special value, which may hold only where it is stated
 
     def value_at(self, node: Node) -> Node | None:
         """What to write for the node, if it is the quantity."""
@@ -55,7 +55,8 @@ class Definition(NamedTuple):
         return tree.map_children(node, self.put_in)
 
     def __str__(self) -> str:
-        return f"{plain(self.quantity)} {self.source}"
+        name = plain(self.quantity)
+        return f"{name} from line {self.line}" if self.line else f"{name} the mean of {name[:-3]}"
 
 
 class Expansion(NamedTuple):
@@ -77,22 +78,19 @@ class Glossary:
     def __init__(self) -> None:
         self.entries: dict[object, list[Definition]] = defaultdict(list)
 
-    def learn(self, quantity: Node, value: Node, line: int, solved: bool = False) -> None:
+    def learn(self, quantity: Node, value: Node, line: int, local: bool = False) -> None:
         """Take in `quantity = value`, if it has the form of a definition."""
-        is_total = isinstance(quantity, tree.Call) and quantity.function == "Sum" and (
-            is_named_quantity(value) or not quantities(value)
-        ) and quantities(quantity.arguments[0], frozenset({variable_of(quantity)}))
-        if not (is_named_quantity(quantity) or is_total) or quantity in tree.walk(value):
-            return
-        if isinstance(quantity, tree.Constant):
-            return
+        if _is_definable(quantity, value) and quantity not in tree.walk(value):
+            self._define(quantity, value, line, local)
+
+    def _define(self, quantity: Node, value: Node, line: int, local: bool) -> None:
         places = _places(quantity, value)
-        self._add(Definition(quantity, value, f"from line {line}", places, solved))
+        self._add(Definition(quantity, value, line, places, local))
         if isinstance(quantity, tree.Apply) and len(places) == len(quantity.arguments) == 1:
             stem, mark, subscript = quantity.function.text.partition("_")
             slope = replace(quantity, function=tree.Name(f"{stem}prime{mark}{subscript}"))
             derivative = tree.Call("Derivative", (value, places[0]))
-            self._add(Definition(slope, derivative, f"by differentiating line {line}", places))
+            self._add(Definition(slope, derivative, line, places))
 
     def learn_constraint(self, claim: Claim, line: int) -> None:
         """Take in an equation such as `2a + 4b = 1`, solved for each symbol that is linear in it."""
@@ -104,13 +102,19 @@ class Glossary:
             rest, term = difference.as_independent(symbol, as_Add=True)
             if symbol.is_Symbol and (slope := term / symbol).is_Rational and slope:
                 value = unbracketed(from_sympy(-rest / slope))
-                self.learn(tree.Name(symbol.name), value, line, solved=True)
+                self.learn(tree.Name(symbol.name), value, line, local=True)
 
     def _add(self, definition: Definition) -> None:
         older = self.entries[_key(definition.quantity)]
         older[:] = [definition, *(d for d in older if d[:2] != definition[:2])]
         rivals = [d for d in older if d.quantity == definition.quantity]
         older[:] = [d for d in older if d not in rivals[LATEST:]][: 10 * LATEST]
+
+    def is_current(self, definition: Definition) -> bool:
+        """Is it the last word on its quantity, and so firm enough to refute by?"""
+        rivals = self.entries.get(_key(definition.quantity), ())
+        later = (d.quantity == definition.quantity and d.line > definition.line for d in rivals)
+        return not (definition.local or definition.line and any(later))
 
     def concerning(self, claim: Claim) -> list[Definition]:
         """The definitions of the quantities in a claim, the latest first."""
@@ -122,6 +126,14 @@ class Glossary:
             if definition.value_at(part) is not None
         ]
         return list(dict.fromkeys(found))
+
+
+def _is_definable(quantity: Node, value: Node) -> bool:
+    """Besides named quantities, a sum of data may be given a name or a number."""
+    if isinstance(quantity, tree.Call) and quantity.function == "Sum":
+        of_data = any(isinstance(part, tree.Index | tree.Apply) for part in tree.walk(quantity))
+        return of_data and (is_named_quantity(value) or not quantities(value))
+    return is_named_quantity(quantity) and not isinstance(quantity, tree.Constant)
 
 
 def _key(node: Node) -> object:
@@ -165,8 +177,15 @@ def means(claim: Claim) -> list[Definition]:
             count = limits[1]
         else:
             continue
-        found.append(Definition(tree.Name(f"{data}bar"), tree.Div(total, count), f"as the mean of {data}"))
+        found.append(Definition(tree.Name(f"{data}bar"), tree.Div(total, count), 0))
     return found
+
+
+def with_means(expansion: Expansion) -> Expansion:
+    """The same, with every mean written out."""
+    claim, used = expansion
+    found = tuple(means(claim))
+    return Expansion(claim.map(Expansion(claim, found).applied_to), used + found)
 
 
 def expansions(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from derive.manuscript.chains import Chain
-from derive.manuscript.claims import Claim, quantities
+from derive.manuscript.claims import Claim
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
@@ -42,7 +42,6 @@ class Document:
         self.random = {
             letter for halves in drawn if len(halves) > 1 for letter in letters_in(split(halves[0], "_", "|", r"\mid", "=")[0])
         }
-        self.random |= {name for text in texts for name in _averaged(text)}
 
     def context(self, chain: Chain, names: Collection[str]) -> Context:
         context = Context(names, far=self.usage, opaque=True, liberal=not self.strict)
@@ -102,7 +101,7 @@ class Document:
             tree.Constant(name): tree.Name(name.replace("E", "e")) for name in self.variable_constants
         }
         yield claim.map(lambda x: replaced(x, symbols))
-        if not quantities(claim.left) + quantities(claim.right):
+        if not claim.quantities:
             for base in ("2", "10"):
                 yield claim.map(lambda x: _with_base(x, tree.Number(base)))  # noqa: B023
 
@@ -117,12 +116,6 @@ def _matrices(tokens: Tokens) -> Iterator[str]:
         if token.text == "^" and i and _MATRIX_MARK.match(spelled(tokens[i : i + 3])):
             base = i - 3 if i > 2 and tokens[i - 2].text == "_" else i - 1
             yield from (x for x in letters_in(tokens[base : base + 1]) if len(letters_in(tokens[base : base + 1])) == 1 or x.isupper())
-
-
-def _averaged(text: str) -> Iterator[str]:
-    """The letters that stand alone in E, Var or Cov, but for those that are usually constants."""
-    for match in re.finditer(r"(?:E|Var|Cov)\}?[(\[]\\?([A-Za-z]+)(?:_\w)?(?:,\\?([A-Za-z]+)(?:_\w)?)?[)\]]", text):
-        yield from (name for name in match.groups() if name and name not in "abck")
 
 
 def _up_to_n(node: Node) -> Node:

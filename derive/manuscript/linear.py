@@ -4,15 +4,17 @@ All that is known of them is that they are linear. An identity that holds for su
 whatever the data, follows from linearity alone, so it holds for them wherever they exist.
 """
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from derive.notation import plain, tree
-from derive.notation.tex.shapes import variable_of, free_names, replaced
+from derive.notation.tex.shapes import free_names, replaced, variable_of
 from derive.notation.tree import Node
 
 MOMENTS = ("E", "Var", "Cov")
 OUTCOMES = tree.Name("outcomes")
+_USUALLY_CONSTANT = set("abc")
 _ONE = tree.Number("1")
 
 
@@ -42,18 +44,65 @@ def constants(sides: Collection[Node], random: Collection[str]) -> set[str]:
             return set()
         if isinstance(node, tree.Name):
             return {node.text}
+        if isinstance(node, tree.Apply):
+            return {node.function.text}
         return set().union(*map(outside, tree.children(node)))
 
-    return set().union(*map(outside, sides)) - set(random)
+    return _USUALLY_CONSTANT.union(*map(outside, sides)) - set(random)
 
 
-class Linearizer:
-    """Rewrites the sides of a step in the notation that `verify` knows.
+def averaged(node: Node) -> set[str]:
+    """The symbols and data that stand alone in E, Var or Cov, and so are random."""
+    alone = [x for part in filter(is_moment, tree.walk(node)) for x in getattr(part, "arguments", ())]
+    names = [x.base if isinstance(x, tree.Index) else x for x in alone]
+    return {x.text for x in names if isinstance(x, tree.Name)} - _USUALLY_CONSTANT
+
+
+def is_invented(text: str) -> bool:
+    """Does a condition speak of the sums made here, which the reader never wrote?"""
+    return re.search(r"size of|point of|outcome", text) is not None
+
+
+def linearized(sides: Sequence[Node], fixed: Collection[str] | None, integrals: bool) -> list[Node]:
+    """The sides of a step in the notation that the prover knows.
 
     With `fixed` given, moments are expanded and all other symbols are random; otherwise they are
-    unknown functions. Integrals are taken as unknown sums if their limits are in `formal`.
+    unknown functions. An integral becomes an unknown sum if it holds an unknown function, or if
+    `integrals` is true, unless its limits vary.
     """
+    parts = [part for side in sides for part in tree.walk(side)]
+    varying = {variable_of(part) for part in parts}
+    for part in parts:
+        if isinstance(part, tree.Call) and part.function == "Derivative":
+            varying.update(map(tree.Name, free_names(part.arguments[1])))
+    formal = {
+        limits
+        for part in parts
+        if (limits := _limits(part)) and varying.isdisjoint(tree.walk(limits))
+        if integrals or any(map(is_unknown, tree.walk(part)))
+    }
+    if formal or any(map(is_unknown, parts)):
+        sides = list(map(_Linearizer(fixed, formal), sides))
+    return _data_apart(sides) if any(isinstance(x, tree.Index) for x in parts) else list(sides)
 
+
+def _data_apart(sides: Sequence[Node]) -> list[Node]:
+    """Give the total n, the counts n[i] and the table n[i, j] names of their own."""
+    parts = [part for side in sides for part in tree.walk(side)]
+    shapes = {(x.base.text, len(x.indices)) for x in parts if isinstance(x, tree.Index)}
+    shapes |= {(name, 0) for side in sides for name in free_names(side)}
+    shared = {(name, rank) for name, rank in shapes for x, less in shapes if x == name and less < rank}
+
+    def change(node: Node) -> Node:
+        node = tree.map_children(node, change)
+        if isinstance(node, tree.Index) and (node.base.text, len(node.indices)) in shared:
+            return replace(node, base=tree.Name(node.base.text + "_" * len(node.indices)))
+        return node
+
+    return list(map(change, sides) if shared else sides)
+
+
+class _Linearizer:
     def __init__(self, fixed: Collection[str] | None, formal: Collection[Node] = ()) -> None:
         self.fixed, self.formal = fixed, formal
 
@@ -62,11 +111,11 @@ class Linearizer:
             case tree.Operator() if self.fixed is not None and is_moment(node):
                 return self.moment(node, bound)
             case tree.Operator(name, arguments, given):
-                label = name + "_given" * bool(given) + str(len(arguments)) * (len(arguments) > 1)
+                label = f"{name}({len(arguments)} given)" if given else name
                 return self.unknown(label, (*arguments, *given), bound)
             case tree.Apply(function, arguments):
                 return self.unknown(function.text, arguments, bound)
-            case tree.Call(_, (_, span)) if has_unknown_range(node) or limits_of(node) in self.formal:
+            case tree.Call(_, (_, span)) if has_unknown_range(node) or _limits(node) in self.formal:
                 return self.formal_sum(node, span, bound)
         variable = variable_of(node)
         inner = (*bound, variable.text) if isinstance(variable, tree.Name) else bound
@@ -137,7 +186,7 @@ class Linearizer:
         return tree.Group(tree.Add((mean(tree.Mul((x, y))), tree.Neg(tree.Mul((mean(x), mean(y)))))))
 
 
-def limits_of(node: Node) -> Node | None:
+def _limits(node: Node) -> Node | None:
     """The two limits of a definite integral."""
     match node:
         case tree.Call("Integral", (_, tree.Items((_, low, high)))):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from derive.errors import InputError
-from derive.manuscript.claims import Claim, quantities, unbracketed
-from derive.manuscript.judge import HOLDS, Judge, best_reading
+from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
+from derive.manuscript.judge import APPROXIMATION, Judge, best_reading
 from derive.manuscript.ranges import relation
-from derive.manuscript.results import Step
+from derive.manuscript.results import HOLDS, Step
 from derive.manuscript.screen import Look
 from derive.manuscript.trial import as_step
 from derive.model import Model
@@ -30,7 +30,7 @@ class Vocabulary:
     def speaks_of(self, claim: Claim) -> bool:
         """Is the claim about the model's quantities, and in its symbols alone?"""
         operators = {part.name for part in claim.parts() if isinstance(part, tree.Operator)}
-        used = (quantities(claim.left) + quantities(claim.right)).keys() - {"Pr"}
+        used = claim.quantities.keys() - {"Pr"}
         is_known = operators <= OPERATORS.keys() and used <= self.symbols | self.functions | self.values
         return is_known and bool(used & self.named or (operators and used & self.random))
 
@@ -47,12 +47,12 @@ class Vocabulary:
     def verdict(self, claim: Claim, judge: Judge, strict: bool) -> Step:
         model = self.model
         supports = model.facts_for(relation(*claim._replace(sign="=")))
-        facts = judge.trial.facts.assuming(*supports.relations, integers=supports.integers)
+        facts = judge.setting.trial.facts.assuming(*supports.relations, integers=supports.integers)
         meaning = claim.map(lambda side: unbracketed(model.unfolded(side, facts)))
         if step := judge.rounded(meaning, inputs_too=not strict):
             return step
-        if claim.sign == "~":
-            return Step("skipped", "It is an approximation.")
+        if claim.sign == APPROXIMATE:
+            return APPROXIMATION
         step = as_step(model.judge(relation(*claim), facts))
         if strict or step.status in HOLDS or self.is_asserted(claim, meaning, judge):
             return step
@@ -65,5 +65,5 @@ class Vocabulary:
         observed = (left ^ right) & self.values or (left | right) & self.random
         if claim.sign != "=" and (left or right):
             return False
-        somewhere = judge.trial.look(meaning) in (Look.TRUE, Look.MIXED)
-        return not (particular or observed or somewhere or judge.posed)
+        somewhere = judge.setting.trial.look(meaning) in (Look.TRUE, Look.MIXED)
+        return not (particular or observed or somewhere or judge.setting.posed)

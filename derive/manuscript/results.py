@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from textwrap import fill
 
-STATUSES = ("proved", "tested", "refuted", "undecided", "skipped")
+HOLDS = ("proved", "tested")
+STATUSES = (*HOLDS, "refuted", "undecided", "skipped")
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,37 @@
 """Printed decimals, which stand for whatever rounds to them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from derive.manuscript.claims import Claim
+from derive.manuscript.claims import APPROXIMATE, Claim, quantities
+from derive.manuscript.results import HOLDS, Step
 from derive.manuscript.screen import Screen
-from derive.notation import tree
+from derive.manuscript.trial import Trial
+from derive.notation import plain, tree
 from derive.notation.tex.shapes import replaced
 from derive.notation.tree import Node
 
 
-def _half_unit(number: tree.Number) -> Decimal:
-    return Decimal(5).scaleb(-1 - len(number.digits.partition(".")[2]))
+def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: bool) -> Step | None:
+    """The verdict if rounding accounts for the step.
+
+    A printed number may round the other side, or an `earlier` one that was not yet rounded.
+    """
+    if claim.sign not in ("=", APPROXIMATE) or not claim.is_explicit:
+        return None
+    for exact, printed in (claim.sides, claim.sides[::-1]):
+        half = tolerance(printed, whole=claim.sign == APPROXIMATE)
+        for value in (exact, *earlier):
+            if half and not quantities(value) + quantities(exact):
+                error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
+                if (step := trial.exactly(Claim(error, "<=", half))).status in HOLDS:
+                    return replace(step, reason=f"{plain(printed)} is correctly rounded.")
+    if _within_rounding(claim, trial.screen(claim), inputs_too):
+        return Step("tested", "The sides agree within the rounding of their decimals.")
+    return None
 
 
 def tolerance(node: Node, whole: bool = False) -> Node | None:
@@ -22,7 +41,7 @@ def tolerance(node: Node, whole: bool = False) -> Node | None:
     """
     match node:
         case tree.Number(digits) if "." in digits or whole:
-            return tree.Number(f"{_half_unit(node):f}")
+            return tree.Number(f"{_half_unit(digits):f}")
         case tree.Neg(operand):
             return tolerance(operand, whole)
         case tree.Div(number, tree.Number("100") as scale) if half := tolerance(number, whole):
@@ -32,31 +51,33 @@ def tolerance(node: Node, whole: bool = False) -> Node | None:
     return None
 
 
-def correctly_rounded(exact: Node, printed: Node, half: Node) -> Claim:
-    """The claim that the printed number is within half a unit of the exact one."""
-    return Claim(tree.Call("Abs", (tree.Add((exact, tree.Neg(printed))),)), "<=", half)
+def _half_unit(digits: str) -> Decimal:
+    return Decimal(5).scaleb(-1 - len(digits.partition(".")[2]))
 
 
-def agrees_but_for_rounding(claim: Claim, screen: Screen, inputs_too: bool) -> bool:
-    """Could the sides differ only because decimals in them are rounded?
+def _within_rounding(claim: Claim, screen: Screen, inputs_too: bool) -> bool:
+    """Could the sides differ, as they do, only because decimals in them are rounded?
 
-    Those that first appear on the right may be, if they have two digits. With `inputs_too`, so may
-    those on the left that have three.
+    Those that first appear on the right may be, if they have two digits or stand alone. With
+    `inputs_too`, so may those on the left that have three.
     """
-    left, right = (set(tree.walk(side)) for side in claim.sides)
-    doubtful = [x for x in right - left if _significant(x) >= 2 or x == claim.right and _significant(x)]
+    left, right = map(_decimals, claim.sides)
+    fewest = 1 if tolerance(claim.right) else 2
+    doubtful = [x for x in right - left if _significant(x) >= fewest]
     doubtful += [x for x in left - right if inputs_too and _significant(x) >= 3]
+    if not doubtful or screen.is_convincing(*claim.sides):
+        return False
     difference = tree.Add((claim.left, tree.Neg(claim.right)))
-    gap, slack = screen.values(difference), 0.0
-    for number in doubtful:
-        assert isinstance(number, tree.Number)
-        moved = tree.Number(str(Decimal(number.digits) + _half_unit(number)))
-        slack += abs(screen.values(replaced(difference, {number: moved})) - gap)
+    gap = screen.values(difference)
+    moves = ({tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))} for x in doubtful)
+    slack = sum(abs(screen.values(replaced(difference, dict(move.items()))) - gap) for move in moves)
     seen = np.isfinite(gap + slack)
-    return bool(doubtful and seen.any() and (abs(gap) < slack)[seen].all())
+    return bool(seen.any() and (abs(gap) < slack)[seen].all())
 
 
-def _significant(node: Node) -> int:
-    if isinstance(node, tree.Number) and "." in node.digits:
-        return len(node.digits.replace(".", "").lstrip("0"))
-    return 0
+def _decimals(node: Node) -> set[str]:
+    return {x.digits for x in tree.walk(node) if isinstance(x, tree.Number) and "." in x.digits}
+
+
+def _significant(digits: str) -> int:
+    return len(digits.replace(".", "").lstrip("0"))

@@ -210,7 +210,9 @@ class Screen:
             lost = np.isnan(values[1:]) & np.logical_or.accumulate(abs(values[:-1] - unit) < 1e-40)
             values[1:][lost] = unit
         unsettled = unfinished & ~(abs(values[-1] - unit) < 1e-11)
-        return values, unsettled | ~(end >= start - 1)
+        # A false step often holds for a sum of one term, so such points tell nothing.
+        fewest = 2 if not scope and longest > 2 else 0
+        return values, unsettled | ~(end - start + 1 >= fewest)
 
     def Sum(self, scope: Scope, body: Node, span: tree.Items) -> Array:
         values, unsettled = self.terms(scope, body, span, 0.0)
@@ -261,11 +263,12 @@ class Screen:
         times = 1 if order is None else int(order.digits) if isinstance(order, tree.Number) else 9
         if times > 3:
             raise _Unseen
-        offsets, step = np.arange(-4.0, 5), 0.008
-        weights = np.linalg.inv(np.vander(offsets, increasing=True))[times] * math.factorial(times)
+        offsets, step = np.arange(-3.0, 4), 5e-4 * 3 ** (times - 1)
+        weights = np.linalg.inv(np.vander(offsets, increasing=True)) * math.factorial(times)
         x = self.value(variable, scope) + step * self.axis(scope, offsets)
         values = self.value(body, scope | {_text(variable): x})
-        return (values * self.axis(scope, weights)).sum(axis=0) / step**times
+        slope, ripple = ((values * self.axis(scope, weights[k])).sum(axis=0) for k in (times, 6))
+        return np.where(abs(ripple) <= 1e-11 * abs(values).max(axis=0), slope / step**times, np.nan)
 
 
 _ARITHMETIC = {tree.Add: np.add, tree.Mul: np.multiply, tree.Div: np.divide, tree.Pow: np.power}

@@ -25,7 +25,7 @@ def series(parser: "Parser") -> Node:
     first = _up_to_a_dot(parser, names) if function == "Product" else None
     body = first or _reach(parser, parser.signed(parser.term), names)
     del parser.attempt.indices[-len(names) :]
-    body, after = (body, []) if first else _trimmed(parser, body, names, sign)
+    body, after = _trimmed(parser, body, names, sign)
     for index, limits in reversed(ranges):
         body = tree.Call(function, (body, tree.Items((index, *limits))), at=sign.at)
     return product([body, *after])
