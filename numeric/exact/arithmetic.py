@@ -110,6 +110,12 @@ def integer(x: Number) -> int | None:
     return None
 
 
+def require_moderate(limit: float, *numbers: Number) -> None:
+    """Refuse numbers with which one call of Arb, which cannot be interrupted, might never end."""
+    if not all(magnitude(x) <= limit for x in numbers):
+        raise Unknown("an argument of a special function is too large")
+
+
 def real(x: Number) -> Number:
     """The number, which has to be real."""
     x = narrow(x)
@@ -126,7 +132,7 @@ def is_zero(x: Number) -> bool:
         return False
     if x == 0:  # fmpq has an is_zero, but it is never true
         return True
-    if type(x) is not fmpq and narrow(x).contains(0):
+    if type(x) in (arb, acb) and narrow(x).contains(0):
         raise Imprecise("two numbers are too close to tell apart")
     return False
 

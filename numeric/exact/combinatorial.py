@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from flint import arb, fmpq, fmpz
+from flint import acb, arb, fmpq, fmpz
 
 from numeric.exact.arithmetic import (
     ONE,
@@ -14,6 +14,7 @@ from numeric.exact.arithmetic import (
     narrow,
     power,
     reciprocal,
+    require_moderate,
 )
 from numeric.exact.elementary import Function, arb_method, cos_pi
 from numeric.exact.failures import Undefined, Unknown
@@ -55,7 +56,7 @@ def rising(frame: Frame, x: Number, k: Number) -> Number:
     if n < 0:
         return reciprocal(rising(frame, x + k, -k))
     if is_pole(x):
-        return (-1) ** (n % 2) * rising(frame, 1 - x - k, k) if is_pole(x + k - 1) else ZERO
+        return (-1) ** (n % 2) * rising(frame, 1 - x - k, k) if is_pole(x + k) else ZERO
     if type(x) is fmpq and n * (x.height_bits() + n.bit_length()) <= frame.room:
         return fmpq(_progression_product(x.p, x.q, n), x.q**n)
     return arb_method("rising", x, k)
@@ -114,7 +115,7 @@ def loggamma(frame: Frame, x: Number) -> Number:
 
 def polygamma(frame: Frame, order: Number, x: Number) -> Number:
     """A derivative of the digamma function."""
-    n = _natural(order, 10**6)
+    n = natural(order, 10**4)
     if is_pole(x):
         raise Undefined("the polygamma function has a pole")
     if n == 0:
@@ -126,6 +127,8 @@ def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
     """Riemann's and Hurwitz's zeta function."""
     if integer(s) == 1 or is_pole(a):
         raise Undefined("the zeta function has a pole")
+    if integer(a) != 1 or not ball(s).real > 1 or type(s) is acb:
+        require_moderate(10**4, s, *([] if ball(a).real > 0 else [a]))
     if integer(a) != 1:
         return arb_method("zeta", s, a)
     if is_pole(s) and s > -1000:
@@ -143,7 +146,9 @@ def harmonic(frame: Frame, x: Number, order: Number = ONE) -> Number:
             return sum((power(frame, fmpq(k), -order) for k in range(1, n + 1)), ZERO)
     if m == 1:
         return OO if x == OO else polygamma(frame, ZERO, x + 1) + arb.const_euler()
-    return zeta(frame, order) - (ZERO if x == OO and order > 1 else zeta(frame, order, x + 1))
+    return zeta(frame, order) - (
+        ZERO if x == OO and ball(order).real > 1 else zeta(frame, order, x + 1)
+    )
 
 
 def fibonacci(frame: Frame, x: Number) -> Number:
@@ -154,7 +159,8 @@ def fibonacci(frame: Frame, x: Number) -> Number:
     return (growth - cos_pi(frame, x) * reciprocal(growth)) / arb(5).sqrt()
 
 
-def _natural(x: Number, limit: int) -> int:
+def natural(x: Number, limit: int) -> int:
+    """The number as an int, which has to be between 0 and a limit."""
     n = integer(x)
     if n is None or not 0 <= n <= limit:
         raise Unknown(f"an argument is not a whole number up to {limit}")
@@ -163,7 +169,7 @@ def _natural(x: Number, limit: int) -> int:
 
 def _sequence(term: Callable[[int], Number], limit: int) -> Function:
     """A function of a whole number, up to the size at which it is still quick."""
-    return lambda frame, n: fmpq(term(_natural(n, limit)))
+    return lambda frame, n: fmpq(term(natural(n, limit)))
 
 
 def _arithmetic(function: Callable[[fmpz], Number]) -> Function:
@@ -172,7 +178,7 @@ def _arithmetic(function: Callable[[fmpz], Number]) -> Function:
     def apply(frame: Frame, n: Number) -> Number:
         if is_pole(n):
             raise Undefined("an argument has to be a positive integer")
-        return fmpq(function(fmpz(_natural(n, 10**30))))
+        return fmpq(function(fmpz(natural(n, 10**30))))
 
     return apply
 
@@ -185,7 +191,7 @@ def _double_factorial(frame: Frame, x: Number) -> Number:
 
 
 def _bernoulli(frame: Frame, n: Number, x: Number = None) -> Number:
-    k = _natural(n, 10**4)
+    k = natural(n, 10**4)
     if x is not None:
         return ball(x).bernoulli_poly(k)
     frame.by_convention |= k == 1
@@ -200,7 +206,7 @@ def _derangements(n: int) -> fmpz:
 
 
 def _divisor_sigma(frame: Frame, n: Number, k: Number = ONE) -> Number:
-    return _arithmetic(lambda m: m.divisor_sigma(_natural(k, 1000)))(frame, n)
+    return _arithmetic(lambda m: m.divisor_sigma(natural(k, 1000)))(frame, n)
 
 
 COMBINATORIAL: dict[str, Function] = {

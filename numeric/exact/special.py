@@ -1,5 +1,6 @@
 """Special functions of several arguments, and mpmath for those that Arb lacks."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -21,19 +22,46 @@ from numeric.exact.arithmetic import (
     narrow,
     power,
     reciprocal,
+    require_moderate,
     sign,
     widen,
 )
-from numeric.exact.combinatorial import beta, gamma, is_pole, rising, zeta
+from numeric.exact.combinatorial import beta, gamma, is_pole, natural, rising, zeta
 from numeric.exact.conversion import from_mpmath, to_mpmath
 from numeric.exact.elementary import Function, arb_method
 from numeric.exact.failures import Undefined, Unknown
 from numeric.exact.frame import Frame
 
+LARGEST_ORDER = 10**4
 
-def _argument_last(method: str) -> Function:
+
+def _argument_last(method: str, limit: float = LARGEST_ORDER) -> Function:
     """SymPy writes the parameters and then the argument; Arb has the argument first."""
-    return lambda frame, *numbers: arb_method(method, numbers[-1], *numbers[:-1])
+
+    def apply(frame: Frame, *numbers: Number) -> Number:
+        require_moderate(limit, *numbers[:-1])
+        return arb_method(method, numbers[-1], *numbers[:-1])
+
+    return apply
+
+
+def _moderate(method: str) -> Function:
+    def apply(frame: Frame, *numbers: Number) -> Number:
+        require_moderate(LARGEST_ORDER, *numbers)
+        return arb_method(method, *numbers)
+
+    return apply
+
+
+def _polynomial(function: Function) -> Function:
+    """A family of polynomials, whose degree comes first."""
+
+    def apply(frame: Frame, degree: Number, *numbers: Number) -> Number:
+        natural(degree, 10**6)
+        require_moderate(math.inf, *numbers)
+        return function(frame, degree, *numbers)
+
+    return apply
 
 
 def _lower_gamma(frame: Frame, s: Number, x: Number) -> Number:
@@ -43,6 +71,8 @@ def _lower_gamma(frame: Frame, s: Number, x: Number) -> Number:
 
 
 def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
+    if not ball(s).real > 0:
+        require_moderate(LARGEST_ORDER, s)
     return ZERO if x == OO else arb_method("gamma_upper", x, s)
 
 
@@ -56,7 +86,7 @@ def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Num
             if x * (a + b + 2) < a + 1:
                 return _beta_tail(frame, a, b, x)
             return beta(frame, a, b) - _beta_tail(frame, b, a, 1 - x)
-        return arb_method("beta_lower", x, a, b)
+        return _moderate("beta_lower")(frame, x, a, b)
 
     return from_zero(end) - from_zero(start)
 
@@ -76,7 +106,7 @@ def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:
             top, bottom = top + 1, bottom + 1
         ratio = (z * top / bottom).max(z)  # later ratios lie between these two
         if not ratio < 1:
-            return arb_method("beta_lower", x, a, b)
+            return _moderate("beta_lower")(frame, x, a, b)
         if (tail := magnitude(term / (1 - ratio))) < epsilon(frame.bits):
             return widen(total, tail) * power(frame, x, a) * power(frame, 1 - x, b) / a
 
@@ -85,6 +115,8 @@ def hypergeometric(
     frame: Frame, tops: Sequence[Number], bottoms: Sequence[Number], z: Number
 ) -> Number:
     """pFq, summed exactly if it terminates."""
+    require_moderate(10**9, *tops, *bottoms)
+    require_moderate(math.inf, z)
     length = min((-int(integer(a) or 0) for a in tops if is_pole(a)), default=None)
     if length is not None:
         term = total = ONE
@@ -139,6 +171,7 @@ def _lambert_w(frame: Frame, x: Number, branch: Number = ZERO) -> Number:
 def _polylog(frame: Frame, s: Number, z: Number) -> Number:
     if integer(z) == 1 and sign(ball(s).real - 1) <= 0:
         raise Undefined("the polylogarithm is singular at 1")
+    require_moderate(LARGEST_ORDER, s)
     return zeta(frame, s) if integer(z) == 1 else arb_method("polylog", z, s)
 
 
@@ -156,7 +189,10 @@ def by_mpmath(name: str) -> Function:
     """mpmath's function, with its error estimated from two precisions."""
 
     def convert(x: Any) -> Any:
-        return [*map(convert, x)] if isinstance(x, Sequence) else to_mpmath(x, _context())
+        if isinstance(x, Sequence):
+            return [*map(convert, x)]
+        require_moderate(1000, x)
+        return to_mpmath(x, _context())
 
     def apply(frame: Frame, *numbers: Any) -> Number:
         frame.rigorous = False
@@ -182,29 +218,28 @@ SPECIAL: dict[str, Function] = {
         _incomplete_beta(frame, a, b, start, end) * reciprocal(beta(frame, a, b))
     ),
     "expint": _argument_last("expint"),
-    "besseli": _argument_last("bessel_i"),
-    "besselj": _argument_last("bessel_j"),
-    "besselk": _argument_last("bessel_k"),
-    "bessely": _argument_last("bessel_y"),
+    "besseli": _argument_last("bessel_i", 10**9),
+    "besselj": _argument_last("bessel_j", 10**9),
+    "besselk": _argument_last("bessel_k", 10**9),
+    "bessely": _argument_last("bessel_y", 10**9),
     "hyper": hypergeometric,
     "LambertW": _lambert_w,
     "polylog": _polylog,
-    "lerchphi": lambda frame, z, s, a: arb_method("lerch_phi", z, s, a),
-    "dirichlet_eta": lambda frame, s: arb_method("dirichlet_eta", s),
+    "lerchphi": _moderate("lerch_phi"),
+    "dirichlet_eta": _moderate("dirichlet_eta"),
     "elliptic_e": _elliptic_e,
-    "elliptic_f": lambda frame, z, m: arb_method("elliptic_f", z, m),
-    "jacobi": _jacobi,
-    "legendre": lambda frame, n, x: _jacobi(frame, n, ZERO, ZERO, x),
-    "assoc_legendre": _argument_last("legendre_p"),
-    "gegenbauer": _argument_last("gegenbauer_c"),
-    "chebyshevt": _chebyshev_t,
-    "chebyshevu": _chebyshev_u,
-    "laguerre": lambda frame, n, x: _laguerre(frame, n, ZERO, x),
-    "assoc_laguerre": _laguerre,
-    "hermite": _argument_last("hermite_h"),
-    "hermite_prob": _hermite_prob,
+    "elliptic_f": _moderate("elliptic_f"),
+    "jacobi": _polynomial(_jacobi),
+    "legendre": _polynomial(lambda frame, n, x: _jacobi(frame, n, ZERO, ZERO, x)),
+    "gegenbauer": _polynomial(_argument_last("gegenbauer_c")),
+    "chebyshevt": _polynomial(_chebyshev_t),
+    "chebyshevu": _polynomial(_chebyshev_u),
+    "laguerre": _polynomial(lambda frame, n, x: _laguerre(frame, n, ZERO, x)),
+    "assoc_laguerre": _polynomial(_laguerre),
+    "hermite": _polynomial(_argument_last("hermite_h")),
+    "hermite_prob": _polynomial(_hermite_prob),
+    "assoc_legendre": _polynomial(_argument_last("legendre_p")),
     "airyaiprime": lambda frame, x: narrow(ball(x).airy_ai(derivative=1)),
     "airybiprime": lambda frame, x: narrow(ball(x).airy_bi(derivative=1)),
-    **{name: by_mpmath(name) for name in ("meijerg", "appellf1", "hankel1", "hankel2")},
-    "elliptic_pi": by_mpmath("ellippi"),
+    **{name: by_mpmath(name) for name in ("meijerg", "hankel1", "hankel2")},
 }
