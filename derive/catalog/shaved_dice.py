@@ -112,8 +112,8 @@ def _errata(model: Model) -> None:
     )
     model.erratum(
         "Section 2",
-        printed="Sum(Var[x/k | y = 7], (i, 1, k)) = Var[x | y = 7]",
-        correct="Sum(Var[x/k | y = 7], (i, 1, k)) = Var[x | y = 7]/k",
+        printed="k*Var[x/k | y = 7] = Var[x | y = 7]",
+        correct="k*Var[x/k | y = 7] = Var[x | y = 7]/k",
         remark="Putting variances for means in (3) leaves out a division by the number of rolls, "
         "here `k` sevens.",
         assume="k positive integer",

@@ -15,6 +15,7 @@ COMMANDS = [
     "show",
     "verify",
     "check",
+    "fit",
     "export",
 ]
 

@@ -153,18 +153,12 @@ def _is_wide(table: Table, outcomes: Outcomes) -> bool:
 
 
 def _wide(table: Table, outcomes: Outcomes) -> Counts:
-    below = replace(table, columns=[column[1:] for column in table.columns], rows=table.rows[1:])
     top = [column[0] for column in table.columns]
-    if not len(below):
+    rows = [i for i in range(1, len(table)) if not _SHARE_NAME.match(table.columns[0][i])]
+    if not rows:
         raise table.error(0, "these outcomes have no counts below them. Put raw data in a column.")
-    below = replace(below, header=tuple(top))
+    below = replace(table.take(rows), header=tuple(top))
     first = next(j for j, label in enumerate(top) if outcomes.allows(label))
-    rows = [i for i in range(len(below)) if not _SHARE_NAME.match(below.columns[0][i])]
-    below = replace(
-        below,
-        columns=[[column[i] for i in rows] for column in below.columns],
-        rows=[below.rows[i] for i in rows],
-    )
     by_text: Counter[str] = Counter()
     for j, label in enumerate(top):
         if not outcomes.allows(label):
@@ -203,7 +197,7 @@ def _outcome_column(table: Table, outcomes: Outcomes, counted: int | None) -> in
         sure = [j for j in rivals if all(map(outcomes.allows, set(table.columns[j])))]
         if len(sure) == 1 and len(columns) > 2:
             return sure[0]
-        raise _ambiguous(table, rivals, "outcomes", "outcome")
+        raise ambiguous(table, rivals, "outcomes", "outcome")
     return best
 
 
@@ -234,7 +228,7 @@ def _count_column(table: Table, outcomes: Outcomes, seen: int) -> int | None:
         whole = [j for j in columns if not any(map(_is_fractional, table.columns[j][:SAMPLE]))]
         columns = [j for j in whole if not table.is_running(j)] or whole or columns
     if len(columns) > 1:
-        raise _ambiguous(table, columns, "counts", "count")
+        raise ambiguous(table, columns, "counts", "count")
     if not columns and listed_once and others and len(table) > 1:
         return others[0]  # a table of counts whose counts are all missing or mistyped
     return columns[0] if columns else None
@@ -249,7 +243,8 @@ def _is_fractional(cell: str) -> bool:
     return bool(re.fullmatch(r"0?[.,]\d+|\d+[.,](?!\d{3}$)\d*[1-9]\d*", cell))
 
 
-def _ambiguous(table: Table, columns: list[int], what: str, option: str) -> InputError:
+def ambiguous(table: Table, columns: list[int], what: str, option: str) -> InputError:
+    """The error for columns that cannot be told apart."""
     names = " or ".join(table.name(j) for j in columns[:4])
     return InputError(
         f"{table.sheet.source}: the {what} could be in {names}. Say which with --{option}."

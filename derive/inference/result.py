@@ -41,6 +41,11 @@ class Fit:
     standard_error: dict[str, float | None]
     notes: tuple[str, ...] = ()
 
+    @property
+    def plots(self) -> dict[str, Any]:
+        """Plots by name, as data for `derive.report.plots.figure`."""
+        return {}
+
     def as_json(self) -> dict[str, Any]:
         """The fit as plain data, which `derive fit --json` prints."""
         return {

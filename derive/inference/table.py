@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -49,6 +49,14 @@ class Table:
     def error(self, i: int, message: str) -> InputError:
         """An error that names row i."""
         return InputError(f"{self.where(i)}: {message}")
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> "Table":
+        """The table of some of the rows."""
+        if len(rows) == len(self):
+            return self
+        kept = np.asarray(rows, dtype=int).tolist()
+        *columns, numbers = (list(map(x.__getitem__, kept)) for x in (*self.columns, self.rows))
+        return replace(self, columns=columns, rows=numbers)
 
     def name(self, j: int) -> str:
         """Column j, as a message calls it."""

@@ -89,8 +89,7 @@ class Loss:
                     Term(group, part.applyfunc(self._over) if first.cell.is_point else part)
                 )
         if method.is_truncated:
-            unseen = method.complete.variance / method.seen.probability - method.seen.variance
-            terms.append(Term([], method.neat(unseen)))
+            terms.append(Term([], method.unseen_variance))
         return terms
 
     def _over(self, term: Expr) -> Expr:

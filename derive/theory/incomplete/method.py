@@ -137,6 +137,11 @@ class IncompleteData:
         return share * mean + self.neat(self.complete.mean - share * self.seen.mean)
 
     @cached_property
+    def unseen_variance(self) -> ImmutableMatrix:
+        """The variance that the outcomes which were never seen add, for each one that was."""
+        return self.neat(self.complete.variance / self.seen.probability - self.seen.variance)
+
+    @cached_property
     def _hessians(self) -> list[ImmutableMatrix]:
         rows = self.eliminate(self.jacobian).tolist()
         return [self.neat(ImmutableMatrix(row).jacobian(self.parameters)) for row in rows]

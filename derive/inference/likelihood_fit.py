@@ -1,0 +1,409 @@
+"""The fit of an incomplete-data model: the maximum, and all that is inferred from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil, inf
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from derive.errors import InputError, suggest
+from derive.inference import likelihood_report
+from derive.inference.bootstrap import Bootstrap, refitter, resample
+from derive.inference.goodness import ChiSquare, Expectations
+from derive.inference.observations import Observations
+from derive.inference.result import Block, Fit, show
+from derive.model.exhibits import Plot
+from derive.notation import Formula
+from derive.theory.incomplete.ancillarity import Partition, useful_partitions
+from derive.theory.incomplete.method import IncompleteData
+from numeric.solvers import em, profile
+from numeric.solvers.likelihood import Likelihood
+from numeric.solvers.maxima import Maximum, describe, maxima
+from numeric.solvers.newton import climb
+
+SOLVERS = ("em", "accelerated", "newton")
+MOST_STEPS = 100_000
+TRACE_WORK = 20_000_000  # steps times distinct observations, in a trace that was not asked for
+
+Errors = dict[str, float | None]
+
+
+class NotIdentified(InputError):
+    """The data do not single out a value of the parameter."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LikelihoodFit(Fit):
+    """A maximum-likelihood fit. All but the estimate is computed when it is first asked for.
+
+    `peak` is where the solver ended, and `maxima` are all that were found, highest first.
+    """
+
+    observations: Observations
+    likelihood: Likelihood
+    peak: Maximum
+    maxima: list[Maximum]
+    reading: str
+    level: float
+    solver: str | None = None
+    steps: np.ndarray | None = None
+    start: np.ndarray | None = None
+    tested: Mapping[str, Formula] = field(default_factory=dict)
+    resampled: Bootstrap | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of observations."""
+        return int(self.likelihood.size)
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log-probability of the observations in one order: no multinomial coefficient."""
+        return self.peak.height
+
+    @property
+    def on_boundary(self) -> bool:
+        """Whether the maximum lies on the edge of the parameter space."""
+        return bool(self.peak.walls.any())
+
+    @property
+    def covariance(self) -> np.ndarray | None:
+        """The inverse of the observed information, at an inner maximum."""
+        return _covariance(self.peak, self.peak.information)
+
+    @cached_property
+    def expected_standard_error(self) -> Errors:
+        """From the Fisher information at the estimate."""
+        fisher = None if self.covariance is None else self._expected.fisher_information()
+        return self._errors(None if fisher is None else self.size * fisher)
+
+    @property
+    def ancillary(self) -> Partition | None:
+        """The blocks of outcomes that the conditional standard error is given."""
+        return self._conditioned[0]
+
+    @property
+    def conditional_standard_error(self) -> Errors:
+        """From the expected information given the count in each block of an ancillary."""
+        return self._errors(self._conditioned[1])
+
+    @property
+    def drop(self) -> float:
+        """How far below its maximum the log-likelihood is at the ends of an interval."""
+        return NormalDist().inv_cdf((1 + self.level) / 2) ** 2 / 2
+
+    @cached_property
+    def interval(self) -> dict[str, tuple[float, float]]:
+        """Each parameter's profile-likelihood interval. It spans every mode that the data allow."""
+        cutoff = self.maxima[0].height - self.drop
+        peaks = [self.maxima[0], *self._rivals]
+        return {
+            x: profile.interval(self.likelihood, j, peaks, cutoff)
+            for j, x in enumerate(self.estimate)
+        }
+
+    @cached_property
+    def goodness_of_fit(self) -> dict[str, ChiSquare]:
+        """Pearson's statistic and the deviance; nothing where the data allow no such test."""
+        return self._expected.tests()
+
+    def test(self, **values: Formula) -> ChiSquare:
+        """The likelihood-ratio test that some parameters have these values, as in `test(a="1/6")`."""
+        held = _held(self.observations.method, self.likelihood, values)
+        region = self.likelihood.family.region
+        if len(held) == region.dimension:
+            point = region.move(self.peak.point, held)[None]
+            height = self.likelihood.local(point)[0][0]
+            if np.isnan(height):  # 0/0 on a wall
+                height = describe(self.likelihood, point[0]).height
+        else:
+            for j in held:  # the others may be fitted only strictly inside
+                low, high = region.limits(j, {})
+                held[j] = min(max(held[j], low + 1e-12), high - 1e-12)
+            found = [m.height for m in maxima(self.likelihood, held) if not m.spike]
+            height = max(found, default=-inf)
+        return ChiSquare(max(2 * float(self.maxima[0].height - height), 0.0), len(held))
+
+    @cached_property
+    def em_rate_matrix(self) -> np.ndarray | None:
+        """The Jacobian of the EM map at an inner maximum."""
+        return None if self.covariance is None else em.rate_matrix(self.likelihood, self.peak.point)
+
+    @property
+    def em_rate(self) -> list[float]:
+        """The predicted rates of EM for these data, largest first."""
+        return [] if self.em_rate_matrix is None else em.eigenvalues(self.em_rate_matrix)
+
+    @cached_property
+    def em_trace(self) -> np.ndarray:
+        """The iterates of plain EM, one a row, from `start` or from a point that leads here."""
+        if self.solver == "em" and self.steps is not None:
+            return self.steps
+        start = _start_near(self.likelihood, self.peak) if self.start is None else self.start
+        limit = min(max(TRACE_WORK // len(self.likelihood.counts), 20), MOST_STEPS // 20)
+        return em.em(self.likelihood, start, limit)[0]
+
+    @property
+    def measured_em_rate(self) -> float | None:
+        """The ratio of successive steps, late in the trace."""
+        return em.measured_rate(self.em_trace)
+
+    def bootstrap(self, refits: int = 10_000, seed: int = 0) -> Bootstrap:
+        """Refit to samples from the fitted cells or, where values are recorded, from the rows."""
+        counts = self.likelihood.counts if self.likelihood.values else self._expected.counts()
+        estimates = resample(self.refit, self.size, counts, refits, seed)
+        return Bootstrap(dict(zip(self.estimate, estimates.T)), seed, self.level)
+
+    @cached_property
+    def refit(self) -> Any:
+        """The function that the bootstrap applies: from rows of counts to rows of estimates."""
+        return refitter(self.likelihood, self.maxima[0], self._rivals)
+
+    def sample_size(self, standard_error: float) -> dict[str, int | None]:
+        """The observations that each parameter needs for a standard error, at the estimate."""
+        if not standard_error > 0:
+            raise InputError("The standard error that is wanted must be positive.")
+        errors = self.expected_standard_error.items()
+        return {x: e and ceil(self.size * (e / standard_error) ** 2) or None for x, e in errors}
+
+    @property
+    def plots(self) -> dict[str, Plot]:
+        """The likelihood of each parameter, and the convergence of EM, for `report.plots.figure`."""
+        return likelihood_report.plots(self)
+
+    def as_json(self) -> dict[str, Any]:
+        """The fit as plain data, which `derive fit --json` prints."""
+        return super().as_json() | likelihood_report.summary(self)
+
+    def blocks(self) -> list[Block]:
+        """The tables that show the fit."""
+        return likelihood_report.blocks(self)
+
+    @cached_property
+    def _expected(self) -> Expectations:
+        return Expectations(self.observations, self.likelihood, self.peak.inner)
+
+    @cached_property
+    def _rivals(self) -> list[Maximum]:
+        """The other maxima, but for those that only swap labels."""
+        best, *others = self.maxima
+        return [m for m in others if not _is_same_law(self.likelihood, m, best)]
+
+    @cached_property
+    def _conditioned(self) -> tuple[Partition | None, np.ndarray | None]:
+        """Of several ancillaries, the one whose information varies most between blocks (Cox 1971)."""
+        method = self.observations.method
+        partitions = self.likelihood.family.once("ancillaries", lambda: useful_partitions(method))
+        if not partitions or self.covariance is None:
+            return None, None
+        cells, shares = self._expected.cell_information(), self._expected.counts() / self.size
+        labels = [cell.label for cell in self.observations.plain]
+
+        def given(partition: Partition) -> tuple[float, Partition, np.ndarray]:
+            inside = np.array([[label in block for block in partition] for label in labels])
+            masses = shares @ inside
+            information = cells @ inside / masses
+            spread = masses @ np.einsum("ij,jib->b", self.covariance, information) ** 2
+            return (
+                float(f"{spread:.9g}"),
+                partition,
+                information @ (self.likelihood.counts @ inside),
+            )
+
+        return max(map(given, partitions), key=lambda option: option[0])[1:]
+
+    def _errors(self, information: np.ndarray | None) -> Errors:
+        return _standard_errors(list(self.estimate), _covariance(self.peak, information))
+
+
+def fit(
+    method: IncompleteData,
+    data: Any,
+    *,
+    level: float = 0.95,
+    test: Mapping[str, Formula] | None = None,
+    bootstrap: int = 0,
+    seed: int = 0,
+    solver: str | None = None,
+    start: Mapping[str, Formula] | None = None,
+    outcome: str | int | None = None,
+    count: str | int | None = None,
+) -> LikelihoodFit:
+    """The global maximum or, with a `solver`, the point that it reaches from `start`."""
+    if solver is not None and solver not in SOLVERS:
+        hint = suggest(solver, SOLVERS) or f" They are {', '.join(SOLVERS)}."
+        raise InputError(f"There is no solver {solver!r}.{hint}")
+    observations = Observations(method)
+    likelihood, reading = observations.read(data, outcome, count)
+    _held(method, likelihood, test) if test else None
+    found, notes = _global_maxima(method, likelihood)
+    peak, steps = found[0], None
+    first = None if start is None else _given_start(method, likelihood, start, peak)
+    if solver:
+        first = _start_near(likelihood, peak) if first is None else first
+        peak, steps, warnings = _solve(likelihood, solver, first, found)
+        notes = [*warnings, *notes]
+    names = list(map(str, method.parameters))
+    result = LikelihoodFit(
+        title=method.model.title,
+        estimate=dict(zip(names, peak.point.tolist())),
+        standard_error=_standard_errors(names, _covariance(peak, peak.information)),
+        notes=tuple(notes),
+        observations=observations,
+        likelihood=likelihood,
+        peak=peak,
+        maxima=found,
+        reading=reading,
+        level=level,
+        solver=solver,
+        steps=steps,
+        start=first,
+        tested=test or {x.name: value for x, value in method.null.items()},
+    )
+    return replace(result, resampled=result.bootstrap(bootstrap, seed)) if bootstrap else result
+
+
+def _global_maxima(
+    method: IncompleteData, likelihood: Likelihood
+) -> tuple[list[Maximum], list[str]]:
+    """The maxima, highest first, and what a reader should know about them."""
+    every = maxima(likelihood)
+    found = [m for m in every if not m.spike]
+    if not every:
+        raise InputError("These data are impossible at every value of the parameter.")
+    if not found:
+        raise NotIdentified(
+            "The likelihood of these data has no bound, so it has no maximum. More varied data are needed."
+        )
+    tied = [m for m in found if m.ties(found[0])]
+    if flat := sorted({j for m in tied for j in m.flat}):
+        names = " and ".join(str(method.parameters[j]) for j in flat)
+        raise NotIdentified(
+            f"These data cannot identify {names}: the likelihood is flat at its top, or rises "
+            "without end. Observe more, or use fewer parameters."
+        )
+    tied.sort(key=lambda m: _label_order(likelihood, m))
+    found = tied + found[len(tied) :]
+    notes = []
+    if found[0].walls.any():
+        notes.append("The maximum is on the boundary, so it has an interval but no standard error.")
+    for other in found[1:4]:
+        where = _where(method.parameters, other.point)
+        if other.ties(found[0]):
+            notes.append(f"The maximum is not unique: these data cannot tell it from {where}.")
+        elif (gap := found[0].height - other.height) < 10:
+            notes.append(f"Another maximum, at {where}, is lower by {gap:.3g} in log-likelihood.")
+    if len(found) < len(every):
+        notes.append(
+            "The likelihood has no bound at the edge of the model. This is its highest regular maximum."
+        )
+    return found, notes
+
+
+def _label_order(likelihood: Likelihood, peak: Maximum) -> list[float]:
+    """Among equal maxima, the components of a mixture come in increasing order."""
+    region = likelihood.family.region
+    order = sorted(
+        range(region.dimension), key=lambda j: bool(np.isfinite(region.limits(j, {})).all())
+    )
+    return [float(f"{peak.point[j]:.6g}") for j in order]
+
+
+def _is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
+    if not one.ties(other):
+        return False
+    points = np.array([one.inner, other.inner])
+    laws = np.exp(
+        likelihood.coarsened(200).each(points, "log_probability", "score", "information")[0]
+    )
+    return bool(np.allclose(*laws, rtol=1e-6, atol=1e-10))
+
+
+def _solve(
+    likelihood: Likelihood, solver: str, start: np.ndarray, found: list[Maximum]
+) -> tuple[Maximum, np.ndarray | None, list[str]]:
+    """Where one solver ends, its iterates, and a warning if that is not the global maximum."""
+    if solver == "newton":
+        end = climb(likelihood.local, likelihood.family.region, start[None])
+        steps, point, settled = None, end.points[0], bool(end.converged[0])
+    else:
+        steps, settled = (em.em if solver == "em" else em.accelerated_em)(
+            likelihood, start, MOST_STEPS
+        )
+        point = steps[-1]
+    peak, parameters = describe(likelihood, point), likelihood.family.parameters
+    if peak.ties(found[0]):
+        return peak, steps, []
+    ending = (
+        "did not reach the global maximum" if settled else "stopped short of the global maximum"
+    )
+    return (
+        peak,
+        steps,
+        [
+            f"From {_where(parameters, start)}, the solver {ending}, which is at {_where(parameters, found[0].point)}."
+        ],
+    )
+
+
+def _start_near(likelihood: Likelihood, peak: Maximum) -> np.ndarray:
+    """A point well away from a maximum, from which the likelihood rises all the way to it."""
+    coarse = likelihood.coarsened(200)
+    region = likelihood.family.region
+    start = region.place([0.5] * region.dimension, 1.5 * peak.inner + 1e-3, {})
+    shares = np.linspace(0, 0.9, 10)[:, None]
+    for _ in range(30):
+        heights = coarse.local(start + shares * (peak.inner - start))[0]
+        if (np.diff(heights) > 0).all():
+            break
+        start = (start + peak.inner) / 2
+    return start
+
+
+def _given_start(
+    method: IncompleteData, likelihood: Likelihood, values: Mapping[str, Formula], peak: Maximum
+) -> np.ndarray:
+    region = likelihood.family.region
+    start = region.move(_start_near(likelihood, peak), _held(method, likelihood, values))
+    if (region.slack(start) <= 0).any():
+        raise InputError("The start must lie inside the parameter space, not on its boundary.")
+    return start
+
+
+def _held(
+    method: IncompleteData, likelihood: Likelihood, values: Mapping[str, Formula]
+) -> dict[int, float]:
+    """Stated values by the index of their parameter, checked to lie in the model."""
+    if not isinstance(values, Mapping) or not values:
+        raise InputError(f"Give values by name, such as {method.parameters[0]}=1/6.")
+    held: dict[int, float] = {}
+    for x, value in method.point(values).items():
+        low, high = likelihood.family.region.limits(j := method.parameters.index(x), held)
+        if not low - 1e-15 <= float(value) <= high + 1e-15:
+            raise InputError(
+                f"{x} = {value} is outside the model, where it runs from {low:g} to {high:g}."
+            )
+        held[j] = float(value)
+    return held
+
+
+def _covariance(peak: Maximum, information: np.ndarray | None) -> np.ndarray | None:
+    if information is None or peak.walls.any() or not (information.diagonal() > 0).all():
+        return None
+    scale = np.outer(*[information.diagonal() ** -0.5] * 2)
+    regular = np.linalg.eigvalsh(information * scale)[0] > 1e-12
+    return np.linalg.inv(information * scale) * scale if regular else None
+
+
+def _standard_errors(names: list[str], covariance: np.ndarray | None) -> Errors:
+    return {
+        x: None if covariance is None else float(covariance[j, j] ** 0.5)
+        for j, x in enumerate(names)
+    }
+
+
+def _where(parameters: Any, point: np.ndarray) -> str:
+    return ", ".join(f"{x} = {show(value)}" for x, value in zip(parameters, point.tolist()))
