@@ -89,6 +89,8 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
         _check_ranges(name, values[1:])
     if name == "beta" and len(values) == 1:  # SymPy would read B(x, x)
         raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
+    if name == "Piecewise":
+        values = [piece.replace(lambda x: x.is_Relational, _settled) for piece in values]
     if name == "Limit":
         values[3:] = [getattr(side, "name", side) for side in values[3:]]
     # SymPy takes binomial(-1, k) for a pole unless it knows that k is an integer.
@@ -96,6 +98,12 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
     if held and not all(value.is_Rational for value in values):
         return FUNCTIONS[name](*values, evaluate=False)
     return FUNCTIONS[name](*values)
+
+
+def _settled(relation: sympy.Rel) -> Boolean:
+    """Piecewise misreads a held relation whose left side is a number, such as `2 = 2`."""
+    relation = relation.reversed if relation.lhs.is_Number else relation
+    return relation.func(*relation.args)
 
 
 def _check_ranges(name: str, ranges: list[Basic]) -> None:

@@ -34,6 +34,8 @@ def in_model(text):
         ("1.5e-3", sympy.Rational(3, 2000)),
         ("N + S + Q + gamma + lambda", sum(sympy.symbols("N S Q gamma lambda"))),
         ("gamma(x)*pi", sympy.gamma(x) * sympy.pi),
+        ("Piecewise((1, 2 = 2), (6, True))", 1),
+        ("Piecewise((1, 3 < 2), (5, 2 < pi), (6, True))", 5),
         ("x² − λ", x**2 - sympy.Symbol("lambda")),
         ("Sum(x[k], (k, 1, n))", sympy.Sum(sympy.IndexedBase("x")[k], (k, 1, n))),
         ("Matrix([[1, a], [0, 1]])^2", sympy.ImmutableMatrix([[1, 2 * a], [0, 1]])),
