@@ -14,10 +14,13 @@ from derive.proof import integers as integrality
 from derive.proof.binders import BINDERS, opened, substitute
 from derive.proof.declarations import Declarations, read_declarations
 from derive.proof.order.conditions import SIGNS, Alternatives, Possible, Signed, alternatives
+from derive.proof.order.families import Family
 from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE
 from derive.proof.order.signs import NOT_FINITE, Order
 from derive.proof.rational import Field, atoms_of
 from derive.proof.steps import Evaluation
+
+_ANY_INDEX = Symbol("index")
 
 
 class Assumptions:
@@ -32,6 +35,8 @@ class Assumptions:
     integers: frozenset[Expr] = frozenset()
     complexes: frozenset[Expr] = frozenset()
     entrywise: tuple[Boolean, ...] = ()  # those, like x[i] > 0, that hold for every index
+    functions: frozenset[str] = frozenset()
+    divisors: tuple[Family, ...] = ()  # none of their members is zero
     _preferred: tuple[Symbol, ...] = ()
 
     def __init__(self, text: str = "") -> None:
@@ -80,6 +85,7 @@ class Assumptions:
         relations = (*self.relations, *(p for r in found.relations for p in sympy.And.make_args(r)))
         return self._with(
             names=self.names | found.names,
+            functions=self.functions | found.functions,
             relations=tuple(dict.fromkeys(relations)),
             integers=self.integers | found.integers,
             complexes=self.complexes | found.complexes,
@@ -91,7 +97,7 @@ class Assumptions:
         facts, added = self, []
         for relation in relations:
             if isinstance(relation, str):
-                facts = facts.declaring(read_declarations(relation, facts.names))
+                facts = facts.declaring(read_declarations(relation, facts.names, facts.functions))
                 facts.text = ", ".join(filter(None, (facts.text, relation)))
             elif relation is not sympy.true and relation is not True:
                 added += sympy.And.make_args(sympy.S(relation))
@@ -102,6 +108,28 @@ class Assumptions:
         if merged == facts.relations and whole == facts.integers:
             return facts
         return facts._with(relations=merged, integers=whole)
+
+    def dividing_by(self, *families: Family) -> "Assumptions":
+        """These facts, and that no member of the families is zero."""
+        return self._with(divisors=(*self.divisors, *families)) if families else self
+
+    def about_data(self, names: Iterable[Symbol]) -> "Assumptions":
+        """These facts, with what they say of the bare names taken of every entry of that data."""
+        entries = {name: sympy.IndexedBase(name)[_ANY_INDEX] for name in names}
+        bare = {
+            name: entry
+            for name, entry in entries.items()
+            if not any(r.has(entry.base) for r in self.relations)
+        }
+        moved = tuple(r.xreplace(bare) for r in self.relations if r.free_symbols & bare.keys())
+        if not (moved or bare.keys() & (self.integers | self.complexes)):
+            return self
+        return self._with(
+            relations=tuple(r.xreplace(bare) for r in self.relations),
+            integers=frozenset(bare.get(s, s) for s in self.integers),
+            complexes=frozenset(bare.get(s, s) for s in self.complexes),
+            entrywise=self.entrywise + moved,
+        )
 
     def keeping(self, is_kept: Callable[[Boolean], bool]) -> "Assumptions":
         """These facts, with only some of the relations."""
@@ -114,6 +142,8 @@ class Assumptions:
             relations=tuple(r for r in self.relations if not r.free_symbols & gone),
             integers=self.integers - gone,
             complexes=self.complexes - gone,
+            divisors=tuple(d for d in self.divisors if not d.parameters & gone),
+            entrywise=tuple(r for r in self.entrywise if not (r.free_symbols - _indices(r)) & gone),
         )
 
     def within(
@@ -361,12 +391,15 @@ def _holds(signed: Signed, values: Mapping[Symbol, Expr], facts: Assumptions) ->
     return value not in NOT_FINITE and facts.signs(value) <= signed.signs
 
 
+def _indices(relation: Boolean) -> set[Expr]:
+    return {index for entry in relation.atoms(Indexed) for index in entry.indices}
+
+
 def _entrywise(relations: tuple[Boolean, ...], start: int) -> Iterator[Boolean]:
     """The new relations about data whose indices are symbols that nothing else constrains."""
     for relation in relations[start:]:
-        entries = relation.atoms(Indexed)
-        indices = {index for entry in entries for index in entry.indices}
-        if entries and all(index.is_Symbol for index in indices) and not relation.has(*BINDERS):
+        indices = _indices(relation)
+        if indices and all(index.is_Symbol for index in indices) and not relation.has(*BINDERS):
             bare = {
                 a
                 for r in relations

@@ -16,6 +16,11 @@ def fresh(stem: str, *taken: Basic) -> Symbol:
     return next(Symbol(name) for i in count(1) if (name := f"{stem}{i}") not in names)
 
 
+def variables_of(derivative: Derivative) -> list[Expr]:
+    """What a derivative is taken by. Its order may be symbolic."""
+    return [variable for variable, _ in derivative.variable_count]
+
+
 def peel(binder: Expr) -> tuple[Expr, sympy.Tuple]:
     """The body and the outermost limit of a sum, product or integral."""
     *inner, outer = binder.limits
@@ -49,7 +54,7 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
         return expr.xreplace(values)
     free = expr.free_symbols
     if isinstance(expr, Derivative):
-        free = free | set(expr.variables)
+        free = free | set(variables_of(expr))
     values = {symbol: value for symbol, value in values.items() if symbol in free}
     if not values:
         return expr
@@ -69,7 +74,7 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
             variables.append(variable)
         return Subs(substitute(body, values), variables, substitute(expr.point, values))
     if isinstance(expr, Derivative):
-        return _at_point(expr, set(expr.variables), values)
+        return _at_point(expr, set(variables_of(expr)), values)
     return rebuilt(expr, [substitute(part, values) for part in expr.args])
 
 

@@ -22,6 +22,20 @@ class TooLarge(Exception):
     """A size budget ran out. The method that raised it has failed, and others may be tried."""
 
 
+class Work:
+    """An allowance of work. It is counted in steps, so that it runs out alike on every run."""
+
+    def __init__(self, steps: int, complaint: str) -> None:
+        self.left, self._complaint = steps, complaint
+
+    def spend(self, steps: int = 1) -> None:
+        """Use some of the allowance, and check the deadline too."""
+        check()
+        self.left -= steps
+        if self.left < 0:
+            raise TooLarge(self._complaint)
+
+
 def remaining() -> float:
     """Seconds until the deadline."""
     return _deadline.get() - time.monotonic()

@@ -33,24 +33,38 @@ def zero_or_not(expr: Expr) -> list[Case]:
     return [Case((relation(expr, 0, evaluate=False),)) for relation in (sympy.Eq, sympy.Ne)]
 
 
-def splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
-    """The splits that might make a normal form vanish, the most promising first."""
+def best_split(form: NormalForm, value: RationalFunction) -> list[Case] | None:
+    """The split most likely to make a normal form vanish."""
+    return next(_splits(form, value), None)
+
+
+def _splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
     facts, expr = form.facts, value.expr()
+    symbols = list(sympy.ordered(s for s in expr.free_symbols if s.is_Symbol))
+    for symbol in symbols:
+        low, high = facts.bounds(symbol)
+        if low == high:
+            yield [Case((sympy.Eq(symbol, low, evaluate=False),))]
+    for question in sorted(form.questions, key=lambda cases: _size(cases[0])):
+        if question[0].free_symbols & expr.free_symbols and not any(map(facts.implies, question)):
+            yield [Case((relation,)) for relation in question]
     floors = [
         f for f in sympy.ordered(expr.atoms(sympy.floor)) if f.free_symbols <= expr.free_symbols
     ]
-    for question in form.questions:
-        if question[0].free_symbols & expr.free_symbols and not any(map(facts.implies, question)):
-            yield [Case((relation,)) for relation in question]
     for atom in floors:
         yield from _by_value_of_floor(atom, facts)
     periodic = [atom.args[0] for atom in floors]
     periodic += [p.exp / 2 for p in sympy.ordered(expr.atoms(sympy.Pow)) if p.base == -1]
+    periodic += [f.args[0] / 2 for f in sympy.ordered(expr.atoms(sympy.factorial2))]
     for argument in periodic:
         yield from _by_period(argument, facts, expr)
-    if not all(atom.is_Symbol for atom in value.atoms()) or len(value.atoms()) <= 2:
-        for symbol in sympy.ordered(expr.free_symbols & facts.integers):
+    if not all(atom.is_Symbol for atom in value.atoms()) or len(symbols) <= 2:
+        for symbol in filter(facts.integers.__contains__, symbols):
             yield from _by_value(symbol, facts)
+
+
+def _size(expr: sympy.Basic) -> int:
+    return sum(1 for _ in sympy.preorder_traversal(expr))
 
 
 def _by_value(symbol: Symbol, facts: Assumptions) -> Iterator[list[Case]]:
@@ -83,23 +97,39 @@ def _by_period(argument: Expr, facts: Assumptions, expr: Expr) -> Iterator[list[
     """Write a symbol as period * q + r, where a period moves the argument by an integer."""
     field = Field.of(argument)
     value = field(argument)
-    if not value.denominator.is_one():
-        return
     for symbol in filter(lambda atom: atom.is_Symbol, field.atoms):
-        whole, slope = symbol in facts.integers, value.derivative(symbol)
-        if not slope or not (whole or slope.number() is not None):
+        whole, period = symbol in facts.integers, _period(value, symbol, facts)
+        if period is None or (whole and period == 1):
             continue
-        moving = value - value.substitute(symbol, 0)
-        period = lcm(*(int(c.q) for c in moving.numerator.coeffs()))
         low, high = facts.bounds(symbol)
-        if whole and period == 1 or high - low <= period:
+        if (
+            facts.is_nonnegative(4 * period**2 - symbol**2)
+            if period.free_symbols
+            else high - low <= period
+        ):
             continue
-        quotient, remainder = (
-            fresh(stem, expr, *facts.relations, *facts.integers) for stem in "qr"
-        )
+        taken = expr, *facts.relations, *facts.integers
+        quotient, remainder = fresh("q", *taken), fresh("r", *taken)
         relations = (
             sympy.Eq(symbol, period * quotient + remainder),
             remainder >= 0,
             remainder < period,
         )
         yield [Case(relations, (quotient, remainder) if whole else (quotient,))]
+
+
+def _period(value: RationalFunction, symbol: Symbol, facts: Assumptions) -> Expr | None:
+    slope, whole = value.derivative(symbol), symbol in facts.integers
+    if not slope or symbol in value.field.fraction(value.denominator).atoms():
+        return None
+    if value.denominator.is_one() and (whole or slope.number() is not None):
+        moving = value - value.substitute(symbol, 0)
+        return sympy.Integer(lcm(*(int(c.q) for c in moving.numerator.coeffs())))
+    for period in ((1 / slope).expr(), (-1 / slope).expr()):
+        if (
+            not period.has(symbol)
+            and facts.is_positive(period)
+            and (facts.is_integer(period) or not whole)
+        ):
+            return period
+    return None

@@ -1,8 +1,9 @@
 """A claim as the user wrote it, taken apart for the prover."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise, product
 
 import sympy
 from sympy import Basic, Expr, Product, Sum
@@ -15,6 +16,7 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, outermost
 from derive.proof.declarations import own_declarations
 from derive.proof.domain import DIVISORS
+from derive.proof.order.families import Family
 from derive.proof.order.signs import NOT_FINITE
 
 _BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
@@ -30,6 +32,7 @@ class Claim:
     divisors: tuple[Expr, ...] = ()  # as written: their zeros are excused
     parts: tuple[Expr, ...] = ()  # these must be defined, though they may have cancelled
     binders: tuple[Expr, ...] = ()  # and these must exist
+    families: tuple[Family, ...] = ()  # the written divisors that depend on a sum's index
     place: str = ""  # which entry of a matrix, to begin a reason with
 
 
@@ -46,7 +49,18 @@ def read_sides(
     if own.relations or own.integers or own.complexes:
         facts = facts.declaring(own)
         facts.require_consistency()
-    return notation.as_nodes(formulas, facts.names), facts
+    nodes = notation.as_nodes(formulas, facts.names, functions=facts.functions)
+    return nodes, facts.about_data(_data_names(nodes))
+
+
+def _data_names(nodes: list[Node]) -> list[sympy.Symbol]:
+    """The names that occur with one index, and never without."""
+    parts = [part for node in nodes for part in tree.walk(node)]
+    indexed = Counter(
+        p.base.text for p in parts if isinstance(p, tree.Index) and len(p.indices) == 1
+    )
+    named = Counter(part.text for part in parts if isinstance(part, tree.Name))
+    return [sympy.Symbol(name) for name in indexed if indexed[name] == named[name]]
 
 
 def claims_in(nodes: list[Node]) -> list[Claim]:
@@ -72,11 +86,13 @@ def claims_in(nodes: list[Node]) -> list[Claim]:
 
 def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
     a, b = value_of(left), value_of(right)
-    divisors = tuple(dict.fromkeys(d for side in (left, right) for d in written_divisors(side)))
-    parts = tuple(dict.fromkeys(p for side in (left, right) for p in written_parts(side)))
-    binders = tuple(dict.fromkeys(b for side in (left, right) for b in written_binders(side)))
+    written = [
+        tuple(dict.fromkeys(chain(find(left), find(right))))
+        for find in (written_divisors, written_parts, written_binders, written_families)
+    ]
+    claim = Claim(a, sign, b, *written)
     if not (a.is_Matrix or b.is_Matrix):
-        yield Claim(a, sign, b, divisors, parts, binders)
+        yield claim
         return
     shapes = ["{} by {}".format(*side.shape) if side.is_Matrix else "a number" for side in (a, b)]
     if shapes[0] != shapes[1]:
@@ -88,8 +104,7 @@ def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
             f"Matrices can be claimed equal, but `{sign}` is ambiguous. Compare their entries."
         )
     for i, j in product(*map(range, a.shape)):
-        place = f"Row {i + 1}, column {j + 1}: "
-        yield Claim(a[i, j], sign, b[i, j], divisors, parts, binders, place)
+        yield replace(claim, left=a[i, j], right=b[i, j], place=f"Row {i + 1}, column {j + 1}: ")
 
 
 def value_of(node: Node) -> Expr:
@@ -125,6 +140,20 @@ def written_binders(node: Node) -> Iterator[Expr]:
     for call in _unconditional(node):
         if isinstance(call, tree.Call) and call.function in _BINDER_NAMES:
             yield from outermost(notation.to_sympy(call))
+
+
+def written_families(node: Node) -> Iterator[Family]:
+    """The divisors in the terms of sums and products that depend on the index."""
+    for call in _unconditional(node):
+        if isinstance(call, tree.Call) and call.function in ("Sum", "Product"):
+            body, *limits = call.arguments
+            ranges = [notation.to_sympy(limit) for limit in limits]
+            for divisor in written_divisors(body):
+                used = [limit for limit in ranges if divisor.has(limit[0])]
+                if len(used) == 1 and not any(
+                    sympy.Tuple(*used[0][1:]).has(other[0]) for other in ranges
+                ):
+                    yield Family(divisor, *used[0])
 
 
 def _unconditional(node: Node) -> Iterator[Node]:

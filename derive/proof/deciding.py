@@ -12,7 +12,7 @@ from sympy import Derivative, Expr
 from derive import notation
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
+from derive.proof.binders import BINDERS, variables_of
 from derive.proof.claims import Claim, with_integer_limits
 from derive.proof.divisors import Excuses, excuse
 from derive.proof.normal import simplify
@@ -52,10 +52,10 @@ def _readings(claim: Claim, facts: Assumptions) -> Iterator[Claim]:
     sides = sympy.Tuple(claim.left, claim.right)
     totals = {}
     for derivative in sides.atoms(Derivative) if facts.equalities else ():
-        others = derivative.expr.free_symbols - set(derivative.variables)
+        others = derivative.expr.free_symbols - set(variables_of(derivative))
         solved = facts.solving_for(*others).solved
         tied = {
-            s: solved[s] for s in others & solved.keys() if solved[s].has(*derivative.variables)
+            s: solved[s] for s in others & solved.keys() if solved[s].has(*variables_of(derivative))
         }
         if tied:
             totals[derivative] = Derivative(derivative.expr.subs(tied), *derivative.variable_count)
@@ -76,7 +76,7 @@ def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
 
 
 def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
-    excuses = excuse(claim.divisors, facts)
+    excuses = excuse(claim.divisors, claim.families, facts)
     if excuses.impossible:
         return Verdict("undecided", excuses.impossible)
     proof = _guarded(_by_arithmetic, claim, excuses.facts)
@@ -88,7 +88,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
             return _refuted(found)
         with budget.time_limit(PROOF_SHARE * budget.remaining()):
             proof = _guarded(_prove, claim, excuses.facts)
-    if proof and (not excuses.conditions or search.has_allowed_point()):
+    if proof and (not excuses.conditions or _is_excusable(search, excuses)):
         return _proved(proof, excuses)
     if proof:
         return Verdict(
@@ -105,6 +105,13 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
         points = f"{search.agreed} points" if search.agreed > 1 else "the one point"
         return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
     return Verdict("undecided", f"{lacking} {search.obstacle}")
+
+
+def _is_excusable(search: Search, excuses: Excuses) -> bool:
+    """Whether some allowed point avoids the divisors. Under a sum, only evaluating shows that."""
+    if not excuses.facts.divisors:
+        return search.has_allowed_point()
+    return bool(search.agreed or (search.thorough() is None and search.agreed))
 
 
 def _search(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
@@ -229,9 +236,9 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 
 
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
-    excuses, expr = excuse(claim.divisors, facts), facts.eliminate(claim.left)
+    excuses, expr = excuse(claim.divisors, claim.families, facts), facts.eliminate(claim.left)
     found = kernel.evaluate(expr, excuses.facts)
-    excuses = excuse((*claim.divisors, *found.nonzero), facts)
+    excuses = excuse((*claim.divisors, *found.nonzero), claim.families, facts)
     if excuses.impossible:
         budget.missing(excuses.impossible)
         return None

@@ -1,7 +1,8 @@
 """Reading assumptions: `n positive integer, 0 < p < 1, k <= N, r != 1, q = 1 - p`."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import sympy
@@ -22,7 +23,7 @@ _SIGN_WORDS = {
     "nonzero": sympy.Ne,
 }
 _PARITIES = {"even": 0, "odd": 1}
-_WORDS = (*_SIGN_WORDS, *_PARITIES, "integer", "real", "complex")
+_WORDS = (*_SIGN_WORDS, *_PARITIES, "integer", "real", "complex", "function")
 _NAME = r"[^\W\d]\w*(?:\[[^\]]*\])?"
 _DECLARATION = re.compile(rf"({_NAME})((?:\s+[A-Za-z][A-Za-z-]+)*)")
 _RECLAIMABLE = ("pi", "E", "I", "EulerGamma")
@@ -33,9 +34,14 @@ class Declarations:
     """What some assumptions say, before anything is deduced."""
 
     names: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
     relations: list[Boolean] = field(default_factory=list)
     integers: set[Expr] = field(default_factory=set)
     complexes: set[Expr] = field(default_factory=set)
+
+    def read(self, text: str) -> tree.Node:
+        """The tree of a formula in these names."""
+        return notation.as_nodes([text], self.names, functions=self.functions)[0]
 
     def declare(self, subject: Expr, word: str) -> None:
         """Record one word about a symbol."""
@@ -43,35 +49,43 @@ class Declarations:
             self.relations.append(_SIGN_WORDS[word](subject, 0, evaluate=False))
         elif word in _PARITIES:
             self.relations.append(sympy.Eq(Mod(subject, 2), _PARITIES[word], evaluate=False))
+        elif word == "function":
+            self.functions.add(str(subject))
+            self.names.discard(str(subject))
         elif word == "complex":
             self.complexes.add(subject)
         if word == "integer" or word in _PARITIES:
             self.integers.add(subject)
 
 
-def read_declarations(text: str, names: Collection[str] = ()) -> Declarations:
-    """Parse comma-separated assumptions. `names` are the symbols declared earlier."""
-    found, conditions, subjects = Declarations(set(names)), [], []
+def read_declarations(
+    text: str, names: Collection[str] = (), functions: Collection[str] = ()
+) -> Declarations:
+    """Parse comma-separated assumptions, given the symbols and functions declared earlier."""
+    found, conditions, subjects = Declarations(set(names), set(functions)), [], []
     for clause in _clauses(text):
         if not (declaration := _DECLARATION.fullmatch(clause)):
             conditions.append(clause)
             continue
-        name, words = declaration.group(1), declaration.group(2).split()
-        subjects.append(_in_clause(clause, lambda name=name: _subject(name)))
-        if words:  # `a, b positive` declares both
-            for subject in subjects:
-                found.names |= {symbol.name for symbol in subject.atoms(Symbol)}
-                for word in words:
-                    found.declare(subject, _known_word(word, clause))
-            subjects = []
+        with _reading(clause):
+            subjects.append(_subject(declaration.group(1)))
+            words = list(map(_known_word, declaration.group(2).split()))
+        for subject in subjects if words else ():  # `a, b positive` declares both
+            found.names |= {symbol.name for symbol in subject.atoms(Symbol)}
+            for word in words:
+                found.declare(subject, word)
+        subjects = [] if words else subjects
     if subjects:
         raise InputError(
             f"The assumption `{subjects[0]}` says nothing. Write, for example, "
             f"`{subjects[0]} positive` or `{subjects[0]} > 0`."
         )
     for clause in conditions:
-        found.names |= _in_clause(clause, lambda clause=clause: _names_in(clause, found.names))
-    found.relations += [_in_clause(c, lambda c=c: _condition(c, found.names)) for c in conditions]
+        with _reading(clause):
+            found.names |= _names_in(found.read(clause)) - found.functions
+    for clause in conditions:
+        with _reading(clause):
+            found.relations.append(_condition(found.read(clause)))
     return found
 
 
@@ -80,7 +94,7 @@ def own_declarations(exprs: Collection[Basic]) -> Declarations:
     found = Declarations()
     for symbol in sympy.ordered({s for expr in exprs for s in expr.atoms(Symbol)}):
         found.names.add(symbol.name)
-        words = [word for word in _WORDS if getattr(symbol, f"is_{word}")]
+        words = [word for word in _WORDS if getattr(symbol, f"is_{word}", False)]
         for word in words + ["nonnegative", "nonpositive"] * bool(symbol.is_zero):
             if word != "complex" or not symbol.is_real:
                 found.declare(Symbol(symbol.name), word)
@@ -97,9 +111,10 @@ def _clauses(text: str) -> Iterator[str]:
             start = position + 1
 
 
-def _in_clause(clause: str, read: Callable[..., Basic]) -> Basic:
+@contextmanager
+def _reading(clause: str) -> Iterator[None]:
     try:
-        return read()
+        yield
     except InputError as error:
         raise InputError(f"In the assumption `{clause:.200}`: {error}") from None
 
@@ -108,25 +123,25 @@ def _subject(name: str) -> Expr:
     return notation.to_sympy(notation.read(name, (name, *_RECLAIMABLE)))
 
 
-def _known_word(word: str, clause: str) -> str:
+def _known_word(word: str) -> str:
     spelled = word.lower().replace("-", "").removesuffix("s")
     if spelled not in _WORDS:
         hint = suggest(word, _WORDS) or f" The words are {', '.join(_WORDS)}."
-        raise InputError(f"In the assumption `{clause}`: {word} is not a known word.{hint}")
+        raise InputError(f"{word} is not a known word.{hint}")
     return spelled
 
 
-def _names_in(clause: str, declared: set[str]) -> set[str]:
+def _names_in(condition: tree.Node) -> set[str]:
     """The symbols of a condition. `0 < pi < 1` declares pi, and `0 < x < pi` does not."""
-    nodes = list(tree.walk(notation.read(clause, declared)))
+    nodes = list(tree.walk(condition))
     names = {node.text for node in nodes if isinstance(node, tree.Name)}
     return names or {
         n.text for n in nodes if isinstance(n, tree.Constant) and n.text in _RECLAIMABLE
     }
 
 
-def _condition(clause: str, names: set[str]) -> Boolean:
-    condition = notation.to_sympy(notation.read(clause, names))
+def _condition(node: tree.Node) -> Boolean:
+    condition = notation.to_sympy(node)
     if not isinstance(condition, Boolean) or condition.is_Symbol:
         raise InputError("expected a relation such as `x > 0`, or words such as `n integer`.")
     return condition

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 
 from derive import notation
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.normal import NormalForm, simplify
+from derive.proof.order.families import Family
 from derive.proof.rational import factor_list
 
 
@@ -23,8 +25,35 @@ class Excuses:
     impossible: str = ""  # why no allowed point is left, if so
 
 
-def excuse(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
-    """Assume that some divisors are not zero."""
+def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumptions) -> Excuses:
+    """Assume that some divisors, and all members of some families of them, are not zero."""
+    excuses = _excuse_each(divisors, facts)
+    doubtful = [
+        replace(family, member=factor)
+        for family in families
+        for factor in _factors(family.member)
+        if _may_vanish_by_chance(replace(family, member=factor), excuses.facts)
+    ]
+    ranges = [
+        f"{_condition(f.member)} for {f.index} from {notation.plain(f.low)} to {notation.plain(f.high)}"
+        for f in dict.fromkeys(doubtful)
+    ]
+    narrower = excuses.facts.dividing_by(*doubtful)
+    return replace(excuses, facts=narrower, conditions=excuses.conditions + ranges)
+
+
+def _may_vanish_by_chance(family: Family, facts: Assumptions) -> bool:
+    """A zero of x + k is bad luck with x. One of n - k is a fault in the sum, and is not excused."""
+    member = facts.without(family.index).eliminate(family.member)
+    if not (
+        member.has(AppliedUndef, sympy.Indexed)
+        or member.free_symbols - facts.integers - {family.index}
+    ):
+        return False
+    return not facts.within(family.index, family.low, family.high).is_nonzero(member)
+
+
+def _excuse_each(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
     doubtful = [divisor for divisor in divisors if not facts.is_nonzero(divisor)]
     if not doubtful:
         return Excuses(facts)

@@ -10,7 +10,7 @@ from derive import notation
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened
-from derive.proof.normal import simplify
+from derive.proof.normal import NormalForm, simplify
 from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import pieces
 from derive.proof.order.signs import NOT_FINITE
@@ -159,4 +159,7 @@ def _is_guarded(power: Expr, facts: Assumptions) -> bool:
 
 
 def _is_nonzero(expr: Expr, facts: Assumptions) -> bool:
-    return facts.is_nonzero(expr) or facts.is_nonzero(simplify(expr, facts))
+    if facts.is_nonzero(expr) or facts.is_nonzero(simplify(expr, facts)):
+        return True
+    form = NormalForm(facts)
+    return 0 not in form.signs(form.of(facts.eliminate(expr)))

@@ -38,7 +38,7 @@ def is_integer(expr: Expr, facts: "Assumptions") -> bool:
     if expr.is_Atom:
         return False
     if is_arithmetic(expr):
-        return _is_integer_valued(expr, facts)
+        return _is_integer_valued(expr, facts) or _is_integer_sequence(expr, facts)
     if expr.is_Pow:
         whole = all(map(facts.is_integer, expr.args))
         return whole and (expr.base == -1 or facts.is_nonnegative(expr.exp))
@@ -65,3 +65,21 @@ def _is_integer_valued(expr: Expr, facts: "Assumptions") -> bool:
         return True
     grid = [range(degree + 1) for degree in polynomial.degrees()]
     return prod(map(len, grid)) <= MAX_GRID and all(polynomial(*at).q == 1 for at in product(*grid))
+
+
+def _is_integer_sequence(expr: Expr, facts: "Assumptions") -> bool:
+    """A sum of terms p(n) b^n, for integers b, has a monic recurrence: its first values decide."""
+    if len(expr.free_symbols) != 1 or not any(p.exp.free_symbols for p in expr.atoms(sympy.Pow)):
+        return False
+    (n,), field = expr.free_symbols, Field.of(expr)
+    for atom in field.atoms:
+        linear = atom.is_Pow and (rate := atom.exp.diff(n)).is_Integer and rate > 0
+        if not (atom == n or (linear and atom.base.is_Integer and atom.base != 0)):
+            return False
+    value, start = field(expr), facts.bounds(n)[0]
+    if not (
+        value.denominator.is_one() and n in facts.integers and start.is_Integer and abs(start) < 100
+    ):
+        return False
+    order = len(value.numerator) * (max(value.degree(n), 0) + 1)
+    return order < 100 and all(expr.xreplace({n: start + j}).is_Integer for j in range(order))

@@ -30,7 +30,9 @@ __all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_z
 T = TypeVar("T")
 MAX_CASES = 400
 MAX_DEPTH = 12
+MAX_DEPTH_WITH_BINDERS = 2
 MAX_DERIVATIVES = 4
+_BY_SIGN = "The assumptions fix the sign of the difference"
 
 
 def is_zero(expr: Expr, facts: Assumptions) -> bool:
@@ -70,6 +72,8 @@ class _Search:
             return None
         if proof := self._as_a_whole(expr, facts, sums_only=True):
             return proof
+        if self.goal != ZERO and facts.signs(expr) <= self.goal and exists(expr, facts):
+            return Proof((Step(_BY_SIGN, None, expr),))
         found = evaluate(expr, facts)
         if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
             return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
@@ -87,18 +91,19 @@ class _Search:
             proof = _attempt(vanishing.prove, form, value, expr)
         if proof and all(_exists_unevaluated(binder, facts) for binder in outermost(expr)):
             return proof
-        if (split := next(cases.splits(form, value), None)) is not None:
-            proof = _attempt(self._by_cases, split, expr, facts)
-            if proof:
-                return proof
+        # Cases seldom help a binder that no method could evaluate, and each tries them all again.
+        hopeful = self.depth < MAX_DEPTH_WITH_BINDERS or not expr.has(*BINDERS)
+        split = cases.best_split(form, value) if hopeful else None
+        if split is not None and (proof := _attempt(self._by_cases, split, expr, facts)):
+            return proof
         if self.derivatives < MAX_DERIVATIVES and not expr.has(*BINDERS) and self.goal != ZERO:
             return monotony.prove(expr, self.goal, facts, self._lemma)
         return None
 
     def _by_sign(self, expr: Expr, form: NormalForm, value: RationalFunction) -> Proof | None:
-        for shown in (expr, value.expr(), simplify(expr, form.facts)):
+        for shown in (expr, form.expr(value), simplify(expr, form.facts)):
             if form.facts.signs(shown) <= self.goal:
-                return Proof((Step("The assumptions fix the sign of the difference", None, shown),))
+                return Proof((Step(_BY_SIGN, None, shown),))
         return None
 
     def _lemma(self, expr: Expr, goal: Possible, facts: Assumptions) -> Proof | None:

@@ -1,4 +1,4 @@
-"""Signs by the mean value theorem: from the sign at one point, and that of the derivative."""
+"""Signs from the sign at one point, and that of the derivative or of the steps after it."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,7 +6,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import fresh
+from derive.proof.binders import fresh, substitute
 from derive.proof.domain import is_defined
 from derive.proof.order.conditions import Possible
 from derive.proof.order.feasibility import NONZERO, REAL, ZERO, times
@@ -29,12 +29,42 @@ def prove(expr: Expr, goal: Possible, facts: Assumptions, recurse: Prover) -> Pr
     """A proof that an expression has a sign in `goal`, with `recurse` proving the lemmas."""
     if goal >= NONZERO or sympy.count_ops(expr) > MAX_OPERATIONS:
         return None
+    for n in sympy.ordered(expr.free_symbols & facts.integers):
+        if not expr.is_rational_function(n) and (
+            proof := _by_induction(expr, n, goal, facts, recurse)
+        ):
+            return proof
     for x in sympy.ordered(expr.free_symbols):
         if _is_smooth(expr, x) and not expr.is_rational_function(x) and facts.is_real(x):
             for start in _starts(x, expr, facts):
                 if proof := _from_start(expr, x, start, goal, facts, recurse):
                     return proof
     return None
+
+
+def _by_induction(
+    expr: Expr, n: Symbol, goal: Possible, facts: Assumptions, recurse: Prover
+) -> Proof | None:
+    """A sequence that starts with the right sign keeps it, if its steps never go the other way."""
+    start, k = (
+        facts.bounds(n)[0],
+        fresh("k", expr, *facts.relations, *facts.integers, *facts.complexes),
+    )
+    if not (start.is_Integer and is_defined(substitute(expr, {n: k}), facts.within(k, start, n))):
+        return None
+    first, step = (
+        substitute(expr, {n: start}),
+        substitute(expr, {n: k + 1}) - substitute(expr, {n: k}),
+    )
+    if not (at_start := recurse(first, goal, facts)) or not (
+        onward := recurse(step, goal | ZERO, facts.within(k, start, n - 1))
+    ):
+        return None
+    begin, go_on = (
+        Step(f"At {n} = {start}", None, first),
+        Step(f"From {k} to {k} + 1 it changes by", None, step),
+    )
+    return Proof((begin, *at_start.steps, go_on, *onward.steps))
 
 
 def _is_smooth(expr: Expr, x: Symbol) -> bool:
@@ -55,7 +85,7 @@ def _starts(x: Symbol, expr: Expr, facts: Assumptions) -> Iterator[Expr]:
             if gap.is_polynomial(x) and (slope := gap.diff(x)).is_Rational and slope:
                 ends.append(Field()(x - gap / slope).expr())
     others = sympy.ordered(expr.free_symbols - {x})
-    return iter(list(dict.fromkeys([*ends, sympy.S.Zero, sympy.S.One, *others]))[:6])
+    return iter(list(dict.fromkeys([*ends, sympy.S.Zero, sympy.S.One, *others, sympy.S.Half]))[:7])
 
 
 def _from_start(

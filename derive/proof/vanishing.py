@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 
 import sympy
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, pi
+from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
+from derive.proof.assumptions import Assumptions
 from derive.proof.normal import NormalForm
 from derive.proof.order import constants
-from derive.proof.order.cells import ends
-from derive.proof.order.feasibility import NONPOSITIVE, REAL
+from derive.proof.order.conditions import Possible
+from derive.proof.order.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO
+from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import RationalFunction, coefficients, constant_term
 from derive.proof.steps import Proof, Step
 
 MAX_ALGEBRAIC_DEGREE = 300
 MAX_LOGARITHM_MULTIPLE = 200
+MAX_SQUARED_TERMS = 200
+MAX_INVERSES = 4
+_INVERSES = (sympy.floor, sympy.log, sympy.asin, sympy.atan)
 
 
 def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None:
@@ -31,20 +37,66 @@ def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None
 def _why_zero(form: NormalForm, top: RationalFunction) -> str | None:
     if not top:
         return "The two sides have the same normal form"
-    if _has_only_vanishing_algebraic_coefficients(form, top):
-        return "The difference is an algebraic number nearer to 0 than any other root of its polynomial"
-    if _is_zero_by_squaring(form, top):
-        return "The two sides have the same square and the same sign"
-    if _is_zero_by_exponentiating(form, top):
-        return "The two sides have the same exponential, and differ by less than 2 pi"
-    constrained = (
-        form.facts.equalities
-        or not all(atom.is_Symbol for atom in top.atoms())
-        or form.facts.relations
+    return next((reason for argument, reason in _ARGUMENTS if argument(form, top)), None)
+
+
+def _follows_from_equalities(form: NormalForm, top: RationalFunction) -> bool:
+    zeros = [form.facts.eliminate(zero) for zero in form.facts.equalities]
+    for zero in [form.argument(zero) for zero in zeros if not zero.has(*NOT_FINITE[2:])]:
+        if zero:
+            top = form.field.fraction(top.numerator % zero.numerator)
+    return not top
+
+
+def _is_forced_by_signs(form: NormalForm, top: RationalFunction) -> bool:
+    closed = any(not isinstance(r, sympy.Lt | sympy.Gt | sympy.Ne) for r in form.facts.relations)
+    rational = all(
+        not atom.is_Pow and not atom.is_Function or isinstance(atom, sympy.floor | AppliedUndef)
+        for atom in top.atoms()
     )
-    if constrained and len(top.numerator) < 60 and form.signs(top) <= {0}:
-        return "The assumptions force the difference to be 0"
-    return None
+    return closed and rational and len(top.numerator) < 30 and form.signs(top) <= ZERO
+
+
+def _gives_an_inverse_its_value(form: NormalForm, top: RationalFunction) -> bool:
+    """asin(y) = c when sin(c) = y and c is in the principal range; likewise for floor and others."""
+    inverses = [
+        atom for atom in top.atoms() if isinstance(atom, _INVERSES) and top.degree(atom) == 1
+    ]
+    for atom in inverses[-2:] if len(inverses) <= MAX_INVERSES else ():
+        rest, slope = top.coefficients(atom)
+        if 0 not in form.signs(slope):
+            value = form.expr(form.reduced(-rest / slope))
+            if not value.has(atom) and _is_value_of(atom, value, form.facts):
+                return True
+    return False
+
+
+def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
+    y = atom.args[0]
+
+    def is_within(angle: Expr, reach: Expr, signs: Possible) -> bool:
+        return all(facts.signs(reach + side * angle) <= signs for side in (1, -1))
+
+    if isinstance(atom, sympy.floor):
+        return facts.is_integer(c) and facts.is_nonnegative(y - c) and facts.is_positive(c + 1 - y)
+    if isinstance(atom, sympy.asin):
+        return is_within(c, pi / 2, NONNEGATIVE) and _vanishes(
+            sympy.sin(c, evaluate=False) - y, facts
+        )
+    if isinstance(atom, sympy.atan):
+        return is_within(c, pi / 2, POSITIVE) and _vanishes(sympy.sin(c) - y * sympy.cos(c), facts)
+    imaginary = sympy.expand_mul(c).as_independent(sympy.I, as_Add=True)[1]
+    principal = facts.is_real(sympy.expand_mul(c - imaginary)) and is_within(
+        sympy.expand_mul(imaginary / sympy.I), pi, POSITIVE
+    )
+    return principal and _vanishes(sympy.exp(c, evaluate=False) - y, facts)
+
+
+def _vanishes(expr: Expr, facts: Assumptions) -> bool:
+    """A lemma that has lost an inverse function. It may not use that argument again."""
+    form = NormalForm(facts)
+    top = form.field.fraction(form.of(expr).numerator)
+    return not top or any(argument(form, top) for argument, _ in _ARGUMENTS[:3])
 
 
 def _algebraic_atoms(form: NormalForm) -> list[Expr]:
@@ -95,7 +147,7 @@ def _is_algebraic_zero(form: NormalForm, number: RationalFunction, algebraic: li
     return ball is not None and all(
         abs(end - centre) < gap / 2
         for part, centre in ((ball.real, 1), (ball.imag, 0))
-        for end in ends(part)
+        for end in constants.ends(part)
     )
 
 
@@ -103,54 +155,45 @@ _ROOT = sympy.Dummy("root")
 
 
 def _is_zero_by_squaring(form: NormalForm, top: RationalFunction) -> bool:
-    """a + b sqrt(c) = 0 when a^2 = b^2 c and the two terms do not have the same sign."""
+    """a + b sqrt(c) = 0 when a^2 = b^2 c, and a is not b sqrt(c) itself."""
     present = top.atoms()
-    atom = next(
-        (
-            a
-            for a, (n, _) in reversed(form.roots.items())
-            if n == 2 and a in present and a.is_Pow and a.exp.is_Rational
-        ),
-        None,
-    )
-    if atom is None or len(top.numerator) > 200:
+    roots = [atom for atom, (degree, _) in form.roots.items() if degree == 2 and atom in present]
+    roots = [
+        atom
+        for atom in roots
+        if isinstance(atom, sympy.Abs) or atom.is_Pow and atom.exp.is_Rational
+    ]
+    if not roots or len(top.numerator) > MAX_SQUARED_TERMS or top.degree(roots[-1]) != 1:
         return False
-    a, b = top.coefficients(atom)[:2]
-    if not a or top.degree(atom) != 1:
+    a, b = top.coefficients(roots[-1])
+    squares = form.reduced(a**2 - b**2 * form.roots[roots[-1]][1])
+    if not a or (
+        squares and not _is_zero_by_squaring(form, form.field.fraction(squares.numerator))
+    ):
         return False
-    squares = form.reduced(a**2 - b**2 * form.roots[atom][1])
-    if squares and not _is_zero_by_squaring(form, form.field.fraction(squares.numerator)):
-        return False
-    root = form.field.generator(atom)
-    return (
-        form.signs(a) <= REAL
-        and form.facts.signs(sympy.Mul(a.expr(), (b * root).expr(), evaluate=False)) <= NONPOSITIVE
-    )
+    # Either a/b is the root or its opposite, and the root of a positive number is positive.
+    if form.facts.is_nonnegative(roots[-1]) and 0 not in form.signs(b):
+        return form.signs(form.reduced(a / b)) <= NONPOSITIVE
+    product = sympy.Mul(form.expr(a), form.expr(b), roots[-1], evaluate=False)
+    return form.signs(a) <= REAL and form.facts.signs(product) <= NONPOSITIVE
 
 
 def _is_zero_by_exponentiating(form: NormalForm, top: RationalFunction) -> bool:
     """A combination of logarithms or of angles is 0 if its exponential is 1 and it is small."""
     kinds = (sympy.log, sympy.atan, sympy.asin)
-    if not any(isinstance(atom, kinds) for atom in top.atoms()):
-        return False
-    for factor, _ in top.factors()[1]:
+    for factor, _ in top.factors()[1] if any(isinstance(a, kinds) for a in top.atoms()) else ():
         total = form.field.fraction(factor)
         inverses = [atom for atom in total.atoms() if isinstance(atom, kinds)]
         slopes = [total.derivative(atom).number() for atom in inverses]
         if not inverses or any(s is None or abs(s) > MAX_LOGARITHM_MULTIPLE for s in slopes):
             continue
-        expr, angles = total.expr(), not any(isinstance(atom, sympy.log) for atom in inverses)
-        fresh_form = NormalForm(form.facts)
-        exponential = sympy.exp(sympy.I * expr if angles else expr, evaluate=False)
-        small = form.facts.is_real(expr) and (
-            not angles or all(form.facts.is_positive(2 * sympy.pi + s * expr) for s in (1, -1))
-        )
-        if small:
-            rest = fresh_form.of(exponential - 1)
-            if not any(isinstance(atom, kinds) for atom in rest.atoms()) and _why_zero(
-                fresh_form, fresh_form.field.fraction(rest.numerator)
-            ):
-                return True
+        exponent = form.expr(total)
+        is_small = form.facts.is_real(exponent)
+        if not any(isinstance(atom, sympy.log) for atom in inverses):
+            is_small = all(form.facts.is_positive(2 * pi + side * exponent) for side in (1, -1))
+            exponent *= sympy.I
+        if is_small and _vanishes(sympy.exp(exponent, evaluate=False) - 1, form.facts):
+            return True
     return False
 
 
@@ -192,3 +235,22 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
         yield from expr.free_symbols
     for part in smooth:
         yield from _rigid_symbols(part, form)
+
+
+_ARGUMENTS = (
+    (_follows_from_equalities, "The difference is a combination of the assumed equalities"),
+    (
+        _has_only_vanishing_algebraic_coefficients,
+        "The difference is a root of a polynomial, and nearer to 0 than any other root can be",
+    ),
+    (_is_zero_by_squaring, "The two sides have the same square and the same sign"),
+    (
+        _is_zero_by_exponentiating,
+        "The two sides have the same exponential, and differ by less than 2 pi",
+    ),
+    (
+        _gives_an_inverse_its_value,
+        "The claimed value meets the function's definition, range included",
+    ),
+    (_is_forced_by_signs, "The assumptions let the difference be neither positive nor negative"),
+)

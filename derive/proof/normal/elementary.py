@@ -48,7 +48,7 @@ def _atan2(y: Expr, x: Expr) -> Expr:
 
 
 # These read no worse than the names that they replace.
-_PLAIN: dict[str, Callable[..., Expr | None]] = {
+READABLE: dict[str, Callable[..., Expr | None]] = {
     "erfc": _everywhere(lambda x: 1 - sympy.erf(x)),
     "erf2": _everywhere(lambda x, y: sympy.erf(y) - sympy.erf(x)),
     "digamma": _everywhere(lambda x: sympy.polygamma(0, x)),
@@ -59,9 +59,8 @@ _PLAIN: dict[str, Callable[..., Expr | None]] = {
     ),
     "GoldenRatio": _everywhere(lambda: _PHI),
 }
-READABLE = frozenset(_PLAIN)
 
-DEFINITIONS: dict[str, Callable[..., Expr | None]] = _PLAIN | {
+DEFINITIONS: dict[str, Callable[..., Expr | None]] = READABLE | {
     "sin": _everywhere(lambda x: (_cis(x) - _cis(-x)) / (2 * I)),
     "cos": _everywhere(lambda x: (_cis(x) + _cis(-x)) / 2),
     "tan": _everywhere(lambda x: I * (1 - _cis(2 * x)) / (1 + _cis(2 * x))),
@@ -105,7 +104,7 @@ def _symmetric(function: type[sympy.Function], parity: int) -> Callable[..., Rat
     def handle(form: "NormalForm", argument: Expr) -> RationalFunction:
         x = form.argument(argument)
         sign = -1 if x and x.numerator.leading_coefficient() < 0 else 1
-        value = function((x * sign).expr())
+        value = function(form.expr(x * sign))
         if isinstance(value, function) or isinstance(-value, function):
             return form.field(value) * sign**parity
         return form(value) * sign**parity
@@ -130,7 +129,17 @@ def _upper_gamma(form: "NormalForm", order: Expr, start: Expr) -> RationalFuncti
     return value
 
 
+def _subfactorial(form: "NormalForm", count: Expr) -> RationalFunction | None:
+    if not (form.facts.is_integer(count) and form.facts.is_nonnegative(count)):
+        return None
+    n = form.argument(count)
+    if n.number() is not None or not 0 < steps_up(form, "subfactorial", -n) <= 50:
+        return None
+    return n * form(sympy.subfactorial((n - 1).expr())) + form((-1) ** count)
+
+
 HANDLERS = {
+    "subfactorial": _subfactorial,
     **{
         f.__name__: _symmetric(f, 1)
         for f in (sympy.erf, sympy.erfi, sympy.atan, sympy.asin, sympy.Si)

@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, fresh, opened, rebuilt, substitute
-from derive.proof.normal import elementary, gammas, harmonics, pieces, powers
+from derive.proof.normal import circular, elementary, gammas, harmonics, pieces, powers
 from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import Possible
 from derive.proof.order.signs import NOT_FINITE
@@ -55,7 +55,8 @@ class NormalForm:
     def of(self, expr: Expr) -> RationalFunction:
         """The normal form. Passes repeat until related atoms agree on what to be written in."""
         for _ in range(MAX_PASSES):
-            self._settled, self._known, self.questions = True, {}, []
+            self._settled, self.questions = True, []
+            self._known, self.roots, self.powers = {}, {}, {}
             value = self.reduced(self(expr))
             if self._settled or not value:
                 break
@@ -78,9 +79,9 @@ class NormalForm:
             return self.root(expr, 2, self.field.constant(-1))
         budget.check()
         name = type(expr).__name__ if not isinstance(expr, sympy.core.function.AppliedUndef) else ""
-        if name in elementary.DEFINITIONS and (not self.readable or name in elementary.READABLE):
-            if (definition := elementary.DEFINITIONS[name](self.facts, *expr.args)) is not None:
-                return self(definition)
+        define = (elementary.READABLE if self.readable else elementary.DEFINITIONS).get(name)
+        if define and (definition := define(self.facts, *expr.args)) is not None:
+            return self(definition)
         if name in _HANDLERS and (value := _HANDLERS[name](self, *expr.args)) is not None:
             return value
         return self._opaque(expr)
@@ -89,7 +90,7 @@ class NormalForm:
         """An atom, with its arguments in normal form so that equal ones are spelled alike."""
         if isinstance(expr, sympy.Sum | sympy.Product):
             return self.field.generator(self._canonical_sum(expr))
-        if expr.is_Atom or isinstance(expr, (*BINDERS, sympy.Piecewise)):
+        if not expr.args or isinstance(expr, (*BINDERS, sympy.Piecewise)):
             return self.field.generator(expr)
         atom = rebuilt(expr, list(map(self._canonical, expr.args)))
         return self.field.generator(atom) if atom.func == expr.func else self(atom)
@@ -97,9 +98,9 @@ class NormalForm:
     def _canonical(self, part: Basic) -> Basic:
         if isinstance(part, sympy.Tuple):
             return part.func(*map(self._canonical, part))
-        if not isinstance(part, Expr) or part.is_Atom or isinstance(part, sympy.IndexedBase):
+        if not isinstance(part, Expr) or not part.args or isinstance(part, sympy.IndexedBase):
             return part
-        return self.argument(part).expr()
+        return self.expr(self.argument(part))
 
     def _canonical_sum(self, binder: Expr) -> Expr:
         body, variable, low, high = opened(binder)
@@ -146,9 +147,20 @@ class NormalForm:
             self._anchors[family], self._settled = new, False
         return new
 
+    def angles(self, value: RationalFunction) -> list[Expr]:
+        """The atoms of a value that are exp(i x) for a real x."""
+        exponentials = (atom for atom in value.atoms() if isinstance(atom, sympy.exp))
+        return [z for z in exponentials if z.has(sympy.I) and self.facts.is_real(z.exp / sympy.I)]
+
+    def expr(self, value: RationalFunction) -> Expr:
+        """A value in SymPy: in sines and cosines, if that shows it to be real."""
+        angles = self.angles(value)
+        real = circular.in_real_terms(self, value, angles) if angles else None
+        return value.expr() if real is None else real
+
     def signs(self, value: RationalFunction) -> Possible:
         """The signs that a value may take."""
-        return self.facts.signs(value.expr())
+        return self.facts.signs(self.expr(value))
 
     def is_integer(self, value: RationalFunction) -> bool:
         """Whether a value is an integer."""
@@ -163,7 +175,7 @@ class NormalForm:
 
     def ask(self, value: RationalFunction, *signs: str) -> None:
         """Note that the cases `value < 0` and so on, which must be exhaustive, would be of use."""
-        expr = value.expr()
+        expr = self.expr(value)
         if expr.free_symbols and (signs == ("==", "!=") or self.facts.is_real(expr)):
             self.questions.append(tuple(sympy.Rel(expr, 0, sign, evaluate=False) for sign in signs))
 

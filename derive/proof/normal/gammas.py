@@ -93,12 +93,19 @@ def _at_number(form: "NormalForm", x: fmpq) -> RationalFunction:
         return _at_number(form, x - whole) / _rising(constant(x - whole), whole)
     if x == fmpq(1, 2):
         return form(1 / sympy.sqrt(pi))
-    if x > fmpq(1, 2) and not form.readable:
+    if x.q % 4 == 0 and x > fmpq(1, 2) and not form.readable:
+        return _by_duplication(form, x, x - fmpq(1, 2))
+    if x > fmpq(1, 4 if x.q % 4 == 0 else 2) and not form.readable:
         return form(sympy.sin(pi * to_rational(x)) / pi) / _at_number(form, 1 - x)
-    if x.q % 4 == 2 and not form.readable:  # duplication, towards odd denominators
-        scale = form(2 ** to_rational(2 * x - 1) / sympy.sqrt(pi))
-        return scale * _at_number(form, 2 * x) / _at_number(form, x + fmpq(1, 2))
+    if x.q % 4 == 2 and not form.readable:
+        return _by_duplication(form, x, x + fmpq(1, 2))
     return form.field.generator(1 / sympy.gamma(to_rational(x)))
+
+
+def _by_duplication(form: "NormalForm", x: fmpq, partner: fmpq) -> RationalFunction:
+    double = 2 * min(x, partner)
+    scale = form(2 ** to_rational(double - 1) / sympy.sqrt(pi))
+    return scale * _at_number(form, double) / _at_number(form, partner)
 
 
 def _gamma(form: "NormalForm", x: RationalFunction) -> RationalFunction:

@@ -21,6 +21,8 @@ def _tail(form: "NormalForm", order: Expr, x: RationalFunction) -> RationalFunct
     family, number = ("zeta", order), x.number()
     if number is not None and order.is_Integer:
         return _tail_at_number(form, order, number)
+    if number == fmpq(1, 2):
+        return form((2**order - 1) * sympy.zeta(order))
     if number is None and order.is_Integer and (m := multiple(form, family, x)) > 1:
         parts = sum(_tail(form, order, (x + j) / m) for j in range(m)) / fmpq(m) ** int(order)
         return parts - form(sympy.log(m)) if order == 1 else parts

@@ -23,10 +23,9 @@ def _absolute(form: "NormalForm", argument: Expr) -> RationalFunction | None:
     if form.facts.is_real(argument) and len((signs := form.facts.signs(argument)) - {0}) == 1:
         return x if 1 in signs else -x
     if not form.signs(x) <= REAL:
-        if form.facts.is_real(argument):
-            form.questions.append((argument >= 0, argument < 0))
-            return None
         return _modulus(form, argument, x)
+    if form.angles(x):
+        return _absolute_of_factor(form, x)
     constant, factors = x.factors()
     value = form.field.constant(abs(constant))
     for polynomial, count in factors:
@@ -41,7 +40,7 @@ def _absolute_of_factor(form: "NormalForm", factor: RationalFunction) -> Rationa
     if (signs := form.signs(factor)) <= NONNEGATIVE or signs <= NONPOSITIVE:
         return -factor if -1 in signs else factor
     form.ask(factor, ">=", "<")
-    return form.root(sympy.Abs(factor.expr(), evaluate=False), 2, factor**2)
+    return form.root(sympy.Abs(form.expr(factor), evaluate=False), 2, factor**2)
 
 
 def _modulus(form: "NormalForm", z: Expr, value: RationalFunction) -> RationalFunction | None:
@@ -52,7 +51,7 @@ def _modulus(form: "NormalForm", z: Expr, value: RationalFunction) -> RationalFu
         return None
     square = form.reduced(value * form(conjugate))
     if form.signs(square) <= NONNEGATIVE:
-        return form(sympy.sqrt(square.expr()))
+        return form(sympy.sqrt(form.expr(square)))
     return form.root(sympy.Abs(value.expr(), evaluate=False), 2, square)
 
 
@@ -109,7 +108,7 @@ def _extreme(form: "NormalForm", arguments: tuple[Expr, ...], side: int) -> Rati
     if form.readable or len(values) > 2:
         return None
     return reduce(
-        lambda a, b: (a + b + side * form(sympy.Abs((a - b).expr(), evaluate=False))) / 2, values
+        lambda a, b: (a + b + side * form(sympy.Abs(form.expr(a - b), evaluate=False))) / 2, values
     )
 
 
@@ -137,7 +136,7 @@ def undecided_comparisons(
 
 def _floor(form: "NormalForm", argument: Expr) -> RationalFunction | None:
     x = form.argument(argument)
-    if not form.signs(x) <= REAL:
+    if not form.signs(x) <= REAL or form.angles(x):
         return None
     if form.is_integer(x):
         return x

@@ -4,11 +4,12 @@ from math import lcm
 from typing import TYPE_CHECKING
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpz
-from sympy import Expr
+from flint import fmpq, fmpq_mpoly
+from sympy import Expr, I, S, sqrt
 
 from derive.proof import budget
-from derive.proof.normal.terms import offset, terms
+from derive.proof.assumptions import Assumptions
+from derive.proof.normal.terms import offset, primitive, terms
 from derive.proof.order.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
 from derive.proof.rational import RationalFunction, to_rational
 
@@ -55,25 +56,24 @@ def _split(form: "NormalForm", x: RationalFunction, any_branch: bool = False) ->
 
     That allows any number of non-negative factors, and one other.
     """
-    constant, factors = x.factors()
-    split = [(form.field.constant(prime), count) for prime, count in _primes(abs(constant))]
+    if form.angles(x) and not any_branch:
+        constant, rest = primitive(x)
+        constant, factors = abs(constant), [(rest if constant > 0 else -rest, 1)]
+    else:
+        constant, polynomials = x.factors()
+        factors = [(form.field.fraction(polynomial), count) for polynomial, count in polynomials]
+    split = _primes(form, abs(constant))
     rest, unknown = form.field.constant(1 if constant > 0 else -1), []
-    for polynomial, count in factors:
-        factor = form.field.fraction(polynomial)
+    for factor, count in factors:
         signs = form.signs(factor)
-        if (
-            signs <= NONPOSITIVE
-            or any_branch
-            and not signs <= NONNEGATIVE
-            and _is_like_one_minus(factor)
-        ):
+        if signs <= NONPOSITIVE or (any_branch and -1 in signs and _is_like_one_minus(factor)):
             factor, rest, signs = -factor, rest * (-1) ** (count % 2), NONNEGATIVE
         if signs <= NONNEGATIVE or any_branch:
-            split.append((factor, count))
+            split += [(part, times * count) for part, times in _by_conjugate(form, factor)]
             continue
         unknown.append((factor, count))
         if signs <= REAL and count % 2 == 0:
-            split.append((form(sympy.Abs(factor.expr(), evaluate=False)), count))
+            split.append((form(sympy.Abs(form.expr(factor), evaluate=False)), count))
         else:
             rest *= factor**count
     if unknown and (len(unknown) > 1 or unknown[0][1] != 1 or not form.signs(x) <= NONNEGATIVE):
@@ -81,17 +81,32 @@ def _split(form: "NormalForm", x: RationalFunction, any_branch: bool = False) ->
     return split if rest == 1 else [*split, (rest, 1)]
 
 
+def _by_conjugate(form: "NormalForm", factor: RationalFunction) -> Factors:
+    """A positive number like sqrt(5) - 1, as 4/(sqrt(5) + 1)."""
+    atom, *others = factor.atoms()
+    if others or form.roots.get(atom, (0,))[0] != 2 or form.roots[atom][1].number() is None:
+        return [(factor, 1)]
+    conjugate = factor.substitute(atom, -form.field.generator(atom))
+    conjugate = conjugate if offset(conjugate) > 0 else -conjugate
+    if not (form.signs(factor) == form.signs(conjugate - factor) == POSITIVE):
+        return [(factor, 1)]
+    norm = form.reduced(factor * conjugate).number()
+    return [(factor, 1)] if norm is None else [*_primes(form, norm), (conjugate, -1)]
+
+
 def _is_like_one_minus(factor: RationalFunction) -> bool:
     """Whether a factor reads better negated, as 1 - p does."""
     return offset(factor) < 0 and len(factor.numerator) > 1
 
 
-def _primes(number: fmpq) -> list[tuple[fmpz, int]]:
+def _primes(form: "NormalForm", number: fmpq) -> Factors:
     """The small prime factors, and what is left."""
     if number.height_bits() > 10_000:
         raise budget.TooLarge("A number is too large to factor.")
-    above, below = (part.factor_smooth(20) for part in (number.p, number.q))
-    return [(p, int(e)) for p, e in above] + [(p, -int(e)) for p, e in below]
+    sides = ((number.p, 1), (number.q, -1))
+    return [
+        (form.field.constant(p), side * int(e)) for n, side in sides for p, e in n.factor_smooth(20)
+    ]
 
 
 def _power_of_zero(form: "NormalForm", exponent: RationalFunction) -> RationalFunction:
@@ -114,7 +129,7 @@ def _as_power(
 
 
 def _log_of_factor(form: "NormalForm", factor: RationalFunction) -> RationalFunction:
-    if (expr := factor.expr()) is sympy.E:
+    if (expr := form.expr(factor)) is sympy.E:
         return form.field.constant(1)
     if factor == -1:
         return form(sympy.I) * form(sympy.pi)
@@ -133,6 +148,8 @@ def _power_of_factor(
     if (inner := _as_power(form, base)) and (
         form.signs(inner[1]) <= POSITIVE or 0 not in form.signs(inner[0])
     ):
+        return _power_of_factor(form, inner[0], inner[1] * exponent)
+    if (inner := form.powers.get(base.expr())) and form.is_integer(exponent):
         return _power_of_factor(form, inner[0], inner[1] * exponent)
     if number is not None:
         return _root(form, base, number)
@@ -159,7 +176,7 @@ def _power_of_perhaps_zero(
     shift = offset(exponent).floor()
     least = form.anchor(("least", base, exponent - fmpq(shift)), shift, min)
     form.ask(base, "==", "!=")
-    atom = sympy.Pow(base.expr(), (exponent - fmpq(shift - least)).expr())
+    atom = _power_atom(form, base, exponent - fmpq(shift - least))
     return form.field.generator(atom) * base ** int(shift - least)
 
 
@@ -170,6 +187,8 @@ def _power_by_monomial(
         return _root(form, base, coefficient)
     if base.expr() is sympy.E and (other := _change_of_base(form, monomial)):
         return power(form, other[0], other[1] * coefficient)
+    if _is_better_in_another_base(form, base, monomial):
+        return exponential(form, _log_of_factor(form, base) * monomial * coefficient)
     degree = form.anchor(("degree", base, monomial), int(coefficient.q), lcm)
     atom = _power_atom(form, base, monomial / degree)
     if base == -1 and form.is_integer(monomial):
@@ -178,25 +197,53 @@ def _power_by_monomial(
     return form.field.generator(atom) ** int((coefficient * degree).p)
 
 
+def _is_better_in_another_base(
+    form: "NormalForm", base: RationalFunction, monomial: RationalFunction
+) -> bool:
+    """x^log(y) is y^log(x), and the base that sorts first is kept; x^(y/log(x)) is exp(y)."""
+    logs = [atom for atom in monomial.atoms() if isinstance(atom, sympy.log)]
+    if (
+        not logs
+        or sympy.I in monomial.atoms()
+        or not all(a.is_Symbol or a in logs for a in monomial.atoms())
+    ):
+        return False
+    own = _log_of_factor(form, base).expr()
+    if own in logs:
+        return monomial.degree(own) == 0
+    linear = [atom for atom in logs if monomial.degree(atom) == 1]
+    return isinstance(own, sympy.log) and next(sympy.ordered([own, *linear])) != own
+
+
 def _change_of_base(
     form: "NormalForm", monomial: RationalFunction
 ) -> tuple[RationalFunction, RationalFunction] | None:
-    """exp(y log x) as x^y. A multiple of i pi, i atan x or i asin x is such a logarithm."""
-    unit = form(sympy.I) if sympy.I in monomial.atoms() else None
-    for atom in monomial.atoms():
-        if monomial.degree(atom) != 1:
-            continue
-        rest = monomial / form.field.generator(atom)
-        if isinstance(atom, sympy.log):
-            return form.argument(atom.args[0]), rest
-        if unit is None or monomial.degree(sympy.I) != 1:
-            continue
-        if atom is sympy.pi:
-            return form.field.constant(-1), rest / unit
-        if isinstance(atom, sympy.atan) and form.facts.is_real(x := atom.args[0]):
-            return form.argument((1 + sympy.I * x) / sympy.sqrt(1 + x**2)), rest / unit
-        if isinstance(atom, sympy.asin) and form.facts.is_nonnegative(1 - (x := atom.args[0]) ** 2):
-            return form.argument(sympy.sqrt(1 - x**2) + sympy.I * x), rest / unit
+    """exp(y log x) as x^y, where log x may be disguised as i pi or i atan(t)."""
+    for atom in sympy.ordered(monomial.atoms()):
+        if monomial.degree(atom) == 1 and (found := _as_logarithm(atom, form.facts)):
+            scale, argument = found
+            if scale.is_real or sympy.I in monomial.atoms():
+                rest = monomial / form.field.generator(atom) * form(scale)
+                return form.argument(argument), form.reduced(rest)
+    return None
+
+
+def _as_logarithm(atom: Expr, facts: Assumptions) -> tuple[Expr, Expr] | None:
+    """The c and z for which the atom is c log z."""
+    if atom is sympy.pi:
+        return -I, -S.One
+    if isinstance(atom, sympy.log):
+        return S.One, atom.args[0]
+    if not (atom.is_Function and facts.is_real(x := atom.args[0])):
+        return None
+    if isinstance(atom, sympy.atan):
+        return -I, (1 + I * x) / sqrt(1 + x**2)
+    if isinstance(atom, sympy.asin) and facts.is_nonnegative(1 - x**2):
+        return -2 * I, (sqrt(1 + x) * (1 + I) + sqrt(1 - x) * (1 - I)) / 2
+    if isinstance(atom, sympy.asin):
+        return -I, sqrt(1 - x**2) + I * x
+    if isinstance(atom, sympy.LambertW) and len(atom.args) == 1 and facts.is_positive(x):
+        return S.One, x / atom
     return None
 
 
@@ -218,7 +265,7 @@ def _root(form: "NormalForm", base: RationalFunction, exponent: fmpq) -> Rationa
 
 
 def _power_atom(form: "NormalForm", base: RationalFunction, exponent: RationalFunction) -> Expr:
-    under, above = base.expr(), exponent.expr()
+    under, above = form.expr(base), exponent.expr()
     atom = sympy.exp(above) if under is sympy.E else sympy.Pow(under, above)
     if not (atom.is_Pow or isinstance(atom, sympy.exp)):
         atom = sympy.Pow(under, above, evaluate=False)

@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, S, pi
 from sympy.core.function import AppliedUndef
 
-from derive.proof.binders import RANGED, peel
+from derive.proof.binders import RANGED, peel, variables_of
 from derive.proof.order.conditions import (
     ANYTHING,
     UNEQUAL,
@@ -70,6 +70,15 @@ def reciprocal_gamma_argument(expr: Expr) -> Expr | None:
     return x if expr.exp.is_Integer and expr.exp < 0 else None
 
 
+def vanishes_with(atom: Expr) -> Expr | None:
+    """An expression at whose zeros the atom is zero too."""
+    if isinstance(atom, (*_ODD_AND_RISING, sympy.sin, sympy.tan, sympy.asin, sympy.Abs)):
+        return atom.args[0]
+    if atom.is_Pow and atom.exp.is_positive:
+        return atom.base
+    return atom.args[0] - 1 if isinstance(atom, sympy.log) else None
+
+
 def own_signs(atom: Expr, order: "Order") -> Possible:
     """The signs that an atom can have, given those of its arguments."""
     if atom.is_Symbol or isinstance(atom, sympy.Indexed):
@@ -88,7 +97,9 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
     if isinstance(atom, RANGED):
         return _ranged_signs(atom, order)
     if isinstance(atom, sympy.Derivative):
-        return REAL if order.plain_facts.without(*atom.variables).is_real(atom.expr) else ANYTHING
+        return (
+            REAL if order.plain_facts.without(*variables_of(atom)).is_real(atom.expr) else ANYTHING
+        )
     if (x := reciprocal_gamma_argument(atom)) is not None:
         return NONNEGATIVE if order.facts.is_integer(x) else REAL if order.is_real(x) else ANYTHING
     if atom.is_Pow:
@@ -144,6 +155,8 @@ def _function_signs(atom: Expr, order: "Order") -> Possible:
         return ANYTHING if 0 in order.signs(x - 1) else UNEQUAL
     if name in ("asin", "atanh", "acos") and order.is_nonnegative(1 - x**2):
         return order.signs(1 - x if name == "acos" else x)
+    if name == "LambertW" and len(atom.args) == 1 and order.is_nonnegative(x):
+        return order.signs(x)
     if name == "acosh" and order.is_nonnegative(x - 1):
         return order.signs(x - 1)
     if name in ("sin", "cos") and (signs := _wave_signs(x if name == "sin" else x + pi / 2, order)):

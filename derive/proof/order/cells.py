@@ -8,52 +8,52 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 from math import prod
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from derive.proof import budget
+from derive.proof.budget import Work
 from derive.proof.rational import coefficients, constant_term, factorise, variables
 
-MAX_PROJECTED = 40
-MAX_RESULTANT_COST = 40_000
-MAX_SAMPLES = 3000
 
-
-def common_positive_point(polynomials: list[fmpq_mpoly]) -> dict[int, fmpq] | None:
+def common_positive_point(
+    polynomials: list[fmpq_mpoly], work: Work | None = None
+) -> dict[int, fmpq] | None:
     """Values of the variables that matter, or None if there is no such point."""
-    levels = _project(polynomials)
-    stack = [(0, polynomials, dict[int, fmpq]())]
-    for _ in range(MAX_SAMPLES):
-        if not stack:
-            return None
-        budget.check()
-        depth, pending, point = stack.pop()
+    work = work or Work(200_000, "The region has too many cells.")
+    levels = _project(polynomials, work)
+
+    def lift(pending: list[fmpq_mpoly], point: dict[int, fmpq]) -> dict[int, fmpq] | None:
         if any(p.is_constant() and constant_term(p) <= 0 for p in pending):
-            continue
-        pending = [p for p in pending if not p.is_constant()]
-        if not pending:
+            return None
+        if not (pending := [p for p in pending if not p.is_constant()]):
             return point
-        index, walls = levels[depth]
-        for value in _between_roots([_univariate(wall.subs(point), index) for wall in walls]):
-            stack.append(
-                (depth + 1, [p.subs({index: value}) for p in pending], point | {index: value})
-            )
-    raise budget.TooLarge("The region has too many cells.")
+        index, walls = levels[len(point)]
+        work.spend(len(walls) + len(pending))
+        product = prod((_univariate(w.subs(point), index) for w in walls), start=fmpq_poly([1]))
+        for value in _between_roots(product, work):
+            found = lift([p.subs({index: value}) for p in pending], point | {index: value})
+            if found is not None:
+                return found
+        return None
+
+    return lift(polynomials, {})
 
 
-def resultant(a: fmpq_mpoly, b: fmpq_mpoly, index: int) -> fmpq_mpoly:
-    """A polynomial without the variable that vanishes wherever both do, within the size budget."""
-    budget.check()
-    others = len({*variables(a), *variables(b)}) - 1
-    if (a.total_degree() * b.total_degree()) ** max(others, 1) > MAX_RESULTANT_COST:
-        raise budget.TooLarge("A resultant is too large.")
+def resultant(a: fmpq_mpoly, b: fmpq_mpoly, index: int, work: Work) -> fmpq_mpoly:
+    """A polynomial without the variable that vanishes wherever both do."""
+    m, n = int(a.degrees()[index]), int(b.degrees()[index])
+    degrees = [int(n * i + m * j) for i, j in zip(a.degrees(), b.degrees())]
+    dense = prod(degree + 1 for v, degree in enumerate(degrees) if v != index)
+    sparse = len(a) ** min(n, 20) * len(b) ** min(m, 20)
+    work.spend(2 + min(dense, sparse) * (m + n) // 40)
     return a.resultant(b, index)
 
 
-def _project(polynomials: list[fmpq_mpoly]) -> list[tuple[int, list[fmpq_mpoly]]]:
+def _project(polynomials: list[fmpq_mpoly], work: Work) -> list[tuple[int, list[fmpq_mpoly]]]:
     """Each variable with the polynomials whose roots bound its cells, the base first."""
     levels = []
     unused = {index for polynomial in polynomials for index in variables(polynomial)}
     while unused:
+        work.spend(sum(1 + len(polynomial) // 2 for polynomial in polynomials))
         factors = list({str(f): f for p in polynomials for f, _ in factorise(p)[1]}.values())
         index = min(unused, key=lambda i: sorted((f.degrees()[i] for f in factors), reverse=True))
         unused.remove(index)
@@ -61,11 +61,9 @@ def _project(polynomials: list[fmpq_mpoly]) -> list[tuple[int, list[fmpq_mpoly]]
         polynomials = [f for f in factors if not f.degrees()[index]]
         levels.append((index, walls))
         if unused:
-            if len(walls) > MAX_PROJECTED:
-                raise budget.TooLarge("The region has too many boundaries.")
             polynomials += [coefficients(wall, index)[-1] for wall in walls]
-            polynomials += [resultant(wall, wall.derivative(index), index) for wall in walls]
-            polynomials += [resultant(a, b, index) for a, b in combinations(walls, 2)]
+            polynomials += [resultant(wall, wall.derivative(index), index, work) for wall in walls]
+            polynomials += [resultant(a, b, index, work) for a, b in combinations(walls, 2)]
     return levels[::-1]
 
 
@@ -73,28 +71,32 @@ def _univariate(polynomial: fmpq_mpoly, index: int) -> fmpq_poly:
     return fmpq_poly([constant_term(part) for part in coefficients(polynomial, index)])
 
 
-def _between_roots(polynomials: list[fmpq_poly]) -> Iterator[fmpq]:
-    """One rational number in each interval that the real roots leave."""
-    product = prod(polynomials, start=fmpq_poly([1]))
-    if product.degree() > 300:
-        raise budget.TooLarge("A polynomial has too many roots to isolate.")
-    # The roots of one squarefree polynomial come in disjoint balls, the real ones exactly real.
-    squarefree = product / product.gcd(product.derivative())
-    roots = [root.real for root, _ in squarefree.complex_roots() if root.imag.is_zero()]
-    balls = sorted(map(ends, roots))
-    if not balls:
-        yield fmpq(0)
-        return
-    yield fmpq(balls[0][0].floor() - 1)
-    for (_, low), (high, _) in pairwise(balls):
-        if low >= high:
-            raise budget.TooLarge("Two roots are too close to separate.")
-        scale = (2 / (high - low)).ceil()
-        yield fmpq((low * scale).floor() + 1, scale)
-    yield fmpq(balls[-1][1].ceil() + 1)
+def _between_roots(polynomial: fmpq_poly, work: Work) -> Iterator[fmpq]:
+    """One rational number in each interval that the real roots leave, by bisection."""
+    squarefree = polynomial / polynomial.gcd(polynomial.derivative())
+    reach = _root_bound(squarefree)
+    yield -reach
+    intervals = [(-reach, reach)]
+    while intervals:
+        low, high = intervals.pop()
+        work.spend(1 + squarefree.degree() ** 2 // 200)
+        if (count := _sign_changes(squarefree, low, high)) == 1:
+            yield high
+        elif count:
+            middle = (low + high) / 2
+            while squarefree(middle) == 0:
+                middle = (middle + high) / 2
+            intervals += [(middle, high), (low, middle)]
 
 
-def ends(ball: arb) -> tuple[fmpq, fmpq]:
-    """The ends of a ball, exactly."""
-    middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
-    return middle - radius, middle + radius
+def _root_bound(polynomial: fmpq_poly) -> fmpq:
+    """A power of two that exceeds every root in size (Fujiwara's bound)."""
+    top, *rest = (abs(c).bit_length() for c in reversed(polynomial.numer().coeffs()))
+    return fmpq(2) ** (2 + max([0, *((bits - top + 1) // i for i, bits in enumerate(rest, 1))]))
+
+
+def _sign_changes(polynomial: fmpq_poly, low: fmpq, high: fmpq) -> int:
+    """Descartes' bound on the number of roots in an open interval. It is exact if 0 or 1."""
+    on_unit_interval = polynomial(fmpq_poly([low, high - low])).numer()
+    on_half_line = fmpq_poly(on_unit_interval.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
+    return sum(a != b for a, b in pairwise(c > 0 for c in on_half_line.coeffs() if c != 0))

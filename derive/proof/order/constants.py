@@ -1,12 +1,11 @@
 """Rigorous enclosures of constants."""
 
 import sympy
-from flint import acb, fmpq
+from flint import acb, arb, fmpq
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from derive.proof.binders import BINDERS
-from derive.proof.order.cells import ends
 from numeric.errors import NumericError
 
 MAX_MAGNITUDE_BITS = 20_000
@@ -28,8 +27,14 @@ def enclose(constant: Expr, digits: int = 17) -> acb | None:
     return value.ball if value.status == "number" and value.rigorous else None
 
 
+def ends(ball: arb) -> tuple[fmpq, fmpq]:
+    """The ends of a ball, exactly."""
+    middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
+    return middle - radius, middle + radius
+
+
 def interval(constant: Expr) -> tuple[fmpq, fmpq] | None:
-    """Short rational bounds on a real constant."""
+    """Short rational bounds, never attained, on a real constant."""
     if constant is sympy.pi:
         return fmpq(103993, 33102), fmpq(104348, 33215)
     ball = enclose(constant)
@@ -40,4 +45,4 @@ def interval(constant: Expr) -> tuple[fmpq, fmpq] | None:
         return None
     low, high = ends(ball.real)
     scale = fmpq(2) ** (40 - size)
-    return (low * scale).floor() / scale, (high * scale).ceil() / scale
+    return ((low * scale).ceil() - 1) / scale, ((high * scale).floor() + 1) / scale

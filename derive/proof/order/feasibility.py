@@ -16,7 +16,7 @@ REAL = NONZERO | ZERO
 
 Choice = Sequence[Sequence[Constraint]]  # at least one of these conjunctions holds
 
-MAX_BRANCHES = 400
+MAX_WORK = 5000
 
 
 def is_impossible(
@@ -36,13 +36,10 @@ def times(signs: Signs, sign: int) -> Signs:
 class _Search:
     def __init__(self, integers: Collection[int]) -> None:
         self.integers = integers
-        self.branches = 0
+        self.work = budget.Work(MAX_WORK, "There are too many cases of signs.")
 
     def refutes(self, constraints: list[Constraint], choices: Sequence[Choice] = ()) -> bool:
-        budget.check()
-        self.branches += 1
-        if self.branches > MAX_BRANCHES:
-            raise budget.TooLarge("There are too many cases of signs.")
+        self.work.spend(sum(2 + len(polynomial) // 2 for polynomial, _ in constraints))
         merged = _merged(constraints)
         if merged is None or linear.is_infeasible(merged, self.integers):
             return True
@@ -77,7 +74,7 @@ class _Search:
             return all(self.refutes([*constraints, (polynomial, s)]) for s in (signs - ZERO, ZERO))
         region = [p if 1 in signs else -p for p, signs in constraints if len(signs - ZERO) == 1]
         if not equations:
-            return cells.common_positive_point(region) is None
+            return cells.common_positive_point(region, self.work) is None
         return self._refutes_zero(
             min(equations, key=lambda p: len(variables(p))), region, constraints
         )
@@ -90,13 +87,16 @@ class _Search:
         others = [
             p for p, s in constraints if s == ZERO and p is not equation and p.degrees()[index]
         ]
-        if all(cells.common_positive_point([*region, equation * s]) is not None for s in (1, -1)):
+        if all(
+            cells.common_positive_point([*region, equation * s], self.work) is not None
+            for s in (1, -1)
+        ):
             if not others:
                 return False
             partner = others[0]
         else:
             partner = equation.derivative(index)
-        eliminated = cells.resultant(equation, partner, index)
+        eliminated = cells.resultant(equation, partner, index, self.work)
         extended = _merged([*constraints, (partner, ZERO), (eliminated, ZERO)])
         return extended is None or len(extended) > len(constraints) and self.refutes(extended)
 

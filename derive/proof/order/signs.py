@@ -87,7 +87,10 @@ class Order:
                     value = self.read(part.base if part.is_Pow and part.exp.is_positive else part)
                     if not value:
                         self._stated.append([])
-                    self._nonzero += [factor for factor, _ in factorise(value.numerator)[1]]
+                    for factor, _ in factorise(value.numerator)[1]:
+                        self._nonzero.append(factor)
+                        if (inner := atoms.vanishes_with(self.field.expr(factor))) is not None:
+                            self._learn_nonzero(Signed(inner, signed.signs))
 
     def _sided(self, factor: fmpq_mpoly) -> frozenset[int]:
         known = [c for choice in self._stated if len(choice) == 1 for c in choice[0]]
@@ -188,6 +191,10 @@ class Order:
             signs = self._feasible(factor, REAL) if self._is_real(factor) else self._complex(factor)
             if any(self.field.lift(known) == self.field.lift(factor) for known in self._nonzero):
                 signs -= ZERO
+            if 0 in signs and any(
+                d.covers(self.field.expr(factor), self.facts) for d in self.facts.divisors
+            ):
+                signs -= ZERO
             if len(signs) > 1 and len(factor) == 2:
                 signs &= self._by_logarithms(factor)
             self._factor_signs[key] = signs
@@ -273,7 +280,7 @@ class Order:
                 and (ends := constants.interval(atom))
             ):
                 low, high = map(to_rational, ends)
-                statements = [[[Signed(atom - low, NONNEGATIVE), Signed(high - atom, NONNEGATIVE)]]]
+                statements = [[[Signed(atom - low, POSITIVE), Signed(high - atom, POSITIVE)]]]
             self._bounds[index] = [c for statement in statements for c in self._choices(statement)]
         return self._bounds[index]
 
