@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.steps import Proof, Step
 from sympy import Add, Dummy, Eq, Expr, Function, Sum, Symbol
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.steps import Proof, Step
 from derive.proof.sums.lattice import Form, Region, order
 from derive.proof.sums.poles import poles
 from derive.proof.sums.reading import Reader, region_of
@@ -51,7 +51,7 @@ def without_floors(expr: Expr, facts: Assumptions) -> tuple[Expr, Assumptions, d
     for call in sorted(expr.atoms(sympy.floor, sympy.ceiling, sympy.Mod), key=order):
         sign = -1 if isinstance(call, sympy.ceiling) else 1
         x = call.args[0] / call.args[1] if isinstance(call, sympy.Mod) else sign * call.args[0]
-        if Form.of(x).variables <= facts.integers & expr.free_symbols and not _is_bound(x, expr):
+        if not _is_bound(x, expr) and facts.is_real(x):
             m = Dummy("floor")
             floors[m] = floor(x) if isinstance(call, sympy.Mod) else sign * call
             value = call.args[0] - call.args[1] * m if isinstance(call, sympy.Mod) else sign * m

@@ -1,9 +1,5 @@
 """Evaluating one sum or product: the methods, in the order in which they are tried."""
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, opened
-from derive.proof.rational import factor_list
-from derive.proof.steps import Evaluation, Step
 from sympy import (
     Add,
     Eq,
@@ -24,8 +20,14 @@ from sympy import (
 from sympy.core.function import AppliedUndef
 
 from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, opened
+from derive.proof.rational import factor_list
+from derive.proof.steps import Evaluation, Step
+from derive.proof.sums.classical import sum_classical, unfolded
+from derive.proof.sums.double import interchanged
 from derive.proof.sums.hypergeometric import sum_hypergeometric
-from derive.proof.sums.linearity import canonical, interchanged
+from derive.proof.sums.linearity import canonical
 from derive.proof.sums.partial_fractions import sum_fractions
 from derive.proof.sums.pieces import cut_into_pieces
 from derive.proof.sums.products import by_factors
@@ -161,6 +163,15 @@ def _by_linearity(binder: Sum, facts: Assumptions) -> Evaluation | None:
     return _rewritten("linearity", binder, found and found[0])
 
 
+def _by_definition(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, high = opened(binder)
+    value = total(unfolded(body, facts.inside(binder)).value, k, low, high)
+    closed = kernel.evaluate(value, facts) if value != binder else None
+    if closed is None or closed.value.has(Sum):
+        return None
+    return _rewritten("write the function as a sum", binder, value)
+
+
 def _by_interchange(binder: Sum, facts: Assumptions) -> Evaluation | None:
     return _rewritten("change the order of summation", binder, interchanged(binder, facts))
 
@@ -171,6 +182,8 @@ _FINITE = (
     _of_fractions,
     _of_hypergeometric,
     lambda binder, _: _written_out(binder, LONGEST),
+    sum_classical,
+    _by_definition,
     _of_logarithm,
     _by_linearity,
     _by_interchange,

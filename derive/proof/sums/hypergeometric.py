@@ -1,206 +1,110 @@
 """Closed forms of finite hypergeometric sums: guessed for large values, then proved."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
-from math import ceil
-from typing import TypeVar
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import RationalFunction
-from derive.proof.steps import Evaluation, Step
-from flint import fmpq
-from sympy import Dummy, Eq, Expr, Ne, Sum
+from sympy import Dummy, Eq, Expr, Ne, Piecewise, Sum
 
 from derive.proof import kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import substitute
+from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.certificates import integer_choices, prove_by_certificate, without_floors
-from derive.proof.sums.lattice import MOST_SPLITS, Form, Region, Split, order, variable
-from derive.proof.sums.poles import poles
-from derive.proof.sums.reading import Reader, region_of
-from derive.proof.sums.recurrences import Argument, Recurrence, applied, find_recurrence
-from derive.proof.sums.terms import GOLDEN, INDEX, Algebra, Gamma, Term, Unsuitable
+from derive.proof.sums.fibonacci import without_golden_ratio
+from derive.proof.sums.lattice import Form, order
+from derive.proof.sums.reading import region_of
+from derive.proof.sums.recurrences import solved
+from derive.proof.sums.solving import Search
+from derive.proof.sums.terms import GOLDEN, Unsuitable
 from derive.proof.sums.writing import Writer, doubtful_divisors
-from derive.proof.sums.zeilberger import gosper_form, with_ratio
-
-T = TypeVar("T")
 
 
 def sum_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """The closed form of a sum that telescopes or has a recurrence of first order."""
-    unrounded, facts, floors = without_floors(binder, facts)
-    freed, originals = _with_free_bases(unrounded)
-    for integers in integer_choices(freed, facts):
-        with suppress(Unsuitable):
-            value, edges = _guess(freed, facts, integers)
-            restored = value.xreplace(originals)
-            for special in dict.fromkeys([(), edges]):
-                nonzero = (*doubtful_divisors(restored, facts), *special)
-                narrower = facts.assuming(*(Ne(x, 0) for x in nonzero))
-                tied = narrower.assuming(*(Eq(*pair) for pair in originals.items()))
-                if not kernel.is_defined(value, tied) or narrower.is_contradictory():
-                    continue
-                walls = [x > 0 for x in nonzero if facts.is_nonnegative(x)]
-                if proof := prove_by_certificate(freed - value, narrower.assuming(*walls)):
-                    restored, *rest = (x.xreplace(floors) for x in (restored, *nonzero))
-                    steps = (Step("claim", binder, restored), *proof.steps)
-                    return Evaluation(restored, steps, tuple(rest))
+    unrounded, known, floors = without_floors(binder, facts)
+    for general, originals, tied in _generalisations(unrounded, known):
+        for integers in integer_choices(general, tied):
+            with suppress(Unsuitable):
+                if found := _proved(general, *_guess(general, tied, integers), tied):
+                    value, *nonzero = (
+                        x.xreplace(originals).xreplace(floors)
+                        for x in (found.value, *found.nonzero)
+                    )
+                    steps = (Step("the closed form to be shown", binder, value), *found.steps)
+                    return _with_edges(binder, Evaluation(value, steps, tuple(nonzero)), facts)
     return None
 
 
-def _with_free_bases(binder: Sum) -> tuple[Sum, dict[Expr, Expr]]:
-    """In (1 - 1/n)^k the n is a parameter like any other, though it is also a limit."""
+def _generalisations(
+    binder: Sum, facts: Assumptions
+) -> Iterator[tuple[Sum, dict[Expr, Expr], Assumptions]]:
+    """The sum with new symbols where that helps, what they stand for, and the facts about them."""
     index, low, high = binder.limits[0]
-    copies = {n: Dummy(n.name) for n in sorted(low.free_symbols | high.free_symbols, key=order)}
-    powers = {
-        power: power.base.xreplace(copies) ** power.exp
-        for power in binder.function.atoms(sympy.Pow)
-        if not power.exp.is_Number and not power.base.has(index)
-    }
-    freed = Sum(binder.function.xreplace(powers), *binder.limits)
-    return freed, {copy: n for n, copy in copies.items() if freed.has(copy)}
+    powers = [p for p in binder.atoms(sympy.Pow) if not (p.exp.is_Number or p.base.has(index))]
+    shared = (
+        sympy.Tuple(low, high).free_symbols & sympy.Tuple(*(p.base for p in powers)).free_symbols
+    )
+    copies = {n: Dummy(n.name) for n in sorted(shared, key=order)}
+    originals = {copy: n for n, copy in copies.items()}
+    tied = facts.assuming(*(Eq(*pair) for pair in originals.items()), integers=originals)
+    if low.is_Integer and high.is_Integer and low < high:
+        # A recurrence in the limit needs a symbol there, and wherever else the number stands.
+        n = Dummy("n")
+        general = Sum(binder.function.xreplace({high: n}), (index, low, n))
+        yield general, {n: high}, facts.assuming(n >= low, integers=[n])
+    elif not copies:
+        yield binder, {}, facts
+    else:
+        # In (1 - 1/n)^k the n is a parameter like any other, though it is also a limit.
+        freed = {power: power.base.xreplace(copies) ** power.exp for power in powers}
+        yield Sum(binder.function.xreplace(freed), (index, low, high)), originals, tied
+        yield Sum(binder.function, binder.limits[0].xreplace(copies)), originals, tied
 
 
 def _guess(binder: Sum, facts: Assumptions, integers: set[Expr]) -> tuple[Expr, tuple[Expr, ...]]:
     """A likely closed form, and what is zero at the edges where it may be wrong."""
-
-    def read(region: Region) -> tuple[Reader, Algebra, list[Term]]:
-        reader = Reader(facts, region, integers)
-        algebra, (terms,) = reader.terms(binder)
-        return reader, algebra, terms
-
-    whole = region_of(facts)
-    reader, algebra, terms = _inside(whole, read)
-    if GOLDEN in algebra.field.atoms:
-        raise Unsuitable
-    search = _Search(algebra, reader)
-    closed = search.closed(terms, reader.region.projected(integers))
-    value = Writer(algebra, reader, binder.variables[0])(closed)
+    search = Search(binder, facts, integers)
+    closed = search.closed(search.terms, search.region)
+    write = Writer(search.algebra, search.reader, binder.variables[0])
+    value = (
+        without_golden_ratio(closed, write)
+        if GOLDEN in search.algebra.field.atoms
+        else write(closed)
+    )
     if any(facts.is_nonnegative(-call.args[0]) for call in value.atoms(sympy.factorial)):
         raise Unsuitable  # a term that is there for generic parameters only
-    planes = (*search.edges, *(wall + 1 for wall in reader.region.walls - whole.walls))
-    edges = {plane.expr() for plane in planes if whole.meets(plane)}
-    if value.has(Sum):
-        value = kernel.evaluate(value, facts).value
+    value = kernel.evaluate(value, facts).value
     if value.has(Sum):
         raise Unsuitable
+    edges = {plane.expr() for plane in search.edges if region_of(facts).meets(plane)}
     return value, tuple(sorted(edges, key=order))
 
 
-def _inside(region: Region, argument: Callable[[Region], T]) -> T:
-    """The argument's result on the larger side of each split that it asks for."""
-    for _ in range(MOST_SPLITS):
-        try:
-            return argument(region)
-        except Split as split:
-            low, high = region.bounds(split.form)
-            region = region.where(split.form if high >= -low else -split.form - 1)
-    raise Unsuitable
+def _proved(
+    binder: Sum, value: Expr, edges: tuple[Expr, ...], facts: Assumptions
+) -> Evaluation | None:
+    for excluded in dict.fromkeys([(), edges]):
+        nonzero = tuple(dict.fromkeys((*doubtful_divisors(value, facts), *excluded)))
+        narrower = facts.assuming(
+            *(x > 0 if facts.is_nonnegative(x) else Ne(x, 0) for x in nonzero)
+        )
+        usable = kernel.is_defined(value, narrower) and not narrower.is_contradictory()
+        if usable and (proof := prove_by_certificate(binder - value, narrower)):
+            return Evaluation(value, proof.steps, nonzero)
+    return None
 
 
-class _Search:
-    """Solves recurrences formally. Nothing that it finds is trusted."""
-
-    def __init__(self, algebra: Algebra, reader: Reader) -> None:
-        self.algebra, self.facts = algebra, reader.facts
-        self.edges: list[Form] = []
-
-    def closed(self, terms: list[Term], region: Region, depth: int = 3) -> list[Term]:
-        """The terms with every sum replaced, but for sums of rational functions."""
-        result = []
-        for term in self._reduced(terms, region):
-            hard = term.span and not term.is_rational
-            result += self._solved(term, region, depth) if hard else [term]
-        return self.algebra.collect(result)
-
-    def _reduced(self, terms: list[Term], region: Region) -> list[Term]:
-        def reduce(part: Region) -> list[Term]:
-            for plane in (plane for term in terms for plane in poles(self.algebra, term, part)):
-                if not plane.slope(INDEX):
-                    part.separates(plane)
-            reduced = Argument(self.algebra).reduced(terms, part)
-            self.edges += [wall + 1 for wall in part.walls - region.walls]
-            return reduced
-
-        return _inside(region, reduce)
-
-    def _solved(self, term: Term, region: Region, depth: int) -> list[Term]:
-        """S(n) = h(n) * (S(m)/h(m) + the sum over m <= j < n of rest(j)/h(j + 1))."""
-        algebra = self.algebra
-        found = find_recurrence(algebra, term, region, highest_order=1) if depth else None
-        if found is None:
-            raise Unsuitable
-        n, (a0, a1) = found.n, map(algebra.field.fraction, found.coefficients)
-        step, domain = applied(algebra, found, [term], region)
-        rest = self._reduced(step, domain)
-        if any(other.span and other.kernel == term.kernel for other in rest):
-            raise Unsuitable
-        start = self._start(found, region)
-        first = self.closed(algebra.at([term], n, start), region.at(n, start), depth)
-        rest = [other.times(1 / a1) for other in self.closed(rest, domain, depth - 1)]
-        if not a0:
-            return algebra.shifted(rest, n, -1)
-        h = self._homogeneous(-a0 / a1, n)
-        if any(other.span for other in rest) or len(h_start := algebra.at([h], n, start)) != 1:
-            raise Unsuitable
-        rest = algebra.multiplied(rest, algebra.shifted([h], n)[0], -1)
-        span = start, variable(n) - 1
-        sums = [other.over(span) for other in algebra.at(rest, n, variable(INDEX))]
-        total = self.closed(sums, region.where(span[1] - start + 1), depth=0)
-        return algebra.multiplied(algebra.multiplied(first, h_start[0], -1) + total, h)
-
-    def _start(self, found: Recurrence, region: Region) -> Form:
-        """The value of n from which the recurrence never divides by zero."""
-        n = found.n
-        planes = [plane for plane in found.starts if abs(plane.slope(n)) == 1]
-        starts = [variable(n) - plane * plane.slope(n) for plane in planes]
-        for start in starts:
-            if all(region.implies(start - other) for other in starts):
-                self.edges += [variable(n) - other for other in starts if other != start]
-                return start
-        raise Unsuitable
-
-    def _homogeneous(self, ratio: RationalFunction, n: Expr) -> Term:
-        """A term h with h(n + 1)/h(n) equal to the ratio."""
-        algebra = self.algebra
-        form = gosper_form(algebra, ratio, n)
-        z, gammas = form.z, Counter[Form]()
-        for factors, sign in (form.upper, 1), (form.lower, -1):
-            for x in (Form.of(factor.expr()) for factor in factors if factor.degree(n) == 1):
-                if self._is_falling(x, n):
-                    x, sign_of_x, z = -x + 1, -sign, -z
-                else:
-                    sign_of_x = sign
-                gammas[x - ceil(x.constant) + 1] += sign_of_x
-        z *= _multiplication_formula(gammas, n)
-        factors = [*((Gamma(x), power) for x, power in gammas.items()), *algebra.powers(z, n)]
-        h = with_ratio(algebra, algebra.product(algebra.one, factors)[0], ratio, n)
-        if h is None:
-            raise Unsuitable
-        return h
-
-    def _is_falling(self, x: Form, n: Expr) -> bool:
-        """Whether a factor is better seen as a - n than as n - a."""
-        others = [slope for symbol, slope in x.slopes if symbol != n]
-        if not others or max(others) > 0:
-            return False
-        gap = (x - x.constant).expr()
-        if x.variables <= self.algebra.integers:
-            return self.facts.is_nonnegative(-gap)
-        return not self.facts.is_nonnegative(gap)
-
-
-def _multiplication_formula(gammas: Counter[Form], n: Expr) -> fmpq:
-    """Trades gamma(u + 1/m)...gamma(u + (m - 1)/m) for (mu)!/u!; gives the change in the ratio."""
-    scale = fmpq(1)
-    for m in 4, 3, 2:
-        for x in list(gammas):
-            u = x - Fraction(1, m)
-            counts = [gammas[u + Fraction(j, m)] for j in range(1, m)]
-            if not u.constant and u.is_integral and min(counts) * max(counts) > 0:
-                count = min(counts, key=abs)
-                gammas.subtract({u + Fraction(j, m): count for j in range(1, m)})
-                gammas.update({u * m + 1: count, u + 1: -count})
-                scale /= fmpq(m) ** int(m * u.slope(n) * count)
-    return scale
+def _with_edges(binder: Sum, found: Evaluation, facts: Assumptions) -> Evaluation | None:
+    """Exceptions at whole numbers, such as n = 0, as cases of their own."""
+    if 0 in found.nonzero:
+        return None
+    cases, nonzero = [], []
+    for x in (x for x in found.nonzero if not facts.is_nonzero(x)):
+        plane = Form.of(x)
+        if plane.is_integral and plane.variables <= facts.integers:
+            n, value = solved(plane)
+            cases.append((substitute(binder, {n: value.expr()}), Eq(n, value.expr())))
+        else:
+            nonzero.append(x)
+    return Evaluation(Piecewise(*cases, (found.value, True)), found.steps, tuple(nonzero))

@@ -1,16 +1,23 @@
-"""Induction on an upper limit, for sums and products of any terms that the kernel can compare."""
+"""Induction in which the kernel takes the step, so that it may involve any function."""
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import opened, substitute
-from derive.proof.rational import Field
-from derive.proof.steps import Proof, Step
+from contextlib import suppress
+
 from sympy import Add, Dummy, Eq, Expr, Mul, Sum, Symbol
 
 from derive import notation
 from derive.proof import kernel
-from derive.proof.sums.lattice import order
-from derive.proof.sums.ranges import exposed, one_by_one
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import opened, substitute
+from derive.proof.rational import Field
+from derive.proof.steps import Proof, Step
+from derive.proof.sums.certificates import integer_choices, prove_by_certificate
+from derive.proof.sums.lattice import Form, order
+from derive.proof.sums.ranges import exposed, one_by_one, runs_forward
 from derive.proof.sums.reading import region_of
+from derive.proof.sums.recurrences import applied, find_recurrence
+from derive.proof.sums.solving import Search
+from derive.proof.sums.terms import Unsuitable
+from derive.proof.sums.writing import Writer
 
 LARGEST_STRIDE = 4
 
@@ -20,20 +27,29 @@ def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     binders = exposed(difference)
     unused = {x for relation in facts.relations for x in relation.free_symbols}
     fewer = facts.without(*(unused - difference.free_symbols))
-    facts = fewer if fewer.relations != facts.relations and kernel.is_defined(difference, fewer) else facts
+    facts = (
+        fewer
+        if fewer.relations != facts.relations and kernel.is_defined(difference, fewer)
+        else facts
+    )
     for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=order):
         moving = [binder for binder in binders if n in binder.free_symbols]
-        if all(_stride(binder, n) for binder in moving) and (start := _start(n, facts)) is not None:
+        if (
+            all(_strides(binder, n) for binder in moving)
+            and (start := _start(n, facts)) is not None
+        ):
             return _induct(difference, moving, n, start, facts)
     return None
 
 
-def _stride(binder: Expr, n: Symbol) -> int:
-    """How many terms a step of n adds; 0 if it does anything else."""
+def _strides(binder: Expr, n: Symbol) -> tuple[int, int] | None:
+    """How many terms a step of n adds at each end, if that is all it does."""
     body, _, low, high = opened(binder)
-    stride = high.diff(n)
-    simple = n not in body.free_symbols | low.free_symbols and high.is_polynomial(n)
-    return int(stride) if simple and stride in range(1, LARGEST_STRIDE + 1) else 0
+    ends = -Form.of(low), Form.of(high)
+    if n in body.free_symbols or any(x.has(n) for end in ends for x in end.variables - {n}):
+        return None
+    before, after = (end.slope(n) for end in ends)
+    return (int(before), int(after)) if {before, after} <= set(range(LARGEST_STRIDE + 1)) else None
 
 
 def _start(n: Symbol, facts: Assumptions) -> Expr | None:
@@ -50,7 +66,7 @@ def _start(n: Symbol, facts: Assumptions) -> Expr | None:
 def _induct(
     difference: Expr, binders: list[Expr], n: Symbol, start: Expr, facts: Assumptions
 ) -> Proof | None:
-    if not all(facts.is_nonnegative(high - low + 1) for *_, low, high in map(opened, binders)):
+    if not all(runs_forward(low, high, facts) for *_, low, high in map(opened, binders)):
         return None
     later = facts.assuming(n >= start + 1)
     marks = {binder: Dummy() for binder in binders}
@@ -99,7 +115,70 @@ def _depth(binder: Expr) -> int:
 
 def _grown(binder: Expr, mark: Dummy, n: Symbol) -> Expr:
     """The binder at n, if the mark stands for it at n - 1."""
-    body, k, _, high = opened(binder)
-    stride = _stride(binder, n)
-    added = one_by_one(body, k, high - stride + 1, stride)
+    body, k, low, high = opened(binder)
+    before, after = _strides(binder, n) or (0, 0)
+    added = one_by_one(body, k, low, before) + one_by_one(body, k, high - after + 1, after)
     return Add(mark, *added) if isinstance(binder, Sum) else Mul(mark, *added)
+
+
+def prove_by_recurrence(difference: Expr, facts: Assumptions) -> Proof | None:
+    """A hypergeometric sum equals something else, such as cos(n*pi/3), that has its recurrence."""
+    summed = [term for term in Add.make_args(difference) if term.has(Sum)]
+    if len(summed) == 1:
+        with suppress(Unsuitable):
+            n, weights, rest = _recurrence_of(summed[0], facts)
+            if (start := _start(n, facts)) is not None:
+                return _follow(summed[0], difference - summed[0], n, start, weights, rest, facts)
+    return None
+
+
+def _recurrence_of(summed: Expr, facts: Assumptions) -> tuple[Symbol, list[Expr], Expr]:
+    """A guess that weights[0]*S(n) + weights[1]*S(n - 1) + ... = rest."""
+    search = Search(summed, facts, integer_choices(summed, facts)[0])
+    algebra, terms = search.algebra, search.terms
+    found = find_recurrence(algebra, terms[0], search.region) if len(terms) == 1 else None
+    if found is None:
+        raise Unsuitable
+    rest = search.reduced(*applied(algebra, found, terms, search.region))
+    if any(term.span for term in rest):
+        raise Unsuitable
+    write, back = Writer(algebra, search.reader, Dummy()), {found.n: found.n - found.order}
+    weights = [write.fraction(algebra.field.fraction(c)) for c in reversed(found.coefficients)]
+    return found.n, [weight.xreplace(back) for weight in weights], write(rest).xreplace(back)
+
+
+def _follow(
+    summed: Expr,
+    other: Expr,
+    n: Symbol,
+    start: Expr,
+    weights: list[Expr],
+    rest: Expr,
+    facts: Assumptions,
+) -> Proof | None:
+    """A proof that summed + other = 0, from the recurrence that both satisfy."""
+
+    def stepped(expr: Expr) -> Expr:
+        return Add(*(weight * substitute(expr, {n: n - j}) for j, weight in enumerate(weights)))
+
+    # Two more than the order: a recurrence often fails to bind at the very first values.
+    first = [start + i for i in range(len(weights) + 1)]
+    later = facts.assuming(n > first[-1])
+    if not (later.is_nonzero(weights[0]) and kernel.is_defined(Add(*weights, rest), later)):
+        return None
+    proof = kernel.prove_zero(stepped(other) + rest, later)
+    certificate = proof and prove_by_certificate(stepped(summed) - rest, later)
+    if not (proof and certificate):
+        return None
+    if not all(kernel.is_zero(summed + other, facts.assuming(Eq(n, x))) for x in first):
+        return None
+    values = ", ".join(map(notation.plain, first))
+    return Proof(
+        (
+            Step("the sum has this recurrence", stepped(summed), rest),
+            *certificate.steps,
+            Step("so has the other side", stepped(-other), rest),
+            *proof.steps,
+            Step(f"and the sides agree at {n} = {values}"),
+        )
+    )

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import fresh, opened, substitute
-from derive.proof.normal import simplify
-from derive.proof.rational import Field, RationalFunction, factor
 from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
 from derive.proof import kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import opened, substitute
+from derive.proof.normal import simplify
+from derive.proof.rational import Field, RationalFunction, factor
 from derive.proof.sums.lattice import order
 from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total
 
@@ -198,26 +198,3 @@ def _running_total(monomial: Expr, k: Symbol, origin: Expr, station: Expr, x: Ex
     start = S.Zero if station == origin else total(monomial, k, origin + 1, station)
     added = one_by_one(monomial, k, station + 1, int(x - station))
     return start + Add(*added) - Add(*one_by_one(monomial, k, x + 1, int(station - x)))
-
-
-def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
-    """A double sum in the other order, if that is the standard one."""
-    body, i, a, b = opened(binder)
-    inner = [f for f in Mul.make_args(body) if isinstance(f, Sum) and i in f.free_symbols]
-    if len(inner) != 1:
-        return None
-    term, old, c, d = opened(inner[0])
-    j = fresh("j", binder, *facts.relations)
-    term = substitute(term, {old: j}) * Mul(*(f for f in Mul.make_args(body) if f != inner[0]))
-    if d.has(i) or d.is_infinite:
-        return None
-    if not c.has(i):
-        mirrored = substitute(term, {i: j, j: i})
-        swap = order(sympy.Tuple(c, d, mirrored)) < order(sympy.Tuple(a, b, term)) and not term.has(
-            Sum
-        )
-        return total(total(term, i, a, b), j, c, d) if swap else None
-    gap = c - i
-    if gap.has(i) or d - gap - b not in (0, -1) or not facts.is_nonnegative(d - gap - a + 1):
-        return None
-    return total(total(term, i, a, j - gap), j, a + gap, d)

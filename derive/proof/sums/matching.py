@@ -6,13 +6,13 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from sympy import Expr, Mul, S, Symbol, sqrt
+
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction, factor_list
 from derive.proof.rule import Rule
-from sympy import Expr, Mul, S, Symbol, sqrt
-
 from derive.proof.sums import rules
-from derive.proof.sums.lattice import Form, Region, order, variable
+from derive.proof.sums.lattice import Form, Region, variable
 from derive.proof.sums.reading import Reader
 from derive.proof.sums.terms import INDEX, Algebra, Unsuitable
 from derive.proof.sums.writing import Writer
@@ -83,8 +83,9 @@ def _parameters(shape: Shape, actual: Shape) -> Iterator[tuple[dict[Symbol, Form
     choices: dict[Symbol, list[Form]] = {}
     for patterns, values in (shape.lower, actual.lower), (shape.upper, actual.upper):
         for form in patterns:
-            for name in sorted(form.variables - set(choices), key=order):
-                # The first such pattern is name + constant; a rule may sit one step further on.
+            name, *others = form.variables or [None]
+            if not others and form.slope(name) == 1 and name not in choices:
+                # A rule may sit one step further on than the summand.
                 choices[name] = [value - form.constant for value in values]
                 choices[name] += [value - form.constant + 1 for value in values]
     for chosen in product(*map(dict.fromkeys, choices.values())):

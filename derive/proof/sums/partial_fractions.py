@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from sympy import Add, Expr, Mul, S, Sum, Symbol, gamma, harmonic, polygamma, zeta
+
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction
 from derive.proof.steps import Evaluation, Step
-from sympy import Add, Expr, Mul, S, Sum, Symbol, gamma, harmonic, polygamma, zeta
-
 from derive.proof.sums import rules
 from derive.proof.sums.matching import square_root
 
@@ -123,7 +123,7 @@ def sum_fraction_series(summand: Expr, k: Symbol, facts: Assumptions) -> Evaluat
         return None
     parts = [(pole.weight, _pole_series(pole, alternating, facts)) for pole in poles]
     if rest != 0:
-        parts.append((S.One, None if alternating else _quadratic_series(rest, k, facts)))
+        parts.append((S.One, _quadratic_series(rest, k, alternating, facts)))
     if not all(part for _, part in parts):
         return None
     value = Add(*(weight * part.value for weight, part in parts if part))
@@ -153,7 +153,9 @@ def _pole_series(pole: Pole, alternating: bool, facts: Assumptions) -> Evaluatio
     return found and Evaluation(-found.value, found.steps)
 
 
-def _quadratic_series(summand: Expr, k: Symbol, facts: Assumptions) -> Evaluation | None:
+def _quadratic_series(
+    summand: Expr, k: Symbol, alternating: bool, facts: Assumptions
+) -> Evaluation | None:
     """The series of c/((k + m)^2 + x^2), for a small whole m."""
     field = Field([k])
     inverse = 1 / field(summand)
@@ -162,11 +164,12 @@ def _quadratic_series(summand: Expr, k: Symbol, facts: Assumptions) -> Evaluatio
     c0, c1, c2 = inverse.coefficients(k)
     m = (c1 / c2 / 2).expr()
     x = square_root((c0 / c2).expr() - m**2, facts)
-    found = rules.COTANGENT.apply({rules.x: x}, facts) if m in range(9) and x is not None else None
-    if found is None:
+    rule, sign = (rules.ALTERNATING_COTANGENT, -1) if alternating else (rules.COTANGENT, 1)
+    found = rule.apply({rules.x: x}, facts) if m in range(9) and x is not None else None
+    if found is None or not facts.is_nonzero(c2.expr()):
         return None
-    skipped = Add(*(1 / (j**2 + x**2) for j in range(m)))
-    return Evaluation((found.value - skipped) / c2.expr(), found.steps)
+    skipped = Add(*(sign**j / (j**2 + x**2) for j in range(m)))
+    return Evaluation(sign**m * (found.value - skipped) / c2.expr(), found.steps)
 
 
 def _hurwitz(s: Expr, a: Expr = S.One) -> Expr:

@@ -3,12 +3,12 @@
 from math import lcm
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, opened, substitute
-from derive.proof.steps import Evaluation, Step
 from sympy import Abs, Add, Eq, Expr, KroneckerDelta, Max, Min, Piecewise, S, Sum, Symbol, oo
 from sympy.core.relational import Relational
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, opened, substitute
+from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.lattice import order
 from derive.proof.sums.ranges import is_zero_on, runs_forward, total
 from numeric.inert import ceiling, floor
@@ -25,7 +25,7 @@ def cut_into_pieces(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 
 def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> Expr | None:
-    """A limit that is a Min or Max is dropped if the terms it excludes are 0, or else cased."""
+    """A Min, Max or floor in a limit is dropped if it excludes only zeros, or else cased."""
     if isinstance(high, Min) and runs_forward(low, high, facts):
         for kept in high.args:
             others = (x for x in high.args if x != kept)
@@ -36,6 +36,13 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
             others = (x for x in low.args if x != kept)
             if all(is_zero_on(body, k, kept, x - 1, facts) for x in others):
                 return total(body, k, kept, high)
+    if isinstance(high, sympy.floor) and runs_forward(low, high, facts):
+        whole = high.args[0].as_numer_denom()[0]
+        extends = facts.is_integer(whole) and facts.is_nonnegative(whole - high)
+        if extends and body.has(sympy.binomial, sympy.factorial):
+            return (
+                total(body, k, low, whole) if is_zero_on(body, k, high + 1, whole, facts) else None
+            )
     for call in sorted(low.atoms(Min, Max, Abs) | high.atoms(Min, Max, Abs), key=order):
         (first, condition), (second, _) = _branches(call)
         sums = [
@@ -50,7 +57,7 @@ def _branches(call: Expr) -> list[tuple[Expr, sympy.Basic]]:
     """A function of real arguments by cases."""
     x, *rest = call.args
     if isinstance(call, Abs):
-        return [(x, x >= 0), (-x, S.true)]
+        return [(x, x > 0), (-x, S.true)]
     if isinstance(call, sympy.sign):
         return [(S.One, x > 0), (S.Zero, x >= 0), (S.NegativeOne, S.true)]
     if isinstance(call, sympy.Heaviside):
@@ -103,7 +110,7 @@ def _cut(
 ) -> Expr | None:
     gap = condition.lhs - condition.rhs
     slope = gap.diff(k)
-    point = (-gap.xreplace({k: 0}) / slope).expand()
+    point = (-gap.xreplace({k: S.Zero}) / slope).expand()
     truths = [condition.func(side * slope, 0) for side in (-1, 0, 1)]
     before, at, after = (body.xreplace({condition: truth}) for truth in truths)
     whole = facts.is_integer(point)

@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from math import floor, inf, isfinite, lcm
 
-from derive.proof.rational import factorise
 from flint import fmpq_mpoly
 
+from derive.proof.rational import factorise
 from derive.proof.sums.lattice import Form, Number, Region, order, variable
 from derive.proof.sums.terms import INDEX, Algebra, Gamma, Harmonic, Power, Span, Term, Unsuitable
 

@@ -1,13 +1,13 @@
 """Products: factor by factor, with powers summed in the exponent and lines as rising factorials."""
 
 import sympy
+from sympy import Expr, Product, Symbol, factorial, rf
+
+from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, factor_list
-from sympy import Expr, Product, Symbol, factorial, rf
-
-from derive.proof import kernel
 from derive.proof.sums.lattice import order
 from derive.proof.sums.ranges import is_defined_on, total
 

@@ -1,11 +1,11 @@
 """The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, substitute
 from sympy import Expr, Piecewise, Product, Sum, Symbol
 
 from derive import notation
 from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, substitute
 
 
 def total(body: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:

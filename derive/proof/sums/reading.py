@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from itertools import product
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import Field, cancel
 from sympy import Add, Dummy, Expr, Mul, Rational, S, Sum, gamma
 
 from derive.proof import budget, kernel
+from derive.proof.assumptions import Assumptions
+from derive.proof.rational import Field, cancel
 from derive.proof.sums.lattice import Form, Region, Split, order, variable
 from derive.proof.sums.terms import (
     GOLDEN,
@@ -238,6 +238,13 @@ class Reader:
         self._require(self.facts.is_nonnegative(n))
         return _product(self._gamma(2 * n + 1), self._gamma(n + 1, -1), self._gamma(n + 2, -1))
 
+    def _double_factorial(self, x: Expr) -> Polynomial:
+        odd = self._form(x).constant % 2
+        u = ((x + odd) / 2).expand()
+        self._require(self.facts.is_integer(u) and self.facts.is_nonnegative(u))
+        even = _product(self._read(2**u), self._gamma(u + 1))
+        return _product(self._gamma(2 * u + 1), _raised(even, -1)) if odd else even
+
     def _harmonic(self, x: Expr, power: Expr = S.One) -> Polynomial:
         self._require(power.is_Integer and power > 0)
         return [Monomial(factors=((Harmonic(self._form(x), int(power)), 1),))]
@@ -270,6 +277,7 @@ _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
     sympy.RisingFactorial: Reader._rising,
     sympy.FallingFactorial: Reader._falling,
     sympy.beta: Reader._beta,
+    sympy.factorial2: Reader._double_factorial,
     sympy.catalan: Reader._catalan,
     sympy.harmonic: Reader._harmonic,
     sympy.polygamma: Reader._polygamma,

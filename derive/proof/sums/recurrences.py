@@ -29,6 +29,11 @@ class Recurrence:
     coefficients: list[fmpq_mpoly]
     starts: list[Form]
 
+    @property
+    def order(self) -> int:
+        """How many earlier values determine the next."""
+        return len(self.coefficients) - 1
+
 
 @dataclass
 class Argument:
@@ -144,7 +149,7 @@ def applied(
         for j, coefficient in enumerate(found.coefficients)
         for term in algebra.shifted(terms, found.n, j)
     ]
-    return algebra.collect(step), _steps_from(region, found.n, len(found.coefficients) - 1)
+    return algebra.collect(step), _steps_from(region, found.n, found.order)
 
 
 def solved(plane: Form) -> tuple[Expr, Form]:

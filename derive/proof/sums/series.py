@@ -1,24 +1,26 @@
 """Infinite series: bring one to a start at 0, then try each way of summing it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, fresh, opened, substitute
-from derive.proof.normal import simplify
-from derive.proof.steps import Evaluation, Proof, Step
 from sympy import Add, Expr, Mul, S, Sum, Symbol, oo
 
 from derive.proof import kernel
-from derive.proof.sums import rules
+from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS, fresh, opened, substitute
+from derive.proof.normal import simplify
+from derive.proof.steps import Evaluation, Step
+from derive.proof.sums.classical import sum_classical
 from derive.proof.sums.lattice import order
 from derive.proof.sums.partial_fractions import sum_fraction_series
 from derive.proof.sums.pieces import cut_into_pieces
 from derive.proof.sums.ranges import is_defined_on, is_zero_on, one_by_one, total
 from derive.proof.sums.table import Series
 from derive.proof.sums.terms import INDEX, Unsuitable
+
+Method = Callable[[Sum, Assumptions], Evaluation | None]
 
 
 def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -29,11 +31,32 @@ def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
         value = total(mirrored, k, S.One, oo) + total(body, k, S.Zero, oo)
         value = value if high == oo else total(mirrored, k, -high, oo)
         return _continued(Step("count the negative indices forward", binder, value), facts)
-    for method in _METHODS:
+    for method in _methods(binder, facts):
         with suppress(Unsuitable):
             if found := method(binder, facts):
                 return found
     return None
+
+
+def _methods(binder: Sum, facts: Assumptions) -> Iterator[Method]:
+    """The methods worth trying. A hypergeometric series that fails the ratio test has few."""
+    yield from (_by_pieces, _by_termination, by_table, _by_partial_fractions, sum_classical)
+    try:
+        series = Series(from_zero(binder, INDEX), opened(binder)[1], facts)
+    except Unsuitable:
+        yield from (_by_another_start, _by_later_start, _by_rewriting, limit_of_partial)
+        return
+    if series.converges():
+        yield from (_by_another_start, _by_later_start, _by_name)
+    elif series.grows_without_bound():
+        yield _as_infinite
+
+
+def _as_infinite(binder: Sum, facts: Assumptions) -> Evaluation | None:
+    body, k, low, _ = opened(binder)
+    if not facts.within(k, low, oo).is_positive(body):
+        return None
+    return Evaluation(oo, (Step("the terms are positive and fall no faster than 1/k", binder, oo),))
 
 
 def from_zero(binder: Sum, index: Symbol) -> Expr:
@@ -65,7 +88,8 @@ def _by_pieces(binder: Sum, facts: Assumptions) -> Evaluation | None:
     return found and _continued(found.steps[0], facts)
 
 
-def _by_table(binder: Sum, facts: Assumptions, by_name: bool = False) -> Evaluation | None:
+def by_table(binder: Sum, facts: Assumptions, by_name: bool = False) -> Evaluation | None:
+    """A hypergeometric series, through the table."""
     series = Series(from_zero(binder, INDEX), opened(binder)[1], facts)
     return _concluded(binder, series.summed(by_name))
 
@@ -73,15 +97,6 @@ def _by_table(binder: Sum, facts: Assumptions, by_name: bool = False) -> Evaluat
 def _by_partial_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
     k = opened(binder)[1]
     return _concluded(binder, sum_fraction_series(from_zero(binder, k), k, facts))
-
-
-def _by_euler_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    constant, summand = from_zero(binder, rules.k).as_independent(rules.k, as_Add=False)
-    for rule in rules.EULER_SUMS:
-        if summand == rule.left.function and rules.k not in binder.free_symbols:
-            steps = (Step(rule.reason, rule.left, rule.right),)
-            return _concluded(binder, Evaluation(constant * rule.right, steps))
-    return None
 
 
 def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
@@ -124,7 +139,7 @@ def _by_another_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
         else:
             continue
         with suppress(Unsuitable):
-            if found := _by_table(whole, facts):
+            if found := by_table(whole, facts):
                 steps = (Step("move the start", binder, whole + extra), *found.steps)
                 return Evaluation(found.value + extra, steps, found.nonzero)
     return None
@@ -135,7 +150,7 @@ def _by_later_start(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, low, _ = opened(binder)
     for count in 1, 2:
         rest, first = total(body, k, low + count, oo), Add(*one_by_one(body, k, low, count))
-        for method in _by_table, _by_partial_fractions:
+        for method in by_table, _by_partial_fractions, sum_classical:
             with suppress(Unsuitable):
                 if found := method(rest, facts):
                     steps = (Step("split off the first terms", binder, first + rest), *found.steps)
@@ -151,8 +166,8 @@ def _by_rewriting(binder: Sum, facts: Assumptions) -> Evaluation | None:
     waves = {call: call.rewrite(sympy.exp) for call in body.atoms(*_WAVES) if call.has(k)}
     simple = simplify(body, facts.within(k, low, oo)).xreplace(waves)
     with suppress(Unsuitable):
-        if simple != body and is_defined_on(simple, k, low, oo, facts):
-            return _by_table(total(simple, k, low, oo), facts)
+        if simple not in (0, body) and is_defined_on(simple, k, low, oo, facts):
+            return by_table(total(simple, k, low, oo), facts)
     factors = [Add.make_args(f) if f.has(k) else (f,) for f in Mul.make_args(body)]
     if body.is_Add:
         parts = body.args
@@ -180,22 +195,10 @@ def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
 
 
 def _by_name(binder: Sum, facts: Assumptions) -> Evaluation | None:
-    return _by_table(binder, facts, by_name=True)
+    return by_table(binder, facts, by_name=True)
 
 
 _WAVES = sympy.sinh, sympy.cosh, sympy.sin, sympy.cos
-_METHODS = (
-    _by_pieces,
-    _by_termination,
-    _by_table,
-    _by_partial_fractions,
-    _by_euler_sum,
-    _by_another_start,
-    _by_later_start,
-    _by_rewriting,
-    limit_of_partial,
-    _by_name,
-)
 
 
 def converges(binder: Sum, facts: Assumptions) -> bool:
@@ -204,39 +207,3 @@ def converges(binder: Sum, facts: Assumptions) -> bool:
     with suppress(Unsuitable):
         return low != -oo and Series(from_zero(binder, INDEX), k, facts).converges()
     return False
-
-
-def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
-    """Convergent series, added up term by term into one series that the table can sum."""
-    difference = difference.xreplace({f: _as_series(f) for f in difference.atoms(sympy.hyper)})
-    binders = sorted((b for b in difference.atoms(Sum) if opened(b)[3] == oo), key=order)
-    if len(binders) < 2 or any(b.function.has(*BINDERS) or len(b.limits) > 1 for b in binders):
-        return None
-    marks = [sympy.Dummy() for _ in binders]
-    linear = difference.xreplace(dict(zip(binders, marks)))
-    if linear.has(*BINDERS):
-        return None
-    weights = [linear.diff(mark) for mark in marks]
-    if not linear.is_polynomial(*marks) or any(weight.has(*marks) for weight in weights):
-        return None
-    if not all(is_defined_on(*opened(b), facts) and converges(b, facts) for b in binders):
-        return None
-    k = fresh("k", difference, *facts.relations)
-    summand = Add(*(weight * from_zero(b, k) for weight, b in zip(weights, binders)))
-    combined = total(summand, k, S.Zero, oo)
-    with suppress(Unsuitable):
-        found = _by_table(combined, facts) if summand != 0 else Evaluation(S.Zero)
-        if found and all(map(facts.is_nonzero, found.nonzero)):
-            rest = linear.xreplace(dict.fromkeys(marks, 0))
-            step = Step(
-                "the series converge, so add them term by term", difference, combined + rest
-            )
-            if proof := kernel.prove_zero(found.value + rest, facts):
-                return Proof((step, *found.steps, *proof.steps))
-    return None
-
-
-def _as_series(function: sympy.hyper) -> Expr:
-    k = fresh("k", function)
-    above, below = (Mul(*(sympy.rf(a, k) for a in side)) for side in (function.ap, function.bq))
-    return total(above / below * function.argument**k / sympy.factorial(k), k, S.Zero, oo)

@@ -7,16 +7,16 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sympy import Add, Expr, Function, Mul, Ne, S, Sum, Symbol, factorial, hyper, oo, polygamma, rf
+
+from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.normal import simplify
 from derive.proof.rational import RationalFunction
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
-from sympy import Add, Expr, Function, Mul, Ne, Sum, Symbol, factorial, hyper, oo, polygamma, rf
-
-from derive.proof import budget, kernel
 from derive.proof.sums import rules
-from derive.proof.sums.convergence import converges, tends_to_zero
+from derive.proof.sums.convergence import converges, diverges, tends_to_zero
 from derive.proof.sums.lattice import Form, Region, variable
 from derive.proof.sums.matching import Neighbour, neighbours, pattern, shape_of
 from derive.proof.sums.partial_fractions import sum_fraction_series
@@ -51,6 +51,10 @@ class Series:
     def converges(self) -> bool:
         """Whether each of its terms passes the ratio test."""
         return all(converges(term, self.write) for term in self.terms)
+
+    def grows_without_bound(self) -> bool:
+        """Whether the series diverges, given that its terms are positive."""
+        return len(self.terms) == 1 and diverges(self.terms[0], self.write)
 
     def summed(self, by_name: bool = False) -> Evaluation:
         """Its sum. With `by_name`, what the table lacks is written as a hypergeometric function."""
@@ -152,7 +156,7 @@ class Series:
         base = self._base(term, shape.ratio(self.algebra))
         if base is None:
             return None
-        first = rule.left.function.xreplace({rules.k: 0}).xreplace(binding)
+        first = rule.left.function.xreplace({rules.k: S.Zero}).xreplace(binding)
         terms, unit = [base], self.algebra.at([base], INDEX, Form())
         if running := [item for item in term.kernel if _is_running_harmonic(item[0])]:
             derived = self._differentiated(neighbour, running)

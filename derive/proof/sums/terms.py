@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from math import ceil, factorial, floor
 from typing import NamedTuple
 
-from derive.proof.rational import Field, RationalFunction, to_rational
 from flint import fmpq, fmpq_mpoly
 from sympy import Dummy, Expr, S, factorrat
 
 from derive.proof import budget
+from derive.proof.rational import Field, RationalFunction, to_rational
 from derive.proof.sums.lattice import Form, Number, variable
 
 INDEX = Dummy("k")

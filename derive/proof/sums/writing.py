@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import combinations, starmap
 
 import sympy
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import RationalFunction, to_rational
 from sympy import Add, Expr, Mul, S, Sum, Symbol
 
+from derive.proof.assumptions import Assumptions
+from derive.proof.rational import RationalFunction, to_rational
 from derive.proof.sums.lattice import Form, order
 from derive.proof.sums.reading import Reader
 from derive.proof.sums.terms import GOLDEN, INDEX, Algebra, Gamma, Harmonic, Kernel, Power, Term
@@ -56,9 +56,13 @@ class Writer:
         summand = min(choices, key=lambda choice: len(Mul.make_args(choice)))
         return Sum(summand, (self.index, *map(self.form, term.span))) if term.span else summand
 
+    def named(self, expr: Expr) -> Expr:
+        """An expression in the algebra's symbols, in the user's."""
+        return expr.xreplace(self._names)
+
     def form(self, form: Form) -> Expr:
         """A form."""
-        return form.expr().xreplace(self._names)
+        return self.named(form.expr())
 
     def _factors(self, fraction: RationalFunction, kernel: Kernel = frozenset()) -> list[Expr]:
         """The fraction's factors and the kernel's powers, with one exponent for each base."""
@@ -68,15 +72,15 @@ class Writer:
         exponents: dict[Expr, Expr] = defaultdict(lambda: S.Zero)
         for polynomial, exponent in powers:
             sign, base = self._upright(polynomial)
-            exponents[base] += exponent.xreplace(self._names)
-            exponents[S.NegativeOne] += exponent.xreplace(self._names) if sign < 0 else 0
+            exponents[base] += self.named(exponent)
+            exponents[S.NegativeOne] += self.named(exponent) if sign < 0 else 0
         signs = exponents.pop(S.NegativeOne, S.Zero).as_coefficients_dict()
         parity = Add(*(x * (count % 2) for x, count in signs.items()))
         return [*starmap(_power, exponents.items()), S.NegativeOne**parity, to_rational(constant)]
 
     def _upright(self, polynomial: Expr) -> tuple[int, Expr]:
         """A sign, and the polynomial times it: 1 - p rather than p - 1."""
-        expr = polynomial.xreplace(self._names)
+        expr = self.named(polynomial)
         short = expr.is_Add and len(expr.args) <= 3
         return (-1, -expr) if short and self.facts.is_nonnegative(-expr) else (1, expr)
 

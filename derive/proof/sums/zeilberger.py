@@ -6,11 +6,11 @@ Nothing here is trusted. Whoever uses a certificate checks it.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from derive.proof.rational import RationalFunction, factorise
 from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
+from derive.proof.rational import RationalFunction, factorise
 from derive.proof.sums.terms import INDEX, Algebra, Term
 
 HIGHEST_DEGREE = 60
