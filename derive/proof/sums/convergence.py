@@ -62,7 +62,7 @@ def _is_below(term: Term, write: Writer, bound: int) -> bool:
     facts, growth = write.facts, _growth(term, write)
     if growth is None:
         return False
-    size = Abs(growth.z, evaluate=growth.z.is_number)
+    size = Abs(growth.z, evaluate=growth.z.is_number or not facts.is_real(growth.z))
     if growth.z == -1 and not term.weight:
         bound = 0  # Leibniz's test
     if facts.implies(size < 1):

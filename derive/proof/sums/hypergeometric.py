@@ -14,7 +14,7 @@ from derive.proof.sums.certificates import integer_choices, prove_by_certificate
 from derive.proof.sums.fibonacci import without_golden_ratio
 from derive.proof.sums.lattice import Form, order
 from derive.proof.sums.reading import region_of
-from derive.proof.sums.recurrences import solved
+from derive.proof.sums.recurrences import THIN, solved
 from derive.proof.sums.solving import Search
 from derive.proof.sums.terms import GOLDEN, Unsuitable
 from derive.proof.sums.writing import Writer, doubtful_divisors
@@ -72,13 +72,16 @@ def _guess(binder: Sum, facts: Assumptions, integers: set[Expr]) -> tuple[Expr, 
         if GOLDEN in search.algebra.field.atoms
         else write(closed)
     )
-    if any(facts.is_nonnegative(-call.args[0]) for call in value.atoms(sympy.factorial)):
+    if any(facts.signs(call.args[0]) in ({-1}, {-1, 0}) for call in value.atoms(sympy.factorial)):
         raise Unsuitable  # a term that is there for generic parameters only
     value = kernel.evaluate(value, facts).value
     if value.has(Sum):
         raise Unsuitable
-    edges = {plane.expr() for plane in search.edges if region_of(facts).meets(plane)}
-    return value, tuple(sorted(edges, key=order))
+    whole, edges = region_of(facts), set()
+    for plane in search.edges:
+        depth = -whole.bounds(plane)[0]
+        edges |= {plane + i for i in range(int(depth) + 1 if depth < THIN else 1)}
+    return value, tuple(sorted((x.expr() for x in edges if whole.meets(x)), key=order))
 
 
 def _proved(
@@ -86,9 +89,8 @@ def _proved(
 ) -> Evaluation | None:
     for excluded in dict.fromkeys([(), edges]):
         nonzero = tuple(dict.fromkeys((*doubtful_divisors(value, facts), *excluded)))
-        narrower = facts.assuming(
-            *(x > 0 if facts.is_nonnegative(x) else Ne(x, 0) for x in nonzero)
-        )
+        narrower = facts.assuming(*(Ne(x, 0) for x in nonzero))
+        narrower = narrower.assuming(*(x > 0 for x in nonzero if narrower.is_positive(x)))
         usable = kernel.is_defined(value, narrower) and not narrower.is_contradictory()
         if usable and (proof := prove_by_certificate(binder - value, narrower)):
             return Evaluation(value, proof.steps, nonzero)

@@ -47,7 +47,7 @@ def _methods(binder: Sum, facts: Assumptions) -> Iterator[Method]:
         yield from (_by_another_start, _by_later_start, _by_rewriting, limit_of_partial)
         return
     if series.converges():
-        yield from (_by_another_start, _by_later_start, _by_name)
+        yield from (_by_another_start, _by_later_start, limit_of_partial, _by_name)
     elif series.grows_without_bound():
         yield _as_infinite
 
