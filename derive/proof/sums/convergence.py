@@ -6,6 +6,7 @@ from sympy import Abs, Expr, S
 
 from derive import notation
 from derive.proof import budget
+from derive.proof.assumptions import Assumptions
 from derive.proof.sums.terms import INDEX, Harmonic, Term
 from derive.proof.sums.writing import Writer
 from derive.proof.sums.zeilberger import monic_factors
@@ -38,6 +39,13 @@ def diverges(term: Term, write: Writer) -> bool:
     return slow or facts.is_positive(growth.z - 1)
 
 
+def is_inside_unit_circle(z: Expr, facts: Assumptions) -> bool:
+    """Whether |z| < 1."""
+    if facts.is_real(z):
+        return facts.is_positive(1 - z) and facts.is_positive(1 + z)
+    return facts.implies(Abs(z) < 1)
+
+
 def _growth(term: Term, write: Writer) -> Growth | None:
     algebra = write.algebra
     if any(isinstance(f, Harmonic) and f.argument.slope(INDEX) < 0 for f, _ in term.kernel):
@@ -62,10 +70,10 @@ def _is_below(term: Term, write: Writer, bound: int) -> bool:
     facts, growth = write.facts, _growth(term, write)
     if growth is None:
         return False
-    size = Abs(growth.z, evaluate=growth.z.is_number or not facts.is_real(growth.z))
+    size = Abs(growth.z, evaluate=growth.z.is_number)
     if growth.z == -1 and not term.weight:
         bound = 0  # Leibniz's test
-    if facts.implies(size < 1):
+    if is_inside_unit_circle(growth.z, facts):
         return True
     if facts.implies(size <= 1) and facts.is_positive(bound - growth.power):
         return True

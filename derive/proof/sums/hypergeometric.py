@@ -72,7 +72,8 @@ def _guess(binder: Sum, facts: Assumptions, integers: set[Expr]) -> tuple[Expr, 
         if GOLDEN in search.algebra.field.atoms
         else write(closed)
     )
-    if any(facts.signs(call.args[0]) in ({-1}, {-1, 0}) for call in value.atoms(sympy.factorial)):
+    counts = (call.args[0] for call in value.atoms(sympy.factorial) if not call.has(Dummy))
+    if any(facts.is_nonnegative(-count) for count in counts):
         raise Unsuitable  # a term that is there for generic parameters only
     value = kernel.evaluate(value, facts).value
     if value.has(Sum):

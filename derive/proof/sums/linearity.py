@@ -68,7 +68,7 @@ def _spread(
 ) -> list[list[Part]]:
     """Each body as a polynomial, plus a remainder over a denominator that they all share."""
     inside = facts.inside(Sum(1, (k, low, high)))
-    simple = [simplify(body, inside) for body in bodies]
+    simple = [_with_whole_powers_out(simplify(body, inside), inside) for body in bodies]
     field = Field.of(*simple)
     varying = [atom for atom in field.atoms if k in atom.free_symbols]
     field = Field([*varying, *field.atoms])
@@ -84,6 +84,16 @@ def _spread(
         weights |= {monomial / below: weight for monomial, weight in rest.items()}
         spread.append([Part(w.factored(), monomial, low, high) for monomial, w in weights.items()])
     return spread
+
+
+def _with_whole_powers_out(body: Expr, facts: Assumptions) -> Expr:
+    """x^(a + 1) as x * x^a, which holds at x = 0 too if a >= 0."""
+    split = {}
+    for power in body.atoms(sympy.Pow):
+        whole, rest = power.exp.as_coeff_Add()
+        if whole.is_Integer and whole > 0 and rest != 0 and facts.is_nonnegative(rest):
+            split[power] = power.base**whole * power.base**rest
+    return body.xreplace(split)
 
 
 def _varying_part(polynomial: RationalFunction, varying: list[Expr]) -> RationalFunction:

@@ -7,7 +7,22 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Function, Mul, Ne, S, Sum, Symbol, factorial, hyper, oo, polygamma, rf
+from sympy import (
+    Abs,
+    Add,
+    Expr,
+    Function,
+    Mul,
+    Ne,
+    S,
+    Sum,
+    Symbol,
+    factorial,
+    hyper,
+    oo,
+    polygamma,
+    rf,
+)
 
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
@@ -16,7 +31,7 @@ from derive.proof.rational import RationalFunction
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums import rules
-from derive.proof.sums.convergence import converges, diverges, tends_to_zero
+from derive.proof.sums.convergence import converges, diverges, is_inside_unit_circle, tends_to_zero
 from derive.proof.sums.lattice import Form, Region, variable
 from derive.proof.sums.matching import Neighbour, neighbours, pattern, shape_of
 from derive.proof.sums.partial_fractions import sum_fraction_series
@@ -209,11 +224,13 @@ class Series:
 
 def _applied(rule: Rule, binding: dict[Symbol, Expr], facts: Assumptions) -> Evaluation | None:
     """The rule's sum, if need be apart from the point where its argument is 0."""
+    argument = binding.get(rules.z, binding.get(rules.x, S.One))
+    if rule.requires.has(Abs) and is_inside_unit_circle(argument, facts):
+        facts = facts.assuming(abs(argument) < 1)
     with budget.collecting_notes():
         if found := rule.apply(binding, facts):
             return found
-    argument = binding.get(rules.z, binding.get(rules.x))
-    if argument is None or facts.is_nonzero(argument):
+    if facts.is_nonzero(argument):
         return rule.apply(binding, facts)
     found = rule.apply(binding, facts.assuming(Ne(argument, 0)))
     return found and Evaluation(found.value, found.steps, (argument,))
