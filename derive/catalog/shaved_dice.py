@@ -105,10 +105,10 @@ def _errata(model: Model) -> None:
     model.define("gprime(z)", "exp(z)/(1 + exp(z))^2", show=False)
     model.erratum(
         "Section 2",
-        printed="I/4 = Var[E[2x | y]]/gprime(2a)^2",
-        correct="I/4 = Var[E[2x | y]]/gprime(log(a/(2b)))^2",
+        printed="I/4 = 4*Var[E[x | y]]/gprime(2a)^2",
+        correct="I/4 = 4*Var[E[x | y]]/gprime(log(a/(2b)))^2",
         remark="The derivative of the change of parameter is taken at the canonical parameter, not "
-        "at the new one. Here the new one is `2a`, the logistic function of `log(a/(2b))`.",
+        "at the new one. For the statistic `2x` the new one is `2a`, the logistic function of `log(a/(2b))`.",
     )
     model.erratum(
         "Section 2",

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -12,14 +13,17 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.variables import Ranged, conjuncts
-from derive.notation import Formula, from_sympy, plain, to_sympy, tree
+from derive.model.variables import Finite, Ranged, conjuncts
+from derive.notation import Formula, from_sympy, plain, tree
+from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.normal import simplify
-from derive.proof.rational import atoms_of, factor
+from derive.proof.rational import atoms_of, factor, factor_list
+from derive.theory.incomplete.logarithms import oriented
 
 BINDERS = (sympy.Sum, sympy.Integral)
+DEFINITION = Verdict("proved", "by definition")
 
 
 @dataclass(frozen=True)
@@ -50,18 +54,36 @@ class Cell:
 
 @dataclass(frozen=True)
 class Moments:
-    """A cell's probability (or density), and the mean and variance of the statistic given it."""
+    """A cell's probability (or density), and the mean and variance of the statistic given it.
+
+    `brief` holds the mean beside the variance, written in the names of `posterior`: for a
+    mixture, the event that each component was drawn, and its probability given the cell.
+    """
 
     cell: Cell
     probability: Expr
-    mean: ImmutableMatrix
-    variance: ImmutableMatrix
+    brief: ImmutableMatrix
     verdict: Verdict
+    posterior: dict[Symbol, tuple[Boolean, Expr]] = field(default_factory=dict)
 
     @property
+    def mean(self) -> ImmutableMatrix:
+        """The conditional mean, as a column."""
+        return self._explicit[:, 0]
+
+    @property
+    def variance(self) -> ImmutableMatrix:
+        """The conditional variance, as a matrix."""
+        return self._explicit[:, 1:]
+
+    @cached_property
     def is_lossy(self) -> bool:
         """Whether the statistic is still in doubt after this observation."""
         return any(x != 0 for x in self.variance)
+
+    @cached_property
+    def _explicit(self) -> ImmutableMatrix:
+        return self.brief.xreplace({name: value for name, (_, value) in self.posterior.items()})
 
 
 def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hashable, Node]:
@@ -111,55 +133,97 @@ def cell_of(
     for value in values:
         facts = model.space.like(x, value, facts).assuming(*conjuncts(seen.xreplace({x: value})))
     part, others = ranged.narrowed(conjuncts(event), x, facts)
-    span = (part.low, part.high)
+    span = None if others else (part.low, part.high)
     for other in others:
         if isinstance(other, sympy.Eq) and x in other.args:
             span = (other.lhs + other.rhs - x,) * 2
-    if len(values) > 1:
+    if len(values) > 1 and span:
         facts = facts.assuming(span[0] <= span[1] if ranged.integer else span[0] < span[1])
     return Cell(label, node, event, values, facts, span)
 
 
 def moments_of(model: Model, cells: Sequence[Cell], statistic: Sequence[Symbol]) -> list[Moments]:
     """The moments given each cell, from the model's own sums and integrals, in closed form."""
-    pairs = list(combinations_with_replacement(statistic, 2))
-    powers = [sympy.S.One, *statistic, *(s * t for s, t in pairs)]
+    products = (s * t for s, t in combinations_with_replacement(statistic, 2))
+    powers = [sympy.S.One, *statistic, *products]
     known: dict[tuple[Expr, ...], Moments] = {}
     found = []
     for cell in cells:
-        density, event = model.space.given([cell.event])
-        sums = tuple(model.space.mean(g * density, event, cell.facts) for g in powers)
+        sums = tuple(_partial_mean(model, g, cell) for g in powers)
         if sums not in known:
-            known[sums] = _closed(cell, dict(zip(powers, sums)), statistic)
-        found.append(replace(known[sums], cell=cell))
+            known[sums] = _closed(model, cell, dict(zip(powers, sums)), statistic)
+        found.append(replace(known[sums], cell=replace(cell, facts=known[sums].cell.facts)))
     return found
 
 
-def _closed(cell: Cell, sums: dict[Expr, Expr], t: Sequence[Symbol]) -> Moments:
-    verdicts = []
+def _partial_mean(model: Model, g: Expr, cell: Cell, also: Boolean = sympy.true) -> Expr:
+    """E[g; cell], as a density if the cell is a point of one."""
+    density, event = model.space.given([cell.event])
+    return model.space.mean(g * density, event & also, cell.facts)
+
+
+def _closed(model: Model, cell: Cell, sums: dict[Expr, Expr], t: Sequence[Symbol]) -> Moments:
+    verdicts = [DEFINITION]
     for power, total in sums.items():
         if total.has(*BINDERS):
-            sums[power], verdict = closed_form(total, cell.facts)
-            if verdict.status not in ("proved", "tested"):  # it stands for itself
-                sums[power], verdict = total, Verdict("proved", "by definition")
-            verdicts.append(verdict)
+            value, verdict = closed_form(total, cell.facts)
+            if verdict.status in ("proved", "tested"):  # or else the sum stands for itself
+                sums[power] = min(oriented(value, cell.facts), value.expand(), key=sympy.count_ops)
+                verdicts.append(verdict)
     mass = sums[sympy.S.One]
     if mass == 0:
         raise InputError(f"The observation {plain(cell.node)} cannot happen in this model.")
+    cell = replace(cell, facts=_possible(model, cell, mass))
     mean = ImmutableMatrix([sums[s] / mass for s in t])
-    variance = ImmutableMatrix([[sums[r * s] / mass for s in t] for r in t]) - mean * mean.T
-    raw = mean.row_join(variance)
-    neat = raw.applyfunc(lambda entry: tidy(entry, cell.facts))
-    verdicts += [verify(a, b, cell.facts) for a, b in set(zip(raw, neat)) if a != b]
-    verdict = Verdict.combine(verdicts) if verdicts else Verdict("proved", "by definition")
-    return Moments(cell, mass, neat[:, 0], neat[:, 1:], verdict)
+    raw = mean.row_join(
+        ImmutableMatrix([[sums[r * s] / mass for s in t] for r in t]) - mean * mean.T
+    )
+    found = _mixture(model, cell, mass, t) if cell.is_point else None
+    found = found or Moments(cell, mass, raw.applyfunc(lambda x: tidy(x, cell.facts)), DEFINITION)
+    pairs = dict.fromkeys(zip(raw, found.mean.row_join(found.variance)))
+    verdicts += [verify(a, b, cell.facts) for a, b in pairs if a != b]
+    return replace(found, verdict=Verdict.combine(verdicts))
+
+
+def _possible(model: Model, cell: Cell, mass: Expr) -> Assumptions:
+    """The facts, and that a range of values has some probability if the law is positive on it."""
+    sources = model.space.sources(cell.event)
+    if len(sources) != 1 or not isinstance(law := sources[0], Ranged) or not cell.span:
+        return cell.facts
+    inside = cell.facts.within(law.letter, law.low, law.high, integer=law.integer)
+    if cell.is_point or not inside.is_positive(law.law):
+        return cell.facts
+    factors = [f for f, power in factor_list(tidy(mass, cell.facts))[1] if f.is_Add and power > 0]
+    return cell.facts.assuming(*(sympy.Ne(f, 0) for f in factors))
+
+
+def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Moments | None:
+    """The moments given a value, as polynomials in the probabilities of where it came from."""
+    *hidden, last = reversed(model.space.sources(sympy.Tuple(cell.event, *t)))
+    symbols = [x for variable in hidden if isinstance(variable, Finite) for x in variable.symbols]
+    statistic = model.space.expanded(sympy.Tuple(*t)).xreplace({last.symbols[0]: cell.values[0]})
+    parts = []
+    for values in model.space.distribution(*symbols) if symbols else ():
+        event = sympy.And(*map(sympy.Eq, symbols, values))
+        if (joint := _partial_mean(model, sympy.S.One, cell, event)) != 0:
+            parts.append((event, joint, statistic.xreplace(dict(zip(symbols, values)))))
+    if len(parts) < 2:
+        return None
+    stems = [f"tau_{k}" for k in range(1, len(parts))] if len(parts) > 2 else ["tau"]
+    names = [Symbol(fresh_name(model.names, stem)) for stem in stems]
+    pairs = list(zip([*names, 1 - sum(names)], (ImmutableMatrix(x) for *_, x in parts)))
+    mean = sum((w * x for w, x in pairs), sympy.zeros(len(t), 1))
+    variance = sum((w * x * x.T for w, x in pairs), -mean * mean.T)
+    facts = cell.facts.assuming(*(name > 0 for name in names), sum(names) < 1)
+    brief = ImmutableMatrix(mean.row_join(variance)).applyfunc(lambda x: tidy(x, facts))
+    posterior = {name: (event, joint / mass) for name, (event, joint, _) in zip(names, parts)}
+    return Moments(cell, mass, brief, DEFINITION, posterior)
 
 
 def tidy(expr: Expr, facts: Assumptions) -> Expr:
     """A formula cancelled and factored, in the symbols that it was given in."""
-    if all(atom.is_Symbol for atom in atoms_of(expr)):
-        return factor(expr)
-    return simplify(expr, facts)
+    is_rational = all(atom.is_Symbol for atom in atoms_of(expr))
+    return oriented(factor(expr) if is_rational else simplify(expr, facts), facts)
 
 
 def whole(model: Model, given: Formula | None, ranged: Ranged | None) -> Cell:
@@ -167,5 +231,5 @@ def whole(model: Model, given: Formula | None, ranged: Ranged | None) -> Cell:
     node = tree.Constant("True") if given is None else model.read(given)
     cell = cell_of(model, "seen", node, ranged, model.space.random, sympy.true)
     if cell.values:
-        raise InputError(f"In given={plain(to_sympy(node))!r}, the limits must be numbers.")
+        raise InputError(f"In given={plain(node)!r}, the limits must be numbers.")
     return cell

@@ -1,11 +1,12 @@
 """How fast EM converges, and how many observations a wanted precision takes."""
 
 import sympy
-from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.proof import Verdict, verify
+from derive.theory.incomplete.cells import DEFINITION
 from derive.theory.incomplete.loss import Loss, invert
-from derive.theory.incomplete.writer import DEFINITION, Writer, combined, line, quoted
+from derive.theory.incomplete.writer import Writer, combined, line, quoted
 
 PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
@@ -16,10 +17,8 @@ def write_rate(w: Writer, loss: Symbol) -> None:
     w.model.section("Convergence and sample size")
     checks = []
     for each in [method.complete, method.seen, *(group[0] for group in method.classes)]:
-        means = method.eliminate(each.mean)
-        slopes = ImmutableMatrix([[Derivative(m, x) for x in method.parameters] for m in means])
-        formula = method.eliminate(each.variance * method.jacobian)
-        checks += [each.verdict, w.check(slopes, formula, each.cell.facts)]
+        slopes = each.variance * method.jacobian
+        checks += [each.verdict, w.differentiates(each.mean, slopes, each.cell.facts)]
     slope = w.define("rho" if size == 1 else "DM", loss)
     w.model.say(
         "The derivative of a conditional mean in the canonical parameter is the conditional "
@@ -70,9 +69,7 @@ def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
         f"A standard error `{error}` for {quoted(*method.parameters)} takes {quoted(*names)} observations."
     )
     for name, (suffix, form) in zip(names, forms.items()):
-        verdict = (
-            w.check(method.eliminate(inverse * loss.fisher), sympy.eye(2)) if suffix else DEFINITION
-        )
+        verdict = w.check(inverse * loss.fisher, sympy.eye(2)) if suffix else DEFINITION
         w.result(f"sample_size{suffix}", name, (form, "invert the information", verdict))
 
 
@@ -97,7 +94,7 @@ def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
         rows.append(["EM steps for each digit", float(-1 / sympy.log(rates[0], 10))])
     for data, information in (("observations", fisher), ("complete observations", complete)):
         for x, variance in zip(method.parameters, information.inv().diagonal()):
-            wanted = f"{data} for a standard error of {float(PRECISION)} in `{x}`"
+            wanted = f"{data} for an error of {float(PRECISION)} in `{x}`"
             rows.append([wanted, sympy.ceiling(variance / PRECISION**2)])
     where = quoted(*(line("x = v", x=x, v=v) for x, v in point.items()))
     w.model.table(f"Values at {where}.", ["quantity", "value"], rows)

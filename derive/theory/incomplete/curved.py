@@ -1,7 +1,7 @@
 """The observed data as a curved family: minimal sufficiency, and information given an ancillary."""
 
 import sympy
-from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy import Expr, Symbol
 
 from derive.proof import Verdict
 from derive.theory.incomplete.ancillarity import (
@@ -11,12 +11,9 @@ from derive.theory.incomplete.ancillarity import (
     sufficient_dimension,
     useful_partitions,
 )
-from derive.theory.incomplete.cells import Moments
-from derive.theory.incomplete.method import IncompleteData
 from derive.theory.incomplete.writer import (
     Writer,
     combined,
-    compact,
     is_short,
     line,
     quoted,
@@ -51,14 +48,6 @@ def write_sufficiency(w: Writer) -> None:
     )
 
 
-def block_information(method: IncompleteData, block: Block) -> ImmutableMatrix:
-    """The Fisher information of an observation, given that it fell in a constant set."""
-    cells = _cells(method, block)
-    parts = (each.probability * method.score(each) * method.score(each).T for each in cells)
-    mass = sympy.Add(*(each.probability for each in cells))
-    return sum(parts, sympy.zeros(len(method.parameters))) / mass
-
-
 def write_ancillarity(w: Writer, point: dict[Symbol, Expr]) -> None:
     """The information in each block of one ancillary, and a table of all the maximal ones."""
     method, model = w.method, w.model
@@ -85,36 +74,25 @@ def write_ancillarity(w: Writer, point: dict[Symbol, Expr]) -> None:
 
 
 def _write_block(w: Writer, k: int, block: Block, mass: Expr) -> None:
-    method, cells = w.method, _cells(w.method, block)
-    summed = sympy.Add(*map(method.probability, cells))
-    name, information = w.define(f"P_{k}", summed), block_information(method, block)
-    informed = w.define(f"I_{k}", information)
+    method = w.method
+    cells = [each for each in method.observations if each.cell.label in block]
+    summed, information = (
+        sympy.Add(*map(method.probability, cells)),
+        method.score_variance(cells) / mass,
+    )
+    name, informed = w.define(f"P_{k}", summed), w.define(f"I_{k}", information)
     w.model.say(
-        f"Block {k} is where {w.cells(cells)}. It has the probability `{name}` and the information `{informed}`."
+        f"Block {k} is where {w.cells(cells)}. "
+        f"It has the probability `{name}` and the information `{informed}`."
     )
     proved = combined(each.verdict for each in cells)
     steps = [(summed, "add the cells", proved)] * is_short(summed)
-    w.result(
-        f"block_probability_{k}",
-        name,
-        *steps,
-        (mass, "free of the parameter", w.check(summed, mass)),
-    )
-    direct = 0 * information
-    for each in cells:
-        cell = method.eliminate(method.probability(each))
-        slope = ImmutableMatrix([Derivative(cell, x) for x in method.parameters])
-        direct += slope * slope.T / (cell * mass)
-    if len(method.classes) < 10 and is_short(closed := method.neat(information)):
-        form = compact(closed)
-    else:
-        closed, form = information, information
-    verdict = combined([proved, w.check(direct, method.eliminate(closed))])
-    w.result(
-        f"block_information_{k}",
-        informed,
-        (form, "the variance of the score in the block", verdict),
-    )
+    steps.append((mass, "free of the parameter", w.check(summed, mass)))
+    w.result(f"block_probability_{k}", name, *steps)
+    steps = w.simplified(information) or [(information, "", proved)]
+    form, _, verdict = steps[0]
+    step = (form, "the variance of the score", combined([proved, verdict]))
+    w.result(f"block_information_{k}", informed, step)
 
 
 def _write_partitions(w: Writer, every: Ancillaries, point: dict[Symbol, Expr]) -> None:
@@ -149,7 +127,3 @@ def _write_partitions(w: Writer, every: Ancillaries, point: dict[Symbol, Expr]) 
         header,
         (row(*each) for each in enumerate(every.partitions, 1)),
     )
-
-
-def _cells(method: IncompleteData, block: Block) -> list[Moments]:
-    return [each for each in method.observations if each.cell.label in block]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 
 import sympy
 from flint import fmpq, fmpq_mat
@@ -38,53 +38,61 @@ class Logarithms:
             return base**power
         if isinstance(base, sympy.exp):
             self._add(base.args[0] * power, sympy.S.One, terms)
-            return sympy.S.One
-        if base.is_Pow:
+        elif base.is_Pow:
             return self._collect(base.base, base.exp * power, terms)
-        if base.is_Mul:
-            return sympy.Mul(*(self._collect(part, power, terms) for part in base.args))
-        constant, factors = factor_list(base) if base.is_Add else (sympy.S.One, [(base, 1)])
-        if len(factors) > 1 or any(not f.is_Add or n != 1 for f, n in factors) and base.is_Add:
-            if power.is_Integer or all(self.sign(f) > 0 for f, _ in factors):
-                parts = (self._collect(f, n * power, terms) for f, n in factors)
-                return constant**power * sympy.Mul(*parts)
-        if base.is_Add and len(factors) == 1 and factors[0][1] == 1:
-            sign = self.sign(factors[0][0])
-            base, constant = sign * factors[0][0], sign * constant
+        elif len(factors := self._factors(base)) > 1 or factors[0][1] != 1:
+            return sympy.Mul(*(self._collect(f, n * power, terms) for f, n in factors))
         else:
-            constant = sympy.S.One
-        self._add(power, sympy.log(base), terms)
-        if power.free_symbols & self.parameters:
-            self._add(power, sympy.log(constant), terms)
-            return sympy.S.One
-        return constant**power
+            self._add(power, sympy.log(base), terms)
+        return sympy.S.One
+
+    def _factors(self, base: Expr) -> list[tuple[Expr, int]]:
+        """Irreducible factors and their powers, each turned to be positive."""
+        if not (base.is_Add or base.is_Mul):
+            return [(base, 1)]
+        constant, factors = factor_list(base)
+        signs = [sign_inside(f, self.facts) if f.is_Add else 1 for f, _ in factors]
+        constant *= sympy.Mul(*(sympy.Integer(s) ** n for s, (_, n) in zip(signs, factors)))
+        return [(constant, 1)] * (constant != 1) + [(s * f, n) for s, (f, n) in zip(signs, factors)]
 
     def _add(self, multiple: Expr, logarithm: Expr, terms: Terms) -> None:
         for term in Add.make_args(sympy.expand(multiple, log=False, power_exp=False)):
             data, key = (term * logarithm).as_independent(*self.parameters, as_Add=False)
             terms[key] += data
 
-    def sign(self, factor: Expr) -> int:
-        """The sign of a factor that has no zero inside the model."""
-        if known := self.facts.sign(factor):
-            return known
-        value = self.facts.eliminate(factor).subs(self._inner_point).evalf()
-        return -1 if value.is_negative else 1
 
-    @cached_property
-    def _inner_point(self) -> dict[Symbol, Expr]:
-        return inner_point(self.facts)
+def sign_inside(factor: Expr, facts: Assumptions) -> int:
+    """The sign of a factor at a point inside the model."""
+    value = factor.xreplace(facts.solved).xreplace(inner_point(facts))
+    return -1 if (value if value.is_Rational else value.evalf(5)).is_negative else 1
 
 
+def oriented(product: Expr, facts: Assumptions, near: Mapping[Symbol, Expr] | None = None) -> Expr:
+    """p(1 - p) rather than -p(p - 1). `near` gives typical values of symbols that the facts lack."""
+    constant, factors = product.as_coeff_mul()
+    turned = []
+    for base, power in (factor.as_base_exp() for factor in factors):
+        sign = (
+            sign_inside(base.xreplace(near or {}), facts) if base.is_Add and power.is_Integer else 1
+        )
+        constant *= sympy.Integer(sign) ** power
+        turned.append((sign * base) ** power)
+    rest = sympy.Mul(*turned)
+    return sympy.Mul(constant, rest, evaluate=not rest.is_Add or abs(constant) == 1)
+
+
+@lru_cache(maxsize=32)
 def inner_point(facts: Assumptions) -> dict[Symbol, Expr]:
     """A point well inside the linear facts."""
     point = {}
-    for x in sorted(set(map(Symbol, facts.names)) - facts.solved.keys(), key=str):
+    symbols = sympy.Tuple(*facts.relations).free_symbols - facts.solved.keys()
+    for x in sorted(symbols, key=str):
         low, high = facts.bounds(x)
-        ends = [(low + high) / 2, low + 1, high - 1, sympy.S.One]
+        ends = [(2 * low + high) / 3, low + 1, high - 1, sympy.S.One]
         value = next(end for end in ends if end.is_finite)
-        point[x] = sympy.floor(value) if x in facts.integers else value
-        facts = facts.assuming(x >= point[x], x <= point[x])
+        point[x] = sympy.ceiling(value) if x in facts.integers else value
+        if len(point) < len(symbols):
+            facts = facts.assuming(x >= point[x], x <= point[x])
     return point
 
 

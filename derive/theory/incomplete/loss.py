@@ -1,7 +1,7 @@
 """The information that incompleteness loses, split by what was observed."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import sympy
 from sympy import Expr, ImmutableMatrix
@@ -26,6 +26,7 @@ class Loss:
         self.complete = method.neat(
             method.transformed(method.complete.variance) / method.seen.probability
         )
+        self.facts = self.threshold.cell.facts if self.threshold else method.facts
         self.terms = self._terms() if self._has_design() else None
 
     @property
@@ -62,41 +63,37 @@ class Loss:
         if len(method.statistic) == 1:  # G cancels, and the terms keep the symbols of the model
             scale = method.seen.probability / method.complete.variance[0]
             return [
-                term.variance.applyfunc(lambda x: tidy(x * scale, method.facts)) for term in terms
+                term.variance.applyfunc(lambda x: tidy(x * scale, self.facts)) for term in terms
             ]
         return [method.neat(self.inverse * method.transformed(term.variance)) for term in terms]
 
+    def over_values(self, term: Expr) -> Expr:
+        """The sum or integral over the values that can be seen."""
+        method = self.method
+        assert method.ranged
+        binder = sympy.Sum if method.ranged.integer else sympy.Integral
+        span = method.seen.cell.span or (method.ranged.low, method.ranged.high)
+        return binder(term, (*method.observations[0].cell.values, *span)) if term != 0 else term
+
     def _has_design(self) -> bool:
-        """A single point of censoring is taken as fixed. Other recorded limits are not modelled."""
-        valued = [each for each in self.method.observations if each.cell.values]
-        points = [each for each in valued if each.cell.is_point]
-        if len(valued) == len(points):
-            return len(points) <= 1 and (self.is_closed or len(self.method.observations) == 1)
-        counts = (
-            len(self.method.observations),
-            len(points),
-            len(valued[-1].cell.values) * len(valued[0].cell.values),
-        )
-        return counts == (2, 1, 1) and self.is_closed
+        """One point of censoring is taken as fixed. How other limits arise is not modelled."""
+        cells = [each.cell for each in self.method.observations]
+        if self.threshold is None:
+            points = sum(cell.is_point for cell in cells)
+            return len(cells) == 1 or (self.is_closed and points <= 1)
+        shapes = sorted((cell.is_point, len(cell.values)) for cell in cells)
+        return shapes == [(False, 1), (True, 1)] and self.is_closed
 
     def _terms(self) -> list[Term]:
         method, terms = self.method, []
         for group in method.classes:
-            if (first := group[0]).is_lossy:
-                mass = sympy.Add(*map(method.probability, group))
-                part = first.variance.applyfunc(lambda x: tidy(mass * x, first.cell.facts))  # noqa: B023
-                terms.append(
-                    Term(group, part.applyfunc(self._over) if first.cell.is_point else part)
+            if group[0].is_lossy:
+                part = sympy.Add(*map(method.probability, group)) * group[0].variance
+                finish = (
+                    self.over_values if group[0].cell.is_point else partial(tidy, facts=self.facts)
                 )
-        if method.is_truncated:
-            terms.append(Term([], method.unseen_variance))
-        return terms
-
-    def _over(self, term: Expr) -> Expr:
-        """The sum or integral over the values that can be seen."""
-        (value,) = self.method.observations[0].cell.values
-        binder = sympy.Sum if self.method.ranged and self.method.ranged.integer else sympy.Integral
-        return binder(term, (value, *(self.method.seen.cell.span or ()))) if term != 0 else term
+                terms.append(Term(group, part.applyfunc(finish)))
+        return terms + [Term([], method.unseen_variance)] * method.is_truncated
 
 
 def invert(matrix: ImmutableMatrix, method: IncompleteData) -> ImmutableMatrix | None:

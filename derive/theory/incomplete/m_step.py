@@ -6,6 +6,7 @@ import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.proof.rational import Field, factor, factor_list
+from derive.theory.incomplete.logarithms import oriented
 from derive.theory.incomplete.method import IncompleteData
 
 
@@ -30,7 +31,8 @@ def maximiser(method: IncompleteData, statistic: Sequence[Symbol]) -> list[Expr]
         _, used, x, root = min(options, key=lambda option: option[:2])
         equations = [e.xreplace({x: root}) for i, e in enumerate(equations) if i != used]
         solved = {y: value.xreplace({x: root}) for y, value in solved.items()} | {x: root}
-    return [factor(solved[x]) for x in method.parameters]
+    near = dict(zip(statistic, method.complete.mean))
+    return [oriented(factor(solved[x]), method.facts, near) for x in method.parameters]
 
 
 def _only_root(equation: Expr, x: Symbol, data: set[Symbol], method: IncompleteData) -> Expr | None:

@@ -1,6 +1,7 @@
 """An incomplete-data problem: its exponential family, its cells, and what follows from them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.model.variables import Ranged
 from derive.notation import Formula, plain, tree
-from derive.proof import verify
+from derive.proof import Verdict, verify
 from derive.proof.rational import factor, factor_list
 from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
@@ -54,6 +55,9 @@ class IncompleteData:
         moments = cells.moments_of(model, [everything, seen, *kinds], self.statistic)
         self.complete, self.seen = map(self._constrained, moments[:2])
         self.observations = moments[2:]
+        named = (each.cell.facts for each in moments if not each.cell.values)
+        positive = {r for facts in named for r in facts.relations} - {*self.facts.relations}
+        self.facts = self.facts.assuming(*sympy.ordered(positive)) if positive else self.facts
         self.is_truncated = given is not None
         self.is_finite = not any(cell.values for cell in kinds)
         self.null: dict[Symbol, Expr] = {}
@@ -118,6 +122,14 @@ class IncompleteData:
         spread = self.transformed(self.seen.variance - moments.variance)
         return spread - self.curvature(moments.mean - self.seen.mean)
 
+    def score_variance(self, cells: Iterable[Moments]) -> ImmutableMatrix:
+        """Probability times squared score, added up over some cells."""
+        masses: dict[ImmutableMatrix, Expr] = defaultdict(int)
+        for each in cells:
+            masses[self.score(each)] += self.probability(each)
+        zero = ImmutableMatrix.zeros(len(self.parameters))
+        return sum((score * score.T * mass for score, mass in masses.items()), zero)
+
     def transformed(self, variance: ImmutableMatrix) -> ImmutableMatrix:
         """Information about theta as information about the model's parameters."""
         return self.jacobian.T * variance * self.jacobian
@@ -157,13 +169,13 @@ class IncompleteData:
         return names
 
     def _constrained(self, moments: Moments) -> Moments:
-        before = [moments.probability, *moments.mean, *moments.variance]
-        parts = moments.probability, moments.mean, moments.variance
-        mass, mean, variance = map(self.neat, parts)
-        pairs = set(zip(before, [mass, *mean, *variance]))
-        checks = [verify(a, b, self.facts) for a, b in pairs if a != b]
-        verdict = type(moments.verdict).combine([moments.verdict, *checks])
-        return replace(moments, probability=mass, mean=mean, variance=variance, verdict=verdict)
+        """Moments of all outcomes, which the constraints shorten."""
+        mass, brief = moments.probability, self.neat(moments.brief)
+        mass = min(self.neat(mass), mass, key=sympy.count_ops)
+        pairs = dict.fromkeys(zip([moments.probability, *moments.brief], [mass, *brief]))
+        checks = [verify(a, b, moments.cell.facts) for a, b in pairs if a != b]
+        verdict = Verdict.combine([moments.verdict, *checks])
+        return replace(moments, probability=mass, brief=brief, verdict=verdict)
 
     def _named(self, statistic: list[Expr]) -> list[Symbol]:
         """Each component as a random variable of the model."""

@@ -1,11 +1,16 @@
 """The first two sections: the canonical statistic, and its law given what is observed."""
 
-import sympy
-from sympy import Derivative, ImmutableMatrix, Symbol
+from collections.abc import Hashable
+from itertools import product
 
-from derive.notation import tree
-from derive.theory.incomplete.cells import Moments
+import sympy
+from sympy import Expr, ImmutableMatrix, Symbol
+
+from derive.notation import to_sympy, tree
+from derive.proof import Verdict
+from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.writer import (
+    Step,
     Writer,
     column,
     combined,
@@ -17,7 +22,7 @@ from derive.theory.incomplete.writer import (
     total,
 )
 
-MOST_PROBABILITIES = 30  # conditional probabilities that are listed one by one
+MOST_PROBABILITIES = 36  # conditional probabilities that are listed one by one
 
 
 def write_family(w: Writer) -> Symbol:
@@ -28,7 +33,7 @@ def write_family(w: Writer) -> Symbol:
     exponent = total([tree.Mul((node(a), node(t))) for a, t in zip(names, method.statistic)])
     model.section("The complete data")
     model.say(
-        f"{_describe_statistic(w)} The logarithm of the probability of a complete outcome is "
+        f"{_describe_statistic(w)} The log-probability of a complete outcome is "
         f"{quoted(exponent)}, plus a term in the parameter alone and one in the data alone. "
         f"So the complete data form {'an' if method.is_full else 'a curved'} exponential family "
         f"with canonical statistic {quoted(*method.statistic)}."
@@ -48,33 +53,28 @@ def write_family(w: Writer) -> Symbol:
         )
         step = (compact(given.variance), "the variance", given.verdict)
         w.result(f"variance_statistic{name}", w.variance(given), step)
-    return _write_jacobian(w, names, theta)
+    return _write_jacobian(w, theta)
 
 
-def _write_jacobian(w: Writer, names: list[Symbol], theta: ImmutableMatrix) -> Symbol:
+def _write_jacobian(w: Writer, theta: ImmutableMatrix) -> Symbol:
     method = w.method
     jacobian = w.define("G", method.jacobian)
     w.model.say(
-        f"A change of parameter carries information from {quoted(*names)} to "
-        f"{quoted(*method.parameters)} through the derivative `{jacobian}`."
+        f"The derivative `{jacobian}` of the canonical parameter in {quoted(*method.parameters)} "
+        "carries scores and information over to the parameters of the model."
     )
-    slopes = ImmutableMatrix([[Derivative(x, p) for p in method.parameters] for x in names])
-    verdict = w.check(slopes.xreplace(dict(zip(names, method.eliminate(theta)))), method.jacobian)
-    w.result(
-        "parameter_change",
-        jacobian,
-        (slopes, "by definition", verdict),
-        (method.jacobian, "differentiate", verdict),
-    )
+    step = (method.jacobian, "differentiate", w.differentiates(theta, method.jacobian))
+    w.result("parameter_change", jacobian, step)
     return jacobian
 
 
-def _is_canonical(w: Writer, theta: ImmutableMatrix) -> object:
+def _is_canonical(w: Writer, theta: ImmutableMatrix) -> Verdict:
     """The verdict that each kind of complete outcome has the log-probability theta . t - K."""
-    canonical, eliminate = w.method.canonical, w.method.eliminate
-    forms = [theta.dot(t) - canonical.cumulant for _, t in canonical.cases[:MOST_PROBABILITIES]]
-    logarithms = [logarithm for logarithm, _ in canonical.cases[:MOST_PROBABILITIES]]
-    return w.check(*(eliminate(ImmutableMatrix(side)) for side in (forms, logarithms)))
+    canonical = w.method.canonical
+    slopes = ImmutableMatrix(canonical.theta)
+    forms = [slopes.dot(t) - canonical.cumulant - logarithm for logarithm, t in canonical.cases]
+    residuals = ImmutableMatrix(list({sympy.expand(form, log=False) for form in forms}))
+    return combined([w.check(residuals, 0 * residuals), w.check(slopes, theta)])
 
 
 def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
@@ -93,20 +93,15 @@ def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
 def _describe_statistic(w: Writer) -> str:
     canonical, meanings = w.method.canonical, []
     for t, value, atom in zip(w.method.statistic, canonical.statistic, canonical.atoms):
-        if t == value:
-            continue
-        if not value.has(sympy.Piecewise) and not any(
-            f.func.__name__ == "power" for f in value.atoms(sympy.Function)
-        ):
-            meanings.append(f"`{t}` for {quoted(value)}")
+        if value.is_polynomial(*value.free_symbols):
+            meanings += [f"`{t}` for {quoted(value)}"] * (t != value)
         elif isinstance(atom, sympy.log):
             meanings.append(f"`{t}` for the power of {quoted(atom.args[0])}")
         else:
-            meanings.append(f"`{t}` for what multiplies {quoted(atom)} in the exponent")
-    where = " in the probability of a complete outcome" * any(
-        "`" + " for the" in m or "what" in m for m in meanings
+            meanings.append(f"`{t}` for the multiple of {quoted(atom)} in the exponent")
+    return (
+        f"In the probability of a complete outcome, write {listed(meanings)}." if meanings else ""
     )
-    return f"Write {listed(meanings)}{where}." if meanings else ""
 
 
 def write_conditionals(w: Writer) -> None:
@@ -116,31 +111,22 @@ def write_conditionals(w: Writer) -> None:
     leaders = [group[0] for group in method.classes]
     if method.is_finite:
         _write_cells(w)
-    else:
-        for each in leaders:
-            _write_probability(w, each)
-    if w.is_scalar and not method.ranged:
-        _write_conditional_probabilities(w, leaders)
-    for each in leaders:
-        if each.is_lossy:
-            step = (compact(each.mean), "the conditional mean", each.verdict)
-            w.result(f"conditional_mean_{each.cell.tag}", w.mean(each), step)
-    for each in leaders:
-        if each.is_lossy:
-            start = w.variance(each)
-            if isinstance(start, tree.Name):
-                model.say(
-                    f"Given {quoted(each.cell.node)}, the variance matrix is {quoted(start)}."
-                )
-            steps = [
-                *_two_point_variance(w, each),
-                (
-                    compact(each.variance),
-                    "cancel" if w.is_scalar and not method.ranged else "the conditional variance",
-                    each.verdict,
-                ),
-            ]
-            w.result(f"conditional_variance_{each.cell.tag}", start, *steps)
+    for each in [] if method.is_finite else leaders:
+        _write_probability(w, each)
+    laws = _listed_laws(w, leaders)
+    _write_conditional_probabilities(w, leaders, laws)
+    lossy = [each for each in leaders if each.is_lossy]
+    for each in lossy:
+        step = (each.brief[:, 0], "the conditional mean", each.verdict)
+        w.result(f"conditional_mean_{each.cell.tag}", w.mean(each), step)
+    if lossy and len(method.statistic) > 1:
+        given = (f"{quoted(w.variance(each))} given {quoted(each.cell.node)}" for each in lossy)
+        model.say(f"The variance matrix of the statistic is {listed(list(given))}.")
+    for each in lossy:
+        steps = _two_point_variance(w, each, laws.get(each.cell.label, {}))
+        reason = "cancel" if steps else "the conditional variance"
+        steps.append((compact(each.brief[:, 1:]), reason, each.verdict))
+        w.result(f"conditional_variance_{each.cell.tag}", w.variance(each), *steps)
     if exact := [each for each in method.observations if not each.is_lossy]:
         model.say(f"The statistic is known exactly, with variance 0, when {w.cells(exact)}.")
 
@@ -161,55 +147,52 @@ def _write_cells(w: Writer) -> None:
 
 def _write_probability(w: Writer, each: Moments) -> None:
     cell, ranged = each.cell, w.method.ranged
-    if cell.is_point and ranged and not ranged.integer:
+    start = line("Pr(c)", c=cell.node)
+    if cell.is_point and ranged and (each.posterior or not ranged.integer):
         start = node(w.define("f", each.probability))
-        w.model.say(f"The density of the observation {quoted(cell.node)} is {quoted(start)}.")
-    else:
-        start = line("Pr(c)", c=cell.node)
+        kind = "probability" if ranged.integer else "density"
+        w.model.say(f"The {kind} of the observation {quoted(cell.node)} is {quoted(start)}.")
     w.result(f"probability_{cell.tag}", start, (each.probability, "from the model", each.verdict))
+    for name, (event, value) in each.posterior.items():
+        chance = line("Pr(e | c)", e=event, c=cell.node)
+        form = value * each.probability / w.define("f", each.probability)
+        steps = [(chance, "by definition", DEFINITION), (form, "Bayes' rule", each.verdict)]
+        w.result(f"posterior_{name}", w.define(name.name, value), *steps)
 
 
-def _laws(w: Writer, each: Moments) -> dict[sympy.Expr, sympy.Expr]:
-    """The joint probability of a cell and each value of the statistic."""
-    (t,), space = w.method.statistic, w.model.space
-    joint = {
-        value: space.mean(sympy.S.One, each.cell.event & sympy.Eq(t, value), each.cell.facts)
-        for (value,) in space.distribution(t)
-    }
-    return {value: mass for value, mass in joint.items() if mass != 0}
+def _listed_laws(w: Writer, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:
+    """The joint probability of each cell and each value of the statistic, if they are few."""
+    space, (t, *others) = w.model.space, w.method.statistic
+    if others or w.method.ranged or len(leaders) * len(space.distribution(t)) > MOST_PROBABILITIES:
+        return {}
+    laws: dict[Hashable, dict[Expr, Expr]] = {each.cell.label: {} for each in leaders}
+    for each, (value,) in product(leaders, space.distribution(t)):
+        if mass := space.mean(sympy.S.One, each.cell.event & sympy.Eq(t, value), each.cell.facts):
+            laws[each.cell.label][value] = mass
+    return laws
 
 
-def _write_conditional_probabilities(w: Writer, leaders: list[Moments]) -> None:
-    (t,) = w.method.statistic
-    if len(leaders) * (len(w.model.distribution(t)) - 1) > MOST_PROBABILITIES:
-        return
-    w.model.say(
-        "Each conditional probability has the probability of the observation below the line."
-    )
-    for each in leaders:
-        joint = _laws(w, each)
+def _write_conditional_probabilities(
+    w: Writer, leaders: list[Moments], laws: dict[Hashable, dict[Expr, Expr]]
+) -> None:
+    if laws:
+        w.model.say("Below the line of each conditional probability is that of the observation.")
+    for each, joint in zip(leaders, laws.values()):
         values = [value for value in joint if value != 0] or list(joint)
         for k, value in enumerate(values, 1):
             name = f"conditional_probability_{each.cell.tag}" + (f"_{k}" if values[1:] else "")
-            start = line("Pr(t = v | c)", t=t, v=value, c=each.cell.node)
+            start = line("Pr(t = v | c)", t=w.method.statistic[0], v=value, c=each.cell.node)
             chain = w.result(name, start).by_definition()
             if len(joint) == 1:
                 chain.equals(1, "cancel")
 
 
-def _two_point_variance(w: Writer, each: Moments) -> list:
+def _two_point_variance(w: Writer, each: Moments, joint: dict[Expr, Expr]) -> list[Step]:
     """The squared gap between two values, times the probability of each."""
-    if not w.is_scalar or w.method.ranged or len(w.method.classes) > MOST_PROBABILITIES // 3:
-        return []
-    if len(joint := _laws(w, each)) != 2:
+    if len(joint) != 2:
         return []
     (low, first), (high, second) = joint.items()
-    gap = "" if high - low == 1 else "(gap)^2 * "
-    form = line(f"{gap}(u)*(v)/(P)^2", gap=high - low, u=second, v=first, P=each.probability)
-    verdict = combined(
-        [
-            each.verdict,
-            w.check((high - low) ** 2 * first * second / each.probability**2, each.variance),
-        ]
-    )
-    return [(form, "a two-point law", verdict)]
+    template = "(u)*(v)/(P)^2" if high - low == 1 else "(gap)^2 * (u)*(v)/(P)^2"
+    form = line(template, gap=high - low, u=second, v=first, P=each.probability)
+    verdict = w.check(to_sympy(form), each.variance)
+    return [(form, "a two-point law", combined([each.verdict, verdict]))]

@@ -5,17 +5,18 @@ from functools import cache, lru_cache
 from typing import Any
 
 import sympy
-from sympy import Expr, ImmutableMatrix, Symbol
+from sympy import Derivative, Expr, ImmutableMatrix, Symbol
 
+from derive.model.exhibits import Statement
 from derive.model.scope import Definition
 from derive.notation import as_node, from_sympy, plain, read, tree
 from derive.notation.editing import fresh_name, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
-from derive.theory.incomplete.cells import Moments
+from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.method import IncompleteData
 
-DEFINITION = Verdict("proved", "by definition")
+MOST_CLASSES = 9  # beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula
 
 Step = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
@@ -40,8 +41,13 @@ class Writer:
         """A name for a quantity, the same if asked for again. The prose says what it is."""
         if (key := (name, node(value))) not in self._defined:
             self._defined[key] = self.symbol(name)
-            self.model.definitions[self._defined[key].name] = Definition(key[1])
+            self.name(self._defined[key], key[1], show=False)
         return self._defined[key]
+
+    def name(self, symbol: Symbol, value: Node, show: bool) -> None:
+        """Give a meaning to a symbol, as `Model.define` does, without working out its value."""
+        self.model.definitions[symbol.name] = Definition(value)
+        self.model.items += [Statement(line("x = v", x=symbol, v=value))] * show
 
     def unused(self, name: str) -> str:
         """A name for a result that the model does not have yet."""
@@ -62,6 +68,22 @@ class Writer:
         facts = _unconstrained(facts or self.method.facts)
         return combined(verify(a, b, facts) for a, b in pairs if a != b)
 
+    def differentiates(
+        self, function: Any, slopes: Any, facts: Assumptions | None = None
+    ) -> Verdict:
+        """The verdict that `slopes` has a row for each function, with its derivatives."""
+        functions = function if function.is_Matrix else [function]
+        direct = [[Derivative(f, x) for x in self.method.parameters] for f in functions]
+        return self.check(ImmutableMatrix(direct), slopes, facts)
+
+    def simplified(self, value: ImmutableMatrix, facts: Assumptions | None = None) -> list[Step]:
+        """The step to one factored formula, if that is short."""
+        if len(self.method.classes) > MOST_CLASSES or not is_short(
+            closed := self.method.neat(value)
+        ):
+            return []
+        return [(compact(closed), "simplify", self.check(value, closed, facts))]
+
     def mean(self, given: Moments) -> Node:
         """E[t | cell], as a column if t has several components."""
         return column([_operator("E", given, t) for t in self.method.statistic])
@@ -72,7 +94,7 @@ class Writer:
         if len(method.statistic) == 1:
             return _operator("Var", given, *method.statistic)
         name = "C" if given.cell.event is sympy.true else f"V_{given.cell.tag or 'cell'}"
-        return node(self.define(name, given.variance))
+        return node(self.define(name, given.brief[:, 1:]))
 
     def cells(self, group: Sequence[Moments]) -> str:
         """Some cells in words: `y` is 4 or 10."""
