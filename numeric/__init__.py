@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from numeric.errors import NumericError as NumericError
     from numeric.solvers.pell_equation import chakravala as chakravala
     from numeric.solvers.pell_equation import pell as pell
+    from numeric.solvers.reinforcement import q_learning as q_learning
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
@@ -17,5 +18,6 @@ __all__, __getattr__, __dir__ = lazy_names(
         "lambdify": "compiler.function",
         "chakravala": "solvers.pell_equation",
         "pell": "solvers.pell_equation",
+        "q_learning": "solvers.reinforcement",
     },
 )

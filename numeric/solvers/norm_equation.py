@@ -8,7 +8,7 @@ discriminant modulo 4m. So there are finitely many ideals to test for a generato
 from collections import defaultdict
 from functools import cached_property
 from itertools import product
-from math import gcd, log, prod
+from math import gcd, log2, prod
 
 from gmpy2 import mpq
 
@@ -70,9 +70,7 @@ class NormEquation:
     @cached_property
     def unit(self) -> tuple[mpq, mpq]:
         """The least p + q√D > 1 of norm 1 in the order, which carries solutions to solutions."""
-        (t, u), norm = self._order.unit
-        if norm < 0:
-            t, u = t * t + 2, t * u
+        t, u = map(int, self._order.unit)
         return mpq(t, 2), mpq(u, self._scale)
 
     @cached_property
@@ -85,7 +83,7 @@ class NormEquation:
             X, Y = f * abs(generator[0]) * self._scale // 2, f * abs(generator[1])
             is_ambiguous = ideal[1] in (0, ideal[0] // 2)
             least |= {(X, Y)} if is_ambiguous else {(X, Y), (-X, Y)}
-            limit_digits(len(least) * order.regulator / 2 / log(10), "The least solutions")
+            limit_digits(len(least) * order.regulator / 2 / log2(10), "The least solutions")
         return sorted(least, key=lambda pair: (pair[1], -pair[0]))
 
     def solutions_up_to(self, bound: int) -> set[Pair]:
@@ -96,7 +94,7 @@ class NormEquation:
             reduced, (t, u) = order.reduce(ideal)
             wanted[reduced].append((f, (t, -u)))
             wanted[order.conjugate(reduced)].append((f, (t, u)))
-        distance = log(bound + 1) + log(abs(self._norm)) + 2 * log(4 * self._discriminant)
+        distance = log2(bound + 1) + log2(abs(self._norm)) + 2 * log2(4 * self._discriminant)
         solutions = set()
         for ideal, generator in order.cycle(distance if wanted else -1):
             for f, multiplier in wanted.get(ideal, ()):
@@ -120,13 +118,13 @@ class NormEquation:
         if (found := order.locate(reduced)) is None:
             return None
         # A generator is least when it is as large as its conjugate.
-        balanced = order.log(t, u) - log(2 * ideal[0]) / 2
+        balanced = order.bits(t, u) - log2(2 * ideal[0]) / 2
         sign = self.N * (t * t - self._discriminant * u * u)
         for distance in _nearest(balanced, found, order.regulator):
             generator, norm = order.generator(reduced, distance)
             if norm * sign > 0:
                 v, w = order.times(generator, (t, -u))
-                return v // abs(norm), w // abs(norm)
+                return int(v // abs(norm)), int(w // abs(norm))
         return None
 
 

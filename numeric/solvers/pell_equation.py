@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import isqrt
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from gmpy2 import mpz
 
@@ -22,6 +22,10 @@ class ChakravalaStep(NamedTuple):
     y: int
 
 
+@overload
+def pell(D: int) -> tuple[int, int]: ...
+@overload
+def pell(D: int, N: int) -> tuple[int, int] | None: ...
 def pell(D: int, N: int = 1) -> tuple[int, int] | None:
     """The least solution of x² − Dy² = N in positive integers, or None if it has none.
 
@@ -32,9 +36,8 @@ def pell(D: int, N: int = 1) -> tuple[int, int] | None:
     """
     D, N = _nonsquare(D), _integer("N", N)
     if N == 1:
-        (t, y), norm = RealOrder(4 * D).unit
-        x, y = (t // 2, y) if norm == 1 else (t * t // 2 + 1, t * y)
-        return printable(x), printable(y)
+        t, y = RealOrder(4 * D).unit
+        return printable(t >> 1), printable(y)
     if N == 0 or not (equation := NormEquation(D, N)).classes:
         return None
     positive = [(abs(x), y) for x, y in equation.classes if x and y]

@@ -3,16 +3,17 @@
 In the order of discriminant Δ, the pair (Q, P) is the ideal [Q/2, (P + √Δ)/2], and the pair (t, u)
 is the number (t + u√Δ)/2. A step of the continued fraction of (P + √Δ)/Q multiplies the ideal by
 (P' + √Δ)/Q. The reduced principal ideals form one cycle, on which the *distance* of an ideal is
-the logarithm of its generator; once round is the regulator, the logarithm of the fundamental unit.
+log₂ of its generator; once round is the regulator, log₂ of the fundamental unit.
 Multiplying two ideals adds their distances, so the cycle is crossed in about √regulator steps
 (Shanks's infrastructure). Floating point only steers: generators are built and checked exactly.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import isqrt, log, prod, sqrt
+from math import isqrt, log2, prod, sqrt
 
-from gmpy2 import gcdext, is_prime, kronecker, mpz
+from flint import fmpz
+from gmpy2 import gcdext, is_prime, kronecker
 
 from numeric.errors import NumericError
 from numeric.progress import progress
@@ -23,7 +24,7 @@ Element = tuple[int, int]
 
 LARGEST_DISCRIMINANT = 10**300  # its square root must be a float
 SLACK = 0.2  # far above the rounding error of a distance, and under half of any regulator
-BABY_DISTANCE_PER_GIANT_STEP = 10  # the two cost about the same
+BABY_DISTANCE_PER_GIANT_STEP = 18  # the two cost about the same
 
 
 class RealOrder:
@@ -36,7 +37,7 @@ class RealOrder:
         self.floor, self.root = isqrt(discriminant), sqrt(discriminant)
         self.one: Ideal = (2, self.floor - (self.floor + discriminant) % 2)
         self._scaled_root = isqrt(discriminant << 128)
-        self._margin = 2 * log(discriminant)  # reducing a product moves it by less than this
+        self._margin = 2 * log2(discriminant)  # reducing a product moves it by less than this
         self._babies = {self.one: 0.0}
         self._last_baby, self._reach = self.one, 0.0
         self._stride = (self.one, 0.0)
@@ -46,10 +47,10 @@ class RealOrder:
         (t, u), (v, w) = first, second
         return (t * v + u * (w * self.discriminant)) // 2, (t * w + u * v) // 2
 
-    def log(self, t: int, u: int) -> float:
-        """log|t + u√Δ|, without cancellation or overflow."""
-        larger = log((abs(t) << 64) + abs(u) * self._scaled_root) - 64 * log(2)
-        return larger if t * u >= 0 else log(abs(t * t - self.discriminant * u * u)) - larger
+    def bits(self, t: int, u: int) -> float:
+        """log₂|t + u√Δ|, without cancellation or overflow."""
+        larger = log2((abs(t) << 64) + abs(u) * self._scaled_root) - 64
+        return larger if t * u >= 0 else log2(abs(t * t - self.discriminant * u * u)) - larger
 
     def conjugate(self, ideal: Ideal) -> Ideal:
         """The conjugate of a reduced ideal."""
@@ -61,8 +62,8 @@ class RealOrder:
         discriminant, floor = self.discriminant, self.floor
         Q, P = ideal
         t, u = Q, 0
-        while Q > floor:
-            highest = Q >> 1 if Q > 2 * floor else floor
+        while floor < Q:
+            highest = Q >> 1 if 2 * floor < Q else floor
             P = highest - (highest + P) % Q
             t, u = (t * P + u * discriminant) // Q, (t + u * P) // Q
             Q = abs(discriminant - P * P) // Q
@@ -86,15 +87,15 @@ class RealOrder:
             yield (Q, P), (t, u)
             P = self.floor - (self.floor + P) % Q
             t, u = (t * P + u * self.discriminant) // Q, (t + u * P) // Q
-            distance -= log((P + self.root) / Q)
+            distance -= log2((P + self.root) / Q)
             Q = (self.discriminant - P * P) // Q
 
     @cached_property
     def regulator(self) -> float:
-        """The logarithm of the fundamental unit. Both kinds of step double until they meet."""
-        reach = max(4 * self._margin, 1.5 * min(self.root, 1e8) ** 0.5)
+        """log₂ of the fundamental unit. Both kinds of step double until they meet."""
+        reach = max(4 * self._margin, 2.2 * min(self.root, 1e8) ** 0.5)
         ideal, distance = self.one, 0.0
-        while distance < MOST_DIGITS * log(10):
+        while distance < MOST_DIGITS * log2(10):
             if period := self._take_baby_steps(reach):
                 return period
             if distance < self._reach:
@@ -110,10 +111,10 @@ class RealOrder:
         )
 
     @cached_property
-    def unit(self) -> tuple[Element, int]:
-        """The fundamental unit, and its norm."""
+    def unit(self) -> Element:
+        """The least unit of norm 1 that is greater than 1."""
         (t, u), norm = self.generator(self.one, self.regulator)
-        return (abs(t), abs(u)), norm
+        return (abs(t), abs(u)) if norm == 1 else self.square((abs(t), abs(u)), norm)
 
     def locate(self, ideal: Ideal) -> float | None:
         """A distance at which a reduced ideal lies on the principal cycle, if it does."""
@@ -127,34 +128,39 @@ class RealOrder:
     def generator(self, ideal: Ideal, distance: float) -> tuple[Element, int]:
         """A generator of a reduced ideal at a known distance, and its norm."""
         if distance < -SLACK:
-            (t, u), norm = self.generator(self.conjugate(ideal), log(ideal[0] / 2) - distance)
+            (t, u), norm = self.generator(self.conjugate(ideal), log2(ideal[0] / 2) - distance)
             return (t, -u), norm
-        limit_digits(distance / log(10), "The least solution")
-        discriminant, t, u, norm = mpz(self.discriminant), mpz(2), mpz(0), 1
+        limit_digits(distance / log2(10), "The least solution")
+        discriminant, t, u, norm = self.discriminant, fmpz(2), fmpz(0), 1
         for v, w, divisor in progress(self._compact(ideal, distance), "squaring"):
-            t, u = t * t - 2 * norm, t * u
-            t, u = (
-                _exactly(t * v + u * (w * discriminant), divisor),
-                _exactly(t * w + u * v, divisor),
-            )
-            norm = _exactly(norm * norm * (v * v - discriminant * w * w), divisor * divisor)
+            t, u = self.square((t, u), norm)
+            t, u = (t * v + u * (w * discriminant)) / divisor, (t * w + u * v) / divisor
+            norm = int(fmpz(norm * norm * (v * v - discriminant * w * w)) / (divisor * divisor))
+        # Each division above raises unless it is exact, so `norm` is the norm of (t, u).
         if 2 * abs(norm) != ideal[0]:
             raise ArithmeticError(f"lost the principal cycle of discriminant {discriminant}")
-        return (t, u), int(norm)
+        return (t, u), norm
+
+    def square(self, number: tuple[fmpz, fmpz], norm: int) -> tuple[fmpz, fmpz]:
+        """The square of a number of known norm. Two squarings cost less than one and a product."""
+        t, u = number
+        tt, total = t * t, t + u
+        uu = (tt - 4 * norm) // self.discriminant
+        return tt - 2 * norm, (total * total - tt - uu) >> 1
 
     def _compact(self, target: Ideal, distance: float) -> list[tuple[int, int, int]]:
         """Small (v, w, d) such that α ← α²(v + w√Δ)/d leads from 1 to the target's generator."""
         discriminant, floor, root = self.discriminant, self.floor, self.root
         goals = [distance + SLACK]
         while goals[-1] > self._margin:
-            goals.append(goals[-1] / 2 - 1)
+            goals.append(goals[-1] / 2 - 1.5)
         stages, ideal, reached = [], self.one, 0.0
         for goal in reversed(goals):
             (Q, P), (v, w), divisor = self.multiply(ideal, ideal)
-            reached = 2 * reached + self.log(v, w) - log(divisor)
-            while reached < distance - SLACK or (Q, P) != target:
+            reached = 2 * reached + self.bits(v, w) - log2(divisor)
+            while reached < distance - SLACK or target != (Q, P):
                 following = floor - (floor + P) % Q
-                if reached + (step := log((following + root) / Q)) > goal:
+                if reached + (step := log2((following + root) / Q)) > goal:
                     break
                 P, reached = following, reached + step
                 v, w = (v * P + w * discriminant) // Q, (v + w * P) // Q
@@ -171,41 +177,38 @@ class RealOrder:
         if self._last_baby == self.one:
             return self._reach
         stride, (t, u), divisor = self.multiply(half, half)
-        self._stride = (stride, 2 * length + self.log(t, u) - log(divisor))
+        self._stride = (stride, 2 * length + self.bits(t, u) - log2(divisor))
         mirrored = self._babies.get(self.conjugate(self._last_baby))
-        return None if mirrored is None else self._reach + mirrored - log(self._last_baby[0] / 2)
+        return None if mirrored is None else self._reach + mirrored - log2(self._last_baby[0] / 2)
 
     def _tabulate(self, reach: float) -> None:
         discriminant, floor, root, babies = self.discriminant, self.floor, self.root, self._babies
         (Q, P), distance = self._last_baby, self._reach
-        while distance < reach and (Q != 2 or not distance):
+        if distance and Q == 2:
+            return
+        while distance < reach:
             P = floor - (floor + P) % Q
-            distance += log((P + root) / Q)
+            distance += log2((P + root) / Q)
             Q = (discriminant - P * P) // Q
             babies[Q, P] = distance
+            if Q == 2:
+                break
         self._last_baby, self._reach = (Q, P), distance
 
     def _giant_step(self, ideal: Ideal, distance: float) -> tuple[Ideal, float]:
         stride, length = self._stride
         ideal, (t, u), divisor = self.multiply(ideal, stride)
-        return ideal, distance + (length + self.log(t, u) - log(divisor))
+        return ideal, distance + (length + self.bits(t, u) - log2(divisor))
 
     def _look_up(self, ideal: Ideal) -> float | None:
         """The distance of an ideal within reach of 1, on either side."""
         if ideal in self._babies:
             return self._babies[ideal]
         mirrored = self._babies.get(self.conjugate(ideal))
-        return None if mirrored is None else log(ideal[0] / 2) - mirrored
+        return None if mirrored is None else log2(ideal[0] / 2) - mirrored
 
     def _estimated_digits(self) -> float:
         """The unit's length if the class number is 1, from an Euler product for L(1, χ)."""
         primes = filter(is_prime, range(2000))
         value = prod(p / (p - kronecker(self.discriminant, p)) for p in primes)
-        return self.root * value / 2 / log(10)
-
-
-def _exactly(n: int, divisor: int) -> int:
-    quotient, remainder = divmod(n, divisor)
-    if remainder:
-        raise ArithmeticError("a generator left the order")
-    return quotient
+        return self.root * value / 2 / log2(10)
