@@ -1,0 +1,1 @@
+"""Choosing the best: an integer, an observation, or a policy."""
