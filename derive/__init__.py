@@ -22,7 +22,13 @@ if TYPE_CHECKING:
     from derive.proof import verify as verify
     from derive.report import write as write
     from derive.report.code import export as export
+    from derive.theory.decisions.bellman import decision_process as decision_process
+    from derive.theory.decisions.bellman import show_learning as show_learning
+    from derive.theory.decisions.falsification import cards_to_turn as cards_to_turn
+    from derive.theory.decisions.integers import BestInteger as BestInteger
     from derive.theory.incomplete.derivation import incomplete_data as incomplete_data
+    from derive.theory.quadratics.explanation import chakravala_table as chakravala_table
+    from derive.theory.quadratics.solutions import solve_integers as solve_integers
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
@@ -38,6 +44,12 @@ __all__, __getattr__, __dir__ = lazy_names(
         "simulate": "inference.simulation",
         "write": "report",
         "export": "report.code",
+        "BestInteger": "theory.decisions.integers",
+        "cards_to_turn": "theory.decisions.falsification",
+        "decision_process": "theory.decisions.bellman",
+        "show_learning": "theory.decisions.bellman",
+        "chakravala_table": "theory.quadratics.explanation",
+        "solve_integers": "theory.quadratics.solutions",
         "FalseStep": "errors",
         "InputError": "errors",
         "Assumptions": "proof",

@@ -17,6 +17,7 @@ COMMANDS = [
     "check",
     "fit",
     "export",
+    "solve",
 ]
 
 
