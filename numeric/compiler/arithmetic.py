@@ -56,8 +56,14 @@ class Arithmetic(Protocol):
     def constant(self, x: Fraction) -> Number:
         """A constant in every lane."""
 
-    def exact(self, x: Value, is_count: bool = False) -> Number:
-        """A double, taken as exact. A count is whole and at most LARGEST_COUNT."""
+    def exact(self, x: Value) -> Number:
+        """A double, taken as exact."""
+
+    def count(self, x: Value, least: float = -LARGEST_COUNT) -> Number:
+        """A whole double, taken as exact, that is at most LARGEST_COUNT."""
+
+    def positive(self, x: Number) -> Number:
+        """x, which may be unknown where it is not positive."""
 
     def rough(self, x: Number) -> Value:
         """A double near x, with no promise."""

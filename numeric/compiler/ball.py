@@ -8,7 +8,7 @@ from functools import reduce
 from operator import and_
 
 from numeric.compiler.doubled import inverse_bound, ldexp
-from numeric.compiler.ir import Value, bits_of
+from numeric.compiler.ir import Value
 
 UNIT = 2.0**-53
 UNDERFLOW = 2.0**-1074
@@ -161,12 +161,6 @@ class Ball:
             scale=None,
             highest_scale=math.inf,
         ).below(HUGE)
-
-
-def within(x: Value, low: float, high: float, grain: float = UNDERFLOW) -> Ball:
-    """An exact double, guarded to lie in [0, high] or in [-high, high]."""
-    guard = x.bits().at_most_unsigned(bits_of(high)) if low == 0 else abs(x) <= high
-    return Ball(x, low, high, guards=frozenset({guard}), grain=grain)
 
 
 def joined(*balls: Ball) -> frozenset[Value]:

@@ -17,7 +17,6 @@ from numeric.compiler.ball import (
     is_zero,
     joined,
     plus,
-    within,
 )
 from numeric.compiler.doubled import inverse_bound, ldexp, two_product, two_sum
 from numeric.compiler.ir import Code, Value, Variable
@@ -46,10 +45,14 @@ class Bounded:
         error = 0.0 if near == x else max(float(abs(Fraction(near) / x - 1)) / UNIT, UNIT)
         return Ball(self._value(near), near, near, error, grain=(top & -top or 1) / bottom)
 
-    def exact(self, x: Value, is_count: bool = False) -> Ball:
-        if is_count:
-            return Ball(x, -LARGEST_COUNT, LARGEST_COUNT, grain=1.0)
-        return within(x, -LARGEST_INPUT, LARGEST_INPUT)
+    def exact(self, x: Value) -> Ball:
+        return Ball(x, -LARGEST_INPUT, LARGEST_INPUT).provided(abs(x) <= LARGEST_INPUT)
+
+    def count(self, x: Value, least: float = -LARGEST_COUNT) -> Ball:
+        return Ball(x, max(least, -LARGEST_COUNT), LARGEST_COUNT, grain=1.0)
+
+    def positive(self, x: Ball) -> Ball:
+        return x.settled().positive(SMALLEST_DIVISOR)
 
     def rough(self, x: Ball) -> Value:
         return x.mid if x.scale is None else ldexp(x.mid, x.scale)

@@ -82,7 +82,12 @@ def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.nd
         return arrays, lambda y: np.ma.array(
             y, mask=reduce(np.logical_or, masks, np.zeros(y.shape, bool))
         )
-    return arrays, lambda y: y.item() if y.ndim == 0 else y
+    return arrays, plain
+
+
+def plain(result: np.ndarray) -> Any:
+    """An array as it is, and a single value as a Python number."""
+    return result if result.ndim else result.item()
 
 
 def exact_array(value: Any) -> np.ndarray:

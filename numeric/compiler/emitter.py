@@ -140,7 +140,7 @@ class Emitter:
                 return ar.provided(ar.widened(y, ar.upper(error)), ar.known(error))
             case "quotient":
                 return self._quotient(*map(self, x.args))
-            case "sum" | "product" | "series" | "legendre":
+            case "sum" | "product" | "series":
                 outside, self.levels = self.levels, dict(self.levels)
                 result = getattr(loops, f"emit_{x.op}")(self, x)
                 self.levels = outside
@@ -203,7 +203,7 @@ class Emitter:
         """A number as a whole double, and the lanes in which it is exactly that."""
         ar = self.arithmetic
         n = nearest(ar.rough(x))
-        truth = ar.compare("eq", x, ar.exact(n, is_count=True))
+        truth = ar.compare("eq", x, ar.count(n))
         return n, truth.holds & truth.sure & (abs(n) <= LARGEST_COUNT)
 
     def _element(self, address: Number, length: Number, index: Number) -> Number:
@@ -220,12 +220,10 @@ class Emitter:
         ratio = ar.rough(x) / ar.rough(m)
         q = nearest(ratio)
         q = (q - 1).where(q > ratio, q)
-        low, high = (ar.mul(m, ar.exact(n, is_count=True), tight=True) for n in (q, q + 1))
+        low, high = (ar.mul(m, ar.count(n), tight=True) for n in (q, q + 1))
         rising = ar.compare("le", low, x) & ar.compare("lt", x, high)
         truth = rising | (ar.compare("le", x, low) & ar.compare("lt", high, x))
-        return ar.provided(
-            ar.exact(q, is_count=True), truth.holds & truth.sure & (abs(q) < LARGEST_COUNT)
-        )
+        return ar.provided(ar.count(q), truth.holds & truth.sure & (abs(q) < LARGEST_COUNT))
 
 
 def _decisive(nodes: list[Node]) -> set[Node]:

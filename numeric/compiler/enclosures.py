@@ -251,6 +251,15 @@ def lgamma(x: Enclosure) -> Enclosure:
     return result.provided(x.is_narrow & (x.head > 0) & (abs(x.scale) < _NEGLIGIBLE))
 
 
+def legendre(a: Enclosure, x: Enclosure) -> Enclosure:
+    """x^a e^-x / uppergamma(a, x)."""
+    (shape, a_radius), (mid, x_radius) = a.unscaled(), x.unscaled()
+    (y,) = primitives.legendre(shape, mid)
+    radius = (a_radius + x_radius).fma(1.2, (y.head.fma(ERROR["legendre"], mid.head)) * UNIT)
+    result = enclosure(y, radius, radius.lift(0), 2 * (a.state + x.state))
+    return result.provided(primitives.is_beyond_mean(shape.head, mid.head) & (radius < _NARROW))
+
+
 def is_gamma_pole(x: Enclosure) -> Enclosure:
     """1 where x is exactly 0, -1, -2 and so on, and 0 where it is not known to be."""
     mid, radius = x.unscaled()

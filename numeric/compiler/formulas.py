@@ -8,9 +8,9 @@ import mpmath
 import numpy as np
 import sympy
 
-from numeric.compiler.containers import exact_array, unlabelled
+from numeric.compiler.containers import exact_array, plain, unlabelled
 from numeric.compiler.driver import UNSETTLED
-from numeric.compiler.engine import Engine
+from numeric.compiler.engine import BUFFER, Engine
 from numeric.compiler.entry import MATRIX, SINGLE, TUPLE
 from numeric.compiler.graph import Node, node
 from numeric.compiler.kernel import Program
@@ -63,6 +63,13 @@ class Formulas:
             values = tuple(_boxed(x) if is_data else x for x, is_data in zip(values, self._is_data))
         arrays, label = unlabelled(values)
         shape = _broadcast(arrays)
+        if self._has_entry and label is plain and 1 < math.prod(shape) <= BUFFER:
+            # For so few elements it is quickest to convert them, and go in by the C entry.
+            converted = [_for_entry(x, shape) for x in arrays]
+            if any(
+                x is not given and isinstance(x, np.ndarray) for x, given in zip(converted, values)
+            ):
+                return self(*converted)
         is_complex = self._is_complex or any(map(_is_complex, arrays))
         kind = object if self._digits else complex if is_complex else float
         results = np.empty((len(self._entries), math.prod(shape)), kind)
@@ -141,6 +148,16 @@ def _broadcast(arrays: list[np.ndarray]) -> tuple[int, ...]:
     except ValueError:
         listed = ", ".join(str(x.shape) for x in arrays)
         raise NumericError(f"Arguments of the shapes {listed} do not broadcast.") from None
+
+
+def _for_entry(x: np.ndarray, shape: tuple[int, ...]) -> Any:
+    """A number, or a contiguous array of this shape with 8-byte items if that loses nothing."""
+    if x.ndim == 0:
+        return x[()]
+    if x.dtype.kind not in "biuf" or x.itemsize > 8:
+        return x
+    spread = x if x.shape == shape else np.broadcast_to(x, shape)
+    return np.asarray(spread, float if x.dtype.kind == "f" else np.int64, order="C")
 
 
 def _is_complex(x: np.ndarray) -> bool:

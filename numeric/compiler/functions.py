@@ -64,7 +64,7 @@ class Float64(Bounded):
         return y.but(absolute=plus(bound, x.drift, bound))
 
     def erfinv_ratio(self, w: Ball) -> Ball:
-        w = w.settled().below(729.0)
+        w = w.settled().below(676.0)
         (y,) = self._run(primitives.erfinv_ratio, w.mid)
         return _contracted(w, y, ERROR["erfinv"], 0.88, 28.0).but(floor=0.0)
 
@@ -198,6 +198,15 @@ class Float64(Bounded):
         m, k = self._run(primitives.erfc_parts, x.mid)
         y = Ball(m, 2.0**-12, 2.0, ERROR["erfc"], guards=x.guards, scale=k, highest_scale=0.0)
         return y.drifting(plus(0.0, x.error(), x.mid.at_least(0).fma(2, 1.5)))
+
+    def legendre(self, a: Ball, x: Ball) -> Ball:
+        a, x = a.settled(), x.settled()
+        (y,) = self._run(primitives.legendre, a.mid, x.mid)
+        error = self._value(plus(0.0, a.error(start=x.error()), 1.2))
+        fraction = Ball(
+            y, 1.0, 2.0**31, ERROR["legendre"], absolute=error, guards=a.guards | x.guards
+        )
+        return fraction.provided(primitives.is_beyond_mean(a.mid, x.mid), error <= LINEAR)
 
     def gamma(self, x: Ball) -> Ball:
         x = x.settled().below(REDUCIBLE).positive(2.0**-40)

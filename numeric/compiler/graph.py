@@ -194,6 +194,8 @@ def call(function: str, *args: Operand) -> Node:
         return as_node(_ON_CONSTANTS[function](x.value, evaluate=x is ONE))
     if function == "exp" and x is ZERO:
         return ONE
+    if function == "gamma" and is_integer(x) and 0 < x.value <= 170:
+        return as_node(sympy.gamma(x.value))
     return node(function, *args)
 
 
@@ -220,6 +222,8 @@ def rebuilt(x: Node, args: Sequence[Node]) -> Node:
             return powi(args[0], x.value)
         case "pow":
             return power(*args)
+        case "gamma":
+            return call("gamma", *args)
     return node(x.op, *args, value=x.value)
 
 

@@ -123,9 +123,7 @@ class Program:
 
 def _count(arithmetic: Float64, n: Value) -> Ball:
     most = int(LARGEST_COUNT)
-    return arithmetic.exact(to_double(n), is_count=True).provided(
-        (n + most).at_most_unsigned(2 * most)
-    )
+    return arithmetic.count(to_double(n)).provided((n + most).at_most_unsigned(2 * most))
 
 
 def _over_vectors(code: Code, body) -> Value:  # type: ignore[no-untyped-def]

@@ -1,4 +1,4 @@
-"""Sums, products, series and continued fractions, with each lane running as long as it needs."""
+"""Sums, products and series, with each lane running as long as it needs."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from sympy import S
 
-from numeric.compiler.arithmetic import Number
-from numeric.compiler.doubled import nearest, two_to
-from numeric.compiler.graph import ONE, Node
+from numeric.compiler.arithmetic import LARGEST_COUNT, Number
+from numeric.compiler.doubled import two_to
+from numeric.compiler.graph import ONE, Node, is_integer
 from numeric.compiler.ir import Value, Variable
 from numeric.compiler.primitives import binade
 
@@ -43,6 +43,7 @@ class _Range:
             self.last, is_whole = emit.whole(emit(last))
             count = self.last - self.first
             self.is_valid &= is_whole & (count >= -1) & (count <= MOST_TERMS)
+        self.least = int(first.value) if is_integer(first) else -LARGEST_COUNT
         self.runs = self.is_valid & emit.active
         emit.levels[self.index] = level = max([1, *emit.levels.values()]) + 1
         emit.hoist([body, *rest], level)
@@ -51,7 +52,8 @@ class _Range:
     @contextmanager
     def at(self, j: Value, live: Value) -> Iterator[None]:
         """Emit with this value of the index."""
-        with self.emit.scope(live, {self.index: self.emit.arithmetic.exact(j, is_count=True)}):
+        index = self.emit.arithmetic.count(j, self.least)
+        with self.emit.scope(live, {self.index: index}):
             yield
 
     @contextmanager
@@ -176,33 +178,3 @@ def _greatest_ratio(
         has_no_pole = (c * d > 0) & (abs(c) > 0.25) & (abs(d) > 0.25)
         bound = (bound * abs(a / c).at_least(abs(b / d))).where(has_no_pole, float("inf"))
     return bound
-
-
-def emit_legendre(emit: Emitter, x: Node) -> Number:
-    """x + 1 - a - T(1), where T(n) = n (n - a) / (x + 2n + 1 - a - T(n + 1)).
-
-    From n = a - x/2 on, |T(n)| <= n. `doubt` carries that first ignorance down the fraction.
-    """
-    ar, code = emit.arithmetic, emit.code
-    minus_a, shifted = emit(-x.args[0]), emit(x.args[1] + 1 - x.args[0])
-    a, z = -ar.rough(minus_a), ar.rough(emit(x.args[1]))
-    depth = nearest(
-        (0.2 * ar.precision) ** 2 / z
-        + ar.precision / 6
-        + (a - z * 0.5).at_least(0)
-        + abs(a).intrinsic("sqrt")
-    )
-    is_valid = (z > 0) & (depth < MOST_TERMS_OF_INFINITE)
-    tail, doubt, position = ar.cell(ar.constant(Fraction(0))), Variable(depth + 1), Variable(depth)
-    with code.loop() as go_on_if:
-        n = position.get()
-        live = is_valid & emit.active & (n > 0)
-        go_on_if(live.any())
-        count, negative = ar.exact(n, is_count=True), ar.exact(-n, is_count=True)
-        below = ar.add(ar.add(shifted, ar.exact(n + n, is_count=True)), tail.get())
-        step = ar.div(ar.mul(negative, ar.add(count, minus_a)), below)
-        gap = (abs(ar.rough(below)) - doubt.get()).at_least(0)
-        doubt.set((doubt.get() * (abs(ar.rough(step)) + 2.0**-40) / gap).where(live, doubt.get()))
-        tail.set(step, live)
-        position.set(n - 1)
-    return ar.provided(ar.widened(ar.add(shifted, tail.get()), doubt.get() * 2), is_valid)

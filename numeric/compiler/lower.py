@@ -104,11 +104,11 @@ def _constant(expr: sympy.Expr) -> Node:
 
 
 def _gamma(x: Node) -> Node:
-    return as_node(sympy.gamma(x.value)) if _is_small(x, 1, 170) else call("gamma", x)
+    return call("gamma", x)
 
 
-def _is_small(x: Node, least: int = 0, most: int = 16) -> bool:
-    return is_integer(x) and least <= x.value <= most
+def _is_small(x: Node) -> bool:
+    return is_integer(x) and 0 <= x.value <= 16
 
 
 def _falling(x: Node, k: Node) -> Node:

@@ -57,7 +57,7 @@ def horner(x: Value, coefficients: Sequence[Fraction | float]) -> Value:
 def _coefficients(fitted: Fitted, bits: int) -> list[Fraction]:
     """The Chebyshev series, cut where its terms fall below 2^-bits, in powers of x."""
     n = 2 * (bits // 4 + 1)
-    with gmpy2.context(precision=256):
+    with gmpy2.context(precision=2 * bits + 16):
         start, end = mpfr(fitted.start), mpfr(fitted.end)
         middle, half = (end + start) / 2, (end - start) / 2
         cosines = [gmpy2.cos(gmpy2.const_pi() * i / (2 * n)) for i in range(4 * n)]

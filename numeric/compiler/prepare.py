@@ -32,10 +32,10 @@ MOST_MERGED_WEIGHT = 1000
 
 def prepare(roots: Sequence[Node]) -> list[Node]:
     """The formulas with fewer logarithms, exponentials and multiplications."""
-    roots = rewrite(cancelled(with_common_sums(roots)), _as_exponential)
+    roots = rewrite(with_common_sums(roots), _as_exponential)
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
-    return rewrite(rewrite(roots, factored), _with_powers_apart)
+    return rewrite(cancelled(rewrite(roots, factored)), _with_powers_apart)
 
 
 def uses(roots: Sequence[Node]) -> Counter[Node]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import gmpy2
 
@@ -20,7 +21,7 @@ from numeric.compiler.doubled import (
     two_product,
     two_to,
 )
-from numeric.compiler.ir import Value, bits_of
+from numeric.compiler.ir import Value, Variable, bits_of
 from numeric.compiler.polynomials import Fitted, Real, precisely
 
 ERROR = {
@@ -33,6 +34,7 @@ ERROR = {
     "erf": 4.0,
     "erfc": 10.0,
     "erfinv": 5.0,
+    "legendre": 8.0,
     "gamma": 12.0,
     "lgamma": 5.0,
 }
@@ -58,12 +60,12 @@ def _stirling_rest(r):  # type: ignore[no-untyped-def]
 
 
 def _erfinv_ratio(w):  # type: ignore[no-untyped-def]
-    """By Newton's method on log erfc, which is concave."""
+    """By Newton's method on log erfc: in floats, and then one step more."""
     x = gmpy2.sqrt(-gmpy2.expm1(-w))
-    goal, y = -w - gmpy2.log1p(x), gmpy2.sqrt(w)
-    for _ in range(7):
-        tail = gmpy2.erfc(y)
-        y += (gmpy2.log(tail) - goal) * tail * gmpy2.exp(y * y) * gmpy2.sqrt(gmpy2.const_pi()) / 2
+    goal, y = -w - gmpy2.log1p(x), math.sqrt(w)
+    for kit in (*[math] * 6, gmpy2):
+        tail = kit.erfc(y)
+        y = y + (kit.log(tail) - goal) * tail * kit.exp(y * y) * math.sqrt(math.pi) / 2
     return y / x
 
 
@@ -83,7 +85,7 @@ _ERF = Fitted(_of_root(lambda x: gmpy2.erf(x) / x), 0, 1)
 _ERFC = Fitted(_erfc_shape, -1, 1)
 _ERFINV = Fitted(lambda w: _erfinv_ratio(w + 3.125), -3.125, 3.125)
 _ERFINV_TAILS = {
-    start**2: _erfinv_piece(start, end) for start, end in pairwise([2.5, 4, 8, 16, 27])
+    start**2: _erfinv_piece(start, end) for start, end in pairwise([2.5, 4, 8, 16, 26])
 }
 _INVERSE_GAMMA = Fitted(lambda t: (1 / gmpy2.gamma(1 + t) - 1) / t, -0.5, 0.5, weight=0.5)
 _STIRLING = Fitted(_of_root(_stirling_rest), 0, STIRLING_FROM**-2, weight=1 / STIRLING_FROM)
@@ -197,10 +199,10 @@ def erf(x: Real) -> tuple[Real]:
 
 
 def erfinv_ratio(w: Value) -> tuple[Value]:
-    """erfinv(x)/x as a function of w = -log(1 - x^2), up to 729 (after Giles)."""
+    """erfinv(x)/x as a function of w = -log(1 - x^2), up to 676 (after Giles)."""
     y = _ERFINV(w - 3.125)
     for start, piece in _ERFINV_TAILS.items():
-        y = _if_needed(w > start, partial(piece, w), w).where(w > start, y)
+        y = _if_needed(w > start, partial(piece, w)).where(w > start, y)
     return (y,)
 
 
@@ -224,7 +226,7 @@ def stirling_rest(x: Real) -> Real:
 def lgamma(x: Real) -> Real:
     """log gamma(x) for x > 0. Below STIRLING_FROM, add the error of gamma as an absolute one."""
     is_small = x.head < STIRLING_FROM
-    logarithm = log(_if_needed(is_small, lambda: small_gamma(x), x).where(is_small, x))
+    logarithm = log(_if_needed(is_small, lambda: small_gamma(x)).where(is_small, x))
     large = (x - 0.5).fma(logarithm - 1, stirling_rest(x) - 0.5)
     return logarithm.where(is_small, large)
 
@@ -238,6 +240,50 @@ def large_gamma_parts(x: Value) -> tuple[Value, Value]:
     return q + 1, whole + more - drop
 
 
+def is_beyond_mean(a: Value, x: Value) -> Value:
+    """Whether `legendre` applies: nearly two standard deviations out, at the least."""
+    shape = a.at_least(0)
+    return (x >= shape.intrinsic("sqrt").fma(1.9, shape + 1.9)) & (abs(a) + x < 2.0**30)
+
+
+def legendre(a: Real, x: Real) -> tuple[Real]:
+    """x^a e^-x / uppergamma(a, x), by Steed's method on Legendre's continued fraction.
+
+    It changes by at most 1.2 times any change in a or x.
+    """
+    first = (x - a) + 1
+    n, running = Variable(x.head.lift(1)), Variable(is_beyond_mean(a.head, x.head))
+    inverse = 1 / (first + 2)
+    step = (a - 1) * inverse
+    state = [_Running(y) for y in (inverse, step, step)]
+    with x.head.code.loop() as go_on_if:
+        inverse, step, total = (y.get() for y in state)
+        live = running.get() & (abs(step.head) > first.head * 2.0 ** -(x.precision + 3))
+        go_on_if(live.any())
+        n.set(j := n.get() + 1)
+        weight = (a - j) * j
+        following = 1 / weight.fma(inverse, first + (j + j))
+        step = -step * (weight * inverse) * following
+        for y, new in zip(state, (following, step, (total + step).where(live, total))):
+            y.set(new)
+        running.set(live)
+    return (first + state[2].get(),)
+
+
+class _Running:
+    """A variable for a double or a double-double."""
+
+    def __init__(self, x: Real) -> None:
+        self._variables = [Variable(part) for part in _parts(x)]
+
+    def get(self) -> Any:
+        return _from_parts([variable.get() for variable in self._variables])
+
+    def set(self, x: Real) -> None:
+        for variable, part in zip(self._variables, _parts(x)):
+            variable.set(part)
+
+
 def split_product(y: Value, k: Value) -> tuple[Value, Value]:
     """The whole part of y * k, and the rest to within one rounding."""
     product, error = two_product(y, k)
@@ -245,7 +291,13 @@ def split_product(y: Value, k: Value) -> tuple[Value, Value]:
     return whole, (product - whole) + error
 
 
-def _if_needed(mask: Value, compute, like: Real) -> Real:  # type: ignore[no-untyped-def]
-    if isinstance(like, Value):
-        return mask.code.if_needed(mask, lambda: [compute()])[0]
-    return Doubled(*mask.code.if_needed(mask, lambda: list(vars(compute()).values())))
+def _parts(x: Real) -> list[Value]:
+    return [x] if isinstance(x, Value) else [x.head, x.tail]
+
+
+def _from_parts(parts: list[Value]) -> Any:
+    return parts[0] if len(parts) == 1 else Doubled(*parts)
+
+
+def _if_needed(mask: Value, compute: Callable[[], Real]) -> Real:
+    return _from_parts(mask.code.if_needed(mask, lambda: _parts(compute())))

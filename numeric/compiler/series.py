@@ -41,9 +41,16 @@ def series(
     return node("series", weight, first, last, index, z, *above, *below, value=len(above))
 
 
-def hypergeometric(above: Sequence[Node], below: Sequence[Node], z: Node) -> Node:
-    """The series of (a1)_j (a2)_j ... z^j / ((b1)_j (b2)_j ...), with no j! unless it is a b."""
+def hypergeometric(
+    above: Sequence[Node], below: Sequence[Node], z: Node, is_positive: bool = True
+) -> Node:
+    """The series of (a1)_j (a2)_j ... z^j / ((b1)_j (b2)_j ...), with no j! unless it is a b.
+
+    Where all its parameters are expected to be positive, the first tier takes only that case.
+    """
     index = node("index", value="(term)")
+    if is_positive:
+        above, below, (z,) = ([call("positive", x) for x in xs] for xs in (above, below, [z]))
     return series([a + index for a in above], [b + index for b in below], z, index)
 
 

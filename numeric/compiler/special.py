@@ -6,6 +6,7 @@ These forms use operations of their own:
 | `guess(x)`       | some double near x, taken as exact                            |
 | `within(x, e)`   | a number within the absolute value of e from x                |
 | `quotient(x, m)` | the floor of x/m                                              |
+| `positive(x)`    | x, which an arithmetic may refuse unless it is positive       |
 | `legendre(a, x)` | the continued fraction x^a e^-x / uppergamma(a, x)            |
 """
 
@@ -53,7 +54,9 @@ def elementary(roots: Sequence[Node], precision: int) -> list[Node]:
             return _inverse_erfc(1 - q, either(q, 1, q, 2 - q), precision)
         if x.op == "hyper":
             *parameters, z = x.args
-            return hypergeometric(parameters[: x.value], [*parameters[x.value :], ONE], z)
+            return hypergeometric(
+                parameters[: x.value], [*parameters[x.value :], ONE], z, is_positive=False
+            )
         if x.op in ("lt", "le") and not x.value:
             return _against_infinity(*x.args)
         return _FORMS[x.op](*x.args) if x.op in _FORMS else None
@@ -165,7 +168,8 @@ def _incomplete_gamma(a: Node, x: Node, is_upper: bool) -> Node:
     front, whole = x**a * call("exp", -x), call("gamma", a)
     lower = provided(front / a * hypergeometric([], [a + 1], x), a)
     upper = front / call("legendre", a, x)
-    switch = a + 2 * call("sqrt", call("abs", a)) + 2
+    shape = either(a, 0, 0, a)
+    switch = shape + 2 * call("sqrt", call("abs", shape)) + 2
     if is_upper:
         return either(x, switch, whole * (1 - lower / whole), upper)
     return either(x, switch, lower, whole * (1 - upper / whole))

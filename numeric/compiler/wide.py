@@ -66,8 +66,14 @@ class Wide:
         _store(self._address(slot), Enclosure(*parts))
         return slot
 
-    def exact(self, x: Value, is_count: bool = False) -> Slot:
+    def exact(self, x: Value) -> Slot:
         return self.apply(enclosures.exact, x, x.lift(0))
+
+    def count(self, x: Value, least: float = 0) -> Slot:
+        return self.exact(x)
+
+    def positive(self, x: Slot) -> Slot:
+        return x
 
     def rough(self, x: Slot) -> Value:
         return enclosures.to_nearest_double(self._load(x))
@@ -140,6 +146,7 @@ class Wide:
     erf = partialmethod(apply, enclosures.erf)
     erfc = partialmethod(apply, enclosures.erfc)
     lgamma = partialmethod(apply, enclosures.lgamma)
+    legendre = partialmethod(apply, enclosures.legendre)
     is_gamma_pole = partialmethod(apply, enclosures.is_gamma_pole)
 
 
