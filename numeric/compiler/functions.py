@@ -126,7 +126,7 @@ class Float64(Bounded):
 
     def _logarithm(self, part: Ball, k: Value, low: float, high: float) -> Ball:
         y = part.but(mid=k.fma(LN2, part.mid), low=low, high=high, relative=part.relative + 1)
-        return y.but(log_parts=(part.but(absolute=plus(part.absolute, abs(k).at_most(1))), k))
+        return y.but(log_parts=(part, k))
 
     def powers(self, x: Ball, *pairs: Ball) -> Ball:
         """exp(x + y1 log1 + y2 log2 + ...), with the whole powers of two kept out of the sum."""
@@ -144,7 +144,7 @@ class Float64(Bounded):
             error = 0.0 if is_zero(y.error()) else plus(0.0, y.error(), abs(k))
             fraction = Ball(rest, -1.0, 1.0, 1.0, absolute=error, guards=y.guards)
             if logarithm.most >= 1000:
-                fraction = fraction.provided(abs(whole) <= 2.0**50)
+                fraction = fraction.provided(abs(whole) <= 2.0**40)
             terms.append(self.mul(fraction, self.constant(LN2)))
             scales.append(whole)
         return reduce(self.ldexp, scales, self.exp(self.add(*terms)))
