@@ -21,7 +21,7 @@ MOST_PER_TASK = 2**21
 # Strided and narrow inputs are converted this many elements at a time.
 BUFFER = 2**15
 # The second tier is compiled once the reference evaluator has been asked for this many elements,
-# with each call that needs it counted as a third of them.
+# with each call that needs it counted as a third of them; for a loop of unknown length, at once.
 PATIENCE = 24
 # Past this many instructions, LLVM's optimising passes take more than linear time.
 MOST_OPTIMISED = 6000
@@ -63,7 +63,7 @@ class Engine:
         unsettled = _in_parallel(task, size)
         if unsettled and not self.table.second_tier:
             self._unsettled += unsettled + PATIENCE // 3
-            if self._unsettled > PATIENCE:
+            if self._unsettled > PATIENCE or self.program.has_loops:
                 self.add_second_tier()
                 unsettled = _in_parallel(task, size)
         return unsettled > 0

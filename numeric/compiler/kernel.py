@@ -17,7 +17,7 @@ from numeric.compiler.doubled import Doubled, to_double
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, UNSETTLED
 from numeric.compiler.emitter import Emitter
 from numeric.compiler.functions import Float64
-from numeric.compiler.graph import Node, rewrite
+from numeric.compiler.graph import LOOPS, Node, rewrite, walk
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.prepare import prepare
@@ -45,6 +45,11 @@ class Program:
     @cached_property
     def _prepared(self) -> list[Node]:
         return prepare(with_positive_bases(elementary(self._stable, Float64.precision)))
+
+    @cached_property
+    def has_loops(self) -> bool:
+        """Whether there is a sum or product."""
+        return any(x.op in LOOPS for x in walk(self.roots))
 
     def first_tier(self, kinds: bytes, target: Target) -> Code:
         """The float64 kernel for columns of these kinds. If all are scalars, it has one lane."""
