@@ -30,4 +30,4 @@ def test_kernel_finds_no_proof_of_a_trap(claim, assume):
     if read.right.is_infinite:
         assert kernel.evaluate(read.left, facts).value != read.right
     else:
-        assert not kernel.prove_zero(read.left - read.right, facts, read.binders)
+        assert not kernel.prove_zero(read.left - read.right, facts)

@@ -92,7 +92,7 @@ def test_limit_finds_the_next_taylor_coefficient(f, order):
 )
 def test_recurrences_keep_the_value(expr):
     reduced = reduce_special(expr, Assumptions("a > 0, b > 0, 0 < t < 1"))
-    before, after = (sp.lambdify([a, b, t], e, "mpmath")(0.7, 1.9, 0.3) for e in (expr, reduced))
+    before, after = (float(e.subs({a: 0.7, b: 1.9, t: 0.3})) for e in (expr, reduced))
 
     assert reduced != expr
     assert after == pytest.approx(before)

@@ -98,7 +98,9 @@ def unless_zero(
     if not 0 < len(doubtful) <= 3:
         return None
     result = attempt(facts.assuming(*(sp.Ne(s, 0) for s in doubtful)))
-    return result and replace(result, nonzero=(*doubtful, *result.nonzero))
+    if result is None or is_infinite(result.value):
+        return None
+    return replace(result, nonzero=(*doubtful, *result.nonzero))
 
 
 def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:
