@@ -43,18 +43,18 @@ def build(
 
     model.section("Q-learning")
     model.say(
-        "The robot keeps a share `beta` of its old estimate `q`, and moves the rest of the way to "
-        "the reward `r` plus `alpha` times its estimate `v` of the next state, where `alpha` is "
-        "the discount. If no estimate is off by more than `epsilon`, the new one is closer:"
+        "The robot keeps a share `beta` of its old estimate, and takes the rest from the reward "
+        "`r` and its estimate for the next state, discounted by `alpha`. Let these estimates be "
+        "off by `u` and `v`, each at most `epsilon`. Then the new estimate is closer."
     )
     (
         model.derive(
             "learning_error",
-            "Abs(beta*q + (1 - beta)*(r + alpha*v) - (r + alpha*vstar))",
-            assume="0 <= beta < 1, 0 <= alpha < 1, epsilon > 0, "
-            "Abs(q - (r + alpha*vstar)) <= epsilon, Abs(v - vstar) <= epsilon",
+            "Abs(beta*(Qstar + u) + (1 - beta)*(r + alpha*(Vstar + v)) - Qstar)",
+            assume="Qstar = r + alpha*Vstar, 0 <= beta < 1, 0 <= alpha < 1, epsilon > 0, "
+            "-epsilon <= u <= epsilon, -epsilon <= v <= epsilon",
         )
-        .equals("Abs(beta*(q - (r + alpha*vstar)) + (1 - beta)*alpha*(v - vstar))", "regroup")
+        .equals("Abs(beta*u + (1 - beta)*alpha*v)", "Bellman's equation")
         .at_most("(beta + (1 - beta)*alpha)*epsilon", "the triangle inequality")
         .less_than("epsilon", "since `alpha < 1`")
     )

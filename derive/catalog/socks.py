@@ -50,8 +50,8 @@ def build(probability: Fraction = Fraction(1, 2), most: int = 30) -> Model:
         model.erratum(
             "the blog",
             printed="(2y + 1 - sqrt(8y^2 + 1))/2 < 0",
-            correct="(2y + 1 - sqrt(8y^2 + 1))/2 <= 0",
-            remark="The smaller root for `x` is dropped as negative. It is negative only from "
-            "`y = 2` on, but it is never a number of black socks.",
+            correct="(2y + 1 - sqrt(8y^2 + 1))/2 = -2y*(y - 1)/(2y + 1 + sqrt(8y^2 + 1))",
+            remark="The smaller root for `x` is dropped as negative. It is 0 at `y = 1`, and "
+            "negative only from `y = 2` on.",
         )
     return model
