@@ -303,6 +303,7 @@ class Assumptions:
         """Whether the facts make an expression an integer."""
         expr = sympy.S(expr)
         if expr not in self._whole:
+            self._whole[expr] = False  # the answer to a circular question
             forms = dict.fromkeys((expr, self.eliminate(expr)))
             self._whole[expr] = any(integrality.is_integer(form, self) for form in forms)
         return self._whole[expr]

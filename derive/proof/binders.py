@@ -8,6 +8,7 @@ from sympy import Basic, Derivative, Expr, Integral, Limit, Product, Subs, Sum, 
 
 RANGED = (Sum, Product, Integral)
 BINDERS = (*RANGED, Limit, Derivative, Subs)
+_HELD = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min)
 
 
 def fresh(stem: str, *taken: Basic) -> Symbol:
@@ -50,7 +51,7 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     """
     if not values:
         return expr
-    if not expr.has(sympy.binomial, *BINDERS):
+    if not expr.has(sympy.binomial, *_HELD, *BINDERS):
         return expr.xreplace(values)
     free = expr.free_symbols
     if isinstance(expr, Derivative):
@@ -79,9 +80,17 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
 
 
 def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
-    """The same operation on other operands. SymPy would take binomial(-1, k) for infinite."""
-    if isinstance(expr, sympy.binomial) and parts[0].is_negative and not parts[1].is_number:
-        return sympy.binomial(*parts, evaluate=False)
+    """The same operation on other operands, held where SymPy's evaluation is unsafe.
+
+    It takes binomial(-1, k) for infinite, and decides signs by rounding.
+    """
+    if parts == list(expr.args):
+        return expr
+    negative_top = (
+        isinstance(expr, sympy.binomial) and parts[0].is_negative and not parts[1].is_number
+    )
+    if negative_top or (isinstance(expr, _HELD) and not all(part.is_Rational for part in parts)):
+        return expr.func(*parts, evaluate=False)
     return expr.func(*parts)
 
 

@@ -48,19 +48,23 @@ def _splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
     for question in sorted(form.questions, key=lambda cases: _size(cases[0])):
         if question[0].free_symbols & expr.free_symbols and not any(map(facts.implies, question)):
             yield [Case((relation,)) for relation in question]
-    floors = [
-        f for f in sympy.ordered(expr.atoms(sympy.floor)) if f.free_symbols <= expr.free_symbols
-    ]
+    floors = _free_parts(expr, sympy.floor)
     for atom in floors:
         yield from _by_value_of_floor(atom, facts)
     periodic = [atom.args[0] for atom in floors]
-    periodic += [p.exp / 2 for p in sympy.ordered(expr.atoms(sympy.Pow)) if p.base == -1]
-    periodic += [f.args[0] / 2 for f in sympy.ordered(expr.atoms(sympy.factorial2))]
+    periodic += [p.exp / 2 for p in _free_parts(expr, sympy.Pow) if p.base == -1]
+    periodic += [f.args[0] / 2 for f in _free_parts(expr, sympy.factorial2)]
     for argument in periodic:
         yield from _by_period(argument, facts, expr)
     if not all(atom.is_Symbol for atom in value.atoms()) or len(symbols) <= 2:
         for symbol in filter(facts.integers.__contains__, symbols):
             yield from _by_value(symbol, facts)
+
+
+def _free_parts(expr: Expr, kind: type) -> list[Expr]:
+    """The parts of a kind that involve no bound variable."""
+    bound = expr.atoms(Symbol) - expr.free_symbols
+    return [part for part in sympy.ordered(expr.atoms(kind)) if not part.free_symbols & bound]
 
 
 def _size(expr: sympy.Basic) -> int:
@@ -97,7 +101,7 @@ def _by_period(argument: Expr, facts: Assumptions, expr: Expr) -> Iterator[list[
     """Write a symbol as period * q + r, where a period moves the argument by an integer."""
     field = Field.of(argument)
     value = field(argument)
-    for symbol in filter(lambda atom: atom.is_Symbol, field.atoms):
+    for symbol in (atom for atom in field.atoms if atom.is_Symbol):
         whole, period = symbol in facts.integers, _period(value, symbol, facts)
         if period is None or (whole and period == 1):
             continue

@@ -12,7 +12,7 @@ from sympy import Derivative, Expr
 from derive import notation
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, variables_of
+from derive.proof.binders import BINDERS, outermost, variables_of
 from derive.proof.claims import Claim, with_integer_limits
 from derive.proof.divisors import Excuses, excuse
 from derive.proof.normal import simplify
@@ -21,6 +21,7 @@ from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import Field
 from derive.proof.refutation import Counterexample, Search
 from derive.proof.steps import Proof, Step
+from derive.proof.tidying import tidy
 from derive.proof.verdict import Verdict
 
 T = TypeVar("T")
@@ -82,6 +83,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     proof = _guarded(_by_arithmetic, claim, excuses.facts)
     if proof and not excuses.conditions:
         return _proved(proof, excuses)
+    claim = replace(claim, divisors=excuses.divisors)
     search = _search(claim, facts)
     if not proof:
         if found := search.quick():
@@ -217,7 +219,7 @@ def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> 
     if not (found := search.quick() or search.thorough()):
         return None
     remarks = [
-        f" The {name} side is {notation.plain(simplify(side.value, excuses.facts))}."
+        f" The {name} side is {notation.plain(tidy(side.value, excuses.facts))}."
         for name, side, before in zip(("left", "right"), (left, right), sides)
         if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
     ]
@@ -238,24 +240,22 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
     excuses, expr = excuse(claim.divisors, claim.families, facts), facts.eliminate(claim.left)
     found = kernel.evaluate(expr, excuses.facts)
-    excuses = excuse((*claim.divisors, *found.nonzero), claim.families, facts)
+    if found.nonzero:
+        excuses = excuse((*claim.divisors, *found.nonzero), claim.families, facts)
     if excuses.impossible:
         budget.missing(excuses.impossible)
         return None
-    if found.value == expr and expr.has(*BINDERS):
+    if found.value in NOT_FINITE[:2]:
+        return found.value, _proved(Proof(found.steps), excuses)
+    left_over = outermost(found.value)
+    if found.value == expr and not all(binder.has(sympy.Indexed) for binder in left_over):
         return None
-    if found.value not in NOT_FINITE[:2]:
-        binders = sympy.Tuple(
-            found.value, *(facts.eliminate(b) for b in claim.binders if not claim.left.has(b))
-        )
-        if not (kernel.exists(binders, excuses.facts) and _is_defined(claim, excuses.facts)):
-            return None
-    value = simplify(found.value, excuses.facts)
-    if not kernel.is_defined(value, excuses.facts):
-        value = found.value
-    steps = (
-        (*found.steps, Step("Simplify", None, value))
-        if value != found.value or not found.steps
-        else found.steps
-    )
-    return value, _proved(Proof(steps), excuses)
+    cancelled = [facts.eliminate(b) for b in claim.binders if not claim.left.has(b)]
+    if not (
+        kernel.exists(sympy.Tuple(*left_over, *cancelled), excuses.facts)
+        and _is_defined(claim, excuses.facts)
+    ):
+        return None
+    value = tidy(found.value, excuses.facts)
+    last = [Step("Simplify", None, value)] * (value != found.value or not found.steps)
+    return value, _proved(Proof((*found.steps, *last)), excuses)

@@ -11,8 +11,10 @@ from sympy.core.function import AppliedUndef
 from derive import notation
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS
 from derive.proof.normal import NormalForm, simplify
 from derive.proof.order.families import Family
+from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import factor_list
 
 
@@ -22,6 +24,7 @@ class Excuses:
 
     facts: Assumptions
     conditions: list[str] = field(default_factory=list)
+    divisors: tuple[Expr, ...] = ()  # those that may vanish, in closed form if there is one
     impossible: str = ""  # why no allowed point is left, if so
 
 
@@ -57,28 +60,33 @@ def _excuse_each(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
     doubtful = [divisor for divisor in divisors if not facts.is_nonzero(divisor)]
     if not doubtful:
         return Excuses(facts)
-    assumed, conditions = list(doubtful), []
-    for divisor in doubtful:
-        found = kernel.evaluate(facts.eliminate(divisor), facts)
-        value = found.value if all(map(facts.is_nonzero, found.nonzero)) else divisor
+    values = [_in_closed_form(divisor, facts) for divisor in doubtful]
+    for divisor, value in zip(doubtful, values):
         if _is_zero(value, facts):
-            return Excuses(
-                facts,
-                impossible=f"It divides by {notation.plain(divisor):.200}, which is 0 at every allowed point.",
-            )
-        assumed.append(value)
-        if not facts.is_nonzero(simplify(value, facts)):
-            conditions += [_condition(f) for f in _factors(divisor) if not facts.is_nonzero(f)]
-    conditions = list(dict.fromkeys(conditions))
-    narrower = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in assumed))
+            written = notation.plain(divisor)
+            return Excuses(facts, impossible=f"It divides by {written:.200}, which is always 0.")
+    open_ones = [
+        x for x in values if not (facts.is_nonzero(x) or facts.is_nonzero(simplify(x, facts)))
+    ]
+    factors = (factor for x in open_ones for factor in _factors(x) if not facts.is_nonzero(factor))
+    conditions = list(dict.fromkeys(map(_condition, factors)))
+    narrower = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in doubtful + values))
     if narrower.is_contradictory():
         return Excuses(facts, impossible=f"No allowed point has {' and '.join(conditions)}.")
-    return Excuses(narrower, conditions)
+    return Excuses(narrower, conditions, tuple(open_ones))
+
+
+def _in_closed_form(divisor: Expr, facts: Assumptions) -> Expr:
+    if not divisor.has(*BINDERS) or divisor.has(sympy.Indexed):
+        return divisor
+    found = kernel.evaluate(facts.eliminate(divisor), facts)
+    usable = found.value not in NOT_FINITE and all(map(facts.is_nonzero, found.nonzero))
+    return found.value if usable else divisor
 
 
 def _is_zero(divisor: Expr, facts: Assumptions) -> bool:
     with suppress(budget.TooLarge, ZeroDivisionError):
-        return not NormalForm(facts).of(divisor)
+        return not NormalForm(facts).of(facts.eliminate(divisor))
     return False
 
 

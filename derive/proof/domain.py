@@ -11,6 +11,7 @@ from derive.proof import budget
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened
 from derive.proof.normal import NormalForm, simplify
+from derive.proof.order import constants
 from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import pieces
 from derive.proof.order.signs import NOT_FINITE
@@ -46,9 +47,10 @@ _GAMMA_POLES = {
     "zeta": lambda s, *a: list(a),
     "totient": lambda n: [n],
 }
+_ON_REALS_ONLY = (sympy.Max, sympy.Min, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.Mod)
 _ENTIRE = frozenset(
     "exp sin cos sinh cosh sinc asin acos asinh acosh erf erfc erfi erf2 Si Shi Abs sign floor "
-    "ceiling frac Max Min re im conjugate Heaviside KroneckerDelta fibonacci lucas legendre "
+    "ceiling frac re im conjugate Heaviside KroneckerDelta fibonacci lucas legendre "
     "hermite hermite_prob chebyshevt chebyshevu laguerre airyai airybi fresnels fresnelc".split()
 )
 
@@ -107,8 +109,10 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         return isinstance(expr, sympy.Eq | sympy.Ne) or all(
             s in NOT_FINITE or facts.is_real(s) for s in expr.args
         )
-    if isinstance(expr, sympy.Max | sympy.Min | sympy.Heaviside):
-        return all(map(facts.is_real, expr.args))
+    if isinstance(expr, _ON_REALS_ONLY) and not all(_is_real(x, facts) for x in expr.args):
+        return False
+    if isinstance(expr, sympy.Max | sympy.Min):
+        return True
     if not isinstance(expr, sympy.Function) or isinstance(expr, AppliedUndef):
         return not isinstance(expr, sympy.AccumBounds)
     name, args = type(expr).__name__, expr.args
@@ -116,7 +120,9 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         zeros = _SINGULAR[name](*args) if name in _SINGULAR else []
         poles = _GAMMA_POLES[name](*args) if name in _GAMMA_POLES else []
         return all(_is_nonzero(x, facts) for x in zeros) and all(map(facts.avoids_poles, poles))
-    return name in _ENTIRE or _is_special_function_finite(name, args, facts)
+    if name in _ENTIRE or _is_special_function_finite(name, args, facts):
+        return True
+    return constants.is_constant(expr) and constants.enclose(expr) is not None
 
 
 def _is_special_function_finite(name: str, args: tuple[Expr, ...], facts: Assumptions) -> bool:
@@ -138,8 +144,12 @@ def _is_special_function_finite(name: str, args: tuple[Expr, ...], facts: Assump
             return inside and facts.is_positive(a) and facts.is_positive(b)
         case "polylog", (s, x):
             return facts.is_positive(s - 1) or facts.is_nonzero(x - 1)
-        case "LambertW", (_,):
+        case "LambertW" | "elliptic_e", (_,):
             return True
+        case "elliptic_k", (m,):
+            return facts.is_nonzero(m - 1)
+        case "bell" | "bernoulli" | "euler", (n, *_):
+            return facts.is_integer(n) and facts.is_nonnegative(n)
         case "hyper", (above, below, x):
             converges = (
                 len(above) <= len(below)
@@ -163,3 +173,7 @@ def _is_nonzero(expr: Expr, facts: Assumptions) -> bool:
         return True
     form = NormalForm(facts)
     return 0 not in form.signs(form.of(facts.eliminate(expr)))
+
+
+def _is_real(expr: Expr, facts: Assumptions) -> bool:
+    return facts.is_real(expr) or facts.is_real(simplify(expr, facts))

@@ -16,7 +16,7 @@ from sympy import Basic, Expr, Piecewise, Product, Sum
 from derive import notation
 from derive.proof import budget, cases, methods, monotony, vanishing
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, opened, outermost
+from derive.proof.binders import BINDERS, opened, outermost, rebuilt
 from derive.proof.domain import is_defined
 from derive.proof.normal import NormalForm, simplify
 from derive.proof.order.conditions import Possible, pieces
@@ -164,7 +164,7 @@ def evaluate(expr: Expr, facts: Assumptions) -> Evaluation:
         value = Piecewise(*((part.value, piece.cond) for part, piece in zip(parts, expr.args)))
     else:
         parts = [_finite(part, facts) for part in expr.args]
-        value = expr.func(*(part.value for part in parts))
+        value = rebuilt(expr, [part.value for part in parts])
     return _joined(value, *parts)
 
 

@@ -57,6 +57,7 @@ READABLE: dict[str, Callable[..., Expr | None]] = {
     "KroneckerDelta": lambda facts, i, j, *more: (
         None if more else Piecewise((1, sympy.Eq(i, j)), (0, True))
     ),
+    "hyper": lambda facts, above, below, x: S.One if facts.sign(x) == 0 else None,
     "GoldenRatio": _everywhere(lambda: _PHI),
 }
 

@@ -20,11 +20,13 @@ from derive.proof.binders import BINDERS, fresh, opened, rebuilt, substitute
 from derive.proof.normal import circular, elementary, gammas, harmonics, pieces, powers
 from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import Possible
+from derive.proof.order.feasibility import NONPOSITIVE
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import Field, RationalFunction, coefficients, is_arithmetic, scaled
 
 T = TypeVar("T")
 MAX_PASSES = 6
+MAX_ORIENTED_TERMS = 8
 
 _HANDLERS = {
     name: handler
@@ -181,17 +183,30 @@ class NormalForm:
 
     def written(self, value: RationalFunction) -> Expr:
         """A value as a factored SymPy expression, with the powers of each base together."""
-        constant, factors = value.factors()
+        for atom in value.atoms():
+            x = reciprocal_gamma_argument(atom)
+            if x is not None and self.facts.avoids_poles(x):
+                value = value.substitute(atom, 1 / self.field.generator(atom.base))
+        constant, factors = oriented_factors(value, self.facts)
         exponents: dict[RationalFunction, RationalFunction] = {}
-        parts = []
-        for factor, power in factors:
-            if (part := self.field.expr(factor)) in self.powers:
-                base, exponent = self.powers[part]
-                exponents[base] = exponents.get(base, 0) + exponent * power
-            else:
-                parts.append(part**power)
+        for part in [part for part in factors if part in self.powers]:
+            base, exponent = self.powers[part]
+            exponents[base] = exponents.get(base, 0) + exponent * factors.pop(part)
+        parts = [part**power for part, power in factors.items()]
         parts += [base.expr() ** exponent.expr() for base, exponent in exponents.items()]
-        return scaled(fmpq(constant), sympy.Mul(*parts))
+        return scaled(constant, sympy.Mul(*parts))
+
+
+def oriented_factors(value: RationalFunction, facts: Assumptions) -> tuple[fmpq, dict[Expr, int]]:
+    """A constant and the factors with their powers, each turned positive if the facts tell how."""
+    constant, polynomials = value.factors()
+    factors = {}
+    for polynomial, power in polynomials:
+        factor = value.field.expr(polynomial)
+        if 1 < len(polynomial) <= MAX_ORIENTED_TERMS and facts.signs(factor) <= NONPOSITIVE:
+            factor, constant = -factor, constant * (-1) ** (power % 2)
+        factors[factor] = power
+    return constant, factors
 
 
 def simplify(expr: Expr, facts: Assumptions) -> Expr:

@@ -104,6 +104,8 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
         return NONNEGATIVE if order.facts.is_integer(x) else REAL if order.is_real(x) else ANYTHING
     if atom.is_Pow:
         return _power_signs(atom.base, atom.exp, order)
+    if isinstance(atom, sympy.hyper):
+        return _hypergeometric_signs(atom, order)
     if not (atom.is_Function or isinstance(atom, sympy.Max | sympy.Min)):
         return ANYTHING
     if all(isinstance(x, Expr) and order.is_real(x) for x in atom.args):
@@ -132,6 +134,14 @@ def _ranged_signs(binder: Expr, order: "Order") -> Possible:
     return inner if occupied else inner | ZERO
 
 
+def _hypergeometric_signs(atom: Expr, order: "Order") -> Possible:
+    parameters, x = (*atom.ap, *atom.bq), atom.argument
+    converges = len(atom.ap) <= len(atom.bq) or order.is_positive(1 - x)
+    if not (converges and all(map(order.is_real, (*parameters, x)))):
+        return ANYTHING
+    return POSITIVE if all(map(order.is_nonnegative, (*parameters, x))) else REAL
+
+
 def _power_signs(base: Expr, exponent: Expr, order: "Order") -> Possible:
     under = order.signs(base)
     vanishing = ZERO if 0 in under and not order.signs(exponent) <= {-1, 0} else frozenset()
@@ -157,6 +167,14 @@ def _function_signs(atom: Expr, order: "Order") -> Possible:
         return order.signs(1 - x if name == "acos" else x)
     if name == "LambertW" and len(atom.args) == 1 and order.is_nonnegative(x):
         return order.signs(x)
+    if (
+        name in ("factorial2", "bell", "catalan")
+        and len(atom.args) == 1
+        and order.facts.is_integer(x)
+    ):
+        return POSITIVE if order.is_nonnegative(x + int(name == "factorial2")) else REAL
+    if name in ("elliptic_k", "elliptic_e") and len(atom.args) == 1 and order.is_positive(1 - x):
+        return POSITIVE
     if name == "acosh" and order.is_nonnegative(x - 1):
         return order.signs(x - 1)
     if name in ("sin", "cos") and (signs := _wave_signs(x if name == "sin" else x + pi / 2, order)):
@@ -272,11 +290,16 @@ def _power_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:
     base, exponent = atom.args
     if base == -1 and order.facts.is_integer(exponent):
         yield from (
-            Signed(atom**2 - 1, ZERO),
+            Signed(_power_minus(atom, 2, S.One), ZERO),
             Signed(1 - atom, NONNEGATIVE),
             Signed(1 + atom, NONNEGATIVE),
         )
     elif order.is_nonnegative(base):
         yield Signed(atom - 1, order.signs((base - 1) * exponent))
         if exponent.is_Rational and exponent.p == 1 and exponent.q <= 6 and base.free_symbols:
-            yield Signed(sympy.Pow(atom, exponent.q, evaluate=False) - base, ZERO)
+            yield Signed(_power_minus(atom, exponent.q, base), ZERO)
+
+
+def _power_minus(atom: Expr, power: int, value: Expr) -> Expr:
+    """atom^power - value, which SymPy would simplify into other atoms."""
+    return sympy.Add(sympy.Pow(atom, power, evaluate=False), -value, evaluate=False)
