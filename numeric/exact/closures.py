@@ -109,7 +109,18 @@ def _call(expr: Basic, scope: Scope) -> Node:
             raise NumericError(f"{name} of {len(operands)} arguments is not supported.") from None
     if name in JUMPS:
         operands[0] = settling_ties(expr.args[0], operands[0], scope)
-    return _apply(FUNCTIONS[name], operands, 30 if name in SPECIAL else 4)
+    is_dear = name in SPECIAL or name in ("zeta", "polygamma")
+    return _apply(_charged(FUNCTIONS[name]) if is_dear else FUNCTIONS[name], operands)
+
+
+def _charged(function: Function) -> Function:
+    """A function whose cost grows faster with the precision than that of exp does."""
+
+    def apply(frame: Frame, *numbers: Number) -> Number:
+        frame.spend(20 + frame.bits / 16)
+        return function(frame, *numbers)
+
+    return apply
 
 
 def _entry(expr: sympy.Indexed, scope: Scope) -> Node:

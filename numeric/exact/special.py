@@ -77,6 +77,8 @@ def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
 
 
 def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
+    require_moderate(math.inf, a, b, start, end)
+
     def from_zero(x: Number) -> Number:
         if integer(x) == 0 and ball(a).real > 0:
             return ZERO
@@ -86,6 +88,7 @@ def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Num
             if x * (a + b + 2) < a + 1:
                 return _beta_tail(frame, a, b, x)
             return beta(frame, a, b) - _beta_tail(frame, b, a, 1 - x)
+        require_moderate(100, a, b)
         return _moderate("beta_lower")(frame, x, a, b)
 
     return from_zero(end) - from_zero(start)
@@ -131,6 +134,8 @@ def hypergeometric(
         return total
     if any(map(is_pole, bottoms)):
         raise Undefined("the hypergeometric function has a pole")
+    if magnitude(z) > 10 * LARGEST_ORDER:
+        require_moderate(LARGEST_ORDER, *tops, *bottoms)
     if len(tops) > len(bottoms) + 1:
         raise Unknown("the hypergeometric series does not converge")
     if len(tops) == len(bottoms) + 1 > 2 and not magnitude(z) < 1:
@@ -141,6 +146,11 @@ def hypergeometric(
 def _jacobi(frame: Frame, n: Number, a: Number, b: Number, x: Number) -> Number:
     scale = rising(frame, a + 1, n) * reciprocal(gamma(frame, n + 1))
     return scale * hypergeometric(frame, [-n, n + a + b + 1], [a + 1], (1 - x) / 2)
+
+
+def _gegenbauer(frame: Frame, n: Number, a: Number, x: Number) -> Number:
+    scale = rising(frame, 2 * a, n) * reciprocal(rising(frame, a + HALF, n))
+    return scale * _jacobi(frame, n, a - HALF, a - HALF, x)
 
 
 def _laguerre(frame: Frame, n: Number, a: Number, x: Number) -> Number:
@@ -231,14 +241,13 @@ SPECIAL: dict[str, Function] = {
     "elliptic_f": _moderate("elliptic_f"),
     "jacobi": _polynomial(_jacobi),
     "legendre": _polynomial(lambda frame, n, x: _jacobi(frame, n, ZERO, ZERO, x)),
-    "gegenbauer": _polynomial(_argument_last("gegenbauer_c")),
+    "gegenbauer": _polynomial(_gegenbauer),
     "chebyshevt": _polynomial(_chebyshev_t),
     "chebyshevu": _polynomial(_chebyshev_u),
     "laguerre": _polynomial(lambda frame, n, x: _laguerre(frame, n, ZERO, x)),
     "assoc_laguerre": _polynomial(_laguerre),
     "hermite": _polynomial(_argument_last("hermite_h")),
     "hermite_prob": _polynomial(_hermite_prob),
-    "assoc_legendre": _polynomial(_argument_last("legendre_p")),
     "airyaiprime": lambda frame, x: narrow(ball(x).airy_ai(derivative=1)),
     "airybiprime": lambda frame, x: narrow(ball(x).airy_bi(derivative=1)),
     **{name: by_mpmath(name) for name in ("meijerg", "hankel1", "hankel2")},

@@ -77,13 +77,12 @@ class Domain:
         ranges = {name: r.within(largest, smallest) for name, r in self.ranges.items()}
         return replace(self, ranges=ranges)
 
-    def text(self) -> str:
+    def clauses(self) -> list[str]:
         """The ranges and relations as the user would write them."""
-        relations = [
-            f"{r.lhs} {r.rel_op} {r.rhs}" if isinstance(r, sympy.Rel) else str(r)
-            for r in self.relations
-        ]
-        return ", ".join([*(r.text(name) for name, r in self.ranges.items()), *relations])
+        relations = (
+            f"{r.lhs} {r.rel_op} {r.rhs}" if r.is_Relational else str(r) for r in self.relations
+        )
+        return [*(r.text(name) for name, r in self.ranges.items()), *relations]
 
     def allows(self, point: Point) -> bool:
         """Whether a point is in a finite domain."""

@@ -7,6 +7,7 @@ import sympy
 from sympy import Expr
 
 from numeric.compiler.graph import (
+    HALF,
     ONE,
     ZERO,
     Node,
@@ -41,7 +42,8 @@ def forms(expr: Expr) -> list[Node]:
     found: list[Node] = []
     for variant in _variants(expr):
         plain = _applied(_portable, lower([variant])[0])
-        for start in (plain, _applied(_without_cancellation, _applied(_shifted, plain))):
+        shifted = _applied(_merged_powers, _applied(_shifted, plain))
+        for start in (plain, _applied(_log_near_one, _applied(_without_cancellation, shifted))):
             stable = stabilise([start])
             positive = with_positive_bases(stable)
             (logarithmic,) = in_log_space(positive)
@@ -95,6 +97,24 @@ def _shifted(x: Node) -> Node | None:
     return call("exp", top) * add(*(call("exp", y - top) for y in exponents))
 
 
+def _merged_powers(x: Node) -> Node | None:
+    """exp(y)^n as exp(n y), so that a divisor underflows rather than overflows."""
+    if x.op != "mul":
+        return None
+    powers = [(factor, *base_and_power(factor)) for factor in x.args]
+    return mul(*(call("exp", n * b.args[0]) if b.op == "exp" else f for f, b, n in powers))
+
+
+def _log_near_one(x: Node) -> Node | None:
+    """The logarithm of a ratio of sums by log1p, where the ratio is near 1."""
+    powers = [base_and_power(factor) for factor in factors(x.args[0])] if x.op == "log" else []
+    below = mul(*(base**-n for base, n in powers if n < 0))
+    if below is ONE or any(base.op not in ("add", "input", "const") for base, _ in powers):
+        return None
+    excess = (mul(*(base**n for base, n in powers if n > 0)) - below) / below
+    return select(node("lt", call("abs", excess), HALF), call("log1p", excess), x)
+
+
 def _without_cancellation(x: Node) -> Node | None:
     """A difference of two exponentials by expm1, and one with a square root by its conjugate."""
     if x.op != "add" or len(x.args) != 2:
@@ -102,7 +122,10 @@ def _without_cancellation(x: Node) -> Node | None:
     for first, second in (x.args, x.args[::-1]):
         (weight, unit), (other_weight, other) = coefficient(first), coefficient(second)
         if unit.op == other.op == "exp" and weight == -other_weight > 0:
-            return -second * call("expm1", unit.args[0] - other.args[0])
+            gap = unit.args[0] - other.args[0]
+            return select(
+                node("lt", gap, 0), -second * call("expm1", gap), -first * call("expm1", -gap)
+            )
         if unit.op == "sqrt" and weight in (1, -1):
             square = other.args[0] * other_weight**2 if other.op == "sqrt" else second**2
             conjugate = (unit.args[0] - square) / (first - second)
@@ -136,8 +159,8 @@ def _safe_at_edges(x: Node) -> Node | None:
         return helpers.reciprocal_gamma(*base.args) ** -n
     if x.op == "lgamma":
         return helpers.log_gamma(*x.args)
-    if x.op == "exp":
-        return call("exp", add(*map(_safe_logarithm, terms(x.args[0]))))
+    if x.op in ("exp", "expm1"):
+        return call(x.op, add(*map(_safe_logarithm, terms(x.args[0]))))
     return None
 
 

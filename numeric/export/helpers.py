@@ -48,8 +48,9 @@ def _is_pole(x: Node) -> Node:
     return node("and", node("le", x, 0), node("eq", x, call("floor", x)))
 
 
-def _series(term: Node) -> Node:
-    return node("sum", term, 0, S.Infinity, k)
+def _series(term: Node, falls: bool = False) -> Node:
+    """A sum from k = 0. If its terms fall from the first, a run of zeros may end it."""
+    return node("sum", term, 0, S.Infinity, k, value="falls" if falls else None)
 
 
 def _exp(*terms: Node) -> Node:
@@ -119,7 +120,7 @@ def polygamma(order: int) -> Helper:
 @helper
 def lower_gamma(a: Node, x: Node) -> Node:
     """The integral of t^(a - 1) exp(-t) from 0 to x."""
-    series = _series(_exp(times_log(a + k, x), -x, -log_rising(a, k + 1)))
+    series = _series(_exp(times_log(a + k, x), -x, -log_rising(a, k + 1)), falls=True)
     return select(node("le", x, a + 1), series, call("gamma", a) - gamma_tail(a, x))
 
 
@@ -142,7 +143,7 @@ def upper_gamma(a: Node, x: Node) -> Node:
 def beta_tail(a: Node, b: Node, x: Node) -> Node:
     """The integral of t^(a - 1) (1 - t)^(b - 1) from 0 to an x below the mean."""
     logs = times_log(a + k, x), times_log1p(b, -x), log_rising(a + b, k), -log_rising(a, k + 1)
-    return _series(_exp(*logs))
+    return _series(_exp(*logs), falls=True)
 
 
 @helper

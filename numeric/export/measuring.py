@@ -5,7 +5,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 
 from sympy import Expr, Product, Sum
 
@@ -20,11 +20,11 @@ from numeric.export.languages import PYTHON
 TOLERANCE = 1e-9
 MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
 AS_GOOD = 1e-14  # among forms this accurate, the plainest is taken
-POINTS, FEWEST_POINTS, CLIMBS = 400, 40, 150
-WORK = 2_000_000  # for the references of one domain
+POINTS, FEWEST_POINTS, CLIMBS = 400, 24, 150
+WORK = 1_000_000  # for the references of one domain, after which only cheap points are added
 
 # The largest and the smallest size to try for a range that has no end, the most generous first.
-REACHES = [(1e15, TINIEST), (1e9, 1e-30), *((10.0**k, 1e-15) for k in (9, 6, 5, 4, 3, 2))]
+REACHES = [*product((1e15, 1e9, 1e6, 1e5, 5e4, 1e4, 1e3, 500.0, 100.0), (TINIEST, 1e-15))]
 LONGEST_LOOP = 1e4
 
 
@@ -96,18 +96,22 @@ class _Trial:
         self._cases: list[tuple[Point, Value]] = []
 
     def _exact(self, point: Point) -> Value:
-        value = self.reference.rounded(*point.values(), work=15 * WORK)
+        value = self.reference.rounded(*point.values(), work=30 * WORK)
         self.spent += value.work
         return value
 
     def cases(self) -> Iterator[tuple[Point, Value]]:
         """The points, computed as they are needed: most forms fail at one of the first."""
         yield from self._cases[:]
-        while self.spent < WORK or len(self._cases) < FEWEST_POINTS:
-            if (point := next(self._source, None)) is None:
-                return
-            self._cases.append((point, self._exact(point)))
-            yield self._cases[-1]
+        for point in self._source:
+            if self.spent < WORK or len(self._cases) < FEWEST_POINTS:
+                value = self._exact(point)
+            elif (
+                value := self.reference.rounded(*point.values(), work=WORK / 500)
+            ).status == "unknown":
+                continue
+            self._cases.append((point, value))
+            yield point, value
 
     def best(
         self,
@@ -157,7 +161,7 @@ class _Trial:
                     return Measured(root, self.domain, error, worst, count)
         if not count:
             raise NumericError(
-                f"The formula has no real value at any point with {self.domain.text()}."
+                f"The formula has no real value at any point with {', '.join(self.domain.clauses())}."
             )
         return Measured(root, self.domain, error, worst, count, is_excused)
 

@@ -78,8 +78,8 @@ def _accuracy(name: str, measured: Measured) -> Iterator[str]:
     size = math.floor(math.log10(error))
     bound = f"{math.ceil(error / 10**size) * 10.0**size:.0e}".replace("e-0", "e-")
     yield name
-    if measured.domain.ranges:
-        yield f"    range: {measured.domain.text()}"
+    for line, clause in enumerate(measured.domain.clauses()):
+        yield f"    {'      ' if line else 'range:'} {clause}"
     yield f"    worst relative error: {bound}" + (
         f", at {measured.count} points" if measured.count > 1 else ""
     )

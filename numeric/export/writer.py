@@ -112,7 +112,10 @@ class Writer:
             case "pow" if "pow" not in self.language.functions:
                 return self.language.power.format(*(self._operand(a, ATOM) for a in x.args)), POWER
             case "lt" | "le" | "eq":
-                return f" {_SIGNS[x.op]} ".join(self._operand(a, SUM) for a in x.args), ORDER
+                left, right = (self._operand(arg, SUM) for arg in x.args)
+                if x.args[0].op == "const":
+                    return f"{right} {_SIGNS[x.op].replace('<', '>')} {left}", ORDER
+                return f"{left} {_SIGNS[x.op]} {right}", ORDER
             case "and" | "or":
                 return self.language.logic[x.op].join(
                     self._operand(a, ORDER) for a in x.args
@@ -253,7 +256,7 @@ class Writer:
                 value = self._let("term", value)
             self.line(language.accumulate, total, "+" if x.op == "sum" else "*", value)
             if is_series:
-                self._stop_when_quiet(value, total, quiet)
+                self._stop_when_quiet(value, "<=" if x.value == "falls" else "<", total, quiet)
         if is_series:
             self.line(language.when, f"{quiet} < {QUIET_TERMS}{language.logic['and']}{total} != 0")
             with self.block(language.end):
@@ -261,9 +264,9 @@ class Writer:
         self._named[x] = total
         return total
 
-    def _stop_when_quiet(self, term: str, total: str, quiet: str) -> None:
+    def _stop_when_quiet(self, term: str, order: str, total: str, quiet: str) -> None:
         language = self.language
-        is_negligible = f"{self._call('abs', [term])} < 1e-19*{self._call('abs', [total])}"
+        is_negligible = f"{self._call('abs', [term])} {order} 1e-19*{self._call('abs', [total])}"
         self.line(
             language.assign, quiet, language.choice.format(is_negligible, f"{quiet} + 1", "0")
         )
