@@ -17,9 +17,10 @@ from derive.model.variables import Finite, Ranged, conjuncts
 from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.normal import simplify
 from derive.proof.rational import atoms_of, factor, factor_list
+from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
 
 BINDERS = (sympy.Sum, sympy.Integral)
@@ -181,7 +182,7 @@ def _closed(model: Model, cell: Cell, sums: dict[Expr, Expr], t: Sequence[Symbol
     found = _mixture(model, cell, mass, t) if cell.is_point else None
     found = found or Moments(cell, mass, raw.applyfunc(lambda x: tidy(x, cell.facts)), DEFINITION)
     pairs = dict.fromkeys(zip(raw, found.mean.row_join(found.variance)))
-    verdicts += [verify(a, b, cell.facts) for a, b in pairs if a != b]
+    verdicts += [check_equal(a, b, cell.facts) for a, b in pairs]
     return replace(found, verdict=Verdict.combine(verdicts))
 
 

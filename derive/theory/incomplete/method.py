@@ -14,11 +14,12 @@ from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.model.variables import Ranged
 from derive.notation import Formula, plain, tree
-from derive.proof import Verdict, verify
+from derive.proof import Verdict
 from derive.proof.rational import factor, factor_list
 from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
 from derive.theory.incomplete.cells import Moments, tidy
+from derive.theory.incomplete.checking import check_equal
 
 
 class IncompleteData:
@@ -173,7 +174,7 @@ class IncompleteData:
         mass, brief = moments.probability, self.neat(moments.brief)
         mass = min(self.neat(mass), mass, key=sympy.count_ops)
         pairs = dict.fromkeys(zip([moments.probability, *moments.brief], [mass, *brief]))
-        checks = [verify(a, b, moments.cell.facts) for a, b in pairs if a != b]
+        checks = [check_equal(a, b, moments.cell.facts) for a, b in pairs]
         verdict = Verdict.combine([moments.verdict, *checks])
         return replace(moments, probability=mass, brief=brief, verdict=verdict)
 
@@ -192,7 +193,7 @@ class IncompleteData:
 
     def _check_partition(self) -> None:
         total = Add(*(each.probability for each in self.observations))
-        verdict = verify(total, self.seen.probability, self.facts)
+        verdict = check_equal(total, self.seen.probability, self.facts)
         if verdict.status == "refuted":
             raise InputError(
                 "Each outcome that is seen must fall in exactly one of the observed events, but "

@@ -1,7 +1,7 @@
 """The tools with which the sections of an incomplete-data derivation are written."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import sympy
@@ -12,8 +12,9 @@ from derive.model.scope import Definition
 from derive.notation import as_node, from_sympy, plain, read, tree
 from derive.notation.editing import fresh_name, replace_names
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
+from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.method import IncompleteData
 
 MOST_CLASSES = 9  # beyond which a sum over cells is never short
@@ -63,10 +64,9 @@ class Writer:
 
     def check(self, left: Any, right: Any, facts: Assumptions | None = None) -> Verdict:
         """The verdict that two formulas, or two matrices, are equal in the free parameters."""
-        sides = (list(x) if x.is_Matrix else [x] for x in map(sympy.sympify, (left, right)))
-        pairs = dict.fromkeys(zip(*(map(self.method.eliminate, side) for side in sides)))
-        facts = _unconstrained(facts or self.method.facts)
-        return combined(verify(a, b, facts) for a, b in pairs if a != b)
+        sides = (list(x) if x.is_Matrix else [x] for x in (left, right))
+        pairs = dict.fromkeys(zip(*sides))
+        return combined(check_equal(a, b, facts or self.method.facts) for a, b in pairs)
 
     def differentiates(
         self, function: Any, slopes: Any, facts: Assumptions | None = None
@@ -157,15 +157,6 @@ def listed(words: Sequence[Any], last: str = "and") -> str:
     """Words for a sentence: a, b and c."""
     *others, final = map(str, words)
     return f"{', '.join(others)} {last} {final}" if others else final
-
-
-@lru_cache(maxsize=16)
-def _unconstrained(facts: Assumptions) -> Assumptions:
-    """The facts about the free symbols alone, in which a partial derivative has one meaning."""
-    if not facts.solved:
-        return facts
-    relations = [r.xreplace(facts.solved) for r in facts.relations if not isinstance(r, sympy.Eq)]
-    return Assumptions().assuming(*relations, integers=facts.integers)
 
 
 def _operator(name: str, given: Moments, operand: Symbol) -> Node:
