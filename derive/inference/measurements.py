@@ -27,8 +27,14 @@ def read_measurements(
     """
     cells = [*model.plain, *model.valued]
     labels = [cell.label for cell in cells]
-    kinds = Outcomes("kind", labels if len(model.valued) > 1 else labels[: len(model.plain)])
-    table = read_table(data, kinds.allows)
+    named_cells = Outcomes("kind", labels[: len(model.plain)])
+    kinds = Outcomes("kind", labels) if len(model.valued) > 1 else named_cells
+    table = read_table(
+        data,
+        lambda cell: (
+            cell.endswith("+") and number(cell[:-1]) is not None or named_cells.allows(cell)
+        ),
+    )
     named = [
         j
         for j, name in enumerate(table.header)
