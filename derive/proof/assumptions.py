@@ -15,7 +15,7 @@ from derive.proof.binders import BINDERS, opened, substitute
 from derive.proof.declarations import Declarations, read_declarations
 from derive.proof.order.conditions import SIGNS, Alternatives, Possible, Signed, alternatives
 from derive.proof.order.families import Family
-from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE
+from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE, REAL
 from derive.proof.order.signs import NOT_FINITE, Order
 from derive.proof.rational import Field, atoms_of
 from derive.proof.steps import Evaluation
@@ -268,6 +268,10 @@ class Assumptions:
     def signs(self, expr: Expr | int) -> Possible:
         """The signs, among -1, 0 and 1, that an expression may take; 1j if it may not be real."""
         return self._order.signs(self.eliminate(sympy.S(expr)))
+
+    def confine(self, expr: Expr, signs: Possible) -> bool:
+        """Whether the sign is among these. It searches for longer than `signs` does."""
+        return self._order.excludes(self.eliminate(expr), REAL - signs)
 
     def sign(self, expr: Expr | int) -> int | None:
         """The sign of an expression, if it has only one."""

@@ -5,9 +5,8 @@
 must also be shown to exist.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import TypeVar
 
 import sympy
@@ -29,9 +28,11 @@ __all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_z
 
 T = TypeVar("T")
 MAX_CASES = 400
+LEMMA_COST = 8  # in cases
 MAX_DEPTH = 12
 MAX_DEPTH_WITH_BINDERS = 2
 MAX_DERIVATIVES = 4
+_TOO_MANY = "The proof would need too many cases."
 _BY_SIGN = "The assumptions fix the sign of the difference"
 
 
@@ -49,22 +50,24 @@ def prove_sign(
     expr: Expr, goal: Possible, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
 ) -> Proof | None:
     """A proof that the sign is among `goal`, and that the binders, even `cancelled` ones, exist."""
-    return _attempt(_Search(goal, count()).prove, sympy.S(expr), facts, cancelled)
+    return _attempt(
+        _Search(goal, budget.Work(MAX_CASES, _TOO_MANY)).prove, sympy.S(expr), facts, cancelled
+    )
 
 
 @dataclass(frozen=True)
 class _Search:
     goal: Possible
-    counter: Iterator[int]  # of the cases and lemmas, which share one budget
+    work: budget.Work
     depth: int = 0
     derivatives: int = 0
 
     def prove(
         self, expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
     ) -> Proof | None:
-        budget.check()
-        if next(self.counter) > MAX_CASES or self.depth > MAX_DEPTH:
-            raise budget.TooLarge("There are too many cases.")
+        self.work.spend()
+        if self.depth > MAX_DEPTH:
+            raise budget.TooLarge(_TOO_MANY)
         # Substitution may cancel a binder too, or multiply it by zero.
         needed, expr = [*cancelled, *outermost(expr)], facts.eliminate(expr)
         absent = [binder for binder in map(facts.eliminate, needed) if not expr.has(binder)]
@@ -104,9 +107,13 @@ class _Search:
         for shown in (expr, form.expr(value), simplify(expr, form.facts)):
             if form.facts.signs(shown) <= self.goal:
                 return Proof((Step(_BY_SIGN, None, shown),))
+        is_claim = self.depth == self.derivatives == 0
+        if is_claim and form.facts.confine(expr, self.goal):
+            return Proof((Step(_BY_SIGN, None, expr),))
         return None
 
     def _lemma(self, expr: Expr, goal: Possible, facts: Assumptions) -> Proof | None:
+        self.work.spend(LEMMA_COST)
         return replace(self, goal=goal, derivatives=self.derivatives + 1).prove(expr, facts)
 
     def _by_cases(self, split: list[cases.Case], expr: Expr, facts: Assumptions) -> Proof | None:

@@ -30,9 +30,7 @@ def prove(expr: Expr, goal: Possible, facts: Assumptions, recurse: Prover) -> Pr
     if goal >= NONZERO or sympy.count_ops(expr) > MAX_OPERATIONS:
         return None
     for n in sympy.ordered(expr.free_symbols & facts.integers):
-        if not expr.is_rational_function(n) and (
-            proof := _by_induction(expr, n, goal, facts, recurse)
-        ):
+        if _is_sequence(expr, n) and (proof := _by_induction(expr, n, goal, facts, recurse)):
             return proof
     for x in sympy.ordered(expr.free_symbols):
         if _is_smooth(expr, x) and not expr.is_rational_function(x) and facts.is_real(x):
@@ -65,6 +63,15 @@ def _by_induction(
         Step(f"From {k} to {k} + 1 it changes by", None, step),
     )
     return Proof((begin, *at_start.steps, go_on, *onward.steps))
+
+
+def _is_sequence(expr: Expr, n: Symbol) -> bool:
+    """Whether n is an exponent or the like, so that steps are simpler than the terms."""
+    exponents = (power.exp for power in expr.atoms(sympy.Pow))
+    counting = expr.atoms(
+        sympy.factorial, sympy.binomial, sympy.gamma, sympy.harmonic, sympy.fibonacci
+    )
+    return any(part.has(n) for part in (*exponents, *counting))
 
 
 def _is_smooth(expr: Expr, x: Symbol) -> bool:

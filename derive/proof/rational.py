@@ -214,11 +214,10 @@ class RationalFunction:
         """The function with a value in place of an atom. Other atoms are not looked into."""
         index, value = self.field.index(atom), self._coerced(value)
         if value.denominator.is_one():
-            images = list(self.field.ring.gens())
-            images[index] = value.numerator
-            return self.field.fraction(
-                self.numerator.compose(*images), self.denominator.compose(*images)
+            top, bottom = (
+                replaced(p, index, value.numerator) for p in (self.numerator, self.denominator)
             )
+            return self.field.fraction(top, bottom)
 
         def horner(polynomial: fmpq_mpoly) -> RationalFunction:
             parts = map(self.field.fraction, reversed(coefficients(polynomial, index)))
@@ -329,6 +328,18 @@ def coefficients(polynomial: fmpq_mpoly, index: int) -> list[fmpq_mpoly]:
         polynomial, part = divmod(polynomial, variable)
         parts.append(part)
     return parts
+
+
+def replaced(polynomial: fmpq_mpoly, index: int, value: fmpq_mpoly) -> fmpq_mpoly:
+    """A polynomial with another in place of one variable."""
+    degree = int(polynomial.degrees()[index])
+    if degree <= 0:
+        return polynomial
+    if len(polynomial) * comb(degree + max(len(value), 1) - 1, degree) > MAX_TERM_PAIRS:
+        raise budget.TooLarge("A substitution is too large to expand.")
+    images = list(polynomial.context().gens())
+    images[index] = value
+    return polynomial.compose(*images)
 
 
 def factorise(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:

@@ -8,6 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
+from derive.proof.binders import BINDERS
 from derive.proof.normal import NormalForm
 from derive.proof.order import constants
 from derive.proof.order.conditions import Possible
@@ -37,7 +38,11 @@ def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None
 def _why_zero(form: NormalForm, top: RationalFunction) -> str | None:
     if not top:
         return "The two sides have the same normal form"
-    return next((reason for argument, reason in _ARGUMENTS if argument(form, top)), None)
+    # SymPy would integrate numerically, with no time limit, to simplify exp(Integral(...)).
+    arguments = (
+        _ARGUMENTS[:1] if any(a.has(*BINDERS) and a.is_number for a in top.atoms()) else _ARGUMENTS
+    )
+    return next((reason for argument, reason in arguments if argument(form, top)), None)
 
 
 def _follows_from_equalities(form: NormalForm, top: RationalFunction) -> bool:

@@ -236,8 +236,11 @@ def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
             for option in alternatives(where)
         ]
     elif isinstance(atom, sympy.Abs | sympy.sign) and order.is_real(x := atom.args[0]):
-        size = x if isinstance(atom, sympy.Abs) else S.One
-        yield [[Signed(x, frozenset({s})), Signed(atom - s * size, ZERO)] for s in (1, -1, 0)]
+        if isinstance(atom, sympy.Abs):
+            yield [[Signed(atom - s * x, NONNEGATIVE) for s in (1, -1)]]
+            yield [[Signed(atom - s * x, ZERO)] for s in (1, -1)]
+        else:
+            yield [[Signed(x, frozenset({s})), Signed(atom - s, ZERO)] for s in (1, -1, 0)]
     elif isinstance(atom, sympy.Max | sympy.Min):
         side = 1 if isinstance(atom, sympy.Max) else -1
         yield [[Signed(side * (atom - x), NONNEGATIVE) for x in atom.args]]

@@ -1,14 +1,14 @@
 """Showing that no real point meets some sign constraints on polynomials."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly
 
 from derive.proof import budget
-from derive.proof.order import cells, linear
+from derive.proof.order import cells, certificates, linear
 from derive.proof.order.linear import Constraint, Signs
-from derive.proof.rational import coefficients, constant_term, factorise, variables
+from derive.proof.rational import coefficients, constant_term, factorise, replaced, variables
 
 NEGATIVE, ZERO, POSITIVE = (frozenset({sign}) for sign in (-1, 0, 1))
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
@@ -16,15 +16,19 @@ REAL = NONZERO | ZERO
 
 Choice = Sequence[Sequence[Constraint]]  # at least one of these conjunctions holds
 
-MAX_WORK = 5000
+# Allowances of work: for a question asked in passing, and for one that is the claim itself.
+QUICK, THOROUGH = 3000, 60_000
 
 
 def is_impossible(
-    constraints: Sequence[Constraint], choices: Sequence[Choice], integers: Collection[int]
+    constraints: Sequence[Constraint],
+    choices: Sequence[Choice],
+    integers: Collection[int],
+    work: int = QUICK,
 ) -> bool:
     """True if there is surely no such point. The variables in `integers` are whole numbers."""
     with suppress(budget.TooLarge):
-        return _Search(integers).refutes(list(constraints), choices)
+        return _Search(integers, work).refutes(list(constraints), choices)
     return False
 
 
@@ -34,9 +38,9 @@ def times(signs: Signs, sign: int) -> Signs:
 
 
 class _Search:
-    def __init__(self, integers: Collection[int]) -> None:
+    def __init__(self, integers: Collection[int], work: int) -> None:
         self.integers = integers
-        self.work = budget.Work(MAX_WORK, "There are too many cases of signs.")
+        self.work = budget.Work(work, "There are too many cases of signs.")
 
     def refutes(self, constraints: list[Constraint], choices: Sequence[Choice] = ()) -> bool:
         self.work.spend(sum(2 + len(polynomial) // 2 for polynomial, _ in constraints))
@@ -50,7 +54,7 @@ class _Search:
         curved = [c for c in merged if c[0].total_degree() > 1 and c[1] != NONZERO]
         if not curved:
             return False
-        if _has_positivity_certificate(merged):
+        if certificates.is_absurd(merged):
             return True
         for constraint in curved:
             if cases := _by_first_factor(constraint):
@@ -62,6 +66,8 @@ class _Search:
         """Reduce to open sets, which `cells` decides, by treating each boundary apart."""
         equations = [polynomial for polynomial, signs in curved if signs == ZERO]
         for equation in equations:
+            if self._has_no_integer_root(equation):
+                return True
             if cases := _by_solving(equation, constraints):
                 return all(map(self.refutes, cases))
         closed = [c for c in constraints if c[1] in (NONNEGATIVE, NONPOSITIVE)]
@@ -74,10 +80,25 @@ class _Search:
             return all(self.refutes([*constraints, (polynomial, s)]) for s in (signs - ZERO, ZERO))
         region = [p if 1 in signs else -p for p, signs in constraints if len(signs - ZERO) == 1]
         if not equations:
-            return cells.common_positive_point(region, self.work) is None
+            point = cells.common_positive_point(region, self.work)
+            return point is None or self._refutes_on_integers(point, constraints)
         return self._refutes_zero(
             min(equations, key=lambda p: len(variables(p))), region, constraints
         )
+
+    def _has_no_integer_root(self, irreducible: fmpq_mpoly) -> bool:
+        return len(used := variables(irreducible)) == 1 and used[0] in self.integers
+
+    def _refutes_on_integers(self, point: dict[int, fmpq], constraints: list[Constraint]) -> bool:
+        """In one integer variable, a solution between two integers can be cut out."""
+        if len(point) != 1:
+            return False
+        ((index, value),) = point.items()
+        if index not in self.integers or value.q == 1:
+            return False
+        above = constraints[0][0].context().gen(index) - value.ceil()
+        sides = (above, NONNEGATIVE), (above + 1, NONPOSITIVE)
+        return all(self.refutes([*constraints, side]) for side in sides)
 
     def _refutes_zero(
         self, equation: fmpq_mpoly, region: list[fmpq_mpoly], constraints: list[Constraint]
@@ -119,21 +140,13 @@ def _merged(constraints: list[Constraint]) -> list[Constraint] | None:
     return [constraint for constraint in table.values() if constraint[1] != REAL]
 
 
-def _replaced(polynomial: fmpq_mpoly, index: int, value: fmpq_mpoly) -> fmpq_mpoly:
-    if polynomial.degrees()[index] <= 0:
-        return polynomial
-    images = list(polynomial.context().gens())
-    images[index] = value
-    return polynomial.compose(*images)
-
-
 def _without_an_equation(constraints: list[Constraint]) -> list[Constraint] | None:
     """Use an equation that gives one variable as a polynomial in the others."""
     for equation, signs in constraints:
         for index in variables(equation) if signs == ZERO else ():
             if (slope := equation.derivative(index)).is_constant():
                 value = equation.context().gen(index) - equation / slope
-                return [(_replaced(p, index, value), s) for p, s in constraints]
+                return [(replaced(p, index, value), s) for p, s in constraints]
     return None
 
 
@@ -163,43 +176,3 @@ def _by_solving(equation: fmpq_mpoly, constraints: list[Constraint]) -> list[lis
 
     rest = [c for c in constraints if c[0] is not equation]
     return [[(a, NONZERO), *((cleared(p), s) for p, s in rest)], [(a, ZERO), (b, ZERO), *rest]]
-
-
-def _has_positivity_certificate(constraints: list[Constraint]) -> bool:
-    """Whether, in the slacks of the linear constraints, some polynomial plainly has the wrong sign.
-
-    This is quick in any number of variables, where cylindrical decomposition is not.
-    """
-    sided = [
-        (polynomial * side, 0 in signs)
-        for polynomial, signs in constraints
-        for side in (1, -1)
-        if -side not in signs
-    ]
-    slack: dict[int, bool] = {}  # the variables that now stand for slacks, and if each may be 0
-    for position in sorted(range(len(sided)), key=lambda i: len(variables(sided[i][0]))):
-        polynomial, weak = sided[position]
-        index = next(_pivots(polynomial, slack), None) if polynomial.total_degree() == 1 else None
-        if index is not None:
-            variable, slope = polynomial.context().gen(index), polynomial.derivative(index)
-            value = variable + (variable - polynomial) / slope
-            sided = [(_replaced(p, index, value), w) for p, w in sided]
-            slack[index] = weak
-    return any(_is_never_positive(p, slack, strictly=weak) for p, weak in sided)
-
-
-def _pivots(polynomial: fmpq_mpoly, slack: Collection[int]) -> Iterator[int]:
-    """The variables that a linear constraint can replace by its slack, losing nothing known."""
-    yield from (index for index in variables(polynomial) if index not in slack)
-    rising = [powers for powers, coefficient in polynomial.terms() if coefficient > 0]
-    if len(rising) == 1 and any(rising[0]) and len(polynomial) > 1:
-        yield rising[0].index(1)
-
-
-def _is_never_positive(polynomial: fmpq_mpoly, slack: dict[int, bool], strictly: bool) -> bool:
-    surely_negative = False
-    for powers, coefficient in polynomial.terms():
-        if coefficient > 0 or any(e % 2 and i not in slack for i, e in enumerate(powers)):
-            return False
-        surely_negative |= not any(slack.get(i, True) for i, e in enumerate(powers) if e)
-    return surely_negative or not strictly

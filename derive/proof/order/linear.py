@@ -18,19 +18,20 @@ Rows = dict[tuple[int, ...], Bound]
 MAX_ROWS = 300
 
 
+def inequalities(constraints: Iterable[Constraint]) -> list[tuple[fmpq_mpoly, bool]]:
+    """Polynomials that the constraints make positive, each with whether it may also be zero."""
+    return [
+        (p * side, 0 in signs) for p, signs in constraints for side in (1, -1) if -side not in signs
+    ]
+
+
 class _Contradiction(Exception):
     pass
 
 
 class _System:
     def __init__(self, constraints: Iterable[Constraint], integers: Collection[int]) -> None:
-        sided = [
-            (polynomial * side / content(polynomial), 0 in signs)
-            for polynomial, signs in constraints
-            for side in (1, -1)
-            if -side not in signs
-        ]
-        tables = [(polynomial.to_dict(), weak) for polynomial, weak in sided]
+        tables = [((p / content(p)).to_dict(), weak) for p, weak in inequalities(constraints)]
         self.monomials = list({m: None for table, _ in tables for m in table if any(m)})
         self.whole = [all(i in integers for i, e in enumerate(m) if e) for m in self.monomials]
         self.rows: Rows = {}

@@ -18,7 +18,9 @@ from derive.proof.order.feasibility import (
     NONNEGATIVE,
     NONZERO,
     POSITIVE,
+    QUICK,
     REAL,
+    THOROUGH,
     ZERO,
     Choice,
     is_impossible,
@@ -27,6 +29,7 @@ from derive.proof.order.linear import Constraint
 from derive.proof.rational import (
     Field,
     RationalFunction,
+    coefficients,
     constant_term,
     factorise,
     is_arithmetic,
@@ -188,7 +191,11 @@ class Order:
 
     def _of_factor(self, factor: fmpq_mpoly) -> Possible:
         if (key := str(factor)) not in self._factor_signs:
-            signs = self._feasible(factor, REAL) if self._is_real(factor) else self._complex(factor)
+            if self._is_real(factor):
+                signs = self._by_squaring(factor)
+                signs = self._feasible(factor, signs) if len(signs) > 1 else signs
+            else:
+                signs = self._complex(factor)
             if any(self.field.lift(known) == self.field.lift(factor) for known in self._nonzero):
                 signs -= ZERO
             if 0 in signs and any(
@@ -199,6 +206,22 @@ class Order:
                 signs &= self._by_logarithms(factor)
             self._factor_signs[key] = signs
         return self._factor_signs[key]
+
+    def _by_squaring(self, factor: fmpq_mpoly) -> Possible:
+        """If a and b sqrt(c) differ in sign, their sum has that of the one with the larger square."""
+        for index in variables(factor) if len(factor) > 1 else ():
+            root = self.field.atoms[index]
+            if (
+                root.is_Pow
+                and root.exp == sympy.S.Half
+                and root.free_symbols
+                and factor.degrees()[index] == 1
+            ):
+                a, b = map(self.field.expr, coefficients(factor, index))
+                parts = self.signs(a), self.signs(b * root), self.signs(a**2 - b**2 * root.base)
+                triples = product(*(REAL & part for part in parts))
+                return frozenset(x * excess if x * y < 0 else x or y for x, y, excess in triples)
+        return REAL
 
     def _complex(self, factor: fmpq_mpoly) -> Possible:
         if len(factor) == 1:
@@ -302,16 +325,29 @@ class Order:
     def _integers(self) -> set[int]:
         return {i for i, atom in enumerate(self.field.atoms) if self.facts.is_integer(atom)}
 
-    def _refutes(self, claims: list[Constraint], among: Iterable[int] = ()) -> bool:
-        constraints, choices = self._relevant(
-            {*among, *(i for p, _ in claims for i in variables(p))}
-        )
+    def _refutes(
+        self, claims: list[Constraint], among: Iterable[int] = (), work: int = QUICK
+    ) -> bool:
+        reached = {*among, *(i for polynomial, _ in claims for i in variables(polynomial))}
+        constraints, choices = self._relevant(reached)
         integers = self._integers()
         constraints += [(self.field.lift(p), signs) for p, signs in claims]
-        return is_impossible(constraints, choices, integers)
+        return is_impossible(constraints, choices, integers, work)
 
-    def _feasible(self, polynomial: fmpq_mpoly, signs: frozenset[int]) -> Possible:
-        return frozenset(s for s in signs if not self._refutes([(polynomial, frozenset({s}))]))
+    def excludes(self, expr: Expr, signs: frozenset[int]) -> bool:
+        """Whether an expression is real and never has one of the signs, by a longer search."""
+        if not self.signs(expr) <= REAL:
+            return False
+        for sign in sorted(signs & self.signs(expr)):
+            claims = list(self._constraints(Signed(expr, frozenset({sign}))))
+            if not (claims and self._refutes(claims, work=THOROUGH)):
+                return False
+        return True
+
+    def _feasible(self, polynomial: fmpq_mpoly, signs: Possible) -> Possible:
+        return frozenset(
+            s for s in REAL & signs if not self._refutes([(polynomial, frozenset({s}))])
+        )
 
     def is_contradictory(self) -> bool:
         """Whether the facts surely leave no point."""
