@@ -65,7 +65,7 @@ def narrow(x: Number) -> Number:
     if type(x) is acb and x.imag.is_zero():
         x = x.real
     if type(x) in (arb, acb) and not x.is_finite():
-        raise Imprecise("it is at or very near a singular point")
+        raise Imprecise("a part of it is singular or far too large")
     return x
 
 

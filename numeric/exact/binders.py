@@ -15,9 +15,11 @@ from numeric.exact.body import Body, is_limiting
 from numeric.exact.failures import Exhausted, Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import NOT_SMOOTH
+from numeric.exact.long_sums import pruned_sum
 from numeric.exact.scope import Node, Scope
 
-EXACT_TERMS = 20_000  # a longer sum keeps only short rationals exact
+EXACT_BITS = 3 * 10**7  # shared among the terms of a sum: the longer it is, the sooner it rounds
+LONG = 500  # terms
 
 
 def _outermost(expr: Expr, scope: Scope) -> tuple[Body, list[Node]]:
@@ -43,12 +45,14 @@ def _accumulate(
 ) -> Number:
     count = last - first + 1
     frame.by_convention |= count < 0
-    if count > 2**60 or frame.price(count * body.cost) > frame.work:
-        raise Exhausted("a sum or product has too many terms")
     room = frame.room
-    if count > EXACT_TERMS:
-        frame.room = min(room, 8 * frame.bits)
+    frame.room = max(min(room, EXACT_BITS // max(count, 1)), 8 * frame.bits)
     try:
+        is_long = combine is operator.add and count > LONG and frame.room == 8 * frame.bits
+        if is_long and (total := pruned_sum(frame, body, first, last)) is not None:
+            return total
+        if count > 2**60 or frame.price(count * body.cost) > frame.work:
+            raise Exhausted("a sum or product has too many terms")
         for k in range(first, last + 1):
             result = fit(combine(result, body(frame, fmpq(k))), frame.room)
     finally:

@@ -18,14 +18,14 @@ from numeric.exact.scope import name_of
 from numeric.exact.value import NEGLIGIBLE, Status, Value
 
 WORK = 10**8  # operations, of about a microsecond each
-MOST_BITS = 2**18
+MOST_BITS = 2**14
 ROOM = 2**17  # the bits of the longest rational that `value` carries exactly
 
 
 class Evaluator:
     """A scalar or Boolean expression, made ready to be evaluated at many points.
 
-    Arguments are matched by name. Indexed data are a sequence, a mapping, or a function of the indices.
+    Arguments are matched by name. Data are a sequence, a mapping or a function of the indices.
     """
 
     def __init__(self, expr: Any, args: Iterable[Any] = ()) -> None:
@@ -83,7 +83,7 @@ class Evaluator:
                         return value
                 may_improve = value.rigorous or best is None or x.rad() < best.number.rad() / 256
                 best = value
-                if x.contains(0) and x.rad() < NEGLIGIBLE and (bits > 2**13 or not value.rigorous):
+                if x.contains(0) and x.rad() < NEGLIGIBLE and (bits > 2**12 or not value.rigorous):
                     return value
             elif value.status != "unknown":
                 return value

@@ -1,8 +1,9 @@
 """Special functions of several arguments, and mpmath for those that Arb lacks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import count
 from typing import Any
 
 import mpmath
@@ -29,7 +30,7 @@ from numeric.exact.arithmetic import (
 from numeric.exact.combinatorial import beta, gamma, is_pole, natural, rising, zeta
 from numeric.exact.conversion import from_mpmath, to_mpmath
 from numeric.exact.elementary import Function, arb_method
-from numeric.exact.failures import Undefined, Unknown
+from numeric.exact.failures import Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 
 LARGEST_ORDER = 10**4
@@ -67,13 +68,24 @@ def _polynomial(function: Function) -> Function:
 def _lower_gamma(frame: Frame, s: Number, x: Number) -> Number:
     if is_pole(s):
         raise Undefined("the incomplete gamma function has a pole")
-    return gamma(frame, s) if x == OO else arb_method("gamma_lower", x, s)
+    if x == OO:
+        return gamma(frame, s)
+    if acb not in (type(ball(s)), type(ball(x))) and s > 100 and 0 < x < s:
+        # Arb's own method loses about as many bits as s is large.
+        z, bottom = ball(x), ball(s + 1)
+        series = _positive_series(frame, lambda k: z / (bottom + k), arb(0))
+        return series * power(frame, x, s) * ball(-x).exp() / s
+    return arb_method("gamma_lower", x, s)
 
 
 def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
-    if not ball(s).real > 0:
+    if x == OO:
+        return ZERO
+    if acb in (type(ball(s)), type(ball(x))) or not (s > 0 and x >= 0):
         require_moderate(LARGEST_ORDER, s)
-    return ZERO if x == OO else arb_method("gamma_upper", x, s)
+    elif s > 100 and x < s:
+        return gamma(frame, s) - _lower_gamma(frame, s, x)
+    return arb_method("gamma_upper", x, s)
 
 
 def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
@@ -99,19 +111,24 @@ def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:
 
     Arb's own method loses about as many bits as a + b is large.
     """
-    term = total = arb(1)
     z, top, bottom = ball(x), ball(a + b), ball(a + 1)
-    while True:
-        frame.spend(64)
-        for _ in range(16):
-            term *= z * top / bottom
+    series = _positive_series(frame, lambda k: z * (top + k) / (bottom + k), z)
+    return series * power(frame, x, a) * power(frame, 1 - x, b) / a
+
+
+def _positive_series(frame: Frame, ratio: Callable[[int], arb], limit: arb) -> arb:
+    """1 + r(0) + r(0) r(1) + ..., for ratios below 1 that move steadily to a limit."""
+    term = total = arb(1)
+    for k in count(0, 16):
+        frame.spend(48)
+        for j in range(k, k + 16):
+            term *= ratio(j)
             total += term
-            top, bottom = top + 1, bottom + 1
-        ratio = (z * top / bottom).max(z)  # later ratios lie between these two
-        if not ratio < 1:
-            return _moderate("beta_lower")(frame, x, a, b)
-        if (tail := magnitude(term / (1 - ratio))) < epsilon(frame.bits):
-            return widen(total, tail) * power(frame, x, a) * power(frame, 1 - x, b) / a
+        if not (largest := ratio(k + 16).max(limit)) < 1:
+            raise Imprecise("an argument is too near the mean of a law")
+        if (tail := magnitude(term / (1 - largest))) < epsilon(frame.bits):
+            break
+    return widen(total, tail)
 
 
 def hypergeometric(

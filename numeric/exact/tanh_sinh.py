@@ -79,7 +79,7 @@ class _Rule:
         return best_effort(widen(estimate, change), self.scale / steps, "an integral")
 
     def _reach(self, side: int) -> Number:
-        """The half steps towards an end after which terms are negligible, or an infinite integral."""
+        """The half steps towards an end until terms are negligible, or an infinite integral."""
         shares = []
         for j in range(1, FARTHEST + 1):
             try:
@@ -109,7 +109,7 @@ class _Rule:
         return (self.end, -self.length) if self.is_finite and t > 0 else (self.start, self.length)
 
     def _add(self, t: float) -> tuple[Number, arb, Number]:
-        """Add a node's term to the total. Gives the term, the node's offset and the body's value."""
+        """Add a node's term to the total. Gives the term, its offset and the body's value."""
         frame = self.frame
         distance, step = _node(abs(t) if self.is_finite else t, frame.bits, self.is_finite)
         origin, length = self._origin(t)

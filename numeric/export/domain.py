@@ -57,7 +57,7 @@ class Range:
     def text(self, name: str) -> str:
         """As in "0 < a <= 1/2"."""
         low, high = ("<" if is_open else "<=" for is_open in (self.low_is_open, self.high_is_open))
-        whole = " (an integer)" if self.is_integer else ""
+        whole = " (whole)" if self.is_integer else ""
         return f"{_number(self.low)} {low} {name} {high} {_number(self.high)}{whole}"
 
 
@@ -72,6 +72,9 @@ class Domain:
     ranges: Mapping[str, Range] = field(default_factory=dict)
     relations: tuple[Basic, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((*self.ranges.items(), self.relations))
+
     def within(self, largest: float, smallest: float) -> "Domain":
         """The domain with finite ranges."""
         ranges = {name: r.within(largest, smallest) for name, r in self.ranges.items()}
@@ -82,7 +85,11 @@ class Domain:
         relations = (
             f"{r.lhs} {r.rel_op} {r.rhs}" if r.is_Relational else str(r) for r in self.relations
         )
-        return [*(r.text(name) for name, r in self.ranges.items()), *relations]
+        alike: dict[Range, list[str]] = {}
+        for name, r in self.ranges.items():
+            alike.setdefault(r, []).append(name)
+        names = {r: f"({', '.join(ns)})" if ns[1:] else ns[0] for r, ns in alike.items()}
+        return [*(r.text(name) for r, name in names.items()), *relations]
 
     def allows(self, point: Point) -> bool:
         """Whether a point is in a finite domain."""
@@ -113,7 +120,7 @@ class Domain:
         """Points of a finite domain: corners first, then all sizes and all distances from edges."""
         chooser = random.Random(0)
         seen = set()
-        for attempt in range(20_000):
+        for attempt in range(20_000 if self.ranges else 1):
             point: Point = {}
             for name in chooser.sample([*self.ranges], len(self.ranges)):
                 low, high = self._room(name, point)

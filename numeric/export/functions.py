@@ -1,12 +1,13 @@
 """Whole functions as text, with the helpers that they call."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from numeric.compiler.graph import Node, walk
+from numeric.compiler.graph import Node, node, walk
 from numeric.export import helpers
 from numeric.export.helpers import Helper
-from numeric.export.languages import Language, Names
+from numeric.export.languages import WIDTH, Language, Names
 from numeric.export.writer import Writer
 
 HELPER_NAMES = frozenset(
@@ -19,9 +20,9 @@ HELPER_NAMES = frozenset(
 
 @dataclass(frozen=True)
 class Guard:
-    """A condition under which a function refuses to answer, and what it says."""
+    """The conditions under which a function refuses to answer, and what it says."""
 
-    condition: Node
+    conditions: tuple[Node, ...]
     message: str
 
 
@@ -82,13 +83,25 @@ def _text(
     for parameter in parameters if converts else ():
         writer.line(language.convert, inputs[parameter])
     if guard:
-        writer.line(language.when, writer.result(guard.condition))
-        with writer.block(language.end):
-            writer.line(language.refuse, guard.message)
+        for start in range(0, len(guard.conditions), 4):
+            writer.line(
+                language.when, writer.result(node("or", *guard.conditions[start : start + 4]))
+            )
+            with writer.block(language.end):
+                writer.line(language.refuse, guard.message)
     writer.line(language.give, writer.result(root))
 
     listed = ", ".join(language.parameter.format(inputs[p]) for p in parameters)
     head = [define.format(name=name, parameters=listed or language.no_parameters)]
+    if len(head[0]) > WIDTH:
+        hang = " " * 8
+        wrapped = textwrap.wrap(
+            head[0].replace("double ", "double\0"),
+            WIDTH,
+            subsequent_indent=hang,
+            break_long_words=False,
+        )
+        head = [line.replace("\0", " ") for line in wrapped]
     remark = language.remark(comment) if comment else []
     if language.comment_is_inside:
         head += [(language.indent + line).rstrip() for line in remark]

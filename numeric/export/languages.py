@@ -133,7 +133,8 @@ PYTHON = Language(
     comment_is_inside=True,
 )
 
-_C_WORDS = """auto break case char const continue default do double else enum extern float for goto
+_C_WORDS = """
+    auto break case char const continue default do double else enum extern float for goto
     if inline int long register restrict return short signed sizeof static struct switch typedef
     union unsigned void volatile while asm typeof bool true false alignas alignof constexpr nullptr
     static_assert thread_local main linux unix NAN INFINITY HUGE_VAL M_PI M_E math_errhandling

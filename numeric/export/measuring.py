@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice, product
 
 from sympy import Expr, Product, Sum
@@ -86,13 +87,18 @@ def _run(function: Callable[..., float], point: Point) -> float:
         return math.nan
 
 
+@lru_cache(maxsize=32)
+def _points(domain: Domain) -> list[Point]:
+    return list(islice(domain.points(), POINTS))
+
+
 class _Trial:
     """Points of one finite domain, with their exact values."""
 
     def __init__(self, reference: Evaluator, domain: Domain) -> None:
         self.reference, self.domain = reference, domain
         self.spent = 0.0
-        self._source = islice(domain.points(), POINTS)
+        self._source = iter(_points(domain))
         self._cases: list[tuple[Point, Value]] = []
 
     def _exact(self, point: Point) -> Value:
@@ -160,9 +166,8 @@ class _Trial:
                 if error > tolerance:
                     return Measured(root, self.domain, error, worst, count)
         if not count:
-            raise NumericError(
-                f"The formula has no real value at any point with {', '.join(self.domain.clauses())}."
-            )
+            clauses = ", ".join(self.domain.clauses())
+            raise NumericError(f"The formula has no real value where {clauses or 'it stands'}.")
         return Measured(root, self.domain, error, worst, count, is_excused)
 
     def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:
@@ -182,14 +187,14 @@ class _Trial:
             f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}"
             for n, x in best.worst.items()
         )
+        got = _run(function, best.worst)
+        fault = f"double precision gives {got!r}, but the value is {float(value)!r}"
         if value.status == "unknown":
-            fault = f"its exact value cannot be computed ({value.reason})"
-        else:
-            fault = f"double precision gives {_run(function, best.worst)!r}, but the value is {float(value)!r}"
+            fault = f"the exact value is unknown, because {value.reason}"
         return (
             f"{name} cannot be exported with a relative error below 1e-9.\n\n"
-            + (f"At {where}, {fault}.\n" if where else f"Here {fault}.\n")
-            + "Give a narrower range that leaves this point out, with --assume (in Python, assume=)."
+            f"At {where or 'best'}, {fault}.\n"
+            "Give a narrower range without this point, with --assume (in Python, assume=)."
         )
 
 

@@ -48,7 +48,7 @@ def source(
         "",
         "Written by derive. The error of each function was measured against exact arithmetic.",
     ]
-    functions, roots, left_out = [], [], {}
+    functions, measurements, left_out = [], {}, {}
     for routine in routines:
         try:
             measured = best_form(routine.name, routine.expr, routine.domain)
@@ -56,15 +56,16 @@ def source(
             left_out[routine.name] = str(error)
             continue
         name = names.new(routine.name)
-        header += ["", *_accuracy(name, measured)]
         parameters, guard = [*routine.domain.ranges], _guard(name, routine.domain, measured)
         functions.append(
             function_text(language, name, parameters, measured.root, routine.notes, guard)
         )
-        roots.append(measured.root)
+        measurements[name] = measured
     if not functions:
         reasons = "".join(f" In {name}, {reason}." for name, reason in left_out.items())
         raise NumericError(f"There is nothing to export.{reasons}")
+    header += _accuracy(measurements)
+    roots = [measured.root for measured in measurements.values()]
     for name, reason in left_out.items():
         header += ["", f"Left out: {name}, because {reason}."]
     top = language.remark(header) + (["", language.preamble] if language.preamble else [])
@@ -72,21 +73,33 @@ def source(
     return ("\n" * (language.gap + 1)).join("\n".join(part) for part in parts) + "\n", left_out
 
 
-def _accuracy(name: str, measured: Measured) -> Iterator[str]:
-    # Rounded up, and never below one rounding, which the reference itself has.
-    error = max(measured.error, 2e-16)
-    size = math.floor(math.log10(error))
-    bound = f"{math.ceil(error / 10**size) * 10.0**size:.0e}".replace("e-0", "e-")
-    yield name
-    for line, clause in enumerate(measured.domain.clauses()):
-        yield f"    {'      ' if line else 'range:'} {clause}"
-    yield f"    worst relative error: {bound}" + (
-        f", at {measured.count} points" if measured.count > 1 else ""
-    )
-    if measured.is_backward:
-        yield "    It is larger only where the last digits of the arguments matter as much, as beside a zero."
-    if measured.is_narrowed:
-        yield "    Beyond this range it loses accuracy, and so gives no value."
+def _accuracy(measurements: dict[str, Measured]) -> Iterator[str]:
+    """A table of worst errors for each range."""
+    tables: dict[str, list[str]] = {}
+    width = max(map(len, measurements)) + 2
+    for name, measured in measurements.items():
+        marks = "a" * measured.is_backward + "b" * measured.is_narrowed
+        row = f"    {name:{width}}{_bound(measured.error)}" + "".join(
+            f" ({mark})" for mark in marks
+        )
+        tables.setdefault(", ".join(measured.domain.clauses()), []).append(row)
+    for clauses, rows in tables.items():
+        yield from (
+            "",
+            f"Worst relative error{' over the range ' * bool(clauses)}{clauses}:",
+            *rows,
+        )
+    if any(measured.is_backward for measured in measurements.values()):
+        yield ""
+        yield "(a) Larger where the last digits of the arguments matter as much, as beside a zero."
+    if any(measured.is_narrowed for measured in measurements.values()):
+        yield from ("", "(b) Loses accuracy beyond the range, and so refuses to answer there.")
+
+
+def _bound(error: float) -> str:
+    """An error rounded up, and never below the one rounding that the reference has."""
+    unit = 10.0 ** math.floor(math.log10(error := max(error, 2e-16)))
+    return f"{math.ceil(error / unit) * unit:.0e}".replace("e-0", "e-")
 
 
 def _guard(name: str, declared: Domain, measured: Measured) -> Guard | None:
@@ -94,9 +107,11 @@ def _guard(name: str, declared: Domain, measured: Measured) -> Guard | None:
     beyond: list[Node] = []
     for parameter, chosen in measured.domain.ranges.items() if measured.is_narrowed else ():
         x, whole = node("input", value=parameter), declared.ranges[parameter]
-        if chosen.low != whole.low:
+        if whole.low == -whole.high == -math.inf:
+            x = node("abs", x)
+        elif chosen.low != whole.low:
             beyond.append(node("lt", x, sympy.Rational(chosen.low)))
         if chosen.high != whole.high:
             beyond.append(node("lt", sympy.Rational(chosen.high), x))
     message = f"{name} is not accurate here: see its range at the top of the file"
-    return Guard(node("or", *beyond), message) if beyond else None
+    return Guard(tuple(beyond), message) if beyond else None

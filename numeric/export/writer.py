@@ -141,23 +141,24 @@ class Writer:
         def is_negative(term: Node) -> bool:
             return term not in self._named and bool(coefficient(term)[0].is_extended_negative)
 
-        parts = [*x.args[1:], x.args[0]] if x.args[0].op == "const" else [*x.args]
+        parts = sorted(x.args, key=_reading_order)
         first = next((term for term in parts if not is_negative(term)), parts[0])
-        text = self._operand(first, SUM)
+        text, running = self._operand(first, SUM), ""
         for term in (term for term in parts if term is not first):
-            more = (
-                f" - {self._operand(-term, PRODUCT)}"
-                if is_negative(term)
-                else f" + {self._operand(term, PRODUCT)}"
-            )
-            text = (self._let("part", text) if len(text + more) > LONGEST else text) + more
+            sign, size = ("-", -term) if is_negative(term) else ("+", term)
+            more = f" {sign} {self._operand(size, PRODUCT)}"
+            if len(text + more) > LONGEST:
+                if running:
+                    self.line(self.language.assign, running, text)
+                text = running = running or self._let("part", text)
+            text += more
         return text, SUM
 
     def _product(self, x: Node) -> Text:
         weight, rest = coefficient(x)
         is_negative = bool(weight.is_extended_negative)
         above, below = self._constant(-weight if is_negative else weight)
-        for factor in () if x.op == "const" else factors(rest):
+        for factor in () if x.op == "const" else sorted(factors(rest), key=_factor_order):
             base, n = (factor, 1) if factor in self._named else base_and_power(factor)
             (above if n > 0 else below).append(self._power(base, abs(n)))
         if len(above) == 1 and not below and not is_negative:
@@ -193,7 +194,9 @@ class Writer:
         above: list[Text] = []
         below: list[Text] = []
         for factor in sympy.Mul.make_args(c):
-            if factor.is_Rational and max(factor.p, factor.q) < 2**53 and factor.p >= 0:
+            if factor.is_Integer and 10**6 <= factor <= 10**22 and str(factor).rstrip("0") == "1":
+                above.append((f"1e{len(str(factor)) - 1}", ATOM))
+            elif factor.is_Rational and max(factor.p, factor.q) < 2**53 and factor.p >= 0:
                 above += [(self.language.number(factor.p), ATOM)] * (factor.p != 1)
                 below += [(self.language.number(factor.q), ATOM)] * (factor.q != 1)
             elif factor.is_Pow and factor.exp in (-1, -S.Half):
@@ -273,6 +276,19 @@ class Writer:
         self.line(language.when, f"{quiet} == {QUIET_TERMS}")
         with self.block(language.end):
             self.line(language.leave)
+
+
+def _reading_order(term: Node) -> tuple[object, ...]:
+    """Terms by their variables, n_2 before n_10, with high powers first and constants last."""
+    names = [(len(name), name) for name in sorted(x.value for x in term.free)]
+    degree = sum(base_and_power(factor)[1] for factor in factors(coefficient(term)[1]))
+    return not names, names[::-1], -degree
+
+
+def _factor_order(factor: Node) -> tuple[object, ...]:
+    """Plain variables, then brackets, then functions."""
+    base = base_and_power(factor)[0]
+    return bool(base.args), base.op != "add", sorted(x.value for x in base.free)
 
 
 def _is_slight(x: Node) -> bool:
