@@ -1,7 +1,7 @@
 """An unfair game: how many tosses give the best chance with a coin that is against you?
 
-A coin falls heads with probability `p`. It is tossed `2n` times, and you win if heads are more
-than half; a draw is not a win. You choose `n`.
+A coin falls heads with probability `p`. It is tossed `2n` times, and you win if the number `Y` of
+heads exceeds `n` by a margin, so a draw is not a win. You choose `n`.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import sympy
 from derive import BestInteger, Curve, Derivation, InputError, Model
 from numeric.exact import Evaluator, evaluate
 
-COINS = [sympy.Rational(p) for p in ("1/3", "2/5", "9/20", "49/100", "4999/10000")]
+COINS = ("1/3", "0.4", "0.45", "0.49", "0.4999")
 
 
 def build(margin: int = 1) -> Model:
@@ -26,11 +26,11 @@ def build(margin: int = 1) -> Model:
     )
 
     model.section("Two more tosses")
+    model.define("W(n)", win.line, show=False)
     model.say(
         "Call this `W(n)`. Two more tosses turn a narrow miss into a win if both are heads, and a "
         "narrow win into a miss if both are tails."
     )
-    model.define("W(n)", win.line, show=False)
     n, p = sympy.symbols("n p")
     heads, tails = n + margin, n - margin + 1
     miss, narrow = sympy.binomial(2 * n, heads - 1), sympy.binomial(2 * n, heads)
@@ -66,7 +66,7 @@ def build(margin: int = 1) -> Model:
     search.solve("fair", assume="p = 1/2")
     if margin == 1:
         fair = model.derive("fair_coin", "W(n)", assume="p = 1/2")
-        fair.equals("(1 - binomial(2n, n)/4^n)/2", "a win and a loss are equally likely")
+        fair.equals("1/2 - binomial(2n, n)/2^(2n + 1)", "by symmetry")
         model.derive("fair_limit", f"Limit({fair.formula}, n, oo)").closed_form()
         model.erratum(
             "the blog",
@@ -79,13 +79,14 @@ def build(margin: int = 1) -> Model:
 
 
 def _best_games(win: Derivation, best: Derivation) -> Iterator[list]:
-    for p in COINS:
+    for coin in COINS:
+        p = sympy.Rational(coin)
         n = round(float(evaluate(best.expr, {"p": p})))
         is_tie = evaluate(win.model["difference"].expr, {"n": n, "p": p}).sign == 0
         tosses = f"{2 * n} or {2 * n + 2}" if is_tie else 2 * n
-        yield [p, tosses, Evaluator(win.expr, win.symbols).double(n, p)]
+        yield [coin, tosses, Evaluator(win.expr, win.symbols).double(n, p)]
 
 
 def _chances(win: Derivation, ns: range) -> Iterator[Curve]:
-    for p in (0.4, 0.45, 0.48, 0.49, 0.5):
+    for p in (0.5, 0.49, 0.48, 0.47, 0.45):
         yield Curve(f"`p = {p}`", [2 * n for n in ns], win.function(list(ns), p))

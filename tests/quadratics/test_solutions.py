@@ -116,6 +116,11 @@ def test_half_integer_units_give_the_fibonacci_recurrence():
     assert solve_integers("x^2 + xy - y^2 = 1").families[0].step == (1, 1, 0, 1, 2, 0)
 
 
+def test_a_step_to_the_other_branch_halves_the_seeds():
+    families = solve_integers("6x^2 - 7xy - x - 2y^2 - 4y = 2").families
+    assert len(families) == 12 and families[0].step.a + families[0].step.e == -2 * 62809633
+
+
 def test_a_parabola_is_a_few_polynomial_families():
     assert solve_integers("x^2 = 1000000y").families == [Curve((0, 1000, 0), (0, 0, 1))]
 

@@ -35,10 +35,11 @@ def decision_process(
         "The value `Q` of an action is its mean reward plus the discounted value `V` of the next "
         "state. The value of a state is that of its best action, or 0 if the episode has ended. "
         "With a discount under 1 these equations are a contraction, so they have just one "
-        "solution. Policy iteration proposes the values below, and each equation is then checked."
+        "solution. Policy iteration proposes these values."
     )
     for state in process.Q:
         model.define(_name("V", state), process.V[state])
+    model.say("They solve the equations:")
     for state, values in process.Q.items():
         for action, value in values.items():
             name, backup = _name("Q", state, action), _backup(process, state, action)
@@ -134,8 +135,9 @@ def _curves(model: Model, process: DecisionProcess) -> Iterator[Curve]:
     marks = [float(point) for point in process.breakpoints] or [min(max(low, 0), high)]
     low, high = max(low, min(marks) - 5), min(high, max(marks) + 5)
     xs = [low + (high - low) * (i + 0.5) / 100 for i in range(100)]
-    for state in process.Q:
-        yield Curve(str(state), xs, list(map(Evaluator(process.V[state], [x]).double, xs)))
+    for value in dict.fromkeys(process.V[state] for state in process.Q):
+        label = ", ".join(str(state) for state in process.Q if process.V[state] == value)
+        yield Curve(label, xs, list(map(Evaluator(value, [x]).double, xs)))
 
 
 def _backup(process: DecisionProcess, state: State, action: Action) -> Node:

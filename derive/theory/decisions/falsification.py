@@ -68,12 +68,10 @@ def _report(model: Model, chances: dict[Card, sympy.Expr]) -> None:
     advice = {0: "leave: it obeys the rule", 1: "leave: it breaks the rule already"}
     rows = [[*card, chance, advice.get(chance, "turn")] for card, chance in chances.items()]
     model.table("The cards to turn.", ["side", "showing", "chance of refuting", "decision"], rows)
+    labels: list[Any] = [f"{side} {face}".replace("$", r"\$") for side, face in chances]
     model.plot(
         "The chance that each card refutes the rule.",
-        lambda: [
-            Curve(f"{side} {face}", [i], [float(chance)], "bars")
-            for i, ((side, face), chance) in enumerate(chances.items(), 1)
-        ],
+        lambda: [Curve("", labels, list(map(float, chances.values())), "bars")],
         x="card",
         y="chance",
     )

@@ -57,7 +57,7 @@ class BestInteger:
             )
             best = self._first_from(turn, facts)
         result = model.derive(name, f"{n}star" if len(n.name) == 1 else f"{n}_best", assume)
-        return result.record(best, f"where `{objective}` first stops rising", verdict)
+        return result.record(best, f"the first `{n}` with no rise", verdict)
 
     def _assume(self, more: str) -> str:
         facts = self.model.facts

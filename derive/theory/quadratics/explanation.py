@@ -55,11 +55,12 @@ class Explanation:
 
     def write(self) -> None:
         """The reduction, the solutions of the reduced equation, and the answer."""
-        cleared = equal(wording.quadratic(self.conic, self.x, self.y), integer(0))
-        if plain(cleared) != plain(self.chain.line):
+        form = self.solutions.form
+        if not (isinstance(form, Squares) and self._reads(self._in_squares(form))):
+            cleared = equal(wording.quadratic(self.conic, self.x, self.y), integer(0))
             divides = self.solutions.equation.divisors
-            self.chain.rearrange(cleared, "clear denominators" if divides else "collect terms")
-        match form := self.solutions.form:
+            self._restate(cleared, "clear denominators" if divides else "collect terms")
+        match form:
             case Parabolic():
                 self._parabolic(form)
             case Factored():
@@ -70,8 +71,8 @@ class Explanation:
                 self._finite(form)
         self._check_curves()
         self.model.section("The answer")
-        if self.solutions.facts.text and self.solutions.families:
-            self.model.say("These are all the solutions that meet the assumptions.")
+        if self.solutions.families and self.solutions.families != self.solutions.unrestricted:
+            self.model.say("These are all the solutions that meet the conditions.")
         self.model.items += map(Paragraph, self.solutions.sentences(brief=True))
 
     def _parabolic(self, form: Parabolic) -> None:
@@ -90,6 +91,9 @@ class Explanation:
         if form.m == 0:
             roots = ", ".join(f"`{u} = {root}`" for root in form.roots)
             self.model.say(f"Each integer root gives a line: {roots or 'there is none'}.")
+            return
+        if abs(form.m) == 1:
+            self.model.say(f"Every integer `{u}` gives an integer `{v}`, and so one solution.")
             return
         self.model.say(
             f"The change of unknowns has determinant 1, so it pairs integers with integers, and "
@@ -142,18 +146,22 @@ class Explanation:
         self._unit(form)
         rows = [list(map(_cell, pair)) for pair in classes]
         self._table("The least solution in each class.", [f"`{X}`", f"`{Y}`"], rows)
-        self.model.section(f"Back to `{plain(self.x)}` and `{plain(self.y)}`")
+        self.model.section(f"The solutions in `{plain(self.x)}` and `{plain(self.y)}`")
         period, orbits = len(form.residues), len(self.solutions.unrestricted)
-        self.model.say(
-            "Whether a solution maps back to integers depends only on its residues, which repeat "
-            f"after {counted(period, 'multiplication')} by `epsilon`. With both signs that makes "
-            f"{2 * len(classes) * period} candidates, and {orbits or 'none'} of them map back."
-        )
-        if orbits and form.recurrence.a + form.recurrence.e < 10**LONGEST_CELL:
-            power = f"epsilon^{period}" if period > 1 else "epsilon"
+        candidates = 2 * len(classes) * period
+        lead = f"With both signs, that makes {candidates} sequences"
+        if period > 1:
+            lead = (
+                "Whether a solution maps back to integers depends only on its residues, which "
+                f"repeat up to sign after {period} multiplications by `epsilon`. {lead}"
+            )
+        kept = "all" if orbits == candidates else orbits or "none"
+        self.model.say(f"{lead}, of which {kept} map back to integers.")
+        if orbits and form.recurrence.growth < LONGEST_CELL:
+            power = "-" * (form.sign < 0) + (f"epsilon^{period}" if period > 1 else "epsilon")
             self.model.say(
-                f"In the first unknowns, multiplying by `{power}` is a "
-                "step with integer coefficients that leaves the equation as it was."
+                f"Multiplying by `{power}` is a step with integer coefficients, and it leaves the "
+                "equation as it was."
             )
             stepped = wording.quadratic(self.conic, *wording.image(form.recurrence, self.x, self.y))
             before = wording.quadratic(self.conic, self.x, self.y)
@@ -180,6 +188,8 @@ class Explanation:
         return self._rename(form.change, lambda X, Y: _squares(form, X, Y), self.letters or "XY")
 
     def _complete_squares(self, form: Squares) -> None:
+        if self._reads(self._in_squares(form)):
+            return
         first, second = (self.y, self.x) if self.conic.starts_with_y else (self.x, self.y)
         if self.conic.b or (self.conic.d and self.conic.e):
             self.chain.complete_the_square(first.text, f"complete the square in `{first.text}`")
@@ -190,13 +200,19 @@ class Explanation:
             )
         else:
             reason = "complete the squares"
-        self._restate(_squares(form, *self._forms(form.change)), reason)
+        self._restate(self._in_squares(form), reason)
 
     def _forms(self, change: Substitution) -> list[Node]:
         return [linear(form, self.x, self.y) for form in change]
 
+    def _in_squares(self, form: Squares) -> Node:
+        return _squares(form, *self._forms(form.change))
+
+    def _reads(self, line: Node) -> bool:
+        return plain(line) == plain(self.chain.line)
+
     def _restate(self, line: Node, reason: str) -> None:
-        if plain(line) != plain(self.chain.line):
+        if not self._reads(line):
             self.chain.rearrange(line, reason)
 
     def _rename(self, change: Substitution, line: Any, letters: str, used: int = 2) -> list[str]:
@@ -219,7 +235,8 @@ class Explanation:
         if names == list(self.solutions.variables) or not (values := list(values)):
             return
         pairs = sorted(change.integer_pairs(values), key=by_size)
-        self.model.say(f"Mapping back to integers keeps {len(pairs) or 'none'} of them.")
+        kept = "all" if len(pairs) == len(values) else len(pairs) or "none"
+        self.model.say(f"Mapping back to integers keeps {kept} of them.")
         rows = [list(map(_cell, (change.first(*p), change.second(*p), *p))) for p in pairs]
         header = [f"`{name}`" for name in (*names, *self.solutions.variables)]
         self._table("The values that map back.", header, rows)

@@ -7,7 +7,7 @@ which size never falls, and can keep exactly the part of itself that some condit
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count, pairwise, takewhile
-from math import inf, isqrt, log, log10
+from math import inf, isqrt, log10
 from typing import NamedTuple
 
 from flint import fmpz_poly
@@ -172,7 +172,7 @@ def _crossing(p: fmpz_poly, low: int, high: int) -> int:
 
 
 class Recurrence(NamedTuple):
-    """(x, y) ← (ax + by + c, dx + ey + f), with ae − bd = 1 and a + e > 2."""
+    """(x, y) ← (ax + by + c, dx + ey + f), with ae − bd = 1 and |a + e| > 2."""
 
     a: int
     b: int
@@ -184,6 +184,16 @@ class Recurrence(NamedTuple):
     def __call__(self, pair: Pair) -> Pair:
         x, y = pair
         return self.a * x + self.b * y + self.c, self.d * x + self.e * y + self.f
+
+    @property
+    def growth(self) -> float:
+        """About how many digits a step adds."""
+        return log10(abs(int(self.a + self.e)))
+
+    @property
+    def alternates(self) -> bool:
+        """Whether a step crosses to the other branch of the hyperbola."""
+        return self.a + self.e < 0
 
     def inverse(self) -> "Recurrence":
         """The step backwards."""
@@ -204,8 +214,8 @@ class Recurrence(NamedTuple):
     def settle(self, pair: Pair, reach: int = -1) -> tuple[list[Pair], Pair]:
         """The first pairs of a run, and one with |x| > reach after which |x| and |y| only grow.
 
-        A coordinate's second difference is proportional to its distance from the centre. So once
-        it shares its sign with both differences, it does so for ever.
+        The step must not alternate. A coordinate's second difference has the sign of its offset
+        from the centre, so once it agrees with the coordinate and its difference, it always will.
         """
         early: list[Pair] = []
         following = self(pair)
@@ -230,26 +240,28 @@ class Orbit:
     def runs(self) -> list[Iterable[Pair]]:
         """The family, in pieces along which size never falls."""
         runs: list[Iterable[Pair]] = []
-        for start, step in self._rays():
+        for start, step in (ray for orbit in self.split(1) for ray in orbit._rays()):
             early, settled = step.settle(start)
             runs += [sorted(early, key=by_size), step.run(settled)]
         return runs
 
     def count(self, bound: int | None) -> int:
         """About how many pairs lie within a bound."""
-        return round(2 * log((bound or 0) + 1) / log(int(self.step.a + self.step.e)))
+        return round(2 * log10((bound or 0) + 1) / self.step.growth)
 
-    def split(self, modulus: int) -> list["Family"]:
-        """A whole orbit as several, along each of which x and y keep their residues."""
+    def split(self, modulus: int) -> list["Orbit"]:
+        """The orbit as several, each of which keeps to one branch and to its residues."""
         seeds, power = [self.seed], self.step
-        while any((a - b) % modulus for a, b in zip(power(self.seed), self.seed)):
-            limit_digits(len(seeds) ** 2 * log10(int(self.step.a + self.step.e)), "The seeds")
+        while power.alternates or any(
+            (a - b) % modulus for a, b in zip(power(self.seed), self.seed)
+        ):
+            limit_digits(len(seeds) ** 2 * self.step.growth, "The seeds")
             seeds.append(power(self.seed))
             power = self.step.after(power)
-        return [Orbit(seed, power) for seed in seeds]
+        return [Orbit(seed, power, self.both_ways) for seed in seeds]
 
     def restricted(self, conditions: Conditions) -> list["Family"]:
-        """The part that some conditions allow."""
+        """The part that some conditions allow, of an orbit that has been split."""
         rays = [(step, *step.settle(start, conditions.reach())) for start, step in self._rays()]
         if all(conditions.allow(*pair) for _, early, far in rays for pair in (*early, far)):
             return [self]

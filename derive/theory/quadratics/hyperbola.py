@@ -27,21 +27,27 @@ class Hyperbola(Squares):
 
     @cached_property
     def residues(self) -> list[Surd]:
-        """The unit's powers from the 0th, reduced, until one gives a recurrence in integers."""
+        """The unit's powers from the 0th, reduced, until ± one is a step in integers."""
         (p, q), m = self.equation.unit, self._modulus
         trace, residues = 2 * p % m, [(mpq(1), mpq(0)), (p % m, q % m)]
         for period in progress(count(1), "powers of the unit"):
             (p, q), (r, s) = residues[-2:]
-            if all(coefficient.denominator == 1 for coefficient in self._step((r, s))):
+            if self._is_integral((r, s)) or self._is_integral((-r, -s)):
                 break
             limit_cases(period, "or more powers of the unit")
             residues.append(((trace * r - p) % m, (trace * s - q) % m))
         return residues[:-1]
 
     @cached_property
+    def sign(self) -> int:
+        """The sign with which the unit's power at the end of a period is a step in integers."""
+        return 1 if self._is_integral(self._times(self.residues[-1], self.equation.unit)) else -1
+
+    @cached_property
     def recurrence(self) -> Recurrence:
         """The effect on (x, y) of the least power of the unit that keeps every pair integral."""
-        return Recurrence(*map(mpz, self._step(self._power(len(self.residues)))))
+        p, q = self._power(len(self.residues))
+        return Recurrence(*map(mpz, self._step((self.sign * p, self.sign * q))))
 
     def families(self) -> list[Family]:
         """One orbit for each class, sign and power of the unit that maps back to integers."""
@@ -74,7 +80,9 @@ class Hyperbola(Squares):
             start = (sign * X % m, sign * Y % m)
             for k, residue in enumerate(self.residues):
                 if self.change.integer_pairs([self._times(residue, start)]):
-                    yield (sign * X, sign * Y), k if 2 * k <= period else k - period
+                    # One step back gives a smaller seed in the second half of the period.
+                    flip, power = (1, k) if 2 * k <= period else (self.sign, k - period)
+                    yield (flip * sign * X, flip * sign * Y), power
 
     def _least(self, pair: Pair) -> Pair:
         for step in (self.recurrence, self.recurrence.inverse()):
@@ -93,6 +101,9 @@ class Hyperbola(Squares):
             if bit == "1":
                 power = self._times(power, (p, q if k > 0 else -q))
         return power
+
+    def _is_integral(self, unit: Surd) -> bool:
+        return all(coefficient.denominator == 1 for coefficient in self._step(unit))
 
     def _step(self, unit: Surd) -> list[mpq]:
         """The six coefficients of the map that multiplying by a unit makes of (x, y)."""

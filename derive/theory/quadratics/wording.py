@@ -98,14 +98,13 @@ def sentences(families: list[Family], variables: Sequence[str], brief: bool) -> 
     orbits = sorted((f for f in families if isinstance(f, Orbit)), key=lambda orbit: orbit.step)
     for (step, both_ways), group in groupby(orbits, lambda orbit: (orbit.step, orbit.both_ways)):
         yield (
+            "Start from ",
             *listed(orbit.seed for orbit in group),
-            ", and all that follow by replacing ",
+            " and replace ",
             unknowns,
             " with ",
             tree.Items(image(step, x, y, digits)),
-            ", or by undoing that step, any number of times."
-            if both_ways
-            else ", again and again.",
+            ", or undo that step, any number of times." if both_ways else " any number of times.",
         )
 
 
