@@ -1,8 +1,9 @@
 """Evaluating one sum or product: the methods, in the order in which they are tried."""
 
+from collections.abc import Callable, Sequence
+
 from sympy import (
     Add,
-    Eq,
     Expr,
     Indexed,
     Mul,
@@ -14,25 +15,23 @@ from sympy import (
     ff,
     gamma,
     log,
-    oo,
     rf,
 )
 from sympy.core.function import AppliedUndef
 
-from derive.proof import budget, kernel
+from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened
-from derive.proof.rational import factor_list
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.classical import sum_classical, unfolded
 from derive.proof.sums.double import interchanged
+from derive.proof.sums.exceptions import with_exceptions
 from derive.proof.sums.hypergeometric import sum_hypergeometric
 from derive.proof.sums.linearity import canonical
 from derive.proof.sums.partial_fractions import sum_fractions
 from derive.proof.sums.pieces import cut_into_pieces
 from derive.proof.sums.products import by_factors
 from derive.proof.sums.ranges import (
-    is_defined_on,
     is_finite,
     one_by_one,
     runs_forward,
@@ -45,53 +44,32 @@ LONGEST = 5000
 _GAMMAS = binomial, factorial, gamma, rf, ff, beta
 
 
+Method = Callable[[Expr, Assumptions], Evaluation | None]
+
+
 def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
     """A closed form of the sum, or an equal expression in simpler sums."""
-    if found := _written_out(binder, SHORT):
-        return found
-    if not kernel.is_defined(binder, facts):
-        return None
-    if not is_finite(binder):
-        found = sum_series(binder, facts)
-        return found and _with_fewer_exceptions(binder, found, facts)
-    for method in _FINITE:
-        if found := method(binder, facts):
-            return found
-    return None
+    return _evaluate(binder, _FINITE if is_finite(binder) else (sum_series,), facts)
 
 
 def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
     """A closed form of the product, or an equal expression in sums and simpler products."""
-    if found := _written_out(binder, SHORT):
+    methods = (_of_factors, _of_many_terms) if is_finite(binder) else (limit_of_partial,)
+    return _evaluate(binder, methods, facts)
+
+
+def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Evaluation | None:
+    if (found := _written_out(binder, SHORT)) or not kernel.is_defined(binder, facts):
         return found
-    body, k, low, high = opened(binder)
-    if low == -oo or not (
-        runs_forward(low, high, facts) and is_defined_on(body, k, low, high, facts)
-    ):
-        return None
-    if high == oo:
-        return limit_of_partial(binder, facts)
-    found = _rewritten("multiply up each factor apart", binder, by_factors(binder, facts))
-    return found or _written_out(binder, LONGEST)
+    for method in methods:
+        if (found := method(binder, facts)) and (found := with_exceptions(binder, found, facts)):
+            return found
+    return None
 
 
 def exists(binder: Expr, facts: Assumptions) -> bool:
     """Whether a series converges at every allowed point."""
     return kernel.is_defined(binder, facts) and converges(binder, facts)
-
-
-def _with_fewer_exceptions(binder: Sum, found: Evaluation, facts: Assumptions) -> Evaluation:
-    """The evaluation without the exceptions, such as x = 0 in sin x, that only its proof needed."""
-    factors = dict.fromkeys(f for x in found.nonzero for f, power in factor_list(x)[1] if power > 0)
-    needed = []
-    for x in (x for x in factors if not facts.is_nonzero(x)):
-        there = facts.assuming(Eq(x, 0))
-        solved = there.eliminate(binder) != binder and there.eliminate(x) == 0
-        with budget.collecting_notes():
-            defined = solved and kernel.is_defined(found.value, there)
-            if not (defined and kernel.is_zero(binder - found.value, there)):
-                needed.append(x)
-    return Evaluation(found.value, found.steps, tuple(needed))
 
 
 def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | None:
@@ -109,11 +87,19 @@ def _written_out(binder: Expr, most: int) -> Evaluation | None:
     return _rewritten("write out the terms", binder, combine(*one_by_one(body, k, low, int(count))))
 
 
+def _of_many_terms(binder: Expr, _: Assumptions) -> Evaluation | None:
+    return _written_out(binder, LONGEST)
+
+
+def _of_factors(binder: Product, facts: Assumptions) -> Evaluation | None:
+    if not runs_forward(*opened(binder)[2:], facts):
+        return None
+    return _rewritten("multiply up each factor apart", binder, by_factors(binder, facts))
+
+
 def _of_constant(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, low, high = opened(binder)
-    if k in body.free_symbols or not (
-        runs_forward(low, high, facts) and kernel.is_defined(body, facts)
-    ):
+    if k in body.free_symbols or not runs_forward(low, high, facts):
         return None
     return _rewritten("count the equal terms", binder, (high - low + 1) * body)
 
@@ -181,7 +167,7 @@ _FINITE = (
     cut_into_pieces,
     _of_fractions,
     _of_hypergeometric,
-    lambda binder, _: _written_out(binder, LONGEST),
+    _of_many_terms,
     sum_classical,
     _by_definition,
     _of_logarithm,

@@ -15,7 +15,7 @@ def without_golden_ratio(terms: list[Term], write: Writer) -> Expr:
     for term in terms:
         golden = {(f, e) for f, e in term.kernel if isinstance(f, Power) and f.base.has(GOLDEN)}
         m = Add(*(_logarithm(f.base) * e * f.exponent for f, e in golden))
-        power = fibonacci(m) * GOLDEN + fibonacci(m - 1)
+        power = fibonacci(m) * (GOLDEN - 1) + fibonacci(m + 1)
         if m.could_extract_minus_sign():
             power = S.NegativeOne**m * (fibonacci(1 - m) - fibonacci(-m) * GOLDEN)
         rest = write([Term(write.algebra.one, term.kernel - golden, term.span)])

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
-from sympy import Dummy, Eq, Expr, Ne, Piecewise, Sum
+from sympy import Dummy, Eq, Expr, Ne, Sum
 
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import substitute
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.certificates import integer_choices, prove_by_certificate, without_floors
 from derive.proof.sums.fibonacci import without_golden_ratio
-from derive.proof.sums.lattice import Form, order
+from derive.proof.sums.lattice import order
 from derive.proof.sums.reading import region_of
-from derive.proof.sums.recurrences import THIN, solved
+from derive.proof.sums.recurrences import THIN
 from derive.proof.sums.solving import Search
 from derive.proof.sums.terms import GOLDEN, Unsuitable
 from derive.proof.sums.writing import Writer, doubtful_divisors
@@ -32,7 +31,7 @@ def sum_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
                         for x in (found.value, *found.nonzero)
                     )
                     steps = (Step("the closed form to be shown", binder, value), *found.steps)
-                    return _with_edges(binder, Evaluation(value, steps, tuple(nonzero)), facts)
+                    return Evaluation(value, steps, tuple(nonzero))
     return None
 
 
@@ -96,18 +95,3 @@ def _proved(
         if usable and (proof := prove_by_certificate(binder - value, narrower)):
             return Evaluation(value, proof.steps, nonzero)
     return None
-
-
-def _with_edges(binder: Sum, found: Evaluation, facts: Assumptions) -> Evaluation | None:
-    """Exceptions at whole numbers, such as n = 0, as cases of their own."""
-    if 0 in found.nonzero:
-        return None
-    cases, nonzero = [], []
-    for x in (x for x in found.nonzero if not facts.is_nonzero(x)):
-        plane = Form.of(x)
-        if plane.is_integral and plane.variables <= facts.integers:
-            n, value = solved(plane)
-            cases.append((substitute(binder, {n: value.expr()}), Eq(n, value.expr())))
-        else:
-            nonzero.append(x)
-    return Evaluation(Piecewise(*cases, (found.value, True)), found.steps, tuple(nonzero))

@@ -61,6 +61,14 @@ class Form:
             size = -size
         return Form(frozenset((x, c // size) for x, c in self.slopes)), size
 
+    def root(self) -> "tuple[Expr, Form] | None":
+        """A variable and its value at the integer zeros of this form, if one can be solved for."""
+        u, size = self.direction()
+        for symbol in sorted(u.variables, key=order, reverse=True):
+            if abs(slope := u.slope(symbol)) == 1:
+                return symbol, variable(symbol) - (u + self.constant // size) * slope
+        return None
+
     def expr(self) -> Expr:
         """The form in SymPy."""
         return Add(*(Rational(c) * x for x, c in self.slopes), Rational(self.constant))

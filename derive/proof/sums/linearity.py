@@ -179,6 +179,8 @@ def _anchors(monomial: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
 def _cut_to_share(part: Part, every: list[Part], k: Symbol, facts: Assumptions) -> Expr:
     """The part's sum as F(high) - F(low - 1), where F is a running total that like sums share."""
     _, monomial, low, high = part
+    if monomial == 1 and runs_forward(low, high, facts):
+        return high - low + 1
     like = {(other.low, other.high) for other in every if other.monomial == monomial}
     points = sorted({x for first, last in like for x in (first - 1, last)}, key=order)
     if len(like) > 1 and all(runs_forward(*ends, facts) for ends in like):

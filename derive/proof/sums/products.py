@@ -3,7 +3,6 @@
 import sympy
 from sympy import Expr, Product, Symbol, factorial, rf
 
-from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
@@ -23,7 +22,7 @@ def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
         if not is_defined_on(factor**power, k, low, high, facts):
             return None
         value *= _multiplied(factor, k, low, high, facts) ** power
-    return value if kernel.is_defined(value, facts) else None
+    return value
 
 
 def _telescoped(

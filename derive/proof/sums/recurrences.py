@@ -88,7 +88,9 @@ class Argument:
         """Whether they vanish where `plane = 0`."""
         if not region.meets(plane):
             return True
-        symbol, value = solved(plane)
+        if not (root := plane.root()):
+            return False
+        symbol, value = root
         outer, self.notes = self.notes, []
         shown = self.vanishes(self.algebra.at(terms, symbol, value), region.at(symbol, value))
         self.notes = outer
@@ -150,15 +152,6 @@ def applied(
         for term in algebra.shifted(terms, found.n, j)
     ]
     return algebra.collect(step), _steps_from(region, found.n, found.order)
-
-
-def solved(plane: Form) -> tuple[Expr, Form]:
-    """A variable and its value on a hyperplane that has integer points."""
-    u, size = plane.direction()
-    for symbol in sorted(u.variables, key=order, reverse=True):
-        if abs(slope := u.slope(symbol)) == 1:
-            return symbol, variable(symbol) - (u + plane.constant // size) * slope
-    raise Unsuitable
 
 
 def _slices(terms: list[Term], region: Region) -> list[Form]:

@@ -191,6 +191,8 @@ def _by_rewriting(binder: Sum, facts: Assumptions) -> Evaluation | None:
 def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
     """An infinite sum or product as the limit of a closed form for the finite ones."""
     body, k, low, _ = opened(binder)
+    if low == -oo:
+        return None
     n = fresh("n", binder, *facts.relations)
     large = facts.assuming(n >= low + 2, integers=[n])
     partial = kernel.evaluate(binder.func(body, (k, low, n)), large)

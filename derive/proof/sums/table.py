@@ -97,7 +97,6 @@ class Series:
         nonzero += [x for part in parts for x in doubtful_divisors(part, self.facts)]
         facts = self.facts.assuming(*(Ne(x, 0) for x in nonzero))
         self._require(all(kernel.is_defined(part, facts) for part in parts))
-        nonzero = [x for x in nonzero if not _is_unbalanced(x, self.facts)]
         return Evaluation(simplify(Add(*parts), facts), tuple(steps), tuple(dict.fromkeys(nonzero)))
 
     def _telescoping_step(self, certificate: Term) -> Step:
@@ -234,11 +233,6 @@ def _applied(rule: Rule, binding: dict[Symbol, Expr], facts: Assumptions) -> Eva
         return rule.apply(binding, facts)
     found = rule.apply(binding, facts.assuming(Ne(argument, 0)))
     return found and Evaluation(found.value, found.steps, (argument,))
-
-
-def _is_unbalanced(x: Expr, facts: Assumptions) -> bool:
-    """Whether it has two terms of different size, as 1 - z has where the geometric series converges."""
-    return x.is_Add and len(x.args) == 2 and facts.is_nonzero(abs(x.args[0]) - abs(x.args[1]))
 
 
 def _is_running_harmonic(factor: object) -> bool:

@@ -25,6 +25,7 @@ class Writer:
     ) -> None:
         self.algebra, self.facts, self.index = algebra, reader.facts, index
         self.binomials = binomials
+        self._counts = algebra.integers | reader.facts.integers
         self._names = {symbol: expr for expr, symbol in reader.parameters.items()}
         self._names |= {INDEX: index, GOLDEN: (1 + sympy.sqrt(5)) / 2}
 
@@ -81,8 +82,13 @@ class Writer:
     def _upright(self, polynomial: Expr) -> tuple[int, Expr]:
         """A sign, and the polynomial times it: 1 - p rather than p - 1."""
         expr = self.named(polynomial)
-        short = expr.is_Add and len(expr.args) <= 3
-        return (-1, -expr) if short and self.facts.is_nonnegative(-expr) else (1, expr)
+        if not expr.is_Add or len(expr.args) > 3:
+            return 1, expr
+        if polynomial.as_coeff_Add()[0] < 0 and not polynomial.free_symbols & self._counts:
+            flip = not self.facts.is_nonnegative(expr)
+        else:
+            flip = self.facts.is_nonnegative(-expr)
+        return (-1, -expr) if flip else (1, expr)
 
     def _absorbed(
         self, coefficient: RationalFunction, gammas: list[tuple[Form, int]], eager: bool
@@ -151,7 +157,7 @@ class Writer:
         )
 
     def _is_integer(self, x: Form) -> bool:
-        return x.is_integral and x.variables <= self.algebra.integers | self.facts.integers
+        return x.is_integral and x.variables <= self._counts
 
 
 def _power(base: Expr, exponent: Expr) -> Expr:
