@@ -76,6 +76,13 @@ def test_a_computed_line_does_not_open_with_a_minus():
     ]
 
 
+def test_a_condition_stays_inside_the_sum_that_binds_it():
+    pairs = to_sympy(read("Sum(k*Sum(Piecewise((1, x < k), (0, True)), (x, 1, n)), (k, 1, n))"))
+
+    assert pairs.free_symbols == {n}
+    assert pairs.subs(n, 4).free_symbols == set()
+
+
 def test_a_declared_constant_is_a_symbol():
     assert to_sympy(read("pi", names=["pi"])) == sympy.Symbol("pi")
 
