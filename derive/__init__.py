@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from derive.errors import FalseStep as FalseStep
     from derive.errors import InputError as InputError
     from derive.inference.fitting import fit as fit
+    from derive.inference.shrinkage_fit import shrunk as shrunk
     from derive.inference.simulation import simulate as simulate
     from derive.manuscript import check as check
     from derive.model import Curve as Curve
@@ -26,9 +27,15 @@ if TYPE_CHECKING:
     from derive.theory.decisions.bellman import show_learning as show_learning
     from derive.theory.decisions.falsification import cards_to_turn as cards_to_turn
     from derive.theory.decisions.integers import BestInteger as BestInteger
+    from derive.theory.estimators import bias_and_variance as bias_and_variance
+    from derive.theory.estimators import upper_end as upper_end
     from derive.theory.incomplete.derivation import incomplete_data as incomplete_data
+    from derive.theory.likelihood import maximum_likelihood as maximum_likelihood
     from derive.theory.quadratics.explanation import chakravala_table as chakravala_table
     from derive.theory.quadratics.solutions import solve_integers as solve_integers
+    from derive.theory.shrinkage import normal_means as normal_means
+    from derive.theory.shrinkage import shrinkage_risk as shrinkage_risk
+    from derive.theory.surveys import survey as survey
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
@@ -57,5 +64,12 @@ __all__, __getattr__, __dir__ = lazy_names(
         "assert_equal": "proof",
         "closed_form": "proof",
         "verify": "proof",
+        "upper_end": "theory.estimators",
+        "bias_and_variance": "theory.estimators",
+        "survey": "theory.surveys",
+        "normal_means": "theory.shrinkage",
+        "shrinkage_risk": "theory.shrinkage",
+        "maximum_likelihood": "theory.likelihood",
+        "shrunk": "inference.shrinkage_fit",
     },
 )

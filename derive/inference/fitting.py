@@ -9,6 +9,10 @@ from derive.inference.result import Fit
 
 # The class of a model's method, and the module of this package that fits it.
 FITTERS = {
+    "Likelihood": "sample_fit",
+    "Shrinkage": "shrinkage_fit",
+    "Survey": "survey_fit",
+    "UpperEnd": "serial_fit",
     "IncompleteData": "likelihood_fit",
 }
 

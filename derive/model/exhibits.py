@@ -1,8 +1,8 @@
 """What a model shows beside its derivations, as data for a report to lay out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from derive.notation.tree import Node
 from derive.proof import Verdict
@@ -52,8 +52,8 @@ class Curve:
     """One series of a plot."""
 
     label: str
-    xs: Sequence[float]
-    ys: Sequence[float]
+    xs: Iterable[Any]
+    ys: Iterable[Any]
     style: Literal["line", "dashed", "points", "bars"] = "line"
 
 

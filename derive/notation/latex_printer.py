@@ -155,7 +155,7 @@ class LatexPrinter(Printer):
         parts = [part for part in (node.arguments, node.given) if part]
         lists = [EventPrinter().listed(part) for part in parts]
         tall = any(map(_TALL.search, lists))
-        body = (r" \,\middle|\, " if tall else r" \mid ").join(lists)
+        body = (r" \,\middle\vert\, " if tall else r" \mid ").join(lists)
         if node.name == "Pr":
             return r"\Pr" + self.fenced(body)
         return self.upright(node.name) + self.fenced(body, "[", "]")
@@ -238,7 +238,12 @@ class LatexPrinter(Printer):
         return text
 
     def Subs(self, body: Node, x: Node, point: Node) -> str:
-        return rf"\left. {self.show(body)} \right|_{{{self.show(x)}={self.small(point)}}}"
+        return rf"\left. {self.show(body)} \right\vert_{{{self.point(x, point)}}}"
+
+    def point(self, x: Node, value: Node) -> str:
+        if isinstance(x, tree.Items) and isinstance(value, tree.Items):
+            return r",\, ".join(map(self.point, x.items, value.items))
+        return f"{self.show(x)}={self.small(value)}"
 
     def case(self, when: Node) -> str:
         if when == tree.Constant("True"):

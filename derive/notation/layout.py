@@ -139,7 +139,7 @@ def times(factors: list[Node]) -> Node:
 
 def _number(x: sympy.Number) -> Node:
     if x.is_Float:  # stands for the decimal that its author typed
-        return tree.Number(repr(float(x)) if x._prec == 53 else str(x))
+        return tree.Number(repr(float(x)).removesuffix(".0") if x._prec == 53 else str(x))
     numerator = tree.Number(mpz(x.p).digits())  # str() refuses more than 4,300 digits
     return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
 

@@ -80,7 +80,7 @@ class _Breaker(LatexPrinter):
         return self.show(node.inner)
 
     def Subs(self, body: Node, x: Node, point: Node) -> str:
-        return rf"{self.part(body, Binding.ATOM)} \Big|_{{{self.show(x)}={self.small(point)}}}"
+        return rf"{self.part(body, Binding.ATOM)} \Big\vert_{{{self.point(x, point)}}}"
 
     def Piecewise(self, *pieces: tree.Items) -> str:
         cases = [rf"{self.show(p.items[0])}{BREAK} \quad {self.case(p.items[1])}" for p in pieces]

@@ -61,7 +61,7 @@ def document(subject: Model | Chain, at: Mapping[str, Formula]) -> Document:
             case Statement(formula, where):
                 blocks.append(Display((_claim(formula, _listed("for ", [(x,) for x in where])),)))
             case Erratum():
-                blocks += _erratum(item)
+                blocks += erratum_blocks(item)
             case _:
                 blocks.append(item)
     if at:
@@ -127,7 +127,8 @@ def _claim(formula: Node, reason: Prose = (), status: str = "") -> Row:
     return Row(None, "", formula, reason, status)
 
 
-def _erratum(erratum: Erratum) -> Iterator[Block]:
+def erratum_blocks(erratum: Erratum) -> Iterator[Block]:
+    """The remark, the printed claim, its correction, and the counterexample."""
     remark = (" ", *erratum.remark) if erratum.remark else ()
     yield Paragraph(("Erratum (", *erratum.source, ").", *remark))
     yield Display((_claim(erratum.printed, ("as printed",), "refuted"),))
@@ -142,7 +143,7 @@ def _evidence(verdict: Verdict) -> Prose:
     sides = [side for side in (verdict.left, verdict.right) if side is not None and side.is_finite]
     if len(sides) < 2:
         return (*where, " the printed claim fails.") if where else ()
-    left, right = (as_node(side.n(6) if side.is_Float else side) for side in sides)
+    left, right = (as_node(float(f"{side:.6g}") if side.is_Float else side) for side in sides)
     return (*where, " the" if where else "The", " printed sides are ", left, " and ", right, ".")
 
 

@@ -31,7 +31,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parskip}{0.6em}
 \setlength{\jot}{0.5em}
 \setlength{\LTcapwidth}{0.9\textwidth}
-\renewcommand{\arraystretch}{1.25}
+\renewcommand{\arraystretch}{1.35}
 \ifdefined\pdftrailerid\pdftrailerid{}\pdfinfoomitdate=1\fi
 """
 

@@ -1,0 +1,106 @@
+"""A prevalence, estimated from randomised answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from derive.errors import InputError
+from derive.inference.counts import read_counts
+from derive.inference.outcomes import Outcomes
+from derive.inference.result import Block, Fit
+from derive.model import Chain
+from derive.theory.surveys import Survey
+from numeric.exact import evaluate
+
+_ANSWERS = Outcomes(
+    "the answer",
+    ("yes", "no"),
+    spellings={
+        **dict.fromkeys(("1", "y", "true", "t"), "yes"),
+        **dict.fromkeys(("0", "n", "false", "f"), "no"),
+    },
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SurveyFit(Fit):
+    """The maximum-likelihood estimate, beside the unbiased one, which may leave [0, 1]."""
+
+    yes: int
+    size: int
+    unbiased: float
+    level: float
+    interval: dict[str, tuple[float, float]]
+    privacy: float | None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = ("yes", "size", "unbiased", "level", "interval", "privacy")
+        return super().as_json() | {name: getattr(self, name) for name in fields}
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            ("unbiased estimate", self.unbiased),
+            (f"exact {100 * self.level:g}% interval", *self.interval.values()),
+            ("privacy, epsilon", "infinite" if self.privacy is None else self.privacy),
+        ]
+        return [
+            *super().blocks(),
+            Block(f"From {self.yes} yeses in {self.size} answers", rows=rows),
+        ]
+
+
+def fit(
+    method: Survey,
+    data: Any,
+    *,
+    level: float = 0.95,
+    outcome: str | int | None = None,
+    count: str | int | None = None,
+) -> SurveyFit:
+    """Estimate the prevalence from a column of answers, or from the counts of yes and no."""
+    model, pi = method.model, method.prevalence
+    if unknown := method.slope.free_symbols | method.intercept.free_symbols:
+        raise InputError(f"The design leaves {min(map(str, unknown))} open. Give it a number.")
+    counts = read_counts(data, _ANSWERS, outcome, count).of
+    seen = {"y": counts.get("yes", 0), "n": sum(counts.values())}
+    unbiased, estimate = (
+        float(evaluate(model[name].expr, seen)) for name in ("estimator", "maximum_likelihood")
+    )
+    error, notes = None, []
+    if 0 < estimate < 1:
+        error = float(evaluate(model["variance_estimator"].expr, {**seen, pi: estimate})) ** 0.5
+    else:
+        notes.append("The estimate is on the edge of its range: use the interval.")
+    # A yes grows likelier with the prevalence, or in a mirrored design less likely.
+    rising, falling = (model["upper_tail"], model["lower_tail"])[:: 1 if method.slope > 0 else -1]
+    low = _edge(rising, seen, pi, (1 - level) / 2, inside=1.0)
+    high = _edge(falling, seen, pi, (1 - level) / 2, inside=0.0)
+    if low == high:
+        notes.append("No prevalence makes these answers likely. Was the design followed?")
+    privacy = model["privacy"].expr
+    return SurveyFit(
+        title=model.title,
+        estimate={pi: estimate},
+        standard_error={pi: error},
+        notes=tuple(notes),
+        yes=seen["y"],
+        size=seen["n"],
+        unbiased=unbiased,
+        level=level,
+        interval={pi: (low, high)},
+        privacy=float(privacy) if privacy.is_finite else None,
+    )
+
+
+def _edge(tail: Chain, seen: dict[str, int], pi: str, least: float, inside: float) -> float:
+    """Where a tail, which is largest at the end `inside` of [0, 1], falls to `least`."""
+
+    def is_likely(prevalence: float) -> bool:
+        return tail.function(*({**seen, pi: prevalence}[x.name] for x in tail.symbols)) > least
+
+    outside = 1 - inside
+    if is_likely(outside) or not is_likely(inside):
+        return outside if is_likely(outside) else inside
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if is_likely(middle) else (inside, middle)
+    return outside

@@ -1,0 +1,129 @@
+"""Bias and variance of an estimator, and inference from the largest of some serial numbers."""
+
+from dataclasses import dataclass
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.errors import InputError
+from derive.model import Derivation, Discrete, Model
+from derive.model.variables import linear
+from derive.notation import (
+    Expectation,
+    Formula,
+    Variance,
+    as_node,
+    from_sympy,
+    plain,
+    to_sympy,
+    tree,
+)
+from derive.proof import closed_form
+from derive.proof.rational import factor
+
+
+def bias_and_variance(
+    model: Model, name: str, estimator: Formula, target: Formula
+) -> tuple[Derivation, Derivation]:
+    """Derive `bias_NAME` and `variance_NAME` of an estimator of `target`.
+
+    Each is in closed form where one is found, and is otherwise left as its sum or integral.
+    """
+    t, theta = model.read(estimator), model.read(target)
+    bias = model.derive(f"bias_{name}", tree.Add((tree.Operator("E", (t,)), tree.Neg(theta))))
+    variance = model.derive(f"variance_{name}", tree.Operator("Var", (t,)))
+    written = model.space.expanded(model.expr(t))
+    X, *others = written.free_symbols & model.space.random or [Symbol("X")]
+    if not others and (line := linear(written, X)) and written != X:
+        slope, shift = factor(line[0]), factor(written.subs(X, 0))
+        bias.equals(slope * Expectation(X) + shift - to_sympy(theta), "linearity")
+        variance.equals(slope**2 * Variance(X), "linearity")
+    if not bias.closed_form(required=False).steps:
+        bias.by_definition()
+    if not variance.closed_form(required=False).steps:
+        square = model.meaning(Expectation(to_sympy(t) ** 2))
+        mean = from_sympy((bias.expr + to_sympy(theta)) ** 2)
+        variance.equals(tree.Add((square, tree.Neg(mean))), "the mean square less the squared mean")
+    return bias, variance
+
+
+def moment_estimator(model: Model, statistic: str, parameter: str) -> Expr | None:
+    """Solve E[statistic] = statistic for the parameter. If that is linear, it is unbiased."""
+    X = Symbol(statistic)
+    mean, verdict = closed_form(model.meaning(Expectation(X)), model.facts)
+    line = linear(mean, Symbol(parameter)) if verdict.status == "proved" else None
+    return factor(X / line[0]) + factor(line[1]) if line else None
+
+
+@dataclass(frozen=True)
+class UpperEnd:
+    """What `upper_end` derived: the names of the maximum, of the end, and of the sample size."""
+
+    model: Model
+    maximum: Discrete
+    end: str
+    size: str
+    distinct: bool
+
+
+def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool) -> None:
+    """Infer the top of a range of integers from the largest of `size` draws from it.
+
+    The pmf of the maximum must be h(m)/H(end). This derives the unbiased estimator with its
+    variance, the tail that gives an exact confidence bound, and the posterior mean.
+    `distinct` says whether the draws are without replacement.
+    """
+    variable = model.variables.get(maximum)
+    if not isinstance(variable, Discrete) or variable.high != Symbol(end):
+        raise InputError(f"{maximum} must be a variable with a pmf whose support ends at {end}.")
+    model.method = method = UpperEnd(model, variable, end, size, distinct)
+    _confidence(method)
+    _unbiased(method)
+    _posterior(method)
+
+
+def _confidence(method: UpperEnd) -> None:
+    model, N, M, m = method.model, method.end, method.maximum.name, method.maximum.letter
+    model.section("An exact confidence bound")
+    model.say(
+        f"The chance of so small a maximum falls as `{N}` grows. The upper bound at level "
+        f"`1 - alpha` is the largest `{N}` at which it still exceeds `alpha`."
+    )
+    tail = model.derive("lower_tail", f"Pr({M} <= {m})").by_definition().closed_form().expr
+    ratio = tail.subs(Symbol(N), Symbol(N) + 1) / tail
+    falls = model.derive("tail_ratio", ratio).simplify(f"the tail at `{N} + 1` over that at `{N}`")
+    if (
+        verdict := model.verify(tree.Relation((falls.line, as_node(1)), ("<",)))
+    ).status != "proved":
+        raise InputError(f"Cannot show that Pr({M} <= {m}) falls as {N} grows. {verdict.reason}")
+
+
+def _unbiased(method: UpperEnd) -> None:
+    """u(M) is unbiased for every N just if Σ u(m) h(m) = N H(N); take the difference in N."""
+    model, variable, N = method.model, method.maximum, Symbol(method.end)
+    M, m = Symbol(variable.name), variable.letter
+    model.section("The unbiased estimator")
+    estimator = moment_estimator(model, M.name, N.name)
+    if estimator is None:
+        below = model["lower_tail"].expr
+        H = below.as_independent(N, as_Add=False)[0].subs(m, M)
+        top = sympy.powsimp(M * H)
+        estimator = (top - top.subs(M, M - 1)) / (H - H.subs(M, M - 1))
+        model.say(f"Requiring a mean of `{N}` at both `{N} = {m}` and `{N} = {m} - 1` gives it.")
+    else:
+        model.say(f"The mean of `{M}` is linear in `{N}`, so solving for `{N}` gives it.")
+    model.define(f"{N}hat", estimator)
+    model.derive("unbiased_estimator", estimator.subs(M, m), show=False)
+    bias, _ = bias_and_variance(model, "estimator", f"{N}hat", N)
+    if bias.expr != 0:
+        raise InputError(f"The pmf of {M} is not of the form h({m})/H({N}): {N}hat is biased.")
+
+
+def _posterior(method: UpperEnd) -> None:
+    model, N, m = method.model, method.end, method.maximum.letter
+    model.section("The posterior mean")
+    model.say(f"Under a flat prior, the posterior of `{N}` is proportional to the likelihood.")
+    law = plain(method.maximum.written)
+    mean = f"Sum({N}*{law}, ({N}, {m}, oo))/Sum({law}, ({N}, {m}, oo))"
+    assume = f"{method.size} >= 3, {m} integer, {m} >= {plain(method.maximum.low)}"
+    model.derive("posterior_mean", mean, assume=assume).closed_form()

@@ -1,0 +1,80 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+import derive
+
+
+@cache
+def family(name):
+    return derive.load("normal-mle", family=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "textbook"),
+    [
+        ("normal", "estimate_mu", "xbar"),
+        ("normal", "estimate_v", "S_xx/n"),
+        ("normal", "information", "Matrix([[n/v, 0], [0, n/(2v^2)]])"),
+        ("normal", "bias_v", "-v/n"),
+        ("poisson", "information", "n/mu"),
+        ("poisson", "bias_mu", "0"),
+        ("exponential", "estimate_r", "1/xbar"),
+        ("exponential", "bias_r", "r/(n - 1)"),
+        ("binomial", "estimate_p", "xbar/m"),
+        ("binomial", "information", "n*m/(p*(1 - p))"),
+    ],
+)
+def test_the_results_are_the_textbook_ones(name, result, textbook):
+    derived = family(name)[result]
+
+    derive.assert_equal(derived.expr, textbook)
+    assert derived.verdict.status in ("proved", "cited")
+
+
+def test_the_log_likelihood_is_the_sum_of_the_log_densities():
+    x, mu, v = np.array([1.5, -0.25, 4.0]), 0.7, 2.0
+    ell = family("normal")["log_likelihood"].function
+    direct = np.log(np.exp(-((x - mu) ** 2) / (2 * v)) / np.sqrt(2 * np.pi * v)).sum()
+
+    assert ell(S_xx=3 * x.var(), mu=mu, n=3, v=v, xbar=x.mean()) == pytest.approx(direct)
+
+
+def test_a_fit_gives_the_mean_and_the_variance_with_their_errors():
+    x = np.array([4.1, 5.3, 3.8, 6.0, 5.5])
+    fit = derive.fit(family("normal"), x)
+
+    assert fit.estimate == pytest.approx({"mu": x.mean(), "v": x.var()})
+    assert fit.standard_error == pytest.approx({"mu": x.std() / 5**0.5, "v": x.var() * 0.4**0.5})
+
+
+def test_a_fit_on_the_edge_has_no_standard_error():
+    assert derive.fit(family("poisson"), [0, 0, 0]).standard_error == {"mu": None}
+
+
+def test_a_value_outside_the_support_is_refused_by_its_row():
+    with pytest.raises(derive.InputError, match="row 2: -1 is outside"):
+        derive.fit(family("poisson"), [3, -1, 2])
+
+
+def test_the_method_works_on_a_pareto_sample():
+    model = derive.Model("Pareto", assume="a > 0")
+    model.variable("X", density="a*x^(-a - 1)", support="x > 1")
+    derive.maximum_likelihood(model, "X", "a")
+    x = np.array([1.2, 3.4, 1.1, 2.0])
+
+    derive.assert_equal(model["bias_a"].expr, "a/(n - 1)")
+    assert derive.fit(model, x).estimate["a"] == pytest.approx(1 / np.log(x).mean())
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "message"),
+    [("1/a", "0 < x < a", "not in its support"), ("a/(pi*(a^2 + x^2))", "", "no summary")],
+)
+def test_a_law_that_the_method_does_not_cover_is_refused(density, support, message):
+    model = derive.Model("Irregular", assume="a > 0")
+    model.variable("X", density=density, support=support)
+
+    with pytest.raises(derive.InputError, match=message):
+        derive.maximum_likelihood(model, "X", "a")
