@@ -58,13 +58,24 @@ def tuned() -> list[Kernel]:
     from scipy import special
 
     face = (1 - 2 * a) / 4
-    loss = face / 4 * (1 / (2 * a + face) + 1 / (a + face) + 3 / (2 * a + 3 * face) + 4 * a / (a**2 + 2 * face**2))
+    loss = (
+        face
+        / 4
+        * (
+            1 / (2 * a + face)
+            + 1 / (a + face)
+            + 3 / (2 * a + 3 * face)
+            + 4 * a / (a**2 + 2 * face**2)
+        )
+    )
     ways = [(0, 0, 1), (0, 2, 0), (1, 2, 0), (2, 2, 0), (3, 2, 0), (4, 0, 2)]
     cells = [c0 * face**2 + c1 * a * face + c2 * a**2 for c0, c1, c2 in ways + ways[-2::-1]]
     rolls = [41, 62, 79, 103, 137, 172, 127, 99, 83, 58, 39]
     r = 1 - p - q
     groups = [p**2 + 2 * p * r, q**2 + 2 * q * r, 2 * p * q, r**2]
-    information = Matrix(2, 2, lambda i, j: sum(g.diff((p, q)[i]) * g.diff((p, q)[j]) / g for g in groups))
+    information = Matrix(
+        2, 2, lambda i, j: sum(g.diff((p, q)[i]) * g.diff((p, q)[j]) / g for g in groups)
+    )
     tank = binomial(m - 1, k - 1) / binomial(N, k)
     tank_logs = loggamma(m) - loggamma(m - k + 1) + loggamma(N - k + 1) - loggamma(N + 1)
     game = Sum(binomial(2 * n, y) * p**y * (1 - p) ** (2 * n - y), (y, n + 1, 2 * n))
@@ -81,8 +92,20 @@ def tuned() -> list[Kernel]:
         Kernel("its second derivative", loss.diff(a, 2), shave),
         Kernel("dice log-likelihood", sum(f * log(cell) for f, cell in zip(rolls, cells)), shave),
         Kernel("ABO information, 2×2", information, {p: (0.05, 0.45), q: (0.05, 0.45)}),
-        Kernel("tank pmf, N < 160", tank, {m: (20, 100), k: (1, 20), N: (100, 160)}, k * exp(tank_logs), tank_pmf),
-        Kernel("unfair game sum, n = 10", game.subs(n, 10), {p: chance}, game.subs(n, 10).doit(), partial(win, 10)),
+        Kernel(
+            "tank pmf, N < 160",
+            tank,
+            {m: (20, 100), k: (1, 20), N: (100, 160)},
+            k * exp(tank_logs),
+            tank_pmf,
+        ),
+        Kernel(
+            "unfair game sum, n = 10",
+            game.subs(n, 10),
+            {p: chance},
+            game.subs(n, 10).doit(),
+            partial(win, 10),
+        ),
         Kernel("unfair game sum, n = 1000", game, {n: 1000, p: chance}, sympy.nan, win),
         Kernel(
             "normal log-density",
@@ -105,7 +128,9 @@ def untuned() -> list[Kernel]:
     def normal(centre: Any, spread: Any) -> Any:
         return exp(-((x - centre) ** 2) / (2 * spread**2)) / (spread * sqrt(2 * pi))
 
-    student = gamma((nu + 1) / 2) / (sqrt(nu * pi) * gamma(nu / 2)) * (1 + x**2 / nu) ** (-(nu + 1) / 2)
+    student = (
+        gamma((nu + 1) / 2) / (sqrt(nu * pi) * gamma(nu / 2)) * (1 + x**2 / nu) ** (-(nu + 1) / 2)
+    )
     beta = (a - 1) * log(x) + (b - 1) * log(1 - x) + loggamma(a + b) - loggamma(a) - loggamma(b)
     counts = loggamma(k + s) - loggamma(s) - loggamma(k + 1) + s * log(p) + k * log(1 - p)
     logistic = y * (a + b * x) - log(1 + exp(a + b * x))
@@ -119,15 +144,25 @@ def untuned() -> list[Kernel]:
             (logistic.diff(a), logistic.diff(b)),
             {y: (0, 2), x: real, a: 0.3, b: -1.2},
         ),
-        Kernel("Weibull density", k / s * (x / s) ** (k - 1) * exp(-((x / s) ** k)), {x: (0.1, 5.0), k: 1.7, s: 2.0}),
+        Kernel(
+            "Weibull density",
+            k / s * (x / s) ** (k - 1) * exp(-((x / s) ** k)),
+            {x: (0.1, 5.0), k: 1.7, s: 2.0},
+        ),
         Kernel(
             "log-normal tail",
             erfc((log(x) - mu) / (s * sqrt(2))) / 2,
             {x: (0.1, 50.0), mu: 0.5, s: 0.8},
             scipy=lambda x, mu, s: special.ndtr((mu - np.log(x)) / s),
         ),
-        Kernel("probit log-likelihood", log(erfc(-x / sqrt(2)) / 2), {x: real}, scipy=special.log_ndtr),
-        Kernel("gamma score for the shape", log(b) + log(x) - sympy.digamma(a), {x: shape, a: shape, b: (0.5, 3.0)}),
+        Kernel(
+            "probit log-likelihood", log(erfc(-x / sqrt(2)) / 2), {x: real}, scipy=special.log_ndtr
+        ),
+        Kernel(
+            "gamma score for the shape",
+            log(b) + log(x) - sympy.digamma(a),
+            {x: shape, a: shape, b: (0.5, 3.0)},
+        ),
         Kernel(
             "chi-squared tail",
             sympy.uppergamma(k / 2, x / 2) / gamma(k / 2),
@@ -202,13 +237,20 @@ def peers(kernel: Kernel) -> Iterator[tuple[str, Callable[[], Any]]]:
         return lambda *v: partial(function if any(map(np.ndim, v)) else for_scalars or function, *v)
 
     def with_sympy(expr: Any, *modules: Any) -> Any:
-        return plain(*(sympy.lambdify(kernel.symbols, expr, module, cse=module != "numexpr") for module in modules))
+        return plain(
+            *(
+                sympy.lambdify(kernel.symbols, expr, module, cse=module != "numexpr")
+                for module in modules
+            )
+        )
 
     if kernel.scipy:
         yield "SciPy", partial(plain, kernel.scipy)
     if kernel.for_peers is sympy.nan:
         return
-    for expr in filter(None, (kernel.expr if not isinstance(kernel.expr, Sum) else None, kernel.for_peers)):
+    for expr in filter(
+        None, (kernel.expr if not isinstance(kernel.expr, Sum) else None, kernel.for_peers)
+    ):
         expr = tuple(expr) if isinstance(expr, Matrix) else expr
         yield "sympy.lambdify", partial(with_sympy, expr, ["scipy", "numpy"])
         yield "sympy.lambdify", partial(with_sympy, expr, "math")
@@ -278,7 +320,8 @@ def compare(kernel: Kernel) -> tuple[float, list[dict[str, float]]]:
 
 def table(kernels: list[Kernel]) -> str:
     lines = [
-        "| Formula | Ours, ns an element | sympy.lambdify | numba | Gain at 1e6 | Gain at 1e3 | Gain on scalars | First result |",
+        "| Formula | Ours, ns an element | sympy.lambdify | numba "
+        "| Gain at 1e6 | Gain at 1e3 | Gain on scalars | First result |",
         "|---|--:|--:|--:|---|---|---|--:|",
     ]
     gains, compile_times = [], []
@@ -287,7 +330,10 @@ def table(kernels: list[Kernel]) -> str:
         rivals = [min(set(times) - {"ours"}, key=times.__getitem__) for times in timings]
         gains.append([times[rival] / times["ours"] for times, rival in zip(timings, rivals)])
         compile_times.append(compiling)
-        large = [f"{1e3 * timings[0][name]:.3g}" if name in timings[0] else "–" for name in ("ours", "sympy.lambdify", "numba")]
+        large = [
+            f"{1e3 * timings[0][name]:.3g}" if name in timings[0] else "–"
+            for name in ("ours", "sympy.lambdify", "numba")
+        ]
         ratios = [f"{gain:.1f}× {rival}" for gain, rival in zip(gains[-1], rivals)]
         lines.append(f"| {' | '.join([kernel.name, *large, *ratios])} | {1e3 * compiling:.0f} ms |")
     means = " | ".join(f"**{statistics.geometric_mean(column):.1f}×**" for column in zip(*gains))
@@ -303,7 +349,9 @@ def growth() -> str:
         start = time.process_time()
         numeric.lambdify([x, y], expr)(np.ones(100), np.ones(100))
         seconds = time.process_time() - start
-        lines.append(f"| {sum(1 for _ in sympy.preorder_traversal(expr)):,} | {1e3 * seconds:.0f} ms |")
+        lines.append(
+            f"| {sum(1 for _ in sympy.preorder_traversal(expr)):,} | {1e3 * seconds:.0f} ms |"
+        )
     return "\n".join(lines)
 
 

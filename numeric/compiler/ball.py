@@ -112,7 +112,8 @@ class Ball:
         if self.most <= bound:
             return self
         reach = plus(self.magnitude, self.absolute, UNIT)
-        capped = self.but(low=max(self.low, -bound), high=min(self.high, bound))
+        low, high = (min(max(end, -bound), bound) for end in (self.low, self.high))
+        capped = self.but(low=low, high=high)
         return capped.provided(self.mid.lift(reach) <= bound)
 
     def firm(self, bound: float = 0.0) -> Ball:

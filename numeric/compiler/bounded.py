@@ -76,12 +76,10 @@ class Bounded:
         return wide.provided(error <= max(x.most, 1.0))
 
     def add(self, *terms: Ball, tight: bool = False) -> Ball:
-        size = 2 if tight else 4
         if len(terms) == 1:
             return terms[0]
-        if len(terms) > size:
-            groups = (terms[i : i + size] for i in range(0, len(terms), size))
-            return self.add(*(self.add(*group, tight=tight) for group in groups), tight=tight)
+        if tight and len(terms) > 2:
+            return self.add(self.add(*terms[:-1], tight=True), terms[-1], tight=True)
         parts = sorted((x.settled() for x in terms), key=lambda x: x.factors is not None)
         low, high = sum(x.low for x in parts), sum(x.high for x in parts)
         grain, floor = min(x.grain for x in parts), sum(x.floor for x in parts)
@@ -101,14 +99,14 @@ class Bounded:
     def _with_errors(self, total: Ball, parts: list[Ball]) -> Ball:
         """The errors of the terms, and of every addition but the last, that reach a sum."""
         last = len(parts) - 1
-        extra = [
+        extra: list[float] = [
             last - max(i, 1) - bool(i and x.factors and self.code.has_fma)
             for i, x in enumerate(parts)
         ]
         if all(x.low >= 0 for x in parts) or all(x.high <= 0 for x in parts):
             # Nothing cancels, so the largest relative error bounds that of the sum.
             total = total.but(relative=1 + max(x.relative + n for x, n in zip(parts, extra)))
-            extra = [-x.relative for x in parts]  # type: ignore[misc]
+            extra = [-x.relative for x in parts]
         absolute: Amount = 0.0
         for x, more in zip(parts, extra):
             absolute = x.error(more, absolute)
@@ -261,8 +259,8 @@ def _safe_to_multiply(x: Ball, y: Ball) -> tuple[Ball, Ball]:
     if x.most * y.most > HUGE:
         x, y = x.below(2.0**200), y.below(2.0**200)
     return (
-        x.firm() if x.floor * y.most > FAINT else x,
-        y.firm() if y.floor * x.most > FAINT else y,
+        x.firm() if x.floor * _reach(y) > FAINT else x,
+        y.firm() if y.floor * _reach(x) > FAINT else y,
     )
 
 

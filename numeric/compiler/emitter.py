@@ -16,6 +16,7 @@ from numeric.compiler.graph import CONDITIONS, LOOPS, Node, base_and_power, node
 from numeric.compiler.ir import Value
 
 _CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
+_WIDE = 8
 _NOT_YET_ENTERED = 10**6
 
 
@@ -39,9 +40,23 @@ class Emitter:
 
     def __call__(self, x: Node) -> Any:
         """The number, or the truth, of a node."""
-        if x not in self.values:
-            self.values[x] = self._emit(x)
+        stack = [x]  # formulas may be deeper than Python's own stack
+        while stack:
+            y = stack[-1]
+            if y in self.values:
+                stack.pop()
+            elif missing := [need for need in self._needs(y) if need not in self.values]:
+                stack += reversed(missing)
+            else:
+                self.values[y] = self._emit(y)
         return self.values[x]
+
+    def _needs(self, x: Node) -> Sequence[Node]:
+        """The operands that are emitted before a node, whatever happens."""
+        # Those of a wide node are emitted one at a time, as they are used, to spare registers.
+        if x.op == "select" or x.op in LOOPS or len(x.args) > _WIDE:
+            return ()
+        return [base_and_power(y)[0] if x.op == "mul" else y for y in self._operands(x)]
 
     def result(self, x: Node, absolute: float) -> tuple[Value, Value]:
         """A formula as a double, and the lanes in which that is good enough."""
@@ -108,7 +123,7 @@ class Emitter:
                     else ar.constant(value)
                 )
             case "add":
-                return ar.add(*map(self, self._operands(x)), tight=x in self._tight)
+                return self._sum(self._operands(x), x in self._tight)
             case "mul":
                 return self._product(x)
             case "powi":
@@ -147,20 +162,25 @@ class Emitter:
                 return result
         return getattr(ar, x.op)(*map(self, x.args))
 
+    def _sum(self, terms: Sequence[Node], tight: bool) -> Number:
+        """A tree of short sums, whose rounding error grows with its depth only."""
+        size = -(-len(terms) // 4)
+        groups = [terms[i : i + size] for i in range(0, len(terms), size)]
+        parts = [self._sum(group, tight) if group[1:] else self(group[0]) for group in groups]
+        return self.arithmetic.add(*parts, tight=tight)
+
     def _product(self, x: Node) -> Number:
         """One division serves every divisor whose reciprocal is not needed elsewhere."""
-        ar, above, below = self.arithmetic, [], []
-        for factor in self._operands(x):
+        ar, tight, top, bottom = self.arithmetic, x in self._tight, None, None
+        # The constant goes last, so that products that differ only by it are shared.
+        for factor in sorted(self._operands(x), key=lambda y: y.op == "const"):
             base, n = base_and_power(factor)
             if n < 0 and self._divisions[base] == 1 and factor not in self.values:
-                below.append(self(powi(base, -n)))
+                y = self(powi(base, -n))
+                bottom = ar.mul(bottom, y) if bottom else y
             else:
-                above.append(self(factor))
-        # The constant goes last, so that products that differ only by it are shared.
-        above = above[1:] + above[:1] if x.args[0].op == "const" else above
-        tight = x in self._tight
-        top = reduce(lambda a, b: ar.mul(a, b, tight), above or [ar.constant(Fraction(1))])
-        return ar.div(top, reduce(ar.mul, below)) if below else top
+                top = ar.mul(top, self(factor), tight) if top else self(factor)
+        return ar.div(top or ar.constant(Fraction(1)), bottom) if bottom else top
 
     def _power(self, base: Node, n: int) -> Number:
         if n == -1:

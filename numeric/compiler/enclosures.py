@@ -145,7 +145,7 @@ def _of_positive(x: Enclosure, y: Enclosure) -> Enclosure:
 def sqrt(x: Enclosure) -> Enclosure:
     """The square root."""
     half = nearest(x.scale * 0.5)
-    mid = x.mid.scaled(two_to(x.scale - 2 * half)).sqrt()
+    mid = abs(x.mid).scaled(two_to(x.scale - 2 * half)).sqrt()
     rounding = mid.head.lift(UNIT).where(x.tail.ne(0) | mid.tail.ne(0), 0)
     root = enclosure(mid, (x.radius + rounding) * mid.head, half, x.state)
     return x.where(x.is_zero & x.state.eq(REAL), _of_positive(x, root))
@@ -181,8 +181,8 @@ def expm1(x: Enclosure) -> Enclosure:
 
 def log(x: Enclosure) -> Enclosure:
     """The logarithm."""
-    is_high = x.head > math.sqrt(2)
-    near_one = x.mid.scaled(x.head.lift(0.5).where(is_high, 1))
+    is_high = abs(x.head) > math.sqrt(2)
+    near_one = abs(x.mid).scaled(x.head.lift(0.5).where(is_high, 1))
     k = (x.scale + 1).where(is_high, x.scale)
     mid = near_one.lift(k).fma(LN2, primitives.log_near_one(near_one - 1))
     radius = x.radius.fma(1.001, abs(mid.head) * (ERROR["log"] * UNIT))

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
@@ -124,15 +124,15 @@ def _kind(x: np.ndarray) -> int:
     return SCALAR if x.size == 1 and abs(x.item()) <= 2**53 else INTEGERS
 
 
-def _pieces(arrays: list[np.ndarray], start: int, stop: int) -> Any:
+def _pieces(arrays: list[np.ndarray], start: int, stop: int) -> Iterator[list[np.ndarray]]:
     """A range of the arrays' broadcast elements, as contiguous pieces of float64 and int64."""
     if not arrays:
         yield []
         return
+    flags: list[Any] = ["external_loop", "buffered", "ranged", "delay_bufalloc"]
     pieces = np.nditer(
         arrays,
-        ["external_loop", "buffered", "ranged", "delay_bufalloc"]
-        + ["grow_inner"] * _is_plain(arrays),
+        [*flags, "grow_inner"] if _is_plain(arrays) else flags,
         op_dtypes=[float if x.dtype.kind == "f" else np.int64 for x in arrays],
         order="C",
         casting="unsafe",

@@ -37,6 +37,12 @@ def lambdify(
     """
     if digits is None and modules in ("mpmath", ["mpmath"], mpmath):
         digits = mpmath.mp.dps
+    for module in modules if isinstance(modules, list | tuple) else [modules]:
+        if isinstance(module, dict) and (replaced := _functions_in(expr).intersection(module)):
+            raise NumericError(
+                f"{min(replaced)} is given as Python code, whose error cannot be bounded."
+                " Substitute its formula instead."
+            )
     if digits is not None and not (isinstance(digits, int) and digits > 0):
         raise NumericError(f"digits must be a positive whole number, not {digits!r}.")
     if not 0 <= absolute < math.inf:
@@ -86,6 +92,10 @@ class Function:
         result = self._formulas.__call__(*args)
         self._formulas.lend_entry(self)
         return result
+
+
+def _functions_in(expr: Any) -> set[str]:
+    return {type(f).__name__ for x in containers.entries(expr) for f in x.atoms(sympy.Function)}
 
 
 def _description(expr: Any, entries: list[sympy.Basic]) -> str:

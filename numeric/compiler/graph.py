@@ -18,7 +18,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import sympy
@@ -79,7 +79,7 @@ class Node:
     __rmul__ = __mul__
 
 
-Operand = Node | int | sympy.Expr
+Operand: TypeAlias = Node | int | sympy.Expr
 _NODES: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 
 

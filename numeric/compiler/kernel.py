@@ -5,7 +5,7 @@ addresses of the inputs and then of the outputs. A kernel writes a byte of flags
 and returns whether it set any. The last vector ends at `stop`, so it may overlap the one before.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -16,7 +16,7 @@ from numeric.compiler.ball import Ball
 from numeric.compiler.doubled import Doubled, to_double
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, UNSETTLED
 from numeric.compiler.emitter import Emitter
-from numeric.compiler.functions import Float64
+from numeric.compiler.float64 import Float64
 from numeric.compiler.graph import LOOPS, Node, rewrite, walk
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
@@ -131,7 +131,7 @@ def _count(arithmetic: Float64, n: Value) -> Ball:
     return arithmetic.count(to_double(n)).provided((n + most).at_most_unsigned(2 * most))
 
 
-def _over_vectors(code: Code, body) -> Value:  # type: ignore[no-untyped-def]
+def _over_vectors(code: Code, body: Callable[[Value], Value]) -> Value:
     _, _, start, stop, flags = code.parameters
     seen, place = Variable(code.constant(0, "i8")), Variable(flags)
     with code.count(start, stop, LANES) as i:

@@ -9,6 +9,7 @@ import sympy
 from sympy import S
 
 from numeric.compiler.graph import (
+    CONDITIONS,
     HALF,
     ONE,
     ZERO,
@@ -21,6 +22,7 @@ from numeric.compiler.graph import (
     node,
     power,
     select,
+    walk,
 )
 from numeric.errors import NumericError
 from numeric.exact import evaluate
@@ -35,10 +37,16 @@ class Unsupported(NumericError):
 def lower(exprs: Sequence[sympy.Basic]) -> list[Node]:
     """The graph of each scalar formula. Symbols become inputs, by name; truth is 1 or 0."""
     lowering = _Lowering({})
-    return [
+    roots = [
         lowering.node(expr) if isinstance(expr, sympy.Expr) else select(lowering.node(expr), 1, 0)
         for expr in exprs
     ]
+    for x in walk(roots):
+        for i, arg in enumerate(x.args):
+            is_test = x.op in ("and", "or", "not") or (x.op == "select" and i == 0)
+            if is_test != (arg.op in CONDITIONS):
+                raise Unsupported("a number is used as a truth value, or the reverse")
+    return roots
 
 
 def data_inputs(name: str) -> tuple[str, str]:
@@ -57,7 +65,7 @@ class _Lowering:
         return self.seen[expr]
 
     def translated(self, expr: sympy.Basic) -> Node:
-        if expr.is_Symbol:
+        if isinstance(expr, sympy.Symbol | sympy.Idx):
             return self.indices.get(expr.name) or node("input", value=expr.name)
         if isinstance(expr, sympy.Expr) and expr.is_number:
             return _constant(expr)

@@ -65,7 +65,10 @@ class Parameters:
 
     def explicit(self, expr: Any) -> Any:
         """A formula in symbols of these names, with its matrices written out."""
-        expr = expr.xreplace(self._renamed) if self._renamed else expr
+        # Symbols match by name, but a Dummy must match nothing but itself.
+        renamed = {x: sympy.Symbol(f"({x.name} {x.dummy_index})") for x in expr.atoms(sympy.Dummy)}
+        renamed |= self._renamed
+        expr = expr.xreplace(renamed) if renamed else expr
         return expr.as_explicit() if isinstance(expr, sympy.MatrixExpr) else expr
 
     def values(self, args: Sequence[Any], keywords: dict[str, Any]) -> Sequence[Any]:

@@ -5,7 +5,7 @@ left to the second tier, which works from the formula as it was.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from numeric.compiler.graph import (
     ONE,
@@ -38,18 +38,17 @@ def prepare(roots: Sequence[Node]) -> list[Node]:
     return rewrite(cancelled(rewrite(roots, factored)), _with_powers_apart)
 
 
-def uses(roots: Sequence[Node]) -> Counter[Node]:
-    """How many operations and results use each node."""
-    return Counter([*roots, *(arg for x in walk(roots) for arg in x.args)])
-
-
-def _where_unshared(roots: Sequence[Node], merge) -> list[Node]:  # type: ignore[no-untyped-def]
+def _where_unshared(
+    roots: Sequence[Node], merge: Callable[[Node, set[Node]], Node | None]
+) -> list[Node]:
     """Rewrite by a rule that is also told which nodes have one use only."""
-    counts, new, private = uses(roots), {}, set()
+    uses = Counter([*roots, *(arg for x in walk(roots) for arg in x.args)])
+    new: dict[Node, Node] = {}
+    private: set[Node] = set()
     for old in walk(roots):
         x = rebuilt(old, [new[arg] for arg in old.args])
         new[old] = merge(x, private) or x
-        if counts[old] == 1:
+        if uses[old] == 1:
             private.add(new[old])
     return [new[root] for root in roots]
 

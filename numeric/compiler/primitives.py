@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import Any
 
 import gmpy2
+from gmpy2 import mpfr
 
 from numeric.compiler.doubled import (
     Doubled,
@@ -45,21 +46,21 @@ HALF_LOG_TAU = precisely(lambda: gmpy2.log(2 * gmpy2.const_pi()) / 2)
 _ERFC_CENTRE = 4
 
 
-def _of_root(function):  # type: ignore[no-untyped-def]
+def _of_root(function: Callable[[mpfr], mpfr]) -> Callable[[mpfr], mpfr]:
     return lambda square: function(gmpy2.sqrt(square))
 
 
-def _erfc_shape(t):  # type: ignore[no-untyped-def]
+def _erfc_shape(t: mpfr) -> mpfr:
     x = _ERFC_CENTRE * (1 + t) / (1 - t)
     return gmpy2.erfc(x) * gmpy2.exp(x * x) * (2 * x + 1)
 
 
-def _stirling_rest(r):  # type: ignore[no-untyped-def]
+def _stirling_rest(r: mpfr) -> mpfr:
     x = 1 / r
     return x * (gmpy2.lngamma(x) - (x - 0.5) * gmpy2.log(x) + x - gmpy2.mpq(HALF_LOG_TAU))
 
 
-def _erfinv_ratio(w):  # type: ignore[no-untyped-def]
+def _erfinv_ratio(w: mpfr) -> mpfr:
     """By Newton's method on log erfc: in floats, and then one step more."""
     x = gmpy2.sqrt(-gmpy2.expm1(-w))
     goal, y = -w - gmpy2.log1p(x), math.sqrt(w)

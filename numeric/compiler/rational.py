@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy
 
-from numeric.compiler.arithmetic import fraction
+from numeric.compiler.arithmetic import fraction, split_exponent
 from numeric.compiler.graph import (
     ONE,
     Node,
@@ -127,7 +127,7 @@ def factored(x: Node) -> Node | None:
 
 
 def _horner(monomials: list[_Monomial]) -> Node:
-    parts = []
+    parts: list[Node] = []
     while not (polynomial := _polynomial(monomials)):
         common = Counter(key for m in monomials for key in m.powers).most_common(1)
         if not common or common[0][1] < 2:
@@ -167,4 +167,5 @@ def _polynomial(monomials: list[_Monomial]) -> Node | None:
 
 
 def _is_moderate(weight: Node) -> bool:
-    return weight.op == "const" and 2**-190 < abs(fraction(weight.value) or 0) < 2**190
+    value = fraction(weight.value) if weight.op == "const" else None
+    return value is not None and abs(split_exponent(value)[1]) < 190

@@ -31,12 +31,15 @@ from numeric.compiler.graph import (
     factors,
     mul,
     node,
+    rebuilt,
     rewrite,
     select,
     terms,
+    walk,
 )
 from numeric.compiler.series import hypergeometric
 
+LONGEST_CHAIN = 8
 PI = as_node(S.Pi)
 
 
@@ -61,7 +64,31 @@ def elementary(roots: Sequence[Node], precision: int) -> list[Node]:
             return _against_infinity(*x.args)
         return _FORMS[x.op](*x.args) if x.op in _FORMS else None
 
-    return rewrite(roots, rule)
+    return _balanced(rewrite(roots, rule))
+
+
+def _balanced(roots: list[Node]) -> list[Node]:
+    """Long chains of cases as trees, so that an element passes few tests."""
+    nodes = walk(roots)
+    links = {x.args[2] for x in nodes if x.op == "select"}
+    new: dict[Node, Node] = {}
+    for x in nodes:
+        chain, y = [], x
+        while x not in links and y.op == "select":
+            chain.append((new[y.args[0]], new[y.args[1]]))
+            y = y.args[2]
+        is_long = len(chain) > LONGEST_CHAIN
+        new[x] = _tree(chain, new[y])[1] if is_long else rebuilt(x, [new[arg] for arg in x.args])
+    return [new[root] for root in roots]
+
+
+def _tree(cases: list[tuple[Node, Node]], default: Node) -> tuple[Node, Node]:
+    """Whether any of the cases holds, and the value."""
+    if len(cases) == 1:
+        return cases[0][0], select(*cases[0], default)
+    half = len(cases) // 2
+    (early, first), (late, second) = _tree(cases[:half], default), _tree(cases[half:], default)
+    return node("or", early, late), select(early, first, second)
 
 
 def everywhere(roots: Sequence[Node]) -> list[Node]:
@@ -72,12 +99,15 @@ def everywhere(roots: Sequence[Node]) -> list[Node]:
             return _power(*x.args)
         base, n = base_and_power(x)
         if base.op == "gamma" and n < 0:
-            is_pole = node("lt", 0, call("is_gamma_pole", base.args[0]))
-            return select(is_pole, 0, call("exp", n * call("lgamma", base.args[0])))
+            return select(node("lt", 0, call("is_gamma_pole", base.args[0])), 0, x)
         return None
 
     def gamma(x: Node) -> Node | None:
-        return call("exp", call("lgamma", x.args[0])) if x.op == "gamma" else None
+        if x.op != "gamma":
+            return None
+        (y,) = x.args
+        size = call("exp", call("lgamma", either(y, 0, 1 - y, y)))
+        return either(y, 0, PI / (call("sin", PI * y) * size), size)
 
     return rewrite(rewrite(roots, rule), gamma)
 

@@ -80,23 +80,93 @@ def deep_fraction(a, x):
 
 # name: the primitive, its points, (found, true) from arguments and results, the error allowed
 BOTH = {
-    "exp": (primitives.exp_parts, spread(1e-9, 5e5, True), lambda x, q, k: ((1 + q) * power(k), x.exp()), lambda x, y, wide: y * (ERROR["exp"] - 1 + wide * abs(x))),
-    "log": (primitives.log_near_one, [spread(1e-9, 0.41, True)[0].clip(-0.2929)], lambda f, y: (y, f.log1p()), lambda f, y, wide: y * ERROR["log"]),
-    "sin": (lambda x: primitives.sine(x, x.head.lift(0)), spread(1e-9, 5e5, True), lambda x, y: (y, x.sin()), lambda x, y, wide: y * ERROR["sin"] + abs(x) * (wide or 2.0**-50)),
-    "cos": (lambda x: primitives.sine(x, x.head.lift(1)), [np.arange(POINTS) * np.pi / 4], lambda x, y: (y, x.cos()), lambda x, y, wide: y * ERROR["sin"] + abs(x) * (wide or 2.0**-50)),
-    "atan": (primitives.atan, spread(1e-3, 5, True), lambda x, y: (y, x.atan()), lambda x, y, wide: y * ERROR["atan"]),
-    "erf": (primitives.erf, spread(1e-5, 7, True), lambda x, y: (y, x.erf()), lambda x, y, wide: y * ERROR["erf"]),
-    "erfc": (primitives.erfc_parts, spread(1e-2, 700, True), lambda x, m, k: (m * power(k), x.erfc()), lambda x, y, wide: y * (ERROR["erfc"] + wide * 2 * x * x)),
-    "small gamma": (primitives.small_gamma, spread(1e-5, 8), lambda x, y: (y, x.gamma()), lambda x, y, wide: y * ERROR["gamma"]),
-    "lgamma": (primitives.lgamma, spread(0.1, 1e4), lambda x, y: (y, x.lgamma()), lambda x, y, wide: y * ERROR["lgamma"] + ERROR["gamma"]),
-    "legendre": (primitives.legendre, beyond_the_mean(), lambda a, x, y: (y, scaled_uppergamma(a, x)), lambda x, y, wide: y * ERROR["legendre"] + wide * abs(x)),
+    "exp": (
+        primitives.exp_parts,
+        spread(1e-9, 5e5, True),
+        lambda x, q, k: ((1 + q) * power(k), x.exp()),
+        lambda x, y, wide: y * (ERROR["exp"] - 1 + wide * abs(x)),
+    ),
+    "log": (
+        primitives.log_near_one,
+        [spread(1e-9, 0.41, True)[0].clip(-0.2929)],
+        lambda f, y: (y, f.log1p()),
+        lambda f, y, wide: y * ERROR["log"],
+    ),
+    "sin": (
+        lambda x: primitives.sine(x, x.head.lift(0)),
+        spread(1e-9, 5e5, True),
+        lambda x, y: (y, x.sin()),
+        lambda x, y, wide: y * ERROR["sin"] + abs(x) * (wide or 2.0**-50),
+    ),
+    "cos": (
+        lambda x: primitives.sine(x, x.head.lift(1)),
+        [np.arange(POINTS) * np.pi / 4],
+        lambda x, y: (y, x.cos()),
+        lambda x, y, wide: y * ERROR["sin"] + abs(x) * (wide or 2.0**-50),
+    ),
+    "atan": (
+        primitives.atan,
+        spread(1e-3, 5, True),
+        lambda x, y: (y, x.atan()),
+        lambda x, y, wide: y * ERROR["atan"],
+    ),
+    "erf": (
+        primitives.erf,
+        spread(1e-5, 7, True),
+        lambda x, y: (y, x.erf()),
+        lambda x, y, wide: y * ERROR["erf"],
+    ),
+    "erfc": (
+        primitives.erfc_parts,
+        spread(1e-2, 700, True),
+        lambda x, m, k: (m * power(k), x.erfc()),
+        lambda x, y, wide: y * (ERROR["erfc"] + wide * 2 * x * x),
+    ),
+    "small gamma": (
+        primitives.small_gamma,
+        spread(1e-5, 8),
+        lambda x, y: (y, x.gamma()),
+        lambda x, y, wide: y * ERROR["gamma"],
+    ),
+    "lgamma": (
+        primitives.lgamma,
+        spread(0.1, 1e4),
+        lambda x, y: (y, x.lgamma()),
+        lambda x, y, wide: y * ERROR["lgamma"] + ERROR["gamma"],
+    ),
+    "legendre": (
+        primitives.legendre,
+        beyond_the_mean(),
+        lambda a, x, y: (y, scaled_uppergamma(a, x)),
+        lambda x, y, wide: y * ERROR["legendre"] + wide * abs(x),
+    ),
 }
 DOUBLES_ONLY = {
-    "expm1": (primitives.expm1, spread(1e-2, 3, True), lambda x, y: (y, x.expm1()), lambda x, y, wide: y * ERROR["expm1"]),
-    "log1p": (primitives.log1p_parts, [spread(1e-3, 4)[0] / 1.1 - 0.7], lambda x, l, k: (l, x.log1p() - k * arb(2).log()), lambda x, y, wide: y * ERROR["log1p"]),
-    "erfinv": (primitives.erfinv_ratio, spread(1e-2, 676), lambda w, y: (y, erfinv_ratio(w)), lambda x, y, wide: y * ERROR["erfinv"]),
-    "large gamma": (primitives.large_gamma_parts, spread(8, 5e5), lambda x, m, k: (m * power(k), x.gamma()), lambda x, y, wide: y * (ERROR["gamma"] + 1.5 * x)),
-}  # fmt: skip
+    "expm1": (
+        primitives.expm1,
+        spread(1e-2, 3, True),
+        lambda x, y: (y, x.expm1()),
+        lambda x, y, wide: y * ERROR["expm1"],
+    ),
+    "log1p": (
+        primitives.log1p_parts,
+        [spread(1e-3, 4)[0] / 1.1 - 0.7],
+        lambda x, l, k: (l, x.log1p() - k * arb(2).log()),
+        lambda x, y, wide: y * ERROR["log1p"],
+    ),
+    "erfinv": (
+        primitives.erfinv_ratio,
+        spread(1e-2, 676),
+        lambda w, y: (y, erfinv_ratio(w)),
+        lambda x, y, wide: y * ERROR["erfinv"],
+    ),
+    "large gamma": (
+        primitives.large_gamma_parts,
+        spread(8, 5e5),
+        lambda x, m, k: (m * power(k), x.gamma()),
+        lambda x, y, wide: y * (ERROR["gamma"] + 1.5 * x),
+    ),
+}
 CASES = [(name, False) for name in BOTH | DOUBLES_ONLY] + [(name, True) for name in BOTH]
 WITHOUT_FMA = Target(host().triple, "generic")
 
@@ -111,8 +181,11 @@ def test_a_primitive_errs_by_no_more_than_is_stated(name, wide, target):
         for args, results in evaluate(primitive, points, target, wide):
             found, true = compare(*args, *results)
             error = abs(found - true)
-            shares.append(0.0 if error.is_zero() else float(error / (unit * allowed(args[-1], abs(true), wide))))
-    print(name, wide, max(shares))
+            shares.append(
+                0.0
+                if error.is_zero()
+                else float(error / (unit * allowed(args[-1], abs(true), wide)))
+            )
     assert np.max(shares) <= 1
 
 

@@ -8,6 +8,7 @@ from functools import cache, reduce
 
 from numeric.compiler import factorials, primitives
 from numeric.compiler.ball import (
+    FAINT,
     LINEAR,
     SMALLEST,
     UNDERFLOW,
@@ -110,6 +111,7 @@ class Float64(Bounded):
 
     def log1p(self, x: Ball) -> Ball:
         x = x.settled()
+        x = x.firm() if x.floor > FAINT else x
         l, k = self._run(primitives.log1p_parts, x.mid)
         part = Ball(l, -0.35, 0.35, ERROR["log1p"], floor=x.floor * 2.0**60, guards=x.guards)
         if x.low <= -1:

@@ -1,0 +1,114 @@
+"""Each tier on its own, and on other processors."""
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from sympy import Sum, binomial, exp, gamma, log, sqrt
+
+from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, driver, refiner
+from numeric.compiler.entry import TUPLE, _ArrayCall, _ScalarCall
+from numeric.compiler.graph import node, walk
+from numeric.compiler.ir import Code
+from numeric.compiler.jit import Target, host, parse
+from numeric.compiler.kernel import Program
+from numeric.compiler.lower import lower
+from numeric.compiler.stable import in_log_space, stabilise
+
+SYMBOLS = x, y, n = sympy.symbols("x y n")
+j = sympy.Symbol("j")
+random = np.random.default_rng(0)
+COLUMNS = [random.uniform(0.02, 0.98, 16), random.uniform(0.5, 20, 16), random.integers(1, 30, 16)]
+
+ORDINARY = [
+    sympy.tan(x) + sympy.asin(x) + sympy.acos(x / y / 2) + sympy.atan2(y, x - 0.5),
+    sympy.sinh(y) * sympy.tanh(-x) * sympy.asinh(-y) * sympy.acosh(1 + y) * sympy.atanh(x),
+    log((1 + sympy.erf(y - 5)) / 2) * (sympy.erf(y + x) - sympy.erf(y)),
+    sympy.erfinv(2 * x - 1) * sympy.LambertW(y),
+    sympy.digamma(y + 2) * sympy.polygamma(2, x) * sympy.loggamma(y + 3),
+    sympy.uppergamma(y, n) / sympy.lowergamma(y, n),
+    sympy.betainc_regularized(y, n, 0, x),
+    sympy.besseli(x, y) * sympy.hyper([x, 2], [y], x / 2),
+    sympy.floor(n / 3) + sympy.Mod(n, 4) + sympy.ceiling(y) + sympy.Min(x, y, n),
+    Sum(binomial(2 * n, j) * x**j * (1 - x) ** (2 * n - j), (j, n + 1, 2 * n)),
+    Sum(binomial(20, j) * x**j * (1 - x) ** (20 - j), (j, 11, 20)),
+    (-1) ** n * y**x * exp(-y) / gamma(y),
+    41 * log(x) + 62 * log(y + 2) - 7 * log(n + 1),
+]
+
+
+def by_mpmath(expr):
+    def betainc_regularized(*args):
+        return mpmath.betainc(*args, regularized=True)
+
+    function = sympy.lambdify(
+        SYMBOLS, expr, [{"betainc_regularized": betainc_regularized}, "mpmath"]
+    )
+    with mpmath.workdps(300 if expr.has(sympy.erf) else 30):
+        return [float(function(mpmath.mpf(a), mpmath.mpf(b), int(c))) for a, b, c in zip(*COLUMNS)]
+
+
+@pytest.mark.parametrize("expr", ORDINARY, ids=lambda expr: str(expr)[:40])
+def test_each_tier_settles_ordinary_points_by_itself(expr, run_tier):
+    expected = np.array(by_mpmath(expr))
+    for tier, least_share, tolerance in [(1, 0.8, 1e-12), (2, 1, 3e-16)]:
+        values, is_vouched = run_tier(tier, SYMBOLS, expr, COLUMNS)
+        assert is_vouched.mean() >= least_share
+        np.testing.assert_allclose(values[is_vouched], expected[is_vouched], rtol=tolerance)
+
+
+def test_a_tier_does_not_vouch_for_what_it_has_lost(run_tier):
+    columns = [[1.0, 1e12, 1e40]]
+    assert run_tier(1, [x], sqrt(x + 1) - sqrt(x), columns)[1].tolist() == [True, False, False]
+    assert run_tier(2, [x], sqrt(x + 1) - sqrt(x), columns)[1].tolist() == [True, True, False]
+
+
+MIXED = binomial(n + 40, n) * x**y * sympy.erfc(x) * log(1 + exp(-y)) + Sum(x**j, (j, 0, n))
+OLDER = {
+    "avx2": Target(host().triple, "haswell", "+avx2,+fma"),
+    "avx": Target(host().triple, "sandybridge", "+avx"),
+    "sse2": Target(host().triple, "x86-64", "+sse2"),
+}
+
+
+@pytest.mark.parametrize("feature", OLDER)
+def test_older_x86_processors_get_the_same_answers(feature, run_tier):
+    if not set(OLDER[feature].features.split(",")) <= set(host().features.split(",")):
+        pytest.skip(f"this processor cannot run {feature} code")
+    for tier, tolerance in [(1, 1e-12), (2, 3e-16)]:
+        values, is_vouched = run_tier(tier, SYMBOLS, MIXED, COLUMNS, OLDER[feature])
+        assert is_vouched.all()
+        np.testing.assert_allclose(values, by_mpmath(MIXED), rtol=tolerance)
+
+
+def test_all_the_code_compiles_for_arm(monkeypatch):
+    arm, listings = Target("aarch64-unknown-linux-gnu", "generic"), []
+
+    class Assembled:
+        def __init__(self, code, effort=2):
+            machine = arm.machine(effort)
+            listings.append(machine.emit_assembly(parse(str(code), machine)))
+
+        def address(self, name):
+            return 4096
+
+    driver(), refiner()  # these stay as they are, for the host
+    monkeypatch.setattr(Code, "compile", lambda code, effort=2: Assembled(code, effort))
+    program = Program([node("input", value=s.name) for s in SYMBOLS], lower([MIXED]))
+    program.first_tier(bytes([DOUBLES, SCALAR, INTEGERS]), arm).compile()
+    program.first_tier(bytes([SCALAR] * 3), arm).compile()
+    program.second_tier(arm).compile(0)
+    _ScalarCall().emit(3, 2, TUPLE).compile()
+    _ArrayCall().emit().compile()
+    assert "fmla\tv" in listings[1]
+    assert len(listings) > 10
+
+
+def test_the_stable_forms_are_the_ones_a_person_would_write():
+    def operations(roots):
+        return {y.op for y in walk(roots)} - {"input", "const", "add", "mul", "powi"}
+
+    assert operations(stabilise(lower([log(1 + x), exp(x) - 1]))) == {"log1p", "expm1"}
+    assert operations(stabilise(lower([1 - sympy.erf(x)]))) == {"erfc"}
+    poisson = lower([x**n * exp(-x) / sympy.factorial(n)])
+    assert operations(in_log_space(poisson)) == {"exp", "log", "lgamma"}
