@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from derive.proof import verify as verify
     from derive.report import write as write
     from derive.report.code import export as export
+    from derive.report.plots import figure as figure
     from derive.theory.decisions.bellman import decision_process as decision_process
     from derive.theory.decisions.bellman import show_learning as show_learning
     from derive.theory.decisions.falsification import cards_to_turn as cards_to_turn
@@ -71,5 +72,6 @@ __all__, __getattr__, __dir__ = lazy_names(
         "shrinkage_risk": "theory.shrinkage",
         "maximum_likelihood": "theory.likelihood",
         "shrunk": "inference.shrinkage_fit",
+        "figure": "report.plots",
     },
 )

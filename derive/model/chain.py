@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Symbol
 
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
+from derive.model.display import Displayed
 from derive.model.exhibits import Prose
 from derive.notation import Formula, latex, plain, to_sympy
 from derive.notation.editing import names_in
@@ -30,7 +31,7 @@ class Step:
     where: str
 
 
-class Chain:
+class Chain(Displayed):
     """A named result of a model: its first line, its steps, and the formula that they reach."""
 
     def __init__(self, model: "Model", name: str, start: Node, assume: str) -> None:
@@ -146,12 +147,6 @@ class Chain:
 
     def __repr__(self) -> str:
         return f"<{self.name}: {plain(self.line)} ({self.verdict.status})>"
-
-    def __str__(self) -> str:
-        return self.model.renderer().render(self, "text")
-
-    def _repr_markdown_(self) -> str:
-        return self.model.renderer().render(self, "md")
 
 
 def _shortest(expr: Basic) -> Basic:

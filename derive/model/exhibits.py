@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, Literal
 
+from derive.model.display import Displayed
 from derive.notation.tree import Node
 from derive.proof import Verdict
 
@@ -40,8 +42,8 @@ class Statement:
     where: tuple[Node, ...] = ()
 
 
-@dataclass(frozen=True)
-class Table:
+@dataclass(frozen=True, repr=False)
+class Table(Displayed):
     caption: Prose
     header: tuple[Prose, ...]
     rows: tuple[tuple[Prose, ...], ...]
@@ -57,7 +59,7 @@ class Curve:
     style: Literal["line", "dashed", "points", "bars"] = "line"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plot:
     """`curves` is called only when the plot is drawn; `read` makes prose of their labels."""
 
@@ -68,6 +70,9 @@ class Plot:
     log_x: bool
     log_y: bool
     read: Callable[[str], Prose]
+
+    def _repr_png_(self) -> bytes:
+        return import_module("derive.report.plots").image(self, "png")
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,6 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import sympy
@@ -13,6 +11,7 @@ from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame, exhibits, laws
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
+from derive.model.display import Displayed
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
 from derive.model.scope import Definition, Scope
@@ -32,7 +31,7 @@ Item = (
 )
 
 
-class Model(Scope):
+class Model(Scope, Displayed):
     """State the assumptions and random variables once, then `derive` results from them.
 
     In text given to a model (reasons, prose, captions), a formula stands between backticks.
@@ -138,6 +137,16 @@ class Model(Scope):
         """Each random variable by name."""
         return {x.name: variable for variable in self.space.variables for x in variable.symbols}
 
+    @property
+    def tables(self) -> list[exhibits.Table]:
+        """The tables, in order. Each prints, and displays in Jupyter."""
+        return [item for item in self.items if isinstance(item, exhibits.Table)]
+
+    @property
+    def plots(self) -> list[exhibits.Plot]:
+        """The plots, in order. Each displays in Jupyter; `derive.figure` draws one."""
+        return [item for item in self.items if isinstance(item, exhibits.Plot)]
+
     def distribution(self, *quantities: Formula) -> dict[tuple[Expr, ...], Expr]:
         """The probability of each joint value of quantities with finitely many values."""
         return self.space.distribution(*map(self.expr, quantities))
@@ -239,19 +248,8 @@ class Model(Scope):
             raise InputError(f"{blame.caller()}: the model has something named {name} already.")
         return name
 
-    @staticmethod
-    def renderer() -> ModuleType:
-        """The report layer, for display only. It sits above this one, so it is found by name."""
-        return import_module("derive.report")
-
     def __repr__(self) -> str:
         return f"<Model {self.title!r}: {', '.join(self.results)}>"
-
-    def __str__(self) -> str:
-        return self.renderer().render(self, "text")
-
-    def _repr_markdown_(self) -> str:
-        return self.renderer().render(self, "md")
 
 
 class UnknownResult(InputError, KeyError):

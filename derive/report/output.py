@@ -10,6 +10,7 @@ from typing import Any
 
 from derive.errors import InputError
 from derive.model import Chain, Model
+from derive.model.exhibits import Table
 from derive.model.values import point_of, value_of
 from derive.notation import Formula, plain
 from derive.report.document import Document, document, parts
@@ -34,8 +35,10 @@ _SUFFIXES = {
 Values = Mapping[str, Formula]
 
 
-def render(subject: Model | Chain, kind: str, at: Values | None = None) -> str:
-    """A model or one of its results as `text`, `tex`, `md` or `html`."""
+def render(subject: Model | Chain | Table, kind: str, at: Values | None = None) -> str:
+    """A model, or one of its results or tables, as `text`, `tex`, `md` or `html`."""
+    if isinstance(subject, Table):
+        return _writer(kind, Document((), "table", "", (subject,))).whole()
     return _writer(kind, document(subject, at or {})).whole()
 
 
