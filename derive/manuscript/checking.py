@@ -28,8 +28,6 @@ from derive.notation.tex.tokens import SIGNS, Tokens, Unreadable
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 
-SECONDS = {True: 10.0, False: 2.0}  # for one attempt at a step, by whether checking is strict
-
 MOST_HINTS = 30
 
 _SIGNS = {**SIGNS, r"\approx": APPROXIMATE}
@@ -101,7 +99,7 @@ class _Checker:
         read = [node for node in nodes if node]
         self.document.random.update(*map(averaged, read))
         fixed = constants(read, self.document.random)
-        trial = Trial(facts, fixed, self.hints[-MOST_HINTS:], SECONDS[self.strict])
+        trial = Trial(facts, fixed, self.hints[-MOST_HINTS:])
         setting = Setting(trial, self.glossary, self.constrained, alone=len(chain.signs) == 1)
         posed = chain.implied or _POSING.search(passage.before[-200:]) is not None
         setting.posed = not understood or (setting.alone and posed)

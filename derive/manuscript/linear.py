@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from derive.notation import plain, tree
+from derive.notation.editing import bound_by
 from derive.notation.tex.shapes import free_names, replaced, variable_of
 from derive.notation.tree import Node
 
@@ -71,14 +72,11 @@ def linearized(sides: Sequence[Node], fixed: Collection[str] | None, integrals: 
     `integrals` is true, unless its limits vary.
     """
     parts = [part for side in sides for part in tree.walk(side)]
-    varying = {variable_of(part) for part in parts}
-    for part in parts:
-        if isinstance(part, tree.Call) and part.function == "Derivative":
-            varying.update(map(tree.Name, free_names(part.arguments[1])))
+    varying = {name for part in parts for name in _variables(part)}
     formal = {
         limits
         for part in parts
-        if (limits := _limits(part)) and varying.isdisjoint(tree.walk(limits))
+        if (limits := _limits(part)) and varying.isdisjoint(free_names(limits))
         if integrals or any(map(is_unknown, tree.walk(part)))
     }
     if formal or any(map(is_unknown, parts)):
@@ -117,8 +115,7 @@ class _Linearizer:
                 return self.unknown(function.text, arguments, bound)
             case tree.Call(_, (_, span)) if has_unknown_range(node) or _limits(node) in self.formal:
                 return self.formal_sum(node, span, bound)
-        variable = variable_of(node)
-        inner = (*bound, variable.text) if isinstance(variable, tree.Name) else bound
+        inner = (*bound, *_variables(node))
         return tree.map_children(node, lambda child: self(child, inner))
 
     def unknown(self, label: str, arguments: tuple[Node, ...], bound: tuple[str, ...]) -> Node:
@@ -154,23 +151,25 @@ class _Linearizer:
         """E as the average over equally likely outcomes, which depend on what is given."""
         outcome = tree.Name(f"outcome {len(bound)}")
         known = {part.text for part in node.given if isinstance(part, tree.Name)}
-        given = (self.unknown("given", node.given, bound),) if node.given else ()
+        varies = any(not free_names(part).isdisjoint(bound) for part in node.given)
+        given = (self.unknown("given", node.given, bound),) if varies else ()
+        law = "" if varies or not node.given else f" given {', '.join(map(plain, node.given))}"
         still = {*(self.fixed or ()), *bound, *known}
         inner = (*bound, outcome.text)
 
         def drawn(part: Node, own: frozenset[str] = frozenset()) -> Node:
             match part:
                 case tree.Name(text) if text not in still and text not in own:
-                    return tree.Index(tree.Name(f"{text} drawn"), (outcome, *given))
+                    return tree.Index(tree.Name(f"{text}{law} drawn"), (outcome, *given))
                 case tree.Index(base, indices) if base.text not in still:
-                    return tree.Index(tree.Name(f"{base.text} drawn"), (outcome, *given, *indices))
+                    return tree.Index(tree.Name(f"{base.text}{law} drawn"), (outcome, *given, *indices))
                 case tree.Index():
                     return part
                 case tree.Operator(name, _, conditions) if name in (*MOMENTS, "Pr"):
                     varying = (drawn(c, own) if isinstance(c, tree.Name) else c for c in conditions)
                     return replace(part, given=tuple(varying))
                 case tree.Apply(function, arguments):
-                    process = () if function.text in still else (outcome,)
+                    process = () if function.text in still else (outcome, tree.Name(f"outcomes{law}"))
                     return replace(part, arguments=(*(drawn(x, own) for x in arguments), *process))
                 case tree.Call(_, (body, *rest)) if variable := variable_of(part):
                     return replace(part, arguments=(drawn(body, own | free_names(variable)), *rest))
@@ -184,6 +183,13 @@ class _Linearizer:
             return mean(values[0])
         x, y = values[0], values[-1]
         return tree.Group(tree.Add((mean(tree.Mul((x, y))), tree.Neg(tree.Mul((mean(x), mean(y)))))))
+
+
+def _variables(node: Node) -> set[str]:
+    """The symbols that vary inside a sum, an integral, a limit or a derivative."""
+    if isinstance(node, tree.Call) and node.function == "Derivative":
+        return free_names(node.arguments[1])
+    return bound_by(node)
 
 
 def _limits(node: Node) -> Node | None:

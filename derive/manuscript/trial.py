@@ -19,6 +19,8 @@ from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, kernel, verify
 
+HASTY, PATIENT = 2.0, 10.0  # seconds, for one of many attempts and for a single one
+
 
 def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
     """A verdict in the form of a report."""
@@ -35,9 +37,9 @@ class Trial:
     """What is known at one step: the facts, the symbols that are not random, the ranges nearby."""
 
     def __init__(
-        self, facts: Assumptions, fixed: Collection[str], hints: Collection[Node], timeout: float
+        self, facts: Assumptions, fixed: Collection[str], hints: Collection[Node]
     ) -> None:
-        self.facts, self.fixed, self.hints, self.timeout = facts, fixed, hints, timeout
+        self.facts, self.fixed, self.hints = facts, fixed, hints
         self._solved: dict[Node, Node] = {
             tree.Name(symbol.name): from_sympy(value) for symbol, value in facts.solved.items()
         }
@@ -78,7 +80,7 @@ class Trial:
 
     def exactly(self, claim: Claim) -> Step:
         """The verdict under the stated facts alone."""
-        step = as_step(self._verify(self.linear(claim), Range()), self._not_random(claim))
+        step = as_step(self._verify(self.linear(claim), Range(), PATIENT), self._not_random(claim))
         vague = any(is_unknown(part) and not is_moment(part) for part in claim.parts())
         if step.status == "refuted" and vague:
             return Step("undecided", "It rests on a function or a range that is not given here.")
@@ -89,7 +91,7 @@ class Trial:
         attempts = list(self._attempts(claim))
         for linear, more, notes in attempts:
             if self._holds_where_defined(linear, more):
-                verdict = self._verify(linear, more, self.timeout / 8)
+                verdict = self._verify(linear, more, HASTY / 8)
                 if verdict.status == "proved":
                     return as_step(verdict, notes())
                 return Step("proved", conditions=[*notes(), "both sides are defined"])
@@ -111,7 +113,7 @@ class Trial:
             if not self.facts.assuming(sympy.Symbol(name) > 0).is_contradictory()
         }
         more = obvious.natural_range(linear, positive)
-        verdict = self._verify(linear, more)
+        verdict = self._verify(linear, more, PATIENT)
         if verdict.status in HOLDS:
             return as_step(verdict, obvious.in_words(more, (), self.facts))
         return as_step(verdict, self._not_random(claim))
@@ -141,18 +143,18 @@ class Trial:
     def _holds_where_defined(self, linear: Claim, more: Range) -> bool:
         """Is it an identity wherever both sides have a value? `verify` asks that they always do."""
         failures = InputError, budget.OutOfTime, budget.TooLarge
-        with suppress(*failures), budget.time_limit(self.timeout / 2):
+        with suppress(*failures), budget.time_limit(HASTY / 2):
             difference = to_sympy(linear.left) - to_sympy(linear.right)
             facts = with_range(self.facts, more)
             sound = not (difference.has(sympy.nan, sympy.zoo) or facts.is_contradictory())
             return linear.sign == "=" and sound and kernel.is_zero(difference, facts)
         return False
 
-    def _verify(self, linear: Claim, more: Range, timeout: float | None = None) -> Verdict:
+    def _verify(self, linear: Claim, more: Range, timeout: float = HASTY) -> Verdict:
         try:
             facts = with_range(self.facts, more)
             if more.relations and facts.is_contradictory():
                 return Verdict("undecided", "Its ranges contradict each other.")
-            return verify(relation(*linear), assume=facts, timeout=timeout or self.timeout)
+            return verify(relation(*linear), assume=facts, timeout=timeout)
         except InputError as error:
             return Verdict("undecided", str(error))
