@@ -48,6 +48,8 @@ class Table(Displayed):
     header: tuple[Prose, ...]
     rows: tuple[tuple[Prose, ...], ...]
 
+    __repr__ = Displayed.__str__
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -70,6 +72,9 @@ class Plot:
     log_x: bool
     log_y: bool
     read: Callable[[str], Prose]
+
+    def __repr__(self) -> str:
+        return "<Plot>"
 
     def _repr_png_(self) -> bytes:
         return import_module("derive.report.plots").image(self, "png")

@@ -7,7 +7,7 @@ from sympy import Basic
 
 from derive.notation import tree
 from derive.notation.layout import from_sympy
-from derive.notation.letters import escape, symbol, words
+from derive.notation.letters import symbol, words
 from derive.notation.printer import Binding, Printer
 from derive.notation.tree import Node
 
@@ -35,9 +35,9 @@ _FROM_RIGHT = tree.Text("+")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
 
 
-def latex(formula: Node | Basic) -> str:
-    """The formula in LaTeX's math mode."""
-    return LatexPrinter().show(formula if isinstance(formula, Node) else from_sympy(formula))
+def latex(formula: Node | Basic, *, web: bool = False) -> str:
+    """The formula in LaTeX's math mode. With `web`, in the part of it that GitHub allows."""
+    return LatexPrinter(web).show(formula if isinstance(formula, Node) else from_sympy(formula))
 
 
 def bare(node: Node) -> Node:
@@ -57,6 +57,9 @@ def _reaches_right(node: Node) -> bool:
 
 
 class LatexPrinter(Printer):
+    def __init__(self, web: bool = False) -> None:
+        self.web = web
+
     def binding(self, node: Node) -> Binding:
         match node:
             case tree.Div() | tree.Call("Subs" | "Piecewise"):
@@ -79,11 +82,12 @@ class LatexPrinter(Printer):
         return f"{opener}{body}{closer}".strip()
 
     def upright(self, name: str) -> str:
-        return rf"\operatorname{{{escape(name)}}}"
+        name = name.replace("_", r"\_")
+        return rf"\mathop{{\mathrm{{{name}}}}}" if self.web else rf"\operatorname{{{name}}}"
 
     def small(self, node: Node) -> str:
         """For an exponent or a limit, where a stacked fraction would be too small to read."""
-        return ScriptPrinter().show(bare(node))
+        return ScriptPrinter(self.web).show(bare(node))
 
     def arguments(self, nodes: tuple[Node, ...]) -> str:
         body = self.fenced(self.listed(nodes))
@@ -153,7 +157,7 @@ class LatexPrinter(Printer):
 
     def Operator(self, node: tree.Operator) -> str:
         parts = [part for part in (node.arguments, node.given) if part]
-        lists = [EventPrinter().listed(part) for part in parts]
+        lists = [EventPrinter(self.web).listed(part) for part in parts]
         tall = any(map(_TALL.search, lists))
         body = (r" \,\middle\vert\, " if tall else r" \mid ").join(lists)
         if node.name == "Pr":

@@ -1,4 +1,4 @@
-"""Names and words in LaTeX."""
+"""Names and words, in LaTeX and in Markdown."""
 
 import re
 from collections.abc import Callable
@@ -49,6 +49,12 @@ def words(text: str, encode: Callable[[str], str] = escape) -> str:
     r"""Words in math mode. Special marks stand outside `\text`, where MathJax has no escapes."""
     parts = re.split(f"([{re.escape(''.join(_MARKS))}])", text)
     return "".join(_MARKS.get(part) or rf"\text{{{encode(part)}}}" for part in parts if part)
+
+
+def markdown(text: str) -> str:
+    """Words for Markdown, in which no character is markup."""
+    text = re.sub(r"[\\`*_\[\]#|$~@{}]", r"\\\g<0>", text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 @cache

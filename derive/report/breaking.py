@@ -38,6 +38,7 @@ class _Breaker(LatexPrinter):
     gap = BREAK
 
     def __init__(self, limit: float, whole: LatexPrinter) -> None:
+        super().__init__(whole.web)
         self.limit, self.whole = limit, whole
 
     def fits(self, node: Node) -> bool:
@@ -50,9 +51,6 @@ class _Breaker(LatexPrinter):
         if isinstance(node, tree.Div) and not self.fits(node):
             return Binding.QUOTIENT
         return super().binding(node)
-
-    def upright(self, name: str) -> str:
-        return self.whole.upright(name)
 
     def fenced(self, body: str, opener: str = "(", closer: str = ")") -> str:
         size = r"\bigg" if r"\frac" in body else r"\Big"

@@ -6,7 +6,7 @@ import re
 from derive.model import exhibits
 from derive.model.exhibits import Prose
 from derive.notation.latex_printer import LatexPrinter
-from derive.notation.letters import words
+from derive.notation.letters import markdown, words
 from derive.notation.tree import Node
 from derive.report.alignment import Alignment, Line, aligned
 from derive.report.document import Display
@@ -15,13 +15,8 @@ from derive.report.writer import Writer
 PAGE = 32.0  # ems for the formulas, which leaves room for the reasons
 
 
-class WebPrinter(LatexPrinter):
-    def upright(self, name: str) -> str:
-        return rf"\mathop{{\mathrm{{{name.replace('_', '')}}}}}"  # GitHub refuses \operatorname
-
-
 class MarkdownWriter(Writer):
-    printer = WebPrinter()
+    printer = LatexPrinter(web=True)
 
     def whole(self) -> str:
         head = []
@@ -33,8 +28,7 @@ class MarkdownWriter(Writer):
         return "\n\n".join([*head, *self.blocks()]) + "\n"
 
     def words(self, text: str) -> str:
-        text = re.sub(r"[\\`*_\[\]#|$~@{}]", r"\\\g<0>", text)
-        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return markdown(text)
 
     def inline(self, node: Node) -> str:
         return f"${self.printer.show(node).strip()}$"
