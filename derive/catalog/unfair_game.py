@@ -88,5 +88,5 @@ def _best_games(win: Derivation, best: Derivation) -> Iterator[list]:
 
 
 def _chances(win: Derivation, ns: range) -> Iterator[Curve]:
-    for p in (0.5, 0.49, 0.48, 0.47, 0.45):
+    for p in (0.5, 0.49, 0.45):
         yield Curve(f"`p = {p}`", [2 * n for n in ns], win.function(list(ns), p))

@@ -6,6 +6,7 @@ import sympy
 
 import derive
 from derive import BestInteger, InputError, Model
+from derive.report import summary
 from numeric.exact import evaluate
 
 
@@ -62,6 +63,12 @@ def test_ties_are_shown(game):
 )
 def test_the_win_probability_is_right_at_a_million(game, p, chance):
     assert game["win_probability"].function(10**6, p) == pytest.approx(chance, rel=1e-10, abs=0)
+
+
+def test_a_win_probability_below_the_doubles_is_shown(game):
+    shown = summary(game["win_probability"], {"n": "10^6", "p": "0.45"})
+    value = shown["results"]["win_probability"]["value"]
+    assert value.startswith("3.97384743708868") and value.endswith("e-4368")
 
 
 def test_simulated_games_agree(game):

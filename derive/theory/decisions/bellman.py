@@ -14,7 +14,7 @@ from derive.notation.layout import times
 from derive.notation.tree import Node
 from derive.proof import Verdict
 from derive.theory.decisions.policies import Action, State, evaluate, policy_iteration
-from derive.theory.decisions.process import DecisionProcess
+from derive.theory.decisions.process import DecisionProcess, written
 from numeric.exact import Evaluator
 
 SEARCHED = Verdict("proved", "regions with a policy that no action improves cover the parameters")
@@ -104,7 +104,7 @@ def _show_policies(model: Model, process: DecisionProcess) -> None:
         rows = [
             [
                 str(state),
-                *(values[a].expr() if a in values else "" for a in actions),
+                *(written(values[a]) if a in values else "" for a in actions),
                 " or ".join(map(str, policy.best_actions(state))),
             ]
             for state, values in policy.Q.items()

@@ -14,7 +14,7 @@ from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.notation import Formula, plain
 from derive.proof import Assumptions, budget
-from derive.proof.rational import Field, RationalFunction, atoms_of
+from derive.proof.rational import Field, RationalFunction, atoms_of, numerator_denominator
 from derive.theory.decisions import policies
 from derive.theory.decisions.policies import Action, Moves, Policy, State, Table, converted
 
@@ -201,6 +201,14 @@ def _linear_bounds(facts: Assumptions) -> Iterator[sympy.Rel]:
                 yield relation.func(*map(facts.eliminate, relation.args), evaluate=False)
 
 
+def written(value: RationalFunction) -> Expr:
+    """A value as one fraction, over 1 − γ² and not γ² − 1."""
+    top, bottom = numerator_denominator(value.expr())
+    if bottom.is_Number:
+        return value.expr()
+    return top / bottom if bottom.as_coeff_Add()[0] >= 0 else (-top) / (-bottom)
+
+
 def _largest(values: list[RationalFunction]) -> Expr:
-    distinct = [v.expr() if v.denominator.is_one() else v.factored() for v in dict.fromkeys(values)]
+    distinct = list(map(written, dict.fromkeys(values)))
     return distinct[0] if len(distinct) == 1 else sympy.Max(*distinct, evaluate=False)

@@ -15,8 +15,9 @@ from gmpy2 import mpq, mpz
 
 from derive.theory.quadratics.families import Family, Orbit, Pair, Recurrence, by_size, size
 from derive.theory.quadratics.forms import Squares
+from numeric.errors import NumericError
 from numeric.progress import progress
-from numeric.solvers.integers import limit_cases, limit_digits
+from numeric.solvers.integers import MOST_CASES, limit_cases, limit_digits
 
 Surd = tuple[mpq, mpq]  # p + q√D
 
@@ -34,7 +35,11 @@ class Hyperbola(Squares):
             (p, q), (r, s) = residues[-2:]
             if self._is_integral((r, s)) or self._is_integral((-r, -s)):
                 break
-            limit_cases(period, "or more powers of the unit")
+            if period > MOST_CASES:
+                raise NumericError(
+                    f"The recurrence is beyond the {MOST_CASES:,}th power of the unit, which is "
+                    f"the limit: it has over {period * self._unit_digits:.2g} digits."
+                )
             residues.append(((trace * r - p) % m, (trace * s - q) % m))
         return residues[:-1]
 
@@ -54,7 +59,7 @@ class Hyperbola(Squares):
         starts = list(self._integral_starts()) if self.equation.classes else []
         if not starts:
             return []
-        digits = len(self.residues) * log10(int(2 * self.equation.unit[0]))
+        digits = len(self.residues) * self._unit_digits
         limit_digits(digits * (len(starts) + 6), "The seeds and their recurrence")
         values = [self._times(self._power(k), start) for start, k in progress(starts, "seeds")]
         pairs = self.change.integer_pairs([(mpz(X), mpz(Y)) for X, Y in values])
@@ -72,6 +77,10 @@ class Hyperbola(Squares):
     def _modulus(self) -> int:
         """The determinant, times a common denominator of all powers of the unit."""
         return self.change.determinant * 2 * self.equation.unit[1].denominator
+
+    @property
+    def _unit_digits(self) -> float:
+        return log10(int(2 * self.equation.unit[0]) - 1)
 
     def _integral_starts(self) -> Iterator[tuple[Pair, int]]:
         m, period = self._modulus, len(self.residues)
