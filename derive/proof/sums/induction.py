@@ -124,11 +124,16 @@ def _grown(binder: Expr, mark: Dummy, n: Symbol) -> Expr:
 def prove_by_recurrence(difference: Expr, facts: Assumptions) -> Proof | None:
     """A hypergeometric sum equals something else, such as cos(n*pi/3), that has its recurrence."""
     summed = [term for term in Add.make_args(difference) if term.has(Sum)]
-    if len(summed) == 1:
-        with suppress(Unsuitable):
-            n, weights, rest = _recurrence_of(summed[0], facts)
-            if (start := _start(n, facts)) is not None:
-                return _follow(summed[0], difference - summed[0], n, start, weights, rest, facts)
+    if len(summed) != 1:
+        return None
+    plain = kernel.evaluate(summed[0], facts)  # which may free a limit of its floor
+    if plain.nonzero or not plain.value.has(Sum):
+        return None
+    with suppress(Unsuitable):
+        n, weights, rest = _recurrence_of(plain.value, facts)
+        if (start := _start(n, facts)) is not None:
+            proof = _follow(plain.value, difference - summed[0], n, start, weights, rest, facts)
+            return proof and Proof((*plain.steps, *proof.steps))
     return None
 
 

@@ -85,9 +85,8 @@ def _parameters(shape: Shape, actual: Shape) -> Iterator[tuple[dict[Symbol, Form
         for form in patterns:
             name, *others = form.variables or [None]
             if not others and form.slope(name) == 1 and name not in choices:
-                # A rule may sit one step further on than the summand.
-                choices[name] = [value - form.constant for value in values]
-                choices[name] += [value - form.constant + 1 for value in values]
+                # A rule's conditions may hold only a step away from the summand's own value.
+                choices[name] = [x - form.constant + step for step in (0, 1, -1) for x in values]
     for chosen in product(*map(dict.fromkeys, choices.values())):
         parameters = dict(zip(choices, chosen))
         upper, lower = ([_bound(form, parameters) for form in side] for side in shape[:2])

@@ -90,6 +90,8 @@ HYPERGEOMETRIC = (
          (Abs(x) < 1) & Ne(x, 0), {x: 2}),
     Rule("series of erf", series((-1) ** k * x ** (2 * k) / (factorial(k) * (2 * k + 1))),
          sqrt(pi) * erf(x) / (2 * x), Ne(x, 0), {x: 0}),
+    Rule("series of erf, in positive terms", series(x ** (2 * k) / rf(3 * half, k)),
+         sqrt(pi) * exp(x**2) * erf(x) / (2 * x), Ne(x, 0), {x: 0}),
     Rule("series of the dilogarithm", series(z**k / (k + 1) ** 2), polylog(2, z) / z,
          (Abs(z) < 1) & Ne(z, 0), {z: -2}),
     Rule("series of the trilogarithm", series(z**k / (k + 1) ** 3), polylog(3, z) / z,

@@ -25,6 +25,7 @@ class Writer:
     ) -> None:
         self.algebra, self.facts, self.index = algebra, reader.facts, index
         self.binomials = binomials
+        self._region = reader.region
         self._counts = algebra.integers | reader.facts.integers
         self._names = {symbol: expr for expr, symbol in reader.parameters.items()}
         self._names |= {INDEX: index, GOLDEN: (1 + sympy.sqrt(5)) / 2}
@@ -81,14 +82,12 @@ class Writer:
 
     def _upright(self, polynomial: Expr) -> tuple[int, Expr]:
         """A sign, and the polynomial times it: 1 - p rather than p - 1."""
-        expr = self.named(polynomial)
-        if not expr.is_Add or len(expr.args) > 3:
-            return 1, expr
-        if polynomial.as_coeff_Add()[0] < 0 and not polynomial.free_symbols & self._counts:
-            flip = not self.facts.is_nonnegative(expr)
+        form = Form.of(polynomial)
+        if form.slopes and form.variables <= self._counts:
+            flip = self._region.implies(-form)
         else:
-            flip = self.facts.is_nonnegative(-expr)
-        return (-1, -expr) if flip else (1, expr)
+            flip = len(form.slopes) == 1 and form.constant == -1
+        return (-1, self.named(-polynomial)) if flip else (1, self.named(polynomial))
 
     def _absorbed(
         self, coefficient: RationalFunction, gammas: list[tuple[Form, int]], eager: bool
@@ -99,7 +98,7 @@ class Writer:
             sign = 1 if power > 0 else -1
             for _ in range(abs(power)):
                 coefficient, x = self._slid(coefficient, argument, sign, -sign)
-                if eager or (sign > 0 and not self.facts.is_positive(self.form(x))):
+                if eager or (sign > 0 and not self.binomials):
                     coefficient, x = self._slid(coefficient, x, sign, sign)
                 sides[sign].append(x)
         return coefficient, sides[1], sides[-1]

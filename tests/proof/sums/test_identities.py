@@ -1,0 +1,95 @@
+import random
+import re
+from itertools import product
+from pathlib import Path
+
+import pytest
+import sympy
+from sympy import Rational
+
+from derive import verify
+from derive.errors import InputError
+from derive.proof import budget, kernel
+from derive.proof.claims import claims_in, read_sides
+from numeric.exact import Evaluator
+
+
+def identities():
+    assume = ""
+    for line in Path(__file__).with_name("identities.txt").read_text().splitlines():
+        if line.startswith("["):
+            assume = line[1:-1]
+        elif line and not line.startswith("#"):
+            yield line, assume
+
+
+IDENTITIES = list(identities())
+SLIPS = [
+    (r"\+", "-"),
+    (r"-", "+"),
+    (r",0,", ",1,"),
+    (r",1,", ",0,"),
+    (r",n\)\)", ",n-1))"),
+    (r",n\)\)", ",n+1))"),
+    (r"\b2\b", "3"),
+    (r"\b1\b", "2"),
+    (r"positive integer", "nonnegative integer"),
+    (r" < ", " <= "),
+    (r" > ", " >= "),
+    (r", \w <= \w", ""),
+]
+VALUES = [0, 1, 2, 3, 5, Rational(1, 2), Rational(1, 5), Rational(7, 2), -1]
+
+
+@pytest.mark.parametrize(("claim", "assume"), IDENTITIES)
+def test_true_identity_is_proved(claim, assume):
+    assert verify(claim, assume=assume, timeout=120).status == "proved"
+
+
+def mutants(count, seed):
+    choices = random.Random(seed)
+    scalar = [f"{claim} ; {assume}" for claim, assume in IDENTITIES if "[" not in claim]
+    while count:
+        text, (old, new) = choices.choice(scalar), choices.choice(SLIPS)
+        if places := list(re.finditer(old, text)):
+            place = choices.choice(places)
+            yield (text[: place.start()] + new + text[place.end() :]).split(" ; ")
+            count -= 1
+
+
+def differs_somewhere(claim, facts):
+    symbols = sorted((claim.left - claim.right).free_symbols, key=str)
+    left, right = (Evaluator(side, symbols) for side in (claim.left, claim.right))
+    points = [dict(zip(symbols, p)) for p in product(map(sympy.S, VALUES), repeat=len(symbols))]
+    random.Random(0).shuffle(points)
+    allowed = (point for point in points[:300] if facts.allows(point))
+    for _, point in zip(range(8), allowed):
+        a, b = (side.value(*point.values(), work=50_000) for side in (left, right))
+        if {a.status, b.status} == {"number", "diverges"}:
+            return True
+        if a.status == b.status == "number" and not a.by_convention:
+            if complex(a) != pytest.approx(complex(b), rel=1e-9):
+                return True
+    return False
+
+
+def check_mutants(count, seed):
+    """The number of false mutants. The kernel is asked directly, with no search to shield it."""
+    false = 0
+    for text, assume in mutants(count, seed):
+        try:
+            sides, facts = read_sides([text], assume)
+            (claim,) = claims_in(sides)
+        except InputError:
+            continue
+        if not facts.solved and differs_somewhere(claim, facts):
+            false += 1
+            with budget.time_limit(120):
+                proof = kernel.prove_zero(claim.left - claim.right, facts)
+                defined = all(kernel.is_defined(side, facts) for side in (claim.left, claim.right))
+            assert not (proof and defined), (text, assume)
+    return false
+
+
+def test_no_false_mutant_is_proved():
+    assert check_mutants(40, seed=1) > 20
