@@ -7,7 +7,6 @@ A derivative or limit depends on values near a point, so a fact such as x >= 0, 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import chain, count
 
 import sympy as sp
@@ -15,7 +14,7 @@ from sympy import Expr, S
 
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
+from derive.proof.binders import BINDERS, substitute
 from derive.proof.calculus.smooth import Point, depends
 from derive.proof.steps import Evaluation
 
@@ -89,7 +88,7 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
 def unless_zero(
     attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
 ) -> Evaluation | None:
-    """The attempt's result; failing that, its result where none of the symbols is 0."""
+    """The attempt's result; failing that, the points where a symbol is 0 are taken apart."""
     if result := attempt(facts):
         return result
     data = {datum.base.label for datum in binder.atoms(sp.Indexed)}
@@ -100,7 +99,14 @@ def unless_zero(
     result = attempt(facts.assuming(*(sp.Ne(s, 0) for s in doubtful)))
     if result is None or is_infinite(result.value):
         return None
-    return replace(result, nonzero=(*doubtful, *result.nonzero))
+    pieces, nonzero = [], result.nonzero
+    for s in doubtful:
+        there = kernel.evaluate(substitute(binder, {s: S.Zero}), facts.assuming(sp.Eq(s, 0)))
+        if there.nonzero or there.value.has(*BINDERS) or is_infinite(there.value):
+            nonzero += (s,)
+        else:
+            pieces.append((there.value, sp.Eq(s, 0)))
+    return Evaluation(sp.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
 
 
 def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:

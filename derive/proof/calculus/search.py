@@ -112,7 +112,8 @@ class Search:
             candidate = antiderivative(version, form)
             if candidate is not None and (result := increment(candidate, total(version), form)):
                 return added([*found, result])
-        special, left = look_up(waves, form, rules.SPECIAL)
+        with budget.collecting_notes():  # what these rules lack would seldom help the reader
+            special, left = look_up(waves, form, rules.SPECIAL)
         left = left if special else terms
         return added([*found, *special, *([self._transform(left, form)] if left else [])])
 

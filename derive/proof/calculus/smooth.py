@@ -187,18 +187,18 @@ class Point:
         self._require(smooth, expr)
         return p * u ** (p - 1) * inner
 
-    def _off_kink(self, u: Expr) -> Expr:
+    def _off_kink(self, u: Expr, expr: Expr) -> Expr:
         """The derivative of u, which must keep one sign nearby."""
         inner = self.derivative(u)
-        self._require(self.is_real(u) and self.has_sign(u, {-1, 1}), u)
+        self._require(self.is_real(u) and self.has_sign(u, {-1, 1}), expr)
         return inner
 
     def _abs(self, expr: Expr) -> Expr:
         u = expr.args[0]
-        return self._off_kink(u) * (self.facts.sign(self.at(u)) or sp.sign(u))
+        return self._off_kink(u, expr) * (self.facts.sign(self.at(u)) or sp.sign(u))
 
     def _step(self, expr: Expr) -> Expr:
-        self._off_kink(expr.args[0])
+        self._off_kink(expr.args[0], expr)
         return S.Zero
 
     def _extremum(self, expr: Expr) -> Expr:
@@ -211,7 +211,7 @@ class Point:
         for piece, condition in expr.args:
             for relation in condition.atoms(sp.Rel):
                 if depends(relation, self.x):
-                    replace(self, facts=facts)._off_kink(relation.lhs - relation.rhs)
+                    replace(self, facts=facts)._off_kink(relation.lhs - relation.rhs, expr)
             here = self.at(condition)
             if facts.implies(here):
                 pieces.append((replace(self, facts=facts).derivative(piece), S.true))
