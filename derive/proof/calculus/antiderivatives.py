@@ -109,6 +109,8 @@ def _of_bell(term: Term, form: Form) -> Expr | None:
     if rest.powers or term.rates.keys() - {x} != {x**2}:
         return None
     a, b = -term.rates[x**2], term.rates.get(x, S.Zero)
+    if not form.facts.is_positive(a):
+        return None
     root = simplify(sqrt(a), form.facts)
     area = sqrt(sp.pi) / (2 * root) * exp(b**2 / (4 * a)) * sp.erf(root * (x - b / (2 * a)))
     # Each moment is polynomial * exp(...) + constant * area.

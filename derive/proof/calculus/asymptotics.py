@@ -120,17 +120,10 @@ RECURRENCES: dict[type, Callable[..., Expr]] = {
 }
 
 
-def _harmonic(z: Expr, order: Expr = S.One) -> Expr:
-    if not (order.is_Integer and order > 0):
-        raise NoExpansion
-    gap = sp.polygamma(order - 1, z + 1) - sp.polygamma(order - 1, 1)
-    return (-1) ** (order - 1) * gap / factorial(order - 1)
-
-
 REWRITINGS: dict[type, Callable[..., Expr]] = {
     **DEFINITIONS,
     **HYPERBOLIC,
-    sp.harmonic: _harmonic,
+    sp.sinc: lambda u: sp.sin(u) / u,
     sp.RisingFactorial: lambda z, k: sp.gamma(z + k) / sp.gamma(z),
     sp.FallingFactorial: lambda z, k: sp.gamma(z + 1) / sp.gamma(z - k + 1),
     sp.asin: lambda u: 2 * sp.atan(u / (1 + sqrt(1 - u**2))),

@@ -26,11 +26,13 @@ HIGHEST_ORDER = 30
 
 def differentiate(expr: Expr, x: Expr, facts: Assumptions) -> Expr | None:
     """The derivative in x, if it exists at every point that the facts allow."""
-    return _repeat(expr, Point(x, facts), 1)
+    return _repeat(expr, Point(x, facts), sp.S.One)
 
 
-def _repeat(expr: Expr, point: Point, order: int) -> Expr | None:
+def _repeat(expr: Expr, point: Point, order: Expr) -> Expr | None:
     try:
+        if not order.is_Integer or order > HIGHEST_ORDER:
+            return _general_order(expr, point, order)
         for done in range(order):
             expr = point.derivative(factor(expr) if done > 1 else expr)
     except NotSmooth as error:
@@ -39,12 +41,31 @@ def _repeat(expr: Expr, point: Point, order: int) -> Expr | None:
     return expr
 
 
-def _outermost(binder: sp.Derivative) -> tuple[Expr, Expr, int] | None:
+def _general_order(expr: Expr, point: Point, n: Expr) -> Expr:
+    """The nth derivative of a sum of exponentials and powers of linear functions."""
+    x, facts = point.x, point.facts
+    if not (facts.is_integer(n) and facts.is_nonnegative(n)) or depends(n, x):
+        raise NotSmooth(expr)
+    if expr.is_Add:
+        return sp.Add(*(_general_order(part, point, n) for part in expr.args))
+    constant, f = expr.as_independent(x, as_Add=False)
+    u, p = (f.args[0], None) if isinstance(f, sp.exp) else f.as_base_exp()
+    slope = point.derivative(u)
+    if depends(slope, x) or not point.is_real(u):
+        raise NotSmooth(expr)
+    if p is None:
+        return constant * slope**n * f
+    if depends(p, x) or not point.has_sign(u, {-1, 1}):
+        raise NotSmooth(expr)
+    return constant * slope**n * sp.ff(p, n) * u ** (p - n)
+
+
+def _outermost(binder: sp.Derivative) -> tuple[Expr, Expr, Expr] | None:
     """The body, variable and order of the last differentiation."""
     *earlier, (x, order) = binder.variable_count
-    if not (order.is_Integer and order <= HIGHEST_ORDER and x.is_symbol):
+    if not x.is_symbol:
         return None
-    return (sp.Derivative(binder.expr, *earlier) if earlier else binder.expr), x, int(order)
+    return (sp.Derivative(binder.expr, *earlier) if earlier else binder.expr), x, order
 
 
 def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation | None:
@@ -62,10 +83,15 @@ def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation
     value = _repeat(inner.value, Point(x, facts), order)
     if value is None and inner.value != body:
         inner, value = Evaluation(body), _repeat(body, Point(x, facts), order)
-    if value is None and x.is_Symbol and not inner.value.has(*BINDERS):
+    if (
+        value is None
+        and x.is_Symbol
+        and order in range(HIGHEST_ORDER)
+        and not inner.value.has(*BINDERS)
+    ):
         from derive.proof.calculus.joints import across_joints
 
-        value = across_joints(inner.value, x, order, facts)
+        value = across_joints(inner.value, x, int(order), facts)
     if value is None or value == binder or not _is_defined(inner.value, facts):
         return None
     return Evaluation(value, (*inner.steps, Step("Differentiate", binder, value)), inner.nonzero)

@@ -1,4 +1,4 @@
-"""Partial fractions, and powers of a quadratic: parts of the search for an antiderivative."""
+"""Partial fractions, and the antiderivatives of powers of a quadratic."""
 
 from __future__ import annotations
 
@@ -8,9 +8,28 @@ import sympy as sp
 from sympy import Expr, S, log, sqrt
 
 from derive.proof import budget
-from derive.proof.calculus.terms import Form, Term
+from derive.proof.calculus.results import Integrate, restated
+from derive.proof.calculus.terms import Form, Term, total
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction, factor_list
+from derive.proof.steps import Evaluation
+
+
+def by_partial_fractions(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Split the rational factor of a term, if it has several poles."""
+    term = terms[0]
+    rational = {b: p for b, p in term.powers.items() if p.is_Integer and b.is_polynomial(form.x)}
+    rest = term.without(*rational)
+    if terms[1:] or rest.is_constant or sum(1 for p in rational.values() if p < 0) < 2:
+        return None
+    if (pieces := partial_fractions(Term(S.One, rational).shape, form.x)) is None:
+        return None
+    apart = total(piece * rest for piece in pieces)
+    if not form.vanishes(apart - term.expr):
+        return None
+    return restated(
+        "Use partial fractions", term.expr, form, apart, form, integrate(apart, form, 1)
+    )
 
 
 def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:

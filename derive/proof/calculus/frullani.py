@@ -24,11 +24,16 @@ def cancelling_poles(terms: list[Term], form: Form, _: Integrate) -> Evaluation 
         return None
     finite_part, end, side = (_of_beta, S.One, -1) if form.hi == 1 else (_of_gamma, S.Zero, 1)
     terms = linearised(terms, form)
+    waves = total(terms).atoms(sp.sin, sp.cos)
+    speeds = {line[1] for wave in waves if (line := form.line(wave.args[0]))}
+    nonzero = tuple(w for w in sp.ordered(speeds) if not form.facts.is_nonzero(w))
+    form = form.assuming(*(sp.Ne(w, 0) for w in nonzero))
     parts = [finite_part(term, form) for term in terms]
     if None in parts or tail(total(terms), form, end, side) != 0:
         return None
     reason = "Integrate each term, continued in the power: the poles cancel"
-    return Evaluation(Add(*parts), (Step(reason, form.integral(total(terms)), Add(*parts)),))
+    step = Step(reason, form.integral(total(terms)), Add(*parts))
+    return Evaluation(Add(*parts), (step,), nonzero)
 
 
 def _of_beta(term: Term, form: Form) -> Expr | None:

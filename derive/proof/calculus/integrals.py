@@ -11,7 +11,12 @@ from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import peel
 from derive.proof.calculus.divergence import tails
-from derive.proof.calculus.neighbourhoods import evaluate_inside, is_infinite, renamed, unless_zero
+from derive.proof.calculus.neighbourhoods import (
+    apart_from_edges,
+    evaluate_inside,
+    is_infinite,
+    renamed,
+)
 from derive.proof.calculus.results import by_cases
 from derive.proof.calculus.search import Search
 from derive.proof.calculus.span import order
@@ -30,7 +35,7 @@ def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | N
         return None
     x, lo, hi = limits
     f, x = renamed(body, x, facts, lo, hi)
-    result = unless_zero(partial(_oriented, f, x, lo, hi), binder, facts)
+    result = apart_from_edges(partial(_oriented, f, x, lo, hi), binder, facts)
     if result is None or is_infinite(result.value):
         return result if result and result.value.is_infinite else None
     known = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero))

@@ -1,13 +1,13 @@
-"""Moving an integral inside a finite sum."""
+"""Integrals that become sums of integrals."""
 
 from __future__ import annotations
 
 import sympy as sp
 
 from derive.proof.binders import peel
-from derive.proof.calculus.neighbourhoods import is_infinite, renamed
+from derive.proof.calculus.neighbourhoods import fresh_symbol, is_infinite, renamed
 from derive.proof.calculus.results import Integrate
-from derive.proof.calculus.terms import Form, Term
+from derive.proof.calculus.terms import Form, Term, total
 from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
 
@@ -27,4 +27,25 @@ def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation
         return None
     value = sp.Sum(simplify(result.value, each.facts), (k, lo, hi))
     step = Step("Integrate term by term", form.integral(terms[0].expr), value)
+    return Evaluation(value, (*result.steps, step))
+
+
+def by_unit_ranges(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Integrate a function of floor(x) from each integer to the next.
+
+    Over an infinite range the integrand must keep one sign, so that the series decides convergence.
+    """
+    f, x, facts = total(terms), form.x, form.facts
+    rounded = [e for e in f.atoms(sp.floor, sp.ceiling) if e.args[0] == x]
+    if not rounded or form.lo.is_infinite or not facts.is_integer(form.lo):
+        return None
+    k = fresh_symbol(facts, f, form.lo, form.hi)
+    g = f.xreplace({e: k + int(isinstance(e, sp.ceiling)) for e in rounded})
+    unit = Form(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
+    if not (unit.inside.is_nonnegative(g) if form.hi.is_infinite else facts.is_integer(form.hi)):
+        return None
+    if (result := integrate(g, unit, 1)) is None or result.nonzero:
+        return None
+    value = sp.Sum(simplify(result.value, unit.facts), (k, form.lo, form.hi - 1))
+    step = Step("Integrate from each integer to the next", form.integral(f), value)
     return Evaluation(value, (*result.steps, step))

@@ -16,12 +16,12 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
 from derive.proof.calculus.neighbourhoods import (
+    apart_from_edges,
     constants_defined,
     evaluate_inside,
     is_infinite,
     near,
     renamed,
-    unless_zero,
 )
 from derive.proof.calculus.scales import Imprecise, NoExpansion
 from derive.proof.calculus.smooth import NotSmooth, Point
@@ -125,7 +125,7 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
 
 def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     """The value of a limit that exists or is +-oo."""
-    return unless_zero(partial(_common_limit, binder), binder, facts) or _as_series(binder)
+    return apart_from_edges(partial(_common_limit, binder), binder, facts) or _as_series(binder)
 
 
 def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:

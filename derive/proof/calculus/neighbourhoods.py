@@ -14,18 +14,19 @@ from sympy import Expr, S
 
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, substitute
+from derive.proof.binders import BINDERS
 from derive.proof.calculus.smooth import Point, depends
+from derive.proof.order.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
 
-_NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
+MOST_EDGES = 3
 
 
 def is_infinite(value: Expr) -> bool:
     """Whether a value is, or in some case may be, something other than a finite number."""
     if isinstance(value, BINDERS):
         return False
-    return value in _NOT_FINITE or any(map(is_infinite, value.args))
+    return value in NOT_FINITE or any(map(is_infinite, value.args))
 
 
 def _names(facts: Assumptions, *exprs: Expr) -> set[str]:
@@ -85,28 +86,37 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
     return guarded or all(constants_defined(part, x, facts) for part in f.args)
 
 
-def unless_zero(
+def apart_from_edges(
     attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
 ) -> Evaluation | None:
-    """The attempt's result; failing that, the points where a symbol is 0 are taken apart."""
+    """The attempt's result; failing that, the edge cases, such as p = 0, are taken apart."""
     if result := attempt(facts):
         return result
-    data = {datum.base.label for datum in binder.atoms(sp.Indexed)}
-    symbols = (s for s in sp.ordered(binder.free_symbols - data) if s.is_Symbol)
-    doubtful = tuple(s for s in symbols if not facts.is_nonzero(s))
-    if not 0 < len(doubtful) <= 3:
+    edges = _edges(binder, facts)
+    if not 0 < len(edges) <= MOST_EDGES:
         return None
-    result = attempt(facts.assuming(*(sp.Ne(s, 0) for s in doubtful)))
+    result = attempt(facts.assuming(*(sp.Ne(edge, 0) for edge in edges)))
     if result is None or is_infinite(result.value):
         return None
     pieces, nonzero = [], result.nonzero
-    for s in doubtful:
-        there = kernel.evaluate(substitute(binder, {s: S.Zero}), facts.assuming(sp.Eq(s, 0)))
+    for edge in edges:
+        known = facts.assuming(sp.Eq(edge, 0))
+        special = known.eliminate(binder)
+        there = kernel.evaluate(special, known) if special != binder else Evaluation(binder)
         if there.nonzero or there.value.has(*BINDERS) or is_infinite(there.value):
-            nonzero += (s,)
+            nonzero += (edge,)
         else:
-            pieces.append((there.value, sp.Eq(s, 0)))
+            pieces.append((there.value, sp.Eq(edge, 0)))
     return Evaluation(sp.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
+
+
+def _edges(binder: Expr, facts: Assumptions) -> list[Expr]:
+    """The symbols that may be 0, and the gaps in the weak inequalities between real symbols."""
+    data = {datum.base.label for datum in binder.atoms(sp.Indexed)}
+    symbols = {s for s in binder.free_symbols - data if s.is_Symbol}
+    weak = (r for r in facts.relations if isinstance(r, sp.LessThan | sp.GreaterThan))
+    gaps = {r.gts - r.lts for r in weak if r.free_symbols <= symbols - facts.integers}
+    return [edge for edge in sp.ordered(symbols | gaps) if not facts.is_nonzero(edge)]
 
 
 def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:

@@ -252,6 +252,37 @@ SPECIAL = (
         fails_at={n: Rational(1, 2), a: 1},
     ),
     Rule(
+        "Fourier series of Poisson's kernel",
+        Integral(cos(n * x) / (p + q * cos(x)), (x, 0, pi)),
+        pi / sqrt(p**2 - q**2) * (-q / (p + sqrt(p**2 - q**2))) ** n,
+        requires=(p + q > 0) & (p - q > 0) & (n >= 0),
+        integers=(n,),
+    ),
+    Rule(
+        "Poisson's integral for the logarithm",
+        Integral(log(p + q * cos(x)), (x, 0, pi)),
+        pi * log((p + sqrt(p**2 - q**2)) / 2),
+        requires=(p + q > 0) & (p - q > 0),
+    ),
+    Rule(
+        "Weber's integral",
+        Integral(x * exp(-a * x**2) * besseli(0, q * x), HALF_LINE),
+        exp(q**2 / (4 * a)) / (2 * a),
+        requires=a > 0,
+    ),
+    Rule(
+        "Mellin transform of the Bessel function K",
+        Integral(x ** (a - 1) * besselk(c, q * x), HALF_LINE),
+        2 ** (a - 2) / q**a * gamma((a - c) / 2) * gamma((a + c) / 2),
+        requires=(a - c > 0) & (a + c > 0) & (q > 0),
+    ),
+    Rule(
+        "Gamma average of the incomplete gamma function",
+        Integral(x ** (a - 1) * exp(-b * x) * lowergamma(c, q * x), HALF_LINE),
+        gamma(a + c) / b**a * betainc(c, a, 0, q / (b + q)),
+        requires=(a > 0) & (b > 0) & (c > 0) & (q > 0),
+    ),
+    Rule(
         "Integral for the trigamma function",
         Integral(x ** (a - 1) * log(x) / (1 - x), UNIT),
         -polygamma(1, a),

@@ -16,9 +16,10 @@ from derive.proof import budget, kernel
 from derive.proof.binders import BINDERS
 from derive.proof.calculus import rules
 from derive.proof.calculus.antiderivatives import antiderivative
+from derive.proof.calculus.fractions import by_partial_fractions
 from derive.proof.calculus.frullani import cancelling_poles
 from derive.proof.calculus.fundamental import increment
-from derive.proof.calculus.interchange import under_sum
+from derive.proof.calculus.interchange import by_unit_ranges, under_sum
 from derive.proof.calculus.kinks import KINKED, resolved, singularities, switches, zeros
 from derive.proof.calculus.neighbourhoods import constants_defined, evaluate_inside
 from derive.proof.calculus.parts import by_parts
@@ -42,7 +43,7 @@ class Search:
 
     tries: int = 0
     depth: int = 0
-    failed: set[tuple] = field(default_factory=set)
+    failed: dict[tuple, int] = field(default_factory=dict)  # each with the depth it was tried at
 
     def integrate(self, f: Expr, form: Form, cost: int = 0) -> Evaluation | None:
         """The value of the integral, if it converges."""
@@ -107,7 +108,7 @@ class Search:
             found, terms = found + together, terms if left else []
         if not terms:
             return added(found)
-        waves = linearised(terms, form)
+        waves, candidate = linearised(terms, form), None
         for version in [terms, waves] if total(waves) != total(terms) else [terms]:
             candidate = antiderivative(version, form)
             if candidate is not None and (result := increment(candidate, total(version), form)):
@@ -115,25 +116,36 @@ class Search:
         with budget.collecting_notes():  # what these rules lack would seldom help the reader
             special, left = look_up(waves, form, rules.SPECIAL)
         left = left if special else terms
-        return added([*found, *special, *([self._transform(left, form)] if left else [])])
+        rest = [self._transform(left, form, is_elementary=candidate is not None)] if left else []
+        return added([*found, *special, *rest])
 
-    def _transform(self, terms: list[Term], form: Form) -> Evaluation | None:
+    def _transform(self, terms: list[Term], form: Form, is_elementary: bool) -> Evaluation | None:
         key = (total(terms).xreplace({form.x: _X}), form.lo, form.hi, form.facts)
-        if key in self.failed:
+        if self.failed.get(key, DEEPEST + 1) <= self.depth:
             return None
-        self.failed.add(key)  # which also stops a search that comes back to where it was
+        self.failed[key] = self.depth  # which also stops a search that comes back to where it was
         methods = (
-            *(under_sum, by_period, by_symmetry, cancelling_poles, by_substitution, by_tangent),
-            *(self._at_singularity, self._one_by_one, by_parts),
+            *(
+                by_unit_ranges,
+                under_sum,
+                by_period,
+                by_symmetry,
+                cancelling_poles,
+                by_substitution,
+                by_tangent,
+            ),
+            *(self._at_singularity, self._one_by_one, by_partial_fractions, by_parts),
         )
-        for method in methods:
+        # If an antiderivative was found and failed, the trouble is with the range.
+        for method in [self._at_singularity] if is_elementary else methods:
             if result := method(terms, form, self.integrate):
-                self.failed.remove(key)
+                del self.failed[key]
                 return result
         return None
 
     def _at_singularity(self, terms: list[Term], form: Form, _: Integrate) -> Evaluation | None:
-        root = _first_zero(singularities(total(terms), form), form)
+        even = [form.x] if any(t.shape.has(form.x**2) for t in terms) else []
+        root = _first_zero([*singularities(total(terms), form), *even], form)
         return None if root is None else self._split(total(terms), root, form)
 
     def _one_by_one(self, terms: list[Term], form: Form, _: Integrate) -> Evaluation | None:

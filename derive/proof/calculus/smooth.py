@@ -22,6 +22,7 @@ class NotSmooth(Exception):
     """An expression was not shown to be differentiable at the point."""
 
 
+MOST_JUMPS = 20
 ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.erfi, sp.Si)
 
 # These are real and analytic in their last argument u, where u is real and the list is positive.
@@ -33,9 +34,12 @@ DOMAINS: dict[type, Callable[..., list[Expr]]] = {
     sp.acos: lambda u: [1 - u, 1 + u],
     sp.atanh: lambda u: [1 - u, 1 + u],
     sp.acosh: lambda u: [u - 1],
+    sp.acot: lambda u: [u**2],
+    sp.erfinv: lambda u: [1 - u, 1 + u],
+    sp.Ei: lambda u: [u**2],
     sp.gamma: lambda u: [u],
     sp.loggamma: lambda u: [u],
-    sp.polygamma: lambda n, u: [u],
+    sp.polygamma: lambda n, u: [u, S(int(bool(n.is_Integer and n >= 0)))],
     sp.lowergamma: lambda a, u: [a, u],
     sp.uppergamma: lambda a, u: [u],
     sp.expint: lambda n, u: [u],
@@ -43,6 +47,12 @@ DOMAINS: dict[type, Callable[..., list[Expr]]] = {
     sp.besselk: lambda n, u: [u],
     sp.betainc: lambda a, b, start, u: [a, u, 1 - u, S(int(start == 0))],
 }
+
+
+def _harmonic(u: Expr, order: Expr = S.One) -> Expr:
+    gap = sp.polygamma(order - 1, u + 1) - sp.polygamma(order - 1, 1)
+    return (-1) ** (order - 1) * gap / sp.gamma(order)
+
 
 # Functions that are defined by others.
 DEFINITIONS: dict[type, Callable[..., Expr]] = {
@@ -53,6 +63,7 @@ DEFINITIONS: dict[type, Callable[..., Expr]] = {
     sp.coth: lambda u: sp.cosh(u) / sp.sinh(u),
     sp.sech: lambda u: 1 / sp.cosh(u),
     sp.csch: lambda u: 1 / sp.sinh(u),
+    sp.harmonic: _harmonic,
     sp.factorial: lambda u: sp.gamma(u + 1),
     sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
     sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
@@ -201,6 +212,14 @@ class Point:
         self._off_kink(expr.args[0], expr)
         return S.Zero
 
+    def _rounded(self, expr: Expr) -> Expr:
+        u = expr.args[0]
+        lo, hi = self.facts.bounds(self.at(u))
+        self._require(bool(hi - lo <= MOST_JUMPS), expr)
+        for jump in range(sp.floor(lo), sp.ceiling(hi) + 1):
+            self._off_kink(u - jump, expr)
+        return S.Zero
+
     def _extremum(self, expr: Expr) -> Expr:
         first, rest = expr.args[0], expr.func(*expr.args[1:])
         wins = first > rest if isinstance(expr, sp.Max) else first < rest
@@ -292,6 +311,7 @@ _RULES: list[tuple[type | tuple[type, ...], Callable[[Point, Expr], Expr]]] = [
     (sp.log, Point._log),
     (sp.Abs, Point._abs),
     ((sp.sign, sp.Heaviside), Point._step),
+    ((sp.floor, sp.ceiling), Point._rounded),
     ((sp.Min, sp.Max), Point._extremum),
     (sp.Piecewise, Point._piecewise),
     (sp.Sum, Point._sum),

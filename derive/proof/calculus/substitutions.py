@@ -109,7 +109,7 @@ def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
     lines = (form.line(e.args[0]) for e in _atoms(hard + functions, exp, form))
     rates = sorted((line[1] for line in lines if line), key=lambda r: abs(r.as_coeff_Mul()[0]))
     for rate in rates[:1]:
-        if form.lo == 0 and form.facts.is_positive(rate):
+        if (form.lo, form.hi) == (0, S.Infinity) and form.facts.is_positive(rate):
             rate = -rate
         yield Substitution(exp(rate * form.x), {form.x: log(U) / rate})
 
@@ -117,6 +117,8 @@ def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
 def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     inner = [a for f in functions for a in f.args]
     if log(form.x) in _atoms(hard + inner, log, form):
+        if log(1 - form.x) in _atoms(hard, log, form):
+            yield Substitution(form.x / (1 - form.x), {form.x: U / (1 + U)})
         yield _log_substitution(form)
 
 
@@ -149,6 +151,7 @@ def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
 def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     x = form.x
     if form.sign(x) != 1:
+        yield from [affine(S.Zero, S.NegativeOne, form)] if form.sign(x) == -1 else []
         return
     powers = [e.exp for e in _atoms(hard + functions, sp.Pow, form) if e.base == x]
     if powers and all(p.is_Rational for p in powers):
@@ -167,7 +170,7 @@ def _root(terms: list[Term], form: Form) -> Iterator[Substitution]:
 
 def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     """A function, such as a distribution function, whose derivative may be a factor."""
-    kinds = (sp.erf, sp.atan, sp.asin, sp.lowergamma, sp.betainc, sin, cos)
+    kinds = (sp.erf, sp.atan, sp.asin, sp.asinh, sp.lowergamma, sp.betainc, sin, cos)
     for function in _atoms(hard + functions, kinds, form)[:2]:
         yield Substitution(function, {function: U})
 

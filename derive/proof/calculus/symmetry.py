@@ -9,22 +9,25 @@ from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.results import Integrate, added, restated
 from derive.proof.calculus.terms import Form, Term, total
 from derive.proof.calculus.waves import linearised
+from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
 
 
 def by_symmetry(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
-    """Fold a range about 0, when every term is even, or is odd and converges."""
+    """Fold a range about 0, when each term is a multiple of its mirror image and converges."""
     if form.lo != -form.hi:
         return None
     half, even, odd = form.between(S.Zero, form.hi), [], []
     for term in linearised(terms, form):
         mirrored = term.shape.xreplace({form.x: -form.x})
-        if not half.terms(term.shape - mirrored):
-            even.append(term)
-        elif not half.terms(term.shape + mirrored):
-            odd.append(term.shape)
-        else:
+        ratio = half.factored(mirrored) * half.factored(term.shape) ** -1
+        if not ratio.is_constant:
             return None
+        weight = simplify((1 + ratio.coefficient) / 2, form.facts)
+        if weight != 0:
+            even.append(Term(weight) * term)
+        if not form.facts.is_nonzero(weight):
+            odd.append(term.shape)
     if not all(tails(f, half) == {0} or integrate(f, half, 0) for f in odd):
         return None
     folded = 2 * half.integral(total(even)) if even else S.Zero

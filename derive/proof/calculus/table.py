@@ -130,7 +130,9 @@ def _bind_base(pattern: Expr, base: Expr, form: Form, values: dict[Expr, Expr]) 
     if pattern.free_symbols == {x}:
         return bool(pattern.xreplace({x: form.x}) == base)
     if pattern.is_Function:
-        return pattern.func is base.func and _bind_sum(pattern.args[0], base.args[0], form, values)
+        orders = (_bind(p, value, values) for p, value in zip(pattern.args[:-1], base.args))
+        is_like = pattern.func is base.func and all(orders)
+        return is_like and _bind_sum(pattern.args[-1], base.args[-1], form, values)
     return base.is_Add and _bind_sum(pattern, base, form, values)
 
 

@@ -21,7 +21,12 @@ from derive.proof.calculus.span import Span
 from derive.proof.rational import cancel, factor_list
 
 MOST_TERMS = 600
-_REWRITINGS = {**DEFINITIONS, **HYPERBOLIC, sp.erfc: lambda u: 1 - sp.erf(u)}
+_REWRITINGS = {
+    **DEFINITIONS,
+    **HYPERBOLIC,
+    sp.erfc: lambda u: 1 - sp.erf(u),
+    sp.sinc: lambda u: sp.sin(u) / u,
+}
 
 
 def tidy(expr: Expr) -> Expr:
