@@ -36,14 +36,14 @@ def change_variable(f: Expr, change: Substitution, form: Form) -> tuple[Expr, Fo
         return None
     if not all(form.vanishes(e.xreplace({U: change.new}) - old) for old, e in change.old.items()):
         return None
-    ends = form.ends(change.new)[::direction]
+    lo, hi = form.ends(change.new)[::direction]
     u = fresh_symbol(form.facts, f, form.x, form.lo, form.hi, change.new)
     if form.x not in change.old:
         f, slope = form.factored(f / slope).expr, S.One
     g = (direction * f / slope).xreplace(change.old).xreplace({U: u})
-    if ends[0] is None or ends[1] is None or form.varies(g):
+    if lo is None or hi is None or form.varies(g):
         return None
-    lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in ends)
+    lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in (lo, hi))
     return g, Form(u, lo, hi, form.facts)
 
 

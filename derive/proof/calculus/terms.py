@@ -128,7 +128,9 @@ class Form(Span):
         """f multiplied out."""
         if f.is_Add and self.varies(f):
             return collect(term for part in f.args for term in self.terms(part))
-        kept, sums, polynomials = [], [], []
+        kept: list[Expr] = []
+        sums: list[tuple[Expr, Expr]] = []
+        polynomials: list[tuple[Expr, Expr]] = []
         for factor in Mul.make_args(f):
             base, power = factor.as_base_exp()
             if is_natural(power) and isinstance(base, log) and self.varies(base):
