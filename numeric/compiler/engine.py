@@ -130,7 +130,7 @@ def _pieces(arrays: list[np.ndarray], start: int, stop: int) -> Iterator[list[np
         yield []
         return
     flags: list[Any] = ["external_loop", "buffered", "ranged", "delay_bufalloc"]
-    pieces = np.nditer(
+    pieces: Any = np.nditer(
         arrays,
         [*flags, "grow_inner"] if _is_plain(arrays) else flags,
         op_dtypes=[float if x.dtype.kind == "f" else np.int64 for x in arrays],

@@ -21,7 +21,7 @@ from numeric.compiler.bounded import Bounded
 from numeric.compiler.doubled import inverse_bound
 from numeric.compiler.ir import Code, Value, vector
 from numeric.compiler.jit import Library, Target
-from numeric.compiler.polynomials import horner
+from numeric.compiler.polynomials import estrin
 from numeric.compiler.primitives import ERROR, LN2
 
 Primitive = Callable[..., Sequence[Value]]
@@ -55,13 +55,13 @@ class Float64(Bounded):
         degree, c = len(constants) - 1, [constant.low for constant in constants]
         x = x.settled().below(2.0 ** (500 // degree))
         x = x.firm() if is_zero(x.absolute) else x.firm(SMALLEST).proportional()
-        step = x.relative + (1 if self.code.has_fma else 2)
-        errors = [j * step + 2 + constant.relative for j, constant in enumerate(constants)]
+        step, levels = x.relative + (1 if self.code.has_fma else 2), degree.bit_length()
+        errors = [j * step + levels + constant.relative for j, constant in enumerate(constants)]
         reach = sum(abs(cj) * x.most**j for j, cj in enumerate(c)) * 1.01
-        y = Ball(horner(x.mid, c), -reach, reach, guards=x.guards)
+        y = Ball(estrin(x.mid, c), -reach, reach, guards=x.guards)
         if x.low >= 0 and min(c) >= 0:
             return y.but(low=c[0], relative=max(errors), drift=plus(0.0, x.drift, degree))
-        bound = horner(x.magnitude, [abs(cj) * error for cj, error in zip(c, errors)])
+        bound = estrin(x.magnitude, [abs(cj) * error for cj, error in zip(c, errors)])
         return y.but(absolute=plus(bound, x.drift, bound))
 
     def erfinv_ratio(self, w: Ball) -> Ball:

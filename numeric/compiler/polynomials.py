@@ -33,24 +33,23 @@ class Fitted:
     def __call__(self, x: Real) -> Real:
         coefficients = _coefficients(self, x.precision + 2)
         if isinstance(x, Value):
-            return horner(x, coefficients)
+            return estrin(x, coefficients)
         # Terms that are small enough need no more than a double.
         radius = max(abs(self.start), abs(self.end))
         sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
         split = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
-        total = x.lift(horner(x.head, coefficients[split:]))
+        total = x.lift(estrin(x.head, coefficients[split:]))
         for c in reversed(coefficients[:split]):
             total = total.fma(x, c)
         return total
 
 
-def horner(x: Value, coefficients: Sequence[Fraction | float]) -> Value:
-    """Horner's rule; a long polynomial takes its even and odd parts side by side."""
-    first, *rest = coefficients
-    if len(rest) > 5:
-        square = x * x
-        return horner(square, rest[1::2]).fma(x, horner(square, rest[::2])).fma(x, first)
-    return horner(x, rest).fma(x, first) if rest else x.lift(first)
+def estrin(x: Value, coefficients: Sequence[Any]) -> Value:
+    """c0 + c1 x + ..., in pairs by Estrin's scheme, so that few steps wait on one another."""
+    if len(coefficients) < 2:
+        return x.lift(coefficients[0])
+    pairs = [x.fma(b, a) for a, b in zip(coefficients[::2], coefficients[1::2])]
+    return estrin(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
 
 
 @cache

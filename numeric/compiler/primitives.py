@@ -26,15 +26,15 @@ from numeric.compiler.ir import Value, Variable, bits_of
 from numeric.compiler.polynomials import Fitted, Real, precisely
 
 ERROR = {
-    "exp": 2.0,
+    "exp": 2.2,
     "expm1": 4.0,
     "log": 2.5,
     "log1p": 3.5,
-    "sin": 4.0,
-    "atan": 4.0,
-    "erf": 4.0,
-    "erfc": 10.0,
-    "erfinv": 5.0,
+    "sin": 5.0,
+    "atan": 5.0,
+    "erf": 6.0,
+    "erfc": 12.0,
+    "erfinv": 8.0,
     "legendre": 8.0,
     "gamma": 12.0,
     "lgamma": 5.0,
