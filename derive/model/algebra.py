@@ -6,35 +6,7 @@ from sympy import Expr, Symbol
 from derive.notation import from_sympy, tree
 from derive.notation.layout import times
 from derive.notation.tree import Node
-from derive.proof import Assumptions
 from derive.proof.rational import cancel, factor, numerator_denominator
-
-
-def tidied(expr: Expr, facts: Assumptions) -> Expr:
-    """With `1 - p` for `-(p - 1)` where p < 1, and `n!` for `gamma(n + 1)` where n is whole."""
-    if expr.is_Matrix:
-        return expr.applyfunc(lambda entry: tidied(entry, facts))
-    whole = [g for g in expr.atoms(sympy.gamma) if facts.is_integer(g.args[0])]
-    expr = expr.xreplace({g: sympy.factorial(g.args[0] - 1) for g in whole})
-    return sympy.Add(*(_signs_tidied(term, facts) for term in sympy.Add.make_args(expr)))
-
-
-def _signs_tidied(term: Expr, facts: Assumptions) -> Expr:
-    coefficient, factors = term.as_coeff_mul()
-    powers = dict(factor.as_base_exp() for factor in factors)
-    signs = {b: facts.sign(b) for b, n in powers.items() if b.is_Add and n.is_Integer}
-    flipped = [base for base, sign in signs.items() if sign == -1]
-    coefficient *= (-1) ** sum(powers[base] for base in flipped)
-    if coefficient.is_negative:
-        mixed = [b for b in signs if not signs[b] and powers[b] % 2 and not _one_sign(b)][:1]
-        flipped, coefficient = flipped + mixed, coefficient * (-1) ** len(mixed)
-    if not flipped or len(powers) < len(factors):
-        return term
-    return sympy.Mul(coefficient, *((-b if b in flipped else b) ** n for b, n in powers.items()))
-
-
-def _one_sign(total: Expr) -> bool:
-    return len({term.as_coeff_Mul()[0].is_negative for term in total.args}) == 1
 
 
 def coefficients(expr: Expr, x: Symbol) -> list[Expr] | None:

@@ -12,8 +12,7 @@ from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Verdict, closed_form
-from derive.proof.normal import simplify
-from derive.proof.rational import factor
+from derive.proof.tidying import factor, tidy
 
 _BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative, sympy.Subs)
 
@@ -85,7 +84,7 @@ class Derivation(Chain):
 
     def factor(self, reason: str = "factor") -> Self:
         """Put the line over one denominator, cancel, and factor."""
-        return self._rewritten(factor, reason)
+        return self._rewritten(lambda e: factor(e, self.facts), reason)
 
     def expand(self, reason: str = "expand") -> Self:
         """Multiply out the brackets."""
@@ -93,7 +92,7 @@ class Derivation(Chain):
 
     def simplify(self, reason: str = "simplify") -> Self:
         """Cancel ratios of factorials, powers and logarithms, using the assumptions."""
-        return self._rewritten(lambda e: simplify(e, self.facts), reason)
+        return self._rewritten(lambda e: tidy(e, self.facts), reason)
 
     def collect(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Write the line as a polynomial in one symbol."""
@@ -127,11 +126,11 @@ class Derivation(Chain):
         node = self.model.unfolded(self.line, self.facts)
         if not to_sympy(node).has(*_BINDERS):
             value = to_sympy(node)
-            return self._rewritten(lambda e: simplify(e, self.facts), reason or "simplify", value)
+            return self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", value)
         value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
         if verdict.status != "proved" and not required:
             return self
-        return self.record(algebra.tidied(value, self.facts), reason or "closed form", verdict)
+        return self.record(value, reason or "closed form", verdict)
 
     def _stated(self, sign: str, line: Formula, reason: str) -> Self:
         if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:
@@ -145,8 +144,7 @@ class Derivation(Chain):
     ) -> Self:
         """Rewrite `expr`, or else the line with its named quantities and operators folded."""
         expr = to_sympy(self.line) if expr is None else expr
-        rewritten = expr.applyfunc(rewrite) if expr.is_Matrix else rewrite(expr)
-        line = from_sympy(algebra.tidied(rewritten, self.facts))
+        line = from_sympy(expr.applyfunc(rewrite) if expr.is_Matrix else rewrite(expr))
         return self if line == self.line else self.equals(line, reason)
 
     def _polynomial(self, symbol: str | Symbol) -> tuple[Symbol, list[Expr]]:

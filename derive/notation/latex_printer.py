@@ -29,7 +29,7 @@ _ELEMENTARY = {
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
 }
 _NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
-_NAMED |= {"Min": r"\min", "det": r"\det", **_ELEMENTARY}
+_NAMED |= {"Min": r"\min", "lowergamma": r"\gamma", "uppergamma": r"\Gamma", "det": r"\det", **_ELEMENTARY}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
 _FROM_RIGHT = tree.Text("+")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
@@ -233,12 +233,15 @@ class LatexPrinter(Printer):
 
     def Derivative(self, body: Node, *variables: Node) -> str:
         text = self.part(body, Binding.PRODUCT)
+        is_letter = isinstance(body, tree.Name)
         flat = [x for v in variables for x in (v.items if isinstance(v, tree.Items) else (v,))]
         while flat:
             x = self.show(flat.pop(0))
             counted = flat and isinstance(flat[0], tree.Number)
             order = f"^{{{self.show(flat.pop(0))}}}" if counted else ""
-            text = rf"\frac{{\partial{order}}}{{\partial {x}{order}}} {text}"
+            above, after = (f" {text}", "") if is_letter else ("", f" {text}")
+            text = rf"\frac{{\partial{order}{above}}}{{\partial {x}{order}}}{after}"
+            is_letter = False
         return text
 
     def Subs(self, body: Node, x: Node, point: Node) -> str:

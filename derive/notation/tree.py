@@ -1,7 +1,8 @@
 """A formula as it was written: order, brackets, fractions and digits all kept."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
+from operator import is_not
 
 
 @dataclass(frozen=True)
@@ -144,12 +145,15 @@ class Label(Node):
     remark: str
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> list[Node]:
     """The parts directly inside a node, in reading order."""
+    found: list[Node] = []
     for value in vars(node).values():
-        for part in value if isinstance(value, tuple) else (value,):
-            if isinstance(part, Node):
-                yield part
+        if isinstance(value, Node):
+            found.append(value)
+        elif type(value) is tuple and value and isinstance(value[0], Node):
+            found += value
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -157,16 +161,23 @@ def walk(node: Node) -> Iterator[Node]:
     stack = [node]
     while stack:
         yield (top := stack.pop())
-        stack.extend(reversed(list(children(top))))
+        if not isinstance(top, _LEAVES):
+            stack += children(top)[::-1]
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
-    """The same node with `change` applied to each part directly inside it."""
+    """The node with `change` applied to each part directly inside it; itself if none changes."""
+    if isinstance(node, _LEAVES):
+        return node
+    changed: dict = {}
+    for name, value in vars(node).items():
+        if isinstance(value, Node):
+            if (part := change(value)) is not value:
+                changed[name] = part
+        elif type(value) is tuple and value and isinstance(value[0], Node):
+            if any(map(is_not, parts := tuple(map(change, value)), value)):
+                changed[name] = parts
+    return type(node)(**vars(node) | changed) if changed else node
 
-    def changed(value: object) -> object:
-        if isinstance(value, tuple):
-            return tuple(map(changed, value))
-        return change(value) if isinstance(value, Node) else value
 
-    parts: dict = {f.name: changed(getattr(node, f.name)) for f in fields(node)}
-    return replace(node, **parts)
+_LEAVES = (Name, Number, Constant, Text)

@@ -1,7 +1,6 @@
 """A document as LaTeX: a whole article, or one derivation to `\\input`."""
 
 import re
-from collections.abc import Iterator
 
 from derive.model import exhibits
 from derive.model.exhibits import Prose
@@ -89,28 +88,22 @@ class TexWriter(Writer):
 
     def alignment(self, alignment: Alignment) -> str:
         room = self.page - NUMBER - alignment.indent - 3
-        rows = [row for line in alignment.lines for row in self.rows(line, room)]
+        rows = " \\\\\n".join(self.rows(line, room) for line in alignment.lines)
         skip = "% derive: skip\n" * alignment.is_false
-        return (
-            skip
-            + "\\begin{flalign}\n"
-            + " \\\\\n".join(rows).replace("[-] \\\\", r"\\[-0.5em]")
-            + "\n\\end{flalign}"
-        )
+        return f"{skip}\\begin{{flalign}}\n{rows}\n\\end{{flalign}}"
 
-    def rows(self, line: Line, room: float) -> Iterator[str]:
+    def rows(self, line: Line, room: float) -> str:
         """The line, with its reason at the right margin: beside it if there is room, else below."""
         formula = rf"\quad {line.left} &{line.right} &"
         number = rf"\label{{{self.label(line.result)}}}" if line.result else r"\notag"
-        first, *more = self.wrapped(line.reason, (self.page - NUMBER - 8) / SMALL)
-        needed = SMALL * (self.measured(first) + text_width(line.status) + 1.5)
-        if not more and (width(line.right) + needed <= room or not line.reason and not line.status):
-            yield f"{formula} {self.remark(first, line.status)} & {number}"
-            return
-        yield f"{formula} & {number} [-]"
-        for part in [first, *more][:-1]:
-            yield rf"& & {self.remark(part, '')} & \notag [-]"
-        yield rf"& & {self.remark([first, *more][-1], line.status)} & \notag"
+        *earlier, last = self.wrapped(line.reason, (self.page - NUMBER - 8) / SMALL)
+        needed = SMALL * (self.measured(last) + text_width(line.status) + 1.5)
+        remark = self.remark(last, line.status)
+        if not remark or (not earlier and width(line.right) + needed <= room):
+            return f"{formula} {remark} & {number}"
+        below = [*(self.remark(part, "") for part in earlier), remark]
+        rows = [f"{formula} & {number}", *(rf"& & {part} & \notag" for part in below)]
+        return " \\\\*[-0.5em]\n".join(rows)
 
     def remark(self, reason: Prose, status: str) -> str:
         verdict = rf"\enspace\textsc{{{status}}}" if status else ""

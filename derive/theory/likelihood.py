@@ -7,10 +7,9 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Continuous, Discrete, Model
-from derive.model.algebra import tidied
 from derive.notation import Expectation, from_sympy, plain, tree
 from derive.notation.editing import replace_names
-from derive.proof import Verdict, verify
+from derive.proof import Verdict, tidying, verify
 from derive.proof.rational import factor, numerator_denominator
 from derive.theory.sampling import Sample, i, n
 
@@ -125,7 +124,7 @@ def _slope(model: Model, *thetas: Symbol) -> Expr:
 
 
 def _termwise(expr: Expr, model: Model) -> Expr:
-    return tidied(sympy.Add(*map(factor, sympy.Add.make_args(expr))), model.facts)
+    return sympy.Add(*(tidying.factor(term, model.facts) for term in sympy.Add.make_args(expr)))
 
 
 def _is_allowed(model: Model, root: Estimates) -> bool:
@@ -163,7 +162,7 @@ def _second_order(method: Likelihood, estimates: Estimates, inside: str) -> None
     model.define(
         "Jhat", _unwrapped(observed.subs({t: Symbol(f"{t}hat") for t in estimates})), show=False
     )
-    curvature = observed.subs(estimates).applyfunc(lambda x: tidied(factor(x), model.facts))
+    curvature = observed.subs(estimates).applyfunc(lambda x: tidying.factor(x, model.facts))
     model.derive("curvature", "Jhat", inside).equals(_unwrapped(curvature), "at the estimates")
     for size in range(1, len(estimates) + 1):
         minor = factor(curvature[:size, :size].det(method="berkowitz"))

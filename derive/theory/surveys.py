@@ -7,9 +7,9 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.algebra import tidied
 from derive.model.variables import linear
 from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.proof import tidying
 from derive.proof.rational import factor
 from derive.theory.estimators import bias_and_variance, moment_estimator
 
@@ -84,8 +84,9 @@ def _estimator(method: Survey) -> None:
     model.derive("estimator", model.expr(estimator).subs(Symbol("Y"), Symbol("y")), show=False)
     _, variance = bias_and_variance(model, "estimator", f"{pi}hat", pi)
     model.say("The standard error is at most `SE` once `n` reaches this size.")
-    size = tidied(factor(variance.expr * Symbol("n")), model.facts) / Symbol("SE") ** 2
-    model.derive("sample_size", f"ceiling({plain(size)})", assume="SE > 0")
+    size = tidying.factor(variance.expr * Symbol("n"), model.facts) / Symbol("SE") ** 2
+    model.define("n_min", f"ceiling({plain(size)})", show=False)
+    model.derive("sample_size", "n_min", assume="SE > 0").by_definition("solve for `n`")
 
 
 def _likelihood(method: Survey) -> None:
@@ -104,7 +105,8 @@ def _likelihood(method: Survey) -> None:
             assume=f"0 < {pi} < 1",
         ).equals(f"{plain(weight)}*({estimate} - {pi})", "differentiate")
     )
-    model.derive("maximum_likelihood", f"Min(1, Max(0, {estimate}))")
+    model.define(f"{pi}_ML", f"Min(1, Max(0, {estimate}))", show=False)
+    model.derive("maximum_likelihood", f"{pi}_ML").by_definition("clip the estimate")
     model.say("Clipping makes it biased.")
     clipped = plain(model.expr(f"Min(1, Max(0, {pi}hat))"))
     model.derive("mean_maximum_likelihood", f"E[{clipped}]").by_definition()
