@@ -10,7 +10,7 @@ from pathlib import Path
 import sympy
 from sympy import Basic, Expr, Symbol
 
-from derive.errors import InputError
+from derive.errors import InputError, suggest
 from derive.model import Equations, Model
 from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
@@ -36,6 +36,7 @@ def export(
     if isinstance(what, Model | Chain):
         chains = [*what.results.values()] if isinstance(what, Model) else [what]
         title = what.title if isinstance(what, Model) else what.model.title
+        _check_names(assume, chains)
         routines = [routine for chain in chains for routine in _of_result(chain, assume)]
     else:
         (formula,), facts = read_sides([what], assume)
@@ -44,6 +45,14 @@ def export(
     text, left_out = source(routines, language, title)
     replace_file(path, text)
     return left_out
+
+
+def _check_names(assume: str, chains: list[Chain]) -> None:
+    """A misspelt symbol would silently narrow nothing."""
+    known = {name for chain in chains for name in (*chain.facts.names, *map(str, chain.symbols))}
+    for name in sorted(Assumptions(assume).names - known):
+        advice = suggest(name, known) or f" Its symbols are {', '.join(sorted(known))}."
+        raise InputError(f"{name} is not a symbol of the model.{advice}")
 
 
 def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:

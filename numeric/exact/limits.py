@@ -83,7 +83,7 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
             if isinstance(target, Infinity):
                 x = side * offset * 2**size
             else:
-                x = target + side * offset / 2**size
+                x = target + side / (offset * 2**size)
         return body.accurately(frame, x, 0 if body.is_approximate else size, epsilon(2 * size))
 
     sizes = [goal << doubling >> 1 for doubling in range(4)]

@@ -50,6 +50,7 @@ class Measured:
     is_narrowed: bool = False
 
 
+@lru_cache(maxsize=256)
 def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
     """The plainest accurate form, on the most generous finite part of a domain that has one."""
     candidates = [(root, _compiled(root, [*domain.ranges])) for root in forms(expr)]

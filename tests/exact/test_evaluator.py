@@ -1,0 +1,224 @@
+import math
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import flint
+import mpmath
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy import Indexed, IndexedBase, Piecewise, Product, Rational, Sum, binomial, exp, log, sqrt
+
+from numeric import NumericError, inert
+from numeric.exact import Evaluator, evaluate
+from numeric.exact.closures import FUNCTIONS
+
+x, y, n, k = sympy.symbols("x y n k")
+doubles = st.floats(allow_nan=False, allow_infinity=False)
+
+
+def test_a_rational_result_is_exact():
+    value = evaluate(
+        (1 - 2 * x) / 16 + binomial(n, 2) / sympy.gamma(n), {x: Fraction(1, 6), "n": 5}
+    )
+
+    assert value.exact == Rational(1, 24) + Rational(10, 24)
+    assert value.text() == "11/24"
+
+
+def test_an_irrational_result_has_the_digits_asked_for():
+    value = evaluate(exp(x), {x: 1}, digits=60)
+
+    assert value.exact is None
+    assert value.text() == "2.7182818284590452"
+    with mpmath.workdps(70):
+        assert abs(value.mpmath() - mpmath.e) < mpmath.mpf(10) ** -60
+
+
+@given(doubles, doubles)
+def test_arithmetic_rounds_as_the_hardware_does(a, b):
+    assert Evaluator(x * y, [x, y]).double(a, b) == a * b
+    assert Evaluator(x - y, [x, y]).double(a, b) == a - b
+    assert Evaluator(sqrt(abs(x)), [x]).double(a) == math.sqrt(abs(a))
+
+
+@pytest.mark.parametrize(
+    ("expr", "at", "expected"),
+    [
+        ((exp(x) - 1 - x) / x**2, 1e-120, 0.5),
+        (log(1 + exp(x)), -700.0, math.exp(-700)),
+        (exp(x), -745.0, 5e-324),
+        (exp(x), 710.0, math.inf),
+        (2**2**x, 70, math.inf),
+        (-exp(-x), math.inf, 0.0),
+        (log(x), 0, -math.inf),
+        (sympy.sin(x) ** 2 + sympy.cos(x) ** 2 - 1, 0.3, 0.0),
+        (sympy.sin(sympy.pi * x), 10**20, 0.0),
+        (1 / sympy.factorial(x), -3, 0.0),
+        (x**x, 0, 1.0),
+        (inert.floor(log(x) / log(2)), 8, 3.0),
+        (inert.floor(sympy.tanh(x)), 1000, 0.0),
+        (inert.Mod(x, -3), 7, -2.0),
+        (Piecewise((1 / x, x > 0), (5, True)), 0, 5.0),
+        (sympy.rf(x, 1) + sympy.rf(x - 2, x), 0, 1.0),
+        (x * exp(x**2) * sympy.erfc(x), 1e30, 0.5641895835477563),
+    ],
+)
+def test_hard_points_are_rounded_correctly(expr, at, expected):
+    assert Evaluator(expr, [x]).double(at) == expected
+
+
+@pytest.mark.parametrize(
+    ("expr", "at", "status"),
+    [
+        (1 / x, 0, "undefined"),
+        (x * log(x), 0, "undefined"),
+        (sympy.gamma(x), -2, "undefined"),
+        (x + 1, math.nan, "undefined"),
+        (Piecewise((1, x > 0)), -1, "undefined"),
+        (Sum(x**k, (k, 0, sympy.oo)), 2, "diverges"),
+        (x**x**x**x, 9, "unknown"),
+        (sympy.factorial(sympy.factorial(sympy.factorial(x))), 9, "unknown"),
+        (Sum(sympy.sin(k), (k, 1, x)), 10**12, "unknown"),
+        (sympy.zeta(x * sympy.I), 10**15, "unknown"),
+    ],
+)
+def test_the_reasons_for_having_no_value_are_kept_apart(expr, at, status):
+    assert evaluate(expr, {x: at}).status == status
+    assert math.isnan(Evaluator(expr, [x]).double(at))
+
+
+def test_values_off_the_real_domain_are_principal_and_have_no_double():
+    root = Evaluator(x ** Rational(1, 3), [x])
+
+    assert complex(root.value(-8)) == complex(1, math.sqrt(3))
+    assert math.isnan(root.double(-8))
+    assert Evaluator(sqrt(x) * sqrt(y), [x, y]).double(-2, -8) == -4
+
+
+def test_a_tower_of_powers_is_not_written_out():
+    assert evaluate(x**x**x, {x: 9}).text(10) == "4.281247732e+369693099"
+
+
+ARGUMENTS = {
+    2: """atan2 RisingFactorial FallingFactorial binomial beta lowergamma uppergamma expint besseli
+        besselj besselk bessely polylog elliptic_f hankel1 hankel2 Max Min Mod KroneckerDelta""",
+    "whole": """factorial2 bernoulli subfactorial bell euler partition totient mobius lucas
+        divisor_sigma""",
+    "degree": "polygamma legendre chebyshevt chebyshevu laguerre hermite hermite_prob",
+}
+OTHERS = [
+    sympy.betainc(x, y, Rational(1, 10), Rational(9, 10)),
+    sympy.betainc_regularized(x, y, 0, Rational(1, 5)),
+    sympy.hyper([x, y], [3], Rational(-1, 2)),
+    sympy.hyper([-3, x, 1], [y], 2),
+    sympy.meijerg([[x], []], [[y], []], Rational(1, 3)),
+    sympy.lerchphi(y, x, x),
+    sympy.jacobi(n, x, y, y),
+    sympy.gegenbauer(n, x, y),
+    sympy.assoc_laguerre(n, x, y),
+    sympy.harmonic(n, y) + sympy.zeta(x, y),
+    sympy.lowergamma(150 * x, 300 * y) / sympy.uppergamma(150 * x, 300 * y),
+]
+
+
+def calls():
+    covered = {type(call).__name__ for expr in OTHERS for call in expr.atoms(sympy.Function)}
+    for name in sorted(FUNCTIONS.keys() - covered - {"log1p", "expm1", "erfcinv"}):
+        kind = next((kind for kind, names in ARGUMENTS.items() if name in names.split()), 1)
+        arguments = {1: [y], 2: [x, y], "whole": [n], "degree": [n, y]}[kind]
+        yield getattr(sympy, name)(*arguments)
+    yield from (f(x) for f in (sympy.asin, sympy.acos, sympy.atanh, sympy.zeta, sympy.harmonic))
+    yield from OTHERS
+
+
+@pytest.mark.parametrize("expr", list(calls()), ids=str)
+def test_functions_agree_with_sympy(expr):
+    point = {x: Rational(7, 3), y: Rational(2, 7), n: 6}
+
+    assert complex(evaluate(expr, point)) == pytest.approx(
+        complex(expr.subs(point).n(30)), rel=1e-14
+    )
+
+
+def test_nested_sums_and_products_are_exact():
+    expr = Sum(Product(x + y, (y, 1, k)) / k, (k, 1, n))
+    expected = sum(math.prod(Fraction(1, 3) + j for j in range(1, i + 1)) / i for i in range(1, 9))
+
+    assert evaluate(expr, {x: Fraction(1, 3), n: 8}).exact == expected
+
+
+def test_a_backward_sum_is_empty_by_convention():
+    empty, backward = (evaluate(Sum(k, (k, 5, n)), {n: last}) for last in (4, 2))
+
+    assert (empty.exact, empty.by_convention) == (0, False)
+    assert (backward.exact, backward.by_convention) == (0, True)
+
+
+def test_a_sum_of_millions_of_terms_is_rigorous():
+    second_moment = Sum(k**2 * binomial(n, k) * x**k * (1 - x) ** (n - k), (k, 0, n))
+    value = Evaluator(second_moment, [n, x]).rounded(2 * 10**6, 0.25)
+
+    assert value.rigorous
+    assert float(value) == 375_000 + 500_000**2
+
+
+def test_pruning_keeps_terms_that_another_factor_makes_large():
+    expr = Sum(binomial(n, k) * Piecewise((2**n, k < 1), (1, True)), (k, 0, n))
+
+    assert Evaluator(expr / 2**n, [n]).double(4000) == 2
+
+
+def test_data_are_sequences_or_mappings():
+    data = IndexedBase("d")
+    total = Evaluator(Sum(data[k] ** 2, (k, 1, 2)), [data])
+
+    assert total.double([9, 3, 4]) == total.double({1: 3, 2: 4}) == 25
+    assert total.value([3, 4]).status == "unknown"
+    assert evaluate(Indexed(data, 1, 0), {"d": [[1, 2], [3, 4]]}).exact == 3
+
+
+def test_a_condition_is_true_false_or_undecided():
+    condition = Evaluator((log(x) / log(3) >= 2) & (x < 100), [x])
+
+    assert [condition.holds(at) for at in (9, 8, -1, -1j)] == [True, False, None, None]
+
+
+def test_shared_subexpressions_are_computed_once():
+    expr, expected = x, 0.3
+    for _ in range(14):
+        expr = sympy.Add(
+            sympy.sin(expr, evaluate=False), sympy.cos(expr, evaluate=False), evaluate=False
+        )
+        expected = math.sin(expected) + math.cos(expected)
+    value = Evaluator(expr, [x]).rounded(0.3)
+
+    assert float(value) == pytest.approx(expected)
+    assert value.work < 2000
+
+
+def test_unknown_symbols_and_functions_are_errors():
+    with pytest.raises(NumericError, match="has y"):
+        Evaluator(x + y, [x])
+    with pytest.raises(NumericError, match="f has no numerical definition"):
+        Evaluator(sympy.Function("f")(x), [x])
+
+
+def test_threads_and_the_callers_precision_do_not_interfere():
+    f = pickle.loads(pickle.dumps(Evaluator(exp(x) - 1, [x])))
+    before = flint.ctx.prec, mpmath.mp.prec
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(f.double, [10.0**-j for j in range(20, 300)]))
+
+    assert results == [10.0**-j for j in range(20, 300)]
+    assert (flint.ctx.prec, mpmath.mp.prec) == before
+
+
+def test_the_evaluator_does_not_import_numpy():
+    script = "import sys, numeric.exact; sys.exit('numpy' in sys.modules)"
+
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
