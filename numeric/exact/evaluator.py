@@ -142,7 +142,7 @@ def _argument(value: Any, frame: Frame) -> Any:
     if isinstance(value, sympy.Expr) and not value.is_Rational:
         with frame.precision(4 * frame.bits):
             return build(value, []).run(frame)
-    if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0) or callable(value):
+    if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0) > 0 or callable(value):
         return value
     return from_python(value)
 

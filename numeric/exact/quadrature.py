@@ -70,7 +70,7 @@ def _piece(frame: Frame, body: Body, start: Number, end: Number) -> Number:
 @lru_cache(maxsize=256)
 def _branch_points(body: Body) -> list[Expr] | None:
     """What must stay off the negative axis for the body to be meromorphic, if that is enough."""
-    cuts = []
+    cuts: list[Expr] = []
     pending = [body.expr]
     while pending:
         part = pending.pop()
@@ -141,14 +141,8 @@ def _oscillatory(frame: Frame, body: Body, start: Number, direction: int) -> Num
     values: list[Number] = []
     estimate = None
     for size in range(5, 14):
-        length = direction * 2**size
-        ends = (start, start + length)[::direction]
         try:
-            values.append(
-                double_exponential(
-                    frame, body, *ends, lambda x, n=length: window(frame, (x - start) / n)
-                )
-            )
+            values.append(_windowed(frame, body, start, direction * 2**size))
         except Exhausted:
             break
         if isinstance(values[-1], Infinity):
@@ -157,3 +151,8 @@ def _oscillatory(frame: Frame, body: Body, start: Number, direction: int) -> Num
         if is_settled(frame, estimate, max(map(magnitude, values))):
             return estimate
     return best_effort(estimate, max(map(magnitude, values), default=arb(0)), "an integral")
+
+
+def _windowed(frame: Frame, body: Body, start: Number, length: int) -> Number:
+    low, high = (start, start + length) if length > 0 else (start + length, start)
+    return double_exponential(frame, body, low, high, lambda x: window(frame, (x - start) / length))

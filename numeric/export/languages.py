@@ -143,7 +143,8 @@ _C_MATHEMATICS = """tgamma fabs fmin fmax fmod fdim fma ceil round trunc rint lr
     llround nearbyint remainder remquo cbrt hypot exp2 exp10 log2 log10 logb ilogb frexp ldexp modf
     scalb scalbn scalbln copysign nan nextafter nexttoward j0 j1 jn y0 y1 yn finite drem
     significand isnan isinf isfinite isnormal signbit fpclassify sincos"""
-_C_LIBRARY = """exit abort free malloc calloc realloc printf puts index rindex time clock rand random
+_C_LIBRARY = """
+    exit abort free malloc calloc realloc printf puts index rindex time clock rand random
     div signal read write open close remove rename system link sleep wait conj"""
 
 C = Language(

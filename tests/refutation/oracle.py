@@ -93,7 +93,7 @@ def _value(expr, at):
         terms = list(map(of, expr.args))
         total = mp.fsum(terms)
         # What is left of a complete cancellation is rounding.
-        return total if abs(total) >= max(map(abs, terms)) * mp.eps * 1000 else mp.zero
+        return mp.zero if abs(total) < max(map(abs, terms)) * mp.eps * 1000 else total
     if expr.is_Mul:
         return mp.fprod(map(of, expr.args))
     if expr.is_Pow:
@@ -115,7 +115,7 @@ def _value(expr, at):
         if isinstance(expr, sympy.Product):
             method = _product
         return method(lambda x: _value(body, at | {variable.name: x}), of(low), of(high))
-    if isinstance(expr, sympy.Derivative):
+    if isinstance(expr, sympy.Derivative) and not expr.has(sympy.Integral, sympy.oo):
         *inner, (variable, order) = expr.variable_count
         body = sympy.Derivative(expr.expr, *inner) if inner else expr.expr
         return _derivative(
