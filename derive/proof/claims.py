@@ -164,45 +164,55 @@ def _unconditional(node: Node) -> Iterator[Node]:
             yield from _unconditional(child)
 
 
-def written_parts(node: Node, bound: bool = False) -> Iterator[Expr]:
-    """The parts that may lack a value, each inside the sums and pieces that hold it."""
+def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
+    """The parts that may lack a value, each inside the sums and pieces that hold it.
+
+    Divisors count only where they are `guarded` by a sum or a piece. The others are excused.
+    """
     if isinstance(node, tree.Div):
-        yield from written_parts(node.numerator, bound)
-        yield from _parts_of_divisor(node.denominator, bound)
-        if bound:
+        yield from written_parts(node.numerator, guarded)
+        yield from _parts_of_divisor(node.denominator, guarded)
+        if guarded:
             yield from _scalars(1 / notation.to_sympy(node.denominator))
-    elif isinstance(node, tree.Call) and node.function in ("Sum", "Product"):
-        whole = notation.to_sympy(node)
-        limits = [notation.to_sympy(limit) for limit in node.arguments[1:]]
-        inner = dict.fromkeys(written_parts(node.arguments[0], True))
-        yield from _scalars(whole)
-        yield from (
-            Sum(part, *limits) for part in inner if not whole.has(part) and not part.has(*BINDERS)
-        )
-    elif isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise"):
-        yield from _scalars(notation.to_sympy(node))
+        return
+    if isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise"):
+        yield from _cancelled_inside(node)
     else:
         for child in tree.children(node):
-            yield from written_parts(child, bound)
-        if (
-            isinstance(node, tree.Call)
-            or isinstance(node, tree.Pow)
-            and not isinstance(node.exponent, tree.Number)
-        ):
-            yield from _scalars(notation.to_sympy(node))
+            yield from written_parts(child, guarded)
+    is_polynomial = isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number)
+    if isinstance(node, tree.Call | tree.Pow) and not is_polynomial:
+        yield from _scalars(notation.to_sympy(node))
 
 
-def _parts_of_divisor(node: Node, bound: bool) -> Iterator[Expr]:
+def _cancelled_inside(call: tree.Call) -> Iterator[Expr]:
+    """The parts that SymPy dropped from a sum or a Piecewise, each put back in its place."""
+    if call.function in ("Sum", "Product"):
+        body, *limits = map(notation.to_sympy, call.arguments)
+        for part in written_parts(call.arguments[0], guarded=True):
+            if not body.has(part):
+                yield Sum(part, *limits)
+    elif call.function == "Piecewise":
+        earlier: list[tuple[int, Basic]] = []
+        for piece in call.arguments:
+            value, condition = notation.to_sympy(piece)
+            for part in written_parts(next(tree.children(piece)), guarded=True):
+                if not value.has(part):
+                    yield sympy.Piecewise(*earlier, (part, condition), (0, True))
+            earlier.append((0, condition))
+
+
+def _parts_of_divisor(node: Node, guarded: bool) -> Iterator[Expr]:
     """A factorial below the line may be infinite: its reciprocal is then zero."""
     if isinstance(node, tree.Group | tree.Mul):
         for child in tree.children(node):
-            yield from _parts_of_divisor(child, bound)
+            yield from _parts_of_divisor(child, guarded)
     elif isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number):
-        yield from _parts_of_divisor(node.base, bound)
+        yield from _parts_of_divisor(node.base, guarded)
     elif isinstance(node, tree.Call) and node.function in ("gamma", "factorial"):
-        yield from written_parts(node.arguments[0], bound)
+        yield from written_parts(node.arguments[0], guarded)
     else:
-        yield from written_parts(node, bound)
+        yield from written_parts(node, guarded)
 
 
 def _scalars(value: Basic) -> Iterator[Expr]:

@@ -10,9 +10,9 @@ import sympy
 from sympy import Derivative, Expr
 
 from derive import notation
-from derive.proof import budget, kernel
+from derive.proof import budget, kernel, methods
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, outermost, variables_of
+from derive.proof.binders import BINDERS, opened, outermost, variables_of
 from derive.proof.claims import Claim, with_integer_limits
 from derive.proof.divisors import Excuses, excuse
 from derive.proof.normal import simplify
@@ -102,11 +102,31 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
                 return refuted
     if found := search.thorough():
         return _refuted(found)
-    lacking = " ".join(notes[:3]) or "No proof method applies."
+    lacking = (
+        " ".join([*(_guarded(list, _reversed_ranges(claim, facts)) or ()), *notes][:3])
+        or "No proof method applies."
+    )
+    unseen = [b for b in claim.binders if not (claim.left.has(b) or claim.right.has(b))]
+    if unseen and not _guarded(kernel.exists, sympy.Tuple(*unseen), excuses.facts):
+        return Verdict(
+            "undecided", f"{notation.plain(unseen[0]):.200} cancels, but was not shown to exist."
+        )
     if search.is_tested:
         points = f"{search.agreed} points" if search.agreed > 1 else "the one point"
         return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
     return Verdict("undecided", f"{lacking} {search.obstacle}")
+
+
+def _reversed_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
+    ranges = (opened(b)[2:] for b in claim.binders if isinstance(b, sympy.Sum | sympy.Product))
+    for low, high in dict.fromkeys(ranges):
+        if (
+            low not in NOT_FINITE
+            and high not in NOT_FINITE
+            and not facts.is_nonnegative(high - low + 1)
+        ):
+            needed = f"{notation.plain(high)} >= {notation.plain(low - 1)}"
+            yield f"A range that runs backwards has no agreed value: assume {needed}."
 
 
 def _is_excusable(search: Search, excuses: Excuses) -> bool:
@@ -122,12 +142,10 @@ def _search(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> S
 
 
 def _proved(proof: Proof, excuses: Excuses) -> Verdict:
-    reason = (
-        proof.steps[0].reason
-        if len(proof.steps) == 1
-        else f"The proof has {len(proof.steps)} steps"
-    )
-    return Verdict("proved", f"{reason}.", excuses.conditions, steps=proof.steps)
+    steps = tuple(dict.fromkeys(proof.steps)) or (Step("It follows by arithmetic"),)
+    reason = steps[0].reason if len(steps) == 1 else f"The proof has {len(steps)} steps"
+    reason = f"{reason[0].upper()}{reason[1:].rstrip('.')}."
+    return Verdict("proved", reason, excuses.conditions, steps=steps)
 
 
 def _refuted(found: Counterexample, remark: str = "") -> Verdict:
@@ -211,6 +229,8 @@ def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> 
     """Search with proved closed forms in place of binders, which is faster and rigorous."""
     sides = [facts.eliminate(side) for side in (claim.left, claim.right)]
     left, right = (kernel.evaluate(side, excuses.facts) for side in sides)
+    if (refuted := _refute_by_divergence(claim, left.value, right.value, facts)) is not None:
+        return refuted
     if [left.value, right.value] == sides:
         return None
     divisors = (*claim.divisors, *left.nonzero, *right.nonzero)
@@ -224,6 +244,32 @@ def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> 
         if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
     ]
     return _refuted(found, "".join(remarks))
+
+
+def _refute_by_divergence(
+    claim: Claim, left: Expr, right: Expr, facts: Assumptions
+) -> Verdict | None:
+    """A side that has no value anywhere differs from the other wherever that is finite."""
+    for name, written, side, other in (
+        ("left", claim.left, left, right),
+        ("right", claim.right, right, left),
+    ):
+        method = methods.DIVERGENCE.get(type(side)) if side == facts.eliminate(written) else None
+        if (
+            claim.sign == "="
+            and method
+            and not other.has(*BINDERS, *NOT_FINITE)
+            and (why := methods.load(method)(side, facts))
+        ):
+            search = _search(
+                replace(claim, left=sympy.oo, right=other), facts, written.free_symbols
+            )
+            if found := search.quick() or search.thorough():
+                values = (sympy.nan, found.right)[:: 1 if name == "left" else -1]
+                return Verdict(
+                    "refuted", f"The {name} side has no value. {why}", [], found.point, *values
+                )
+    return None
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:

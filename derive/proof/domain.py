@@ -60,11 +60,28 @@ def is_defined(expr: Basic, facts: Assumptions) -> bool:
     try:
         for part, where in _parts(expr, facts):
             if not _is_finite(part, where):
-                budget.missing(f"{notation.plain(part):.200} may be undefined at an allowed point.")
+                budget.missing(_complaint(part, where))
                 return False
     except (budget.TooLarge, ZeroDivisionError):
         return False
     return True
+
+
+def _complaint(part: Basic, facts: Assumptions) -> str:
+    name, needs = type(part).__name__, []
+    if part.is_Pow or name in _SINGULAR:
+        needs = [
+            f"{notation.plain(x)} != 0"
+            for x in ([part.base] if part.is_Pow else _SINGULAR[name](*part.args))
+        ]
+    elif name in _GAMMA_POLES:
+        needs = [
+            f"{notation.plain(x)} > 0"
+            for x in _GAMMA_POLES[name](*part.args)
+            if not facts.avoids_poles(x)
+        ]
+    advice = f", unless {' and '.join(needs):.200}" if needs else ""
+    return f"{notation.plain(part):.200} may have no value at an allowed point{advice}."
 
 
 def _parts(expr: Basic, facts: Assumptions) -> Iterator[tuple[Basic, Assumptions]]:

@@ -75,6 +75,8 @@ class _Search:
             return None
         if proof := self._as_a_whole(expr, facts, sums_only=True):
             return proof
+        if expr.is_Rational:
+            return Proof() if facts.signs(expr) <= self.goal else None
         if self.goal != ZERO and facts.signs(expr) <= self.goal and exists(expr, facts):
             return Proof((Step(_BY_SIGN, None, expr),))
         found = evaluate(expr, facts)
@@ -123,7 +125,8 @@ class _Search:
                 continue
             if not (proof := replace(self, depth=self.depth + 1).prove(expr, narrower)):
                 return None
-            steps += [replace(step, cases=(*case.relations, *step.cases)) for step in proof.steps]
+            shown = proof.steps or (Step("It follows by arithmetic"),)
+            steps += [replace(step, cases=(*case.relations, *step.cases)) for step in shown]
         return Proof(tuple(steps) or (Step("No point is allowed"),))
 
     def _as_a_whole(

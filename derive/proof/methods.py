@@ -42,6 +42,11 @@ EXISTENCE: dict[type, str] = {
     sympy.Derivative: "derive.proof.calculus.derivatives:exists",
 }
 
+# (binder, facts) -> str | None: why it has no finite value at any allowed point
+DIVERGENCE: dict[type, str] = dict.fromkeys(
+    (sympy.Integral, sympy.Limit), "derive.proof.calculus.divergence:has_no_value"
+)
+
 RULE_TABLES: list[str] = [
     "derive.proof.sums.rules:RULES",
     "derive.proof.calculus.rules:RULES",

@@ -36,7 +36,8 @@ class Rule:
         """The right side for these values of the rule's symbols, if the facts give its conditions."""
         values = {symbol: sympy.sympify(value, strict=True) for symbol, value in binding.items()}
         if unmet := self._unmet(values, facts):
-            budget.missing(f'The rule "{self.reason}" needs {unmet}, which was not shown.')
+            if unmet != "False":  # then the rule is simply not the one that is needed
+                budget.missing(f'The rule "{self.reason}" needs {unmet}, which was not shown.')
             return None
         left, right = substitute(self.left, values), substitute(self.right, values)
         return Evaluation(right, (Step(self.reason, left, right),))
@@ -50,5 +51,5 @@ class Rule:
         for requirement in sympy.And.make_args(self.requires):
             condition = substitute(requirement, values)
             if not facts.implies(condition):
-                return notation.plain(requirement if condition is sympy.false else condition)
+                return notation.plain(condition)
         return None
