@@ -19,6 +19,7 @@ from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE, REAL
 from derive.proof.order.signs import NOT_FINITE, Order
 from derive.proof.rational import Field, atoms_of
 from derive.proof.steps import Evaluation
+from numeric.inert import floor
 
 _ANY_INDEX = Symbol("index")
 
@@ -44,11 +45,11 @@ class Assumptions:
         vars(self).update(vars(self.declaring(read_declarations(text))))
         self.require_consistency()
 
-    def require_consistency(self) -> None:
+    def require_consistency(self, remark: str = "") -> None:
         """Raise an error that names the facts at fault, if they allow no point."""
         if self.relations and self.is_contradictory():
             raise InputError(
-                f"The assumptions contradict each other: no point has {self._conflict()}. "
+                f"The assumptions contradict each other: no point has {self._conflict()}.{remark} "
                 "Correct or remove one of them."
             )
 
@@ -254,7 +255,7 @@ class Assumptions:
         """What the facts about every entry of the data say of this one."""
         for relation in self.entrywise if isinstance(atom, Indexed) else ():
             for entry in sympy.ordered(relation.atoms(Indexed)):
-                if entry.base == atom.base and entry.rank == atom.rank:
+                if entry.base == atom.base and len(set(entry.indices)) == entry.rank == atom.rank:
                     yield self._statement(
                         substitute(relation, dict(zip(entry.indices, atom.indices)))
                     )
@@ -303,12 +304,22 @@ class Assumptions:
     def _whole(self) -> dict[Expr, bool]:
         return {}
 
+    @cached_property
+    def _residues(self) -> dict[Symbol, Expr]:
+        """An odd n as 2 floor(n/2) + 1."""
+        remainders = [e.args for e in self._equations if isinstance(e.lhs, sympy.Mod)]
+        return {
+            m.args[0]: m.args[1] * floor(m.args[0] / m.args[1]) + r
+            for m, r in remainders
+            if m.args[0].is_Symbol
+        }
+
     def is_integer(self, expr: Expr | int) -> bool:
         """Whether the facts make an expression an integer."""
         expr = sympy.S(expr)
         if expr not in self._whole:
             self._whole[expr] = False  # the answer to a circular question
-            forms = dict.fromkeys((expr, self.eliminate(expr)))
+            forms = dict.fromkeys((expr, self.eliminate(expr), substitute(expr, self._residues)))
             self._whole[expr] = any(integrality.is_integer(form, self) for form in forms)
         return self._whole[expr]
 

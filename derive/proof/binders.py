@@ -6,6 +6,10 @@ from itertools import count
 import sympy
 from sympy import Basic, Derivative, Expr, Integral, Limit, Product, Subs, Sum, Symbol
 
+from derive.errors import InputError
+from derive.notation import sizes
+from derive.proof import budget
+
 RANGED = (Sum, Product, Integral)
 BINDERS = (*RANGED, Limit, Derivative, Subs)
 _HELD = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min)
@@ -49,16 +53,18 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
 
     A derivative is taken first and the values are put in afterwards.
     """
-    if not values:
+    if expr in values:
+        return sympy.S(values[expr])
+    if not (values and expr.args):
         return expr
-    if not expr.has(sympy.binomial, *_HELD, *BINDERS):
-        return expr.xreplace(values)
-    free = expr.free_symbols
-    if isinstance(expr, Derivative):
-        free = free | set(variables_of(expr))
-    values = {symbol: value for symbol, value in values.items() if symbol in free}
-    if not values:
-        return expr
+    if not isinstance(expr, BINDERS):
+        return rebuilt(expr, [substitute(part, values) for part in expr.args])
+    free = expr.free_symbols | set(variables_of(expr) if isinstance(expr, Derivative) else ())
+    values = {symbol: sympy.S(value) for symbol, value in values.items() if symbol in free}
+    return _in_binder(expr, values) if values else expr
+
+
+def _in_binder(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     if isinstance(expr, RANGED):
         body, (variable, *ends) = peel(expr)
         if not ends:
@@ -74,9 +80,7 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
             body, variable = _renamed(body, variable, values)
             variables.append(variable)
         return Subs(substitute(body, values), variables, substitute(expr.point, values))
-    if isinstance(expr, Derivative):
-        return _at_point(expr, set(variables_of(expr)), values)
-    return rebuilt(expr, [substitute(part, values) for part in expr.args])
+    return _at_point(expr, set(variables_of(expr)), values)
 
 
 def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
@@ -86,6 +90,13 @@ def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
     """
     if parts == list(expr.args):
         return expr
+    try:
+        if expr.is_Pow:
+            sizes.check_power(*parts)
+        elif expr.is_Function:
+            sizes.check_call(type(expr).__name__, parts)
+    except InputError:
+        raise budget.TooLarge("A number in the proof is too large to write out.") from None
     negative_top = (
         isinstance(expr, sympy.binomial) and parts[0].is_negative and not parts[1].is_number
     )

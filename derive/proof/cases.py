@@ -52,7 +52,9 @@ def _splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
     for atom in floors:
         yield from _by_value_of_floor(atom, facts)
     periodic = [atom.args[0] for atom in floors]
-    periodic += [p.exp / 2 for p in _free_parts(expr, sympy.Pow) if p.base == -1]
+    periodic += [
+        p.exp / 2 for p in _free_parts(expr, sympy.Pow) if p.base == -1 and facts.is_integer(p.exp)
+    ]
     periodic += [f.args[0] / 2 for f in _free_parts(expr, sympy.factorial2)]
     for argument in periodic:
         yield from _by_period(argument, facts, expr)
@@ -132,6 +134,7 @@ def _period(value: RationalFunction, symbol: Symbol, facts: Assumptions) -> Expr
     for period in ((1 / slope).expr(), (-1 / slope).expr()):
         if (
             not period.has(symbol)
+            and period.is_polynomial()
             and facts.is_positive(period)
             and (facts.is_integer(period) or not whole)
         ):

@@ -1,5 +1,6 @@
 """The public face of the prover: verify, assert_equal and closed_form."""
 
+import time
 from numbers import Real
 
 import sympy
@@ -58,9 +59,10 @@ def closed_form(
 
     If none is found, the formula comes back as it was and the verdict is "undecided".
     """
-    with budget.time_limit(_usable(timeout)):
-        (node,), facts = read_sides([expr], assume)
-        whole = notation.to_sympy(node)
+    deadline = _deadline(timeout)
+    (node,), facts = read_sides([expr], assume)
+    whole = notation.to_sympy(node)
+    with budget.time_limit(deadline - time.monotonic()):
         found = [find_closed_form(claim, facts) for claim in claims_in([node, node])]
     values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
     return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
@@ -69,17 +71,18 @@ def closed_form(
 def _verified(
     lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
 ) -> tuple[Verdict, list[Node]]:
-    with budget.time_limit(_usable(timeout)):
-        sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
-        verdicts = []
-        for claim in claims_in(sides):
+    deadline = _deadline(timeout)
+    sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
+    verdicts = []
+    for claim in claims_in(sides):
+        with budget.time_limit(deadline - time.monotonic()):
             verdicts.append(decide(claim, facts))
-            if verdicts[-1].status == "refuted":
-                break
-        return Verdict.combine(verdicts), sides
+        if verdicts[-1].status == "refuted":
+            break
+    return Verdict.combine(verdicts), sides
 
 
-def _usable(timeout: float) -> float:
+def _deadline(timeout: float) -> float:
     if not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
-    return _USABLE_SHARE * timeout
+    return time.monotonic() + _USABLE_SHARE * timeout

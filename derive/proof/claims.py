@@ -229,13 +229,16 @@ def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:
     whole = sympy.Tuple(*exprs)
     ends = [end for s in whole.atoms(Sum, Product) for limit in s.limits for end in limit[1:]]
     found = {symbol for end in ends for symbol in _counted(end)}
-    return facts.assuming(integers=found & whole.free_symbols)
+    counting = facts.assuming(integers=found & whole.free_symbols)
+    if counting is not facts:
+        counting.require_consistency(" The limits of a sum are taken to be integers.")
+    return counting
 
 
 def _counted(end: Expr) -> Iterator[Expr]:
     """The symbols that a limit is a polynomial in. The x of floor(x) need not be an integer."""
     if end.is_Symbol:
         yield end
-    elif end.is_Add or end.is_Mul or end.is_Pow:
+    elif end.is_Add or end.is_Mul or (end.is_Pow and (end.exp.is_Integer or end.base.is_Integer)):
         for part in end.args:
             yield from _counted(part)

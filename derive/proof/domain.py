@@ -122,6 +122,8 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         )
     if isinstance(expr, sympy.Piecewise):
         return facts.implies(sympy.Or(*(condition for _, condition in expr.args)))
+    if isinstance(expr, sympy.Sum | sympy.Product):
+        return all(end in NOT_FINITE or facts.is_integer(end) for end in opened(expr)[2:])
     if isinstance(expr, sympy.Rel):
         return isinstance(expr, sympy.Eq | sympy.Ne) or all(
             s in NOT_FINITE or facts.is_real(s) for s in expr.args

@@ -45,7 +45,7 @@ def test_facts_imply_their_consequences(facts, consequence):
         ("n positive", "n >= 1"),
         ("x*y > 1", "y > 0"),
         ("z complex", "z^2 >= 0"),
-        ("z complex", "(z >= 0) | (z < 0)"),
+        ("z complex", "(z >= 0) | (z < 1)"),
         ("w[1] > 0", "w[2] > 0"),
         ("i > 0, w[i] > 0", "w[0] > 0"),
         ("x >= 0", "x^2 > 0"),

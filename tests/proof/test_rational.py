@@ -11,7 +11,7 @@ from derive.proof.order.cells import common_positive_point
 from derive.proof.rational import Field, cancel, factor, numerator_denominator
 
 x, y = sympy.symbols("x y")
-LEAVES = st.sampled_from([x, y, sympy.exp(x), sympy.S.One, sympy.Rational(2, 3), x - y])
+LEAVES = st.sampled_from([x, y, sympy.gamma(x), sympy.S.One, sympy.Rational(2, 3), x - y])
 EXPRESSIONS = st.recursive(
     LEAVES,
     lambda parts: st.builds(
@@ -25,7 +25,7 @@ EXPRESSIONS = st.recursive(
 
 
 def at_a_point(expr):
-    return expr.xreplace({sympy.exp(x): sympy.Rational(7, 5)}).subs({x: Fraction(3, 11), y: -2})
+    return expr.xreplace({sympy.gamma(x): sympy.Rational(7, 5)}).subs({x: Fraction(3, 11), y: -2})
 
 
 @settings(max_examples=40)

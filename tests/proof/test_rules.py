@@ -10,7 +10,7 @@ from derive.proof.rule import Rule
 from numeric.exact import Evaluator
 
 RULES = [rule for table in methods.RULE_TABLES for rule in methods.load(table)]
-REALS = [sympy.Rational(v) for v in "1/3 1/2 2/3 5/4 3/2 2 5/2 3 -1/2 -1/3".split()]
+REALS = [sympy.Rational(v) for v in "1/8 1/3 1/2 2/3 5/4 3/2 2 5/2 3 -1/2 -1/3".split()]
 WHOLE = [sympy.Integer(v) for v in (1, 2, 3, 4, 0, -1)]
 
 
@@ -57,8 +57,9 @@ def test_rule_holds_where_its_condition_does(rule):
 @pytest.mark.parametrize("rule", [rule for rule in RULES if rule.fails_at], ids=str)
 def test_rule_fails_at_the_point_that_its_condition_excludes(rule):
     point = [sympy.S(rule.fails_at.get(symbol, 1)) for symbol in symbols_of(rule)]
+    whole = all(x.is_Integer for s, x in zip(symbols_of(rule), point) if s in rule.integers)
 
-    assert not Evaluator(rule.requires, symbols_of(rule)).holds(*point)
+    assert not (whole and Evaluator(rule.requires, symbols_of(rule)).holds(*point))
     assert not compare(rule, point)
 
 

@@ -95,6 +95,7 @@ def test_a_false_matrix_claim_names_the_entry():
         (("Matrix([[1, 2]])", "1"), "one shape"),
         (("E[X]", "1"), "meaning from a model"),
         (("x", "x", ["x > 0"]), "Assumptions are text"),
+        (("Sum(1, (k, 0, x))", "7", "0 < x < 1"), "limits of a sum are taken to be integers"),
     ],
 )
 def test_bad_claims_are_explained(arguments, message):
@@ -114,7 +115,7 @@ def test_a_chain_takes_its_weakest_status_and_all_conditions():
 
 
 def test_a_proof_by_cases_explains_each_case():
-    text = verify("Piecewise((x, x > 0), (0, True))", "Max(x, 0)").explain()
+    text = verify("Piecewise((x, x > 0), (0, True))", "x*Heaviside(x, 0)").explain()
 
     assert "[x > 0]" in text and "[x <= 0]" in text
 

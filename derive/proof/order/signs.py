@@ -245,7 +245,7 @@ class Order:
                 return self.signs(self._logarithm(first) - self._logarithm(-second))
         elif all(isinstance(a, sympy.log) and self.is_positive(a.args[0]) for a in involved):
             exponentials = sympy.exp(first), sympy.exp(-second)
-            if binomial.total_degree() == 1 and len(involved) == 2:
+            if binomial.total_degree() == 1:
                 return self.signs(exponentials[0] - exponentials[1])
         return ANYTHING
 
@@ -265,30 +265,32 @@ class Order:
     def _is_real(self, polynomial: fmpq_mpoly) -> bool:
         return all(self._own(index) <= REAL for index in variables(polynomial))
 
-    def _choices(self, statement: Alternatives) -> list[Choice]:
-        """A statement as constraints. What is not about real atoms is left out, which weakens it."""
+    def _choices(self, statement: Alternatives, where_defined: bool = False) -> list[Choice]:
+        """A statement as constraints. What is not about real atoms is dropped, which weakens it."""
         options = [
-            [c for signed in option for c in self._constraints(signed)] for option in statement
+            [c for signed in option for c in self._constraints(signed, where_defined)]
+            for option in statement
         ]
         return [[[c]] for c in options[0]] if len(options) == 1 else [options]
 
-    def _constraints(self, signed: Signed) -> Iterator[Constraint]:
+    def _constraints(self, signed: Signed, where_defined: bool = False) -> Iterator[Constraint]:
+        """With `where_defined`, the constraint allows the points where the denominator is zero."""
+        if signed.expr in NOT_FINITE or signed.expr.has(sympy.zoo, sympy.nan):
+            return
         with suppress(budget.TooLarge, ZeroDivisionError):
-            if signed.expr not in NOT_FINITE and not signed.expr.has(sympy.zoo, sympy.nan):
-                value = self.read(signed.expr)
-                signs = frozenset(sign for sign in REAL if sign in signed.signs)
-                if (
-                    signs != REAL
-                    and self._is_real(value.numerator)
-                    and self._is_real(value.denominator)
-                ):
-                    yield value.numerator * self._denominator_sign(value), signs
-
-    def _denominator_sign(self, value: RationalFunction) -> fmpq_mpoly | int:
-        if value.denominator.is_one():
-            return 1
-        signs = self.signs(self.field.expr(value.denominator)) - ZERO
-        return value.denominator if len(signs) != 1 else 1 if 1 in signs else -1
+            value, signs = self.read(signed.expr), frozenset(s for s in REAL if s in signed.signs)
+            if (
+                signs != REAL
+                and self._is_real(value.numerator)
+                and self._is_real(value.denominator)
+            ):
+                below = self.signs(self.field.expr(value.denominator))
+                if where_defined and 0 in below:
+                    yield value.numerator * value.denominator, signs | ZERO
+                elif below >= NONZERO:
+                    yield value.numerator * value.denominator, signs
+                else:
+                    yield value.numerator * (-1 if -1 in below else 1), signs
 
     def _bounds_on(self, index: int) -> list[Choice]:
         if index not in self._bounds:
@@ -304,12 +306,23 @@ class Order:
             ):
                 low, high = map(to_rational, ends)
                 statements = [[[Signed(atom - low, POSITIVE), Signed(high - atom, POSITIVE)]]]
-            self._bounds[index] = [c for statement in statements for c in self._choices(statement)]
+            self._bounds[index] = [
+                c for statement in statements for c in self._choices(statement, where_defined=True)
+            ]
         return self._bounds[index]
+
+    def _reach(self, choice: Choice) -> set[int]:
+        """The variables that a fact bears on: Abs(r) < 1 bears on r."""
+        reached = sorted(_variables_of(choice))
+        for index in reached:
+            if not self.field.atoms[index].is_Symbol:
+                inner = {i for bound in self._bounds_on(index) for i in _variables_of(bound)}
+                reached += sorted(inner - set(reached))
+        return set(reached)
 
     def _relevant(self, reached: set[int]) -> tuple[list[Constraint], list[Choice]]:
         """The facts and bounds that are connected with some variables."""
-        pool = [(choice, _variables_of(choice)) for choice in self._stated]
+        pool = [(choice, self._reach(choice)) for choice in self._stated]
         taken = [choice for choice, used in pool if not used]
         queue = sorted(reached)
         for index in queue:
