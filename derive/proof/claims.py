@@ -196,7 +196,7 @@ def _cancelled_inside(call: tree.Call) -> Iterator[Expr]:
         earlier: list[tuple[int, Basic]] = []
         for piece in call.arguments:
             value, condition = notation.to_sympy(piece)
-            for part in written_parts(next(tree.children(piece)), guarded=True):
+            for part in written_parts(tree.children(piece)[0], guarded=True):
                 if not value.has(part):
                     yield sympy.Piecewise(*earlier, (part, condition), (0, True))
             earlier.append((0, condition))
