@@ -84,7 +84,7 @@ def _cases(branches: list[tuple[Expr, sympy.Basic]], facts: Assumptions) -> Expr
 def _by_condition(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> Expr | None:
     if body.has(*BINDERS):
         return None
-    inside = facts.within(k, low, high)
+    inside = facts.inside(Sum(1, (k, low, high)))
     calls = body.atoms(Abs, Min, Max, sympy.sign, sympy.Heaviside, KroneckerDelta)
     calls |= {p for p in body.atoms(sympy.Pow) if p.base == 0 and inside.is_nonnegative(p.exp)}
     linear = (c for c in calls if c.has(k) and all(_is_line(x, k, inside) for x in c.args))

@@ -31,20 +31,11 @@ def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
         value = total(mirrored, k, S.One, oo) + total(body, k, S.Zero, oo)
         value = value if high == oo else total(mirrored, k, -high, oo)
         return _continued(Step("count the negative indices forward", binder, value), facts)
-    facts = _with_exponentials(facts)
     for method in _methods(binder, facts):
         with suppress(Unsuitable):
             if found := method(binder, facts):
                 return found
     return None
-
-
-def _with_exponentials(facts: Assumptions) -> Assumptions:
-    """From t < -log(q), the q*exp(t) < 1 that a generating function needs."""
-    bounds = [
-        r for r in facts.relations if isinstance(r, (sympy.Lt, sympy.Gt)) and r.has(sympy.log)
-    ]
-    return facts.assuming(*(simplify(sympy.exp(r.lts - r.gts), facts) < 1 for r in bounds))
 
 
 def _methods(binder: Sum, facts: Assumptions) -> Iterator[Method]:

@@ -39,6 +39,7 @@ def proves(text, assume):
         # Below an empty range the conventions part.
         ("Sum(k,(k,1,n)) = n*(n+1)/2", "n integer, n >= -1", "n integer, n >= -2"),
         ("Sum(x[i]+1,(i,1,n)) = Sum(x[i],(i,1,n)) + n", NATURAL, "n integer"),
+        ("Sum(Abs(k),(k,1,n)) = Sum(k,(k,1,n))", NATURAL, "n integer"),
         ("Product(2,(k,1,n)) = 2^n", NATURAL, "n integer"),
         # The two poles meet at m = 1.
         (
