@@ -13,6 +13,7 @@ from derive.proof.binders import peel
 from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.neighbourhoods import (
     apart_from_edges,
+    constants_defined,
     evaluate_inside,
     is_infinite,
     renamed,
@@ -55,7 +56,10 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
     for sign in (sign for sign in (1, -1, 0) if sign in signs):
         condition = RELATIONS[sign](lo, hi) if len(signs) > 1 else S.true
         form = Form(x, *((hi, lo) if sign < 0 else (lo, hi)), facts.assuming(condition))
-        result = _finite_or_not(sign * f, form) if sign else Evaluation(S.Zero)
+        if sign:
+            result = _finite_or_not(sign * f, form)
+        else:
+            result = Evaluation(S.Zero) if constants_defined(f, x, form.facts) else None
         if result is None:
             return None
         cases.append((result, condition))
