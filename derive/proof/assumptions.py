@@ -1,6 +1,6 @@
 """What is known about the symbols."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from functools import cached_property
 
@@ -10,14 +10,15 @@ from sympy.logic.boolalg import Boolean
 
 from derive import notation
 from derive.errors import InputError
+from derive.proof import entries
 from derive.proof import integers as integrality
-from derive.proof.binders import BINDERS, opened, substitute
+from derive.proof.binders import opened, substitute
 from derive.proof.declarations import Declarations, read_declarations
+from derive.proof.equalities import solve
 from derive.proof.order.conditions import SIGNS, Alternatives, Possible, Signed, alternatives
 from derive.proof.order.families import Family
 from derive.proof.order.feasibility import NONNEGATIVE, POSITIVE, REAL
 from derive.proof.order.signs import NOT_FINITE, Order
-from derive.proof.rational import Field, atoms_of
 from derive.proof.steps import Evaluation
 from numeric.inert import floor
 
@@ -90,7 +91,10 @@ class Assumptions:
             relations=tuple(dict.fromkeys(relations)),
             integers=self.integers | found.integers,
             complexes=self.complexes | found.complexes,
-            entrywise=(*self.entrywise, *_entrywise(relations, len(self.relations))),
+            entrywise=(
+                *self.entrywise,
+                *entries.universal(relations[len(self.relations) :], relations),
+            ),
         )
 
     def assuming(self, *relations: Boolean | str, integers: Iterable[Expr] = ()) -> "Assumptions":
@@ -115,16 +119,10 @@ class Assumptions:
         return self._with(divisors=(*self.divisors, *families)) if families else self
 
     def about_data(self, names: Iterable[Symbol]) -> "Assumptions":
-        """These facts, with what they say of the bare names taken of every entry of that data."""
-        entries = {name: sympy.IndexedBase(name)[_ANY_INDEX] for name in names}
-        bare = {
-            name: entry
-            for name, entry in entries.items()
-            if not any(r.has(entry.base) for r in self.relations)
-        }
+        """These facts, with what they say of a bare name taken of every entry of that data."""
+        arrays = map(sympy.IndexedBase, names)
+        bare = {x.label: x[_ANY_INDEX] for x in arrays if not sympy.Tuple(*self.relations).has(x)}
         moved = tuple(r.xreplace(bare) for r in self.relations if r.free_symbols & bare.keys())
-        if not (moved or bare.keys() & (self.integers | self.complexes)):
-            return self
         return self._with(
             relations=tuple(r.xreplace(bare) for r in self.relations),
             integers=frozenset(bare.get(s, s) for s in self.integers),
@@ -144,7 +142,9 @@ class Assumptions:
             integers=self.integers - gone,
             complexes=self.complexes - gone,
             divisors=tuple(d for d in self.divisors if not d.parameters & gone),
-            entrywise=tuple(r for r in self.entrywise if not (r.free_symbols - _indices(r)) & gone),
+            entrywise=tuple(
+                r for r in self.entrywise if not (r.free_symbols - entries.indices(r)) & gone
+            ),
         )
 
     def within(
@@ -192,46 +192,10 @@ class Assumptions:
     @cached_property
     def solved(self) -> dict[Symbol, Expr]:
         """The symbols that the equalities give in terms of the others."""
-        solved: dict[Symbol, Expr] = {}
-        for equation in self._equations:
-            if solution := self._solve(
-                substitute(equation.lhs - equation.rhs, solved), equation.lhs
-            ):
-                solved = {s: substitute(value, solution) for s, value in solved.items()} | solution
-        return solved
-
-    def _solve(self, zero: Expr, named: Expr) -> dict[Symbol, Expr] | None:
-        if zero.has(sympy.zoo, sympy.nan) or zero in NOT_FINITE:
-            return None
-        field = Field.of(zero)
-        value, inner = (
-            field(zero),
-            set().union(*(a.free_symbols for a in field.atoms if not a.is_Symbol)),
-        )
-        value = field.fraction(value.numerator)
-        options = []
-        for symbol in reversed(field.atoms):
-            if symbol.is_Symbol and symbol not in inner and value.degree(symbol) == 1:
-                constant, slope = value.coefficients(symbol)
-                if slope.number() is not None or self._is_surely_nonzero(slope.expr()):
-                    options.append((symbol, (-constant / slope).expr()))
-
-        def rank(option: tuple[Symbol, Expr]) -> tuple[bool, ...]:
-            symbol, solution = option
-            loses_integrality = symbol in self.integers and not integrality.is_plainly_integer(
-                solution, self
-            )
-            return (
-                symbol not in self._preferred,
-                loses_integrality,
-                symbol != named,
-                not solution.is_polynomial(),
-            )
-
-        return dict([min(options, key=rank)]) if options else None
-
-    def _is_surely_nonzero(self, expr: Expr) -> bool:
-        return self.keeping(lambda relation: relation not in self._equations).is_nonzero(expr)
+        if not self._equations:
+            return {}
+        others = self.keeping(lambda relation: relation not in self._equations)
+        return solve(self._equations, others, self._preferred)
 
     def eliminate(self, expr: Basic) -> Basic:
         """An expression without the solved symbols."""
@@ -251,14 +215,10 @@ class Assumptions:
         options = alternatives(relation)
         return [[Signed(self.eliminate(s.expr), s.signs) for s in option] for option in options]
 
-    def instances(self, atom: Expr) -> Iterator[Alternatives]:
+    def instances(self, atom: Expr) -> list[Alternatives]:
         """What the facts about every entry of the data say of this one."""
-        for relation in self.entrywise if isinstance(atom, Indexed) else ():
-            for entry in sympy.ordered(relation.atoms(Indexed)):
-                if entry.base == atom.base and len(set(entry.indices)) == entry.rank == atom.rank:
-                    yield self._statement(
-                        substitute(relation, dict(zip(entry.indices, atom.indices)))
-                    )
+        found = entries.instances(self.entrywise, atom) if isinstance(atom, Indexed) else ()
+        return list(map(self._statement, found))
 
     def is_declared(self, atom: Expr, declared: frozenset[Expr]) -> bool:
         """Whether a symbol, or an entry of the same data, is among those declared."""
@@ -405,23 +365,3 @@ class Assumptions:
 def _holds(signed: Signed, values: Mapping[Symbol, Expr], facts: Assumptions) -> bool:
     value = substitute(signed.expr, values)
     return value not in NOT_FINITE and facts.signs(value) <= signed.signs
-
-
-def _indices(relation: Boolean) -> set[Expr]:
-    return {index for entry in relation.atoms(Indexed) for index in entry.indices}
-
-
-def _entrywise(relations: tuple[Boolean, ...], start: int) -> Iterator[Boolean]:
-    """The new relations about data whose indices are symbols that nothing else constrains."""
-    for relation in relations[start:]:
-        indices = _indices(relation)
-        if indices and all(index.is_Symbol for index in indices) and not relation.has(*BINDERS):
-            bare = {
-                a
-                for r in relations
-                for rel in r.atoms(sympy.Rel)
-                for s in rel.args
-                for a in atoms_of(s)
-            }
-            if not indices & bare:
-                yield relation

@@ -1,6 +1,7 @@
 """The public face of the prover: verify, assert_equal and closed_form."""
 
 import time
+from dataclasses import replace
 from numbers import Real
 
 import sympy
@@ -8,7 +9,7 @@ from sympy import Expr
 
 from derive import notation
 from derive.errors import FalseStep, InputError
-from derive.notation import Formula, Node
+from derive.notation import Formula, Node, tree
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
 from derive.proof.claims import claims_in, read_sides
@@ -79,7 +80,8 @@ def _verified(
             verdicts.append(decide(claim, facts))
         if verdicts[-1].status == "refuted":
             break
-    return Verdict.combine(verdicts), sides
+    whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
+    return replace(Verdict.combine(verdicts), claim=whole), sides
 
 
 def _deadline(timeout: float) -> float:

@@ -1,9 +1,11 @@
 """A claim as the user wrote it, taken apart for the prover."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, product
+from typing import TypeVar
 
 import sympy
 from sympy import Basic, Expr, Product, Sum
@@ -19,6 +21,7 @@ from derive.proof.domain import DIVISORS
 from derive.proof.order.families import Family
 from derive.proof.order.signs import NOT_FINITE
 
+T = TypeVar("T")
 _BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
 
 
@@ -44,13 +47,14 @@ def read_sides(
         raise InputError(
             f'Assumptions are text such as "n positive integer, x > 0", not {type(assume).__name__}.'
         )
-    facts = assume if isinstance(assume, Assumptions) else Assumptions(assume)
+    # A copy has empty caches, so no verdict depends on another call or another thread.
+    facts = copy(assume) if isinstance(assume, Assumptions) else Assumptions(assume)
     own = own_declarations([f for f in formulas if isinstance(f, Basic | sympy.MatrixBase)])
     if own.relations or own.integers or own.complexes:
         facts = facts.declaring(own)
         facts.require_consistency()
     nodes = notation.as_nodes(formulas, facts.names, functions=facts.functions)
-    return nodes, facts.about_data(_data_names(nodes))
+    return nodes, facts.about_data(data) if (data := _data_names(nodes)) else facts
 
 
 def _data_names(nodes: list[Node]) -> list[sympy.Symbol]:
@@ -86,11 +90,12 @@ def claims_in(nodes: list[Node]) -> list[Claim]:
 
 def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
     a, b = value_of(left), value_of(right)
-    written = [
-        tuple(dict.fromkeys(chain(find(left), find(right))))
-        for find in (written_divisors, written_parts, written_binders, written_families)
-    ]
-    claim = Claim(a, sign, b, *written)
+
+    def written(find: Callable[[Node], Iterator[T]]) -> tuple[T, ...]:
+        return tuple(dict.fromkeys(chain(find(left), find(right))))
+
+    found = written(written_divisors), written(written_parts), written(written_binders)
+    claim = Claim(a, sign, b, *found, written(written_families))
     if not (a.is_Matrix or b.is_Matrix):
         yield claim
         return
@@ -128,7 +133,7 @@ def written_divisors(node: Node) -> Iterator[Expr]:
             found += DIVISORS[call.function](*map(notation.to_sympy, call.arguments))
     for divisor in found:
         for factor in sympy.Mul.make_args(divisor):
-            base = factor.base if factor.is_Pow and factor.exp.is_Rational else factor
+            base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
             if not (
                 base.is_Rational and base != 0 or isinstance(base, sympy.gamma | sympy.factorial)
             ):

@@ -1,6 +1,6 @@
 """Where an expression has a finite value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import sympy
 from sympy import Basic, Expr
@@ -16,8 +16,10 @@ from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.conditions import pieces
 from derive.proof.order.signs import NOT_FINITE
 
-# What each function divides by, or has a logarithmic pole at the zeros of.
-DIVISORS = {
+Table = dict[str, Callable[..., list[Expr]]]
+
+# What each function divides by.
+DIVISORS: Table = {
     "tan": lambda x: [sympy.cos(x)],
     "sec": lambda x: [sympy.cos(x)],
     "cot": lambda x: [sympy.sin(x)],
@@ -28,7 +30,8 @@ DIVISORS = {
     "csch": lambda x: [x, sympy.sinh(x)],
     "Mod": lambda x, m: [m],
 }
-_SINGULAR = DIVISORS | {
+# What must not be zero.
+_SINGULAR: Table = DIVISORS | {
     **dict.fromkeys(("log", "Ei", "Ci", "Chi", "asec", "acsc", "arg"), lambda x: [x]),
     **dict.fromkeys(("atanh", "acoth", "erfinv"), lambda x: [1 - x**2]),
     **dict.fromkeys(("atan", "acot"), lambda x: [1 + x**2]),
@@ -37,7 +40,7 @@ _SINGULAR = DIVISORS | {
     "zeta": lambda s, *a: [s - 1],
 }
 # The arguments that must avoid 0, -1, -2, ...
-_GAMMA_POLES = {
+_GAMMA_POLES: Table = {
     **dict.fromkeys(("gamma", "loggamma", "digamma", "trigamma"), lambda x: [x]),
     **dict.fromkeys(("factorial", "subfactorial", "harmonic"), lambda n, *order: [n + 1]),
     "factorial2": lambda n: [n / 2 + 1],

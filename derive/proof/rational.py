@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from math import comb
 from operator import add, mul
+from typing import TypeAlias
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -249,7 +250,7 @@ class RationalFunction:
         return scaled(constant, sympy.Mul(*(self.field.expr(f) ** power for f, power in factors)))
 
 
-Operand = RationalFunction | int | fmpq
+Operand: TypeAlias = RationalFunction | int | fmpq
 
 
 def cancel(expr: Expr) -> Expr:

@@ -1,11 +1,13 @@
 """What a proof method hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from sympy import Expr
+from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive import notation
+from derive.notation.letters import markdown
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,17 @@ class Step:
     cases: tuple[Boolean, ...] = ()  # where it applies
 
     def __str__(self) -> str:
-        sides = [notation.plain(side) for side in (self.left, self.right) if side is not None]
-        where = f"[{', '.join(map(notation.plain, self.cases))}] " if self.cases else ""
-        return where + (f"{self.reason}: {' = '.join(sides)}" if sides else self.reason)
+        return self._written(str, notation.plain)
+
+    def markdown(self) -> str:
+        """The step with its formulas as mathematics."""
+        return self._written(markdown, lambda formula: f"${notation.latex(formula, web=True)}$")
+
+    def _written(self, words: Callable[[str], str], formula: Callable[[Basic], str]) -> str:
+        where = f"Where {' and '.join(map(formula, self.cases))}. " if self.cases else ""
+        equation = " = ".join(formula(x) for x in (self.left, self.right) if x is not None)
+        reason = words(self.reason[:1].upper() + self.reason[1:])
+        return where + (f"{reason}: {equation}" if equation else reason)
 
 
 @dataclass(frozen=True)

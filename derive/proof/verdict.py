@@ -6,6 +6,8 @@ from typing import Literal, NoReturn, get_args
 
 from sympy import Expr
 
+from derive.notation import Node, latex
+from derive.notation.letters import markdown
 from derive.proof.steps import Step
 
 Status = Literal["proved", "cited", "tested", "undecided", "refuted"]
@@ -27,6 +29,7 @@ class Verdict:
     left: Expr | None = None
     right: Expr | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
+    claim: Node | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -40,9 +43,17 @@ class Verdict:
 
     def explain(self) -> str:
         """The status and its reason, then the proof step by step."""
-        told = [f"{step}." for step in self.steps] == [self.reason]
-        lines = [f"  {n}. {step}" for n, step in enumerate(() if told else self.steps, 1)]
-        return "\n".join([str(self), *lines])
+        return "\n".join([str(self), *(f"  {n}. {step}" for n, step in self._numbered_steps())])
+
+    def _repr_markdown_(self) -> str:
+        claim = "" if self.claim is None else f"$${latex(self.claim, web=True)}$$"
+        status = f"**{self.status}**{markdown(str(self).removeprefix(self.status))}"
+        steps = "\n".join(f"{n}. {step.markdown()}" for n, step in self._numbered_steps())
+        return "\n\n".join(filter(None, (claim, status, steps)))
+
+    def _numbered_steps(self) -> list[tuple[int, Step]]:
+        is_the_reason = [f"{step}." for step in self.steps] == [self.reason]
+        return [] if is_the_reason else list(enumerate(self.steps, 1))
 
     @staticmethod
     def combine(verdicts: Iterable["Verdict"]) -> "Verdict":

@@ -22,6 +22,7 @@ GEOMETRIC = "Sum(r^k, (k, 0, n - 1))", "(1 - r^n)/(1 - r)", "n nonnegative integ
         ("x/sqrt(x) = sqrt(x)", "", ["x != 0"]),
         ("tan(x)*cos(x) = sin(x)", "", ["cos(x) != 0"]),
         ("exp(x)/exp(x) = 1", "", []),
+        ("(1/gamma(n))/(1/gamma(n)) = 1", "", ["1/gamma(n) != 0"]),
         ("{} = {}".format(*GEOMETRIC), GEOMETRIC[2], ["r != 1"]),
         ("Sum(x[i]/x[i], (i, 1, n)) = n", "n > 0", ["x[i] != 0 for i from 1 to n"]),
     ],
@@ -117,7 +118,14 @@ def test_a_chain_takes_its_weakest_status_and_all_conditions():
 def test_a_proof_by_cases_explains_each_case():
     text = verify("Piecewise((x, x > 0), (0, True))", "x*Heaviside(x, 0)").explain()
 
-    assert "[x > 0]" in text and "[x <= 0]" in text
+    assert "Where x > 0." in text and "Where x <= 0" in text
+
+
+def test_a_verdict_displays_as_mathematics():
+    shown = verify(*GEOMETRIC)._repr_markdown_()
+
+    assert shown.startswith("$$\\sum_")
+    assert "**proved**, provided that r != 1" in shown
 
 
 def test_assert_equal_shows_both_sides_and_the_counterexample():

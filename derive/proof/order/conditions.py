@@ -32,6 +32,25 @@ SIGNS: dict[str, Possible] = {
 }
 
 
+def multiplied(factors: list[Possible]) -> Possible:
+    """The signs of a product."""
+    signs: Possible = POSITIVE
+    for factor in factors:
+        products = {a * b if (a * b).imag == 0 else NOT_REAL for a, b in product(signs, factor)}
+        signs = frozenset(s for s in ANYTHING if s in products) | (
+            UNEQUAL if NOT_REAL in signs & factor else frozenset()
+        )
+    return signs
+
+
+def raised(signs: Possible, power: int) -> Possible:
+    """The signs of an integer power."""
+    powers = frozenset(s if power % 2 or s == NOT_REAL else s * s for s in signs)
+    if NOT_REAL in signs and abs(power) > 1:
+        powers |= UNEQUAL
+    return powers - ZERO if power < 0 else powers
+
+
 @dataclass(frozen=True)
 class Signed:
     """The statement that an expression has one of some signs."""

@@ -6,7 +6,9 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from derive.proof.binders import BINDERS
+from derive.proof.order.conditions import NOT_REAL, UNEQUAL, Possible
 from numeric.errors import NumericError
+from numeric.exact import evaluate
 
 MAX_MAGNITUDE_BITS = 20_000
 
@@ -18,13 +20,21 @@ def is_constant(expr: Expr) -> bool:
 
 def enclose(constant: Expr, digits: int = 17) -> acb | None:
     """A ball that surely holds a constant."""
-    from numeric.exact import evaluate
-
     try:
         value = evaluate(constant, {}, digits=digits)
     except NumericError:
         return None
     return value.ball if value.status == "number" and value.rigorous else None
+
+
+def signs(constant: Expr) -> Possible | None:
+    """The sign of a constant that ball arithmetic separates from zero."""
+    ball = enclose(constant)
+    if ball is None or ball.contains(0):
+        return None
+    if ball.imag.is_zero():
+        return frozenset({1 if ball.real > 0 else -1})
+    return UNEQUAL if ball.imag.contains(0) else frozenset({NOT_REAL})
 
 
 def ends(ball: arb) -> tuple[fmpq, fmpq]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
 from typing import TYPE_CHECKING
 
 import sympy
@@ -12,8 +11,15 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.binders import BINDERS
-from derive.proof.order import atoms, constants, linear
-from derive.proof.order.conditions import ANYTHING, NOT_REAL, Alternatives, Possible, Signed
+from derive.proof.order import atoms, comparisons, constants, linear
+from derive.proof.order.conditions import (
+    ANYTHING,
+    Alternatives,
+    Possible,
+    Signed,
+    multiplied,
+    raised,
+)
 from derive.proof.order.feasibility import (
     NONNEGATIVE,
     NONZERO,
@@ -29,7 +35,6 @@ from derive.proof.order.linear import Constraint
 from derive.proof.rational import (
     Field,
     RationalFunction,
-    coefficients,
     constant_term,
     factorise,
     is_arithmetic,
@@ -63,7 +68,7 @@ class Order:
 
     def learn(self, statements: Iterable[Alternatives]) -> None:
         """Take in facts. Those about bare symbols go first: they show that other atoms are real."""
-        for statement in sorted(statements, key=_depth):
+        for statement in sorted(map(comparisons.with_exponentials, statements), key=_depth):
             if len(statement) == 1:
                 for signed in statement[0]:
                     self._learn_nonzero(signed)
@@ -102,18 +107,15 @@ class Order:
         return frozenset(s for s in tests if not linear.is_infeasible(tests[s], integers))
 
     def read(self, expr: Expr) -> RationalFunction:
-        """An expression over the atoms, with exp(2x) and x^(3/2) as powers of exp(x) and sqrt(x)."""
+        """An expression over the atoms, where exp(2x) is exp(x)^2 and x^(3/2) is sqrt(x)^3."""
         if self._may_vanish_at_a_pole(expr):
             return self.field.generator(1 / expr.base) ** -int(expr.exp)
         if is_arithmetic(expr):
             return self.field.arithmetic(expr, self.read)
         if expr.is_Pow or isinstance(expr, sympy.exp):
             multiple = expr.exp.as_coeff_Mul(rational=True)[0].p
-            if (
-                multiple != 1
-                and abs(multiple) < 50
-                and (multiple > 0 or not expr.is_Pow or expr.exp.is_Rational)
-            ):
+            may_divide_by_zero = multiple < 0 and expr.is_Pow and not expr.exp.is_Rational
+            if multiple != 1 and abs(multiple) < 50 and not may_divide_by_zero:
                 return self.read(expr.base ** (expr.exp / multiple)) ** multiple
         return self.field.generator(expr)
 
@@ -161,7 +163,7 @@ class Order:
     def _find_signs(self, expr: Expr) -> Possible:
         if expr in NOT_FINITE or expr.has(sympy.zoo, sympy.nan):
             return {sympy.oo: POSITIVE, -sympy.oo: frozenset({-1})}.get(expr, ANYTHING)
-        if not expr.is_Atom and constants.is_constant(expr) and (known := _constant_signs(expr)):
+        if not expr.is_Atom and constants.is_constant(expr) and (known := constants.signs(expr)):
             return known
         signs = self._by_form(expr)
         if len(signs) == 1:
@@ -169,8 +171,8 @@ class Order:
         if not (value := self.read(expr)):
             return ZERO
         constant, factors = value.factors()
-        parts = [_raised(self._of_factor(factor), power) for factor, power in factors]
-        signs &= _multiplied([POSITIVE if constant > 0 else frozenset({-1}), *parts])
+        parts = [raised(self._of_factor(factor), power) for factor, power in factors]
+        signs &= multiplied([POSITIVE if constant > 0 else frozenset({-1}), *parts])
         if signs >= NONZERO and sum(part >= NONZERO for part in parts) > 1:
             whole = value.numerator * value.denominator
             if self._is_real(whole):
@@ -180,9 +182,9 @@ class Order:
     def _by_form(self, expr: Expr) -> Possible:
         """The signs that follow with no expansion, as for a sum of squares."""
         if expr.is_Mul:
-            return _multiplied([self.signs(factor) for factor in expr.args])
+            return multiplied([self.signs(factor) for factor in expr.args])
         if expr.is_Pow and expr.exp.is_Integer and not self._may_vanish_at_a_pole(expr):
-            return _raised(self.signs(expr.base), int(expr.exp))
+            return raised(self.signs(expr.base), int(expr.exp))
         if expr.is_Add and not all(term.as_coeff_Mul()[1].is_Atom for term in expr.args):
             terms = [self.signs(term) for term in expr.args]
             if (union := frozenset().union(*terms)) <= REAL and not union >= NONZERO:
@@ -192,7 +194,7 @@ class Order:
     def _of_factor(self, factor: fmpq_mpoly) -> Possible:
         if (key := str(factor)) not in self._factor_signs:
             if self._is_real(factor):
-                signs = self._by_squaring(factor)
+                signs = comparisons.by_squaring(factor, self)
                 signs = self._feasible(factor, signs) if len(signs) > 1 else signs
             else:
                 signs = self._complex(factor)
@@ -203,25 +205,9 @@ class Order:
             ):
                 signs -= ZERO
             if len(signs) > 1 and len(factor) == 2:
-                signs &= self._by_logarithms(factor)
+                signs &= comparisons.by_logarithms(factor, self)
             self._factor_signs[key] = signs
         return self._factor_signs[key]
-
-    def _by_squaring(self, factor: fmpq_mpoly) -> Possible:
-        """If a and b sqrt(c) differ in sign, their sum has that of the one with the larger square."""
-        for index in variables(factor) if len(factor) > 1 else ():
-            root = self.field.atoms[index]
-            if (
-                root.is_Pow
-                and root.exp == sympy.S.Half
-                and root.free_symbols
-                and factor.degrees()[index] == 1
-            ):
-                a, b = map(self.field.expr, coefficients(factor, index))
-                parts = self.signs(a), self.signs(b * root), self.signs(a**2 - b**2 * root.base)
-                triples = product(*(REAL & part for part in parts))
-                return frozenset(x * excess if x * y < 0 else x or y for x, y, excess in triples)
-        return REAL
 
     def _complex(self, factor: fmpq_mpoly) -> Possible:
         if len(factor) == 1:
@@ -233,28 +219,6 @@ class Order:
             return ANYTHING
         never_zero = self._refutes([(real, ZERO), (imaginary, ZERO)])
         return ANYTHING - ZERO if never_zero else ANYTHING
-
-    def _by_logarithms(self, binomial: fmpq_mpoly) -> Possible:
-        """Compare two positive products through their logarithms, and logarithms through exp."""
-        first, second = (
-            self.field.expr(binomial.context().term(c, m)) for m, c in binomial.terms()
-        )
-        involved = [self.field.atoms[index] for index in variables(binomial)]
-        if any(a.is_Pow and not a.exp.is_Rational or isinstance(a, sympy.exp) for a in involved):
-            if all(map(self.is_positive, involved)) and self.is_positive(-second):
-                return self.signs(self._logarithm(first) - self._logarithm(-second))
-        elif all(isinstance(a, sympy.log) and self.is_positive(a.args[0]) for a in involved):
-            exponentials = sympy.exp(first), sympy.exp(-second)
-            if binomial.total_degree() == 1:
-                return self.signs(exponentials[0] - exponentials[1])
-        return ANYTHING
-
-    def _logarithm(self, expr: Expr) -> Expr:
-        terms = []
-        for base, exponent in (factor.as_base_exp() for factor in sympy.Mul.make_args(expr)):
-            whole = not (self.is_positive(base) and self.is_real(exponent))
-            terms.append(sympy.log(base**exponent) if whole else exponent * sympy.log(base))
-        return sympy.Add(*terms)
 
     def _own(self, index: int) -> Possible:
         if index not in self._own_signs:
@@ -393,27 +357,3 @@ def _depth(statement: Alternatives) -> int:
 
 def _variables_of(choice: Choice) -> set[int]:
     return {i for option in choice for polynomial, _ in option for i in variables(polynomial)}
-
-
-def _constant_signs(constant: Expr) -> Possible | None:
-    ball = constants.enclose(constant)
-    if ball is None or ball.contains(0):
-        return None
-    if ball.imag.is_zero():
-        return frozenset({1 if ball.real > 0 else -1})
-    return ANYTHING - ZERO if ball.imag.contains(0) else frozenset({NOT_REAL})
-
-
-def _multiplied(factors: list[Possible]) -> Possible:
-    signs: Possible = POSITIVE
-    for factor in factors:
-        both_unreal = NOT_REAL in signs and NOT_REAL in factor
-        products = {a * b if (a * b).imag == 0 else NOT_REAL for a, b in product(signs, factor)}
-        signs = frozenset(s for s in ANYTHING if s in products or both_unreal and s != 0)
-    return signs
-
-
-def _raised(signs: Possible, power: int) -> Possible:
-    raised = _multiplied([signs, signs]) if NOT_REAL in signs and abs(power) > 1 else frozenset()
-    raised |= {s if power % 2 or s == NOT_REAL else s * s for s in signs}
-    return raised - ZERO if power < 0 else raised
