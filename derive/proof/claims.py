@@ -45,7 +45,8 @@ def read_sides(
     """The trees of some formulas, and all that is assumed of their symbols."""
     if not isinstance(assume, str | Assumptions):
         raise InputError(
-            f'Assumptions are text such as "n positive integer, x > 0", not {type(assume).__name__}.'
+            f'Assumptions are text such as "n positive integer, x > 0", '
+            f"not {type(assume).__name__}."
         )
     # A copy has empty caches, so no verdict depends on another call or another thread.
     facts = copy(assume) if isinstance(assume, Assumptions) else Assumptions(assume)
@@ -73,7 +74,8 @@ def claims_in(nodes: list[Node]) -> list[Claim]:
         for side in nodes:
             if isinstance(side, tree.Relation):
                 raise InputError(
-                    f"Give either two sides or one whole relation, but {notation.plain(side):.200} is a relation."
+                    f"Give either two sides or one whole relation, "
+                    f"but {notation.plain(side):.200} is a relation."
                 )
         return list(_entries(nodes[0], "=", nodes[1]))
     match nodes[0]:
@@ -84,7 +86,8 @@ def claims_in(nodes: list[Node]) -> list[Claim]:
         case tree.Relation(sides, signs):
             return [c for sign, (a, b) in zip(signs, pairwise(sides)) for c in _entries(a, sign, b)]
     raise InputError(
-        f"{notation.plain(nodes[0]):.200} claims nothing. Write a relation, such as `A = B` or `A <= B`."
+        f"{notation.plain(nodes[0]):.200} claims nothing. "
+        "Write a relation, such as `A = B` or `A <= B`."
     )
 
 
@@ -102,7 +105,8 @@ def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
     shapes = ["{} by {}".format(*side.shape) if side.is_Matrix else "a number" for side in (a, b)]
     if shapes[0] != shapes[1]:
         raise InputError(
-            f"The left side is {shapes[0]} and the right side is {shapes[1]}. They must have one shape."
+            f"The left side is {shapes[0]} and the right side is {shapes[1]}. "
+            "They must have one shape."
         )
     if sign != "=":
         raise InputError(
@@ -119,7 +123,8 @@ def value_of(node: Node) -> Expr:
         raise InputError(f"Expected a number or a formula, but found {notation.plain(node):.200}.")
     if value.has(*OPERATORS.values()):
         raise InputError(
-            f"Pr, E, Var and Cov get their meaning from a model, and {notation.plain(node):.200} has none. "
+            f"Pr, E, Var and Cov get their meaning from a model, "
+            f"and {notation.plain(node):.200} has none. "
             "Use model.verify, or write the sum or integral."
         )
     return value

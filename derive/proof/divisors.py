@@ -13,6 +13,7 @@ from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS
 from derive.proof.normal import NormalForm, simplify
+from derive.proof.order.atoms import reciprocal_gamma_argument
 from derive.proof.order.families import Family
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import factor_list
@@ -38,7 +39,8 @@ def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumpti
         if _may_vanish_by_chance(replace(family, member=factor), excuses.facts)
     ]
     ranges = [
-        f"{_condition(f.member)} for {f.index} from {notation.plain(f.low)} to {notation.plain(f.high)}"
+        f"{_condition(f.member)} for {f.index} "
+        f"from {notation.plain(f.low)} to {notation.plain(f.high)}"
         for f in dict.fromkeys(doubtful)
     ]
     narrower = excuses.facts.dividing_by(*doubtful)
@@ -46,7 +48,7 @@ def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumpti
 
 
 def _may_vanish_by_chance(family: Family, facts: Assumptions) -> bool:
-    """A zero of x + k is bad luck with x. One of n - k is a fault in the sum, and is not excused."""
+    """A zero of x + k is bad luck with x. One of n - k is a fault in the sum: no excuse."""
     member = facts.without(family.index).eliminate(family.member)
     if not (
         member.has(AppliedUndef, sympy.Indexed)
@@ -93,7 +95,12 @@ def _is_zero(divisor: Expr, facts: Assumptions) -> bool:
 def _factors(divisor: Expr) -> Iterator[Expr]:
     """The factors that may vanish. A power or an absolute value vanishes with its base."""
     try:
-        factors = [factor for factor, power in factor_list(divisor)[1] if power > 0]
+        signed = [factor ** (1 if power > 0 else -1) for factor, power in factor_list(divisor)[1]]
+        factors = [
+            x
+            for x in signed
+            if not (x.is_Pow and x.exp == -1) or reciprocal_gamma_argument(x) is not None
+        ]
     except (budget.TooLarge, ZeroDivisionError):
         factors = [divisor]
     for factor in factors:

@@ -30,5 +30,8 @@ def instances(relations: Iterable[Boolean], entry: Indexed) -> Iterator[Boolean]
     """What some universal relations say of one entry."""
     for relation in relations:
         for pattern in sympy.ordered(relation.atoms(Indexed)):
-            if pattern.base == entry.base and len(set(pattern.indices)) == pattern.rank == entry.rank:
+            if (
+                pattern.base == entry.base
+                and len(set(pattern.indices)) == pattern.rank == entry.rank
+            ):
                 yield substitute(relation, dict(zip(pattern.indices, entry.indices)))

@@ -30,7 +30,9 @@ def solve(
                 position,
                 {symbol: value},
             )
-            for position, (symbol, value) in enumerate(_solutions(substitute(equation.lhs - equation.rhs, solved), facts))
+            for position, (symbol, value) in enumerate(
+                _solutions(substitute(equation.lhs - equation.rhs, solved), facts)
+            )
         ]
         if ranked:
             best = min(ranked)[-1]

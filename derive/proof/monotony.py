@@ -84,7 +84,7 @@ def _is_smooth(expr: Expr, x: Symbol) -> bool:
 
 
 def _starts(x: Symbol, expr: Expr, facts: Assumptions) -> Iterator[Expr]:
-    """Where an inequality is likely to be tight: at an end of the range, 0, 1, or another symbol."""
+    """Where an inequality is likely to be tight: an end of the range, 0, 1, another symbol."""
     ends = []
     for relation in facts.relations:
         if isinstance(relation, sympy.Rel) and relation.has(x) and not relation.has(*NOT_FINITE):

@@ -33,7 +33,7 @@ class Rule:
         return self.reason
 
     def apply(self, binding: Mapping[Symbol, Expr], facts: Assumptions) -> Evaluation | None:
-        """The right side for these values of the rule's symbols, if the facts give its conditions."""
+        """The right side at these values of the rule's symbols, if its conditions follow."""
         values = {symbol: sympy.sympify(value, strict=True) for symbol, value in binding.items()}
         if unmet := self._unmet(values, facts):
             if unmet != "False":  # then the rule is simply not the one that is needed

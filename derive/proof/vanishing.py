@@ -63,7 +63,7 @@ def _is_forced_by_signs(form: NormalForm, top: RationalFunction) -> bool:
 
 
 def _gives_an_inverse_its_value(form: NormalForm, top: RationalFunction) -> bool:
-    """asin(y) = c when sin(c) = y and c is in the principal range; likewise for floor and others."""
+    """asin(y) = c when sin(c) = y and c is in the principal range; likewise floor and log."""
     inverses = [
         atom for atom in top.atoms() if isinstance(atom, _INVERSES) and top.degree(atom) == 1
     ]

@@ -14,7 +14,7 @@ from derive.proof.normal import NormalForm, simplify
 from numeric.exact import Evaluator
 
 SYMBOLS = x, y, n, k = sympy.symbols("x y n k")
-LEAVES = "x y n k x y n k 1 2 3 (1/2) (-1) (1-x) (x+1) (n+1) (n-k) (2*n) (-x) (x*y) (k-1) pi (-n)".split()
+LEAVES = "x y n k x y n k 1 2 3 1/2 -1 1-x x+1 n+1 n-k 2*n -x x*y k-1 pi -n".split()
 FORMS = [
     *(
         "({0}+{1})",
@@ -97,7 +97,8 @@ def formula(rng, depth):
 
 
 def draw_case(rng):
-    text = f"{formula(rng, rng.choice((1, 2, 2, 3)))} {rng.choice('+-*')} {formula(rng, rng.choice((0, 1, 2)))}"
+    first, second = formula(rng, rng.choice((1, 2, 2, 3))), formula(rng, rng.choice((0, 1, 2)))
+    text = f"({first}) {rng.choice('+-*')} ({second})"
     facts = Assumptions("n, k integer").assuming(*rng.sample(FACTS, rng.randrange(5)))
     allowed = Evaluator(sympy.And(*facts.relations), SYMBOLS)
     return text, facts, [point for point in rng.sample(POINTS, 60) if allowed.holds(*point)][:12]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def by_squaring(polynomial: fmpq_mpoly, order: "Order") -> Possible:
-    """If a and b sqrt(c) differ in sign, their sum has the sign of the one with the larger square."""
+    """If a and b sqrt(c) differ in sign, the one with the larger square decides."""
     for index in variables(polynomial) if len(polynomial) > 1 else ():
         root = order.field.atoms[index]
         is_root = root.is_Pow and root.exp == sympy.S.Half and root.free_symbols
