@@ -12,7 +12,7 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, fresh, opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rule import Rule
-from derive.proof.steps import Evaluation
+from derive.proof.steps import Evaluation, Step
 from derive.proof.sums import rules
 from derive.proof.sums.lattice import order
 
@@ -41,9 +41,9 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
 def _kinds(body: Expr, k: Symbol) -> set[object]:
     """What a summand must share with a rule's: its special functions, and any k^k."""
     calls = (call for call in body.atoms(Function) if call.has(k))
-    kinds: set[object] = {type(call) for call in calls} - {sympy.exp}
-    if kinds & {sympy.binomial, sympy.factorial, sympy.gamma}:
-        kinds = kinds - {sympy.binomial, sympy.factorial} | {sympy.gamma}
+    gammas = sympy.binomial, sympy.factorial
+    kinds: set[object] = {sympy.gamma if isinstance(call, gammas) else type(call) for call in calls}
+    kinds.discard(sympy.exp)
     return kinds | {p.exp.has(k) for p in body.atoms(sympy.Pow) if p.base.has(k)} - {False}
 
 
@@ -95,7 +95,8 @@ def _applied(
 
 def unfolded(expr: Expr, facts: Assumptions) -> Evaluation:
     """The expression with special functions written as the sums that define them."""
-    values, steps = {}, []
+    values: dict[Expr, Expr] = {}
+    steps: list[Step] = []
     for rule in rules.DEFINITIONS:
         for call in sorted(expr.atoms(type(rule.left)), key=order):
             free = call.free_symbols <= expr.free_symbols - _indices(expr)

@@ -105,7 +105,7 @@ def _varying_part(polynomial: RationalFunction, varying: list[Expr]) -> Rational
 
 
 def _monomials(polynomial: RationalFunction, atoms: list[Expr]) -> dict[tuple, RationalFunction]:
-    found = {(): polynomial} if polynomial else {}
+    found: dict[tuple, RationalFunction] = {(): polynomial} if polynomial else {}
     for atom in atoms:
         found = {
             (*powers, power): part

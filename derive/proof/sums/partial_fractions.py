@@ -165,8 +165,9 @@ def _quadratic_series(
     m = (c1 / c2 / 2).expr()
     x = square_root((c0 / c2).expr() - m**2, facts)
     rule, sign = (rules.ALTERNATING_COTANGENT, -1) if alternating else (rules.COTANGENT, 1)
-    found = rule.apply({rules.x: x}, facts) if m in range(9) and x is not None else None
-    if found is None or not facts.is_nonzero(c2.expr()):
+    if x is None or m not in range(9) or not facts.is_nonzero(c2.expr()):
+        return None
+    if not (found := rule.apply({rules.x: x}, facts)):
         return None
     skipped = Add(*(sign**j / (j**2 + x**2) for j in range(m)))
     return Evaluation(sign**m * (found.value - skipped) / c2.expr(), found.steps)

@@ -72,7 +72,7 @@ def _branches(call: Expr) -> list[tuple[Expr, sympy.Basic]]:
 
 def _cases(branches: list[tuple[Expr, sympy.Basic]], facts: Assumptions) -> Expr:
     """A Piecewise without the branches that the facts decide."""
-    kept = []
+    kept: list[tuple[Expr, sympy.Basic]] = []
     for value, condition in branches:
         if facts.implies(condition):
             return Piecewise(*kept, (value, True), evaluate=False) if kept else value

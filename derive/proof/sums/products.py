@@ -59,7 +59,8 @@ def _multiplied(factor: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
     elif factor.is_polynomial(k) and (line := Field([k])(factor)).degree(k) == 1:
         slope = line.coefficients(k)[1].expr()
         if facts.is_nonzero(slope):
-            return _line(*(substitute(factor, {k: x}) for x in (low, high)), slope, count, facts)
+            first, last = (substitute(factor, {k: end}) for end in (low, high))
+            return _line(first, last, slope, count, facts)
     return Product(factor, (k, low, high))
 
 

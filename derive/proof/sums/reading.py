@@ -295,7 +295,7 @@ def _is_rational(expr: Expr) -> bool:
 
 
 def _product(*polynomials: Polynomial) -> Polynomial:
-    result = []
+    result: Polynomial = []
     for parts in product(*polynomials):
         spans = [part.span for part in parts if part.span]
         if len(spans) > 1 or len(result) > MOST_MONOMIALS:

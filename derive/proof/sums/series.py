@@ -115,10 +115,10 @@ def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
 def _by_termination(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, low, _ = opened(binder)
     for slope, end in _edges(body, k):
-        if slope < 0 and facts.is_integer(end) and facts.is_nonnegative(end - low + 1):
-            if is_zero_on(body, k, end + 1, oo, facts):
-                value = total(body, k, low, end)
-                return Evaluation(value, (Step("the later terms are 0", binder, value),))
+        ends = slope < 0 and facts.is_integer(end) and facts.is_nonnegative(end - low + 1)
+        if ends and is_zero_on(body, k, end + 1, oo, facts):
+            value = total(body, k, low, end)
+            return Evaluation(value, (Step("the later terms are 0", binder, value),))
     return None
 
 

@@ -109,14 +109,13 @@ class Search:
         z, gammas = form.z, Counter[Form]()
         for factors, sign in (form.upper, 1), (form.lower, -1):
             for x in (Form.of(factor.expr()) for factor in factors if factor.degree(n) == 1):
+                power = sign
                 if self._is_falling(x, n):
-                    x, sign_of_x, z = -x + 1, -sign, -z
-                else:
-                    sign_of_x = sign
-                gammas[x - ceil(x.constant) + 1] += sign_of_x
+                    x, power, z = -x + 1, -sign, -z
+                gammas[x - ceil(x.constant) + 1] += power
         z *= _multiplication_formula(gammas, n)
-        factors = [*((Gamma(x), power) for x, power in gammas.items()), *algebra.powers(z, n)]
-        h = with_ratio(algebra, algebra.product(algebra.one, factors)[0], ratio, n)
+        parts = [*((Gamma(x), power) for x, power in gammas.items()), *algebra.powers(z, n)]
+        h = with_ratio(algebra, algebra.product(algebra.one, parts)[0], ratio, n)
         if h is None:
             raise Unsuitable
         return h

@@ -5,7 +5,7 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import (
     Abs,
@@ -52,6 +52,11 @@ class Known:
     unit: list[Term]
     sum: Evaluation
 
+    def times(self, weight: RationalFunction) -> "Known":
+        """A multiple of this series."""
+        terms, unit = ([term.times(weight) for term in side] for side in (self.terms, self.unit))
+        return Known(terms, unit, self.sum)
+
 
 class Series:
     """A summand over k = 0, 1, 2, ..., which the caller has shown to be defined."""
@@ -73,7 +78,10 @@ class Series:
 
     def summed(self, by_name: bool = False) -> Evaluation:
         """Its sum. With `by_name`, what the table lacks is written as a hypergeometric function."""
-        terms, parts, steps, nonzero = self.terms, [], [], []
+        terms = self.terms
+        parts: list[Expr] = []
+        steps: list[Step] = []
+        nonzero: list[Expr] = []
         while terms:
             hardest = max(terms, key=lambda term: term.weight)
             certificate, used = self._reduction(hardest, by_name)
@@ -107,22 +115,19 @@ class Series:
     def _reduction(self, term: Term, by_name: bool) -> tuple[Term, list[Known]]:
         """A certificate and multiples of known series that together make up the term."""
         if term.is_rational and not term.weight:
-            found = sum_fraction_series(self.write([term]), self.write.index, self.facts)
-            if found:
-                return term.times(0), [Known([term], [Term(self.algebra.one)], found)]
+            value = sum_fraction_series(self.write([term]), self.write.index, self.facts)
+            if value:
+                return term.times(0), [Known([term], [Term(self.algebra.one)], value)]
         basis: list[Known] = []
         candidates = self._named(term) if by_name else self._tabled(term)
         while True:
             fractions = [known.terms[0].coefficient for known in basis]
             if found := telescoper(self.algebra, term, [*fractions, term.coefficient]):
-                used = [
-                    Known(*([t.times(-w) for t in ts] for ts in (b.terms, b.unit)), b.sum)
-                    for b, w in zip(basis, found[0])
-                    if w
-                ]
+                used = [known.times(-weight) for known, weight in zip(basis, found[0]) if weight]
                 return self._without_constant(Term(found[1], term.kernel)), used
-            self._require((known := next(candidates, None)) is not None)
-            basis += [known] if known else []
+            if (candidate := next(candidates, None)) is None:
+                raise Unsuitable
+            basis.append(candidate)
 
     def _without_constant(self, certificate: Term) -> Term:
         """Of the rational certificates that differ by a constant, the one that may tend to 0."""
@@ -180,14 +185,12 @@ class Series:
             terms = [new for factor in factors for new in self.algebra.multiplied([base], factor)]
             terms.sort(key=lambda new: new.kernel != term.kernel)
         found = _applied(rule, binding, self.facts)
-        return found and Known(
-            terms, unit, Evaluation(found.value / first, found.steps, found.nonzero)
-        )
+        return Known(terms, unit, replace(found, value=found.value / first)) if found else None
 
     def _differentiated(
         self, neighbour: Neighbour, running: list
     ) -> tuple[Rule, list[Term]] | None:
-        """A rule's derivative in a parameter a, which multiplies its term by psi(a + k) - psi(a)."""
+        """A rule differentiated in a parameter a: its term gains psi(a + k) - psi(a)."""
         rule, binding, shape = neighbour
         (number, power), *others = running
         general = pattern(rule)
