@@ -14,7 +14,7 @@ from derive.proof.normal import simplify
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums import rules
-from derive.proof.sums.lattice import order
+from derive.proof.sums.algebra.lattice import order
 
 MOST_GUESSES = 12
 

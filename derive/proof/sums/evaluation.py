@@ -24,20 +24,20 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.classical import sum_classical, unfolded
-from derive.proof.sums.double import interchanged
 from derive.proof.sums.exceptions import with_exceptions
-from derive.proof.sums.hypergeometric import sum_hypergeometric
-from derive.proof.sums.linearity import canonical
+from derive.proof.sums.finite.double import interchanged
+from derive.proof.sums.finite.hypergeometric import sum_hypergeometric
+from derive.proof.sums.finite.linearity import canonical
+from derive.proof.sums.finite.products import by_factors
+from derive.proof.sums.infinite.series import converges, limit_of_partial, sum_series
 from derive.proof.sums.partial_fractions import sum_fractions
 from derive.proof.sums.pieces import cut_into_pieces
-from derive.proof.sums.products import by_factors
 from derive.proof.sums.ranges import (
     is_finite,
     one_by_one,
     runs_forward,
     total,
 )
-from derive.proof.sums.series import converges, limit_of_partial, sum_series
 
 SHORT = 50  # terms: writing them out is quicker than a search
 LONGEST = 5000

@@ -7,8 +7,8 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import substitute
 from derive.proof.rational import factor_list
 from derive.proof.steps import Evaluation
-from derive.proof.sums.lattice import Form
-from derive.proof.sums.writing import doubtful_divisors
+from derive.proof.sums.algebra.lattice import Form
+from derive.proof.sums.algebra.writing import doubtful_divisors
 
 
 def with_exceptions(binder: Expr, found: Evaluation, facts: Assumptions) -> Evaluation | None:

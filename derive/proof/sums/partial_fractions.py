@@ -10,7 +10,7 @@ from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums import rules
-from derive.proof.sums.matching import square_root
+from derive.proof.sums.infinite.matching import square_root
 
 
 class Pole(NamedTuple):

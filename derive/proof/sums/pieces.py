@@ -9,7 +9,7 @@ from sympy.core.relational import Relational
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened, substitute
 from derive.proof.steps import Evaluation, Step
-from derive.proof.sums.lattice import order
+from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.ranges import is_zero_on, runs_forward, total
 from numeric.inert import ceiling, floor
 

@@ -9,11 +9,11 @@ from derive.proof.binders import BINDERS, fresh, opened
 from derive.proof.normal import simplify
 from derive.proof.rational import Field
 from derive.proof.steps import Proof, Step
-from derive.proof.sums.certificates import prove_by_certificate
 from derive.proof.sums.classical import unfolded
-from derive.proof.sums.combining import prove_by_combining
-from derive.proof.sums.induction import prove_by_induction, prove_by_recurrence
-from derive.proof.sums.linearity import canonical
+from derive.proof.sums.finite.certificates import prove_by_certificate
+from derive.proof.sums.finite.induction import prove_by_induction, prove_by_recurrence
+from derive.proof.sums.finite.linearity import canonical
+from derive.proof.sums.infinite.combining import prove_by_combining
 from derive.proof.sums.ranges import exposed, is_finite, total
 
 

@@ -31,15 +31,20 @@ from derive.proof.rational import RationalFunction
 from derive.proof.rule import Rule
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums import rules
-from derive.proof.sums.convergence import converges, diverges, is_inside_unit_circle, tends_to_zero
-from derive.proof.sums.lattice import Form, Region, variable
-from derive.proof.sums.matching import Neighbour, neighbours, pattern, shape_of
+from derive.proof.sums.algebra.lattice import Form, Region, variable
+from derive.proof.sums.algebra.poles import poles
+from derive.proof.sums.algebra.reading import Reader
+from derive.proof.sums.algebra.terms import INDEX, Harmonic, Term, Unsuitable, negated
+from derive.proof.sums.algebra.writing import Writer, doubtful_divisors
+from derive.proof.sums.algebra.zeilberger import telescoper, with_ratio
+from derive.proof.sums.infinite.convergence import (
+    converges,
+    diverges,
+    is_inside_unit_circle,
+    tends_to_zero,
+)
+from derive.proof.sums.infinite.matching import Neighbour, neighbours, pattern, shape_of
 from derive.proof.sums.partial_fractions import sum_fraction_series
-from derive.proof.sums.poles import poles
-from derive.proof.sums.reading import Reader
-from derive.proof.sums.terms import INDEX, Harmonic, Term, Unsuitable, negated
-from derive.proof.sums.writing import Writer, doubtful_divisors
-from derive.proof.sums.zeilberger import telescoper, with_ratio
 
 FROM_ZERO = Region().where(variable(INDEX))
 

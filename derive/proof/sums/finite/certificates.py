@@ -7,12 +7,12 @@ from sympy import Add, Dummy, Eq, Expr, Function, Sum, Symbol
 
 from derive.proof.assumptions import Assumptions
 from derive.proof.steps import Proof, Step
-from derive.proof.sums.lattice import Form, Region, order
-from derive.proof.sums.poles import poles
-from derive.proof.sums.reading import Reader, region_of
-from derive.proof.sums.recurrences import Argument, Recurrence
-from derive.proof.sums.terms import INDEX, Term, Unsuitable
-from derive.proof.sums.writing import Writer
+from derive.proof.sums.algebra.lattice import Form, Region, order
+from derive.proof.sums.algebra.poles import poles
+from derive.proof.sums.algebra.reading import Reader, region_of
+from derive.proof.sums.algebra.terms import INDEX, Term, Unsuitable
+from derive.proof.sums.algebra.writing import Writer
+from derive.proof.sums.finite.recurrences import Argument, Recurrence
 from numeric.inert import floor
 
 

@@ -11,7 +11,7 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.rational import RationalFunction, factorise
-from derive.proof.sums.terms import INDEX, Algebra, Term
+from derive.proof.sums.algebra.terms import INDEX, Algebra, Term
 
 HIGHEST_DEGREE = 60
 LARGEST_ENTRY = 20_000  # monomials

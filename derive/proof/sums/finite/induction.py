@@ -10,14 +10,14 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened, substitute
 from derive.proof.rational import Field
 from derive.proof.steps import Proof, Step
-from derive.proof.sums.certificates import integer_choices, prove_by_certificate
-from derive.proof.sums.lattice import Form, order
+from derive.proof.sums.algebra.lattice import Form, order
+from derive.proof.sums.algebra.reading import region_of
+from derive.proof.sums.algebra.terms import Unsuitable
+from derive.proof.sums.algebra.writing import Writer
+from derive.proof.sums.finite.certificates import integer_choices, prove_by_certificate
+from derive.proof.sums.finite.recurrences import applied, find_recurrence
+from derive.proof.sums.finite.solving import Search
 from derive.proof.sums.ranges import exposed, one_by_one, runs_forward
-from derive.proof.sums.reading import region_of
-from derive.proof.sums.recurrences import applied, find_recurrence
-from derive.proof.sums.solving import Search
-from derive.proof.sums.terms import Unsuitable
-from derive.proof.sums.writing import Writer
 
 LARGEST_STRIDE = 4
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from derive.proof.sums.lattice import Form, Region
-from derive.proof.sums.poles import poles
-from derive.proof.sums.terms import INDEX, Algebra, Span, Term, Unsuitable, negated
-from derive.proof.sums.zeilberger import antidifference
+from derive.proof.sums.algebra.lattice import Form, Region
+from derive.proof.sums.algebra.poles import poles
+from derive.proof.sums.algebra.terms import INDEX, Algebra, Span, Term, Unsuitable, negated
+from derive.proof.sums.algebra.zeilberger import antidifference
 
 LONGEST_EXPANSION = 64
 

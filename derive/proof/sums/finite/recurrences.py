@@ -11,11 +11,11 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.sums.lattice import Form, Region, order, variable
-from derive.proof.sums.poles import is_null, poles, zero_hyperplanes
-from derive.proof.sums.telescoping import merged, telescoped
-from derive.proof.sums.terms import Algebra, Term, Unsuitable
-from derive.proof.sums.zeilberger import recurrence
+from derive.proof.sums.algebra.lattice import Form, Region, order, variable
+from derive.proof.sums.algebra.poles import is_null, poles, zero_hyperplanes
+from derive.proof.sums.algebra.terms import Algebra, Term, Unsuitable
+from derive.proof.sums.algebra.zeilberger import recurrence
+from derive.proof.sums.finite.telescoping import merged, telescoped
 
 THIN = 6
 MOST_CASES = 600

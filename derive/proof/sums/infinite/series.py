@@ -12,13 +12,13 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, fresh, opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
+from derive.proof.sums.algebra.lattice import order
+from derive.proof.sums.algebra.terms import INDEX, Unsuitable
 from derive.proof.sums.classical import sum_classical
-from derive.proof.sums.lattice import order
+from derive.proof.sums.infinite.table import Series
 from derive.proof.sums.partial_fractions import sum_fraction_series
 from derive.proof.sums.pieces import cut_into_pieces
 from derive.proof.sums.ranges import is_defined_on, is_zero_on, one_by_one, total
-from derive.proof.sums.table import Series
-from derive.proof.sums.terms import INDEX, Unsuitable
 
 Method = Callable[[Sum, Assumptions], Evaluation | None]
 

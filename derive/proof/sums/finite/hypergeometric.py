@@ -9,14 +9,18 @@ from sympy import Dummy, Eq, Expr, Ne, Sum
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.steps import Evaluation, Step
-from derive.proof.sums.certificates import integer_choices, prove_by_certificate, without_floors
-from derive.proof.sums.fibonacci import without_golden_ratio
-from derive.proof.sums.lattice import order
-from derive.proof.sums.reading import region_of
-from derive.proof.sums.recurrences import THIN
-from derive.proof.sums.solving import Search
-from derive.proof.sums.terms import GOLDEN, Unsuitable
-from derive.proof.sums.writing import Writer, doubtful_divisors
+from derive.proof.sums.algebra.lattice import order
+from derive.proof.sums.algebra.reading import region_of
+from derive.proof.sums.algebra.terms import GOLDEN, Unsuitable
+from derive.proof.sums.algebra.writing import Writer, doubtful_divisors
+from derive.proof.sums.finite.certificates import (
+    integer_choices,
+    prove_by_certificate,
+    without_floors,
+)
+from derive.proof.sums.finite.fibonacci import without_golden_ratio
+from derive.proof.sums.finite.recurrences import THIN
+from derive.proof.sums.finite.solving import Search
 
 
 def sum_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:

@@ -11,12 +11,12 @@ from sympy import Expr
 
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction
-from derive.proof.sums.lattice import MOST_SPLITS, Form, Region, Split, variable
-from derive.proof.sums.poles import poles
-from derive.proof.sums.reading import Reader, region_of
-from derive.proof.sums.recurrences import Argument, Recurrence, applied, find_recurrence
-from derive.proof.sums.terms import INDEX, Algebra, Gamma, Term, Unsuitable
-from derive.proof.sums.zeilberger import gosper_form, with_ratio
+from derive.proof.sums.algebra.lattice import MOST_SPLITS, Form, Region, Split, variable
+from derive.proof.sums.algebra.poles import poles
+from derive.proof.sums.algebra.reading import Reader, region_of
+from derive.proof.sums.algebra.terms import INDEX, Algebra, Gamma, Term, Unsuitable
+from derive.proof.sums.algebra.zeilberger import gosper_form, with_ratio
+from derive.proof.sums.finite.recurrences import Argument, Recurrence, applied, find_recurrence
 
 T = TypeVar("T")
 

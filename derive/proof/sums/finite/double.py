@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import fresh, opened, substitute
-from derive.proof.sums.lattice import order
+from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.ranges import is_finite, total
 
 

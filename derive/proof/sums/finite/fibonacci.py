@@ -3,8 +3,8 @@
 from sympy import Add, Expr, S, fibonacci, rem
 
 from derive.proof.rational import factor, numerator_denominator
-from derive.proof.sums.terms import GOLDEN, Power, Term, Unsuitable
-from derive.proof.sums.writing import Writer
+from derive.proof.sums.algebra.terms import GOLDEN, Power, Term, Unsuitable
+from derive.proof.sums.algebra.writing import Writer
 
 _RELATION = GOLDEN**2 - GOLDEN - 1
 

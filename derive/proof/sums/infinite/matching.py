@@ -12,11 +12,11 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction, factor_list
 from derive.proof.rule import Rule
 from derive.proof.sums import rules
-from derive.proof.sums.lattice import Form, Region, variable
-from derive.proof.sums.reading import Reader
-from derive.proof.sums.terms import INDEX, Algebra, Unsuitable
-from derive.proof.sums.writing import Writer
-from derive.proof.sums.zeilberger import gosper_form, monic_factors
+from derive.proof.sums.algebra.lattice import Form, Region, variable
+from derive.proof.sums.algebra.reading import Reader
+from derive.proof.sums.algebra.terms import INDEX, Algebra, Unsuitable
+from derive.proof.sums.algebra.writing import Writer
+from derive.proof.sums.algebra.zeilberger import gosper_form, monic_factors
 
 
 class Shape(NamedTuple):

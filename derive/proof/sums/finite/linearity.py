@@ -18,7 +18,7 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction, factor
-from derive.proof.sums.lattice import order
+from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total
 
 LONGEST_OFFSET = 20

@@ -9,9 +9,18 @@ from sympy import Add, Expr, Mul, S, Sum, Symbol
 
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import RationalFunction, to_rational
-from derive.proof.sums.lattice import Form, order
-from derive.proof.sums.reading import Reader
-from derive.proof.sums.terms import GOLDEN, INDEX, Algebra, Gamma, Harmonic, Kernel, Power, Term
+from derive.proof.sums.algebra.lattice import Form, order
+from derive.proof.sums.algebra.reading import Reader
+from derive.proof.sums.algebra.terms import (
+    GOLDEN,
+    INDEX,
+    Algebra,
+    Gamma,
+    Harmonic,
+    Kernel,
+    Power,
+    Term,
+)
 
 
 class Writer:

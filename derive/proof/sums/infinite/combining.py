@@ -10,10 +10,10 @@ from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, fresh, opened
 from derive.proof.steps import Evaluation, Proof, Step
-from derive.proof.sums.lattice import order
+from derive.proof.sums.algebra.lattice import order
+from derive.proof.sums.algebra.terms import Unsuitable
+from derive.proof.sums.infinite.series import by_table, converges, from_zero
 from derive.proof.sums.ranges import total
-from derive.proof.sums.series import by_table, converges, from_zero
-from derive.proof.sums.terms import Unsuitable
 
 
 def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:

@@ -7,9 +7,9 @@ from sympy import Abs, Expr, S
 from derive import notation
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
-from derive.proof.sums.terms import INDEX, Harmonic, Term
-from derive.proof.sums.writing import Writer
-from derive.proof.sums.zeilberger import monic_factors
+from derive.proof.sums.algebra.terms import INDEX, Harmonic, Term
+from derive.proof.sums.algebra.writing import Writer
+from derive.proof.sums.algebra.zeilberger import monic_factors
 
 
 class Growth(NamedTuple):

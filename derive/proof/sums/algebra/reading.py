@@ -15,8 +15,8 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S, Sum, gamma
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
 from derive.proof.rational import Field, cancel
-from derive.proof.sums.lattice import Form, Region, Split, order, variable
-from derive.proof.sums.terms import (
+from derive.proof.sums.algebra.lattice import Form, Region, Split, order, variable
+from derive.proof.sums.algebra.terms import (
     GOLDEN,
     INDEX,
     Algebra,

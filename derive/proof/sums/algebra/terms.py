@@ -16,7 +16,7 @@ from sympy import Dummy, Expr, S, factorrat
 
 from derive.proof import budget
 from derive.proof.rational import Field, RationalFunction, to_rational
-from derive.proof.sums.lattice import Form, Number, variable
+from derive.proof.sums.algebra.lattice import Form, Number, variable
 
 INDEX = Dummy("k")
 GOLDEN = Dummy("phi")  # the golden ratio, through which Fibonacci numbers are read

@@ -13,8 +13,17 @@ from math import floor, inf, isfinite, lcm
 from flint import fmpq_mpoly
 
 from derive.proof.rational import factorise
-from derive.proof.sums.lattice import Form, Number, Region, order, variable
-from derive.proof.sums.terms import INDEX, Algebra, Gamma, Harmonic, Power, Span, Term, Unsuitable
+from derive.proof.sums.algebra.lattice import Form, Number, Region, order, variable
+from derive.proof.sums.algebra.terms import (
+    INDEX,
+    Algebra,
+    Gamma,
+    Harmonic,
+    Power,
+    Span,
+    Term,
+    Unsuitable,
+)
 
 
 def spanning(region: Region, span: Span | None) -> Region:

@@ -1,0 +1,1 @@
+"""Hypergeometric terms on FLINT: their arithmetic, their poles, and certificates for them."""

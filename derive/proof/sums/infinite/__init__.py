@@ -1,0 +1,1 @@
+"""Infinite series: the rules in the table, and convergence."""
