@@ -12,7 +12,7 @@ from typing import Any
 from numeric.compiler import loops
 from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
 from numeric.compiler.doubled import nearest, to_integer
-from numeric.compiler.graph import CONDITIONS, LOOPS, Node, base_and_power, node, powi, walk
+from numeric.compiler.graph import CONDITIONS, LOOPS, ZERO, Node, base_and_power, node, powi, walk
 from numeric.compiler.ir import Value
 
 _CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
@@ -68,13 +68,26 @@ class Emitter:
                 and_, (self.arithmetic.known(self(y)) for y in x.args[1:]), is_good
             )
         if x.op != "select" or x in self.values:
-            return self.arithmetic.result(self(x), absolute)
+            value, is_good = self.arithmetic.result(self(x), absolute)
+            # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
+            for is_zero in self._zeros(x):
+                is_good |= is_zero & self.arithmetic.known(self(x))
+            return value, is_good
 
         def branch(mask: Value, y: Node) -> Sequence[Value]:
             return self._branch(mask, y, self.code.if_needed, lambda: self.result(y, absolute))
 
         truth, (a, a_good), (b, b_good) = self._branches(x, branch)
         return a.where(truth.holds, b), a_good.where(truth.holds, b_good) & truth.sure
+
+    def _zeros(self, x: Node) -> Iterator[Value]:
+        """Where each factor that is often 0, an array or a case, is exactly that."""
+        for base, n in map(base_and_power, x.args if x.op == "mul" else ()):
+            if n > 0 and base.op == "input" and self.level(base):
+                yield self.arithmetic.rough(self(base)).eq(0)
+            elif n > 0 and base.op == "select" and ZERO in base.args:
+                holds = self(base.args[0]).holds
+                yield holds if base.args[1] is ZERO else ~holds
 
     @contextmanager
     def scope(self, active: Value, known: dict[Node, Number] | None = None) -> Iterator[None]:

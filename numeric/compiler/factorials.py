@@ -50,7 +50,7 @@ def gamma_parts(x: Value) -> Sequence[Value]:
         is_small = x < STIRLING_FROM
         (small,) = x.code.if_needed(is_small, lambda: [primitives.small_gamma(x)])
         m, k = x.code.if_needed(~is_small, lambda: primitives.large_gamma_parts(x))
-        return [small.where(is_small, m), k.where(~is_small, 0), x.fma(1.5, ERROR["gamma"])]
+        return [small.where(is_small, m), k.where(~is_small, 0), x + ERROR["gamma"]]
 
     return _looked_up(x, _packed_factorials(), unpack, compute)
 

@@ -20,13 +20,14 @@ from numeric.compiler.float64 import Float64
 from numeric.compiler.graph import LOOPS, Node, rewrite, walk
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
-from numeric.compiler.prepare import prepare
+from numeric.compiler.prepare import prepare, through_gammas
 from numeric.compiler.python_api import call_api
 from numeric.compiler.series import by_term_ratios
 from numeric.compiler.special import elementary, everywhere
 from numeric.compiler.stable import stabilise, with_positive_bases
 from numeric.compiler.wide import Wide
 
+MOST_NODES_RETRIED = 300
 _SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
 
 
@@ -43,8 +44,11 @@ class Program:
         return rewrite(stabilise(self.roots), by_term_ratios)
 
     @cached_property
-    def _prepared(self) -> list[Node]:
-        return prepare(with_positive_bases(elementary(self._stable, Float64.precision)))
+    def _attempts(self) -> list[list[Node]]:
+        """The first tier's forms of the formulas. Each is for the lanes that the last one fails."""
+        roots = with_positive_bases(elementary(self._stable, Float64.precision))
+        is_small = len(walk(roots)) <= MOST_NODES_RETRIED
+        return list(filter(None, [prepare(roots), is_small and through_gammas(roots)]))
 
     @cached_property
     def has_loops(self) -> bool:
@@ -56,8 +60,9 @@ class Program:
         code = Code(target, *_SIGNATURE)
         width = LANES if any(kinds) else 1
         arithmetic, columns = Float64(code, width), self._columns(code)
+        roots = [root for attempt in self._attempts for root in attempt]
         levels = {x: int(kind != SCALAR) for x, kind in zip(self.inputs, kinds)}
-        emit = Emitter(arithmetic, self._prepared, levels)
+        emit = Emitter(arithmetic, roots, levels)
         for x, kind, column in zip(self.inputs, kinds, columns):
             if kind == SCALAR:
                 emit.values[x] = arithmetic.exact(column.load("double").splat(width))
@@ -68,17 +73,28 @@ class Program:
                     emit.values[x] = arithmetic.exact(column.offset(at).load("double", width))
                 elif kind == INTEGERS:
                     emit.values[x] = _count(arithmetic, column.offset(at).load("i64", width))
-            results = [emit.result(root, self.absolute) for root in self._prepared]
-            return self._store(results, columns, at)
+            *values, is_good = self._first_good(emit, self._attempts)
+            self._store(values, columns, at)
+            return ~is_good
 
         if width == 1:
             is_doubtful = body(code.constant(0, "i64"))
             code.parameters[4].store(is_doubtful.cast("zext", "i8"))
             code.leave(is_doubtful)
         else:
-            emit.hoist(self._prepared, 1)
+            emit.hoist(roots, 1)
             code.leave(_over_vectors(code, body))
         return code.close()
+
+    def _first_good(self, emit: Emitter, attempts: list[list[Node]]) -> list[Value]:
+        """The values of the formulas, followed by the lanes in which all are good."""
+        values, masks = zip(*(emit.result(root, self.absolute) for root in attempts[0]))
+        results = [*values, is_good := reduce(and_, masks)]
+        if len(attempts) == 1:
+            return results
+        with emit.scope(~is_good):
+            others = emit.code.if_needed(~is_good, lambda: self._first_good(emit, attempts[1:]))
+        return [x.where(is_good, y) for x, y in zip(results, others)]
 
     def second_tier(self, target: Target) -> Code:
         """The double-double kernel, for one vector whose scalars have been spread over it."""
@@ -98,15 +114,17 @@ class Program:
                 enclosures.exact, head, to_double(low).where(is_integer, 0)
             )
             is_nan[x] = head.ne(head)
-        results = []
+        values, masks = [], []
         for root in roots:
             value, is_good = emit.result(root, self.absolute)
             has_nan = reduce(
                 or_, (is_nan[x] for x in self.inputs if x in root.free), is_good.lift(0)
             )
             failure = value.lift(float("nan")).bits().where(has_nan, UNSETTLED).as_double()
-            results.append((value.where(is_good, failure), is_good | has_nan))
-        flags = self._store(results, columns, code.constant(0, "i64")).packed()
+            values.append(value.where(is_good, failure))
+            masks.append(is_good | has_nan)
+        self._store(values, columns, code.constant(0, "i64"))
+        flags = (~reduce(and_, masks)).packed()
         call_api(code, "PyMem_RawFree", "void", workspace)
         code.parameters[4].store(flags)
         code.leave(flags.ne(0))
@@ -119,11 +137,9 @@ class Program:
             for i in range(len(self.inputs) + len(self.roots))
         ]
 
-    def _store(self, results: list[tuple[Value, Value]], columns: list[Value], at: Value) -> Value:
-        """Store the results, and return the lanes in which any is in doubt."""
-        for (value, _), column in zip(results, columns[len(self.inputs) :]):
+    def _store(self, values: list[Value], columns: list[Value], at: Value) -> None:
+        for value, column in zip(values, columns[len(self.inputs) :]):
             column.offset(at).store(value)
-        return ~reduce(and_, (is_good for _, is_good in results))
 
 
 def _count(arithmetic: Float64, n: Value) -> Ball:

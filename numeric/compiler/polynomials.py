@@ -38,13 +38,10 @@ class Fitted:
         radius = max(abs(self.start), abs(self.end))
         sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
         split = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
-        total = x.lift(estrin(x.head, coefficients[split:]))
-        for c in reversed(coefficients[:split]):
-            total = total.fma(x, c)
-        return total
+        return estrin(x, [*coefficients[:split], estrin(x.head, coefficients[split:])])
 
 
-def estrin(x: Value, coefficients: Sequence[Any]) -> Value:
+def estrin(x: Real, coefficients: Sequence[Any]) -> Real:
     """c0 + c1 x + ..., in pairs by Estrin's scheme, so that few steps wait on one another."""
     if len(coefficients) < 2:
         return x.lift(coefficients[0])

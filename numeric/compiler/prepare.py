@@ -15,6 +15,7 @@ from numeric.compiler.graph import (
     base_and_power,
     call,
     coefficient,
+    either,
     factors,
     mul,
     node,
@@ -36,6 +37,29 @@ def prepare(roots: Sequence[Node]) -> list[Node]:
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
     return rewrite(cancelled(rewrite(roots, factored)), _with_powers_apart)
+
+
+def through_gammas(roots: Sequence[Node]) -> list[Node] | None:
+    """A second try at formulas whose log-gammas cancel, if they have any such sum.
+
+    It takes the sum as the logarithm of a product, whose large parts are exact powers of two.
+    """
+
+    def rule(x: Node) -> Node | None:
+        gammas, rest = [], []
+        for term in terms(x) if x.op == "add" else ():
+            weight, unit = coefficient(term)
+            if unit.op == "lgamma" and weight.is_Integer and abs(weight) <= 4:
+                gammas.append(call("gamma", *unit.args) ** weight)
+            else:
+                rest.append(term)
+        return node("log", mul(call("exp", add(*rest)), *gammas)) if gammas else None
+
+    def undone(x: Node) -> Node | None:
+        return x.args[0].args[0] if x.op == "exp" and x.args[0].op == "log" else None
+
+    changed = rewrite(roots, rule)
+    return None if changed == list(roots) else prepare(rewrite(changed, undone))
 
 
 def _where_unshared(
@@ -60,6 +84,9 @@ def _as_exponential(x: Node) -> Node | None:
     if is_alternating(x):
         sign = alternation(y, provided(ZERO, ZERO))
         return sign if base is -ONE else sign * call("exp", y * node("log", -base))
+    if y.op == "input" and base.op != "const" and logarithm(base).op == "log":
+        sign = either(base, 0, alternation(y, provided(ZERO, ZERO)), 1)
+        return sign * call("exp", y * call("log", call("abs", base)))
     return call("exp", y * (node("log", base) if base.op == "const" else logarithm(base)))
 
 

@@ -233,7 +233,7 @@ def lgamma(x: Real) -> Real:
 
 
 def large_gamma_parts(x: Value) -> tuple[Value, Value]:
-    """The m and k in gamma(x) = m 2^k, from STIRLING_FROM to 2^19. It errs by 1.5 x units more."""
+    """The m and k in gamma(x) = m 2^k, from STIRLING_FROM to 2^19. It errs by x units more."""
     y = x - 0.5
     (l, k), (r, drop) = log_parts(x), _reduced(x, LN2, 2)
     whole, fraction = split_product(y, k)

@@ -101,7 +101,7 @@ class Wide:
         return self.apply(_ldexp, x, k)
 
     def compare(self, relation: str, x: Slot, y: Slot) -> Truth:
-        gap = self._load(self.add(x, self.mul(y, self.constant(Fraction(-1)))))
+        gap = self._load(self.apply(_difference, x, y))
         holds = {"lt": Value.__lt__, "le": Value.__le__, "eq": Value.eq}[relation](gap.head, 0)
         return Truth(holds, gap.state.eq(REAL) & (abs(gap.head) >= gap.radius * 2))
 
@@ -168,6 +168,10 @@ class SlotCell:
 
 def _copy(x: Enclosure) -> Enclosure:
     return x
+
+
+def _difference(x: Enclosure, y: Enclosure) -> Enclosure:
+    return enclosures.add(x, replace(y, head=-y.head, tail=-y.tail))
 
 
 def _provided(x: Enclosure, flag: Value) -> Enclosure:

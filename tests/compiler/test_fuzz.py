@@ -83,6 +83,7 @@ FORMS = [
     lambda a, b: sympy.Product(1 + a / j, (j, 1, n)),
     lambda a, b: sympy.polygamma(0, a) + sympy.polygamma(1, b),
     lambda a, b: sympy.betainc(abs(a), abs(b), 0, 1 / (1 + x**2)),
+    lambda a, b: n * sympy.log(a) - b - sympy.loggamma(n + 1) + sympy.loggamma(b),
     lambda a, b: sympy.besseli(1, a),
     lambda a, b: sympy.lowergamma(abs(a) + y**2, abs(b)),
     *(sympy.binomial, sympy.beta, sympy.uppergamma, sympy.atan2, sympy.Max, sympy.Mod),
@@ -149,6 +150,8 @@ def in_mpmath(expr, values):
         raise ValueError
     if limit < 1e5 and any(0 < abs(arg) < 1e-40 for arg in args):
         raise ValueError
+    if {sympy.beta: min(args), sympy.uppergamma: args[-1]}.get(type(expr), 1) <= 0:
+        raise ValueError  # at their poles mpmath takes limits
     result = function(*args)
     if not isinstance(result, mp.mpf) or not mp.isfinite(result):
         raise ValueError

@@ -164,7 +164,7 @@ DOUBLES_ONLY = {
         primitives.large_gamma_parts,
         spread(8, 5e5),
         lambda x, m, k: (m * power(k), x.gamma()),
-        lambda x, y, wide: y * (ERROR["gamma"] + 1.5 * x),
+        lambda x, y, wide: y * (ERROR["gamma"] + x),
     ),
 }
 CASES = [(name, False) for name in BOTH | DOUBLES_ONLY] + [(name, True) for name in BOTH]

@@ -33,6 +33,9 @@ ORDINARY = [
     Sum(binomial(2 * n, j) * x**j * (1 - x) ** (2 * n - j), (j, n + 1, 2 * n)),
     Sum(binomial(20, j) * x**j * (1 - x) ** (20 - j), (j, 11, 20)),
     (-1) ** n * y**x * exp(-y) / gamma(y),
+    sympy.Max(0, x - 0.5) * y + (x - 1) ** n,
+    sympy.Max(0, x - 0.5) * y,
+    (n + 9000) * log(y + 9000) - y - 9000 - sympy.loggamma(n + 9001),
     41 * log(x) + 62 * log(y + 2) - 7 * log(n + 1),
 ]
 
