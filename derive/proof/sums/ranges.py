@@ -1,6 +1,6 @@
 """The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
 
-from sympy import Expr, Piecewise, Product, Sum, Symbol
+from sympy import Dummy, Expr, Piecewise, Product, S, Sum, Symbol
 
 from derive import notation
 from derive.proof import budget, kernel
@@ -57,3 +57,15 @@ def exposed(expr: Expr) -> list[Expr]:
     if isinstance(expr, (*BINDERS, Piecewise)):
         return []
     return list(dict.fromkeys(binder for part in expr.args for binder in exposed(part)))
+
+
+def as_combination(expr: Expr, binders: list[Expr]) -> tuple[list[Expr], Expr] | None:
+    """The weight of each binder, and the rest, if the expression is linear in them."""
+    marks = [Dummy() for _ in binders]
+    linear = expr.xreplace(dict(zip(binders, marks)))
+    if not linear.is_polynomial(*marks):
+        return None
+    weights = [linear.diff(mark) for mark in marks]
+    if any(weight.has(*marks, *BINDERS) for weight in weights):
+        return None
+    return weights, linear.xreplace(dict.fromkeys(marks, S.Zero))

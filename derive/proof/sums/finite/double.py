@@ -12,6 +12,8 @@ from derive.proof.binders import fresh, opened, substitute
 from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.ranges import is_finite, total
 
+_OUTER, _INNER = sympy.Dummy("i"), sympy.Dummy("j")  # so that names do not decide the order
+
 
 def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
     """The double sum in an order that closes its inner sum, or else in the standard order."""
@@ -29,8 +31,9 @@ def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
         standard = _upper_triangle(term, (i, a, b), (j, c, d), facts)
     else:
         orders = [total(total(term, i, a, b), j, c, d)]
-        mirrored = sympy.Tuple(c, d, substitute(term, {i: j, j: i}))
-        standard = orders[0] if order(mirrored) < order(sympy.Tuple(a, b, term)) else None
+        given = sympy.Tuple(a, b, substitute(term, {i: _OUTER, j: _INNER}))
+        swapped = sympy.Tuple(c, d, substitute(term, {j: _OUTER, i: _INNER}))
+        standard = orders[0] if order(swapped) < order(given) else None
     if term.has(Indexed, AppliedUndef):
         return standard
     return next((other for other in orders if _closes(other, facts)), None)

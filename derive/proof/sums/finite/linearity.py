@@ -44,8 +44,9 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
         for i, spread in zip(bodies, _spread(list(bodies.values()), k, low, high, facts)):
             parts[i] = [new for part in spread for new in _anchored(part, k, facts)]
     every = [part for group in parts for part in group]
+    # A weight is finite where the terms are, but an empty sum has no terms to vouch for it.
     if not all(
-        kernel.is_defined(p.weight * total(p.monomial, k, p.low, p.high), facts) for p in every
+        facts.is_nonnegative(p.high - p.low) or kernel.is_defined(p.weight, facts) for p in every
     ):
         return None
     return [

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-import sympy
 from sympy import Add, Expr, Mul, S, Sum, exp, factorial, hyper, oo, rf
 
 from derive.proof import kernel
@@ -13,7 +12,7 @@ from derive.proof.steps import Evaluation, Proof, Step
 from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.algebra.terms import Unsuitable
 from derive.proof.sums.infinite.series import by_table, converges, from_zero
-from derive.proof.sums.ranges import total
+from derive.proof.sums.ranges import as_combination, total
 
 
 def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -46,18 +45,14 @@ def _combined(difference: Expr, facts: Assumptions) -> Proof | None:
     binders = sorted((b for b in difference.atoms(Sum) if opened(b)[3] == oo), key=order)
     if len(binders) < 2 or any(opened(b)[0].has(*BINDERS) for b in binders):
         return None
-    marks = [sympy.Dummy() for _ in binders]
-    linear = difference.xreplace(dict(zip(binders, marks)))
-    if not linear.is_polynomial(*marks):
+    if not (linear := as_combination(difference, binders)):
         return None
-    weights = [linear.diff(mark) for mark in marks]
-    if any(weight.has(*marks, *BINDERS) for weight in weights):
-        return None
+    weights, rest = linear
     if not (kernel.is_defined(difference, facts) and all(converges(b, facts) for b in binders)):
         return None
     k = fresh("k", difference, *facts.relations)
     summand = Add(*(weight * from_zero(b, k) for weight, b in zip(weights, binders)))
-    combined, rest = total(summand, k, S.Zero, oo), linear.xreplace(dict.fromkeys(marks, S.Zero))
+    combined = total(summand, k, S.Zero, oo)
     cancels = kernel.is_zero(summand, facts.within(k, 0, oo))
     found = Evaluation(S.Zero) if cancels else by_table(combined, facts)
     if not found or not all(map(facts.is_nonzero, found.nonzero)):
