@@ -17,7 +17,7 @@ from derive.inference.observations import Observations
 from derive.inference.result import Block, Fit, show
 from derive.model.exhibits import Plot
 from derive.notation import Formula
-from derive.theory.incomplete.ancillarity import Partition, useful_partitions
+from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_partitions
 from derive.theory.incomplete.method import IncompleteData
 from numeric.solvers import em, profile
 from numeric.solvers.likelihood import Likelihood
@@ -196,7 +196,10 @@ class LikelihoodFit(Fit):
     def _conditioned(self) -> tuple[Partition | None, np.ndarray | None]:
         """Of several ancillaries, the one whose information varies most between blocks (Cox 1971)."""
         method = self.observations.method
-        partitions = self.likelihood.family.once("ancillaries", lambda: useful_partitions(method))
+        partitions = self.likelihood.family.once(
+            "ancillaries",
+            lambda: useful_partitions(Ancillaries(method, sufficient=True), Ancillaries(method)),
+        )
         if not partitions or self.covariance is None:
             return None, None
         cells, shares = self._expected.cell_information(), self._expected.counts() / self.size

@@ -13,9 +13,10 @@ from sympy import Expr
 from derive.errors import InputError
 from derive.proof.rational import Field, factor
 from derive.theory.incomplete.logarithms import Logarithms, dependence
-from derive.theory.incomplete.method import IncompleteData
+from derive.theory.incomplete.method import IncompleteData, shape_of
 
 MOST_PARTS = 20  # cells, or groups of them, whose subsets are all searched
+FEW_PARTS = 12  # that are searched without being asked
 MOST_SETS = 5_000
 
 Block = tuple[Hashable, ...]
@@ -35,9 +36,10 @@ class Ancillaries:
         }
         parts: dict[Hashable, list[Hashable]] = defaultdict(list)
         for label, mass in self.mass.items():
-            parts[factor(mass).as_coeff_Mul()[1] if sufficient else label].append(label)
+            parts[shape_of(mass) if sufficient else label].append(label)
         self.parts = list(parts.values())
         self.is_searchable = method.is_finite and len(self.parts) <= MOST_PARTS
+        self.is_small = method.is_finite and len(self.parts) <= FEW_PARTS
 
     def probability(self, block: Block) -> Expr:
         """The probability of a set of cells."""
@@ -111,13 +113,10 @@ def _zero_sums(values: list[fmpq]) -> Iterator[int]:
         yield from (mask << half | other for other in lower.get(-total, ()))
 
 
-def useful_partitions(method: IncompleteData) -> list[Partition]:
+def useful_partitions(sufficient: Ancillaries, every: Ancillaries) -> list[Partition]:
     """The maximal ancillaries within the minimal sufficient statistic or, if it has none, all."""
-    for sufficient in (True, False):
-        search = Ancillaries(method, sufficient)
-        if search.is_searchable and (sufficient or len(search.parts) <= 12) and search.partitions:
-            return search.partitions
-    return []
+    found = sufficient.partitions if sufficient.is_searchable else []
+    return found or (every.partitions if every.is_small else [])
 
 
 def sufficient_dimension(method: IncompleteData) -> int | None:

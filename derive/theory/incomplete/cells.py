@@ -1,11 +1,10 @@
 """What is observed: the kinds of observation, and the moments of the statistic given each."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any
 
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
@@ -14,15 +13,16 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model import Model
 from derive.model.variables import Finite, Ranged, conjuncts
-from derive.notation import Formula, from_sympy, plain, tree
+from derive.notation import Formula, plain, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.normal import simplify
-from derive.proof.rational import atoms_of, factor, factor_list
+from derive.proof.rational import atoms_of, factor
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
 
+MOST_ATOMS, MOST_OPERATIONS = 8, 400  # in a formula that is not rational, and is to be tidied
 BINDERS = (sympy.Sum, sympy.Integral)
 DEFINITION = Verdict("proved", "by definition")
 
@@ -85,31 +85,6 @@ class Moments:
     @cached_property
     def _explicit(self) -> ImmutableMatrix:
         return self.brief.xreplace({name: value for name, (_, value) in self.posterior.items()})
-
-
-def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hashable, Node]:
-    """The event that each label stands for."""
-    if isinstance(observed, Mapping):
-        return {label: model.read(event) for label, event in observed.items()}
-    node = model.read(observed)
-    quantity = model.expr(node)
-    if not isinstance(quantity, Expr) or not quantity.free_symbols & model.space.random:
-        known = ", ".join(sorted(map(str, model.space.random))) or "none"
-        raise InputError(f"{observed} is not a random variable of the model. It has: {known}.")
-    if model.space.is_finite(quantity):
-        values = [value for (value,) in model.space.distribution(quantity)]
-    elif isinstance(variable := model.variables.get(str(quantity)), Ranged):
-        values = [variable.letter]
-    else:
-        raise InputError(
-            f"{observed} has no finite list of values. Say what is observed as events, such as "
-            '{0: "X = 0", "1+": "X >= 1"} or {"failed": "T = t", "censored": "T > t"}.'
-        )
-    return {_label(x): tree.Relation((node, from_sympy(x)), ("=",)) for x in values}
-
-
-def _label(value: Expr) -> Hashable:
-    return int(value) if value.is_Integer else getattr(value, "name", str(value))
 
 
 def cell_of(
@@ -194,8 +169,8 @@ def _possible(model: Model, cell: Cell, mass: Expr) -> Assumptions:
     inside = cell.facts.within(law.letter, law.low, law.high, integer=law.integer)
     if cell.is_point or not inside.is_positive(law.law):
         return cell.facts
-    factors = [f for f, power in factor_list(tidy(mass, cell.facts))[1] if f.is_Add and power > 0]
-    return cell.facts.assuming(*(sympy.Ne(f, 0) for f in factors))
+    factors = [f for f in sympy.Mul.make_args(tidy(mass, cell.facts)) if f.is_Add]
+    return cell.facts.assuming(*(sympy.Ne(f, 0) for f in dict.fromkeys([mass, *factors])))
 
 
 def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Moments | None:
@@ -222,9 +197,16 @@ def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Momen
 
 
 def tidy(expr: Expr, facts: Assumptions) -> Expr:
-    """A formula cancelled and factored, in the symbols that it was given in."""
-    is_rational = all(atom.is_Symbol for atom in atoms_of(expr))
-    return oriented(factor(expr) if is_rational else simplify(expr, facts), facts)
+    """A formula cancelled and factored, in the symbols that it was given in.
+
+    A long one with other functions in it would only grow, and exp(300x) is no polynomial to factor.
+    """
+    atoms = {atom for atom in atoms_of(expr) if not atom.is_Symbol}
+    if atoms and (len(atoms) > MOST_ATOMS or sympy.count_ops(expr) > MOST_OPERATIONS):
+        return expr
+    multiples = {n for atom in atoms for n in atom.atoms(sympy.Rational)}
+    is_small = atoms and all(max(abs(n.p), n.q) <= 4 for n in multiples)
+    return oriented(simplify(expr, facts) if is_small else factor(expr), facts)
 
 
 def whole(model: Model, given: Formula | None, ranged: Ranged | None) -> Cell:

@@ -5,8 +5,9 @@ from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.proof import Verdict, verify
 from derive.theory.incomplete.cells import DEFINITION
-from derive.theory.incomplete.loss import Loss, invert
-from derive.theory.incomplete.writer import Writer, combined, line, quoted
+from derive.theory.incomplete.logarithms import sign_inside
+from derive.theory.incomplete.loss import Loss, determinant_of
+from derive.theory.incomplete.writer import Writer, combined, line, quoted, values_in_words
 
 PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
@@ -54,23 +55,37 @@ def _write_eigenvalues(w: Writer, loss: Symbol) -> Symbol:
 
 def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
     """The variance of an estimate is about the inverse information over the sample size."""
-    method, error = w.method, w.symbol("s")
-    if len(method.parameters) == 1:
+    parameters, error = w.method.parameters, w.symbol("s")
+    if len(parameters) == 1:
         forms = {"": line("ceiling(1/(I*s^2))", I=fisher, s=error)}
     elif (
-        loss.is_closed and len(method.parameters) == 2 and (inverse := invert(loss.fisher, method))
+        loss.is_closed and len(parameters) <= 3 and (variances := _write_variances(w, loss, fisher))
     ):
-        pairs = zip(method.parameters, inverse.diagonal())
-        forms = {f"_{x}": line("ceiling(v/s^2)", v=v, s=error) for x, v in pairs}
+        forms = {f"_{x}": line("ceiling(v/s^2)", v=v, s=error) for x, v in variances.items()}
     else:
         return
     names = [w.define(f"N{suffix}", form) for suffix, form in forms.items()]
     w.model.say(
-        f"A standard error `{error}` for {quoted(*method.parameters)} takes {quoted(*names)} observations."
+        f"A standard error `{error}` for {quoted(*parameters)} takes {quoted(*names)} observations."
     )
     for name, (suffix, form) in zip(names, forms.items()):
-        verdict = w.check(inverse * loss.fisher, sympy.eye(2)) if suffix else DEFINITION
-        w.result(f"sample_size{suffix}", name, (form, "invert the information", verdict))
+        w.result(f"sample_size{suffix}", name, (form, "by definition", DEFINITION))
+
+
+def _write_variances(w: Writer, loss: Loss, fisher: Symbol) -> dict[Symbol, Symbol]:
+    """Name the diagonal of the inverse information, by Cramer's rule. Nothing if it is singular."""
+    determinant, values = determinant_of(loss.fisher), {}
+    if sign_inside(determinant, loss.facts) != 1:
+        return {}
+    for j, x in enumerate(w.method.parameters):
+        value = determinant_of(loss.fisher.minor_submatrix(j, j)) / determinant
+        values[x] = w.define(f"v_{x}", value), value
+    names = {x: name for x, (name, _) in values.items()}
+    w.model.say(f"The inverse of `{fisher}` has the diagonal {quoted(*names.values())}.")
+    for x, (name, value) in values.items():
+        if steps := w.simplified(ImmutableMatrix([value]), loss.facts):
+            w.result(f"variance_{x}", name, *steps)
+    return names
 
 
 def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
@@ -96,7 +111,7 @@ def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
         for x, variance in zip(method.parameters, information.inv().diagonal()):
             wanted = f"{data} for an error of {float(PRECISION)} in `{x}`"
             rows.append([wanted, sympy.ceiling(variance / PRECISION**2)])
-    where = quoted(*(line("x = v", x=x, v=v) for x, v in point.items()))
+    where = values_in_words(point)
     w.model.table(f"Values at {where}.", ["quantity", "value"], rows)
 
 

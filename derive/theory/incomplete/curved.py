@@ -15,11 +15,11 @@ from derive.theory.incomplete.writer import (
     Writer,
     combined,
     is_short,
-    line,
     quoted,
+    values_in_words,
 )
 
-MOST_LISTED = 16  # cells, and partitions, that a table lists in full
+MOST_LISTED = 16  # partitions that a table lists in full
 
 
 def write_sufficiency(w: Writer) -> None:
@@ -50,27 +50,30 @@ def write_sufficiency(w: Writer) -> None:
 
 def write_ancillarity(w: Writer, point: dict[Symbol, Expr]) -> None:
     """The information in each block of one ancillary, and a table of all the maximal ones."""
-    method, model = w.method, w.model
-    if not method.is_finite or not Ancillaries(method, sufficient=True).is_searchable:
+    every, sufficient = Ancillaries(w.method), Ancillaries(w.method, sufficient=True)
+    if not sufficient.is_searchable:
         return
-    partitions, every = useful_partitions(method), Ancillaries(method)
-    is_listed = len(every.parts) <= 12
-    if not partitions:
-        among = "" if is_listed else " that the minimal sufficient statistic can tell apart"
-        model.say(
-            f"No smaller set of observations{among} has a probability free of the parameter, so there is no ancillary to condition on."
+    text = (
+        "A set of observations is distribution-constant if its probability is free of the "
+        "parameter, and a partition into such sets is ancillary."
+    )
+    if every.is_small and every.partitions:
+        text += (
+            f" Minimal sets: {len(every.minimal_sets)}. Maximal partitions: "
+            f"{len(every.partitions)}, with {len(sufficient.partitions) or 'none'} maximal among "
+            "those that are functions of the minimal sufficient statistic."
         )
-        return
-    text = "A set of observations is distribution-constant if its probability is free of the parameter, and a partition into such sets is ancillary."
-    if is_listed:
-        text += f" Here there are {len(every.minimal_sets)} minimal sets, and {len(every.partitions)} maximal partition{'s' * (len(every.partitions) > 1)}."
-    if found := len(Ancillaries(method, sufficient=True).partitions):
-        text += f" Within the minimal sufficient statistic there {'is one' if found == 1 else f'are {found}'}."
-    model.say(f"{text} The information given a block shows how far it is an index of precision.")
-    for k, block in enumerate(partitions[0], 1):
-        _write_block(w, k, block, every.probability(block))
-    if is_listed and 1 < len(every.partitions) <= MOST_LISTED:
-        _write_partitions(w, every, point)
+    elif not every.is_small:
+        count = len(sufficient.partitions) or "none"
+        text += f" Maximal ones among the functions of the minimal sufficient statistic: {count}."
+    else:
+        text += " This model has no ancillary."
+    w.model.say(text)
+    for partition in useful_partitions(sufficient, every)[:1]:
+        for k, block in enumerate(partition, 1):
+            _write_block(w, k, block, every.probability(block))
+    if every.is_small and 1 < len(every.partitions) <= MOST_LISTED:
+        _write_partitions(w, every, point if len(point) == 1 else {})
 
 
 def _write_block(w: Writer, k: int, block: Block, mass: Expr) -> None:
@@ -96,34 +99,15 @@ def _write_block(w: Writer, k: int, block: Block, mass: Expr) -> None:
 
 
 def _write_partitions(w: Writer, every: Ancillaries, point: dict[Symbol, Expr]) -> None:
-    method = w.method
-    valued = len(method.parameters) == 1 == len(point)
-    slopes = (
-        {label: mass.diff(*point).xreplace(point) for label, mass in every.mass.items()}
-        if valued
-        else {}
-    )
+    """With the value of a single parameter, the table has the information in each block."""
+    caption, columns = "The maximal ancillaries.", {"probabilities": every.probability}
+    if point:
+        parts = {y: (p.diff(*point) ** 2 / p).xreplace(point) for y, p in every.mass.items()}
+        caption = f"The maximal ancillaries, with the information at {values_in_words(point)}."
+        columns["information"] = lambda block: sum(map(parts.get, block)) / every.probability(block)
 
-    def information(block: Block) -> Expr:
-        parts = (slopes[label] ** 2 / every.mass[label].xreplace(point) for label in block)
-        return sympy.Add(*parts) / every.probability(block)
+    def row(partition: Partition) -> list[str]:
+        blocks = "; ".join(", ".join(map(str, block)) for block in partition).replace("`", "'")
+        return [blocks, *("; ".join(quoted(f(b)) for b in partition) for f in columns.values())]
 
-    def row(k: int, partition: Partition) -> list[object]:
-        blocks = " | ".join(", ".join(map(str, block)) for block in partition).replace("`", "'")
-        columns = [every.probability, information][: 1 + valued]
-        return [
-            k,
-            blocks,
-            *(", ".join(quoted(value(block)) for block in partition) for value in columns),
-        ]
-
-    where = (
-        f", with the information at {quoted(*(line('x = v', x=x, v=v) for x, v in point.items()))}"
-        * valued
-    )
-    header = ["", "blocks", "probabilities", "information"][: 3 + valued]
-    w.model.table(
-        f"The maximal ancillaries{where}.",
-        header,
-        (row(*each) for each in enumerate(every.partitions, 1)),
-    )
+    w.model.table(caption, ["blocks", *columns], map(row, every.partitions))

@@ -19,7 +19,7 @@ from derive.theory.incomplete import (
 from derive.theory.incomplete.logarithms import inner_point
 from derive.theory.incomplete.loss import Loss
 from derive.theory.incomplete.method import IncompleteData
-from derive.theory.incomplete.writer import Writer, line, quoted
+from derive.theory.incomplete.writer import Writer, quoted, values_in_words
 
 
 def incomplete_data(
@@ -90,7 +90,7 @@ def _add_plots(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
             y="`I_rel`",
         )
     if len(loss.terms) > 1:
-        where = quoted(*(line("x = v", x=x, v=v) for x, v in point.items()))
+        where = values_in_words(point)
         w.model.plot(
             f"Where the information is lost, at {where}.",
             lambda: [figures.loss_by_cell(loss, point)],

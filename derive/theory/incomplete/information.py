@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 import sympy
 from sympy import Derivative, Expr, ImmutableMatrix, Symbol
 
-from derive.notation import tree
+from derive.notation import from_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
@@ -78,7 +78,7 @@ def _curvature(w: Writer, sample: Sample) -> Node | None:
     if not any(x != 0 for x in matrix):
         return None
     if not w.is_scalar:
-        return node(w.define(f"R{sample.suffix}", matrix))
+        return node(w.define(f"R{sample.suffix}", from_sympy(matrix)))  # a matrix, even if 1 by 1
     slope = w.define("Gprime", method.curvature(ImmutableMatrix([1])))
     return line("H*r", H=slope, r=residual(w, sample.mean))
 
@@ -132,30 +132,30 @@ def _is_direct_fisher(w: Writer, loss: Loss) -> Verdict:
 def write_loss(w: Writer, loss: Loss, complete: Symbol, fisher: Symbol, verdict: Verdict) -> Symbol:
     """1 - I_rel, with a labelled term for each class of cells. Returns its name."""
     method, size = w.method, len(w.method.parameters)
-    one = ImmutableMatrix.eye(size)
-    ratio = line("I/C" if size == 1 else "B*I", B=compact(loss.inverse), C=complete, I=fisher)
-    form, reason = line("U - R", U=one, R=ratio), "by definition"
+    identity = ImmutableMatrix.eye(size)
+    one, ratio, how = node(1), line("I/C", I=fisher, C=complete), f"`{fisher}` over `{complete}`"
+    if size > 1:
+        one, inverse = node(w.define("Id", identity)), w.define("K", loss.inverse)
+        ratio = line("K*I", K=inverse, I=fisher)
+        how = f"{quoted(ratio)}, where `{inverse}` is the inverse of `{complete}`"
+    form, reason = _less(one, ratio), "by definition"
     if loss.is_closed:
-        value = sum(loss.shares, 0 * one)
+        kept = identity - sum(loss.shares, 0 * identity)
         form, reason = _labelled(w, loss.terms or [], loss.shares), "split by observation"
-        verdict = combined(
-            [verdict, w.check(loss.complete * (one - value), loss.fisher, loss.facts)]
-        )
+        verdict = combined([verdict, w.check(loss.complete * kept, loss.fisher, loss.facts)])
     name, relative = w.define("L", form), w.symbol("I_rel")
-    w.model.say(
-        f"The relative information `{relative}` is `{fisher}` as a part of `{complete}`, whatever "
-        f"the parameter. The rest is the loss `{name}`."
-    )
+    w.model.say(f"The relative information `{relative}` is {how}. The rest is the loss `{name}`.")
     steps = [(form, reason, verdict)]
-    if w.is_scalar and method.observed and not method.ranged and not method.is_truncated:
+    is_paper = w.is_scalar and method.observed and not (method.ranged or method.is_truncated)
+    if is_paper:
         parts = {"t": method.statistic[0], "y": method.observed}
         ratio = line("Var[E[t | y]]/Var[t]", **parts)
         split = line("E[Var[t | y]]/Var[t]", **parts)
         steps.insert(0, (split, "total variance", _is_total_variance(w, loss)))
-    w.name(relative, ratio, show=size == 1)
-    w.result("information_loss", line("1 - R", R=relative) if size == 1 else name, *steps)
-    steps = [(line("U - L", U=one, L=name), "the complement", verdict)]
-    steps += w.simplified(one - value, loss.facts) if loss.is_closed and size == 1 else []
+    w.name(relative, ratio, show=bool(is_paper))
+    w.result("information_loss", _less(one, node(relative)), *steps)
+    steps = [(_less(one, node(name)), "the complement", verdict)]
+    steps += w.simplified(kept, loss.facts) if loss.is_closed and size == 1 else []
     w.result("relative_information", relative, *steps)
     return name
 

@@ -11,6 +11,7 @@ from derive.notation.tree import Node
 from derive.proof import Verdict, verify
 from derive.proof.rational import numerator_denominator
 from derive.theory.incomplete.cells import Moments
+from derive.theory.incomplete.loss import determinant_of
 from derive.theory.incomplete.m_step import complete_equations, maximiser
 from derive.theory.incomplete.writer import Writer, column, combined, line, node, quoted, total
 
@@ -124,7 +125,7 @@ def _write_equation(w: Writer, mean: list[Symbol], score: Verdict) -> None:
     names = [
         w.define("U" + f"_{x}" * (len(scores) > 1), u) for x, u in zip(method.parameters, scores)
     ]
-    determinant = method.neat(method.jacobian.det(method="berkowitz")) if method.is_full else 0
+    determinant = method.neat(determinant_of(method.jacobian)) if method.is_full else 0
     if determinant != 0:
         sides, where = (
             zip(mean, method.seen.mean),

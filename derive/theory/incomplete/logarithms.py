@@ -10,6 +10,7 @@ from sympy import Add, Expr, Symbol
 
 from derive.proof import Assumptions
 from derive.proof.rational import factor_list, to_rational
+from numeric.exact import evaluate
 
 Terms = dict[Expr, Expr]  # a function of the parameter, or 1, and what multiplies it
 
@@ -47,13 +48,24 @@ class Logarithms:
         return sympy.S.One
 
     def _factors(self, base: Expr) -> list[tuple[Expr, int]]:
-        """Irreducible factors and their powers, each turned to be positive."""
+        """Irreducible factors turned to be positive. Those of unknown sign are kept together."""
         if not (base.is_Add or base.is_Mul):
             return [(base, 1)]
         constant, factors = factor_list(base)
-        signs = [sign_inside(f, self.facts) if f.is_Add else 1 for f, _ in factors]
-        constant *= sympy.Mul(*(sympy.Integer(s) ** n for s, (_, n) in zip(signs, factors)))
-        return [(constant, 1)] * (constant != 1) + [(s * f, n) for s, (f, n) in zip(signs, factors)]
+        signed, unknown = [], sympy.S.One
+        for factor, n in factors:
+            is_plain = (
+                factor.is_Pow or isinstance(factor, sympy.exp) or not factor.has(*self.parameters)
+            )
+            if sign := 1 if is_plain else sign_inside(factor, self.facts):
+                signed.append((sign * factor, n))
+                constant *= sympy.Integer(sign) ** n
+            else:
+                unknown *= factor**n
+        if not signed and unknown.is_Mul:
+            return [(base, 1)]
+        rest = [abs(constant), sympy.sign(constant) * unknown]
+        return [(x, 1) for x in rest if x != 1] + signed
 
     def _add(self, multiple: Expr, logarithm: Expr, terms: Terms) -> None:
         for term in Add.make_args(sympy.expand(multiple, log=False, power_exp=False)):
@@ -61,10 +73,12 @@ class Logarithms:
             terms[key] += data
 
 
-def sign_inside(factor: Expr, facts: Assumptions) -> int:
-    """The sign of a factor at a point inside the model."""
+def sign_inside(factor: Expr, facts: Assumptions) -> int | None:
+    """The sign of a factor at a point inside the model, if that can be told."""
     value = factor.xreplace(facts.solved).xreplace(inner_point(facts))
-    return -1 if (value if value.is_Rational else value.evalf(5)).is_negative else 1
+    if value.is_Rational:
+        return int(sympy.sign(value))
+    return evaluate(value, dict.fromkeys(value.free_symbols, 1), digits=1).sign
 
 
 def oriented(product: Expr, facts: Assumptions, near: Mapping[Symbol, Expr] | None = None) -> Expr:
@@ -72,9 +86,8 @@ def oriented(product: Expr, facts: Assumptions, near: Mapping[Symbol, Expr] | No
     constant, factors = product.as_coeff_mul()
     turned = []
     for base, power in (factor.as_base_exp() for factor in factors):
-        sign = (
-            sign_inside(base.xreplace(near or {}), facts) if base.is_Add and power.is_Integer else 1
-        )
+        can_turn = base.is_Add and power.is_Integer
+        sign = -1 if can_turn and sign_inside(base.xreplace(near or {}), facts) == -1 else 1
         constant *= sympy.Integer(sign) ** power
         turned.append((sign * base) ** power)
     rest = sympy.Mul(*turned)

@@ -108,3 +108,14 @@ def invert(matrix: ImmutableMatrix, method: IncompleteData) -> ImmutableMatrix |
         for j in set(range(size)) - {i}:
             rows[j] = [method.neat(x - rows[j][i] * y) for x, y in zip(rows[j], rows[i])]
     return ImmutableMatrix([row[size:] for row in rows])
+
+
+def determinant_of(matrix: ImmutableMatrix) -> Expr:
+    """A small determinant, expanded along its first row with nothing multiplied out."""
+    if len(matrix) == 1:
+        return matrix[0]
+    minors = (
+        determinant_of(matrix.minor_submatrix(0, j)) if x != 0 else 0
+        for j, x in enumerate(matrix[0, :])
+    )
+    return sympy.Add(*((-1) ** j * matrix[0, j] * minor for j, minor in enumerate(minors)))

@@ -20,6 +20,7 @@ from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
 from derive.theory.incomplete.cells import Moments, tidy
 from derive.theory.incomplete.checking import check_equal
+from derive.theory.incomplete.events import events_of
 
 
 class IncompleteData:
@@ -37,7 +38,7 @@ class IncompleteData:
         statistic: str,
     ) -> None:
         self.model, self.facts = model, model.facts
-        events = cells.events_of(model, observed)
+        events = events_of(model, observed)
         self.observed = model.read(observed) if isinstance(observed, str) else None
         stated = [model.expr(name) for name in statistic.split(",") if name.strip()]
         mentioned = [*map(model.expr, [*events.values(), given or 1]), *stated]
@@ -108,9 +109,7 @@ class IncompleteData:
         """The cells in groups with proportional probabilities and the same moments."""
         groups: dict[tuple, list[Moments]] = {}
         for each in self.observations:
-            shape = (
-                each.cell.label if each.cell.values else factor(each.probability).as_coeff_Mul()[1]
-            )
+            shape = each.cell.label if each.cell.values else shape_of(each.probability)
             groups.setdefault((shape, each.mean, each.variance), []).append(each)
         return list(groups.values())
 
@@ -200,6 +199,11 @@ class IncompleteData:
                 f"their probabilities add up to {plain(self.neat(total / self.seen.probability))}. "
                 "Add the missing event, remove the overlap, or say what is seen with given=."
             )
+
+
+def shape_of(probability: Expr) -> Expr:
+    """What proportional probabilities have in common."""
+    return factor(probability).as_coeff_Mul()[1]
 
 
 def _uses(names: Iterable[str], stem: str) -> bool:

@@ -17,7 +17,7 @@ from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.method import IncompleteData
 
-MOST_CLASSES = 9  # beyond which a sum over cells is never short
+MOST_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula
 
 Step = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
@@ -29,6 +29,7 @@ class Writer:
     def __init__(self, method: IncompleteData) -> None:
         self.method, self.model = method, method.model
         self.is_scalar = len(method.statistic) == 1 == len(method.parameters)
+        self.is_small = len(method.classes) * len(method.parameters) <= MOST_CLASSES
         self._defined: dict[tuple[str, Node], Symbol] = {}
         self._reserved = {x.name for each in method.observations for x in each.cell.values}
 
@@ -78,9 +79,7 @@ class Writer:
 
     def simplified(self, value: ImmutableMatrix, facts: Assumptions | None = None) -> list[Step]:
         """The step to one factored formula, if that is short."""
-        if len(self.method.classes) > MOST_CLASSES or not is_short(
-            closed := self.method.neat(value)
-        ):
+        if not self.is_small or not is_short(closed := self.method.neat(value)):
             return []
         return [(compact(closed), "simplify", self.check(value, closed, facts))]
 
@@ -151,6 +150,11 @@ def is_short(value: Any) -> bool:
 def quoted(*values: Any) -> str:
     """Formulas for a sentence: `a`, `b` and `c`."""
     return listed([f"`{plain(node(x))}`" for x in values])
+
+
+def values_in_words(point: dict[Symbol, Expr]) -> str:
+    """A point for a sentence: `p = 1/2` and `q = 1/4`."""
+    return quoted(*(line("x = v", x=x, v=value) for x, value in point.items()))
 
 
 def listed(words: Sequence[Any], last: str = "and") -> str:
