@@ -1,6 +1,10 @@
 """The formulas of an incomplete-data derivation, in the form that the solvers compile."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
+from itertools import combinations
+from operator import add
 from weakref import WeakKeyDictionary
 
 import sympy
@@ -12,7 +16,7 @@ from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.logarithms import Logarithms
 from derive.theory.incomplete.m_step import maximiser
 from derive.theory.incomplete.method import IncompleteData
-from numeric.solvers.likelihood import Family, Formulas
+from numeric.solvers.likelihood import LOG_TOTAL, Family, Formulas
 from numeric.solvers.region import Region
 
 _families: WeakKeyDictionary[IncompleteData, Family] = WeakKeyDictionary()
@@ -30,7 +34,7 @@ def family_of(method: IncompleteData) -> Family:
             tuple(_formulas(method, each) for each in method.observations),
             statistic,
             method.eliminate(complete),
-            solution and tuple(solution) or None,
+            None if solution is None else tuple(solution),
         )
     return _families[method]
 
@@ -38,20 +42,41 @@ def family_of(method: IncompleteData) -> Family:
 def _formulas(method: IncompleteData, each: Moments) -> Formulas:
     """The derivation proves the variance formulas equal to these derivatives, which are shorter."""
     logarithms = Logarithms(method.parameters, each.cell.facts)
-    top, bottom = (
-        logarithms.expanded(method.eliminate(x.probability)) for x in (each, method.seen)
-    )
-    score = [_derivative(top - bottom, x) for x in method.parameters]
-    pairs = [(min(i, j), max(i, j)) for i in range(len(score)) for j in range(len(score))]
-    second = {(i, j): -_derivative(score[i], method.parameters[j]) for i, j in set(pairs)}
-    return Formulas(
-        each.cell.values,
-        top - bottom,
-        tuple(score),
-        tuple(second[pair] for pair in pairs),
-        tuple(method.eliminate(method.completed(each.mean))),
-        tuple(method.eliminate(method.transformed(each.variance + method.unseen_variance))),
-    )
+
+    def local(probability: Expr) -> tuple[Expr, ImmutableMatrix, ImmutableMatrix]:
+        top, bottom = (
+            logarithms.expanded(method.eliminate(x)) for x in (probability, method.seen.probability)
+        )
+        size, xs = len(method.parameters), method.parameters
+        score = ImmutableMatrix([_derivative(top - bottom, x) for x in xs])
+        information = ImmutableMatrix(
+            size, size, lambda i, j: -_derivative(score[min(i, j)], xs[max(i, j)])
+        )
+        return top - bottom, score, information
+
+    weights = tuple(part.name for part in each.components)
+    if weights:  # in posterior probabilities, which neither overflow nor cancel
+        components, scores, informations = zip(*(local(part.joint) for part in each.components))
+        statistics = [part.statistic for part in each.components]
+        logarithm, score, mean = LOG_TOTAL, _mean(weights, scores), _mean(weights, statistics)
+        missing = _variance(weights, [method.jacobian.T * t for t in statistics])
+        information = _mean(weights, informations) - missing
+    else:
+        components, (logarithm, score, information) = (), local(each.probability)
+        mean, missing = each.mean, method.transformed(each.variance)
+    missing += method.transformed(method.unseen_variance)
+    parts = score, information, method.completed(mean), missing
+    fields = (tuple(method.eliminate(part)) for part in parts)
+    return Formulas(each.cell.values, logarithm, *fields, components=components, posterior=weights)
+
+
+def _mean(weights: Sequence[Symbol], values: Sequence[ImmutableMatrix]) -> ImmutableMatrix:
+    return sum((w * x for w, x in zip(weights, values)), 0 * values[0])
+
+
+def _variance(weights: Sequence[Symbol], values: Sequence[ImmutableMatrix]) -> ImmutableMatrix:
+    pairs = combinations(zip(weights, values), 2)
+    return reduce(add, (u * v * (x - y) * (x - y).T for (u, x), (v, y) in pairs))
 
 
 def _derivative(total: Expr, x: Symbol) -> Expr:

@@ -10,7 +10,7 @@ import numpy as np
 import numeric
 from derive.inference.observations import Observations
 from derive.theory.incomplete.loss import Loss
-from numeric.solvers.likelihood import Likelihood
+from numeric.solvers.likelihood import LOCAL, Likelihood
 
 LEAST_EXPECTED = 5  # in a class that is pooled
 MOST_CLASSES = 20  # of a density
@@ -49,9 +49,7 @@ class Expectations:
         if self._law is None:
             return None
         nodes, masses, _ = self._law
-        scores = nodes.each(self.point, "log_probability", "score", "information")[
-            1 : self.point.size + 1, 0
-        ]
+        scores = nodes.each(self.point, *LOCAL)[1 : self.point.size + 1, 0]
         return scores[:, None] * scores * masses
 
     def fisher_information(self) -> np.ndarray | None:
@@ -155,7 +153,7 @@ class Expectations:
             nodes = Likelihood(family, named)
             return (
                 nodes,
-                np.exp(nodes.each(self.point, "log_probability", "score", "information")[0, 0]),
+                np.exp(nodes.each(self.point, *LOCAL)[0, 0]),
                 np.zeros(0),
             )
         if [cell.is_point for cell in model.valued] != [True] or not len(self.likelihood.values[0]):

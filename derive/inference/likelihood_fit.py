@@ -20,7 +20,7 @@ from derive.notation import Formula
 from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_partitions
 from derive.theory.incomplete.method import IncompleteData
 from numeric.solvers import em, profile
-from numeric.solvers.likelihood import Likelihood
+from numeric.solvers.likelihood import LOCAL, Likelihood
 from numeric.solvers.maxima import Maximum, describe, maxima
 from numeric.solvers.newton import climb
 
@@ -319,9 +319,7 @@ def _is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
     if not one.ties(other):
         return False
     points = np.array([one.inner, other.inner])
-    laws = np.exp(
-        likelihood.coarsened(200).each(points, "log_probability", "score", "information")[0]
-    )
+    laws = np.exp(likelihood.coarsened(200).each(points, *LOCAL)[0])
     return bool(np.allclose(*laws, rtol=1e-6, atol=1e-10))
 
 
@@ -356,13 +354,12 @@ def _start_near(likelihood: Likelihood, peak: Maximum) -> np.ndarray:
     """A point well away from a maximum, from which the likelihood rises all the way to it."""
     coarse = likelihood.coarsened(200)
     region = likelihood.family.region
-    start = region.place([0.5] * region.dimension, 1.5 * peak.inner + 1e-3, {})
+    far = region.place([0.5] * region.dimension, 1.5 * peak.inner + 1e-3, {})
     shares = np.linspace(0, 0.9, 10)[:, None]
-    for _ in range(30):
-        heights = coarse.local(start + shares * (peak.inner - start))[0]
-        if (np.diff(heights) > 0).all():
+    for distance in 0.8 * 0.5 ** np.arange(30):  # never the centre, where labels may be symmetric
+        start = peak.inner + distance * (far - peak.inner)
+        if (np.diff(coarse.local(start + shares * (peak.inner - start))[0]) > 0).all():
             break
-        start = (start + peak.inner) / 2
     return start
 
 

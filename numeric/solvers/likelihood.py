@@ -12,6 +12,8 @@ import numeric
 from numeric.solvers.newton import Local
 from numeric.solvers.region import Region
 
+LOG_TOTAL = Symbol("log_total")
+LOCAL = ("log_probability", "score", "information")
 CHUNK = 1 << 16  # points times observations in one call, which keeps the arrays in cache
 
 
@@ -20,7 +22,8 @@ class Formulas:
     """What one observation of a kind contributes. `values` are the numbers recorded with it.
 
     The two matrices are listed row by row. `completed` is its share of the E step, and `missing`
-    the conditional variance of the complete-data score.
+    the conditional variance of the complete-data score. A mixture gives the logarithm of each of
+    its `components`, and the rest in terms of LOG_TOTAL and of their shares, named in `posterior`.
     """
 
     values: tuple[Symbol, ...]
@@ -29,6 +32,8 @@ class Formulas:
     information: tuple[Expr, ...]
     completed: tuple[Expr, ...]
     missing: tuple[Expr, ...]
+    components: tuple[Expr, ...] = ()
+    posterior: tuple[Symbol, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,11 +66,21 @@ class Family:
     def evaluate(self, parts: tuple[str, ...], kind: int | None, *arrays: np.ndarray) -> np.ndarray:
         """Fields of one kind, or of every plain kind in turn, stacked on a new first axis."""
 
+        kinds = self.plain if kind is None else [self.kinds[kind]]
+        arguments = [*self.parameters, *kinds[0].values]
+        if kinds[0].components and parts != ("components",):
+            logarithms = self.evaluate(("components",), kind, *arrays)
+            highest = logarithms.max(axis=0)
+            shares = np.exp(logarithms - highest)
+            shares[shares < 1e-100] = 0  # or their products would be subnormal
+            total = shares.sum(axis=0)
+            arguments += [LOG_TOTAL, *kinds[0].posterior]
+            arrays = (*arrays, highest + np.log(total), *(shares / total))
+
         def compile_parts() -> Callable[..., Any]:
-            kinds = self.plain if kind is None else [self.kinds[kind]]
             fields = [getattr(each, part) for each in kinds for part in parts]
             formulas = [x for f in fields for x in (f if isinstance(f, tuple) else (f,))]
-            return numeric.lambdify([*self.parameters, *kinds[0].values], tuple(formulas))
+            return numeric.lambdify(arguments, tuple(formulas))
 
         function = self.once((parts, kind), compile_parts)
         return np.array(function(*map(np.ascontiguousarray, np.broadcast_arrays(*arrays))))
@@ -106,7 +121,7 @@ class Likelihood:
     def local(self, points: np.ndarray, sets: np.ndarray | None = None) -> Local:
         """The log-likelihood, score and observed information at each point."""
         k = points.shape[1]
-        sums = self.total(points, "log_probability", "score", "information", sets=sets)
+        sums = self.total(points, *LOCAL, sets=sets)
         return sums[:, 0], sums[:, 1 : k + 1], sums[:, k + 1 :].reshape(-1, k, k)
 
     def coarsened(self, classes: int) -> "Likelihood":

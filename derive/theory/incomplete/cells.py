@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 
@@ -54,18 +54,31 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Component:
+    """One source of a mixture's value: its event, joint probability and statistic.
+
+    `name` stands for its probability given the value.
+    """
+
+    name: Symbol
+    event: Boolean
+    joint: Expr
+    statistic: ImmutableMatrix
+
+
+@dataclass(frozen=True)
 class Moments:
     """A cell's probability (or density), and the mean and variance of the statistic given it.
 
-    `brief` holds the mean beside the variance, written in the names of `posterior`: for a
-    mixture, the event that each component was drawn, and its probability given the cell.
+    `brief` holds the mean beside the variance, in the names of all but the last of a mixture's
+    `components`.
     """
 
     cell: Cell
     probability: Expr
     brief: ImmutableMatrix
     verdict: Verdict
-    posterior: dict[Symbol, tuple[Boolean, Expr]] = field(default_factory=dict)
+    components: tuple[Component, ...] = ()
 
     @property
     def mean(self) -> ImmutableMatrix:
@@ -84,7 +97,7 @@ class Moments:
 
     @cached_property
     def _explicit(self) -> ImmutableMatrix:
-        return self.brief.xreplace({name: value for name, (_, value) in self.posterior.items()})
+        return self.brief.xreplace({c.name: c.joint / self.probability for c in self.components})
 
 
 def cell_of(
@@ -182,18 +195,21 @@ def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Momen
     for values in model.space.distribution(*symbols) if symbols else ():
         event = sympy.And(*map(sympy.Eq, symbols, values))
         if (joint := _partial_mean(model, sympy.S.One, cell, event)) != 0:
-            parts.append((event, joint, statistic.xreplace(dict(zip(symbols, values)))))
+            parts.append(
+                (event, joint, ImmutableMatrix(statistic.xreplace(dict(zip(symbols, values)))))
+            )
     if len(parts) < 2:
         return None
-    stems = [f"tau_{k}" for k in range(1, len(parts))] if len(parts) > 2 else ["tau"]
+    stems = [f"tau_{k}" for k in range(1, len(parts) + 1)] if parts[2:] else ["tau", "tau_2"]
     names = [Symbol(fresh_name(model.names, stem)) for stem in stems]
-    pairs = list(zip([*names, 1 - sum(names)], (ImmutableMatrix(x) for *_, x in parts)))
-    mean = sum((w * x for w, x in pairs), sympy.zeros(len(t), 1))
+    components = tuple(Component(name, *part) for name, part in zip(names, parts))
+    weights = [*names[:-1], 1 - sum(names[:-1])]
+    pairs = [(w, each.statistic) for w, each in zip(weights, components)]
+    mean = sum((w * x for w, x in pairs), ImmutableMatrix.zeros(len(t), 1))
     variance = sum((w * x * x.T for w, x in pairs), -mean * mean.T)
-    facts = cell.facts.assuming(*(name > 0 for name in names), sum(names) < 1)
-    brief = ImmutableMatrix(mean.row_join(variance)).applyfunc(lambda x: tidy(x, facts))
-    posterior = {name: (event, joint / mass) for name, (event, joint, _) in zip(names, parts)}
-    return Moments(cell, mass, brief, DEFINITION, posterior)
+    facts = cell.facts.assuming(*(w > 0 for w in weights))
+    brief = mean.row_join(variance).applyfunc(lambda x: tidy(x, facts))
+    return Moments(cell, mass, brief, DEFINITION, components)
 
 
 def tidy(expr: Expr, facts: Assumptions) -> Expr:

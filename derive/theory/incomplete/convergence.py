@@ -3,7 +3,8 @@
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
-from derive.proof import Verdict, verify
+from derive.notation import to_sympy
+from derive.proof import verify
 from derive.theory.incomplete.cells import DEFINITION
 from derive.theory.incomplete.logarithms import sign_inside
 from derive.theory.incomplete.loss import Loss, determinant_of
@@ -12,7 +13,7 @@ from derive.theory.incomplete.writer import Writer, combined, line, quoted, valu
 PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
 
-def write_rate(w: Writer, loss: Symbol) -> None:
+def write_rate(w: Writer, loss: Loss, lost: Symbol) -> None:
     """The derivative of the EM map in a large sample is the loss, since d E[t | y] = Var[t | y] G."""
     method, size = w.method, len(w.method.parameters)
     w.model.section("Convergence and sample size")
@@ -20,7 +21,7 @@ def write_rate(w: Writer, loss: Symbol) -> None:
     for each in [method.complete, method.seen, *(group[0] for group in method.classes)]:
         slopes = each.variance * method.jacobian
         checks += [each.verdict, w.differentiates(each.mean, slopes, each.cell.facts)]
-    slope = w.define("rho" if size == 1 else "DM", loss)
+    slope = w.define("rho" if size == 1 else "DM", lost)
     w.model.say(
         "The derivative of a conditional mean in the canonical parameter is the conditional "
         f"variance. So in a large sample the EM map has the derivative `{slope}` at its fixed point."
@@ -28,10 +29,10 @@ def write_rate(w: Writer, loss: Symbol) -> None:
         * (size > 1)
     )
     name = "em_rate" if size == 1 else "em_rate_matrix"
-    w.result(name, slope, (loss, "differentiate the E and M steps", combined(checks)))
+    w.result(name, slope, (lost, "differentiate the E and M steps", combined(checks)))
     if size > 2:
         return
-    rate = slope if size == 1 else _write_eigenvalues(w, loss)
+    rate = slope if size == 1 else _write_eigenvalues(w, loss.matrix)
     form = line("-log(10)/log(r)", r=rate)
     digit = w.define("d", form)
     w.model.say(
@@ -40,14 +41,19 @@ def write_rate(w: Writer, loss: Symbol) -> None:
     w.result("iterations_per_digit", digit, (form, "by definition", DEFINITION))
 
 
-def _write_eigenvalues(w: Writer, loss: Symbol) -> Symbol:
+def _write_eigenvalues(w: Writer, loss: ImmutableMatrix) -> Symbol:
     """The roots of the characteristic polynomial of a 2 by 2 matrix. Returns the larger."""
-    trace, determinant = sympy.symbols("s p")
+    values = {"trace": loss.trace(), "determinant": determinant_of(loss)}
+    trace, determinant = names = list(map(w.define, ("S", "D"), values.values()))
+    w.model.say(f"Write `{trace}` for its trace and `{determinant}` for its determinant.")
+    for name, (what, value) in zip(names, values.items()):
+        if w.method.is_finite and (steps := w.simplified(ImmutableMatrix([value]))):
+            w.result(f"em_rate_{what}", name, *steps)
     rates = []
-    for k, sign in enumerate((1, -1), 1):
-        root = (trace + sign * sympy.sqrt(trace**2 - 4 * determinant)) / 2
-        verdict: Verdict = verify(root**2 - trace * root + determinant, 0)
-        form = line(f"(trace(L) {'+-'[k - 1]} sqrt(trace(L)^2 - 4*det(L)))/2", L=loss)
+    for k, sign in enumerate("+-", 1):
+        form = line(f"(S {sign} sqrt(S^2 - 4*D))/2", S=trace, D=determinant)
+        root = to_sympy(form)
+        verdict = verify(root**2 - trace * root + determinant, 0)
         rates.append(w.define(f"rho_{k}", form))
         w.result("em_rate" + "_2" * (k - 1), rates[-1], (form, "an eigenvalue", verdict))
     return rates[0]

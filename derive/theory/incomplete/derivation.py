@@ -68,7 +68,7 @@ def _write(w: Writer, point: dict[Symbol, Expr]) -> None:
         complete, fisher, verdict = information.write_expected(w, jacobian, loss, observed)
         name = information.write_loss(w, loss, complete, fisher, verdict)
         _add_plots(w, loss, point)
-        convergence.write_rate(w, name)
+        convergence.write_rate(w, loss, name)
         convergence.write_sample_size(w, loss, fisher)
         if point and loss.is_closed:
             convergence.write_values(w, loss, point)

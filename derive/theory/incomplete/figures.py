@@ -18,7 +18,7 @@ def relative_information(loss: Loss, label: str = "", around: float = 1.0) -> Cu
     low = float(low) if low.is_finite else min(around, float(high)) - reach
     high = float(high) if high.is_finite else low + 2 * reach
     xs = [low + (high - low) * (i + 0.5) / POINTS for i in range(POINTS)]
-    relative = method.eliminate(1 - sum(share[0] for share in loss.shares))
+    relative = method.eliminate(1 - loss.matrix[0])
     return Curve(label, xs, numeric.lambdify([x], relative)(xs).tolist())
 
 

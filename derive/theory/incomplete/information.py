@@ -44,7 +44,7 @@ def write_observed(w: Writer, jacobian: Symbol, samples: list[Sample]) -> Verdic
         verdicts.append(combined(_is_hessian(w, each) for each in sample.cells))
         form = _sandwich(w, jacobian, _less(w.variance(method.seen), sample.variance))
         steps = [(sample.times(_less(form, _curvature(w, sample))), FORMULA, verdicts[-1])]
-        if not sample.size and not (each := sample.cells[0]).posterior:
+        if not sample.size and not (each := sample.cells[0]).components:
             steps += w.simplified(method.information(each), each.cell.facts)
         hessian = _hessian(sample.log_likelihood, method.parameters)
         w.result(f"observed_information{sample.suffix}", tree.Neg(node(hessian)), *steps)
@@ -140,7 +140,7 @@ def write_loss(w: Writer, loss: Loss, complete: Symbol, fisher: Symbol, verdict:
         how = f"{quoted(ratio)}, where `{inverse}` is the inverse of `{complete}`"
     form, reason = _less(one, ratio), "by definition"
     if loss.is_closed:
-        kept = identity - sum(loss.shares, 0 * identity)
+        kept = identity - loss.matrix
         form, reason = _labelled(w, loss.terms or [], loss.shares), "split by observation"
         verdict = combined([verdict, w.check(loss.complete * kept, loss.fisher, loss.facts)])
     name, relative = w.define("L", form), w.symbol("I_rel")

@@ -67,6 +67,14 @@ class Loss:
             ]
         return [method.neat(self.inverse * method.transformed(term.variance)) for term in terms]
 
+    @cached_property
+    def matrix(self) -> ImmutableMatrix:
+        """1 - I_rel."""
+        identity = ImmutableMatrix.eye(len(self.method.parameters))
+        if self.is_closed:
+            return sum(self.shares, 0 * identity)
+        return identity - self.inverse * self.fisher
+
     def over_values(self, term: Expr) -> Expr:
         """The sum or integral over the values that can be seen."""
         method = self.method

@@ -148,16 +148,16 @@ def _write_cells(w: Writer) -> None:
 def _write_probability(w: Writer, each: Moments) -> None:
     cell, ranged = each.cell, w.method.ranged
     start = line("Pr(c)", c=cell.node)
-    if cell.is_point and ranged and (each.posterior or not ranged.integer):
+    if cell.is_point and ranged and (each.components or not ranged.integer):
         start = node(w.define("f", each.probability))
         kind = "probability" if ranged.integer else "density"
         w.model.say(f"The {kind} of the observation {quoted(cell.node)} is {quoted(start)}.")
     w.result(f"probability_{cell.tag}", start, (each.probability, "from the model", each.verdict))
-    for name, (event, value) in each.posterior.items():
-        chance = line("Pr(e | c)", e=event, c=cell.node)
-        form = value * each.probability / w.define("f", each.probability)
-        steps = [(chance, "by definition", DEFINITION), (form, "Bayes' rule", each.verdict)]
-        w.result(f"posterior_{name}", w.define(name.name, value), *steps)
+    for part in each.components[:-1]:
+        name = w.define(part.name.name, part.joint / each.probability)
+        chance = (line("Pr(e | c)", e=part.event, c=cell.node), "by definition", DEFINITION)
+        form = (part.joint / w.define("f", each.probability), "Bayes' rule", each.verdict)
+        w.result(f"posterior_{name}", name, chance, form)
 
 
 def _listed_laws(w: Writer, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:
