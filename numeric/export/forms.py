@@ -48,7 +48,9 @@ def forms(expr: Expr) -> list[Node]:
             positive = with_positive_bases(stable)
             (logarithmic,) = in_log_space(positive)
             found += [*stable, *positive, logarithmic, _applied(_paired_gammas, logarithmic)]
-    return list(dict.fromkeys([*found, *(_applied(_safe_at_edges, x) for x in found)]))
+    for rule in (_safe_at_edges, _ordered_sum):
+        found += [_applied(rule, x) for x in dict.fromkeys(found)]
+    return list(dict.fromkeys(found))
 
 
 def _variants(expr: Expr) -> Iterator[Expr]:
@@ -150,6 +152,14 @@ def _paired_gammas(x: Node) -> Node | None:
             bottoms.remove(bottom)
             x = x - top + bottom + helpers.log_rising(bottom.args[0], gap)
     return x
+
+
+def _ordered_sum(x: Node) -> Node | None:
+    """Add a constant and two multiples of arguments in the order that loses least."""
+    is_plain = all(coefficient(term)[1].op == "input" for term in x.args[1:])
+    if x.op == "add" and len(x.args) == 3 and x.args[0].op == "const" and is_plain:
+        return helpers.sum_of_three(*x.args)
+    return None
 
 
 def _safe_at_edges(x: Node) -> Node | None:

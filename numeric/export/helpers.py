@@ -48,9 +48,9 @@ def _is_pole(x: Node) -> Node:
     return node("and", node("le", x, 0), node("eq", x, call("floor", x)))
 
 
-def _series(term: Node, falls: bool = False) -> Node:
-    """A sum from k = 0. If its terms fall from the first, a run of zeros may end it."""
-    return node("sum", term, 0, S.Infinity, k, value="falls" if falls else None)
+def _series(term: Node, falls: bool = False, first: Operand = 0) -> Node:
+    """A sum over k. If its terms fall from the first, a run of zeros may end it."""
+    return node("sum", term, first, S.Infinity, k, value="falls" if falls else None)
 
 
 def _exp(*terms: Node) -> Node:
@@ -81,6 +81,13 @@ def times_log(y: Node, x: Node) -> Node:
 def times_log1p(y: Node, x: Node) -> Node:
     """The logarithm of (1 + x)^y, with 0^0 = 1."""
     return select(node("eq", x, -1), times_log(y, 0), y * call("log1p", x))
+
+
+@helper
+def sum_of_three(c: Node, x: Node, y: Node) -> Node:
+    """c + x + y with the larger of x and y added first, so that 1 - p - q is accurate."""
+    x_first, y_first = (node("add", c + u, v) for u, v in ((x, y), (y, x)))
+    return select(node("lt", call("abs", y), call("abs", x)), x_first, y_first)
 
 
 @helper
@@ -165,7 +172,11 @@ def kummer(a: Node, b: Node, z: Node) -> Node:
     """The confluent hypergeometric function 1F1, for 0 < a < b, as a series of positive terms."""
     top = select(node("lt", z, 0), b - a, a)
     logs = log_rising(top, k), -log_rising(b, k), times_log(k, call("abs", z)), -log_gamma(k + 1)
-    return _series(_exp(*logs, node("min", z, 0)))
+    # The terms rise until k^2 + (b - |z|) k = top |z|, and those far before that are negligible.
+    half = (call("abs", z) - b) / 2
+    peak = half + call("sqrt", half**2 + top * call("abs", z))
+    first = node("max", 0, call("floor", peak - 10 * call("sqrt", peak + b)))
+    return _series(_exp(*logs, node("min", z, 0)), first=first)
 
 
 @helper

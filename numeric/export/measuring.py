@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, product
+from typing import NamedTuple
 
-from sympy import Expr, Product, Sum
+from sympy import Expr
 
-from numeric.compiler.graph import Node
+from numeric.compiler.graph import LOOPS, Node, is_integer, walk
+from numeric.compiler.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.exact import Evaluator, Value
 from numeric.export.domain import TINIEST, Domain, Point
@@ -20,13 +22,23 @@ from numeric.export.languages import PYTHON
 
 TOLERANCE = 1e-9
 MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
-AS_GOOD = 1e-14  # among forms this accurate, the plainest is taken
-POINTS, FEWEST_POINTS, CLIMBS = 400, 24, 150
+FEWEST_POINTS = 24
 WORK = 1_000_000  # for the references of one domain, after which only cheap points are added
 
 # The largest and the smallest size to try for a range that has no end, the most generous first.
 REACHES = [*product((1e15, 1e9, 1e6, 1e5, 5e4, 1e4, 1e3, 500.0, 100.0), (TINIEST, 1e-15))]
 LONGEST_LOOP = 1e4
+
+
+class Effort(NamedTuple):
+    """Points to draw, steps from the worst of them, and an error that ends the search for forms."""
+
+    points: int
+    climbs: int
+    good_enough: float
+
+
+USUAL, FOR_LOOPS = Effort(400, 150, 1e-14), Effort(160, 40, 1e-10)
 
 
 class Inaccurate(NumericError):
@@ -55,13 +67,16 @@ def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
     """The plainest accurate form, on the most generous finite part of a domain that has one."""
     candidates = [(root, _compiled(root, [*domain.ranges])) for root in forms(expr)]
     reference = Evaluator(expr, domain.ranges)
-    most = LONGEST_LOOP if expr.has(Sum, Product) else math.inf
+    plainest = candidates[0][0]
+    graphs = [plainest, *(helper.graph for helper in helpers_of([plainest]))]
+    has_loop = any(x.op in LOOPS and not is_integer(x.args[2]) for x in walk(graphs))
+    most, effort = (LONGEST_LOOP, FOR_LOOPS) if has_loop else (math.inf, USUAL)
     domains: list[Domain] = []
     for largest, smallest in REACHES:
         if (finite := domain.within(min(largest, most), smallest)) not in domains:
             domains.append(finite)
     for finite in domains:
-        trial = _Trial(reference, finite)
+        trial = _Trial(reference, finite, effort)
         tolerance = TOLERANCE if finite is domains[-1] else TOLERANCE / MARGIN
         for is_backward in (False, True):
             best = trial.best(candidates, tolerance, is_backward)
@@ -90,16 +105,16 @@ def _run(function: Callable[..., float], point: Point) -> float:
 
 @lru_cache(maxsize=32)
 def _points(domain: Domain) -> list[Point]:
-    return list(islice(domain.points(), POINTS))
+    return list(islice(domain.points(), USUAL.points))
 
 
 class _Trial:
     """Points of one finite domain, with their exact values."""
 
-    def __init__(self, reference: Evaluator, domain: Domain) -> None:
-        self.reference, self.domain = reference, domain
+    def __init__(self, reference: Evaluator, domain: Domain, effort: Effort) -> None:
+        self.reference, self.domain, self.effort = reference, domain, effort
         self.spent = 0.0
-        self._source = iter(_points(domain))
+        self._source = islice(_points(domain), effort.points)
         self._cases: list[tuple[Point, Value]] = []
 
     def _exact(self, point: Point) -> Value:
@@ -130,7 +145,7 @@ class _Trial:
         results = []
         for root, function in candidates:
             results.append(self._measure(root, function, tolerance, is_backward))
-            if results[-1].error <= AS_GOOD:
+            if results[-1].error <= self.effort.good_enough:
                 return results[-1]
         if passed := [result for result in results if result.error <= tolerance]:
             least = min(result.error for result in passed)
@@ -145,7 +160,7 @@ class _Trial:
 
         def climb() -> Iterator[tuple[Point, Value]]:
             chooser = random.Random(0)
-            for _ in range(CLIMBS if worst else 0):
+            for _ in range(self.effort.climbs if worst else 0):
                 point = self.domain.near(worst, chooser)
                 if self.spent < 1.5 * WORK and self.domain.allows(point):
                     yield point, self._exact(point)
@@ -167,8 +182,7 @@ class _Trial:
                 if error > tolerance:
                     return Measured(root, self.domain, error, worst, count)
         if not count:
-            clauses = ", ".join(self.domain.clauses())
-            raise NumericError(f"The formula has no real value where {clauses or 'it stands'}.")
+            raise Unsupported("it has no finite, real value")
         return Measured(root, self.domain, error, worst, count, is_excused)
 
     def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:

@@ -56,6 +56,7 @@ FUNCTIONS = {
     "harmonic": lambda n, m=1: mp.harmonic(n) if m == 1 else mp.zeta(m) - mp.zeta(m, n + 1),
     "totient": lambda n: mp.mpf(int(sympy.totient(int(n)))),
     "conjugate": mp.conj,
+    "catalan": lambda n: binomial(2 * n, n) / (n + 1),
     "LambertW": mp.lambertw,
 }
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
