@@ -8,6 +8,7 @@ from derive.proof.binders import fresh, opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field
 from derive.proof.steps import Proof, Step
+from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.finite.linearity import canonical
 from derive.proof.sums.ranges import as_combination, exposed, total
 
@@ -47,14 +48,16 @@ def _with_constants_rewritten(binder: Sum, facts: Assumptions) -> Sum:
 
 
 def _reduced(expr: Expr, zeros: list[Expr], facts: Assumptions) -> Expr:
-    """The expression with a sum eliminated by each constraint, such as that weights add up to 1."""
+    """The expression with something eliminated by each constraint, as when weights add up to 1."""
     field = Field()
     value, *constraints = map(field, [expr, *(simplify(zero, facts) for zero in zeros)])
     while constraints and value:
-        zero = field.fraction(constraints.pop().numerator)
-        for atom in (x for x in zero.atoms() if isinstance(x, Sum) and zero.degree(x) == 1):
+        zero = constraints.pop()
+        free = set(zero.atoms()) - set(field.fraction(zero.denominator).atoms())
+        for atom in sorted((x for x in free if zero.degree(x) == 1), key=order):
             constant, slope = zero.coefficients(atom)
-            if facts.is_nonzero(slope.expr()):
+            inside = any(other.has(atom) for other in zero.atoms() if other != atom)
+            if not inside and facts.is_nonzero(slope.expr()):
                 value, *constraints = (
                     x.substitute(atom, -constant / slope) for x in (value, *constraints)
                 )

@@ -19,7 +19,7 @@ from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, RationalFunction, factor
 from derive.proof.sums.algebra.lattice import order
-from derive.proof.sums.ranges import is_defined_on, one_by_one, runs_forward, total
+from derive.proof.sums.ranges import exposed, is_defined_on, one_by_one, runs_forward, total
 
 LONGEST_OFFSET = 20
 
@@ -50,9 +50,21 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
     ):
         return None
     return [
-        _collected((part.weight, _cut_to_share(part, every, k, facts)) for part in group)
+        _collected(
+            (_with_index(part.weight, k), _cut_to_share(part, every, k, facts)) for part in group
+        )
         for group in parts
     ]
+
+
+def _with_index(weight: Expr, k: Symbol) -> Expr:
+    """The sums in a weight with the same name for their index, so that equal ones look equal."""
+    return weight.xreplace({binder: _renamed(binder, k) for binder in exposed(weight)})
+
+
+def _renamed(binder: Expr, k: Symbol) -> Expr:
+    body, index, low, high = opened(binder)
+    return binder.func(substitute(body, {index: k}), (k, low, high))
 
 
 def _collected(pairs: Iterable[tuple[Expr, Expr]]) -> Expr:
