@@ -20,9 +20,6 @@ THREADS_FROM = 2**18
 MOST_PER_TASK = 2**21
 # Strided and narrow inputs are converted this many elements at a time.
 BUFFER = 2**15
-# The second tier is compiled once the reference evaluator has been asked for this many elements,
-# with each call that needs it counted as a third of them; for a loop of unknown length, at once.
-PATIENCE = 24
 # Past this many instructions, LLVM's optimising passes take more than linear time.
 MOST_OPTIMISED = 6000
 
@@ -36,7 +33,7 @@ class Engine:
         self.table.most_elements = THREADS_FROM if threads() > 1 else MOST_PER_TASK
         self._variants: dict[bytes, Variant] = {}
         self._libraries: list[Library] = []
-        self._unsettled = self._entry = 0
+        self._entry = 0
 
     def take_calls_of(self, owner: object) -> None:
         """Let the code compiled so far take an object's calls. The object must keep the engine."""
@@ -60,16 +57,14 @@ class Engine:
                 start += n
             return unsettled
 
+        had_second_tier = bool(self.table.second_tier)
         unsettled = _in_parallel(task, size)
-        if unsettled and not self.table.second_tier:
-            self._unsettled += unsettled + PATIENCE // 3
-            if self._unsettled > PATIENCE or self.program.has_loops:
-                self.add_second_tier()
-                unsettled = _in_parallel(task, size)
+        if unsettled and not had_second_tier:
+            self._add_second_tier()
+            unsettled = _in_parallel(task, size)
         return unsettled > 0
 
-    def add_second_tier(self) -> None:
-        """Compile the double-double kernel."""
+    def _add_second_tier(self) -> None:
         with COMPILING:
             if not self.table.second_tier:
                 self.table.second_tier = self._compiled(self.program.second_tier(self.target), 0)

@@ -17,7 +17,7 @@ from numeric.compiler.doubled import Doubled, to_double
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, UNSETTLED
 from numeric.compiler.emitter import Emitter
 from numeric.compiler.float64 import Float64
-from numeric.compiler.graph import LOOPS, Node, rewrite, walk
+from numeric.compiler.graph import Node, rewrite, walk
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.prepare import prepare, through_gammas
@@ -47,13 +47,8 @@ class Program:
     def _attempts(self) -> list[list[Node]]:
         """The first tier's forms of the formulas. Each is for the lanes that the last one fails."""
         roots = with_positive_bases(elementary(self._stable, Float64.precision))
-        is_small = len(walk(roots)) <= MOST_NODES_RETRIED
-        return list(filter(None, [prepare(roots), is_small and through_gammas(roots)]))
-
-    @cached_property
-    def has_loops(self) -> bool:
-        """Whether there is a sum or product."""
-        return any(x.op in LOOPS for x in walk(self.roots))
+        again = through_gammas(roots) if len(walk(roots)) <= MOST_NODES_RETRIED else None
+        return [prepare(roots), again] if again else [prepare(roots)]
 
     def first_tier(self, kinds: bytes, target: Target) -> Code:
         """The float64 kernel for columns of these kinds. If all are scalars, it has one lane."""

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from itertools import count
 from typing import Any
 
+import mpmath
 import sympy
 from sympy import S
 
@@ -27,6 +28,7 @@ from numeric.compiler.graph import (
 from numeric.errors import NumericError
 from numeric.exact import evaluate
 
+LONGEST_CONSTANT = 2**16  # bits
 TRUE, FALSE = node("le", 0, 0), node("lt", 0, 0)
 
 
@@ -105,7 +107,10 @@ class _Lowering:
 
 @lru_cache(maxsize=1024)
 def _constant(expr: sympy.Expr) -> Node:
-    exact = expr.xreplace({x: sympy.Rational(x) for x in expr.atoms(sympy.Float)})
+    floats = expr.atoms(sympy.Float)
+    if any(x.num and abs(mpmath.mag(x.num)) > LONGEST_CONSTANT for x in floats):
+        raise Unsupported("a constant is too large or too small to write out")
+    exact = expr.xreplace({x: sympy.Rational(x) for x in floats})
     if not (exact.is_Number or evaluate(exact).sign):
         raise Unsupported(f"{expr} is not known to be a real number")
     return as_node(exact)

@@ -31,13 +31,13 @@ class Fitted:
     weight: float = 1.0
 
     def __call__(self, x: Real) -> Real:
-        coefficients = _coefficients(self, x.precision + 2)
+        coefficients: list[Any] = _coefficients(self, x.precision + 2)
         if isinstance(x, Value):
             return estrin(x, coefficients)
         # Terms that are small enough need no more than a double.
         radius = max(abs(self.start), abs(self.end))
         sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
-        split = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
+        split: int = 1 + max(i for i, size in enumerate(sizes) if size > 2.0 ** (50 - x.precision))
         return estrin(x, [*coefficients[:split], estrin(x.head, coefficients[split:])])
 
 
@@ -45,7 +45,7 @@ def estrin(x: Real, coefficients: Sequence[Any]) -> Real:
     """c0 + c1 x + ..., in pairs by Estrin's scheme, so that few steps wait on one another."""
     if len(coefficients) < 2:
         return x.lift(coefficients[0])
-    pairs = [x.fma(b, a) for a, b in zip(coefficients[::2], coefficients[1::2])]
+    pairs: list[Any] = [x.fma(b, a) for a, b in zip(coefficients[::2], coefficients[1::2])]
     return estrin(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
 
 

@@ -170,7 +170,7 @@ def _tanh(x: Node) -> Node:
 def _atan2(y: Node, x: Node) -> Node:
     radius = call("sqrt", x**2 + y**2)
     left = select(node("lt", y, 0), -PI, PI) - 2 * call("atan", y / (radius - x))
-    return select(node("le", 0, x), 2 * call("atan", y / (radius + x)), left)
+    return provided(select(node("le", 0, x), 2 * call("atan", y / (radius + x)), left), radius)
 
 
 def _polygamma(order: int, x: Node, precision: int) -> Node:

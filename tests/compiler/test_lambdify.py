@@ -47,7 +47,6 @@ def twice(function, *args):
 def no_reference(monkeypatch):
     """Fails a test in which machine code leaves an element to the reference evaluator."""
     monkeypatch.setattr(Formulas, "_exactly", lambda _, i, at, kind: pytest.fail(f"left: {at[:3]}"))
-    monkeypatch.setattr("numeric.compiler.engine.PATIENCE", 0)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -174,6 +173,8 @@ def test_a_series_keeps_its_index_and_a_masked_array_its_mask():
         (log(x), 0.0, -math.inf),
         (log(x), -1.0, math.nan),
         (log(x) - log(2 * x + y), -1.0, -math.log(2)),
+        (sympy.atan2(0, x), 0.0, math.nan),
+        (log(1 - sympy.erf(x)), 2000.0, float(mpmath.log(mpmath.erfc(2000)))),
         (exp(x), 800.0, math.inf),
         (exp(x), -800.0, 0.0),
         (exp(-x), math.inf, 0.0),
