@@ -39,7 +39,7 @@ def is_zero(x: Amount) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Ball:
-    """Where every guard holds, the true value is (mid + d) 2^scale, in which
+    """Where every guard holds, low <= mid <= high, and the true value is (mid + d) 2^scale with
 
         |d| <= UNIT * ((relative + drift) * |mid| + absolute) + floor.
 

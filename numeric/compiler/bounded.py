@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
 
 from numeric.compiler.arithmetic import LARGEST_COUNT, TOLERANCE, Truth, split_exponent
 from numeric.compiler.ball import (
@@ -88,11 +87,9 @@ class Bounded:
             mid, rounding = two_sum(*(x.mid for x in parts))
             errors = parts[0].error(start=parts[1].error(start=abs(rounding) * (1 / UNIT)))
             return total.but(mid=mid, relative=0.0, absolute=errors, grain=grain).below(HUGE)
-        mid = reduce(
-            lambda y, x: x.factors[0].fma(x.factors[1], y) if x.factors else y + x.mid,
-            parts[1:],
-            parts[0].mid,
-        )
+        mid = parts[0].mid
+        for x in parts[1:]:
+            mid = x.factors[0].fma(x.factors[1], mid) if x.factors else mid + x.mid
         total = total.but(mid=mid, grain=grain)
         return total.but(relative=0.0) if _fits(parts, grain) else self._with_errors(total, parts)
 
@@ -143,8 +140,9 @@ class Bounded:
         )
 
     def div(self, x: Ball, y: Ball) -> Ball:
-        y = y.firm(SMALLEST_DIVISOR if y.least < FAINT else 0.0).proportional()
-        most, least = 1 / max(y.least, SMALLEST_DIVISOR * (y.least < FAINT)), 1 / max(y.most, FAINT)
+        bound = y.least if y.least >= FAINT else SMALLEST_DIVISOR
+        y = y.firm(bound).proportional()
+        least, most = 1 / max(y.most, bound), 1 / bound
         low, high = (least, most) if y.low > 0 else (-most, -least if y.high < 0 else most)
         scale = None if y.scale is None else -y.scale
         # The bound of 1/y stands in for it while the errors are worked out.
@@ -211,14 +209,14 @@ class Bounded:
         return BallCell(x)
 
     def result(self, x: Ball, absolute: float) -> tuple[Value, Value]:
-        error = plus(x.absolute, x.floor / UNIT)
         room = plus(TOLERANCE / UNIT - x.relative, x.drift, -1.0)
-        if absolute and x.scale is None:
-            x = x.provided(self._value(plus(absolute / UNIT, room, x.size)) >= error)
-        elif not is_zero(error):
-            x = x.provided(self._value(plus(0.0, room, x.size)) >= error)
-        elif isinstance(room, Value) or room < 0:
-            x = x.provided(self._value(room) >= 0)
+        spare = ((absolute if x.scale is None else 0.0) - x.floor) / UNIT
+        if absolute or not is_zero(x.absolute):
+            x = x.provided(self._value(plus(spare, room, x.size)) >= x.absolute)
+        elif isinstance(room, Value) or room < 1:
+            x = x.firm().provided(self._value(room) >= 1)
+        else:
+            x = x.firm()
         return self.rough(x), x.known
 
 

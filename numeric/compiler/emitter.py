@@ -64,9 +64,8 @@ class Emitter:
             return self.code.constant(x.value, "double", self.active.width), self.active.lift(1)
         if x.op == "beside":
             value, is_good = self.result(x.args[0], absolute)
-            return value, reduce(
-                and_, (self.arithmetic.known(self(y)) for y in x.args[1:]), is_good
-            )
+            checks = [self.arithmetic.known(self(y)) for y in x.args[1:]]
+            return value, reduce(and_, checks, is_good)
         if x.op != "select" or x in self.values:
             value, is_good = self.arithmetic.result(self(x), absolute)
             # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
