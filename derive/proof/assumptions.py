@@ -287,6 +287,10 @@ class Assumptions:
         """Whether an expression is never 0, -1, -2, ..., where the gamma function has its poles."""
         if not self.signs(expr) & {0, -1}:
             return True
+        if sympy.Tuple(*self.relations).has(sympy.sin) and self.is_nonzero(
+            sympy.sin(sympy.expand_mul(sympy.pi * expr))
+        ):
+            return True
         rational, rest = self.eliminate(expr).as_coeff_Add()
         if not rational.is_Integer and self.is_integer(rest):
             return True

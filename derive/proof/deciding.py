@@ -1,7 +1,6 @@
 """From a claim to its verdict: a quick search, then proof, then a thorough search."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -10,7 +9,7 @@ import sympy
 from sympy import Derivative, Expr
 
 from derive import notation
-from derive.proof import budget, kernel, methods
+from derive.proof import budget, kernel, refuting
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened, outermost, variables_of
 from derive.proof.claims import Claim, with_integer_limits
@@ -19,7 +18,7 @@ from derive.proof.normal import simplify
 from derive.proof.order.conditions import SIGNS
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import Field
-from derive.proof.refutation import Counterexample, Search
+from derive.proof.refutation import Search
 from derive.proof.steps import Proof, Step
 from derive.proof.tidying import tidy
 from derive.proof.verdict import Verdict
@@ -84,10 +83,10 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     if proof and not excuses.conditions:
         return _proved(proof, excuses)
     claim = replace(claim, divisors=excuses.divisors)
-    search = _search(claim, facts)
+    search = refuting.search_for(claim, facts)
     if not proof:
         if found := search.quick():
-            return _refuted(found)
+            return refuting.refuted_by(found)
         with budget.time_limit(PROOF_SHARE * budget.remaining()):
             proof = _guarded(_prove, claim, excuses.facts)
     if proof and (not excuses.conditions or _is_excusable(search, excuses)):
@@ -96,12 +95,12 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
         return Verdict(
             "undecided", f"No allowed point was found with {' and '.join(excuses.conditions)}."
         )
-    if claim.binders:
+    for attempt in (refuting.by_closed_forms, refuting.at_small_sizes) if claim.binders else ():
         with budget.time_limit(PROOF_SHARE * budget.remaining()):
-            if (refuted := _guarded(_refute_closed_forms, claim, facts, excuses)) is not None:
+            if (refuted := _guarded(attempt, claim, facts, excuses)) is not None:
                 return refuted
     if found := search.thorough():
-        return _refuted(found)
+        return refuting.refuted_by(found)
     lacking = (
         " ".join([*(_guarded(list, _reversed_ranges(claim, facts)) or ()), *notes][:3])
         or "No proof method applies."
@@ -136,20 +135,11 @@ def _is_excusable(search: Search, excuses: Excuses) -> bool:
     return bool(search.agreed or (search.thorough() is None and search.agreed))
 
 
-def _search(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
-    deadline = time.monotonic() + budget.remaining()
-    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
-
-
 def _proved(proof: Proof, excuses: Excuses) -> Verdict:
     steps = tuple(dict.fromkeys(proof.steps)) or (Step("It follows by arithmetic"),)
     reason = steps[0].reason if len(steps) == 1 else f"The proof has {len(steps)} steps"
     reason = f"{reason[0].upper()}{reason[1:].rstrip('.')}."
     return Verdict("proved", reason, excuses.conditions, steps=steps)
-
-
-def _refuted(found: Counterexample, remark: str = "") -> Verdict:
-    return Verdict("refuted", found.reason + remark, [], found.point, found.left, found.right)
 
 
 def _by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
@@ -223,53 +213,6 @@ def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
         if written and holds
         else None
     )
-
-
-def _refute_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
-    """Search with proved closed forms in place of binders, which is faster and rigorous."""
-    sides = [facts.eliminate(side) for side in (claim.left, claim.right)]
-    left, right = (kernel.evaluate(side, excuses.facts) for side in sides)
-    if (refuted := _refute_by_divergence(claim, left.value, right.value, facts)) is not None:
-        return refuted
-    if [left.value, right.value] == sides:
-        return None
-    divisors = (*claim.divisors, *left.nonzero, *right.nonzero)
-    reduced = replace(claim, left=left.value, right=right.value, divisors=divisors)
-    search = _search(reduced, facts, claim.left.free_symbols | claim.right.free_symbols)
-    if not (found := search.quick() or search.thorough()):
-        return None
-    remarks = [
-        f" The {name} side is {notation.plain(tidy(side.value, excuses.facts))}."
-        for name, side, before in zip(("left", "right"), (left, right), sides)
-        if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
-    ]
-    return _refuted(found, "".join(remarks))
-
-
-def _refute_by_divergence(
-    claim: Claim, left: Expr, right: Expr, facts: Assumptions
-) -> Verdict | None:
-    """A side that has no value anywhere differs from the other wherever that is finite."""
-    for name, written, side, other in (
-        ("left", claim.left, left, right),
-        ("right", claim.right, right, left),
-    ):
-        method = methods.DIVERGENCE.get(type(side)) if side == facts.eliminate(written) else None
-        if (
-            claim.sign == "="
-            and method
-            and not other.has(*BINDERS, *NOT_FINITE)
-            and (why := methods.load(method)(side, facts))
-        ):
-            search = _search(
-                replace(claim, left=sympy.oo, right=other), facts, written.free_symbols
-            )
-            if found := search.quick() or search.thorough():
-                values = (sympy.nan, found.right)[:: 1 if name == "left" else -1]
-                return Verdict(
-                    "refuted", f"The {name} side has no value. {why}", [], found.point, *values
-                )
-    return None
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:

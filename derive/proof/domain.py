@@ -36,6 +36,7 @@ _SINGULAR: Table = DIVISORS | {
     **dict.fromkeys(("atanh", "acoth", "erfinv"), lambda x: [1 - x**2]),
     **dict.fromkeys(("atan", "acot"), lambda x: [1 + x**2]),
     **dict.fromkeys(("besselk", "bessely", "expint"), lambda order, x: [x]),
+    "erfcinv": lambda p: [p, p - 2],
     "atan2": lambda y, x: [x**2 + y**2],
     "zeta": lambda s, *a: [s - 1],
 }

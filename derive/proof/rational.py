@@ -323,6 +323,8 @@ def constant_term(polynomial: fmpq_mpoly) -> fmpq:
 
 def coefficients(polynomial: fmpq_mpoly, index: int) -> list[fmpq_mpoly]:
     """The coefficients of the powers of one variable, lowest first."""
+    if polynomial.degrees()[index] > MAX_DEGREE:
+        raise budget.TooLarge("A power is too large to expand.")
     variable, parts = polynomial.context().gen(index), []
     while not polynomial.is_zero():
         budget.check()
@@ -367,7 +369,7 @@ def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
 
 
 def _raised(polynomial: fmpq_mpoly, power: int) -> fmpq_mpoly:
-    if power > 1 and not polynomial.is_one() and not polynomial.is_zero():
+    if power > 1 and polynomial.coeffs() not in ([], [1], [-1]):
         count = len(polynomial)
         height = max(c.height_bits() for c in polynomial.coeffs()) + count.bit_length() - 2
         if power * height > MAX_BITS or power * polynomial.total_degree() > MAX_DEGREE:

@@ -6,18 +6,16 @@ import sympy
 from sympy import Expr, Symbol, pi
 from sympy.core.function import AppliedUndef
 
-from derive.proof import budget
+from derive.proof import algebraic
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS
 from derive.proof.normal import NormalForm
-from derive.proof.order import constants
 from derive.proof.order.conditions import Possible
 from derive.proof.order.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO
 from derive.proof.order.signs import NOT_FINITE
-from derive.proof.rational import RationalFunction, coefficients, constant_term
+from derive.proof.rational import RationalFunction
 from derive.proof.steps import Proof, Step
 
-MAX_ALGEBRAIC_DEGREE = 300
 MAX_LOGARITHM_MULTIPLE = 200
 MAX_SQUARED_TERMS = 200
 MAX_INVERSES = 4
@@ -64,9 +62,7 @@ def _is_forced_by_signs(form: NormalForm, top: RationalFunction) -> bool:
 
 def _gives_an_inverse_its_value(form: NormalForm, top: RationalFunction) -> bool:
     """asin(y) = c when sin(c) = y and c is in the principal range; likewise floor and log."""
-    inverses = [
-        atom for atom in top.atoms() if isinstance(atom, _INVERSES) and top.degree(atom) == 1
-    ]
+    inverses = [atom for atom in top.atoms() if _is_inverse(atom, form) and top.degree(atom) == 1]
     for atom in inverses[-2:] if len(inverses) <= MAX_INVERSES else ():
         rest, slope = top.coefficients(atom)
         if 0 not in form.signs(slope):
@@ -76,12 +72,19 @@ def _gives_an_inverse_its_value(form: NormalForm, top: RationalFunction) -> bool
     return False
 
 
+def _is_inverse(atom: Expr, form: NormalForm) -> bool:
+    is_root = atom.is_Pow and atom in form.roots and atom.exp.is_Rational and atom.exp.p == 1
+    return is_root or isinstance(atom, _INVERSES)
+
+
 def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
     y = atom.args[0]
 
     def is_within(angle: Expr, reach: Expr, signs: Possible) -> bool:
         return all(facts.signs(reach + side * angle) <= signs for side in (1, -1))
 
+    if atom.is_Pow:
+        return facts.is_nonnegative(c) and _vanishes(c**atom.exp.q - y, facts)
     if isinstance(atom, sympy.floor):
         return facts.is_integer(c) and facts.is_nonnegative(y - c) and facts.is_positive(c + 1 - y)
     if isinstance(atom, sympy.asin):
@@ -104,61 +107,6 @@ def _vanishes(expr: Expr, facts: Assumptions) -> bool:
     return not top or any(argument(form, top) for argument, _ in _ARGUMENTS[:3])
 
 
-def _algebraic_atoms(form: NormalForm) -> list[Expr]:
-    """The roots of rational numbers and of other such roots, the innermost first."""
-    found: list[Expr] = []
-    for atom, (_, value) in form.roots.items():
-        if not atom.free_symbols and set(value.atoms()) <= set(found):
-            found.append(atom)
-    return found
-
-
-def _has_only_vanishing_algebraic_coefficients(form: NormalForm, top: RationalFunction) -> bool:
-    algebraic = _algebraic_atoms(form)
-    parts = [top]
-    for atom in top.atoms():
-        if atom not in algebraic:
-            parts = [c for part in parts for c in part.coefficients(atom) if c]
-            if any(part.number() is not None for part in parts):
-                return False
-    return all(_is_algebraic_zero(form, part, algebraic) for part in parts)
-
-
-def _is_algebraic_zero(form: NormalForm, number: RationalFunction, algebraic: list[Expr]) -> bool:
-    """Resultants give a polynomial with this root; Cauchy's bound keeps its other roots from 0."""
-    rough = constants.enclose(number.expr())
-    if rough is None or not rough.contains(0):
-        return False
-    unknown = form.field.generator(_ROOT)
-    equation, index = unknown - number, form.field.index(_ROOT)
-    for atom in reversed(algebraic):
-        degree, value = form.roots[atom]
-        if atom in equation.atoms():
-            if degree * equation.degree(_ROOT) > MAX_ALGEBRAIC_DEGREE:
-                raise budget.TooLarge("An algebraic number has too high a degree.")
-            relation = (form.field.generator(atom) ** degree - value).numerator
-            equation = form.field.fraction(
-                equation.numerator.resultant(relation, form.field.index(atom))
-            )
-            equation = form.field.fraction(form.reduced(equation).numerator)
-            budget.check()
-    sizes = [abs(constant_term(part)) for part in coefficients(equation.numerator, index)]
-    if not sizes or sizes[0]:
-        return False
-    lowest = next(filter(None, sizes))
-    gap = lowest / (lowest + max(sizes))
-    # Beside 1, the evaluator's relative accuracy is an absolute one.
-    ball = constants.enclose(number.expr() + 1, gap.height_bits() // 3 + 20)
-    return ball is not None and all(
-        abs(end - centre) < gap / 2
-        for part, centre in ((ball.real, 1), (ball.imag, 0))
-        for end in constants.ends(part)
-    )
-
-
-_ROOT = sympy.Dummy("root")
-
-
 def _is_zero_by_squaring(form: NormalForm, top: RationalFunction) -> bool:
     """a + b sqrt(c) = 0 when a^2 = b^2 c, and a is not b sqrt(c) itself."""
     present = top.atoms()
@@ -176,8 +124,8 @@ def _is_zero_by_squaring(form: NormalForm, top: RationalFunction) -> bool:
         squares and not _is_zero_by_squaring(form, form.field.fraction(squares.numerator))
     ):
         return False
-    # Either a/b is the root or its opposite, and the root of a positive number is positive.
-    if form.facts.is_nonnegative(roots[-1]) and 0 not in form.signs(b):
+    # Where b is 0, so is a. Elsewhere a/b is the root or its opposite.
+    if form.facts.is_nonnegative(roots[-1]):
         return form.signs(form.reduced(a / b)) <= NONPOSITIVE
     product = sympy.Mul(form.expr(a), form.expr(b), roots[-1], evaluate=False)
     return form.signs(a) <= REAL and form.facts.signs(product) <= NONPOSITIVE
@@ -245,8 +193,8 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
 _ARGUMENTS = (
     (_follows_from_equalities, "The difference is a combination of the assumed equalities"),
     (
-        _has_only_vanishing_algebraic_coefficients,
-        "The difference is a root of a polynomial, and nearer to 0 than any other root can be",
+        algebraic.has_zero_coefficients,
+        "The difference is algebraic, and smaller than a non-zero number of its size can be",
     ),
     (_is_zero_by_squaring, "The two sides have the same square and the same sign"),
     (

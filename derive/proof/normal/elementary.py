@@ -7,7 +7,8 @@ import sympy
 from sympy import Expr, I, Piecewise, S, exp, gamma, log, pi, sqrt
 
 from derive.proof.assumptions import Assumptions
-from derive.proof.normal.gammas import MAX_SHIFT, steps_up
+from derive.proof.normal.gammas import steps_up
+from derive.proof.order.feasibility import REAL
 from derive.proof.rational import RationalFunction
 from numeric.inert import floor
 
@@ -79,6 +80,9 @@ DEFINITIONS: dict[str, Callable[..., Expr | None]] = READABLE | {
     "acosh": _on_reals(lambda x: log(x + sqrt(x + 1) * sqrt(x - 1))),
     "atanh": _on_reals(lambda x: (log(1 + x) - log(1 - x)) / 2),
     "acoth": lambda facts, x: sympy.atanh(1 / x) if facts.is_positive(x**2 - 1) else None,
+    "arg": _everywhere(lambda z: I * (log(sympy.Abs(z, evaluate=False)) - log(z))),
+    "erfcinv": _everywhere(lambda p: sympy.erfinv(1 - p)),
+    "polylog": lambda facts, s, x: -log(1 - x) if s == 1 else None,
     "acos": _everywhere(lambda x: pi / 2 - sympy.asin(x)),
     "asec": _everywhere(lambda x: sympy.acos(1 / x)),
     "acsc": _everywhere(lambda x: sympy.asin(1 / x)),
@@ -104,6 +108,12 @@ def _symmetric(function: type[sympy.Function], parity: int) -> Callable[..., Rat
 
     def handle(form: "NormalForm", argument: Expr) -> RationalFunction:
         x = form.argument(argument)
+        if (
+            function is sympy.erf
+            and I in x.atoms()
+            and form.signs(form.reduced(x * form(I))) <= REAL
+        ):
+            return form(I * sympy.erfi(form.reduced(x * form(-I)).expr()))
         sign = -1 if x and x.numerator.leading_coefficient() < 0 else 1
         value = function(form.expr(x * sign))
         if isinstance(value, function) or isinstance(-value, function):
@@ -119,9 +129,7 @@ def _upper_gamma(form: "NormalForm", order: Expr, start: Expr) -> RationalFuncti
         return None
     s, x = form.argument(order), form.argument(start).expr()
     steps = steps_up(form, ("uppergamma", x), -s)
-    if steps > MAX_SHIFT or not (
-        form.facts.is_positive(x) or form.facts.is_positive((s - steps).expr())
-    ):
+    if not (form.facts.is_positive(x) or form.facts.is_positive((s - steps).expr())):
         return None
     least = sympy.uppergamma((s - steps).expr(), x)
     value = form.field.generator(least) if isinstance(least, sympy.uppergamma) else form(least)

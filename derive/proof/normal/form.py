@@ -7,6 +7,7 @@ rational function has the expression's value. A zero numerator is therefore a pr
 
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
+from math import prod
 from typing import TypeVar
 
 import sympy
@@ -73,6 +74,8 @@ class NormalForm:
     def _convert(self, expr: Expr) -> RationalFunction:
         if (x := reciprocal_gamma_argument(expr)) is not None:
             return gammas.reciprocal_gamma(self, self.argument(x)) ** -int(expr.exp)
+        if expr.is_Pow and expr.exp.is_Integer:
+            return self._integer_power(self(expr.base), int(expr.exp))
         if is_arithmetic(expr):
             return self.field.arithmetic(expr, self)
         if expr in NOT_FINITE:
@@ -87,6 +90,16 @@ class NormalForm:
         if name in _HANDLERS and (value := _HANDLERS[name](self, *expr.args)) is not None:
             return value
         return self._opaque(expr)
+
+    def _integer_power(self, base: RationalFunction, power: int) -> RationalFunction:
+        """A power too large to expand is kept as a product of atoms, one for each factor."""
+        with suppress(budget.TooLarge):
+            return base**power
+        constant, factors = self.reduced(base).factors()
+        atoms = (
+            self.field.generator(self.field.expr(f)) ** (count * power) for f, count in factors
+        )
+        return prod(atoms, start=self.field.constant(constant) ** power)
 
     def _opaque(self, expr: Expr) -> RationalFunction:
         """An atom, with its arguments in normal form so that equal ones are spelled alike."""

@@ -54,9 +54,10 @@ def _rising(x: RationalFunction, count: int) -> RationalFunction:
 
 
 def steps_up(form: "NormalForm", function: object, x: RationalFunction) -> int:
-    """The distance to the largest argument that differs from this one by an integer."""
+    """The distance to the largest argument that exceeds this one by a moderate integer."""
     shift = int(offset(x).floor())
-    return form.anchor((function, "shift", x - shift), shift, max) - shift
+    seen = form.anchor((function, "shift", x - shift), frozenset({shift}), frozenset.union)
+    return max(other for other in seen if other <= shift + MAX_SHIFT) - shift
 
 
 def multiple(form: "NormalForm", function: object, x: RationalFunction) -> int:

@@ -27,8 +27,6 @@ def _tail(form: "NormalForm", order: Expr, x: RationalFunction) -> RationalFunct
         parts = sum(_tail(form, order, (x + j) / m) for j in range(m)) / fmpq(m) ** int(order)
         return parts - form(sympy.log(m)) if order == 1 else parts
     steps = steps_up(form, family, x)
-    if steps > MAX_SHIFT:
-        raise budget.TooLarge("Two arguments of a harmonic number are too far apart.")
     top, skipped = x + steps, sum(power(form, x + j, form(-order)) for j in range(steps))
     if (
         number is None
@@ -113,15 +111,20 @@ def _harmonic(form: "NormalForm", n: Expr, order: Expr = sympy.S.One) -> Rationa
         return form(_whole_tail(order)) - _tail(form, order, x)
     if not (form.is_integer(x) and form.signs(x) <= POSITIVE):
         return None
-    steps = min(steps_up(form, ("harmonic", order), x), MAX_SHIFT)
+    steps = steps_up(form, ("harmonic", order), x)
     skipped = sum(power(form, x + j, form(-order)) for j in range(steps))
     return _atom(form, sympy.harmonic((x + steps - 1).expr(), order)) - skipped
 
 
 def _polygamma(form: "NormalForm", m: Expr, x: Expr) -> RationalFunction | None:
     if not (m.is_Integer and 0 <= m < 50):
-        return None
-    return _tail(form, m + 1, form.argument(x)) * int((-1) ** (m + 1) * sympy.factorial(m))
+        if not (form.facts.is_integer(m) and form.facts.is_positive(x)) or m.is_Integer:
+            return None
+        if not form.facts.is_positive(m):
+            form.ask(form.argument(m), "==", "!=")
+            return None
+    order = form.argument(m + 1).expr()
+    return _tail(form, order, form.argument(x)) * form((-1) ** order * sympy.factorial(m))
 
 
 def _hurwitz(form: "NormalForm", s: Expr, x: Expr | None = None) -> RationalFunction | None:

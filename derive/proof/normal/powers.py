@@ -82,16 +82,37 @@ def _split(form: "NormalForm", x: RationalFunction, any_branch: bool = False) ->
 
 
 def _by_conjugate(form: "NormalForm", factor: RationalFunction) -> Factors:
-    """A positive number like sqrt(5) - 1, as 4/(sqrt(5) + 1)."""
-    atom, *others = factor.atoms()
-    if others or form.roots.get(atom, (0,))[0] != 2 or form.roots[atom][1].number() is None:
+    """Of two conjugates only the larger is a base: sqrt(x + 1) - 1 is x/(sqrt(x + 1) + 1)."""
+    roots = [a for a in factor.atoms() if a.is_Pow and a.exp == S.Half and a in form.roots]
+    if form.readable or not roots or len(factor.numerator) == 1:
         return [(factor, 1)]
-    conjugate = factor.substitute(atom, -form.field.generator(atom))
-    conjugate = conjugate if offset(conjugate) > 0 else -conjugate
-    if not (form.signs(factor) == form.signs(conjugate - factor) == POSITIVE):
-        return [(factor, 1)]
-    norm = form.reduced(factor * conjugate).number()
-    return [(factor, 1)] if norm is None else [*_primes(form, norm), (conjugate, -1)]
+    conjugate = factor.substitute(roots[-1], -form.field.generator(roots[-1]))
+    conjugate = conjugate if form.signs(conjugate) <= POSITIVE else -conjugate
+    norm = form.reduced(factor * conjugate)
+    if norm and not set(norm.atoms()) & set(roots) and form.signs(conjugate) <= POSITIVE:
+        is_smaller = form.signs(factor) | form.signs(conjugate - factor) <= NONNEGATIVE
+        return [*_split(form, norm), (conjugate, -1)] if is_smaller else [(factor, 1)]
+    return [(factor, 1)]
+
+
+def _polar(
+    form: "NormalForm", z: RationalFunction
+) -> tuple[RationalFunction, RationalFunction] | None:
+    """The squared modulus and the argument of a number that is off the cut, in a known direction."""
+    others = [atom for atom in z.atoms() if atom is not I]
+    if form.readable or I not in z.atoms() or not all(map(form.facts.is_real, others)):
+        return None
+    conjugate = z.substitute(I, -form(I))
+    x, y = form.reduced((z + conjugate) / 2), form.reduced((z - conjugate) * form(-I / 2))
+    if I in (*x.atoms(), *y.atoms()):
+        return None
+    if form.signs(x) <= POSITIVE:
+        angle = sympy.atan((y / x).expr())
+    elif (side := form.facts.sign(y.expr())) in (1, -1):
+        angle = side * sympy.pi / 2 - sympy.atan((x / y).expr())
+    else:
+        return None
+    return form.reduced(x**2 + y**2), form.argument(angle)
 
 
 def _is_like_one_minus(factor: RationalFunction) -> bool:
@@ -135,6 +156,8 @@ def _log_of_factor(form: "NormalForm", factor: RationalFunction) -> RationalFunc
         return form(sympy.I) * form(sympy.pi)
     if (inner := _as_power(form, factor)) and 0 not in form.signs(inner[0]):
         return inner[1] * _log_of_factor(form, inner[0])
+    if polar := _polar(form, factor):
+        return logarithm(form, polar[0]) / 2 + form(I) * polar[1]
     atom = sympy.log(expr)
     return form.field.generator(atom) if isinstance(atom, sympy.log) else form.field(atom)
 
@@ -151,6 +174,10 @@ def _power_of_factor(
         return _power_of_factor(form, inner[0], inner[1] * exponent)
     if (inner := form.powers.get(base.expr())) and form.is_integer(exponent):
         return _power_of_factor(form, inner[0], inner[1] * exponent)
+    if polar := _polar(form, base):
+        return power(form, polar[0], exponent / 2) * exponential(
+            form, form(I) * polar[1] * exponent
+        )
     if number is not None:
         return _root(form, base, number)
     if 0 in form.signs(base):
@@ -187,6 +214,8 @@ def _power_by_monomial(
         return _root(form, base, coefficient)
     if base.expr() is sympy.E and (other := _change_of_base(form, monomial)):
         return power(form, other[0], other[1] * coefficient)
+    if base.expr() is sympy.E and (turn := _as_rotation(monomial.expr() / I, form.facts)):
+        return _rotation(form, *turn, coefficient)
     if _is_better_in_another_base(form, base, monomial):
         return exponential(form, _log_of_factor(form, base) * monomial * coefficient)
     degree = form.anchor(("degree", base, monomial), int(coefficient.q), lcm)
@@ -218,33 +247,39 @@ def _is_better_in_another_base(
 def _change_of_base(
     form: "NormalForm", monomial: RationalFunction
 ) -> tuple[RationalFunction, RationalFunction] | None:
-    """exp(y log x) as x^y, where log x may be disguised as i pi or i atan(t)."""
-    for atom in sympy.ordered(monomial.atoms()):
-        if monomial.degree(atom) == 1 and (found := _as_logarithm(atom, form.facts)):
-            scale, argument = found
-            if scale.is_real or sympy.I in monomial.atoms():
-                rest = monomial / form.field.generator(atom) * form(scale)
-                return form.argument(argument), form.reduced(rest)
+    """exp(y log x) as x^y, where log x may be disguised as i pi or as Lambert's function."""
+    for atom in sympy.ordered(a for a in monomial.atoms() if monomial.degree(a) == 1):
+        rest = monomial / form.field.generator(atom)
+        if isinstance(atom, sympy.log):
+            return form.argument(atom.args[0]), rest
+        if atom is sympy.pi and monomial.degree(I) == 1:
+            return form.field.constant(-1), rest / form(I)
+        if isinstance(atom, sympy.LambertW) and form.facts.is_positive(atom):
+            return form.argument(atom.args[0] / atom), rest
     return None
 
 
-def _as_logarithm(atom: Expr, facts: Assumptions) -> tuple[Expr, Expr] | None:
-    """The c and z for which the atom is c log z."""
-    if atom is sympy.pi:
-        return -I, -S.One
-    if isinstance(atom, sympy.log):
-        return S.One, atom.args[0]
-    if not (atom.is_Function and facts.is_real(x := atom.args[0])):
+def _as_rotation(angle: Expr, facts: Assumptions) -> tuple[Expr, int, Expr] | None:
+    """An angle, a number of parts, and the algebraic value of exp(i angle/parts)."""
+    if not (isinstance(angle, sympy.atan | sympy.asin) and facts.is_real(x := angle.args[0])):
         return None
-    if isinstance(atom, sympy.atan):
-        return -I, (1 + I * x) / sqrt(1 + x**2)
-    if isinstance(atom, sympy.asin) and facts.is_nonnegative(1 - x**2):
-        return -2 * I, (sqrt(1 + x) * (1 + I) + sqrt(1 - x) * (1 - I)) / 2
-    if isinstance(atom, sympy.asin):
-        return -I, sqrt(1 - x**2) + I * x
-    if isinstance(atom, sympy.LambertW) and len(atom.args) == 1 and facts.is_positive(x):
-        return S.One, x / atom
-    return None
+    if isinstance(angle, sympy.atan):
+        return angle, 1, (1 + I * x) / sqrt(1 + x**2)
+    if facts.is_nonnegative(1 - x**2):
+        return angle, 2, (sqrt(1 + x) * (1 + I) + sqrt(1 - x) * (1 - I)) / 2
+    return angle, 1, sqrt(1 - x**2) + I * x
+
+
+def _rotation(
+    form: "NormalForm", angle: Expr, parts: int, value: Expr, multiple: fmpq
+) -> RationalFunction:
+    """exp(i angle multiple), as a power of a root of the value."""
+    unit, turns = form.argument(value), multiple * parts
+    degree = form.anchor(("degree", angle), int(turns.q), lcm)
+    whole, rest = divmod(int((turns * degree).p), degree)
+    if not rest:
+        return unit**whole
+    return unit**whole * form.root(sympy.exp(I * angle / (parts * degree)), degree, unit) ** rest
 
 
 def _root(form: "NormalForm", base: RationalFunction, exponent: fmpq) -> RationalFunction:

@@ -274,7 +274,8 @@ def _function_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:
     elif name == "log":
         yield tangent(x - 1 - atom, x - 1)
     elif name in ("sin", "cos"):
-        yield from between(-S.One, S.One, NONNEGATIVE)
+        other = sympy.cos(x) if name == "sin" else sympy.sin(x)
+        yield from between(-S.One, S.One, POSITIVE if order.is_nonzero(other) else NONNEGATIVE)
     elif name in ("erf", "tanh"):
         yield from between(-S.One, S.One, POSITIVE)
     elif name == "erfc":
