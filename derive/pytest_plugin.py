@@ -17,9 +17,14 @@ _MANUSCRIPTS = (".tex", ".md", ".qmd", ".rmd", ".ipynb")
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("derive", "checked derivations")
-    group.addoption("--derive", action="store_true", help="check the manuscripts and model files named")
+    group.addoption(
+        "--derive", action="store_true", help="check the manuscripts and model files named"
+    )
     parser.addini("derive_files", "patterns of manuscripts and model files to check", "args")
-    for name, meaning in (("assume", "facts about the symbols"), ("model", "the model that they use")):
+    for name, meaning in (
+        ("assume", "facts about the symbols"),
+        ("model", "the model that they use"),
+    ):
         group.addoption(f"--derive-{name}", metavar="TEXT", help=f"for manuscripts: {meaning}")
         parser.addini(f"derive_{name}", f"for manuscripts: {meaning}")
     group.addoption("--derive-strict", action="store_true", help="take every step as an identity")
@@ -30,7 +35,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
     others = yield
     config, suffix = parent.config, file_path.suffix.lower()
-    named = parent.session.isinitpath(file_path) and (config.getoption("derive") or suffix == ".tex")
+    named = parent.session.isinitpath(file_path) and (
+        config.getoption("derive") or suffix == ".tex"
+    )
     if not (named or any(map(file_path.match, config.getini("derive_files")))):
         return others
     if suffix in _MANUSCRIPTS:
@@ -97,4 +104,6 @@ class ModelFile(pytest.File):
             raise self.CollectError(str(error)) from None
         for name, chain in model.results.items():
             verdict = chain.verdict
-            yield Chain.from_parent(self, name=name, statuses={verdict.status}, details=str(verdict))
+            yield Chain.from_parent(
+                self, name=name, statuses={verdict.status}, details=str(verdict)
+            )

@@ -7,7 +7,9 @@ from derive.cli.common import print_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a manuscript, or a folder of them")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a manuscript, or a folder of them"
+    )
     parser.add_argument("--assume", default="", metavar="TEXT", help="facts such as 0 < p < 1")
     parser.add_argument("--model", help="the model that gives Pr, E, Var and names their meaning")
     parser.add_argument("--strict", action="store_true", help="take every step as an identity")

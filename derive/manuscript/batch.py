@@ -23,10 +23,16 @@ def manuscripts_in(paths: Iterable[str]) -> list[Path]:
     kinds = set(SUFFIXES) - {".sty", ".txt"}
     found: list[Path] = []
     for path in map(Path, paths):
-        inside = [p for p in sorted(path.rglob("*")) if p.suffix.lower() in kinds] if path.is_dir() else [path]
+        inside = (
+            [p for p in sorted(path.rglob("*")) if p.suffix.lower() in kinds]
+            if path.is_dir()
+            else [path]
+        )
         if not inside:
             raise InputError(f"{path}: this folder holds no manuscript.")
-        found += [p for p in inside if not any(part.startswith(".") for part in p.relative_to(path).parts)]
+        found += [
+            p for p in inside if not any(part.startswith(".") for part in p.relative_to(path).parts)
+        ]
     return list(dict.fromkeys(found))
 
 

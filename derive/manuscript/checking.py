@@ -1,6 +1,5 @@
 """Check every step of a manuscript, in reading order."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from derive.catalog.loading import load
 from derive.errors import InputError
-from derive.manuscript.chains import DEFINING_SIGNS, Chain, find_chains
+from derive.manuscript.chains import Chain, Outline
 from derive.manuscript.claims import APPROXIMATE, Claim, is_named_quantity, is_numeral, unbracketed
 from derive.manuscript.definitions import Glossary
 from derive.manuscript.document import Document, Side
@@ -18,6 +17,7 @@ from derive.manuscript.judge import DEFINITION, Judge
 from derive.manuscript.linear import averaged, constants
 from derive.manuscript.modelled import Vocabulary
 from derive.manuscript.passages import Passage, find_passages
+from derive.manuscript.pieces import DEFINING_SIGNS
 from derive.manuscript.ranges import Range, read_range, relation, with_range
 from derive.manuscript.results import HOLDS, Report, Step
 from derive.manuscript.trial import Trial
@@ -33,14 +33,6 @@ MOST_HINTS = 30
 _SIGNS = {**SIGNS, r"\approx": APPROXIMATE}
 _ABOUT_EQUAL = ("=", r"\approx")
 _ASKED = Step("skipped", "A comment asks to skip it.")
-# Words that put an equation forward without asserting it.
-_POSING = re.compile(
-    r"\b(solv\w+|roots?|solutions?|if|iff|unless|when|whenever|whether|suppos\w+|assum\w+|set|setting"
-    r"|equating|conditions?|constraints?|such that|satisf\w+|requir\w+|not|never|false\w*|wrong\w*"
-    r"|incorrect\w*|mistake\w*|erroneous\w*|tempting|contradict\w+|mod|modulo|equations?\W*$)"
-    r"(\b|$)[^.!?]*$",
-    re.IGNORECASE,
-)
 
 
 def check(
@@ -56,13 +48,15 @@ def check(
     under exactly the stated assumptions.
     """
     passages = find_passages(Path(path))
-    chains, declarations = find_chains(passages)
+    outline = Outline(passages)
     model = load(model) if isinstance(model, str | PathLike) else model
     facts = model.assuming(assume) if model else Assumptions(assume)
-    document = Document(chains, declarations, strict)
+    document = Document(outline, strict)
     checker = _Checker(document, dict(_facts(passages, facts)), model and Vocabulary(model))
-    checker.note(declarations)
-    return Report([step for number, c in enumerate(chains, 1) for step in checker.steps(c, number)])
+    checker.note(outline.declarations)
+    return Report(
+        [step for number, c in enumerate(outline.chains, 1) for step in checker.steps(c, number)]
+    )
 
 
 class _Checker:
@@ -92,17 +86,21 @@ class _Checker:
             yield replace(_skipped(passage.fault), file=str(source.path), line=line, chain=number)
             return
         facts = self.facts[id(passage)]
-        context = self.document.context(chain, facts.names | (self.model.symbols if self.model else set()))
+        context = self.document.context(
+            chain, facts.names | (self.model.symbols if self.model else set())
+        )
         sides = self.document.sides(chain, context)
-        nodes = [None if isinstance(side, Unreadable) else unbracketed(side[0].node) for side in sides]
+        nodes = [
+            None if isinstance(side, Unreadable) else unbracketed(side[0].node) for side in sides
+        ]
         facts, understood = _ranged(facts, chain, context)
         read = [node for node in nodes if node]
         self.document.random.update(*map(averaged, read))
         fixed = constants(read, self.document.random)
         trial = Trial(facts, fixed, self.hints[-MOST_HINTS:])
         setting = Setting(trial, self.glossary, self.constrained, alone=len(chain.signs) == 1)
-        posed = chain.implied or _POSING.search(passage.before[-200:]) is not None
-        setting.posed = not understood or (setting.alone and posed)
+        setting.posed = not understood or (setting.alone and chain.posed)
+        setting.special = chain.special
         judge, found = Judge(setting), []
         for i, sign in enumerate(chain.signs):
             step = _ASKED if passage.skip else self.step(judge, sides[i], sign.text, sides[i + 1])
@@ -163,7 +161,8 @@ class _Checker:
 def _is_pair(stated: Range) -> bool:
     """Is it a range such as {0, 1}, in which many more things are identities?"""
     return len(stated.relations) == 2 and all(
-        isinstance(r, tree.Relation) and isinstance(r.sides[1], tree.Number) for r in stated.relations
+        isinstance(r, tree.Relation) and isinstance(r.sides[1], tree.Number)
+        for r in stated.relations
     )
 
 

@@ -11,7 +11,7 @@ from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbra
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
-from derive.notation.tex.shapes import free_names, variable_of
+from derive.notation.tex.shapes import free_names, map_operands, variable_of
 from derive.notation.tree import Node
 
 MOST_TRIALS = 40
@@ -33,6 +33,8 @@ class Definition(NamedTuple):
 
     def value_at(self, node: Node) -> Node | None:
         """What to write for the node, if it is the quantity."""
+        if type(node) is not type(self.quantity):
+            return None
         if node == self.quantity:
             return self.value
         if not self.places or _key(node) != _key(self.quantity):
@@ -47,12 +49,9 @@ class Definition(NamedTuple):
         """The tree with the value written for every mention of the quantity."""
         if (value := self.value_at(node)) is not None:
             return value
-        if variable_of(node) == self.quantity:
+        if isinstance(node, tree.Call) and variable_of(node) == self.quantity:
             return node
-        match node:
-            case tree.Apply(head, parts) | tree.Index(head, parts):
-                return type(node)(head, tuple(map(self.put_in, parts)))
-        return tree.map_children(node, self.put_in)
+        return map_operands(node, self.put_in)
 
     def __str__(self) -> str:
         name = plain(self.quantity)
@@ -138,7 +137,7 @@ def _is_definable(quantity: Node, value: Node) -> bool:
 
 def _key(node: Node) -> object:
     if isinstance(node, tree.Apply | tree.Index):
-        return type(node), next(tree.children(node)), len(_arguments(node))
+        return type(node), [*tree.children(node)][0], len(_arguments(node))
     return node
 
 

@@ -4,15 +4,17 @@ Definitions, constraints, equations to solve and imported results all fail as id
 them has any of the marks sought here, except by coincidence.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from derive.errors import InputError
 from derive.manuscript.claims import Claim, has_calculus, is_numeral, quantities
 from derive.manuscript.definitions import Expansion, Glossary
-from derive.manuscript.slips import Repair, reordered, repairs, tidied
+from derive.manuscript.slips import Repair, counts_in, reordered, repairs, tidied
 from derive.manuscript.trial import Trial
 from derive.notation import to_sympy, tree
+from derive.notation.tex.shapes import free_names
+from derive.notation.tree import Node
 from derive.proof.rational import cancel
 
 # Sizes count the symbols and numbers written.
@@ -32,39 +34,57 @@ class Setting:
     constrained: Sequence[Collection[str]]  # the quantities of each constraint
     alone: bool  # it is the only step of its chain
     calculating: bool = False  # it follows a step that was decided or that names the quantity
-    posed: bool = False  # the words around it may put it forward as a problem or a special case
+    posed: bool = False  # the words around it may put it forward as a problem
+    special: bool = False  # they give some symbol a value
 
 
 def evidence(written: Claim, expansion: Expansion, setting: Setting) -> str | None:
     """Why the step was meant as an identity, once these definitions are put in."""
+    claim = expansion.claim
     cites = any(definition.line for definition in expansion.used)
-    if cites and setting.alone and (written.size < SHORT or any(map(is_numeral, written.sides))):
+    slight = claim.size <= SHORT and not has_calculus(claim.left)
+    if cites and setting.alone and (slight or any(map(is_numeral, written.sides))):
         return None
-    if repair := _repair(written, expansion, setting):
-        return f"It would hold with {repair}."
-    return None if cites or written.defines else _by_form(written, expansion.claim, setting)
+    found = list(_repairs(written, expansion, setting))
+    for fixed, repair in found:
+        sides = (fixed, repair.side)
+        left, right = map(expansion.applied_to, sides) if written.defines else sides
+        if _says_nothing(left, right, written.size, setting):
+            return None
+    if found:
+        return f"It would hold with {min((x for _, x in found), key=Repair.strain)}."
+    return None if cites else _by_form(written, claim, setting)
 
 
-def _repair(written: Claim, expansion: Expansion, setting: Setting) -> Repair | None:
-    """One change of a sign, digit or exponent that makes the step an identity."""
-    cannot_cancel = 1 in expansion.claim.quantities.values()
-    if cannot_cancel or (setting.alone and written.size < TINY):
-        return None
+def _repairs(
+    written: Claim, expansion: Expansion, setting: Setting
+) -> Iterator[tuple[Node, Repair]]:
+    """The changes of a sign, digit or exponent that make an identity, with the other side."""
+    if _cannot_cancel(expansion.claim) or (setting.alone and written.size < TINY):
+        return
+    counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
-        other = expansion.applied_to(fixed)
-        if not is_numeral(fixed) and setting.trial.is_convincing(Claim(other, "=", _ZERO)):
+        matches = setting.trial.matcher(*map(expansion.applied_to, (fixed, changing)))
+        if not is_numeral(fixed) and matches(_ZERO):
             continue  # many changes make a product or a sum vanish
-        for repair in repairs(changing):
-            claim = Claim(other, "=", expansion.applied_to(repair.side))
-            if setting.trial.is_convincing(claim):
-                mended = claim if written.defines else Claim(fixed, "=", repair.side)
-                return None if _says_nothing(mended, written.size, setting) else repair
-    return None
+        for repair in repairs(changing, counts):
+            if matches(expansion.applied_to(repair.side)):
+                yield fixed, repair
 
 
-def _says_nothing(mended: Claim, size: int, setting: Setting) -> bool:
+def _cannot_cancel(claim: Claim) -> bool:
+    """Is some quantity mentioned only once, and not where a constant would drop out?"""
+    once = {name for name, count in claim.quantities.items() if count == 1}
+    for part in claim.parts():
+        match part:
+            case tree.Operator("Var" | "Cov") | tree.Call("Derivative" | "Limit"):
+                once -= free_names(part)
+    return bool(once)
+
+
+def _says_nothing(left: Node, right: Node, size: int, setting: Setting) -> bool:
     """No one sets out to write A = A. Then the step is an equation, a symmetry or a new definition."""
-    left, right = map(tidied, mended.sides)
+    left, right = tidied(left), tidied(right)
     if setting.alone or size < SHORT:
         return reordered(left) == reordered(right)
     return left == right and size < 2 * LONG
@@ -76,14 +96,22 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
     if not claim.is_explicit or names != quantities(claim.right).keys():
         return None
     if not names:
-        return None if all(map(is_numeral, claim.sides)) else "Both sides are numbers."
-    if setting.glossary.concerning(claim) or any(set(x) <= names for x in setting.constrained):
+        return (
+            None
+            if all(map(is_numeral, claim.sides)) or written.defines
+            else "Both sides are numbers."
+        )
+    tied = setting.glossary.concerning(claim) or any(set(x) <= names for x in setting.constrained)
+    if tied or setting.special:
         return None
-    if has_calculus(claim.left) != has_calculus(claim.right):
-        return "One side is given as the value of the other."
+    if has_calculus(claim.left) and not has_calculus(claim.right):
+        return "The right side is given as the value of the left."
+    if written.defines:
+        return None
     if setting.calculating and written.size >= LONG:
         return "It continues a calculation, in the same symbols."
-    if written.size > TINY and _differ_by_one_term(claim):
+    has_power = any(isinstance(part, tree.Pow) for part in claim.parts())
+    if written.size > TINY and has_power and _differ_by_one_term(claim):
         return "The sides differ by one term, which vanishes only if a symbol is 0."
     return None
 

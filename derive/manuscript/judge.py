@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from derive.manuscript import rounding
-from derive.manuscript.claims import APPROXIMATE, Claim, is_numeral, quantities, unbracketed
+from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
 from derive.manuscript.definitions import Expansion, expansions, imbalance, means, with_means
 from derive.manuscript.evidence import TINY, Setting, evidence
 from derive.manuscript.results import HOLDS, Step
@@ -83,8 +83,8 @@ class Judge:
         trial = self.setting.trial
         if not claim.quantities:
             step = trial.exactly(claim)
-            doubtful = self.setting.posed or all(map(is_numeral, claim.sides))
-            return CONDITION if doubtful and step.status == "refuted" else step
+            doubtful = self.setting.posed and step.status == "refuted"
+            return CONDITION if doubtful or claim.size <= 2 else step
         if claim.sign == "!=" or trial.look(claim) is not Look.TRUE:
             return CONDITION
         # Taking x > 0 as obvious must not turn the condition x + y > 0 into a result.
@@ -116,7 +116,9 @@ class Judge:
                 step = trial.prove(claim)
                 if step.status in HOLDS or looks[claim] is Look.MIXED:
                     return claim, _unrefuted(step, fallback)
-        if setting.posed or Look.MIXED in looks.values():
+        # A claim about pi the number may be an equation for pi the probability.
+        unknowns = not first.quantities and any(claim.quantities for claim in claims)
+        if setting.posed or unknowns or Look.MIXED in looks.values():
             return first, fallback
         return self._slip(claims, tried) or (first, fallback)
 
@@ -135,7 +137,9 @@ class Judge:
         self, claims: list[Claim], tried: list[tuple[Claim, Expansion]]
     ) -> tuple[Claim, Step] | None:
         """The refutation of a step that nothing has saved, if it was meant as an identity."""
-        defined = [pair for pair in tried if all(map(self.setting.glossary.is_current, pair[1].used))]
+        defined = [
+            pair for pair in tried if all(map(self.setting.glossary.is_current, pair[1].used))
+        ]
         defined.sort(key=lambda pair: (imbalance(pair[1].claim), len(pair[1].used)))
         plain = [(claim, Expansion(claim)) for claim in claims[:LIKELIEST]]
         for claim, suspect in (*plain, *defined[:SUSPECTS]):
@@ -143,7 +147,9 @@ class Judge:
             if suspect.used and self.setting.trial.look(expansion.claim) is Look.MIXED:
                 continue
             if why := evidence(claim, expansion, self.setting):
-                others = [c.map(expansion.applied_to) for c in claims[: 2 * LIKELIEST] if c != claim]
+                others = [
+                    c.map(expansion.applied_to) for c in claims[: 2 * LIKELIEST] if c != claim
+                ]
                 return claim, self._refuted(expansion, others, why)
         return None
 
@@ -153,7 +159,10 @@ class Judge:
         if step.status in HOLDS:
             return step
         if step.status != "refuted" or any(refute(c).status != "refuted" for c in others):
-            return Step("undecided", f"It looks false, but no counterexample is certain. {step.reason} {why}")
+            return Step(
+                "undecided",
+                f"It looks false, but no counterexample is certain. {step.reason} {why}",
+            )
         return replace(step, reason=f"{step.reason} {why}")
 
 

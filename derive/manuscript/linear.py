@@ -54,7 +54,9 @@ def constants(sides: Collection[Node], random: Collection[str]) -> set[str]:
 
 def averaged(node: Node) -> set[str]:
     """The symbols and data that stand alone in E, Var or Cov, and so are random."""
-    alone = [x for part in filter(is_moment, tree.walk(node)) for x in getattr(part, "arguments", ())]
+    alone = [
+        x for part in filter(is_moment, tree.walk(node)) for x in getattr(part, "arguments", ())
+    ]
     names = [x.base if isinstance(x, tree.Index) else x for x in alone]
     return {x.text for x in names if isinstance(x, tree.Name)} - _USUALLY_CONSTANT
 
@@ -89,7 +91,9 @@ def _data_apart(sides: Sequence[Node]) -> list[Node]:
     parts = [part for side in sides for part in tree.walk(side)]
     shapes = {(x.base.text, len(x.indices)) for x in parts if isinstance(x, tree.Index)}
     shapes |= {(name, 0) for side in sides for name in free_names(side)}
-    shared = {(name, rank) for name, rank in shapes for x, less in shapes if x == name and less < rank}
+    shared = {
+        (name, rank) for name, rank in shapes for x, less in shapes if x == name and less < rank
+    }
 
     def change(node: Node) -> Node:
         node = tree.map_children(node, change)
@@ -125,7 +129,9 @@ class _Linearizer:
             if isinstance(argument, tree.Text):
                 label += f" {argument.text}"
             elif isinstance(argument, tree.Relation | tree.Logic):
-                shape = argument.signs if isinstance(argument, tree.Relation) else argument.connective
+                shape = (
+                    argument.signs if isinstance(argument, tree.Relation) else argument.connective
+                )
                 values.append(self.unknown(" ".join(shape), tuple(tree.children(argument)), bound))
             else:
                 values.append(self(argument, bound))
@@ -162,27 +168,35 @@ class _Linearizer:
                 case tree.Name(text) if text not in still and text not in own:
                     return tree.Index(tree.Name(f"{text}{law} drawn"), (outcome, *given))
                 case tree.Index(base, indices) if base.text not in still:
-                    return tree.Index(tree.Name(f"{base.text}{law} drawn"), (outcome, *given, *indices))
+                    return tree.Index(
+                        tree.Name(f"{base.text}{law} drawn"), (outcome, *given, *indices)
+                    )
                 case tree.Index():
                     return part
                 case tree.Operator(name, _, conditions) if name in (*MOMENTS, "Pr"):
                     varying = (drawn(c, own) if isinstance(c, tree.Name) else c for c in conditions)
                     return replace(part, given=tuple(varying))
                 case tree.Apply(function, arguments):
-                    process = () if function.text in still else (outcome, tree.Name(f"outcomes{law}"))
+                    process = (
+                        () if function.text in still else (outcome, tree.Name(f"outcomes{law}"))
+                    )
                     return replace(part, arguments=(*(drawn(x, own) for x in arguments), *process))
                 case tree.Call(_, (body, *rest)) if variable := variable_of(part):
                     return replace(part, arguments=(drawn(body, own | free_names(variable)), *rest))
             return tree.map_children(part, lambda child: drawn(child, own))
 
         def mean(body: Node) -> Node:
-            return tree.Div(tree.Call("Sum", (body, tree.Items((outcome, _ONE, OUTCOMES)))), OUTCOMES)
+            return tree.Div(
+                tree.Call("Sum", (body, tree.Items((outcome, _ONE, OUTCOMES)))), OUTCOMES
+            )
 
         values = [tree.Group(self(drawn(argument), inner)) for argument in node.arguments]
         if node.name == "E":
             return mean(values[0])
         x, y = values[0], values[-1]
-        return tree.Group(tree.Add((mean(tree.Mul((x, y))), tree.Neg(tree.Mul((mean(x), mean(y)))))))
+        return tree.Group(
+            tree.Add((mean(tree.Mul((x, y))), tree.Neg(tree.Mul((mean(x), mean(y))))))
+        )
 
 
 def _variables(node: Node) -> set[str]:

@@ -1,7 +1,5 @@
 """Steps whose Pr, E, Var and named quantities have the meaning that a model gives them."""
 
-from dataclasses import replace
-
 from derive.errors import InputError
 from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
 from derive.manuscript.judge import APPROXIMATION, Judge, best_reading
@@ -31,8 +29,15 @@ class Vocabulary:
         """Is the claim about the model's quantities, and in its symbols alone?"""
         operators = {part.name for part in claim.parts() if isinstance(part, tree.Operator)}
         used = claim.quantities.keys() - {"Pr"}
-        is_known = operators <= OPERATORS.keys() and used <= self.symbols | self.functions | self.values
-        return is_known and bool(used & self.named or (operators and used & self.random))
+        is_known = (
+            operators <= OPERATORS.keys() and used <= self.symbols | self.functions | self.values
+        )
+        has_data = any(isinstance(part, tree.Index) for part in claim.parts())
+        return (
+            is_known
+            and not has_data
+            and bool(used & self.named or (operators and used & self.random))
+        )
 
     def decide(self, readings: list[Claim], judge: Judge, strict: bool) -> Step | None:
         """The model's verdict, if it has one."""
@@ -56,7 +61,7 @@ class Vocabulary:
         step = as_step(model.judge(relation(*claim), facts))
         if strict or step.status in HOLDS or self.is_asserted(claim, meaning, judge):
             return step
-        return replace(step, status="undecided", counterexample=None, reason="It holds for particular values, if at all.")
+        return Step("skipped", "It may be meant for particular values, or as an equation to solve.")
 
     def is_asserted(self, claim: Claim, meaning: Claim, judge: Judge) -> bool:
         """Is it said of every value of the parameters? `E[M] = 50` and `E[M] = m` are not."""
@@ -66,4 +71,6 @@ class Vocabulary:
         if claim.sign != "=" and (left or right):
             return False
         somewhere = judge.setting.trial.look(meaning) in (Look.TRUE, Look.MIXED)
-        return not (particular or observed or somewhere or judge.setting.posed)
+        return not (
+            particular or observed or somewhere or judge.setting.posed or judge.setting.special
+        )

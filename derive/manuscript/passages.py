@@ -84,11 +84,13 @@ class _Finder:
                 span = self.span(source, opener, position)
                 if span is None:
                     continue
-                if columns := opener.startswith(("alignat", "IEEE")) and _COLUMNS.match(text, position):
+                if columns := opener.startswith(("alignat", "IEEE")) and _COLUMNS.match(
+                    text, position
+                ):
                     position = columns.end()
                 inline = opener in ("$", r"\(")
                 passage = Passage(source, position, span[0], inline, text[prose : match.start()])
-                yield self.filled(passage, closed=span[0] < span[1])
+                yield self.filled(passage, after=span[1])
                 position = prose = span[1]
 
     def opener(self, match: re.Match[str]) -> str:
@@ -116,7 +118,9 @@ class _Finder:
         elif opener == "$$":
             stop += r"|\n[ \t]*\n(?=[A-Z][a-z]* [a-z]+ |#)"
         ignored = r"\\(?:text|mbox)\{[^{}\n]*\}|\\." + ("|%.*" if source.is_tex else "")
-        pattern = re.compile(f"(?P<closer>{'|'.join([closer, *shorthands])})|(?P<stop>{stop})|{ignored}")
+        pattern = re.compile(
+            f"(?P<closer>{'|'.join([closer, *shorthands])})|(?P<stop>{stop})|{ignored}"
+        )
         match = next((m for m in pattern.finditer(text, start) if m.lastgroup), None)
         end = match.start() if match else len(text)
         closed = match is not None and match.lastgroup == "closer"
@@ -124,16 +128,16 @@ class _Finder:
             return None
         return end, match.end() if match and closed else end
 
-    def filled(self, passage: Passage, closed: bool) -> Passage:
+    def filled(self, passage: Passage, after: int) -> Passage:
         source, text = passage.source, passage.source.text
-        rest_of_line = re.compile(r"[^\n$]*").match(text, passage.end + 2)
+        rest_of_line = re.compile(r"[^\n$]*").match(text, after)
         self.obey(source, passage.start, passage.end)
         trailing = rest_of_line and _DIRECTIVE.search(rest_of_line[0])
         passage.skip = self.skip or bool(trailing and trailing[1] == "skip")
         passage.assumptions, self.assumptions = self.assumptions, []
         body = self.without_definitions(text[passage.start : passage.end])
         try:
-            if not closed:
+            if after == passage.end:
                 raise Unreadable(passage.start, "this formula is never closed")
             lexemes = lex(body if source.is_tex else _unescaped(body), passage.start)
             passage.tokens = nested(self.macros.expand(lexemes))
@@ -174,7 +178,9 @@ class _Finder:
         name, package = match["file"].strip("{} "), match["command"] == "usepackage"
         if Path(name).suffix.lower() not in TEX:
             name += ".sty" if package else ".tex"
-        path = next((p for p in (self.folder / name, source.path.parent / name) if p.is_file()), None)
+        path = next(
+            (p for p in (self.folder / name, source.path.parent / name) if p.is_file()), None
+        )
         if path is None or not path.resolve().is_relative_to(self.folder):
             if not package:
                 why = Unreadable(match.start(), f"{name} is not a file in the document's folder")
@@ -198,6 +204,8 @@ def _is_no_price(text: str, start: int, end: int) -> bool:
 
 def _unescaped(body: str) -> str:
     """Undo what Markdown asks of a formula, keeping every offset."""
-    body = re.sub(r"(?m)(?<=\n)[ \t]*(> ?)+(?=.*\n[ \t]*>)|\A`|`\Z", lambda m: " " * len(m[0]), body)
+    body = re.sub(
+        r"(?m)(?<=\n)[ \t]*(> ?)+(?=.*\n[ \t]*>)|\A`|`\Z", lambda m: " " * len(m[0]), body
+    )
     body = re.sub(r"\n[ \t>]*\Z", "", body)
     return re.sub(r"\\([_*])", r" \1", re.sub(r"(?<=\d)%", "％", body))

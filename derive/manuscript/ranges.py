@@ -15,7 +15,9 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions
 from derive.proof.declarations import Declarations
 
-_SETS = re.compile(r"\\mathbb[ {](?P<letter>[RZN])\}?(?:(?P<positive>[_^]\{?(\+|>0)\}?)|(?<=N\})_0)?")
+_SETS = re.compile(
+    r"\\mathbb[ {](?P<letter>[RZN])\}?(?:(?P<positive>[_^]\{?(\+|>0)\}?)|(?<=N\})_0)?"
+)
 
 
 class Range(NamedTuple):

@@ -23,7 +23,8 @@ def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: boo
     if claim.sign not in ("=", APPROXIMATE) or not claim.is_explicit:
         return None
     for exact, printed in (claim.sides, claim.sides[::-1]):
-        half = tolerance(printed, whole=claim.sign == APPROXIMATE)
+        large = inputs_too and isinstance(printed, tree.Number) and len(printed.digits) > 2
+        half = tolerance(printed, whole=large or claim.sign == APPROXIMATE)
         for value in (exact, *earlier):
             if half and not quantities(value) + quantities(exact):
                 error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
@@ -69,9 +70,13 @@ def _within_rounding(claim: Claim, screen: Screen, inputs_too: bool) -> bool:
         return False
     difference = tree.Add((claim.left, tree.Neg(claim.right)))
     gap = screen.values(difference)
-    moves = ({tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))} for x in doubtful)
-    slack = sum(abs(screen.values(replaced(difference, dict(move.items()))) - gap) for move in moves)
-    seen = np.isfinite(gap + slack)
+    moved = [
+        replaced(difference, {tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))})
+        for x in doubtful
+    ]
+    with np.errstate(all="ignore"):
+        slack = sum(abs(screen.values(other) - gap) for other in moved)
+        seen = np.isfinite(gap + slack)
     return bool(seen.any() and (abs(gap) < slack)[seen].all())
 
 

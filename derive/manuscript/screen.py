@@ -60,7 +60,9 @@ def _binomial(n: Array, k: Array) -> Array:
 
 
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
-    **{name: getattr(np, name) for name in "sqrt exp sin cos tan sinh cosh tanh floor sign".split()},
+    **{
+        name: getattr(np, name) for name in "sqrt exp sin cos tan sinh cosh tanh floor sign".split()
+    },
     **{f"a{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
     "log": lambda x, base=math.e: np.log(x) / np.log(base),
     "root": lambda x, n: x ** (1 / n),
@@ -125,9 +127,13 @@ class Screen:
         with np.errstate(all="ignore"):
             size = np.maximum(abs(a), abs(b))
             equal = abs(a - b) <= 2e-6 * size
-            if ((size < 1e-8) & ((size > 1e-24) | (size == 0)))[seen].all():  # both sides are zero, but for rounding
+            if ((size < 1e-8) & ((size > 1e-24) | (size == 0)))[
+                seen
+            ].all():  # both sides are zero, but for rounding
                 equal |= seen
-            holds = equal if sign == "=" else np.where(equal, sign in ("<=", ">="), _ORDER[sign](a, b))
+            holds = (
+                equal if sign == "=" else np.where(equal, sign in ("<=", ">="), _ORDER[sign](a, b))
+            )
         return seen, seen & holds
 
     def look(self, left: Node, sign: str, right: Node) -> Look:
@@ -171,11 +177,17 @@ class Screen:
         parts = [self.value(child, scope) for child in tree.children(node)]
         match node:
             case tree.Add() | tree.Mul() | tree.Div() | tree.Pow() | tree.Neg():
-                return -parts[0] if isinstance(node, tree.Neg) else reduce(_ARITHMETIC[type(node)], parts)
+                return (
+                    -parts[0]
+                    if isinstance(node, tree.Neg)
+                    else reduce(_ARITHMETIC[type(node)], parts)
+                )
             case tree.Call(name) if name in _FUNCTIONS:
                 return _FUNCTIONS[name](*parts)
             case tree.Relation(_, signs):
-                return reduce(np.logical_and, map(lambda s, a, b: _ORDER[s](a, b), signs, parts, parts[1:]))
+                return reduce(
+                    np.logical_and, map(lambda s, a, b: _ORDER[s](a, b), signs, parts, parts[1:])
+                )
         raise _Unseen
 
     def signed(self, name: str, values: Array) -> Array:
@@ -246,11 +258,16 @@ class Screen:
     def Subs(self, scope: Scope, body: Node, variable: Node, point: Node) -> Array:
         return self.value(body, scope | {_text(variable): self.value(point, scope)})
 
-    def Limit(self, scope: Scope, body: Node, x: Node, point: Node, side: Node = tree.Text("+")) -> Array:
+    def Limit(
+        self, scope: Scope, body: Node, x: Node, point: Node, side: Node = tree.Text("+")
+    ) -> Array:
         target = self.value(point, scope)
         for step in (1e-2, 1e-5) if np.isinf(target).all() else (1e-5,):
             way = -1 if side == tree.Text("-") else 1
-            near = [np.where(np.isinf(target), np.sign(target) / h, target + way * h) for h in (step, step / 2, step / 4)]
+            near = [
+                np.where(np.isinf(target), np.sign(target) / h, target + way * h)
+                for h in (step, step / 2, step / 4)
+            ]
             a, b, c = (self.value(body, scope | {_text(x): at}) for at in near)
             best, other = 2 * c - b, 2 * b - a
             found = np.where(abs(best - other) < 1e-6 * abs(best) + 1e-9, best, np.nan)

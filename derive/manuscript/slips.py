@@ -1,12 +1,13 @@
 """The slips that a formula may hold: one wrong sign, digit or exponent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from derive.notation import plain, tree
 from derive.notation.tree import Node
 
+LONGEST = 60  # characters of a formula quoted in a message
 _TWO = tree.Number("2")
 
 
@@ -16,28 +17,37 @@ class Repair(NamedTuple):
     side: Node
     old: Node
     new: Node
+    parent: Node | None
+
+    def strain(self) -> bool:
+        """Of several repairs, one that only adds a sign or an exponent is the less likely."""
+        return isinstance(self.new, tree.Neg | tree.Pow) and self.old in tree.children(self.new)
 
     def __str__(self) -> str:
-        return f"{_brief(self.new)} in place of {_brief(self.old)}"
+        if self.parent is None or len(plain(self.parent)) > LONGEST:
+            return f"{_brief(self.new)} in place of {_brief(self.old)}"
+        mended = tree.map_children(self.parent, lambda x: self.new if x is self.old else x)
+        return f"{plain(mended)} in place of {plain(self.parent)}"
 
 
 def _brief(node: Node) -> str:
     text = plain(node)
-    return text if len(text) < 60 else f"{text[:55]} ..."
+    return text if len(text) <= LONGEST else f"{text[:25]} ... {text[-25:]}"
 
 
-def repairs(node: Node, parent: Node | None = None, inside: bool = False) -> Iterator[Repair]:
-    """Every formula that is one slip away.
+def repairs(
+    node: Node, counts: Sequence[Node] = (), parent: Node | None = None, inside: bool = False
+) -> Iterator[Repair]:
+    """Every formula that is one slip away, or that lacks one of the `counts` as a factor.
 
     Left out are the changes that a true fact may also make: f(-x) for f(x) by symmetry, E[X] for
     E[X^2] if X is 0 or 1, x_1 for x_2 if they are alike, and n - 1 for n in a new definition.
     """
     for new in _changes(node, parent, inside):
-        shown = isinstance(node, tree.Number) and parent and not isinstance(parent, tree.Items)
-        if shown and parent:
-            yield Repair(new, parent, tree.map_children(parent, lambda x: new if x is node else x))  # noqa: B023
-        else:
-            yield Repair(new, node, new)
+        yield Repair(new, node, new, parent)
+    if isinstance(parent, tree.Add) and not inside:
+        scaled = (tree.Mul((count, node)) for count in counts)
+        yield from (Repair(new, node, new, parent) for new in scaled)
     if isinstance(node, tree.Index):
         return
     inside |= isinstance(node, tree.Apply | tree.Operator)
@@ -46,10 +56,20 @@ def repairs(node: Node, parent: Node | None = None, inside: bool = False) -> Ite
         for i, part in enumerate(parts):
             if not isinstance(part, Node) or field == "function" or _is_label(node, i, part):
                 continue
-            for repair in repairs(part, node, inside):
+            for repair in repairs(part, counts, node, inside):
                 changed = (*parts[:i], repair.side, *parts[i + 1 :])
                 fields: dict = {field: changed if isinstance(value, tuple) else repair.side}
                 yield repair._replace(side=replace(node, **fields))
+
+
+def counts_in(*sides: Node) -> list[Node]:
+    """The n of each sum from 1 to n, by which a constant is multiplied on leaving the sum."""
+    found: dict[Node, None] = {}
+    for part in (part for side in sides for part in tree.walk(side)):
+        match part:
+            case tree.Call("Sum", (_, tree.Items((_, tree.Number("1"), tree.Name() as count)))):
+                found[count] = None
+    return list(found)
 
 
 def _is_label(parent: Node, place: int, part: Node) -> bool:
@@ -64,7 +84,9 @@ def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:
     is_exponent = isinstance(parent, tree.Pow) and parent.exponent is node
     if isinstance(node, tree.Neg):
         yield from () if is_argument else (node.operand,)
-    elif not (is_argument or isinstance(parent, tree.Neg | tree.Mul) or isinstance(node, tree.Items)):
+    elif not (
+        is_argument or isinstance(parent, tree.Neg | tree.Mul) or isinstance(node, tree.Items)
+    ):
         yield tree.Neg(node)
     if isinstance(node, tree.Number):
         barred = [] if isinstance(parent, tree.Items | None) else [0, is_exponent and inside]
@@ -78,8 +100,15 @@ def _near(digits: str) -> list[str]:
     """The numerals with one digit changed, two swapped, or one added to the last."""
     if len(digits) > 12:
         return []
-    found = [digits[:i] + d + digits[i + 1 :] for i, old in enumerate(digits) if old != "." for d in "0123456789"]
-    found += [digits[:i] + digits[i + 1] + digits[i] + digits[i + 2 :] for i in range(len(digits) - 1)]
+    found = [
+        digits[:i] + d + digits[i + 1 :]
+        for i, old in enumerate(digits)
+        if old != "."
+        for d in "0123456789"
+    ]
+    found += [
+        digits[:i] + digits[i + 1] + digits[i] + digits[i + 2 :] for i in range(len(digits) - 1)
+    ]
     found += [str(abs(int(digits) + step)) for step in (1, -1) if digits.isdigit()]
     return [other for other in dict.fromkeys(found) if float(other) != float(digits)]
 

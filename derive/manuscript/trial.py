@@ -1,9 +1,9 @@
 """Put one claim to the screen or to the prover, under the stated or the obvious ranges."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import sympy
 
@@ -33,12 +33,19 @@ def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
     )
 
 
+class _Attempt(NamedTuple):
+    """A form of a claim and a range to try it in, with what else it takes for granted."""
+
+    linear: Claim
+    more: Range
+    positive: set[str]
+    notes: list[str]
+
+
 class Trial:
     """What is known at one step: the facts, the symbols that are not random, the ranges nearby."""
 
-    def __init__(
-        self, facts: Assumptions, fixed: Collection[str], hints: Collection[Node]
-    ) -> None:
+    def __init__(self, facts: Assumptions, fixed: Collection[str], hints: Collection[Node]) -> None:
         self.facts, self.fixed, self.hints = facts, fixed, hints
         self._solved: dict[Node, Node] = {
             tree.Name(symbol.name): from_sympy(value) for symbol, value in facts.solved.items()
@@ -71,10 +78,17 @@ class Trial:
         linear = self._eliminated(self.linear(claim, moments, integrals))
         return self.screen(linear).look(*linear)
 
-    def is_convincing(self, claim: Claim) -> bool:
-        """Does it look so true that one of thousands of guesses would not?"""
-        linear = self._eliminated(self.linear(claim))
-        return self.screen(linear).is_convincing(*linear.sides)
+    def matcher(self, fixed: Node, changing: Node) -> Callable[[Node], bool]:
+        """A quick test of whether a variant of one side convincingly equals the other side."""
+
+        def prepared(side: Node) -> Claim:
+            return self._eliminated(self.linear(Claim(fixed, "=", side)))
+
+        first = prepared(changing)
+        screen = self.screen(first)
+        if first.right is changing:
+            return partial(screen.is_convincing, first.left)
+        return lambda side: screen.is_convincing(first.left, prepared(side).right)
 
     # The prover
 
@@ -89,20 +103,22 @@ class Trial:
     def prove(self, claim: Claim) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
-        for linear, more, notes in attempts:
-            if self._holds_where_defined(linear, more):
-                verdict = self._verify(linear, more, HASTY / 8)
-                if verdict.status == "proved":
-                    return as_step(verdict, notes())
-                return Step("proved", conditions=[*notes(), "both sides are defined"])
+        with budget.time_limit(HASTY):
+            found = next((x for x in attempts if self._holds_where_defined(x.linear, x.more)), None)
+        if found:
+            verdict = self._verify(found.linear, found.more, HASTY / 4)
+            if verdict.status == "proved":
+                return as_step(verdict, self._presumed(found))
+            return Step("proved", conditions=[*self._presumed(found), "both sides are defined"])
         steps = []
-        for linear, more, notes in attempts:
-            steps.append(as_step(self._verify(linear, more), notes()))
-            if steps[-1].status in HOLDS:
-                return steps[-1]
+        for attempt in attempts:
+            verdict = self._verify(attempt.linear, attempt.more)
+            if verdict.status in HOLDS:
+                return as_step(verdict, self._presumed(attempt))
+            steps.append(as_step(verdict))
             if sum(step.status == "undecided" for step in steps) > 1:
                 break
-        return replace(steps[0], conditions=[])
+        return steps[0]
 
     def refute(self, claim: Claim) -> Step:
         """The verdict with every symbol in its obvious range, which a counterexample respects."""
@@ -118,8 +134,7 @@ class Trial:
             return as_step(verdict, obvious.in_words(more, (), self.facts))
         return as_step(verdict, self._not_random(claim))
 
-    def _attempts(self, claim: Claim) -> Iterator[tuple[Claim, Range, partial[list[str]]]]:
-        """Each form and range to try, with a way to say what it takes for granted."""
+    def _attempts(self, claim: Claim) -> Iterator[_Attempt]:
         moments = any(map(is_moment, claim.parts())) and self.look(claim, False) is not Look.TRUE
         notes = self._not_random(claim) if moments else []
         forms = [(self.linear(claim, moments), notes)]
@@ -129,11 +144,11 @@ class Trial:
         for linear, presumed in forms:
             seen = self._eliminated(linear)
             for positive, more in obvious.narrowing(seen, partial(self.screen, seen), self.hints):
-                words = partial(self._presumed, presumed, more, positive)
-                yield obvious.with_positive_functions(linear, positive), more, words
+                form = obvious.with_positive_functions(linear, positive)
+                yield _Attempt(form, more, positive, presumed)
 
-    def _presumed(self, notes: list[str], more: Range, positive: set[str]) -> list[str]:
-        return [*notes, *obvious.in_words(more, positive, self.facts)]
+    def _presumed(self, attempt: _Attempt) -> list[str]:
+        return [*attempt.notes, *obvious.in_words(attempt.more, attempt.positive, self.facts)]
 
     def _not_random(self, claim: Claim) -> list[str]:
         inside = {name for x in filter(is_moment, claim.parts()) for name in free_names(x)}

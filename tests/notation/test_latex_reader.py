@@ -110,7 +110,7 @@ def larger(parts):
         st.builds(tree.Div, parts, parts),
         st.builds(tree.Pow, parts, parts),
         call("sqrt log exp sin atan Abs floor factorial gamma erf sign harmonic", parts),
-        call("binomial beta Max Mod log", parts, parts),
+        call("binomial beta Max Mod log lowergamma uppergamma", parts, parts),
         call("Derivative", parts, st.just(tree.Name("a"))),
         call(
             "Limit",

@@ -95,7 +95,9 @@ def _up_to_a_dot(parser: "Parser", names: list[str]) -> Node | None:
     return parser.read(term[:end])
 
 
-def _trimmed(parser: "Parser", body: Node, names: list[str], sign: Token) -> tuple[Node, list[Node]]:
+def _trimmed(
+    parser: "Parser", body: Node, names: list[str], sign: Token
+) -> tuple[Node, list[Node]]:
     """Split off last factors that lack the index. To a product it matters where they belong."""
     factors = list(body.factors) if isinstance(body, tree.Mul) else [body]
     end = 1 + max(i for i, x in enumerate(factors) if not (i and free_names(x).isdisjoint(names)))
@@ -115,11 +117,7 @@ def integral(parser: "Parser") -> Node:
     if sign.text == r"\iint":
         if below or above:
             raise Unreadable(sign.at, "a region of integration is not known notation")
-        parser.tokens = [
-            *parser.tokens[: parser.position],
-            sign._replace(text=r"\int"),
-            *parser.tokens[parser.position :],
-        ]
+        parser.splice(0, [sign._replace(text=r"\int")])
     parser.open_integrals += 1
     _lift_differential(parser)
     empty = at_differential(parser)
@@ -170,7 +168,7 @@ def _take_d(parser: "Parser") -> bool:
         parser.take()
     elif not (parser.next.text == "d" or parser.next.words == "d"):
         inner = parser.next.inside if parser.next.text == "{" else ()
-        if spelled(inner) not in (r"\mathrm{d}", r"\mathrm d", r"\rm d"):
+        if spelled(inner) not in (r"\mathrm{d}", r"\mathrm d"):
             return False
     return bool(parser.take())
 
@@ -277,6 +275,13 @@ def _operand(parser: "Parser") -> Node:
 def evaluated(parser: "Parser", body: Node) -> Node:
     """Read the scripts of `F|_{t=0}` or `[F]_a^b`."""
     below, above = parser.scripts()
+    if not above and len(settings := split(below, ",")) > 1:
+        pairs = [split(setting, "=") for setting in settings]
+        if any(len(pair) != 2 for pair in pairs):
+            raise parser.refuse("this subscript on a bracket is not known notation")
+        for name, value in pairs:
+            body = tree.Call("Subs", (body, _variable(parser, name), parser.read(value)))
+        return body
     *named, low = split(below, "=")
     if len(named) > 1 or not (named or (below and above)):
         raise parser.refuse("this subscript on a bracket is not known notation")

@@ -44,6 +44,7 @@ _SPELLINGS |= {f"{a}{f}": f"a{f}" for a in ("ar", "arc") for f in ("sinh", "cosh
 _WITHOUT_BRACKETS = {*_ELEMENTARY.split(), *(f"a{f}" for f in ("sin", "cos", "tan"))}
 _WITHOUT_BRACKETS |= {"asinh", "acosh", "atanh", "acoth", "erf", "erfc", "sign"}
 _BY_LETTER = {("Gamma", 1): "gamma", ("B", 2): "beta", ("zeta", 1): "zeta", ("zeta", 2): "zeta"}
+_AS_PRINTED = {**_BY_LETTER, ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
 _OPERATORS = {"E": "E", "bbE": "E", "Var": "Var", "var": "Var", "bbV": "Var"}
 _OPERATORS |= {"Cov": "Cov", "cov": "Cov", "Pr": "Pr", "Prob": "Pr", "P": "Pr", "bbP": "Pr"}
 _ON_MATRICES = {"trace", "det", "rank", "rk", "diag", "vec"}
@@ -112,13 +113,16 @@ def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
             raise Unreadable(at, f"{symbol.stem} is known only with its arguments in brackets")
         return None
     parts = split(parser.next.inside, ",")
+    if any(token.text in (";", r"\mid") for token in parser.next.inside):
+        return None
     if not (symbol.upright and name in FUNCTIONS):
-        if (name, len(parts)) not in _BY_LETTER or parser.next.gap == APART:
+        letters = _BY_LETTER if parser.context.opaque else _AS_PRINTED
+        if (name, len(parts)) not in letters or parser.next.gap == APART:
             return None
         is_symbol = name in parser.context.names or name in parser.context.near.values
         if name == "zeta" and is_symbol and parser.next.gap != TIGHT:
             return None
-        name = _BY_LETTER[name, len(parts)]
+        name = letters[name, len(parts)]
     elif parser.context.opaque and name not in ("Max", "Min", "Abs"):
         return None  # an author's Chi or beta need not be SymPy's
     parser.take()
@@ -245,11 +249,14 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
         return False
     if is_value:
         usual = call_like and parser.peek(1).text != "^"
-        return context.opaque and parser.usually((name, usual), by_convention=not call_like) == usual
+        return (
+            context.opaque and parser.usually((name, usual), by_convention=not call_like) == usual
+        )
     if call_like or name in context.near.functions or bracket.gap == TIGHT or symbol.upright:
         return True
     is_value = name in context.far.values or bracket.text != "("
-    is_function = name in context.far.functions or symbol.stem in ("f", "g", "Phi", "E")
+    customary = symbol.stem in ("f", "g", "Phi", "E") or symbol.stem.endswith("prime")
+    is_function = customary or name in context.far.functions
     if is_value != is_function:
         return parser.usually((name, "call"), by_convention=True) == is_function
     return not parser.usually((name, "call"))

@@ -79,6 +79,14 @@ class Cursor:
         self.position += 1
         return token
 
+    def splice(self, count: int, tokens: Tokens) -> None:
+        """Put other tokens in place of the next few."""
+        self.tokens = [
+            *self.tokens[: self.position],
+            *tokens,
+            *self.tokens[self.position + count :],
+        ]
+
     def accept(self, *texts: str) -> bool:
         return self.next.text in texts and bool(self.take())
 

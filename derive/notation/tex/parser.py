@@ -6,7 +6,7 @@ from derive.notation import tree
 from derive.notation.tex import binders, calls, ellipsis
 from derive.notation.tex.cursor import Cursor
 from derive.notation.tex.shapes import product, total
-from derive.notation.tex.symbols import MATRIX_ALGEBRA, starts_symbol
+from derive.notation.tex.symbols import MATRIX_ALGEBRA, is_word_or_letter, starts_symbol
 from derive.notation.tex.tokens import (
     APART,
     BRACED_ARRAY,
@@ -164,6 +164,8 @@ class Parser(Cursor):
         return tree.Pow(base, self.read(above), at=base.at)
 
     def primary(self) -> Node:
+        while self.next.text == "{" and is_word_or_letter(self.next.inside):
+            self.splice(1, self.next.inside)  # so that {\mathrm{E}}(X) is still a mean
         token = self.next
         if token.text.isdigit() or (token.text == "." and self.peek(1).text.isdigit()):
             return self.number()

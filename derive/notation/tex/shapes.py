@@ -1,6 +1,6 @@
 """Building trees and asking about their symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from derive.notation import tree
 from derive.notation.tree import Node
@@ -45,7 +45,12 @@ def replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
         return changes[node]
     if (variable := variable_of(node)) in changes:
         changes = {old: new for old, new in changes.items() if old != variable}
-    match node:
-        case tree.Apply(head, parts) | tree.Index(head, parts):
-            return type(node)(head, tuple(replaced(part, changes) for part in parts))
-    return tree.map_children(node, lambda child: replaced(child, changes))
+    return map_operands(node, lambda part: replaced(part, changes))
+
+
+def map_operands(node: Node, change: Callable[[Node], Node]) -> Node:
+    """Like `map_children`, but the name of a function or of data is left as it is."""
+    if isinstance(node, tree.Apply | tree.Index):
+        head = node.function if isinstance(node, tree.Apply) else node.base
+        return tree.map_children(node, lambda part: part if part is head else change(part))
+    return tree.map_children(node, change)

@@ -41,6 +41,15 @@ def starts_symbol(token: Token) -> bool:
     return is_letter(token) or any(token.text in x for x in (_ACCENTS, _FONTS, _UPRIGHT, _BOLD))
 
 
+def is_word_or_letter(tokens: Tokens) -> bool:
+    """Do the tokens spell a name with no scripts, perhaps in more braces?"""
+    if len(tokens) == 2:
+        return tokens[0].text in _FONTS or tokens[0].text in _ACCENTS
+    return len(tokens) == 1 and (
+        starts_symbol(tokens[0]) or is_word_or_letter(tokens[0].inside) and tokens[0].text == "{"
+    )
+
+
 def read_symbol(cursor: Cursor) -> Symbol:
     """Read a letter or a word, with its accents, primes, stars and subscript."""
     stem, subscript, upright, power = _stem(cursor)

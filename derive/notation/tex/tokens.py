@@ -22,7 +22,7 @@ class Token(NamedTuple):
     text: str
     at: int
     inside: tuple["Token", ...] = ()
-    words: str = ""  # of \text and \operatorname; the name of an environment
+    words: str = ""  # of \text; the name of an environment; what is written over a sign
     gap: int = 0  # the space that the author put before it: APART, TIGHT or none
 
 
@@ -89,11 +89,12 @@ _LAYOUT = commands(
     "mathstrut allowbreak displaybreak qedhere relax protect mathop mathrel mathbin mathord "
     "boxed ensuremath smash small footnotesize normalsize large hline shoveleft shoveright lefteqn"
 ) | {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
+_OLD_FONTS = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathit", r"\cal": r"\mathcal"}
 _TRANSPARENT = commands("boxed ensuremath shoveleft shoveright lefteqn textcolor")
 _WITH_UNSEEN_ARGUMENT = commands(
     "label tag phantom hphantom vphantom hspace vspace color textcolor overset noalign"
 )
-_WITH_WORDS = commands("text operatorname intertext shortintertext begin end eqref ref")
+_WITH_WORDS = commands("text operatorname llap intertext shortintertext begin end eqref ref")
 
 
 def lex(source: str, start: int = 0) -> list[Token]:
@@ -155,12 +156,17 @@ def _closed(levels: list[list[Token]], closer: Token) -> list[Token]:
         opener = opener._replace(text=INTERVAL, words=opener.text + closer.text)
     elif CLOSERS[opener.text] != closer.text:
         raise Unreadable(opener.at, f"this {opener.text} is never closed")
+    if opener.text not in (ENVIRONMENT, "{"):  # a bracket may run over several lines
+        inside = [token for token in inside if token.text not in ("&", r"\\", r"\quad")]
+    if opener.text == "{" and inside and inside[0].text in _OLD_FONTS:
+        font = inside[0]._replace(text=_OLD_FONTS[inside[0].text])
+        inside = [font, opener._replace(inside=tuple(inside[1:]))]
     outer.append(opener._replace(inside=tuple(inside)))
     return outer
 
 
 def _visible(lexemes: Tokens) -> Iterator[Token]:
-    stack, gap = list(reversed(lexemes)), 0
+    stack, gap, remark = list(reversed(lexemes)), 0, ""
     while stack:
         token = stack.pop()
         text = _SAME.get(token.text, token.text)
@@ -171,7 +177,8 @@ def _visible(lexemes: Tokens) -> Iterator[Token]:
         ):
             stack.pop()
         if text in _WITH_UNSEEN_ARGUMENT:
-            take_argument(stack, token.at)
+            unseen = "".join(t.text for t in take_argument(stack, token.at))
+            remark = unseen if text == r"\overset" else ""
         if text in _TRANSPARENT | {r"\overset", r"\mathopen", r"\mathclose"}:
             stack += reversed(take_argument(stack, token.at))
         if text == r"\\" and _is_length(stack):
@@ -182,8 +189,9 @@ def _visible(lexemes: Tokens) -> Iterator[Token]:
             yield from (Token("^", token.at), Token("23"[text == "³"], token.at))
         elif not (text.isspace() or text in _LAYOUT or text in _WITH_UNSEEN_ARGUMENT):
             argument = take_argument(stack, token.at) if text in _WITH_WORDS else []
-            yield Token(text, token.at, words="".join(t.text for t in argument), gap=gap)
-            gap = 0
+            words = "".join(t.text for t in argument) or (remark if text in SIGNS else "")
+            yield Token(text, token.at, words=words, gap=gap)
+            gap, remark = 0, ""
 
 
 def _is_length(stack: list[Token]) -> bool:

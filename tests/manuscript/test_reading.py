@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from derive import InputError
+
+TRUE, FALSE = "(x+1)^2 = x^2 + 2x + 1", "(x+1)^2 = x^2 + 2x + 2"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        r"\begin{eqnarray} (x+1)^2 &=& x^2 + 2x + 1 \\[2pt] &=& 1 + x(x+2) \end{eqnarray}",
+        r"\begin{alignat}{2} (x+1)^2 &= x^2 + 2x + 1 &\quad& \text{by (1)} \\ &= 1 + x(x+2) \end{alignat}",
+        r"\begin{multline} (x+1)^2 = x^2 \\ + 2x + 1 = 1 + \\ + x(x+2) \end{multline}",
+        r"\begin{align} (x+1)^2 &= \left( x^2 + 2x \right. \\ &\quad \left. + 1 \right) = \\ &= 1 + x(x+2) \end{align}",
+        r"\begin{align} 2 + 2 &= 4 & 3 \cdot 3 &= 9 \end{align}",
+        r"\begin{align} 2 + 2 &= 4 \\ -2 - 2 &= -4 \end{align}",
+        r"\[ 2 + 2 = 4, \quad\text{and}\quad 3 \cdot 3 \stackrel{(a=b)}{=} 9 \qquad (7) \]",
+        r"\[ (x+1)^2 = x^2 + 2x + 1 \] \[ = 1 + x(x+2) \]",
+        r"\[ |x| = x = \sqrt{x^2}, \quad x > 0 \]",
+        r"\[ |xy| = xy = yx \quad \text{for all } x, y \in (0, \infty) \]",
+        r"\[ (-1)^{2k} = 1 = 1^k \quad (k = 0, 1, \dots, n) \]",
+        r"\def\E{{\mathbb E}} $\E[2X] = 2 {\rm E}(X) = \mathop{\mathrm{E}}[X + X]$",
+        r"\def\beq{\begin{equation}} \def\eeq{\end{equation}} \beq 1+1 = 2 = 4/2 \eeq",
+        r"\newcommand{\sq}[2][2]{(#2)^#1} \def\two{2} $\sq{x} = x^\two$ $\sq[3]{x} = x^3$",
+        r"\let\old\frac \renewcommand\frac[2]{\old{#2}{#1}} $\frac12 = 2$ $\old12 = 1/2$",
+        r"\DeclarePairedDelimiter\abs{\lvert}{\rvert} $\abs{-2} = 2 = \abs*{2}$",
+    ],
+)
+def test_layout_does_not_change_the_steps(statuses, layout):
+    assert statuses(layout, strict=True) == ["proved", "proved"]
+
+
+def test_comments_and_verbatim_text_hold_no_mathematics(statuses):
+    text = rf"""% ${FALSE}$
+    \verb|${FALSE}$| costs \$5. \begin{{verbatim}} ${FALSE}$ \end{{verbatim}}
+    \iffalse ${FALSE}$ \fi ${TRUE}$ \end{{document}} ${FALSE}$"""
+
+    assert statuses(text) == ["proved"]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.qmd", "a.Rmd"])
+def test_markdown_code_and_prices_hold_no_mathematics(checked, name):
+    text = f"It is $5 or $10, `${FALSE}$`.\n\n```{{r}}\na$b = c$d\n```\n\n"
+    text += f"> $$\n> {TRUE}\n> $$\n\n```math\n{TRUE}\n```\n$1/2 = 50%$ $x\\_1 + x\\_1 = 2x\\_1$"
+
+    found = [(step.line, step.status) for step in checked(text, name)]
+    assert found == [(line, "proved") for line in (8, 12, 14, 14)]
+
+
+def test_a_notebook_step_has_its_line_in_the_file(checked):
+    cells = [
+        {"cell_type": "code", "source": [f"'${FALSE}$'"]},
+        {
+            "cell_type": "markdown",
+            "source": ["Café\n", "$$\n", rf"\displaystyle {FALSE}" + "\n", "$$"],
+        },
+    ]
+    text = json.dumps({"cells": cells}, indent=1)
+
+    (step,) = checked(text, "a.ipynb")
+    assert step.status == "refuted"
+    assert "displaystyle" in text.splitlines()[step.line - 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_encoding_and_line_ends_change_nothing(checked, encoding, newline):
+    text = f"% Café\n$2 × 3 = 6$\n\\[ {FALSE} \\]\n".replace("\n", newline)
+
+    found = [(step.line, step.status) for step in checked(text.encode(encoding))]
+    assert found == [(2, "proved"), (3, "refuted")]
+
+
+def test_inputs_are_followed_only_within_the_folder(checked, tmp_path):
+    (tmp_path / "book" / "parts").mkdir(parents=True)
+    (tmp_path / "outside.tex").write_text(f"${FALSE}$")
+    (tmp_path / "book" / "parts" / "one.tex").write_text("\\def\\two{2}\n$1 + 1 = \\two$")
+
+    steps = checked(r"\input{parts/one} \input{../outside} $\two = 1 + 1$", "book/main.tex")
+    assert [step.status for step in steps] == ["proved", "skipped", "proved"]
+    assert (steps[0].file.endswith("one.tex"), steps[0].line) == (True, 2)
+
+
+def test_comments_state_assumptions_and_skip_a_display(statuses):
+    text = f"$|x| = x$\n% derive: assume x > 0\n$|x| = x$\n% derive: skip\n\\[ {FALSE} \\]\n"
+    text += f"${FALSE}$ % derive: skip\n${FALSE}$\n% derive: assume x < 0\n$|x| = -x$"
+
+    expected = ["refuted", "proved", "skipped", "skipped", "refuted", "proved"]
+    assert statuses(text, strict=True) == expected
+
+
+@pytest.mark.parametrize("broken", [r"\[ \frac{1}{2 = 3 \]", "$x = {1$", "$x = 1\n\n", r"\[ x = 1"])
+def test_a_broken_formula_costs_only_itself(statuses, broken):
+    assert statuses(f"{broken} \\[ {FALSE} \\]") == ["skipped", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "complaint"),
+    [
+        (r"\def\a{\b} \def\b{\a} $\a = 1$", "a.tex", r"a.tex:1: \\[ab] never finishes"),
+        (r"\newcommand\a[1]{\a{#1#1}} $\a{x} = 1$", "a.tex", "never finishes"),
+        ("\n\\input{a}", "a.tex", "a.tex:2: a.tex is input in a loop"),
+        ("% derive: asume x > 0", "a.tex", "Did you mean assume"),
+        ("\n% derive: assume x >\n$x = 1$", "a.tex", "a.tex:2"),
+        ("{}", "a.ipynb", "not a Jupyter notebook"),
+        ("$x$".encode("utf-16"), "a.md", "UTF-16"),
+        ("", "a.docx", r"\.tex"),
+    ],
+)
+def test_bad_input_is_refused_with_its_place(checked, text, name, complaint):
+    with pytest.raises(InputError, match=complaint):
+        checked(text, name)
+
+
+def test_nothing_in_a_manuscript_is_executed(statuses, tmp_path):
+    mark = tmp_path / "mark"
+    text = rf"\write18{{touch {mark}}} $__import__('os').system('touch {mark}') = 0$ $9^{{9^{{9^9}}}} = 1$"
+
+    assert "proved" not in statuses(text, strict=True)
+    assert not mark.exists()
+
+
+PIECES = r"$ \[ \] x n 2 0.5 ^ _ { } ( ) = < + - / , & \\ \quad \sum \frac \text \def \in \dots E"
+
+
+@settings(max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(PIECES.split()), max_size=14).map(" ".join))
+def test_nonsense_never_crashes(checked, text):
+    assert not any("failed" in step.reason for step in checked(rf"\[ {text} \]"))
