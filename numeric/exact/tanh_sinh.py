@@ -90,7 +90,10 @@ class _Rule:
                 if j <= NEAREST + 1:
                     raise
                 break
-            shares.append(value * abs(offset))
+            if value.rel_accuracy_bits() > 8:
+                shares.append(value * abs(offset))
+            elif j > NEAREST + 1 and magnitude(term) > self.scale / 4:  # it has outgrown Arb
+                break
             # On a long range, a peak of ordinary width lies very near an end.
             is_far = j >= NEAREST and (not self.is_finite or abs(offset) < epsilon(20))
             if is_far and magnitude(term) <= self.scale.upper() * epsilon(self.frame.bits):

@@ -142,7 +142,7 @@ class Labeller:
 def judge(claim, assume):
     """The verdict's status, and whether the oracle "agrees", "objects" or is "unsure"."""
     try:
-        verdict = derive.verify(claim, assume=assume, timeout=3)
+        verdict = derive.verify(claim, assume=assume)
     except derive.InputError:
         return "unreadable", "unsure", None
     labeller = Labeller(claim, assume)

@@ -105,7 +105,9 @@ class Search:
         styles = MODERATE if comparison.is_limiting else MODERATE + EXTREME
         sweep = self._sweep()
         for turn in range(8 * rounds):
-            if comparison.spent > start + WORK or (turn >= rounds and self.agreed >= 2 * ENOUGH):
+            spent = comparison.spent - start
+            is_enough = turn >= rounds and self.agreed >= 2 * ENOUGH
+            if spent > WORK or (is_enough and (spent > WORK / 4 or not comparison.is_limiting)):
                 break
             yield from ((draw(style), bits, work) for style in styles)
             yield from (
