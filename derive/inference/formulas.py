@@ -28,6 +28,7 @@ def family_of(method: IncompleteData) -> Family:
         statistic = tuple(Symbol(f"statistic_{k}") for k in range(len(method.statistic)))
         canonical, solution = method.canonical, maximiser(method, statistic)
         complete = ImmutableMatrix(canonical.theta).dot(statistic) - canonical.cumulant
+        ends = {end for each in method.observations for end in each.cell.span or ()}
         _families[method] = Family(
             method.parameters,
             _region(method),
@@ -35,6 +36,9 @@ def family_of(method: IncompleteData) -> Family:
             statistic,
             method.eliminate(complete),
             None if solution is None else tuple(solution),
+            method.ranged.letter if method.ranged else None,
+            tuple(case for _, case in canonical.cases),
+            tuple(float(end) for end in ends if end.is_number and end.is_finite),
         )
     return _families[method]
 

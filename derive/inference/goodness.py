@@ -32,6 +32,9 @@ class ChiSquare:
             mpmath.gammainc(self.df / 2, max(self.statistic, 0) / 2, inf, regularized=True)
         )
 
+    def __repr__(self) -> str:
+        return f"ChiSquare(statistic={self.statistic!r}, df={self.df}, p_value={self.p_value!r})"
+
     def as_json(self) -> dict[str, float | None]:
         """The three numbers by name."""
         return {"statistic": self.statistic, "df": self.df, "p_value": self.p_value}

@@ -26,6 +26,7 @@ from numeric.solvers.newton import climb
 
 SOLVERS = ("em", "accelerated", "newton")
 MOST_STEPS = 100_000
+FARTHEST = 50  # how far below the maximum a trace starts, in log-likelihood
 TRACE_WORK = 20_000_000  # steps times distinct observations, in a trace that was not asked for
 
 Errors = dict[str, float | None]
@@ -293,11 +294,12 @@ def _global_maxima(
     notes = []
     if found[0].walls.any():
         notes.append("The maximum is on the boundary, so it has an interval but no standard error.")
-    for other in found[1:4]:
+    for other in tied[1:2]:
         where = _where(method.parameters, other.point)
-        if other.ties(found[0]):
-            notes.append(f"The maximum is not unique: these data cannot tell it from {where}.")
-        elif (gap := found[0].height - other.height) < 10:
+        notes.append(f"The maximum is not unique: these data cannot tell it from {where}.")
+    for other in found[len(tied) :][:1]:
+        if (gap := found[0].height - other.height) < 10:
+            where = _where(method.parameters, other.point)
             notes.append(f"Another maximum, at {where}, is lower by {gap:.3g} in log-likelihood.")
     if len(found) < len(every):
         notes.append(
@@ -319,7 +321,7 @@ def _is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
     if not one.ties(other):
         return False
     points = np.array([one.inner, other.inner])
-    laws = np.exp(likelihood.coarsened(200).each(points, *LOCAL)[0])
+    laws = np.exp(likelihood.coarsened().each(points, *LOCAL)[0])
     return bool(np.allclose(*laws, rtol=1e-6, atol=1e-10))
 
 
@@ -352,13 +354,14 @@ def _solve(
 
 def _start_near(likelihood: Likelihood, peak: Maximum) -> np.ndarray:
     """A point well away from a maximum, from which the likelihood rises all the way to it."""
-    coarse = likelihood.coarsened(200)
+    coarse = likelihood.coarsened()
     region = likelihood.family.region
     far = region.place([0.5] * region.dimension, 1.5 * peak.inner + 1e-3, {})
     shares = np.linspace(0, 0.9, 10)[:, None]
     for distance in 0.8 * 0.5 ** np.arange(30):  # never the centre, where labels may be symmetric
         start = peak.inner + distance * (far - peak.inner)
-        if (np.diff(coarse.local(start + shares * (peak.inner - start))[0]) > 0).all():
+        heights = coarse.local(start + shares * (peak.inner - start))[0]
+        if (np.diff(heights) > 0).all() and np.ptp(heights) < FARTHEST:
             break
     return start
 

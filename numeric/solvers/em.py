@@ -15,12 +15,16 @@ TOLERANCE = 1e-14
 def em_step(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
     """Complete the statistic given the data, then fit it as if it had been observed."""
     statistic = likelihood.total(point[None], "completed")[0] / likelihood.size
-    family = likelihood.family
+    return m_step(likelihood.family, statistic, point)
+
+
+def m_step(family: Family, statistic: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """The estimate from complete data: in closed form if that lies in the region."""
     if family.maximiser is not None:
         solve = family.once("M", lambda: numeric.lambdify(family.statistic, family.maximiser))
         if family.region.contains(solution := np.array(solve(*statistic.tolist()))):
             return solution
-    return _maximise_complete(family, statistic, point)
+    return _maximise_complete(family, statistic, start)
 
 
 def _maximise_complete(family: Family, statistic: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -41,7 +41,9 @@ class Family:
     """A parametric family of laws for incomplete data. Kinds without values come first.
 
     The M step maximises `complete`, the log-likelihood of complete data whose mean statistic is
-    `statistic`. `maximiser` solves that in closed form, if it can be.
+    `statistic`. `maximiser` solves that in closed form, if it can be. Starts are found from
+    `cases`, the statistic of each kind of complete outcome in terms of its `value`, and from
+    `landmarks`, the values at which cells meet.
     """
 
     parameters: tuple[Symbol, ...]
@@ -50,6 +52,9 @@ class Family:
     statistic: tuple[Symbol, ...]
     complete: Expr
     maximiser: tuple[Expr, ...] | None
+    value: Symbol | None = None
+    cases: tuple[tuple[Expr, ...], ...] = ()
+    landmarks: tuple[float, ...] = ()
     _compiled: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
@@ -115,7 +120,7 @@ class Likelihood:
             weights = counts[:, columns]
             if not weights.all():  # what was not seen adds nothing, even where it is impossible
                 block = np.where(weights > 0, block, 0)
-            total = total + np.vecdot(block, weights)
+            total = total + np.einsum("...n,...n->...", block, weights)
         return total.T
 
     def local(self, points: np.ndarray, sets: np.ndarray | None = None) -> Local:
@@ -124,7 +129,7 @@ class Likelihood:
         sums = self.total(points, *LOCAL, sets=sets)
         return sums[:, 0], sums[:, 1 : k + 1], sums[:, k + 1 :].reshape(-1, k, k)
 
-    def coarsened(self, classes: int) -> "Likelihood":
+    def coarsened(self, classes: int = 200) -> "Likelihood":
         """Nearly the same likelihood with few distinct values, by pooling neighbours."""
         start = len(self.family.plain)
         counts, values = [self.counts[:start]], []

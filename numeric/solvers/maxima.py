@@ -8,8 +8,8 @@ import numpy as np
 from numeric.solvers.likelihood import Family, Likelihood
 from numeric.solvers.newton import climb
 from numeric.solvers.rational_likelihood import RationalLikelihood
+from numeric.solvers.starts import starts
 
-CLASSES = 200  # distinct values kept while searching; the maxima found are refined on all
 FLAT = 1e-9  # information below this, for one observation and a parameter's whole range, is none
 
 
@@ -45,9 +45,9 @@ def maxima(likelihood: Likelihood, held: Mapping[int, float] | None = None) -> l
     region, exact = likelihood.family.region, exact_form(likelihood.family)
     if exact and not held and len(points := exact.maxima(likelihood.counts.tolist())):
         return [describe(likelihood, point) for point in points[:, None]]
-    coarse = likelihood.coarsened(CLASSES)
+    coarse = likelihood.coarsened()
     found = _climbed(coarse, starts(coarse, 16 * min(region.dimension + 1, 6), held), held)
-    if found and len(coarse.counts) < len(likelihood.counts):
+    if found and len(coarse.counts) < len(likelihood.counts):  # refine on all the data
         best = [each.inner for each in found if not each.spike][:4] or [found[0].inner]
         found = _climbed(likelihood, np.array(best), held)
     return found
@@ -69,26 +69,6 @@ def _climbed(
         ):
             found.append(describe(likelihood, ends.points[i]))
     return found
-
-
-def starts(likelihood: Likelihood, count: int, held: Mapping[int, float]) -> np.ndarray:
-    """Inner points spread over the region; where it has no end, at the scales of the data."""
-    region, rng = likelihood.family.region, np.random.default_rng(0)
-    k = region.dimension
-    bounded = all(np.isfinite(region.limits(j, {})).all() for j in range(k))
-    tried = count if bounded else 4 * count
-    shares = (rng.permuted(np.tile(np.arange(tried), (k, 1)), axis=1).T + 0.5) / tried
-    sizes = 10 ** rng.uniform(-1.5, 1.5, (tried, k))
-    seen = np.concatenate([np.zeros(0), *(rows.ravel() for rows in likelihood.values)])
-    if seen.any():  # a parameter is like a value, a rate, a spread or a pure number
-        like = rng.choice(seen[seen != 0], (tried, k)) * rng.uniform(0.9, 1.1, (tried, k))
-        spread = (seen.std() or 1) * rng.uniform(0.2, 1.2, (tried, k))
-        guesses = [like, 1 / like, spread, spread**2, sizes]
-        sizes = np.choose(rng.choice(5, (tried, k), p=[0.5, 0.15, 0.15, 0.1, 0.1]), guesses)
-    points = np.array([region.place(*row, held) for row in zip(shares, sizes)])
-    if bounded:
-        return points
-    return points[np.argsort(-likelihood.total(points, "log_probability")[:, 0])[:count]]
 
 
 def describe(likelihood: Likelihood, point: np.ndarray) -> Maximum:

@@ -11,8 +11,9 @@ from sympy import Expr
 
 import numeric
 from numeric.solvers.likelihood import Family, Likelihood
-from numeric.solvers.maxima import Maximum, exact_form, starts
+from numeric.solvers.maxima import Maximum, exact_form
 from numeric.solvers.newton import climb
+from numeric.solvers.starts import starts
 
 LARGEST_COMPILED = 3  # parameters for which the linear solve is written out in the kernel
 SETTLED = 1e-5  # after a Newton step this small, in standard errors, the error is its square
@@ -75,7 +76,7 @@ def global_fits(likelihood: Likelihood, peak: Maximum, counts: np.ndarray) -> np
     if exact := exact_form(likelihood.family):
         found = [exact.maxima(row) for row in distinct.tolist()]
         return np.array([x[:1] if len(x) else peak.point for x in found])[rows]
-    others = starts(likelihood.coarsened(200), STARTS, {})
+    others = starts(likelihood.coarsened(), STARTS, {})
     own = peak.inner if not peak.walls.any() else 0.99 * peak.inner + 0.01 * others[0]
     return _climb(likelihood, distinct, np.vstack([own, others]))[rows]
 

@@ -20,6 +20,11 @@ class Region:
         self.normals, self.offsets = rows[:, :-1], rows[:, -1]
         self._shadows: dict[frozenset[int], list[Wall]] = {}
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether every coordinate has two ends."""
+        return all(np.isfinite(self.limits(j, {})).all() for j in range(self.dimension))
+
     def slack(self, points: np.ndarray) -> np.ndarray:
         """How far inside each wall the points are."""
         return points @ self.normals.T + self.offsets
