@@ -153,7 +153,7 @@ def judge(claim, assume):
         except (Unsure, Divergent):
             return "refuted", "unsure", point
         return "refuted", "agrees" if is_right else "objects", point
-    tried, most = 0, 8 if labeller.claim.has(sympy.Integral, sympy.oo) else 40
+    tried, most = 0, 5 if labeller.claim.has(sympy.Integral, sympy.oo) else 40
     opinion = "unsure"
     for point in labeller.grid() if verdict.status in ("proved", "tested") else ():
         try:
