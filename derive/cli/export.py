@@ -12,11 +12,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--assume", default="", metavar="TEXT", help='narrower ranges, such as "N <= 10000"'
     )
+    parser.add_argument("--only", metavar="RESULT", help="one result alone")
 
 
 def run(options: Namespace) -> int:
     from derive.report.code import export
 
-    for name, reason in export(load_model(options), options.output, options.assume).items():
+    model = load_model(options)
+    chosen = model[options.only] if options.only else model
+    for name, reason in export(chosen, options.output, options.assume).items():
         print(f"Left out {name}, because {reason}.", file=sys.stderr)
     return 0

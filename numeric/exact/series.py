@@ -155,7 +155,7 @@ class _Series:
 
     def _windowed(self) -> Number:
         count = len(self.terms)
-        self.frame.spend(8 * count)
+        self.frame.spend(16 * count)
         return sum(term * window(self.frame, arb(n) / count) for n, term in enumerate(self.terms))
 
     def _smooth_tail(self) -> Number | None:

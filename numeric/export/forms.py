@@ -40,7 +40,7 @@ _HYPERGEOMETRIC = {(1, 3): helpers.kummer, (2, 4): helpers.gauss}
 def forms(expr: Expr) -> list[Node]:
     """Graphs that equal an expression, at least where its powers have positive bases."""
     found: list[Node] = []
-    for variant in _variants(expr):
+    for variant in _variants(expr.replace(sympy.harmonic, _harmonic)):
         plain = _applied(_portable, lower([variant])[0])
         shifted = _applied(_merged_powers, _applied(_shifted, plain))
         for start in (plain, _applied(_log_near_one, _applied(_without_cancellation, shifted))):
@@ -51,6 +51,15 @@ def forms(expr: Expr) -> list[Node]:
     for rule in (_safe_at_edges, _ordered_sum):
         found += [_applied(rule, x) for x in dict.fromkeys(found)]
     return list(dict.fromkeys(found))
+
+
+def _harmonic(n: Expr, order: Expr = sympy.S.One) -> Expr:
+    """A harmonic number by the polygamma function, and exactly 0 at 0."""
+    if not (order.is_Integer and order > 0):
+        return sympy.harmonic(n, order)
+    change = sympy.polygamma(order - 1, n + 1) - sympy.polygamma(order - 1, 1)
+    value = (-1) ** (order - 1) * change / sympy.factorial(order - 1)
+    return sympy.Piecewise((0, sympy.Eq(n, 0)), (value, True))
 
 
 def _variants(expr: Expr) -> Iterator[Expr]:

@@ -75,13 +75,17 @@ def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
     for largest, smallest in REACHES:
         if (finite := domain.within(min(largest, most), smallest)) not in domains:
             domains.append(finite)
+    spent = 0.0
     for finite in domains:
-        trial = _Trial(reference, finite, effort)
+        if spent > 4 * WORK and finite is not domains[-1]:
+            continue
+        trial = _Trial(reference, finite, effort, WORK * (30 if finite == domain else 1))
         tolerance = TOLERANCE if finite is domains[-1] else TOLERANCE / MARGIN
         for is_backward in (False, True):
             best = trial.best(candidates, tolerance, is_backward)
             if best.error <= tolerance:
                 return replace(best, is_narrowed=finite is not domains[0])
+        spent += trial.spent
     raise Inaccurate(trial.complaint(name, best, dict(candidates)[best.root]))
 
 
@@ -111,14 +115,16 @@ def _points(domain: Domain) -> list[Point]:
 class _Trial:
     """Points of one finite domain, with their exact values."""
 
-    def __init__(self, reference: Evaluator, domain: Domain, effort: Effort) -> None:
+    def __init__(
+        self, reference: Evaluator, domain: Domain, effort: Effort, most_work: float
+    ) -> None:
         self.reference, self.domain, self.effort = reference, domain, effort
-        self.spent = 0.0
+        self.spent, self.most_work = 0.0, most_work
         self._source = islice(_points(domain), effort.points)
         self._cases: list[tuple[Point, Value]] = []
 
     def _exact(self, point: Point) -> Value:
-        value = self.reference.rounded(*point.values(), work=30 * WORK)
+        value = self.reference.rounded(*point.values(), work=self.most_work)
         self.spent += value.work
         return value
 
@@ -188,6 +194,8 @@ class _Trial:
     def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:
         """Whether a change in the last digits of the inputs moves the exact value as far."""
         exact, reach = float(value), 0.0
+        if not math.isfinite(got - exact) or self.spent > 4 * WORK:
+            return False
         for name, x in point.items():
             if not self.domain.ranges[name].is_integer:
                 moved = (self._exact(point | {name: x + s * 4 * math.ulp(x)}) for s in (-1, 1))

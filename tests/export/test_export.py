@@ -131,9 +131,11 @@ FORMULAS = [
     ),
     (
         "mixed",
-        "polygamma(1, x) + harmonic(x) + besseli(0, x) + hyper([1], [5/2], -x)",
+        "polygamma(1, x) + harmonic(x, 2) + besseli(0, x) + hyper([1], [5/2], -x)",
         "0 < x < 40",
-        lambda x: mp.psi(1, x) + mp.harmonic(x) + mp.besseli(0, x) + mp.hyp1f1(1, 2.5, -x),
+        lambda x: (
+            mp.psi(1, x) + mp.zeta(2) - mp.zeta(2, x + 1) + mp.besseli(0, x) + mp.hyp1f1(1, 2.5, -x)
+        ),
         [(0.7,)],
     ),
 ]
