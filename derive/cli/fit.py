@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--seed", type=int, help="the seed of the bootstrap (default 0)")
     add("--solver", help="em, accelerated or newton, in place of the global search")
     add("--start", action="append", metavar="SYMBOL=VALUE", help="where EM or the solver starts")
+    add("--sd", type=float, help="for shrinkage: the known spread of one observation")
     add("--plot", metavar="FILE", help="draw each plot to FILE-NAME.pdf, .svg or .png")
     add("--json", action="store_true", help="print the fit as JSON")
 

@@ -1,0 +1,5 @@
+from .compiler.function import lambdify as lambdify
+from .errors import NumericError as NumericError
+from .solvers.pell_equation import chakravala as chakravala
+from .solvers.pell_equation import pell as pell
+from .solvers.reinforcement import q_learning as q_learning
