@@ -15,6 +15,7 @@ _POSING = re.compile(
     r"|equations?\W*$)(\b|$)[^.!?]*$",
     re.IGNORECASE,
 )
+_EXPLAINING = re.compile(r"[\s,]*(where|with|since|because)\s*$")
 _END_OF_SENTENCE = re.compile(r"[.!?](\s|$)|\n\s*\n(?=\s*\w)")
 
 
@@ -29,6 +30,7 @@ class Chain:
     qualified: bool = False  # a condition that is not understood restricts it
     posed: bool = False  # an arrow or the words before it may put it forward as a problem
     special: bool = False  # a remark, or its sentence, gives some symbol a value
+    explains: bool = False  # it follows `where`, and is about the chain before it
 
     def extend(self, tokens: Tokens) -> None:
         r"""Go on with more tokens, as far as any \sim or \in."""
@@ -91,6 +93,7 @@ class Outline:
             elif piece.signs or (piece.tokens and not (scope and here)):
                 here.append(Chain(passage, qualified=piece.is_list, posed=implied))
                 here[-1].extend(piece.tokens)
+                here[-1].explains = bool(_EXPLAINING.match(piece.words or _lead_in(passage, above)))
                 self._chains.append(here[-1])
             else:
                 for chain in scope:
@@ -101,6 +104,10 @@ class Outline:
         for chain in here:
             chain.special |= _has_remark_with_values(row, found)
         self._last = here[-1] if here else self._last
+
+
+def _lead_in(passage: Passage, above: list[Chain]) -> str:
+    return passage.before[:40] if passage.inline and not above else ""
 
 
 def _has_remark_with_values(row: Tokens, found: list[Piece]) -> bool:

@@ -92,7 +92,7 @@ class Glossary:
             self._add(Definition(slope, derivative, line, places))
 
     def learn_constraint(self, claim: Claim, line: int) -> None:
-        """Take in an equation such as `2a + 4b = 1`, solved for each symbol that is linear in it."""
+        """Take in an equation such as `2a + 4b = 1`, solved for each symbol linear in it."""
         try:
             difference = to_sympy(claim.left) - to_sympy(claim.right)
         except (InputError, TypeError):
@@ -164,16 +164,16 @@ def means(claim: Claim) -> list[Definition]:
                     if isinstance(x, tree.Index) and x.indices == (index,):
                         spans[x.base.text].add(tuple(limits))
     found = []
-    for data, (limits, *others) in spans.items():
+    for data, (ends, *others) in spans.items():
         index = tree.Name("i'")
-        span = tree.Items((index, *limits))
+        span = tree.Items((index, *ends))
         total = tree.Call("Sum", (tree.Index(tree.Name(data), (index,)), span))
         if others or f"{data}bar" not in claim.names:
             continue
         if has_unknown_range(total):
             count: Node = tree.Call("Sum", (tree.Number("1"), span))
-        elif limits[0] == tree.Number("1") and free_names(limits[1]) <= claim.names:
-            count = limits[1]
+        elif ends[0] == tree.Number("1") and free_names(ends[1]) <= claim.names:
+            count = ends[1]
         else:
             continue
         found.append(Definition(tree.Name(f"{data}bar"), tree.Div(total, count), 0))
@@ -203,7 +203,7 @@ def expansions(
             if definition in used:
                 continue
             changed = current.map(definition.put_in)
-            # A particular value, such as t = 0, is put in only to make a symbol vanish from one side.
+            # A special value, such as t = 0, is put in only to remove a symbol from one side.
             one_sided = changed.left == current.left or changed.right == current.right
             if changed in met or not (one_sided or quantities(definition.value)):
                 continue

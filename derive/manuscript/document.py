@@ -1,14 +1,14 @@
 """What a whole manuscript says about its symbols, and the readings of a step in that light."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
 from derive.manuscript.chains import Chain, Outline
 from derive.manuscript.claims import Claim
-from derive.manuscript.linear import has_unknown_range
+from derive.manuscript.linear import averaged, constants, has_unknown_range
 from derive.manuscript.matrices import is_matrix_algebra, matrices_in
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
@@ -61,8 +61,18 @@ class Document:
                 found.append(error)
         return found
 
-    def claims(self, left: list[Reading], sign: str, right: list[Reading]) -> list[Claim]:
+    def not_random(self, sides: Iterable[Node]) -> set[str]:
+        """The symbols of a chain that are taken as constants inside E, Var and Cov."""
+        sides = list(sides)
+        self.random.update(*map(averaged, sides))
+        return constants(sides, self.random)
+
+    def claims(self, left: Side, sign: str, right: Side) -> list[Claim]:
         """The readings of a step, the most usual first."""
+        if isinstance(left, Unreadable):
+            raise left
+        if isinstance(right, Unreadable):
+            raise right
         pairs = [(a, b) for a, b in product(left, right) if a.agrees_with(b)]
         pairs.sort(key=lambda pair: sum(not f.usual for side in pair for f in side.forks.values()))
         if len(pairs) > 4 * MOST_READINGS:

@@ -4,12 +4,14 @@ Definitions, constraints, equations to solve and imported results all fail as id
 them has any of the marks sought here, except by coincidence.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from derive.errors import InputError
 from derive.manuscript.claims import Claim, has_calculus, is_numeral, quantities
-from derive.manuscript.definitions import Expansion, Glossary
+from derive.manuscript.definitions import Expansion
+from derive.manuscript.memory import Memory
+from derive.manuscript.screen import Look
 from derive.manuscript.slips import Repair, counts_in, reordered, repairs, tidied
 from derive.manuscript.trial import Trial
 from derive.notation import to_sympy, tree
@@ -30,8 +32,7 @@ class Setting:
     """Where a step stands, and what the text has said before it."""
 
     trial: Trial
-    glossary: Glossary
-    constrained: Sequence[Collection[str]]  # the quantities of each constraint
+    memory: Memory
     alone: bool  # it is the only step of its chain
     calculating: bool = False  # it follows a step that was decided or that names the quantity
     posed: bool = False  # the words around it may put it forward as a problem
@@ -60,7 +61,11 @@ def _repairs(
     written: Claim, expansion: Expansion, setting: Setting
 ) -> Iterator[tuple[Node, Repair]]:
     """The changes of a sign, digit or exponent that make an identity, with the other side."""
-    if _cannot_cancel(expansion.claim) or (setting.alone and written.size < TINY):
+    if (
+        not written.quantities
+        or _cannot_cancel(expansion.claim)
+        or (setting.alone and written.size < TINY)
+    ):
         return
     counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
@@ -83,7 +88,7 @@ def _cannot_cancel(claim: Claim) -> bool:
 
 
 def _says_nothing(left: Node, right: Node, size: int, setting: Setting) -> bool:
-    """No one sets out to write A = A. Then the step is an equation, a symmetry or a new definition."""
+    """No one sets out to write A = A, so the step is an equation, a symmetry or a definition."""
     left, right = tidied(left), tidied(right)
     if setting.alone or size < SHORT:
         return reordered(left) == reordered(right)
@@ -101,8 +106,8 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
             if all(map(is_numeral, claim.sides)) or written.defines
             else "Both sides are numbers."
         )
-    tied = setting.glossary.concerning(claim) or any(set(x) <= names for x in setting.constrained)
-    if tied or setting.special:
+    tied = setting.memory.glossary.concerning(claim) or any(x <= names for x in setting.memory.tied)
+    if tied or setting.special or setting.trial.look(claim) is not Look.FALSE:
         return None
     if has_calculus(claim.left) and not has_calculus(claim.right):
         return "The right side is given as the value of the left."

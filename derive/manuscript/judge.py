@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from derive.manuscript import rounding
-from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
+from derive.manuscript.claims import APPROXIMATE, Claim, is_named_quantity, quantities, unbracketed
 from derive.manuscript.definitions import Expansion, expansions, imbalance, means, with_means
 from derive.manuscript.evidence import TINY, Setting, evidence
 from derive.manuscript.results import HOLDS, Step
@@ -59,6 +59,12 @@ class Judge:
         claim, step = self._equation([reading.map(unbracketed) for reading in readings])
         return replace(step, read_as=str(claims[claim]))
 
+    def move_on(self, left: Node | None, equal: bool, step: Step) -> None:
+        """Pass to the next step of the chain, from one with this left side and verdict."""
+        named = left is not None and is_named_quantity(left)
+        self.setting.calculating = named or step.status in (*HOLDS, "refuted")
+        self.earlier = [*self.earlier, left] if left and equal else []
+
     def rounded(self, claim: Claim, inputs_too: bool = True) -> Step | None:
         """The verdict if the step holds once its decimals are taken as rounded."""
         return rounding.verdict(claim, self.earlier, self.setting.trial, inputs_too)
@@ -99,7 +105,10 @@ class Judge:
         looks = {claim: trial.look(claim) for claim in claims}
         for claim in claims:
             if looks[claim] is Look.TRUE:
-                return claim, _unrefuted(trial.prove(claim), fallback)
+                step = trial.prove(claim)
+                if step.status != "refuted" or claim.quantities:
+                    return claim, _unrefuted(step, fallback)
+                looks[claim] = Look.FALSE  # two numbers that differ in a late digit
         for claim in claims:
             if step := self.rounded(claim):
                 return claim, step
@@ -123,14 +132,14 @@ class Judge:
         return self._slip(claims, tried) or (first, fallback)
 
     def _expansions(self, claim: Claim) -> Iterator[Expansion]:
-        return expansions(claim, lambda c: [*self.setting.glossary.concerning(c), *means(c)])
+        return expansions(claim, lambda c: [*self.setting.memory.glossary.concerning(c), *means(c)])
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
         claim, used = expansion
         if len(used) == 1 and used[0].line and claim.left == claim.right == used[0].value:
             return Step("skipped", f"It restates {used[0]}.")
         holds = self.setting.trial.look(claim) is Look.TRUE
-        step = self.setting.trial.prove(claim) if holds else self.rounded(claim)
+        step = self.rounded(claim) or (self.setting.trial.prove(claim) if holds else None)
         return step and _citing(step, expansion)
 
     def _slip(
@@ -138,7 +147,9 @@ class Judge:
     ) -> tuple[Claim, Step] | None:
         """The refutation of a step that nothing has saved, if it was meant as an identity."""
         defined = [
-            pair for pair in tried if all(map(self.setting.glossary.is_current, pair[1].used))
+            pair
+            for pair in tried
+            if all(map(self.setting.memory.glossary.is_current, pair[1].used))
         ]
         defined.sort(key=lambda pair: (imbalance(pair[1].claim), len(pair[1].used)))
         plain = [(claim, Expansion(claim)) for claim in claims[:LIKELIEST]]

@@ -31,7 +31,7 @@ class Endless(Exception):
 
 class Macro(NamedTuple):
     body: str
-    count: int = 0
+    arity: int = 0
     default: str | None = None  # of an optional first argument
 
 
@@ -84,12 +84,12 @@ def _instance(macro: Macro, use: Token, stack: list[Token]) -> list[Token]:
         return [Token(token.text, use.at) for token in lex(text)]
 
     arguments = []
-    if macro.count and stack and stack[-1].text == "*":
+    if macro.arity and stack and stack[-1].text == "*":
         stack.pop()
     if macro.default is not None:
         option = take_option(stack)
         arguments.append(placed(macro.default) if option is None else option)
-    while len(arguments) < macro.count:
+    while len(arguments) < macro.arity:
         arguments.append(take_argument(stack, use.at))
     first, *rest = re.split(r"#([1-9])", macro.body)
     body = placed(first)

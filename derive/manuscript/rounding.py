@@ -29,7 +29,7 @@ def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: boo
             if half and not quantities(value) + quantities(exact):
                 error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
                 if (step := trial.exactly(Claim(error, "<=", half))).status in HOLDS:
-                    return replace(step, reason=f"{plain(printed)} is correctly rounded.")
+                    return replace(step, reason=f"{plain(printed)} is right to its last digit.")
     if _within_rounding(claim, trial.screen(claim), inputs_too):
         return Step("tested", "The sides agree within the rounding of their decimals.")
     return None

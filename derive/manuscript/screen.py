@@ -20,8 +20,8 @@ from derive.notation.tree import Node
 Array = np.ndarray
 Scope = dict[str, Array]  # bound variables; each has an axis of its own before that of the points
 
-POINTS = 48
-SMALL, POSITIVE, WHOLE, SIGNED = slice(0, 12), slice(0, 30), slice(30, 38), slice(38, 48)
+POINTS = 56
+SMALL, POSITIVE, WHOLE, SIGNED = slice(0, 12), slice(0, 30), slice(30, 38), slice(38, 56)
 MOST_TERMS = 160
 LARGEST = 400_000  # numbers in one array
 
@@ -68,6 +68,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "root": lambda x, n: x ** (1 / n),
     "Abs": np.abs,
     "ceiling": np.ceil,
+    "Mod": np.mod,
     "Max": lambda *x: reduce(np.maximum, x),
     "Min": lambda *x: reduce(np.minimum, x),
     "erf": _each(math.erf),
@@ -78,6 +79,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "binomial": _binomial,
 }
 _CONSTANTS = {"pi": math.pi, "E": math.e, "oo": math.inf, "EulerGamma": np.euler_gamma, "True": 1.0}
+_ARITHMETIC = {tree.Add: np.add, tree.Mul: np.multiply, tree.Div: np.divide, tree.Pow: np.power}
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ORDER |= {"=": operator.eq, "!=": operator.ne}
 
@@ -116,7 +118,7 @@ class Screen:
         """The value at each point, or nan."""
         try:
             with np.errstate(all="ignore"):
-                return np.broadcast_to(self.value(node, {}), POINTS)
+                return np.broadcast_to(self._value(node, {}), POINTS)
         except (_Unseen, TypeError):
             return np.full(POINTS, np.nan)
 
@@ -127,23 +129,21 @@ class Screen:
         with np.errstate(all="ignore"):
             size = np.maximum(abs(a), abs(b))
             equal = abs(a - b) <= 2e-6 * size
-            if ((size < 1e-8) & ((size > 1e-24) | (size == 0)))[
-                seen
-            ].all():  # both sides are zero, but for rounding
-                equal |= seen
-            holds = (
-                equal if sign == "=" else np.where(equal, sign in ("<=", ">="), _ORDER[sign](a, b))
-            )
+            is_noise = (size == 0) | ((size > 1e-24) & (size < 1e-8))
+            equal |= is_noise[seen].all()  # both sides are zero, but for rounding
+            holds = np.where(equal, sign in ("=", "<=", ">="), _ORDER[sign](a, b))
         return seen, seen & holds
 
     def look(self, left: Node, sign: str, right: Node) -> Look:
+        """Where the relation seems to hold. A false one holds by chance at a few whole numbers."""
         seen, holds = self.compare(left, sign, right)
         if seen.sum() < 3:
             return Look.UNSEEN
         for part in (POSITIVE, SMALL, WHOLE):
             if holds[part].sum() >= max(3, 0.9 * seen[part].sum()):
                 return Look.TRUE
-        return Look.MIXED if holds.sum() > 0.22 * seen.sum() else Look.FALSE
+        for_negatives = holds[SIGNED].sum() > 1 and not holds[POSITIVE].any()
+        return Look.MIXED if for_negatives or holds.sum() > 0.22 * seen.sum() else Look.FALSE
 
     def is_convincing(self, left: Node, right: Node) -> bool:
         """Do the sides agree at so many points that one of thousands of guesses would not?"""
@@ -151,71 +151,59 @@ class Screen:
         part = POSITIVE if seen[POSITIVE].sum() > 3 else WHOLE
         return holds[part].sum() >= max(4, 0.9 * seen[part].sum())
 
-    def value(self, node: Node, scope: Scope) -> Array:
+    def _value(self, node: Node, scope: Scope) -> Array:
         if scope:
-            return self.compute(node, scope)
+            return self._compute(node, scope)
         if id(node) not in self.known:
-            self.known[id(node)] = node, self.compute(node, scope)
+            self.known[id(node)] = node, self._compute(node, scope)
         return self.known[id(node)][1]
 
-    def compute(self, node: Node, scope: Scope) -> Array:
+    def _compute(self, node: Node, scope: Scope) -> Array:
         match node:
             case tree.Name(text) if text in scope:
                 return scope[text]
             case tree.Name(text):
-                return self.signed(text, _sample(text, text in self.integers))
+                return self._signed(text, _sample(text, text in self.integers))
             case tree.Number(digits):
                 return np.asarray(float(digits))
             case tree.Constant(text) if text in _CONSTANTS:
                 return np.asarray(_CONSTANTS[text])
             case tree.Group(inner) | tree.Label(inner):
-                return self.value(inner, scope)
-            case tree.Index(head, parts) | tree.Apply(head, parts):
-                return self.arbitrary(head.text, [self.value(part, scope) for part in parts])
+                return self._value(inner, scope)
+            case tree.Index(head, arguments) | tree.Apply(head, arguments):
+                return self._arbitrary(head.text, [self._value(x, scope) for x in arguments])
             case tree.Call(name, arguments) if hasattr(self, name):
                 return getattr(self, name)(scope, *arguments)
-        parts = [self.value(child, scope) for child in tree.children(node)]
-        match node:
-            case tree.Add() | tree.Mul() | tree.Div() | tree.Pow() | tree.Neg():
-                return (
-                    -parts[0]
-                    if isinstance(node, tree.Neg)
-                    else reduce(_ARITHMETIC[type(node)], parts)
-                )
-            case tree.Call(name) if name in _FUNCTIONS:
-                return _FUNCTIONS[name](*parts)
-            case tree.Relation(_, signs):
-                return reduce(
-                    np.logical_and, map(lambda s, a, b: _ORDER[s](a, b), signs, parts, parts[1:])
-                )
-        raise _Unseen
+        return _combined(node, [self._value(child, scope) for child in tree.children(node)])
 
-    def signed(self, name: str, values: Array) -> Array:
+    def _signed(self, name: str, values: Array) -> Array:
         return -values if name in self.negated else values
 
-    def arbitrary(self, name: str, arguments: list[Array]) -> Array:
+    def _arbitrary(self, name: str, arguments: list[Array]) -> Array:
         phase = 9 * _noise(name)[0]
         for place, argument in enumerate(arguments):
             phase = phase + (1 + _noise(f"{name} {place}")[0]) * argument
         values = 0.5 + 0.4 * np.sin(phase)
         if name in self.integers:
             return np.floor(2 + 3 * values)
-        return self.signed(name, values * np.where(_noise(name)[1] < 0.7, 1, 4))
+        return self._signed(name, values * np.where(_noise(name)[1] < 0.7, 1, 4))
 
-    def axis(self, scope: Scope, nodes: Array) -> Array:
+    def _axis(self, scope: Scope, nodes: Array) -> Array:
         """The nodes along an axis that no bound variable uses yet."""
         shape = np.broadcast_shapes((POINTS,), *(values.shape for values in scope.values()))
         if len(nodes) * math.prod(shape) > LARGEST:
             raise _Unseen
         return nodes.reshape(-1, *[1] * len(shape))
 
-    def terms(self, scope: Scope, body: Node, span: tree.Items, unit: float) -> tuple[Array, Array]:
+    def _terms(
+        self, scope: Scope, body: Node, span: tree.Items, unit: float
+    ) -> tuple[Array, Array]:
         """The terms of a sum or product, and where there are too many to take them all."""
         index, low, high = span.items
-        start, end = self.value(low, scope), self.value(high, scope)
+        start, end = self._value(low, scope), self._value(high, scope)
         longest = np.nan_to_num(end - start + 1).max()
-        k = start + self.axis(scope, np.arange(min(max(longest, 1), MOST_TERMS)))
-        values = np.where(k <= end, self.value(body, scope | {_text(index): k}), unit)
+        k = start + self._axis(scope, np.arange(min(max(longest, 1), MOST_TERMS)))
+        values = np.where(k <= end, self._value(body, scope | {_text(index): k}), unit)
         unfinished = end - start >= MOST_TERMS
         # Late terms of a series overflow on the way to being negligible.
         if unfinished.any():
@@ -226,49 +214,40 @@ class Screen:
         fewest = 2 if not scope and longest > 2 else 0
         return values, unsettled | ~(end - start + 1 >= fewest)
 
+    # A call with a variable of its own is evaluated by the method of its name.
+
     def Sum(self, scope: Scope, body: Node, span: tree.Items) -> Array:
-        values, unsettled = self.terms(scope, body, span, 0.0)
+        values, unsettled = self._terms(scope, body, span, 0.0)
         return np.where(unsettled, np.nan, values.sum(axis=0))
 
     def Product(self, scope: Scope, body: Node, span: tree.Items) -> Array:
-        values, unsettled = self.terms(scope, body, span, 1.0)
+        values, unsettled = self._terms(scope, body, span, 1.0)
         return np.where(unsettled, np.nan, values.prod(axis=0))
 
-    def Integral(self, scope: Scope, body: Node, span: Node) -> Array:
-        if not isinstance(span, tree.Items):
-            raise _Unseen
+    def Integral(self, scope: Scope, body: Node, span: tree.Items) -> Array:
         variable, *limits = span.items
-        a, b = (self.value(limit, scope) for limit in limits)
-        t = self.axis(scope, _NODES)
-        u, du = 1.5 * np.sinh(t), 1.5 * np.cosh(t) * (_NODES[1] - _NODES[0])
-        if np.isinf(a).all() and np.isinf(b).all():
-            x, dx = np.sinh(u / 6) + 0 * _noise("")[0], np.cosh(u / 6) * du / 6
-        elif np.isinf(a).all() or np.isinf(b).all():
-            end, way = (a, np.sign(b)) if np.isinf(b).all() else (b, np.sign(a))
-            x, dx = end + way * np.exp(u), np.exp(u) * du * way * (1 if end is a else -1)
-        else:
-            x, dx = a + (b - a) / (1 + np.exp(-u)), (b - a) * du / (2 + 2 * np.cosh(u))
-        values = self.value(body, scope | {_text(variable): x}) * dx
-        faded = np.logical_or.accumulate(abs(values[72:]) < 1e-30)
-        values[72:][faded & np.isnan(values[72:])] = 0
-        fine, scale = values.sum(axis=0), abs(values).sum(axis=0)
-        error = abs(fine - 2 * values[::2].sum(axis=0)) * 1e-3 + abs(values[0]) + abs(values[-1])
-        return np.where(error < 2e-8 * scale, fine, np.nan)
+        a, b = (self._value(limit, scope) for limit in limits)
+        x, dx = _quadrature(self._axis(scope, _NODES), a, b)
+        values = self._value(body, scope | {_text(variable): x}) * dx
+        tail = values[len(values) // 2 :]  # it may overflow on the way to being negligible
+        tail[np.isnan(tail) & np.logical_or.accumulate(abs(tail) < 1e-30)] = 0
+        fine, coarse = values.sum(axis=0), 2 * values[::2].sum(axis=0)
+        error = abs(fine - coarse) * 1e-3 + abs(values[0]) + abs(values[-1])
+        return np.where(error < 2e-8 * abs(values).sum(axis=0), fine, np.nan)
 
     def Subs(self, scope: Scope, body: Node, variable: Node, point: Node) -> Array:
-        return self.value(body, scope | {_text(variable): self.value(point, scope)})
+        return self._value(body, scope | {_text(variable): self._value(point, scope)})
 
-    def Limit(
-        self, scope: Scope, body: Node, x: Node, point: Node, side: Node = tree.Text("+")
-    ) -> Array:
-        target = self.value(point, scope)
+    def Limit(self, scope: Scope, body: Node, x: Node, point: Node, *side: Node) -> Array:
+        """By extrapolation from three points, which must agree."""
+        target = self._value(point, scope)
         for step in (1e-2, 1e-5) if np.isinf(target).all() else (1e-5,):
-            way = -1 if side == tree.Text("-") else 1
+            way = -1 if tree.Text("-") in side else 1
             near = [
                 np.where(np.isinf(target), np.sign(target) / h, target + way * h)
                 for h in (step, step / 2, step / 4)
             ]
-            a, b, c = (self.value(body, scope | {_text(x): at}) for at in near)
+            a, b, c = (self._value(body, scope | {_text(x): at}) for at in near)
             best, other = 2 * c - b, 2 * b - a
             found = np.where(abs(best - other) < 1e-6 * abs(best) + 1e-9, best, np.nan)
             if np.isfinite(found).mean() > 0.3:
@@ -276,19 +255,41 @@ class Screen:
         return found
 
     def Derivative(self, scope: Scope, body: Node, counted: Node) -> Array:
+        """By differences at seven points. The sixth difference shows a pole nearby."""
         variable, order = counted.items if isinstance(counted, tree.Items) else (counted, None)
         times = 1 if order is None else int(order.digits) if isinstance(order, tree.Number) else 9
         if times > 3:
             raise _Unseen
         offsets, step = np.arange(-3.0, 4), 5e-4 * 3 ** (times - 1)
         weights = np.linalg.inv(np.vander(offsets, increasing=True)) * math.factorial(times)
-        x = self.value(variable, scope) + step * self.axis(scope, offsets)
-        values = self.value(body, scope | {_text(variable): x})
-        slope, ripple = ((values * self.axis(scope, weights[k])).sum(axis=0) for k in (times, 6))
+        x = self._value(variable, scope) + step * self._axis(scope, offsets)
+        values = self._value(body, scope | {_text(variable): x})
+        slope, ripple = ((values * self._axis(scope, weights[k])).sum(axis=0) for k in (times, 6))
         return np.where(abs(ripple) <= 1e-11 * abs(values).max(axis=0), slope / step**times, np.nan)
 
 
-_ARITHMETIC = {tree.Add: np.add, tree.Mul: np.multiply, tree.Div: np.divide, tree.Pow: np.power}
+def _quadrature(t: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """The nodes and weights of the double-exponential rule from a to b."""
+    u, du = 1.5 * np.sinh(t), 1.5 * np.cosh(t) * (_NODES[1] - _NODES[0])
+    if np.isinf(a).all() and np.isinf(b).all():
+        return np.sinh(u / 6), np.sign(b) * np.cosh(u / 6) * du / 6
+    if np.isinf(a).all() or np.isinf(b).all():
+        end, way = (a, np.sign(b)) if np.isinf(b).all() else (b, np.sign(a))
+        return end + way * np.exp(u), np.sign(b - a) * np.exp(u) * du
+    return a + (b - a) / (1 + np.exp(-u)), (b - a) * du / (2 + 2 * np.cosh(u))
+
+
+def _combined(node: Node, parts: list[Array]) -> Array:
+    match node:
+        case tree.Neg():
+            return -parts[0]
+        case tree.Add() | tree.Mul() | tree.Div() | tree.Pow():
+            return reduce(_ARITHMETIC[type(node)], parts)
+        case tree.Call(name) if name in _FUNCTIONS:
+            return _FUNCTIONS[name](*parts)
+        case tree.Relation(_, (sign,)):
+            return _ORDER[sign](*parts)
+    raise _Unseen
 
 
 def _text(node: Node) -> str:

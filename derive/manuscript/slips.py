@@ -91,9 +91,9 @@ def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:
     if isinstance(node, tree.Number):
         barred = [] if isinstance(parent, tree.Items | None) else [0, is_exponent and inside]
         yield from (tree.Number(x) for x in _near(node.digits) if float(x) not in barred)
-    elif isinstance(node, tree.Name | tree.Add) and not inside:
-        if not isinstance(parent, tree.Pow | tree.Items | None):
-            yield tree.Pow(node, _TWO)
+    has_no_exponent = not (inside or isinstance(parent, tree.Pow | tree.Items | None))
+    if isinstance(node, tree.Name | tree.Add) and has_no_exponent:
+        yield tree.Pow(node, _TWO)
 
 
 def _near(digits: str) -> list[str]:

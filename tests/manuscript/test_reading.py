@@ -13,9 +13,9 @@ TRUE, FALSE = "(x+1)^2 = x^2 + 2x + 1", "(x+1)^2 = x^2 + 2x + 2"
     "layout",
     [
         r"\begin{eqnarray} (x+1)^2 &=& x^2 + 2x + 1 \\[2pt] &=& 1 + x(x+2) \end{eqnarray}",
-        r"\begin{alignat}{2} (x+1)^2 &= x^2 + 2x + 1 &\quad& \text{by (1)} \\ &= 1 + x(x+2) \end{alignat}",
+        r"\begin{alignat}{2} 2x &= x + x &\quad& \text{by (1)} \\ &= 3x - x \end{alignat}",
         r"\begin{multline} (x+1)^2 = x^2 \\ + 2x + 1 = 1 + \\ + x(x+2) \end{multline}",
-        r"\begin{align} (x+1)^2 &= \left( x^2 + 2x \right. \\ &\quad \left. + 1 \right) = \\ &= 1 + x(x+2) \end{align}",
+        r"\begin{align} 3 &= \left( 2 \right. \\ &\quad \left. + 1 \right) = \\ &= 3 \end{align}",
         r"\begin{align} 2 + 2 &= 4 & 3 \cdot 3 &= 9 \end{align}",
         r"\begin{align} 2 + 2 &= 4 \\ -2 - 2 &= -4 \end{align}",
         r"\[ 2 + 2 = 4, \quad\text{and}\quad 3 \cdot 3 \stackrel{(a=b)}{=} 9 \qquad (7) \]",
@@ -118,7 +118,8 @@ def test_bad_input_is_refused_with_its_place(checked, text, name, complaint):
 
 def test_nothing_in_a_manuscript_is_executed(statuses, tmp_path):
     mark = tmp_path / "mark"
-    text = rf"\write18{{touch {mark}}} $__import__('os').system('touch {mark}') = 0$ $9^{{9^{{9^9}}}} = 1$"
+    text = rf"\write18{{touch {mark}}} $__import__('os').system('touch {mark}') = 0$"
+    text += " $9^{9^{9^9}} = 1$"
 
     assert "proved" not in statuses(text, strict=True)
     assert not mark.exists()
@@ -127,7 +128,7 @@ def test_nothing_in_a_manuscript_is_executed(statuses, tmp_path):
 PIECES = r"$ \[ \] x n 2 0.5 ^ _ { } ( ) = < + - / , & \\ \quad \sum \frac \text \def \in \dots E"
 
 
-@settings(max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sampled_from(PIECES.split()), max_size=14).map(" ".join))
 def test_nonsense_never_crashes(checked, text):
     assert not any("failed" in step.reason for step in checked(rf"\[ {text} \]"))

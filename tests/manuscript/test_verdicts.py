@@ -42,6 +42,8 @@ NO_IDENTITIES = [
     r"\[ \sqrt{(\mu - c)^2} = \mu - c \] \[ 1000/3 = 333 \] \[ \sqrt2 \approx 1.5 \]",
     r"\[ \frac{d}{dx} (xy) = y + x \frac{dy}{dx} \] \[ 1.96 \times 0.153 = 0.299 \]",
     r"\[ (AB)^\top = B^\top A^\top \] \[ |2A| = 2^n |A| \] \[ (A+B)^2 = A^2 + AB + BA + B^2 \]",
+    r"\[ \sum_{k=1}^\infty \frac{1}{k^s} = 1 + \sum_{k=2}^\infty k^{-s} = \zeta(s) \]",
+    r"\[ \arctan x + \arctan \frac1x = -\frac\pi2 \]",
     r"\[ H_0: \mu_1 = \mu_2 = 0, \quad i = 1, \dots, n \]",
 ]
 
@@ -74,6 +76,8 @@ SLIPS = [
     (r"Let $q = 1 - p$. Then \[ np - np^2 = # \]", "npq", "np^2q"),
     (r"\[ f(x) = x e^{-x} \] \[ f'(x) = (1 # x) e^{-x} \]", "-", "+"),
     (r"$2^{10} = #$", "1024", "1042"),
+    (r"$2^{30} = #$", "1073741824", "1073741825"),
+    (r"$\sqrt2 = #$", "1.4142136", "1.4142135"),
     (r"$2^{10} # 1000$", ">", "<"),
     (r"$2/3 = #$", "0.667", "0.666"),
     (r"$0.69^6 = #$", "0.11", "0.12"),
@@ -110,6 +114,10 @@ def test_a_proof_names_the_definition_that_it_uses(checked):
     assert step.conditions == ["q from line 1"]
 
 
+def test_a_definition_may_follow_the_step_that_uses_it(statuses):
+    assert statuses(r"\[ p - p^2 = pq \] where $q = 1 - p$.") == ["proved", "skipped"]
+
+
 def test_independence_is_not_taken_for_granted(statuses):
     assert statuses(r"\[ E[XY] = E[X] E[Y] \]") == ["skipped"]
     assert statuses(r"\[ E[XY] = E[X] E[Y] \]", strict=True) == ["refuted"]
@@ -144,8 +152,9 @@ def test_the_tank_model_refutes_the_estimator_printed_as_the_mean(statuses):
 
 
 def test_the_dice_model_gives_named_quantities_their_meaning(statuses):
-    loss = r"$1 - I_{rel} = \frac b4 \{\frac1{2a+b} + \frac1{a+b} + \frac#{2a+3b} + \frac{4a}{a^2+2b^2}\}$"
-    text = loss.replace("#", "3") + loss.replace("#", "2").join("  ")
+    loss = r"$1 - I_{rel} = \frac b4 \{\frac1{2a+b} + \frac1{a+b}"
+    loss += r" + \frac#{2a+3b} + \frac{4a}{a^2+2b^2}\}$"
+    text = " ".join(loss.replace("#", coefficient) for coefficient in "32") + " "
     text += r"$\Pr(x = \frac12 | y = 3) = 2ab/2ab = 1$"
 
     assert statuses(text, model="shaved-dice") == ["proved", "refuted", "proved", "proved"]
