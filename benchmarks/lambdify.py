@@ -274,14 +274,16 @@ def exact_values(kernel: Kernel, columns: list[Any]) -> np.ndarray:
 def timer(call: partial[Any]) -> timeit.Timer:
     """Times the call as a user would write it, with no wrapper."""
     names = {f"v{i}": value for i, value in enumerate(call.args)}
-    return timeit.Timer(f"f({', '.join(names)})", globals={"f": call.func, **names})
+    return timeit.Timer(
+        f"f({', '.join(names)})", timer=time.process_time, globals={"f": call.func, **names}
+    )
 
 
 def fastest(calls: list[tuple[str, partial[Any]]]) -> dict[str, float]:
     """The least time of each name's calls, which take turns so that they meet the same noise."""
     best = dict.fromkeys((name for name, _ in calls), math.inf)
     timers = [(name, timer(call)) for name, call in calls]
-    costs = [min(clock.repeat(3, 1)) for _, clock in timers]
+    costs = [max(min(clock.repeat(3, 1)), 1e-7) for _, clock in timers]
     for turn in range(25):
         for (name, clock), cost in zip(timers, costs):
             if turn < 0.15 / cost:
@@ -361,7 +363,7 @@ def report() -> str:
     warming = time.process_time() - start
     return f"""## Compiled formulas
 
-One core, error bound on, output allocation included, the least time of many calls. A gain is over
+One core, error bound on, output allocation included, the least CPU time of many calls. A gain is over
 the fastest of sympy.lambdify, numba (fastmath), SymEngine (LLVM), JAX, numexpr and SciPy that is
 right to 1e-9. "First result" is `lambdify` and its first call; the first in a process takes
 {1e3 * warming:.0f} ms more, to import and to compile what all functions share.

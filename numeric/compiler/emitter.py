@@ -197,6 +197,9 @@ class Emitter:
     def _power(self, base: Node, n: int) -> Number:
         if n == -1:
             return self.arithmetic.div(self.arithmetic.constant(Fraction(1)), self(base))
+        if 4 < n <= 16 and base.op in ("input", "add"):
+            # One guard on the base spares several on its powers.
+            self.values[base] = self.arithmetic.limited(self(base), 2.0 ** (200 // n))
         first = n // 2 if n % 2 == 0 else int(math.copysign(1, n))
         halves = (self(base if k == 1 else node("powi", base, value=k)) for k in (first, n - first))
         return self.arithmetic.mul(*halves)

@@ -53,7 +53,7 @@ class Float64(Bounded):
     def polynomial(self, x: Ball, *constants: Ball) -> Ball:
         """c0 + c1 x + ..., where c0 is not 0. The same rule on the sizes bounds the error."""
         degree, c = len(constants) - 1, [constant.low for constant in constants]
-        x = x.settled().below(2.0 ** (500 // degree))
+        x = x.settled().below(2.0 ** ((250 if degree <= 16 else 500) // degree))
         x = x.firm() if is_zero(x.absolute) else x.firm(SMALLEST).proportional()
         step, levels = x.relative + (1 if self.code.has_fma else 2), degree.bit_length()
         errors = [j * step + levels + constant.relative for j, constant in enumerate(constants)]
@@ -61,7 +61,12 @@ class Float64(Bounded):
         y = Ball(estrin(x.mid, c), -reach, reach, guards=x.guards)
         if x.low >= 0 and min(c) >= 0:
             return y.but(low=c[0], relative=max(errors), drift=plus(0.0, x.drift, degree))
-        bound = estrin(x.magnitude, [abs(cj) * error for cj, error in zip(c, errors)])
+        sizes = [abs(cj) * error for cj, error in zip(c, errors)]
+        if min(c) >= 0:
+            (bound,) = self.code.if_needed(x.mid < 0, lambda: [estrin(x.magnitude, sizes)])
+            bound = bound.where(x.mid < 0, y.mid * max(errors))
+        else:
+            bound = estrin(x.magnitude, sizes)
         return y.but(absolute=plus(bound, x.drift, bound))
 
     def erfinv_ratio(self, w: Ball) -> Ball:

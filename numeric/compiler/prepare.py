@@ -33,7 +33,9 @@ MOST_MERGED_WEIGHT = 1000
 
 def prepare(roots: Sequence[Node]) -> list[Node]:
     """The formulas with fewer logarithms, exponentials and multiplications."""
-    roots = rewrite(with_common_sums(roots), _as_exponential)
+    roots = with_common_sums(roots)
+    positive = {x.args[0] for x in walk(roots) if x.op in ("log", "pow") and not _may_be_signed(x)}
+    roots = rewrite(roots, lambda x: _as_exponential(x, positive))
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
     return rewrite(cancelled(rewrite(roots, factored)), _with_powers_apart)
@@ -77,14 +79,19 @@ def _where_unshared(
     return [new[root] for root in roots]
 
 
-def _as_exponential(x: Node) -> Node | None:
+def _may_be_signed(x: Node) -> bool:
+    """Whether a power is like a moment, whose base is often negative."""
+    return x.op == "pow" and x.args[1].op == "input" and x.args[0].op != "const"
+
+
+def _as_exponential(x: Node, positive: set[Node]) -> Node | None:
     if x.op != "pow":
         return None
     base, y = x.args
     if is_alternating(x):
         sign = alternation(y, provided(ZERO, ZERO))
         return sign if base is -ONE else sign * call("exp", y * node("log", -base))
-    if y.op == "input" and base.op != "const" and logarithm(base).op == "log":
+    if _may_be_signed(x) and base not in positive and logarithm(base).op == "log":
         sign = either(base, 0, alternation(y, provided(ZERO, ZERO)), 1)
         return sign * call("exp", y * call("log", call("abs", base)))
     return call("exp", y * (node("log", base) if base.op == "const" else logarithm(base)))
