@@ -249,7 +249,11 @@ class Assumptions:
 
     def is_nonzero(self, expr: Expr | int) -> bool:
         """Whether the facts give expr != 0."""
-        return 0 not in self.signs(expr)
+        return expr in self._unequal_to_zero or 0 not in self.signs(expr)
+
+    @cached_property
+    def _unequal_to_zero(self) -> set[Expr]:
+        return {r.lhs for r in self.relations if isinstance(r, sympy.Ne) and r.rhs == 0}
 
     def is_real(self, expr: Expr | int) -> bool:
         """Whether the facts make an expression real."""

@@ -9,6 +9,7 @@ import sympy
 from sympy import Derivative, Expr
 
 from derive import notation
+from derive.errors import InputError
 from derive.proof import budget, kernel, refuting
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened, outermost, variables_of
@@ -32,18 +33,27 @@ _SYMPY_FAILURES = (ArithmeticError, NotImplementedError, RecursionError, TypeErr
 
 def decide(claim: Claim, facts: Assumptions) -> Verdict:
     """The verdict on one claim about two numbers."""
-    facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
     with budget.collecting_notes() as notes:
-        verdicts = [_guarded(_decide, reading, facts, notes) for reading in _readings(claim, facts)]
-    unfinished = Verdict("undecided", " ".join(notes[-3:]))
-    first, *others = (unfinished if verdict is None else verdict for verdict in verdicts)
+        verdict = _guarded(_decide_each_reading, claim, facts, notes)
+    if verdict is None:
+        verdict = Verdict("undecided", " ".join(notes[-3:]))
+    return (
+        verdict
+        if verdict.status == "proved"
+        else replace(verdict, reason=claim.place + verdict.reason)
+    )
+
+
+def _decide_each_reading(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
+    facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
+    first, *others = (_decide(reading, facts, notes) for reading in _readings(claim, facts))
     if any(other.status != first.status for other in others):
         return Verdict(
             "undecided",
             f"It is {first.status} if a derivative holds the other symbols fixed, and "
             f"{others[0].status} if they follow the assumed equality. Substitute for them first.",
         )
-    return replace(first, reason=claim.place + first.reason) if first.status != "proved" else first
+    return first
 
 
 def _readings(claim: Claim, facts: Assumptions) -> Iterator[Claim]:
@@ -70,6 +80,8 @@ def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
         budget.missing(_OUT_OF_TIME)
     except budget.TooLarge as reason:
         budget.missing(str(reason))
+    except InputError:
+        raise
     except _SYMPY_FAILURES as error:
         budget.missing(f"An attempt stopped on {type(error).__name__}: {str(error).strip():.120}.")
     return None
@@ -146,10 +158,8 @@ def _by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
     """The commonest proof, which needs no search: the sides are one rational function."""
     if claim.sign != "=" or claim.binders:
         return None
-    field = Field()
     with suppress(budget.TooLarge, ZeroDivisionError):
-        left, right = (field(facts.eliminate(side)) for side in (claim.left, claim.right))
-        if left == right and _is_defined(claim, facts):
+        if not Field()(facts.eliminate(claim.left - claim.right)) and _is_defined(claim, facts):
             return Proof((Step("The two sides are the same rational function"),))
     return None
 
@@ -217,7 +227,6 @@ def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
     """The left side of a claim with its binders evaluated, and the verdict that it is equal."""
-    facts = with_integer_limits(facts, claim.left, *claim.binders)
     with budget.collecting_notes() as notes:
         found = _guarded(_closed_form, claim, facts)
     return found or (
@@ -227,6 +236,7 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 
 
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
+    facts = with_integer_limits(facts, claim.left, *claim.binders)
     excuses, expr = excuse(claim.divisors, claim.families, facts), facts.eliminate(claim.left)
     found = kernel.evaluate(expr, excuses.facts)
     if found.nonzero:

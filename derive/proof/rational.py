@@ -87,7 +87,8 @@ class Field:
         budget.check()
         if expr.is_Pow:
             return read(expr.base) ** int(expr.exp)
-        return reduce(add if expr.is_Add else mul, map(read, expr.args))
+        parts = list(map(read, expr.args))
+        return _total(parts) if expr.is_Add else reduce(mul, parts)
 
     def expr(self, polynomial: fmpq_mpoly) -> Expr:
         """A polynomial as an expanded SymPy expression."""
@@ -128,6 +129,7 @@ class RationalFunction:
         if b.is_one() and d.is_one():
             return RationalFunction(self.field, a + c, b)
         # Only a factor that the denominators share can cancel (Henrici).
+        budget.check()
         shared = b.gcd(d)
         b, d = b / shared, d / shared
         top = _times(a, d) + _times(c, b)
@@ -323,8 +325,6 @@ def constant_term(polynomial: fmpq_mpoly) -> fmpq:
 
 def coefficients(polynomial: fmpq_mpoly, index: int) -> list[fmpq_mpoly]:
     """The coefficients of the powers of one variable, lowest first."""
-    if polynomial.degrees()[index] > MAX_DEGREE:
-        raise budget.TooLarge("A power is too large to expand.")
     variable, parts = polynomial.context().gen(index), []
     while not polynomial.is_zero():
         budget.check()
@@ -355,6 +355,14 @@ def factorise(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]
     return constant, [(factor, int(power)) for factor, power in factors]
 
 
+def _total(terms: list[RationalFunction]) -> RationalFunction:
+    """A sum, with like denominators taken together first, since they are the ones that cancel."""
+    alike: dict[str, list[RationalFunction]] = {}
+    for term in terms:
+        alike.setdefault(str(term.denominator) if len(terms) > 2 else "", []).append(term)
+    return reduce(add, (reduce(add, group) for group in alike.values()))
+
+
 def _ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get([f"x{index}" for index in range(size)], "lex")
 
@@ -369,10 +377,12 @@ def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
 
 
 def _raised(polynomial: fmpq_mpoly, power: int) -> fmpq_mpoly:
+    if power * polynomial.total_degree() > MAX_DEGREE:
+        raise budget.TooLarge("A power is too large to expand.")
     if power > 1 and polynomial.coeffs() not in ([], [1], [-1]):
         count = len(polynomial)
         height = max(c.height_bits() for c in polynomial.coeffs()) + count.bit_length() - 2
-        if power * height > MAX_BITS or power * polynomial.total_degree() > MAX_DEGREE:
+        if power * height > MAX_BITS:
             raise budget.TooLarge("A power is too large to expand.")
         terms = min(comb(power + count - 1, power), _monomials(power, polynomial))
         if terms > MAX_TERMS or terms * power * height > 200 * MAX_BITS:

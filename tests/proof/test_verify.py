@@ -197,3 +197,24 @@ def test_the_command_prints_a_counterexample_as_json(capsys):
     printed = json.loads(capsys.readouterr().out)
 
     assert (printed["counterexample"], printed["left"], printed["right"]) == ({"n": "2"}, "4", "3")
+
+
+@pytest.mark.parametrize(
+    ("formula", "written"),
+    [
+        ("Integral(exp(-r*x), (x, 0, c))", "(1 - exp(-c*r))/r"),
+        ("Integral(x*r*exp(-r*(x - c)), (x, c, oo))", "c + 1/r"),
+        ("Sum(s^k*exp(-r)*r^k/k!, (k, 0, oo))", "exp(r*(s - 1))"),
+        (
+            "Piecewise((Piecewise((y, y < 1), (1, True)), y > 0), (0, True))",
+            "Piecewise((y, (y > 0) & (y < 1)), (1, y > 0), (0, True))",
+        ),
+    ],
+)
+def test_closed_form_is_written_as_a_person_would(formula, written):
+    assert str(closed_form(formula, "r > 0, c > 0")[0]) == written
+
+
+def test_an_enormous_degree_is_not_expanded():
+    assert verify("(x^2 + 2x + 1)^(10^9)", "(x + 1)*(x + 1)^(2*10^9 - 1)").status == "proved"
+    assert verify("(x^(10^9) - 1)/(x - 1) < 0", assume="x > 1").status != "proved"

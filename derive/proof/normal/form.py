@@ -7,7 +7,6 @@ rational function has the expression's value. A zero numerator is therefore a pr
 
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
-from math import prod
 from typing import TypeVar
 
 import sympy
@@ -27,6 +26,7 @@ from derive.proof.rational import Field, RationalFunction, coefficients, is_arit
 
 T = TypeVar("T")
 MAX_PASSES = 6
+MAX_EXPANDED = 8
 MAX_ORIENTED_TERMS = 8
 
 _HANDLERS = {
@@ -96,10 +96,14 @@ class NormalForm:
         with suppress(budget.TooLarge):
             return base**power
         constant, factors = self.reduced(base).factors()
-        atoms = (
-            self.field.generator(self.field.expr(f)) ** (count * power) for f, count in factors
-        )
-        return prod(atoms, start=self.field.constant(constant) ** power)
+        value = self.field.constant(constant) ** power
+        for polynomial, count in factors:
+            factor, size = self.field.fraction(polynomial), abs(count * power)
+            seen = self.anchor(("large", factor), frozenset({size}), frozenset.union)
+            least = min(other for other in seen if other >= size - MAX_EXPANDED)
+            atom = self.field.generator(sympy.Pow(factor.expr(), least, evaluate=False))
+            value *= (atom * factor ** (size - least)) ** (1 if count * power > 0 else -1)
+        return value
 
     def _opaque(self, expr: Expr) -> RationalFunction:
         """An atom, with its arguments in normal form so that equal ones are spelled alike."""

@@ -218,12 +218,14 @@ def _power_by_monomial(
         return _rotation(form, *turn, coefficient)
     if _is_better_in_another_base(form, base, monomial):
         return exponential(form, _log_of_factor(form, base) * monomial * coefficient)
-    degree = form.anchor(("degree", base, monomial), int(coefficient.q), lcm)
-    atom = _power_atom(form, base, monomial / degree)
     if base == -1 and form.is_integer(monomial):
-        form.root(atom, 2 * degree, form.field.constant(1))
-        return form.field.generator(atom) ** int((coefficient * degree).p % (2 * degree))
-    return form.field.generator(atom) ** int((coefficient * degree).p)
+        degree = form.anchor(("degree", base, monomial), int(coefficient.q), lcm)
+        unit = form.root(_power_atom(form, base, monomial / degree), 2 * degree, base * base)
+        return unit ** int((coefficient * degree).p % (2 * degree))
+    step = form.anchor(("step", base, monomial), abs(coefficient), fmpq.gcd)
+    return form.field.generator(_power_atom(form, base, monomial * step)) ** int(
+        (coefficient / step).p
+    )
 
 
 def _is_better_in_another_base(

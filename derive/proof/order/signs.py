@@ -55,7 +55,7 @@ class Order:
         self.facts = facts
         self.field = Field()
         self._stated: list[Choice] = []
-        self._nonzero: list[fmpq_mpoly] = []  # irreducible, and perhaps not real
+        self._nonzero: dict[str, fmpq_mpoly] = {}  # irreducible, and perhaps not real
         self._signs: dict[Expr, Possible] = {}
         self._own_signs: dict[int, Possible] = {}
         self._bounds: dict[int, list[Choice]] = {}
@@ -77,11 +77,12 @@ class Order:
             ):
                 self._stated += self._choices(statement)
             self._forget_answers()
-        for factor in list(self._nonzero):
+        unequal = [factor for factor in list(self._nonzero.values()) if self._is_real(factor)]
+        for factor in unequal if self._stated else ():
             # With n >= 0, the fact n != 0 is worth more as n > 0.
-            if self._is_real(factor):
-                signs = self._sided(factor) if factor.total_degree() == 1 else NONZERO
-                self._stated.append([[(factor, signs & NONZERO)]])
+            if factor.total_degree() == 1 and (signs := self._sided(factor)) != NONZERO:
+                self._stated.append([[(factor, signs)]])
+        self._stated += [[[(factor, NONZERO)]] for factor in unequal]
         self._forget_answers()
 
     def _forget_answers(self) -> None:
@@ -96,7 +97,7 @@ class Order:
                     if not value:
                         self._stated.append([])
                     for factor, _ in factorise(value.numerator)[1]:
-                        self._nonzero.append(factor)
+                        self._nonzero[str(factor)] = factor
                         if (inner := atoms.vanishes_with(self.field.expr(factor))) is not None:
                             self._learn_nonzero(Signed(inner, signed.signs))
 
@@ -198,7 +199,7 @@ class Order:
                 signs = self._feasible(factor, signs) if len(signs) > 1 else signs
             else:
                 signs = self._complex(factor)
-            if any(self.field.lift(known) == self.field.lift(factor) for known in self._nonzero):
+            if key in self._nonzero:
                 signs -= ZERO
             if 0 in signs and any(
                 d.covers(self.field.expr(factor), self.facts) for d in self.facts.divisors
