@@ -25,6 +25,7 @@ class Body:
 
     def __init__(self, expr: Expr, variable: Symbol, outer: Scope) -> None:
         self.expr, self.variable = expr, variable
+        self.name = name_of(variable)
         self.scope = outer.binding(variable)
         self.node = self.scope.node(expr)
         self.cost = self.node.cost + 2
@@ -87,7 +88,7 @@ class Body:
 
     def varies(self, expr: Expr) -> bool:
         """Whether an expression depends on the variable."""
-        return name_of(self.variable) in map(name_of, expr.free_symbols)
+        return self.name in map(name_of, expr.free_symbols)
 
     def closed(self, run: Closure, others: Sequence[Node] = ()) -> Node:
         """The node of a closure that binds the variable, and reads these other nodes."""

@@ -82,7 +82,7 @@ def binomial(frame: Frame, n: Number, k: Number) -> Number:
             * reciprocal_gamma(frame, n - k + 1)
         )
     if bottom < 0:
-        frame.by_convention |= top is not None and bottom <= top
+        frame.by_convention |= top is not None and bottom <= top < 0
         return ZERO
     if top is not None and top >= 0:
         if bottom > top:

@@ -13,7 +13,7 @@ from numeric.exact.arithmetic import Infinity, Number, narrow, radius
 from numeric.exact.closures import build
 from numeric.exact.conversion import from_python, nearest_double
 from numeric.exact.failures import Diverges, Imprecise, NoValue, Undefined
-from numeric.exact.frame import Frame
+from numeric.exact.frame import Frame, working_precision
 from numeric.exact.scope import name_of
 from numeric.exact.value import NEGLIGIBLE, Status, Value
 
@@ -78,7 +78,7 @@ class Evaluator:
             value = self._attempt(values, frame, bits)
             x, may_improve = value.number, value.is_imprecise
             if isinstance(x, arb | acb):
-                with frame.precision(bits):
+                with working_precision(bits):
                     if is_enough(x):
                         return value
                 may_improve = value.rigorous or best is None or x.rad() < best.number.rad() / 256

@@ -15,6 +15,17 @@ from numeric.exact.failures import Exhausted
 PRECISION_LOCK = threading.RLock()
 
 
+@contextmanager
+def working_precision(bits: int) -> Iterator[None]:
+    """Have Arb work with this many bits, while other threads that ask the same wait."""
+    with PRECISION_LOCK:
+        outer, ctx.prec = ctx.prec, bits
+        try:
+            yield
+        finally:
+            ctx.prec = outer
+
+
 class Frame:
     """What closures read and write while they run.
 
@@ -57,13 +68,12 @@ class Frame:
     @contextmanager
     def precision(self, bits: int) -> Iterator[None]:
         """Work with this many bits."""
-        with PRECISION_LOCK:
-            outer = self.bits, ctx.prec
-            self.bits = ctx.prec = bits
-            try:
+        outer, self.bits = self.bits, bits
+        try:
+            with working_precision(bits):
                 yield
-            finally:
-                self.bits, ctx.prec = outer
+        finally:
+            self.bits = outer
 
     @contextmanager
     def allowance(self, work: float) -> Iterator[None]:

@@ -14,6 +14,7 @@ from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, ball, differen
 from numeric.exact.body import Body
 from numeric.exact.failures import Exhausted, NoValue
 from numeric.exact.frame import Frame
+from numeric.exact.scope import name_of
 
 ROUNDING = (sympy.floor, sympy.ceiling, sympy.frac)
 NOT_SMOOTH = (
@@ -41,17 +42,22 @@ def switches(expr: Basic) -> Iterator[Expr]:
             yield sympy.cos(part.args[0], evaluate=False)
 
 
-def degree(expr: Expr, body: Body) -> float:
-    """The degree as a polynomial in the variable, as written; infinite if it is not one."""
-    if not body.varies(expr):
-        return 0
+@lru_cache(maxsize=4096)
+def degree(expr: Basic, name: str) -> float:
+    """The degree in a symbol or in each entry of some data, as written. It may be infinite."""
     if expr.is_Symbol:
+        return int(name_of(expr) == name)
+    if isinstance(expr, sympy.Indexed) and name_of(expr.base) == name:
         return 1
-    if expr.is_Add or expr.is_Mul:
-        degrees = [degree(arg, body) for arg in expr.args]
-        return max(degrees) if expr.is_Add else sum(degrees)
+    degrees = [degree(arg, name) for arg in expr.args]
+    if not any(degrees):
+        return 0
+    if expr.is_Add or (isinstance(expr, sympy.Sum) and not any(degrees[1:])):
+        return max(degrees)
+    if expr.is_Mul:
+        return sum(degrees)
     if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp < 100:
-        return int(expr.exp) * degree(expr.base, body)
+        return int(expr.exp) * degrees[0]
     return float("inf")
 
 
@@ -61,8 +67,8 @@ def _candidates(body: Body) -> tuple[list[Expr], list[Expr]]:
     sums = [part for part in sympy.postorder_traversal(body.expr) if part.is_Add]
     squared = [p.base for p in sympy.ordered(body.expr.atoms(sympy.Pow)) if p.exp == 2]
     changes = [*switches(body.expr), *(base for base in squared if base.has(sympy.log))]
-    simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body) <= 2]
-    return simple, [part for part in dict.fromkeys(changes) if degree(part, body) > 2]
+    simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body.name) <= 2]
+    return simple, [part for part in dict.fromkeys(changes) if degree(part, body.name) > 2]
 
 
 def simple_landmarks(frame: Frame, body: Body) -> list[Number]:
@@ -73,7 +79,7 @@ def simple_landmarks(frame: Frame, body: Body) -> list[Number]:
         with suppress(NoValue, NumericError), frame.precision(4 * frame.bits):
             left, c, right = (body.part(part, frame, x) for x in (-ONE, ZERO, ONE))
             a, b = (right + left) / 2 - c, (right - left) / 2
-            if degree(part, body) == 1 or ball(a).contains(0):
+            if degree(part, body.name) == 1 or ball(a).contains(0):
                 roots = [] if ball(b).contains(0) else [-c / b]
             else:
                 vertex = -b / (2 * a)

@@ -49,7 +49,7 @@ def _split(body: Body) -> _Term:
     for factor in sympy.Mul.make_args(body.expr):
         base, power = factor.as_base_exp()
         gammas = [(x, n, x.diff(body.variable)) for x, n in _gammas(base)]
-        if not body.varies(base) and degree(power, body) <= 1:
+        if not body.varies(base) and degree(power, body.name) <= 1:
             ratio.append(base ** power.diff(body.variable))
         elif gammas and power.is_Integer and all(s.is_Integer and abs(s) < 9 for *_, s in gammas):
             ratio += [sympy.rf(x, step) ** (n * power) for x, n, step in gammas]

@@ -135,7 +135,7 @@ def _oscillatory(frame: Frame, body: Body, start: Number, direction: int) -> Num
     """The integral of waves that die down slowly, as the limit of ever longer windows."""
     near, far = (_height(frame, body, start, direction, size) for size in (20, 60))
     if not far < near / 4:
-        if far > 0.9 * near and all(degree(phase, body) == 1 for phase in _waves(body)):
+        if far > 0.9 * near and all(degree(phase, body.name) == 1 for phase in _waves(body)):
             raise Diverges("an integrand oscillates without dying down")
         raise Unknown("an integrand oscillates too wildly")
     values: list[Number] = []

@@ -10,7 +10,7 @@ from flint import acb, arb, fmpq
 
 from numeric.exact.arithmetic import Infinity, Number, epsilon
 from numeric.exact.conversion import nearest_double, to_mpmath
-from numeric.exact.frame import Frame
+from numeric.exact.frame import working_precision
 
 Status = Literal["number", "infinite", "undefined", "diverges", "unknown"]
 
@@ -45,7 +45,7 @@ class Value:
     @property
     def ball(self) -> acb:
         """An enclosure, which is not finite unless the status is "number"."""
-        with Frame(0).precision(self.bits):
+        with working_precision(self.bits):
             return acb(self.number if self.status == "number" else arb.nan())
 
     @property
@@ -79,7 +79,7 @@ class Value:
         """The value as an mpf or mpc, whatever mpmath's precision is; nan if there is none."""
         if self.status != "number":
             return mpmath.mpf(float(self))
-        with Frame(0).precision(self.bits):
+        with working_precision(self.bits):
             parts = self._parts()
             return to_mpmath(acb(*parts) if len(parts) > 1 else parts[0], mpmath.mp)
 

@@ -199,8 +199,8 @@ class _Trial:
         for name, x in point.items():
             if not self.domain.ranges[name].is_integer:
                 moved = (self._exact(point | {name: x + s * 4 * math.ulp(x)}) for s in (-1, 1))
-                shifts = [abs(float(other) - exact) for other in moved]
-                reach += min((shift for shift in shifts if math.isfinite(shift)), default=0)
+                shifts = [math.copysign(1, got - exact) * (float(y) - exact) for y in moved]
+                reach += max([0, *filter(math.isfinite, shifts)])
         return abs(got - exact) <= reach
 
     def complaint(self, name: str, best: Measured, function: Callable[..., float]) -> str:

@@ -40,8 +40,8 @@ def binomial(n, k):
 
 FUNCTIONS = {
     "Abs": abs,
-    "Max": lambda *xs: max(map(real, xs)),
-    "Min": lambda *xs: min(map(real, xs)),
+    "Max": lambda *xs: max(xs),
+    "Min": lambda *xs: min(xs),
     "floor": lambda x: mp.floor(snapped(x)),
     "ceiling": lambda x: mp.ceil(snapped(x)),
     "sign": lambda x: mp.sign(snapped(x)),

@@ -47,6 +47,7 @@ def test_false_identities_are_refuted_within_their_assumptions(case):
         ("Piecewise((1, Abs(x - 7.3) < 0.001), (0, True)) = 0", "", {"x": Rational(73, 10)}),
         ("Mod(n, 4) = 0", "n = 2m, m integer, n integer", {"m": 1, "n": 2}),
         ("p^2 + p*q + q^2 = 1", "q = 1 - p, 0 < p < 1", {"p": Rational(1, 2), "q": Rational(1, 2)}),
+        ("binomial(3, k) > 0", "k integer, k <= 3", {"k": -1}),
         ("exp(x) > 1 + x", "", {"x": 0}),
         ("2^n >= n^2", "n positive integer", {"n": 3}),
         ("x^2 - 20x + 91 != 0", "x < 10", {"x": 7}),

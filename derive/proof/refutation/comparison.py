@@ -1,6 +1,5 @@
 """Whether a claim holds at one point."""
 
-import operator
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +16,7 @@ ALLOWED = {"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0
 AGREEMENT = 32  # the bits to which balls must match to count as equal
 MOST_ATTEMPTS = 4
 FINEST = 500  # the largest denominator at which divergence is judged
+VAGUE = "the sides could not be computed accurately enough"
 TIED = "the sides seem to be equal at some point"
 
 
@@ -100,7 +100,7 @@ class Comparison:
         if order is not None:
             return decided(order in allowed)
         if not _match(left, right):
-            return unclear("the sides could not be computed accurately enough")
+            return unclear(VAGUE)
         return decided(True) if 0 in allowed else unclear(TIED)
 
     def is_late(self) -> bool:
@@ -109,7 +109,7 @@ class Comparison:
 
 
 def _order(left: Value, right: Value) -> complex | None:
-    """The sign of left - right, 1j if they differ and are not both real, or None if too close."""
+    """The sign of left - right; 1j if they differ and one is not real; None if too close."""
     x, y = left.number, right.number
     if not (isinstance(x, fmpq) and isinstance(y, fmpq)):
         x, y = left.ball, right.ball
@@ -118,7 +118,7 @@ def _order(left: Value, right: Value) -> complex | None:
         if not (x.imag.is_zero() and y.imag.is_zero()):
             return 1j
         x, y = x.real, y.real
-    return operator.gt(x, y) - operator.lt(x, y)
+    return (x > y) - (x < y)
 
 
 def _match(left: Value, right: Value) -> bool:
@@ -130,8 +130,9 @@ def _match(left: Value, right: Value) -> bool:
 
 
 def _may_improve(outcome: Outcome) -> bool:
-    values = (outcome.left, outcome.right)
-    return all(value.status == "number" or value.is_imprecise for value in values)
+    return (
+        outcome.remark in (TIED, VAGUE) or outcome.left.is_imprecise or outcome.right.is_imprecise
+    )
 
 
 def _is_consistent(first: Value, second: Value) -> bool:

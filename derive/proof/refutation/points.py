@@ -65,6 +65,11 @@ class Point:
         """The data, by name."""
         return {name: x for name, x in self.values.items() if isinstance(x, Sample)}
 
+    @property
+    def is_moderate(self) -> bool:
+        """Whether its numbers are neither large nor finely divided."""
+        return all(x.height_bits() <= 9 for x in self.values.values() if isinstance(x, fmpq))
+
     def key(self) -> tuple[Any, ...]:
         """What tells this point from others."""
         return self.shape, *sorted(self.values.items())

@@ -2,33 +2,15 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
 
 import sympy
 from flint import fmpq, fmpq_poly
-from sympy import Expr
 
 from derive.proof.refutation.points import Formula, Number, Point, to_sympy
-from numeric.exact.frame import Frame
+from numeric.exact.frame import working_precision
+from numeric.exact.landmarks import degree
 
 HIGHEST_DEGREE = 8
-
-
-@lru_cache(maxsize=4096)
-def degree(expr: Expr, name: str) -> float:
-    """The degree in a symbol or in each entry of some data, as written. It may be infinite."""
-    if expr.is_Symbol or expr.is_Indexed:
-        return int(str(getattr(expr, "base", expr)) == name)
-    degrees = [degree(arg, name) for arg in expr.args]
-    if not any(degrees):
-        return 0
-    if expr.is_Add or (isinstance(expr, sympy.Sum) and not any(degrees[1:])):
-        return max(degrees)
-    if expr.is_Mul:
-        return sum(degrees)
-    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= HIGHEST_DEGREE:
-        return int(expr.exp) * degrees[0]
-    return float("inf")
 
 
 def through(f: Callable[[fmpq], fmpq | None], order: float) -> fmpq_poly:
@@ -56,7 +38,7 @@ def rational_roots(polynomial: fmpq_poly) -> list[fmpq]:
         if factor.degree() == 1:
             roots += rational_roots(factor)
         elif factor.numer().height_bits() < 500:
-            with Frame(0).precision(64):
+            with working_precision(64):
                 near = [float(z.real) for z, _ in factor.complex_roots() if z.imag.is_zero()]
             roots += [fmpq(*Fraction(x).limit_denominator(10**9).as_integer_ratio()) for x in near]
     return roots

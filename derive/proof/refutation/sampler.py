@@ -11,8 +11,8 @@ from sympy import Basic, Expr
 
 from derive.proof.refutation.points import KINDS, SHAPES, Formula, Number, Point, Sample
 from derive.proof.refutation.region import Region
-from derive.proof.refutation.roots import degree, exact_roots, rational_roots, section, through
-from numeric.exact.landmarks import switches
+from derive.proof.refutation.roots import exact_roots, rational_roots, section, through
+from numeric.exact.landmarks import degree, switches
 
 
 def _numbers(text: str) -> list[fmpq]:

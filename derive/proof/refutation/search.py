@@ -102,6 +102,8 @@ class Search:
         start = comparison.spent
         # An estimated error is trusted only where the numbers are of ordinary size.
         bits, work, rounds = (64, WORK / 2, 5) if comparison.is_limiting else (128, WORK / 30, 24)
+        if not self.region.symbols:  # there is only one point to spend it on
+            work = WORK
         styles = MODERATE if comparison.is_limiting else MODERATE + EXTREME
         sweep = self._sweep()
         for turn in range(8 * rounds):
@@ -167,7 +169,7 @@ class Search:
             self._agreements.append((point, outcome))
         elif work <= 10_000:  # the thorough search may do better
             return
-        else:
+        elif outcome.remark != TIED or point.is_moderate:  # far out, tanh x looks like 1
             self._remarks[outcome.remark] += 1
         self._tried.add(point.key())
 
