@@ -12,4 +12,5 @@ model.variable("mother", weights=alleles)
 model.variable("father", weights=alleles, show=False)
 model.define("group", lambda *genes: "".join(sorted({*genes} - {"O"})) or "O", of="mother, father")
 
-incomplete_data(model, observed={group: f"group = '{group}'" for group in ("A", "B", "AB", "O")})
+groups = {group: f"group = '{group}'" for group in ("A", "B", "AB", "O")}
+incomplete_data(model, observed=groups, at={"p": "1/5", "q": "1/20"})

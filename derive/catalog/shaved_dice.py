@@ -7,8 +7,10 @@ likelihood equation, the EM algorithm, the information that is lost, and the anc
 
 from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
+import derive
 from derive import InputError, Model, incomplete_data
 from derive.theory.incomplete.figures import relative_information
 from derive.theory.incomplete.loss import Loss
@@ -25,6 +27,7 @@ def build(shaved: Any = (1, 6), dice: int = 2, faces: Any = ORDINARY) -> Model:
     model = _derived(labels, cuts)
     if labels == [ORDINARY] * 2 and cuts == [(1, 6)] * 2:
         _compare_shavings(model)
+        _worked_fit(model)
         _errata(model)
     return model
 
@@ -97,21 +100,35 @@ def _compare_shavings(model: Model) -> None:
     model.plot("What is kept depends on the faces that are shaved.", curves, x="`a`", y="`I_rel`")
 
 
+def _worked_fit(model: Model) -> None:
+    def curves(name: str) -> list:
+        sample = Path(__file__).with_name("data") / "shaved-dice.csv"
+        return derive.fit(model, sample).plots[name].curves()
+
+    model.section("A fit to 1,000 invented rolls")
+    model.plot("The likelihood.", lambda: curves("likelihood"), x="`a`", y="log-likelihood ratio")
+    model.plot(
+        "EM converges linearly.", lambda: curves("convergence"), x="step", y="error", log_y=True
+    )
+
+
 def _errata(model: Model) -> None:
     model.section("Errata")
     model.say(
-        "The derivation confirms equations (1), (2), (4) and (5) of the paper. Five of its remarks need correcting."
+        "The derivation confirms equations (1), (2), (4) and (5) of the paper. "
+        "Five of its remarks need correcting."
     )
     model.define("gprime(z)", "exp(z)/(1 + exp(z))^2", show=False)
     model.erratum(
-        "Section 2",
+        "Sundberg, section 2",
         printed="I/4 = 4*Var[E[x | y]]/gprime(2a)^2",
         correct="I/4 = 4*Var[E[x | y]]/gprime(log(a/(2b)))^2",
         remark="The derivative of the change of parameter is taken at the canonical parameter, not "
-        "at the new one. For the statistic `2x` the new one is `2a`, the logistic function of `log(a/(2b))`.",
+        "at the new one. For the statistic `2x` the new one is `2a`, "
+        "the logistic function of `log(a/(2b))`.",
     )
     model.erratum(
-        "Section 2",
+        "Sundberg, section 2",
         printed="k*Var[x/k | y = 7] = Var[x | y = 7]",
         correct="k*Var[x/k | y = 7] = Var[x | y = 7]/k",
         remark="Putting variances for means in (3) leaves out a division by the number of rolls, "
@@ -119,7 +136,7 @@ def _errata(model: Model) -> None:
         assume="k positive integer",
     )
     model.erratum(
-        "Section 2",
+        "Sundberg, section 2",
         printed="Var[x | y = 4]/Var[x] = 1 - I_rel",
         correct="E[Var[x | y]]/Var[x] = 1 - I_rel",
         remark="The loss is the rate of EM only in a large sample. If every sum is 4, the estimate "
@@ -127,7 +144,7 @@ def _errata(model: Model) -> None:
         assume="a = 1/6",
     )
     model.erratum(
-        "Section 4",
+        "Sundberg, section 4",
         printed="Var[x | Mod(y, 2) = 0] != Var[x | Mod(y, 2) = 1]",
         correct="Var[x | Mod(y, 2) = 0] = Var[x | Mod(y, 2) = 1]",
         remark="What depends on the parity is the mean of `Var[x | y]`.",
@@ -137,9 +154,10 @@ def _errata(model: Model) -> None:
     model.define("yprime", "D_3 + D_4", show=False)
     model.define("xprime", "(S_3 + S_4)/2", show=False)
     model.erratum(
-        "Section 4",
+        "Sundberg, section 4",
         printed="Var[xprime | ((yprime = 2) | (yprime = 5) | (yprime = 9))] = 0",
-        correct="Var[xprime | yprime = 2] + Var[xprime | yprime = 5] + Var[xprime | yprime = 9] = 0",
+        correct="Var[xprime | yprime = 2] + Var[xprime | yprime = 5] "
+        "+ Var[xprime | yprime = 9] = 0",
         remark="Primes mark dice shaved on faces 1 and 2. The variance is 0 given each of the "
         "three sums, but not given the set.",
     )

@@ -40,7 +40,9 @@ def read_counts(
 
     `outcome` and `count` name the columns, which are otherwise told apart by what they hold.
     """
-    table = read_table(data, outcomes.allows)
+    table = read_table(data, outcomes.holds_part)
+    if len(table.columns) >= len(outcomes.parts) > 1 and not _has_whole_outcomes(table, outcomes):
+        table, outcome = _joined(table, outcomes, outcome), None
     if outcome is None and count is None and _is_count_vector(table, outcomes):
         order = ", ".join(map(str, outcomes.labels))
         counts = Counts(dict(zip(outcomes.labels, whole_counts(table, 0))), f"counts of {order}")
@@ -75,6 +77,31 @@ def whole_counts(table: Table, j: int) -> list[int]:
             i = int(wrong.argmax())
             raise table.error(i, f"the count {table.columns[j][i]} is {fault}.")
     return values.astype(np.int64).tolist()
+
+
+def _has_whole_outcomes(table: Table, outcomes: Outcomes) -> bool:
+    return any(
+        "," in cell and outcomes.allows(cell) for column in table.columns for cell in column[:9]
+    )
+
+
+def _joined(table: Table, outcomes: Outcomes, named: str | int | None) -> Table:
+    """The table with the columns of an outcome's parts, by name or else in order, made one."""
+    names = str(named).split(",") if named else list(outcomes.parts)
+    if named or {x.casefold() for x in names} <= {x.casefold() for x in table.header}:
+        parts = list(map(table.find, names))
+    else:
+        free = [j for j, name in enumerate(table.header) if not COUNT_NAME.fullmatch(name)]
+        parts = [j for j in free if not table.is_index(j)][: len(names)]
+    rest = [j for j in range(len(table.columns)) if j not in parts]
+    rows = zip(*(table.columns[j] for j in parts))
+    joined = [", ".join(cell.removesuffix(".0") for cell in row) for row in rows]
+    return replace(
+        table,
+        header=(", ".join(outcomes.parts), *(table.header[j] for j in rest)),
+        columns=[joined, *(table.columns[j] for j in rest)],
+        total=table.total and (table.total[0], ("", *(table.total[1][j] for j in rest))),
+    )
 
 
 def _raw(table: Table, outcomes: Outcomes, j: int) -> Counts:
@@ -119,13 +146,18 @@ def _gather(
 
 
 def _is_count_vector(table: Table, outcomes: Outcomes) -> bool:
-    """Whether a bare list has one number for each outcome, and is mostly not outcomes."""
+    """Whether a bare list has one number for each outcome, and is mostly not their labels."""
     if table.sheet.top != "data" or len(table.columns) > 1 or not outcomes.ordered:
         return False
-    column = table.columns[0]
-    if len(column) != len(outcomes.labels) or None in map(number, column):
+    values = list(map(number, table.columns[0]))
+    if len(values) != len(outcomes.labels) or None in values:
         return False
-    return 2 * sum(map(outcomes.allows, column)) <= len(column)
+    if 2 * sum(value in outcomes.labels for value in values) > len(values):
+        raise InputError(
+            f"These {len(values)} numbers could be observations, or the count of each outcome. "
+            "Give a mapping from outcome to count, such as collections.Counter(observations)."
+        )
+    return True
 
 
 def _is_wide(table: Table, outcomes: Outcomes) -> bool:

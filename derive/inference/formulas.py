@@ -70,8 +70,9 @@ def _formulas(method: IncompleteData, each: Moments) -> Formulas:
         mean, missing = each.mean, method.transformed(each.variance)
     missing += method.transformed(method.unseen_variance)
     parts = score, information, method.completed(mean), missing
-    fields = (tuple(method.eliminate(part)) for part in parts)
-    return Formulas(each.cell.values, logarithm, *fields, components=components, posterior=weights)
+    score, information, mean, missing = (tuple(method.eliminate(part)) for part in parts)
+    values = each.cell.values
+    return Formulas(values, logarithm, score, information, mean, missing, components, weights)
 
 
 def _mean(weights: Sequence[Symbol], values: Sequence[ImmutableMatrix]) -> ImmutableMatrix:

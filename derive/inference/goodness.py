@@ -135,7 +135,7 @@ class Expectations:
 
     @cached_property
     def _hazards(self) -> tuple[np.ndarray, ...] | None:
-        """Censored data in order of cumulative hazard: that, the value, whether exact, the count."""
+        """Censored data by cumulative hazard: that, the value, whether exact, and the count."""
         if self.loss.terms is None or self.loss.threshold is None:
             return None
         rows = self.likelihood.values

@@ -11,29 +11,24 @@ import numpy as np
 
 from derive.errors import InputError, suggest
 from derive.inference import likelihood_report
+from derive.inference import likelihood_search as search
 from derive.inference.bootstrap import Bootstrap, refitter, resample
 from derive.inference.goodness import ChiSquare, Expectations
 from derive.inference.observations import Observations
-from derive.inference.result import Block, Fit, show
+from derive.inference.result import Block, Fit
 from derive.model.exhibits import Plot
 from derive.notation import Formula
 from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_partitions
 from derive.theory.incomplete.method import IncompleteData
 from numeric.solvers import em, profile
-from numeric.solvers.likelihood import LOCAL, Likelihood
+from numeric.solvers.likelihood import Likelihood
 from numeric.solvers.maxima import Maximum, describe, maxima
-from numeric.solvers.newton import climb
 
 SOLVERS = ("em", "accelerated", "newton")
-MOST_STEPS = 100_000
-FARTHEST = 50  # how far below the maximum a trace starts, in log-likelihood
-TRACE_WORK = 20_000_000  # steps times distinct observations, in a trace that was not asked for
+LONGEST_TRACE = 5_000
+TRACE_WORK = 10_000_000  # steps times distinct observations, in a trace that was not asked for
 
 Errors = dict[str, float | None]
-
-
-class NotIdentified(InputError):
-    """The data do not single out a value of the parameter."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -112,8 +107,8 @@ class LikelihoodFit(Fit):
         return self._expected.tests()
 
     def test(self, **values: Formula) -> ChiSquare:
-        """The likelihood-ratio test that some parameters have these values, as in `test(a="1/6")`."""
-        held = _held(self.observations.method, self.likelihood, values)
+        """The likelihood-ratio test of some parameters' values, as in `test(a="1/6")`."""
+        held = search.held_values(self.observations.method, self.likelihood, values)
         region = self.likelihood.family.region
         if len(held) == region.dimension:
             point = region.move(self.peak.point, held)[None]
@@ -143,8 +138,8 @@ class LikelihoodFit(Fit):
         """The iterates of plain EM, one a row, from `start` or from a point that leads here."""
         if self.solver == "em" and self.steps is not None:
             return self.steps
-        start = _start_near(self.likelihood, self.peak) if self.start is None else self.start
-        limit = min(max(TRACE_WORK // len(self.likelihood.counts), 20), MOST_STEPS // 20)
+        start = search.start_near(self.likelihood, self.peak) if self.start is None else self.start
+        limit = min(max(TRACE_WORK // len(self.likelihood.counts), 20), LONGEST_TRACE)
         return em.em(self.likelihood, start, limit)[0]
 
     @property
@@ -172,7 +167,7 @@ class LikelihoodFit(Fit):
 
     @property
     def plots(self) -> dict[str, Plot]:
-        """The likelihood of each parameter, and the convergence of EM, for `report.plots.figure`."""
+        """Each parameter's likelihood, and the convergence of EM, for `report.plots.figure`."""
         return likelihood_report.plots(self)
 
     def as_json(self) -> dict[str, Any]:
@@ -191,17 +186,17 @@ class LikelihoodFit(Fit):
     def _rivals(self) -> list[Maximum]:
         """The other maxima, but for those that only swap labels."""
         best, *others = self.maxima
-        return [m for m in others if not _is_same_law(self.likelihood, m, best)]
+        return [m for m in others if not search.is_same_law(self.likelihood, m, best)]
 
     @cached_property
     def _conditioned(self) -> tuple[Partition | None, np.ndarray | None]:
-        """Of several ancillaries, the one whose information varies most between blocks (Cox 1971)."""
+        """Of several ancillaries, the one whose information varies most (Cox 1971)."""
         method = self.observations.method
         partitions = self.likelihood.family.once(
             "ancillaries",
             lambda: useful_partitions(Ancillaries(method, sufficient=True), Ancillaries(method)),
         )
-        if not partitions or self.covariance is None:
+        if not partitions or (covariance := self.covariance) is None:
             return None, None
         cells, shares = self._expected.cell_information(), self._expected.counts() / self.size
         labels = [cell.label for cell in self.observations.plain]
@@ -210,12 +205,9 @@ class LikelihoodFit(Fit):
             inside = np.array([[label in block for block in partition] for label in labels])
             masses = shares @ inside
             information = cells @ inside / masses
-            spread = masses @ np.einsum("ij,jib->b", self.covariance, information) ** 2
-            return (
-                float(f"{spread:.9g}"),
-                partition,
-                information @ (self.likelihood.counts @ inside),
-            )
+            spread = masses @ np.einsum("ij,jib->b", covariance, information) ** 2
+            total = information @ (self.likelihood.counts @ inside)
+            return float(f"{spread:.9g}"), partition, total  # rounded, so that equals tie
 
         return max(map(given, partitions), key=lambda option: option[0])[1:]
 
@@ -242,13 +234,14 @@ def fit(
         raise InputError(f"There is no solver {solver!r}.{hint}")
     observations = Observations(method)
     likelihood, reading = observations.read(data, outcome, count)
-    _held(method, likelihood, test) if test else None
-    found, notes = _global_maxima(method, likelihood)
+    if test:
+        search.held_values(method, likelihood, test)
+    found, notes = search.global_maxima(method, likelihood)
     peak, steps = found[0], None
-    first = None if start is None else _given_start(method, likelihood, start, peak)
+    first = None if start is None else search.given_start(method, likelihood, start, peak)
     if solver:
-        first = _start_near(likelihood, peak) if first is None else first
-        peak, steps, warnings = _solve(likelihood, solver, first, found)
+        first = search.start_near(likelihood, peak) if first is None else first
+        peak, steps, warnings = search.solve(likelihood, solver, first, found)
         notes = [*warnings, *notes]
     names = list(map(str, method.parameters))
     result = LikelihoodFit(
@@ -270,129 +263,6 @@ def fit(
     return replace(result, resampled=result.bootstrap(bootstrap, seed)) if bootstrap else result
 
 
-def _global_maxima(
-    method: IncompleteData, likelihood: Likelihood
-) -> tuple[list[Maximum], list[str]]:
-    """The maxima, highest first, and what a reader should know about them."""
-    every = maxima(likelihood)
-    found = [m for m in every if not m.spike]
-    if not every:
-        raise InputError("These data are impossible at every value of the parameter.")
-    if not found:
-        raise NotIdentified(
-            "The likelihood of these data has no bound, so it has no maximum. More varied data are needed."
-        )
-    tied = [m for m in found if m.ties(found[0])]
-    if flat := sorted({j for m in tied for j in m.flat}):
-        names = " and ".join(str(method.parameters[j]) for j in flat)
-        raise NotIdentified(
-            f"These data cannot identify {names}: the likelihood is flat at its top, or rises "
-            "without end. Observe more, or use fewer parameters."
-        )
-    tied.sort(key=lambda m: _label_order(likelihood, m))
-    found = tied + found[len(tied) :]
-    notes = []
-    if found[0].walls.any():
-        notes.append("The maximum is on the boundary, so it has an interval but no standard error.")
-    for other in tied[1:2]:
-        where = _where(method.parameters, other.point)
-        notes.append(f"The maximum is not unique: these data cannot tell it from {where}.")
-    for other in found[len(tied) :][:1]:
-        if (gap := found[0].height - other.height) < 10:
-            where = _where(method.parameters, other.point)
-            notes.append(f"Another maximum, at {where}, is lower by {gap:.3g} in log-likelihood.")
-    if len(found) < len(every):
-        notes.append(
-            "The likelihood has no bound at the edge of the model. This is its highest regular maximum."
-        )
-    return found, notes
-
-
-def _label_order(likelihood: Likelihood, peak: Maximum) -> list[float]:
-    """Among equal maxima, the components of a mixture come in increasing order."""
-    region = likelihood.family.region
-    order = sorted(
-        range(region.dimension), key=lambda j: bool(np.isfinite(region.limits(j, {})).all())
-    )
-    return [float(f"{peak.point[j]:.6g}") for j in order]
-
-
-def _is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
-    if not one.ties(other):
-        return False
-    points = np.array([one.inner, other.inner])
-    laws = np.exp(likelihood.coarsened().each(points, *LOCAL)[0])
-    return bool(np.allclose(*laws, rtol=1e-6, atol=1e-10))
-
-
-def _solve(
-    likelihood: Likelihood, solver: str, start: np.ndarray, found: list[Maximum]
-) -> tuple[Maximum, np.ndarray | None, list[str]]:
-    """Where one solver ends, its iterates, and a warning if that is not the global maximum."""
-    if solver == "newton":
-        end = climb(likelihood.local, likelihood.family.region, start[None])
-        steps, point, settled = None, end.points[0], bool(end.converged[0])
-    else:
-        steps, settled = (em.em if solver == "em" else em.accelerated_em)(
-            likelihood, start, MOST_STEPS
-        )
-        point = steps[-1]
-    peak, parameters = describe(likelihood, point), likelihood.family.parameters
-    if peak.ties(found[0]):
-        return peak, steps, []
-    ending = (
-        "did not reach the global maximum" if settled else "stopped short of the global maximum"
-    )
-    return (
-        peak,
-        steps,
-        [
-            f"From {_where(parameters, start)}, the solver {ending}, which is at {_where(parameters, found[0].point)}."
-        ],
-    )
-
-
-def _start_near(likelihood: Likelihood, peak: Maximum) -> np.ndarray:
-    """A point well away from a maximum, from which the likelihood rises all the way to it."""
-    coarse = likelihood.coarsened()
-    region = likelihood.family.region
-    far = region.place([0.5] * region.dimension, 1.5 * peak.inner + 1e-3, {})
-    shares = np.linspace(0, 0.9, 10)[:, None]
-    for distance in 0.8 * 0.5 ** np.arange(30):  # never the centre, where labels may be symmetric
-        start = peak.inner + distance * (far - peak.inner)
-        heights = coarse.local(start + shares * (peak.inner - start))[0]
-        if (np.diff(heights) > 0).all() and np.ptp(heights) < FARTHEST:
-            break
-    return start
-
-
-def _given_start(
-    method: IncompleteData, likelihood: Likelihood, values: Mapping[str, Formula], peak: Maximum
-) -> np.ndarray:
-    region = likelihood.family.region
-    start = region.move(_start_near(likelihood, peak), _held(method, likelihood, values))
-    if (region.slack(start) <= 0).any():
-        raise InputError("The start must lie inside the parameter space, not on its boundary.")
-    return start
-
-
-def _held(
-    method: IncompleteData, likelihood: Likelihood, values: Mapping[str, Formula]
-) -> dict[int, float]:
-    """Stated values by the index of their parameter, checked to lie in the model."""
-    if not isinstance(values, Mapping) or not values:
-        raise InputError(f"Give values by name, such as {method.parameters[0]}=1/6.")
-    held: dict[int, float] = {}
-    for x, value in method.point(values).items():
-        low, high = likelihood.family.region.limits(j := method.parameters.index(x), held)
-        if not low - 1e-15 <= float(value) <= high + 1e-15:
-            raise InputError(
-                f"{x} = {value} is outside the model, where it runs from {low:g} to {high:g}."
-            )
-        held[j] = float(value)
-    return held
-
-
 def _covariance(peak: Maximum, information: np.ndarray | None) -> np.ndarray | None:
     if information is None or peak.walls.any() or not (information.diagonal() > 0).all():
         return None
@@ -406,7 +276,3 @@ def _standard_errors(names: list[str], covariance: np.ndarray | None) -> Errors:
         x: None if covariance is None else float(covariance[j, j] ** 0.5)
         for j, x in enumerate(names)
     }
-
-
-def _where(parameters: Any, point: np.ndarray) -> str:
-    return ", ".join(f"{x} = {show(value)}" for x, value in zip(parameters, point.tolist()))

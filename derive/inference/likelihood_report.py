@@ -175,7 +175,7 @@ def likelihood_curves(fit: "LikelihoodFit", j: int = 0) -> list[Curve]:
 
 
 def convergence_curves(fit: "LikelihoodFit") -> list[Curve]:
-    """The distance of each iterate from the limit, beside the line that the predicted rate draws."""
+    """The distance of each iterate from the limit, beside the line of the predicted rate."""
     trace = fit.em_trace
     limit = min((m.point for m in fit.maxima), key=lambda point: abs(point - trace[-1]).max())
     distances = np.linalg.norm(trace - limit, axis=1)

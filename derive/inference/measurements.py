@@ -95,7 +95,8 @@ def _status(
     if len(likely) > 1:
         names = " or ".join(map(table.name, likely))
         raise InputError(
-            f"{table.sheet.source}: the kind of each row could be in {names}. Name that column status."
+            f"{table.sheet.source}: the kind of each row could be in {names}. "
+            "Name that column status."
         )
     if not likely:
         return None, np.zeros(0)
@@ -183,7 +184,8 @@ def _value_columns(table: Table, model: "Observations", free: list[int]) -> list
         raise ambiguous(table, numeric, "values", "outcome")
     if len(numeric) < len(symbols):
         raise InputError(
-            f"{table.sheet.source} needs a column of numbers for each of {', '.join(map(str, symbols))}."
+            f"{table.sheet.source} needs a column of numbers for each of "
+            f"{', '.join(map(str, symbols))}."
         )
     return numeric
 

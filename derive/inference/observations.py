@@ -50,22 +50,19 @@ class Observations:
     def outcomes(self) -> Outcomes:
         """The named cells, and the numbers that stand for themselves or fall in one."""
         method, labels = self.method, [cell.label for cell in self.plain]
-        name = (
-            plain(method.observed)
-            if method.observed
-            else method.ranged.name
-            if method.ranged
-            else ""
-        )
+        parts = list(map(plain, method.parts))
+        name = ", ".join(parts) or (plain(method.observed) if method.observed else "")
         others = ""
         if self.valued:
             low, high = self.span
             others = f"{'whole ' * self.is_discrete}numbers"
             others += f" from {low:g}" * isfinite(low) + f" up to {high:g}" * isfinite(high)
+        is_numbered = all(isinstance(label, int) for label in labels)
         ordered = not self.valued and (
-            not method.observed or all(isinstance(x, int) for x in labels)
-        )
-        return Outcomes(name, labels, ordered, locate=self._locate, others=others)
+            is_numbered or not name
+        )  # or else the order is not the user's
+        name = name or (method.ranged.name if method.ranged else "")
+        return Outcomes(name, labels, ordered, locate=self._locate, others=others, parts=parts)
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -96,7 +93,7 @@ class Observations:
 
     @cached_property
     def _tests(self) -> dict[int, Evaluator]:
-        """The events that are about the value alone, unless labels like 1, 2, 3 only number them."""
+        """The events about the value alone, unless labels like 1, 2, 3 merely number them."""
         if not (ranged := self.method.ranged):
             return {}
         events = [self.method.model.space.expanded(cell.event) for cell in self.plain]

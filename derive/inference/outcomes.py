@@ -23,7 +23,8 @@ class Outcomes:
 
     `labels` are the named outcomes, and `ordered` says that a bare list of counts follows their
     order. `spellings` gives other words for them. `locate` finds the outcome of any other number,
-    or gives None; `others` describes those numbers in a message.
+    or gives None; `others` describes those numbers in a message. An outcome with several `parts`
+    may have a column for each, and its label joins their values: "1, 0".
     """
 
     name: str
@@ -32,6 +33,7 @@ class Outcomes:
     spellings: Mapping[str, Hashable] = field(default_factory=dict)
     locate: Callable[[float], Hashable | None] = lambda value: None
     others: str = ""
+    parts: Sequence[str] = ()
 
     def match(self, text: str) -> Hashable | None:
         """The outcome that a cell spells, or None. Case counts only where labels differ by it."""
@@ -46,6 +48,10 @@ class Outcomes:
         """Whether a cell spells an outcome."""
         return self.match(text) is not None
 
+    def holds_part(self, text: str) -> bool:
+        """Whether a cell spells an outcome, or one part of one."""
+        return self.allows(text) or text in self._part_values
+
     def refusal(self, text: str) -> str:
         """Why a cell is not an outcome, and what the outcomes are."""
         if not text:
@@ -58,7 +64,15 @@ class Outcomes:
 
     @cached_property
     def _exact(self) -> dict[str, Hashable]:
-        return {**self.spellings, **{str(label): label for label in self.labels}}
+        exact = {str(label): label for label in self.labels}
+        for text, label in list(exact.items()) if self.parts else ():
+            typed = tuple(int(x) if x.lstrip("-").isdecimal() else x for x in text.split(", "))
+            exact |= {text.replace(", ", ","): label, str(typed): label}
+        return {**self.spellings, **exact}
+
+    @cached_property
+    def _part_values(self) -> set[str]:
+        return {x for label in self.labels if self.parts for x in str(label).split(", ")}
 
     @cached_property
     def _folded(self) -> dict[str | float, Hashable]:

@@ -82,8 +82,9 @@ def _delimited(path: Path) -> Sheet:
 def _workbook(path: Path) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    content = io.BytesIO(path.read_bytes())
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
+        with CalamineWorkbook.from_filelike(content, load_merged_cells=False) as book:
             pages = {
                 name: book.get_sheet_by_name(name).to_python(False, preserve_errors=True)
                 for name in book.sheet_names

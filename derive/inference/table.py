@@ -55,8 +55,8 @@ class Table:
         if len(rows) == len(self):
             return self
         kept = np.asarray(rows, dtype=int).tolist()
-        *columns, numbers = (list(map(x.__getitem__, kept)) for x in (*self.columns, self.rows))
-        return replace(self, columns=columns, rows=numbers)
+        columns = [list(map(column.__getitem__, kept)) for column in self.columns]
+        return replace(self, columns=columns, rows=list(map(self.rows.__getitem__, kept)))
 
     def name(self, j: int) -> str:
         """Column j, as a message calls it."""

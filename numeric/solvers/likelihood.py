@@ -113,7 +113,7 @@ class Likelihood:
         return np.concatenate([block for block, _ in self._blocks(points, parts)], axis=2)
 
     def total(self, points: np.ndarray, *parts: str, sets: np.ndarray | None = None) -> np.ndarray:
-        """Fields summed over the data, with axes (point, formula). `sets` pairs data with points."""
+        """Fields summed over the data, with axes (point, formula). `sets` picks the data sets."""
         counts = np.atleast_2d(self.counts if self.counts.ndim == 1 else self.counts[sets])
         total: Any = 0
         for block, columns in self._blocks(points, parts):

@@ -76,7 +76,9 @@ def describe(likelihood: Likelihood, point: np.ndarray) -> Maximum:
     region = likelihood.family.region
     inner = point
     if (region.slack(point) <= 0).any():
-        inner = point + 1e-13 * (region.place([0.5] * len(point), abs(point) + 1, {}) - point)
+        inner = point + 1e-13 * (
+            region.place([0.5] * len(point), (abs(point) + 1).tolist(), {}) - point
+        )
     height, score, information = (x[0] for x in likelihood.local(inner[None]))
     ranges = _ranges(likelihood, inner)
     slack, normals = region.slack(inner), region.normals

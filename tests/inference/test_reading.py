@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -185,6 +186,12 @@ RAW = [7, 3, 7, 7, 12]
 )
 def test_python_data_give_the_same_counts(data):
     assert +Counter(read_counts(data, SUMS).of) == Counter(RAW)
+
+
+def test_a_bare_list_that_could_be_counts_or_observations_is_refused():
+    assert read_counts([109, 65, 26], replace(KICKS, ordered=True)).of == {0: 109, 1: 65, "2+": 26}
+    with pytest.raises(InputError, match="could be observations, or the count"):
+        read_counts([2, 3, 4, 5, 6, 7, 6, 5, 4, 3, 2], SUMS)
 
 
 def test_a_column_shows_its_own_decimal_mark(tmp_path):

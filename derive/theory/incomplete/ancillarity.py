@@ -52,7 +52,7 @@ class Ancillaries:
 
     @cached_property
     def partitions(self) -> list[Partition]:
-        """The maximal ancillaries: each way to divide all the cells into two or more minimal sets."""
+        """The maximal ancillaries: each division of the cells into two or more minimal sets."""
         covers = list(islice(self._covers((1 << len(self.parts)) - 1), MOST_SETS + 1))
         if len(covers) > MOST_SETS:
             raise InputError(f"The cells have more than {MOST_SETS:,} maximal ancillaries.")
@@ -67,7 +67,7 @@ class Ancillaries:
         found: list[int] = []
         for mask in sorted(_zero_sums(_changes(masses)), key=int.bit_count):
             if mask and not any(inner & mask == inner for inner in found):
-                total = sum(mass for i, mass in enumerate(masses) if mask >> i & 1)
+                total = sum((masses[i] for i in self._positions(mask)), field.constant(0))
                 found += [mask] * (total.number() is not None)
         return sorted(found, key=self._positions)
 

@@ -51,7 +51,8 @@ def canonical_form(
     pivots, weights = dependence([dict(enumerate(column)) for column in zip(*cases)])
     if pivots[-1] > len(candidates):
         raise InputError(
-            f"The probability of the complete data depends on more than {', '.join(map(plain, stated))}. "
+            f"The probability of the complete data depends on more than "
+            f"{', '.join(map(plain, stated))}. "
             "Leave `statistic` out, and the canonical statistic will be found."
         )
     if len(pivots) == 1:

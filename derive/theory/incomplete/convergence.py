@@ -14,7 +14,7 @@ PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
 
 def write_rate(w: Writer, loss: Loss, lost: Symbol) -> None:
-    """The derivative of the EM map in a large sample is the loss, since d E[t | y] = Var[t | y] G."""
+    """In a large sample the EM map's derivative is the loss, as d E[t | y] = Var[t | y] G."""
     method, size = w.method, len(w.method.parameters)
     w.model.section("Convergence and sample size")
     checks = []
@@ -24,7 +24,8 @@ def write_rate(w: Writer, loss: Loss, lost: Symbol) -> None:
     slope = w.define("rho" if size == 1 else "DM", lost)
     w.model.say(
         "The derivative of a conditional mean in the canonical parameter is the conditional "
-        f"variance. So in a large sample the EM map has the derivative `{slope}` at its fixed point."
+        f"variance. So in a large sample the EM map has the derivative `{slope}` "
+        "at its fixed point."
         + " Its eigenvalues are the rates, and the largest decides the speed."
         * (size > 1)
     )
@@ -62,6 +63,7 @@ def _write_eigenvalues(w: Writer, loss: ImmutableMatrix) -> Symbol:
 def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
     """The variance of an estimate is about the inverse information over the sample size."""
     parameters, error = w.method.parameters, w.symbol("s")
+    w.restrict(error > 0)
     if len(parameters) == 1:
         forms = {"": line("ceiling(1/(I*s^2))", I=fisher, s=error)}
     elif (

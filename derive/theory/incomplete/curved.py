@@ -104,10 +104,15 @@ def _write_partitions(w: Writer, every: Ancillaries, point: dict[Symbol, Expr]) 
     if point:
         parts = {y: (p.diff(*point) ** 2 / p).xreplace(point) for y, p in every.mass.items()}
         caption = f"The maximal ancillaries, with the information at {values_in_words(point)}."
-        columns["information"] = lambda block: sum(map(parts.get, block)) / every.probability(block)
+        columns["information"] = lambda block: (
+            sum(parts[y] for y in block) / every.probability(block)
+        )
 
     def row(partition: Partition) -> list[str]:
-        blocks = "; ".join(", ".join(map(str, block)) for block in partition).replace("`", "'")
-        return [blocks, *("; ".join(quoted(f(b)) for b in partition) for f in columns.values())]
+        blocks = " ".join(f"{{{', '.join(map(str, block))}}}" for block in partition)
+        return [
+            blocks.replace("`", "'"),
+            *(", ".join(quoted(f(b)) for b in partition) for f in columns.values()),
+        ]
 
     w.model.table(caption, ["blocks", *columns], map(row, every.partitions))

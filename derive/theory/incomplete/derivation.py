@@ -62,7 +62,8 @@ def _write(w: Writer, point: dict[Symbol, Expr]) -> None:
         )
     elif loss.terms is None:
         w.model.say(
-            "The Fisher information depends on how the limits that are recorded arise, which the model leaves open."
+            "The Fisher information depends on how the limits that are recorded arise, "
+            "which the model leaves open."
         )
     else:
         complete, fisher, verdict = information.write_expected(w, jacobian, loss, observed)

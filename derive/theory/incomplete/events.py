@@ -19,6 +19,13 @@ def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hasha
     """The event that each label stands for."""
     if isinstance(observed, Mapping):
         return {label: model.read(event) for label, event in observed.items()}
+    if parts := quantities_in(model, observed):
+        return {
+            ", ".join(str(_label(x)) for x in values): tree.Logic(
+                "&", tuple(tree.Relation((n, from_sympy(x)), ("=",)) for n, x in zip(parts, values))
+            )
+            for values in model.distribution(*parts)
+        }
     node = model.read(observed)
     quantity = model.expr(node)
     if not isinstance(quantity, Expr) or not quantity.free_symbols & model.space.random:
@@ -33,6 +40,14 @@ def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hasha
         f"Cannot tell which values of {observed} can be seen. Say what is observed as events, such "
         'as {0: "X = 0", "1+": "X >= 1"} or {"failed": "T = t", "censored": "T > t"}.'
     )
+
+
+def quantities_in(model: Model, observed: str | Mapping[Any, Formula]) -> tuple[Node, ...]:
+    """The quantities in a list such as "A, B", or nothing if it is not a list."""
+    if not isinstance(observed, str) or "," not in observed:
+        return ()
+    listed = model.read(f"({observed},)")
+    return listed.items if isinstance(listed, tree.Items) and listed.items[1:] else ()
 
 
 def _label(value: Expr) -> Hashable:

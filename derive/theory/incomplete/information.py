@@ -35,8 +35,8 @@ def write_observed(w: Writer, jacobian: Symbol, samples: list[Sample]) -> Verdic
     if _curvature(w, samples[0]):
         text += (
             ". The last term weights the second derivative of the canonical parameter by the "
-            f"residual of the likelihood equation{', and vanishes at the estimate' * method.is_full}"
-        )
+            "residual of the likelihood equation"
+        ) + ", and vanishes at the estimate" * method.is_full
     w.model.say(
         f"{text}. This is checked against differentiation, one kind of observation at a time."
     )
@@ -66,10 +66,9 @@ def _is_hessian(w: Writer, each: Moments) -> Verdict:
     method = w.method
     direct = -_hessian(sympy.log(method.probability(each)), method.parameters)
     upper = list(combinations_with_replacement(range(direct.rows), 2))
-    sides = (
-        ImmutableMatrix([side[at] for at in upper]) for side in (direct, method.information(each))
-    )
-    return combined([each.verdict, method.seen.verdict, w.check(*sides, each.cell.facts)])
+    formula = method.information(each)
+    checks = [w.check(direct[at], formula[at], each.cell.facts) for at in upper]
+    return combined([each.verdict, method.seen.verdict, *checks])
 
 
 def _curvature(w: Writer, sample: Sample) -> Node | None:
@@ -138,6 +137,7 @@ def write_loss(w: Writer, loss: Loss, complete: Symbol, fisher: Symbol, verdict:
         one, inverse = node(w.define("Id", identity)), w.define("K", loss.inverse)
         ratio = line("K*I", K=inverse, I=fisher)
         how = f"{quoted(ratio)}, where `{inverse}` is the inverse of `{complete}`"
+        how += f" and {quoted(one)} the identity"
     form, reason = _less(one, ratio), "by definition"
     if loss.is_closed:
         kept = identity - loss.matrix

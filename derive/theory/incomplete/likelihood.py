@@ -64,6 +64,7 @@ def _table(w: Writer) -> Sample:
     if len(set(tags)) < len(tags) or not all(tags):
         tags = [str(k) for k in range(1, len(cells) + 1)]
     counts = [w.symbol(f"n_{tag}") for tag in tags]
+    w.restrict(*(n >= 0 for n in counts))
     size = w.define("n", total(counts))
     shares = [w.define(f"f_{tag}", n / size) for tag, n in zip(tags, counts)]
     terms = [line("n*log(P)", n=n, P=method.probability(c)) for n, c in zip(counts, cells)]

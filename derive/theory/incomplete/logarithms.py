@@ -82,7 +82,7 @@ def sign_inside(factor: Expr, facts: Assumptions) -> int | None:
 
 
 def oriented(product: Expr, facts: Assumptions, near: Mapping[Symbol, Expr] | None = None) -> Expr:
-    """p(1 - p) rather than -p(p - 1). `near` gives typical values of symbols that the facts lack."""
+    """p(1 - p) rather than -p(p - 1). `near` has typical values of other symbols."""
     constant, factors = product.as_coeff_mul()
     turned = []
     for base, power in (factor.as_base_exp() for factor in factors):

@@ -20,7 +20,7 @@ from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
 from derive.theory.incomplete.cells import Moments, tidy
 from derive.theory.incomplete.checking import check_equal
-from derive.theory.incomplete.events import events_of
+from derive.theory.incomplete.events import events_of, quantities_in
 
 
 class IncompleteData:
@@ -39,7 +39,9 @@ class IncompleteData:
     ) -> None:
         self.model, self.facts = model, model.facts
         events = events_of(model, observed)
-        self.observed = model.read(observed) if isinstance(observed, str) else None
+        self.parts = quantities_in(model, observed)
+        is_single = isinstance(observed, str) and not self.parts
+        self.observed = model.read(observed) if is_single else None
         stated = [model.expr(name) for name in statistic.split(",") if name.strip()]
         mentioned = [*map(model.expr, [*events.values(), given or 1]), *stated]
         variables = model.space.sources(sympy.Tuple(*mentioned))
@@ -51,7 +53,7 @@ class IncompleteData:
         everything, seen = (cells.whole(model, event, self.ranged) for event in (None, given))
         known = {*model.space.random, *self.parameters, *self.facts.solved}
         kinds = [cells.cell_of(model, *e, self.ranged, known, seen.event) for e in events.items()]
-        if given is not None and self.observed and not self.ranged:
+        if given is not None and isinstance(observed, str) and not self.ranged:
             kinds = _within(model, kinds, seen)
         kinds.sort(key=lambda cell: bool(cell.values))
         moments = cells.moments_of(model, [everything, seen, *kinds], self.statistic)
@@ -161,7 +163,7 @@ class IncompleteData:
     @cached_property
     def _eliminated_factors(self) -> dict[Expr, Expr]:
         """2a - 1 as -4b, where b = (1 - 2a)/4."""
-        names = {}
+        names: dict[Expr, Expr] = {}
         for symbol, value in self.facts.solved.items():
             constant, factors = factor_list(value)
             if len(factors) == 1 and factors[0][1] == 1 and factors[0][0].is_Add:

@@ -37,6 +37,8 @@ def write_family(w: Writer) -> Symbol:
         f"{quoted(exponent)}, plus a term in the parameter alone and one in the data alone. "
         f"So the complete data form {'an' if method.is_full else 'a curved'} exponential family "
         f"with canonical statistic {quoted(*method.statistic)}."
+        + f" Its variance matrix is {quoted(w.variance(method.complete))}."
+        * (len(theta) > 1)
     )
     w.result(
         "canonical_parameter",

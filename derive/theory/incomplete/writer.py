@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.model.exhibits import Statement
 from derive.model.scope import Definition
@@ -30,6 +31,10 @@ class Writer:
         self.method, self.model = method, method.model
         self.is_scalar = len(method.statistic) == 1 == len(method.parameters)
         self.is_small = len(method.classes) * len(method.parameters) <= MOST_CLASSES
+        valued = [each.cell.facts for each in method.observations if each.cell.values]
+        self._ranges = max(
+            valued, key=lambda facts: len(facts.relations), default=method.model.facts
+        )
         self._defined: dict[tuple[str, Node], Symbol] = {}
         self._reserved = {x.name for each in method.observations for x in each.cell.values}
 
@@ -51,6 +56,10 @@ class Writer:
         self.model.definitions[symbol.name] = Definition(value)
         self.model.items += [Statement(line("x = v", x=symbol, v=value))] * show
 
+    def restrict(self, *relations: Boolean, integers: Iterable[Symbol] = ()) -> None:
+        """Give the range of new symbols, for the results that follow."""
+        self._ranges = self._ranges.assuming(*relations, integers=integers)
+
     def unused(self, name: str) -> str:
         """A name for a result that the model does not have yet."""
         return fresh_name(set(self.model.results), name)
@@ -58,6 +67,7 @@ class Writer:
     def result(self, name: str, start: Any, *steps: Step) -> Any:
         """A chain whose steps have been checked. A step that changes nothing is left out."""
         chain = self.model.derive(self.unused(name), node(start))
+        chain.facts = self._ranges
         for value, reason, verdict in steps:
             if node(value) != chain.line:
                 chain.record(node(value), reason, verdict)
