@@ -6,9 +6,11 @@ from sympy import (
     Add,
     Expr,
     Indexed,
+    Integer,
     Mul,
     Product,
     Sum,
+    Tuple,
     beta,
     binomial,
     factorial,
@@ -19,9 +21,10 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
-from derive.proof import kernel
+from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, opened
+from derive.proof.binders import BINDERS, fresh, opened
+from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
 from derive.proof.sums.classical import sum_classical, unfolded
 from derive.proof.sums.exceptions import with_exceptions
@@ -59,10 +62,21 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
 
 
 def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Evaluation | None:
-    if (found := _written_out(binder, SHORT)) or not kernel.is_defined(binder, facts):
+    body, k, *ends = opened(binder)
+    huge = any(abs(x) > LONGEST for x in Tuple(*ends).atoms(Integer))
+    if huge:  # SymPy would multiply out any factorial or harmonic number, with no way to stop it
+        methods = (_of_numeric_limit,)
+    if (not huge or body.is_rational_function(k)) and (found := _written_out(binder, SHORT)):
         return found
+    if not kernel.is_defined(binder, facts):
+        return None
     for method in methods:
-        if (found := method(binder, facts)) and (found := with_exceptions(binder, found, facts)):
+        try:
+            found = method(binder, facts)
+        except budget.TooLarge as reason:
+            budget.missing(str(reason))
+            continue
+        if found := found and with_exceptions(binder, found, facts):
             return found
     return None
 
@@ -85,6 +99,24 @@ def _written_out(binder: Expr, most: int) -> Evaluation | None:
         return None
     combine = Add if isinstance(binder, Sum) else Mul
     return _rewritten("write out the terms", binder, combine(*one_by_one(body, k, low, int(count))))
+
+
+def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
+    """A recurrence in the upper limit needs a symbol there, and wherever else the number stands."""
+    body, k, low, high = opened(binder)
+    if not (low.is_Integer and high.is_Integer and abs(low) <= LONGEST and low < high):
+        return None
+    n = fresh("n", binder, *facts.relations)
+    general = binder.func(body.xreplace({high: n}), (k, low, n))
+    whole = facts.assuming(n >= low, integers=[n])
+    found = kernel.evaluate(general, whole)
+    closed = simplify(found.value, whole) if high > LONGEST else found.value
+    if closed.has(*BINDERS) or (high > LONGEST and not closed.is_rational_function(n)):
+        return None
+    value, *nonzero = (x.xreplace({n: high}) for x in (closed, *found.nonzero))
+    return Evaluation(
+        value, (*found.steps, Step(f"put {n} = {high}", binder, value)), tuple(nonzero)
+    )
 
 
 def _of_many_terms(binder: Expr, _: Assumptions) -> Evaluation | None:
@@ -165,6 +197,7 @@ def _by_interchange(binder: Sum, facts: Assumptions) -> Evaluation | None:
 _FINITE = (
     _of_constant,
     cut_into_pieces,
+    _of_numeric_limit,
     _of_fractions,
     _of_hypergeometric,
     _of_many_terms,

@@ -36,6 +36,12 @@ def test_closed_form_is_as_a_textbook_prints_it(total, assume, expected):
     assert (value, verdict.status, verdict.conditions) == (to_sympy(read(expected)), "proved", [])
 
 
+def test_a_huge_limit_gives_a_small_closed_form_or_none():
+    assert closed_form("Sum(1/(k*(k+1)),(k,1,10^9))")[0] == sympy.Rational(10**9, 10**9 + 1)
+    for total in "Sum(1/k,(k,1,10^9))", "Product(k,(k,1,10^9))", "Sum(1/k^2,(k,10^9,oo))":
+        assert closed_form(total)[1].status == "undecided"
+
+
 def test_a_divisor_that_may_be_zero_is_a_condition():
     assert closed_form("Sum(x^k,(k,0,n))", NATURAL)[1].conditions == ["x != 1"]
 

@@ -13,7 +13,7 @@ from derive.proof import budget
 from derive.proof.rational import RationalFunction, factorise
 from derive.proof.sums.algebra.terms import INDEX, Algebra, Term
 
-HIGHEST_DEGREE = 60
+HIGHEST_DEGREE = 120
 LARGEST_ENTRY = 20_000  # monomials
 
 

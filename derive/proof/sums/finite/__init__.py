@@ -1,1 +1,1 @@
-"""Finite sums and products. `solving` and `fibonacci` only guess; the rest is trusted."""
+"""Finite sums and products."""

@@ -51,12 +51,7 @@ def _generalisations(
     copies = {n: Dummy(n.name) for n in sorted(shared, key=order)}
     originals = {copy: n for n, copy in copies.items()}
     tied = facts.assuming(*(Eq(*pair) for pair in originals.items()), integers=originals)
-    if low.is_Integer and high.is_Integer and low < high:
-        # A recurrence in the limit needs a symbol there, and wherever else the number stands.
-        n = Dummy("n")
-        general = Sum(binder.function.xreplace({high: n}), (index, low, n))
-        yield general, {n: high}, facts.assuming(n >= low, integers=[n])
-    elif not copies:
+    if not copies:
         yield binder, {}, facts
     else:
         # In (1 - 1/n)^k the n is a parameter like any other, though it is also a limit.

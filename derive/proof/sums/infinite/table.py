@@ -173,7 +173,8 @@ class Series:
         """The finite term of this ratio with the same kernel, harmonic numbers apart."""
         kernel_ = frozenset(item for item in term.kernel if not _is_running_harmonic(item[0]))
         base = with_ratio(self.algebra, Term(self.algebra.one, kernel_), ratio, INDEX)
-        return base if base and not poles(self.algebra, base, FROM_ZERO) else None
+        exact = base and self.algebra.ratio(base, INDEX) == ratio
+        return base if base and exact and not poles(self.algebra, base, FROM_ZERO) else None
 
     def _known(self, term: Term, neighbour: Neighbour) -> Known | None:
         rule, binding, shape = neighbour
