@@ -84,9 +84,11 @@ def _workbook(path: Path) -> Sheet:
 
     content = io.BytesIO(path.read_bytes())
     try:
-        with CalamineWorkbook.from_filelike(content, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_filelike(content) as book:
             pages = {
-                name: book.get_sheet_by_name(name).to_python(False, preserve_errors=True)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    False, preserve_errors=True
+                )
                 for name in book.sheet_names
             }
     except CalamineError as error:
