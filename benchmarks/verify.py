@@ -32,7 +32,7 @@ def with_sympy_assumptions(case):
         kind = "integer" if symbol in facts.integers else "real"
         known = {"positive": facts.is_positive(symbol), "nonnegative": facts.is_nonnegative(symbol)}
         typed[symbol] = sympy.Symbol(
-            symbol.name, **{w: True for w in (kind, *filter(known.get, known))}
+            symbol.name, **dict.fromkeys((kind, *filter(known.get, known)), True)
         )
     for kind in (sympy.floor, sympy.ceiling, sympy.Mod):  # SymPy's own, which simplify
         sides = sides.replace(kind, kind)

@@ -22,8 +22,6 @@ from derive.proof.order.signs import NOT_FINITE, Order
 from derive.proof.steps import Evaluation
 from numeric.inert import floor
 
-_ANY_INDEX = Symbol("index")
-
 
 class Assumptions:
     """Facts about symbols, such as `n positive integer, 0 < p < 1, q = 1 - p`.
@@ -84,17 +82,15 @@ class Assumptions:
 
     def declaring(self, found: Declarations) -> "Assumptions":
         """These facts and some that a user declared."""
-        relations = (*self.relations, *(p for r in found.relations for p in sympy.And.make_args(r)))
+        added = [part for relation in found.relations for part in sympy.And.make_args(relation)]
+        relations = tuple(dict.fromkeys((*self.relations, *added)))
         return self._with(
             names=self.names | found.names,
             functions=self.functions | found.functions,
-            relations=tuple(dict.fromkeys(relations)),
-            integers=self.integers | found.integers,
-            complexes=self.complexes | found.complexes,
-            entrywise=(
-                *self.entrywise,
-                *entries.universal(relations[len(self.relations) :], relations),
-            ),
+            relations=relations,
+            integers=self.integers | entries.generalised(found.integers, relations),
+            complexes=self.complexes | entries.generalised(found.complexes, relations),
+            entrywise=(*self.entrywise, *(r for r in added if entries.is_universal(r, relations))),
         )
 
     def assuming(self, *relations: Boolean | str, integers: Iterable[Expr] = ()) -> "Assumptions":
@@ -121,7 +117,9 @@ class Assumptions:
     def about_data(self, names: Iterable[Symbol]) -> "Assumptions":
         """These facts, with what they say of a bare name taken of every entry of that data."""
         arrays = map(sympy.IndexedBase, names)
-        bare = {x.label: x[_ANY_INDEX] for x in arrays if not sympy.Tuple(*self.relations).has(x)}
+        bare = {
+            x.label: entries.every(x) for x in arrays if not sympy.Tuple(*self.relations).has(x)
+        }
         moved = tuple(r.xreplace(bare) for r in self.relations if r.free_symbols & bare.keys())
         return self._with(
             relations=tuple(r.xreplace(bare) for r in self.relations),
@@ -139,7 +137,7 @@ class Assumptions:
         gone = set(symbols)
         return self._with(
             relations=tuple(r for r in self.relations if not r.free_symbols & gone),
-            integers=self.integers - gone,
+            integers=frozenset(n for n in self.integers if not n.free_symbols & gone),
             complexes=self.complexes - gone,
             divisors=tuple(d for d in self.divisors if not d.parameters & gone),
             entrywise=tuple(
@@ -221,10 +219,9 @@ class Assumptions:
         return list(map(self._statement, found))
 
     def is_declared(self, atom: Expr, declared: frozenset[Expr]) -> bool:
-        """Whether a symbol, or an entry of the same data, is among those declared."""
-        if isinstance(atom, Indexed):
-            return any(isinstance(other, Indexed) and other.base == atom.base for other in declared)
-        return atom in declared
+        """Whether a symbol or an entry is among those declared, alone or with all its data."""
+        is_entry = isinstance(atom, Indexed)
+        return atom in declared or (is_entry and entries.every(atom.base, atom.rank) in declared)
 
     def signs(self, expr: Expr | int) -> Possible:
         """The signs, among -1, 0 and 1, that an expression may take; 1j if it may not be real."""

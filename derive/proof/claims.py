@@ -15,14 +15,11 @@ from derive.errors import InputError
 from derive.notation import Formula, Node, tree
 from derive.notation.operators import OPERATORS
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, outermost
 from derive.proof.declarations import own_declarations
-from derive.proof.domain import DIVISORS
 from derive.proof.order.families import Family
-from derive.proof.order.signs import NOT_FINITE
+from derive.proof.written import written_binders, written_divisors, written_families, written_parts
 
 T = TypeVar("T")
-_BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
 
 
 @dataclass(frozen=True)
@@ -118,6 +115,8 @@ def _entries(left: Node, sign: str, right: Node) -> Iterator[Claim]:
 
 def value_of(node: Node) -> Expr:
     """The number or matrix that a side stands for."""
+    for part in tree.walk(node):
+        _refuse_unsupported(part)
     value = notation.to_sympy(node)
     if not isinstance(value, Expr):
         raise InputError(f"Expected a number or a formula, but found {notation.plain(node):.200}.")
@@ -130,108 +129,29 @@ def value_of(node: Node) -> Expr:
     return value
 
 
-def written_divisors(node: Node) -> Iterator[Expr]:
-    """The factors of what a formula divides by, counting the cosine under a tangent."""
-    found = notation.divisors(node)
-    for call in _unconditional(node):
-        if isinstance(call, tree.Call) and call.function in DIVISORS:
-            found += DIVISORS[call.function](*map(notation.to_sympy, call.arguments))
-    for divisor in found:
-        for factor in sympy.Mul.make_args(divisor):
-            base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
-            if not (
-                base.is_Rational and base != 0 or isinstance(base, sympy.gamma | sympy.factorial)
-            ):
-                yield base
+def _refuse_unsupported(node: Node) -> None:
+    if isinstance(node, tree.Pow) and _holds_a_matrix(node.base):
+        if (
+            notation.to_sympy(node.base).is_Matrix
+            and not notation.to_sympy(node.exponent).is_Integer
+        ):
+            raise InputError(
+                "The power of a matrix must be a whole number. To show that A^n is B(n), "
+                "check A = B(1) and A*B(n) = B(n + 1)."
+            )
+    elif isinstance(node, tree.Call) and node.function in ("Sum", "Product"):
+        for limit in map(notation.to_sympy, node.arguments[1:]):
+            if limit.args[1:2] == (sympy.oo,) or limit.args[2:3] == (-sympy.oo,):
+                raise InputError(
+                    f"The range of {notation.plain(node):.200} runs backwards. "
+                    "Put the lower limit first."
+                )
 
 
-def written_binders(node: Node) -> Iterator[Expr]:
-    """The outermost sums, integrals, limits and derivatives of a formula."""
-    for call in _unconditional(node):
-        if isinstance(call, tree.Call) and call.function in _BINDER_NAMES:
-            yield from outermost(notation.to_sympy(call))
-
-
-def written_families(node: Node) -> Iterator[Family]:
-    """The divisors in the terms of sums and products that depend on the index."""
-    for call in _unconditional(node):
-        if isinstance(call, tree.Call) and call.function in ("Sum", "Product"):
-            body, *limits = call.arguments
-            ranges = [notation.to_sympy(limit) for limit in limits]
-            for divisor in written_divisors(body):
-                used = [limit for limit in ranges if divisor.has(limit[0])]
-                if len(used) == 1 and not any(
-                    sympy.Tuple(*used[0][1:]).has(other[0]) for other in ranges
-                ):
-                    yield Family(divisor, *used[0])
-
-
-def _unconditional(node: Node) -> Iterator[Node]:
-    """The parts of a formula that lie in no binder and no Piecewise."""
-    yield node
-    if not (isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise")):
-        for child in tree.children(node):
-            yield from _unconditional(child)
-
-
-def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
-    """The parts that may lack a value, each inside the sums and pieces that hold it.
-
-    Divisors count only where they are `guarded` by a sum or a piece. The others are excused.
-    """
-    if isinstance(node, tree.Div):
-        yield from written_parts(node.numerator, guarded)
-        yield from _parts_of_divisor(node.denominator, guarded)
-        if guarded:
-            yield from _scalars(1 / notation.to_sympy(node.denominator))
-        return
-    if isinstance(node, tree.Call) and node.function in (*_BINDER_NAMES, "Piecewise"):
-        yield from _cancelled_inside(node)
-    else:
-        for child in tree.children(node):
-            yield from written_parts(child, guarded)
-    is_polynomial = isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number)
-    if isinstance(node, tree.Call | tree.Pow) and not is_polynomial:
-        yield from _scalars(notation.to_sympy(node))
-
-
-def _cancelled_inside(call: tree.Call) -> Iterator[Expr]:
-    """The parts that SymPy dropped from a sum or a Piecewise, each put back in its place."""
-    if call.function in ("Sum", "Product"):
-        body, *limits = map(notation.to_sympy, call.arguments)
-        for part in written_parts(call.arguments[0], guarded=True):
-            if not body.has(part):
-                yield Sum(part, *limits)
-    elif call.function == "Piecewise":
-        earlier: list[tuple[int, Basic]] = []
-        for piece in call.arguments:
-            value, condition = notation.to_sympy(piece)
-            for part in written_parts(tree.children(piece)[0], guarded=True):
-                if not value.has(part):
-                    yield sympy.Piecewise(*earlier, (part, condition), (0, True))
-            earlier.append((0, condition))
-
-
-def _parts_of_divisor(node: Node, guarded: bool) -> Iterator[Expr]:
-    """A factorial below the line may be infinite: its reciprocal is then zero."""
-    if isinstance(node, tree.Group | tree.Mul):
-        for child in tree.children(node):
-            yield from _parts_of_divisor(child, guarded)
-    elif isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number):
-        yield from _parts_of_divisor(node.base, guarded)
-    elif isinstance(node, tree.Call) and node.function in ("gamma", "factorial"):
-        yield from written_parts(node.arguments[0], guarded)
-    else:
-        yield from written_parts(node, guarded)
-
-
-def _scalars(value: Basic) -> Iterator[Expr]:
-    if (
-        isinstance(value, Expr)
-        and not value.is_Matrix
-        and (not value.is_Atom or value in NOT_FINITE)
-    ):
-        yield value
+def _holds_a_matrix(node: Node) -> bool:
+    return any(
+        isinstance(part, tree.Call) and part.function == "Matrix" for part in tree.walk(node)
+    )
 
 
 def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:

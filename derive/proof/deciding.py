@@ -28,7 +28,14 @@ T = TypeVar("T")
 PROOF_SHARE = 0.6  # of the time; the rest is kept for the search
 _OUT_OF_TIME = "The time ran out before a proof was found; a longer timeout may help."
 # What SymPy raises on an expression that it cannot handle. Such an attempt proves nothing.
-_SYMPY_FAILURES = (ArithmeticError, NotImplementedError, RecursionError, TypeError, ValueError)
+_SYMPY_FAILURES = (
+    ArithmeticError,
+    AttributeError,
+    NotImplementedError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 
 
 def decide(claim: Claim, facts: Assumptions) -> Verdict:

@@ -29,14 +29,14 @@ DIVISORS: Table = {
     "coth": lambda x: [x, sympy.sinh(x)],
     "csch": lambda x: [x, sympy.sinh(x)],
     "Mod": lambda x, m: [m],
+    "log": lambda x, *base: [sympy.log(b) for b in base],
 }
 # What must not be zero.
 _SINGULAR: Table = DIVISORS | {
     **dict.fromkeys(("log", "Ei", "Ci", "Chi", "asec", "acsc", "arg"), lambda x: [x]),
-    **dict.fromkeys(("atanh", "acoth", "erfinv"), lambda x: [1 - x**2]),
+    **dict.fromkeys(("atanh", "acoth"), lambda x: [1 - x**2]),
     **dict.fromkeys(("atan", "acot"), lambda x: [1 + x**2]),
     **dict.fromkeys(("besselk", "bessely", "expint"), lambda order, x: [x]),
-    "erfcinv": lambda p: [p, p - 2],
     "atan2": lambda y, x: [x**2 + y**2],
     "zeta": lambda s, *a: [s - 1],
 }
@@ -169,6 +169,8 @@ def _is_special_function_finite(name: str, args: tuple[Expr, ...], facts: Assump
             return facts.is_positive(s - 1) or facts.is_nonzero(x - 1)
         case "LambertW" | "elliptic_e", (_,):
             return True
+        case "erfinv" | "erfcinv", (p,):
+            return facts.is_positive(1 - p**2 if name == "erfinv" else p * (2 - p))
         case "elliptic_k", (m,):
             return facts.is_nonzero(m - 1)
         case "bell" | "bernoulli" | "euler", (n, *_):

@@ -3,27 +3,39 @@
 from collections.abc import Iterable, Iterator
 
 import sympy
-from sympy import Expr, Indexed
+from sympy import Basic, Expr, Indexed
 from sympy.logic.boolalg import Boolean
 
 from derive.proof.binders import BINDERS, substitute
 from derive.proof.rational import atoms_of
 
 
-def indices(relation: Boolean) -> set[Expr]:
+def indices(relation: Basic) -> set[Expr]:
     """The indices of the data in a relation."""
     return {index for entry in relation.atoms(Indexed) for index in entry.indices}
 
 
-def universal(relations: Iterable[Boolean], context: Iterable[Boolean]) -> Iterator[Boolean]:
-    """The relations whose indices are symbols that no relation constrains."""
-    for relation in relations:
-        used = indices(relation)
-        if used and all(index.is_Symbol for index in used) and not relation.has(*BINDERS):
-            sides = [side for r in sympy.Tuple(*context).atoms(sympy.Rel) for side in r.args]
-            atoms = [a for side in sides for a in atoms_of(side) if not a.has(Indexed, *BINDERS)]
-            if not sympy.Tuple(*atoms).has(*used):
-                yield relation
+def is_universal(statement: Basic, context: Iterable[Boolean]) -> bool:
+    """Whether a statement has indices, and they are symbols that no relation constrains."""
+    used = indices(statement)
+    if not used or not all(index.is_Symbol for index in used) or statement.has(*BINDERS):
+        return False
+    sides = [side for r in sympy.Tuple(*context).atoms(sympy.Rel) for side in r.args]
+    atoms = [a for side in sides for a in atoms_of(side) if not a.has(Indexed, *BINDERS)]
+    return not sympy.Tuple(*atoms).has(*used)
+
+
+def every(data: sympy.IndexedBase, rank: int = 1) -> Indexed:
+    """The entry that stands for all the entries of some data."""
+    return data[tuple(sympy.Symbol(f"index{position}") for position in range(1, rank + 1))]
+
+
+def generalised(subjects: Iterable[Expr], context: Iterable[Boolean]) -> set[Expr]:
+    """Declared symbols and entries, with `every` for each that has free and distinct indices."""
+    return {
+        every(x.base, x.rank) if is_universal(x, context) and len(indices(x)) == x.rank else x
+        for x in subjects
+    }
 
 
 def instances(relations: Iterable[Boolean], entry: Indexed) -> Iterator[Boolean]:

@@ -96,6 +96,8 @@ def test_a_false_matrix_claim_names_the_entry():
         (("Matrix([[1, 2]])", "1"), "one shape"),
         (("E[X]", "1"), "meaning from a model"),
         (("x", "x", ["x > 0"]), "Assumptions are text"),
+        (("Matrix([[1, 1], [1, 1]])^n", "1"), "power of a matrix"),
+        (("Sum(2^(-k), (k, oo, 0))", "2"), "runs backwards"),
         (("Sum(1, (k, 0, x))", "7", "0 < x < 1"), "limits of a sum are taken to be integers"),
     ],
 )

@@ -10,7 +10,9 @@ from sympy import Expr, I
 from derive.proof.assumptions import Assumptions
 from derive.proof.normal.terms import terms
 from derive.proof.order import constants
+from derive.proof.order.conditions import SIGNS
 from derive.proof.order.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
+from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import RationalFunction
 from numeric import inert
 
@@ -114,15 +116,26 @@ def _extreme(form: "NormalForm", arguments: tuple[Expr, ...], side: int) -> Rati
 
 def _piecewise(form: "NormalForm", *branches: tuple[Expr, sympy.Basic]) -> RationalFunction | None:
     for value, condition in branches:
-        if form.facts.implies(condition):
+        if _holds(form, condition):
             return form(value)
-        if not form.facts.implies(~condition):
-            form.questions += undecided_comparisons(condition, form.facts)
+        if not _holds(form, ~condition):
+            form.questions += _undecided_comparisons(condition, form.facts)
             return None
     raise ZeroDivisionError  # no piece applies, so there is no value
 
 
-def undecided_comparisons(
+def _holds(form: "NormalForm", condition: sympy.Basic) -> bool:
+    if form.facts.implies(condition):
+        return True
+    is_comparison = isinstance(condition, sympy.Rel) and all(
+        isinstance(side, Expr) for side in condition.args
+    )
+    if not is_comparison or condition.has(*NOT_FINITE):
+        return False
+    return form.signs(form.argument(condition.lhs - condition.rhs)) <= SIGNS[condition.rel_op]
+
+
+def _undecided_comparisons(
     condition: sympy.Basic, facts: Assumptions
 ) -> list[tuple[sympy.Basic, ...]]:
     """Each comparison in a condition that may go either way, with its opposite."""

@@ -98,7 +98,7 @@ def _by_conjugate(form: "NormalForm", factor: RationalFunction) -> Factors:
 def _polar(
     form: "NormalForm", z: RationalFunction
 ) -> tuple[RationalFunction, RationalFunction] | None:
-    """The squared modulus and the argument of a number that is off the cut, in a known direction."""
+    """The squared modulus and the argument of a number in a known half-plane."""
     others = [atom for atom in z.atoms() if atom is not I]
     if form.readable or I not in z.atoms() or not all(map(form.facts.is_real, others)):
         return None

@@ -82,7 +82,11 @@ def vanishes_with(atom: Expr) -> Expr | None:
 def own_signs(atom: Expr, order: "Order") -> Possible:
     """The signs that an atom can have, given those of its arguments."""
     if atom.is_Symbol or isinstance(atom, sympy.Indexed):
-        return ANYTHING if order.facts.is_declared(atom, order.facts.complexes) else REAL
+        # An entry may be the very one that was declared complex under another index.
+        name = getattr(atom, "base", atom)
+        return (
+            ANYTHING if any(getattr(z, "base", z) == name for z in order.facts.complexes) else REAL
+        )
     if atom.is_NumberSymbol:
         return POSITIVE
     if atom is sympy.I:
