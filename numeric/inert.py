@@ -1,6 +1,7 @@
-"""Floor, ceiling and remainder that evaluate on rational numbers only.
+"""Floor, ceiling, remainder and inverse cotangents that evaluate on rational numbers only.
 
 SymPy's own versions rewrite symbolic arguments and round irrational ones, sometimes wrongly.
+It also takes acot and acoth for odd functions, which fails at 0.
 These are subclasses, so `isinstance(x, sympy.floor)` matches both kinds.
 Importing this module also mends one fault in how SymPy builds nested sums and integrals.
 """
@@ -26,6 +27,18 @@ class Mod(sympy.Mod):
     @classmethod
     def eval(cls, x: Expr, m: Expr) -> Expr | None:
         return x % m if x.is_Rational and m.is_Rational and m != 0 else None
+
+
+class acot(sympy.acot):
+    @classmethod
+    def eval(cls, x: Expr) -> Expr | None:
+        return sympy.acot.eval(x) if x.is_Integer and abs(x) < 2 else None
+
+
+class acoth(sympy.acoth):
+    @classmethod
+    def eval(cls, x: Expr) -> None:
+        return None
 
 
 def _fold_outside_binders(body: Expr) -> Expr:

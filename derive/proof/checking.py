@@ -15,6 +15,7 @@ from derive.proof.assumptions import Assumptions
 from derive.proof.claims import claims_in, read_sides
 from derive.proof.deciding import decide, find_closed_form
 from derive.proof.verdict import Verdict
+from numeric.caution import caution
 
 # Work is cut off a little early, so that reporting fits within the time limit too.
 _USABLE_SHARE = 0.9
@@ -53,6 +54,7 @@ def assert_equal(
     )
 
 
+@caution()
 def closed_form(
     expr: Formula, assume: str | Assumptions = "", *, timeout: float = 10
 ) -> tuple[Expr, Verdict]:
@@ -69,6 +71,7 @@ def closed_form(
     return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
 
 
+@caution()
 def _verified(
     lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
 ) -> tuple[Verdict, list[Node]]:

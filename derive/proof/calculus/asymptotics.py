@@ -120,12 +120,12 @@ RECURRENCES: dict[type, Callable[..., Expr]] = {
 }
 
 
+PHI = (1 + sqrt(5)) / 2
 REWRITINGS: dict[type, Callable[..., Expr]] = {
     **DEFINITIONS,
     **HYPERBOLIC,
-    sp.sinc: lambda u: sp.sin(u) / u,
-    sp.RisingFactorial: lambda z, k: sp.gamma(z + k) / sp.gamma(z),
-    sp.FallingFactorial: lambda z, k: sp.gamma(z + 1) / sp.gamma(z - k + 1),
+    sp.fibonacci: lambda n: (PHI**n - sp.cos(pi * n) / PHI**n) / sqrt(5),
+    sp.lucas: lambda n: PHI**n + sp.cos(pi * n) / PHI**n,
     sp.asin: lambda u: 2 * sp.atan(u / (1 + sqrt(1 - u**2))),
     sp.acos: lambda u: pi / 2 - sp.asin(u),
     sp.asinh: lambda u: log(u + sqrt(u**2 + 1)),

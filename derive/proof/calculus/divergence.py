@@ -12,7 +12,7 @@ from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
 from derive.proof.calculus.kinks import resolved, singularities, switches, zeros
 from derive.proof.calculus.limits import examine, one_sided_limits
-from derive.proof.calculus.neighbourhoods import renamed
+from derive.proof.calculus.neighbourhoods import are_places, renamed
 from derive.proof.calculus.scales import LOG_X, NoExpansion, X, power, times
 from derive.proof.calculus.smooth import Point
 from derive.proof.calculus.span import order
@@ -51,7 +51,7 @@ def _range(binder: sp.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:
     if len(binder.limits) > 1 or len(binder.limits[0]) < 3 or binder.function.has(*BINDERS):
         return None
     x, lo, hi = binder.limits[0]
-    if 1j in (signs := order(lo, hi, facts)):
+    if not are_places(facts, lo, hi) or 1j in (signs := order(lo, hi, facts)):
         return None
     f, x = renamed(binder.function, x, facts, lo, hi)
     return f, Form(x, *((hi, lo) if signs <= {-1, 0} else (lo, hi)), facts)

@@ -13,6 +13,7 @@ from derive.proof.binders import peel
 from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.neighbourhoods import (
     apart_from_edges,
+    are_places,
     constants_defined,
     evaluate_inside,
     is_infinite,
@@ -32,7 +33,7 @@ RELATIONS = {1: sp.Lt, 0: sp.Eq, -1: sp.Gt}
 def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | None:
     """The value of a definite integral that converges, or that diverges to oo or -oo."""
     body, limits = peel(binder)
-    if len(limits) < 3:
+    if len(limits) < 3 or not are_places(facts, *limits[1:]):
         return None
     x, lo, hi = limits
     f, x = renamed(body, x, facts, lo, hi)

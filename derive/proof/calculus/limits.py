@@ -17,6 +17,7 @@ from derive.proof.binders import BINDERS
 from derive.proof.calculus.asymptotics import Approach
 from derive.proof.calculus.neighbourhoods import (
     apart_from_edges,
+    are_places,
     constants_defined,
     evaluate_inside,
     is_infinite,
@@ -25,6 +26,7 @@ from derive.proof.calculus.neighbourhoods import (
 )
 from derive.proof.calculus.scales import Imprecise, NoExpansion
 from derive.proof.calculus.smooth import NotSmooth, Point
+from derive.proof.claims import with_integer_limits
 from derive.proof.normal import simplify
 from derive.proof.steps import Evaluation, Step
 
@@ -49,9 +51,9 @@ def examine(
 
 def limit(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Expr | None:
     """The limit of f as x nears the point from the right (side 1) or left (-1); perhaps +-oo."""
+    if not are_places(facts, point):
+        return None
     if not is_infinite(point):
-        if not facts.is_real(point):
-            return None
         here = Point(x, facts, point)
         if not f.has(sp.Integral) and here.is_smooth(f):
             value = here.at(f)
@@ -107,9 +109,8 @@ def one_sided_limits(binder: sp.Limit, facts: Assumptions) -> list[Evaluation | 
 
 def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Evaluation | None:
     nearby = near(f, x, point, side, facts)
-    counts = any(x in end.free_symbols for s in f.atoms(sp.Sum, sp.Product) for end in s.limits)
-    if counts and point == S.Infinity:
-        nearby = nearby.assuming(integers=[x])
+    if point == S.Infinity:
+        nearby = with_integer_limits(nearby, f)
     if (body := evaluate_inside(f, x, nearby)) is None:
         return None
     facts = facts.assuming(*(sp.Ne(e, 0) for e in body.nonzero))

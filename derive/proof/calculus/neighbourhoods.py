@@ -14,8 +14,8 @@ from sympy import Expr, S
 
 from derive.proof import kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
-from derive.proof.calculus.smooth import Point, depends
+from derive.proof.binders import BINDERS, substitute
+from derive.proof.calculus.smooth import Point, depends, is_rebound
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
 
@@ -27,6 +27,12 @@ def is_infinite(value: Expr) -> bool:
     if isinstance(value, BINDERS):
         return False
     return value in NOT_FINITE or any(map(is_infinite, value.args))
+
+
+def are_places(facts: Assumptions, *points: Expr) -> bool:
+    """Whether each is a point of the extended real line."""
+    finite = [point for point in points if point not in NOT_FINITE[:2]]
+    return all(facts.is_real(p) and kernel.is_defined(p, facts) for p in finite)
 
 
 def _names(facts: Assumptions, *exprs: Expr) -> set[str]:
@@ -43,10 +49,10 @@ def fresh_symbol(facts: Assumptions, *exprs: Expr) -> sp.Symbol:
 
 def renamed(body: Expr, x: Expr, facts: Assumptions, *ends: Expr) -> tuple[Expr, Expr]:
     """The body and its bound variable, under a new name if the old one also means something."""
-    if x.name not in _names(facts, *ends):
+    if x.name not in _names(facts, *ends) and not is_rebound(x, body):
         return body, x
     u = fresh_symbol(facts, body, *ends)
-    return body.xreplace({x: u}), u
+    return substitute(body, {x: u}), u
 
 
 def near(body: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Assumptions:

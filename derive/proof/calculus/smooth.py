@@ -15,7 +15,8 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import peel, substitute
+from derive.proof.binders import RANGED, fresh, peel, substitute
+from numeric import inert
 
 
 class NotSmooth(Exception):
@@ -34,7 +35,11 @@ DOMAINS: dict[type, Callable[..., list[Expr]]] = {
     sp.acos: lambda u: [1 - u, 1 + u],
     sp.atanh: lambda u: [1 - u, 1 + u],
     sp.acosh: lambda u: [u - 1],
-    sp.acot: lambda u: [u**2],
+    inert.acot: lambda u: [u**2],
+    inert.acoth: lambda u: [u**2 - 1],
+    sp.LambertW: lambda u, *branch: [u + 1 / sp.E, u**2, S(int(not branch))],
+    sp.Ci: lambda u: [u],
+    sp.polylog: lambda s, u: [u**2, 1 - u],
     sp.erfinv: lambda u: [1 - u, 1 + u],
     sp.Ei: lambda u: [u**2],
     sp.gamma: lambda u: [u],
@@ -44,6 +49,7 @@ DOMAINS: dict[type, Callable[..., list[Expr]]] = {
     sp.uppergamma: lambda a, u: [u],
     sp.expint: lambda n, u: [u],
     sp.besseli: lambda n, u: [] if n.is_Integer else [u],
+    sp.besselj: lambda n, u: [] if n.is_Integer else [u],
     sp.besselk: lambda n, u: [u],
     sp.betainc: lambda a, b, start, u: [a, u, 1 - u, S(int(start == 0))],
 }
@@ -63,7 +69,15 @@ DEFINITIONS: dict[type, Callable[..., Expr]] = {
     sp.coth: lambda u: sp.cosh(u) / sp.sinh(u),
     sp.sech: lambda u: 1 / sp.cosh(u),
     sp.csch: lambda u: 1 / sp.sinh(u),
+    sp.asec: lambda u: sp.acos(1 / u),
+    sp.acsc: lambda u: sp.asin(1 / u),
+    sp.sinc: lambda u: sp.sin(u) / u,
+    sp.frac: lambda u: u - inert.floor(u),
+    inert.Mod: lambda u, m: u - m * inert.floor(u / m),
     sp.harmonic: _harmonic,
+    sp.catalan: lambda n: sp.gamma(2 * n + 1) / (sp.gamma(n + 1) * sp.gamma(n + 2)),
+    sp.rf: lambda u, k: sp.gamma(u + k) / sp.gamma(u),
+    sp.ff: lambda u, k: sp.gamma(u + 1) / sp.gamma(u - k + 1),
     sp.factorial: lambda u: sp.gamma(u + 1),
     sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
     sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
@@ -80,6 +94,11 @@ HYPERBOLIC: dict[type, Callable[..., Expr]] = {
 def depends(expr: Expr, x: Expr) -> bool:
     """Whether the symbol x, or the data that x[j] belongs to, is free in the expression."""
     return (x.base.label if isinstance(x, sp.Indexed) else x) in expr.free_symbols
+
+
+def is_rebound(x: Expr, body: Expr) -> bool:
+    """Whether a sum, product or integral inside the body has a variable of the same name."""
+    return any(x in binder.variables for binder in body.atoms(*RANGED))
 
 
 def complex_parts(expr: Expr, facts: Assumptions) -> tuple[Expr, Expr] | None:
@@ -180,6 +199,13 @@ class Point:
         self._require(self._avoids_cut(u), expr)
         return inner / u
 
+    def _angle(self, expr: Expr) -> Expr:
+        y, x = expr.args
+        slope = (x * self.derivative(y) - y * self.derivative(x)) / (x**2 + y**2)
+        off_cut = self.has_sign(x, {1}) or self.has_sign(y, {-1, 1})
+        self._require(self.is_real(x) and self.is_real(y) and off_cut, expr)
+        return slope
+
     def _power(self, expr: Expr) -> Expr:
         u, p = expr.args
         if depends(p, self.x):
@@ -257,6 +283,9 @@ class Point:
         body, (k, lo, hi) = peel(binder)
         self._require(lo.is_finite is not False and hi.is_finite is not False, binder)
         self._require(not depends(hi, self.x) and not depends(lo, self.x), binder)
+        if self.x.has(k) or is_rebound(k, body) or sp.Tuple(lo, hi).has(k):
+            new = fresh(k.name, binder, self.at(self.x), *self.facts.relations)
+            body, k = substitute(body, {k: new}), new
         return body, (k, lo, hi)
 
     def _sum(self, expr: Expr) -> Expr:
@@ -271,7 +300,7 @@ class Point:
             self._require(self.facts.implies((lo <= j) & (j <= hi)), expr)
             self._require(self.facts.is_integer(j) and self.facts.is_real(datum), expr)
             body = body.xreplace({datum: held})
-            known = inside.facts.assuming(held > 0 if self.facts.is_positive(datum) else True)
+            known = inside.facts.assuming(held > 0 if inside.facts.is_positive(datum) else True)
             own_term = Point(held, known).derivative(body).xreplace({held: datum})
             own_term = substitute(own_term, {k: j})
         elif not inside.is_smooth(body) and self.facts.is_nonnegative(hi - lo):
@@ -309,6 +338,7 @@ class Point:
 _RULES: list[tuple[type | tuple[type, ...], Callable[[Point, Expr], Expr]]] = [
     (sp.Pow, Point._power),
     (sp.log, Point._log),
+    (sp.atan2, Point._angle),
     (sp.Abs, Point._abs),
     ((sp.sign, sp.Heaviside), Point._step),
     ((sp.floor, sp.ceiling), Point._rounded),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy as sp
 from sympy import S, pi
 
+from derive.proof import kernel
 from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.results import Integrate, added, restated
 from derive.proof.calculus.terms import Form, Term, total
@@ -28,11 +29,16 @@ def by_symmetry(terms: list[Term], form: Form, integrate: Integrate) -> Evaluati
             even.append(Term(weight) * term)
         if not form.facts.is_nonzero(weight):
             odd.append(term.shape)
-    if not all(tails(f, half) == {0} or integrate(f, half, 0) for f in odd):
+    if not all(tails(f, half) == {0} or _is_number(integrate(f, half, 0), form) for f in odd):
         return None
     folded = 2 * half.integral(total(even)) if even else S.Zero
     step = Step("Use the symmetry about 0", form.integral(total(terms)), folded)
     return added([integrate(total(even), half, 0)], step, times=S(2))
+
+
+def _is_number(result: Evaluation | None, form: Form) -> bool:
+    """Whether the result shows convergence at every allowed point."""
+    return bool(result and not result.nonzero and kernel.exists(result.value, form.facts))
 
 
 def by_period(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:

@@ -25,7 +25,6 @@ _REWRITINGS = {
     **DEFINITIONS,
     **HYPERBOLIC,
     sp.erfc: lambda u: 1 - sp.erf(u),
-    sp.sinc: lambda u: sp.sin(u) / u,
 }
 
 

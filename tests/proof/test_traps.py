@@ -1,0 +1,48 @@
+"""Claims that drew a wrong verdict from a simpler design. The labels are model-labelled."""
+
+import pytest
+import sympy
+
+from derive.proof import verify
+
+FALSE_OR_MEANINGLESS = [
+    # SymPy's automatic evaluation
+    ("erf(acos(1 - 10^(-40))) = 0", ""),
+    ("acot(-x) = -acot(x)", ""),
+    ("acoth(-x) = -acoth(x)", "-1 < x < 1"),
+    # Places and ranges
+    ("Limit(sin(x)/x, x, I*oo) = 0", ""),
+    ("Limit(1, x, gamma(a)) = 1", ""),
+    ("Limit(Sum(sin(pi*x), (k, 1, floor(x))), x, oo) = 0", ""),
+    ("Integral(1, (x, log(a), log(a))) = 0", ""),
+    ("Integral(x/(a^2 + x^4), (x, -oo, oo)) = 0", ""),
+    # One name bound twice
+    (
+        "Derivative(Sum(Sum(x[i], (i, 1, n))*x[i], (i, 1, n)), x[j])"
+        " = Sum(x[i], (i, 1, n)) + n*x[j]",
+        "n, j integer, 1 <= j <= n",
+    ),
+]
+
+TRUE = [
+    ("Piecewise((1, log(1 + exp(-500)) > 0), (0, True)) = 1", ""),
+    ("sqrt((Integral(exp(-(x - 1000)^2), (x, -oo, oo)) - 1)^2) = sqrt(pi) - 1", ""),
+    ("sqrt((acos(1 - 10^(-40)) - 10^(-30))^2) = acos(1 - 10^(-40)) - 10^(-30)", ""),
+    ("acot(-x) = pi/2", "x = 0"),
+]
+
+
+@pytest.mark.parametrize(("claim", "assume"), FALSE_OR_MEANINGLESS)
+def test_claim_that_fails_somewhere_is_not_proved(claim, assume):
+    assert verify(claim, assume=assume, timeout=60).status != "proved"
+
+
+@pytest.mark.parametrize(("claim", "assume"), TRUE)
+def test_true_claim_is_proved(claim, assume):
+    assert verify(claim, assume=assume, timeout=60).status == "proved"
+
+
+def test_sympy_is_its_usual_self_after_a_verdict():
+    verify("sqrt(Sum(k, (k, 1, 3))^2) = 6")
+
+    assert sympy.Sum(sympy.Symbol("k"), ("k", 1, 3)).is_number
