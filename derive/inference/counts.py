@@ -11,11 +11,11 @@ import numpy as np
 from derive.errors import InputError
 from derive.inference.numerals import number
 from derive.inference.outcomes import Outcomes
-from derive.inference.table import TOTAL, Table, read_table
+from derive.inference.table import INDEX_NAME, TOTAL, Table, read_table
 
 MAX_COUNT = 2**53
 SAMPLE = 1000  # rows looked at to tell what a column holds
-LONGEST_RUN = 30  # an unnamed column 1, 2, 3, ... longer than this may be row numbers
+LONGEST_RUN = 30  # an unnamed column 1, 2, 3, ... longer than this may well be row numbers
 
 COUNT_NAME = re.compile(
     r"n|f|(observed[ _])?(counts?|freq\w*\.?)|tally|times|observed|anzahl|antal|häufigkeit"
@@ -194,7 +194,9 @@ def _wide(table: Table, outcomes: Outcomes) -> Counts:
     by_text: Counter[str] = Counter()
     for j, label in enumerate(top):
         if not outcomes.allows(label):
-            names_rows = j < first and number(label) is None and len(label) not in (1, 2)
+            names_rows = j < first and (
+                INDEX_NAME.fullmatch(label) if label else below.is_running(j)
+            )
             is_text = all(number(cell) is None for cell in below.columns[j])
             if names_rows or is_text or TOTAL.fullmatch(label):
                 continue
@@ -218,19 +220,29 @@ def _outcome_column(table: Table, outcomes: Outcomes, counted: int | None) -> in
             any(number(cell) is None for cell in matched),
             plausible and not table.is_index(j),
             not COUNT_NAME.fullmatch(name),
-            not (len(table) > LONGEST_RUN and table.is_running(j)),
+            not (len(table) > SAMPLE and table.is_running(j)),
             len(set(cells)) == len(table),  # a table of counts lists each outcome once
+            _is_in_order(cells, strictly=j != columns[0]),
         )
 
     scores = {j: evidence(j) for j in columns}
     best = max(columns, key=scores.__getitem__)
-    rivals = [j for j in columns if scores[j] == scores[best]]
+    rivals = [j for j in columns if scores[j][:5] == scores[best][:5]]
+    if len(rivals) > 1 and len(table) > LONGEST_RUN and table.is_running(best) and counted is None:
+        raise ambiguous(table, rivals, "outcomes", "outcome")
+    rivals = [j for j in rivals if scores[j][5] == scores[best][5]]
     if len(rivals) > 1 and scores[best][2] and len(set(table.columns[best])) < len(table):
         sure = [j for j in rivals if all(map(outcomes.allows, set(table.columns[j])))]
         if len(sure) == 1 and len(columns) > 2:
             return sure[0]
         raise ambiguous(table, rivals, "outcomes", "outcome")
     return best
+
+
+def _is_in_order(cells: list[str], strictly: bool) -> bool:
+    """Whether numbers rise; if strictly, by 1 each time for long enough not to be chance."""
+    gaps = np.diff(np.array(list(map(number, cells)), dtype=float))
+    return bool((gaps == 1).all() and len(gaps) > 3 if strictly else (gaps > 0).all())
 
 
 def _named_counts(table: Table, seen: int) -> list[int]:

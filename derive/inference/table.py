@@ -20,9 +20,10 @@ MAX_HEADING_ROWS = 30
 TOTAL = re.compile(r"((grand |sub)?total\w*|sum|sums|summ[ae]|somme|gesamt|all|σ)\b.{0,12}", re.I)
 _MISSING = re.compile(r"n/?a|nan|null|-?inf(inity)?|\?|#[\w/]+[!?]|#n/a", re.I)
 _REMARK = re.compile(r"#+ .|```|sep=|[*†]+ ?\w|[^\d:]+:(\s|$)")
-_INDEX_NAME = re.compile(
+INDEX_NAME = re.compile(
     r"|#|i|n[or]\.?|(.*[ _])?id|index|row|obs(ervation)?|(roll|trial|throw|case|subject|patient"
-    r"|person|sample|day|year|unit|site)([ _]?(no\.?|nr|number|#))?|unnamed: 0",
+    r"|person|sample|day|year|week|month|household|unit|site)"
+    r"([ _]?(no\.?|nr|number|#))?|unnamed: 0",
     re.I,
 )
 
@@ -84,7 +85,7 @@ class Table:
         if len(self.columns) == 1 or not any(self.header):
             return False
         name = self.header[j]
-        if not _INDEX_NAME.fullmatch(name):
+        if not INDEX_NAME.fullmatch(name):
             return False
         return self.is_running(j) or name.casefold().endswith("id")
 
@@ -165,10 +166,24 @@ def _heading(sheet: Sheet, kept: list[int], holds_data: Callable[[str], bool]) -
         return not holds_data(top[k][0]) and (above_names or len(top[k]) < width - 1)
 
     start = next((k for k in range(len(top)) if has_data[k] and not is_title(k)), 0)
-    if width == 1 and start - 2 in names and kept[start - 1] - kept[start - 2] == 1:
-        above, cell = top[start - 2][0], top[start - 1][0]
-        if " " not in above or (len(cell) <= 2 and not cell.islower()):
-            start -= 1  # a wrong first value under a column name, not a name under a title
+
+    def is_faulty_data(k: int) -> bool:
+        """A first row with no usable value is not a heading, or it would be lost unseen."""
+        row, cells = sheet.rows[kept[k]], top[k]
+        if has_data[k] or _REMARK.match(cells[0]) or not any(c[0].isalnum() for c in cells):
+            return False
+        rows = (sheet.rows[kept[i]] for i in range(k + 1, len(top)) if has_data[i])
+        below = {pair for each in rows for pair in enumerate(each) if not TOTAL.fullmatch(pair[1])}
+        if any(pair in below for pair in enumerate(row) if pair[1].strip()):
+            return True
+        if k - 1 not in names or kept[k] - kept[k - 1] > 1:
+            return False
+        if width == 1:  # under one word, or as short as an outcome: not a name under a title
+            return " " not in top[k - 1][0] or (len(cells[0]) <= 2 and not cells[0].islower())
+        return len(cells) < width or any(re.search(r"\s\d|\d\s", cell) for cell in cells[1:])
+
+    while start and is_faulty_data(start - 1):
+        start -= 1
     heading = [k for k in range(start) if not has_data[k] and not _REMARK.match(top[k][0])]
     heading = [k for k in heading if len(sheet.rows[kept[k]]) >= width]
     if not heading:

@@ -6,9 +6,10 @@ from math import inf, prod
 
 import numpy as np
 import sympy
-from flint import arb, ctx, fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 from sympy import Expr, Symbol
 
+from numeric.exact.frame import working_precision
 from numeric.solvers.likelihood import Family
 
 BITS = 192
@@ -55,7 +56,7 @@ class RationalLikelihood:
             return np.empty(0)
         score //= score.gcd(score.derivative())
         score //= score.gcd(prod(fmpq_poly([-end, 1]) for end in self.ends))
-        with ctx.workprec(BITS):
+        with working_precision(BITS):
             roots = [z.real for z, _ in score.numer().complex_roots() if z.imag.is_zero()]
             points = [low, *sorted(x for x in roots if low < x < high), high]
             present = self._present(counts)

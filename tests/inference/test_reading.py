@@ -89,6 +89,17 @@ def test_numeric_outcomes_are_told_from_counts_and_row_numbers(counts, text, exp
 
 def test_counts_of_0_1_2_are_not_taken_for_row_numbers(counts):
     assert counts("deaths,days\n0,162\n1,267\n2,271\n", DEATHS) == {0: 162, 1: 267, 2: 271}
+    reversed_columns = counts("days,deaths\n16,0\n26,1\n27,2\n18,3\n11,4\n", DEATHS)
+    assert reversed_columns == {0: 16, 1: 26, 2: 27, 3: 18, 4: 11}
+    with pytest.raises(InputError, match="column 'k' or column 'v'"):
+        counts("k,v\n" + "".join(f"{k},{k % 7}\n" for k in range(40)), DEATHS)
+
+
+@pytest.mark.parametrize("first", ["a,", "a,about 11.5", "c,", "c,about 11.5"])
+def test_a_faulty_first_row_is_not_taken_for_a_heading(tmp_path, first):
+    (tmp_path / "data.csv").write_text(f"group,score\n{first}\na,13.25\nb,14.5\n")
+    with pytest.raises(InputError, match="row 2: column 'score'"):
+        read_table(tmp_path / "data.csv").numbers(1)
 
 
 @pytest.mark.parametrize("spelling", ["2+", ">=2", "≥ 2", "2 or more", "2", "5"])
@@ -120,6 +131,7 @@ def test_case_counts_where_outcomes_differ_by_it(counts):
         ("group\nQ\nA\nB\n", GROUPS, "row 2: 'Q' is not"),
         ("A,B,AB,O\n1,2,,4\n", GROUPS, "row 2: the count is blank"),
         ("A,B,C,O\n1,2,3,4\n", GROUPS, "row 1: 'C' is not"),
+        ("n/a,3,4,5\n1,2,3,4\n", SUMS, "row 1: 'n/a' is not"),
         ("A,B,AB,O\n", GROUPS, "no counts"),
         ("g,n\n", GROUPS, "no data"),
         ("", GROUPS, "no data"),
