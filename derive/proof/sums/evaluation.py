@@ -36,6 +36,7 @@ from derive.proof.sums.infinite.series import converges, limit_of_partial, sum_s
 from derive.proof.sums.partial_fractions import sum_fractions
 from derive.proof.sums.pieces import cut_into_pieces
 from derive.proof.sums.ranges import (
+    has_whole_limits,
     is_finite,
     one_by_one,
     runs_forward,
@@ -62,6 +63,8 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
 
 
 def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Evaluation | None:
+    if not has_whole_limits(binder, facts):
+        return None
     body, k, *ends = opened(binder)
     huge = any(abs(x) > LONGEST for x in Tuple(*ends).atoms(Integer))
     if huge:  # SymPy would multiply out any factorial or harmonic number, with no way to stop it
@@ -83,7 +86,8 @@ def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Ev
 
 def exists(binder: Expr, facts: Assumptions) -> bool:
     """Whether a series converges at every allowed point."""
-    return kernel.is_defined(binder, facts) and converges(binder, facts)
+    usable = has_whole_limits(binder, facts) and kernel.is_defined(binder, facts)
+    return usable and converges(binder, facts)
 
 
 def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | None:

@@ -136,7 +136,11 @@ def _by_residue(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions
         for call in body.atoms(sympy.floor, sympy.ceiling, sympy.Mod)
         if call.has(k) and call.args[0].is_polynomial(k) and not call.args[-1].has(*BINDERS)
     }
-    slopes = {call: slope for call, slope in slopes.items() if slope.is_Rational}
+    slopes = {
+        call: slope
+        for call, slope in slopes.items()
+        if slope.is_Rational and not any(divisor.has(k) for divisor in call.args[1:])
+    }
     modulus = lcm(*(slope.q for slope in slopes.values()))
     if not slopes or modulus > LARGEST_MODULUS or low == -oo or not runs_forward(low, high, facts):
         return None

@@ -1,11 +1,11 @@
 """The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
 
-from sympy import Dummy, Expr, Piecewise, Product, S, Sum, Symbol
+from sympy import Dummy, Expr, Piecewise, Product, S, Sum, Symbol, oo
 
 from derive import notation
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS, substitute
+from derive.proof.binders import BINDERS, opened, substitute
 
 
 def total(body: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:
@@ -48,6 +48,15 @@ def is_zero_on(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions)
 def is_finite(binder: Expr) -> bool:
     """Whether a sum or product has finite limits."""
     return not any(end.is_infinite for limit in binder.limits for end in limit[1:])
+
+
+def has_whole_limits(expr: Expr, facts: Assumptions) -> bool:
+    """Whether each sum and product runs from an integer or -oo to an integer or oo."""
+    if not isinstance(expr, (Sum, Product)):
+        return all(has_whole_limits(part, facts) for part in expr.args if part.has(Sum, Product))
+    body, _, low, high = opened(expr)
+    whole = (low == -oo or facts.is_integer(low)) and (high == oo or facts.is_integer(high))
+    return whole and (not body.has(Sum, Product) or has_whole_limits(body, facts.inside(expr)))
 
 
 def exposed(expr: Expr) -> list[Expr]:

@@ -14,7 +14,7 @@ from derive.proof.sums.finite.certificates import prove_by_certificate
 from derive.proof.sums.finite.data import prove_by_linearity, prove_term_by_term
 from derive.proof.sums.finite.induction import prove_by_induction, prove_by_recurrence
 from derive.proof.sums.infinite.combining import prove_by_combining
-from derive.proof.sums.ranges import is_finite
+from derive.proof.sums.ranges import has_whole_limits, is_finite
 
 Method = Callable[[Expr, Assumptions], Proof | None]
 
@@ -22,6 +22,8 @@ Method = Callable[[Expr, Assumptions], Proof | None]
 def prove_zero(difference: Expr, facts: Assumptions) -> Proof | None:
     """A proof that the sums and products in the difference exist, and that it is zero."""
     if not all(isinstance(binder, (Sum, Product)) for binder in difference.atoms(*BINDERS)):
+        return None
+    if not has_whole_limits(difference, facts):
         return None
     plain = unfolded(difference, facts)
     proof = _prove(plain.value, facts)

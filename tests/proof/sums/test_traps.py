@@ -1,7 +1,10 @@
 """Each false claim here has a plausible certificate or rule, and fails on one side condition."""
 
+from contextlib import suppress
+
 import pytest
 
+from derive.errors import InputError
 from derive.proof import kernel
 from derive.proof.claims import claims_in, read_sides
 
@@ -75,3 +78,16 @@ def test_linearity_holds_under_either_convention():
 def test_a_recurrence_without_its_initial_value_proves_nothing():
     assert not proves("Sum(binomial(n,k)^2,(k,0,n)) = 2*binomial(2*n,n)", NATURAL)
     assert not proves("Sum(binomial(n+k,2*k),(k,0,n)) = fibonacci(2*n+2)", NATURAL)
+
+
+def test_a_remainder_is_periodic_only_for_a_fixed_modulus():
+    assert proves("Sum(Mod(k,2)/2^k,(k,1,oo)) = 2/3", "")
+    assert not proves("Sum(Mod(k,2*k)/2^k,(k,1,oo)) = 1", "")
+
+
+@pytest.mark.parametrize(
+    "claim", ["Sum(k,(k,1/2,5/2)) = 9/2", "Sum(2^(-k),(k,oo,0)) = 2", "Sum(1,(k,1,n/2)) = n/2"]
+)
+def test_limits_that_are_not_integers_prove_nothing(claim):
+    with suppress(InputError):
+        assert not proves(claim, NATURAL)
