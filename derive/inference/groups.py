@@ -72,8 +72,12 @@ def _value_column(table: Table, numeric: list[int], outcome: str | int | None) -
         found = (
             found[1:] if all(x.isdigit() for x in labels) and len(labels) < len(table) else found
         )
-    if len(found) != 1:
-        names = ", ".join(map(table.name, found)) or "no column"
+    if not found:
+        raise InputError(
+            f"{table.sheet.source} has no column of values. Add one beside the groups."
+        )
+    if len(found) > 1:
+        names = ", ".join(map(table.name, found))
         raise InputError(f"{table.sheet.source}: the values could be in {names}. Use --outcome.")
     return found[0]
 

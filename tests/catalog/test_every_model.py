@@ -16,6 +16,8 @@ POINTS = {
     "james-stein": {"d": 5, "lambda": 3},
     "normal-mle": {"n": 6, "mu": 1, "v": 2},
     "randomised-response": {"pi": "0.3"},
+    "socks": {"x": 15, "y": 6},
+    "unfair-game": {"n": 5, "p": "0.45"},
 }
 
 
