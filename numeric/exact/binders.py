@@ -12,13 +12,14 @@ from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
 from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, fit, integer
 from numeric.exact.body import Body, is_limiting
-from numeric.exact.failures import Exhausted, Imprecise, Undefined, Unknown
+from numeric.exact.failures import Exhausted, Imprecise, NoValue, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import NOT_SMOOTH
 from numeric.exact.long_sums import pruned_sum
 from numeric.exact.scope import Node, Scope
 
 EXACT_BITS = 3 * 10**7  # shared among the terms of a sum: the longer it is, the sooner it rounds
+MOST_COMPONENTS = 6
 LONG = 500  # terms
 
 
@@ -70,7 +71,9 @@ def summation(expr: sympy.Sum, scope: Scope) -> Node:
             return _accumulate(frame, body, first, last, operator.add, ZERO)
         return series.infinite_sum(frame, body, first, last)
 
-    return body.closed(run, ends)
+    whole = body.closed(run, ends)
+    is_series = any(end.is_infinite for end in expr.limits[-1][1:])
+    return _apart_if_mixed(expr, body, whole, scope) if is_series else whole
 
 
 def product(expr: sympy.Product, scope: Scope) -> Node:
@@ -100,7 +103,30 @@ def integral(expr: sympy.Integral, scope: Scope) -> Node:
             start, end = (node.run(frame) for node in ends)
         return quadrature.integrate(frame, body, start, end)
 
-    return body.closed(run, ends)
+    return _apart_if_mixed(expr, body, body.closed(run, ends), scope)
+
+
+def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
+    """Take a mixture term by term, if each converges. A narrow peak hides beside a broad one."""
+    if body.expr.has(sympy.Sum, sympy.Integral):
+        return whole
+    factors = sympy.Mul.make_args(body.expr)
+    mixtures = [f for f in factors if f.is_Add and any(map(body.varies, f.atoms(sympy.exp)))]
+    if len(mixtures) != 1 or len(mixtures[0].args) > MOST_COMPONENTS:
+        return whole
+    others = [factor for factor in factors if factor is not mixtures[0]]
+    terms = (sympy.Mul(term, *others) for term in mixtures[0].args)
+    parts = scope.nodes(expr.func(term, expr.limits[-1]) for term in terms)
+
+    def run(frame: Frame) -> Number:
+        diverged = frame.diverged
+        with suppress(NoValue):
+            if not isinstance(total := sum(part.run(frame) for part in parts), Infinity):
+                return total
+        frame.diverged = diverged
+        return whole.run(frame)
+
+    return Node.over([whole, *parts], run)
 
 
 def substitution(expr: sympy.Subs, scope: Scope) -> Node:

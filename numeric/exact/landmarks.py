@@ -23,6 +23,10 @@ NOT_SMOOTH = (
     *(sympy.re, sympy.im, sympy.arg, sympy.conjugate, sympy.KroneckerDelta),
 )
 GRID = 48
+DISTANCES = [
+    *(fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID)),
+    *(fmpq(2) ** k for k in (14, 20, 40, 80)),
+]
 
 
 def switches(expr: Basic) -> Iterator[Expr]:
@@ -61,12 +65,17 @@ def degree(expr: Basic, name: str) -> float:
     return float("inf")
 
 
+def _peaks(body: Body) -> list[Expr]:
+    """What is squared in an exponent, as log x - mu is in a log-normal density."""
+    powers = (p for e in body.expr.atoms(sympy.exp) for p in e.atoms(sympy.Pow))
+    return list(sympy.ordered({p.base for p in powers if p.exp.is_even and body.varies(p.base)}))
+
+
 @lru_cache(maxsize=256)
 def _candidates(body: Body) -> tuple[list[Expr], list[Expr]]:
-    """The linear and quadratic parts of a body, and its other switches and log-normal peaks."""
+    """The linear and quadratic parts of a body, and its other switches and peaks."""
     sums = [part for part in sympy.postorder_traversal(body.expr) if part.is_Add]
-    squared = [p.base for p in sympy.ordered(body.expr.atoms(sympy.Pow)) if p.exp == 2]
-    changes = [*switches(body.expr), *(base for base in squared if base.has(sympy.log))]
+    changes = [*switches(body.expr), *_peaks(body)]
     simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body.name) <= 2]
     return simple, [part for part in dict.fromkeys(changes) if degree(part, body.name) > 2]
 
@@ -89,6 +98,16 @@ def simple_landmarks(frame: Frame, body: Body) -> list[Number]:
                 )
             points += [root if type(root) is fmpq else ball(root).real for root in roots]
     return points
+
+
+def far_peaks(frame: Frame, body: Body, start: Number, end: Infinity) -> list[Number]:
+    """The peaks of an endless range that `simple_landmarks` does not give."""
+    ends = (start, end) if end.sign > 0 else (end, start)
+    peaks = []
+    for part in _peaks(body):
+        with suppress(NumericError):
+            peaks += _zeros(frame, body, part, *ends) if degree(part, body.name) > 2 else ()
+    return peaks
 
 
 def subdivision(frame: Frame, body: Body, start: Number, end: Number) -> list[Number]:
@@ -119,9 +138,9 @@ def _merged(frame: Frame, start: Number, end: Number, points: list[Number]) -> l
 def _zeros(frame: Frame, body: Body, part: Expr, start: Number, end: Number) -> Iterator[Number]:
     """The zeros that show as changes of sign on a grid."""
     if isinstance(start, Infinity):
-        grid = [end - fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID, -1, -1)]
+        grid = [end - distance for distance in reversed(DISTANCES)]
     elif isinstance(end, Infinity):
-        grid = [start + fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID + 1)]
+        grid = [start + distance for distance in DISTANCES]
     else:
         inner = [fmpq(100 * j + 37, 100 * GRID) for j in range(GRID)]
         grid = [start + (end - start) * u for u in (fmpq(1, 2**40), *inner, 1 - fmpq(1, 2**40))]

@@ -100,13 +100,14 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
         if (infinity := _infinite(rows)) and _still_grows(remote, beyond, rows[-1][0]):
             return infinity
         spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
-        whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(6)]
+        whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(12)]
     except (Exhausted, Imprecise):
         raise
     except NoValue as error:
         raise Unknown(f"near the point of a limit, {error}") from error
     # sin(pi n) oscillates over the reals but not over the integers, which the author may mean.
-    is_sequence = isinstance(target, Infinity) and not _spread(whole) > epsilon(20)
+    swings = _spread(whole) > epsilon(20) and _changes_course([whole])
+    is_sequence = isinstance(target, Infinity) and not swings
     persists = spreads[-1] > spreads[0] / 2 > epsilon(20) and not has_fallen(remote, spreads[-1])
     if persists and _changes_course(rows) and not is_sequence:
         raise Diverges("a function oscillates near the point of a limit")

@@ -26,7 +26,7 @@ from numeric.exact.extrapolation import (
 )
 from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined, Unknown
 from numeric.exact.frame import Frame
-from numeric.exact.landmarks import simple_landmarks
+from numeric.exact.landmarks import far_peaks, simple_landmarks
 from numeric.exact.tanh_sinh import double_exponential
 
 MOST_TERMS = 2**17
@@ -52,7 +52,8 @@ class _Series:
         self.frame, self.body, self.start, self.step = frame, body, start, step
         self.terms: list[Number] = []
         self.scale = arb(0)
-        marks = (step * ball(x - start) for x in simple_landmarks(frame, body))
+        peaks = far_peaks(frame, body, fmpq(start), Infinity(step))
+        marks = (step * ball(x - start) for x in simple_landmarks(frame, body) + peaks)
         self.marks = [int(x.mid().floor().unique_fmpz()) for x in marks if 0 < x < 2**60]
 
     def total(self) -> Number:
@@ -63,7 +64,8 @@ class _Series:
             recent = self._extend(count)
             if self._is_negligible(recent) and self._stays_negligible():
                 return widen(sum(self.terms), 4 * recent)
-            if count >= 2 * self.frame.bits and not self._is_geometric():
+            is_tail = not self._is_negligible(recent) and all(2 * m < count for m in self.marks)
+            if is_tail and count >= 2 * self.frame.bits and not self._is_geometric():
                 if not windowed and (infinity := self._divergence()):
                     return infinity
                 if (tail := self._smooth_tail()) is not None:
@@ -94,9 +96,7 @@ class _Series:
     def _is_geometric(self) -> bool:
         """Whether the terms fall so fast that a few more doublings will finish the sum."""
         recent = max(map(magnitude, self.terms[-8:]))
-        return bool(
-            0 < recent < self.scale * epsilon(self.frame.bits // 2 + 16)
-        ) and not self._is_negligible(recent)
+        return bool(0 < recent < self.scale * epsilon(self.frame.bits // 2 + 16))
 
     def _probe(self, n: int) -> Number | None:
         """A far term, if it can be had cheaply."""
@@ -161,8 +161,6 @@ class _Series:
     def _smooth_tail(self) -> Number | None:
         """The rest of the sum by Gregory's formula: an integral, corrected by differences."""
         frame, count = self.frame, len(self.terms)
-        if any(mark >= count for mark in self.marks):
-            return None
         tolerance = self.scale.upper() * epsilon(frame.bits)
         try:
             with frame.precision(2 * frame.bits):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import count
 from typing import Any
 
 import mpmath
@@ -34,6 +33,7 @@ from numeric.exact.failures import Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 
 LARGEST_ORDER = 10**4
+MOST_TERMS = 2**18
 
 
 def _argument_last(method: str, limit: float = LARGEST_ORDER) -> Function:
@@ -119,7 +119,8 @@ def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:
 def _positive_series(frame: Frame, ratio: Callable[[int], arb], limit: arb) -> arb:
     """1 + r(0) + r(0) r(1) + ..., for ratios below 1 that move steadily to a limit."""
     term = total = arb(1)
-    for k in count(0, 16):
+    is_hopeless = ratio(MOST_TERMS) ** MOST_TERMS > epsilon(64)
+    for k in () if is_hopeless else range(0, MOST_TERMS, 16):
         frame.spend(48)
         for j in range(k, k + 16):
             term *= ratio(j)
@@ -127,8 +128,8 @@ def _positive_series(frame: Frame, ratio: Callable[[int], arb], limit: arb) -> a
         if not (largest := ratio(k + 16).max(limit)) < 1:
             raise Imprecise("an argument is too near the mean of a law")
         if (tail := magnitude(term / (1 - largest))) < epsilon(frame.bits):
-            break
-    return widen(total, tail)
+            return widen(total, tail)
+    raise Unknown("a parameter of a law is too large")
 
 
 def hypergeometric(

@@ -55,9 +55,13 @@ def _substituted(expr: Expr, scope: Scope, frame: Frame) -> Expr | None:
         if (part := _substituted(arg, scope, frame)) is None:
             return None
         parts.append(part)
-    if expr.is_Pow or isinstance(expr, SMALL_FUNCTIONS):
-        if any(max(abs(r.p), r.q) > LARGEST for r in parts[-1].atoms(sympy.Rational)):
-            return None
-        if any(max(abs(r.p), r.q) > 2**128 for r in parts[0].atoms(sympy.Rational)):
-            return None
+    grows = expr.is_Pow or isinstance(expr, SMALL_FUNCTIONS)
+    if grows and (_height(parts[-1]) > LARGEST or _height(parts[0]) > 2**128):
+        return None
+    if isinstance(expr, sympy.log) and _height(parts[0]) > 2**64:  # it would be factored
+        return None
     return expr.func(*parts)
+
+
+def _height(expr: Expr) -> int:
+    return max((max(abs(r.p), r.q) for r in expr.atoms(sympy.Rational)), default=0)

@@ -54,7 +54,7 @@ FUNCTIONS = {
     "uppergamma": mp.gammainc,
     "polygamma": lambda n, x: mp.psi(int(n), x),
     "harmonic": lambda n, m=1: mp.harmonic(n) if m == 1 else mp.zeta(m) - mp.zeta(m, n + 1),
-    "totient": lambda n: mp.mpf(int(sympy.totient(int(n)))),
+    "totient": lambda n: mp.mpf(int(sympy.totient(sympy.Rational(float(n))))),
     "conjugate": mp.conj,
     "catalan": lambda n: binomial(2 * n, n) / (n + 1),
     "LambertW": mp.lambertw,

@@ -89,9 +89,9 @@ def test_the_oracle_confirms_the_counterexample(claim, assume):
         ("x^4 - y^4 = x^2 - y^2", "x^2 + y^2 = 1"),
         ("Sum(x[i]^2, (i,1,n)) <= Sum(x[i], (i,1,n))", "n positive integer, 0 <= x[i] <= 1"),
         ("Sum(w[i]*c, (i,1,n)) = c", "n positive integer, Sum(w[i], (i,1,n)) = 1"),
+        ("x[1] <= x[3]", "x[i] <= x[i+1]"),
         ("x^x >= 0.6922", "x > 0"),
         ("Sum(1/k, (k,1,oo)) = oo", ""),
-        ("Integral(exp(-x) + x^9999*exp(-x)/9999!, (x,0,oo)) = 2", ""),
         ("Limit(log(x)/x^a, x, oo) = 0", "a > 0"),
     ],
 )
@@ -100,6 +100,19 @@ def test_true_claims_are_tested_and_not_refuted(claim, assume):
 
     assert (attempt.quick() or attempt.thorough()) is None
     assert attempt.is_tested
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("Sum(exp(-100*(log(k) - 12)^2) + 2^(-k), (k,1,oo)) > 2", ""),
+        ("Integral(log(exp(-10^8*sin(x)^2) + x), (x,1,4)) > 4*log(4) - 3 + 10^(-5)", ""),
+        ("Integral(x*(exp(-x) + x^19999*exp(-x)/19999!), (x,0,oo)) = 20001", ""),
+        ("Limit(n*cos(2*pi*n), n, oo) = oo", "n positive integer"),
+    ],
+)
+def test_a_hidden_peak_or_a_sequence_gives_no_false_counterexample(claim, assume):
+    assert counterexample(claim, assume) is None
 
 
 def test_unknown_functions_are_given_concrete_shapes():

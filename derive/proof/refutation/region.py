@@ -43,7 +43,8 @@ class Region:
         self.integers = _labels(facts.integers) | _counters(everything)
         self.complexes = _labels(facts.complexes)
 
-        general = [r for r in relations if r in facts.entrywise or r.has(AppliedUndef)]
+        # To ask x[i] <= x[i + 1] of every i is safe, even if it was meant of one.
+        general = [r for r in relations if names_in(sympy.Tuple(*_indices(r))) & names_in(r)]
         self.general = [Formula(facts.eliminate(r)) for r in general]
         self._whole_functions = any(e.has(AppliedUndef) for e in facts.integers)
         particular = [r for r in relations if r not in facts.entrywise]
@@ -81,9 +82,12 @@ class Region:
     def allows_samples(self, point: Point) -> bool:
         """Whether the data that have been read, and the functions, are as assumed throughout."""
         indices = {i for sample in point.samples.values() for key in sample.read for i in key}
+        between = range(min(indices, default=1), max(indices, default=0) + 1)
+        if between.stop - between.start > MOST_INSTANCES and self.general:
+            return False
         for formula in self.general:
             names = sorted(names_in(sympy.Tuple(*_indices(formula.expr))) & {*formula.names})
-            values = ARGUMENTS if formula.has_functions else map(fmpq, sorted(indices))
+            values = ARGUMENTS if formula.has_functions else map(fmpq, between)
             instances = list(islice(product(values, repeat=len(names)), MOST_INSTANCES + 1))
             others = (Point(point.values | dict(zip(names, at)), point.shape) for at in instances)
             if len(instances) > MOST_INSTANCES or not all(map(formula.holds, others)):

@@ -123,10 +123,9 @@ class Search:
                 yield point, finer, WORK / 8
 
     def _sweep(self) -> Iterator[Point | None]:
-        """Each integer symbol in turn at 0, 1, 2, ..., where a pattern may break at any place."""
-        names = [name for name in self.region.symbols if name in self.region.integers]
-        for n in range(LONGEST_SWEEP):
-            for name in names:
+        """Each symbol in turn at 0 and 1, and integers on from there: a pattern may break late."""
+        for n, name in product(range(LONGEST_SWEEP), self.region.symbols):
+            if n < 2 or name in self.region.integers:
                 yield self.sampler.draw("ordinary", {name: fmpq(n)})
 
     def _descent(self) -> Iterator[Point]:
