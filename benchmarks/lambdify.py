@@ -363,9 +363,9 @@ def report() -> str:
     warming = time.process_time() - start
     return f"""## Compiled formulas
 
-One core, error bound on, output allocation included, the least CPU time of many calls. A gain is over
-the fastest of sympy.lambdify, numba (fastmath), SymEngine (LLVM), JAX, numexpr and SciPy that is
-right to 1e-9. "First result" is `lambdify` and its first call; the first in a process takes
+One core, error bound on, output allocation included, the least CPU time of many calls. A gain is
+over the fastest of sympy.lambdify, numba (fastmath), SymEngine (LLVM), JAX, numexpr and SciPy that
+is right to 1e-9. "First result" is `lambdify` and its first call; the first in a process takes
 {1e3 * warming:.0f} ms more, to import and to compile what all functions share.
 
 The compiler was tuned on these:

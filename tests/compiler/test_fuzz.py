@@ -48,7 +48,7 @@ FUNCTIONS = {
     sympy.loggamma: (mp.loggamma, 1e300),
     sympy.LambertW: (mp.lambertw, 1e300),
     sympy.polygamma: (mp.polygamma, 1e4),
-    sympy.binomial: (mp.binomial, 1e18),
+    sympy.binomial: (lambda a, k: mp.zero if mp.isint(k) and k < 0 else mp.binomial(a, k), 1e18),
     sympy.beta: (mp.beta, 1e18),
     sympy.lowergamma: (lambda a, z: mp.gammainc(a, 0, z), 300),
     sympy.uppergamma: (mp.gammainc, 300),
