@@ -33,14 +33,20 @@ class Bootstrap:
 
     @property
     def standard_error(self) -> dict[str, float]:
-        """The standard deviation of the estimates."""
-        return {name: float(x.std(ddof=1)) for name, x in self.estimates.items()}
+        """The standard deviation of the estimates: infinite if some sample has no maximum."""
+        return {
+            name: float(x.std(ddof=1)) if np.isfinite(x).all() else np.inf
+            for name, x in self.estimates.items()
+        }
 
     @property
     def interval(self) -> dict[str, tuple[float, float]]:
         """The percentile interval."""
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
-        return {name: tuple(np.quantile(x, tails).tolist()) for name, x in self.estimates.items()}
+        return {
+            name: tuple(np.quantile(x, tails, method="inverted_cdf").tolist())
+            for name, x in self.estimates.items()
+        }
 
     def __repr__(self) -> str:
         return f"<Bootstrap of {self.size} refits: standard error {self.standard_error}>"

@@ -117,7 +117,7 @@ class Expectations:
         return pooled(seen[:, 0], observed), pooled(tops, expected)
 
     def _event_classes(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Events against cumulative hazard, in classes that expect equally many (Akritas 1988)."""
+        """Events against cumulative hazard, in classes that expect equally many."""
         assert self._hazards is not None
         hazards, _, exact, counts = self._hazards
         classes = int(min(counts[exact].sum() // LEAST_EXPECTED, MOST_CLASSES))

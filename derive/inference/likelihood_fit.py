@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import ceil, inf
+from math import ceil
 from statistics import NormalDist
 from typing import Any
 
@@ -22,7 +22,7 @@ from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_
 from derive.theory.incomplete.method import IncompleteData
 from numeric.solvers import em, profile
 from numeric.solvers.likelihood import Likelihood
-from numeric.solvers.maxima import Maximum, describe, maxima
+from numeric.solvers.maxima import Maximum
 
 SOLVERS = ("em", "accelerated", "newton")
 LONGEST_TRACE = 5_000
@@ -109,18 +109,7 @@ class LikelihoodFit(Fit):
     def test(self, **values: Formula) -> ChiSquare:
         """The likelihood-ratio test of some parameters' values, as in `test(a="1/6")`."""
         held = search.held_values(self.observations.method, self.likelihood, values)
-        region = self.likelihood.family.region
-        if len(held) == region.dimension:
-            point = region.move(self.peak.point, held)[None]
-            height = self.likelihood.local(point)[0][0]
-            if np.isnan(height):  # 0/0 on a wall
-                height = describe(self.likelihood, point[0]).height
-        else:
-            for j in held:  # the others may be fitted only strictly inside
-                low, high = region.limits(j, {})
-                held[j] = min(max(held[j], low + 1e-12), high - 1e-12)
-            found = [m.height for m in maxima(self.likelihood, held) if not m.spike]
-            height = max(found, default=-inf)
+        height = search.height_given(self.likelihood, held, self.peak.inner)
         return ChiSquare(max(2 * float(self.maxima[0].height - height), 0.0), len(held))
 
     @cached_property
@@ -190,7 +179,7 @@ class LikelihoodFit(Fit):
 
     @cached_property
     def _conditioned(self) -> tuple[Partition | None, np.ndarray | None]:
-        """Of several ancillaries, the one whose information varies most (Cox 1971)."""
+        """Of several ancillaries, the one whose information varies most, as Cox advised."""
         method = self.observations.method
         partitions = self.likelihood.family.once(
             "ancillaries",

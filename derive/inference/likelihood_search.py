@@ -71,6 +71,22 @@ def _label_order(likelihood: Likelihood, peak: Maximum) -> list[float]:
     return [float(f"{peak.point[j]:.6g}") for j in order]
 
 
+def height_given(likelihood: Likelihood, held: dict[int, float], near: np.ndarray) -> float:
+    """The highest log-likelihood with some parameters held at values, which may be on a wall."""
+    region = likelihood.family.region
+    point = region.place([0.5] * region.dimension, near.tolist(), held)
+    height = likelihood.local(point[None])[0][0]
+    if height == -np.inf:
+        return height
+    if len(held) == region.dimension:
+        return describe(likelihood, point).height if np.isnan(height) else height
+    inner = {}
+    for j, value in held.items():  # the others can be fitted only strictly inside
+        low, high = region.limits(j, {})
+        inner[j] = low + 1e-12 if value <= low else high - 1e-12 if value >= high else value
+    return max((m.height for m in maxima(likelihood, inner) if not m.spike), default=-np.inf)
+
+
 def is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
     """Whether two maxima give the data the same probabilities, as swapped labels do."""
     if not one.ties(other):

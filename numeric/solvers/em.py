@@ -50,7 +50,7 @@ def em(likelihood: Likelihood, start: np.ndarray, limit: int) -> tuple[np.ndarra
 def accelerated_em(
     likelihood: Likelihood, start: np.ndarray, limit: int
 ) -> tuple[np.ndarray, bool]:
-    """As `em`, extrapolating from each two steps (SQUAREM: Varadhan and Roland 2008)."""
+    """As `em`, extrapolating from each two steps (SQUAREM)."""
 
     def height(point: np.ndarray) -> float:
         return likelihood.local(point[None])[0][0]

@@ -93,9 +93,13 @@ def _climb(likelihood: Likelihood, counts: np.ndarray, points: np.ndarray) -> np
     heights = np.nan_to_num(ends.values - 1e9 * ~ends.converged, nan=-np.inf).reshape(
         len(counts), -1
     )
+    # A parameter that is far larger than at the start, and no longer matters, has no estimate.
+    weight = abs(np.einsum("bjj->bj", ends.information)) * ends.points**2
+    gone = (abs(ends.points) > 1e6 * abs(points).max(axis=0)) & (weight < 1e-6)
     found = ends.points.reshape(len(counts), len(points), -1)
     highest = heights >= heights.max(axis=1, keepdims=True) - 1e-8
     gaps = (abs(found - points[0]) / (abs(points[0]) + abs(found) + 1e-300)).sum(axis=2)
+    found = np.where(gone, np.copysign(np.inf, ends.points), ends.points).reshape(found.shape)
     return found[np.arange(len(counts)), np.where(highest, gaps, np.inf).argmin(axis=1)]
 
 

@@ -241,6 +241,7 @@ def test_a_maximum_on_the_boundary_has_an_interval_and_no_standard_error(
 def test_the_interval_at_a_boundary_is_exact(load):
     high = derive.fit(load("abo"), {"O": 5}).interval["p"][1]
     assert -10 * log(1 - high) == close(CUTOFF)
+    assert derive.fit(load("abo"), {"A": 5, "B": 1}).test(q=0).statistic == np.inf
 
 
 @pytest.mark.parametrize(
@@ -282,6 +283,11 @@ def test_bootstrap_refits_are_the_global_fits_of_their_samples(load, name, data)
     for counts, refit in zip(samples, fit.refit(samples)):
         alone = derive.fit(load(name), dict(zip(fit.observations.outcomes.labels, counts)))
         assert refit == pytest.approx(list(alone.estimate.values()), rel=1e-9, abs=1e-10)
+
+
+def test_a_sample_with_no_maximum_makes_the_bootstrap_error_infinite(load):
+    resampled = derive.fit(load("remission"), ["1", "3+", "4+"]).bootstrap(50)
+    assert resampled.standard_error == {"mu": np.inf} and resampled.interval["mu"][1] == np.inf
 
 
 def test_the_bootstrap_is_seeded_and_near_the_expected_error(load):

@@ -9,7 +9,7 @@ from derive.notation import from_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
-from derive.theory.incomplete.likelihood import Sample, residual
+from derive.theory.incomplete.likelihood import Sample, cell_by_cell, residual
 from derive.theory.incomplete.loss import Loss, Term
 from derive.theory.incomplete.writer import (
     Writer,
@@ -46,6 +46,7 @@ def write_observed(w: Writer, jacobian: Symbol, samples: list[Sample]) -> Verdic
         steps = [(sample.times(_less(form, _curvature(w, sample))), FORMULA, verdicts[-1])]
         if not sample.size and not (each := sample.cells[0]).components:
             steps += w.simplified(method.information(each), each.cell.facts)
+        steps += cell_by_cell(w, sample, method.information)
         hessian = _hessian(sample.log_likelihood, method.parameters)
         w.result(f"observed_information{sample.suffix}", tree.Neg(node(hessian)), *steps)
     return combined(verdicts)

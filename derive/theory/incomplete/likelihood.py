@@ -1,19 +1,32 @@
 """The likelihood equation and the EM algorithm."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 
 import sympy
 from sympy import Derivative, Expr, ImmutableMatrix, Symbol
 
-from derive.notation import plain, tree
+from derive.notation import plain, to_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict, verify
 from derive.proof.rational import numerator_denominator
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
 from derive.theory.incomplete.m_step import complete_equations, maximiser
-from derive.theory.incomplete.writer import Writer, column, combined, line, node, quoted, total
+from derive.theory.incomplete.writer import (
+    Step,
+    Writer,
+    column,
+    combined,
+    is_short,
+    line,
+    node,
+    quoted,
+    total,
+)
+
+FEW_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Sample:
     mean: list[Expr]
     variance: Node | None
     cells: list[Moments]
+    counts: dict[Hashable, Symbol] = field(default_factory=dict)
 
     def times(self, formula: Node) -> Node:
         """A formula for one observation, scaled up to the sample."""
@@ -64,7 +78,7 @@ def _table(w: Writer) -> Sample:
     if len(set(tags)) < len(tags) or not all(tags):
         tags = [str(k) for k in range(1, len(cells) + 1)]
     counts = [w.symbol(f"n_{tag}") for tag in tags]
-    w.restrict(*(n >= 0 for n in counts))
+    w.restrict(*(n >= 0 for n in counts), integers=counts)
     size = w.define("n", total(counts))
     shares = [w.define(f"f_{tag}", n / size) for tag, n in zip(tags, counts)]
     terms = [line("n*log(P)", n=n, P=method.probability(c)) for n, c in zip(counts, cells)]
@@ -82,7 +96,15 @@ def _table(w: Writer) -> Sample:
     lossy = [f * each.variance for f, each in zip(shares, cells) if each.is_lossy]
     variance = node(w.define("Vbar", sum(lossy[1:], lossy[0]))) if lossy else None
     leaders = [group[0] for group in method.classes]
-    return Sample("", log_likelihood, size, names, variance, leaders)
+    return Sample(
+        "",
+        log_likelihood,
+        size,
+        names,
+        variance,
+        leaders,
+        dict(zip((each.cell.label for each in cells), counts)),
+    )
 
 
 def _average(shares: list[Symbol], values: tuple[Expr, ...]) -> Node:
@@ -102,6 +124,20 @@ def _single(w: Writer, each: Moments) -> Sample:
     return Sample(suffix, name, None, list(each.brief[:, 0]), variance, [each])
 
 
+def cell_by_cell(
+    w: Writer, sample: Sample, formula: Callable[[Moments], ImmutableMatrix]
+) -> list[Step]:
+    """The step to a sum of counts times what one observation gives, if that is short."""
+    if not sample.counts or len(w.method.parameters) > 1 or len(sample.cells) > FEW_CLASSES:
+        return []
+    steps = [step for each in sample.cells for step in w.simplified(formula(each))]
+    counts = [sum(sample.counts[each.cell.label] for each in group) for group in w.method.classes]
+    form = sympy.Add(*(n * to_sympy(value) for n, (value, *_) in zip(counts, steps)))
+    if len(steps) < len(counts) or not is_short(form):
+        return []
+    return [(form, "cell by cell", combined(verdict for *_, verdict in steps))]
+
+
 def residual(w: Writer, mean: list[Expr]) -> Node:
     """The conditional mean of the statistic less its mean."""
     return column([line("m - e", m=m, e=e) for m, e in zip(mean, w.method.seen.mean)])
@@ -115,7 +151,12 @@ def _write_score(w: Writer, sample: Sample, jacobian: Symbol) -> Verdict:
     start = column([Derivative(sample.log_likelihood, x) for x in method.parameters])
     form = line("G*r" if w.is_scalar else "transpose(G)*r", G=jacobian, r=residual(w, sample.mean))
     verdict = combined(checks)
-    w.result(f"score{sample.suffix}", start, (sample.times(form), "differentiate", verdict))
+    w.result(
+        f"score{sample.suffix}",
+        start,
+        (sample.times(form), "differentiate", verdict),
+        *cell_by_cell(w, sample, method.score),
+    )
     return verdict
 
 
