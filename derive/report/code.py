@@ -16,6 +16,7 @@ from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions
 from derive.proof.claims import read_sides, with_integer_limits
+from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Range, Routine, language_of, source
 from numeric.files import replace_file
 
@@ -76,7 +77,10 @@ def _routines(
     name: str, expr: Basic, symbols: Sequence[Symbol], facts: Assumptions, notes: list[str]
 ) -> Iterator[Routine]:
     """One routine, or one for each entry of a matrix or a tuple."""
-    expr = expr.replace(sympy.Derivative, lambda f, *by: f.diff(*by))
+    formulas = {
+        derivative: differentiate(derivative) for derivative in expr.atoms(sympy.Derivative)
+    }
+    expr = expr.xreplace({old: new for old, new in formulas.items() if new is not None})
     domain = _domain(symbols, with_integer_limits(facts, expr))
     if facts.text:
         notes = [*notes, "", f"Assumes {facts.text}."]

@@ -11,10 +11,10 @@ from sympy import Expr
 from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
 from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, fit, integer
-from numeric.exact.body import Body, is_limiting
+from numeric.exact.body import Body
+from numeric.exact.differentiation import by_differences, differentiate
 from numeric.exact.failures import Exhausted, Imprecise, NoValue, Undefined, Unknown
 from numeric.exact.frame import Frame
-from numeric.exact.landmarks import NOT_SMOOTH
 from numeric.exact.long_sums import pruned_sum
 from numeric.exact.scope import Node, Scope
 
@@ -156,20 +156,14 @@ def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
             body(frame, x)  # where the function has no value it has no derivative
             with suppress(Undefined):  # the rules give n x^n / x for x^n
                 return by_rules.run(frame)
-        return limits.derivative(frame, body, x, integer(count.run(frame)))
+        return by_differences(frame, body, x, integer(count.run(frame)))
 
     return body.closed(run, [point, count, *([by_rules] if by_rules else [])])
 
 
 def _differentiated(expr: sympy.Derivative, scope: Scope) -> Node | None:
-    variables = [variable for variable, _ in expr.variable_count]
-    if is_limiting(expr) or any(part.has(*variables) for part in expr.atoms(*NOT_SMOOTH)):
-        return None
-    if not all(order.is_Integer and order <= 12 for _, order in expr.variable_count):
-        return None
-    result = expr.replace(sympy.Derivative, lambda f, *by: f.diff(*by))
     with suppress(NumericError):
-        return None if result.has(sympy.Derivative) else scope.node(result)
+        return None if (result := differentiate(expr)) is None else scope.node(result)
     return None
 
 

@@ -130,7 +130,8 @@ def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
     if integer(a) != 1 or not ball(s).real > 1 or type(s) is acb:
         require_moderate(10**4, s, *([] if ball(a).real > 0 else [a]))
     if integer(a) != 1:
-        return arb_method("zeta", s, a)
+        value = arb_method("zeta", s, a)
+        return value.real if integer(s) is not None and type(a) is not acb else value
     if is_pole(s) and s > -1000:
         return -_bernoulli(frame, 1 - s) / (1 - s)
     return arb_method("zeta", s)

@@ -17,11 +17,6 @@ from numeric.exact.frame import Frame
 from numeric.exact.scope import name_of
 
 ROUNDING = (sympy.floor, sympy.ceiling, sympy.frac)
-NOT_SMOOTH = (
-    *ROUNDING,
-    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Piecewise, sympy.Max, sympy.Min, sympy.Mod),
-    *(sympy.re, sympy.im, sympy.arg, sympy.conjugate, sympy.KroneckerDelta),
-)
 GRID = 48
 DISTANCES = [
     *(fmpq(2) ** (j // 2) * (2 + j % 2) / 4096 for j in range(GRID)),

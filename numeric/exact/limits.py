@@ -1,13 +1,12 @@
-"""Limits and derivatives, from values extremely close to the point."""
+"""Limits, from values extremely close to the point."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from math import comb
 
 import sympy
 from flint import arb, fmpq
 
-from numeric.exact.arithmetic import Infinity, Number, ball, epsilon, exponent, magnitude, widen
+from numeric.exact.arithmetic import Infinity, Number, ball, epsilon, magnitude, widen
 from numeric.exact.body import REMOTE, Body
 from numeric.exact.extrapolation import best_effort, extrapolate, has_fallen, is_settled
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Unknown
@@ -16,27 +15,6 @@ from numeric.exact.frame import Closure, Frame
 # Irregular, so that no wave looks constant on them.
 OFFSETS = [fmpq(n, 1009) for n in (1013, 1217, 1399, 1601, 1777, 1949)]
 LONGEST_SEQUENCE = 12  # doublings
-
-
-def derivative(frame: Frame, body: Body, x: Number, order: int | None) -> Number:
-    """The derivative of an order, if the differences on the left and on the right agree."""
-    if order is None or not 0 <= order <= 40:
-        raise Unknown("the order of a derivative is not a small whole number")
-    frame.rigorous = False
-    goal = frame.bits
-    shift = goal + max(-exponent(x), 0)
-    step = fmpq(1, 2**shift)
-    with frame.precision(goal + order * shift + 16):
-        values = {j: ball(body(frame, x + j * step)) for j in range(-order, order + 1)}
-        left, right = (
-            sum((-1) ** (order - j) * comb(order, j) * values[side * j] for j in range(order + 1))
-            / (side * step) ** order
-            for side in (-1, 1)
-        )
-    gap = magnitude(right - left)
-    if not gap < (1 + magnitude(right)) * epsilon(goal // 2):
-        raise Unknown("a function does not seem to have a derivative at the point")
-    return widen(right, 16 * gap + (1 + magnitude(right)) * epsilon(goal - 16))
 
 
 def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Number:

@@ -60,6 +60,7 @@ def test_arithmetic_rounds_as_the_hardware_does(a, b):
         (sympy.sin(sympy.pi * x), 10**20, 0.0),
         (1 / sympy.factorial(x), -3, 0.0),
         (x**x, 0, 1.0),
+        (inert.floor(sympy.polygamma(1, x)), -0.5, 8.0),
         (inert.floor(log(x) / log(2)), 8, 3.0),
         (inert.floor(sympy.tanh(x)), 1000, 0.0),
         (inert.Mod(x, -3), 7, -2.0),

@@ -48,6 +48,7 @@ def test_false_identities_are_refuted_within_their_assumptions(case):
         ("Mod(n, 4) = 0", "n = 2m, m integer, n integer", {"m": 1, "n": 2}),
         ("p^2 + p*q + q^2 = 1", "q = 1 - p, 0 < p < 1", {"p": Rational(1, 2), "q": Rational(1, 2)}),
         ("binomial(3, k) > 0", "k integer, k <= 3", {"k": -1}),
+        ("Derivative(Abs(x), x) = sign(x)", "", {"x": 0}),
         ("exp(x) > 1 + x", "", {"x": 0}),
         ("2^n >= n^2", "n positive integer", {"n": 3}),
         ("x^2 - 20x + 91 != 0", "x < 10", {"x": 7}),
@@ -89,6 +90,11 @@ def test_the_oracle_confirms_the_counterexample(claim, assume):
         ("x^4 - y^4 = x^2 - y^2", "x^2 + y^2 = 1"),
         ("Sum(x[i]^2, (i,1,n)) <= Sum(x[i], (i,1,n))", "n positive integer, 0 <= x[i] <= 1"),
         ("Sum(w[i]*c, (i,1,n)) = c", "n positive integer, Sum(w[i], (i,1,n)) = 1"),
+        (
+            "Derivative(Sum((x[i] - Sum(x[i], (i,1,n))/n)^2, (i,1,n)), x[i])"
+            " = 2*(x[i] - Sum(x[i], (i,1,n))/n)",
+            "n integer, i integer, 1 <= i <= n <= 6",
+        ),
         ("x[1] <= x[3]", "x[i] <= x[i+1]"),
         ("x^x >= 0.6922", "x > 0"),
         ("Sum(1/k, (k,1,oo)) = oo", ""),
