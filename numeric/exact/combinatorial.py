@@ -120,7 +120,7 @@ def polygamma(frame: Frame, order: Number, x: Number) -> Number:
         raise Undefined("the polygamma function has a pole")
     if n == 0:
         return arb_method("digamma", x)
-    return (-1) ** (n + 1) * gamma(frame, order + 1) * arb_method("zeta", order + 1, x)
+    return (-1) ** (n + 1) * gamma(frame, order + 1) * zeta(frame, order + 1, x)
 
 
 def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
@@ -128,7 +128,7 @@ def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
     if integer(s) == 1 or is_pole(a):
         raise Undefined("the zeta function has a pole")
     if integer(a) != 1 or not ball(s).real > 1 or type(s) is acb:
-        require_moderate(10**4, s, *([] if ball(a).real > 0 else [a]))
+        require_moderate(10**4 + 1, s, *([] if ball(a).real > 0 else [a]))
     if integer(a) != 1:
         value = arb_method("zeta", s, a)
         return value.real if integer(s) is not None and type(a) is not acb else value

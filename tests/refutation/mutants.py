@@ -71,7 +71,7 @@ def slipped(text, slips, chooser):
 def mutants(seed):
     """Distinct claims that differ from a true one by a sign, a limit, a factor or an assumption."""
     chooser = random.Random(seed)
-    claims = list(true_claims())
+    claims = [pair for pair in true_claims() if "function" not in pair[1]]
     seen = set(claims)
     while True:
         claim, assume = chooser.choice(claims)

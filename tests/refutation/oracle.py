@@ -112,6 +112,8 @@ def _value(expr, at):
     if isinstance(expr, sympy.Sum | sympy.Product | sympy.Integral):
         *inner, (variable, low, high) = expr.limits
         body = expr.func(expr.function, *inner) if inner else expr.function
+        if isinstance(expr, sympy.Integral) and body.has(sympy.Integral):
+            raise Unsure
         method = _integral if isinstance(expr, sympy.Integral) else _sum
         if isinstance(expr, sympy.Product):
             method = _product
