@@ -6,14 +6,18 @@ import sympy as sp
 from sympy import Add, Expr, S, cos, exp, log, sin, sqrt
 
 from derive.proof import budget
-from derive.proof.calculus.fractions import integrate_quadratic, partial_fractions
+from derive.proof.calculus.fractions import (
+    integrate_biquadratic,
+    integrate_quadratic,
+    partial_fractions,
+)
 from derive.proof.calculus.terms import Form, Term, is_natural, total
 from derive.proof.normal import simplify
 
 # Functions whose derivative is simpler than they are.
 SIMPLER_SLOPE = (
     *(log, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh),
-    *(sp.erf, sp.lowergamma, sp.uppergamma, sp.betainc, sp.expint),
+    *(sp.erf, sp.lowergamma, sp.uppergamma, sp.betainc, sp.expint, sp.erfi, sp.Si, sp.Ei),
 )
 HIGHEST_POWER = 40
 DEEPEST = 6
@@ -62,7 +66,7 @@ def _degree(term: Term, form: Form) -> tuple[int, Term]:
 
 
 def _of_algebraic(term: Term, form: Form) -> Expr | None:
-    """x^n times a power of one polynomial of the first or second degree."""
+    """x^n times a power of one polynomial that is linear, quadratic or biquadratic."""
     x = form.x
     n, rest = (0, term) if [*term.powers] == [x] else _degree(term, form)
     if term.rates or len(rest.powers) > 1:
@@ -70,6 +74,8 @@ def _of_algebraic(term: Term, form: Form) -> Expr | None:
     ((base, p),) = rest.powers.items() or [(x, S.Zero)]
     if (line := form.line(base)) is None:
         found = integrate_quadratic(n, base, p, form)
+        if found is None and p == -1:
+            found = integrate_biquadratic(n, base, form)
         return None if found is None else term.coefficient * found
     offset, slope = line
 

@@ -42,19 +42,21 @@ def _repeat(expr: Expr, point: Point, order: Expr) -> Expr | None:
 
 
 def _general_order(expr: Expr, point: Point, n: Expr) -> Expr:
-    """The nth derivative of a sum of exponentials and powers of linear functions."""
+    """The nth derivative of a sum of exponentials, waves, logarithms and powers of lines."""
     x, facts = point.x, point.facts
     if not (facts.is_integer(n) and facts.is_nonnegative(n)) or depends(n, x):
         raise NotSmooth(expr)
     if expr.is_Add:
         return sp.Add(*(_general_order(part, point, n) for part in expr.args))
     constant, f = expr.as_independent(x, as_Add=False)
-    u, p = (f.args[0], None) if isinstance(f, sp.exp) else f.as_base_exp()
+    if isinstance(f, sp.log) and facts.is_positive(n):
+        return constant * _general_order(point.derivative(f), point, n - 1)
+    u, p = (f.args[0], None) if isinstance(f, sp.exp | sp.sin | sp.cos) else f.as_base_exp()
     slope = point.derivative(u)
     if depends(slope, x) or not point.is_real(u):
         raise NotSmooth(expr)
     if p is None:
-        return constant * slope**n * f
+        return constant * slope**n * (f if isinstance(f, sp.exp) else f.func(u + n * sp.pi / 2))
     if depends(p, x) or not point.has_sign(u, {-1, 1}):
         raise NotSmooth(expr)
     return constant * slope**n * sp.ff(p, n) * u ** (p - n)

@@ -33,18 +33,18 @@ def by_partial_fractions(terms: list[Term], form: Form, integrate: Integrate) ->
 
 
 def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
-    """f as terms c x^n / q^k, if its denominator has factors q of degree 1 and 2 only."""
+    """f as terms c x^n / q^k, if its denominator has no factor q of degree above 4."""
     field = Field.of(f, x)
     rest, terms = field(f), []
     for base, k in factor_list(f)[1]:
         if k > 0 or not base.has(x):
             continue
         q = field(base)
-        if q.degree(x) > 2:
+        if q.degree(x) > 4:
             return None
         for j in range(-k, 0, -1):
             budget.check()
-            top = _residue(rest * q**j, q.coefficients(x), field, x)
+            top = _residue(rest * q**j, q, x).coefficients(x)
             for n, c in enumerate(top):
                 rest -= c * field(x) ** n / q**j
                 if c:
@@ -53,23 +53,40 @@ def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
     return terms + [Term(c.factored(), {x: S(n)}) for n, c in powers if c]
 
 
-def _residue(
-    r: RationalFunction, q: list[RationalFunction], field: Field, x: Expr
-) -> list[RationalFunction]:
-    """The coefficients of r modulo the polynomial q."""
-    if len(q) == 2:
-        return [r.substitute(x, -q[0] / q[1])]
-    s, t = -q[0] / q[2], -q[1] / q[2]  # x^2 = s + t x
+def _residue(r: RationalFunction, q: RationalFunction, x: Expr) -> RationalFunction:
+    """r modulo the polynomial q, by Euclid's algorithm on its denominator."""
+    field = r.field
+    a, b = q, field.fraction(r.denominator)
+    u, v = field(S.Zero), field.fraction(r.numerator)  # u = a r and v = b r, modulo q
+    while b.degree(x) > 0:
+        whole = _quotient(a, b, x)
+        a, b, u, v = b, a - whole * b, v, u - whole * v
+    return v / b - _quotient(v / b, q, x) * q
 
-    def reduced(polynomial: object) -> tuple[RationalFunction, RationalFunction]:
-        a = b = field(S.Zero)
-        for c in reversed(field.fraction(polynomial).coefficients(x)):
-            a, b = c + b * s, a + b * t
-        return a, b
 
-    (a, b), (c, d) = reduced(r.numerator), reduced(r.denominator)
-    norm = c * c + c * d * t - d * d * s
-    return [(a * c + a * d * t - b * d * s) / norm, (b * c - a * d) / norm]
+def _quotient(a: RationalFunction, b: RationalFunction, x: Expr) -> RationalFunction:
+    whole, lead = a.field(S.Zero), b.coefficients(x)[-1]
+    while a and (gap := a.degree(x) - b.degree(x)) >= 0:
+        budget.check()
+        step = a.coefficients(x)[-1] / lead * a.field(x) ** gap
+        whole, a = whole + step, a - step * b
+    return whole
+
+
+def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:
+    """An antiderivative of x^n / (a x^4 + b x^2 + c), for n = 0 or 2 and b^2 < 4 a c."""
+    x, found = form.x, form.coefficients(base)
+    if n not in (0, 2) or found.keys() - {x**2} != {S.One, x**4}:
+        return None
+    c, b, a = (found.get(x**k, S.Zero) for k in (0, 2, 4))
+    if not form.facts.is_positive(4 * a * c - b**2):
+        return None
+    r = simplify(sqrt(c / a), form.facts)
+    s, t = (simplify(sqrt(2 * r + side * b / a), form.facts) for side in (-1, 1))
+    # The base is a (x^2 + s x + r)(x^2 - s x + r). These are for x^2 + r and r - x^2 above it.
+    angles = (sp.atan((2 * x + s) / t) + sp.atan((2 * x - s) / t)) / t
+    logs = (log(x**2 + s * x + r) - log(x**2 - s * x + r)) / (2 * s)
+    return ((angles - logs) / 2 if n else (angles + logs) / (2 * r)) / a
 
 
 def integrate_quadratic(n: int, base: Expr, p: Expr, form: Form) -> Expr | None:

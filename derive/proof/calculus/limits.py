@@ -13,13 +13,14 @@ from sympy import Expr, S
 
 from derive.proof import budget, kernel
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
+from derive.proof.binders import BINDERS, opened, substitute
 from derive.proof.calculus.asymptotics import Approach
 from derive.proof.calculus.neighbourhoods import (
     apart_from_edges,
     are_places,
     constants_defined,
     evaluate_inside,
+    fresh_symbol,
     is_infinite,
     near,
     renamed,
@@ -126,7 +127,10 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
 
 def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     """The value of a limit that exists or is +-oo."""
-    return apart_from_edges(partial(_common_limit, binder), binder, facts) or _as_series(binder)
+    if not (binder.args[1].is_Symbol and are_places(facts, binder.args[2])):
+        return None
+    found = apart_from_edges(partial(_common_limit, binder), binder, facts)
+    return found or _as_series(binder) or _as_integral(binder, facts)
 
 
 def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
@@ -141,6 +145,33 @@ def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
         return None
     step = Step("Expand in a series and keep the leading term", binder, first.value)
     return Evaluation(first.value, (*first.steps, step), first.nonzero + last.nonzero)
+
+
+def _as_integral(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
+    """The limit of the Riemann sums of a function that is continuous from 0 to 1."""
+    f, n, point, _ = binder.args
+    f, n = renamed(f, n, facts)
+    sums = [factor for factor in sp.Mul.make_args(f) if isinstance(factor, sp.Sum)]
+    if point != S.Infinity or len(sums) != 1:
+        return None
+    body, k, lo, hi = opened(sums[0])
+    t = fresh_symbol(facts, f, k, n)
+    g = n * f / sums[0] * substitute(body, {k: n * t})
+    if lo not in (0, 1) or hi not in (n, n - 1) or g.has(*BINDERS, sp.Indexed):
+        return None
+    closed = facts.assuming(t >= 0, t <= 1, n >= 1)
+    height = simplify(g, closed)
+    if height.has(n) or not all(kernel.is_defined(e, closed) for e in (g, height)):
+        return None
+    inner = Point(t, closed.assuming(t > 0, t < 1))
+    ends = {S.Zero: 1, S.One: -1}
+    if not inner.is_smooth(height) or any(
+        limit(height, t, end, side, facts) != substitute(height, {t: end})
+        for end, side in ends.items()
+    ):
+        return None
+    area = sp.Integral(height, (t, 0, 1))
+    return Evaluation(area, (Step("A limit of Riemann sums", binder, area),))
 
 
 def _as_series(binder: sp.Limit) -> Evaluation | None:

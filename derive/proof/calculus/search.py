@@ -19,14 +19,14 @@ from derive.proof.calculus.antiderivatives import antiderivative
 from derive.proof.calculus.fractions import by_partial_fractions
 from derive.proof.calculus.frullani import cancelling_poles
 from derive.proof.calculus.fundamental import increment
-from derive.proof.calculus.interchange import by_unit_ranges, under_sum
+from derive.proof.calculus.interchange import by_swapping, by_unit_ranges, under_sum
 from derive.proof.calculus.kinks import KINKED, resolved, singularities, switches, zeros
 from derive.proof.calculus.neighbourhoods import constants_defined, evaluate_inside
 from derive.proof.calculus.parts import by_parts
 from derive.proof.calculus.results import Integrate, added, by_cases
 from derive.proof.calculus.span import order
 from derive.proof.calculus.substitutions import by_substitution
-from derive.proof.calculus.symmetry import by_period, by_symmetry
+from derive.proof.calculus.symmetry import by_period, by_reflection, by_symmetry
 from derive.proof.calculus.table import look_up
 from derive.proof.calculus.terms import Form, Term, total
 from derive.proof.calculus.trigonometric import by_tangent
@@ -69,7 +69,9 @@ class Search:
                 inner = Evaluation(S.Zero, body.steps, body.nonzero)
                 return added([inner, self.integrate(body.value, known)])
             others = f.atoms(sp.Integral, sp.Derivative, sp.Subs, sp.Limit)
-            if any(map(form.varies, others)) or not kernel.exists(f, form.inside):
+            if any(map(form.varies, others)):
+                return by_swapping(f, form, self.integrate)
+            if not kernel.exists(f, form.inside):
                 return None
         if kinks := [e for e in sp.ordered(f.atoms(*KINKED)) if form.varies(e)]:
             question = kinks[0].args[0].cond if isinstance(kinks[0], sp.Piecewise) else form.x
@@ -125,15 +127,8 @@ class Search:
             return None
         self.failed[key] = self.depth  # which also stops a search that comes back to where it was
         methods = (
-            *(
-                by_unit_ranges,
-                under_sum,
-                by_period,
-                by_symmetry,
-                cancelling_poles,
-                by_substitution,
-                by_tangent,
-            ),
+            *(by_unit_ranges, under_sum, by_period, by_symmetry, by_reflection),
+            *(cancelling_poles, by_substitution, by_tangent),
             *(self._at_singularity, self._one_by_one, by_partial_fractions, by_parts),
         )
         # If an antiderivative was found and failed, the trouble is with the range.

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy import S, pi
 
 from derive.proof import kernel
+from derive.proof.binders import substitute
 from derive.proof.calculus.divergence import tails
 from derive.proof.calculus.results import Integrate, added, restated
 from derive.proof.calculus.terms import Form, Term, total
@@ -39,6 +40,18 @@ def by_symmetry(terms: list[Term], form: Form, integrate: Integrate) -> Evaluati
 def _is_number(result: Evaluation | None, form: Form) -> bool:
     """Whether the result shows convergence at every allowed point."""
     return bool(result and not result.nonzero and kernel.exists(result.value, form.facts))
+
+
+def by_reflection(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Average a convergent integrand with its mirror image, if that clears a denominator."""
+    f = total(terms)
+    below = {b for t in terms for b, p in t.powers.items() if p == -1 and b.has(sp.Function)}
+    if not below or form.lo.is_infinite or form.hi.is_infinite:
+        return None
+    g = simplify((f + substitute(f, {form.x: form.lo + form.hi - form.x})) / 2, form.inside)
+    if form.varies(sp.denom(g)) or tails(f, form) != {0}:
+        return None
+    return restated("Average with the mirror image", f, form, g, form, integrate(g, form, 2))
 
 
 def by_period(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
