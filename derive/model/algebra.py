@@ -54,6 +54,9 @@ def roots(cs: list[Expr]) -> list[Node]:
     if len(cs) == 2:
         return [from_sympy(factor(-cs[0] / cs[1]))]
     c, b, a = [-c for c in cs] if cs[2].could_extract_minus_sign() else cs
+    if b == 0:
+        root = from_sympy(sympy.sqrt(cancel(-c / a)))
+        return [root, tree.Neg(root)]
     radical = tree.Call("sqrt", (from_sympy(sympy.expand(b**2 - 4 * a * c)),))
     tops = [total([from_sympy(sympy.expand(-b)), root]) for root in (radical, tree.Neg(radical))]
     return [tree.Div(top, from_sympy(2 * a)) for top in tops]

@@ -1,10 +1,10 @@
 """A chain of lines, each joined to the one before by a checked step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Indexed, Product, Sum, Symbol
 
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
@@ -13,7 +13,8 @@ from derive.model.exhibits import Prose
 from derive.notation import Formula, latex, plain, to_sympy
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
-from derive.proof import Verdict
+from derive.proof import Assumptions, Verdict
+from derive.proof.binders import opened, substitute
 from derive.proof.rational import factor
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ class Chain(Displayed):
     def __init__(self, model: "Model", name: str, start: Node, assume: str) -> None:
         self.model, self.name, self.start, self.assume = model, name, start, assume
         self.facts = model.facts_for(start, assume)
+        # What the supports add, such as the range of k in Pr(K = k).
+        self.ranges = self.facts.relations[len(model.assuming(assume).relations) :]
+        model.in_use |= model.symbols_in(start)
         self.steps: list[Step] = []
         self._cache: dict[str, Any] = {}
 
@@ -57,12 +61,28 @@ class Chain(Displayed):
         return bool(self.steps) and all(step.sign == "=" for step in self.steps)
 
     @property
+    def sign(self) -> str:
+        """How the first line stands to the last: `=` or an inequality; `<=>` or `=>`."""
+        signs = {step.sign for step in self.steps}
+        return next((s for s in ("<", ">", "<=", ">=", "=>", "<=>") if s in signs), "=")
+
+    def holds_under(self, facts: Assumptions) -> bool:
+        """Do some facts include all that this result assumes?"""
+        own = self.facts
+        unreal = {str(x) for x in facts.complexes - own.complexes}
+        return (
+            own.integers <= facts.integers
+            and not (unreal and unreal & self.model.symbols_in(self.start))
+            and all(map(facts.implies, own.relations))
+        )
+
+    @property
     def expr(self) -> Basic:
         """The last line in SymPy, with constraints such as 2a + 4b = 1 eliminated."""
         if "expr" not in self._cache:
             meant = self.meaning(self.line)
             tidy = {x: factor(value) for x, value in self.facts.solved.items()}
-            self._cache["expr"] = _shortest(meant.subs(tidy)) if meant.has(*tidy) else meant
+            self._cache["expr"] = _shortest(substitute(meant, tidy)) if meant.has(*tidy) else meant
         return self._cache["expr"]
 
     @property
@@ -77,8 +97,8 @@ class Chain(Displayed):
 
     @property
     def quantity(self) -> Expr:
-        """What `function` computes."""
-        return self.expr
+        """What `function` computes: `expr`, with data indexed from 0 as arrays are."""
+        return _from_zero(self.expr, self.facts)
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
@@ -107,18 +127,31 @@ class Chain(Displayed):
     def record(self, line: Formula, reason: str, verdict: Verdict, sign: str = "=") -> Self:
         """Add a step whose verdict the caller has established."""
         node = self.read(line)
+        if self.model.definition(self.name) and self.name in names_in(node):
+            self.model.in_use.add(self.name)  # a line cannot refer to its own result
         if verdict.status == "refuted":
             raise FalseStep(
                 f"{blame.caller()}: step {len(self.steps) + 1} of {self.name} is false.\n\n"
                 f"{blame.two_lines(self.line, sign, node)}\n\n{self._evidence(verdict)}"
             )
         self.steps.append(Step(sign, node, self.model.prose(reason), verdict, blame.caller()))
+        self.model.in_use |= self.model.symbols_in(node)
         self._cache.clear()
         return self
 
     def read(self, formula: Formula) -> Node:
         """The tree of a formula in the symbols of this chain."""
+        if isinstance(formula, Node):
+            return formula
         return self.model.read(formula, self.assume, also=names_in(self.line))
+
+    def stated(self, line: Formula) -> Node:
+        """The tree of the author's next line. What its SymPy symbols assume joins the chain."""
+        if (assume := self.model.declared_in(line, assume=self.assume)) != self.assume:
+            self.facts = self.facts.assuming(assume.removeprefix(self.assume).lstrip(", "))
+            self.facts.require_consistency()
+            self.assume = assume
+        return self.read(line)
 
     def meaning(self, formula: Formula) -> Basic:
         """A formula in SymPy, with names and operators written out."""
@@ -147,6 +180,25 @@ class Chain(Displayed):
 
     def __repr__(self) -> str:
         return f"<{self.name}: {plain(self.line)} ({self.verdict.status})>"
+
+
+def _from_zero(expr: Basic, facts: Assumptions) -> Basic:
+    """Data whose indices are all at least 1 are counted from 1."""
+    entries = list(_entries(expr, facts)) if expr.has(Indexed) else []
+    from_zero = {entry.base for entry, positive in entries if not positive}
+    shifted = (entry for entry, _ in entries if entry.base not in from_zero)
+    return expr.xreplace({x: x.base[tuple(i - 1 for i in x.indices)] for x in shifted})
+
+
+def _entries(expr: Basic, facts: Assumptions) -> Iterator[tuple[Indexed, bool]]:
+    if isinstance(expr, Indexed):
+        yield expr, all(facts.is_positive(i) for i in expr.indices)
+    elif isinstance(expr, Sum | Product):
+        body, variable, low, high = opened(expr)
+        yield from _entries(body, facts.within(variable, low, high))
+    else:
+        for part in expr.args:
+            yield from _entries(part, facts)
 
 
 def _shortest(expr: Basic) -> Basic:

@@ -8,13 +8,13 @@ from sympy import Expr, Symbol
 
 from derive.model import algebra, blame
 from derive.model.chain import Chain
+from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Verdict, closed_form
+from derive.proof.binders import BINDERS
 from derive.proof.tidying import factor, tidy
-
-_BINDERS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative, sympy.Subs)
 
 
 class Derivation(Chain):
@@ -46,20 +46,24 @@ class Derivation(Chain):
         """Rest a step on a named theorem. It is not checked, and is marked `cited`."""
         if not theorem.strip():
             raise self.cannot("a cited step needs the name of its theorem.")
-        return self.record(line, theorem, Verdict("cited", theorem), sign)
+        self._keep_direction(sign)
+        return self.record(self.stated(line), theorem, Verdict("cited", theorem), sign)
 
     # Lines that the engine writes
 
     def by_definition(self, reason: str = "by definition") -> Self:
         """Write out the named quantities in the line or, if it has none, its Pr, E, Var and Cov."""
-        line = self.model.names_unfolded(self.line, deep=False, random=False)
+        unfolding = Unfolding(self.model)
+        line = unfolding.names(self.line, self.facts, deep=False)
         if line == self.line:
-            line = self.model.operators_unfolded(self.line, self.facts)
+            line = unfolding.operators(self.line, self.facts)
         if line == self.line:
-            line = self.model.names_unfolded(self.line, deep=False, random=True)
+            line = unfolding.names(self.line, self.facts, deep=False, random=True)
         if line == self.line:
             raise self.cannot(f"nothing in {plain(line)} has a definition to write out.")
-        return self.record(line, reason, self.model.well_defined(line, self.facts))
+        return self.record(
+            line, reason, unfolding.qualified(self.model.well_defined(line, self.facts))
+        )
 
     def substitute(self, *results: str, reason: str = "", **values: Formula) -> Self:
         """Put in earlier results, by name, or values that the assumptions give to symbols.
@@ -69,6 +73,8 @@ class Derivation(Chain):
         everything = not (results or values)
         earlier = self.model.results if everything else results
         sources = [c for name in earlier if (c := self.model[name]) is not self and c.is_identity]
+        if everything and not _binds(self.line):
+            sources = [result for result in sources if result.holds_under(self.facts)]
         used: list[Chain] = []
         line = replace_names(_with_results(self.line, sources, used), self.values(values))
         if line == self.line and everything:
@@ -78,7 +84,8 @@ class Derivation(Chain):
         if line == self.line:
             raise self.cannot(f"there is nothing to substitute in {plain(line)}.")
         reason = reason or ("from above" if used else "substitute")
-        if used and not values and all(self._may_use(result) for result in used):
+        usable = not _binds(self.line) and all(r.holds_under(self.facts) for r in used)
+        if used and not values and usable:
             return self.record(line, reason, Verdict.combine([result.verdict for result in used]))
         return self.equals(line, reason)
 
@@ -123,19 +130,23 @@ class Derivation(Chain):
 
         If none is found the step is undecided, or is left out when it is not `required`.
         """
-        node = self.model.unfolded(self.line, self.facts)
-        if not to_sympy(node).has(*_BINDERS):
+        unfolding = Unfolding(self.model)
+        node = unfolding.whole(self.line, self.facts)
+        if not to_sympy(node).has(*BINDERS):
             value = to_sympy(node)
             return self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", value)
         value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
         if verdict.status != "proved" and not required:
             return self
-        return self.record(value, reason or "closed form", verdict)
+        return self.record(value, reason or "closed form", unfolding.qualified(verdict))
 
-    def _stated(self, sign: str, line: Formula, reason: str) -> Self:
+    def _keep_direction(self, sign: str) -> None:
         if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:
             raise self.cannot("a chain of inequalities must keep to one direction.")
-        node = self.read(line)
+
+    def _stated(self, sign: str, line: Formula, reason: str) -> Self:
+        self._keep_direction(sign)
+        node = self.stated(line)
         verdict = self.model.judge(tree.Relation((self.line, node), (sign,)), self.facts)
         return self.record(node, reason, verdict, sign)
 
@@ -153,15 +164,6 @@ class Derivation(Chain):
             raise self.cannot(f"{plain(self.line)} is not a polynomial in {x}.")
         return x, cs
 
-    def _may_use(self, result: Chain) -> bool:
-        """Does an earlier result hold wherever it was put in?"""
-        calls = [node for node in tree.walk(self.line) if isinstance(node, tree.Call)]
-        return (
-            not any(bound_by(call) or call.function == "Derivative" for call in calls)
-            and result.facts.integers <= self.facts.integers
-            and all(map(self.facts.implies, result.facts.relations))
-        )
-
     def _evidence(self, verdict: Verdict) -> str:
         text = blame.evidence(verdict)
         before = self.model.unfolded(self.line, self.facts)
@@ -173,12 +175,19 @@ class Derivation(Chain):
         return text
 
 
+def _binds(node: Node) -> bool:
+    """Does a symbol change its meaning somewhere inside? An earlier result may not hold there."""
+    calls = (part for part in tree.walk(node) if isinstance(part, tree.Call))
+    return any(bound_by(call) or call.function == "Derivative" for call in calls)
+
+
 def _with_results(node: Node, results: list[Chain], used: list[Chain]) -> Node:
     """Each part that starts an earlier result, or names one, replaced by where that ended."""
     if isinstance(node, tree.Operator | tree.Apply | tree.Name | tree.Call):
         for result in reversed(results):
             same = type(node) is type(result.start) and to_sympy(node) == to_sympy(result.start)
-            if same or node == tree.Name(result.name):
+            named = node == tree.Name(result.name) and result.model.definition(result.name)
+            if same or (named and named.result):
                 used.append(result)
                 return result.line
     if isinstance(node, tree.Operator):

@@ -10,8 +10,9 @@ from sympy.logic.boolalg import Boolean
 
 from derive.model import algebra, blame
 from derive.model.chain import Chain
-from derive.model.equivalence import are_equivalent, residual
-from derive.model.variables import linear
+from derive.model.equivalence import are_equivalent, has_value, residual
+from derive.model.isolating import linear, unwrapped
+from derive.model.unfolding import Unfolding
 from derive.notation import Formula, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
 from derive.notation.tree import Node
@@ -28,7 +29,7 @@ class Equations(Chain):
 
     def rearrange(self, line: Formula, reason: str = "rearrange") -> Self:
         """State the next equation. It must hold wherever the last one does."""
-        node = self.read(line)
+        node = self.stated(line)
         if not isinstance(to_sympy(node), Boolean):
             raise self.cannot(f"{plain(node)} is not an equation or an inequality.")
         return self._stated(node, reason, [])
@@ -70,11 +71,17 @@ class Equations(Chain):
         return self._stated(line, reason or "complete the square", [a])
 
     def solve_for(self, symbol: str | Symbol, reason: str = "") -> Self:
-        """List the roots of an equation whose factors are linear or quadratic in one symbol."""
+        """List the roots of an equation whose factors are linear or quadratic in one symbol.
+
+        An exponential, logarithm or power around the symbol is undone first.
+        """
         x = self.symbol(symbol)
         found: list[Node] = []
         needs = []
-        for part, power in factor_list(self._difference())[1]:
+        difference = self._difference()
+        if not difference.is_rational_function(x):
+            difference = unwrapped(difference, x, self.facts, ordered=False)
+        for part, power in factor_list(difference)[1]:
             if power > 0 and not part.has(x):
                 needs.append(part)
             elif power > 0 and not self.facts.is_nonzero(part):
@@ -145,16 +152,17 @@ class Equations(Chain):
 
     def _follows(self, line: Node, nonzero: list[Expr]) -> tuple[str, Verdict]:
         """`<=>` if the two lines have the same solutions; else `=>`, left to the prover."""
-        before, after = (
-            self.model.unfolded(self._original(node), self.facts) for node in (self.line, line)
-        )
+        unfolding = Unfolding(self.model)
+        before, after = (unfolding.whole(self._original(x), self.facts) for x in (self.line, line))
         needed = [self.meaning(self._original(from_sympy(x))) for x in nonzero]
         conditions = self._assume_nonzero([*divisors(before), *divisors(after), *needed])
-        if are_equivalent(to_sympy(before), to_sympy(after), self.facts):
-            return "<=>", Verdict("proved", "both lines have the same solutions", conditions)
+        old, new = to_sympy(before), to_sympy(after)
+        if are_equivalent(old, new, self.facts) and has_value(new, old, self.facts):
+            same = Verdict("proved", "both lines have the same solutions", conditions)
+            return "<=>", unfolding.qualified(same)
         cases = sympy.Or.make_args(to_sympy(before))
         verdicts = [_holds(after, self.facts.assuming(case)) for case in cases]
-        verdict = Verdict.combine(verdicts)
+        verdict = unfolding.qualified(Verdict.combine(verdicts))
         return "=>", replace(verdict, conditions=[*conditions, *verdict.conditions])
 
     def _assume_nonzero(self, exprs: list[Expr]) -> list[str]:

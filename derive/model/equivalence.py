@@ -4,7 +4,9 @@ import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from derive.model.isolating import unwrapped
 from derive.proof import Assumptions, kernel
+from derive.proof.binders import BINDERS
 from derive.proof.normal import simplify
 from derive.proof.rational import cancel, factor_list
 
@@ -20,12 +22,34 @@ def residual(statement: Boolean) -> Expr | None:
 def are_equivalent(first: Boolean, second: Boolean, facts: Assumptions) -> bool:
     """Do they hold at the same points, among those where both are defined?"""
     one, other = residual(first), residual(second)
-    if one is not None and other is not None:
-        return _factors(one, facts) == _factors(other, facts) or _proportional(one, other, facts)
-    orders = [s for s in (first, second) if s.is_Relational and s.rel_op not in ("==", "!=")]
-    if len(orders) < 2 or ("=" in first.rel_op) != ("=" in second.rel_op):
-        return False
-    one, other = (facts.eliminate(order.gts - order.lts) for order in orders)
+    ordered = one is None or other is None
+    if ordered:
+        orders = [s for s in (first, second) if s.is_Relational and s.rel_op not in ("==", "!=")]
+        if len(orders) < 2 or ("=" in first.rel_op) != ("=" in second.rel_op):
+            return False
+        one, other = (order.gts - order.lts for order in orders)
+    agree = _same_sign if ordered else _same_zeros
+    if agree(one, other, facts):
+        return True
+    symbols = sorted((x for x in first.free_symbols if x.is_Symbol), key=str)
+    pairs = (tuple(unwrapped(e, x, facts, ordered) for e in (one, other)) for x in symbols)
+    return any(pair != (one, other) and agree(*pair, facts) for pair in pairs)
+
+
+def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:
+    """Is each function, sum or integral that a line brings in defined where the last line holds?"""
+    parts = [x for x in new.atoms(sympy.Function, *BINDERS) if not old.has(x)]
+    parts = [x for x in parts if x.free_symbols <= new.free_symbols]
+    known = facts.assuming(old) if parts else facts
+    return all(kernel.is_defined(x, known) and kernel.exists(x, known) for x in parts)
+
+
+def _same_zeros(one: Expr, other: Expr, facts: Assumptions) -> bool:
+    return _factors(one, facts) == _factors(other, facts) or _proportional(one, other, facts)
+
+
+def _same_sign(one: Expr, other: Expr, facts: Assumptions) -> bool:
+    one, other = facts.eliminate(one), facts.eliminate(other)
     return cancel(other) != 0 and facts.is_positive(cancel(one / other))
 
 

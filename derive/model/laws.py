@@ -5,16 +5,18 @@ from typing import Any
 
 import sympy
 from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.blame import point_of
 from derive.model.scope import Scope
 from derive.model.space import outcome
 from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
-from derive.notation import Formula, from_sympy, plain, tree
+from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
-from derive.proof import Verdict, verify
+from derive.proof import Assumptions, Verdict, verify
+from derive.proof.binders import substitute
 
 
 def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula]) -> Finite:
@@ -29,14 +31,23 @@ def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula])
 
 
 def ranged(
-    scope: Scope, kind: type[Discrete | Continuous], name: str, law: Node, support: tuple[Node, ...]
+    scope: Scope,
+    kind: type[Discrete | Continuous],
+    name: str,
+    letter: Symbol,
+    law: Node,
+    support: tuple[Node, ...],
 ) -> Discrete | Continuous:
     """A variable from its pmf or density, and inequalities that bound its value."""
-    letter = _letter(scope, name, law, support)
-    whole = kind(name, letter, scope.expr(law), law)
-    conditions = conjuncts(sympy.And(*(scope.expr(part) for part in support)))
+    facts = scope.facts.without(letter)
+    meant = [scope.space.expanded(to_sympy(scope.unfolded(x, facts))) for x in (law, *support)]
+    if not all(isinstance(x, Boolean) and not x.is_Symbol for x in meant[1:]):
+        raise InputError(f"The support of {name} must be inequalities, such as 0 <= {letter} <= n.")
+    whole = kind(name, letter, meant[0], law)
+    conditions = conjuncts(sympy.And(*meant[1:]))
     conditions = [c for c in conditions if c is not sympy.true and not c.has(sympy.oo, -sympy.oo)]
-    variable, others = whole.narrowed(conditions, letter, scope.facts)
+    facts = scope.space.supported(facts, sympy.Tuple(*conditions))
+    variable, others = whole.narrowed(conditions, letter, facts)
     if others:
         raise InputError(
             f"The support of {name} must bound {letter} by inequalities, such as "
@@ -45,7 +56,7 @@ def ranged(
     return variable
 
 
-def _letter(scope: Scope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:
+def letter_of(scope: Scope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:
     """The symbol for a value of the variable: `m` for `M`, or the only undeclared one."""
     in_use = scope.facts.names | scope.definitions.keys() | {x.name for x in scope.space.random}
     for nodes in (support, (law,)):
@@ -78,20 +89,32 @@ def check_law(scope: Scope, variable: Variable) -> Verdict:
             f"The probabilities of {name} do not sum to 1: {plain(total)} is "
             f"{_value_at(verdict)}. Correct them, or add the missing assumption or constraint."
         )
+    facts = scope.space.supported(scope.facts, sympy.Tuple(*variable.mentions))
     if isinstance(variable, Finite):
-        facts, laws = scope.facts, list(dict.fromkeys(variable.weights.values()))
+        laws = list(dict.fromkeys(variable.weights.values()))
     else:
         ends = (variable.letter, variable.low, variable.high)
-        facts, laws = scope.facts.within(*ends, integer=variable.integer), [variable.law]
+        facts, laws = facts.within(*ends, integer=variable.integer), [variable.law]
     for law in laws:
-        if law.free_symbols & scope.space.random or facts.is_nonnegative(law):
-            continue
-        sign = verify(sympy.Ge(law, 0, evaluate=False), assume=facts, timeout=2)
+        sign = _is_nonnegative(scope, law, facts)
         if sign.status == "refuted":
             raise InputError(
                 f"A probability of {name} can be negative: {plain(law)} is {_value_at(sign)}. "
                 "State the range of each parameter in `assume`."
             )
+    return verdict
+
+
+def _is_nonnegative(scope: Scope, law: Expr, facts: Assumptions) -> Verdict:
+    verdict = Verdict("proved")
+    random = sorted(law.free_symbols & scope.space.random, key=str)
+    for point, known in scope.space.cases(random, facts) if random else [({}, facts)]:
+        pinned = [sympy.Eq(x, value) for x, value in point.items() if value.is_Rational]
+        value, known = substitute(law, point), known.assuming(*pinned)
+        if not known.is_nonnegative(value):
+            verdict = verify(sympy.Ge(value, 0, evaluate=False), assume=known, timeout=2)
+        if verdict.status == "refuted":
+            break
     return verdict
 
 
@@ -101,10 +124,14 @@ def _value_at(verdict: Verdict) -> str:
     return f"{value} at {point}" if point else str(value)
 
 
-def law_statement(variable: Discrete | Continuous) -> Node:
-    """`Pr(M = m) = ...` or `f_T(t) = ...`."""
-    letter, law = from_sympy(variable.letter), variable.written
+def law_statement(variable: Discrete | Continuous, parents: tuple[Node, ...]) -> Node:
+    """`Pr(M = m) = ...` or `f_T(t) = ...`, given the variables that the law mentions."""
+    letter = from_sympy(variable.letter)
+    left: Node
     if variable.integer:
-        event = tree.Relation((tree.Name(variable.name), letter), ("=",))
-        return tree.Relation((tree.Operator("Pr", (event,)), law), ("=",))
-    return tree.Relation((tree.Apply(tree.Name(f"f_{variable.name}"), (letter,)), law), ("=",))
+        left = tree.Operator(
+            "Pr", (tree.Relation((tree.Name(variable.name), letter), ("=",)),), parents
+        )
+    else:
+        left = tree.Apply(tree.Name(f"f_{variable.name}"), (letter, *parents))
+    return tree.Relation((left, variable.written), ("=",))

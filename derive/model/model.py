@@ -14,11 +14,13 @@ from derive.model.derivation import Derivation
 from derive.model.display import Displayed
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
-from derive.model.scope import Definition, Scope
+from derive.model.scope import Conditions, Scope, as_text
 from derive.model.space import lookup
+from derive.model.unfolding import Definition
 from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
+from derive.notation.tokens import clauses
 
 Item = (
     Chain
@@ -37,17 +39,17 @@ class Model(Scope, Displayed):
     In text given to a model (reasons, prose, captions), a formula stands between backticks.
     """
 
-    def __init__(self, title: str, assume: str = "", *, about: str = "") -> None:
-        super().__init__(assume)
+    def __init__(self, title: str, assume: Conditions = "", *, about: str = "") -> None:
+        super().__init__(as_text(assume))
         self.title, self.about = title, about
         self.items: list[Item] = []
         self.results: dict[str, Chain] = {}
         self.simulations: dict[str, Callable[..., Any]] = {}
         self.method: Any = None  # the general method that `derive.fit` uses
 
-    def assume(self, more: str) -> None:
-        """Add assumptions, for all that is stated from here on."""
-        self.facts = self.assuming(more)
+    def assume(self, more: Conditions) -> None:
+        """Add assumptions, for the variables and results that are started from here on."""
+        self.facts = self.assuming(as_text(more))
 
     def variable(
         self,
@@ -56,32 +58,63 @@ class Model(Scope, Displayed):
         pmf: Formula | None = None,
         density: Formula | None = None,
         weights: Mapping[Any, Formula] | None = None,
-        support: str = "",
+        support: Conditions = "",
         show: bool = True,
     ) -> None:
         """Add a random variable from its `pmf`, its `density`, or the `weights` of its outcomes.
 
         Write a law and its `support` in the lower-case letter of the name. A law may mention
-        earlier variables. With `weights`, a name such as "D, S" takes outcomes that are pairs.
+        earlier variables. A name such as "X, Y" adds independent variables with the same law,
+        unless the outcomes in `weights` are tuples, with a value for each.
         """
         if [pmf, density, weights].count(None) != 2:
             raise InputError(f"Give {name} exactly one of pmf, density and weights.")
         names = tuple(self._new_name(part.strip()) for part in name.split(","))
-        variable: Variable
-        if weights is not None:
-            variable = laws.finite(self, names, weights)
-            shown: Item = self._weights_table(variable)
-        else:
-            bounds = tuple(tree.children(as_node(f"({support},)", self.names))) if support else ()
-            also = {name.lower()}.union(*map(names_in, bounds))
-            law = self.read(density if pmf is None else pmf, also=also)
-            variable = laws.ranged(self, Continuous if pmf is None else Discrete, name, law, bounds)
-            shown = exhibits.Statement(laws.law_statement(variable), bounds)
+        if weights is None:
+            kind = Continuous if pmf is None else Discrete
+            self._add_ranged(kind, names, density if pmf is None else pmf, support, show)
+            return
+        self.assume(self.declared_in(*weights.values()))
+        together = any(isinstance(key, tuple) for key in weights)
+        for group in [names] if together else zip(names):
+            variable = laws.finite(self, group, weights)
+            self._add(variable, self._weights_table(variable), show)
+
+    def _add_ranged(
+        self,
+        kind: type[Discrete | Continuous],
+        names: tuple[str, ...],
+        formula: Formula,
+        support: Conditions,
+        show: bool,
+    ) -> None:
+        own = {name.lower() for name in names}
+        bounds = tuple(as_node(part, self.names) for part in clauses(as_text(support)))
+        law = self.read(formula, also=own.union(*map(names_in, bounds)))
+        letter = laws.letter_of(self, names[0], law, bounds)
+        self.assume(self.declared_in(formula, support, but=[letter.name]))
+        for name in names:
+            variable = laws.ranged(self, kind, name, letter, law, bounds)
+            if kind is Continuous and not variable.mentions & self.space.random:
+                ends = (variable.low, variable.high)
+                if not sympy.Tuple(*ends).has(sympy.oo, -sympy.oo):
+                    inhabited = sympy.Lt(*ends)
+                    self.assume([inhabited] * (not self.facts.implies(inhabited)))
+            parents = tuple(map(tree.Name, self._parents(variable)))
+            self._add(
+                variable, exhibits.Statement(laws.law_statement(variable, parents), bounds), show
+            )
+
+    def _parents(self, variable: Variable) -> list[str]:
+        return sorted(x.name for x in variable.mentions & self.space.random)
+
+    def _add(self, variable: Variable, shown: Item, show: bool) -> None:
         verdict = laws.check_law(self, variable)
         self.space.add(variable)
+        self.in_use |= set(map(str, variable.mentions))
         self.items += [shown] * show
         if verdict.status != "proved":
-            total = self.derive(f"total_{names[0]}", laws.total_probability(variable))
+            total = self.derive(f"total_{variable.symbols[0]}", laws.total_probability(variable))
             total.record(1, "the probabilities sum to 1", verdict)
 
     def define(
@@ -100,20 +133,25 @@ class Model(Scope, Displayed):
                 raise InputError(f"{name} is a Python function, so {of} must have finite outcomes.")
             self.space.define(symbol, lookup(head, formula)(*arguments))
             return
+        self.assume(self.declared_in(formula, but=parameters))
         body = self.read(formula, also=parameters)
-        if symbol.name in names_in(body):
+        if self.refers_to(body, symbol.name):
             raise InputError(f"{name} cannot be defined in terms of itself.")
         if not parameters and (meant := self.expr(body)).free_symbols & self.space.random:
             self.space.define(symbol, meant)
+            self.in_use |= self.symbols_in(body)
         self.definitions[symbol.name] = Definition(body, parameters)
         named = tree.Name(symbol.name)
         left = tree.Apply(named, tuple(map(tree.Name, parameters))) if parameters else named
         self.items += [exhibits.Statement(tree.Relation((left, body), ("=",)))] * show
 
-    def derive(self, name: str, start: Formula, assume: str = "", *, show: bool = True) -> Any:
+    def derive(
+        self, name: str, start: Formula, assume: Conditions = "", *, show: bool = True
+    ) -> Any:
         """Start a result: a `Derivation` from a quantity, or `Equations` from a relation."""
         if name in self.results:
             raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
+        assume = self.declared_in(start, assume=as_text(assume))
         node = self.read(start, assume)
         kind = Equations if isinstance(node, tree.Relation | tree.Logic) else Derivation
         self.results[name] = chain = kind(self, name, node, assume)
@@ -154,9 +192,14 @@ class Model(Scope, Displayed):
     def definition(self, name: str) -> Definition | None:
         """A result's name stands for its last line, unless the name is a symbol's."""
         result = self.results.get(name)
-        if not isinstance(result, Derivation) or name in self.names | names_in(result.line):
+        if not isinstance(result, Derivation) or name in self.in_use or name in self.names:
             return super().definition(name)
-        return Definition(result.line)
+        return Definition(result.line, result=result)
+
+    @property
+    def referable(self) -> Iterable[str]:
+        """The names of results."""
+        return self.results
 
     # The story around the results
 
@@ -196,11 +239,11 @@ class Model(Scope, Displayed):
     def erratum(
         self, source: str, printed: Formula, correct: Formula, remark: str = "", assume: str = ""
     ) -> None:
-        """Refute a claim that a source printed, and prove its correction."""
+        """Refute a claim that a source printed, and prove its correction (or cite it)."""
         wrong, right = self.read(printed, assume), self.read(correct, assume)
         refutation, proof = self.verify(wrong, assume=assume), self.verify(right, assume=assume)
         for claim, verdict, wanted in ((wrong, refutation, "refuted"), (right, proof, "proved")):
-            if verdict.status != wanted:
+            if verdict.status not in (wanted, "cited" if claim is right else wanted):
                 raise FalseStep(
                     f"{blame.caller()}: an erratum needs {plain(claim)} to be {wanted}, "
                     f"but it is {verdict.status}. {verdict.reason}"
@@ -233,7 +276,10 @@ class Model(Scope, Displayed):
         labels = [*map(tree.Name, variable.names), "probability"]
         columns = [labels, *([*values, weight] for values, weight in variable.weights.items())]
         first, *rest = zip(*columns) if len(columns) <= 9 else columns
-        caption = self.prose(f"The distribution of {', '.join(f'`{x}`' for x in variable.names)}.")
+        names, given = (
+            ", ".join(f"`{x}`" for x in xs) for xs in (variable.names, self._parents(variable))
+        )
+        caption = self.prose(f"The distribution of {names}{' given ' * bool(given)}{given}.")
         cells = [tuple(map(self._cell, row)) for row in rest]
         return exhibits.Table(caption, tuple(map(self._cell, first)), tuple(cells))
 
@@ -246,6 +292,11 @@ class Model(Scope, Displayed):
             or name in self.facts.names
         ):
             raise InputError(f"{blame.caller()}: the model has something named {name} already.")
+        if name in self.in_use:
+            raise InputError(
+                f"{blame.caller()}: earlier lines use {name} as a symbol. "
+                "Define it before them, or choose another name."
+            )
         return name
 
     def __repr__(self) -> str:

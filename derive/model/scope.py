@@ -1,27 +1,38 @@
 """What the names in a model's formulas mean."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic, Symbol
 
 from derive.errors import InputError
-from derive.model.conditioning import definition
+from derive.model import samples
 from derive.model.space import Space
+from derive.model.unfolding import Definition, Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
+from derive.proof.declarations import own_declarations
+
+Conditions: TypeAlias = str | Basic | Iterable[str | Basic]
 
 
-@dataclass(frozen=True)
-class Definition:
-    """A named quantity, or a named function of `parameters`."""
-
-    body: Node
-    parameters: tuple[str, ...] = ()
+def as_text(conditions: Conditions) -> str:
+    """Assumptions or a support, given as text, as SymPy relations, or as a list of either."""
+    if isinstance(conditions, str):
+        return conditions
+    if isinstance(conditions, Basic):
+        return ", ".join(map(plain, sympy.ordered(sympy.And.make_args(conditions))))
+    if not isinstance(conditions, Iterable):
+        raise InputError(
+            f'Write conditions as text, such as "0 < p < 1", not as {conditions!r}. '
+            "SymPy turns a relation that its symbols imply into True."
+        )
+    return ", ".join(filter(None, map(as_text, conditions)))
 
 
 class Scope:
@@ -31,19 +42,46 @@ class Scope:
         self.facts = Assumptions(assume)
         self.space = Space()
         self.definitions: dict[str, Definition] = {}
+        self.in_use: set[str] = set()  # symbols of laws and lines: no later name may take them
 
     @property
     def names(self) -> set[str]:
         """Every symbol that the model declares."""
         return {*self.facts.names, *self.space.names, *self.definitions}
 
+    @property
+    def referable(self) -> Iterable[str]:
+        """Further names that a formula may use."""
+        return ()
+
     def read(self, formula: Formula, assume: str = "", also: Iterable[str] = ()) -> Node:
         """The tree of a formula in this model's symbols, where `2ab` is a product."""
         if isinstance(formula, Node):
             return formula
         functions = [name for name, known in self.definitions.items() if known.parameters]
-        names = {*self.names, *also, *(self.facts.assuming(assume).names if assume else ())}
+        names = {
+            *self.names,
+            *self.referable,
+            *also,
+            *(self.facts.assuming(assume).names if assume else ()),
+        }
         return as_nodes([formula], names, functions=functions, in_model=True)[0]
+
+    def declared_in(self, *formulas: object, assume: str = "", but: Iterable[str] = ()) -> str:
+        """`assume`, and whatever more the SymPy symbols of some formulas were created with."""
+        free = {x for f in formulas if isinstance(f, Basic) for x in f.free_symbols}
+        taken = {*but, *self.definitions, *(x.name for x in self.space.random)}
+        own = own_declarations([x for x in free if x.is_Symbol and x.name not in taken])
+        if not (own.relations or own.integers or own.complexes):
+            return assume
+        facts = self.assuming(assume)
+        clauses = [f"{x} integer" for x in sympy.ordered(own.integers - facts.integers)]
+        clauses += [f"{x} complex" for x in sympy.ordered(own.complexes - facts.complexes)]
+        for relation in own.relations:
+            if not facts.implies(relation):
+                clauses.append(plain(relation))
+                facts = facts.assuming(relation)
+        return as_text([assume, *clauses])
 
     def assuming(self, assume: str) -> Assumptions:
         """The model's assumptions, and these."""
@@ -54,13 +92,36 @@ class Scope:
 
     def facts_for(self, node: Node, assume: str = "") -> Assumptions:
         """The assumptions for a formula. A free `m` ranges over the support of `M`."""
-        facts, free = self.assuming(assume), to_sympy(node).free_symbols
-        undeclared = {x for x in free - self.space.random if x.name not in facts.names}
+        facts = self.assuming(assume)
+        if all(isinstance(variable, Finite) for variable in self.space.variables):
+            return facts
+        undeclared = set(map(Symbol, self.symbols_in(node) - facts.names)) - self.space.random
         for variable in self.space.variables:
             if not isinstance(variable, Finite) and variable.letter in undeclared:
                 undeclared.remove(variable.letter)
                 facts = self.space.like(variable.symbols[0], variable.letter, facts)
         return facts
+
+    def symbols_in(self, node: Node, hidden: frozenset[str] = frozenset()) -> set[str]:
+        """The free symbols of a formula, with those behind its names and random variables."""
+        hidden |= (bound := bound_by(node))
+        parts = [self.symbols_in(part, hidden) for part in tree.children(node)]
+        found = set().union(*parts) - bound
+        if not isinstance(node, tree.Name) or node.text in hidden:
+            return found
+        if (x := Symbol(node.text)) in self.space.random:
+            return self.space.parameters(x)
+        if (known := self.definition(node.text)) is None:
+            return {node.text}
+        lines = [known.body, *([known.result.start] if known.result else [])]
+        own = frozenset({node.text, *known.parameters})
+        return set().union(*(self.symbols_in(line, own) for line in lines))
+
+    def refers_to(self, node: Node, name: str) -> bool:
+        """Does a formula use a name, directly or through the definitions of others?"""
+        used = {reference(part)[0] for part in tree.walk(node)}
+        bodies = (self.definitions[x].body for x in used & self.definitions.keys())
+        return name in used or any(self.refers_to(body, name) for body in bodies)
 
     def meaning(self, formula: Formula, assume: str = "") -> Node:
         """The formula with its named quantities, Pr, E, Var and Cov written out."""
@@ -71,8 +132,9 @@ class Scope:
         """The meaning of a formula, in SymPy."""
         return to_sympy(self.meaning(formula, assume))
 
-    def verify(self, lhs: Formula, rhs: Formula | None = None, assume: str = "") -> Verdict:
+    def verify(self, lhs: Formula, rhs: Formula | None = None, assume: Conditions = "") -> Verdict:
         """Check a claim under the model's assumptions and with its meanings."""
+        assume = self.declared_in(lhs, rhs, assume=as_text(assume))
         claim = self.read(lhs, assume)
         if rhs is not None:
             claim = tree.Relation((claim, self.read(rhs, assume)), ("=",))
@@ -80,21 +142,21 @@ class Scope:
 
     def judge(self, claim: Node, facts: Assumptions) -> Verdict:
         """A claim that is still about random variables must hold at each of their values."""
-        claim = self.unfolded(claim, facts)
+        unfolding = Unfolding(self)
+        return unfolding.qualified(self._at_each_value(unfolding.whole(claim, facts), facts))
+
+    def _at_each_value(self, claim: Node, facts: Assumptions) -> Verdict:
         random = self._random_in(claim)
         if not random:
             return verify(claim, assume=facts)
-        if not self.space.is_finite(sympy.Tuple(*random)):
-            written = {x.name: from_sympy(self.space.expanded(x)) for x in random}
-            facts = self.space.supported(facts, sympy.Tuple(*random))
-            return verify(replace_names(claim, written), assume=facts)
+        samples.refuse(to_sympy(claim), self.space.random)
         verdicts = []
-        for values in self.space.distribution(*random):
-            point = {x.name: value for x, value in zip(random, values)}
-            case = replace_names(claim, {x: from_sympy(value) for x, value in point.items()})
-            verdicts.append(verdict := verify(case, assume=facts))
+        for point, known in self.space.cases(random, facts):
+            case = replace_names(claim, {x.name: from_sympy(v) for x, v in point.items()})
+            verdicts.append(verdict := verify(case, assume=known))
             if verdict.counterexample is not None:
-                return replace(verdict, counterexample=point | verdict.counterexample)
+                fixed = {x.name: value for x, value in point.items() if not value.free_symbols}
+                return replace(verdict, counterexample=fixed | verdict.counterexample)
         return Verdict.combine(verdicts)
 
     def _random_in(self, claim: Node) -> list[Symbol]:
@@ -102,26 +164,7 @@ class Scope:
 
     def unfolded(self, node: Node, facts: Assumptions) -> Node:
         """Every definition and operator written out. Random variables keep their names."""
-        return self.operators_unfolded(self.names_unfolded(node, deep=True), facts)
-
-    def names_unfolded(
-        self, node: Node, deep: bool, random: bool = False, hidden: frozenset[str] = frozenset()
-    ) -> Node:
-        """Each named quantity replaced by its definition; if `deep`, the names in that too."""
-        hidden |= bound_by(node)
-        node = tree.map_children(node, lambda x: self.names_unfolded(x, deep, random, hidden))
-        name, arguments = _reference(node)
-        known = self.definition(name) if name and name not in hidden else None
-        if known is None or (Symbol(name) in self.space.random and not random):
-            return node
-        if isinstance(node, tree.Name) and known.parameters:
-            return node
-        if len(arguments) != len(known.parameters):
-            usage = f"{name}({', '.join(known.parameters)})"
-            raise InputError(f"{plain(node)} does not match the definition of {usage}.")
-        own = frozenset({name, *known.parameters})
-        body = self.names_unfolded(known.body, deep, random, own) if deep else known.body
-        return replace_names(body, dict(zip(known.parameters, arguments)))
+        return Unfolding(self).whole(node, facts)
 
     def definition(self, name: str) -> Definition | None:
         """What a name stands for, if anything."""
@@ -131,40 +174,3 @@ class Scope:
         """The verdict on a definition: true wherever it does not divide by zero."""
         needed = [x for x in divisors(node) if not facts.is_nonzero(facts.eliminate(x))]
         return Verdict("proved", "by definition", [f"{plain(x)} != 0" for x in needed])
-
-    def operators_unfolded(self, node: Node, facts: Assumptions) -> Node:
-        """Each Pr, E, Var and Cov replaced by its definition, the innermost first."""
-        if isinstance(node, tree.Call) and node.function in ("Sum", "Product", "Integral"):
-            facts = _within(node, facts)
-        inner = tree.map_children(node, lambda part: self.operators_unfolded(part, facts))
-        if isinstance(inner, tree.Operator):
-            return definition(inner, self.space, facts)
-        if isinstance(inner, tree.Call) and inner.function == "Derivative":
-            return _along_constraints(inner, facts)
-        return inner
-
-
-def _reference(node: Node) -> tuple[str, tuple[Node, ...]]:
-    if isinstance(node, tree.Apply):
-        return node.function.text, node.arguments
-    return node.text if isinstance(node, tree.Name) else "", ()
-
-
-def _within(call: tree.Call, facts: Assumptions) -> Assumptions:
-    if any(isinstance(part, tree.Operator) for part in tree.walk(call.arguments[0])):
-        for span in reversed(call.arguments[1:]):
-            if isinstance(span, tree.Items):
-                x, low, high = to_sympy(span)
-                facts = facts.within(x, low, high, integer=call.function != "Integral")
-    return facts
-
-
-def _along_constraints(derivative: tree.Call, facts: Assumptions) -> Node:
-    """With 2a + 4b = 1, a derivative in `a` moves `b` as well."""
-    body, *variables = derivative.arguments
-    moving = set().union(*(to_sympy(x).free_symbols for x in variables))
-    if stuck := moving & facts.solved.keys():
-        others = {x for s in stuck for x in facts.solved[s].free_symbols} - moving
-        facts = facts.solving_for(*sorted(others, key=str)[-len(stuck) :]) if others else facts
-    tied = {x.name: from_sympy(value) for x, value in facts.solved.items() if x not in moving}
-    return tree.Call("Derivative", (replace_names(body, tied), *variables))

@@ -11,10 +11,14 @@ from sympy import Add, Basic, Expr, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.variables import Continuous, Finite, Variable, conjuncts
+from derive.model import samples
+from derive.model.events import pieces
+from derive.model.isolating import linear
+from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
 from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
 from derive.proof import Assumptions
+from derive.proof.binders import BINDERS, substitute
 
 MOST_STATES = 200_000
 
@@ -40,6 +44,7 @@ class Space:
 
     def expanded(self, expr: Basic) -> Basic:
         """With each named function of the variables written out."""
+        samples.refuse(expr, set(self.functions))
         return _substituted(expr, self.functions)
 
     def sources(self, expr: Basic) -> list[Variable]:
@@ -51,6 +56,11 @@ class Space:
                 needed |= self.expanded(Tuple(*variable.mentions)).free_symbols
         return found
 
+    def parameters(self, expr: Basic) -> set[str]:
+        """The symbols, other than variables, on which the law of an expression depends."""
+        mentioned = [x for variable in self.sources(expr) for x in variable.mentions]
+        return {str(x) for x in self.expanded(Tuple(expr, *mentioned)).free_symbols - self.random}
+
     def is_finite(self, expr: Basic) -> bool:
         return all(isinstance(variable, Finite) for variable in self.sources(expr))
 
@@ -59,12 +69,31 @@ class Space:
         for variable in self.sources(expr):
             if isinstance(variable, Finite):
                 for x, values in zip(variable.symbols, zip(*variable.weights)):
-                    if all(value.is_Integer for value in values):
-                        facts = facts.assuming(x >= min(values), x <= max(values), integers=[x])
+                    if all(value.is_Rational for value in values):
+                        whole = [x] * all(value.is_Integer for value in values)
+                        facts = facts.assuming(x >= min(values), x <= max(values), integers=whole)
             else:
                 (x,) = variable.symbols
                 facts = facts.assuming(*variable.support(x), integers=[x] * variable.integer)
         return facts
+
+    def cases(
+        self, symbols: list[Symbol], facts: Assumptions
+    ) -> Iterator[tuple[dict[Symbol, Expr], Assumptions]]:
+        """The values of random quantities at each finite outcome, and the facts about the rest."""
+        sources = self.sources(Tuple(*symbols))
+        ranged = [variable for variable in sources if isinstance(variable, Ranged)]
+        if not ranged:
+            yield from ((dict(zip(symbols, xs)), facts) for xs in self.distribution(*symbols))
+            return
+        ends = [c for variable in ranged for c in variable.support(*variable.symbols)]
+        states = {self.expanded(Tuple(*symbols, sympy.And(*ends))): sympy.S.One}
+        for variable in sources:
+            if isinstance(variable, Finite):
+                states = self._summed_out(states, variable)
+        integers = [variable.symbols[0] for variable in ranged if variable.integer]
+        for *values, support in states:
+            yield dict(zip(symbols, values)), facts.assuming(support, integers=integers)
 
     def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
         """The facts, with `t` as a value that the quantity `y` may take."""
@@ -90,6 +119,7 @@ class Space:
     def distribution(self, *quantities: Expr) -> Distribution:
         """The joint distribution of quantities that take finitely many values."""
         if quantities not in self._distributions:
+            samples.refuse(self.expanded(Tuple(*quantities)), self.random)
             states = {self.expanded(Tuple(*quantities)): sympy.S.One}
             for variable in self.sources(Tuple(*quantities)):
                 if not isinstance(variable, Finite):
@@ -117,11 +147,22 @@ class Space:
 
     def mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         """E[g; event], with its sums and integrals left standing."""
+        g = self._without_copies(g, event, facts)
         if self.is_finite(Tuple(g, event)):
             return self._finite_mean(g, event, facts)
         facts = self.supported(facts, Tuple(g, event))
-        g, event = self.expanded(g), self.expanded(event).to_nnf(simplify=False)
-        return Add(*(n * self._iterated_mean(g, part, facts) for n, part in _inclusions(event)))
+        ranged = {v.symbols[0] for v in self.variables if isinstance(v, Ranged)}
+        g, event = self.expanded(g), self.expanded(event)
+        if isinstance(event, sympy.Ne) and g == 1:
+            return 1 - self.mean(g, ~event, facts)
+        return Add(*(self._iterated_mean(g, part, facts) for part in pieces(event, ranged, facts)))
+
+    def _without_copies(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+        full = self.expanded(g)
+        samples.refuse(Tuple(self.expanded(event), *full.atoms(sympy.DiracDelta)), self.random)
+        copied = {entry.base.label for entry in samples.entries(full, self.random)}
+        variables = [v for v in self.variables if copied.intersection(v.symbols)]
+        return samples.averaged(full, variables, self.supported(facts, full)) if copied else g
 
     def _finite_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         readings = tuple(sympy.ordered(set(self._readings(Tuple(g, event)))))
@@ -143,15 +184,17 @@ class Space:
         symbols = expr.free_symbols
         if expr in self.random or (expr.is_Add and symbols and symbols <= self.random):
             yield expr
+        elif isinstance(expr, BINDERS):
+            yield from symbols & self.random
         elif symbols & self.random:
             for part in expr.args:
                 yield from self._readings(part)
 
     def _iterated_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
-        if any(isinstance(c, sympy.Eq) and self._has_density(c) for c in conjuncts(event)):
-            return sympy.S.Zero
         states = {Tuple(g, event): sympy.S.One}
-        for variable in self.sources(Tuple(g, event)):
+        remaining = self.sources(Tuple(g, event))
+        while remaining:
+            remaining.remove(variable := self._next(remaining, states))
             if isinstance(variable, Finite):
                 states = self._summed_out(states, variable)
                 continue
@@ -163,14 +206,23 @@ class Space:
             states = totals
         mean = Add(*(_only_if(c, term * weight, facts) for (term, c), weight in states.items()))
         if mean.has(sympy.DiracDelta):
-            raise InputError("A variable with a density can be given only by a linear equation.")
+            raise not_linear()
         return mean
 
-    def _has_density(self, equation: sympy.Eq) -> bool:
-        """Is the difference of the sides linear in a variable with a density?"""
-        difference = self.expanded(equation.lhs - equation.rhs)
-        smooth = [v.symbols[0] for v in self.sources(difference) if isinstance(v, Continuous)]
-        return any((slope := difference.diff(x)).is_number and slope != 0 for x in smooth)
+    def _next(self, remaining: list[Variable], states: dict[Tuple, Expr]) -> Variable:
+        """The latest variable, unless another must go first to use up a given density."""
+        deltas = Tuple(*(d.args[0] for d in Tuple(*states).atoms(sympy.DiracDelta)))
+        if not deltas:
+            return remaining[0]
+        needed = self.expanded(Tuple(*(x for v in remaining for x in v.mentions))).free_symbols
+
+        def delay(variable: Variable) -> int:
+            if isinstance(variable, Finite):
+                return 0
+            lines = [linear(gap, *variable.symbols) for gap in deltas if gap.has(*variable.symbols)]
+            return 1 if not lines or (isinstance(variable, Continuous) and any(lines)) else 2
+
+        return min((v for v in remaining if needed.isdisjoint(v.symbols)), key=delay)
 
     def given(self, conditions: list[Boolean]) -> tuple[Expr, Boolean]:
         """What conditioning does to a mean: a factor for the densities, and an event."""
@@ -211,9 +263,9 @@ def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
 
 def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
     """Like xreplace, but a name that a sum or an integral binds is left alone."""
-    if expr.has(sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative, sympy.Limit):
-        return expr.subs(values, simultaneous=True)
-    return expr.xreplace(values)
+    if not values:
+        return expr
+    return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
 
 
 def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
@@ -222,23 +274,6 @@ def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
     if condition is sympy.false or facts.implies(~condition):
         return sympy.S.Zero
     return sympy.Piecewise((value, condition), (0, True))
-
-
-def _inclusions(event: Boolean) -> Iterator[tuple[int, Boolean]]:
-    """An event as a signed sum of events that have no `or` and no `!=`."""
-    for part in conjuncts(event):
-        rest = sympy.And(*(c for c in conjuncts(event) if c != part))
-        if isinstance(part, sympy.Or):
-            a, b = part.args[0], sympy.Or(*part.args[1:])
-            pieces = [(1, a), (1, b), (-1, a & b)]
-        elif isinstance(part, sympy.Ne):
-            pieces = [(1, sympy.true), (-1, sympy.Eq(*part.args))]
-        else:
-            continue
-        for sign, piece in pieces:
-            yield from ((sign * n, found) for n, found in _inclusions(rest & piece))
-        return
-    yield 1, event
 
 
 def _outcome_order(state: Tuple) -> list[tuple]:

@@ -8,8 +8,8 @@ from sympy import Expr, Symbol
 from derive.errors import InputError, suggest
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
+from derive.model.isolating import linear
 from derive.model.model import Model
-from derive.model.variables import linear
 from derive.notation import Formula, as_node, plain, to_sympy
 from derive.proof import Assumptions
 
@@ -61,8 +61,20 @@ def value_of(result: Chain, point: Point) -> str | list | None:
 
     if not isinstance(result, Derivation) or not set(result.symbols) <= point.keys():
         return None
-    if not result.facts.allows(point):
+    if result.expr.has(sympy.Indexed) or not result.facts.allows(point):
+        return None
+    if any(_is_violated(result, condition, point) for condition in result.verdict.conditions):
         return None
     if result.expr.is_Matrix:
         return [[evaluate(x, point).text() for x in row] for row in result.expr.tolist()]
     return evaluate(result.expr, point).text()
+
+
+def _is_violated(result: Chain, condition: str, point: Point) -> bool:
+    """At an excused point the last line may have a value, but it is not the result's."""
+    try:
+        relation = to_sympy(as_node(condition, [x.name for x in point]))
+    except InputError:  # a condition in words
+        return False
+    settled = relation.is_Relational and relation.free_symbols <= point.keys()
+    return settled and Assumptions().assuming(~relation).allows(point)

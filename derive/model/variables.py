@@ -8,9 +8,12 @@ import sympy
 from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
+from derive.errors import InputError
+from derive.model.isolating import linear, unwrapped
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions
+from derive.proof.binders import substitute
 from numeric import inert
 
 
@@ -60,10 +63,11 @@ class Ranged:
     def narrowed(
         self, conditions: Iterable[Boolean], x: Symbol, facts: Assumptions
     ) -> tuple[Self, list[Boolean]]:
-        """The range cut down by the inequalities linear in `x`, and the other conditions."""
+        """The range cut down by the inequalities that solve for `x`, and the other conditions."""
         low, high, others = self.low, self.high, []
         for condition in conditions:
-            line = linear(condition.gts - condition.lts, x) if _is_order(condition) else None
+            gap = condition.gts - condition.lts if _is_order(condition) else sympy.S.Zero
+            line = linear(unwrapped(gap, x, facts), x)
             direction = facts.sign(line[0]) if line else None
             if line is None or not direction:
                 others.append(condition)
@@ -84,9 +88,15 @@ class Ranged:
         own = [c for c in conjuncts(event) if c.has(x)]
         if pinned := self.pinned(g, own, facts):
             value, g, needs = pinned
-            needs += [*self.support(value), *(c.xreplace({x: value}) for c in own)]
-            term = g.xreplace({x: value}) * self.law.subs(self.letter, value)
-            return term, sympy.And(rest, *(c for c in needs if not facts.implies(c)))
+            needs += [*self.support(value), *(substitute(c, {x: value}) for c in own)]
+            left = sympy.And(rest, *(c for c in needs if not facts.implies(c)))
+            if left is sympy.false:
+                return sympy.S.Zero, left
+            return substitute(g, {x: value}) * substitute(self.law, {self.letter: value}), left
+        if any(delta.has(x) for delta in g.atoms(sympy.DiracDelta)):
+            raise not_linear()
+        if not self.integer and self._root(own, facts) is not None:
+            return sympy.S.Zero, sympy.false  # one point has no probability
         part, others = self.narrowed(own, x, facts)
         if (part.low, part.high) != (self.low, self.high):  # an empty range must count for 0
             part = replace(part, high=_extreme(sympy.Max, part.high, part.low - self.gap, facts))
@@ -95,9 +105,19 @@ class Ranged:
         body = g * indicator(sympy.And(*others))
         taken = body.atoms(Symbol) - {x} | sympy.Tuple(part.low, part.high).free_symbols
         letter = Symbol(fresh_name({s.name for s in taken | self.mentions}, self.letter.name))
-        body = body.xreplace({x: letter}) * self.law.subs(self.letter, letter)
+        body = substitute(body, {x: letter}) * substitute(self.law, {self.letter: letter})
         binder = sympy.Sum if self.integer else sympy.Integral
         return binder(body, (letter, part.low, part.high)), rest
+
+    def _root(self, conditions: list[Boolean], facts: Assumptions) -> Expr | None:
+        """The one value that an equation among the conditions leaves to the variable."""
+        (x,) = self.symbols
+        for c in conditions:
+            if isinstance(c, sympy.Eq):
+                line = linear(unwrapped(c.lhs - c.rhs, x, facts, ordered=False), x)
+                if line and facts.is_nonzero(line[0]):
+                    return line[1]
+        return None
 
     @property
     def gap(self) -> int:
@@ -119,13 +139,9 @@ class Discrete(Ranged):
     def pinned(
         self, g: Expr, conditions: list[Boolean], facts: Assumptions
     ) -> tuple[Expr, Expr, list[Boolean]] | None:
-        for c in conditions:
-            line = linear(c.lhs - c.rhs, *self.symbols) if isinstance(c, sympy.Eq) else None
-            if line and facts.is_nonzero(line[0]):
-                value = line[1]
-                whole = [] if facts.is_integer(value) else [sympy.Eq(inert.Mod(value, 1), 0)]
-                return value, g, whole
-        return None
+        if (value := self._root(conditions, facts)) is None:
+            return None
+        return value, g, [] if facts.is_integer(value) else [sympy.Eq(inert.Mod(value, 1), 0)]
 
 
 class Continuous(Ranged):
@@ -137,7 +153,7 @@ class Continuous(Ranged):
         self, g: Expr, conditions: list[Boolean], facts: Assumptions
     ) -> tuple[Expr, Expr, list[Boolean]] | None:
         for delta in sympy.ordered(g.atoms(sympy.DiracDelta)):
-            if line := linear(delta.args[0], *self.symbols):
+            if (line := linear(delta.args[0], *self.symbols)) and _is_steep(line[0], facts):
                 slope, value = line
                 sign = facts.sign(slope)
                 return value, g.xreplace({delta: 1 / (sign * slope if sign else abs(slope))}), []
@@ -155,11 +171,17 @@ def indicator(event: Boolean) -> Expr:
     return sympy.Piecewise((1, event), (0, True))
 
 
-def linear(expr: Expr, x: Symbol) -> tuple[Expr, Expr] | None:
-    """The slope and the root of an expression that is linear in `x`."""
-    if not expr.has(x) or not expr.is_polynomial(x) or (slope := expr.diff(x)).has(x):
-        return None
-    return (slope, -expr.subs(x, 0) / slope) if slope != 0 else None
+def not_linear() -> InputError:
+    return InputError(
+        "A variable with a density can be given only by an equation that is linear in it, "
+        "with a slope that is not 0. Make the given quantity a variable with its own law."
+    )
+
+
+def _is_steep(slope: Expr, facts: Assumptions) -> bool:
+    """An integer that may be 0 is so with positive probability, and the law then has an atom."""
+    factors = sympy.Mul.make_args(slope)
+    return all(facts.is_nonzero(f) or not f.free_symbols <= facts.integers for f in factors)
 
 
 def _is_order(condition: Basic) -> bool:

@@ -13,6 +13,8 @@ _CLOSER = {"(": ")", "[": "]"}
 _SIGN_CALLS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 _LOGIC_CALLS = {kind.__name__: mark for mark, kind in CONNECTIVES.items()}
 _CALLABLE = {*FUNCTIONS, *SYNONYMS, *_SIGN_CALLS, *_LOGIC_CALLS, "Rational"}
+_SHORTHAND = {"P": "Pr", "SD": "Var", "Corr": "Cov"}
+_ALWAYS_CALLED = frozenset("exp log ln sqrt sin cos tan sinh cosh tanh".split())
 
 
 class Parser:
@@ -32,8 +34,8 @@ class Parser:
     def condition(self, marks: str = "&|") -> Node:
         """Relations joined by `&`, then by `|`. Directly inside Pr, `|` means "given"."""
         alternatives = [[self.relation()]]
-        while self.next.kind in marks:
-            if self.take().kind == "|":
+        while self.next.kind in (*marks, "or"):
+            if self.take().kind != "&":
                 alternatives.append([])
             alternatives[-1].append(self.relation())
         return _joined("|", [_joined("&", parts) for parts in alternatives])
@@ -41,6 +43,9 @@ class Parser:
     def relation(self) -> Node:
         if self.accept("~"):
             return tree.Logic("~", (self.atom(),))
+        return tree.Logic("~", (self.comparison(),)) if self.accept("not") else self.comparison()
+
+    def comparison(self) -> Node:
         sides, signs = [self.sum()], []
         while self.next.kind in SIGNS:
             self.refuse_factorial_equals(sides[-1])
@@ -116,7 +121,9 @@ class Parser:
     def named(self, token: Token) -> Node:
         name, bracket = tree.Name(token.text, at=token.at), self.next.kind
         if token.text in OPERATORS and bracket in _CLOSER:
-            return self.operator(token)
+            return self.operator(token, token.text)
+        if token.text in _SHORTHAND and bracket in _CLOSER and self.is_shorthand(token.text):
+            return self.shorthand(token)
         if bracket == "[":
             return tree.Index(name, self.bracketed(), at=token.at)
         if bracket == "(" and token.text in self.scope.functions:
@@ -125,6 +132,12 @@ class Parser:
             return self.call(token, self.bracketed())
         if token.text in CONSTANTS and token.text not in self.scope.declared:
             return tree.Constant(token.text, at=token.at)
+        if token.text in _ALWAYS_CALLED and token.text not in self.scope.declared:
+            raise error_at(
+                self.source,
+                token.at,
+                f"write {token.text}(x), with brackets, and its square as {token.text}(x)^2.",
+            )
         if bracket == "(" and not self.scope.is_symbol(token.text):
             nearest = suggest(token.text, sorted({*_CALLABLE, *OPERATORS, *self.scope.functions}))
             advice = nearest or f" For a product, write {token.text}*(...)."
@@ -143,16 +156,29 @@ class Parser:
             return tree.Div(*arguments, at=token.at)
         return tree.Relation(arguments, (_SIGN_CALLS[name],), at=token.at)
 
-    def operator(self, token: Token) -> Node:
+    def is_shorthand(self, name: str) -> bool:
+        known = self.scope.is_symbol(name) or name in self.scope.functions
+        return self.scope.in_model and not known and (name != "P" or self.next.kind == "(")
+
+    def shorthand(self, token: Token) -> Node:
+        """P, SD and Corr, in terms of the four operators."""
+        node = self.operator(token, _SHORTHAND[token.text])
+        if token.text == "P":
+            return node
+        variances = [tree.Operator("Var", (x,), node.given) for x in node.arguments]
+        spread = tree.Call("sqrt", (_product([*variances]),))
+        return spread if token.text == "SD" else tree.Div(node, spread)
+
+    def operator(self, token: Token, name: str) -> tree.Operator:
         opener = self.open()
         arguments = self.listed("&")
         given = self.listed("&") if self.accept("|") else ()
         self.close(opener)
-        wanted = {"E": 1, "Var": 1, "Cov": 2}.get(token.text, len(arguments) or 1)
+        wanted = {"E": 1, "Var": 1, "Cov": 2}.get(name, len(arguments) or 1)
         if len(arguments) != wanted:
             count = "two arguments" if wanted == 2 else "one argument"
             raise error_at(self.source, token.at, f"{token.text} takes {count}.")
-        return tree.Operator(token.text, arguments, given, at=token.at)
+        return tree.Operator(name, arguments, given, at=token.at)
 
     def bracketed(self) -> tuple[Node, ...]:
         opener = self.open()

@@ -29,7 +29,13 @@ _ELEMENTARY = {
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
 }
 _NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
-_NAMED |= {"Min": r"\min", "lowergamma": r"\gamma", "uppergamma": r"\Gamma", "det": r"\det", **_ELEMENTARY}
+_NAMED |= {
+    "Min": r"\min",
+    "lowergamma": r"\gamma",
+    "uppergamma": r"\Gamma",
+    "det": r"\det",
+    **_ELEMENTARY,
+}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
 _FROM_RIGHT = tree.Text("+")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
@@ -199,6 +205,13 @@ class LatexPrinter(Printer):
                 return rf"\mathrm{{e}}^{{{self.small(x)}}}"
             case "log", (x, base):
                 return rf"\log_{{{self.small(base)}}}" + self.arguments((x,))
+            case "harmonic", (n,):
+                return rf"\mathrm{{H}}_{{{self.small(n)}}}"
+            case "harmonic", (n, order):
+                return rf"\mathrm{{H}}_{{{self.small(n)},{self.small(order)}}}"
+            case "polygamma", (order, x):
+                mark = "" if order == tree.Number("0") else f"^{{({self.small(order)})}}"
+                return rf"\psi{mark}" + self.arguments((x,))
             case "hyper", (tree.Items(upper), tree.Items(lower), z):
                 body = f"{self.listed(upper)}; {self.listed(lower)}; {self.show(z)}"
                 return f"{{}}_{{{len(upper)}}}F_{{{len(lower)}}}" + self.fenced(body)
@@ -234,11 +247,15 @@ class LatexPrinter(Printer):
     def Derivative(self, body: Node, *variables: Node) -> str:
         text = self.part(body, Binding.PRODUCT)
         is_letter = isinstance(body, tree.Name)
-        flat = [x for v in variables for x in (v.items if isinstance(v, tree.Items) else (v,))]
-        while flat:
-            x = self.show(flat.pop(0))
-            counted = flat and isinstance(flat[0], tree.Number)
-            order = f"^{{{self.show(flat.pop(0))}}}" if counted else ""
+        pairs: list[tuple[Node, ...]] = []
+        for v in variables:  # an order stands after its variable, or in brackets with it
+            if pairs and isinstance(v, tree.Number):
+                pairs[-1] += (v,)
+            else:
+                pairs.append(v.items if isinstance(v, tree.Items) else (v,))
+        for variable, *times in pairs:
+            x = self.show(variable)
+            order = f"^{{{self.small(times[0])}}}" if times else ""
             above, after = (f" {text}", "") if is_letter else ("", f" {text}")
             text = rf"\frac{{\partial{order}{above}}}{{\partial {x}{order}}}{after}"
             is_letter = False

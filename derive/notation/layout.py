@@ -1,5 +1,6 @@
 """A computed SymPy expression, laid out as a person would write it."""
 
+import math
 from collections.abc import Iterable
 from itertools import count
 
@@ -92,6 +93,8 @@ class _Layout:
             case sympy.Derivative():
                 orders = [x if n == 1 else sympy.Tuple(x, n) for x, n in e.variable_count]
                 return tree.Call(name, self.nodes((e.expr, *orders)))
+            case sympy.Integral() if any(len(span) == 2 for span in e.limits):
+                raise InputError(f"An integral needs both of its limits or neither: {str(e):.200}")
             case sympy.Integral() | sympy.Subs():
                 unwrapped = [r[0] if len(r) == 1 else r for r in e.args[1:]]
                 return tree.Call(name, self.nodes((e.args[0], *unwrapped)))
@@ -139,7 +142,8 @@ def times(factors: list[Node]) -> Node:
 
 def _number(x: sympy.Number) -> Node:
     if x.is_Float:  # stands for the decimal that its author typed
-        return tree.Number(repr(float(x)).removesuffix(".0") if x._prec == 53 else str(x))
+        is_double = x._prec == 53 and math.isfinite(x) and sympy.Float(float(x)) == x
+        return tree.Number(repr(float(x)).removesuffix(".0") if is_double else str(x))
     numerator = tree.Number(mpz(x.p).digits())  # str() refuses more than 4,300 digits
     return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
 

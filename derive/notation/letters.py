@@ -60,7 +60,8 @@ def markdown(text: str) -> str:
 @cache
 def symbol(name: str) -> str:
     r"""`muhat_0` as `\hat{\mu}_{0}`, `x1` as `x_{1}`, `I_rel` as `I_{\mathrm{rel}}`."""
-    parts = _PARTS.fullmatch(name)
+    in_latex = re.fullmatch(r"\\?([A-Za-z]+)(?:(_)\{?(\w+)\}?)?", name)  # as SymPy's users write
+    parts = _PARTS.fullmatch("".join(in_latex.groups("")) if in_latex else name)
     if parts is None:
         return words(name)
     stem, subscript = _stem(parts[1]), parts[2] or parts[3]

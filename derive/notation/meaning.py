@@ -48,7 +48,14 @@ def to_sympy(node: Node) -> Basic:
         return _computed(node)
     except InputError:
         raise
-    except (TypeError, ValueError, AttributeError, IndexError, NotImplementedError) as error:
+    except (
+        TypeError,
+        ValueError,
+        AttributeError,
+        IndexError,
+        NotImplementedError,
+        OverflowError,
+    ) as error:
         reason = str(error).strip().partition("\n\n")[0].rstrip(".")
         raise InputError(f"Cannot make sense of {plain(node):.200}: {reason}.") from None
 
@@ -62,9 +69,11 @@ def _computed(node: Node) -> Basic:
             return reduce(operator.add, values) if _any_matrix(values) else sympy.Add(*values)
         case tree.Mul(factors):
             values = list(map(_quantity, factors))
+            sizes.check_product(values)
             return reduce(operator.mul, values) if _any_matrix(values) else sympy.Mul(*values)
         case tree.Div(numerator, denominator):
-            return _quantity(numerator) / _quantity(denominator)
+            sizes.check_product(values := [_quantity(numerator), _quantity(denominator)])
+            return values[0] / values[1]
         case tree.Pow(base, exponent):
             under, power = _quantity(base), _quantity(exponent)
             sizes.check_power(under, power)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from sympy import Basic, Expr, Mul, log
+from sympy import Basic, E, Expr, I, Mul, Rational, S, integer_nthroot, log
 
 from derive.errors import InputError
 
@@ -23,36 +23,78 @@ _LARGEST_DEGREE = dict.fromkeys(
     "jacobi gegenbauer lowergamma uppergamma expint".split(),
     500,
 )
+_WITH_POLYNOMIALS = ("fibonacci", "tribonacci", "bell", "bernoulli", "euler", "genocchi")
+_ROOTS = {"sqrt": S.Half, "cbrt": Rational(1, 3)}
 _MOST_FACTORS = 100_000
+_MOST_DIGITS_UNDER_ROOT = 2_000  # SymPy looks for factors to take out
+_HIGHEST_DEGREE = 200
 
 
 def check_power(base: Expr, exponent: Expr) -> None:
     """SymPy multiplies out the numeric factors of a base under a rational exponent."""
+    if base is E:
+        check_call("exp", [exponent])
     if not (isinstance(base, Expr) and exponent.is_Rational):
+        return
+    if base.is_Matrix:
+        if abs(exponent) > (_HIGHEST_DEGREE // 4 if base.free_symbols else _MOST_FACTORS):
+            raise too_large("This power of a matrix")
         return
     for factor in Mul.make_args(base):
         number, power = factor.as_base_exp()
         if number.is_Rational and power.is_Rational:
-            digits = math.log10(max(abs(number.p), number.q))
+            digits = _digits(number)
             if digits and abs(exponent * power) > MOST_DIGITS / digits:
                 raise too_large("This power")
+            if digits > _MOST_DIGITS_UNDER_ROOT and not _is_power(number, exponent.q):
+                raise InputError(
+                    f"A root of a number is held exactly up to {_MOST_DIGITS_UNDER_ROOT:,} "
+                    "digits. Use a symbol in place of the number, or take logarithms."
+                )
+        elif factor.is_Add and abs(exponent) > _MOST_FACTORS and factor.is_number and factor.has(I):
+            raise too_large("This power")
+
+
+def check_product(factors: Sequence[Expr]) -> None:
+    """Numbers that each fit may have a product that does not."""
+    numbers = (x.args[0] if x.is_Mul else x for x in factors)
+    if sum(_digits(x) for x in numbers if x.is_Rational) > 2 * MOST_DIGITS:
+        raise too_large("This product")
+
+
+def _digits(number: Rational) -> float:
+    return math.log10(max(abs(number.p), number.q))
+
+
+def _is_power(number: Rational, degree: int) -> bool:
+    return all(integer_nthroot(abs(part), degree)[1] for part in (number.p, number.q))
 
 
 def check_call(name: str, arguments: Sequence[Basic]) -> None:
     """Refuse a call such as `factorial(10^9)`."""
     sizes = [abs(x) if x.is_Rational else 0 for x in arguments]
-    if name == "exp" and arguments:  # exp(c*log(x)) becomes x^c
-        for term in arguments[0].as_ordered_terms() if arguments[0].has(log) else ():
-            coefficient, rest = term.as_coeff_Mul()
-            if isinstance(rest, log):
-                check_power(rest.args[0], coefficient)
-    if name in ("binomial", "rf", "ff") and len(sizes) == 2:
-        n, k = arguments
-        factors = (
-            min(k, abs(n - k)) if name == "binomial" and n.is_Integer and sizes[1] else sizes[1]
-        )
-        if factors > (_MOST_FACTORS if n.is_Integer else _MOST_FACTORS // 100):
-            raise too_large(f"This {name}")
+    match name, arguments:
+        case "exp", [x] if x.has(log):  # exp(c*log(x)) becomes x^c
+            for term in x.as_ordered_terms():
+                coefficient, rest = term.as_coeff_Mul()
+                if isinstance(rest, log):
+                    check_power(rest.args[0], coefficient)
+        case "sqrt" | "cbrt", [x]:
+            check_power(x, _ROOTS[name])
+        case "root" | "real_root", [x, degree, *_]:
+            check_power(x, 1 / degree)
+        case "binomial", [n, k] if k.is_Rational and not k.is_Integer:
+            check_call("gamma", arguments)
+        case "binomial" | "rf" | "ff", [n, k]:
+            symmetric = name == "binomial" and n.is_Integer and sizes[1]
+            factors = min(k, abs(n - k)) if symmetric else sizes[1]
+            digits = factors * _digits(n) if n.is_Rational else 0
+            if factors > _MOST_FACTORS // (1 if n.is_Integer else 100) or digits > MOST_DIGITS:
+                raise too_large(f"This {name}")
+        case "harmonic", [_, _] if sizes[0] * sizes[1] > _MOST_FACTORS:
+            raise too_large("This harmonic number")
+        case _, [_, _, *_] if name in _WITH_POLYNOMIALS and sizes[0] > _HIGHEST_DEGREE:
+            raise too_large(f"This {name} polynomial")
     for limits, measured in ((_LARGEST_ARGUMENT, sizes), (_LARGEST_DEGREE, sizes[:1])):
         if name in limits and any(size > limits[name] for size in measured):
             raise InputError(

@@ -1,6 +1,7 @@
 """Plain text as a list of tokens, and errors that point into it."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.errors import InputError
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SAME = {"**": "^", "==": "=", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+_SAME["and"] = "&"
 _SPELLED = str.maketrans({**GREEK, "∞": "oo"})
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
@@ -52,8 +54,20 @@ def tokenize(source: str) -> list[Token]:
             raise error_at(source, at, f"{text!r} has no meaning in a formula.")
         if kind == "raised":
             tokens += [Token("^", "^", at), Token("number", text.translate(_LOWERED), at)]
-        elif kind == "mark":
+        elif kind == "mark" or text in ("and", "or", "not"):
             tokens.append(Token(_SAME.get(text, text), text, at))
         else:
             tokens.append(Token(kind, text.translate(_SPELLED) if kind == "name" else text, at))
     return [*tokens, Token("end", "", len(source))]
+
+
+def clauses(text: str) -> Iterator[str]:
+    """The parts of a text between the commas that no bracket encloses."""
+    depth, start = 0, 0
+    for position, character in enumerate(text + ","):
+        depth += (character in "([{") - (character in ")]}")
+        parts = character == "," and depth <= 0 and text[position - 1 : position] != "\\"
+        if parts or position == len(text):
+            if clause := text[start:position].strip():
+                yield clause
+            start = position + 1

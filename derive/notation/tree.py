@@ -175,7 +175,8 @@ def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
             if (part := change(value)) is not value:
                 changed[name] = part
         elif type(value) is tuple and value and isinstance(value[0], Node):
-            if any(map(is_not, parts := tuple(map(change, value)), value)):
+            parts = tuple(map(change, value))
+            if any(map(is_not, parts, value)):
                 changed[name] = parts
     return type(node)(**vars(node) | changed) if changed else node
 

@@ -2,16 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+
+from sympy import Basic
 
 from derive.model import Chain, Equations, Model, Step
 from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
 from derive.model.values import point_of, value_of
-from derive.notation import Formula, as_node, tree
+from derive.notation import Formula, as_node, from_sympy, tree
+from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Verdict
+
+_BOUNDS = {"<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
 
 
 @dataclass(frozen=True)
@@ -88,15 +93,11 @@ def _opening(model: Model) -> Iterator[Paragraph]:
 
 def _clauses(model: Model, assume: str) -> list[Prose]:
     """`n positive integer, 0 < p < 1`, with its formulas set as formulas."""
-    clauses, depth, start = [], 0, 0
-    for i, character in enumerate(assume + ","):
-        depth += (character in "([") - (character in ")]")
-        if character == "," and depth == 0:
-            clause, start = assume[start:i].strip(), i + 1
-            worded = re.fullmatch(r"(\w+)((?:\s+[a-z-]+)+)", clause)
-            marked = f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"
-            clauses += [model.prose(marked)] * bool(clause)
-    return clauses
+    found = []
+    for clause in clauses(assume):
+        worded = re.fullmatch(r"(\w+)((?:\s+[a-z-]+)+)", clause)
+        found.append(model.prose(f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"))
+    return found
 
 
 def _listed(lead: str, items: list[Prose]) -> Prose:
@@ -104,7 +105,7 @@ def _listed(lead: str, items: list[Prose]) -> Prose:
 
 
 def _rows(chain: Chain) -> Iterator[Row]:
-    given = _clauses(chain.model, chain.assume)
+    given = [*_clauses(chain.model, chain.assume), *((x,) for x in _joined(chain.ranges))]
     if isinstance(chain, Equations) or not chain.steps:
         yield Row(None, "", chain.start, _listed("for ", given))
         given = []
@@ -115,6 +116,20 @@ def _rows(chain: Chain) -> Iterator[Row]:
         seen.update(step.verdict.conditions)
         yield Row(left, step.sign, step.line, _reason(step, given + new), step.verdict.status)
         given = []
+
+
+def _joined(ranges: Sequence[Basic]) -> list[Node]:
+    """`1 <= k` and `k <= n` as `1 <= k <= n`."""
+    nodes: list[Node] = []
+    for node in map(from_sympy, ranges):
+        last = nodes[-1] if nodes else None
+        if isinstance(last, tree.Relation) and isinstance(node, tree.Relation):
+            signs = (*last.signs, *node.signs)
+            if last.sides[1:] == node.sides[:1] and {*signs} <= {"<", "<="}:
+                nodes[-1] = tree.Relation((*last.sides, node.sides[1]), signs)
+                continue
+        nodes.append(node)
+    return nodes
 
 
 def _reason(step: Step, conditions: list[Prose]) -> Prose:
@@ -155,7 +170,9 @@ def _values(model: Model, results: list[Chain], at: Mapping[str, Formula]) -> Ta
     point = point_of(model, at)
     values = [(result, value_of(result, point)) for result in results]
     rows = tuple(
-        ((result.name,), (str(value).replace("'", ""),)) for result, value in values if value
+        ((result.name,), (_BOUNDS.get(result.sign, "") + str(value).replace("'", ""),))
+        for result, value in values
+        if value
     )
     where = _listed("Values at ", [(_equals(x.name, value),) for x, value in point.items()])
     return Table((*where, "."), (("result",), ("value",)), rows)

@@ -79,6 +79,7 @@ def summary(subject: Model | Chain, at: Values | None = None) -> dict[str, Any]:
             "conditions": list(result.verdict.conditions),
             "symbols": [x.name for x in result.symbols],
             "start": plain(result.start),
+            "sign": result.sign,
             "steps": [
                 {"sign": step.sign, "line": plain(step.line), "status": step.verdict.status}
                 for step in result.steps

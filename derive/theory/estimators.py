@@ -7,7 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Derivation, Discrete, Model
-from derive.model.variables import linear
+from derive.model.isolating import linear
 from derive.notation import (
     Expectation,
     Formula,

@@ -7,7 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.variables import linear
+from derive.model.isolating import linear
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.proof import tidying
 from derive.proof.rational import factor

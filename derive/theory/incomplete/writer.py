@@ -9,7 +9,7 @@ from sympy import Derivative, Expr, ImmutableMatrix, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.exhibits import Statement
-from derive.model.scope import Definition
+from derive.model.unfolding import Definition
 from derive.notation import as_node, from_sympy, plain, read, tree
 from derive.notation.editing import fresh_name, replace_names
 from derive.notation.tree import Node
