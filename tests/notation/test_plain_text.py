@@ -111,6 +111,18 @@ def test_written_divisors_are_kept_though_sympy_cancels_them():
         ("1e999999999", "too large"),
         ("factorial(10^9)", "too large"),
         ("binomial(10^9, 10^8)", "too large"),
+        ("E^(10^9*log(2))", "too large"),
+        ("root(2, 1/10^9)", "too large"),
+        ("sqrt(10^99999 + 1)", "2,000 digits"),
+        ("binomial(10^9, 1/2)", "too large"),
+        ("binomial(10^100, 50000)", "too large"),
+        ("(3 + 4I)^(10^9 + 1/2)", "too large"),
+        ("Matrix([[x, 1], [1, y]])^1000", "too large"),
+        ("fibonacci(10000, x)", "too large"),
+        ("harmonic(10^4, 10^4)", "too large"),
+        ("sin x", "with brackets"),
+        ("log^2(x)", "with brackets"),
+        pytest.param("*".join(["2^300000"] * 300), "too large", id="product"),
         pytest.param("(" * 10_000 + "x" + ")" * 10_000, "nested", id="brackets"),
         pytest.param("-" * 10_000 + "x", "nested", id="signs"),
         pytest.param("x" + "/x" * 10_000, "nested", id="quotients"),
@@ -182,3 +194,20 @@ def test_any_text_is_read_or_refused_clearly(text):
     else:
         assert plain(read(plain(node), names=names_in(node) - {"E"})) == plain(node)
         assert isinstance(latex(node), str)
+
+
+def test_and_or_and_not_are_connectives():
+    assert to_sympy(read("x > 0 and y > 0 or not z > 0")) == (x > 0) & (y > 0) | (z <= 0)
+    assert read("Pr(x = 1 or x = 2)").given == ()
+
+
+def test_a_float_below_the_range_of_doubles_keeps_its_value():
+    assert to_sympy(as_node(sympy.Float("1e-400"))) == sympy.Rational(1, 10**400)
+
+
+def test_the_order_of_a_derivative_may_be_a_symbol():
+    assert latex(read("Derivative(y, (x, n))")) == r"\frac{\partial^{n} y}{\partial x^{n}}"
+
+
+def test_a_sympy_symbol_may_be_named_in_latex():
+    assert latex(sympy.Symbol(r"\alpha_{1}")) == r"\alpha_{1}"
