@@ -62,6 +62,8 @@ def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:
     facts.require_consistency()
     if isinstance(chain, Equations):
         notes = [f"{plain(quantity)}, the left side less the right of {plain(chain.expr)}"]
+    elif chain.steps and not chain.is_identity:
+        notes = [f"{chain.formula}, a bound on {plain(chain.start)}"]
     else:
         notes = [f"{plain(chain.start)} = {chain.formula}"]
     if (status := chain.verdict.status) != "proved":

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from flint import arb
 
-from numeric.exact.arithmetic import Infinity, Number, epsilon, magnitude, radius, widen
-from numeric.exact.failures import Unknown
+from numeric.exact.arithmetic import Infinity, Number, epsilon, magnitude, radius, sign, widen
+from numeric.exact.failures import Diverges, Unknown
 from numeric.exact.frame import Frame
 
 SLACK = 12  # bits of the working precision that an approximation need not reach
@@ -58,11 +58,13 @@ def has_fallen(remote: Number | None, earlier: Number) -> bool:
 
 def unbounded(frame: Frame, shares: Sequence[Number], remote: Number | None) -> Infinity | None:
     """The infinite total of f, if these values of x f(x), ever further out, never fall."""
-    if len(shares) < 3 or not all(type(share) is arb for share in shares):
+    if len(shares) < 3 or shares[-1].contains(0) or has_fallen(remote, shares[-1]):
         return None
-    for direction in () if has_fallen(remote, shares[-1]) else (1, -1):
-        sizes = [direction * share for share in shares]
-        if sizes[0] > 0 and all(b > a * (1 - epsilon(40)) for a, b in pairwise(sizes)):
-            frame.diverged = True
-            return Infinity(direction)
-    return None
+    for a, b in pairwise(shares):
+        growth = b / a
+        if not (growth.real > 1 - epsilon(40) and abs(growth.imag) < growth.real * epsilon(20)):
+            return None
+    if type(shares[-1]) is not arb:
+        raise Diverges("a series or integral grows without bound")
+    frame.diverged = True
+    return Infinity(sign(shares[-1]))

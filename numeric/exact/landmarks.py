@@ -98,7 +98,7 @@ def simple_landmarks(frame: Frame, body: Body) -> list[Number]:
 def far_peaks(frame: Frame, body: Body, start: Number, end: Infinity) -> list[Number]:
     """The peaks of an endless range that `simple_landmarks` does not give."""
     ends = (start, end) if end.sign > 0 else (end, start)
-    peaks = []
+    peaks: list[Number] = []
     for part in _peaks(body):
         with suppress(NumericError):
             peaks += _zeros(frame, body, part, *ends) if degree(part, body.name) > 2 else ()

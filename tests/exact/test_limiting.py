@@ -97,6 +97,7 @@ def test_only_bounded_errors_are_called_rigorous():
         (Integral(1 / x**2, (x, -1, 1)), 1),
         (Integral(x / (1 + x**2), (x, -oo, oo)), None),
         (Integral(sin(x), (x, 0, oo)), None),
+        (Integral(I * exp(x**2), (x, 0, oo)), None),
         (Limit(sin(1 / x), x, 0), None),
         (Limit(Abs(x) / x, x, 0, "+-"), None),
     ],

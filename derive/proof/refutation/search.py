@@ -104,6 +104,8 @@ class Search:
         bits, work, rounds = (64, WORK / 2, 5) if comparison.is_limiting else (128, WORK / 30, 24)
         if not self.region.symbols:  # there is only one point to spend it on
             work = WORK
+        if any(_is_multiple_integral(side.expr) for side in comparison.sides):
+            bits, work = 48, 4 * WORK
         styles = MODERATE if comparison.is_limiting else MODERATE + EXTREME
         sweep = self._sweep()
         for turn in range(8 * rounds):
@@ -212,6 +214,11 @@ def _barrier(sides: Basic) -> str:
         if any(variable.is_Function for variable, _ in derivative.variable_count):
             return "A derivative by a function cannot be sampled."
     return ""
+
+
+def _is_multiple_integral(expr: Basic) -> bool:
+    integrals = expr.atoms(sympy.Integral)
+    return any(len(i.limits) > 1 or i.function.has(sympy.Integral) for i in integrals)
 
 
 def _slack(outcome: Outcome) -> float:
