@@ -14,10 +14,12 @@ from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+from numeric.caution import caution
 
 Checks = list[Callable[[], Verdict]]
 
 
+@caution()
 def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks: Checks) -> Node:
     """The sums, integrals and ratios that an operator stands for. Nothing is cancelled.
 

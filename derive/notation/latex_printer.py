@@ -38,6 +38,7 @@ _NAMED |= {
 }
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
 _FROM_RIGHT = tree.Text("+")
+_BIG = re.compile(r"\\(sum|prod|int)")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
 
 
@@ -146,7 +147,10 @@ class LatexPrinter(Printer):
         return r"\," if left.endswith("!") or (named and opens) else " "
 
     def Div(self, node: tree.Div) -> str:
-        return rf"\frac{{{self.show(bare(node.numerator))}}}{{{self.show(bare(node.denominator))}}}"
+        parts = [self.show(bare(part)) for part in (node.numerator, node.denominator)]
+        if any(r"\frac" in part and _BIG.search(part) for part in parts):  # too small to read
+            parts = [rf"\displaystyle {part}" for part in parts]
+        return r"\frac{{{}}}{{{}}}".format(*parts)
 
     def Pow(self, node: tree.Pow) -> str:
         return f"{self.part(node.base, Binding.ATOM)}^{{{self.small(node.exponent)}}}"

@@ -24,7 +24,19 @@ def from_sympy(expr: Basic, *, as_written: bool = False) -> Node:
     """The tree of an expression. With `as_written`, unevaluated parts keep their order."""
     if isinstance(expr, sympy.MatrixBase):
         expr = sympy.ImmutableMatrix(expr)
-    return _Layout(as_written).node(_name_dummies(sympy.sympify(expr, strict=True)))
+    expr = _name_dummies(sympy.sympify(expr, strict=True))
+    return _Layout(as_written).node(expr if as_written else _minus_taken_in(expr))
+
+
+def _minus_taken_in(expr: Basic) -> Basic:
+    """-(2p - 1)/n as (1 - 2p)/n."""
+    if not (expr.is_Mul and expr.args[0].is_Rational and expr.args[0] < 0):
+        return expr
+    for i, factor in enumerate(expr.args):
+        signs = {term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(factor)}
+        if factor.is_Add and len(signs) == 2 and len(expr.args) > 2:
+            return sympy.Mul(-expr.args[0], *expr.args[1:i], -factor, *expr.args[i + 1 :])
+    return expr
 
 
 def _name_dummies(expr: Basic) -> Basic:

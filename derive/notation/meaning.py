@@ -17,14 +17,22 @@ from derive.notation.operators import OPERATORS, Word
 from derive.notation.plain_printer import plain
 from derive.notation.tree import Node
 from derive.notation.vocabulary import BINDERS, CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS
+from numeric.caution import caution
 
 # SymPy evaluates these by rounding, or in terms of the real part of a symbol.
 _HELD = ("Abs", "sign", "Max", "Min")
 _TAKE_LISTS = (*BINDERS, "Derivative", "Piecewise", "Matrix", "hyper", "meijerg")
+_TAKE_MATRICES = ("Matrix", "det", "trace", "transpose", "adjoint", "conjugate")
+_ENTRY_BY_ENTRY = ("Sum", "Integral", "Limit", "Derivative", "Subs")
 
 
 def to_sympy(node: Node) -> Basic:
     """The value of a formula, in plain symbols. SymPy may cancel a pole: see `divisors`."""
+    with caution():
+        return _value(node)
+
+
+def _value(node: Node) -> Basic:
     match node:
         case tree.Name(text):
             return sympy.Symbol(text)
@@ -35,15 +43,15 @@ def to_sympy(node: Node) -> Basic:
         case tree.Text(text):
             return Word(text)
         case tree.Group(inner) | tree.Label(inner):
-            return to_sympy(inner)
+            return _value(inner)
         case tree.Items(items):
-            return sympy.Tuple(*map(to_sympy, items))
+            return sympy.Tuple(*map(_value, items))
         case tree.Index(base, indices):
             return sympy.IndexedBase(base.text)[tuple(map(_quantity, indices))]
         case tree.Apply(function, arguments):
             return sympy.Function(function.text)(*map(_quantity, arguments))
         case tree.Operator(name, arguments, given):
-            return OPERATORS[name](map(to_sympy, arguments), map(to_sympy, given))
+            return OPERATORS[name](map(_value, arguments), map(_value, given))
     try:
         return _computed(node)
     except InputError:
@@ -77,7 +85,7 @@ def _computed(node: Node) -> Basic:
         case tree.Pow(base, exponent):
             under, power = _quantity(base), _quantity(exponent)
             sizes.check_power(under, power)
-            return under**power
+            return _matrix_power(under, power) if _any_matrix([under, power]) else under**power
         case tree.Relation(sides, signs):
             pairs = pairwise(map(_side, sides))
             links = [SIGNS[sign](*pair, evaluate=False) for sign, pair in zip(signs, pairs)]
@@ -92,10 +100,41 @@ def _computed(node: Node) -> Basic:
 def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
     if name not in FUNCTIONS:
         raise InputError(f"{name} is not a known function.{suggest(name, FUNCTIONS)}")
-    values = list(map(to_sympy if name in _TAKE_LISTS else _quantity, arguments))
+    values = list(map(_value if name in _TAKE_LISTS else _quantity, arguments))
     sizes.check_call(name, values)
     if name in ("Sum", "Product", "Integral"):
         _check_ranges(name, values[1:])
+    if name == "Limit" and values[1:] and not values[1].is_Symbol:
+        raise InputError("Limit needs a variable and a point, as in Limit(1/x, x, oo).")
+    if name not in _TAKE_MATRICES and any(map(_holds_matrix, values)):
+        if name not in _ENTRY_BY_ENTRY or not values[0].is_Matrix:
+            raise InputError(f"{name} cannot be applied to a matrix. Apply it to each entry.")
+        return values[0].applyfunc(lambda entry: _applied(name, [entry, *values[1:]]))
+    return _applied(name, values)
+
+
+def _matrix_power(base: Expr, exponent: Expr) -> Expr:
+    """A power that is not whole needs the eigenvalues, which are in reach only if small."""
+    if exponent.is_Matrix:
+        raise InputError("An exponent cannot be a matrix.")
+    in_reach = exponent.is_Integer or base.rows <= 2 or base.is_upper or base.is_lower
+    power = base**exponent if in_reach or _splits(base) else None
+    if isinstance(power, sympy.ImmutableMatrix):
+        return power
+    raise InputError(
+        "This power of a matrix has no formula here: the matrix must be invertible, "
+        "with eigenvalues that are easy to write down. Give the exponent as a whole number."
+    )
+
+
+def _splits(matrix: sympy.ImmutableMatrix) -> bool:
+    """Are the eigenvalues rational, or pairs of square roots?"""
+    if matrix.rows > 4 or not all(entry.is_Rational for entry in matrix):
+        return False
+    return all(factor.degree() <= 2 for factor, _ in matrix.charpoly().factor_list()[1])
+
+
+def _applied(name: str, values: list[Basic]) -> Basic:
     if name == "beta" and len(values) == 1:  # SymPy would read B(x, x)
         raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
     if name == "Piecewise":
@@ -134,7 +173,7 @@ def _exact(digits: str) -> Expr:
 
 
 def _quantity(node: Node) -> Expr:
-    if not isinstance(value := to_sympy(node), Expr) or isinstance(value, Word):
+    if not isinstance(value := _value(node), Expr) or isinstance(value, Word):
         raise InputError(
             f"Expected a number or a formula, but found {plain(node):.200}. "
             "Group with round brackets, and turn a condition into a number with Piecewise."
@@ -143,13 +182,17 @@ def _quantity(node: Node) -> Expr:
 
 
 def _side(node: Node) -> Basic:
-    return to_sympy(node) if isinstance(node, tree.Text) else _quantity(node)
+    return _value(node) if isinstance(node, tree.Text) else _quantity(node)
 
 
 def _condition(node: Node) -> Boolean:
-    if not isinstance(value := to_sympy(node), Boolean):
+    if not isinstance(value := _value(node), Boolean):
         raise InputError(f"Expected a condition such as x > 0, but found {plain(node):.200}.")
     return value
+
+
+def _holds_matrix(value: Basic) -> bool:
+    return any(map(_holds_matrix, value)) if isinstance(value, sympy.Tuple) else value.is_Matrix
 
 
 def _any_matrix(values: list[Expr]) -> bool:

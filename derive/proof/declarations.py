@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from derive import notation
 from derive.errors import InputError, suggest
 from derive.notation import tree
+from derive.notation.tokens import clauses
 from numeric.inert import Mod
 
 # A word: the relation to zero that it states, if any.
@@ -63,7 +64,7 @@ def read_declarations(
 ) -> Declarations:
     """Parse comma-separated assumptions, given the symbols and functions declared earlier."""
     found, conditions, subjects = Declarations(set(names), set(functions)), [], []
-    for clause in _clauses(text):
+    for clause in clauses(text):
         if not (declaration := _DECLARATION.fullmatch(clause)):
             conditions.append(clause)
             continue
@@ -99,16 +100,6 @@ def own_declarations(exprs: Collection[Basic]) -> Declarations:
             if word != "complex" or not symbol.is_real:
                 found.declare(Symbol(symbol.name), word)
     return found
-
-
-def _clauses(text: str) -> Iterator[str]:
-    depth, start = 0, 0
-    for position, character in enumerate(text + ","):
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth <= 0 or position == len(text):
-            if clause := text[start:position].strip():
-                yield clause
-            start = position + 1
 
 
 @contextmanager

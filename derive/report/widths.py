@@ -14,7 +14,9 @@ _WIDTHS = {
     **dict.fromkeys(r"\left \right \Bigl \Bigr \biggl \biggr \Big".split(), 0.38),
     **dict.fromkeys(r"\log \exp \sin \cos \tan \Pr \det \sinh \cosh \tanh \max \min".split(), 1.8),
     **dict.fromkeys(r"\arcsin \arccos \arctan \iff \implies".split(), 2.9),
-    **dict.fromkeys(r"\mathopen \mathrm \mathit \bar \hat \tilde \middle".split(), 0.0),
+    **dict.fromkeys(
+        r"\mathopen \mathrm \mathit \bar \hat \tilde \middle \displaystyle".split(), 0.0
+    ),
     r"\operatorname": 0.2,
     r"\cdot": 0.73,
     r"\mid": 0.84,

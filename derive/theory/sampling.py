@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import sympy
 from sympy import Expr, IndexedBase, Sum, Symbol
-from sympy.utilities.iterables import multiset_partitions
 
 from derive.model import Continuous, Discrete, Model
+from derive.model.samples import mean_of_product
 from derive.notation import Expectation
 from derive.notation.editing import fresh_name
 
@@ -74,7 +74,7 @@ class Sample:
         total = sympy.S.Zero
         for powers, coefficient in sympy.Poly(polynomial, *terms).terms():
             factors = [t for t, power in zip(terms.values(), powers) for _ in range(power)]
-            total += coefficient * self._mean_of_product(factors)
+            total += coefficient * mean_of_product(factors, n, self._moment)
         moments = total.atoms(Expectation)
         return sympy.collect(sympy.expand(total), list(sympy.ordered(moments)), sympy.factor)
 
@@ -98,14 +98,6 @@ class Sample:
             total = sum(c * (sums.setdefault(t, sympy.Dummy()) if t != 1 else n) for c, t in split)
             expr = expr.xreplace({statistic.symbol: statistic.scale * total})
         return expr, {T: term for term, T in sums.items()}
-
-    def _mean_of_product(self, terms: list[Expr]) -> Expr:
-        """Multiply out the sums. Factors at different indices are independent."""
-        total = sympy.S.Zero if terms else sympy.S.One
-        for groups in multiset_partitions(len(terms)) if terms else ():
-            moments = [self._moment(sympy.Mul(*(terms[j] for j in group))) for group in groups]
-            total += sympy.ff(n, len(groups)) * sympy.Mul(*moments)
-        return total
 
     def _moment(self, term: Expr) -> Expr:
         return Expectation(term.subs(self.x, Symbol(self.law.name)))

@@ -120,6 +120,10 @@ def test_written_divisors_are_kept_though_sympy_cancels_them():
         ("Matrix([[x, 1], [1, y]])^1000", "too large"),
         ("fibonacci(10000, x)", "too large"),
         ("harmonic(10^4, 10^4)", "too large"),
+        ("Matrix([[a, b, c], [d, x, f], [g, h, y]])^n", "no formula"),
+        ("Matrix([[1, 1], [1, 1]])^n", "no formula"),
+        ("exp(Matrix([[a, b], [x, y]]))", "each entry"),
+        ("Limit(x^n, (n + 1), oo)", "needs a variable"),
         ("sin x", "with brackets"),
         ("log^2(x)", "with brackets"),
         pytest.param("*".join(["2^300000"] * 300), "too large", id="product"),
@@ -211,3 +215,13 @@ def test_the_order_of_a_derivative_may_be_a_symbol():
 
 def test_a_sympy_symbol_may_be_named_in_latex():
     assert latex(sympy.Symbol(r"\alpha_{1}")) == r"\alpha_{1}"
+
+
+def test_a_sum_of_matrices_is_taken_entry_by_entry():
+    total = to_sympy(read("Sum(Matrix([[k, 1]]), (k, 1, 3))"))
+
+    assert total.doit() == sympy.Matrix([[6, 3]])
+
+
+def test_a_condition_is_not_settled_by_rounding():
+    assert to_sympy(read("Piecewise((1, acos(1 - 10^-40) > 0), (0, True))")) != 0
