@@ -9,18 +9,17 @@ import sympy
 from sympy import Derivative, Expr
 
 from derive import notation
-from derive.errors import InputError
 from derive.proof import budget, kernel, refuting
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import BINDERS, opened, outermost, variables_of
-from derive.proof.claims import Claim, with_integer_limits
+from derive.proof.claims import Claim
 from derive.proof.divisors import Excuses, excuse
 from derive.proof.normal import simplify
 from derive.proof.order.conditions import SIGNS
 from derive.proof.order.signs import NOT_FINITE
 from derive.proof.rational import Field
 from derive.proof.refutation import Search
-from derive.proof.steps import Proof, Step
+from derive.proof.steps import Evaluation, Proof, Step
 from derive.proof.tidying import tidy
 from derive.proof.verdict import Verdict
 
@@ -44,15 +43,11 @@ def decide(claim: Claim, facts: Assumptions) -> Verdict:
         verdict = _guarded(_decide_each_reading, claim, facts, notes)
     if verdict is None:
         verdict = Verdict("undecided", " ".join(notes[-3:]))
-    return (
-        verdict
-        if verdict.status == "proved"
-        else replace(verdict, reason=claim.place + verdict.reason)
-    )
+    place = "" if verdict.status == "proved" else claim.place
+    return replace(verdict, reason=place + verdict.reason)
 
 
 def _decide_each_reading(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
-    facts = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
     first, *others = (_decide(reading, facts, notes) for reading in _readings(claim, facts))
     if any(other.status != first.status for other in others):
         return Verdict(
@@ -87,8 +82,6 @@ def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
         budget.missing(_OUT_OF_TIME)
     except budget.TooLarge as reason:
         budget.missing(str(reason))
-    except InputError:
-        raise
     except _SYMPY_FAILURES as error:
         budget.missing(f"An attempt stopped on {type(error).__name__}: {str(error).strip():.120}.")
     return None
@@ -106,33 +99,38 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     if not proof:
         if found := search.quick():
             return refuting.refuted_by(found)
-        with budget.time_limit(PROOF_SHARE * budget.remaining()):
-            proof = _guarded(_prove, claim, excuses.facts)
-    if proof and (not excuses.conditions or _is_excusable(search, excuses)):
-        return _proved(proof, excuses)
+        proof = _with_a_share_of_the_time(_prove, claim, excuses.facts)
     if proof:
-        return Verdict(
-            "undecided", f"No allowed point was found with {' and '.join(excuses.conditions)}."
-        )
+        if not excuses.conditions or _is_excusable(search, excuses):
+            return _proved(proof, excuses)
+        conditions = " and ".join(excuses.conditions)
+        return Verdict("undecided", f"No allowed point was found with {conditions}.")
     for attempt in (refuting.by_closed_forms, refuting.at_small_sizes) if claim.binders else ():
-        with budget.time_limit(PROOF_SHARE * budget.remaining()):
-            if (refuted := _guarded(attempt, claim, facts, excuses)) is not None:
-                return refuted
+        if (refuted := _with_a_share_of_the_time(attempt, claim, facts, excuses)) is not None:
+            return refuted
     if found := search.thorough():
         return refuting.refuted_by(found)
-    lacking = (
-        " ".join([*(_guarded(list, _reversed_ranges(claim, facts)) or ()), *notes][:3])
-        or "No proof method applies."
-    )
-    unseen = [b for b in claim.binders if not (claim.left.has(b) or claim.right.has(b))]
-    if unseen and not _guarded(kernel.exists, sympy.Tuple(*unseen), excuses.facts):
-        return Verdict(
-            "undecided", f"{notation.plain(unseen[0]):.200} cancels, but was not shown to exist."
-        )
-    if search.is_tested:
-        points = f"{search.agreed} points" if search.agreed > 1 else "the one point"
-        return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
-    return Verdict("undecided", f"{lacking} {search.obstacle}")
+    return _unsettled(claim, excuses.facts, search, notes)
+
+
+def _with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+    with budget.time_limit(PROOF_SHARE * budget.remaining()):
+        return _guarded(attempt, *arguments)
+
+
+def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str]) -> Verdict:
+    """The verdict when there is neither a proof nor a counterexample."""
+    backwards = _guarded(list, _reversed_ranges(claim, facts)) or []
+    lacking = " ".join([*backwards, *notes][:3]) or "No proof method applies."
+    for binder in claim.binders:
+        is_unseen = not (claim.left.has(binder) or claim.right.has(binder))
+        if is_unseen and not _guarded(kernel.exists, binder, facts):
+            written = notation.plain(binder)
+            return Verdict("undecided", f"{written:.200} cancels, but was not shown to exist.")
+    if not search.is_tested:
+        return Verdict("undecided", f"{lacking} {search.obstacle}")
+    points = f"{search.agreed} points" if search.agreed > 1 else "the one point"
+    return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
 
 
 def _reversed_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
@@ -205,31 +203,25 @@ def _has_value(expr: Expr, facts: Assumptions) -> bool:
 
 def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
     """A limit or an integral may equal oo, and a real number is less than oo."""
-    found = [kernel.evaluate(facts.eliminate(side), facts) for side in (claim.left, claim.right)]
-    if not all(facts.is_nonzero(x) for side in found for x in side.nonzero):
+    left, right = (kernel.evaluate(facts.eliminate(x), facts) for x in (claim.left, claim.right))
+    ranks = _rank(left, facts), _rank(right, facts)
+    if None in ranks or not sympy.Rel(*ranks, "==" if claim.sign == "=" else claim.sign):
         return None
-    ranks = []
-    for side in found:
-        if side.value in (sympy.oo, -sympy.oo):
-            ranks.append(1 if side.value > 0 else -1)
-        elif (
-            facts.is_real(side.value)
-            and kernel.is_defined(side.value, facts)
-            and kernel.exists(side.value, facts)
-        ):
-            ranks.append(0)
-        else:
-            return None
-    written = all(
-        part in NOT_FINITE[:2] or part.has(*BINDERS) or kernel.is_defined(part, facts)
-        for part in claim.parts
-    )
-    holds = sympy.Rel(ranks[0], ranks[1], "==" if claim.sign == "=" else claim.sign)
-    return (
-        Proof((*found[0].steps, *found[1].steps, Step("Compare with infinity")))
-        if written and holds
-        else None
-    )
+    finite = [part for part in claim.parts if not (part in NOT_FINITE[:2] or part.has(*BINDERS))]
+    if not all(kernel.is_defined(part, facts) for part in finite):
+        return None
+    return Proof((*left.steps, *right.steps, Step("Compare with infinity")))
+
+
+def _rank(side: Evaluation, facts: Assumptions) -> int | None:
+    """1 for oo, -1 for -oo, and 0 for a real number."""
+    value = side.value
+    if not all(map(facts.is_nonzero, side.nonzero)):
+        return None
+    if value in (sympy.oo, -sympy.oo):
+        return 1 if value > 0 else -1
+    is_number = kernel.is_defined(value, facts) and kernel.exists(value, facts)
+    return 0 if is_number and facts.is_real(value) else None
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
@@ -243,7 +235,6 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 
 
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
-    facts = with_integer_limits(facts, claim.left, *claim.binders)
     excuses, expr = excuse(claim.divisors, claim.families, facts), facts.eliminate(claim.left)
     found = kernel.evaluate(expr, excuses.facts)
     if found.nonzero:

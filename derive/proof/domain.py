@@ -52,10 +52,13 @@ _GAMMA_POLES: Table = {
     "totient": lambda n: [n],
 }
 _ON_REALS_ONLY = (sympy.Max, sympy.Min, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.Mod)
+_POLYNOMIALS = frozenset(
+    "bell bernoulli euler legendre hermite hermite_prob chebyshevt chebyshevu laguerre".split()
+)
 _ENTIRE = frozenset(
     "exp sin cos sinh cosh sinc asin acos asinh acosh erf erfc erfi erf2 Si Shi Abs sign floor "
-    "ceiling frac re im conjugate Heaviside KroneckerDelta fibonacci lucas legendre "
-    "hermite hermite_prob chebyshevt chebyshevu laguerre airyai airybi fresnels fresnelc".split()
+    "ceiling frac re im conjugate Heaviside KroneckerDelta fibonacci lucas "
+    "airyai airybi fresnels fresnelc".split()
 )
 
 
@@ -173,7 +176,7 @@ def _is_special_function_finite(name: str, args: tuple[Expr, ...], facts: Assump
             return facts.is_positive(1 - p**2 if name == "erfinv" else p * (2 - p))
         case "elliptic_k", (m,):
             return facts.is_nonzero(m - 1)
-        case "bell" | "bernoulli" | "euler", (n, *_):
+        case _, (n, *_) if name in _POLYNOMIALS:
             return facts.is_integer(n) and facts.is_nonnegative(n)
         case "hyper", (above, below, x):
             converges = (

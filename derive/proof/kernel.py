@@ -50,13 +50,14 @@ def prove_sign(
     expr: Expr, goal: Possible, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
 ) -> Proof | None:
     """A proof that the sign is among `goal`, and that the binders, even `cancelled` ones, exist."""
-    return _attempt(
-        _Search(goal, budget.Work(MAX_CASES, _TOO_MANY)).prove, sympy.S(expr), facts, cancelled
-    )
+    search = _Search(goal, budget.Work(MAX_CASES, _TOO_MANY))
+    return _attempt(search.prove, sympy.S(expr), facts, cancelled)
 
 
 @dataclass(frozen=True)
 class _Search:
+    """One proof in the making. Its cases and lemmas share an allowance of work."""
+
     goal: Possible
     work: budget.Work
     depth: int = 0
@@ -82,9 +83,8 @@ class _Search:
         found = evaluate(expr, facts)
         if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
             return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
-        proof = self._by_normal_form(found.value, facts) or self._as_a_whole(
-            found.value, facts, tried=expr
-        )
+        proof = self._by_normal_form(found.value, facts)
+        proof = proof or self._as_a_whole(found.value, facts, tried=expr)
         return Proof((*found.steps, *proof.steps)) if proof else None
 
     def _by_normal_form(self, expr: Expr, facts: Assumptions) -> Proof | None:
@@ -175,7 +175,9 @@ def evaluate(expr: Expr, facts: Assumptions) -> Evaluation:
     else:
         parts = [_finite(part, facts) for part in expr.args]
         value = rebuilt(expr, [part.value for part in parts])
-    return _joined(value, *parts)
+    # A binder with no closed form may now cancel, or be multiplied by zero.
+    lost = [binder for part in parts for binder in outermost(part.value) if not value.has(binder)]
+    return _joined(value, *parts) if exists(sympy.Tuple(*lost), facts) else Evaluation(expr)
 
 
 def _finite(expr: Basic, facts: Assumptions) -> Evaluation:

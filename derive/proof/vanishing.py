@@ -8,7 +8,6 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import algebraic
 from derive.proof.assumptions import Assumptions
-from derive.proof.binders import BINDERS
 from derive.proof.normal import NormalForm
 from derive.proof.order.conditions import Possible
 from derive.proof.order.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO
@@ -36,11 +35,7 @@ def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None
 def _why_zero(form: NormalForm, top: RationalFunction) -> str | None:
     if not top:
         return "The two sides have the same normal form"
-    # SymPy would integrate numerically, with no time limit, to simplify exp(Integral(...)).
-    arguments = (
-        _ARGUMENTS[:1] if any(a.has(*BINDERS) and a.is_number for a in top.atoms()) else _ARGUMENTS
-    )
-    return next((reason for argument, reason in arguments if argument(form, top)), None)
+    return next((reason for argument, reason in _ARGUMENTS if argument(form, top)), None)
 
 
 def _follows_from_equalities(form: NormalForm, top: RationalFunction) -> bool:
