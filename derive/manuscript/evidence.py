@@ -4,6 +4,7 @@ Definitions, constraints, equations to solve and imported results all fail as id
 them has any of the marks sought here, except by coincidence.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from derive.manuscript.trial import Trial
 from derive.notation import to_sympy, tree
 from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
+from derive.proof.budget import TooLarge
 from derive.proof.rational import cancel
 
 # Sizes count the symbols and numbers written.
@@ -24,6 +26,8 @@ TINY = 5  # an equation this small is one slip from some identity by chance
 SHORT = 8
 LONG = 14  # a step this large, within a calculation, is not an equation to solve
 
+# A hat or a bar stands for a definition that may be left unsaid, and Sigma for a matrix.
+_UNSAID = re.compile("hat|bar|tilde|star|Sigma|Lambda|Omega")
 _ZERO = tree.Number("0")
 
 
@@ -106,6 +110,8 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
             if all(map(is_numeral, claim.sides)) or written.defines
             else "Both sides are numbers."
         )
+    if any(map(_UNSAID.search, names)):
+        return None
     tied = setting.memory.glossary.concerning(claim) or any(x <= names for x in setting.memory.tied)
     if tied or setting.special or setting.trial.look(claim) is not Look.FALSE:
         return None
@@ -113,7 +119,8 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
         return "The right side is given as the value of the left."
     if written.defines:
         return None
-    if setting.calculating and written.size >= LONG:
+    has_bars = any(isinstance(x, tree.Call) and x.function == "Abs" for x in claim.parts())
+    if setting.calculating and written.size >= LONG and not has_bars:  # |A| may be a determinant
         return "It continues a calculation, in the same symbols."
     has_power = any(isinstance(part, tree.Pow) for part in claim.parts())
     if written.size > TINY and has_power and _differ_by_one_term(claim):
@@ -124,7 +131,7 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
 def _differ_by_one_term(claim: Claim) -> bool:
     try:
         difference = cancel(to_sympy(claim.left) - to_sympy(claim.right))
-    except InputError:
+    except (InputError, TooLarge):
         return False
     factors = difference.as_numer_denom()[0].as_powers_dict()
     return all(base.is_Symbol or base.is_Rational for base in factors)

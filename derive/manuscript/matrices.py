@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from derive.manuscript.chains import Outline
 from derive.manuscript.linear import is_moment
 from derive.notation import tree
+from derive.notation.tex.shapes import free_names
 from derive.notation.tex.symbols import letters_in
 from derive.notation.tex.tokens import Tokens, spelled, split
 from derive.notation.tree import Node
@@ -36,6 +37,10 @@ def _transposed(tokens: Tokens) -> Iterator[str]:
             yield from (x for x in letters if len(letters) == 1 or x[0].isupper())
 
 
+def _is_identity(node: Node) -> bool:
+    return isinstance(node, tree.Name) and re.fullmatch("I(_[dkmnpqv])?", node.text) is not None
+
+
 def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
     """Does it multiply or invert matrices, or take a determinant or a norm?"""
 
@@ -50,6 +55,9 @@ def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
             return True
         case tree.Call("Abs", (inner,)) | tree.Pow(inner, tree.Neg()) if holds_matrix(inner):
             return True
+        case tree.Add(terms) | tree.Mul(terms) if any(map(_is_identity, terms)):
+            if any(name[0].isupper() and name[0] != "I" for name in free_names(node)):
+                return True
         case tree.Apply():
             return False
-    return bool(matrices) and any(is_matrix_algebra(x, matrices) for x in tree.children(node))
+    return any(is_matrix_algebra(x, matrices) for x in tree.children(node))

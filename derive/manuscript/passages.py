@@ -130,7 +130,7 @@ class _Finder:
 
     def filled(self, passage: Passage, after: int) -> Passage:
         source, text = passage.source, passage.source.text
-        rest_of_line = re.compile(r"[^\n$]*").match(text, after)
+        rest_of_line = re.compile(r"[^\n$]{0,200}").match(text, after)
         self.obey(source, passage.start, passage.end)
         trailing = rest_of_line and _DIRECTIVE.search(rest_of_line[0])
         passage.skip = self.skip or bool(trailing and trailing[1] == "skip")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from derive.manuscript.linear import is_moment, is_unknown
 from derive.notation import plain, tree
 from derive.notation.tree import Node
 
@@ -35,28 +36,23 @@ def _brief(node: Node) -> str:
     return text if len(text) <= LONGEST else f"{text[:25]} ... {text[-25:]}"
 
 
-def repairs(
-    node: Node, counts: Sequence[Node] = (), parent: Node | None = None, inside: bool = False
-) -> Iterator[Repair]:
-    """Every formula that is one slip away, or that lacks one of the `counts` as a factor.
+def repairs(node: Node, counts: Sequence[Node], around: tuple[Node, ...] = ()) -> Iterator[Repair]:
+    """Every formula that is one slip away, or that has one of the `counts` on one of its terms.
 
-    Left out are the changes that a true fact may also make: f(-x) for f(x) by symmetry, E[X] for
-    E[X^2] if X is 0 or 1, x_1 for x_2 if they are alike, and n - 1 for n in a new definition.
+    Left out are the changes that a true fact may also make: f(a - x) for f(a + x) by symmetry,
+    Pr(X = 1) for Pr(X = 2) or x_1 for x_2 if they are alike, E[X] for E[X^2] if X is 0 or 1, a sum
+    from 1 for a sum from 0 if f(0) = 0, and n - 1 for n in a new definition.
     """
-    for new in _changes(node, parent, inside):
-        yield Repair(new, node, new, parent)
-    if isinstance(parent, tree.Add) and not inside:
-        scaled = (tree.Mul((count, node)) for count in counts)
-        yield from (Repair(new, node, new, parent) for new in scaled)
-    if isinstance(node, tree.Index):
+    for new in (*_signs(node, around), *_digits(node, around), *_factors(node, around, counts)):
+        yield Repair(new, node, new, around[-1] if around else None)
+    if isinstance(node, tree.Index | tree.Relation):
         return
-    inside |= isinstance(node, tree.Apply | tree.Operator)
     for field, value in vars(node).items():
         parts = value if isinstance(value, tuple) else (value,)
         for i, part in enumerate(parts):
             if not isinstance(part, Node) or field == "function" or _is_label(node, i, part):
                 continue
-            for repair in repairs(part, counts, node, inside):
+            for repair in repairs(part, counts, (*around, node)):
                 changed = (*parts[:i], repair.side, *parts[i + 1 :])
                 fields: dict = {field: changed if isinstance(value, tuple) else repair.side}
                 yield repair._replace(side=replace(node, **fields))
@@ -79,21 +75,42 @@ def _is_label(parent: Node, place: int, part: Node) -> bool:
     return is_variable or isinstance(part, tree.Text)
 
 
-def _changes(node: Node, parent: Node | None, inside: bool) -> Iterator[Node]:
-    is_argument = isinstance(parent, tree.Apply | tree.Operator)
-    is_exponent = isinstance(parent, tree.Pow) and parent.exponent is node
+def _is_function(node: Node) -> bool:
+    return isinstance(node, tree.Apply | tree.Operator) and not is_moment(node)
+
+
+def _signs(node: Node, around: tuple[Node, ...]) -> list[Node]:
+    if any(map(_is_function, around)) or any(map(is_moment, around[-1:])):
+        return []
     if isinstance(node, tree.Neg):
-        yield from () if is_argument else (node.operand,)
-    elif not (
-        is_argument or isinstance(parent, tree.Neg | tree.Mul) or isinstance(node, tree.Items)
-    ):
-        yield tree.Neg(node)
-    if isinstance(node, tree.Number):
-        barred = [] if isinstance(parent, tree.Items | None) else [0, is_exponent and inside]
-        yield from (tree.Number(x) for x in _near(node.digits) if float(x) not in barred)
-    has_no_exponent = not (inside or isinstance(parent, tree.Pow | tree.Items | None))
-    if isinstance(node, tree.Name | tree.Add) and has_no_exponent:
-        yield tree.Pow(node, _TWO)
+        return [node.operand]
+    covered = any(isinstance(x, tree.Neg | tree.Mul) for x in around[-1:])
+    return [] if covered or isinstance(node, tree.Items | tree.Relation) else [tree.Neg(node)]
+
+
+def _digits(node: Node, around: tuple[Node, ...]) -> list[Node]:
+    if not isinstance(node, tree.Number):
+        return []
+    match around:
+        case (*_, function) | (*_, function, tree.Neg()) if _is_function(function):
+            return []
+        case (*_, binder, tree.Items()) if any(map(_is_function, tree.walk(binder))):
+            barred = [0] if node.digits != "0" else list(range(10))
+        case () | (*_, tree.Items()):
+            barred = []
+        case (*_, tree.Pow(_, exponent)) if exponent is node and any(map(is_unknown, around)):
+            barred = [0, 1]
+        case _:
+            barred = [0]
+    return [tree.Number(digits) for digits in _near(node.digits) if float(digits) not in barred]
+
+
+def _factors(node: Node, around: tuple[Node, ...], counts: Sequence[Node]) -> list[Node]:
+    """A square or a count that was left out."""
+    if not around or any(map(is_unknown, around)) or isinstance(around[-1], tree.Pow | tree.Items):
+        return []
+    found: list[Node] = [tree.Pow(node, _TWO)] if isinstance(node, tree.Name | tree.Add) else []
+    return found + [tree.Mul((n, node)) for n in counts if isinstance(around[-1], tree.Add)]
 
 
 def _near(digits: str) -> list[str]:

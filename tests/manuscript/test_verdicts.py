@@ -44,6 +44,11 @@ NO_IDENTITIES = [
     r"\[ (AB)^\top = B^\top A^\top \] \[ |2A| = 2^n |A| \] \[ (A+B)^2 = A^2 + AB + BA + B^2 \]",
     r"\[ \sum_{k=1}^\infty \frac{1}{k^s} = 1 + \sum_{k=2}^\infty k^{-s} = \zeta(s) \]",
     r"\[ \arctan x + \arctan \frac1x = -\frac\pi2 \]",
+    r"\[ (I - P)^2 = I - 2P + P^2 = I - P \]",
+    r"\[ E[W] = -1 \cdot \Pr(W = -1) + 1 \cdot \Pr(W = 1) = 0 \]",
+    r"\[ S = \sum_{k=0}^n c f(k) g(k) = c \sum_{k=1}^n f(k) g(k) \]",
+    r"\[ T = \sum_{i=1}^n (y_i - \hat y_i + \hat y_i)^2 = \sum_{i=1}^n ((y_i - \hat y_i)^2"
+    r" + \hat y_i^2) \]",
     r"\[ H_0: \mu_1 = \mu_2 = 0, \quad i = 1, \dots, n \]",
 ]
 

@@ -73,6 +73,7 @@ def test_a_declared_name_is_recognised_by_its_print():
         (r"1 + \cdots + n^2", "dots"),
         (r"\operatorname{erg}(x)", "Did you mean erf"),
         (r"2{a+b}", "braces"),
+        ("-" * 400 + "{x}", "nested"),
         ("{" * 10_000, "nested"),
         (r"\sqrt{2}" + "/2" * 10_000, "divisions"),
         (r"\log " * 10_000 + "x", "nested"),

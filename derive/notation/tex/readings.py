@@ -13,6 +13,7 @@ from derive.notation.tex.tokens import Tokens, Unreadable
 from derive.notation.tree import Node
 
 MOST_READINGS = 64
+TALLEST = 130  # levels of a tree
 
 
 class Reading(NamedTuple):
@@ -42,6 +43,8 @@ def readings(tokens: Tokens, context: Context) -> list[Reading]:
     found: list[Reading] = []
     pending: list[tuple[Hashable, ...]] = [()]
     for unusual in pending:
+        if len(pending) > MOST_READINGS and context.liberal:
+            return readings(tokens, replace(context, liberal=False))
         if len(pending) > MOST_READINGS:
             raise Unreadable(tokens[0].at, f"it can be read in more than {MOST_READINGS} ways")
         attempt = Attempt(context, unusual)
@@ -62,6 +65,11 @@ def _parse(tokens: Tokens, attempt: Attempt) -> Node:
         node = Parser(tokens, attempt).whole()
     except RecursionError:
         raise Unreadable(at, "the formula is nested too deeply") from None
+    level = [node]
+    for _ in range(TALLEST):
+        level = [child for parent in level for child in tree.children(parent)]
+    if level:
+        raise Unreadable(at, "the formula is nested too deeply")
     if any(part is DOTS for part in tree.walk(node)):
         raise Unreadable(at, "it is not clear what the dots stand for")
     return node
