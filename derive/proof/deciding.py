@@ -120,7 +120,7 @@ def _with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: obje
 
 def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str]) -> Verdict:
     """The verdict when there is neither a proof nor a counterexample."""
-    backwards = _guarded(list, _reversed_ranges(claim, facts)) or []
+    backwards: list[str] = _guarded(list, _reversed_ranges(claim, facts)) or []
     lacking = " ".join([*backwards, *notes][:3]) or "No proof method applies."
     for binder in claim.binders:
         is_unseen = not (claim.left.has(binder) or claim.right.has(binder))
