@@ -16,7 +16,7 @@ from derive.theory.incomplete.logarithms import Logarithms, dependence
 from derive.theory.incomplete.method import IncompleteData, shape_of
 
 MOST_PARTS = 20  # cells, or groups of them, whose subsets are all searched
-FEW_PARTS = 12  # that are searched without being asked
+FEW_PARTS = 16
 MOST_SETS = 5_000
 
 Block = tuple[Hashable, ...]
@@ -39,7 +39,12 @@ class Ancillaries:
             parts[shape_of(mass) if sufficient else label].append(label)
         self.parts = list(parts.values())
         self.is_searchable = method.is_finite and len(self.parts) <= MOST_PARTS
-        self.is_small = method.is_finite and len(self.parts) <= FEW_PARTS
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the search is quick enough to make without being asked."""
+        is_few = self.is_searchable and len(self.parts) <= FEW_PARTS
+        return is_few and len(self._first_covers) <= MOST_SETS
 
     def probability(self, block: Block) -> Expr:
         """The probability of a set of cells."""
@@ -53,10 +58,9 @@ class Ancillaries:
     @cached_property
     def partitions(self) -> list[Partition]:
         """The maximal ancillaries: each division of the cells into two or more minimal sets."""
-        covers = list(islice(self._covers((1 << len(self.parts)) - 1), MOST_SETS + 1))
-        if len(covers) > MOST_SETS:
+        if len(self._first_covers) > MOST_SETS:
             raise InputError(f"The cells have more than {MOST_SETS:,} maximal ancillaries.")
-        return [tuple(map(self._block, cover)) for cover in covers if len(cover) > 1]
+        return [tuple(map(self._block, cover)) for cover in self._first_covers if len(cover) > 1]
 
     @cached_property
     def _minimal(self) -> list[int]:
@@ -70,6 +74,10 @@ class Ancillaries:
                 total = sum((masses[i] for i in self._positions(mask)), field.constant(0))
                 found += [mask] * (total.number() is not None)
         return sorted(found, key=self._positions)
+
+    @cached_property
+    def _first_covers(self) -> list[tuple[int, ...]]:
+        return list(islice(self._covers((1 << len(self.parts)) - 1), MOST_SETS + 1))
 
     def _covers(self, rest: int) -> Iterator[tuple[int, ...]]:
         if not rest:
