@@ -91,7 +91,7 @@ def measure() -> str:
             "",
             f"{REFITS:,} bootstrap samples are refitted from the estimate, beside EM worked out by "
             "hand and vectorised over the samples in NumPy. The two agree to 1e-9. The last column "
-            "adds the drawing of the samples, for which both call NumPy.",
+            "adds the drawing of the samples, which both leave to NumPy.",
             "",
             "| Model | derive, ms | NumPy EM, ms | Gain | With drawing |",
             "|---|---|---|---|---|",

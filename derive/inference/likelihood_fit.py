@@ -138,7 +138,7 @@ class LikelihoodFit(Fit):
 
     def bootstrap(self, refits: int = 10_000, seed: int = 0) -> Bootstrap:
         """Refit to samples from the fitted cells or, where values are recorded, from the rows."""
-        counts = self.likelihood.counts if self.likelihood.values else self._expected.counts()
+        counts = self.likelihood.counts if self.likelihood.values else self._pooled_counts
         estimates = resample(self.refit, self.size, counts, refits, seed)
         return Bootstrap(dict(zip(self.estimate, estimates.T)), seed, self.level)
 
@@ -170,6 +170,14 @@ class LikelihoodFit(Fit):
     @cached_property
     def _expected(self) -> Expectations:
         return Expectations(self.observations, self.likelihood, self.peak.inner)
+
+    @cached_property
+    def _pooled_counts(self) -> np.ndarray:
+        """Expected counts with proportional cells pooled: as good to fit, and quicker to draw."""
+        method = self.observations.method
+        first = {each.cell.label: group[0].cell.label for group in method.classes for each in group}
+        index = {cell.label: i for i, cell in enumerate(self.observations.plain)}
+        return np.bincount([index[first[x]] for x in index], self._expected.counts(), len(index))
 
     @cached_property
     def _rivals(self) -> list[Maximum]:

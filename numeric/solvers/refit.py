@@ -16,7 +16,8 @@ from numeric.solvers.newton import climb
 from numeric.solvers.starts import starts
 
 LARGEST_COMPILED = 3  # parameters for which the linear solve is written out in the kernel
-SETTLED = 1e-5  # after a Newton step this small, in standard errors, the error is its square
+SETTLED = 1e-8  # a step of 1e-4 standard errors, after which the error is about its square
+ROUNDS = 8
 STARTS = 6
 
 
@@ -36,7 +37,6 @@ class NearbyFits:
             )
             covariance = np.linalg.inv(scores * expected @ scores.T)
             self.scoring = covariance @ scores  # Fisher scoring from the peak is linear in counts
-            self.errors = np.sqrt(covariance.diagonal())[:, None]
 
     def __call__(self, counts: np.ndarray) -> np.ndarray:
         """The estimate for each row of counts."""
@@ -45,29 +45,18 @@ class NearbyFits:
         columns = np.ascontiguousarray(counts.T, dtype=float)
         points = self.scoring @ columns
         points += self.peak.point[:, None]
-        points = self._settle(points, columns, rounds=8, unchecked=1)
-        region = self.likelihood.family.region
-        inside = (region.normals @ points > -region.offsets[:, None]).all(axis=0)
-        if not (inside := inside & np.isfinite(points[0])).all():
-            points[:, ~inside] = global_fits(self.likelihood, self.peak, counts[~inside]).T
+        gain, *moved = self.newton(*self.newton(*points, *columns)[1:], *columns)
+        points[:] = moved
+        live = np.flatnonzero(~(gain < SETTLED))
+        for _ in range(ROUNDS):
+            if not len(live):
+                return points.T
+            gain, *moved = self.newton(*points.take(live, 1), *columns.take(live, 1))
+            points[:, live] = moved
+            live = live[~(gain < SETTLED)]
+        if len(live):
+            points[:, live] = global_fits(self.likelihood, self.peak, counts[live]).T
         return points.T
-
-    def _settle(
-        self, points: np.ndarray, columns: np.ndarray, rounds: int, unchecked: int = 0
-    ) -> np.ndarray:
-        """Newton steps until each point rests at a maximum; nan for any that does not."""
-        if not rounds:
-            return np.full_like(points, np.nan)
-        for _ in range(unchecked):
-            points = self.newton(*points, *columns)[1:]
-        pivot, *moved = self.newton(*points, *columns)
-        settled = pivot > 0
-        for new, old, error in zip(moved, points, self.errors):
-            settled &= abs(new - old) < SETTLED * error
-        result = np.array(moved)
-        if len(rest := np.flatnonzero(~settled)):
-            result[:, rest] = self._settle(result.take(rest, 1), columns.take(rest, 1), rounds - 1)
-        return result
 
 
 def global_fits(likelihood: Likelihood, peak: Maximum, counts: np.ndarray) -> np.ndarray:
@@ -104,7 +93,10 @@ def _climb(likelihood: Likelihood, counts: np.ndarray, points: np.ndarray) -> np
 
 
 def _compile_newton(family: Family) -> Callable[..., Any]:
-    """From parameters and counts to the least pivot of the information, and the next point."""
+    """From parameters and counts to the squared step in standard errors, and the next point.
+
+    The step is given as 1 outside the region, and where the likelihood is not concave.
+    """
     counts = [sympy.Symbol(f"count_{c}") for c in range(len(family.kinds))]
     k = len(family.parameters)
     rows = [
@@ -122,9 +114,16 @@ def _compile_newton(family: Family) -> Callable[..., Any]:
     step: dict[int, Expr] = {}
     for i in reversed(range(k)):
         step[i] = (rows[i][k] - sum(rows[i][j] * step[j] for j in step)) / rows[i][i]
-    pivot = sympy.Min(*(rows[i][i] for i in range(k)), evaluate=False)
+    point = [*family.parameters, 1]
+    slacks = [
+        sum(sympy.Rational(a) * x for a, x in zip(wall, point)) for wall in family.region.walls
+    ]
+    positive = [*slacks, *(rows[i][i] for i in range(k))]
+    regular = sympy.And(*(sympy.Gt(x, 0, evaluate=False) for x in positive), evaluate=False)
+    gain = sympy.Add(*(rows[i][k] ** 2 / rows[i][i] for i in range(k)))
     moved = [x + step[i] for i, x in enumerate(family.parameters)]
-    return numeric.lambdify([*family.parameters, *counts], (pivot, *moved))
+    formulas = (sympy.Piecewise((gain, regular), (1, True), evaluate=False), *moved)
+    return numeric.lambdify([*family.parameters, *counts], formulas, absolute=1e-12)
 
 
 def _weighted(formulas: Iterable[Expr], counts: Sequence[Expr]) -> Expr:
