@@ -138,7 +138,7 @@ class Derivation(Chain):
         value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
         if verdict.status != "proved" and not required:
             return self
-        return self.record(value, reason or "closed form", unfolding.qualified(verdict))
+        return self.record(from_sympy(value), reason or "closed form", unfolding.qualified(verdict))
 
     def _keep_direction(self, sign: str) -> None:
         if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:

@@ -202,7 +202,7 @@ def _any_matrix(values: list[Expr]) -> bool:
 def divisors(node: Node) -> list[Expr]:
     """What the formula divides by as written, before SymPy cancels anything.
 
-    Left out are non-zero numbers, what depends on a bound variable, and what is inside a
+    Left out are non-zero numbers, factors with a bound variable, and what is inside a
     Piecewise, whose conditions may guard it. An inverted matrix gives its determinant.
     """
     return list(dict.fromkeys(_divisors(node, frozenset())))
@@ -221,5 +221,8 @@ def _divisors(node: Node, bound: frozenset[Basic]) -> Iterator[Expr]:
     else:
         return
     divisor = FUNCTIONS["det"](divisor) if divisor.is_Matrix else divisor
-    if not (divisor.is_Rational and divisor != 0) and not divisor.free_symbols & bound:
+    if divisor.free_symbols & bound:
+        factors = sympy.Mul.make_args(divisor)
+        divisor = sympy.Mul(*(x for x in factors if not x.free_symbols & bound))
+    if not (divisor.is_Rational and divisor != 0):
         yield divisor

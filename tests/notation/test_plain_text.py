@@ -225,3 +225,11 @@ def test_a_sum_of_matrices_is_taken_entry_by_entry():
 
 def test_a_condition_is_not_settled_by_rounding():
     assert to_sympy(read("Piecewise((1, acos(1 - 10^-40) > 0), (0, True))")) != 0
+
+
+def test_a_divisor_under_an_integral_keeps_its_free_factors():
+    assert divisors(read("Integral(1/(a*(1 + x^2)), (x, 0, 1))")) == [a]
+
+
+def test_a_computed_line_takes_its_minus_sign_into_a_bracket():
+    assert plain(sympy.Mul(-1, 2 * x - 1, 1 / n)) == "(1 - 2*x)/n"
