@@ -39,6 +39,20 @@ CONSTANTS: dict[Basic, Callable[[], Any]] = {
     sympy.false: lambda: False,
 }
 
+# Functions from sympy.codegen, and membership of a set, in terms of the others.
+DEFINITIONS: dict[str, Callable[..., Basic]] = {
+    "log2": lambda x: sympy.log(x) / sympy.log(2),
+    "log10": lambda x: sympy.log(x) / sympy.log(10),
+    "exp2": lambda x: 2**x,
+    "Sqrt": sympy.sqrt,
+    "Cbrt": sympy.cbrt,
+    "hypot": lambda x, y: sympy.sqrt(x**2 + y**2),
+    "fma": lambda x, y, z: x * y + z,
+    "logaddexp": lambda x, y: sympy.log(sympy.exp(x) + sympy.exp(y)),
+    "logaddexp2": lambda x, y: sympy.log(2**x + 2**y) / sympy.log(2),
+    "Contains": lambda x, members: members.as_relational(x),
+}
+
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 # These jump, so that no precision decides an argument that is exactly at the jump.
@@ -97,7 +111,10 @@ def _power(expr: sympy.Pow, scope: Scope) -> Node:
 
 def _call(expr: Basic, scope: Scope) -> Node:
     name = type(expr).__name__
-    if name not in FUNCTIONS or isinstance(expr, sympy.core.function.AppliedUndef):
+    is_undefined = isinstance(expr, sympy.core.function.AppliedUndef)
+    if name in DEFINITIONS and not is_undefined:
+        return scope.node(DEFINITIONS[name](*expr.args))
+    if name not in FUNCTIONS or is_undefined:
         raise NumericError(f"{name} has no numerical definition.")
     if name in OF_PI_TIMES and sympy.pi in sympy.Mul.make_args(expr.args[0]):
         return _apply(OF_PI_TIMES[name], scope.nodes([expr.args[0] / sympy.pi]))

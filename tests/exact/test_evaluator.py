@@ -12,6 +12,8 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Indexed, IndexedBase, Piecewise, Product, Rational, Sum, binomial, exp, log, sqrt
+from sympy.codegen.cfunctions import hypot, log2, log10
+from sympy.codegen.numpy_nodes import logaddexp
 
 from numeric import NumericError, inert
 from numeric.exact import Evaluator, evaluate
@@ -60,6 +62,9 @@ def test_arithmetic_rounds_as_the_hardware_does(a, b):
         (sympy.sin(sympy.pi * x), 10**20, 0.0),
         (1 / sympy.factorial(x), -3, 0.0),
         (x**x, 0, 1.0),
+        (log10(x) + log2(8 * x / 1000) + hypot(x, 0), 1000, 1006.0),
+        (logaddexp(x, 0), 800, 800.0),
+        (Piecewise((1, sympy.Contains(x, sympy.Interval.Lopen(0, 1))), (2, True)), 0, 2.0),
         (inert.floor(sympy.polygamma(1, x)), -0.5, 8.0),
         (inert.floor(log(x) / log(2)), 8, 3.0),
         (inert.floor(sympy.tanh(x)), 1000, 0.0),

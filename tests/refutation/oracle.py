@@ -52,7 +52,7 @@ FUNCTIONS = {
     "binomial": lambda n, k: binomial(snapped(n), snapped(k)),
     "lowergamma": lambda s, x: mp.gammainc(s, 0, x),
     "uppergamma": mp.gammainc,
-    "polygamma": lambda n, x: mp.psi(int(n), x),
+    "polygamma": lambda n, x: mp.psi(int(next(_indices(n, n))), x),
     "harmonic": lambda n, m=1: mp.harmonic(n) if m == 1 else mp.zeta(m) - mp.zeta(m, n + 1),
     "totient": lambda n: mp.mpf(int(sympy.totient(sympy.Rational(float(n))))),
     "conjugate": mp.conj,
