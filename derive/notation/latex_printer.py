@@ -144,7 +144,8 @@ class LatexPrinter(Printer):
             return r" \cdot "
         named = isinstance(_last(before), tree.Name | tree.Index | tree.Constant)
         opens = re.match(r"(\\left|\\[bB]igg?l)?([(\[]|\\\{)", right)
-        return r"\," if left.endswith("!") or (named and opens) else " "
+        wordy = right.startswith(r"\mathit") or re.search(r"\\mathit\{\w+\}$", left[-80:])
+        return r"\," if left.endswith("!") or (named and opens) or wordy else " "
 
     def Div(self, node: tree.Div) -> str:
         parts = [self.show(bare(part)) for part in (node.numerator, node.denominator)]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from sympy import Basic
@@ -12,6 +12,7 @@ from derive.model import Chain, Equations, Model, Step
 from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
 from derive.model.values import point_of, value_of
 from derive.notation import Formula, as_node, from_sympy, tree
+from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Verdict
@@ -55,14 +56,17 @@ class Document:
 def document(subject: Model | Chain, at: Mapping[str, Formula]) -> Document:
     """Lay out a model or one of its results, with a table of values if `at` gives a point."""
     model, results = parts(subject)
-    numbers = count(1)
+    numbers, referred = count(1), _referred_to(model) if subject is model else set()
     blocks: list[Block] = []
     if subject is model:
         blocks += _opening(model)
     for item in model.items if subject is model else results:
         match item:
             case Chain():
-                blocks.append(Display(tuple(_rows(item)), item.name, next(numbers)))
+                rows = list(_rows(item))
+                if item.name in referred:
+                    rows[-1] = _named(rows[-1], item.name)
+                blocks.append(Display(tuple(rows), item.name, next(numbers)))
             case Statement(formula, where):
                 blocks.append(Display((_claim(formula, _listed("for ", [(x,) for x in where])),)))
             case Erratum():
@@ -116,6 +120,19 @@ def _rows(chain: Chain) -> Iterator[Row]:
         seen.update(step.verdict.conditions)
         yield Row(left, step.sign, step.line, _reason(step, given + new), step.verdict.status)
         given = []
+
+
+def _referred_to(model: Model) -> set[str]:
+    """The results whose names stand in the lines of others."""
+    chains = [item for item in model.items if isinstance(item, Chain)]
+    lines = [line for c in chains for line in (c.start, *(step.line for step in c.steps))]
+    names = set().union(*map(names_in, lines)) & model.results.keys()
+    return {name for name in names if (known := model.definition(name)) and known.result}
+
+
+def _named(row: Row, name: str) -> Row:
+    lead = ", named " if row.reason else "named "
+    return replace(row, reason=(*row.reason, lead, tree.Name(name)))
 
 
 def _joined(ranges: Sequence[Basic]) -> list[Node]:

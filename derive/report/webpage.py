@@ -1,6 +1,7 @@
 """A document as one HTML file that needs no network: MathML, with its plots inline."""
 
 import base64
+import re
 from html import escape
 
 from latex2mathml.converter import convert
@@ -42,6 +43,8 @@ th, td { padding: 0.25em 0.7em; text-align: left; overflow-wrap: break-word; }
 
 
 def _mathml(latex: str, display: str = "block") -> str:
+    # The converter would set a single upright letter, such as the constant e, in italics.
+    latex = re.sub(r"\\mathrm(\{[A-Za-z]\})", r"\\text\1", latex)
     return convert(latex, display=display) if latex else ""
 
 

@@ -227,3 +227,20 @@ def test_an_equation_cannot_gain_a_factor_that_has_no_value():
     chain = Model("Zero").derive("zero", "x = 0").rearrange("x*Integral(1/t, (t, 0, 1)) = 0")
 
     assert chain.verdict.status != "proved"
+
+
+def test_an_event_that_always_happens_changes_no_mean():
+    model = Model("Waiting")
+    model.variable("B", weights={0: "1/4", 2: "3/4"})
+    model.variable("T", density="2exp(-2t)", support="t > 0")
+
+    assert value(model, "E[T^2 | T != B or Max(T, B) <= 2]") == Rational(1, 2)
+
+
+def test_a_result_that_a_later_line_uses_is_shown_with_its_name():
+    model = Model("Names")
+    model.derive("half", "x/2 + 0").equals("x/2")
+    model.derive("whole", "2 half").equals("x", "double")
+
+    text = render(model, "text")
+    assert "named half" in text and "named whole" not in text

@@ -217,12 +217,12 @@ class NormalForm:
 def oriented_factors(value: RationalFunction, facts: Assumptions) -> tuple[fmpq, dict[Expr, int]]:
     """A constant and the factors with their powers, each turned positive if the facts tell how."""
     constant, polynomials = value.factors()
-    factors = {}
+    factors: dict[Expr, int] = {}
     for polynomial, power in polynomials:
         factor = value.field.expr(polynomial)
         if 1 < len(polynomial) <= MAX_ORIENTED_TERMS and facts.signs(factor) <= NONPOSITIVE:
             factor, constant = -factor, constant * (-1) ** (power % 2)
-        factors[factor] = power
+        factors[factor] = factors.get(factor, 0) + power  # two may be one once written out
     return constant, factors
 
 
