@@ -12,7 +12,7 @@ from derive.errors import FalseStep, InputError
 from derive.notation import Formula, Node, tree
 from derive.proof import budget
 from derive.proof.assumptions import Assumptions
-from derive.proof.claims import claims_in, read_sides, with_integer_limits
+from derive.proof.claims import claims_in, read_sides, with_forced_integers
 from derive.proof.deciding import decide, find_closed_form
 from derive.proof.verdict import Verdict
 from numeric.caution import caution
@@ -64,7 +64,7 @@ def closed_form(
     """
     deadline = _deadline(timeout)
     (node,), facts = read_sides([expr], assume)
-    claims = [(c, with_integer_limits(facts, c.left, *c.binders)) for c in claims_in([node, node])]
+    claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
     whole = notation.to_sympy(node)
     with budget.time_limit(deadline - time.monotonic()):
         found = [find_closed_form(claim, counting) for claim, counting in claims]
@@ -80,7 +80,7 @@ def _verified(
     sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
     verdicts = []
     for claim in claims_in(sides):
-        counting = with_integer_limits(facts, claim.left, claim.right, *claim.binders)
+        counting = with_forced_integers(facts, claim)
         with budget.time_limit(deadline - time.monotonic()):
             verdicts.append(decide(claim, counting))
         if verdicts[-1].status == "refuted":

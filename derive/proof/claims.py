@@ -159,7 +159,21 @@ def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:
     whole = sympy.Tuple(*exprs)
     ends = [end for s in whole.atoms(Sum, Product) for limit in s.limits for end in limit[1:]]
     found = {symbol for end in ends for symbol in _counted(end)}
-    counting = facts.assuming(integers=found & whole.free_symbols)
+    return facts.assuming(integers=found & whole.free_symbols)
+
+
+def with_forced_integers(facts: Assumptions, claim: Claim) -> Assumptions:
+    """The facts, and the integers that whole limits force: the n of n + 1, but not that of 2n."""
+    whole = sympy.Tuple(claim.left, claim.right, *claim.binders)
+    limits = list(sympy.ordered(x for s in whole.atoms(Sum, Product) for x in s.limits))
+    ends = [end for limit in limits for end in limit[1:]]
+    known = facts.assuming(integers={limit[0] for limit in limits} - whole.free_symbols)
+    for end in ends * len(ends):  # one integer may force the next, as in m and n + m
+        for n in end.free_symbols - known.integers if end.is_polynomial() else ():
+            slope = end.coeff(n)
+            if slope.is_Rational and abs(slope.p) == 1 and known.is_integer(end - slope * n):
+                known = known.assuming(integers=[n])
+    counting = facts.assuming(integers=known.integers & whole.free_symbols)
     if counting is not facts:
         counting.require_consistency(" The limits of a sum are taken to be integers.")
     return counting

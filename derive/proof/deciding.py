@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 from typing import TypeVar
 
 import sympy
@@ -120,8 +121,8 @@ def _with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: obje
 
 def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str]) -> Verdict:
     """The verdict when there is neither a proof nor a counterexample."""
-    backwards: list[str] = _guarded(list, _reversed_ranges(claim, facts)) or []
-    lacking = " ".join([*backwards, *notes][:3]) or "No proof method applies."
+    ranges: list[str] = _guarded(list, _doubtful_ranges(claim, facts)) or []
+    lacking = " ".join([*ranges, *notes][:3]) or "No proof method applies."
     for binder in claim.binders:
         is_unseen = not (claim.left.has(binder) or claim.right.has(binder))
         if is_unseen and not _guarded(kernel.exists, binder, facts):
@@ -133,14 +134,13 @@ def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str
     return Verdict("tested", f"It holds to high precision at {points} tried. {lacking}")
 
 
-def _reversed_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
+def _doubtful_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
     ranges = (opened(b)[2:] for b in claim.binders if isinstance(b, sympy.Sum | sympy.Product))
     for low, high in dict.fromkeys(ranges):
-        if (
-            low not in NOT_FINITE
-            and high not in NOT_FINITE
-            and not facts.is_nonnegative(high - low + 1)
-        ):
+        finite = [end for end in (low, high) if end not in NOT_FINITE]
+        for end in filterfalse(facts.is_integer, finite):
+            yield f"The limit {notation.plain(end)} must be an integer: declare its symbols."
+        if len(finite) == 2 and not facts.is_nonnegative(high - low + 1):
             needed = f"{notation.plain(high)} >= {notation.plain(low - 1)}"
             yield f"A range that runs backwards has no agreed value: assume {needed}."
 

@@ -87,6 +87,9 @@ def _complaint(part: Basic, facts: Assumptions) -> str:
             for x in _GAMMA_POLES[name](*part.args)
             if not facts.avoids_poles(x)
         ]
+    elif isinstance(part, sympy.Sum | sympy.Product):
+        ends = [end for end in opened(part)[2:] if not (end in NOT_FINITE or facts.is_integer(end))]
+        needs = [f"{notation.plain(end)} is an integer" for end in ends]
     advice = f", unless {' and '.join(needs):.200}" if needs else ""
     return f"{notation.plain(part):.200} may have no value at an allowed point{advice}."
 

@@ -220,3 +220,10 @@ def test_closed_form_is_written_as_a_person_would(formula, written):
 def test_an_enormous_degree_is_not_expanded():
     assert verify("(x^2 + 2x + 1)^(10^9)", "(x + 1)*(x + 1)^(2*10^9 - 1)").status == "proved"
     assert verify("(x^(10^9) - 1)/(x - 1) < 0", assume="x > 1").status != "proved"
+
+
+def test_a_limit_of_2n_does_not_make_n_an_integer():
+    verdict = verify("Sum(Abs(k - n), (k, 0, 2*n))", "n*(n + 1)", "n > 0")  # false at n = 1/2
+
+    assert verdict.status != "proved"
+    assert "must be an integer" in verdict.reason or verdict.status == "refuted"
