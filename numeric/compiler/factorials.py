@@ -39,41 +39,42 @@ def _log_factorials() -> np.ndarray:
         return np.array([gmpy2.log(factorial) for factorial in _factorials()], float)
 
 
-def gamma_parts(x: Value) -> Sequence[Value]:
+Formula = Callable[[Value], Sequence[Value]]
+
+
+def computed_gamma(x: Value) -> Sequence[Value]:
     """The m and k in gamma(x) = m 2^k, and the relative error, for 0 < x < 2^19."""
+    is_small = x < STIRLING_FROM
+    (small,) = x.code.if_needed(is_small, lambda: [primitives.small_gamma(x)])
+    m, k = x.code.if_needed(~is_small, lambda: primitives.large_gamma_parts(x))
+    return [small.where(is_small, m), k.where(~is_small, 0), x + ERROR["gamma"]]
+
+
+def computed_lgamma(x: Value) -> Sequence[Value]:
+    """log gamma(x) for x > 0, and its absolute error."""
+    y = primitives.lgamma(x)
+    return [y, abs(y).fma(ERROR["lgamma"], ERROR["gamma"])]
+
+
+def gamma_parts(x: Value, otherwise: Formula = computed_gamma) -> Sequence[Value]:
+    """As `computed_gamma`, but from the table where it can be."""
 
     def unpack(entry: Value) -> list[Value]:
         m = (entry << 64 - _MANTISSA_BITS >> 12 | bits_of(1.0)).as_double()
         return [m, to_double(entry >> _MANTISSA_BITS), x.lift(2 ** (52 - _MANTISSA_BITS) + 1)]
 
-    def compute() -> list[Value]:
-        is_small = x < STIRLING_FROM
-        (small,) = x.code.if_needed(is_small, lambda: [primitives.small_gamma(x)])
-        m, k = x.code.if_needed(~is_small, lambda: primitives.large_gamma_parts(x))
-        return [small.where(is_small, m), k.where(~is_small, 0), x + ERROR["gamma"]]
-
-    return _looked_up(x, _packed_factorials(), unpack, compute)
+    return _looked_up(x, _packed_factorials(), unpack, otherwise)
 
 
-def lgamma(x: Value) -> Sequence[Value]:
-    """log gamma(x) for x > 0, and its absolute error."""
-
-    def compute() -> list[Value]:
-        y = primitives.lgamma(x)
-        return [y, abs(y).fma(ERROR["lgamma"], ERROR["gamma"])]
-
-    return _looked_up(x, _log_factorials(), lambda entry: [entry.as_double()] * 2, compute)
+def lgamma(x: Value, otherwise: Formula = computed_lgamma) -> Sequence[Value]:
+    """As `computed_lgamma`, but from the table where it can be."""
+    return _looked_up(x, _log_factorials(), lambda entry: [entry.as_double()] * 2, otherwise)
 
 
-def _looked_up(
-    x: Value,
-    table: np.ndarray,
-    unpack: Callable[[Value], list[Value]],
-    compute: Callable[[], list[Value]],
-) -> list[Value]:
+def _looked_up(x: Value, table: np.ndarray, unpack: Formula, otherwise: Formula) -> list[Value]:
     index = to_integer(x) - 1
     is_listed = nearest(x).eq(x) & index.at_most_unsigned(TABLE_SIZE - 1)
     entries = x.code.constant(table.ctypes.data, "ptr").offset(index & TABLE_SIZE - 1)
     listed = x.code.if_needed(is_listed, lambda: unpack(entries.gather()))
-    computed = x.code.if_needed(~is_listed, compute)
+    computed = x.code.if_needed(~is_listed, lambda: otherwise(x))
     return [a.where(is_listed, b) for a, b in zip(listed, computed)]

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 from numeric.compiler import factorials, primitives
 from numeric.compiler.ball import (
@@ -29,7 +29,7 @@ Primitive = Callable[..., Sequence[Value]]
 REDUCIBLE = 2.0**19
 # After this many copies of a primitive, a call keeps the time to compile down.
 MOST_INLINED = 8
-_ALWAYS_CALLED = (factorials.gamma_parts, factorials.lgamma, primitives.erfinv_ratio)
+_ALWAYS_CALLED = (factorials.computed_gamma, factorials.computed_lgamma, primitives.erfinv_ratio)
 
 
 class Float64(Bounded):
@@ -39,10 +39,10 @@ class Float64(Bounded):
         super().__init__(code, width)
         self._copies: Counter[Primitive] = Counter()
 
-    def _run(self, primitive: Primitive, *args: Value) -> Sequence[Value]:
+    def _run(self, primitive: Primitive, *args: Value, **inlined: Primitive) -> Sequence[Value]:
         self._copies[primitive] += 1
         if self._copies[primitive] <= MOST_INLINED and primitive not in _ALWAYS_CALLED:
-            return primitive(*args)
+            return primitive(*args, **inlined)
         library, record, size = _subroutine(primitive, len(args), self.width, self.code.target)
         results = self.code.call(library.address("main"), record, *args)
         return [
@@ -217,13 +217,17 @@ class Float64(Bounded):
 
     def gamma(self, x: Ball) -> Ball:
         x = x.settled().below(REDUCIBLE).positive(2.0**-40)
-        m, k, error = self._run(factorials.gamma_parts, x.mid)
+        m, k, error = self._run(
+            factorials.gamma_parts, x.mid, otherwise=partial(self._run, factorials.computed_gamma)
+        )
         y = Ball(m, 0.7, 2.0**41, guards=x.guards, scale=k, grain=2.0**-53)
         return y.but(drift=error) if x.is_exact else y.drifting(_through_digamma(x, error))
 
     def lgamma(self, x: Ball) -> Ball:
         x = x.settled().below(2.0**200).positive(2.0**-200)
-        y, error = self._run(factorials.lgamma, x.mid)
+        y, error = self._run(
+            factorials.lgamma, x.mid, otherwise=partial(self._run, factorials.computed_lgamma)
+        )
         absolute = _through_digamma(x, error)
         return Ball(y, -0.13, 140 * max(x.high, 1), absolute=absolute, guards=x.guards)
 

@@ -330,7 +330,8 @@ class Code:
 
 
 _ZERO = "zeroinitializer"
-_ATTRIBUTES = '"min-legal-vector-width"="512"'
+# Spilled vectors then do not straddle cache lines, and AVX-512 is used at its full width.
+_ATTRIBUTES = 'alignstack(64) "min-legal-vector-width"="512"'
 
 
 def vector(kind: str, width: int) -> str:

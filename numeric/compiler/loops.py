@@ -26,7 +26,7 @@ MOST_TERMS_OF_INFINITE = 2**13
 # Terms are added in runs, which keeps the rounding error of a long sum down.
 RUN = 256
 # A series takes this many terms between checks.
-STRIDE = 4
+STRIDE = 8
 
 
 class _Range:
