@@ -254,5 +254,9 @@ def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | Non
     ):
         return None
     value = tidy(found.value, excuses.facts)
+    # As in `verify`, a few points must agree before a rewriting is believed.
+    rewriting = Claim(found.value, "=", value, excuses.divisors)
+    if value != found.value and refuting.search_for(rewriting, facts).quick():
+        value = found.value
     last = [Step("Simplify", None, value)] * (value != found.value or not found.steps)
     return value, _proved(Proof((*found.steps, *last)), excuses)
