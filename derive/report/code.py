@@ -65,7 +65,7 @@ def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:
     elif chain.steps and not chain.is_identity:
         notes = [f"{chain.formula}, a bound on {plain(chain.start)}"]
     else:
-        notes = [f"{plain(chain.start)} = {chain.formula}"]
+        notes = [" = ".join(dict.fromkeys([plain(chain.start), chain.formula]))]
     if (status := chain.verdict.status) != "proved":
         notes += ["", f"The derivation is {status}, not proved."]
     yield from _routines(chain.name, quantity, chain.symbols, facts, notes)

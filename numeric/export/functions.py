@@ -1,13 +1,15 @@
 """Whole functions as text, with the helpers that they call."""
 
+import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from numeric.compiler.graph import Node, node, walk
 from numeric.export import helpers
+from numeric.export.domain import Point
 from numeric.export.helpers import Helper
-from numeric.export.languages import WIDTH, Language, Names
+from numeric.export.languages import PYTHON, WIDTH, Language, Names
 from numeric.export.writer import Writer
 
 HELPER_NAMES = frozenset(
@@ -108,3 +110,22 @@ def _text(
     else:
         head = remark + head
     return [*head, *writer.lines, *filter(None, [language.end])]
+
+
+def as_function(root: Node, parameters: list[str]) -> Callable[..., float]:
+    """The very text that would be exported, as a function. It holds no text of the user's."""
+    parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
+    parts += [[PYTHON.preamble], function_text(PYTHON, "measured", parameters, root)]
+    namespace: dict[str, Callable[..., float]] = {}
+    exec("\n".join(line for part in parts for line in part), namespace)
+    return namespace["measured"]
+
+
+def result_at(function: Callable[..., float], point: Point) -> float:
+    """The result as C would give it, roughly, where Python raises."""
+    try:
+        return float(function(*point.values()))
+    except OverflowError:
+        return math.inf
+    except (ArithmeticError, ValueError):
+        return math.nan

@@ -43,6 +43,7 @@ class Language:
     give: str
     refuse: str
     vectorise: str = ""
+    rough: frozenset[str] = frozenset()  # functions that are good to 1e-12 only
     indent: str = "    "
     gap: int = 1
     comment_is_inside: bool = False
@@ -189,7 +190,8 @@ C = Language(
 )
 
 _R_WORDS = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_
-    NA_real_ NA_complex_ NA_character_ pi return stop sign pnorm pchisq seq Vectorize
+    NA_real_ NA_complex_ NA_character_ pi return stop sign ifelse
+    pnorm pchisq seq Vectorize
     FUN SIMPLIFY"""
 
 R = Language(
@@ -197,7 +199,7 @@ R = Language(
         **{name: f"{name}({{}})" for name in _FUNCTIONS if name != "pow"},
         "min": "pmin({})",
         "max": "pmax({})",
-        "erf": "(sign({0})*pchisq(2*({0})^2, 1))",
+        "erf": "ifelse(abs({0}) < 1e-9, 2*({0})/sqrt(pi), sign({0})*pchisq(2*({0})^2, 1))",
         "erfc": "(2*pnorm(-sqrt(2)*({})))",
     },
     reserved=frozenset([*_R_WORDS.split(), *_FUNCTIONS, "pmin", "pmax"]),
@@ -225,6 +227,7 @@ R = Language(
     give="{}",
     refuse='stop("{}")',
     vectorise="{0} <- Vectorize({0})",
+    rough=frozenset({"gamma", "erf", "erfc"}),
     indent="  ",
 )
 

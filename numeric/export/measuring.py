@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from sympy import Expr
@@ -15,14 +15,15 @@ from numeric.compiler.graph import LOOPS, Node, is_integer, walk
 from numeric.compiler.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.exact import Evaluator, Value
+from numeric.export.crossings import beside_crossings
 from numeric.export.domain import TINIEST, Domain, Point
 from numeric.export.forms import forms
-from numeric.export.functions import function_text, helper_text, helpers_of
-from numeric.export.languages import PYTHON
+from numeric.export.functions import as_function, helpers_of, result_at
 
 TOLERANCE = 1e-9
 MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
 FEWEST_POINTS = 24
+ULPS = 16  # a change in the last digits
 WORK = 1_000_000  # for the references of one domain, after which only cheap points are added
 
 # The largest and the smallest size to try for a range that has no end, the most generous first.
@@ -65,7 +66,7 @@ class Measured:
 @lru_cache(maxsize=256)
 def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
     """The plainest accurate form, on the most generous finite part of a domain that has one."""
-    candidates = [(root, _compiled(root, [*domain.ranges])) for root in forms(expr)]
+    candidates = [(root, as_function(root, [*domain.ranges])) for root in forms(expr)]
     reference = Evaluator(expr, domain.ranges)
     plainest = candidates[0][0]
     graphs = [plainest, *(helper.graph for helper in helpers_of([plainest]))]
@@ -79,7 +80,7 @@ def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
     for finite in domains:
         if spent > 4 * WORK and finite is not domains[-1]:
             continue
-        trial = _Trial(reference, finite, effort, WORK * (30 if finite == domain else 1))
+        trial = _Trial(reference, plainest, finite, effort, WORK * (30 if finite == domain else 1))
         tolerance = TOLERANCE if finite is domains[-1] else TOLERANCE / MARGIN
         for is_backward in (False, True):
             best = trial.best(candidates, tolerance, is_backward)
@@ -87,24 +88,6 @@ def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
                 return replace(best, is_narrowed=finite is not domains[0])
         spent += trial.spent
     raise Inaccurate(trial.complaint(name, best, dict(candidates)[best.root]))
-
-
-def _compiled(root: Node, parameters: list[str]) -> Callable[..., float]:
-    """The very text that would be exported, as a function. It holds no text of the user's."""
-    parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
-    parts += [[PYTHON.preamble], function_text(PYTHON, "measured", parameters, root)]
-    namespace: dict[str, Callable[..., float]] = {}
-    exec("\n".join(line for part in parts for line in part), namespace)
-    return namespace["measured"]
-
-
-def _run(function: Callable[..., float], point: Point) -> float:
-    try:
-        return float(function(*point.values()))
-    except OverflowError:
-        return math.inf
-    except (ArithmeticError, ValueError):
-        return math.nan
 
 
 @lru_cache(maxsize=32)
@@ -116,11 +99,12 @@ class _Trial:
     """Points of one finite domain, with their exact values."""
 
     def __init__(
-        self, reference: Evaluator, domain: Domain, effort: Effort, most_work: float
+        self, reference: Evaluator, root: Node, domain: Domain, effort: Effort, most_work: float
     ) -> None:
         self.reference, self.domain, self.effort = reference, domain, effort
         self.spent, self.most_work = 0.0, most_work
-        self._source = islice(_points(domain), effort.points)
+        points = _points(domain)[: effort.points]
+        self._source = chain(points, beside_crossings(root, domain, points))
         self._cases: list[tuple[Point, Value]] = []
 
     def _exact(self, point: Point) -> Value:
@@ -173,7 +157,7 @@ class _Trial:
 
         for cases in (self.cases, climb):
             for point, value in cases():
-                got = _run(function, point)
+                got = result_at(function, point)
                 if (miss := _relative_error(got, value)) is None:
                     continue
                 count += 1
@@ -198,7 +182,7 @@ class _Trial:
             return False
         for name, x in point.items():
             if not self.domain.ranges[name].is_integer:
-                moved = (self._exact(point | {name: x + s * 4 * math.ulp(x)}) for s in (-1, 1))
+                moved = (self._exact(point | {name: x + s * ULPS * math.ulp(x)}) for s in (-1, 1))
                 shifts = [math.copysign(1, got - exact) * (float(y) - exact) for y in moved]
                 reach += max([0, *filter(math.isfinite, shifts)])
         return abs(got - exact) <= reach
@@ -210,7 +194,7 @@ class _Trial:
             f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}"
             for n, x in best.worst.items()
         )
-        got = _run(function, best.worst)
+        got = result_at(function, best.worst)
         fault = f"double precision gives {got!r}, but the value is {float(value)!r}"
         if value.status == "unknown":
             fault = f"the exact value is unknown, because {value.reason}"

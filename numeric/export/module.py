@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import sympy
 from sympy import Expr
 
-from numeric.compiler.graph import Node, node
+from numeric.compiler.graph import Node, node, walk
 from numeric.compiler.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.domain import Domain
@@ -53,8 +53,11 @@ def source(
         try:
             measured = best_form(routine.name, routine.expr, routine.domain)
         except Unsupported as error:
-            left_out[routine.name] = str(error)
+            left_out[routine.name] = str(error).replace("compiled", "exported")
             continue
+        graphs = [measured.root, *(helper.graph for helper in helpers_of([measured.root]))]
+        if any(x.op in language.rough for x in walk(graphs)):
+            measured = replace(measured, error=max(measured.error, 1e-12))
         name = names.new(routine.name)
         parameters, guard = [*routine.domain.ranges], _guard(name, routine.domain, measured)
         functions.append(
@@ -91,7 +94,7 @@ def _accuracy(measurements: dict[str, Measured]) -> Iterator[str]:
         )
     if any(measured.is_backward for measured in measurements.values()):
         yield ""
-        yield "(a) Larger where the last digits of the arguments matter as much, as beside a zero."
+        yield "(a) Larger at a zero or a jump, where the last digits of the arguments matter."
     if any(measured.is_narrowed for measured in measurements.values()):
         yield from ("", "(b) Loses accuracy beyond the range, and so refuses to answer there.")
 

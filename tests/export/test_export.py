@@ -99,7 +99,7 @@ FORMULAS = [
     ("fisher_z", "log((1+r)/(1-r))/2", "-1 < r < 1", mp.atanh, [(1e-40,), (-0.999,)]),
     ("gap", "sqrt(x+1) - sqrt(x)", "x >= 0", lambda x: mp.sqrt(x + 1) - mp.sqrt(x), [(1e14,)]),
     ("cdf", "(1 + erf(z/sqrt(2)))/2", "", mp.ncdf, [(-20,), (0.3,)]),
-    ("central", "erf(z)", "", mp.erf, [(-1e-30,), (2,)]),
+    ("central", "erf(z)", "", mp.erf, [(-1e-170,), (2,)]),
     (
         "win",
         "Sum(binomial(2n,y)*p^y*(1-p)^(2n-y), (y,n+1,2n))",
@@ -192,6 +192,18 @@ def test_an_inaccurate_formula_fails_at_a_named_point_and_leaves_the_file(tmp_pa
 
     derive.export("(exp(x) - 1 - x)/x^2", path, "0.01 < x < 5")
     assert run_python(path, [("f", (1,))]) == pytest.approx([math.e - 2])
+
+
+def test_a_hidden_zero_over_zero_is_found(tmp_path):
+    with pytest.raises(NumericError, match=r"At x = (7|6.99)"):
+        derive.export("(x^2 - 10x + 21)/(sqrt(x + 2) - 3)", tmp_path / "f.py", "4 <= x <= 100")
+
+
+@pytest.mark.parametrize("formula", ["x^2 - 1/10", "floor(10x)"])
+def test_a_zero_or_a_jump_inside_the_range_is_marked(tmp_path, formula):
+    derive.export(formula, tmp_path / "f.py", "0 <= x <= 1")
+
+    assert "(a)" in (tmp_path / "f.py").read_text()
 
 
 def test_a_function_refuses_where_it_was_seen_to_lose_accuracy(tmp_path):
