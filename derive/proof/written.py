@@ -85,6 +85,10 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
             yield from written_parts(child, guarded)
     if isinstance(node, tree.Call) and node.function in _HASTY:
         yield getattr(sympy, node.function)(*map(notation.to_sympy, node.arguments), evaluate=False)
+    if isinstance(node, tree.Call) and node.function == "Piecewise":
+        # SymPy merges pieces of equal value, and forgets their conditions. These values differ.
+        conditions = [notation.to_sympy(piece)[1] for piece in node.arguments]
+        yield sympy.Piecewise(*enumerate(conditions), (-1, True))
     is_polynomial = isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number)
     if isinstance(node, tree.Call | tree.Pow) and not is_polynomial:
         yield from _scalars(notation.to_sympy(node))
