@@ -1,6 +1,7 @@
 """Pr, E, Var and Cov, written out by their definitions."""
 
 from collections.abc import Callable
+from functools import partial
 
 import sympy
 from sympy import Basic, Expr
@@ -9,11 +10,11 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model.existence import existence
 from derive.model.space import Space
-from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.notation import divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict
+from derive.proof import Assumptions, Verdict, verify
 from numeric.caution import caution
 
 Checks = list[Callable[[], Verdict]]
@@ -30,6 +31,8 @@ def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks
         return _given_variable(operator, variables[0], space, facts, checks)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
+    if any(x.is_Matrix for x in operands):
+        return _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
     density, given = space.given([to_sympy(node) for node in operator.given])
     chance = space.mean(density, given, facts) if operator.given else None
     if chance == 0:
@@ -47,6 +50,8 @@ def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks
             return tree.Div(total.numerator, tree.Mul((total.denominator, from_sympy(chance))))
         return tree.Div(total, from_sympy(chance))
 
+    for divisor in _cancelled_divisors(operator, operands, space):
+        checks.append(partial(_is_never_zero, divisor, weighed, facts))
     if operator.name == "Pr":
         return mean(sympy.S.One, sympy.And(*operands))
     if operator.name == "E":
@@ -54,6 +59,39 @@ def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks
     x, y = operands[0], operands[-1]
     means = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
     return tree.Add((mean(x * y), tree.Neg(means)))
+
+
+def _entry_by_entry(
+    operator: tree.Operator, operands: list[Basic], define: Callable[[tree.Operator], Node]
+) -> Node:
+    """The mean of a matrix, or the matrix of covariances of two vectors."""
+
+    def entry(name: str, *xs: Expr) -> Node:
+        return define(tree.Operator(name, tuple(map(from_sympy, xs)), operator.given))
+
+    if operator.name == "E":
+        rows = [[entry("E", x) for x in row] for row in operands[0].tolist()]
+    elif all(x.is_Matrix and 1 in x.shape for x in operands):
+        rows = [[entry("Cov", x, y) for y in operands[-1]] for x in operands[0]]
+    else:
+        raise InputError(f"In {plain(operator)}, {operator.name} needs numbers or vectors.")
+    return tree.Call("Matrix", (tree.Items(tuple(tree.Items(tuple(row)) for row in rows)),))
+
+
+def _cancelled_divisors(operator: tree.Operator, operands: list[Basic], space: Space) -> list[Expr]:
+    """The random divisors that were written, as in E[X/X], and that SymPy has removed."""
+    powers = sympy.Tuple(*operands).atoms(sympy.Pow)
+    kept = {power.base for power in powers if power.exp.is_negative}
+    written = [d for node in operator.arguments for d in divisors(node)]
+    factors = [x.base if x.is_Pow else x for d in written for x in sympy.Mul.make_args(d)]
+    return [x for x in factors if x.free_symbols & space.random and x not in kept]
+
+
+def _is_never_zero(divisor: Expr, weighed: Callable[..., Expr], facts: Assumptions) -> Verdict:
+    chance = weighed(sympy.S.One, sympy.Eq(divisor, 0))
+    if verify(chance, 0, assume=facts).status == "proved":
+        return Verdict("proved")
+    return Verdict("undecided", f"The divisor {plain(divisor)} may be 0 at a possible outcome.")
 
 
 def _checked(total: Expr, operator: tree.Operator) -> Expr:
@@ -73,10 +111,27 @@ def _check_operands(operator: tree.Operator, operands: list[Basic], space: Space
     if any(isinstance(x, Expr) == (operator.name == "Pr") for x in operands):
         wanted = "an event, such as X > 0" if operator.name == "Pr" else "a quantity, not an event"
         raise InputError(f"In {plain(operator)}, {operator.name} needs {wanted}.")
+    if operator.name in ("Var", "Cov") and any(x.has(sympy.I) for x in operands):
+        raise InputError(f"In {plain(operator)}, {operator.name} needs real quantities.")
+    for part in tree.walk(operator):
+        if isinstance(part, tree.Relation) and len(part.sides) == 2:
+            _check_kinds(part, space)
     random = {x.name for x in space.random}
     if not names_in(operator) & random and any(x.free_symbols for x in operands):
         known = ", ".join(sorted(random)) or "none yet; add one with model.variable"
         raise InputError(f"{plain(operator)} has no random variable in it. The model has: {known}.")
+
+
+def _check_kinds(relation: tree.Relation, space: Space) -> None:
+    """The word '1' is not the number 1, and comparing them is a slip."""
+    name, value = relation.sides
+    if isinstance(name, tree.Name) and isinstance(value, tree.Number | tree.Text):
+        x = sympy.Symbol(name.text)
+        if any(x in v.symbols for v in space.variables) and space.is_finite(x):
+            kinds = {isinstance(outcome, Word) for (outcome,) in space.distribution(x)}
+            if isinstance(value, tree.Text) not in kinds:
+                said = "words, written in quotes" if True in kinds else "numbers"
+                raise InputError(f"In {plain(relation)}, the outcomes of {x} are {said}.")
 
 
 def _given_variable(

@@ -32,8 +32,8 @@ def are_equivalent(first: Boolean, second: Boolean, facts: Assumptions) -> bool:
     if agree(one, other, facts):
         return True
     symbols = sorted((x for x in first.free_symbols if x.is_Symbol), key=str)
-    pairs = (tuple(unwrapped(e, x, facts, ordered) for e in (one, other)) for x in symbols)
-    return any(pair != (one, other) and agree(*pair, facts) for pair in pairs)
+    pairs = ([unwrapped(e, x, facts, ordered) for e in (one, other)] for x in symbols)
+    return any((a, b) != (one, other) and agree(a, b, facts) for a, b in pairs)
 
 
 def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:

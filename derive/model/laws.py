@@ -1,6 +1,8 @@
 """A random variable from what its author states, checked to be a probability law."""
 
+import math
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -26,8 +28,16 @@ def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula])
         values = tuple(map(outcome, key if isinstance(key, tuple) else (key,)))
         if len(values) != len(names):
             raise InputError(f"The outcome {key!r} needs one value for each of {', '.join(names)}.")
-        table[values] = table.get(values, 0) + scope.expr(weight)
+        table[values] = table.get(values, 0) + scope.expr(_as_meant(weight))
     return Finite(names, table)
+
+
+def _as_meant(weight: Formula) -> Formula:
+    """Python has rounded the weight 1/3 by the time that it arrives."""
+    if not (isinstance(weight, float) and math.isfinite(weight)):
+        return weight
+    simple = Fraction(weight).limit_denominator(10**6)
+    return simple if float(simple) == weight else weight
 
 
 def ranged(
@@ -85,8 +95,9 @@ def check_law(scope: Scope, variable: Variable) -> Verdict:
     total = total_probability(variable)
     verdict = scope.judge(tree.Relation((total, tree.Number("1")), ("=",)), scope.facts)
     if verdict.status == "refuted":
+        subject = "their sum" if to_sympy(total).is_Number else plain(total)
         raise InputError(
-            f"The probabilities of {name} do not sum to 1: {plain(total)} is "
+            f"The probabilities of {name} do not sum to 1: {subject} is "
             f"{_value_at(verdict)}. Correct them, or add the missing assumption or constraint."
         )
     facts = scope.space.supported(scope.facts, sympy.Tuple(*variable.mentions))

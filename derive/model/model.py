@@ -74,6 +74,8 @@ class Model(Scope, Displayed):
             kind = Continuous if pmf is None else Discrete
             self._add_ranged(kind, names, density if pmf is None else pmf, support, show)
             return
+        if not isinstance(weights, Mapping):
+            raise InputError(f'Give the weights of {name} by outcome, as in {{0: "q", 1: "p"}}.')
         self.assume(self.declared_in(*weights.values()))
         together = any(isinstance(key, tuple) for key in weights)
         for group in [names] if together else zip(names):

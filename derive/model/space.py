@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import Any, SupportsFloat
 
 import sympy
 from sympy import Add, Basic, Expr, Symbol, Tuple
@@ -244,6 +244,8 @@ class Space:
 
 def outcome(value: Any) -> Expr:
     """A number or a word that a finite variable takes."""
+    if not isinstance(value, str | SupportsFloat):
+        raise InputError(f"An outcome is a number or a word, not {value!r}.")
     return Word(value) if isinstance(value, str) else to_sympy(as_node(value + 0))
 
 

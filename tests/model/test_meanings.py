@@ -244,3 +244,23 @@ def test_a_result_that_a_later_line_uses_is_shown_with_its_name():
 
     text = render(model, "text")
     assert "named half" in text and "named whole" not in text
+
+
+def test_a_divisor_that_cancels_must_not_be_zero_at_a_possible_outcome():
+    assert uniforms().verify("E[B/B] = 1").status == "undecided"
+    assert uniforms().verify("E[B/B | B > 0] = 1").status == "proved"
+    assert uniforms().verify("E[X/X] = 1").status == "proved"
+
+
+def test_the_variance_of_a_vector_is_a_matrix():
+    assert value(uniforms(), "12 Var[Matrix([X, X - Y])]") == sympy.Matrix([[1, 1], [1, 2]])
+
+
+def test_weights_may_be_python_quotients_and_words_are_not_numbers():
+    model = Model("Thirds")
+    model.variable("K", weights={0: 1 / 3, 3: 2 / 3})
+    model.variable("J", weights={"1": 0.5, "2": 0.5})
+
+    assert value(model, "E[K]") == 2
+    with pytest.raises(InputError, match="words"):
+        model.expr("Pr(J = 1)")
