@@ -66,17 +66,10 @@ def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.nd
     pandas = sys.modules.get("pandas")
     kinds = (pandas.Series, pandas.DataFrame) if pandas else ()
     if labelled := [x for x in values if isinstance(x, kinds)]:
-        if len({x.ndim for x in labelled}) > 1:
-            raise NumericError("Give Series or DataFrames, not both.")
-        like = reduce(lambda x, y: x.align(y)[0], labelled)
-        arrays = [
-            exact_array(like.align(x)[1] if isinstance(x, kinds) and x is not like else x)
-            for x in values
-        ]
-        return (
-            arrays,
-            lambda y: type(like)(y, *like.axes, copy=False) if y.shape == like.shape else y,
-        )
+        kind, axes = type(labelled[0]), _common_axes(labelled)
+        arrays = [_aligned(x, axes) if isinstance(x, kinds) else exact_array(x) for x in values]
+        shape = tuple(map(len, axes))
+        return arrays, lambda y: kind(y, *axes, copy=False) if y.shape == shape else y
     arrays = [exact_array(x) for x in values]
     if masks := [np.ma.getmaskarray(x) for x in values if hasattr(x, "mask")]:
         return arrays, lambda y: np.ma.array(
@@ -85,13 +78,42 @@ def unlabelled(values: Sequence[Any]) -> tuple[list[np.ndarray], Callable[[np.nd
     return arrays, plain
 
 
+def _common_axes(labelled: list[Any]) -> list[Any]:
+    if len({x.ndim for x in labelled}) > 1:
+        raise NumericError("Give Series or DataFrames, not both.")
+    axes = []
+    for first, *rest in zip(*(x.axes for x in labelled)):
+        others = [axis for axis in rest if not axis.equals(first)]
+        if others and not all(axis.is_unique for axis in (first, *others)):
+            raise NumericError("The arguments' labels differ and repeat: align them first.")
+        axes.append(reduce(lambda a, b: a.union(b), others, first))
+    return axes
+
+
+def _aligned(x: Any, axes: list[Any]) -> np.ndarray:
+    """The values of a Series or DataFrame, with nan where it has none."""
+    kinds = set(x.dtypes) if x.ndim > 1 else {x.dtype}
+    is_aligned = all(own.equals(axis) for own, axis in zip(x.axes, axes))
+    if is_aligned and len(kinds) == 1 and isinstance(kinds.pop(), np.dtype):
+        return exact_array(x)
+    # By way of objects, since pandas would round large integers that it puts beside floats.
+    x = x.astype(object).reindex(**dict(zip(("index", "columns"), axes)))
+    return exact_array(x.where(x.notna(), np.nan).to_numpy().tolist())
+
+
 def plain(result: np.ndarray) -> Any:
     """An array as it is, and a single value as a Python number."""
     return result if result.ndim else result.item()
 
 
 def exact_array(value: Any) -> np.ndarray:
-    """An array that holds the values exactly: as objects if float64 and int64 cannot."""
+    """An array that holds the values exactly: as objects if float64 and int64 cannot.
+
+    Masked values become nan.
+    """
+    if isinstance(value, np.ma.MaskedArray) and value.mask.any():
+        is_float = value.dtype.kind in "fc"
+        value = value.filled(np.nan) if is_float else np.ma.filled(value.astype(object), np.nan).tolist()
     try:
         x = np.asarray(value)
     except ValueError:
@@ -101,6 +123,6 @@ def exact_array(value: Any) -> np.ndarray:
     is_rounded = isinstance(value, list | tuple) and x.dtype == float and (abs(x) >= 2**53).any()
     if is_rounded and (np.array(value, object) != x.astype(object))[x == x].any():
         return np.array(value, object)
-    if x.dtype == np.uint64 and x.max(initial=0) >= 2**63:
+    if x.dtype.kind == "u" and int(x.max(initial=0)) >= 2**63:
         return x.astype(object)
     return x

@@ -31,6 +31,7 @@ class Emitter:
     ) -> None:
         self.arithmetic, self.code, self.levels = arithmetic, arithmetic.code, dict(levels)
         self.active = self.code.constant(1, "i1", arithmetic.width)  # the lanes that matter
+        self.repeats = self.code.constant(1, "double", arithmetic.width)  # of the loops we are in
         self.values: ChainMap[Node, Any] = ChainMap()
         nodes = walk(roots)
         self._tight = _decisive(nodes)
@@ -168,9 +169,9 @@ class Emitter:
             case "quotient":
                 return self._quotient(*map(self, x.args))
             case "sum" | "product" | "series":
-                outside, self.levels = self.levels, dict(self.levels)
+                outside = dict(self.levels), self.repeats
                 result = getattr(loops, f"emit_{x.op}")(self, x)
-                self.levels = outside
+                self.levels, self.repeats = outside
                 return result
         return getattr(ar, x.op)(*map(self, x.args))
 

@@ -21,12 +21,14 @@ def lambdify(
     args: Any,
     expr: Any,
     modules: Any = None,
+    printer: Any = None,
+    use_imps: Any = True,
+    dummify: Any = False,
+    cse: Any = False,
+    docstring_limit: Any = None,
     *,
     digits: int | None = None,
     absolute: float = 0.0,
-    cse: Any = None,
-    dummify: Any = None,
-    docstring_limit: Any = None,
 ) -> Callable[..., Any]:
     """A function that gives `expr` to within 1e-12, relative, for numbers or arrays as `args`.
 

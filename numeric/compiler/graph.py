@@ -240,6 +240,20 @@ def walk(roots: Iterable[Node]) -> list[Node]:
     return list(done)
 
 
+def always_read(roots: Sequence[Node]) -> list[frozenset[Node]]:
+    """The inputs that each formula needs, whichever cases hold and however short its loops."""
+    read: dict[Node, frozenset[Node]] = {}
+    for x in walk(roots):
+        parts = [read[arg] for arg in (x.args[1:3] if x.op in LOOPS else x.args)]
+        if x.op == "select":
+            read[x] = parts[0] | (parts[1] & parts[2])
+        elif x.op in ("and", "or"):
+            read[x] = frozenset.intersection(*parts)
+        else:
+            read[x] = frozenset.union(*parts) if parts else x.free
+    return [read[root] for root in roots]
+
+
 def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node | None]) -> list[Node]:
     """Apply a rule once to every node, operands first. The rule returns None to keep a node."""
     new: dict[Node, Node] = {}

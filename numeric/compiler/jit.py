@@ -1,6 +1,7 @@
 """LLVM IR text to machine code in this process."""
 
 import ctypes
+import os
 import threading
 import weakref
 from dataclasses import dataclass
@@ -11,6 +12,12 @@ import llvmlite.binding as llvm
 
 # Held while compiling, and while filling the caches that compiling uses.
 COMPILING = threading.RLock()
+if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread that it lacks
+    os.register_at_fork(
+        before=COMPILING.acquire,
+        after_in_parent=COMPILING.release,
+        after_in_child=COMPILING.release,
+    )
 
 
 @dataclass(frozen=True)

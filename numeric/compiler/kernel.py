@@ -17,7 +17,7 @@ from numeric.compiler.doubled import Doubled, to_double
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, UNSETTLED
 from numeric.compiler.emitter import Emitter
 from numeric.compiler.float64 import Float64
-from numeric.compiler.graph import Node, rewrite, walk
+from numeric.compiler.graph import Node, always_read, rewrite, walk
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.prepare import prepare, through_gammas
@@ -110,11 +110,9 @@ class Program:
             )
             is_nan[x] = head.ne(head)
         values, masks = [], []
-        for root in roots:
+        for root, needed in zip(roots, always_read(self.roots)):
             value, is_good = emit.result(root, self.absolute)
-            has_nan = reduce(
-                or_, (is_nan[x] for x in self.inputs if x in root.free), is_good.lift(0)
-            )
+            has_nan = reduce(or_, (is_nan[x] for x in self.inputs if x in needed), is_good.lift(0))
             failure = value.lift(float("nan")).bits().where(has_nan, UNSETTLED).as_double()
             values.append(value.where(is_good, failure))
             masks.append(is_good | has_nan)

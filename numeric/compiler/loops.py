@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from sympy import S
 
 from numeric.compiler.arithmetic import LARGEST_COUNT, Number
-from numeric.compiler.doubled import two_to
-from numeric.compiler.graph import ONE, Node, is_integer
+from numeric.compiler.doubled import nearest, two_to
+from numeric.compiler.graph import ONE, Node, is_integer, walk
 from numeric.compiler.ir import Value, Variable
 from numeric.compiler.primitives import binade
 
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 # Longer loops are left to the reference evaluator, so that no element stalls an array.
 MOST_TERMS = 2**24
+MOST_NESTED_TERMS = 2**27
 MOST_TERMS_OF_INFINITE = 2**13
-# Terms are added in runs, which keeps the rounding error of a long sum down.
-RUN = 256
 # A series takes this many terms between checks.
 STRIDE = 8
 
@@ -42,12 +41,13 @@ class _Range:
         else:
             self.last, is_whole = emit.whole(emit(last))
             count = self.last - self.first
-            self.is_valid &= is_whole & (count >= -1) & (count <= MOST_TERMS)
+            self.is_valid &= is_whole & (count >= -1) & (count <= _most_terms(emit, body))
         self.least = int(first.value) if is_integer(first) else -LARGEST_COUNT
         self.runs = self.is_valid & emit.active
         emit.levels[self.index] = level = max([1, *emit.levels.values()]) + 1
         emit.hoist([body, *rest], level)
         self.position = Variable(self.first)
+        emit.repeats *= (self.last - self.first).at_least(1)
 
     @contextmanager
     def at(self, j: Value, live: Value) -> Iterator[None]:
@@ -66,6 +66,14 @@ class _Range:
             with self.at(j, live):
                 yield live
             self.position.set(j + 1)
+
+
+def _most_terms(emit: Emitter, body: Node) -> Value:
+    """How long a loop may be, given those around it. One alone may be as long as its data."""
+    most = (MOST_NESTED_TERMS / emit.repeats).at_most(MOST_TERMS)
+    for length in (x.args[1] for x in walk([body]) if x.op == "element"):
+        most = most.at_least(emit.arithmetic.rough(emit(length)) / emit.repeats)
+    return most
 
 
 def emit_product(emit: Emitter, x: Node) -> Number:
@@ -87,16 +95,18 @@ def _excess(x: Value) -> Value:
 
 
 def emit_sum(emit: Emitter, x: Node) -> Number:
-    """A sum."""
+    """A sum of n terms, in runs of sqrt(n), which keeps its rounding error down."""
     ar, limits = emit.arithmetic, _Range(emit, x)
     zero = ar.constant(Fraction(0))
-    total, run, clock = ar.cell(zero), ar.cell(zero), Variable(emit.code.constant(1, "i64"))
+    length = nearest((limits.last - limits.first).at_least(32**2).intrinsic("sqrt"))
+    total, run, left = ar.cell(zero), ar.cell(zero), Variable(length)
     with limits.steps() as live:
         run.set(ar.add(run.get(), emit(x.args[0])), live)
-        with emit.code.when((clock.get() & RUN - 1).eq(0)):
-            total.set(ar.add(total.get(), run.get()), live)
-            run.set(zero, live)
-        clock.set(clock.get() + 1)
+        is_over = live & (left.get() <= 1)
+        with emit.code.when(is_over.any()):
+            total.set(ar.add(total.get(), run.get()), is_over)
+            run.set(zero, is_over)
+        left.set(length.where(is_over, left.get() - 1))
     return ar.provided(ar.add(total.get(), run.get()), limits.is_valid)
 
 

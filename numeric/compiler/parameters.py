@@ -68,7 +68,11 @@ class Parameters:
         # Symbols match by name, but a Dummy must match nothing but itself.
         renamed = {x: sympy.Symbol(f"({x.name} {x.dummy_index})") for x in expr.atoms(sympy.Dummy)}
         renamed |= self._renamed
-        expr = expr.xreplace(renamed) if renamed else expr
+        if renamed:
+            of_matrices = sympy.Trace | sympy.Determinant
+            expr = expr.xreplace(renamed).replace(
+                lambda x: isinstance(x, of_matrices), lambda x: x.doit()
+            )
         return expr.as_explicit() if isinstance(expr, sympy.MatrixExpr) else expr
 
     def values(self, args: Sequence[Any], keywords: dict[str, Any]) -> Sequence[Any]:

@@ -119,6 +119,9 @@ def _normal_interval(x: Node) -> Node | None:
 
 def _through_logarithms(x: Node) -> Node | None:
     if x.op == "log":
+        bases = [base_and_power(factor)[0] for factor in factors(x.args[0])]
+        if len(set(bases)) < len(bases):
+            return None  # the logarithms of a factor and of the same divisor would hide a pole
         rest, logs = _split_logarithms(x.args[0], ("exp", "pow", "gamma", "sqrt"))
         return add(*logs, logarithm(rest)) if logs else None
     if x.op == "add" and x.args[0].op == "const":

@@ -122,7 +122,7 @@ class Wide:
         )
         is_close = is_close & ((y.scale < 1024) | y.is_narrow)
         value = enclosures.to_nearest_double(y).where(y.state.eq(REAL), float("nan"))
-        return value, (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL)
+        return value, (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL) | y.state.ne(y.state)
 
     def erfinv_ratio(self, w: Slot) -> Slot:
         """Only a guess."""

@@ -137,6 +137,7 @@ def test_arguments_may_be_nested_or_stand_for_other_objects():
     assert lambdify([g, g.diff(x)], g - g.diff(x) ** 2)(1, 3) == -8
     A = sympy.MatrixSymbol("A", 2, 2)
     assert_array_equal(lambdify(A, A * A.T)(np.array([[1, 2], [3, 4]])), [[5, 11], [11, 25]])
+    assert lambdify(A, sympy.Trace(A) + sympy.Determinant(A))([[1, 2], [3, 4]]) == 3
     twin = sympy.Dummy("x")
     assert lambdify([x, twin], x - twin)(5, 3) == 2
     assert lambdify(x, Sum(x * twin, (twin, 1, 3)))(10) == 60
@@ -175,6 +176,8 @@ def test_a_series_keeps_its_index_and_a_masked_array_its_mask():
         (log(x) - log(2 * x + y), -1.0, -math.log(2)),
         (sympy.atan2(0, x), 0.0, math.nan),
         (log(1 - sympy.erf(x)), 2000.0, float(mpmath.log(mpmath.erfc(2000)))),
+        (log(binomial(y, x) * sympy.factorial(x)), -2.0, math.nan),
+        (Piecewise((x, y > 0), (log(y), True)), math.nan, -math.inf),
         (exp(x), 800.0, math.inf),
         (exp(x), -800.0, 0.0),
         (exp(-x), math.inf, 0.0),
@@ -190,6 +193,31 @@ def test_edges_have_the_documented_values_in_every_tier(expr, at, expected):
     function = lambdify([x, y], expr)
     assert_allclose(function(at, 0.0), expected, rtol=1e-12)
     assert_allclose(function(np.full(40, at), 0.0), expected, rtol=1e-12)
+
+
+def test_pandas_rounds_no_integer_and_mixes_up_no_label():
+    big = 2**53
+    gap = lambdify([m, n], m - n)
+    assert_array_equal(gap(pd.Series([big + 1, None], dtype="Int64"), big), [1, math.nan])
+    assert_array_equal(gap(pd.DataFrame({"a": [big + 1], "b": [0.5]}), big), [[1, 0.5 - big]])
+    shifted = gap(pd.Series([big + 1, 5], [0, 1]), pd.Series([big, 1], [0, 2]))
+    assert_array_equal(shifted, [1, math.nan, math.nan])
+    assert_array_equal(gap(np.ma.array([1, 2], mask=[0, 1]), pd.Series([1, 1])), [0, math.nan])
+    assert gap(np.array([2**63 + 5, 3], ">u8"), 2**63)[0] == 5
+    with pytest.raises(NumericError, match="align"):
+        gap(pd.Series([1, 2, 3], [0, 0, 1]), pd.Series([1, 2, 3], [1, 0, 0]))
+
+
+def test_missing_data_make_a_sum_nan_at_once(no_reference):
+    data = sympy.IndexedBase("d")
+    squares = lambdify([data, n, x], Sum((data[j] - x) ** 2, (j, 0, n - 1)))
+    for values in ([1, 3, math.nan], np.ma.array([1, 3, -999], mask=[0, 0, 1])):
+        assert_array_equal(squares(values, [2, 3], 1), [4, math.nan])
+
+
+def test_nested_loops_share_one_limit_on_their_length(run_tier):
+    double = Sum(Sum(1 / (j + k), (j, 1, n)), (k, 1, n))
+    assert run_tier(1, [n], double, [[3, 10**6]])[1].tolist() == [True, False]
 
 
 def test_bad_elements_neither_spoil_nor_slow_the_rest(no_reference):
