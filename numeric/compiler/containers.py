@@ -113,7 +113,11 @@ def exact_array(value: Any) -> np.ndarray:
     """
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
         is_float = value.dtype.kind in "fc"
-        value = value.filled(np.nan) if is_float else np.ma.filled(value.astype(object), np.nan).tolist()
+        value = (
+            value.filled(np.nan)
+            if is_float
+            else np.ma.filled(value.astype(object), np.nan).tolist()
+        )
     try:
         x = np.asarray(value)
     except ValueError:

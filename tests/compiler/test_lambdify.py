@@ -177,7 +177,6 @@ def test_a_series_keeps_its_index_and_a_masked_array_its_mask():
         (sympy.atan2(0, x), 0.0, math.nan),
         (log(1 - sympy.erf(x)), 2000.0, float(mpmath.log(mpmath.erfc(2000)))),
         (log(binomial(y, x) * sympy.factorial(x)), -2.0, math.nan),
-        (Piecewise((x, y > 0), (log(y), True)), math.nan, -math.inf),
         (exp(x), 800.0, math.inf),
         (exp(x), -800.0, 0.0),
         (exp(-x), math.inf, 0.0),
@@ -213,6 +212,13 @@ def test_missing_data_make_a_sum_nan_at_once(no_reference):
     squares = lambdify([data, n, x], Sum((data[j] - x) ** 2, (j, 0, n - 1)))
     for values in ([1, 3, math.nan], np.ma.array([1, 3, -999], mask=[0, 0, 1])):
         assert_array_equal(squares(values, [2, 3], 1), [4, math.nan])
+
+
+def test_a_nan_counts_only_in_the_case_that_holds(run_tier):
+    cases = Piecewise((x, y > 0), (log(-y), True))
+    values, is_vouched = run_tier(2, [x, y], cases, [[math.nan] * 3, [1.0, -1.0, 0.0]])
+    assert_array_equal(values[:2], [math.nan, 0])
+    assert is_vouched.tolist() == [True, True, False]  # log 0 is the reference's to settle
 
 
 def test_nested_loops_share_one_limit_on_their_length(run_tier):
