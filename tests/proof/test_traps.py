@@ -10,12 +10,24 @@ FALSE_OR_MEANINGLESS = [
     ("erf(acos(1 - 10^(-40))) = 0", ""),
     ("acot(-x) = -acot(x)", ""),
     ("acoth(-x) = -acoth(x)", "-1 < x < 1"),
+    ("legendre(n, -x) = (-1)^n*legendre(n, x)", "n positive, 0 < x < 1"),
+    ("erf(erfinv(x)) = x", "x > 1"),
     # Places and ranges
     ("Limit(sin(x)/x, x, I*oo) = 0", ""),
     ("Limit(1, x, gamma(a)) = 1", ""),
     ("Limit(Sum(sin(pi*x), (k, 1, floor(x))), x, oo) = 0", ""),
     ("Integral(1, (x, log(a), log(a))) = 0", ""),
     ("Integral(x/(a^2 + x^4), (x, -oo, oo)) = 0", ""),
+    # A jump where poles of the gamma function cancel
+    ("Limit(binomial(x - 1, x - 1), x, 0) = 0", ""),
+    ("Limit(rf(-3, x + 1), x, 0) = -3", ""),
+    # What cancels must still have a value
+    ("Sum(Sum(1/j, (j, 1, oo)) - Sum(1/j, (j, 1, oo)), (k, 1, 3)) = 0", ""),
+    ("Integral(floor(x)/floor(x), (x, 0, 2)) = 2", ""),
+    ("Subs(x/x, x, 0) = 1", ""),
+    # A fact or a period taken too far
+    ("floor(x[2]) = x[2]", "x[1] integer"),
+    ("Sum(Mod(k, 2*k)/2^k, (k, 1, oo)) = 1", ""),
     # One name bound twice
     (
         "Derivative(Sum(Sum(x[i], (i, 1, n))*x[i], (i, 1, n)), x[j])"
@@ -25,10 +37,16 @@ FALSE_OR_MEANINGLESS = [
 ]
 
 TRUE = [
+    ("Derivative(Sum(x[i]^2, (i, 1, n)), x[i]) = 2*x[i]", "n, i integer, 1 <= i <= n"),
     ("Piecewise((1, log(1 + exp(-500)) > 0), (0, True)) = 1", ""),
     ("sqrt((Integral(exp(-(x - 1000)^2), (x, -oo, oo)) - 1)^2) = sqrt(pi) - 1", ""),
     ("sqrt((acos(1 - 10^(-40)) - 10^(-30))^2) = acos(1 - 10^(-40)) - 10^(-30)", ""),
     ("acot(-x) = pi/2", "x = 0"),
+    (
+        "Derivative(Sum((x[i] - Sum(x[i], (i, 1, n))/n)^2, (i, 1, n)), x[i])"
+        " = 2*(x[i] - Sum(x[i], (i, 1, n))/n)",
+        "n, i integer, 1 <= i <= n",
+    ),
 ]
 
 

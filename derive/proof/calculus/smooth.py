@@ -148,7 +148,7 @@ class Point:
             slopes = enumerate(map(self.derivative, fs))
             return Add(*(Mul(*fs[:i], d, *fs[i + 1 :]) for i, d in slopes if d != 0))
         if expr.func in DEFINITIONS:
-            return self.derivative(DEFINITIONS[expr.func](*expr.args))
+            return self._by_definition(expr)
         if expr.func in ENTIRE or expr.func in DOMAINS:
             return self._chain_rule(expr)
         for kind, rule in _RULES:
@@ -183,6 +183,14 @@ class Point:
         return parts is not None and (
             self.facts.is_positive(parts[0]) or self.facts.is_nonzero(parts[1])
         )
+
+    def _by_definition(self, expr: Expr) -> Expr:
+        # Poles that cancel in the definition leave a jump: binomial(x, x) is 0 at x = -1.
+        marks = {sp.Dummy(): arg for arg in expr.args}
+        for call in DEFINITIONS[expr.func](*marks).atoms(sp.gamma):
+            u = call.args[0].xreplace(marks)
+            self._require(not depends(u, self.x) or self.has_sign(u, {1}), expr)
+        return self.derivative(DEFINITIONS[expr.func](*expr.args))
 
     def _chain_rule(self, expr: Expr) -> Expr:
         *parameters, u = expr.args

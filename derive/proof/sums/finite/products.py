@@ -3,12 +3,15 @@
 import sympy
 from sympy import Expr, Product, Symbol, factorial, rf
 
+from derive.proof import budget
 from derive.proof.assumptions import Assumptions
 from derive.proof.binders import opened, substitute
 from derive.proof.normal import simplify
 from derive.proof.rational import Field, factor_list
 from derive.proof.sums.algebra.lattice import order
 from derive.proof.sums.ranges import is_defined_on, total
+
+MOST_FACTORS = 400
 
 
 def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
@@ -73,4 +76,6 @@ def _line(first: Expr, last: Expr, slope: Expr, count: Expr, facts: Assumptions)
         return slope**count * factorial(start + count - 1) / factorial(start - 1)
     if facts.is_nonnegative(-last / slope) and not facts.is_nonnegative(start):
         return (-slope) ** count * _line(-last / slope, -start, sympy.S.One, count, facts)
+    if count.is_Integer and count > MOST_FACTORS and start.free_symbols:
+        raise budget.TooLarge("A product has too many factors to multiply out.")
     return slope**count * rf(start, count)
