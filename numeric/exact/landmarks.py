@@ -70,6 +70,10 @@ def _peaks(body: Body) -> list[Expr]:
 def _candidates(body: Body) -> tuple[list[Expr], list[Expr]]:
     """The linear and quadratic parts of a body, and its other switches and peaks."""
     sums = [part for part in sympy.postorder_traversal(body.expr) if part.is_Add]
+    # The support of a term may begin or end where one of these is zero.
+    for call in sympy.ordered(body.expr.atoms(sympy.binomial, sympy.ff, sympy.rf)):
+        a, b = call.args
+        sums.append(a + b if isinstance(call, sympy.rf) else a - b)
     changes = [*switches(body.expr), *_peaks(body)]
     simple = [part for part in dict.fromkeys(sums + changes) if 1 <= degree(part, body.name) <= 2]
     return simple, [part for part in dict.fromkeys(changes) if degree(part, body.name) > 2]

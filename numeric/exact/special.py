@@ -75,6 +75,7 @@ def _lower_gamma(frame: Frame, s: Number, x: Number) -> Number:
         z, bottom = ball(x), ball(s + 1)
         series = _positive_series(frame, lambda k: z / (bottom + k), arb(0))
         return series * power(frame, x, s) * ball(-x).exp() / s
+    _require_quick(s, x)
     return arb_method("gamma_lower", x, s)
 
 
@@ -85,7 +86,14 @@ def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
         require_moderate(LARGEST_ORDER, s)
     elif s > 100 and x < s:
         return gamma(frame, s) - _lower_gamma(frame, s, x)
+    _require_quick(s, x)
     return arb_method("gamma_upper", x, s)
+
+
+def _require_quick(s: Number, x: Number) -> None:
+    """Near x = s, Arb's incomplete gamma functions take about sqrt(s) steps."""
+    if not abs(x - s) > abs(s) / 2000:
+        require_moderate(10**9, s)
 
 
 def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
@@ -101,6 +109,8 @@ def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Num
                 return _beta_tail(frame, a, b, x)
             return beta(frame, a, b) - _beta_tail(frame, b, a, 1 - x)
         require_moderate(100, a, b)
+        if frame.bits > 512:  # Arb's method for these arguments slows down sharply
+            raise Unknown("an incomplete beta function needs too much precision")
         return _moderate("beta_lower")(frame, x, a, b)
 
     return from_zero(end) - from_zero(start)

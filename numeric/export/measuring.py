@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-from sympy import Expr
+from sympy import Expr, Mod, Piecewise, ceiling, floor, frac
 
 from numeric.compiler.graph import LOOPS, Node, is_integer, walk
 from numeric.compiler.lower import Unsupported
@@ -23,6 +23,7 @@ from numeric.export.functions import as_function, helpers_of, result_at
 TOLERANCE = 1e-9
 MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
 FEWEST_POINTS = 24
+STEPS = (floor, ceiling, frac, Mod, Piecewise)
 ULPS = 16  # a change in the last digits
 WORK = 1_000_000  # for the references of one domain, after which only cheap points are added
 
@@ -181,7 +182,8 @@ class _Trial:
         if not math.isfinite(got - exact) or self.spent > 4 * WORK:
             return False
         for name, x in point.items():
-            if not self.domain.ranges[name].is_integer:
+            # Counts that cancel are excused too, but not an integer rounded under floor or Mod.
+            if not (self.domain.ranges[name].is_integer and self.reference.expr.has(*STEPS)):
                 moved = (self._exact(point | {name: x + s * ULPS * math.ulp(x)}) for s in (-1, 1))
                 shifts = [math.copysign(1, got - exact) * (float(y) - exact) for y in moved]
                 reach += max([0, *filter(math.isfinite, shifts)])

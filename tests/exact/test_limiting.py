@@ -39,6 +39,7 @@ x, y, k = sympy.symbols("x y k")
 
 CLOSED_FORMS = [
     (Sum(k**3 * 2**k / factorial(k), (k, 0, oo)), 22 * exp(2)),
+    (Sum(binomial(k, 16) * sympy.ff(16, k), (k, 0, oo)), factorial(16)),
     (Sum(binomial(k, 100) / 2**k, (k, 0, oo)), 2),
     (Sum(k ** Rational(-3, 2), (k, 1, oo)), zeta(Rational(3, 2))),
     (Sum(harmonic(k) / k**2, (k, 1, oo)), 2 * zeta(3)),

@@ -169,6 +169,13 @@ def test_the_command_exports_a_catalog_model(tmp_path, suffix):
     assert "import derive" not in path.read_text()
 
 
+def test_other_dice_export_with_their_own_formula(tmp_path):
+    path = tmp_path / "dice.py"
+
+    assert main(["export", "shaved-dice", "--with", "shaved=3,4", "-o", str(path)]) == 0
+    assert run_python(path, [("information_loss", (1 / 6,))]) == pytest.approx([23 / 30])
+
+
 def test_the_stated_error_holds_at_other_points(tmp_path):
     path = tmp_path / "poisson.py"
     derive.export("exp(-mu)*mu^k/k!", path, "k nonnegative integer, k <= 1000, 0 < mu <= 1000")

@@ -120,6 +120,8 @@ class Labeller:
         gap, size = sides[0] - sides[1], abs(sides[0]) + abs(sides[1])
         noise = 1e-10 if self.claim.has(sympy.Integral, sympy.Limit, sympy.Derivative) else 1e-20
         if abs(gap) <= noise * (size + 1):
+            if abs(gap) > size / 1000:  # both sides are tiny, perhaps by rounding alone
+                raise Unsure
             gap = mp.zero
         if mp.im(gap) and self.claim.rel_op not in ("==", "!="):
             raise Unsure
