@@ -55,7 +55,11 @@ class Definition(NamedTuple):
 
     def __str__(self) -> str:
         name = plain(self.quantity)
-        return f"{name} from line {self.line}" if self.line else f"{name} the mean of {name[:-3]}"
+        return (
+            f"{name} from line {self.line}"
+            if self.line
+            else f"{name} the mean of {name.rpartition('bar')[0]}"
+        )
 
 
 class Expansion(NamedTuple):
@@ -84,6 +88,7 @@ class Glossary:
 
     def _define(self, quantity: Node, value: Node, line: int, local: bool) -> None:
         places = _places(quantity, value)
+        value = _as_data(value, places) if isinstance(quantity, tree.Index) else value
         self._add(Definition(quantity, value, line, places, local))
         if isinstance(quantity, tree.Apply) and len(places) == len(quantity.arguments) == 1:
             stem, mark, subscript = quantity.function.text.partition("_")
@@ -154,6 +159,18 @@ def _places(quantity: Node, value: Node) -> tuple[Node, ...]:
     return ()
 
 
+def _as_data(value: Node, indices: tuple[Node, ...]) -> Node:
+    """In `y_i = mu_i + e_i`, the right side varies with i even if nothing sums mu or e."""
+    elements: dict[str, Node] = {}
+    for name in free_names(value):
+        stem, _, subscript = name.partition("_")
+        marks = subscript.replace("_", "")
+        parts = tuple(tree.Number(c) if c.isdigit() else tree.Name(c) for c in marks)
+        if set(marks) <= set("ijklt0123456789") and not set(parts).isdisjoint(indices):
+            elements[name] = tree.Index(tree.Name(stem), parts)
+    return replace_names(value, elements)
+
+
 def means(claim: Claim) -> list[Definition]:
     """xbar as the mean of x, where the step sums x over one range."""
     spans: dict[str, set[tuple[Node, ...]]] = defaultdict(set)
@@ -168,7 +185,8 @@ def means(claim: Claim) -> list[Definition]:
         index = tree.Name("i'")
         span = tree.Items((index, *ends))
         total = tree.Call("Sum", (tree.Index(tree.Name(data), (index,)), span))
-        if others or f"{data}bar" not in claim.names:
+        spellings = {f"{data}bar", f"{data}bar_{plain(ends[-1])}"} & claim.names
+        if others or not spellings:
             continue
         if has_unknown_range(total):
             count: Node = tree.Call("Sum", (tree.Number("1"), span))
@@ -176,7 +194,7 @@ def means(claim: Claim) -> list[Definition]:
             count = ends[1]
         else:
             continue
-        found.append(Definition(tree.Name(f"{data}bar"), tree.Div(total, count), 0))
+        found += [Definition(tree.Name(x), tree.Div(total, count), 0) for x in sorted(spellings)]
     return found
 
 

@@ -50,10 +50,11 @@ def evidence(written: Claim, expansion: Expansion, setting: Setting) -> str | No
     slight = claim.size <= SHORT and not has_calculus(claim.left)
     if cites and setting.alone and (slight or any(map(is_numeral, written.sides))):
         return None
+    redefines = written.defines and len(expansion.used) == 1
     found = list(_repairs(written, expansion, setting))
     for fixed, repair in found:
         sides = (fixed, repair.side)
-        left, right = map(expansion.applied_to, sides) if written.defines else sides
+        left, right = map(expansion.applied_to, sides) if redefines else sides
         if _says_nothing(left, right, written.size, setting):
             return None
     if found:
@@ -65,16 +66,15 @@ def _repairs(
     written: Claim, expansion: Expansion, setting: Setting
 ) -> Iterator[tuple[Node, Repair]]:
     """The changes of a sign, digit or exponent that make an identity, with the other side."""
-    if (
-        not written.quantities
-        or _cannot_cancel(expansion.claim)
-        or (setting.alone and written.size < TINY)
-    ):
+    functions = sum(isinstance(part, tree.Call | tree.Operator) for part in written.parts())
+    too_small = setting.alone and written.size + functions < TINY
+    if too_small or not written.quantities or _cannot_cancel(expansion.claim):
         return
     counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
         matches = setting.trial.matcher(*map(expansion.applied_to, (fixed, changing)))
-        if not is_numeral(fixed) and matches(_ZERO):
+        is_result = is_numeral(changing) and not (setting.alone or expansion.used)
+        if not (is_numeral(fixed) or is_result) and matches(_ZERO):
             continue  # many changes make a product or a sum vanish
         for repair in repairs(changing, counts):
             if matches(expansion.applied_to(repair.side)):

@@ -105,9 +105,9 @@ class Judge:
         looks = {claim: trial.look(claim) for claim in claims}
         for claim in claims:
             if looks[claim] is Look.TRUE:
-                step = trial.prove(claim)
-                if step.status != "refuted" or claim.quantities:
-                    return claim, _unrefuted(step, fallback)
+                verdict = trial.prove(claim)
+                if verdict.status != "refuted" or claim.quantities:
+                    return claim, _unrefuted(verdict, fallback)
                 looks[claim] = Look.FALSE  # two numbers that differ in a late digit
         for claim in claims:
             if step := self.rounded(claim):

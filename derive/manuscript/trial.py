@@ -96,6 +96,8 @@ class Trial:
         """The verdict under the stated facts alone."""
         step = as_step(self._verify(self.linear(claim), Range(), PATIENT), self._not_random(claim))
         vague = any(is_unknown(part) and not is_moment(part) for part in claim.parts())
+        counts = counting_names(*claim.sides)  # beside a sum to n, H_n is a function of n
+        vague |= any(name.partition("_")[2] in counts for name in claim.names)
         if step.status == "refuted" and vague:
             return Step("undecided", "It rests on a function or a range that is not given here.")
         return step

@@ -81,6 +81,8 @@ SLIPS = [
     (r"Let $q = 1 - p$. Then \[ np - np^2 = # \]", "npq", "np^2q"),
     (r"\[ f(x) = x e^{-x} \] \[ f'(x) = (1 # x) e^{-x} \]", "-", "+"),
     (r"$2^{10} = #$", "1024", "1042"),
+    (r"\[ \frac{\partial^2}{\partial (\sigma^2)^2} \log \sigma^2 = -\sigma^{-#} \]", "4", "2"),
+    (r"\[ \sum_{i=1}^n (X_i - \bar X_n) X_i = \sum_{i=1}^n X_i^2 # n \bar X_n^2 \]", "-", "+"),
     (r"$2^{30} = #$", "1073741824", "1073741825"),
     (r"$\sqrt2 = #$", "1.4142136", "1.4142135"),
     (r"$2^{10} # 1000$", ">", "<"),
@@ -121,6 +123,12 @@ def test_a_proof_names_the_definition_that_it_uses(checked):
 
 def test_a_definition_may_follow_the_step_that_uses_it(statuses):
     assert statuses(r"\[ p - p^2 = pq \] where $q = 1 - p$.") == ["proved", "skipped"]
+
+
+def test_a_definition_of_data_varies_with_its_index(statuses):
+    text = r"$y_i = \mu + e_i$ \[ \sum_{i=1}^n (y_i - \bar y)^2 = 2 - 2 \]"
+
+    assert statuses(text) == ["skipped", "skipped"]
 
 
 def test_independence_is_not_taken_for_granted(statuses):

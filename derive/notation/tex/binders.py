@@ -1,10 +1,15 @@
-"""Notation with a variable of its own: sums, products, integrals, limits and derivatives."""
+"""Notation with a variable of its own: sums, products, integrals and limits."""
 
 from typing import TYPE_CHECKING
 
 from derive.notation import tree
+from derive.notation.tex.differentials import (
+    at_differential,
+    is_differential_form,
+    read_differential,
+)
 from derive.notation.tex.shapes import free_names, product, total, variable_of
-from derive.notation.tex.symbols import letters_in, name_of, read_symbol, starts_symbol
+from derive.notation.tex.symbols import letters_in, name_of, read_symbol
 from derive.notation.tex.tokens import Token, Tokens, Unreadable, flattened, spelled, split
 from derive.notation.tree import Node
 
@@ -39,6 +44,10 @@ def _ranges(
     if len(halves) == 2 and above:
         limits = (parser.read(halves[1]), parser.read(split(above, "=")[-1]))
         return [(_variable(parser, index), limits) for index in split(halves[0], ",")]
+    if len(bounds) == 3 and not above and len(pair := split(bounds[1], "<")) == 2:
+        i, j = (_variable(parser, index) for index in pair)
+        low, high = parser.read(bounds[0]), parser.read(bounds[2])
+        return [(i, (low, high)), (j, (tree.Add((i, _ONE)), high))]
     if len(bounds) == 3 and not above:
         return [(_variable(parser, bounds[1]), (parser.read(bounds[0]), parser.read(bounds[2])))]
     if len(halves := split(below, r"\ge")) == 2 and not above and spelled(halves[1]).isdigit():
@@ -125,7 +134,7 @@ def integral(parser: "Parser") -> Node:
     parser.open_integrals -= 1
     if not at_differential(parser):
         raise parser.refuse("this integral has no differential such as dx")
-    variable = _differential(parser)
+    variable = read_differential(parser)
     if not parser.open_integrals and (at_differential(parser) or (empty and parser.at_factor())):
         raise parser.refuse("it is not clear where this integral ends")
     parser.attempt.seen.variables.add(variable.text)
@@ -147,11 +156,11 @@ def _lift_differential(parser: "Parser") -> None:
     tokens = list(parser.tokens)
     for i in range(parser.position, len(tokens) - 2):
         top = tokens[i + 1].inside
-        if tokens[i].text != r"\frac" or _is_derivative(parser, tokens[i + 2].inside):
+        if tokens[i].text != r"\frac" or is_differential_form(parser, tokens[i + 2].inside):
             continue
         for start in range(len(top)):
             cursor = parser.over(top[start:])
-            if at_differential(cursor) and _differential(cursor) and not cursor.next.text:
+            if at_differential(cursor) and read_differential(cursor) and not cursor.next.text:
                 numerator = tokens[i + 1]._replace(inside=top[:start] or (Token("1", top[0].at),))
                 parser.tokens = [
                     *tokens[: i + 1],
@@ -161,37 +170,6 @@ def _lift_differential(parser: "Parser") -> None:
                     *tokens[i + 3 :],
                 ]
                 return
-
-
-def _take_d(parser: "Parser") -> bool:
-    if parser.next.text == r"\mathrm" and spelled([parser.peek(1)]) in ("d", "{d}"):
-        parser.take()
-    elif not (parser.next.text == "d" or parser.next.words == "d"):
-        inner = parser.next.inside if parser.next.text == "{" else ()
-        if spelled(inner) not in (r"\mathrm{d}", r"\mathrm d"):
-            return False
-    return bool(parser.take())
-
-
-def at_differential(parser: "Parser") -> bool:
-    """Does something like dx follow?"""
-    start = parser.position
-    found = _take_d(parser) and starts_symbol(parser.next) and parser.peek(1).text != "^"
-    found = found and not _take_d(parser)
-    parser.position = start
-    return found
-
-
-def _differential(parser: "Parser") -> tree.Name:
-    _take_d(parser)
-    return _plain_variable(parser)
-
-
-def _plain_variable(parser: "Parser") -> tree.Name:
-    symbol = read_symbol(parser)
-    if symbol.subscript and symbol.stem in parser.context.near.data | parser.context.far.data:
-        raise parser.refuse("an element of data is not known as a variable of calculus")
-    return tree.Name(name_of(symbol, parser))
 
 
 def limit(parser: "Parser") -> Node:
@@ -225,51 +203,6 @@ def fraction(parser: "Parser") -> Node:
     at = parser.take().at
     top, bottom = parser.argument(), parser.argument()
     return tree.Div(parser.read(top), parser.read(bottom), at=at)
-
-
-def _is_derivative(parser: "Parser", tokens: Tokens) -> bool:
-    cursor = parser.over(tokens)
-    return (cursor.accept(r"\partial") or _take_d(cursor)) and starts_symbol(cursor.next)
-
-
-def derivative(parser: "Parser") -> Node | None:
-    r"""Read a \frac that is d/dx or df/dx, if this one is."""
-    start, at = parser.position, parser.take().at
-    top, bottom = parser.over(parser.argument()), parser.over(parser.argument())
-    partial = top.accept(r"\partial")
-    simple = not any(token.text in ("+", "-") for token in bottom.tokens)
-    if not (_is_derivative(parser, bottom.tokens) and simple and (partial or _take_d(top))):
-        parser.position = start
-        return None
-    if top.accept("^"):
-        top.argument()
-    variables: list[tuple[tree.Name, Node]] = []
-    while bottom.accept(r"\partial") or _take_d(bottom):
-        variable = _plain_variable(bottom)
-        variables.append((variable, bottom.read(bottom.argument()) if bottom.accept("^") else _ONE))
-    if bottom.next.text:
-        raise bottom.unexpected()
-    body = parser.read(top.tokens[top.position :]) if top.next.text else _operand(parser)
-    for variable, order in reversed(variables):
-        counted = variable if order == _ONE else tree.Items((variable, order))
-        if variable.text in free_names(body) or (partial and not parser.context.opaque):
-            body = tree.Call("Derivative", (body, counted), at=at)
-        elif parser.context.opaque:
-            body = tree.Apply(tree.Name("derivative"), (body, variable, order), at=at)
-        else:
-            raise Unreadable(at, f"it is not written how this depends on {variable.text}")
-    return body
-
-
-def _operand(parser: "Parser") -> Node:
-    """What d/dx acts on: the rest of the term, or perhaps only a bracket that opens it."""
-    if parser.next.text in ("(", "[", r"\{"):
-        start, first = parser.position, parser.factor()
-        more = parser.at_factor() or parser.next.text in (r"\cdot", "/")
-        if not more or not parser.usually(by_convention=not parser.context.opaque):
-            return first
-        parser.position = start
-    return parser.signed(parser.term)
 
 
 def evaluated(parser: "Parser", body: Node) -> Node:
@@ -306,6 +239,8 @@ def _running(parser: "Parser", body: Node, points: list[Node]) -> tree.Name:
     ):
         if len(candidates) == 1:
             return tree.Name(candidates.pop())
+    if names and parser.attempt.surveying:  # the integral that tells may be yet to come
+        return tree.Name(min(names))
     raise parser.refuse("it is not written which variable runs between these limits")
 
 

@@ -79,8 +79,8 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
         return None
     bracket = parser.next
     if len(symbol.stem) == 1 and not symbol.upright:
-        is_symbol = symbol.stem in parser.context.names or bracket.gap == APART
-        if is_symbol or bracket.text not in _BRACKETS:
+        is_symbol = symbol.stem in {*parser.context.names, *parser.context.near.values}
+        if is_symbol or bracket.gap == APART or bracket.text not in _BRACKETS:
             return None
         if name == "Pr" and not _is_list(bracket.inside):
             return None
@@ -132,6 +132,8 @@ def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
 def _elementary(parser: "Parser", name: str, below: Tokens, at: int) -> Node:
     r"""Read on from \log or \sin: `\sin^2 x`, `\log_2(x)`, `\ln 2\pi`."""
     power = parser.read(parser.argument()) if parser.accept("^") else None
+    if power == tree.Neg(tree.Number("1")) and f"a{name}" in _WITHOUT_BRACKETS:
+        name, power = f"a{name}", None
     if isinstance(power, tree.Neg) or (below and name != "log"):
         raise Unreadable(at, f"this script on {name} can be read in more than one way")
     base = (parser.read(below),) if below else ()

@@ -47,6 +47,7 @@ class Attempt:
 
     context: Context
     unusual: Collection[Hashable] = ()
+    surveying: bool = False  # only to see how symbols are used
     forks: dict[Hashable, Fork] = field(default_factory=dict)
     seen: Usage = field(default_factory=Usage)
     indices: list[str] = field(default_factory=list)  # of the sums that are open

@@ -3,7 +3,7 @@
 import re
 
 from derive.notation import tree
-from derive.notation.tex import binders, calls, ellipsis
+from derive.notation.tex import binders, calls, differentials, ellipsis
 from derive.notation.tex.cursor import Cursor
 from derive.notation.tex.shapes import product, total
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, is_word_or_letter, starts_symbol
@@ -130,7 +130,7 @@ class Parser(Cursor):
         text = self.next.text
         if text == "|":
             return not self.between_bars and not self.at_evaluation_bar()
-        if self.open_integrals and binders.at_differential(self):
+        if self.open_integrals and differentials.at_differential(self):
             return False
         return text not in _ENDS_A_TERM and text != "/" and text not in _TIMES
 
@@ -174,7 +174,7 @@ class Parser(Cursor):
         if calls.starts_function(token) or starts_symbol(token):
             return calls.named(self)
         if token.text == r"\frac":
-            return binders.derivative(self) or binders.fraction(self)
+            return differentials.derivative(self) or binders.fraction(self)
         if token.text == "{" and not token.inside and self.peek(1).text == "_":
             return calls.hypergeometric(self)
         return self.enclosed(token) or self.command(token)

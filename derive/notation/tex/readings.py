@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 def survey(formulas: Iterable[Tokens], context: Context) -> Usage:
     """How the formulas use their symbols, as far as they can be read."""
-    attempt = Attempt(replace(context, liberal=False))
+    attempt = Attempt(replace(context, liberal=False), surveying=True)
     for tokens in formulas:
         attempt.indices.clear()
         with suppress(Unreadable):
