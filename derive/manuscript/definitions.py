@@ -19,7 +19,7 @@ MOST_USED = 6
 LATEST = 3  # definitions of one quantity that are kept
 LARGEST = 600  # symbols and numbers in a step once its definitions are put in
 
-_DENSITIES = ("p", "q", "P", "pi", "event", "derivative")  # p(x) and p(y) are different functions
+_DENSITIES = ("p", "q", "P", "pi", "event")  # p(x) and p(y) are different functions
 
 
 class Definition(NamedTuple):

@@ -32,9 +32,22 @@ def has_unknown_range(node: Node) -> bool:
     return False
 
 
+def _is_implicit(node: Node) -> bool:
+    """Is it a derivative such as dy/dx, whose dependence on x is not written?"""
+    match node:
+        case tree.Call("Derivative", (body, *_)):
+            names = free_names(body)
+            return bool(names) and names.isdisjoint(_variables(node))
+    return False
+
+
 def is_unknown(node: Node) -> bool:
     """Is it a quantity of which the step alone does not tell the value?"""
-    return isinstance(node, tree.Apply | tree.Operator) or has_unknown_range(node)
+    return (
+        isinstance(node, tree.Apply | tree.Operator)
+        or has_unknown_range(node)
+        or _is_implicit(node)
+    )
 
 
 def constants(sides: Collection[Node], random: Collection[str]) -> set[str]:
@@ -115,6 +128,9 @@ class _Linearizer:
             case tree.Operator(name, arguments, given):
                 label = f"{name}({len(arguments)} given)" if given else name
                 return self.unknown(label, (*arguments, *given), bound)
+            case tree.Call(_, (body, by)) if _is_implicit(node):
+                orders = by.items if isinstance(by, tree.Items) else (by,)
+                return self.unknown("derivative", (body, *orders), bound)
             case tree.Apply(function, arguments):
                 return self.unknown(function.text, arguments, bound)
             case tree.Call(_, (_, span)) if has_unknown_range(node) or _limits(node) in self.formal:

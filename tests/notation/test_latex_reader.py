@@ -33,6 +33,7 @@ from derive.notation.tex import read_latex
         (r"\frac{\partial}{\partial s^2} s^4", "Derivative(s^4, s)/Derivative(s^2, s)"),
         (r"\sum_{1 \le i < j \le n} ij", "Sum(i*j, (j, i + 1, n), (i, 1, n))"),
         (r"\tanh^{-1} x", "atanh(x)"),
+        (r"\int_0^1 d x \,\mathrm{d}x", "Integral(d*x, (x, 0, 1))"),
         (r"\frac{d}{d+2} + \frac{d_1}{d_2}", "d/(d + 2) + d_1/d_2"),
         (r"\left. x^2 \right|_{x=3}", "Subs(x^2, x, 3)"),
         (r"\left[ x^3 \right]_a^b", "Subs(x^3, x, b) - Subs(x^3, x, a)"),
@@ -70,7 +71,7 @@ def test_a_declared_name_is_recognised_by_its_print():
         (r"{a(b+c)}", "can be read as"),
         (r"x + \foo", r"column 5: \\foo is not known"),
         (r"\frac{1}{2", "column 9: this { is never closed"),
-        (r"X^\top X", "matrix"),
+        (r"\mathbf{X} y", "matrix"),
         (r"\frac{d^3}{dx^2} x", "orders"),
         (r"\sum_i x_i", "both limits"),
         (r"\frac{dy}{dx}", "depends on x"),
@@ -115,7 +116,7 @@ def larger(parts):
         st.builds(tree.Div, parts, parts),
         st.builds(tree.Pow, parts, parts),
         call("sqrt log exp sin atan Abs floor factorial gamma erf sign harmonic", parts),
-        call("binomial beta Max Mod log lowergamma uppergamma", parts, parts),
+        call("binomial beta Max Mod log lowergamma uppergamma harmonic polygamma", parts, parts),
         call("Derivative", parts, st.just(tree.Name("a"))),
         call(
             "Limit",
@@ -135,6 +136,7 @@ def larger(parts):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
 @settings(max_examples=300, deadline=None)
 @given(st.recursive(LEAVES, larger, max_leaves=7))
 def test_what_is_printed_reads_back(node):

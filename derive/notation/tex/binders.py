@@ -158,7 +158,7 @@ def _lift_differential(parser: "Parser") -> None:
         top = tokens[i + 1].inside
         if tokens[i].text != r"\frac" or is_differential_form(parser, tokens[i + 2].inside):
             continue
-        for start in range(len(top)):
+        for start in range(len(top)) if all(token.text != r"\int" for token in top) else ():
             cursor = parser.over(top[start:])
             if at_differential(cursor) and read_differential(cursor) and not cursor.next.text:
                 numerator = tokens[i + 1]._replace(inside=top[:start] or (Token("1", top[0].at),))

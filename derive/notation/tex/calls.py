@@ -66,7 +66,8 @@ def named(parser: "Parser") -> Node:
         symbol = Symbol(word, parser.argument() if parser.accept("_") else (), upright=True)
     else:
         symbol = read_symbol(parser)
-    node = _operator(parser, symbol) or _known_function(parser, symbol, at)
+    node = _operator(parser, symbol) or _as_printed(parser, symbol)
+    node = node or _known_function(parser, symbol, at)
     if node is None:
         symbol = _with_label(parser, symbol)
         node = _constant(parser, symbol) or _applied(parser, symbol, at)
@@ -100,6 +101,24 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
 def under_law(subscript: Tokens) -> tuple[Node, ...]:
     """The subscript that names the distribution of a mean, as a condition."""
     return (_event(subscript),) if subscript else ()
+
+
+def _as_printed(parser: "Parser", symbol: Symbol) -> Node | None:
+    """Our printer's harmonic numbers and polygamma functions. A manuscript may mean otherwise."""
+    if parser.context.opaque:
+        return None
+    if symbol.upright and symbol.stem == "H" and symbol.subscript:
+        return tree.Call("harmonic", tuple(map(parser.read, split(symbol.subscript, ","))))
+    above = parser.peek(1).inside if parser.next.text == "^" else ()
+    bracket = parser.peek(2 if above else 0)
+    if symbol != Symbol("psi") or bracket.text != "(" or bracket.gap == APART:
+        return None
+    is_symbol = "psi" in {*parser.context.names, *parser.context.near.values}
+    if [token.text for token in above] not in ([], ["("]) or (is_symbol and bracket.gap != TIGHT):
+        return None
+    order = parser.read(above[0].inside) if above else tree.Number("0")
+    parser.position += 3 if above else 1
+    return tree.Call("polygamma", (order, parser.read(bracket.inside)))
 
 
 def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:

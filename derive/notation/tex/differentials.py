@@ -35,6 +35,8 @@ def _take_d(parser: "Parser") -> bool:
 def at_differential(parser: "Parser") -> bool:
     """Does something like dx follow?"""
     start = parser.position
+    if parser.next.text == "d" and r"\mathrm{d}" in spelled(parser.tokens[start:]):
+        return False  # where differentials are upright, an italic d is a symbol
     found = _take_d(parser) and starts_symbol(parser.next) and parser.peek(1).text != "^"
     found = found and not _take_d(parser)
     parser.position = start
@@ -78,12 +80,9 @@ def derivative(parser: "Parser") -> Node | None:
     body = parser.read(top.tokens[top.position :]) if top.next.text else _operand(parser)
     for variable in reversed(variables):
         name = variable.symbol.text
-        if name in free_names(body) or (partial and not parser.context.opaque):
-            body = _differentiated(body, variable, at)
-        elif parser.context.opaque:
-            body = tree.Apply(tree.Name("derivative"), (body, *variable), at=at)
-        else:
+        if not (partial or parser.context.opaque or name in (free_names(body) or {name})):
             raise Unreadable(at, f"it is not written how this depends on {name}")
+        body = _differentiated(body, variable, at)
     return body
 
 

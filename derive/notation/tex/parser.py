@@ -155,6 +155,8 @@ class Parser(Cursor):
     def raised(self, base: Node, above: Tokens) -> Node:
         script, context = spelled(above), self.context
         unknown = context.opaque and script not in context.near.values | context.far.values
+        if _TRANSPOSE.fullmatch(script) and not context.opaque:
+            return tree.Call("transpose", (base,))
         if _TRANSPOSE.fullmatch(script) or (script == "T" and unknown):
             raise self.refuse(MATRIX_ALGEBRA)
         if self.next.text == "^":
