@@ -85,6 +85,10 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
             yield from written_parts(child, guarded)
     if isinstance(node, tree.Call) and node.function in _HASTY:
         yield getattr(sympy, node.function)(*map(notation.to_sympy, node.arguments), evaluate=False)
+    if isinstance(node, tree.Call) and node.function in ("Max", "Min"):
+        value = notation.to_sympy(node)
+        if not isinstance(value, sympy.Max | sympy.Min) and value not in NOT_FINITE:
+            yield sympy.Max(value, 0, evaluate=False)  # Max(z, z) became z, which must be real
     if isinstance(node, tree.Call) and node.function == "Piecewise":
         # SymPy merges pieces of equal value, and forgets their conditions. These values differ.
         conditions = [notation.to_sympy(piece)[1] for piece in node.arguments]

@@ -25,8 +25,11 @@ FALSE_OR_MEANINGLESS = [
     ("Sum(Sum(1/j, (j, 1, oo)) - Sum(1/j, (j, 1, oo)), (k, 1, 3)) = 0", ""),
     ("Integral(floor(x)/floor(x), (x, 0, 2)) = 2", ""),
     ("Subs(x/x, x, 0) = 1", ""),
+    ("Max(z, z) = z", "z complex"),
+    ("Piecewise((1, sqrt(x) > 0), (1, True)) = 1", ""),
     # A fact or a period taken too far
     ("floor(x[2]) = x[2]", "x[1] integer"),
+    ("Sum(Abs(k - n)*binomial(2*n, k), (k, 0, 2*n)) = n*binomial(2*n, n)", ""),
     ("Sum(Mod(k, 2*k)/2^k, (k, 1, oo)) = 1", ""),
     # One name bound twice
     (
