@@ -59,6 +59,9 @@ class Arithmetic(Protocol):
     def exact(self, x: Value) -> Number:
         """A double, taken as exact."""
 
+    def datum(self, x: Value) -> Number:
+        """As `exact`, for a double that the user gave, so that a nan may be known as such."""
+
     def count(self, x: Value, least: float = -LARGEST_COUNT) -> Number:
         """A whole double, taken as exact, that is at most LARGEST_COUNT."""
 

@@ -47,6 +47,8 @@ class Bounded:
     def exact(self, x: Value) -> Ball:
         return Ball(x, -LARGEST_INPUT, LARGEST_INPUT).provided(abs(x) <= LARGEST_INPUT)
 
+    datum = exact
+
     def count(self, x: Value, least: float = -LARGEST_COUNT) -> Ball:
         return Ball(x, max(least, -LARGEST_COUNT), LARGEST_COUNT, grain=1.0)
 

@@ -248,7 +248,7 @@ class Emitter:
         j, is_whole = self.whole(index)
         exists = is_whole & (j >= 0) & (j < ar.rough(length))
         place = to_integer(ar.rough(address)) + to_integer(j.where(exists, 0)) * 8
-        return ar.provided(ar.exact(place.cast("inttoptr", "ptr").gather().as_double()), exists)
+        return ar.provided(ar.datum(place.cast("inttoptr", "ptr").gather().as_double()), exists)
 
     def _quotient(self, x: Number, m: Number) -> Number:
         """Guess the floor of x/m, and check that the remainder lies between 0 and m."""

@@ -12,7 +12,7 @@ from numeric.compiler.primitives import ERROR, LN2
 
 UNIT = 2.0**-Doubled.precision
 # States add, so that a sum with one term that is not real is not real, and with two is unknown.
-# The state of whatever is made from a nan is nan.
+# The state of whatever is made from a nan that was given is nan.
 REAL, NOT_REAL, UNKNOWN = 0, 1, 2
 SCALE_OF_ZERO = -(2.0**60)
 _LARGEST_SCALE = 2.0**50
@@ -55,7 +55,7 @@ class Enclosure:
 
     def provided(self, mask: Value) -> Enclosure:
         """Unknown outside the mask."""
-        return replace(self, state=self.state.where(mask, self.state + UNKNOWN))
+        return replace(self, state=self.state.where(mask, UNKNOWN))
 
     def unscaled(self) -> tuple[Doubled, Value]:
         """The centre and radius of a number below 2^400. A tiny one is taken as 2^-400 or so."""
@@ -82,7 +82,14 @@ def exact(head: Value, tail: Value) -> Enclosure:
     """The sum of two doubles."""
     shift = head.lift(100).where(abs(head) < 1, -100)
     mid = Doubled(*two_sum(head, tail)).scaled(two_to(shift))
-    return enclosure(mid, head.lift(0), -shift, head.lift(REAL).where(head.eq(head), head))
+    return enclosure(mid, head.lift(0), -shift, head.lift(REAL))
+
+
+def given(head: Value, tail: Value) -> Enclosure:
+    """An input or datum."""
+    is_number = head.eq(head)
+    x = exact(head.where(is_number, 1), tail)
+    return replace(x, state=x.state.where(is_number, head))
 
 
 def _aligned(x: Enclosure, scale: Value) -> tuple[Doubled, Value]:

@@ -106,7 +106,7 @@ class Program:
             low = word & 2**32 - 1
             head = (word - low).cast("sitofp", "double").where(is_integer, word.as_double())
             emit.values[x] = arithmetic.apply(
-                enclosures.exact, head, to_double(low).where(is_integer, 0)
+                enclosures.given, head, to_double(low).where(is_integer, 0)
             )
             is_nan[x] = head.ne(head)
         values, masks = [], []

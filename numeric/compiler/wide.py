@@ -69,6 +69,9 @@ class Wide:
     def exact(self, x: Value) -> Slot:
         return self.apply(enclosures.exact, x, x.lift(0))
 
+    def datum(self, x: Value) -> Slot:
+        return self.apply(enclosures.given, x, x.lift(0))
+
     def count(self, x: Value, least: float = 0) -> Slot:
         return self.exact(x)
 

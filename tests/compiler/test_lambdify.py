@@ -219,6 +219,8 @@ def test_a_nan_counts_only_in_the_case_that_holds(run_tier):
     values, is_vouched = run_tier(2, [x, y], cases, [[math.nan] * 3, [1.0, -1.0, 0.0]])
     assert_array_equal(values[:2], [math.nan, 0])
     assert is_vouched.tolist() == [True, True, False]  # log 0 is the reference's to settle
+    undecided = Piecewise((x, sympy.sin(y) > 0), (sympy.Mod(1, sympy.sin(y)), True))
+    assert not run_tier(2, [x, y], undecided, [[math.nan] * 2, [1e60, -1e60]])[1].any()
 
 
 def test_nested_loops_share_one_limit_on_their_length(run_tier):
