@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from typing import Any, SupportsFloat
+from typing import Any
 
 import sympy
 from sympy import Add, Basic, Expr, Symbol, Tuple
@@ -244,7 +244,7 @@ class Space:
 
 def outcome(value: Any) -> Expr:
     """A number or a word that a finite variable takes."""
-    if not isinstance(value, str | SupportsFloat):
+    if not (isinstance(value, str) or hasattr(value, "__float__")):
         raise InputError(f"An outcome is a number or a word, not {value!r}.")
     return Word(value) if isinstance(value, str) else to_sympy(as_node(value + 0))
 
