@@ -96,7 +96,7 @@ class Judge:
         # Taking x > 0 as obvious must not turn the condition x + y > 0 into a result.
         is_bound = claim.size < TINY and claim.defines or not all(map(quantities, claim.sides))
         step = trial.exactly(claim) if is_bound else trial.prove(claim)
-        return step if step.status in HOLDS else CONDITION
+        return step if step.status in (("proved",) if is_bound else HOLDS) else CONDITION
 
     def _equation(self, claims: list[Claim]) -> tuple[Claim, Step]:
         """The verdict, and the reading under which it was reached."""

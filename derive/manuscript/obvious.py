@@ -28,7 +28,7 @@ def natural_range(claim: Claim, positive: Collection[str]) -> Range:
             places = (tree.Name(f"any {i}") for i in range(len(part.indices)))
             signed.append(tree.Index(part.base, tuple(places)))
     relations = (*(relation(x, ">", _ZERO) for x in signed), *_domain(claim))
-    return Range(tuple(dict.fromkeys(relations)), frozenset(whole & claim.names))
+    return Range(tuple(dict.fromkeys(relations)), frozenset(whole & claim.quantities.keys()))
 
 
 def narrowing(

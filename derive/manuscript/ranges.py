@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from sympy import Symbol
+from sympy import Indexed, Symbol
 
 from derive.notation import to_sympy, tree
 from derive.notation.tex.cursor import Context
@@ -21,7 +21,7 @@ _SETS = re.compile(
 
 
 class Range(NamedTuple):
-    """Relations, and the symbols that are whole numbers."""
+    """Relations, and the symbols and data that are whole numbers."""
 
     relations: tuple[Node, ...] = ()
     integers: frozenset[str] = frozenset()
@@ -89,5 +89,7 @@ def with_range(facts: Assumptions, more: Range) -> Assumptions:
     """The facts, and those of a range."""
     if more == Range():
         return facts
-    relations, whole = list(map(to_sympy, more.relations)), set(map(Symbol, more.integers))
+    relations = list(map(to_sympy, more.relations))
+    data = {str(entry.base): entry for x in relations for entry in x.atoms(Indexed)}
+    whole = {data.get(name, Symbol(name)) for name in more.integers}
     return facts.declaring(Declarations(relations=relations, integers=whole))

@@ -156,17 +156,21 @@ def _elementary(parser: "Parser", name: str, below: Tokens, at: int) -> Node:
     if isinstance(power, tree.Neg) or (below and name != "log"):
         raise Unreadable(at, f"this script on {name} can be read in more than one way")
     base = (parser.read(below),) if below else ()
-    bracketed = parser.next.text in _BRACKETS
-    if not bracketed:
+    if parser.next.text not in _BRACKETS:
         argument = _bare_argument(parser)
-    elif parser.peek(1).text in ("^", "!") and parser.usually(by_convention=name == "exp") != (
-        name == "exp"
-    ):
+    elif parser.peek(1).text in ("^", "!") and _takes_in_the_power(parser, name):
         argument = parser.factor()
     else:
         argument = parser.read(parser.take().inside)
     call = tree.Call(name, (argument, *base), at=at)
     return tree.Pow(call, power) if power else call
+
+
+def _takes_in_the_power(parser: "Parser", name: str) -> bool:
+    r"""`\log(x)^2` may be the log of a square; `\exp(x)^2` by custom is not."""
+    if name != "exp" and name in _ELEMENTARY.split():
+        return parser.usually()
+    return not parser.usually(by_convention=True)
 
 
 def _bare_argument(parser: "Parser") -> Node:

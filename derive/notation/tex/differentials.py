@@ -73,7 +73,9 @@ def derivative(parser: "Parser") -> Node | None:
     start, at = parser.position, parser.take().at
     top, bottom = parser.over(parser.argument()), parser.over(parser.argument())
     partial = top.accept(r"\partial")
-    if not (is_differential_form(parser, bottom.tokens) and (partial or _take_d(top))):
+    declared = "d" in parser.context.names and not parser.context.opaque
+    is_symbol = declared and not partial and top.next.text == "d"
+    if is_symbol or not (is_differential_form(parser, bottom.tokens) and (partial or _take_d(top))):
         parser.position = start
         return None
     variables = _variables(bottom, _exponent(top))
