@@ -13,7 +13,7 @@ from numeric.exact import limits, quadrature, series
 from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, fit, integer
 from numeric.exact.body import Body
 from numeric.exact.differentiation import by_differences, differentiate
-from numeric.exact.failures import Exhausted, Imprecise, NoValue, Undefined, Unknown
+from numeric.exact.failures import Diverges, Exhausted, Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.long_sums import pruned_sum
 from numeric.exact.scope import Node, Scope
@@ -111,7 +111,7 @@ def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
     if body.expr.has(sympy.Sum, sympy.Integral):
         return whole
     factors = sympy.Mul.make_args(body.expr)
-    mixtures = [f for f in factors if f.is_Add and any(map(body.varies, f.atoms(sympy.exp)))]
+    mixtures = [f for f in factors if f.is_Add and any(map(body.varies, _exponents(f)))]
     if len(mixtures) != 1 or len(mixtures[0].args) > MOST_COMPONENTS:
         return whole
     others = [factor for factor in factors if factor is not mixtures[0]]
@@ -120,13 +120,17 @@ def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
 
     def run(frame: Frame) -> Number:
         diverged = frame.diverged
-        with suppress(NoValue):
+        with suppress(Diverges, Undefined):
             if not isinstance(total := sum(part.run(frame) for part in parts), Infinity):
                 return total
         frame.diverged = diverged
         return whole.run(frame)
 
     return Node.over([whole, *parts], run)
+
+
+def _exponents(expr: Expr) -> list[Expr]:
+    return [power.exp for power in expr.atoms(sympy.exp, sympy.Pow)]
 
 
 def substitution(expr: sympy.Subs, scope: Scope) -> Node:

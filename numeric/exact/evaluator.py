@@ -144,7 +144,10 @@ def _argument(value: Any, frame: Frame) -> Any:
             return build(value, []).run(frame)
     if isinstance(value, Sequence | Mapping) or getattr(value, "ndim", 0) > 0 or callable(value):
         return value
-    return from_python(value)
+    try:
+        return from_python(value)
+    except Undefined:  # a nan matters only if it is read
+        return None
 
 
 def _rounds_one_way(x: Number) -> bool:

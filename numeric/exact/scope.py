@@ -9,6 +9,7 @@ import sympy
 from sympy import Basic
 
 from numeric.errors import NumericError
+from numeric.exact.failures import Undefined
 from numeric.exact.frame import Closure, Frame
 
 SHARED_FROM = 24  # a node that costs this much is remembered, in case it occurs again
@@ -96,4 +97,9 @@ class Scope:
 
 
 def _argument(index: int) -> Node:
-    return Node(lambda frame: frame.arguments[index], 1)
+    def run(frame: Frame) -> Any:
+        if (value := frame.arguments[index]) is None:
+            raise Undefined("it has a part that is not a number")
+        return value
+
+    return Node(run, 1)

@@ -212,7 +212,7 @@ class Writer:
             return self._call("sqrt", [self._number(c.base)])
         if isinstance(c, sympy.log) and (c.args[0].is_Integer or c.args[0] is S.Pi):
             return self._call("log", [self._number(c.args[0])])
-        if str(c) in self.language.constants:
+        if c in (S.Pi, S.Infinity, S.NaN):
             return self.language.constants[str(c)]
         if not math.isfinite(x := Evaluator(c).double()):
             return self.language.constants["nan"]

@@ -106,6 +106,10 @@ def test_values_off_the_real_domain_are_principal_and_have_no_double():
     assert Evaluator(sqrt(x) * sqrt(y), [x, y]).double(-2, -8) == -4
 
 
+def test_a_nan_in_a_branch_that_is_not_taken_does_no_harm():
+    assert Evaluator(Piecewise((x, y > 0), (y, True)), [x, y]).double(math.nan, -2) == -2
+
+
 def test_a_tower_of_powers_is_not_written_out():
     assert evaluate(x**x**x, {x: 9}).text(10) == "4.281247732e+369693099"
 

@@ -201,6 +201,17 @@ def test_an_inaccurate_formula_fails_at_a_named_point_and_leaves_the_file(tmp_pa
     assert run_python(path, [("f", (1,))]) == pytest.approx([math.e - 2])
 
 
+def test_a_whole_model_leaves_out_an_inaccurate_result_unless_a_range_was_given(tmp_path):
+    model = derive.Model("Mixed", assume="0 < x < 1")
+    model.derive("plain", "2x")
+    model.derive("delicate", "(exp(x) - 1 - x)/x^2")
+
+    assert "At x = " in derive.export(model, tmp_path / "f.py")["delicate"]
+    assert "def delicate" not in (tmp_path / "f.py").read_text()
+    with pytest.raises(NumericError, match="At x = "):
+        derive.export(model, tmp_path / "f.py", "x < 1/2")
+
+
 def test_a_hidden_zero_over_zero_is_found(tmp_path):
     with pytest.raises(NumericError, match=r"At x = (7|6.99)"):
         derive.export("(x^2 - 10x + 21)/(sqrt(x + 2) - 3)", tmp_path / "f.py", "4 <= x <= 100")

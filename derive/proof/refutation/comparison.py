@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from flint import arb, fmpq
-from sympy import Basic
+from sympy import Basic, Pow, Rational
 
 from derive.proof.refutation.points import Formula, Point
 from numeric.exact import Value
@@ -66,6 +66,7 @@ class Comparison:
         pairs = (first.left, second.left), (first.right, second.right)
         # An exponent of 1.000001 cannot be told from 1 by looking far out.
         is_fine = any(isinstance(x, fmpq) and x.q > FINEST for x in point.values.values())
+        is_fine |= any(r.q > FINEST for side in self.sides for r in _in_exponents(side.expr))
         is_judged = not is_fine or all(v.status == "number" or v.rigorous for v, _ in pairs)
         if second.result == "fails" and is_judged and all(_is_consistent(a, b) for a, b in pairs):
             return second
@@ -127,6 +128,10 @@ def _match(left: Value, right: Value) -> bool:
     if x.contains(0) and y.contains(0):
         return bool(x.rad().max(y.rad()) < arb((1, -max(left.bits // 2, AGREEMENT))))
     return min(x.rel_accuracy_bits(), y.rel_accuracy_bits()) >= AGREEMENT
+
+
+def _in_exponents(expr: Basic) -> set[Rational]:
+    return {r for power in expr.atoms(Pow) for r in power.exp.atoms(Rational)}
 
 
 def _may_improve(outcome: Outcome) -> bool:
