@@ -1,6 +1,6 @@
 """What a formula needs in order to have a value, read from the tree before SymPy cancels it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import sympy
@@ -52,9 +52,17 @@ def written_families(node: Node) -> Iterator[Family]:
 def _unconditional(node: Node) -> Iterator[Node]:
     """The parts of a formula that lie in no binder and no Piecewise."""
     yield node
+    for child in _outside(node):
+        yield from _unconditional(child)
+
+
+def _outside(node: Node) -> Iterable[Node]:
+    """The children that are always evaluated. Of a binder, that is its outermost range or point."""
     if not (isinstance(node, tree.Call) and node.function in _SCOPES):
-        for child in tree.children(node):
-            yield from _unconditional(child)
+        return tree.children(node)
+    if node.function in ("Piecewise", "Derivative"):
+        return ()
+    return node.arguments[2:3] if node.function in ("Limit", "Subs") else node.arguments[-1:]
 
 
 def written_binders(node: Node) -> Iterator[Expr]:
@@ -80,9 +88,8 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
         return
     if isinstance(node, tree.Call) and node.function in _SCOPES:
         yield from _cancelled_inside(node, partial(written_parts, guarded=True))
-    else:
-        for child in tree.children(node):
-            yield from written_parts(child, guarded)
+    for child in _outside(node):
+        yield from written_parts(child, guarded)
     if isinstance(node, tree.Call) and node.function in _HASTY:
         yield getattr(sympy, node.function)(*map(notation.to_sympy, node.arguments), evaluate=False)
     if isinstance(node, tree.Call) and node.function in ("Max", "Min"):

@@ -25,6 +25,8 @@ FALSE_OR_MEANINGLESS = [
     ("Sum(Sum(1/j, (j, 1, oo)) - Sum(1/j, (j, 1, oo)), (k, 1, 3)) = 0", ""),
     ("Integral(floor(x)/floor(x), (x, 0, 2)) = 2", ""),
     ("Subs(x/x, x, 0) = 1", ""),
+    ("Integral(1, (x, 0, 1 + log(a) - log(a))) = 1", ""),
+    ("Sum(1, (k, 1, Sum(j, (j, 1, oo)) - Sum(j, (j, 1, oo)) + 3)) = 3", ""),
     ("Max(z, z) = z", "z complex"),
     ("Piecewise((1, sqrt(x) > 0), (1, True)) = 1", ""),
     # A fact or a period taken too far
