@@ -101,6 +101,8 @@ def _functions_in(expr: Any) -> set[str]:
 
 
 def _description(expr: Any, entries: list[sympy.Basic]) -> str:
-    nodes = chain.from_iterable(map(sympy.preorder_traversal, entries))
-    is_long = any(True for _ in islice(nodes, MOST_NODES_IN_DOCSTRING, None))
+    everything = chain.from_iterable(map(sympy.preorder_traversal, entries))
+    nodes = list(islice(everything, MOST_NODES_IN_DOCSTRING))
+    has_long_number = any(x.is_Rational and max(abs(x.p), x.q) > 10**100 for x in nodes)
+    is_long = has_long_number or len(nodes) == MOST_NODES_IN_DOCSTRING
     return "a long formula" if is_long else sympy.sstr(expr, order="none")

@@ -42,7 +42,7 @@ class Node:
         elif op in LOOPS:
             self.free -= {args[3]}
         # Operands are sorted by structure alone, so that every process rounds alike.
-        label = hash(value) if getattr(value, "is_Rational", False) else str(value)
+        label = _label(value) if isinstance(value, sympy.Basic) else value
         digest = hash((zlib.crc32(f"{op} {label}".encode()), *(arg.order[1] for arg in args)))
         depth = max((arg.order[0] for arg in args), default=0) + (op != "const")
         self.order: tuple[int, int] = (depth, digest)
@@ -77,6 +77,11 @@ class Node:
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+
+def _label(x: sympy.Basic) -> Any:
+    """A constant, told apart without SymPy's hash, which varies, or digits, which may be many."""
+    return hash((x.p, x.q)) if x.is_Rational else [type(x).__name__, *map(_label, x.args)]
 
 
 Operand: TypeAlias = Node | int | sympy.Expr

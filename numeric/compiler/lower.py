@@ -112,7 +112,7 @@ def _constant(expr: sympy.Expr) -> Node:
         raise Unsupported("a constant is too large or too small to write out")
     exact = expr.xreplace({x: sympy.Rational(x) for x in floats})
     if not (exact.is_Number or evaluate(exact).sign):
-        raise Unsupported(f"{expr} is not known to be a real number")
+        raise Unsupported("a constant is not known to be a real number")
     return as_node(exact)
 
 

@@ -64,6 +64,15 @@ def test_the_tank_pmf_is_right_where_its_binomials_overflow(no_reference):
     assert_array_equal(pmf(np.arange(1, 200), 200, 10000), 0)
 
 
+def test_constants_may_have_thousands_of_digits():
+    long = sympy.factorial(2000)
+    logarithm = math.lgamma(2001)
+    close(lambdify(x, x - log(long))(1), 1 - logarithm)
+    with mpmath.workdps(30):
+        poisson = mpmath.mpf(1990) ** 2000 * mpmath.exp(-1990) / mpmath.factorial(2000)
+    close(lambdify(x, x**2000 * exp(-x) / long)(1990), poisson)
+
+
 def test_small_factorials_binomials_and_powers_of_two_are_exact():
     function = lambdify([n], (sympy.factorial(n), binomial(20, n), 2**n))
     found = np.transpose(function(np.arange(19))).tolist()
