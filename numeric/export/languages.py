@@ -191,7 +191,7 @@ C = Language(
 
 _R_WORDS = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_
     NA_real_ NA_complex_ NA_character_ pi return stop sign ifelse
-    pnorm pchisq seq Vectorize
+    pnorm pchisq seq_len Vectorize
     FUN SIMPLIFY"""
 
 R = Language(
@@ -221,7 +221,7 @@ R = Language(
     accumulate="{0} <- {0} {1} ({2})",
     when="if ({}) {{",
     otherwise="} else {",
-    loop="for ({index} in seq({first}, by = 1, length.out = max(({last}) - ({first}) + 1, 0))) {{",
+    loop="for ({index} in {first} - 1 + seq_len(max(floor({last} - ({first})) + 1, 0))) {{",
     end="}",
     leave="break",
     give="{}",
