@@ -135,7 +135,7 @@ def _merged(frame: Frame, start: Number, end: Number, points: list[Number]) -> l
 
 
 def _zeros(frame: Frame, body: Body, part: Expr, start: Number, end: Number) -> Iterator[Number]:
-    """The zeros that show as changes of sign on a grid."""
+    """The zeros that show as changes of sign on a grid, which is finer where they might hide."""
     if isinstance(start, Infinity):
         grid = [end - distance for distance in reversed(DISTANCES)]
     elif isinstance(end, Infinity):
@@ -152,8 +152,14 @@ def _zeros(frame: Frame, body: Body, part: Expr, start: Number, end: Number) -> 
         except NoValue:
             return 0
 
-    signed = [(ball(x).mid(), s) for x in grid if (s := side(x))]
-    for (low, low_side), (high, high_side) in pairwise(signed):
+    cells = list(pairwise((ball(x).mid(), s) for x in grid if (s := side(x))))
+    # Two zeros may share a cell, so one whose ball has no sign is halved, a few times over.
+    allowance = len(cells) + 2 * GRID
+    for (low, low_side), (high, high_side) in cells:
+        if low_side == high_side and len(cells) < allowance and not side(low.union(high)):
+            middle = ((low + high) / 2).mid()
+            if centre := side(middle):
+                cells += pairwise([(low, low_side), (middle, centre), (high, high_side)])
         if low_side != high_side:
             with frame.precision(3 * frame.bits):
                 for _ in range(2 * frame.bits + 16):

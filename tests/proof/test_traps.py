@@ -65,6 +65,12 @@ def test_true_claim_is_proved(claim, assume):
     assert verify(claim, assume=assume, timeout=60).status == "proved"
 
 
+def test_narrow_piece_of_an_integrand_is_not_overlooked():
+    narrow = "Integral(Piecewise((1, sin(x) > 0.999999), (0, True)) + exp(-x^3), (x, 0, 3))"
+
+    assert verify(f"{narrow} > 0.895", timeout=60).status == "tested"  # 0.8930 + 0.0028
+
+
 def test_sympy_is_its_usual_self_after_a_verdict():
     verify("sqrt(Sum(k, (k, 1, 3))^2) = 6")
 
