@@ -43,7 +43,7 @@ def export(
         (formula,), facts = read_sides([what], assume)
         expr, title = to_sympy(formula), name or Path(path).stem
         routines = [*_routines(title, expr, _symbols(expr), facts, [f"{title} = {plain(formula)}"])]
-    text, left_out = source(routines, language, title, isinstance(what, Model) and not assume)
+    text, left_out = source(routines, language, title)
     replace_file(path, text)
     return left_out
 

@@ -15,7 +15,7 @@ from numeric.errors import NumericError
 from numeric.export.domain import Domain
 from numeric.export.functions import HELPER_NAMES, Guard, function_text, helper_text, helpers_of
 from numeric.export.languages import BY_SUFFIX, Language, Names
-from numeric.export.measuring import Inaccurate, Measured, best_form
+from numeric.export.measuring import Measured, best_form
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,11 @@ def language_of(path: str | os.PathLike[str]) -> Language:
 
 
 def source(
-    routines: Sequence[Routine], language: Language, title: str, partly: bool = False
+    routines: Sequence[Routine], language: Language, title: str
 ) -> tuple[str, dict[str, str]]:
     """The text of a file, and the reason for each routine that has no standalone form.
 
     Raises NumericError, with the point, if a routine cannot be made accurate over its domain.
-    With `partly` such a routine is left out too, unless none would remain.
     """
     names = Names(language.reserved | HELPER_NAMES)
     header = [
@@ -50,18 +49,11 @@ def source(
         "Written by derive. The error of each function was measured against exact arithmetic.",
     ]
     functions, measurements, left_out = [], {}, {}
-    failures: list[Inaccurate] = []
     for routine in routines:
         try:
             measured = best_form(routine.name, routine.expr, routine.domain)
         except Unsupported as error:
             left_out[routine.name] = str(error).replace("compiled", "exported")
-            continue
-        except Inaccurate as error:
-            if not partly:
-                raise
-            failures.append(error)
-            left_out[routine.name] = " ".join(str(error).split()).rstrip(".")
             continue
         graphs = [measured.root, *(helper.graph for helper in helpers_of([measured.root]))]
         if any(x.op in language.rough for x in walk(graphs)):
@@ -72,8 +64,6 @@ def source(
             function_text(language, name, parameters, measured.root, routine.notes, guard)
         )
         measurements[name] = measured
-    if failures and not functions:
-        raise failures[0]
     if not functions:
         reasons = "".join(f" In {name}, {reason}." for name, reason in left_out.items())
         raise NumericError(f"There is nothing to export.{reasons}")

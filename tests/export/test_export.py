@@ -201,15 +201,14 @@ def test_an_inaccurate_formula_fails_at_a_named_point_and_leaves_the_file(tmp_pa
     assert run_python(path, [("f", (1,))]) == pytest.approx([math.e - 2])
 
 
-def test_a_whole_model_leaves_out_an_inaccurate_result_unless_a_range_was_given(tmp_path):
+def test_one_inaccurate_result_fails_a_whole_model(tmp_path):
     model = derive.Model("Mixed", assume="0 < x < 1")
     model.derive("plain", "2x")
     model.derive("delicate", "(exp(x) - 1 - x)/x^2")
 
-    assert "At x = " in derive.export(model, tmp_path / "f.py")["delicate"]
-    assert "def delicate" not in (tmp_path / "f.py").read_text()
     with pytest.raises(NumericError, match="At x = "):
-        derive.export(model, tmp_path / "f.py", "x < 1/2")
+        derive.export(model, tmp_path / "f.py")
+    assert not (tmp_path / "f.py").exists()
 
 
 def test_a_hidden_zero_over_zero_is_found(tmp_path):
