@@ -127,6 +127,11 @@ def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
     """Riemann's and Hurwitz's zeta function."""
     if integer(s) == 1 or is_pole(a):
         raise Undefined("the zeta function has a pole")
+    if (n := integer(s)) and n > 1 and type(a) is not acb and -(2**53) < a < -100:
+        # Arb adds the terms with a + k < 0 one by one; mirrored, they are a difference of tails.
+        part = a - ball(a).mid().floor().unique_fmpz()
+        mirrored = zeta(frame, s, 1 - part) - zeta(frame, s, 1 - a)
+        return zeta(frame, s, part) + (-1) ** n * mirrored
     if integer(a) != 1 or not ball(s).real > 1 or type(s) is acb:
         require_moderate(10**4 + 1, s, *([] if ball(a).real > 0 else [a]))
     if integer(a) != 1:
