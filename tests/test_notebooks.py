@@ -11,7 +11,9 @@ ROOT = Path(__file__).parent.parent
 def kinds(notebook):
     """What each cell shows: a stored notebook must not fall behind the code."""
     outputs = [cell.get("outputs", []) for cell in notebook.cells]
-    return [{kind for output in shown for kind in output.get("data", ["text"])} for shown in outputs]
+    return [
+        {kind for output in shown for kind in output.get("data", ["text"])} for shown in outputs
+    ]
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)

@@ -6,7 +6,7 @@ import pytest
 CASES = Path(__file__).with_name("manuscripts.jsonl").read_text().splitlines()
 
 
-@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", [*map(json.loads, CASES)], ids=lambda case: case["id"])
 def test_strict_checking_refutes_the_false_steps_and_no_others(statuses, case):
     found = statuses(case["latex"], assume=case["assume"], strict=True)
 
