@@ -45,7 +45,12 @@ th, td { padding: 0.25em 0.7em; text-align: left; overflow-wrap: break-word; }
 def _mathml(latex: str, display: str = "block") -> str:
     # The converter would set a single upright letter, such as the constant e, in italics.
     latex = re.sub(r"\\mathrm(\{[A-Za-z]\})", r"\\text\1", latex)
-    return convert(latex, display=display) if latex else ""
+    # It would put an element inside an <mo>, after which a browser shows the rest as plain text.
+    latex = latex.replace(r"\mathopen{}", "")
+    latex = re.sub(r"\\(iff|implies)\b", r"\\;\g<0>\\;", latex)
+    mathml = convert(latex, display=display) if latex else ""
+    # Chromium draws nothing for a stretchy bar.
+    return mathml.replace('<mo stretchy="true">&#x000AF;', '<mo stretchy="false">&#x002C9;')
 
 
 class HtmlWriter(Writer):

@@ -72,6 +72,18 @@ def test_html_keeps_text_as_text_and_needs_no_network():
         assert not re.search(r"\\[a-z]{2}", "".join(ElementTree.fromstring(formula).itertext()))
 
 
+def test_no_mathml_token_holds_an_element_which_a_browser_would_flatten():
+    model = derive.Model("Calls", assume="a > 0, b > 0")
+    model.define("W(n)", "log(a/b)*n + xbar")
+    model.derive("r", "W(a/b)").by_definition()
+    formulas = re.findall(r"<math.*?</math>", render(model, "html"))
+    elements = [e for formula in formulas for e in ElementTree.fromstring(formula).iter()]
+    tokens = [e for e in elements if e.tag.endswith(("}mo", "}mi", "}mn", "}mtext"))]
+
+    assert tokens
+    assert not any(map(len, tokens))
+
+
 def test_markdown_keeps_text_as_text():
     page = render(awkward(), "md")
 
