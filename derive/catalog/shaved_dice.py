@@ -7,6 +7,7 @@ likelihood equation, the EM algorithm, the information that is lost, and the anc
 
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -101,9 +102,10 @@ def _compare_shavings(model: Model) -> None:
 
 
 def _worked_fit(model: Model) -> None:
+    fitted = cache(lambda: derive.fit(model, Path(__file__).with_name("data") / "shaved-dice.csv"))
+
     def curves(name: str) -> list:
-        sample = Path(__file__).with_name("data") / "shaved-dice.csv"
-        return derive.fit(model, sample).plots[name].curves()
+        return fitted().plots[name].curves()
 
     model.section("A fit to 1,000 invented rolls")
     model.plot("The likelihood.", lambda: curves("likelihood"), x="`a`", y="log-likelihood ratio")

@@ -1,5 +1,6 @@
 """A prevalence, estimated from randomised answers."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,8 +73,12 @@ def fit(
         notes.append("The estimate is on the edge of its range: use the interval.")
     # A yes grows likelier with the prevalence, or in a mirrored design less likely.
     rising, falling = (model["upper_tail"], model["lower_tail"])[:: 1 if method.slope > 0 else -1]
-    low = _edge(rising, seen, pi, (1 - level) / 2, inside=1.0)
-    high = _edge(falling, seen, pi, (1 - level) / 2, inside=0.0)
+    # By Hoeffding's inequality the interval lies this near, which keeps the search off far tails.
+    least = (1 - level) / 2
+    reach = math.sqrt((1 - math.log(least)) / (2 * seen["n"])) / abs(float(method.slope))
+    below, above = (min(1.0, max(0.0, x)) for x in (unbiased - reach, unbiased + reach))
+    low = _edge(rising, seen, pi, least, inside=above, outside=below)
+    high = _edge(falling, seen, pi, least, inside=below, outside=above)
     if low == high:
         notes.append("No prevalence makes these answers likely. Was the design followed?")
     privacy = model["privacy"].expr
@@ -91,13 +96,14 @@ def fit(
     )
 
 
-def _edge(tail: Chain, seen: dict[str, int], pi: str, least: float, inside: float) -> float:
-    """Where a tail, which is largest at the end `inside` of [0, 1], falls to `least`."""
+def _edge(
+    tail: Chain, seen: dict[str, int], pi: str, least: float, inside: float, outside: float
+) -> float:
+    """Where a tail, which falls from `inside` towards `outside`, reaches `least`."""
 
     def is_likely(prevalence: float) -> bool:
         return tail.function(*({**seen, pi: prevalence}[x.name] for x in tail.symbols)) > least
 
-    outside = 1 - inside
     if is_likely(outside) or not is_likely(inside):
         return outside if is_likely(outside) else inside
     for _ in range(50):

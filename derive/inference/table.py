@@ -92,7 +92,7 @@ class Table:
     def numbers(self, j: int, whole: bool = False) -> np.ndarray:
         """Column j as floats. With `whole`, `1,234` is taken to hold a thousands mark if it can."""
         column, delimiter = self.columns[j], self.sheet.delimiter
-        if not whole and delimiter != ";":
+        if (not whole and delimiter != ";") or "".join(column).isdecimal():
             with suppress(ValueError):
                 if np.isfinite(plain := np.array(column, dtype=float)).all():
                     return plain
