@@ -74,9 +74,9 @@ class Fit:
 
 
 def show(value: object) -> str:
-    """A cell of a table: six digits for a float, a dash for nothing, `a to b` for a pair."""
+    """A cell: at least six digits for a float, a dash for nothing, `a to b` for a pair."""
     if isinstance(value, tuple):
         return " to ".join(map(show, value))
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
     return "-" if value is None else str(value)
