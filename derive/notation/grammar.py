@@ -2,6 +2,7 @@
 
 from derive.errors import InputError, suggest
 from derive.notation import tree
+from derive.notation.layout import times
 from derive.notation.names import Scope
 from derive.notation.operators import OPERATORS
 from derive.notation.plain_printer import plain
@@ -70,12 +71,12 @@ class Parser:
                 continue
             # a/b*c/d is a product of two fractions, but a/b/c is one fraction over c.
             done = sum(isinstance(factor, tree.Div) for factor in factors[:-1])
-            numerator, denominator = _product(factors[done:]), self.factor()
+            numerator, denominator = times(factors[done:]), self.factor()
             if self.juxtaposed():
                 top, under, more = plain(numerator), plain(denominator), self.peek_factor()
                 raise self.two_ways(f"{top}/({under}*{more})", f"({top}/{under})*{more}")
             factors[done:] = [tree.Div(numerator, denominator, at=numerator.at)]
-        return _product(factors)
+        return times(factors)
 
     def factor(self) -> Node:
         """A signed power: `-x^2` is -(x^2), and `a^b^c` is a^(b^c)."""
@@ -166,7 +167,7 @@ class Parser:
         if token.text == "P":
             return node
         variances = [tree.Operator("Var", (x,), node.given) for x in node.arguments]
-        spread = tree.Call("sqrt", (_product([*variances]),))
+        spread = tree.Call("sqrt", (times([*variances]),))
         return spread if token.text == "SD" else tree.Div(node, spread)
 
     def operator(self, token: Token, name: str) -> tree.Operator:
@@ -257,10 +258,6 @@ class Parser:
         if fixed_base or not isinstance(numeral, tree.Number):
             under, power, more = plain(base), plain(exponent), self.peek_factor()
             raise self.two_ways(f"{under}^({power}*{more})", f"{under}^{power}*{more}")
-
-
-def _product(factors: list[Node]) -> Node:
-    return tree.Mul(tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]
 
 
 def _joined(connective: str, parts: list[Node]) -> Node:

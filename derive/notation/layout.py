@@ -148,7 +148,7 @@ class _Layout:
 def times(factors: list[Node]) -> Node:
     """The product of any number of factors."""
     if len(factors) > 1:
-        return tree.Mul(tuple(factors))
+        return tree.Mul(tuple(factors), at=factors[0].at)
     return factors[0] if factors else tree.Number("1")
 
 

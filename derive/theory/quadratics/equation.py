@@ -10,6 +10,7 @@ from flint import fmpz_mpoly, fmpz_mpoly_ctx
 
 from derive.errors import InputError
 from derive.notation import Formula, as_nodes, plain, to_sympy, tree
+from derive.notation.editing import names_in
 from derive.notation.tree import Node
 
 RING = fmpz_mpoly_ctx.get(("x", "y"))
@@ -77,13 +78,13 @@ class RationalReader:
             case tree.Div(numerator, denominator):
                 (top, bottom), (p, q) = self(numerator), self.reciprocal(denominator)
                 return _lowest(top * p, bottom * q)
-            case tree.Pow(base, exponent) if unknowns(base) and not unknowns(exponent):
+            case tree.Pow(base, exponent) if names_in(base) and not names_in(exponent):
                 if (power := to_sympy(exponent)).is_Integer and abs(power) <= HIGHEST_DEGREE:
                     top, bottom = self(base) if power >= 0 else self.reciprocal(base)
                     return _lowest(top ** abs(int(power)), bottom ** abs(int(power)))
                 if power.is_Integer:
                     raise _too_large()
-        if not unknowns(node) and (value := to_sympy(node)).is_Rational:
+        if not names_in(node) and (value := to_sympy(node)).is_Rational:
             return _lowest(ONE * value.p, ONE * value.q)
         raise InputError(
             f"{plain(node):.200} cannot be used here: write the equation and its assumptions with "
@@ -118,11 +119,6 @@ def _too_large() -> InputError:
     )
 
 
-def unknowns(node: Node) -> set[str]:
-    """The names in a formula."""
-    return {part.text for part in tree.walk(node) if isinstance(part, tree.Name)}
-
-
 @dataclass(frozen=True)
 class Equation:
     """An equation as written, the conic that it clears to, and the divisors that must not be 0."""
@@ -146,7 +142,7 @@ def read_equation(formula: Formula, declared: Collection[str] = ()) -> Equation:
             f"{plain(node):.200} is not one equation. Give one = sign, and put inequalities "
             "among the assumptions."
         )
-    read = RationalReader(_variables(unknowns(node) | set(declared)))
+    read = RationalReader(_variables(names_in(node) | set(declared)))
     cleared, _ = _lowest(*read(tree.Add((node.sides[0], tree.Neg(node.sides[1])))))
     return Equation(node, read.variables, _conic(cleared, node), read.divisors)
 
