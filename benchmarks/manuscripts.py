@@ -10,8 +10,8 @@ from time import process_time
 import math_verify
 
 import derive
-from derive.manuscript.chains import Outline
-from derive.manuscript.passages import find_passages
+from derive.manuscript.reading.chains import Outline
+from derive.manuscript.reading.passages import find_passages
 from derive.notation.tex.tokens import spelled
 
 CASES = Path(__file__).parents[1] / "tests" / "manuscript" / "manuscripts.jsonl"

@@ -9,8 +9,8 @@ from pathlib import Path
 from derive.catalog.loading import load
 from derive.errors import InputError
 from derive.manuscript.checking import check
+from derive.manuscript.reading.sources import SUFFIXES
 from derive.manuscript.results import Report
-from derive.manuscript.sources import SUFFIXES
 from derive.proof import Assumptions
 
 FEW = 3  # files, which are done before other processes would have started

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from derive.catalog.loading import load
 from derive.errors import InputError
-from derive.manuscript.chains import Chain, Outline
 from derive.manuscript.claims import APPROXIMATE, unbracketed
-from derive.manuscript.document import Document, Side
-from derive.manuscript.evidence import Setting
-from derive.manuscript.judge import DEFINITION, Judge
-from derive.manuscript.memory import Memory
-from derive.manuscript.modelled import Vocabulary
-from derive.manuscript.passages import Passage, find_passages
-from derive.manuscript.pieces import DEFINING_SIGNS
-from derive.manuscript.ranges import read_range, with_range
+from derive.manuscript.context.document import Document, Side
+from derive.manuscript.context.memory import Memory
+from derive.manuscript.context.ranges import read_range, with_range
+from derive.manuscript.judging.evidence import Setting
+from derive.manuscript.judging.judge import DEFINITION, Judge
+from derive.manuscript.judging.modelled import Vocabulary
+from derive.manuscript.judging.prover_calls import Trial
+from derive.manuscript.reading.chains import Chain, Outline
+from derive.manuscript.reading.passages import Passage, find_passages
+from derive.manuscript.reading.pieces import DEFINING_SIGNS
 from derive.manuscript.results import Report, Step
-from derive.manuscript.trial import Trial
 from derive.model import Model
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.tokens import SIGNS, Unreadable

@@ -6,7 +6,7 @@ from sympy import Expr, Symbol
 from derive.notation import from_sympy, tree
 from derive.notation.layout import times
 from derive.notation.tree import Node
-from derive.proof.rational import cancel, factor, numerator_denominator
+from derive.proof.algebra.rational import cancel, factor, numerator_denominator
 
 
 def coefficients(expr: Expr, x: Symbol) -> list[Expr] | None:

@@ -14,8 +14,8 @@ from derive.notation import Formula, latex, plain, to_sympy
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
-from derive.proof.binders import opened, substitute
-from derive.proof.rational import factor
+from derive.proof.algebra.rational import factor
+from derive.proof.claims.binders import opened, substitute
 
 if TYPE_CHECKING:
     from derive.model.model import Model

@@ -13,8 +13,8 @@ from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Verdict, closed_form
-from derive.proof.binders import BINDERS
-from derive.proof.tidying import factor, tidy
+from derive.proof.claims.binders import BINDERS
+from derive.proof.search.tidying import factor, tidy
 
 
 class Derivation(Chain):

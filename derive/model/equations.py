@@ -17,7 +17,7 @@ from derive.notation import Formula, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
-from derive.proof.rational import cancel, factor, factor_list, numerator_denominator
+from derive.proof.algebra.rational import cancel, factor, factor_list, numerator_denominator
 
 ZERO = tree.Number("0")
 

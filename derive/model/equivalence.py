@@ -5,10 +5,11 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.model.isolating import unwrapped
-from derive.proof import Assumptions, kernel
-from derive.proof.binders import BINDERS
-from derive.proof.normal import simplify
-from derive.proof.rational import cancel, factor_list
+from derive.proof import Assumptions
+from derive.proof.algebra.rational import cancel, factor_list
+from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel import prover
+from derive.proof.kernel.normal import simplify
 
 
 def residual(statement: Boolean) -> Expr | None:
@@ -41,7 +42,7 @@ def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:
     parts = [x for x in new.atoms(sympy.Function, *BINDERS) if not old.has(x)]
     parts = [x for x in parts if x.free_symbols <= new.free_symbols]
     known = facts.assuming(old) if parts else facts
-    return all(kernel.is_defined(x, known) and kernel.exists(x, known) for x in parts)
+    return all(prover.is_defined(x, known) and prover.exists(x, known) for x in parts)
 
 
 def _same_zeros(one: Expr, other: Expr, facts: Assumptions) -> bool:
@@ -65,4 +66,4 @@ def _factors(expr: Expr, facts: Assumptions) -> set[Expr]:
 def _proportional(one: Expr, other: Expr, facts: Assumptions) -> bool:
     """For equations that differ by more than ring operations: radicals, powers, factorials."""
     one, other = (simplify(facts.eliminate(e), facts) for e in (one, other))
-    return _factors(one, facts) == _factors(other, facts) or kernel.is_zero(one - other, facts)
+    return _factors(one, facts) == _factors(other, facts) or prover.is_zero(one - other, facts)

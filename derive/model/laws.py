@@ -18,7 +18,7 @@ from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
-from derive.proof.binders import substitute
+from derive.proof.claims.binders import substitute
 
 
 def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula]) -> Finite:

@@ -10,7 +10,7 @@ from derive.errors import InputError
 from derive.model.isolating import linear_in_part
 from derive.model.variables import Finite, Variable
 from derive.proof import Assumptions
-from derive.proof.binders import substitute
+from derive.proof.claims.binders import substitute
 
 
 def entries(expr: Basic, random: set[Symbol]) -> set[Indexed]:

@@ -16,7 +16,7 @@ from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_s
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
-from derive.proof.declarations import own_declarations
+from derive.proof.claims.declarations import own_declarations
 
 Conditions: TypeAlias = str | Basic | Iterable[str | Basic]
 

@@ -18,7 +18,7 @@ from derive.model.variables import Continuous, Finite, Ranged, Variable, conjunc
 from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
 from derive.proof import Assumptions
-from derive.proof.binders import BINDERS, substitute
+from derive.proof.claims.binders import BINDERS, substitute
 
 MOST_STATES = 200_000
 

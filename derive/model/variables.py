@@ -13,7 +13,7 @@ from derive.model.isolating import linear, unwrapped
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions
-from derive.proof.binders import substitute
+from derive.proof.claims.binders import substitute
 from numeric import inert
 
 

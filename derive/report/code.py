@@ -15,7 +15,7 @@ from derive.model import Equations, Model
 from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions
-from derive.proof.claims import read_sides, with_integer_limits
+from derive.proof.claims.claim import read_sides, with_integer_limits
 from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Range, Routine, language_of, source
 from numeric.files import replace_file

@@ -19,7 +19,7 @@ from derive.notation import (
     tree,
 )
 from derive.proof import closed_form
-from derive.proof.rational import factor
+from derive.proof.algebra.rational import factor
 
 
 def bias_and_variance(

@@ -9,8 +9,9 @@ from derive.errors import InputError
 from derive.model import Continuous, Discrete, Model
 from derive.notation import Expectation, from_sympy, plain, tree
 from derive.notation.editing import replace_names
-from derive.proof import Verdict, tidying, verify
-from derive.proof.rational import factor, numerator_denominator
+from derive.proof import Verdict, verify
+from derive.proof.algebra.rational import factor, numerator_denominator
+from derive.proof.search import tidying
 from derive.theory.sampling import Sample, i, n
 
 Estimates = dict[Symbol, Expr]

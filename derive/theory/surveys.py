@@ -9,8 +9,8 @@ from derive.errors import InputError
 from derive.model import Model
 from derive.model.isolating import linear
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.proof import tidying
-from derive.proof.rational import factor
+from derive.proof.algebra.rational import factor
+from derive.proof.search import tidying
 from derive.theory.estimators import bias_and_variance, moment_estimator
 
 

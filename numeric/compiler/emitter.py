@@ -11,9 +11,18 @@ from typing import Any
 
 from numeric.compiler import loops
 from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
-from numeric.compiler.doubled import nearest, to_integer
-from numeric.compiler.graph import CONDITIONS, LOOPS, ZERO, Node, base_and_power, node, powi, walk
+from numeric.compiler.double_double.doubled import nearest, to_integer
 from numeric.compiler.ir import Value
+from numeric.compiler.symbolic.graph import (
+    CONDITIONS,
+    LOOPS,
+    ZERO,
+    Node,
+    base_and_power,
+    node,
+    powi,
+    walk,
+)
 
 _CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
 _WIDE = 8

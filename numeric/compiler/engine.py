@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from numeric.compiler.calling.entry import array_entry, scalar_entry
+from numeric.compiler.calling.python_api import hook
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
-from numeric.compiler.entry import array_entry, scalar_entry
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host
 from numeric.compiler.kernel import Program
-from numeric.compiler.python_api import hook
 
 THREADS_FROM = 2**18
 MOST_PER_TASK = 2**21

@@ -9,7 +9,7 @@ import gmpy2
 import numpy as np
 
 from numeric.compiler import primitives
-from numeric.compiler.doubled import nearest, to_double, to_integer
+from numeric.compiler.double_double.doubled import nearest, to_double, to_integer
 from numeric.compiler.ir import Value, bits_of
 from numeric.compiler.primitives import ERROR, STIRLING_FROM
 

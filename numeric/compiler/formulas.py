@@ -8,14 +8,14 @@ import mpmath
 import numpy as np
 import sympy
 
-from numeric.compiler.containers import exact_array, plain, unlabelled
+from numeric.compiler.calling.containers import exact_array, plain, unlabelled
+from numeric.compiler.calling.entry import MATRIX, SINGLE, TUPLE
+from numeric.compiler.calling.python_api import with_vectorcall
 from numeric.compiler.driver import UNSETTLED
 from numeric.compiler.engine import BUFFER, Engine
-from numeric.compiler.entry import MATRIX, SINGLE, TUPLE
-from numeric.compiler.graph import Node, node
 from numeric.compiler.kernel import Program
-from numeric.compiler.lower import Unsupported, data_inputs, lower
-from numeric.compiler.python_api import with_vectorcall
+from numeric.compiler.symbolic.graph import Node, node
+from numeric.compiler.symbolic.lower import Unsupported, data_inputs, lower
 from numeric.errors import NumericError
 from numeric.exact import Evaluator
 

@@ -8,10 +8,10 @@ from typing import Any
 import mpmath
 import sympy
 
-from numeric.compiler import containers
+from numeric.compiler.calling import containers
+from numeric.compiler.calling.parameters import Parameters
+from numeric.compiler.calling.python_api import with_vectorcall
 from numeric.compiler.formulas import Formulas
-from numeric.compiler.parameters import Parameters
-from numeric.compiler.python_api import with_vectorcall
 from numeric.errors import NumericError
 
 MOST_NODES_IN_DOCSTRING = 100

@@ -10,22 +10,22 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, or_
 
-from numeric.compiler import enclosures
 from numeric.compiler.arithmetic import LARGEST_COUNT
-from numeric.compiler.ball import Ball
-from numeric.compiler.doubled import Doubled, to_double
+from numeric.compiler.calling.python_api import call_api
+from numeric.compiler.double_double import enclosures
+from numeric.compiler.double_double.doubled import Doubled, to_double
+from numeric.compiler.double_double.wide import Wide
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, UNSETTLED
 from numeric.compiler.emitter import Emitter
-from numeric.compiler.float64 import Float64
-from numeric.compiler.graph import Node, always_read, rewrite, walk
+from numeric.compiler.float64.ball import Ball
+from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
-from numeric.compiler.prepare import prepare, through_gammas
-from numeric.compiler.python_api import call_api
-from numeric.compiler.series import by_term_ratios
-from numeric.compiler.special import elementary, everywhere
-from numeric.compiler.stable import stabilise, with_positive_bases
-from numeric.compiler.wide import Wide
+from numeric.compiler.symbolic.graph import Node, always_read, rewrite, walk
+from numeric.compiler.symbolic.prepare import prepare, through_gammas
+from numeric.compiler.symbolic.series import by_term_ratios
+from numeric.compiler.symbolic.special import elementary, everywhere
+from numeric.compiler.symbolic.stable import stabilise, with_positive_bases
 
 MOST_NODES_RETRIED = 300
 _SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from sympy import S
 
 from numeric.compiler.arithmetic import LARGEST_COUNT, Number
-from numeric.compiler.doubled import nearest, two_to
-from numeric.compiler.graph import ONE, Node, is_integer, walk
+from numeric.compiler.double_double.doubled import nearest, two_to
 from numeric.compiler.ir import Value, Variable
 from numeric.compiler.primitives import binade
+from numeric.compiler.symbolic.graph import ONE, Node, is_integer, walk
 
 if TYPE_CHECKING:
     from numeric.compiler.emitter import Emitter

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import gmpy2
 from gmpy2 import mpfr
 
-from numeric.compiler.doubled import Doubled
+from numeric.compiler.double_double.doubled import Doubled
 from numeric.compiler.ir import Value
 
 Real = TypeVar("Real", Value, Doubled)

@@ -14,7 +14,7 @@ from typing import Any
 import gmpy2
 from gmpy2 import mpfr
 
-from numeric.compiler.doubled import (
+from numeric.compiler.double_double.doubled import (
     Doubled,
     nearest,
     to_double,

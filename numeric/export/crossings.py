@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
-from numeric.compiler.graph import Node, node, walk
+from numeric.compiler.symbolic.graph import Node, node, walk
 from numeric.export.domain import Domain, Point
 from numeric.export.functions import as_function, result_at
 

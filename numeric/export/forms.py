@@ -6,7 +6,7 @@ from itertools import product
 import sympy
 from sympy import Expr
 
-from numeric.compiler.graph import (
+from numeric.compiler.symbolic.graph import (
     HALF,
     ONE,
     ZERO,
@@ -22,8 +22,8 @@ from numeric.compiler.graph import (
     select,
     terms,
 )
-from numeric.compiler.lower import Unsupported, lower
-from numeric.compiler.stable import in_log_space, stabilise, with_positive_bases
+from numeric.compiler.symbolic.lower import Unsupported, lower
+from numeric.compiler.symbolic.stable import in_log_space, stabilise, with_positive_bases
 from numeric.export import helpers
 
 LARGEST_FACTORED = 300  # operations

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from numeric.compiler.graph import Node, node, walk
+from numeric.compiler.symbolic.graph import Node, node, walk
 from numeric.export import helpers
 from numeric.export.domain import Point
 from numeric.export.helpers import Helper

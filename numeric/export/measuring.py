@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sympy import Expr, Mod, Piecewise, ceiling, floor, frac
 
-from numeric.compiler.graph import LOOPS, Node, is_integer, walk
-from numeric.compiler.lower import Unsupported
+from numeric.compiler.symbolic.graph import LOOPS, Node, is_integer, walk
+from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.exact import Evaluator, Value
 from numeric.export.crossings import beside_crossings

@@ -9,8 +9,8 @@ from pathlib import Path
 import sympy
 from sympy import Expr
 
-from numeric.compiler.graph import Node, node, walk
-from numeric.compiler.lower import Unsupported
+from numeric.compiler.symbolic.graph import Node, node, walk
+from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.domain import Domain
 from numeric.export.functions import HELPER_NAMES, Guard, function_text, helper_text, helpers_of

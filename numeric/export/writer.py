@@ -9,8 +9,15 @@ from functools import reduce
 import sympy
 from sympy import S
 
-from numeric.compiler.graph import CONDITIONS, Node, base_and_power, coefficient, factors, walk
-from numeric.compiler.lower import Unsupported
+from numeric.compiler.symbolic.graph import (
+    CONDITIONS,
+    Node,
+    base_and_power,
+    coefficient,
+    factors,
+    walk,
+)
+from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact import Evaluator
 from numeric.export.languages import Language, Names
 

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 from sympy import Ne
 
-from derive.proof import kernel, verify
-from derive.proof.claims import claims_in, read_sides
+from derive.proof import verify
+from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.kernel import prover
 
 
 def claims(name):
@@ -28,6 +29,6 @@ def test_kernel_finds_no_proof_of_a_trap(claim, assume):
     facts = facts.assuming(*(Ne(d, 0) for d in read.divisors))
 
     if read.right.is_infinite:
-        assert kernel.evaluate(read.left, facts).value != read.right
+        assert prover.evaluate(read.left, facts).value != read.right
     else:
-        assert not kernel.prove_zero(read.left - read.right, facts)
+        assert not prover.prove_zero(read.left - read.right, facts)

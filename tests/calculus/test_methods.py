@@ -5,14 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Integral, Limit, Rational, S, cos, exp, log, oo, pi, sin, sqrt
 
-from derive.proof import Assumptions, closed_form, kernel, verify
-from derive.proof.calculus.divergence import has_no_value
-from derive.proof.calculus.fundamental import increment
-from derive.proof.calculus.limits import limit
-from derive.proof.calculus.special import reduce_special
-from derive.proof.calculus.substitutions import Substitution, U, change_variable
-from derive.proof.calculus.terms import Form, total
-from derive.proof.calculus.waves import linearised
+from derive.proof import Assumptions, closed_form, verify
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.convergence import has_no_value
+from derive.proof.kernel.calculus.fundamental import increment
+from derive.proof.kernel.calculus.limits import limit
+from derive.proof.kernel.calculus.special import reduce_special
+from derive.proof.kernel.calculus.terms import Form, total
+from derive.proof.search.integrals.substitutions import Substitution, U, change_variable
+from derive.proof.search.integrals.waves import linearised
 
 x, t, a, b = sp.symbols("x t a b")
 NOTHING = Assumptions()
@@ -66,7 +67,7 @@ def test_normal_form_keeps_the_principal_value(factors, lo, width):
 def test_rational_function_integrates_to_its_quadrature(top, centre, j, k):
     f = sp.Poly(top, x).as_expr() / (((x - centre) ** 2 + 2) ** j * (x + 2) ** k)
 
-    value = kernel.evaluate(Integral(f, (x, -1, 2)), NOTHING).value
+    value = prover.evaluate(Integral(f, (x, -1, 2)), NOTHING).value
 
     assert not value.has(Integral)
     assert float(value) == pytest.approx(mpmath.quad(sp.lambdify(x, f), [-1, 0, 2]), abs=1e-10)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from numeric.compiler.driver import DOUBLES, INTEGERS
-from numeric.compiler.graph import node
 from numeric.compiler.ir import LANES
 from numeric.compiler.jit import host
 from numeric.compiler.kernel import Program
-from numeric.compiler.lower import lower
+from numeric.compiler.symbolic.graph import node
+from numeric.compiler.symbolic.lower import lower
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 import sympy
 
 import numeric
-from numeric.compiler import bounded
+from numeric.compiler.float64 import bounded
 from numeric.compiler.jit import Target, host
-from numeric.compiler.lower import Unsupported
+from numeric.compiler.symbolic.lower import Unsupported
 
 POINTS = int(os.environ.get("DERIVE_FUZZ_POINTS", "1200"))
 FIRST_SEED = int(os.environ.get("DERIVE_FUZZ_SEED", "0"))

@@ -8,7 +8,7 @@ import pytest
 from flint import arb, ctx
 
 from numeric.compiler import factorials, primitives
-from numeric.compiler.doubled import Doubled
+from numeric.compiler.double_double.doubled import Doubled
 from numeric.compiler.ir import LANES, Code
 from numeric.compiler.jit import Target, host
 from numeric.compiler.primitives import ERROR

@@ -6,14 +6,14 @@ import pytest
 import sympy
 from sympy import Sum, binomial, exp, gamma, log, sqrt
 
+from numeric.compiler.calling.entry import TUPLE, _ArrayCall, _ScalarCall
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, driver, refiner
-from numeric.compiler.entry import TUPLE, _ArrayCall, _ScalarCall
-from numeric.compiler.graph import node, walk
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import Target, host, parse
 from numeric.compiler.kernel import Program
-from numeric.compiler.lower import lower
-from numeric.compiler.stable import in_log_space, stabilise
+from numeric.compiler.symbolic.graph import node, walk
+from numeric.compiler.symbolic.lower import lower
+from numeric.compiler.symbolic.stable import in_log_space, stabilise
 
 SYMBOLS = x, y, n = sympy.symbols("x y n")
 j = sympy.Symbol("j")

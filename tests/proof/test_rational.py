@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derive.proof import budget
-from derive.proof.order.cells import common_positive_point
-from derive.proof.rational import Field, cancel, factor, numerator_denominator
+from derive.proof.algebra.rational import Field, cancel, factor, numerator_denominator
+from derive.proof.kernel.facts.cells import common_positive_point
 
 x, y = sympy.symbols("x y")
 LEAVES = st.sampled_from([x, y, sympy.gamma(x), sympy.S.One, sympy.Rational(2, 3), x - y])

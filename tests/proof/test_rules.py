@@ -5,8 +5,9 @@ import random
 import pytest
 import sympy
 
-from derive.proof import Assumptions, budget, methods
-from derive.proof.rule import Rule
+from derive.proof import Assumptions, budget
+from derive.proof.kernel import methods
+from derive.proof.kernel.rule import Rule
 from numeric.exact import Evaluator
 
 RULES = [rule for table in methods.RULE_TABLES for rule in methods.load(table)]

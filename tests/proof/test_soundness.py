@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from derive import InputError
 from derive.notation import read, to_sympy
-from derive.proof import Assumptions, budget, kernel
-from derive.proof.normal import NormalForm, simplify
+from derive.proof import Assumptions, budget
+from derive.proof.kernel import prover
+from derive.proof.kernel.normal import NormalForm, simplify
 from numeric.exact import Evaluator
 
 SYMBOLS = x, y, n, k = sympy.symbols("x y n k")
@@ -138,7 +139,7 @@ def check(expr, facts, points):
         forms = []
     signs, defined, whole = (
         facts.signs(expr),
-        kernel.is_defined(expr, facts),
+        prover.is_defined(expr, facts),
         facts.is_integer(expr),
     )
     original = Evaluator(expr, SYMBOLS)

@@ -8,8 +8,8 @@ from flint import fmpq
 from sympy import Basic, Expr, Indexed
 from sympy.core.function import AppliedUndef
 
-from derive.proof.assumptions import Assumptions
-from derive.proof.rational import cancel
+from derive.proof.algebra.rational import cancel
+from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.refutation.points import (
     Formula,
     Point,

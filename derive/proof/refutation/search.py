@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq
 from sympy import Basic, Expr
 
-from derive.proof.assumptions import Assumptions
+from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.refutation.comparison import TIED, Comparison, Outcome
 from derive.proof.refutation.evidence import Counterexample, counterexample
 from derive.proof.refutation.points import Point

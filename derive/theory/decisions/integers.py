@@ -9,7 +9,7 @@ from derive.model.algebra import coefficients
 from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.editing import names_in, replace_names
 from derive.proof import Assumptions, Verdict
-from derive.proof.rational import factor, factor_list
+from derive.proof.algebra.rational import factor, factor_list
 from numeric.inert import ceiling
 
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly
 
-from derive.proof.order.cells import common_positive_point
-from derive.proof.rational import RationalFunction
+from derive.proof.algebra.rational import RationalFunction
+from derive.proof.kernel.facts.cells import common_positive_point
 from numeric.progress import progress
 
 State = Hashable

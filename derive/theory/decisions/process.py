@@ -14,7 +14,7 @@ from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.notation import Formula, plain
 from derive.proof import Assumptions, budget
-from derive.proof.rational import Field, RationalFunction, atoms_of, numerator_denominator
+from derive.proof.algebra.rational import Field, RationalFunction, atoms_of, numerator_denominator
 from derive.theory.decisions import policies
 from derive.theory.decisions.policies import Action, Moves, Policy, State, Table, converted
 

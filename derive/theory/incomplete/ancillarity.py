@@ -11,7 +11,7 @@ from flint import fmpq
 from sympy import Expr
 
 from derive.errors import InputError
-from derive.proof.rational import Field, factor
+from derive.proof.algebra.rational import Field, factor
 from derive.theory.incomplete.logarithms import Logarithms, dependence
 from derive.theory.incomplete.method import IncompleteData, shape_of
 

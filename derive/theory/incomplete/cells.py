@@ -17,8 +17,8 @@ from derive.notation import Formula, plain, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
-from derive.proof.normal import simplify
-from derive.proof.rational import atoms_of, factor
+from derive.proof.algebra.rational import atoms_of, factor
+from derive.proof.kernel.normal import simplify
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
 

@@ -10,8 +10,8 @@ import sympy
 from sympy import Expr
 
 from derive.proof import Assumptions, Verdict, verify
+from derive.proof.algebra.rational import Field, RationalFunction, is_arithmetic
 from derive.proof.budget import TooLarge
-from derive.proof.rational import Field, RationalFunction, is_arithmetic
 
 
 def check_equal(left: Expr, right: Expr, facts: Assumptions) -> Verdict:

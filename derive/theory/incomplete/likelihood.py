@@ -10,7 +10,7 @@ from sympy import Derivative, Expr, ImmutableMatrix, Symbol
 from derive.notation import plain, to_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict, verify
-from derive.proof.rational import numerator_denominator
+from derive.proof.algebra.rational import numerator_denominator
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
 from derive.theory.incomplete.m_step import complete_equations, maximiser

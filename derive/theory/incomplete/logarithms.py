@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 from sympy import Add, Expr, Symbol
 
 from derive.proof import Assumptions
-from derive.proof.rational import factor_list, to_rational
+from derive.proof.algebra.rational import factor_list, to_rational
 from numeric.exact import evaluate
 
 Terms = dict[Expr, Expr]  # a function of the parameter, or 1, and what multiplies it

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
-from derive.proof.rational import Field, factor, factor_list
+from derive.proof.algebra.rational import Field, factor, factor_list
 from derive.theory.incomplete.logarithms import oriented
 from derive.theory.incomplete.method import IncompleteData
 

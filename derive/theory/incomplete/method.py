@@ -15,7 +15,7 @@ from derive.model import Model
 from derive.model.variables import Ranged
 from derive.notation import Formula, plain, tree
 from derive.proof import Verdict
-from derive.proof.rational import factor, factor_list
+from derive.proof.algebra.rational import factor, factor_list
 from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
 from derive.theory.incomplete.cells import Moments, tidy

@@ -14,7 +14,7 @@ from derive.errors import InputError
 from derive.model import Model
 from derive.model.exhibits import Prose, prose
 from derive.notation import Formula, latex, plain, read
-from derive.proof.assumptions import Assumptions
+from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.theory.quadratics import forms
 from derive.theory.quadratics.conditions import Conditions
 from derive.theory.quadratics.equation import Conic, read_equation

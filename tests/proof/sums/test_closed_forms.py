@@ -8,7 +8,8 @@ from sympy import Abs, Min, Mul, Sum, binomial, factorial, harmonic, rf, symbols
 
 from derive import verify
 from derive.notation import read, to_sympy
-from derive.proof import Assumptions, closed_form, kernel
+from derive.proof import Assumptions, closed_form
+from derive.proof.kernel import prover
 
 k, m, n = symbols("k m n")
 NATURAL = "n nonnegative integer"
@@ -77,7 +78,7 @@ factors = st.one_of(
 def test_a_closed_form_agrees_with_adding_the_terms(parts, low, high):
     facts = Assumptions(f"{NATURAL}, m nonnegative integer")
     term = Mul(*parts)
-    value = kernel.evaluate(Sum(term, (k, low, high)), facts).value
+    value = prover.evaluate(Sum(term, (k, low, high)), facts).value
     for point in ({m: i, n: j} for i, j in product(range(3), range(4))):
         if not value.has(Sum):
             terms = (term.subs({**point, k: i}) for i in range(low, high.subs(point) + 1))

@@ -9,8 +9,9 @@ from sympy import Rational
 
 from derive import verify
 from derive.errors import InputError
-from derive.proof import budget, kernel
-from derive.proof.claims import claims_in, read_sides
+from derive.proof import budget
+from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.kernel import prover
 from numeric.exact import Evaluator
 
 
@@ -85,7 +86,7 @@ def test_no_false_mutant_is_proved():
         if not facts.solved and differs_somewhere(claim, facts):
             false += 1
             with budget.time_limit(120):
-                proof = kernel.prove_zero(claim.left - claim.right, facts)
-                defined = all(kernel.is_defined(side, facts) for side in (claim.left, claim.right))
+                proof = prover.prove_zero(claim.left - claim.right, facts)
+                defined = all(prover.is_defined(side, facts) for side in (claim.left, claim.right))
             assert not (proof and defined), (text, assume)
     assert false > 12

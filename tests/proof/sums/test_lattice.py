@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import symbols
 
-from derive.proof.sums.algebra.lattice import Form, Region, variable
+from derive.proof.algebra.affine import Form, Region, variable
 
 x, y = symbols("x y")
 small = st.integers(-3, 3)

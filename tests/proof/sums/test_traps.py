@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 
 from derive.errors import InputError
-from derive.proof import kernel
-from derive.proof.claims import claims_in, read_sides
+from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.kernel import prover
 
 NATURAL = "n nonnegative integer"
 
@@ -14,8 +14,8 @@ NATURAL = "n nonnegative integer"
 def proves(text, assume):
     sides, facts = read_sides([text], assume)
     (claim,) = claims_in(sides)
-    defined = all(kernel.is_defined(side, facts) for side in (claim.left, claim.right))
-    return defined and kernel.is_zero(claim.left - claim.right, facts)
+    defined = all(prover.is_defined(side, facts) for side in (claim.left, claim.right))
+    return defined and prover.is_zero(claim.left - claim.right, facts)
 
 
 @pytest.mark.parametrize(

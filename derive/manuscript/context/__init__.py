@@ -1,0 +1,1 @@
+"""What a manuscript says of its symbols: definitions, ranges and shapes."""

@@ -1,0 +1,1 @@
+"""Deciding one step of a manuscript."""

@@ -1,0 +1,183 @@
+"""Put one claim to the screen or to the prover, under the stated or the obvious ranges."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import sympy
+
+from derive.errors import InputError
+from derive.manuscript.claims import Claim
+from derive.manuscript.context import implied_ranges
+from derive.manuscript.context.ranges import Range, relation, with_range
+from derive.manuscript.judging.float_check import Look, Screen, counting_names
+from derive.manuscript.linear import is_invented, is_moment, is_unknown, linearized
+from derive.manuscript.results import HOLDS, Step
+from derive.notation import from_sympy, to_sympy, tree
+from derive.notation.tex.shapes import free_names, replaced
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict, budget, verify
+from derive.proof.kernel import prover
+
+HASTY, PATIENT = 2.0, 10.0  # seconds, for one of many attempts and for a single one
+
+
+def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
+    """A verdict in the form of a report."""
+    point = verdict.counterexample
+    return Step(
+        verdict.status,
+        "" if verdict.status == "proved" else verdict.reason,
+        conditions=[*conditions, *(text for text in verdict.conditions if not is_invented(text))],
+        counterexample=None if point is None else {name: str(x) for name, x in point.items()},
+    )
+
+
+class _Attempt(NamedTuple):
+    """A form of a claim and a range to try it in, with what else it takes for granted."""
+
+    linear: Claim
+    more: Range
+    positive: set[str]
+    notes: list[str]
+
+
+class Trial:
+    """What is known at one step: the facts, the symbols that are not random, the ranges nearby."""
+
+    def __init__(self, facts: Assumptions, fixed: Collection[str], hints: Collection[Node]) -> None:
+        self.facts, self.fixed, self.hints = facts, fixed, hints
+        self._solved: dict[Node, Node] = {
+            tree.Name(symbol.name): from_sympy(value) for symbol, value in facts.solved.items()
+        }
+        self._bounds = [from_sympy(r) for r in facts.relations if not isinstance(r, sympy.Eq)]
+        self._screens: dict[object, Screen] = {}
+
+    def linear(self, claim: Claim, moments: bool = True, integrals: bool = False) -> Claim:
+        """The claim in the notation that the prover knows."""
+        left, right = linearized(claim.sides, self.fixed if moments else None, integrals)
+        return Claim(left, claim.sign, right)
+
+    # The screen
+
+    def screen(self, linear: Claim, negated: Collection[str] = ()) -> Screen:
+        """A screen for a linear claim, at points that the facts allow."""
+        whole = counting_names(*linear.sides) | {str(s) for s in self.facts.integers}
+        names = linear.names if self._bounds else set()
+        bounds = tuple(bound for bound in self._bounds if free_names(bound) <= names)
+        key = frozenset(whole), bounds, tuple(negated)
+        if key not in self._screens:
+            self._screens[key] = Screen(whole, bounds, negated)
+        return self._screens[key]
+
+    def _eliminated(self, linear: Claim) -> Claim:
+        return linear.map(lambda side: replaced(side, self._solved)) if self._solved else linear
+
+    def look(self, claim: Claim, moments: bool = True, integrals: bool = False) -> Look:
+        """What the claim looks like in floating point."""
+        linear = self._eliminated(self.linear(claim, moments, integrals))
+        return self.screen(linear).look(*linear)
+
+    def matcher(self, fixed: Node, changing: Node) -> Callable[[Node], bool]:
+        """A quick test of whether a variant of one side convincingly equals the other side."""
+
+        def prepared(side: Node) -> Claim:
+            return self._eliminated(self.linear(Claim(fixed, "=", side)))
+
+        first = prepared(changing)
+        screen = self.screen(first)
+        if first.right is changing:
+            return partial(screen.is_convincing, first.left)
+        return lambda side: screen.is_convincing(first.left, prepared(side).right)
+
+    # The prover
+
+    def exactly(self, claim: Claim) -> Step:
+        """The verdict under the stated facts alone."""
+        step = as_step(self._verify(self.linear(claim), Range(), PATIENT), self._not_random(claim))
+        vague = any(is_unknown(part) and not is_moment(part) for part in claim.parts())
+        counts = counting_names(*claim.sides)  # beside a sum to n, H_n is a function of n
+        vague |= any(name.partition("_")[2] in counts for name in claim.names)
+        if step.status == "refuted" and vague:
+            return Step("undecided", "It rests on a function or a range that is not given here.")
+        return step
+
+    def prove(self, claim: Claim) -> Step:
+        """The best verdict under the stated facts or else the obvious ranges, which it names."""
+        attempts = list(self._attempts(claim))
+        with budget.time_limit(HASTY):
+            found = next((x for x in attempts if self._holds_where_defined(x.linear, x.more)), None)
+        if found:
+            verdict = self._verify(found.linear, found.more, HASTY / 4)
+            if verdict.status == "proved":
+                return as_step(verdict, self._presumed(found))
+            return Step("proved", conditions=[*self._presumed(found), "both sides are defined"])
+        steps = []
+        for attempt in attempts:
+            verdict = self._verify(attempt.linear, attempt.more)
+            if verdict.status in HOLDS:
+                return as_step(verdict, self._presumed(attempt))
+            steps.append(as_step(verdict))
+            if sum(step.status == "undecided" for step in steps) > 1:
+                break
+        return steps[0]
+
+    def refute(self, claim: Claim) -> Step:
+        """The verdict with every symbol in its obvious range, which a counterexample respects."""
+        linear = self.linear(claim)
+        positive = {
+            name
+            for name in linear.quantities
+            if not self.facts.assuming(sympy.Symbol(name) > 0).is_contradictory()
+        }
+        more = implied_ranges.natural_range(linear, positive)
+        verdict = self._verify(linear, more, PATIENT)
+        if verdict.status in HOLDS:
+            return as_step(verdict, implied_ranges.in_words(more, (), self.facts))
+        return as_step(verdict, self._not_random(claim))
+
+    def _attempts(self, claim: Claim) -> Iterator[_Attempt]:
+        moments = any(map(is_moment, claim.parts())) and self.look(claim, False) is not Look.TRUE
+        notes = self._not_random(claim) if moments else []
+        forms = [(self.linear(claim, moments), notes)]
+        formal = self.linear(claim, moments, integrals=True)
+        if formal != forms[0][0] and self.look(claim, moments, integrals=True) is Look.TRUE:
+            forms.insert(0, (formal, [*notes, "the integrals exist"]))
+        for linear, presumed in forms:
+            seen = self._eliminated(linear)
+            for positive, more in implied_ranges.narrowing(
+                seen, partial(self.screen, seen), self.hints
+            ):
+                form = implied_ranges.with_positive_functions(linear, positive)
+                yield _Attempt(form, more, positive, presumed)
+
+    def _presumed(self, attempt: _Attempt) -> list[str]:
+        return [
+            *attempt.notes,
+            *implied_ranges.in_words(attempt.more, attempt.positive, self.facts),
+        ]
+
+    def _not_random(self, claim: Claim) -> list[str]:
+        inside = {name for x in filter(is_moment, claim.parts()) for name in free_names(x)}
+        fixed = sorted(inside.intersection(self.fixed))
+        return [f"{', '.join(fixed)} not random"] if fixed else []
+
+    def _holds_where_defined(self, linear: Claim, more: Range) -> bool:
+        """Is it an identity wherever both sides have a value? `verify` asks that they always do."""
+        failures = InputError, budget.OutOfTime, budget.TooLarge
+        with suppress(*failures), budget.time_limit(HASTY / 2):
+            difference = to_sympy(linear.left) - to_sympy(linear.right)
+            facts = with_range(self.facts, more)
+            sound = not (difference.has(sympy.nan, sympy.zoo) or facts.is_contradictory())
+            return linear.sign == "=" and sound and prover.is_zero(difference, facts)
+        return False
+
+    def _verify(self, linear: Claim, more: Range, timeout: float = HASTY) -> Verdict:
+        try:
+            facts = with_range(self.facts, more)
+            if more.relations and facts.is_contradictory():
+                return Verdict("undecided", "Its ranges contradict each other.")
+            return verify(relation(*linear), assume=facts, timeout=timeout)
+        except InputError as error:
+            return Verdict("undecided", str(error))

@@ -1,0 +1,88 @@
+"""Printed decimals, which stand for whatever rounds to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from derive.manuscript.claims import APPROXIMATE, Claim, quantities
+from derive.manuscript.judging.float_check import Screen
+from derive.manuscript.judging.prover_calls import Trial
+from derive.manuscript.results import HOLDS, Step
+from derive.notation import plain, tree
+from derive.notation.tex.shapes import replaced
+from derive.notation.tree import Node
+
+
+def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: bool) -> Step | None:
+    """The verdict if rounding accounts for the step.
+
+    A printed number may round the other side, or an `earlier` one that was not yet rounded.
+    """
+    if claim.sign not in ("=", APPROXIMATE) or not claim.is_explicit:
+        return None
+    for exact, printed in (claim.sides, claim.sides[::-1]):
+        large = inputs_too and isinstance(printed, tree.Number) and len(printed.digits) > 2
+        half = tolerance(printed, whole=large or claim.sign == APPROXIMATE)
+        for value in (exact, *earlier):
+            if half and not quantities(value) + quantities(exact):
+                error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
+                if (step := trial.exactly(Claim(error, "<=", half))).status in HOLDS:
+                    return replace(step, reason=f"{plain(printed)} is right to its last digit.")
+    if _within_rounding(claim, trial.screen(claim), inputs_too):
+        return Step("tested", "The sides agree within the rounding of their decimals.")
+    return None
+
+
+def tolerance(node: Node, whole: bool = False) -> Node | None:
+    """Half a unit in the last place of `0.69`, `-0.69`, `69.1%` or `6.9 * 10^-1`.
+
+    A whole number has none, unless `whole` says that it too is approximate.
+    """
+    match node:
+        case tree.Number(digits) if "." in digits or whole:
+            return tree.Number(f"{_half_unit(digits):f}")
+        case tree.Neg(operand):
+            return tolerance(operand, whole)
+        case tree.Div(number, tree.Number("100") as scale) if half := tolerance(number, whole):
+            return tree.Div(half, scale)
+        case tree.Mul((number, tree.Pow(tree.Number("10")) as scale)):
+            return tree.Mul((half, scale)) if (half := tolerance(number, whole)) else None
+    return None
+
+
+def _half_unit(digits: str) -> Decimal:
+    return Decimal(5).scaleb(-1 - len(digits.partition(".")[2]))
+
+
+def _within_rounding(claim: Claim, screen: Screen, inputs_too: bool) -> bool:
+    """Could the sides differ, as they do, only because decimals in them are rounded?
+
+    Those that first appear on the right may be, if they have two digits or stand alone. With
+    `inputs_too`, so may those on the left that have three.
+    """
+    left, right = map(_decimals, claim.sides)
+    fewest = 1 if tolerance(claim.right) else 2
+    doubtful = [x for x in right - left if _significant(x) >= fewest]
+    doubtful += [x for x in left - right if inputs_too and _significant(x) >= 3]
+    if not doubtful or screen.is_convincing(*claim.sides):
+        return False
+    difference = tree.Add((claim.left, tree.Neg(claim.right)))
+    gap = screen.values(difference)
+    moved = [
+        replaced(difference, {tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))})
+        for x in doubtful
+    ]
+    with np.errstate(all="ignore"):
+        slack = sum(abs(screen.values(other) - gap) for other in moved)
+        seen = np.isfinite(gap + slack)
+    return bool(seen.any() and (abs(gap) < slack)[seen].all())
+
+
+def _decimals(node: Node) -> set[str]:
+    return {x.digits for x in tree.walk(node) if isinstance(x, tree.Number) and "." in x.digits}
+
+
+def _significant(digits: str) -> int:
+    return len(digits.replace(".", "").lstrip("0"))

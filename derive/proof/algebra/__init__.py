@@ -1,0 +1,1 @@
+"""Exact algebra that knows nothing of claims: rational functions and linear inequalities."""

@@ -1,0 +1,95 @@
+"""The public face of the prover: verify, assert_equal and closed_form."""
+
+import time
+from dataclasses import replace
+from numbers import Real
+
+import sympy
+from sympy import Expr
+
+from derive import notation
+from derive.errors import FalseStep, InputError
+from derive.notation import Formula, Node, tree
+from derive.proof import budget
+from derive.proof.claims.claim import claims_in, read_sides, with_forced_integers
+from derive.proof.decide import decide, find_closed_form
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.verdict import Verdict
+from numeric.caution import caution
+
+# Work is cut off a little early, so that reporting fits within the time limit too.
+_USABLE_SHARE = 0.9
+
+
+def verify(
+    lhs: Formula, rhs: Formula | None = None, assume: str | Assumptions = "", *, timeout: float = 10
+) -> Verdict:
+    """Prove or refute `lhs = rhs`, or one whole relation such as "A <= B".
+
+    >>> verify("(1 - r^2)/(1 - r)", "1 + r").conditions
+    ['r != 1']
+    """
+    return _verified(lhs, rhs, assume, timeout)[0]
+
+
+def assert_equal(
+    lhs: Formula,
+    rhs: Formula | None = None,
+    assume: str | Assumptions = "",
+    *,
+    allow_tested: bool = False,
+    timeout: float = 10,
+) -> None:
+    """Fail a test unless the two sides are proved equal, or at least tested if that is allowed."""
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    verdict, sides = _verified(lhs, rhs, assume, timeout)
+    if verdict.status == "proved" or (allow_tested and verdict.status == "tested"):
+        return
+    claim = "      " + "\n    = ".join(map(notation.plain, sides))
+    if verdict.status == "refuted":
+        raise FalseStep(f"This is false.\n\n{claim}\n\n{verdict.reason}")
+    hint = "\nTo accept that, pass allow_tested=True." if verdict.status == "tested" else ""
+    raise AssertionError(
+        f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}"
+    )
+
+
+@caution()
+def closed_form(
+    expr: Formula, assume: str | Assumptions = "", *, timeout: float = 10
+) -> tuple[Expr, Verdict]:
+    """A formula with its sums, integrals, limits and derivatives evaluated, and the proof.
+
+    If none is found, the formula comes back as it was and the verdict is "undecided".
+    """
+    deadline = _deadline(timeout)
+    (node,), facts = read_sides([expr], assume)
+    claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
+    whole = notation.to_sympy(node)
+    with budget.time_limit(deadline - time.monotonic()):
+        found = [find_closed_form(claim, counting) for claim, counting in claims]
+    values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
+    return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
+
+
+@caution()
+def _verified(
+    lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
+) -> tuple[Verdict, list[Node]]:
+    deadline = _deadline(timeout)
+    sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
+    verdicts = []
+    for claim in claims_in(sides):
+        counting = with_forced_integers(facts, claim)
+        with budget.time_limit(deadline - time.monotonic()):
+            verdicts.append(decide(claim, counting))
+        if verdicts[-1].status == "refuted":
+            break
+    whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
+    return replace(Verdict.combine(verdicts), claim=whole), sides
+
+
+def _deadline(timeout: float) -> float:
+    if not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
+    return time.monotonic() + _USABLE_SHARE * timeout

@@ -1,0 +1,1 @@
+"""A claim as it was written: its sides, binders, declarations and side conditions."""

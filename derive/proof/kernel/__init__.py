@@ -1,0 +1,1 @@
+"""The code that "proved" trusts. It never imports `derive.proof.search`."""

@@ -1,0 +1,360 @@
+"""The rules of differentiation, each applied only where its function is differentiable.
+
+Every condition here is open: if it holds at a point it holds nearby. So a derivative found at
+a point is the derivative in a neighbourhood of it, and may be differentiated again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from sympy import Add, Expr, Mul, S
+from sympy.core.function import AppliedUndef
+
+from derive.proof import budget
+from derive.proof.claims.binders import RANGED, fresh, peel, substitute
+from derive.proof.kernel.facts.assumptions import Assumptions
+from numeric import inert
+
+
+class NotSmooth(Exception):
+    """An expression was not shown to be differentiable at the point."""
+
+
+MOST_JUMPS = 20
+ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.erfi, sp.Si)
+
+# These are real and analytic in their last argument u, where u is real and the list is positive.
+DOMAINS: dict[type, Callable[..., list[Expr]]] = {
+    sp.atan: lambda u: [],
+    sp.asinh: lambda u: [],
+    sp.tanh: lambda u: [],
+    sp.asin: lambda u: [1 - u, 1 + u],
+    sp.acos: lambda u: [1 - u, 1 + u],
+    sp.atanh: lambda u: [1 - u, 1 + u],
+    sp.acosh: lambda u: [u - 1],
+    inert.acot: lambda u: [u**2],
+    inert.acoth: lambda u: [u**2 - 1],
+    sp.LambertW: lambda u, *branch: [u + 1 / sp.E, u**2, S(int(not branch))],
+    sp.Ci: lambda u: [u],
+    sp.polylog: lambda s, u: [u**2, 1 - u],
+    sp.erfinv: lambda u: [1 - u, 1 + u],
+    sp.Ei: lambda u: [u**2],
+    sp.gamma: lambda u: [u],
+    sp.loggamma: lambda u: [u],
+    sp.polygamma: lambda n, u: [u, S(int(bool(n.is_Integer and n >= 0)))],
+    sp.lowergamma: lambda a, u: [a, u],
+    sp.uppergamma: lambda a, u: [u],
+    sp.expint: lambda n, u: [u],
+    sp.besseli: lambda n, u: [] if n.is_Integer else [u],
+    sp.besselj: lambda n, u: [] if n.is_Integer else [u],
+    sp.besselk: lambda n, u: [u],
+    sp.betainc: lambda a, b, start, u: [a, u, 1 - u, S(int(start == 0))],
+}
+
+
+def _harmonic(u: Expr, order: Expr = S.One) -> Expr:
+    gap = sp.polygamma(order - 1, u + 1) - sp.polygamma(order - 1, 1)
+    return (-1) ** (order - 1) * gap / sp.gamma(order)
+
+
+# Functions that are defined by others.
+DEFINITIONS: dict[type, Callable[..., Expr]] = {
+    sp.tan: lambda u: sp.sin(u) / sp.cos(u),
+    sp.cot: lambda u: sp.cos(u) / sp.sin(u),
+    sp.sec: lambda u: 1 / sp.cos(u),
+    sp.csc: lambda u: 1 / sp.sin(u),
+    sp.coth: lambda u: sp.cosh(u) / sp.sinh(u),
+    sp.sech: lambda u: 1 / sp.cosh(u),
+    sp.csch: lambda u: 1 / sp.sinh(u),
+    sp.asec: lambda u: sp.acos(1 / u),
+    sp.acsc: lambda u: sp.asin(1 / u),
+    sp.sinc: lambda u: sp.sin(u) / u,
+    sp.frac: lambda u: u - inert.floor(u),
+    inert.Mod: lambda u, m: u - m * inert.floor(u / m),
+    sp.harmonic: _harmonic,
+    sp.catalan: lambda n: sp.gamma(2 * n + 1) / (sp.gamma(n + 1) * sp.gamma(n + 2)),
+    sp.rf: lambda u, k: sp.gamma(u + k) / sp.gamma(u),
+    sp.ff: lambda u, k: sp.gamma(u + 1) / sp.gamma(u - k + 1),
+    sp.factorial: lambda u: sp.gamma(u + 1),
+    sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
+    sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
+    sp.betainc_regularized: lambda a, b, s, t: sp.betainc(a, b, s, t) / sp.beta(a, b),
+}
+
+HYPERBOLIC: dict[type, Callable[..., Expr]] = {
+    sp.sinh: lambda u: (sp.exp(u) - sp.exp(-u)) / 2,
+    sp.cosh: lambda u: (sp.exp(u) + sp.exp(-u)) / 2,
+    sp.tanh: lambda u: (sp.exp(2 * u) - 1) / (sp.exp(2 * u) + 1),
+}
+
+
+def depends(expr: Expr, x: Expr) -> bool:
+    """Whether the symbol x, or the data that x[j] belongs to, is free in the expression."""
+    return (x.base.label if isinstance(x, sp.Indexed) else x) in expr.free_symbols
+
+
+def is_rebound(x: Expr, body: Expr) -> bool:
+    """Whether a sum, product or integral inside the body has a variable of the same name."""
+    return any(x in binder.variables for binder in body.atoms(*RANGED))
+
+
+def complex_parts(expr: Expr, facts: Assumptions) -> tuple[Expr, Expr] | None:
+    """The real and imaginary parts of an expression that is a polynomial in I."""
+    if facts.is_real(expr):
+        return expr, S.Zero
+    real, imaginary = sp.expand_mul(expr).as_independent(sp.I, as_Add=True)
+    imaginary = sp.expand_mul(-sp.I * imaginary)
+    return (real, imaginary) if facts.is_real(real) and facts.is_real(imaginary) else None
+
+
+@dataclass(frozen=True)
+class Point:
+    """A place to differentiate in x: where x is `value`, or else wherever the facts allow."""
+
+    x: Expr
+    facts: Assumptions
+    value: Expr | None = None
+
+    def at(self, expr: Expr) -> Expr:
+        """The value here of an expression that is continuous here."""
+        return expr if self.value is None else substitute(expr, {self.x: self.value})
+
+    def has_sign(self, expr: Expr, signs: set[complex]) -> bool:
+        """Whether a continuous expression surely has one of these signs here; 1j is "not real"."""
+        return self.facts.signs(self.at(expr)) <= signs
+
+    def is_smooth(self, expr: Expr) -> bool:
+        """Whether the expression has a continuous derivative here."""
+        try:
+            self.derivative(expr)
+        except NotSmooth:
+            return False
+        return True
+
+    def derivative(self, expr: Expr) -> Expr:
+        """The derivative near here, as an expression in x. Raises NotSmooth."""
+        budget.check()
+        if expr == self.x:
+            return S.One
+        if not depends(expr, self.x):
+            return S.Zero
+        if expr.is_Add:
+            return Add(*map(self.derivative, expr.args))
+        if expr.is_Mul:
+            fs = expr.args
+            slopes = enumerate(map(self.derivative, fs))
+            return Add(*(Mul(*fs[:i], d, *fs[i + 1 :]) for i, d in slopes if d != 0))
+        if expr.func in DEFINITIONS:
+            return self._by_definition(expr)
+        if expr.func in ENTIRE or expr.func in DOMAINS:
+            return self._chain_rule(expr)
+        for kind, rule in _RULES:
+            if isinstance(expr, kind):
+                return rule(self, expr)
+        raise NotSmooth(expr)
+
+    def is_real(self, expr: Expr) -> bool:
+        """Whether an expression that is smooth here is real nearby, not only at the point."""
+        if not depends(expr, self.x):
+            return self.facts.is_real(expr)
+        if expr.is_Symbol or isinstance(expr, sp.Indexed | AppliedUndef):
+            return self.facts.is_real(expr)
+        if isinstance(expr, sp.Sum | sp.Product | sp.Integral):
+            return self._under(expr).is_real(expr.function)
+        if isinstance(expr, sp.Piecewise):
+            return all(self.is_real(piece) for piece, _ in expr.args)
+        has_cut = isinstance(expr, sp.log) or (expr.is_Pow and not self.facts.is_integer(expr.exp))
+        if has_cut and not self.has_sign(expr.args[0], {1}):
+            return False
+        return all(isinstance(arg, Expr) and self.is_real(arg) for arg in expr.args)
+
+    def _require(self, holds: bool, expr: Expr) -> None:
+        if not holds:
+            raise NotSmooth(expr)
+
+    def _avoids_cut(self, u: Expr) -> bool:
+        """Whether log(u) is smooth: u may run along the negative axis but not across it."""
+        if self.is_real(u):
+            return self.has_sign(u, {-1, 1})
+        parts = complex_parts(self.at(u), self.facts)
+        return parts is not None and (
+            self.facts.is_positive(parts[0]) or self.facts.is_nonzero(parts[1])
+        )
+
+    def _by_definition(self, expr: Expr) -> Expr:
+        # Poles that cancel in the definition leave a jump: binomial(x, x) is 0 at x = -1.
+        marks = {sp.Dummy(): arg for arg in expr.args}
+        for call in DEFINITIONS[expr.func](*marks).atoms(sp.gamma):
+            u = call.args[0].xreplace(marks)
+            self._require(not depends(u, self.x) or self.has_sign(u, {1}), expr)
+        return self.derivative(DEFINITIONS[expr.func](*expr.args))
+
+    def _chain_rule(self, expr: Expr) -> Expr:
+        *parameters, u = expr.args
+        inner = self.derivative(u)
+        if expr.func in DOMAINS:
+            self._require(not any(depends(p, self.x) for p in parameters), expr)
+            margins = DOMAINS[expr.func](*expr.args)
+            self._require(self.is_real(u) and all(self.has_sign(m, {1}) for m in margins), expr)
+        return expr.fdiff(len(expr.args)) * inner
+
+    def _log(self, expr: Expr) -> Expr:
+        u = expr.args[0]
+        inner = self.derivative(u)
+        self._require(self._avoids_cut(u), expr)
+        return inner / u
+
+    def _angle(self, expr: Expr) -> Expr:
+        y, x = expr.args
+        slope = (x * self.derivative(y) - y * self.derivative(x)) / (x**2 + y**2)
+        off_cut = self.has_sign(x, {1}) or self.has_sign(y, {-1, 1})
+        self._require(self.is_real(x) and self.is_real(y) and off_cut, expr)
+        return slope
+
+    def _power(self, expr: Expr) -> Expr:
+        u, p = expr.args
+        if depends(p, self.x):
+            inner = self.derivative(u)
+            self._require(self._avoids_cut(u), expr)
+            return expr * (self.derivative(p) * sp.log(u) + p * inner / u)
+        if isinstance(u, sp.Abs) and self.facts.is_positive(p - 1):
+            inner = self.derivative(u.args[0])
+            self._require(self.is_real(u.args[0]), expr)
+            return p * u ** (p - 1) * sp.sign(u.args[0]) * inner
+        inner = self.derivative(u)
+        if self.facts.is_integer(p):
+            smooth = self.facts.is_positive(p) or self.has_sign(u, {-1, 1, 1j})
+        else:
+            smooth = self._avoids_cut(u) or (self.facts.is_nonnegative(p - 1) and self.is_real(u))
+        self._require(smooth, expr)
+        return p * u ** (p - 1) * inner
+
+    def _off_kink(self, u: Expr, expr: Expr) -> Expr:
+        """The derivative of u, which must keep one sign nearby."""
+        inner = self.derivative(u)
+        self._require(self.is_real(u) and self.has_sign(u, {-1, 1}), expr)
+        return inner
+
+    def _abs(self, expr: Expr) -> Expr:
+        u = expr.args[0]
+        return self._off_kink(u, expr) * (self.facts.sign(self.at(u)) or sp.sign(u))
+
+    def _step(self, expr: Expr) -> Expr:
+        self._off_kink(expr.args[0], expr)
+        return S.Zero
+
+    def _rounded(self, expr: Expr) -> Expr:
+        u = expr.args[0]
+        lo, hi = self.facts.bounds(self.at(u))
+        self._require(bool(hi - lo <= MOST_JUMPS), expr)
+        for jump in range(sp.floor(lo), sp.ceiling(hi) + 1):
+            self._off_kink(u - jump, expr)
+        return S.Zero
+
+    def _extremum(self, expr: Expr) -> Expr:
+        first, rest = expr.args[0], expr.func(*expr.args[1:])
+        wins = first > rest if isinstance(expr, sp.Max) else first < rest
+        return self.derivative(sp.Piecewise((first, wins), (rest, True)))
+
+    def _piecewise(self, expr: Expr) -> Expr:
+        pieces, facts = [], self.facts
+        for piece, condition in expr.args:
+            for relation in condition.atoms(sp.Rel):
+                if depends(relation, self.x):
+                    replace(self, facts=facts)._off_kink(relation.lhs - relation.rhs, expr)
+            here = self.at(condition)
+            if facts.implies(here):
+                pieces.append((replace(self, facts=facts).derivative(piece), S.true))
+                return sp.Piecewise(*pieces)
+            if not facts.implies(~here):
+                inside = replace(self, facts=facts.assuming(here))
+                pieces.append((inside.derivative(piece), condition))
+                facts = facts.assuming(~here)
+        raise NotSmooth(expr)
+
+    def _under(self, binder: Expr) -> Point:
+        """The same point, for every value of the binder's variables."""
+        facts = self.facts
+        for k, lo, hi in reversed(binder.limits):
+            self._require(k != self.x and not self.at(self.x).has(k), binder)
+            if isinstance(binder, sp.Integral):
+                facts = facts.without(k)
+            else:
+                facts = facts.inside(sp.Sum(k, (k, lo, hi)))
+        return replace(self, facts=facts)
+
+    def _finite(self, binder: Expr) -> tuple[Expr, tuple[Expr, Expr, Expr]]:
+        """The body and outermost range of a finite sum or product whose range is fixed."""
+        body, (k, lo, hi) = peel(binder)
+        self._require(lo.is_finite is not False and hi.is_finite is not False, binder)
+        self._require(not depends(hi, self.x) and not depends(lo, self.x), binder)
+        if self.x.has(k) or is_rebound(k, body) or sp.Tuple(lo, hi).has(k):
+            new = fresh(k.name, binder, self.at(self.x), *self.facts.relations)
+            body, k = substitute(body, {k: new}), new
+        return body, (k, lo, hi)
+
+    def _sum(self, expr: Expr) -> Expr:
+        body, (k, lo, hi) = self._finite(expr)
+        inside = self._under(sp.Sum(k, (k, lo, hi)))
+        own_term = S.Zero
+        datum, held = sp.Dummy("x"), sp.Dummy("x")
+        if isinstance(self.x, sp.Indexed) and body.has(datum := self.x.base[k]):
+            # x[j] is also the x[k] of one term.
+            j = self.x.indices[0]
+            self._require(len(self.x.indices) == 1 and self.value is None, expr)
+            self._require(self.facts.implies((lo <= j) & (j <= hi)), expr)
+            self._require(self.facts.is_integer(j) and self.facts.is_real(datum), expr)
+            body = body.xreplace({datum: held})
+            known = inside.facts.assuming(held > 0 if inside.facts.is_positive(datum) else True)
+            own_term = Point(held, known).derivative(body).xreplace({held: datum})
+            own_term = substitute(own_term, {k: j})
+        elif not inside.is_smooth(body) and self.facts.is_nonnegative(hi - lo):
+            # The first term may be the exception, as x^0 is at x = 0.
+            own_term, lo = self.derivative(substitute(body, {k: lo})), lo + 1
+            inside = self._under(sp.Sum(k, (k, lo, hi)))
+        slope = inside.derivative(body).xreplace({held: datum})
+        return own_term + (sp.Sum(slope, (k, lo, hi)) if slope != 0 else 0)
+
+    def _product(self, expr: Expr) -> Expr:
+        body, limits = self._finite(expr)
+        logs = sp.Sum(sp.log(body, evaluate=False), limits)
+        return expr * self._sum(logs)
+
+    def _datum(self, expr: Expr) -> Expr:
+        same_data = isinstance(self.x, sp.Indexed) and expr.base == self.x.base
+        self._require(same_data, expr)
+        gaps = (i - j for i, j in zip(expr.indices, self.x.indices))
+        self._require(any(map(self.facts.is_nonzero, gaps)), expr)
+        return S.Zero
+
+    def _unspecified(self, expr: Expr) -> Expr:
+        """A function that is only named, such as f(x, y), is taken to be smooth."""
+        function = expr.expr if isinstance(expr, sp.Derivative) else expr
+        self._require(isinstance(function, AppliedUndef), expr)
+        self._require([a for a in function.args if depends(a, self.x)] == [self.x], expr)
+        return expr.diff(self.x)
+
+    def _integral(self, expr: Expr) -> Expr:
+        from derive.proof.kernel.calculus.leibniz import leibniz_rule
+
+        return leibniz_rule(expr, self)
+
+
+_RULES: list[tuple[type | tuple[type, ...], Callable[[Point, Expr], Expr]]] = [
+    (sp.Pow, Point._power),
+    (sp.log, Point._log),
+    (sp.atan2, Point._angle),
+    (sp.Abs, Point._abs),
+    ((sp.sign, sp.Heaviside), Point._step),
+    ((sp.floor, sp.ceiling), Point._rounded),
+    ((sp.Min, sp.Max), Point._extremum),
+    (sp.Piecewise, Point._piecewise),
+    (sp.Sum, Point._sum),
+    (sp.Product, Point._product),
+    (sp.Indexed, Point._datum),
+    ((AppliedUndef, sp.Derivative), Point._unspecified),
+    (sp.Integral, Point._integral),
+]

@@ -1,0 +1,41 @@
+"""The fundamental theorem of calculus and integration by parts: the checks of an antiderivative."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from derive.proof.algebra.rational import factor_list
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.neighbourhoods import is_infinite
+from derive.proof.kernel.calculus.terms import Form
+from derive.proof.steps import Evaluation, Step
+
+
+def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
+    """The integral of f, if the antiderivative is one throughout the range and has finite limits.
+
+    A constant that it divides by, and that may be 0, is left as a condition on the result.
+    """
+    nonzero = _doubtful_divisors(antiderivative, form)
+    form = form.assuming(*(sp.Ne(d, 0) for d in nonzero))
+    slope = form.derivative(antiderivative)
+    if slope is None or not form.vanishes(slope - f):
+        return None
+    first, last = form.ends(antiderivative)
+    if first is None or last is None or is_infinite(first) or is_infinite(last):
+        return None
+    if not prover.is_defined(antiderivative, form.inside):
+        return None
+    steps = (
+        Step("An antiderivative, smooth on the range", sp.Derivative(antiderivative, form.x), f),
+        Step("Take its limits at the two ends", form.integral(f), last - first),
+    )
+    return Evaluation(last - first, steps, nonzero)
+
+
+def _doubtful_divisors(expr: Expr, form: Form) -> tuple[Expr, ...]:
+    divisors = [p.base for p in expr.atoms(sp.Pow) if p.exp.is_negative and not form.varies(p)]
+    doubtful = (d for d in divisors if not form.facts.is_nonzero(d))
+    factors = {g for d in doubtful for g, k in factor_list(d)[1] if k > 0}
+    return tuple(sorted((g for g in factors if not form.facts.is_nonzero(g)), key=str))

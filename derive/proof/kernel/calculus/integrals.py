@@ -1,0 +1,78 @@
+"""Definite integrals: improper Riemann integrals, taken one variable at a time."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import sympy as sp
+from sympy import Expr, S
+
+from derive.proof.claims.binders import peel
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.convergence import tails
+from derive.proof.kernel.calculus.neighbourhoods import (
+    apart_from_edges,
+    are_places,
+    constants_defined,
+    evaluate_inside,
+    is_infinite,
+    renamed,
+)
+from derive.proof.kernel.calculus.span import order
+from derive.proof.kernel.calculus.special import reduce_special
+from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.integrals.results import by_cases
+from derive.proof.search.integrals.strategy import Search
+from derive.proof.steps import Evaluation, Step
+
+RELATIONS = {1: sp.Lt, 0: sp.Eq, -1: sp.Gt}
+
+
+def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | None:
+    """The value of a definite integral that converges, or that diverges to oo or -oo."""
+    body, limits = peel(binder)
+    if len(limits) < 3 or not are_places(facts, *limits[1:]):
+        return None
+    x, lo, hi = limits
+    f, x = renamed(body, x, facts, lo, hi)
+    result = apart_from_edges(partial(_oriented, f, x, lo, hi), binder, facts)
+    if result is None or is_infinite(result.value):
+        return result if result and result.value.is_infinite else None
+    known = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero))
+    if not prover.is_defined(value := result.value, known):
+        return None
+    if value.has(sp.besselk, sp.besseli):
+        value = reduce_special(value, known)
+    return Evaluation(simplify(value, known), result.steps, result.nonzero)
+
+
+def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evaluation | None:
+    """The integral, whichever way its limits may be ordered."""
+    signs = order(lo, hi, facts)
+    if 1j in signs or not signs:
+        return None
+    cases = []
+    for sign in (sign for sign in (1, -1, 0) if sign in signs):
+        condition = RELATIONS[sign](lo, hi) if len(signs) > 1 else S.true
+        form = Form(x, *((hi, lo) if sign < 0 else (lo, hi)), facts.assuming(condition))
+        if sign:
+            result = _finite_or_not(sign * f, form)
+        else:
+            result = Evaluation(S.Zero) if constants_defined(f, x, form.facts) else None
+        if result is None:
+            return None
+        cases.append((result, condition))
+    return by_cases(cases, facts)
+
+
+def _finite_or_not(f: Expr, form: Form) -> Evaluation | None:
+    if (result := Search().integrate(f, form)) is not None:
+        return None if is_infinite(result.value) else result
+    body = evaluate_inside(f, form.x, form.inside)
+    if body is None or (ends := tails(body.value, form) - {0}) not in ({1}, {-1}):
+        return None
+    value = ends.pop() * S.Infinity
+    step = Step("Compare the integrand with its leading term", form.integral(f), value)
+    return Evaluation(value, (*body.steps, step), body.nonzero)

@@ -1,0 +1,92 @@
+"""Changing the order of an integral and a sum or another integral."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr
+
+from derive.proof.claims.binders import BINDERS, peel
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol, is_infinite, renamed
+from derive.proof.kernel.calculus.span import order
+from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.integrals.results import Integrate, added
+from derive.proof.steps import Evaluation, Step
+
+
+def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Integrate a finite sum term by term, or a series whose terms are not negative."""
+    sums = [b for b, p in terms[0].powers.items() if isinstance(b, sp.Sum) and p == 1]
+    if len(terms) > 1 or not sums:
+        return None
+    body, (k, lo, hi) = peel(sums[0])
+    rest = terms[0].without(sums[0]).expr
+    if form.varies(ends := sp.Tuple(lo, hi)):
+        return None
+    body, k = renamed(body, k, form.facts, rest, form.x, form.lo, form.hi)
+    each = Form(form.x, form.lo, form.hi, form.facts.inside(sp.Sum(k, (k, lo, hi))))
+    if is_infinite(ends) and not each.inside.is_nonnegative(rest * body):
+        return None
+    result = integrate(rest * body, each, 1)
+    return _summed("Integrate term by term", terms[0].expr, form, result, each, (k, lo, hi))
+
+
+def _summed(
+    reason: str, f: Expr, form: Form, result: Evaluation | None, each: Form, limits: tuple
+) -> Evaluation | None:
+    """The sum of an integral over the values of its index, if that converges."""
+    if result is None or result.nonzero:
+        return None
+    value = sp.Sum(simplify(result.value, each.facts), limits)
+    if not prover.exists(value, form.facts):
+        return None
+    return Evaluation(value, (*result.steps, Step(reason, form.integral(f), value)))
+
+
+def by_swapping(f: Expr, form: Form, integrate: Integrate) -> Evaluation | None:
+    """A double integral in the other order, by Tonelli's theorem."""
+    inner = [e for e in sp.Mul.make_args(f) if isinstance(e, sp.Integral) and form.varies(e)]
+    if len(inner) != 1 or len(inner[0].limits) > 1 or len(inner[0].limits[0]) < 3:
+        return None
+    (y, lo, hi), rest = inner[0].limits[0], f / inner[0]
+    body, y = renamed(inner[0].function, y, form.inside, rest, lo, hi)
+    body, region = rest * body, Form(y, lo, hi, form.inside)
+    if body.has(*BINDERS) or not order(lo, hi, form.inside) <= {0, 1}:
+        return None
+    if not (region.inside.is_nonnegative(body) and prover.is_defined(body, region.inside)):
+        return None
+    least, most = _furthest(lo, -1, form), _furthest(hi, 1, form)
+    if least is None or most is None or order(least, most, form.facts) != {1}:
+        return None
+    within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
+    g, outer = (
+        form.integral(sp.Piecewise((body, within), (0, True))),
+        Form(y, least, most, form.facts),
+    )
+    step = Step("Change the order of integration", form.integral(f), outer.integral(g))
+    return added([integrate(g, outer, 3)], step)
+
+
+def _furthest(edge: Expr, side: int, form: Form) -> Expr | None:
+    """A bound on an inner limit, above (side 1) or below (-1), that it nears at an outer one."""
+    ends = (end for end in (form.ends(edge) if form.varies(edge) else [edge]) if end is not None)
+    return next((end for end in ends if order(edge, end, form.inside) <= {0, side}), None)
+
+
+def by_unit_ranges(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Integrate a function of floor(x) from each integer to the next.
+
+    Over an infinite range the integrand must keep one sign, so that the series decides convergence.
+    """
+    f, x, facts = total(terms), form.x, form.facts
+    rounded = [e for e in f.atoms(sp.floor, sp.ceiling) if e.args[0] == x]
+    if not rounded or form.lo.is_infinite or not facts.is_integer(form.lo):
+        return None
+    k = fresh_symbol(facts, f, form.lo, form.hi)
+    g = f.xreplace({e: k + int(isinstance(e, sp.ceiling)) for e in rounded})
+    unit = Form(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
+    if not (unit.inside.is_nonnegative(g) if form.hi.is_infinite else facts.is_integer(form.hi)):
+        return None
+    reason, limits = "Integrate from each integer to the next", (k, form.lo, form.hi - 1)
+    return _summed(reason, f, form, integrate(g, unit, 1), unit, limits)

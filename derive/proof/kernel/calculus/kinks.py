@@ -1,0 +1,129 @@
+"""Where an integrand changes its formula, and the formula it follows between such points.
+
+The points are only suggestions, since an integral may be split anywhere inside its range.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import sympy as sp
+from sympy import Expr, S, pi
+
+from derive.proof.algebra.rational import factor_list
+from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel.calculus.terms import Form, is_natural, tidy
+from derive.proof.kernel.normal import simplify
+
+KINKED = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling)
+MOST_CUTS = 24
+
+
+def resolved(f: Expr, form: Form) -> Expr:
+    """f with each function of cases replaced by the case that holds throughout the range."""
+    if isinstance(f, BINDERS) or not f.has(*KINKED) or not form.varies(f):
+        return f
+    if isinstance(f, sp.Piecewise):
+        return _resolved_piecewise(f, form)
+    f = f.func(*(resolved(arg, form) for arg in f.args))
+    if isinstance(f, sp.Abs):
+        u = f.args[0]
+        sign = 1 if form.inside.is_nonnegative(u) else form.sign(u)
+        return f if sign is None else sign * u
+    if isinstance(f, sp.sign | sp.Heaviside) and (sign := form.sign(f.args[0])):
+        return f.func(sign)
+    if isinstance(f, sp.Min | sp.Max):
+        for a, b in combinations(f.args, 2):
+            if sign := form.sign(a - b):
+                loser = b if (sign > 0) == isinstance(f, sp.Max) else a
+                return resolved(f.func(*(arg for arg in f.args if arg != loser)), form)
+    if isinstance(f, sp.floor | sp.ceiling):
+        for n in _whole_values(f.args[0], form)[:1]:
+            if form.sign(f.args[0] - n) == 1 and form.sign(n + 1 - f.args[0]) == 1:
+                return S(n + isinstance(f, sp.ceiling))
+    return f
+
+
+def _resolved_piecewise(f: Expr, form: Form) -> Expr:
+    pieces = []
+    for piece, condition in f.args:
+        for relation in condition.atoms(sp.Rel):
+            sign = form.sign(resolved(relation.lhs - relation.rhs, form))
+            if sign is not None:
+                condition = condition.xreplace({relation: relation.func(sign, 0)})
+        pieces.append((resolved(piece, form), condition))
+    return sp.Piecewise(*pieces)
+
+
+def _whole_values(u: Expr, form: Form) -> range:
+    """The integers from floor(least u) to below the greatest u, for a monotone u."""
+    ends = form.ends(u)
+    if not all(end is not None and end.is_Rational for end in ends):
+        return range(0)
+    lo, hi = sorted(ends)  # type: ignore[type-var]
+    return range(sp.floor(lo), sp.ceiling(hi))[:MOST_CUTS]
+
+
+def switches(f: Expr, form: Form) -> Iterator[Expr]:
+    """Expressions at whose zeros f has a kink or a jump, the innermost first."""
+    if not f.has(*KINKED):
+        return
+    for e in sp.postorder_traversal(f):
+        if not isinstance(e, (*KINKED, sp.Rel)) or not e.free_symbols <= f.free_symbols:
+            continue
+        if isinstance(e, sp.Abs | sp.sign | sp.Heaviside):
+            yield e.args[0]
+        elif isinstance(e, sp.Min | sp.Max | sp.Rel):
+            yield from (a - b for a, b in combinations(e.args, 2))
+        elif isinstance(e, sp.floor | sp.ceiling) and form.varies(e):
+            yield from (e.args[0] - n for n in _whole_values(e.args[0], form))
+
+
+def singularities(f: Expr, form: Form) -> Iterator[Expr]:
+    """Expressions at whose zeros f may have a pole or a branch point."""
+    for e in sp.postorder_traversal(f):
+        if isinstance(e, sp.log) or (e.is_Pow and not is_natural(e.exp)):
+            yield e.args[0]
+
+
+def zeros(u: Expr, form: Form) -> Iterator[Expr]:
+    """Real points at which u may vanish."""
+    if not form.varies(u) or form.sign(u, by_slope=False):
+        return
+    for factor in (g for base in form.factored(u).powers for g, _ in factor_list(base)[1]):
+        for root in _solve(factor, S.Zero, form) if form.varies(factor) else ():
+            root = root if root.is_Atom else simplify(root, form.facts)
+            if form.facts.is_real(root):
+                yield root
+
+
+def _solve(u: Expr, value: Expr, form: Form) -> Iterator[Expr]:
+    """Solutions of u = value, by undoing one operation at a time."""
+    x = form.x
+    if u == x:
+        yield value
+    elif isinstance(u, sp.exp):
+        yield from _solve(u.args[0], sp.log(value), form) if value != 0 else ()
+    elif isinstance(u, sp.log):
+        yield from _solve(u.args[0], sp.exp(value), form)
+    elif isinstance(u, sp.Abs) or (u.is_Pow and u.exp == 2):
+        size = sp.sqrt(value) if u.is_Pow else value
+        yield from (root for v in (-size, size) for root in _solve(u.args[0], v, form))
+    elif u.is_Pow and not form.varies(u.exp):
+        yield from _solve(u.base, value ** (1 / u.exp) if value != 0 else value, form)
+    elif isinstance(u, sp.sin | sp.cos) and value == 0:
+        start = pi / 2 if isinstance(u, sp.cos) else 0
+        for n in _whole_values((u.args[0] - start) / pi, form):
+            yield from _solve(u.args[0], start + n * pi, form)
+    elif u.is_Add or u.is_Mul:
+        constant, rest = u.as_independent(x)
+        if constant != u.identity:
+            yield from _solve(rest, value - constant if u.is_Add else value / constant, form)
+            return
+        found = form.coefficients(u)
+        if found.keys() == {x}:
+            yield tidy(value / found[x])
+        elif found.keys() == {x, x**2}:
+            centre = found[x] / (2 * found[x**2])
+            yield from _solve((x + centre) ** 2, value / found[x**2] + centre**2, form)

@@ -1,0 +1,45 @@
+"""The derivative of an integral whose limits or integrand depend on the variable."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr, S
+
+from derive.proof.claims.binders import substitute
+from derive.proof.kernel.calculus.convergence import exists
+from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
+from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
+from derive.proof.kernel.calculus.span import order
+
+
+def leibniz_rule(integral: sp.Integral, point: Point) -> Expr:
+    """The derivative at the point. Raises NotSmooth.
+
+    The integrand must be smooth at each moving end. If it holds the variable too, the range
+    must be finite and the integrand smooth in both variables on all of it, ends included.
+    """
+    if len(integral.limits) > 1 or len(integral.limits[0]) < 3:
+        raise NotSmooth(integral)
+    t, facts = point.x, point.facts
+    bound, lo, hi = integral.limits[0]
+    x = fresh_symbol(facts, integral, t, point.at(t))
+    f = integral.function.xreplace({bound: x})
+    a, b = point.at(lo), point.at(hi)
+    result = S.Zero
+    if depends(f, t):
+        signs = order(a, b, facts)
+        if a.is_infinite or b.is_infinite or 1j in signs:
+            raise NotSmooth(integral)
+        closed = facts if -1 in signs else facts.assuming(a <= x, x <= b)
+        Point(x, closed).derivative(point.at(f))
+        result = sp.Integral(Point(t, closed, point.value).derivative(f), (x, lo, hi))
+    elif not exists(sp.Integral(f, (x, a, b)), facts):
+        raise NotSmooth(integral)
+    for end, sign in ((hi, 1), (lo, -1)):
+        if depends(end, t):
+            speed = point.derivative(end)
+            if not point.is_real(end):
+                raise NotSmooth(integral)
+            Point(x, facts, point.at(end)).derivative(point.at(f))
+            result += sign * substitute(f, {x: end}) * speed
+    return result

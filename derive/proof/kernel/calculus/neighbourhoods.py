@@ -1,0 +1,135 @@
+"""What may be assumed of a variable while the body of a derivative, limit or integral is read.
+
+A derivative or limit depends on values near a point, so a fact such as x >= 0, x = 1 or
+"x is an integer" must not be used to simplify its body.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import chain, count
+
+import sympy as sp
+from sympy import Expr, S
+
+from derive.proof.claims.binders import BINDERS, substitute
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.differentiate import Point, depends, is_rebound
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.facts.signs import NOT_FINITE
+from derive.proof.steps import Evaluation
+
+MOST_EDGES = 3
+
+
+def is_infinite(value: Expr) -> bool:
+    """Whether a value is, or in some case may be, something other than a finite number."""
+    if isinstance(value, BINDERS):
+        return False
+    return value in NOT_FINITE or any(map(is_infinite, value.args))
+
+
+def are_places(facts: Assumptions, *points: Expr) -> bool:
+    """Whether each is a point of the extended real line."""
+    finite = [point for point in points if point not in NOT_FINITE[:2]]
+    return all(facts.is_real(p) and prover.is_defined(p, facts) for p in finite)
+
+
+def _names(facts: Assumptions, *exprs: Expr) -> set[str]:
+    symbols = set().union(*(e.atoms(sp.Symbol) for e in (*exprs, *facts.relations)))
+    return {s.name for s in symbols | facts.integers | facts.complexes}
+
+
+def fresh_symbol(facts: Assumptions, *exprs: Expr) -> sp.Symbol:
+    """A symbol that neither the facts nor the expressions mention."""
+    taken = _names(facts, *exprs)
+    names = chain("uvwyzts", (f"u{i}" for i in count(1)))
+    return sp.Symbol(next(name for name in names if name not in taken))
+
+
+def renamed(body: Expr, x: Expr, facts: Assumptions, *ends: Expr) -> tuple[Expr, Expr]:
+    """The body and its bound variable, under a new name if the old one also means something."""
+    if x.name not in _names(facts, *ends) and not is_rebound(x, body):
+        return body, x
+    u = fresh_symbol(facts, body, *ends)
+    return substitute(body, {x: u}), u
+
+
+def near(body: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Assumptions:
+    """Facts that hold once a new variable x is close enough to a point; side 0 is both sides."""
+    if not body.has(*BINDERS):
+        return facts
+    symbols = sorted((s for s in body.free_symbols - {x} if s.is_Symbol), key=str)
+    data = {datum.base.label for datum in body.atoms(sp.Indexed)}
+    symbols = [s for s in symbols if s not in data and facts.is_real(s)]
+    if is_infinite(point):
+        return facts.assuming(*(sp.sign(point) * x > bound for bound in [100, *symbols]))
+    positive = [s for s in symbols if facts.is_positive(s)]
+    radii = [r / 100 for r in (S.One, *positive, *(1 / s for s in positive))]
+    above = [x < point + r for r in radii] if side >= 0 else [x < point]
+    below = [x > point - r for r in radii] if side <= 0 else [x > point]
+    return facts.assuming(*above, *below)
+
+
+def around(x: Expr, facts: Assumptions) -> Assumptions:
+    """Facts that still hold when x moves a little from any allowed point."""
+    here = Point(x, facts)
+    strict = [
+        r
+        for r in facts.relations
+        if isinstance(r, sp.StrictLessThan | sp.StrictGreaterThan | sp.Ne)
+        and depends(r, x)
+        and here.is_smooth(r.lhs - r.rhs)
+    ]
+    return facts.without(x).assuming(*strict)
+
+
+def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
+    """Whether the parts of f that lack x are finite. A method may multiply them by 0."""
+    if isinstance(f, Expr) and not depends(f, x):
+        return prover.is_defined(f, facts) and prover.exists(f, facts)
+    guarded = isinstance(f, (*BINDERS, sp.Piecewise))
+    return guarded or all(constants_defined(part, x, facts) for part in f.args)
+
+
+def apart_from_edges(
+    attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
+) -> Evaluation | None:
+    """The attempt's result; failing that, the edge cases, such as p = 0, are taken apart."""
+    if result := attempt(facts):
+        return result
+    edges = _edges(binder, facts)
+    if not 0 < len(edges) <= MOST_EDGES:
+        return None
+    result = attempt(facts.assuming(*(sp.Ne(edge, 0) for edge in edges)))
+    if result is None or is_infinite(result.value):
+        return None
+    pieces, nonzero = [], result.nonzero
+    for edge in edges:
+        known = facts.assuming(sp.Eq(edge, 0))
+        special = known.eliminate(binder)
+        there = prover.evaluate(special, known) if special != binder else Evaluation(binder)
+        if there.nonzero or there.value.has(*BINDERS) or is_infinite(there.value):
+            nonzero += (edge,)
+        else:
+            pieces.append((there.value, sp.Eq(edge, 0)))
+    return Evaluation(sp.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
+
+
+def _edges(binder: Expr, facts: Assumptions) -> list[Expr]:
+    """The symbols that may be 0, and the gaps in the weak inequalities between real symbols."""
+    data = {datum.base.label for datum in binder.atoms(sp.Indexed)}
+    symbols = {s for s in binder.free_symbols - data if s.is_Symbol}
+    weak = (r for r in facts.relations if isinstance(r, sp.LessThan | sp.GreaterThan))
+    gaps = {r.gts - r.lts for r in weak if r.free_symbols <= symbols - facts.integers}
+    return [edge for edge in sp.ordered(symbols | gaps) if not facts.is_nonzero(edge)]
+
+
+def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:
+    """Evaluate the binders in a body, to a finite value that holds for every allowed x."""
+    if not body.has(*BINDERS):
+        return Evaluation(body)
+    result = prover.evaluate(body, facts)
+    if is_infinite(result.value) or any(depends(e, x) for e in result.nonzero):
+        return None
+    return result

@@ -1,0 +1,85 @@
+"""Which expressions take only integer values."""
+
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr
+
+from derive.proof import budget
+from derive.proof.algebra.rational import Field, is_arithmetic, variables
+
+if TYPE_CHECKING:
+    from derive.proof.kernel.facts.assumptions import Assumptions
+
+MAX_GRID = 2000
+
+_WHOLE_ON_REALS = (sympy.floor, sympy.ceiling, sympy.sign)
+_WHOLE_ON_INTEGERS = (
+    *(sympy.Mod, sympy.Abs, sympy.Max, sympy.Min, sympy.binomial, sympy.factorial, sympy.gamma),
+    *(sympy.fibonacci, sympy.lucas, sympy.subfactorial, sympy.totient, sympy.KroneckerDelta),
+)
+
+
+def is_plainly_integer(expr: Expr, facts: "Assumptions") -> bool:
+    """Whether an expression is a polynomial in integer symbols, with integer coefficients."""
+    if expr.is_Add or expr.is_Mul:
+        return all(is_plainly_integer(part, facts) for part in expr.args)
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return is_plainly_integer(expr.base, facts)
+    return bool(expr.is_Integer) or facts.is_declared(expr, facts.integers)
+
+
+def is_integer(expr: Expr, facts: "Assumptions") -> bool:
+    """Whether an expression is an integer wherever it is defined."""
+    if is_plainly_integer(expr, facts):
+        return True
+    if expr.is_Atom:
+        return False
+    if is_arithmetic(expr):
+        return _is_integer_valued(expr, facts) or _is_integer_sequence(expr, facts)
+    if expr.is_Pow:
+        whole = all(map(facts.is_integer, expr.args))
+        return whole and (expr.base == -1 or facts.is_nonnegative(expr.exp))
+    if isinstance(expr, sympy.Piecewise):
+        return all(facts.is_integer(value) for value, _ in expr.args)
+    if isinstance(expr, _WHOLE_ON_REALS):
+        return facts.is_real(expr.args[0])
+    return isinstance(expr, _WHOLE_ON_INTEGERS) and all(map(facts.is_integer, expr.args))
+
+
+def _is_integer_valued(expr: Expr, facts: "Assumptions") -> bool:
+    """A polynomial of degree d is whole at all integers if it is at 0, ..., d, as n(n + 1)/2 is."""
+    field = Field.of(expr)
+    try:
+        value = field(expr)
+    except (budget.TooLarge, ZeroDivisionError):
+        return False
+    polynomial = value.numerator
+    if not value.denominator.is_one():
+        return False
+    if not all(facts.is_integer(field.atoms[index]) for index in variables(polynomial)):
+        return False
+    if all(coefficient.q == 1 for coefficient in polynomial.coeffs()):
+        return True
+    grid = [range(degree + 1) for degree in polynomial.degrees()]
+    return prod(map(len, grid)) <= MAX_GRID and all(polynomial(*at).q == 1 for at in product(*grid))
+
+
+def _is_integer_sequence(expr: Expr, facts: "Assumptions") -> bool:
+    """A sum of terms p(n) b^n, for integers b, has a monic recurrence: its first values decide."""
+    if len(expr.free_symbols) != 1 or not any(p.exp.free_symbols for p in expr.atoms(sympy.Pow)):
+        return False
+    (n,), field = expr.free_symbols, Field.of(expr)
+    for atom in field.atoms:
+        linear = atom.is_Pow and (rate := atom.exp.diff(n)).is_Integer and rate > 0
+        if not (atom == n or (linear and atom.base.is_Integer and atom.base != 0)):
+            return False
+    value, start = field(expr), facts.bounds(n)[0]
+    if not (
+        value.denominator.is_one() and n in facts.integers and start.is_Integer and abs(start) < 100
+    ):
+        return False
+    order = len(value.numerator) * (max(value.degree(n), 0) + 1)
+    return order < 100 and all(expr.xreplace({n: start + j}).is_Integer for j in range(order))

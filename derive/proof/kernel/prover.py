@@ -1,0 +1,239 @@
+"""The one place where arguments are put together into a proof that an expression is zero.
+
+"Zero" means zero at every allowed point where the parts of the expression are finite, and
+`is_defined` says whether that is every allowed point. Sums, integrals, limits and derivatives
+must also be shown to exist.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import sympy
+from sympy import Basic, Expr, Piecewise, Product, Sum
+
+from derive import notation
+from derive.proof import budget
+from derive.proof.algebra.rational import RationalFunction
+from derive.proof.claims.binders import BINDERS, opened, outermost, rebuilt
+from derive.proof.kernel import cases, methods, monotonicity
+from derive.proof.kernel.domain import is_defined
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.facts.conditions import Possible, pieces
+from derive.proof.kernel.facts.feasibility import ZERO
+from derive.proof.kernel.facts.signs import NOT_FINITE
+from derive.proof.kernel.normal import NormalForm, simplify, vanishing
+from derive.proof.steps import Evaluation, Proof, Step
+
+__all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
+
+T = TypeVar("T")
+MAX_CASES = 400
+LEMMA_COST = 8  # in cases
+MAX_DEPTH = 12
+MAX_DEPTH_WITH_BINDERS = 2
+MAX_DERIVATIVES = 4
+_TOO_MANY = "The proof would need too many cases."
+_BY_SIGN = "The assumptions fix the sign of the difference"
+
+
+def is_zero(expr: Expr, facts: Assumptions) -> bool:
+    """Whether `prove_zero` succeeds."""
+    return prove_zero(expr, facts) is not None
+
+
+def prove_zero(expr: Expr, facts: Assumptions) -> Proof | None:
+    """A proof that an expression is zero."""
+    return prove_sign(expr, ZERO, facts)
+
+
+def prove_sign(
+    expr: Expr, goal: Possible, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
+) -> Proof | None:
+    """A proof that the sign is among `goal`, and that the binders, even `cancelled` ones, exist."""
+    search = _Search(goal, budget.Work(MAX_CASES, _TOO_MANY))
+    return _attempt(search.prove, sympy.S(expr), facts, cancelled)
+
+
+@dataclass(frozen=True)
+class _Search:
+    """One proof in the making. Its cases and lemmas share an allowance of work."""
+
+    goal: Possible
+    work: budget.Work
+    depth: int = 0
+    derivatives: int = 0
+
+    def prove(
+        self, expr: Expr, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
+    ) -> Proof | None:
+        self.work.spend()
+        if self.depth > MAX_DEPTH:
+            raise budget.TooLarge(_TOO_MANY)
+        # Substitution may cancel a binder too, or multiply it by zero.
+        needed, expr = [*cancelled, *outermost(expr)], facts.eliminate(expr)
+        absent = [binder for binder in map(facts.eliminate, needed) if not expr.has(binder)]
+        if not all(exists(binder, facts) for binder in absent):
+            return None
+        if proof := self._as_a_whole(expr, facts, sums_only=True):
+            return proof
+        if expr.is_Rational:
+            return Proof() if facts.signs(expr) <= self.goal else None
+        if self.goal != ZERO and facts.signs(expr) <= self.goal and exists(expr, facts):
+            return Proof((Step(_BY_SIGN, None, expr),))
+        found = evaluate(expr, facts)
+        if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
+            return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
+        proof = self._by_normal_form(found.value, facts)
+        proof = proof or self._as_a_whole(found.value, facts, tried=expr)
+        return Proof((*found.steps, *proof.steps)) if proof else None
+
+    def _by_normal_form(self, expr: Expr, facts: Assumptions) -> Proof | None:
+        form = NormalForm(facts)
+        if (value := _attempt(form.of, expr)) is None:
+            return None
+        proof = self._by_sign(expr, form, value) if self.goal != ZERO else None
+        if not proof and 0 in self.goal:
+            proof = _attempt(vanishing.prove, form, value, expr)
+        if proof and all(_exists_unevaluated(binder, facts) for binder in outermost(expr)):
+            return proof
+        # Cases seldom help a binder that no method could evaluate, and each tries them all again.
+        hopeful = self.depth < MAX_DEPTH_WITH_BINDERS or not expr.has(*BINDERS)
+        split = cases.best_split(form, value) if hopeful else None
+        if split is not None and (proof := _attempt(self._by_cases, split, expr, facts)):
+            return proof
+        if self.derivatives < MAX_DERIVATIVES and not expr.has(*BINDERS) and self.goal != ZERO:
+            return monotonicity.prove(expr, self.goal, facts, self._lemma)
+        return None
+
+    def _by_sign(self, expr: Expr, form: NormalForm, value: RationalFunction) -> Proof | None:
+        for shown in (expr, form.expr(value), simplify(expr, form.facts)):
+            if form.facts.signs(shown) <= self.goal:
+                return Proof((Step(_BY_SIGN, None, shown),))
+        is_claim = self.depth == self.derivatives == 0
+        if is_claim and form.facts.confine(expr, self.goal):
+            return Proof((Step(_BY_SIGN, None, expr),))
+        return None
+
+    def _lemma(self, expr: Expr, goal: Possible, facts: Assumptions) -> Proof | None:
+        self.work.spend(LEMMA_COST)
+        return replace(self, goal=goal, derivatives=self.derivatives + 1).prove(expr, facts)
+
+    def _by_cases(self, split: list[cases.Case], expr: Expr, facts: Assumptions) -> Proof | None:
+        steps: list[Step] = []
+        for case in split:
+            if (narrower := case.restrict(facts)).is_contradictory():
+                continue
+            if not (proof := replace(self, depth=self.depth + 1).prove(expr, narrower)):
+                return None
+            shown = proof.steps or (Step("It follows by arithmetic"),)
+            steps += [replace(step, cases=(*case.relations, *step.cases)) for step in shown]
+        return Proof(tuple(steps) or (Step("No point is allowed"),))
+
+    def _as_a_whole(
+        self, expr: Expr, facts: Assumptions, sums_only: bool = False, tried: Expr | None = None
+    ) -> Proof | None:
+        """The methods for sums go first: checking a closed form is easier than finding one."""
+        for kinds, name in methods.WHOLE if 0 in self.goal else ():
+            kinds = kinds if isinstance(kinds, tuple) else (kinds,)
+            skipped = expr == tried if kinds[0] in (Sum, Product) else sums_only
+            if (
+                not skipped
+                and expr.has(*kinds)
+                and (proof := _attempt(methods.load(name), expr, facts))
+            ):
+                return proof
+        return None
+
+
+def _attempt(method: Callable[..., T | None], *arguments: object) -> T | None:
+    """A method fails, and no more, if it meets a size budget or an undefined value."""
+    try:
+        return method(*arguments)
+    except budget.TooLarge as reason:
+        budget.missing(str(reason))
+    except ZeroDivisionError:
+        budget.missing("A part of the claim is undefined at an allowed point.")
+    return None
+
+
+def evaluate(expr: Expr, facts: Assumptions) -> Evaluation:
+    """An expression with each binder that some method can evaluate replaced by its value."""
+    if not expr.has(*BINDERS):
+        return Evaluation(expr)
+    if isinstance(expr, BINDERS):
+        if expr not in facts.evaluations:
+            facts.evaluations[expr] = Evaluation(expr)  # the answer to a circular question
+            try:
+                facts.evaluations[expr] = _evaluate_binder(expr, facts)
+            except BaseException:
+                del facts.evaluations[expr]
+                raise
+        return facts.evaluations[expr]
+    if isinstance(expr, Piecewise):
+        parts = [_finite(value, facts.assuming(where)) for value, where in pieces(expr)]
+        value = Piecewise(*((part.value, piece.cond) for part, piece in zip(parts, expr.args)))
+    else:
+        parts = [_finite(part, facts) for part in expr.args]
+        value = rebuilt(expr, [part.value for part in parts])
+    # A binder with no closed form may now cancel, or be multiplied by zero.
+    lost = [binder for part in parts for binder in outermost(part.value) if not value.has(binder)]
+    return _joined(value, *parts) if exists(sympy.Tuple(*lost), facts) else Evaluation(expr)
+
+
+def _finite(expr: Basic, facts: Assumptions) -> Evaluation:
+    """An operand's value. An infinite one stays unevaluated: arithmetic would hide it."""
+    found = evaluate(expr, facts)
+    return Evaluation(expr) if found.value in NOT_FINITE else found
+
+
+def _joined(value: Expr, *parts: Evaluation) -> Evaluation:
+    steps = tuple(step for part in parts for step in part.steps)
+    return Evaluation(value, steps, tuple(dict.fromkeys(x for part in parts for x in part.nonzero)))
+
+
+def _evaluate_binder(binder: Expr, facts: Assumptions) -> Evaluation:
+    inner = Evaluation(binder)
+    if isinstance(binder, Sum | Product):
+        body, variable, low, high = opened(binder)
+        terms = _finite(body, facts.inside(binder))
+        if any(x.has(variable) and not facts.inside(binder).is_nonzero(x) for x in terms.nonzero):
+            terms = Evaluation(body)
+        nonzero = tuple(x for x in terms.nonzero if not x.has(variable))
+        inner = Evaluation(binder.func(terms.value, (variable, low, high)), terms.steps, nonzero)
+        facts = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in nonzero))
+    for name in methods.EVALUATORS.get(type(inner.value), ()):
+        budget.check()
+        if found := _attempt(methods.load(name), inner.value, facts):
+            rest = evaluate(found.value, facts)
+            return _joined(rest.value, inner, found, rest)
+    return inner
+
+
+def exists(expr: Expr, facts: Assumptions) -> bool:
+    """Whether the outermost binders of an expression have finite values at each allowed point."""
+    for binder in outermost(expr):
+        if _is_finite_sum(binder) and _exists_unevaluated(binder, facts):
+            continue
+        found = evaluate(binder, facts)
+        if found.value in NOT_FINITE or not all(map(facts.is_nonzero, found.nonzero)):
+            return False
+        if not all(_exists_unevaluated(rest, facts) for rest in outermost(found.value)):
+            return False
+    return True
+
+
+def _is_finite_sum(binder: Expr) -> bool:
+    return isinstance(binder, Sum | Product) and not any(
+        end in NOT_FINITE for end in opened(binder)[2:]
+    )
+
+
+def _exists_unevaluated(binder: Expr, facts: Assumptions) -> bool:
+    if _is_finite_sum(binder):
+        return exists(opened(binder)[0], facts.inside(binder))
+    name = methods.EXISTENCE.get(type(binder))
+    if name and _attempt(methods.load(name), binder, facts):
+        return True
+    budget.missing(f"{notation.plain(binder):.200} was not shown to exist.")
+    return False

@@ -1,0 +1,92 @@
+"""Moving the limits of sums of terms, and summing by a certificate. Both are exact on a region."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+from derive.proof.algebra.affine import Form, Region
+from derive.proof.kernel.sums.algebra.poles import poles
+from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Span, Term, Unsuitable, negated
+from derive.proof.search.sums.zeilberger import antidifference
+
+LONGEST_EXPANSION = 64
+
+
+def written_out(algebra: Algebra, term: Term, first: Form, count: int) -> list[Term]:
+    """The summand at `count` successive values of the index."""
+    summand = [term.over(None)]
+    return [new for i in range(count) for new in algebra.at(summand, INDEX, first + i)]
+
+
+def narrowed(algebra: Algebra, term: Term, span: Span) -> list[Term]:
+    """The sum over a span that is shorter by constants, and the terms split off at its ends."""
+    assert term.span
+    before, after = (span[0] - term.span[0]).constant, (term.span[1] - span[1]).constant
+    return [
+        term.over(span),
+        *written_out(algebra, term, term.span[0], int(before)),
+        *written_out(algebra, term, span[1] + 1, int(after)),
+    ]
+
+
+def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
+    """Short sums written out, and like sums with nearly the same limits added together."""
+    result: list[Term] = []
+    alike: dict[tuple, list[Term]] = defaultdict(list)
+    for term in terms:
+        if not term.span:
+            result.append(term)
+        elif (
+            length := term.span[1] - term.span[0] + 1
+        ).slopes or length.constant > LONGEST_EXPANSION:
+            alike[term.kernel, term.span[0].slopes, term.span[1].slopes].append(term)
+        else:
+            result += written_out(algebra, term, term.span[0], int(length.constant))
+    for group in alike.values():
+        spans = [term.span for term in group if term.span]
+        low = max((span[0] for span in spans), key=lambda form: form.constant)
+        high = min((span[1] for span in spans), key=lambda form: form.constant)
+        spread = max((span[1] - span[0] - high + low).constant for span in spans)
+        if spread <= LONGEST_EXPANSION and region.decides(high - low + 1):
+            group = [new for term in group for new in narrowed(algebra, term, (low, high))]
+        result += group
+    return algebra.collect(result)
+
+
+def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term], Term] | None:
+    """The sum without its leading summand, and the certificate G that removed it.
+
+    For any G that is finite from a to b + 1, the sum of t from a to b is G(b + 1) - G(a) plus
+    the sum of t(k) - G(k + 1) + G(k).
+    """
+    with suppress(Unsuitable):
+        certificate = antidifference(algebra, term.over(None))
+        if (
+            certificate
+            and term.span
+            and (span := _finite_on(algebra, certificate, term.span, region))
+        ):
+            inside, *ends = narrowed(algebra, term, span)
+            remainder = [inside, certificate, *negated(algebra.shifted([certificate], INDEX))]
+            ends += algebra.at([certificate], INDEX, span[1] + 1)
+            ends += negated(algebra.at([certificate], INDEX, span[0]))
+            return algebra.collect([*(new.over(span) for new in remainder), *ends]), certificate
+    return None
+
+
+def _finite_on(algebra: Algebra, certificate: Term, span: Span, region: Region) -> Span | None:
+    """A span, at most a little shorter, on which and just after which the certificate is finite."""
+    low, high = span
+    for _ in range(4):
+        found = poles(algebra, certificate.over((low, high + 1)), region)
+        if not found:
+            return low, high
+        first, last = found[0].at(INDEX, low), found[0].at(INDEX, high + 1)
+        if Form() not in (first, last):
+            # The pole reaches an end at special points only, which are split off.
+            for end in first, last:
+                region.separates(end)
+            return None
+        if not region.decides(high - low):
+            return None
+        low, high = (low + 1, high) if first == Form() else (low, high - 1)
+    return None

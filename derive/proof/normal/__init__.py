@@ -1,5 +1,0 @@
-"""Normal forms: each expression as a rational function of as few atoms as possible."""
-
-from derive.proof.normal.form import NormalForm, simplify
-
-__all__ = ["NormalForm", "simplify"]

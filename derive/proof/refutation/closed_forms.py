@@ -1,0 +1,97 @@
+"""Refutations that lean on the prover: what is proved of a side is easier to evaluate."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+import sympy
+from sympy import Expr
+
+from derive import notation
+from derive.proof import budget
+from derive.proof.claims.binders import BINDERS
+from derive.proof.claims.claim import Claim
+from derive.proof.claims.divisors import Excuses
+from derive.proof.kernel import methods, prover
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.facts.signs import NOT_FINITE
+from derive.proof.refutation import Counterexample, Search
+from derive.proof.search.tidying import tidy
+from derive.proof.verdict import Verdict
+
+SMALL_SIZES = 9
+
+
+def search_for(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
+    """The search for a counterexample, within the time that is left."""
+    deadline = time.monotonic() + budget.remaining()
+    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
+
+
+def refuted_by(found: Counterexample, remark: str = "") -> Verdict:
+    """The verdict that a counterexample gives."""
+    return Verdict("refuted", found.reason + remark, [], found.point, found.left, found.right)
+
+
+def by_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
+    """Search with proved closed forms in place of binders, which is faster and rigorous."""
+    sides = [facts.eliminate(side) for side in (claim.left, claim.right)]
+    left, right = (prover.evaluate(side, excuses.facts) for side in sides)
+    if (refuted := _refute_by_divergence(claim, left.value, right.value, facts)) is not None:
+        return refuted
+    if [left.value, right.value] == sides:
+        return None
+    divisors = (*claim.divisors, *left.nonzero, *right.nonzero)
+    reduced = replace(claim, left=left.value, right=right.value, divisors=divisors)
+    search = search_for(reduced, facts, claim.left.free_symbols | claim.right.free_symbols)
+    if not (found := search.quick() or search.thorough()):
+        return None
+    remarks = [
+        f" The {name} side is {notation.plain(tidy(side.value, excuses.facts))}."
+        for name, side, before in zip(("left", "right"), (left, right), sides)
+        if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
+    ]
+    return refuted_by(found, "".join(remarks))
+
+
+def at_small_sizes(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
+    """An integral of a product of n factors may have a closed form at each n, and none in n."""
+    sides = sympy.Tuple(claim.left, claim.right)
+    inner = [b for i in sides.atoms(sympy.Integral) for b in i.atoms(sympy.Sum, sympy.Product)]
+    sizes = sympy.Tuple(*(binder.limits for binder in inner)).free_symbols
+    for n in sympy.ordered(sizes & sides.free_symbols & facts.integers):
+        start = facts.bounds(n)[0]
+        for value in range(start, start + SMALL_SIZES) if start.is_Integer else ():
+            at = sympy.Eq(n, value)
+            narrower = replace(excuses, facts=excuses.facts.assuming(at))
+            if not narrower.facts.is_contradictory():
+                refuted = by_closed_forms(claim, facts.assuming(at), narrower)
+                if refuted is not None:
+                    return refuted
+    return None
+
+
+def _refute_by_divergence(
+    claim: Claim, left: Expr, right: Expr, facts: Assumptions
+) -> Verdict | None:
+    """A side that has no value anywhere differs from the other wherever that is finite."""
+    for name, written, side, other in (
+        ("left", claim.left, left, right),
+        ("right", claim.right, right, left),
+    ):
+        method = methods.DIVERGENCE.get(type(side)) if side == facts.eliminate(written) else None
+        if (
+            claim.sign == "="
+            and method
+            and not other.has(*BINDERS, *NOT_FINITE)
+            and (why := methods.load(method)(side, facts))
+        ):
+            search = search_for(
+                replace(claim, left=sympy.oo, right=other), facts, written.free_symbols
+            )
+            if found := search.quick() or search.thorough():
+                values = (sympy.nan, found.right)[:: 1 if name == "left" else -1]
+                return Verdict(
+                    "refuted", f"The {name} side has no value. {why}", [], found.point, *values
+                )
+    return None

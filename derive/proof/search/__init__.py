@@ -1,0 +1,1 @@
+"""Untrusted search. It suggests certificates and rewritings, and the kernel checks them."""

@@ -1,0 +1,1 @@
+"""The search for a certificate of an integral's value."""

@@ -1,0 +1,166 @@
+"""The search for an elementary antiderivative. Nothing found here is trusted."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Add, Expr, S, cos, exp, log, sin, sqrt
+
+from derive.proof import budget
+from derive.proof.kernel.calculus.terms import Form, Term, is_natural, total
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.integrals.fractions import (
+    integrate_biquadratic,
+    integrate_quadratic,
+    partial_fractions,
+)
+
+# Functions whose derivative is simpler than they are.
+SIMPLER_SLOPE = (
+    *(log, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh),
+    *(sp.erf, sp.lowergamma, sp.uppergamma, sp.betainc, sp.expint, sp.erfi, sp.Si, sp.Ei),
+)
+HIGHEST_POWER = 40
+DEEPEST = 6
+
+
+def antiderivative(terms: list[Term], form: Form, depth: int = 0) -> Expr | None:
+    """A candidate for the antiderivative of a sum of terms."""
+    rational = [t for t in terms if _is_proper_fraction(t, form)]
+    parts = [_of_fractions(total(rational), form)] if rational else []
+    for term in terms:
+        if None in parts:
+            break
+        if term not in rational:
+            parts.append(_of_term(term, form, depth))
+    return None if None in parts else Add(*parts)
+
+
+def _is_proper_fraction(term: Term, form: Form) -> bool:
+    powers = term.powers.items()
+    is_rational = all(p.is_Integer and b.is_polynomial(form.x) for b, p in powers)
+    return is_rational and not term.rates and any(b.is_Add for b in term.powers)
+
+
+def _of_fractions(f: Expr, form: Form) -> Expr | None:
+    pieces = partial_fractions(f, form.x)
+    if pieces is None:
+        return None
+    parts = [_of_algebraic(piece, form) for piece in pieces]
+    return None if None in parts else Add(*parts)
+
+
+def _of_term(term: Term, form: Form, depth: int) -> Expr | None:
+    budget.check()
+    if any(p.is_Rational and abs(p) > HIGHEST_POWER for p in term.powers.values()):
+        return None
+    for finder in (_of_algebraic, _of_wave, _of_bell, _of_chain):
+        if (found := finder(term, form)) is not None:
+            return found
+    return _by_parts(term, form, depth) if depth < DEEPEST else None
+
+
+def _degree(term: Term, form: Form) -> tuple[int, Term]:
+    """n and the rest of a term x^n * rest."""
+    n = term.powers.get(form.x, S.Zero)
+    return (int(n), term.without(form.x)) if is_natural(n) else (0, term)
+
+
+def _of_algebraic(term: Term, form: Form) -> Expr | None:
+    """x^n times a power of one polynomial that is linear, quadratic or biquadratic."""
+    x = form.x
+    n, rest = (0, term) if [*term.powers] == [x] else _degree(term, form)
+    if term.rates or len(rest.powers) > 1:
+        return None
+    ((base, p),) = rest.powers.items() or [(x, S.Zero)]
+    if (line := form.line(base)) is None:
+        found = integrate_quadratic(n, base, p, form)
+        if found is None and p == -1:
+            found = integrate_biquadratic(n, base, form)
+        return None if found is None else term.coefficient * found
+    offset, slope = line
+
+    def of_power(k: Expr) -> Expr:
+        return log((form.sign(base) or 1) * base) if k == -1 else base ** (k + 1) / (k + 1)
+
+    parts = (sp.binomial(n, k) * (-offset) ** (n - k) * of_power(p + k) for k in range(n + 1))
+    return term.coefficient / slope ** (n + 1) * Add(*parts)
+
+
+def _of_wave(term: Term, form: Form) -> Expr | None:
+    """x^n exp(k x), perhaps times one sine or cosine of a linear function."""
+    x = form.x
+    n, rest = _degree(term, form)
+    if not term.rates.keys() <= {x} or len(rest.powers) > 1 or rest.is_constant:
+        return None
+    k = term.rates.get(x, S.Zero)
+    ((wave, p),) = rest.powers.items() or [(cos(0, evaluate=False), S.One)]
+    if not isinstance(wave, sin | cos) or p != 1:
+        return None
+    angle = wave.args[0]
+    if (line := (0, S.Zero) if angle == 0 else form.line(angle)) is None:
+        return None
+    w = line[1]
+    a, b = (S.One, S.Zero) if isinstance(wave, cos) else (S.Zero, S.One)
+    parts = []
+    for j in range(n + 1):  # by parts, keeping the integral as a cos + b sin
+        a, b = (k * a - w * b) / (k**2 + w**2), (w * a + k * b) / (k**2 + w**2)
+        parts.append((-1) ** j * sp.ff(n, j) * x ** (n - j) * (a * cos(angle) + b * sin(angle)))
+    return term.coefficient * exp(k * x) * Add(*parts)
+
+
+def _of_bell(term: Term, form: Form) -> Expr | None:
+    """x^n exp(-a x^2 + b x)."""
+    x = form.x
+    n, rest = _degree(term, form)
+    if rest.powers or term.rates.keys() - {x} != {x**2}:
+        return None
+    a, b = -term.rates[x**2], term.rates.get(x, S.Zero)
+    if not form.facts.is_positive(a):
+        return None
+    root = simplify(sqrt(a), form.facts)
+    area = sqrt(sp.pi) / (2 * root) * exp(b**2 / (4 * a)) * sp.erf(root * (x - b / (2 * a)))
+    # Each moment is polynomial * exp(...) + constant * area.
+    before, now = sp.zeros(2, 1), sp.Matrix([0, 1])
+    for j in range(n):
+        before, now = now, ((b * now + j * before - sp.Matrix([x**j, 0])) / (2 * a)).expand()
+    return term.coefficient * (now[0] * rest.shape + now[1] * area)
+
+
+def _of_chain(term: Term, form: Form) -> Expr | None:
+    """u' u^p or u' exp(u)."""
+    candidates = [(u, term.without(u), p) for u, p in term.powers.items() if u != form.x]
+    if term.rates:
+        candidates.append((term.exponent, Term(term.coefficient, term.powers), None))
+    for u, rest, p in candidates:
+        slope = form.derivative(u)
+        if slope is None or not (ratio := rest * form.factored(slope) ** -1).is_constant:
+            continue
+        if p is None:
+            return ratio.coefficient * exp(u)
+        return ratio.coefficient * (
+            log((form.sign(u) or 1) * u) if p == -1 else u ** (p + 1) / (p + 1)
+        )
+    return None
+
+
+def choose_parts(term: Term, form: Form, depth: int = 0) -> tuple[Expr, Expr] | None:
+    """u and v with term = u v', where u becomes simpler when differentiated."""
+    for base, p in term.powers.items():
+        if isinstance(base, SIMPLER_SLOPE) and is_natural(p):
+            v = antiderivative([term.without(base)], form, depth + 1)
+            if v is not None:
+                return base**p, v
+    return None
+
+
+def _by_parts(term: Term, form: Form, depth: int) -> Expr | None:
+    if (parts := choose_parts(term, form, depth)) is None:
+        return None
+    u, v = parts
+    if (slope := form.derivative(u)) is None:
+        return None
+    remaining = form.terms(v * slope)
+    # The term itself may come back, as it does for x^2 exp(-x^2) erf(x).
+    again = sum(t.coefficient / term.coefficient for t in remaining if t.shape == term.shape)
+    rest = antiderivative([t for t in remaining if t.shape != term.shape], form, depth + 1)
+    return None if rest is None or again == -1 else (u * v - rest) / (1 + again)

@@ -1,0 +1,132 @@
+"""Partial fractions, and the antiderivatives of powers of a quadratic."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import sympy as sp
+from sympy import Expr, S, log, sqrt
+
+from derive.proof import budget
+from derive.proof.algebra.rational import Field, RationalFunction, factor_list
+from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.integrals.results import Integrate, restated
+from derive.proof.steps import Evaluation
+
+
+def by_partial_fractions(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """Split the rational factor of a term, if it has several poles."""
+    term = terms[0]
+    rational = {b: p for b, p in term.powers.items() if p.is_Integer and b.is_polynomial(form.x)}
+    rest = term.without(*rational)
+    if terms[1:] or rest.is_constant or sum(1 for p in rational.values() if p < 0) < 2:
+        return None
+    if (pieces := partial_fractions(Term(S.One, rational).shape, form.x)) is None:
+        return None
+    apart = total(piece * rest for piece in pieces)
+    if not form.vanishes(apart - term.expr):
+        return None
+    return restated(
+        "Use partial fractions", term.expr, form, apart, form, integrate(apart, form, 1)
+    )
+
+
+def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
+    """f as terms c x^n / q^k, if its denominator has no factor q of degree above 4."""
+    field = Field.of(f, x)
+    rest, terms = field(f), []
+    for base, k in factor_list(f)[1]:
+        if k > 0 or not base.has(x):
+            continue
+        q = field(base)
+        if q.degree(x) > 4:
+            return None
+        for j in range(-k, 0, -1):
+            budget.check()
+            top = _residue(rest * q**j, q, x).coefficients(x)
+            for n, c in enumerate(top):
+                rest -= c * field(x) ** n / q**j
+                if c:
+                    terms.append(Term(c.factored(), {base: S(-j)}) * Term(S.One, {x: S(n)}))
+    powers = enumerate(rest.coefficients(x) if rest else [])
+    return terms + [Term(c.factored(), {x: S(n)}) for n, c in powers if c]
+
+
+def _residue(r: RationalFunction, q: RationalFunction, x: Expr) -> RationalFunction:
+    """r modulo the polynomial q, by Euclid's algorithm on its denominator."""
+    field = r.field
+    a, b = q, field.fraction(r.denominator)
+    u, v = field(S.Zero), field.fraction(r.numerator)  # u = a r and v = b r, modulo q
+    while b.degree(x) > 0:
+        whole = _quotient(a, b, x)
+        a, b, u, v = b, a - whole * b, v, u - whole * v
+    return v / b - _quotient(v / b, q, x) * q
+
+
+def _quotient(a: RationalFunction, b: RationalFunction, x: Expr) -> RationalFunction:
+    whole, lead = a.field(S.Zero), b.coefficients(x)[-1]
+    while a and (gap := a.degree(x) - b.degree(x)) >= 0:
+        budget.check()
+        step = a.coefficients(x)[-1] / lead * a.field(x) ** gap
+        whole, a = whole + step, a - step * b
+    return whole
+
+
+def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:
+    """An antiderivative of x^n / (a x^4 + b x^2 + c), for n = 0 or 2 and b^2 < 4 a c."""
+    x, found = form.x, form.coefficients(base)
+    if n not in (0, 2) or found.keys() - {x**2} != {S.One, x**4}:
+        return None
+    c, b, a = (found.get(x**k, S.Zero) for k in (0, 2, 4))
+    if not form.facts.is_positive(4 * a * c - b**2):
+        return None
+    r = simplify(sqrt(c / a), form.facts)
+    s, t = (simplify(sqrt(2 * r + side * b / a), form.facts) for side in (-1, 1))
+    # The base is a (x^2 + s x + r)(x^2 - s x + r). These are for x^2 + r and r - x^2 above it.
+    angles = (sp.atan((2 * x + s) / t) + sp.atan((2 * x - s) / t)) / t
+    logs = (log(x**2 + s * x + r) - log(x**2 - s * x + r)) / (2 * s)
+    return ((angles - logs) / 2 if n else (angles + logs) / (2 * r)) / a
+
+
+def integrate_quadratic(n: int, base: Expr, p: Expr, form: Form) -> Expr | None:
+    """An antiderivative of x^n base^p, for a quadratic base and a whole or half-whole p."""
+    x = form.x
+    found = form.coefficients(base)
+    if not (2 * p).is_Integer or found.keys() - {S.One, x} != {x**2}:
+        return None
+    c, b, a = (found.get(x**k, S.Zero) for k in range(3))
+    gap, slope = sp.expand(4 * a * c - b**2), 2 * a * x + b
+
+    @cache
+    def moment(n: int, p: Expr) -> Expr:
+        budget.check()
+        if p == 0:
+            return x ** (n + 1) / (n + 1)
+        if n > 1:
+            return (moment(n - 2, p + 1) - b * moment(n - 1, p) - c * moment(n - 2, p)) / a
+        if n == 1:
+            exact = log((form.sign(base) or 1) * base) if p == -1 else base ** (p + 1) / (p + 1)
+            return (exact - b * moment(0, p)) / (2 * a)
+        if p < -1:
+            lower = 2 * a * (2 * p + 3) * moment(0, p + 1) if 2 * p + 3 else 0
+            return (lower - slope * base ** (p + 1)) / ((p + 1) * gap)
+        if p > 0:
+            return (slope * base**p + p * gap * moment(0, p - 1)) / (2 * a * (2 * p + 1))
+        return first(p)
+
+    def first(p: Expr) -> Expr:
+        positive = form.facts.is_positive(gap)
+        root = simplify(sqrt(gap if positive else -gap), form.facts)
+        if p == -1 and positive:
+            return 2 * sp.atan(sp.expand_mul(slope / root)) / root
+        if p == -1:
+            logs = (log((form.sign(u) or 1) * u) for u in (slope - root, slope + root))
+            return (next(logs) - next(logs)) / root
+        if form.facts.is_positive(-a):
+            return -sp.asin(sp.expand_mul(slope / root)) / sqrt(-a)
+        if positive:
+            return sp.asinh(sp.expand_mul(slope / root)) / sqrt(a)
+        return log(slope + 2 * sqrt(a) * sqrt(base)) / sqrt(a)
+
+    return moment(n, p) if gap != 0 else None

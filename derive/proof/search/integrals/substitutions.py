@@ -1,0 +1,193 @@
+"""Changes of variable: the suggestions, and the check that one is smooth and monotone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from math import lcm
+
+import sympy as sp
+from sympy import Expr, S, cos, exp, log, pi, sin
+
+from derive.notation import plain
+from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
+from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy, total
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.integrals.results import Integrate, restated
+from derive.proof.steps import Evaluation
+
+U = sp.Dummy("u")
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """U = `new`, a function of x; `old` writes x, or functions of x, in terms of U."""
+
+    new: Expr
+    old: dict[Expr, Expr]
+
+
+def change_variable(f: Expr, change: Substitution, form: Form) -> tuple[Expr, Form] | None:
+    """An integrand and range with the same integral as f, or with none if f has none."""
+    slope = form.derivative(change.new)
+    direction = None if slope is None else form.sign(slope)
+    if not direction:
+        return None
+    if not all(form.vanishes(e.xreplace({U: change.new}) - old) for old, e in change.old.items()):
+        return None
+    lo, hi = form.ends(change.new)[::direction]
+    u = fresh_symbol(form.facts, f, form.x, form.lo, form.hi, change.new)
+    if form.x not in change.old:
+        f, slope = form.factored(f / slope).expr, S.One
+    g = (direction * f / slope).xreplace(change.old).xreplace({U: u})
+    if lo is None or hi is None or form.varies(g):
+        return None
+    lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in (lo, hi))
+    return g, Form(u, lo, hi, form.facts)
+
+
+def by_substitution(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+    """The integral by the first suggested substitution that leads to a value."""
+    results = (substituted(total(terms), s, form, integrate) for s in _suggestions(terms, form))
+    return next(filter(None, results), None)
+
+
+def substituted(
+    f: Expr, change: Substitution, form: Form, integrate: Integrate
+) -> Evaluation | None:
+    """The integral after a substitution. One that complicates it is not followed far."""
+    if (changed := change_variable(f, change, form)) is None:
+        return None
+    g, new = changed
+    growth = _complexity(g, new) - _complexity(f, form)
+    result = None if growth > 3 else integrate(g, new, 1 if growth < 0 else 2 if growth < 2 else 3)
+    return restated(f"Substitute {new.x} = {plain(change.new)}", f, form, g, new, result)
+
+
+def _hard_parts(terms: list[Term]) -> list[Expr]:
+    """What multiplying out cannot remove."""
+    bases = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
+    return [*dict.fromkeys(bases + [t.exponent for t in terms if t.rates])]
+
+
+def _functions(terms: list[Term]) -> list[Expr]:
+    return [*dict.fromkeys(b for t in terms for b in t.powers if b.is_Function)]
+
+
+def _complexity(f: Expr, form: Form) -> int:
+    terms = form.terms(f)
+    parts = {*_hard_parts(terms), *_functions(terms)}
+    nodes = {e for part in parts for e in sp.preorder_traversal(part) if not e.is_Mul}
+    odd_ends = sum(end not in (0, 1) and not end.is_infinite for end in (form.lo, form.hi))
+    return odd_ends + sum(map(form.varies, nodes))
+
+
+def affine(offset: Expr, slope: Expr, form: Form) -> Substitution:
+    """u = offset + slope * x."""
+    return Substitution(offset + slope * form.x, {form.x: (U - offset) / slope})
+
+
+def _suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
+    """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
+    hard, functions = _hard_parts(terms), _functions(terms)
+    seen = {form.x}
+    kinds = (_exponential, _logarithmic, _shift, _power, _inner, _to_origin)
+    changes = (change for suggest in kinds for change in suggest(hard, functions, form))
+    for change in chain(changes, _root(terms, form)):
+        if change.new not in seen:
+            seen.add(change.new)
+            yield change
+
+
+def _atoms(parts: list[Expr], kind: type | tuple[type, ...], form: Form) -> list[Expr]:
+    found = (e for part in parts for e in sp.preorder_traversal(part) if isinstance(e, kind))
+    return [*dict.fromkeys(e for e in found if form.varies(e))]
+
+
+def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    lines = (form.line(e.args[0]) for e in _atoms(hard + functions, exp, form))
+    rates = sorted((line[1] for line in lines if line), key=lambda r: abs(r.as_coeff_Mul()[0]))
+    for rate in rates[:1]:
+        if (form.lo, form.hi) == (0, S.Infinity) and form.facts.is_positive(rate):
+            rate = -rate
+        yield Substitution(exp(rate * form.x), {form.x: log(U) / rate})
+
+
+def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    inner = [a for f in functions for a in f.args]
+    if log(form.x) in _atoms(hard + inner, log, form):
+        if log(1 - form.x) in _atoms(hard, log, form):
+            yield Substitution(form.x / (1 - form.x), {form.x: U / (1 + U)})
+        yield _log_substitution(form)
+
+
+def _log_substitution(form: Form) -> Substitution:
+    sign = -1 if form.hi == 1 else 1
+    return Substitution(sign * log(form.x), {form.x: exp(sign * U)})
+
+
+def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    """Centre a quadratic; or send a linear base to u, or a finite range to (0, 1)."""
+    x, lo, hi = form.x, form.lo, form.hi
+    for part in _atoms(hard + functions, sp.Add, form):
+        found = form.coefficients(part)
+        if found.keys() - {S.One} == {x, x**2}:
+            yield affine(tidy(found[x] / (2 * found[x**2])), S.One, form)
+    for base in hard + _atoms(hard + functions, sp.Add, form):
+        line = form.line(base)
+        if line is None or line[0] == 0:
+            continue
+        root = tidy(-line[0] / line[1])
+        if not (lo.is_infinite or hi.is_infinite) and tidy(root - hi) == 0:
+            yield affine(-lo / (hi - lo), 1 / (hi - lo), form)
+        elif lo == 0 and x in hard and form.facts.is_positive(root):
+            yield affine(S.Zero, 1 / root, form)
+        if x not in hard or tidy(root - lo) == 0:
+            side = form.sign(x - root) or 1
+            yield affine(-side * root, S(side), form)
+
+
+def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    x = form.x
+    if form.sign(x) != 1:
+        yield from [affine(S.Zero, S.NegativeOne, form)] if form.sign(x) == -1 else []
+        return
+    powers = [e.exp for e in _atoms(hard + functions, sp.Pow, form) if e.base == x]
+    if powers and all(p.is_Rational for p in powers):
+        powers = [sp.gcd(powers) * (-1 if max(powers) < 0 else 1), *powers]
+    for p in powers[:2]:
+        if not form.varies(p):
+            yield Substitution(x**p, {x: U ** (1 / p)})
+
+
+def _root(terms: list[Term], form: Form) -> Iterator[Substitution]:
+    powers = [term.powers.get(form.x, S.Zero) for term in terms]
+    degree = lcm(*(p.q for p in powers if p.is_Rational))
+    if 1 < degree <= 6 and form.sign(form.x) == 1:
+        yield Substitution(sp.root(form.x, degree), {form.x: U**degree})
+
+
+def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    """A function, such as a distribution function, whose derivative may be a factor."""
+    kinds = (sp.erf, sp.atan, sp.asin, sp.asinh, sp.lowergamma, sp.betainc, sin, cos)
+    for function in _atoms(hard + functions, kinds, form)[:2]:
+        yield Substitution(function, {function: U})
+
+
+def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    lo, hi = form.lo, form.hi
+    if hi - lo == pi and _atoms(functions, (sin, cos), form):  # to show a symmetry
+        yield affine(-(lo + hi) / 2, S.One, form)
+    if lo.is_infinite and not hi.is_infinite:
+        yield affine(hi, S.NegativeOne, form)
+    elif lo != 0 and not lo.is_infinite:
+        if form.x in hard and hi.is_infinite:
+            yield Substitution(lo / form.x, {form.x: lo / U})
+        yield affine(-lo, S.One, form)
+    elif hi != 1 and not hi.is_infinite:
+        yield affine(S.Zero, 1 / hi, form)
+    elif hi == 1 and log(form.x) in functions:
+        yield _log_substitution(form)
+    elif hi == 1 and (log(1 - form.x) in functions or 1 - form.x in hard):
+        yield affine(S.One, S.NegativeOne, form)

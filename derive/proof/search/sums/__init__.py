@@ -1,0 +1,1 @@
+"""The search for telescoping certificates and closed forms of sums."""

@@ -1,0 +1,1 @@
+"""The second tier: double-double balls with an exponent of their own."""

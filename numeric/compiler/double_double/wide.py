@@ -1,0 +1,212 @@
+"""The second tier, as a kernel sees it: numbers in memory, and calls to `enclosures`.
+
+Each operation is compiled once in a process, so a formula's own code is short.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from functools import cache, partialmethod, reduce
+from inspect import get_annotations
+
+from numeric.compiler import primitives
+from numeric.compiler.arithmetic import TOLERANCE, Truth, split_exponent
+from numeric.compiler.double_double import enclosures
+from numeric.compiler.double_double.doubled import Doubled, ldexp
+from numeric.compiler.double_double.enclosures import NOT_REAL, REAL, SCALE_OF_ZERO, Enclosure
+from numeric.compiler.ir import LANES, Code, Value
+from numeric.compiler.jit import Library, Target
+
+_WORDS = len(fields(Enclosure)) * LANES
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where in the workspace an enclosure is, in words."""
+
+    offset: int
+
+
+class Wide:
+    """`arithmetic.Arithmetic` describes the methods. `words` is the size of workspace needed."""
+
+    width = LANES
+    precision = Doubled.precision
+
+    def __init__(self, code: Code, workspace: Value) -> None:
+        self.code, self._workspace, self.words = code, workspace, 0
+
+    def _new(self) -> Slot:
+        self.words += _WORDS
+        return Slot(self.words - _WORDS)
+
+    def _address(self, x: Slot) -> Value:
+        return self._workspace.offset(x.offset)
+
+    def _load(self, x: Slot) -> Enclosure:
+        return _load(self._address(x))
+
+    def apply(
+        self, operation: Callable[..., Enclosure], *args: Slot | Value, into: Slot | None = None
+    ) -> Slot:
+        """Call one of the operations."""
+        result = into or self._new()
+        operands = (self._address(x) if isinstance(x, Slot) else x for x in (result, *args))
+        self.code.call(_subroutine(operation, self.code.target).address("main"), "void", *operands)
+        return result
+
+    def constant(self, x: Fraction) -> Slot:
+        m, k = split_exponent(x) if x else (x, SCALE_OF_ZERO)
+        head = float(m)
+        tail = float(m - Fraction(head))
+        radius = 0 if Fraction(head) == m else enclosures.UNIT / 16
+        parts = (
+            self.code.constant(part, "double", LANES) for part in (head, tail, radius, k, REAL)
+        )
+        slot = self._new()
+        _store(self._address(slot), Enclosure(*parts))
+        return slot
+
+    def exact(self, x: Value) -> Slot:
+        return self.apply(enclosures.exact, x, x.lift(0))
+
+    def datum(self, x: Value) -> Slot:
+        return self.apply(enclosures.given, x, x.lift(0))
+
+    def count(self, x: Value, least: float = 0) -> Slot:
+        return self.exact(x)
+
+    def positive(self, x: Slot) -> Slot:
+        return x
+
+    def rough(self, x: Slot) -> Value:
+        return enclosures.to_nearest_double(self._load(x))
+
+    def upper(self, x: Slot) -> Value:
+        y = self._load(x)
+        return ldexp(abs(y.head) + y.radius, y.scale.at_least(-900))
+
+    def known(self, x: Slot) -> Value:
+        return self._load(x).state.eq(REAL)
+
+    def provided(self, x: Slot, mask: Value) -> Slot:
+        return self.apply(_provided, x, mask.cast("uitofp", "double"))
+
+    def limited(self, x: Slot, bound: float) -> Slot:
+        return x
+
+    def add(self, *terms: Slot, tight: bool = False) -> Slot:
+        return reduce(lambda x, y: self.apply(enclosures.add, x, y), terms)
+
+    def mul(self, x: Slot, y: Slot, tight: bool = False) -> Slot:
+        return self.apply(enclosures.mul, x, y)
+
+    def ldexp(self, x: Slot, k: Value) -> Slot:
+        return self.apply(_ldexp, x, k)
+
+    def compare(self, relation: str, x: Slot, y: Slot) -> Truth:
+        gap = self._load(self.apply(_difference, x, y))
+        holds = {"lt": Value.__lt__, "le": Value.__le__, "eq": Value.eq}[relation](gap.head, 0)
+        return Truth(holds, gap.state.eq(REAL) & (abs(gap.head) >= gap.radius * 2))
+
+    def select(self, mask: Value, x: Slot, y: Slot, into: Slot | None = None) -> Slot:
+        return self.apply(_select, mask.cast("uitofp", "double"), x, y, into=into)
+
+    def if_needed(self, mask: Value, compute: Callable[[], Slot]) -> Slot:
+        with self.code.when(mask.any()):
+            return compute()
+
+    def cell(self, x: Slot) -> "SlotCell":
+        return SlotCell(self, self.apply(_copy, x))
+
+    def result(self, x: Slot, absolute: float) -> tuple[Value, Value]:
+        y = self._load(x)
+        is_close = (y.radius <= abs(y.head) * (TOLERANCE / 2)) | (
+            ldexp(y.radius, y.scale) <= absolute / 2
+        )
+        is_close = is_close & ((y.scale < 1024) | y.is_narrow)
+        value = enclosures.to_nearest_double(y).where(y.state.eq(REAL), float("nan"))
+        return value, (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL) | y.state.ne(y.state)
+
+    def erfinv_ratio(self, w: Slot) -> Slot:
+        """Only a guess."""
+        return self.exact(primitives.erfinv_ratio(self.rough(w))[0])
+
+    def div(self, x: Slot, y: Slot) -> Slot:
+        return self.apply(enclosures.div, x, y)
+
+    def widened(self, x: Slot, error: Value) -> Slot:
+        return self.apply(enclosures.widened, x, error)
+
+    abs = partialmethod(apply, enclosures.absolute)
+    sqrt = partialmethod(apply, enclosures.sqrt)
+    exp = partialmethod(apply, enclosures.exp)
+    expm1 = partialmethod(apply, enclosures.expm1)
+    log = partialmethod(apply, enclosures.log)
+    log1p = partialmethod(apply, enclosures.log1p)
+    sin = partialmethod(apply, enclosures.sin)
+    cos = partialmethod(apply, enclosures.cos)
+    atan = partialmethod(apply, enclosures.atan)
+    erf = partialmethod(apply, enclosures.erf)
+    erfc = partialmethod(apply, enclosures.erfc)
+    lgamma = partialmethod(apply, enclosures.lgamma)
+    legendre = partialmethod(apply, enclosures.legendre)
+    is_gamma_pole = partialmethod(apply, enclosures.is_gamma_pole)
+
+
+@dataclass(frozen=True)
+class SlotCell:
+    """An enclosure that changes in a loop."""
+
+    arithmetic: Wide
+    slot: Slot
+
+    def get(self) -> Slot:
+        """The present number, until the next `set`."""
+        return self.slot
+
+    def set(self, x: Slot, mask: Value) -> None:
+        """Replace the number in some lanes."""
+        self.arithmetic.select(mask, x, self.slot, into=self.slot)
+
+
+def _copy(x: Enclosure) -> Enclosure:
+    return x
+
+
+def _difference(x: Enclosure, y: Enclosure) -> Enclosure:
+    return enclosures.add(x, replace(y, head=-y.head, tail=-y.tail))
+
+
+def _provided(x: Enclosure, flag: Value) -> Enclosure:
+    return x.provided(flag > 0)
+
+
+def _select(flag: Value, x: Enclosure, y: Enclosure) -> Enclosure:
+    return x.where(flag > 0, y)
+
+
+def _ldexp(x: Enclosure, k: Value) -> Enclosure:
+    return replace(x, scale=x.scale + k)
+
+
+def _load(address: Value) -> Enclosure:
+    return Enclosure(*(address.offset(i).load("double", LANES) for i in range(0, _WORDS, LANES)))
+
+
+def _store(address: Value, x: Enclosure) -> None:
+    for i, part in enumerate(vars(x).values()):
+        address.offset(i * LANES).store(part)
+
+
+@cache
+def _subroutine(operation: Callable[..., Enclosure], target: Target) -> Library:
+    """An operation that takes its enclosures, and the place for its result, by address."""
+    *kinds, _ = get_annotations(operation, eval_str=True).values()
+    code = Code(
+        target, "void", "ptr", *("ptr" if k is Enclosure else ("double", LANES) for k in kinds)
+    )
+    result, *args = code.parameters
+    _store(result, operation(*(_load(x) if x.kind == "ptr" else x for x in args)))
+    code.leave()
+    return code.close().compile()

@@ -1,0 +1,1 @@
+"""The first tier: doubles with a running error bound."""

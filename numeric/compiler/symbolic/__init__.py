@@ -1,0 +1,1 @@
+"""From SymPy to a graph of operations, and the rewrites that make it stable and cheap."""

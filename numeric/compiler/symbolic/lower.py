@@ -1,0 +1,215 @@
+"""From SymPy to the graph, operation for operation."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import count
+from typing import Any
+
+import mpmath
+import sympy
+from sympy import S
+
+from numeric.compiler.symbolic.graph import (
+    CONDITIONS,
+    HALF,
+    ONE,
+    ZERO,
+    Node,
+    add,
+    as_node,
+    call,
+    is_integer,
+    mul,
+    node,
+    power,
+    select,
+    walk,
+)
+from numeric.errors import NumericError
+from numeric.exact import evaluate
+
+LONGEST_CONSTANT = 2**16  # bits
+TRUE, FALSE = node("le", 0, 0), node("lt", 0, 0)
+
+
+class Unsupported(NumericError):
+    """The formula has a part with no real operation in the graph."""
+
+
+def lower(exprs: Sequence[sympy.Basic]) -> list[Node]:
+    """The graph of each scalar formula. Symbols become inputs, by name; truth is 1 or 0."""
+    lowering = _Lowering({})
+    roots = [
+        lowering.node(expr) if isinstance(expr, sympy.Expr) else select(lowering.node(expr), 1, 0)
+        for expr in exprs
+    ]
+    for x in walk(roots):
+        for i, arg in enumerate(x.args):
+            is_test = x.op in ("and", "or", "not") or (x.op == "select" and i == 0)
+            if is_test != (arg.op in CONDITIONS):
+                raise Unsupported("a number is used as a truth value, or the reverse")
+    return roots
+
+
+def data_inputs(name: str) -> tuple[str, str]:
+    """The names of the two inputs that stand for indexed data."""
+    return f"(address of {name})", f"(length of {name})"
+
+
+class _Lowering:
+    def __init__(self, indices: dict[str, Node]) -> None:
+        self.indices = indices
+        self.seen: dict[sympy.Basic, Node] = {}
+
+    def node(self, expr: sympy.Basic) -> Node:
+        if expr not in self.seen:
+            self.seen[expr] = self.translated(expr)
+        return self.seen[expr]
+
+    def translated(self, expr: sympy.Basic) -> Node:
+        if isinstance(expr, sympy.Symbol | sympy.Idx):
+            return self.indices.get(expr.name) or node("input", value=expr.name)
+        if isinstance(expr, sympy.Expr) and expr.is_number:
+            return _constant(expr)
+        if isinstance(expr, sympy.Sum | sympy.Product):
+            return self.loop(type(expr).__name__.lower(), expr.function, expr.limits)
+        if isinstance(expr, sympy.Indexed) and expr.rank == 1:
+            data = (node("input", value=name) for name in data_inputs(expr.base.name))
+            return node("element", *data, self.node(expr.indices[0]))
+        if isinstance(expr, sympy.Piecewise):
+            return self.piecewise(expr.args)
+        if isinstance(expr, sympy.hyper):
+            parts = map(self.node, (*expr.ap, *expr.bq, expr.argument))
+            return node("hyper", *parts, value=len(expr.ap))
+        for kind in type(expr).__mro__:
+            if kind in _OPERATIONS:
+                return _OPERATIONS[kind](*map(self.node, expr.args))
+        raise Unsupported(f"{type(expr).__name__} has no compiled form")
+
+    def piecewise(self, pieces: Sequence[Any]) -> Node:
+        result = as_node(S.NaN)
+        for value, condition in reversed(pieces):
+            x = self.node(value)
+            result = x if condition is S.true else select(self.node(condition), x, result)
+        return result
+
+    def loop(self, op: str, term: sympy.Expr, limits: Sequence[Any]) -> Node:
+        if not limits:
+            return self.node(term)
+        symbol, first, last = limits[-1]
+        taken = {index.value for index in self.indices.values()}
+        name = next(name for n in count() if (name := symbol.name + "_" * n) not in taken)
+        index = node("index", value=name)
+        inner = _Lowering({**self.indices, name: index, symbol.name: index})
+        body = inner.loop(op, term, limits[:-1])
+        return node(op, body, self.node(first), self.node(last), index)
+
+
+@lru_cache(maxsize=1024)
+def _constant(expr: sympy.Expr) -> Node:
+    floats = expr.atoms(sympy.Float)
+    if any(x.num and abs(mpmath.mag(x.num)) > LONGEST_CONSTANT for x in floats):
+        raise Unsupported("a constant is too large or too small to write out")
+    exact = expr.xreplace({x: sympy.Rational(x) for x in floats})
+    if not (exact.is_Number or evaluate(exact).sign):
+        raise Unsupported("a constant is not known to be a real number")
+    return as_node(exact)
+
+
+def _gamma(x: Node) -> Node:
+    return call("gamma", x)
+
+
+def _is_small(x: Node) -> bool:
+    return is_integer(x) and 0 <= x.value <= 16
+
+
+def _falling(x: Node, k: Node) -> Node:
+    if _is_small(k):
+        return mul(*(x - j for j in range(k.value)))
+    return _gamma(x + 1) / _gamma(x - k + 1)
+
+
+def _incomplete_beta(a: Node, b: Node, start: Node, end: Node) -> Node:
+    if end is ONE:
+        return call("betainc", b, a, 1 - start)
+    return call("betainc", a, b, end) - (ZERO if start is ZERO else call("betainc", a, b, start))
+
+
+def _beta(a: Node, b: Node | None = None) -> Node:
+    return _gamma(a) * _gamma(b or a) / _gamma(a + (b or a))
+
+
+def _polygamma(order: Node, x: Node) -> Node:
+    if not _is_small(order):
+        raise Unsupported("polygamma is compiled for the orders 0 to 16 only")
+    return call("polygamma", order, x)
+
+
+def _unary(function: str) -> Callable[..., Node]:
+    def lowered(x: Node, *more: Node) -> Node:
+        if more:
+            raise Unsupported(f"{function} of two arguments has no compiled form")
+        return call(function, x)
+
+    return lowered
+
+
+def _step(x: Node, below: Node, at: Node, above: Node) -> Node:
+    return select(node("lt", x, 0), below, select(node("lt", 0, x), above, at))
+
+
+_SAME_NAME = """exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+    erf erfc erfinv erfcinv floor"""
+
+_OPERATIONS: dict[type, Callable[..., Node]] = {
+    **{getattr(sympy, name): _unary(name) for name in _SAME_NAME.split()},
+    sympy.Add: add,
+    sympy.Mul: mul,
+    sympy.Pow: power,
+    sympy.UnevaluatedExpr: lambda x: x,
+    sympy.Abs: _unary("abs"),
+    sympy.sign: lambda x: _step(x, -ONE, ZERO, ONE),
+    sympy.Heaviside: lambda x, at=HALF: _step(x, ZERO, at, ONE),
+    sympy.KroneckerDelta: lambda i, j, *_: select(node("eq", i, j), 1, 0),
+    sympy.Min: partial(node, "min"),
+    sympy.Max: partial(node, "max"),
+    sympy.ceiling: lambda x: -call("floor", -x),
+    sympy.frac: lambda x: x - call("floor", x),
+    sympy.Mod: partial(call, "mod"),
+    sympy.cot: lambda x: call("cos", x) / call("sin", x),
+    sympy.sec: lambda x: 1 / call("cos", x),
+    sympy.csc: lambda x: 1 / call("sin", x),
+    sympy.coth: lambda x: 1 / call("tanh", x),
+    sympy.sech: lambda x: 1 / call("cosh", x),
+    sympy.csch: lambda x: 1 / call("sinh", x),
+    sympy.sinc: lambda x: select(node("eq", x, 0), 1, call("sin", x) / x),
+    sympy.atan2: partial(call, "atan2"),
+    sympy.gamma: _gamma,
+    sympy.loggamma: _unary("lgamma"),
+    sympy.polygamma: _polygamma,
+    sympy.harmonic: lambda n, *m: _polygamma(HALF if m else ZERO, n + 1) + S.EulerGamma,
+    sympy.factorial: lambda n: _gamma(n + 1),
+    sympy.binomial: lambda n, k: _falling(n, k) / _gamma(k + 1),
+    sympy.FallingFactorial: _falling,
+    sympy.RisingFactorial: lambda x, k: _falling(x + k - 1, k),
+    sympy.beta: _beta,
+    sympy.lowergamma: partial(call, "lowergamma"),
+    sympy.uppergamma: partial(call, "uppergamma"),
+    sympy.betainc: _incomplete_beta,
+    sympy.betainc_regularized: lambda a, b, *ends: _incomplete_beta(a, b, *ends) / _beta(a, b),
+    sympy.besseli: partial(call, "besseli"),
+    sympy.LambertW: _unary("lambertw"),
+    sympy.StrictLessThan: partial(node, "lt"),
+    sympy.LessThan: partial(node, "le"),
+    sympy.StrictGreaterThan: lambda x, y: node("lt", y, x),
+    sympy.GreaterThan: lambda x, y: node("le", y, x),
+    sympy.Equality: partial(node, "eq"),
+    sympy.Unequality: lambda x, y: node("not", node("eq", x, y)),
+    sympy.And: partial(node, "and"),
+    sympy.Or: partial(node, "or"),
+    sympy.Not: partial(node, "not"),
+    sympy.ITE: lambda c, p, q: node("or", node("and", c, p), node("and", node("not", c), q)),
+    type(S.true): lambda: TRUE,
+    type(S.false): lambda: FALSE,
+}
