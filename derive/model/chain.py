@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from sympy import Basic, Expr, Indexed, Product, Sum, Symbol
+from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
@@ -16,6 +16,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import opened, substitute
+from numeric.held import Product, Sum
 
 if TYPE_CHECKING:
     from derive.model.model import Model

@@ -18,6 +18,7 @@ from derive.notation.editing import names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import cancel, factor, factor_list, numerator_denominator
+from numeric import held
 
 ZERO = tree.Number("0")
 
@@ -144,7 +145,7 @@ class Equations(Chain):
         if all(link.is_Relational for link in links):
             gaps = [link.lhs - link.rhs for link in links]
             return gaps[0] if len(gaps) == 1 else sympy.ImmutableMatrix(gaps)
-        return sympy.Piecewise((0, self.expr), (1, True))
+        return held.Piecewise((0, self.expr), (1, True))
 
     def _stated(self, line: Node, reason: str, nonzero: list[Expr]) -> Self:
         sign, verdict = self._follows(line, nonzero)

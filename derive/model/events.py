@@ -9,8 +9,9 @@ from sympy.logic.boolalg import Boolean
 from derive.model.isolating import linear_in_part
 from derive.model.variables import conjuncts
 from derive.proof import Assumptions
+from numeric import held
 
-_STEPS_AND_KINKS = (sympy.Max, sympy.Min, sympy.Abs, sympy.floor, sympy.ceiling)
+_STEPS_AND_KINKS = (held.Max, held.Min, held.Abs, sympy.floor, sympy.ceiling)
 _MIRRORED = str.maketrans("<>", "><")
 
 
@@ -55,8 +56,8 @@ def _opened(atom: Expr, sign: str, end: Expr, facts: Assumptions) -> Boolean | N
         start, stop = (u >= end, u < end + 1) if down else (u > end - 1, u <= end)
         says = {">=": start, "<": ~start, "<=": stop, ">": ~stop, "==": start & stop}
         return says[sign] if facts.is_integer(end) else None
-    values = (u, -u) if isinstance(atom, sympy.Abs) else atom.args
-    within = ">=" if isinstance(atom, sympy.Min) else "<="
+    values = (u, -u) if isinstance(atom, held.Abs) else atom.args
+    within = ">=" if isinstance(atom, held.Min) else "<="
     each = [Rel(value, end, sign) for value in values]
     if sign == "==":
         return And(Or(*each), *(Rel(value, end, within) for value in values))

@@ -13,9 +13,10 @@ from derive.model.space import Space
 from derive.model.variables import Continuous, Ranged
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form
+from numeric import held
 
-_WAVES = (sympy.sin, sympy.cos, sympy.tan, sympy.sinc, sympy.besselj, sympy.binomial, sympy.I)
-_SAWS = (sympy.Mod, sympy.frac, sympy.floor, sympy.ceiling)
+_WAVES = (held.sin, held.cos, held.tan, held.sinc, held.besselj, held.binomial, sympy.I)
+_SAWS = (sympy.Mod, held.frac, sympy.floor, sympy.ceiling)
 
 
 def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assumptions) -> Verdict:
@@ -41,7 +42,7 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
             return True
         if _has_one_sign(h, known):
             return is_finite(h)
-        return known.is_real(h) and (is_finite(h**2) or is_finite(sympy.Abs(h, evaluate=False)))
+        return known.is_real(h) and (is_finite(h**2) or is_finite(held.Abs(h, evaluate=False)))
 
     terms = sympy.Add.make_args(sympy.expand(full, power_exp=False, log=False))
     if all(map(is_integrable, terms)) or (len(terms) > 1 and is_integrable(full)):
@@ -68,7 +69,7 @@ def _is_unit(factor: Expr, facts: Assumptions) -> bool:
     base, exponent = factor.as_base_exp()
     if isinstance(factor, sympy.exp):
         return facts.is_real(exponent / sympy.I)
-    if isinstance(base, sympy.sin | sympy.cos):
+    if isinstance(base, held.sin | held.cos):
         return facts.is_real(base.args[0]) and facts.is_nonnegative(exponent)
     small = not exponent.is_number and facts.is_nonnegative(1 - base**2) and facts.is_real(base)
     return small and facts.is_nonnegative(exponent)

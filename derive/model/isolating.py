@@ -4,6 +4,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.proof import Assumptions
+from numeric import held
 
 _PART = sympy.Dummy("part")
 
@@ -25,7 +26,7 @@ def unwrapped(gap: Expr, x: Symbol, facts: Assumptions, ordered: bool = True) ->
 
     The result has the same zeros and, if `ordered`, the same sign everywhere.
     """
-    for part in sympy.ordered(gap.atoms(sympy.exp, sympy.log, sympy.Pow)):
+    for part in sympy.ordered(gap.atoms(sympy.exp, held.log, sympy.Pow)):
         line = linear_in_part(gap, part) if part.has(x) else None
         if line is None or sympy.Tuple(*line).has(x):
             continue
@@ -38,7 +39,7 @@ def unwrapped(gap: Expr, x: Symbol, facts: Assumptions, ordered: bool = True) ->
 
 def _undone(part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: bool) -> Expr | None:
     """An expression like `part - value`, in what the part is a function of."""
-    if isinstance(part, sympy.log):
+    if isinstance(part, held.log):
         (u,) = part.args
         allowed = facts.is_real(value) and (not ordered or facts.is_positive(u))
         return u - sympy.exp(value) if allowed else None
@@ -46,7 +47,7 @@ def _undone(part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: boo
     if not (facts.is_positive(value) and facts.is_real(exponent)):
         return None
     if not base.has(x) and facts.is_positive(base) and (rising := facts.sign(base - 1)):
-        return rising * (exponent - sympy.log(value) / sympy.log(base))
+        return rising * (exponent - held.log(value) / held.log(base))
     if not exponent.has(x) and (rising := facts.sign(exponent)):
         allowed = facts.is_nonnegative(base) if rising > 0 else facts.is_positive(base)
         return rising * (base - value ** (1 / exponent)) if allowed else None

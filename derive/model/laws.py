@@ -19,6 +19,7 @@ from derive.notation.editing import names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.binders import substitute
+from numeric import held
 
 
 def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula]) -> Finite:
@@ -85,7 +86,7 @@ def total_probability(variable: Variable) -> Node:
     """The sum or integral that must be 1."""
     if isinstance(variable, Finite):
         return from_sympy(sympy.Add(*variable.weights.values()))
-    binder = sympy.Sum if variable.integer else sympy.Integral
+    binder = held.Sum if variable.integer else held.Integral
     return from_sympy(binder(variable.law, (variable.letter, variable.low, variable.high)))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import sympy
-from sympy import Add, Basic, Expr, Indexed, Mul, Product, Sum, Symbol
+from sympy import Add, Basic, Expr, Indexed, Mul, Symbol
 from sympy.utilities.iterables import multiset_partitions
 
 from derive.errors import InputError
@@ -11,6 +11,7 @@ from derive.model.isolating import linear_in_part
 from derive.model.variables import Finite, Variable
 from derive.proof import Assumptions
 from derive.proof.claims.binders import substitute
+from numeric.held import Product, Sum
 
 
 def entries(expr: Basic, random: set[Symbol]) -> set[Indexed]:

@@ -19,6 +19,7 @@ from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
 from derive.proof import Assumptions
 from derive.proof.claims.binders import BINDERS, substitute
+from numeric import held
 
 MOST_STATES = 200_000
 
@@ -159,7 +160,7 @@ class Space:
 
     def _without_copies(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         full = self.expanded(g)
-        samples.refuse(Tuple(self.expanded(event), *full.atoms(sympy.DiracDelta)), self.random)
+        samples.refuse(Tuple(self.expanded(event), *full.atoms(held.DiracDelta)), self.random)
         copied = {entry.base.label for entry in samples.entries(full, self.random)}
         variables = [v for v in self.variables if copied.intersection(v.symbols)]
         return samples.averaged(full, variables, self.supported(facts, full)) if copied else g
@@ -205,13 +206,13 @@ class Space:
                     totals[self.expanded(total)] += sympy.S.One
             states = totals
         mean = Add(*(_only_if(c, term * weight, facts) for (term, c), weight in states.items()))
-        if mean.has(sympy.DiracDelta):
+        if mean.has(held.DiracDelta):
             raise not_linear()
         return mean
 
     def _next(self, remaining: list[Variable], states: dict[Tuple, Expr]) -> Variable:
         """The latest variable, unless another must go first to use up a given density."""
-        deltas = Tuple(*(d.args[0] for d in Tuple(*states).atoms(sympy.DiracDelta)))
+        deltas = Tuple(*(d.args[0] for d in Tuple(*states).atoms(held.DiracDelta)))
         if not deltas:
             return remaining[0]
         needed = self.expanded(Tuple(*(x for v in remaining for x in v.mentions))).free_symbols
@@ -228,15 +229,13 @@ class Space:
         """What conditioning does to a mean: a factor for the densities, and an event."""
         parts = [part for condition in conditions for part in conjuncts(condition)]
         exact = [c for c in parts if isinstance(c, sympy.Eq) and self._is_smooth(c)]
-        factor = sympy.Mul(*(sympy.DiracDelta(c.lhs - c.rhs) for c in exact))
+        factor = sympy.Mul(*(held.DiracDelta(c.lhs - c.rhs) for c in exact))
         return factor, sympy.And(*(c for c in parts if c not in exact))
 
     def _is_smooth(self, equation: sympy.Eq) -> bool:
         """Does a variable with a density enter other than through steps and pieces?"""
         sides = self.expanded(Tuple(*equation.args))
-        steps = sides.atoms(
-            sympy.floor, sympy.ceiling, sympy.sign, sympy.core.relational.Relational
-        )
+        steps = sides.atoms(sympy.floor, sympy.ceiling, held.sign, sympy.core.relational.Relational)
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
         return bool(flat.free_symbols & smooth)
@@ -275,7 +274,7 @@ def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
         return value
     if condition is sympy.false or facts.implies(~condition):
         return sympy.S.Zero
-    return sympy.Piecewise((value, condition), (0, True))
+    return held.Piecewise((value, condition), (0, True))
 
 
 def _outcome_order(state: Tuple) -> list[tuple]:

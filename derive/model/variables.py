@@ -14,7 +14,7 @@ from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 from derive.proof.claims.binders import substitute
-from numeric import inert
+from numeric import held
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class Ranged:
             if self.integer:
                 end = _nearest_inside(end, direction, "=" not in condition.rel_op, facts)
             if direction > 0:
-                low = _extreme(sympy.Max, low, end, facts)
+                low = _extreme(held.Max, low, end, facts)
             else:
-                high = _extreme(sympy.Min, high, end, facts)
+                high = _extreme(held.Min, high, end, facts)
         return replace(self, low=low, high=high), others
 
     def total(self, g: Expr, event: Boolean, facts: Assumptions) -> tuple[Expr, Boolean]:
@@ -93,20 +93,20 @@ class Ranged:
             if left is sympy.false:
                 return sympy.S.Zero, left
             return substitute(g, {x: value}) * substitute(self.law, {self.letter: value}), left
-        if any(delta.has(x) for delta in g.atoms(sympy.DiracDelta)):
+        if any(delta.has(x) for delta in g.atoms(held.DiracDelta)):
             raise not_linear()
         if not self.integer and self._root(own, facts) is not None:
             return sympy.S.Zero, sympy.false  # one point has no probability
         part, others = self.narrowed(own, x, facts)
         if (part.low, part.high) != (self.low, self.high):  # an empty range must count for 0
-            part = replace(part, high=_extreme(sympy.Max, part.high, part.low - self.gap, facts))
+            part = replace(part, high=_extreme(held.Max, part.high, part.low - self.gap, facts))
         if part.high == part.low - self.gap:
             return sympy.S.Zero, rest
         body = g * indicator(sympy.And(*others))
         taken = body.atoms(Symbol) - {x} | sympy.Tuple(part.low, part.high).free_symbols
         letter = Symbol(fresh_name({s.name for s in taken | self.mentions}, self.letter.name))
         body = substitute(body, {x: letter}) * substitute(self.law, {self.letter: letter})
-        binder = sympy.Sum if self.integer else sympy.Integral
+        binder = held.Sum if self.integer else held.Integral
         return binder(body, (letter, part.low, part.high)), rest
 
     def _root(self, conditions: list[Boolean], facts: Assumptions) -> Expr | None:
@@ -141,7 +141,7 @@ class Discrete(Ranged):
     ) -> tuple[Expr, Expr, list[Boolean]] | None:
         if (value := self._root(conditions, facts)) is None:
             return None
-        return value, g, [] if facts.is_integer(value) else [sympy.Eq(inert.Mod(value, 1), 0)]
+        return value, g, [] if facts.is_integer(value) else [sympy.Eq(held.Mod(value, 1), 0)]
 
 
 class Continuous(Ranged):
@@ -152,7 +152,7 @@ class Continuous(Ranged):
     def pinned(
         self, g: Expr, conditions: list[Boolean], facts: Assumptions
     ) -> tuple[Expr, Expr, list[Boolean]] | None:
-        for delta in sympy.ordered(g.atoms(sympy.DiracDelta)):
+        for delta in sympy.ordered(g.atoms(held.DiracDelta)):
             if (line := linear(delta.args[0], *self.symbols)) and _is_steep(line[0], facts):
                 slope, value = line
                 sign = facts.sign(slope)
@@ -168,7 +168,7 @@ def conjuncts(event: Boolean) -> list[Boolean]:
 
 
 def indicator(event: Boolean) -> Expr:
-    return sympy.Piecewise((1, event), (0, True))
+    return held.Piecewise((1, event), (0, True))
 
 
 def not_linear() -> InputError:
@@ -191,7 +191,7 @@ def _is_order(condition: Basic) -> bool:
 def _nearest_inside(end: Expr, direction: int, strict: bool, facts: Assumptions) -> Expr:
     """The first integer at or past `end`, going up (1) or down (-1)."""
     if not facts.is_integer(end):
-        end = (inert.floor if strict == (direction > 0) else inert.ceiling)(end)
+        end = (held.floor if strict == (direction > 0) else held.ceiling)(end)
     return end + direction * strict
 
 
@@ -199,8 +199,8 @@ def _extreme(kind: type, a: Expr, b: Expr, facts: Assumptions) -> Expr:
     """Max or Min of two ends, decided where the assumptions allow."""
     for smaller, larger in ((a, b), (b, a)):
         if smaller == -oo or larger == oo:
-            return larger if kind is sympy.Max else smaller
+            return larger if kind is held.Max else smaller
     for smaller, larger in ((a, b), (b, a)):
         if facts.is_nonnegative(larger - smaller):
-            return larger if kind is sympy.Max else smaller
+            return larger if kind is held.Max else smaller
     return kind(a, b, evaluate=False)

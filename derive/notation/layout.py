@@ -15,9 +15,10 @@ from derive.notation import tree
 from derive.notation.operators import RandomOperator
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
+from numeric import held
 
 _CONSTANT_NAMES = {value: name for name, value in CONSTANTS.items()}
-_REACH_RIGHT = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.Derivative)
+_REACH_RIGHT = (held.Sum, held.Product, held.Integral, held.Limit, held.Derivative)
 
 
 def from_sympy(expr: Basic, *, as_written: bool = False) -> Node:
@@ -99,15 +100,15 @@ class _Layout:
                 return tree.Operator(e.sign, self.nodes(e.operands), self.nodes(e.given))
             case AppliedUndef():
                 return tree.Apply(tree.Name(e.name), self.nodes(e.args))
-            case sympy.Limit(args=(body, x, point, side)):
+            case held.Limit(args=(body, x, point, side)):
                 sided = (Str(str(side)),) if str(side) != "+" and not point.is_infinite else ()
                 return tree.Call(name, self.nodes((body, x, point, *sided)))
-            case sympy.Derivative():
+            case held.Derivative():
                 orders = [x if n == 1 else sympy.Tuple(x, n) for x, n in e.variable_count]
                 return tree.Call(name, self.nodes((e.expr, *orders)))
-            case sympy.Integral() if any(len(span) == 2 for span in e.limits):
+            case held.Integral() if any(len(span) == 2 for span in e.limits):
                 raise InputError(f"An integral needs both of its limits or neither: {str(e):.200}")
-            case sympy.Integral() | sympy.Subs():
+            case held.Integral() | held.Subs():
                 unwrapped = [r[0] if len(r) == 1 else r for r in e.args[1:]]
                 return tree.Call(name, self.nodes((e.args[0], *unwrapped)))
         if name not in FUNCTIONS:
@@ -187,7 +188,7 @@ def _ordered_factors(e: Expr) -> list[Expr]:
             factor.is_number and not factor.is_Function,
             is_letter and exponent.is_Number,
             base.is_Add and exponent.is_Number,
-            isinstance(base, sympy.binomial),
+            isinstance(base, held.binomial),
             is_letter,
             base.is_Add,
             True,

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from sympy import Basic, E, Expr, I, Mul, Rational, S, integer_nthroot, log
+from sympy import Basic, E, Expr, I, Mul, Rational, S, integer_nthroot
 
 from derive.errors import InputError
+from numeric.held import log
 
 MOST_DIGITS = 1_000_000
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy import Basic
 
-from numeric import inert
+from numeric import held
 
 CONSTANTS = {
     "pi": sympy.pi,
@@ -43,7 +43,7 @@ FUNCTIONS: dict[str, Callable[..., Basic]] = {
     **{name: f for name, f in vars(sympy.functions).items() if isinstance(f, sympy.FunctionClass)},
     **{name: getattr(sympy, name) for name in ("sqrt", "cbrt", "root", "real_root", "Max", "Min")},
     **{name: getattr(sympy, name) for name in (*BINDERS, "Derivative")},
-    **{name: getattr(inert, name) for name in ("floor", "ceiling", "Mod", "acot", "acoth")},
+    **{name: getattr(held, name) for name in ("floor", "ceiling", "Mod", "acot", "acoth")},
     **{name: getattr(sympy, name) for name in ("totient", "mobius", "primepi", "divisor_sigma")},
     "Matrix": sympy.ImmutableMatrix,
     "det": lambda matrix: matrix.det(method="berkowitz"),  # divides by nothing

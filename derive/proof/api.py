@@ -66,7 +66,7 @@ def closed_form(
     (node,), facts = read_sides([expr], assume)
     claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
     whole = notation.to_sympy(node)
-    with budget.time_limit(deadline - time.monotonic()):
+    with budget.time_limit(deadline - time.thread_time()):
         found = [find_closed_form(claim, counting) for claim, counting in claims]
     values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
     return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
@@ -81,7 +81,7 @@ def _verified(
     verdicts = []
     for claim in claims_in(sides):
         counting = with_forced_integers(facts, claim)
-        with budget.time_limit(deadline - time.monotonic()):
+        with budget.time_limit(deadline - time.thread_time()):
             verdicts.append(decide(claim, counting))
         if verdicts[-1].status == "refuted":
             break
@@ -92,4 +92,4 @@ def _verified(
 def _deadline(timeout: float) -> float:
     if not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
-    return time.monotonic() + _USABLE_SHARE * timeout
+    return time.thread_time() + _USABLE_SHARE * timeout

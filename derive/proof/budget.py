@@ -38,19 +38,19 @@ class Work:
 
 def remaining() -> float:
     """Seconds until the deadline."""
-    return _deadline.get() - time.monotonic()
+    return _deadline.get() - time.thread_time()
 
 
 def check() -> None:
     """Raise `OutOfTime` if the deadline has passed."""
-    if time.monotonic() > _deadline.get():
+    if time.thread_time() > _deadline.get():
         raise OutOfTime
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Set a deadline for the block. An earlier one from outside stays in force."""
-    token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
+    token = _deadline.set(min(_deadline.get(), time.thread_time() + seconds))
     try:
         yield
     finally:

@@ -7,7 +7,7 @@ from itertools import filterfalse
 from typing import TypeVar
 
 import sympy
-from sympy import Derivative, Expr
+from sympy import Expr
 
 from derive import notation
 from derive.proof import budget
@@ -24,6 +24,8 @@ from derive.proof.refutation import Search, closed_forms
 from derive.proof.search.tidying import tidy
 from derive.proof.steps import Evaluation, Proof, Step
 from derive.proof.verdict import Verdict
+from numeric import held
+from numeric.held import Derivative
 
 T = TypeVar("T")
 PROOF_SHARE = 0.6  # of the time; the rest is kept for the search
@@ -138,7 +140,7 @@ def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str
 
 
 def _doubtful_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
-    ranges = (opened(b)[2:] for b in claim.binders if isinstance(b, sympy.Sum | sympy.Product))
+    ranges = (opened(b)[2:] for b in claim.binders if isinstance(b, held.Sum | held.Product))
     for low, high in dict.fromkeys(ranges):
         finite = [end for end in (low, high) if end not in NOT_FINITE]
         for end in filterfalse(facts.is_integer, finite):

@@ -8,6 +8,8 @@ from sympy import Expr
 
 from derive.notation import Node, latex
 from derive.notation.letters import markdown
+from derive.proof.kernel.axioms import Axiom
+from derive.proof.kernel.theorem import Theorem, infer
 from derive.proof.steps import Step
 
 Status = Literal["proved", "cited", "tested", "undecided", "refuted"]
@@ -30,6 +32,7 @@ class Verdict:
     right: Expr | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     claim: Node | None = field(default=None, repr=False, compare=False)
+    theorem: Theorem | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -54,6 +57,23 @@ class Verdict:
     def _numbered_steps(self) -> list[tuple[int, Step]]:
         is_the_reason = [f"{step}." for step in self.steps] == [self.reason]
         return [] if is_the_reason else list(enumerate(self.steps, 1))
+
+    @staticmethod
+    def of(theorem: Theorem) -> "Verdict":
+        """The verdict "proved", which only a theorem of the kernel gives."""
+        conditions = list(theorem.conditions)
+        return Verdict("proved", theorem.reason, conditions, steps=theorem.steps, theorem=theorem)
+
+    @staticmethod
+    def by(axiom: Axiom, *premises: "Verdict", conditions: Iterable[str] = ()) -> "Verdict":
+        """The verdict that a named rule gives: no stronger than its weakest premise."""
+        needed = list(dict.fromkeys([*conditions, *(c for p in premises for c in p.conditions)]))
+        weakest = max(premises, key=lambda p: STRONGEST_FIRST.index(p.status), default=None)
+        if weakest is None or weakest.status == "proved":
+            return Verdict.of(infer(axiom, (p.theorem for p in premises if p.theorem), needed))
+        if weakest.status == "refuted":  # a false premise says nothing of the conclusion
+            return Verdict("undecided", f"A premise fails. {weakest.reason}", needed)
+        return replace(weakest, conditions=needed)
 
     @staticmethod
     def combine(verdicts: Iterable["Verdict"]) -> "Verdict":

@@ -13,6 +13,7 @@ from derive.proof import Verdict, verify
 from derive.proof.algebra.rational import factor, numerator_denominator
 from derive.proof.search import tidying
 from derive.theory.sampling import Sample, i, n
+from numeric import held
 
 Estimates = dict[Symbol, Expr]
 
@@ -55,7 +56,7 @@ def maximum_likelihood(model: Model, variable: str, parameters: str) -> None:
 
 def _log_density(law: Expr) -> Expr:
     """The log of a product as a sum of logs. The prover checks the line that uses it."""
-    constant, rest = sympy.expand_log(sympy.log(law), force=True).as_independent(
+    constant, rest = sympy.expand_log(held.log(law), force=True).as_independent(
         *law.free_symbols, as_Add=True
     )
     scale, logs = sympy.factor_terms(constant).as_coeff_Mul()
@@ -155,7 +156,7 @@ def _second_order(method: Likelihood, estimates: Estimates, inside: str) -> None
         "That point is a maximum if the observed information is positive definite there: "
         "if each of its leading minors is positive."
     )
-    start = sympy.Matrix([[-sympy.Derivative(ell, s, t) for t in estimates] for s in estimates])
+    start = sympy.Matrix([[-held.Derivative(ell, s, t) for t in estimates] for s in estimates])
     observed = sympy.Matrix([[-_slope(model, s, t) for t in estimates] for s in estimates])
     model.derive("observed_information", _unwrapped(start)).equals(
         _unwrapped(observed), "differentiate"

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import sympy
-from sympy import Expr, IndexedBase, Sum, Symbol
+from sympy import Expr, IndexedBase, Symbol
 
 from derive.model import Continuous, Discrete, Model
 from derive.model.samples import mean_of_product
 from derive.notation import Expectation
 from derive.notation.editing import fresh_name
+from numeric import held
+from numeric.held import Sum
 
 n, i = sympy.symbols("n i")
 
@@ -86,7 +88,7 @@ class Sample:
             if not (c := sympy.cancel(ratio * T)).has(*terms):
                 if not self.facts.is_positive(self.at_datum(term)):
                     return None
-                return c * sympy.Integral(self._moment(sympy.exp(-u * term)) ** n, (u, 0, sympy.oo))
+                return c * held.Integral(self._moment(sympy.exp(-u * term)) ** n, (u, 0, sympy.oo))
         return None
 
     def _in_sums(self, expr: Expr) -> tuple[Expr, dict[Symbol, Expr]]:

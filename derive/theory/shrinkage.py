@@ -8,6 +8,7 @@ from sympy import Symbol
 from derive.errors import InputError
 from derive.model import Derivation, Model
 from derive.notation import Formula, plain
+from numeric import held
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,12 @@ def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = Fal
     if "S" not in model.variables:
         normal_means(model)
     S, d, h = Symbol("S"), Symbol("d"), model.expr(shrink)
-    pieces = h.rewrite(sympy.Piecewise)
+    pieces = h.rewrite(held.Piecewise)
     _check_continuous(model, pieces)
     # |X - θ - hX|² has mean d + E[h²S - 2(X - θ)·hX], and the lemma makes the last a divergence.
     estimate = sympy.piecewise_fold(pieces**2 * S - 2 * (d * pieces + 2 * S * pieces.diff(S)))
-    if isinstance(estimate, sympy.Piecewise):
-        estimate = sympy.Piecewise(*((sympy.factor(x), when) for x, when in estimate.args))
+    if isinstance(estimate, held.Piecewise):
+        estimate = held.Piecewise(*((sympy.factor(x), when) for x, when in estimate.args))
     else:
         estimate = sympy.factor(estimate)
     target, given = ("", " | J = 0") if at_zero else (" - theta[i]", "")
@@ -59,7 +60,7 @@ def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = Fal
 def _check_continuous(model: Model, h: sympy.Expr) -> None:
     """A jump would add a term that the derivative misses."""
     S = Symbol("S")
-    if h.has(sympy.floor, sympy.ceiling, sympy.sign, sympy.Heaviside, sympy.Mod):
+    if h.has(sympy.floor, sympy.ceiling, held.sign, held.Heaviside, sympy.Mod):
         raise InputError(f"Stein's lemma needs a continuous shrinkage, not {plain(h)}.")
     for relation in h.atoms(sympy.Rel):
         sides = [h.xreplace({relation: truth}) for truth in (sympy.true, sympy.false)]

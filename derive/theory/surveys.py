@@ -12,6 +12,7 @@ from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.proof.algebra.rational import factor
 from derive.proof.search import tidying
 from derive.theory.estimators import bias_and_variance, moment_estimator
+from numeric import held
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _privacy(method: Survey) -> None:
     ratios = [factor(p / q) for a, b in pairs for p, q in ((a, b), (b, a))]
     model.define("epsilon", f"log(Max({', '.join(map(plain, ratios))}))", show=False)
     privacy = model.derive("privacy", "epsilon").by_definition()
-    if not (largest := sympy.Max(*ratios)).has(sympy.Max):
+    if not (largest := held.Max(*ratios)).has(held.Max):
         privacy.equals(tree.Call("log", (from_sympy(largest),)), "the largest ratio")
 
 

@@ -62,7 +62,7 @@ class Frame:
         self.spent += price
         if self.work < 0:
             raise Exhausted("it takes too much work")
-        if self.deadline is not None and time.monotonic() > self.deadline:
+        if self.deadline is not None and time.thread_time() > self.deadline:
             raise Exhausted("the time ran out")
 
     @contextmanager

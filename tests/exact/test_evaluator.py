@@ -15,7 +15,7 @@ from sympy import Indexed, IndexedBase, Piecewise, Product, Rational, Sum, binom
 from sympy.codegen.cfunctions import hypot, log2, log10
 from sympy.codegen.numpy_nodes import logaddexp
 
-from numeric import NumericError, inert
+from numeric import NumericError, held
 from numeric.exact import Evaluator, evaluate
 from numeric.exact.closures import FUNCTIONS
 
@@ -65,10 +65,10 @@ def test_arithmetic_rounds_as_the_hardware_does(a, b):
         (log10(x) + log2(8 * x / 1000) + hypot(x, 0), 1000, 1006.0),
         (logaddexp(x, 0), 800, 800.0),
         (Piecewise((1, sympy.Contains(x, sympy.Interval.Lopen(0, 1))), (2, True)), 0, 2.0),
-        (inert.floor(sympy.polygamma(1, x)), -0.5, 8.0),
-        (inert.floor(log(x) / log(2)), 8, 3.0),
-        (inert.floor(sympy.tanh(x)), 1000, 0.0),
-        (inert.Mod(x, -3), 7, -2.0),
+        (held.floor(sympy.polygamma(1, x)), -0.5, 8.0),
+        (held.floor(log(x) / log(2)), 8, 3.0),
+        (held.floor(sympy.tanh(x)), 1000, 0.0),
+        (held.Mod(x, -3), 7, -2.0),
         (Piecewise((1 / x, x > 0), (5, True)), 0, 5.0),
         (sympy.rf(x, 1) + sympy.rf(x - 2, x), 0, 1.0),
         (x * exp(x**2) * sympy.erfc(x), 1e30, 0.5641895835477563),

@@ -33,7 +33,7 @@ from sympy import (
 )
 
 from numeric.exact import Evaluator, evaluate
-from numeric.inert import floor
+from numeric.held import floor
 
 x, y, k = sympy.symbols("x y k")
 

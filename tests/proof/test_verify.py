@@ -230,6 +230,6 @@ def test_a_limit_of_2n_does_not_make_n_an_integer():
 
 
 def test_closed_form_drops_a_rewriting_that_changes_the_value(monkeypatch):
-    monkeypatch.setattr("derive.proof.deciding.tidy", lambda expr, facts: expr + 1)
+    monkeypatch.setattr("derive.proof.decide.tidy", lambda expr, facts: expr + 1)
 
     assert closed_form("Sum(k, (k, 1, n))", "n > 0")[0].subs("n", 4) == 10

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from itertools import count
 
 import sympy
-from sympy import Basic, Derivative, Expr, Integral, Limit, Product, Subs, Sum, Symbol
+from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError
 from derive.notation import sizes
 from derive.proof import budget
+from numeric import held
+from numeric.held import Derivative, Integral, Limit, Product, Subs, Sum
 
 RANGED = (Sum, Product, Integral)
 BINDERS = (*RANGED, Limit, Derivative, Subs)
-_HELD = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min)
+_HELD = (held.Abs, held.sign, held.Max, held.Min)
 
 
 def fresh(stem: str, *taken: Basic) -> Symbol:
@@ -98,7 +100,7 @@ def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
     except InputError:
         raise budget.TooLarge("A number in the proof is too large to write out.") from None
     negative_top = (
-        isinstance(expr, sympy.binomial) and parts[0].is_negative and not parts[1].is_number
+        isinstance(expr, held.binomial) and parts[0].is_negative and not parts[1].is_number
     )
     if negative_top or (isinstance(expr, _HELD) and not all(part.is_Rational for part in parts)):
         return expr.func(*parts, evaluate=False)

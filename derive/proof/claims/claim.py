@@ -8,7 +8,7 @@ from itertools import chain, pairwise, product
 from typing import TypeVar
 
 import sympy
-from sympy import Basic, Expr, Product, Sum
+from sympy import Basic, Expr
 
 from derive import notation
 from derive.errors import InputError
@@ -23,6 +23,7 @@ from derive.proof.claims.side_conditions import (
 )
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.families import Family
+from numeric.held import Product, Sum
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from derive import notation
 from derive.errors import InputError, suggest
 from derive.notation import tree
 from derive.notation.tokens import clauses
-from numeric.inert import Mod
+from numeric.held import Mod
 
 # A word: the relation to zero that it states, if any.
 _SIGN_WORDS = {

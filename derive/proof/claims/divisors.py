@@ -18,6 +18,7 @@ from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.families import Family
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify
+from numeric import held
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _factors(divisor: Expr) -> Iterator[Expr]:
     except (budget.TooLarge, ZeroDivisionError):
         factors = [divisor]
     for factor in factors:
-        if isinstance(factor, sympy.Abs) or (factor.is_Pow and factor.exp.is_positive):
+        if isinstance(factor, held.Abs) or (factor.is_Pow and factor.exp.is_positive):
             yield from _factors(factor.args[0])
         else:
             yield factor

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import sympy
-from sympy import Basic, Expr, Sum
+from sympy import Basic, Expr
 
 from derive import notation
 from derive.notation import Node, tree
@@ -12,6 +12,8 @@ from derive.proof.claims.binders import BINDERS, outermost, substitute
 from derive.proof.kernel.domain import DIVISORS
 from derive.proof.kernel.facts.families import Family
 from derive.proof.kernel.facts.signs import NOT_FINITE
+from numeric import held
+from numeric.held import Sum
 
 _BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
 _SCOPES = _BINDER_NAMES | {"Piecewise"}
@@ -30,7 +32,7 @@ def written_divisors(node: Node) -> Iterator[Expr]:
         for factor in sympy.Mul.make_args(divisor):
             base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
             if not (
-                base.is_Rational and base != 0 or isinstance(base, sympy.gamma | sympy.factorial)
+                base.is_Rational and base != 0 or isinstance(base, held.gamma | held.factorial)
             ):
                 yield base
 
@@ -94,12 +96,12 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
         yield getattr(sympy, node.function)(*map(notation.to_sympy, node.arguments), evaluate=False)
     if isinstance(node, tree.Call) and node.function in ("Max", "Min"):
         value = notation.to_sympy(node)
-        if not isinstance(value, sympy.Max | sympy.Min) and value not in NOT_FINITE:
-            yield sympy.Max(value, 0, evaluate=False)  # Max(z, z) became z, which must be real
+        if not isinstance(value, held.Max | held.Min) and value not in NOT_FINITE:
+            yield held.Max(value, 0, evaluate=False)  # Max(z, z) became z, which must be real
     if isinstance(node, tree.Call) and node.function == "Piecewise":
         # SymPy merges pieces of equal value, and forgets their conditions. These values differ.
         conditions = [notation.to_sympy(piece)[1] for piece in node.arguments]
-        yield sympy.Piecewise(*enumerate(conditions), (-1, True))
+        yield held.Piecewise(*enumerate(conditions), (-1, True))
     is_polynomial = isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number)
     if isinstance(node, tree.Call | tree.Pow) and not is_polynomial:
         yield from _scalars(notation.to_sympy(node))
@@ -135,7 +137,7 @@ def _cancelled_inside(call: tree.Call, find: Callable[[Node], Iterator[Expr]]) -
             _, condition = notation.to_sympy(piece)
             for inner, where in zip(tree.children(piece), (condition, True)):
                 for part in _dropped(inner, find):
-                    yield sympy.Piecewise(*earlier, (part, where), (0, True))
+                    yield held.Piecewise(*earlier, (part, where), (0, True))
             earlier.append((0, condition))
         return
     for part in _dropped(call.arguments[0], find):
@@ -162,7 +164,7 @@ def _open_ranges(function: str, rest: list[Basic]) -> list[tuple[Expr, ...]]:
         return [(r, -sympy.oo, sympy.oo) if r.is_Symbol else tuple(r) for r in rest]
     x, point, *side = rest
     if point in NOT_FINITE:
-        return [(x, sympy.sign(point) / _NEAR, point)]
+        return [(x, held.sign(point) / _NEAR, point)]
     return [(x, point, point + (-_NEAR if list(map(str, side)) == ["-"] else _NEAR))]
 
 
@@ -176,5 +178,5 @@ def _on_open_ranges(part: Expr, ranges: list[tuple[Expr, ...]]) -> Expr:
         if part.has(x):
             t = sympy.Dummy(x.name)
             inside = (low < t) & (t < high) | (high < t) & (t < low)
-            part = sympy.Piecewise((substitute(part, {x: t}), inside), (0, True))
+            part = held.Piecewise((substitute(part, {x: t}), inside), (0, True))
     return part

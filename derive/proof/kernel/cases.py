@@ -12,6 +12,7 @@ from derive.proof.algebra.rational import Field, RationalFunction
 from derive.proof.claims.binders import fresh
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import NormalForm
+from numeric import held
 
 MAX_VALUES = 128
 
@@ -55,7 +56,7 @@ def _splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
     periodic += [
         p.exp / 2 for p in _free_parts(expr, sympy.Pow) if p.base == -1 and facts.is_integer(p.exp)
     ]
-    periodic += [f.args[0] / 2 for f in _free_parts(expr, sympy.factorial2)]
+    periodic += [f.args[0] / 2 for f in _free_parts(expr, held.factorial2)]
     for argument in periodic:
         yield from _by_period(argument, facts, expr)
     if not all(atom.is_Symbol for atom in value.atoms()) or len(symbols) <= 2:

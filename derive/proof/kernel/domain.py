@@ -15,21 +15,22 @@ from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.conditions import pieces
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify
+from numeric import held
 
 Table = dict[str, Callable[..., list[Expr]]]
 
 # What each function divides by.
 DIVISORS: Table = {
-    "tan": lambda x: [sympy.cos(x)],
-    "sec": lambda x: [sympy.cos(x)],
-    "cot": lambda x: [sympy.sin(x)],
-    "csc": lambda x: [sympy.sin(x)],
-    "tanh": lambda x: [sympy.cosh(x)],
-    "sech": lambda x: [sympy.cosh(x)],
-    "coth": lambda x: [x, sympy.sinh(x)],
-    "csch": lambda x: [x, sympy.sinh(x)],
+    "tan": lambda x: [held.cos(x)],
+    "sec": lambda x: [held.cos(x)],
+    "cot": lambda x: [held.sin(x)],
+    "csc": lambda x: [held.sin(x)],
+    "tanh": lambda x: [held.cosh(x)],
+    "sech": lambda x: [held.cosh(x)],
+    "coth": lambda x: [x, held.sinh(x)],
+    "csch": lambda x: [x, held.sinh(x)],
     "Mod": lambda x, m: [m],
-    "log": lambda x, *base: [sympy.log(b) for b in base],
+    "log": lambda x, *base: [held.log(b) for b in base],
 }
 # What must not be zero.
 _SINGULAR: Table = DIVISORS | {
@@ -51,7 +52,7 @@ _GAMMA_POLES: Table = {
     "zeta": lambda s, *a: list(a),
     "totient": lambda n: [n],
 }
-_ON_REALS_ONLY = (sympy.Max, sympy.Min, sympy.Heaviside, sympy.floor, sympy.ceiling, sympy.Mod)
+_ON_REALS_ONLY = (held.Max, held.Min, held.Heaviside, sympy.floor, sympy.ceiling, sympy.Mod)
 _POLYNOMIALS = frozenset(
     "bell bernoulli euler legendre hermite hermite_prob chebyshevt chebyshevu laguerre".split()
 )
@@ -87,7 +88,7 @@ def _complaint(part: Basic, facts: Assumptions) -> str:
             for x in _GAMMA_POLES[name](*part.args)
             if not facts.avoids_poles(x)
         ]
-    elif isinstance(part, sympy.Sum | sympy.Product):
+    elif isinstance(part, held.Sum | held.Product):
         ends = [end for end in opened(part)[2:] if not (end in NOT_FINITE or facts.is_integer(end))]
         needs = [f"{notation.plain(end)} is an integer" for end in ends]
     advice = f", unless {' and '.join(needs):.200}" if needs else ""
@@ -97,13 +98,13 @@ def _complaint(part: Basic, facts: Assumptions) -> str:
 def _parts(expr: Basic, facts: Assumptions) -> Iterator[tuple[Basic, Assumptions]]:
     """Each part, innermost first, with the facts that hold where it is evaluated."""
     budget.check()
-    if isinstance(expr, sympy.Sum | sympy.Product):
+    if isinstance(expr, held.Sum | held.Product):
         body, _, low, high = opened(expr)
         yield from _parts(body, facts.inside(expr))
         inner = [end for end in (low, high) if end not in NOT_FINITE[:2]]
     elif isinstance(expr, BINDERS):
         return  # the methods that evaluate these examine their bodies
-    elif isinstance(expr, sympy.Piecewise):
+    elif isinstance(expr, held.Piecewise):
         for value, condition in pieces(expr):
             if not (where := facts.assuming(condition)).is_contradictory():
                 yield from _parts(value, where)
@@ -130,9 +131,9 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
             or _is_nonzero(expr.base, facts)
             or _is_guarded(expr, facts)
         )
-    if isinstance(expr, sympy.Piecewise):
+    if isinstance(expr, held.Piecewise):
         return facts.implies(sympy.Or(*(condition for _, condition in expr.args)))
-    if isinstance(expr, sympy.Sum | sympy.Product):
+    if isinstance(expr, held.Sum | held.Product):
         return all(end in NOT_FINITE or facts.is_integer(end) for end in opened(expr)[2:])
     if isinstance(expr, sympy.Rel):
         return isinstance(expr, sympy.Eq | sympy.Ne) or all(
@@ -140,7 +141,7 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         )
     if isinstance(expr, _ON_REALS_ONLY) and not all(_is_real(x, facts) for x in expr.args):
         return False
-    if isinstance(expr, sympy.Max | sympy.Min):
+    if isinstance(expr, held.Max | held.Min):
         return True
     if not isinstance(expr, sympy.Function) or isinstance(expr, AppliedUndef):
         return not isinstance(expr, sympy.AccumBounds)

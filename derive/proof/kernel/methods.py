@@ -5,46 +5,46 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-import sympy
+from numeric import held
 
 # (binder, facts) -> Evaluation | None
 EVALUATORS: dict[type, list[str]] = {
-    sympy.Sum: ["derive.proof.kernel.sums:evaluate_sum"],
-    sympy.Product: ["derive.proof.kernel.sums:evaluate_product"],
-    sympy.Integral: ["derive.proof.kernel.calculus.integrals:evaluate_integral"],
-    sympy.Derivative: ["derive.proof.kernel.calculus.derivatives:evaluate_derivative"],
-    sympy.Subs: ["derive.proof.kernel.calculus.derivatives:evaluate_subs"],
-    sympy.Limit: ["derive.proof.kernel.calculus.limits:evaluate_limit"],
+    held.Sum: ["derive.proof.kernel.sums:evaluate_sum"],
+    held.Product: ["derive.proof.kernel.sums:evaluate_product"],
+    held.Integral: ["derive.proof.kernel.calculus.integrals:evaluate_integral"],
+    held.Derivative: ["derive.proof.kernel.calculus.derivatives:evaluate_derivative"],
+    held.Subs: ["derive.proof.kernel.calculus.derivatives:evaluate_subs"],
+    held.Limit: ["derive.proof.kernel.calculus.limits:evaluate_limit"],
 }
 
 # (difference, facts) -> Proof | None, for a difference that holds the class
-_INCOMPLETE = (sympy.lowergamma, sympy.uppergamma, sympy.betainc, sympy.betainc_regularized)
-_INVERSES = (sympy.atan, sympy.asin, sympy.acos, sympy.asinh, sympy.atanh)
+_INCOMPLETE = (held.lowergamma, held.uppergamma, held.betainc, held.betainc_regularized)
+_INVERSES = (held.atan, held.asin, held.acos, held.asinh, held.atanh)
 WHOLE: list[tuple[type | tuple[type, ...], str]] = [
-    ((sympy.Sum, sympy.Product), "derive.proof.kernel.sums:prove_zero"),
+    ((held.Sum, held.Product), "derive.proof.kernel.sums:prove_zero"),
     (
-        (*_INCOMPLETE, sympy.besseli, sympy.besselk),
+        (*_INCOMPLETE, held.besseli, held.besselk),
         "derive.proof.kernel.calculus.identities:by_recurrences",
     ),
-    (sympy.Integral, "derive.proof.kernel.calculus.identities:by_linearity"),
-    (sympy.Integral, "derive.proof.kernel.calculus.identities:by_additivity"),
-    (sympy.Integral, "derive.proof.kernel.calculus.identities:by_induction"),
+    (held.Integral, "derive.proof.kernel.calculus.identities:by_linearity"),
+    (held.Integral, "derive.proof.kernel.calculus.identities:by_additivity"),
+    (held.Integral, "derive.proof.kernel.calculus.identities:by_induction"),
     (
-        (sympy.Integral, *_INCOMPLETE, *_INVERSES),
+        (held.Integral, *_INCOMPLETE, *_INVERSES),
         "derive.proof.kernel.calculus.identities:by_differentiation",
     ),
 ]
 
 # (binder, facts) -> bool: whether it has a finite value, though none was found
 EXISTENCE: dict[type, str] = {
-    sympy.Sum: "derive.proof.kernel.sums:exists",
-    sympy.Integral: "derive.proof.kernel.calculus.convergence:exists",
-    sympy.Derivative: "derive.proof.kernel.calculus.derivatives:exists",
+    held.Sum: "derive.proof.kernel.sums:exists",
+    held.Integral: "derive.proof.kernel.calculus.convergence:exists",
+    held.Derivative: "derive.proof.kernel.calculus.derivatives:exists",
 }
 
 # (binder, facts) -> str | None: why it has no finite value at any allowed point
 DIVERGENCE: dict[type, str] = dict.fromkeys(
-    (sympy.Integral, sympy.Limit), "derive.proof.kernel.calculus.convergence:has_no_value"
+    (held.Integral, held.Limit), "derive.proof.kernel.calculus.convergence:has_no_value"
 )
 
 RULE_TABLES: list[str] = [

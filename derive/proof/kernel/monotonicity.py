@@ -13,13 +13,14 @@ from derive.proof.kernel.facts.conditions import Possible
 from derive.proof.kernel.facts.feasibility import NONZERO, REAL, ZERO, times
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.steps import Proof, Step
+from numeric import held
 
 Prover = Callable[[Expr, Possible, Assumptions], Proof | None]
 
 # Each is continuous wherever it is finite on the reals, and real there if its value is.
 _SMOOTH = (
-    *(sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.asin, sympy.acos),
-    *(sympy.sinh, sympy.cosh, sympy.tanh, sympy.asinh, sympy.atanh, sympy.erf, sympy.erfc),
+    *(sympy.exp, held.log, held.sin, held.cos, held.tan, held.atan, held.asin, held.acos),
+    *(held.sinh, held.cosh, held.tanh, held.asinh, held.atanh, held.erf, held.erfc),
     *(sympy.Add, sympy.Mul, sympy.Pow),
 )
 MAX_OPERATIONS = 120
@@ -68,9 +69,7 @@ def _by_induction(
 def _is_sequence(expr: Expr, n: Symbol) -> bool:
     """Whether n is an exponent or the like, so that steps are simpler than the terms."""
     exponents = (power.exp for power in expr.atoms(sympy.Pow))
-    counting = expr.atoms(
-        sympy.factorial, sympy.binomial, sympy.gamma, sympy.harmonic, sympy.fibonacci
-    )
+    counting = expr.atoms(held.factorial, held.binomial, held.gamma, held.harmonic, held.fibonacci)
     return any(part.has(n) for part in (*exponents, *counting))
 
 

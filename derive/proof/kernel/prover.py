@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import sympy
-from sympy import Basic, Expr, Piecewise, Product, Sum
+from sympy import Basic, Expr
 
 from derive import notation
 from derive.proof import budget
@@ -24,6 +24,7 @@ from derive.proof.kernel.facts.feasibility import ZERO
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify, vanishing
 from derive.proof.steps import Evaluation, Proof, Step
+from numeric.held import Piecewise, Product, Sum
 
 __all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
 

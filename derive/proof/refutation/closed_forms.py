@@ -18,13 +18,14 @@ from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.refutation import Counterexample, Search
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
+from numeric import held
 
 SMALL_SIZES = 9
 
 
 def search_for(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
     """The search for a counterexample, within the time that is left."""
-    deadline = time.monotonic() + budget.remaining()
+    deadline = time.thread_time() + budget.remaining()
     return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
 
 
@@ -57,7 +58,7 @@ def by_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdi
 def at_small_sizes(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
     """An integral of a product of n factors may have a closed form at each n, and none in n."""
     sides = sympy.Tuple(claim.left, claim.right)
-    inner = [b for i in sides.atoms(sympy.Integral) for b in i.atoms(sympy.Sum, sympy.Product)]
+    inner = [b for i in sides.atoms(held.Integral) for b in i.atoms(held.Sum, held.Product)]
     sizes = sympy.Tuple(*(binder.limits for binder in inner)).free_symbols
     for n in sympy.ordered(sizes & sides.free_symbols & facts.integers):
         start = facts.bounds(n)[0]

@@ -106,7 +106,7 @@ class Comparison:
 
     def is_late(self) -> bool:
         """Whether the deadline has passed."""
-        return self.deadline is not None and time.monotonic() > self.deadline
+        return self.deadline is not None and time.thread_time() > self.deadline
 
 
 def _order(left: Value, right: Value) -> complex | None:

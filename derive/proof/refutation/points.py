@@ -11,6 +11,7 @@ from flint import fmpq
 from sympy import Basic, Expr
 from sympy.core.function import AppliedUndef
 
+from numeric import held
 from numeric.exact import Evaluator
 
 Number = Any  # an fmpq, a complex with dyadic parts, or an irrational SymPy constant
@@ -85,7 +86,7 @@ def to_sympy(x: Number) -> Expr:
 def names_in(expr: Basic) -> set[str]:
     """The names of the free symbols and the data."""
     # SymPy does not count the i of a derivative by x[i].
-    by = (v for d in expr.atoms(sympy.Derivative) for v, _ in d.variable_count if v.is_Indexed)
+    by = (v for d in expr.atoms(held.Derivative) for v, _ in d.variable_count if v.is_Indexed)
     return {str(s) for s in expr.free_symbols.union(*(v.free_symbols for v in by)) if s.is_Symbol}
 
 

@@ -18,6 +18,7 @@ from derive.proof.refutation.points import (
     stand_in,
     to_sympy,
 )
+from numeric import held
 
 # Where an assumption on an unknown function, such as f(x) > 0, is checked.
 ARGUMENTS = [fmpq(n, 4) for n in (-40, -9, -4, -2, -1, 0, 1, 2, 4, 7, 12, 40)]
@@ -137,7 +138,7 @@ def _indices(expr: Basic) -> list[Expr]:
 def _counters(expr: Basic) -> set[str]:
     """The symbols that count terms or pick entries, and so are integers without saying."""
     places = [index for entry in expr.atoms(Indexed) for index in entry.indices]
-    for binder in expr.atoms(sympy.Sum, sympy.Product):
+    for binder in expr.atoms(held.Sum, held.Product):
         places += [end for _, *ends in binder.limits for end in ends]
     terms = (term.as_coeff_Mul()[1] for place in places for term in sympy.Add.make_args(place))
     return {str(term) for term in terms if term.is_Symbol}

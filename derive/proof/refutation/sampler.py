@@ -12,6 +12,7 @@ from sympy import Basic, Expr
 from derive.proof.refutation.points import KINDS, SHAPES, Formula, Number, Point, Sample
 from derive.proof.refutation.region import Region
 from derive.proof.refutation.roots import exact_roots, rational_roots, section, through
+from numeric import held
 from numeric.exact.landmarks import degree, switches
 
 
@@ -168,13 +169,13 @@ class Sampler:
     def _switches(self) -> list[Formula]:
         """Expressions at whose zeros a piece changes, a side vanishes or a gamma has its pole."""
         parts = [*switches(self.sides)]
-        for call in sympy.ordered(self.sides.atoms(sympy.binomial)):
+        for call in sympy.ordered(self.sides.atoms(held.binomial)):
             parts += [call.args[0] - call.args[1], call.args[1]]
-        for binder in sympy.ordered(self.sides.atoms(sympy.Sum, sympy.Product, sympy.Integral)):
+        for binder in sympy.ordered(self.sides.atoms(held.Sum, held.Product, held.Integral)):
             parts += [ends[-1] - ends[0] for _, *ends in binder.limits if ends]
         if all(isinstance(side, Expr) for side in self.sides):
             parts.append(self.sides[0] - self.sides[1])
-        parts = [part.args[0] / sympy.pi if isinstance(part, sympy.sin) else part for part in parts]
+        parts = [part.args[0] / sympy.pi if isinstance(part, held.sin) else part for part in parts]
         return [Formula(_numerator(part)) for part in islice(dict.fromkeys(parts), MOST_SWITCHES)]
 
     def _is_balance(self, condition: Formula) -> bool:

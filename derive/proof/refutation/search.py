@@ -15,6 +15,7 @@ from derive.proof.refutation.evidence import Counterexample, counterexample
 from derive.proof.refutation.points import Point
 from derive.proof.refutation.region import Region
 from derive.proof.refutation.sampler import Sampler
+from numeric import held
 from numeric.errors import NumericError
 
 # Work is counted in operations, not seconds, so that every run tries the same points.
@@ -207,18 +208,18 @@ class Search:
 
 def _barrier(sides: Basic) -> str:
     """Why no sample can stand for the data or functions of a claim, if that is so."""
-    for binder in sides.atoms(sympy.Sum, sympy.Product, sympy.Limit):
+    for binder in sides.atoms(held.Sum, held.Product, held.Limit):
         if binder.has(sympy.Indexed) and binder.has(sympy.oo, -sympy.oo):
             return "An infinite amount of data cannot be sampled."
-    for derivative in sides.atoms(sympy.Derivative):
+    for derivative in sides.atoms(held.Derivative):
         if any(variable.is_Function for variable, _ in derivative.variable_count):
             return "A derivative by a function cannot be sampled."
     return ""
 
 
 def _is_multiple_integral(expr: Basic) -> bool:
-    integrals = expr.atoms(sympy.Integral)
-    return any(len(i.limits) > 1 or i.function.has(sympy.Integral) for i in integrals)
+    integrals = expr.atoms(held.Integral)
+    return any(len(i.limits) > 1 or i.function.has(held.Integral) for i in integrals)
 
 
 def _slack(outcome: Outcome) -> float:

@@ -13,6 +13,7 @@ from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal.form import oriented_factors, simplify
+from numeric import held
 
 
 def factor(expr: Expr, facts: Assumptions) -> Expr:
@@ -23,7 +24,7 @@ def factor(expr: Expr, facts: Assumptions) -> Expr:
 
 def tidy(expr: Expr, facts: Assumptions) -> Expr:
     """The shortest of some equal forms of an expression that is defined at each allowed point."""
-    if isinstance(expr, sympy.Piecewise):
+    if isinstance(expr, held.Piecewise):
         return _tidy_pieces(expr, facts)
     forms = []
     with suppress(budget.TooLarge, ZeroDivisionError), budget.collecting_notes():
@@ -34,7 +35,7 @@ def tidy(expr: Expr, facts: Assumptions) -> Expr:
     return min((_with_short_exponents(form, facts) for form in (*forms, expr)), key=_length)
 
 
-def _tidy_pieces(expr: sympy.Piecewise, facts: Assumptions) -> Expr:
+def _tidy_pieces(expr: held.Piecewise, facts: Assumptions) -> Expr:
     """One Piecewise, less the pieces that never apply."""
     kept, remaining = [], facts
     for value, condition in _flattened(expr):
@@ -44,11 +45,11 @@ def _tidy_pieces(expr: sympy.Piecewise, facts: Assumptions) -> Expr:
             ]
             kept.append((tidy(value, where), sympy.And(*needed)))
         remaining = remaining.assuming(~condition)
-    return sympy.Piecewise(*kept) if kept else expr
+    return held.Piecewise(*kept) if kept else expr
 
 
 def _flattened(expr: Expr) -> Iterator[tuple[Expr, Boolean]]:
-    if not isinstance(expr, sympy.Piecewise):
+    if not isinstance(expr, held.Piecewise):
         yield expr, sympy.true
         return
     for value, outer in expr.args:
@@ -77,8 +78,8 @@ def _with_short_exponents(expr: Expr, facts: Assumptions) -> Expr:
 
 
 def _with_factorials(expr: Expr, facts: Assumptions) -> Expr:
-    whole = [gamma for gamma in expr.atoms(sympy.gamma) if facts.is_integer(gamma.args[0])]
-    return expr.xreplace({gamma: sympy.factorial(gamma.args[0] - 1) for gamma in whole})
+    whole = [gamma for gamma in expr.atoms(held.gamma) if facts.is_integer(gamma.args[0])]
+    return expr.xreplace({gamma: held.factorial(gamma.args[0] - 1) for gamma in whole})
 
 
 def _length(expr: Expr) -> int:

@@ -10,7 +10,8 @@ from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.editing import names_in, replace_names
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.rational import factor, factor_list
-from numeric.inert import ceiling
+from numeric import held
+from numeric.held import ceiling
 
 
 class BestInteger:
@@ -79,7 +80,7 @@ class BestInteger:
     def _deciding_factor(self, facts: Assumptions) -> Expr:
         """The difference without the factors whose sign is known."""
         constant, factors = factor_list(facts.eliminate(self.difference.expr))
-        deciding = sympy.sign(constant)
+        deciding = held.sign(constant)
         for part, power in factors:
             if not (sign := facts.sign(part)) and power < 0:
                 raise InputError(f"The difference divides by {plain(part)}, which may be 0.")
@@ -104,7 +105,7 @@ class BestInteger:
 
     def _first_from(self, turn: Expr, facts: Assumptions) -> Expr:
         is_late = facts.is_positive(turn - self.first + 1)
-        return ceiling(turn) if is_late else sympy.Max(self.first, ceiling(turn), evaluate=False)
+        return ceiling(turn) if is_late else held.Max(self.first, ceiling(turn), evaluate=False)
 
 
 def _positive(quantity: tree.Node) -> tree.Node:

@@ -17,6 +17,7 @@ from derive.proof import Assumptions, budget
 from derive.proof.algebra.rational import Field, RationalFunction, atoms_of, numerator_denominator
 from derive.theory.decisions import policies
 from derive.theory.decisions.policies import Action, Moves, Policy, State, Table, converted
+from numeric import held
 
 
 class DecisionProcess:
@@ -211,4 +212,4 @@ def written(value: RationalFunction) -> Expr:
 
 def _largest(values: list[RationalFunction]) -> Expr:
     distinct = list(map(written, dict.fromkeys(values)))
-    return distinct[0] if len(distinct) == 1 else sympy.Max(*distinct, evaluate=False)
+    return distinct[0] if len(distinct) == 1 else held.Max(*distinct, evaluate=False)

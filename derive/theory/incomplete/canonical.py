@@ -13,6 +13,7 @@ from derive.model.variables import Finite, Ranged, Variable
 from derive.notation import plain
 from derive.proof import Assumptions
 from derive.theory.incomplete.logarithms import Logarithms, dependence
+from numeric import held
 
 Case = tuple[Expr, ...]
 
@@ -112,7 +113,7 @@ def _by_cases(parents: list[Symbol], table: dict[Case, Expr]) -> Expr:
     if len(set(table.values())) == 1:
         return next(iter(table.values()))
     pieces = [(x, sympy.And(*map(sympy.Eq, parents, case))) for case, x in table.items() if x != 0]
-    return sympy.Piecewise(*pieces, (0, True))
+    return held.Piecewise(*pieces, (0, True))
 
 
 def _plainest(multiple: Expr) -> Expr:

@@ -21,9 +21,10 @@ from derive.proof.algebra.rational import atoms_of, factor
 from derive.proof.kernel.normal import simplify
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
+from numeric import held
 
 MOST_ATOMS, MOST_OPERATIONS = 8, 400  # in a formula that is not rational, and is to be tidied
-BINDERS = (sympy.Sum, sympy.Integral)
+BINDERS = (held.Sum, held.Integral)
 DEFINITION = Verdict("proved", "by definition")
 
 

@@ -12,6 +12,7 @@ from sympy import Expr
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import Field, RationalFunction, is_arithmetic
 from derive.proof.budget import TooLarge
+from numeric import held
 
 
 def check_equal(left: Expr, right: Expr, facts: Assumptions) -> Verdict:
@@ -57,9 +58,9 @@ class RationalCheck:
         if expr.is_Symbol:
             solved = self.facts.solved.get(expr)
             return self.field(expr) if solved is None else self._read(solved)
-        if isinstance(expr, sympy.Derivative):
+        if isinstance(expr, held.Derivative):
             first, *others = expr.variables
-            if isinstance(expr.expr, sympy.log):
+            if isinstance(expr.expr, held.log):
                 inside = self._nonzero(expr.expr.args[0])
                 value = inside.derivative(first) / inside
             else:

@@ -9,6 +9,7 @@ from derive.theory.incomplete.cells import DEFINITION
 from derive.theory.incomplete.logarithms import sign_inside
 from derive.theory.incomplete.loss import Loss, determinant_of
 from derive.theory.incomplete.writer import Writer, combined, line, quoted, values_in_words
+from numeric import held
 
 PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
@@ -108,13 +109,13 @@ def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
     if fisher.free_symbols or fisher.det() == 0:
         return
     lost = sympy.eye(complete.rows) - complete.inv() * fisher
-    rates = sorted((float(sympy.re(x)) for x in _eigenvalues(lost)), reverse=True)
+    rates = sorted((float(held.re(x)) for x in _eigenvalues(lost)), reverse=True)
     rows: list[list[object]] = (
         [["information lost", lost[0]]] if len(lost) == 1 and lost[0].is_Rational else []
     )
     rows += [[f"EM rate{f' {k}' * (len(rates) > 1)}", rate] for k, rate in enumerate(rates, 1)]
     if rates[0] > 1e-15:
-        rows.append(["EM steps for each digit", float(-1 / sympy.log(rates[0], 10))])
+        rows.append(["EM steps for each digit", float(-1 / held.log(rates[0], 10))])
     for data, information in (("observations", fisher), ("complete observations", complete)):
         for x, variance in zip(method.parameters, information.inv().diagonal()):
             wanted = f"{data} for an error of {float(PRECISION)} in `{x}`"

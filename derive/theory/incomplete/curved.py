@@ -18,6 +18,7 @@ from derive.theory.incomplete.writer import (
     quoted,
     values_in_words,
 )
+from numeric import held
 
 MOST_LISTED = 16  # partitions that a table lists in full
 
@@ -35,7 +36,7 @@ def write_sufficiency(w: Writer) -> None:
         return
     name, size = w.define("dim", dimension), len(method.parameters)
     verdict = {1: "is curved", 0: "is full", -1: "cannot identify them"}[
-        int(sympy.sign(dimension - size))
+        int(held.sign(dimension - size))
     ]
     model.say(
         f"The minimal sufficient statistic has the dimension `{name}`, the number of linearly "

@@ -13,6 +13,7 @@ from derive.model import Model
 from derive.model.variables import Finite, Ranged
 from derive.notation import Formula, from_sympy, tree
 from derive.notation.tree import Node
+from numeric import held
 
 
 def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hashable, Node]:
@@ -85,14 +86,10 @@ def _exact_or_constant(model: Model, quantity: Expr) -> dict[Expr, Boolean] | No
 
 
 def _pieces(quantity: Expr, x: Symbol) -> Iterator[tuple[Expr, Boolean]]:
-    if (
-        isinstance(quantity, sympy.Min | sympy.Max)
-        and len(quantity.args) == 2
-        and x in quantity.args
-    ):
+    if isinstance(quantity, held.Min | held.Max) and len(quantity.args) == 2 and x in quantity.args:
         cut = sum(quantity.args) - x
-        beyond = x >= cut if isinstance(quantity, sympy.Min) else x <= cut
-        quantity = sympy.Piecewise((cut, beyond), (x, True))
+        beyond = x >= cut if isinstance(quantity, held.Min) else x <= cut
+        quantity = held.Piecewise((cut, beyond), (x, True))
     left = sympy.true
     for value, condition in quantity.args if quantity.is_Piecewise else [(quantity, sympy.true)]:
         yield value, left & condition

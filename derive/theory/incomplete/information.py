@@ -3,7 +3,7 @@
 from itertools import combinations_with_replacement
 
 import sympy
-from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.notation import from_sympy, tree
 from derive.notation.tree import Node
@@ -21,6 +21,8 @@ from derive.theory.incomplete.writer import (
     quoted,
     total,
 )
+from numeric import held
+from numeric.held import Derivative
 
 FORMULA = "the variance formula"
 
@@ -65,7 +67,7 @@ def _hessian(function: Expr, parameters: tuple[Symbol, ...]) -> ImmutableMatrix:
 
 def _is_hessian(w: Writer, each: Moments) -> Verdict:
     method = w.method
-    direct = -_hessian(sympy.log(method.probability(each)), method.parameters)
+    direct = -_hessian(held.log(method.probability(each)), method.parameters)
     upper = list(combinations_with_replacement(range(direct.rows), 2))
     formula = method.information(each)
     checks = [w.check(direct[at], formula[at], each.cell.facts) for at in upper]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 import sympy
-from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.notation import plain, to_sympy, tree
 from derive.notation.tree import Node
@@ -25,6 +25,8 @@ from derive.theory.incomplete.writer import (
     quoted,
     total,
 )
+from numeric import held
+from numeric.held import Derivative
 
 FEW_CLASSES = 4
 
@@ -118,7 +120,7 @@ def _average(shares: list[Symbol], values: tuple[Expr, ...]) -> Node:
 
 def _single(w: Writer, each: Moments) -> Sample:
     suffix = f"_{each.cell.tag}" * (len(w.method.classes) > 1)
-    name = w.define(f"ell{suffix}", sympy.log(w.method.probability(each)))
+    name = w.define(f"ell{suffix}", held.log(w.method.probability(each)))
     w.model.say(f"One observation {quoted(each.cell.node)} has the log-likelihood `{name}`.")
     variance = w.variance(each) if each.is_lossy else None
     return Sample(suffix, name, None, list(each.brief[:, 0]), variance, [each])
@@ -146,7 +148,7 @@ def residual(w: Writer, mean: list[Expr]) -> Node:
 def _write_score(w: Writer, sample: Sample, jacobian: Symbol) -> Verdict:
     method, checks = w.method, [w.method.seen.verdict]
     for each in sample.cells:
-        logarithm = sympy.log(method.probability(each))
+        logarithm = held.log(method.probability(each))
         checks += [each.verdict, w.differentiates(logarithm, method.score(each).T, each.cell.facts)]
     start = column([Derivative(sample.log_likelihood, x) for x in method.parameters])
     form = line("G*r" if w.is_scalar else "transpose(G)*r", G=jacobian, r=residual(w, sample.mean))

@@ -10,6 +10,7 @@ from sympy import Add, Expr, Symbol
 
 from derive.proof import Assumptions
 from derive.proof.algebra.rational import factor_list, to_rational
+from numeric import held
 from numeric.exact import evaluate
 
 Terms = dict[Expr, Expr]  # a function of the parameter, or 1, and what multiplies it
@@ -26,7 +27,7 @@ class Logarithms:
         """The terms of the logarithm. A key still holds data where the two do not separate."""
         terms: Terms = defaultdict(int)
         rest = self._collect(positive, sympy.S.One, terms)
-        terms[sympy.S.One] += sympy.log(rest)
+        terms[sympy.S.One] += held.log(rest)
         return {key: value for key, value in terms.items() if value != 0}
 
     def expanded(self, positive: Expr) -> Expr:
@@ -44,7 +45,7 @@ class Logarithms:
         elif len(factors := self._factors(base)) > 1 or factors[0][1] != 1:
             return sympy.Mul(*(self._collect(f, n * power, terms) for f, n in factors))
         else:
-            self._add(power, sympy.log(base), terms)
+            self._add(power, held.log(base), terms)
         return sympy.S.One
 
     def _factors(self, base: Expr) -> list[tuple[Expr, int]]:
@@ -64,7 +65,7 @@ class Logarithms:
                 unknown *= factor**n
         if not signed and unknown.is_Mul:
             return [(base, 1)]
-        rest = [abs(constant), sympy.sign(constant) * unknown]
+        rest = [abs(constant), held.sign(constant) * unknown]
         return [(x, 1) for x in rest if x != 1] + signed
 
     def _add(self, multiple: Expr, logarithm: Expr, terms: Terms) -> None:
@@ -77,7 +78,7 @@ def sign_inside(factor: Expr, facts: Assumptions) -> int | None:
     """The sign of a factor at a point inside the model, if that can be told."""
     value = factor.xreplace(facts.solved).xreplace(inner_point(facts))
     if value.is_Rational:
-        return int(sympy.sign(value))
+        return int(held.sign(value))
     return evaluate(value, dict.fromkeys(value.free_symbols, 1), digits=1).sign
 
 

@@ -8,6 +8,7 @@ from sympy import Expr, ImmutableMatrix
 
 from derive.theory.incomplete.cells import Moments, tidy
 from derive.theory.incomplete.method import IncompleteData
+from numeric import held
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Loss:
         """The sum or integral over the values that can be seen."""
         method = self.method
         assert method.ranged
-        binder = sympy.Sum if method.ranged.integer else sympy.Integral
+        binder = held.Sum if method.ranged.integer else held.Integral
         span = method.seen.cell.span or (method.ranged.low, method.ranged.high)
         return binder(term, (*method.observations[0].cell.values, *span)) if term != 0 else term
 

@@ -21,6 +21,7 @@ from derive.theory.incomplete.writer import (
     quoted,
     total,
 )
+from numeric import held
 
 MOST_PROBABILITIES = 36  # conditional probabilities that are listed one by one
 
@@ -82,12 +83,12 @@ def _is_canonical(w: Writer, theta: ImmutableMatrix) -> Verdict:
 def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
     """2 log(a/b) rather than 2 log(a) - 2 log(b)."""
     terms = theta.as_coefficients_dict()
-    logarithms = {key: n for key, n in terms.items() if isinstance(key, sympy.log)}
+    logarithms = {key: n for key, n in terms.items() if isinstance(key, held.log)}
     if len(logarithms) < 2:
         return theta
     outside = sympy.gcd_list(list(logarithms.values()))
     inside = sympy.Mul(*(key.args[0] ** (n / outside) for key, n in logarithms.items()))
-    return outside * sympy.log(inside) + sum(
+    return outside * held.log(inside) + sum(
         n * key for key, n in terms.items() if key not in logarithms
     )
 
@@ -97,7 +98,7 @@ def _describe_statistic(w: Writer) -> str:
     for t, value, atom in zip(w.method.statistic, canonical.statistic, canonical.atoms):
         if value.is_polynomial(*value.free_symbols):
             meanings += [f"`{t}` for {quoted(value)}"] * (t != value)
-        elif isinstance(atom, sympy.log):
+        elif isinstance(atom, held.log):
             meanings.append(f"`{t}` for the power of {quoted(atom.args[0])}")
         else:
             meanings.append(f"`{t}` for the multiple of {quoted(atom)} in the exponent")

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import sympy
-from sympy import Derivative, Expr, ImmutableMatrix, Symbol
+from sympy import Expr, ImmutableMatrix, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.exhibits import Statement
@@ -17,6 +17,7 @@ from derive.proof import Assumptions, Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.method import IncompleteData
+from numeric.held import Derivative
 
 MOST_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.notation import from_sympy, plain
 from derive.theory.quadratics.equation import RING, Equation, RationalReader
+from numeric import held
 
 Test = Callable[[int, int], bool]
 
@@ -71,7 +72,7 @@ class Conditions:
                 self.modulus = lcm(self.modulus, m.p)
                 compare = _COMPARE[relation.rel_op]
                 return lambda x, y: compare(value_at(top, x, y) % m.p, relation.rhs.p)
-        for size in relation.atoms(sympy.Abs):
+        for size in relation.atoms(held.Abs):
             (inner,) = size.args
             cases = [(s * inner >= 0) & relation.xreplace({size: s * inner}) for s in (1, -1)]
             return self._test(sympy.Or(*cases))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import reduce
 
 import sympy as sp
-from sympy import Add, Expr, S, exp, factorial, log, pi, sqrt
+from sympy import Add, Expr, S, exp, pi, sqrt
 
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import (
@@ -32,6 +32,7 @@ from derive.proof.kernel.calculus.scales import (
     times,
 )
 from derive.proof.kernel.facts.assumptions import Assumptions
+from numeric.held import factorial, log
 
 # A series takes the number of terms and the function's arguments. It gives a formula, and a
 # bound on its error up to a constant factor. Sources:

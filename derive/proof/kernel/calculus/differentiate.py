@@ -16,7 +16,7 @@ from sympy.core.function import AppliedUndef
 from derive.proof import budget
 from derive.proof.claims.binders import RANGED, fresh, peel, substitute
 from derive.proof.kernel.facts.assumptions import Assumptions
-from numeric import inert
+from numeric import held
 
 
 class NotSmooth(Exception):
@@ -35,8 +35,8 @@ DOMAINS: dict[type, Callable[..., list[Expr]]] = {
     sp.acos: lambda u: [1 - u, 1 + u],
     sp.atanh: lambda u: [1 - u, 1 + u],
     sp.acosh: lambda u: [u - 1],
-    inert.acot: lambda u: [u**2],
-    inert.acoth: lambda u: [u**2 - 1],
+    held.acot: lambda u: [u**2],
+    held.acoth: lambda u: [u**2 - 1],
     sp.LambertW: lambda u, *branch: [u + 1 / sp.E, u**2, S(int(not branch))],
     sp.Ci: lambda u: [u],
     sp.polylog: lambda s, u: [u**2, 1 - u],
@@ -72,8 +72,8 @@ DEFINITIONS: dict[type, Callable[..., Expr]] = {
     sp.asec: lambda u: sp.acos(1 / u),
     sp.acsc: lambda u: sp.asin(1 / u),
     sp.sinc: lambda u: sp.sin(u) / u,
-    sp.frac: lambda u: u - inert.floor(u),
-    inert.Mod: lambda u, m: u - m * inert.floor(u / m),
+    sp.frac: lambda u: u - held.floor(u),
+    held.Mod: lambda u, m: u - m * held.floor(u / m),
     sp.harmonic: _harmonic,
     sp.catalan: lambda n: sp.gamma(2 * n + 1) / (sp.gamma(n + 1) * sp.gamma(n + 2)),
     sp.rf: lambda u, k: sp.gamma(u + k) / sp.gamma(u),

@@ -5,12 +5,14 @@ that is a power or a rate in its integrand, which brings in factors of log(base)
 a parameter its condition is open and the integral is analytic.
 """
 
-from sympy import (
+from sympy import Rational, exp, oo, pi, sqrt, symbols
+
+from derive.proof.kernel.rule import Rule
+from numeric.held import (
     Abs,
     Ci,
     Ei,
     Integral,
-    Rational,
     Si,
     atan,
     besseli,
@@ -20,24 +22,17 @@ from sympy import (
     cos,
     erf,
     erfi,
-    exp,
     gamma,
     hyper,
     log,
     lowergamma,
-    oo,
-    pi,
     polygamma,
     re,
     sign,
     sin,
-    sqrt,
-    symbols,
     uppergamma,
     zeta,
 )
-
-from derive.proof.kernel.rule import Rule
 
 x, z, a, b, c, n, p, q, r, s, t, w = symbols("x z a b c n p q r s t w")
 LINE, HALF_LINE, UNIT = (x, -oo, oo), (x, 0, oo), (x, 0, 1)

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 import sympy as sp
-from sympy import Expr, S, besseli, besselk, betainc, exp, gamma, lowergamma, sqrt, uppergamma
+from sympy import Expr, S, exp, sqrt
 
 from derive.proof.claims.binders import BINDERS, fresh
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
+from numeric.held import besseli, besselk, betainc, gamma, lowergamma, uppergamma
 
 FAMILIES = (lowergamma, uppergamma, betainc, sp.betainc_regularized, besseli, besselk)
 LONGEST_SHIFT = 30

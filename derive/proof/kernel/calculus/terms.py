@@ -13,13 +13,14 @@ from functools import cached_property, reduce
 from itertools import product
 
 import sympy as sp
-from sympy import Add, Expr, Mul, S, exp, log
+from sympy import Add, Expr, Mul, S, exp
 
 from derive.proof import budget
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import DEFINITIONS, HYPERBOLIC
 from derive.proof.kernel.calculus.span import Span
+from numeric.held import log
 
 MOST_TERMS = 600
 _REWRITINGS = {

@@ -20,7 +20,8 @@ from derive.proof.kernel.facts.families import Family
 from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL
 from derive.proof.kernel.facts.signs import NOT_FINITE, Order
 from derive.proof.steps import Evaluation
-from numeric.inert import floor
+from numeric import held
+from numeric.held import floor
 
 
 class Assumptions:
@@ -288,8 +289,8 @@ class Assumptions:
         """Whether an expression is never 0, -1, -2, ..., where the gamma function has its poles."""
         if not self.signs(expr) & {0, -1}:
             return True
-        if sympy.Tuple(*self.relations).has(sympy.sin) and self.is_nonzero(
-            sympy.sin(sympy.expand_mul(sympy.pi * expr))
+        if sympy.Tuple(*self.relations).has(held.sin) and self.is_nonzero(
+            held.sin(sympy.expand_mul(sympy.pi * expr))
         ):
             return True
         rational, rest = self.eliminate(expr).as_coeff_Add()

@@ -18,30 +18,30 @@ from derive.proof.kernel.facts.conditions import (
     pieces,
 )
 from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONZERO, POSITIVE, REAL, ZERO
-from numeric import inert
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.signs import Order
 
 _ODD_AND_RISING = (
-    sympy.atan,
-    sympy.sinh,
-    sympy.tanh,
-    sympy.asinh,
-    sympy.erf,
-    sympy.erfi,
-    sympy.sign,
+    held.atan,
+    held.sinh,
+    held.tanh,
+    held.asinh,
+    held.erf,
+    held.erfi,
+    held.sign,
 )
-_POSITIVE_ON_REALS = (sympy.exp, sympy.cosh, sympy.sech, sympy.erfc)
+_POSITIVE_ON_REALS = (sympy.exp, held.cosh, held.sech, held.erfc)
 _REAL_ON_REALS = (
-    *(sympy.sin, sympy.cos, sympy.tan, sympy.cot, sympy.sec, sympy.csc, sympy.acot),
-    *(sympy.coth, sympy.csch, sympy.sinc, sympy.Si, sympy.Ei, sympy.conjugate),
-    *(sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.Max, sympy.Min),
-    *(sympy.gamma, sympy.factorial, sympy.binomial, sympy.beta, sympy.rf, sympy.ff),
-    *(sympy.fibonacci, sympy.lucas, sympy.catalan, sympy.subfactorial, sympy.Heaviside),
+    *(held.sin, held.cos, held.tan, held.cot, held.sec, held.csc, sympy.acot),
+    *(held.coth, held.csch, held.sinc, held.Si, held.Ei, held.conjugate),
+    *(sympy.floor, sympy.ceiling, held.frac, sympy.Mod, held.Max, held.Min),
+    *(held.gamma, held.factorial, held.binomial, held.beta, held.rf, held.ff),
+    *(held.fibonacci, held.lucas, held.catalan, held.subfactorial, held.Heaviside),
 )
-_ALWAYS_REAL = (AppliedUndef, sympy.re, sympy.im, sympy.arg, sympy.KroneckerDelta)
-_NEVER_ZERO = (sympy.exp, sympy.gamma, sympy.factorial)
+_ALWAYS_REAL = (AppliedUndef, held.re, held.im, held.arg, held.KroneckerDelta)
+_NEVER_ZERO = (sympy.exp, held.gamma, held.factorial)
 
 
 def gamma_arguments(atom: Expr) -> tuple[list[Expr], list[Expr]] | None:
@@ -64,19 +64,19 @@ def gamma_arguments(atom: Expr) -> tuple[list[Expr], list[Expr]] | None:
 
 def reciprocal_gamma_argument(expr: Expr) -> Expr | None:
     """The x of a power of 1/gamma(x), a function that has no poles and is 0 where gamma has one."""
-    if not (expr.is_Pow and isinstance(expr.base, sympy.gamma | sympy.factorial)):
+    if not (expr.is_Pow and isinstance(expr.base, held.gamma | held.factorial)):
         return None
-    x = expr.base.args[0] + int(isinstance(expr.base, sympy.factorial))
+    x = expr.base.args[0] + int(isinstance(expr.base, held.factorial))
     return x if expr.exp.is_Integer and expr.exp < 0 else None
 
 
 def vanishes_with(atom: Expr) -> Expr | None:
     """An expression at whose zeros the atom is zero too."""
-    if isinstance(atom, (*_ODD_AND_RISING, sympy.sin, sympy.tan, sympy.asin, sympy.Abs)):
+    if isinstance(atom, (*_ODD_AND_RISING, held.sin, held.tan, held.asin, held.Abs)):
         return atom.args[0]
     if atom.is_Pow and atom.exp.is_positive:
         return atom.base
-    return atom.args[0] - 1 if isinstance(atom, sympy.log) else None
+    return atom.args[0] - 1 if isinstance(atom, held.log) else None
 
 
 def own_signs(atom: Expr, order: "Order") -> Possible:
@@ -93,14 +93,14 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
         return UNEQUAL - NONZERO
     if isinstance(atom, _ALWAYS_REAL):
         return REAL
-    if isinstance(atom, sympy.Abs):
+    if isinstance(atom, held.Abs):
         return POSITIVE if order.is_nonzero(atom.args[0]) else NONNEGATIVE
-    if isinstance(atom, sympy.Piecewise):
+    if isinstance(atom, held.Piecewise):
         branches = (order.plain_facts.assuming(where).signs(value) for value, where in pieces(atom))
         return frozenset().union(*branches)
     if isinstance(atom, RANGED):
         return _ranged_signs(atom, order)
-    if isinstance(atom, sympy.Derivative):
+    if isinstance(atom, held.Derivative):
         return (
             REAL if order.plain_facts.without(*variables_of(atom)).is_real(atom.expr) else ANYTHING
         )
@@ -108,9 +108,9 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
         return NONNEGATIVE if order.facts.is_integer(x) else REAL if order.is_real(x) else ANYTHING
     if atom.is_Pow:
         return _power_signs(atom.base, atom.exp, order)
-    if isinstance(atom, sympy.hyper):
+    if isinstance(atom, held.hyper):
         return _hypergeometric_signs(atom, order)
-    if not (atom.is_Function or isinstance(atom, sympy.Max | sympy.Min)):
+    if not (atom.is_Function or isinstance(atom, held.Max | held.Min)):
         return ANYTHING
     if all(isinstance(x, Expr) and order.is_real(x) for x in atom.args):
         return _function_signs(atom, order)
@@ -122,7 +122,7 @@ def _ranged_signs(binder: Expr, order: "Order") -> Possible:
     if not ends or sympy.Tuple(*ends).has(variable):
         return ANYTHING
     low, high = ends
-    discrete = not isinstance(binder, sympy.Integral)
+    discrete = not isinstance(binder, held.Integral)
     endless = low is -sympy.oo or high is sympy.oo
     if not (endless or order.is_nonnegative(high - low + int(discrete))):
         anywhere = order.plain_facts.within(variable, -sympy.oo, sympy.oo, discrete)
@@ -130,7 +130,7 @@ def _ranged_signs(binder: Expr, order: "Order") -> Possible:
     inner = order.plain_facts.within(variable, low, high, discrete).signs(body)
     if not inner <= REAL:
         return ANYTHING
-    if isinstance(binder, sympy.Product):
+    if isinstance(binder, held.Product):
         return inner | (NONNEGATIVE if endless else POSITIVE)
     if inner >= NONZERO:
         return REAL
@@ -163,7 +163,7 @@ def _function_signs(atom: Expr, order: "Order") -> Possible:
         return POSITIVE
     if isinstance(atom, _ODD_AND_RISING):
         return order.signs(x)
-    if isinstance(atom, sympy.log):
+    if isinstance(atom, held.log):
         if order.is_nonnegative(x):
             return order.signs(x - 1)
         return ANYTHING if 0 in order.signs(x - 1) else UNEQUAL
@@ -220,7 +220,7 @@ def _gamma_ratio_signs(
             return POSITIVE
         if all(order.is_positive(x) or order.facts.is_integer(x) for x in below):
             return NONNEGATIVE
-    if isinstance(atom, sympy.rf) and order.facts.is_integer(atom.args[1]):
+    if isinstance(atom, held.rf) and order.facts.is_integer(atom.args[1]):
         start, count = atom.args
         if order.is_nonnegative(count) and order.is_positive(1 - start - count):
             return NONZERO
@@ -233,20 +233,20 @@ def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
     """Relations between a real atom and its arguments."""
     if atom.is_Symbol or reciprocal_gamma_argument(atom) is not None:
         return
-    if isinstance(atom, sympy.Piecewise):
+    if isinstance(atom, held.Piecewise):
         yield [
             [Signed(atom - value, ZERO), *option]
             for value, where in pieces(atom)
             for option in alternatives(where)
         ]
-    elif isinstance(atom, sympy.Abs | sympy.sign) and order.is_real(x := atom.args[0]):
-        if isinstance(atom, sympy.Abs):
+    elif isinstance(atom, held.Abs | held.sign) and order.is_real(x := atom.args[0]):
+        if isinstance(atom, held.Abs):
             yield [[Signed(atom - s * x, NONNEGATIVE) for s in (1, -1)]]
             yield [[Signed(atom - s * x, ZERO)] for s in (1, -1)]
         else:
             yield [[Signed(x, frozenset({s})), Signed(atom - s, ZERO)] for s in (1, -1, 0)]
-    elif isinstance(atom, sympy.Max | sympy.Min):
-        side = 1 if isinstance(atom, sympy.Max) else -1
+    elif isinstance(atom, held.Max | held.Min):
+        side = 1 if isinstance(atom, held.Max) else -1
         yield [[Signed(side * (atom - x), NONNEGATIVE) for x in atom.args]]
         yield [[Signed(atom - x, ZERO)] for x in atom.args]
     elif atom.args and all(isinstance(x, Expr) and order.is_real(x) for x in atom.args):
@@ -268,7 +268,7 @@ def _function_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:
         gap = x - atom if name == "floor" else atom - x
         yield from (Signed(gap, NONNEGATIVE), Signed(1 - gap, POSITIVE))
     elif name == "Mod":
-        yield Signed(atom - x + atom.args[1] * inert.floor(x / atom.args[1]), ZERO)
+        yield Signed(atom - x + atom.args[1] * held.floor(x / atom.args[1]), ZERO)
         if order.is_positive(atom.args[1]):
             yield from (Signed(atom, NONNEGATIVE), Signed(atom.args[1] - atom, POSITIVE))
     elif name in ("re", "conjugate", "im"):
@@ -278,7 +278,7 @@ def _function_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:
     elif name == "log":
         yield tangent(x - 1 - atom, x - 1)
     elif name in ("sin", "cos"):
-        other = sympy.cos(x) if name == "sin" else sympy.sin(x)
+        other = held.cos(x) if name == "sin" else held.sin(x)
         yield from between(-S.One, S.One, POSITIVE if order.is_nonzero(other) else NONNEGATIVE)
     elif name in ("erf", "tanh"):
         yield from between(-S.One, S.One, POSITIVE)

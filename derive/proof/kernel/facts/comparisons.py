@@ -10,6 +10,7 @@ from sympy import Expr
 from derive.proof.algebra.rational import coefficients, variables
 from derive.proof.kernel.facts.conditions import ANYTHING, Alternatives, Possible, Signed
 from derive.proof.kernel.facts.feasibility import REAL
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.signs import Order
@@ -36,7 +37,7 @@ def by_logarithms(binomial: fmpq_mpoly, order: "Order") -> Possible:
         if all(map(order.is_positive, (*involved, first, -second))):
             return order.signs(_logarithm(first, order) - _logarithm(-second, order))
     elif binomial.total_degree() == 1 and all(
-        isinstance(a, sympy.log) and order.is_real(a) for a in involved
+        isinstance(a, held.log) and order.is_real(a) for a in involved
     ):
         return order.signs(sympy.exp(first) - sympy.exp(-second))
     return ANYTHING
@@ -51,8 +52,8 @@ def with_exponentials(statement: Alternatives) -> Alternatives:
 
 
 def _is_linear_in_logarithms(expr: Expr) -> bool:
-    terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr) if term.has(sympy.log)]
-    return bool(terms) and all(isinstance(rest, sympy.log) and abs(c) < 50 for c, rest in terms)
+    terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(expr) if term.has(held.log)]
+    return bool(terms) and all(isinstance(rest, held.log) and abs(c) < 50 for c, rest in terms)
 
 
 def _is_exponential(atom: Expr) -> bool:
@@ -63,5 +64,5 @@ def _logarithm(expr: Expr, order: "Order") -> Expr:
     terms = []
     for base, exponent in (factor.as_base_exp() for factor in sympy.Mul.make_args(expr)):
         splits = order.is_positive(base) and order.is_real(exponent)
-        terms.append(exponent * sympy.log(base) if splits else sympy.log(base**exponent))
+        terms.append(exponent * held.log(base) if splits else held.log(base**exponent))
     return sympy.Add(*terms)

@@ -16,6 +16,7 @@ from derive.proof.kernel.facts.feasibility import (
     POSITIVE,
     ZERO,
 )
+from numeric import held
 
 NOT_REAL = 1j  # the "sign" of a number off the real line
 Possible = frozenset[complex]
@@ -78,7 +79,7 @@ def alternatives(condition: Boolean) -> Alternatives:
     return [] if condition is sympy.false else [[]]
 
 
-def pieces(piecewise: sympy.Piecewise) -> Iterator[tuple[Expr, Boolean]]:
+def pieces(piecewise: held.Piecewise) -> Iterator[tuple[Expr, Boolean]]:
     """Each value with the whole condition under which it is the one taken."""
     earlier: list[Boolean] = []
     for value, condition in piecewise.args:

@@ -9,16 +9,17 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field, is_arithmetic, variables
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
 
 MAX_GRID = 2000
 
-_WHOLE_ON_REALS = (sympy.floor, sympy.ceiling, sympy.sign)
+_WHOLE_ON_REALS = (sympy.floor, sympy.ceiling, held.sign)
 _WHOLE_ON_INTEGERS = (
-    *(sympy.Mod, sympy.Abs, sympy.Max, sympy.Min, sympy.binomial, sympy.factorial, sympy.gamma),
-    *(sympy.fibonacci, sympy.lucas, sympy.subfactorial, sympy.totient, sympy.KroneckerDelta),
+    *(sympy.Mod, held.Abs, held.Max, held.Min, held.binomial, held.factorial, held.gamma),
+    *(held.fibonacci, held.lucas, held.subfactorial, held.totient, held.KroneckerDelta),
 )
 
 
@@ -42,7 +43,7 @@ def is_integer(expr: Expr, facts: "Assumptions") -> bool:
     if expr.is_Pow:
         whole = all(map(facts.is_integer, expr.args))
         return whole and (expr.base == -1 or facts.is_nonnegative(expr.exp))
-    if isinstance(expr, sympy.Piecewise):
+    if isinstance(expr, held.Piecewise):
         return all(facts.is_integer(value) for value, _ in expr.args)
     if isinstance(expr, _WHOLE_ON_REALS):
         return facts.is_real(expr.args[0])

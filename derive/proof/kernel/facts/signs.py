@@ -42,6 +42,7 @@ from derive.proof.kernel.facts.feasibility import (
     Choice,
     is_impossible,
 )
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
@@ -65,7 +66,7 @@ class Order:
     @cached_property
     def plain_facts(self) -> "Assumptions":
         """The facts to use inside a sum or a piece. Those about sums and pieces would lead back."""
-        return self.facts.keeping(lambda relation: not relation.has(sympy.Piecewise, *BINDERS))
+        return self.facts.keeping(lambda relation: not relation.has(held.Piecewise, *BINDERS))
 
     def learn(self, statements: Iterable[Alternatives]) -> None:
         """Take in facts. Those about bare symbols go first: they show that other atoms are real."""

@@ -7,6 +7,7 @@ from flint import fmpq_mpoly
 from sympy import Expr, I, Rational
 
 from derive.proof.algebra.rational import RationalFunction, cancel, to_rational
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -38,7 +39,7 @@ def _parts(
     for monomial, coefficient in polynomial.terms():
         powers = dict(zip(form.field.atoms, map(int, monomial)))
         angle = sum(atom.exp / I * (powers.pop(atom) - centre) for atom, centre in middle.items())
-        cosine, sine = sympy.cos(angle), sympy.sin(angle)
+        cosine, sine = held.cos(angle), held.sin(angle)
         for _ in range(powers.pop(I, 0)):
             cosine, sine = -sine, cosine
         size = to_rational(coefficient) * sympy.Mul(

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import sympy
-from sympy import Expr, I, Piecewise, S, exp, gamma, log, pi, sqrt
+from sympy import Expr, I, S, exp, pi, sqrt
 
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.feasibility import REAL
 from derive.proof.kernel.normal.gammas import steps_up
-from numeric.inert import floor
+from numeric import held
+from numeric.held import Piecewise, floor, gamma, log
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -43,17 +44,17 @@ def _double_factorial(facts: Assumptions, n: Expr) -> Expr | None:
 
 
 def _atan2(y: Expr, x: Expr) -> Expr:
-    angle = sympy.atan(y / x) if x != 0 else S.Zero
+    angle = held.atan(y / x) if x != 0 else S.Zero
     left = Piecewise((angle + pi, y >= 0), (angle - pi, True))
-    return Piecewise((angle, x > 0), (left, x < 0), (pi / 2 * sympy.sign(y), True))
+    return Piecewise((angle, x > 0), (left, x < 0), (pi / 2 * held.sign(y), True))
 
 
 # These read no worse than the names that they replace.
 READABLE: dict[str, Callable[..., Expr | None]] = {
-    "erfc": _everywhere(lambda x: 1 - sympy.erf(x)),
-    "erf2": _everywhere(lambda x, y: sympy.erf(y) - sympy.erf(x)),
-    "digamma": _everywhere(lambda x: sympy.polygamma(0, x)),
-    "trigamma": _everywhere(lambda x: sympy.polygamma(1, x)),
+    "erfc": _everywhere(lambda x: 1 - held.erf(x)),
+    "erf2": _everywhere(lambda x, y: held.erf(y) - held.erf(x)),
+    "digamma": _everywhere(lambda x: held.polygamma(0, x)),
+    "trigamma": _everywhere(lambda x: held.polygamma(1, x)),
     "Heaviside": _on_reals(lambda x, h: Piecewise((1, x > 0), (0, x < 0), (h, True))),
     "KroneckerDelta": lambda facts, i, j, *more: (
         None if more else Piecewise((1, sympy.Eq(i, j)), (0, True))
@@ -69,7 +70,7 @@ DEFINITIONS: dict[str, Callable[..., Expr | None]] = READABLE | {
     "cot": _everywhere(lambda x: I * (_cis(2 * x) + 1) / (_cis(2 * x) - 1)),
     "sec": _everywhere(lambda x: 2 / (_cis(x) + _cis(-x))),
     "csc": _everywhere(lambda x: 2 * I / (_cis(x) - _cis(-x))),
-    "sinc": _everywhere(lambda x: Piecewise((1, sympy.Eq(x, 0)), (sympy.sin(x) / x, True))),
+    "sinc": _everywhere(lambda x: Piecewise((1, sympy.Eq(x, 0)), (held.sin(x) / x, True))),
     "sinh": _everywhere(lambda x: (exp(x) - exp(-x)) / 2),
     "cosh": _everywhere(lambda x: (exp(x) + exp(-x)) / 2),
     "tanh": _everywhere(lambda x: (exp(2 * x) - 1) / (exp(2 * x) + 1)),
@@ -79,14 +80,14 @@ DEFINITIONS: dict[str, Callable[..., Expr | None]] = READABLE | {
     "asinh": _on_reals(lambda x: log(x + sqrt(x**2 + 1))),
     "acosh": _on_reals(lambda x: log(x + sqrt(x + 1) * sqrt(x - 1))),
     "atanh": _on_reals(lambda x: (log(1 + x) - log(1 - x)) / 2),
-    "acoth": lambda facts, x: sympy.atanh(1 / x) if facts.is_positive(x**2 - 1) else None,
-    "arg": _everywhere(lambda z: I * (log(sympy.Abs(z, evaluate=False)) - log(z))),
-    "erfcinv": _everywhere(lambda p: sympy.erfinv(1 - p)),
+    "acoth": lambda facts, x: held.atanh(1 / x) if facts.is_positive(x**2 - 1) else None,
+    "arg": _everywhere(lambda z: I * (log(held.Abs(z, evaluate=False)) - log(z))),
+    "erfcinv": _everywhere(lambda p: held.erfinv(1 - p)),
     "polylog": lambda facts, s, x: -log(1 - x) if s == 1 else None,
-    "acos": _everywhere(lambda x: pi / 2 - sympy.asin(x)),
-    "asec": _everywhere(lambda x: sympy.acos(1 / x)),
-    "acsc": _everywhere(lambda x: sympy.asin(1 / x)),
-    "acot": _on_reals(lambda x: Piecewise((pi / 2, sympy.Eq(x, 0)), (sympy.atan(1 / x), True))),
+    "acos": _everywhere(lambda x: pi / 2 - held.asin(x)),
+    "asec": _everywhere(lambda x: held.acos(1 / x)),
+    "acsc": _everywhere(lambda x: held.asin(1 / x)),
+    "acot": _on_reals(lambda x: Piecewise((pi / 2, sympy.Eq(x, 0)), (held.atan(1 / x), True))),
     "atan2": _on_reals(_atan2),
     "frac": _on_reals(lambda x: x - floor(x)),
     "ceiling": _on_reals(lambda x: -floor(-x)),
@@ -98,7 +99,7 @@ DEFINITIONS: dict[str, Callable[..., Expr | None]] = READABLE | {
     ),
     "factorial2": _double_factorial,
     "lowergamma": lambda facts, s, x: (
-        gamma(s) - sympy.uppergamma(s, x) if facts.is_positive(s) else None
+        gamma(s) - held.uppergamma(s, x) if facts.is_positive(s) else None
     ),
 }
 
@@ -109,11 +110,11 @@ def _symmetric(function: type[sympy.Function], parity: int) -> Callable[..., Rat
     def handle(form: "NormalForm", argument: Expr) -> RationalFunction:
         x = form.argument(argument)
         if (
-            function is sympy.erf
+            function is held.erf
             and I in x.atoms()
             and form.signs(form.reduced(x * form(I))) <= REAL
         ):
-            return form(I * sympy.erfi(form.reduced(x * form(-I)).expr()))
+            return form(I * held.erfi(form.reduced(x * form(-I)).expr()))
         sign = -1 if x and x.numerator.leading_coefficient() < 0 else 1
         value = function(form.expr(x * sign))
         if isinstance(value, function) or isinstance(-value, function):
@@ -131,8 +132,8 @@ def _upper_gamma(form: "NormalForm", order: Expr, start: Expr) -> RationalFuncti
     steps = steps_up(form, ("uppergamma", x), -s)
     if not (form.facts.is_positive(x) or form.facts.is_positive((s - steps).expr())):
         return None
-    least = sympy.uppergamma((s - steps).expr(), x)
-    value = form.field.generator(least) if isinstance(least, sympy.uppergamma) else form(least)
+    least = held.uppergamma((s - steps).expr(), x)
+    value = form.field.generator(least) if isinstance(least, held.uppergamma) else form(least)
     for below in range(steps, 0, -1):
         value = value * (s - below) + form(x ** (s - below).expr() * exp(-x))
     return value
@@ -144,16 +145,13 @@ def _subfactorial(form: "NormalForm", count: Expr) -> RationalFunction | None:
     n = form.argument(count)
     if n.number() is not None or not 0 < steps_up(form, "subfactorial", -n) <= 50:
         return None
-    return n * form(sympy.subfactorial((n - 1).expr())) + form((-1) ** count)
+    return n * form(held.subfactorial((n - 1).expr())) + form((-1) ** count)
 
 
 HANDLERS = {
     "subfactorial": _subfactorial,
-    **{
-        f.__name__: _symmetric(f, 1)
-        for f in (sympy.erf, sympy.erfi, sympy.atan, sympy.asin, sympy.Si)
-    },
-    **{f.__name__: _symmetric(f, 1) for f in (sympy.sin, sympy.tan, sympy.sinh, sympy.tanh)},
-    **{f.__name__: _symmetric(f, 0) for f in (sympy.cos, sympy.cosh)},
+    **{f.__name__: _symmetric(f, 1) for f in (held.erf, held.erfi, held.atan, held.asin, held.Si)},
+    **{f.__name__: _symmetric(f, 1) for f in (held.sin, held.tan, held.sinh, held.tanh)},
+    **{f.__name__: _symmetric(f, 0) for f in (held.cos, held.cosh)},
     "uppergamma": _upper_gamma,
 }

@@ -29,6 +29,7 @@ from derive.proof.kernel.facts.conditions import Possible
 from derive.proof.kernel.facts.feasibility import NONPOSITIVE
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import circular, elementary, gammas, harmonics, pieces, powers
+from numeric import held
 
 T = TypeVar("T")
 MAX_PASSES = 6
@@ -113,9 +114,9 @@ class NormalForm:
 
     def _opaque(self, expr: Expr) -> RationalFunction:
         """An atom, with its arguments in normal form so that equal ones are spelled alike."""
-        if isinstance(expr, sympy.Sum | sympy.Product):
+        if isinstance(expr, held.Sum | held.Product):
             return self.field.generator(self._canonical_sum(expr))
-        if not expr.args or isinstance(expr, (*BINDERS, sympy.Piecewise)):
+        if not expr.args or isinstance(expr, (*BINDERS, held.Piecewise)):
             return self.field.generator(expr)
         atom = rebuilt(expr, list(map(self._canonical, expr.args)))
         return self.field.generator(atom) if atom.func == expr.func else self(atom)
@@ -130,7 +131,7 @@ class NormalForm:
     def _canonical_sum(self, binder: Expr) -> Expr:
         body, variable, low, high = opened(binder)
         if not self.readable:
-            depth = len(body.atoms(sympy.Sum, sympy.Product))
+            depth = len(body.atoms(held.Sum, held.Product))
             index = fresh(f"index{depth}_", binder, *self.facts.relations)
             body, variable = substitute(body, {variable: index}), index
             body = simplify(body, self.facts.inside(binder.func(body, (variable, low, high))))

@@ -16,6 +16,7 @@ from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.kernel.facts.feasibility import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from derive.proof.kernel.normal.powers import logarithm, power
 from derive.proof.kernel.normal.terms import offset, primitive
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -37,11 +38,11 @@ def reciprocal_gamma(form: "NormalForm", x: RationalFunction) -> RationalFunctio
     steps = steps_up(form, "gamma", x)
     top = x + steps
     if is_mirrored(form, "gamma", x) and form.avoids_poles(1 - top):
-        value = form(sympy.sin(pi * top.expr()) / pi) / reciprocal_gamma(form, 1 - top)
+        value = form(held.sin(pi * top.expr()) / pi) / reciprocal_gamma(form, 1 - top)
     else:
         if form.is_integer(top) and not form.avoids_poles(top):
             form.ask(top, ">", "<=")
-        value = form.field.generator(1 / sympy.gamma(top.expr()))
+        value = form.field.generator(1 / held.gamma(top.expr()))
     return _rising(x, steps) * value
 
 
@@ -97,10 +98,10 @@ def _at_number(form: "NormalForm", x: fmpq) -> RationalFunction:
     if x.q % 4 == 0 and x > fmpq(1, 2) and not form.readable:
         return _by_duplication(form, x, x - fmpq(1, 2))
     if x > fmpq(1, 4 if x.q % 4 == 0 else 2) and not form.readable:
-        return form(sympy.sin(pi * to_rational(x)) / pi) / _at_number(form, 1 - x)
+        return form(held.sin(pi * to_rational(x)) / pi) / _at_number(form, 1 - x)
     if x.q % 4 == 2 and not form.readable:
         return _by_duplication(form, x, x + fmpq(1, 2))
-    return form.field.generator(1 / sympy.gamma(to_rational(x)))
+    return form.field.generator(1 / held.gamma(to_rational(x)))
 
 
 def _by_duplication(form: "NormalForm", x: fmpq, partner: fmpq) -> RationalFunction:
@@ -167,7 +168,7 @@ def _beta(form: "NormalForm", first: Expr, second: Expr) -> RationalFunction | N
 
 
 def _loggamma(form: "NormalForm", x: Expr) -> RationalFunction | None:
-    return logarithm(form, form.argument(sympy.gamma(x))) if form.facts.is_positive(x) else None
+    return logarithm(form, form.argument(held.gamma(x))) if form.facts.is_positive(x) else None
 
 
 HANDLERS = {

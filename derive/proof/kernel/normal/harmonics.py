@@ -11,6 +11,7 @@ from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.kernel.facts.feasibility import POSITIVE
 from derive.proof.kernel.normal.gammas import MAX_SHIFT, is_mirrored, multiple, steps_up
 from derive.proof.kernel.normal.powers import power
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -22,10 +23,10 @@ def _tail(form: "NormalForm", order: Expr, x: RationalFunction) -> RationalFunct
     if number is not None and order.is_Integer:
         return _tail_at_number(form, order, number)
     if number == fmpq(1, 2):
-        return form((2**order - 1) * sympy.zeta(order))
+        return form((2**order - 1) * held.zeta(order))
     if number is None and order.is_Integer and (m := multiple(form, family, x)) > 1:
         parts = sum(_tail(form, order, (x + j) / m) for j in range(m)) / fmpq(m) ** int(order)
-        return parts - form(sympy.log(m)) if order == 1 else parts
+        return parts - form(held.log(m)) if order == 1 else parts
     steps = steps_up(form, family, x)
     top, skipped = x + steps, sum(power(form, x + j, form(-order)) for j in range(steps))
     if (
@@ -41,9 +42,7 @@ def _tail(form: "NormalForm", order: Expr, x: RationalFunction) -> RationalFunct
         )
     if form.is_integer(top):
         return (
-            skipped
-            + form(_whole_tail(order))
-            - _atom(form, sympy.harmonic((top - 1).expr(), order))
+            skipped + form(_whole_tail(order)) - _atom(form, held.harmonic((top - 1).expr(), order))
         )
     return skipped + _tail_atom(form, order, top.expr())
 
@@ -53,20 +52,20 @@ def _atom(form: "NormalForm", expr: Expr) -> RationalFunction:
 
 
 def _whole_tail(order: Expr) -> Expr:
-    return sympy.EulerGamma if order == 1 else sympy.zeta(order)
+    return sympy.EulerGamma if order == 1 else held.zeta(order)
 
 
 def _tail_atom(form: "NormalForm", order: Expr, x: Expr) -> RationalFunction:
     if not order.is_Integer:
-        return _atom(form, sympy.zeta(order, x))
-    polygamma = form.field.generator(sympy.polygamma(order - 1, x, evaluate=False))
+        return _atom(form, held.zeta(order, x))
+    polygamma = form.field.generator(held.polygamma(order - 1, x, evaluate=False))
     return polygamma * fmpq((-1) ** int(order), fmpz.fac_ui(int(order) - 1))
 
 
 def _reflected(form: "NormalForm", order: Expr, x: Expr) -> RationalFunction:
     """The sum of (x + j)^-order over all integers j: a derivative of pi cot(pi x)."""
     y, count = sympy.Dummy(), int(order) - 1
-    derivative = (pi * sympy.cot(pi * y)).diff(y, count) * (-1) ** count / sympy.factorial(count)
+    derivative = (pi * held.cot(pi * y)).diff(y, count) * (-1) ** count / held.factorial(count)
     return form(derivative.xreplace({y: x}))
 
 
@@ -96,7 +95,7 @@ def _tail_at_number(form: "NormalForm", order: Expr, x: fmpq) -> RationalFunctio
 def _by_multiplication(form: "NormalForm", order: Expr, x: fmpq) -> RationalFunction:
     """At 1/q the multiplication formula has two unknown terms, which reflection relates."""
     q, s = int(x.q), int(order)
-    pair = form(_whole_tail(order) * (q**s - 1) + (q * sympy.log(q) if s == 1 else 0))
+    pair = form(_whole_tail(order) * (q**s - 1) + (q * held.log(q) if s == 1 else 0))
     if q == 2:
         return pair
     pair -= sum(
@@ -113,7 +112,7 @@ def _harmonic(form: "NormalForm", n: Expr, order: Expr = sympy.S.One) -> Rationa
         return None
     steps = steps_up(form, ("harmonic", order), x)
     skipped = sum(power(form, x + j, form(-order)) for j in range(steps))
-    return _atom(form, sympy.harmonic((x + steps - 1).expr(), order)) - skipped
+    return _atom(form, held.harmonic((x + steps - 1).expr(), order)) - skipped
 
 
 def _polygamma(form: "NormalForm", m: Expr, x: Expr) -> RationalFunction | None:
@@ -124,7 +123,7 @@ def _polygamma(form: "NormalForm", m: Expr, x: Expr) -> RationalFunction | None:
             form.ask(form.argument(m), "==", "!=")
             return None
     order = form.argument(m + 1).expr()
-    return _tail(form, order, form.argument(x)) * form((-1) ** order * sympy.factorial(m))
+    return _tail(form, order, form.argument(x)) * form((-1) ** order * held.factorial(m))
 
 
 def _hurwitz(form: "NormalForm", s: Expr, x: Expr | None = None) -> RationalFunction | None:

@@ -14,7 +14,7 @@ from derive.proof.kernel.facts.conditions import SIGNS
 from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal.terms import terms
-from numeric import inert
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -42,28 +42,28 @@ def _absolute_of_factor(form: "NormalForm", factor: RationalFunction) -> Rationa
     if (signs := form.signs(factor)) <= NONNEGATIVE or signs <= NONPOSITIVE:
         return -factor if -1 in signs else factor
     form.ask(factor, ">=", "<")
-    return form.root(sympy.Abs(form.expr(factor), evaluate=False), 2, factor**2)
+    return form.root(held.Abs(form.expr(factor), evaluate=False), 2, factor**2)
 
 
 def _modulus(form: "NormalForm", z: Expr, value: RationalFunction) -> RationalFunction | None:
     if z.is_Mul:
-        return form(sympy.Mul(*(sympy.Abs(factor, evaluate=False) for factor in z.args)))
+        return form(sympy.Mul(*(held.Abs(factor, evaluate=False) for factor in z.args)))
     conjugate = _conjugate(z, form.facts)
     if conjugate is None:
         return None
     square = form.reduced(value * form(conjugate))
     if form.signs(square) <= NONNEGATIVE:
         return form(sympy.sqrt(form.expr(square)))
-    return form.root(sympy.Abs(value.expr(), evaluate=False), 2, square)
+    return form.root(held.Abs(value.expr(), evaluate=False), 2, square)
 
 
 def _conjugate(z: Expr, facts: Assumptions) -> Expr | None:
     """The conjugate, taken through arithmetic and functions that have no branch cut."""
     if facts.is_real(z):
         return z
-    if z.is_Atom or isinstance(z, sympy.conjugate):
-        return sympy.conjugate(z)
-    uncut = z.is_Add or z.is_Mul or isinstance(z, sympy.exp | sympy.sin | sympy.cos | sympy.gamma)
+    if z.is_Atom or isinstance(z, held.conjugate):
+        return held.conjugate(z)
+    uncut = z.is_Add or z.is_Mul or isinstance(z, sympy.exp | held.sin | held.cos | held.gamma)
     if uncut or z.is_Pow and (facts.is_integer(z.exp) or facts.is_positive(z.base)):
         parts = [_conjugate(part, facts) for part in z.args]
         return None if None in parts else z.func(*parts)
@@ -72,7 +72,7 @@ def _conjugate(z: Expr, facts: Assumptions) -> Expr | None:
 
 def _conjugated(form: "NormalForm", z: Expr) -> RationalFunction | None:
     conjugate = _conjugate(z, form.facts)
-    return None if conjugate is None or isinstance(conjugate, sympy.conjugate) else form(conjugate)
+    return None if conjugate is None or isinstance(conjugate, held.conjugate) else form(conjugate)
 
 
 def _part(form: "NormalForm", z: Expr, sign: int) -> RationalFunction | None:
@@ -90,7 +90,7 @@ def _sign(form: "NormalForm", argument: Expr) -> RationalFunction | None:
     if len(signs) == 1 and signs <= REAL:
         return form.field.constant(int(next(iter(signs)).real))
     if 0 not in signs and not form.readable:
-        return x / form(sympy.Abs(argument, evaluate=False))
+        return x / form(held.Abs(argument, evaluate=False))
     form.ask(x, ">", "<", "==")
     return None
 
@@ -110,7 +110,7 @@ def _extreme(form: "NormalForm", arguments: tuple[Expr, ...], side: int) -> Rati
     if form.readable or len(values) > 2:
         return None
     return reduce(
-        lambda a, b: (a + b + side * form(sympy.Abs(form.expr(a - b), evaluate=False))) / 2, values
+        lambda a, b: (a + b + side * form(held.Abs(form.expr(a - b), evaluate=False))) / 2, values
     )
 
 
@@ -159,11 +159,11 @@ def _floor(form: "NormalForm", argument: Expr) -> RationalFunction | None:
             whole += monomial * fmpq(coefficient.floor())
     rest = _unnested(form, x - whole)
     if rest != x - whole:
-        return whole + form(inert.floor(rest.expr()))
+        return whole + form(held.floor(rest.expr()))
     for value in _candidates(form, rest):
         if form.signs(rest - value) <= NONNEGATIVE and form.signs(value + 1 - rest) <= POSITIVE:
             return whole + value
-    return whole + form.field.generator(inert.floor(rest.expr()))
+    return whole + form.field.generator(held.floor(rest.expr()))
 
 
 def _unnested(form: "NormalForm", x: RationalFunction) -> RationalFunction:

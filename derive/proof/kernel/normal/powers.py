@@ -12,6 +12,7 @@ from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
 from derive.proof.kernel.normal.terms import offset, primitive, terms
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
@@ -73,7 +74,7 @@ def _split(form: "NormalForm", x: RationalFunction, any_branch: bool = False) ->
             continue
         unknown.append((factor, count))
         if signs <= REAL and count % 2 == 0:
-            split.append((form(sympy.Abs(form.expr(factor), evaluate=False)), count))
+            split.append((form(held.Abs(form.expr(factor), evaluate=False)), count))
         else:
             rest *= factor**count
     if unknown and (len(unknown) > 1 or unknown[0][1] != 1 or not form.signs(x) <= NONNEGATIVE):
@@ -107,9 +108,9 @@ def _polar(
     if I in (*x.atoms(), *y.atoms()):
         return None
     if form.signs(x) <= POSITIVE:
-        angle = sympy.atan((y / x).expr())
+        angle = held.atan((y / x).expr())
     elif (side := form.facts.sign(y.expr())) in (1, -1):
-        angle = side * sympy.pi / 2 - sympy.atan((x / y).expr())
+        angle = side * sympy.pi / 2 - held.atan((x / y).expr())
     else:
         return None
     return form.reduced(x**2 + y**2), form.argument(angle)
@@ -158,8 +159,8 @@ def _log_of_factor(form: "NormalForm", factor: RationalFunction) -> RationalFunc
         return inner[1] * _log_of_factor(form, inner[0])
     if polar := _polar(form, factor):
         return logarithm(form, polar[0]) / 2 + form(I) * polar[1]
-    atom = sympy.log(expr)
-    return form.field.generator(atom) if isinstance(atom, sympy.log) else form.field(atom)
+    atom = held.log(expr)
+    return form.field.generator(atom) if isinstance(atom, held.log) else form.field(atom)
 
 
 def _power_of_factor(
@@ -232,7 +233,7 @@ def _is_better_in_another_base(
     form: "NormalForm", base: RationalFunction, monomial: RationalFunction
 ) -> bool:
     """x^log(y) is y^log(x), and the base that sorts first is kept; x^(y/log(x)) is exp(y)."""
-    logs = [atom for atom in monomial.atoms() if isinstance(atom, sympy.log)]
+    logs = [atom for atom in monomial.atoms() if isinstance(atom, held.log)]
     if (
         not logs
         or sympy.I in monomial.atoms()
@@ -243,7 +244,7 @@ def _is_better_in_another_base(
     if own in logs:
         return monomial.degree(own) == 0
     linear = [atom for atom in logs if monomial.degree(atom) == 1]
-    return isinstance(own, sympy.log) and next(sympy.ordered([own, *linear])) != own
+    return isinstance(own, held.log) and next(sympy.ordered([own, *linear])) != own
 
 
 def _change_of_base(
@@ -252,20 +253,20 @@ def _change_of_base(
     """exp(y log x) as x^y, where log x may be disguised as i pi or as Lambert's function."""
     for atom in sympy.ordered(a for a in monomial.atoms() if monomial.degree(a) == 1):
         rest = monomial / form.field.generator(atom)
-        if isinstance(atom, sympy.log):
+        if isinstance(atom, held.log):
             return form.argument(atom.args[0]), rest
         if atom is sympy.pi and monomial.degree(I) == 1:
             return form.field.constant(-1), rest / form(I)
-        if isinstance(atom, sympy.LambertW) and form.facts.is_positive(atom):
+        if isinstance(atom, held.LambertW) and form.facts.is_positive(atom):
             return form.argument(atom.args[0] / atom), rest
     return None
 
 
 def _as_rotation(angle: Expr, facts: Assumptions) -> tuple[Expr, int, Expr] | None:
     """An angle, a number of parts, and the algebraic value of exp(i angle/parts)."""
-    if not (isinstance(angle, sympy.atan | sympy.asin) and facts.is_real(x := angle.args[0])):
+    if not (isinstance(angle, held.atan | held.asin) and facts.is_real(x := angle.args[0])):
         return None
-    if isinstance(angle, sympy.atan):
+    if isinstance(angle, held.atan):
         return angle, 1, (1 + I * x) / sqrt(1 + x**2)
     if facts.is_nonnegative(1 - x**2):
         return angle, 2, (sqrt(1 + x) * (1 + I) + sqrt(1 - x) * (1 - I)) / 2
@@ -288,7 +289,7 @@ def _root(form: "NormalForm", base: RationalFunction, exponent: fmpq) -> Rationa
     """A rational power, as a power of the deepest root of this base in the expression."""
     if base == -1 and 12 % exponent.q == 0:
         angle = sympy.pi * to_rational(exponent)
-        return form(sympy.cos(angle)) + form(sympy.I) * form(sympy.sin(angle))
+        return form(held.cos(angle)) + form(sympy.I) * form(held.sin(angle))
     degree = form.anchor(("degree", base, 1), int(exponent.q), lcm)
     if degree > MAX_ROOT_DEGREE:
         return form.field.generator(sympy.Pow(base.expr(), to_rational(exponent)))

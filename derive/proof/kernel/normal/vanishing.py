@@ -13,11 +13,12 @@ from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSI
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, algebraic
 from derive.proof.steps import Proof, Step
+from numeric import held
 
 MAX_LOGARITHM_MULTIPLE = 200
 MAX_SQUARED_TERMS = 200
 MAX_INVERSES = 4
-_INVERSES = (sympy.floor, sympy.log, sympy.asin, sympy.atan)
+_INVERSES = (sympy.floor, held.log, held.asin, held.atan)
 
 
 def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None:
@@ -81,12 +82,12 @@ def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
         return facts.is_nonnegative(c) and _vanishes(c**atom.exp.q - y, facts)
     if isinstance(atom, sympy.floor):
         return facts.is_integer(c) and facts.is_nonnegative(y - c) and facts.is_positive(c + 1 - y)
-    if isinstance(atom, sympy.asin):
+    if isinstance(atom, held.asin):
         return is_within(c, pi / 2, NONNEGATIVE) and _vanishes(
-            sympy.sin(c, evaluate=False) - y, facts
+            held.sin(c, evaluate=False) - y, facts
         )
-    if isinstance(atom, sympy.atan):
-        return is_within(c, pi / 2, POSITIVE) and _vanishes(sympy.sin(c) - y * sympy.cos(c), facts)
+    if isinstance(atom, held.atan):
+        return is_within(c, pi / 2, POSITIVE) and _vanishes(held.sin(c) - y * held.cos(c), facts)
     imaginary = sympy.expand_mul(c).as_independent(sympy.I, as_Add=True)[1]
     principal = facts.is_real(sympy.expand_mul(c - imaginary)) and is_within(
         sympy.expand_mul(imaginary / sympy.I), pi, POSITIVE
@@ -106,9 +107,7 @@ def _is_zero_by_squaring(form: NormalForm, top: RationalFunction) -> bool:
     present = top.atoms()
     roots = [atom for atom, (degree, _) in form.roots.items() if degree == 2 and atom in present]
     roots = [
-        atom
-        for atom in roots
-        if isinstance(atom, sympy.Abs) or atom.is_Pow and atom.exp.is_Rational
+        atom for atom in roots if isinstance(atom, held.Abs) or atom.is_Pow and atom.exp.is_Rational
     ]
     if not roots or len(top.numerator) > MAX_SQUARED_TERMS or top.degree(roots[-1]) != 1:
         return False
@@ -127,7 +126,7 @@ def _is_zero_by_squaring(form: NormalForm, top: RationalFunction) -> bool:
 
 def _is_zero_by_exponentiating(form: NormalForm, top: RationalFunction) -> bool:
     """A combination of logarithms or of angles is 0 if its exponential is 1 and it is small."""
-    kinds = (sympy.log, sympy.atan, sympy.asin)
+    kinds = (held.log, held.atan, held.asin)
     for factor, _ in top.factors()[1] if any(isinstance(a, kinds) for a in top.atoms()) else ():
         total = form.field.fraction(factor)
         inverses = [atom for atom in total.atoms() if isinstance(atom, kinds)]
@@ -136,7 +135,7 @@ def _is_zero_by_exponentiating(form: NormalForm, top: RationalFunction) -> bool:
             continue
         exponent = form.expr(total)
         is_small = form.facts.is_real(exponent)
-        if not any(isinstance(atom, sympy.log) for atom in inverses):
+        if not any(isinstance(atom, held.log) for atom in inverses):
             is_small = all(form.facts.is_positive(2 * pi + side * exponent) for side in (1, -1))
             exponent *= sympy.I
         if is_small and _vanishes(sympy.exp(exponent, evaluate=False) - 1, form.facts):
@@ -146,10 +145,10 @@ def _is_zero_by_exponentiating(form: NormalForm, top: RationalFunction) -> bool:
 
 def _is_zero_off_the_poles(form: NormalForm, expr: Expr) -> bool:
     """An identity that holds for almost all values of a symbol holds wherever it is continuous."""
-    if form.generic or not expr.has(sympy.binomial, sympy.rf, sympy.ff, sympy.gamma):
+    if form.generic or not expr.has(held.binomial, held.rf, held.ff, held.gamma):
         return False
     moving = expr.free_symbols - set(_rigid_symbols(expr, form))
-    if not moving or not form.questions and not expr.has(sympy.gamma):
+    if not moving or not form.questions and not expr.has(held.gamma):
         return False
     renamed = {symbol: sympy.Dummy(symbol.name) for symbol in sympy.ordered(moving)}
     return not NormalForm(form.facts, generic=list(renamed.values())).of(expr.xreplace(renamed))
@@ -164,7 +163,7 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
         expr.is_Add
         or expr.is_Mul
         or isinstance(
-            expr, sympy.gamma | sympy.factorial | sympy.beta | sympy.exp | sympy.sin | sympy.cos
+            expr, held.gamma | held.factorial | held.beta | sympy.exp | held.sin | held.cos
         )
         or expr.is_Pow
         and expr.exp.is_Integer
@@ -173,7 +172,7 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
         and expr.base > 0
     ):
         smooth = expr.args
-    elif isinstance(expr, sympy.binomial | sympy.rf | sympy.ff) and form.facts.is_integer(
+    elif isinstance(expr, held.binomial | held.rf | held.ff) and form.facts.is_integer(
         expr.args[1]
     ):
         smooth = expr.args[:1]

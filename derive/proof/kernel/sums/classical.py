@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import sympy
-from sympy import Expr, Function, Mul, S, Sum, Symbol, oo
+from sympy import Expr, Function, Mul, S, Symbol, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import order
@@ -16,6 +16,8 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.sums import rules
 from derive.proof.steps import Evaluation, Step
+from numeric import held
+from numeric.held import Sum
 
 MOST_GUESSES = 12
 
@@ -42,8 +44,8 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
 def _kinds(body: Expr, k: Symbol) -> set[object]:
     """What a summand must share with a rule's: its special functions, and any k^k."""
     calls = (call for call in body.atoms(Function) if call.has(k))
-    gammas = sympy.binomial, sympy.factorial
-    kinds: set[object] = {sympy.gamma if isinstance(call, gammas) else type(call) for call in calls}
+    gammas = held.binomial, held.factorial
+    kinds: set[object] = {held.gamma if isinstance(call, gammas) else type(call) for call in calls}
     kinds.discard(sympy.exp)
     return kinds | {p.exp.has(k) for p in body.atoms(sympy.Pow) if p.base.has(k)} - {False}
 
@@ -54,7 +56,7 @@ def _bindings(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterator[dict[
     ratio = S.One
     for factor in Mul.make_args(summand):
         base, exponent = factor.as_base_exp()
-        if isinstance(factor, (sympy.sin, sympy.cos)):
+        if isinstance(factor, (held.sin, held.cos)):
             roles[rules.x].append(factor.args[0].diff(k))
         elif not base.has(k):
             ratio *= base ** exponent.diff(k)
@@ -101,7 +103,7 @@ def unfolded(expr: Expr, facts: Assumptions) -> Evaluation:
     for rule in rules.DEFINITIONS:
         for call in sorted(expr.atoms(type(rule.left)), key=order):
             free = call.free_symbols <= expr.free_symbols - _indices(expr)
-            readable = isinstance(call, sympy.harmonic) and call.args[-1].is_Integer
+            readable = isinstance(call, held.harmonic) and call.args[-1].is_Integer
             if free and not readable and len(call.args) == len(rule.left.args):
                 with budget.collecting_notes():
                     found = rule.apply(dict(zip(rule.left.args, call.args)), facts)
@@ -112,4 +114,4 @@ def unfolded(expr: Expr, facts: Assumptions) -> Evaluation:
 
 
 def _indices(expr: Expr) -> set[Symbol]:
-    return {k for binder in expr.atoms(Sum, sympy.Product) for k in binder.variables}
+    return {k for binder in expr.atoms(Sum, held.Product) for k in binder.variables}

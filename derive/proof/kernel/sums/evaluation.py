@@ -2,23 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from sympy import (
-    Add,
-    Expr,
-    Indexed,
-    Integer,
-    Mul,
-    Product,
-    Sum,
-    Tuple,
-    beta,
-    binomial,
-    factorial,
-    ff,
-    gamma,
-    log,
-    rf,
-)
+from sympy import Add, Expr, Indexed, Integer, Mul, Tuple
 from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
@@ -43,6 +27,7 @@ from derive.proof.kernel.sums.ranges import (
 )
 from derive.proof.kernel.sums.special_cases import with_exceptions
 from derive.proof.steps import Evaluation, Step
+from numeric.held import Product, Sum, beta, binomial, factorial, ff, gamma, log, rf
 
 SHORT = 50  # terms: writing them out is quicker than a search
 LONGEST = 5000

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S, Sum, Symbol, gamma, harmonic, polygamma, zeta
+from sympy import Add, Expr, Mul, S, Symbol
 
 from derive.proof.algebra.rational import Field, RationalFunction
 from derive.proof.claims.binders import opened
@@ -11,6 +11,7 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums import rules
 from derive.proof.search.sums.matching import square_root
 from derive.proof.steps import Evaluation, Step
+from numeric.held import Sum, gamma, harmonic, polygamma, zeta
 
 
 class Pole(NamedTuple):

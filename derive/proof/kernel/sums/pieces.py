@@ -3,7 +3,7 @@
 from math import lcm
 
 import sympy
-from sympy import Abs, Add, Eq, Expr, KroneckerDelta, Max, Min, Piecewise, S, Sum, Symbol, oo
+from sympy import Add, Eq, Expr, S, Symbol, oo
 from sympy.core.relational import Relational
 
 from derive.proof.algebra.affine import order
@@ -11,7 +11,8 @@ from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.ranges import is_zero_on, runs_forward, total
 from derive.proof.steps import Evaluation, Step
-from numeric.inert import ceiling, floor
+from numeric import held
+from numeric.held import Abs, KroneckerDelta, Max, Min, Piecewise, Sum, ceiling, floor
 
 LARGEST_MODULUS = 12
 
@@ -39,7 +40,7 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
     if isinstance(high, sympy.floor) and runs_forward(low, high, facts):
         whole = high.args[0].as_numer_denom()[0]
         extends = facts.is_integer(whole) and facts.is_nonnegative(whole - high)
-        if extends and body.has(sympy.binomial, sympy.factorial):
+        if extends and body.has(held.binomial, held.factorial):
             return (
                 total(body, k, low, whole) if is_zero_on(body, k, high + 1, whole, facts) else None
             )
@@ -58,9 +59,9 @@ def _branches(call: Expr) -> list[tuple[Expr, sympy.Basic]]:
     x, *rest = call.args
     if isinstance(call, Abs):
         return [(x, x > 0), (-x, S.true)]
-    if isinstance(call, sympy.sign):
+    if isinstance(call, held.sign):
         return [(S.One, x > 0), (S.Zero, x >= 0), (S.NegativeOne, S.true)]
-    if isinstance(call, sympy.Heaviside):
+    if isinstance(call, held.Heaviside):
         return [(S.One, x > 0), (rest[0], x >= 0), (S.Zero, S.true)]
     if isinstance(call, KroneckerDelta):
         return [(S.One, Eq(x, rest[0])), (S.Zero, S.true)]
@@ -85,7 +86,7 @@ def _by_condition(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
     if body.has(*BINDERS):
         return None
     inside = facts.inside(Sum(1, (k, low, high)))
-    calls = body.atoms(Abs, Min, Max, sympy.sign, sympy.Heaviside, KroneckerDelta)
+    calls = body.atoms(Abs, Min, Max, held.sign, held.Heaviside, KroneckerDelta)
     calls |= {p for p in body.atoms(sympy.Pow) if p.base == 0 and inside.is_nonnegative(p.exp)}
     linear = (c for c in calls if c.has(k) and all(_is_line(x, k, inside) for x in c.args))
     body = body.xreplace({call: Piecewise(*_branches(call)) for call in linear})

@@ -1,12 +1,13 @@
 """The range of a sum or product: its direction, its terms one by one, and the terms that are 0."""
 
-from sympy import Dummy, Expr, Piecewise, Product, S, Sum, Symbol, oo
+from sympy import Dummy, Expr, S, Symbol, oo
 
 from derive import notation
 from derive.proof import budget
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
+from numeric.held import Piecewise, Product, Sum
 
 
 def total(body: Expr, k: Symbol, low: Expr, high: Expr) -> Expr:

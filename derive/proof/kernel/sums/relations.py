@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from sympy import Expr, Indexed, Product, Sum
+from sympy import Expr, Indexed
 from sympy.core.function import AppliedUndef
 
 from derive.proof.claims.binders import BINDERS
@@ -15,6 +15,7 @@ from derive.proof.kernel.sums.finite.induction import prove_by_induction, prove_
 from derive.proof.kernel.sums.infinite.combining import prove_by_combining
 from derive.proof.kernel.sums.ranges import has_whole_limits, is_finite
 from derive.proof.steps import Proof
+from numeric.held import Product, Sum
 
 Method = Callable[[Expr, Assumptions], Proof | None]
 

@@ -1,11 +1,11 @@
 """Sums and series with known values, and the conditions under which each holds."""
 
-from sympy import (
+from sympy import Expr, Ne, Rational, exp, oo, pi, sqrt, symbols
+
+from derive.proof.kernel.rule import Rule
+from numeric.held import (
     Abs,
-    Expr,
-    Ne,
     Piecewise,
-    Rational,
     Sum,
     asin,
     atan,
@@ -19,7 +19,6 @@ from sympy import (
     coth,
     elliptic_k,
     erf,
-    exp,
     factorial,
     gamma,
     harmonic,
@@ -27,20 +26,14 @@ from sympy import (
     legendre,
     log,
     lowergamma,
-    oo,
-    pi,
     polygamma,
     polylog,
     rf,
     sin,
     sinh,
-    sqrt,
     subfactorial,
-    symbols,
     zeta,
 )
-
-from derive.proof.kernel.rule import Rule
 
 k, n, a, b, c, s, u, x, z = symbols("k n a b c s u x z")
 half = Rational(1, 2)

@@ -1,6 +1,6 @@
 """The points at which a closed form fails, because it or its proof divides by zero."""
 
-from sympy import Eq, Expr, Ne, Piecewise, oo
+from sympy import Eq, Expr, Ne, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Form
@@ -10,6 +10,7 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.writing import doubtful_divisors
 from derive.proof.steps import Evaluation
+from numeric.held import Piecewise
 
 
 def with_exceptions(binder: Expr, found: Evaluation, facts: Assumptions) -> Evaluation | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy as sp
-from sympy import Add, Expr, S, cos, exp, log, sin, sqrt
+from sympy import Add, Expr, S, exp, sqrt
 
 from derive.proof import budget
 from derive.proof.kernel.calculus.terms import Form, Term, is_natural, total
@@ -13,6 +13,7 @@ from derive.proof.search.integrals.fractions import (
     integrate_quadratic,
     partial_fractions,
 )
+from numeric.held import cos, log, sin
 
 # Functions whose derivative is simpler than they are.
 SIMPLER_SLOPE = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 import sympy as sp
-from sympy import Expr, S, log, sqrt
+from sympy import Expr, S, sqrt
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field, RationalFunction, factor_list
@@ -13,6 +13,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, restated
 from derive.proof.steps import Evaluation
+from numeric.held import log
 
 
 def by_partial_fractions(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:

@@ -8,7 +8,7 @@ from itertools import chain
 from math import lcm
 
 import sympy as sp
-from sympy import Expr, S, cos, exp, log, pi, sin
+from sympy import Expr, S, exp, pi
 
 from derive.notation import plain
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
@@ -16,6 +16,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy, tot
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, restated
 from derive.proof.steps import Evaluation
+from numeric.held import cos, log, sin
 
 U = sp.Dummy("u")
 

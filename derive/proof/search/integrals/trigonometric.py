@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy as sp
-from sympy import Expr, S, cos, pi, sin, sqrt
+from sympy import Expr, S, pi, sqrt
 
 from derive.notation import plain
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
@@ -11,6 +11,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.search.integrals.results import Integrate, added, restated
 from derive.proof.search.integrals.substitutions import affine, substituted
 from derive.proof.steps import Evaluation, Step
+from numeric.held import cos, sin
 
 MOST_QUARTERS = 8
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from sympy import Expr, I, S, cos, sin
+from sympy import Expr, I, S
 
 from derive.proof.kernel.calculus.differentiate import complex_parts
 from derive.proof.kernel.calculus.terms import Form, Term, collect, is_natural, multiply
+from numeric.held import cos, sin
 
 
 def linearised(terms: list[Term], form: Form) -> list[Term]:

@@ -1,10 +1,11 @@
 """From powers of the golden ratio back to Fibonacci numbers. The result is checked afterwards."""
 
-from sympy import Add, Expr, S, fibonacci, rem
+from sympy import Add, Expr, S, rem
 
 from derive.proof.algebra.rational import factor, numerator_denominator
 from derive.proof.kernel.sums.algebra.terms import GOLDEN, Power, Term, Unsuitable
 from derive.proof.kernel.sums.algebra.writing import Writer
+from numeric.held import fibonacci
 
 _RELATION = GOLDEN**2 - GOLDEN - 1
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import sympy
-from sympy import Add, Dummy, Expr, Mul, Rational, S, Sum, gamma
+from sympy import Add, Dummy, Expr, Mul, Rational, S
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Form, Region, Split, order, variable
@@ -30,6 +30,8 @@ from derive.proof.kernel.sums.algebra.terms import (
     Unsuitable,
     is_pole,
 )
+from numeric import held
+from numeric.held import Sum, gamma
 
 MOST_MONOMIALS = 500
 
@@ -252,7 +254,7 @@ class Reader:
 
     def _polygamma(self, m: Expr, x: Expr) -> Polynomial:
         number = self._harmonic(x - 1, m + 1)
-        at_one = self._parameter(sympy.polygamma(m, 1))
+        at_one = self._parameter(held.polygamma(m, 1))
         return [*_product([Monomial((-1) ** m * gamma(m + 1))], number), Monomial(at_one)]
 
     def _binet(self, n: Expr, ahead: Expr, behind: Expr) -> Polynomial:
@@ -272,18 +274,18 @@ class Reader:
 
 
 _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
-    sympy.gamma: Reader._gamma,
-    sympy.factorial: lambda reader, x: reader._gamma(x + 1),
-    sympy.binomial: Reader._binomial,
-    sympy.RisingFactorial: Reader._rising,
-    sympy.FallingFactorial: Reader._falling,
-    sympy.beta: Reader._beta,
-    sympy.factorial2: Reader._double_factorial,
-    sympy.catalan: Reader._catalan,
-    sympy.harmonic: Reader._harmonic,
-    sympy.polygamma: Reader._polygamma,
-    sympy.fibonacci: Reader._fibonacci,
-    sympy.lucas: lambda reader, n: reader._binet(n, S.One, S.One),
+    held.gamma: Reader._gamma,
+    held.factorial: lambda reader, x: reader._gamma(x + 1),
+    held.binomial: Reader._binomial,
+    held.RisingFactorial: Reader._rising,
+    held.FallingFactorial: Reader._falling,
+    held.beta: Reader._beta,
+    held.factorial2: Reader._double_factorial,
+    held.catalan: Reader._catalan,
+    held.harmonic: Reader._harmonic,
+    held.polygamma: Reader._polygamma,
+    held.fibonacci: Reader._fibonacci,
+    held.lucas: lambda reader, n: reader._binet(n, S.One, S.One),
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import combinations, starmap
 
 import sympy
-from sympy import Add, Expr, Mul, S, Sum, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from derive.proof.algebra.affine import Form, order
 from derive.proof.algebra.rational import RationalFunction, to_rational
@@ -21,6 +21,8 @@ from derive.proof.kernel.sums.algebra.terms import (
     Power,
     Term,
 )
+from numeric import held
+from numeric.held import Sum
 
 
 class Writer:
@@ -54,7 +56,7 @@ class Writer:
         )
         harmonics = Mul(
             *(
-                sympy.harmonic(self.form(factor.argument), factor.order) ** power
+                held.harmonic(self.form(factor.argument), factor.order) ** power
                 for factor, power in term.kernel
                 if isinstance(factor, Harmonic)
             )
@@ -138,7 +140,7 @@ class Writer:
                 counts = [x for x in pair if self._is_integer(x)]
                 if counts and pair[0] + pair[1] - 1 == top:
                     bottom = min(counts, key=lambda x: len(x.slopes))
-                    parts.append(sympy.binomial(self.form(top - 1), self.form(bottom - 1)))
+                    parts.append(held.binomial(self.form(top - 1), self.form(bottom - 1)))
                     above.remove(top)
                     for x in pair:
                         below.remove(x)
@@ -153,16 +155,14 @@ class Writer:
                 count = top - start
                 rises = count.slopes and all(slope > 0 for _, slope in count.slopes)
                 if rises and self._is_integer(count) and not self._is_integer(start):
-                    parts.append(sympy.rf(self.form(start), self.form(count)))
+                    parts.append(held.rf(self.form(start), self.form(count)))
                     above.remove(top)
                     below.remove(start)
                     break
         return parts
 
     def _gamma(self, x: Form) -> Expr:
-        return (
-            sympy.factorial(self.form(x - 1)) if self._is_integer(x) else sympy.gamma(self.form(x))
-        )
+        return held.factorial(self.form(x - 1)) if self._is_integer(x) else held.gamma(self.form(x))
 
     def _is_integer(self, x: Form) -> bool:
         return x.is_integral and x.variables <= self._counts
@@ -178,7 +178,7 @@ def doubtful_divisors(expr: Expr, facts: Assumptions) -> tuple[Expr, ...]:
     """The divisors in an expression that the facts do not show to be nonzero."""
     bases = {power.base for power in expr.atoms(sympy.Pow) if not facts.is_nonnegative(power.exp)}
     free = (base for base in bases if base.free_symbols <= expr.free_symbols)
-    entire = sympy.gamma, sympy.factorial
+    entire = held.gamma, held.factorial
     return tuple(
         base
         for base in sorted(free, key=order)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import sympy
-from sympy import Add, Dummy, Eq, Expr, Function, Sum, Symbol
+from sympy import Add, Dummy, Eq, Expr, Function, Symbol
 
 from derive.proof.algebra.affine import Form, Region, order
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -13,7 +13,8 @@ from derive.proof.kernel.sums.algebra.terms import INDEX, Term, Unsuitable
 from derive.proof.kernel.sums.algebra.writing import Writer
 from derive.proof.kernel.sums.finite.recurrences import Argument, Recurrence
 from derive.proof.steps import Proof, Step
-from numeric.inert import floor
+from numeric import held
+from numeric.held import Sum, floor
 
 
 def prove_by_certificate(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -61,7 +62,7 @@ def without_floors(expr: Expr, facts: Assumptions) -> tuple[Expr, Assumptions, d
 
 
 def _is_bound(x: Expr, expr: Expr) -> bool:
-    return any(x.has(*binder.variables) for binder in expr.atoms(Sum, sympy.Product))
+    return any(x.has(*binder.variables) for binder in expr.atoms(Sum, held.Product))
 
 
 def _prove(difference: Expr, reader: Reader) -> Proof | None:

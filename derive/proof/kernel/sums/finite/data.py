@@ -1,6 +1,6 @@
 """Claims about sums over data, and over anything else that only linearity can relate."""
 
-from sympy import Add, Expr, Product, S, Sum, Tuple, exp, log
+from sympy import Add, Expr, S, Tuple, exp
 
 from derive.proof.algebra.affine import order
 from derive.proof.algebra.rational import Field
@@ -11,6 +11,7 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.finite.linearity import canonical
 from derive.proof.kernel.sums.ranges import as_combination, exposed, total
 from derive.proof.steps import Proof, Step
+from numeric.held import Product, Sum, log
 
 
 def prove_by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import sympy
-from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
+from sympy import Add, Expr, Indexed, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.affine import order
@@ -11,6 +11,7 @@ from derive.proof.claims.binders import fresh, opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.ranges import is_finite, total
+from numeric.held import Sum
 
 _OUTER, _INNER = sympy.Dummy("i"), sympy.Dummy("j")  # so that names do not decide the order
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
-from sympy import Dummy, Eq, Expr, Ne, Sum
+from sympy import Dummy, Eq, Expr, Ne
 
 from derive.proof.algebra.affine import order
 from derive.proof.kernel import prover
@@ -21,6 +21,8 @@ from derive.proof.kernel.sums.finite.recurrences import THIN
 from derive.proof.search.sums.fibonacci import without_golden_ratio
 from derive.proof.search.sums.solving import Search
 from derive.proof.steps import Evaluation, Step
+from numeric import held
+from numeric.held import Sum
 
 
 def sum_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -70,7 +72,7 @@ def _guess(binder: Sum, facts: Assumptions, integers: set[Expr]) -> tuple[Expr, 
         if GOLDEN in search.algebra.field.atoms
         else write(closed)
     )
-    counts = (call.args[0] for call in value.atoms(sympy.factorial) if not call.has(Dummy))
+    counts = (call.args[0] for call in value.atoms(held.factorial) if not call.has(Dummy))
     if any(facts.is_nonnegative(-count) for count in counts):
         raise Unsuitable  # a term that is there for generic parameters only
     value = prover.evaluate(value, facts).value

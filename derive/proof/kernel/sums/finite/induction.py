@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sympy import Add, Dummy, Eq, Expr, Mul, Sum, Symbol
+from sympy import Add, Dummy, Eq, Expr, Mul, Symbol
 
 from derive import notation
 from derive.proof.algebra.affine import Form, order
@@ -18,6 +18,7 @@ from derive.proof.kernel.sums.finite.recurrences import applied, find_recurrence
 from derive.proof.kernel.sums.ranges import exposed, one_by_one, runs_forward
 from derive.proof.search.sums.solving import Search
 from derive.proof.steps import Proof, Step
+from numeric.held import Sum
 
 LARGEST_STRIDE = 4
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import sympy
-from sympy import Add, Expr, Indexed, Mul, S, Sum, Symbol
+from sympy import Add, Expr, Indexed, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.affine import order
@@ -20,6 +20,8 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.ranges import exposed, is_defined_on, one_by_one, runs_forward, total
+from numeric import held
+from numeric.held import Sum
 
 LONGEST_OFFSET = 20
 
@@ -180,7 +182,7 @@ def _anchors(monomial: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
     arguments = [x for element in monomial.atoms(Indexed) for x in element.indices]
     arguments += [x for call in monomial.atoms(AppliedUndef) for x in call.args]
     if not any(x.has(k) for x in arguments):
-        arguments = [call.args[0] for call in monomial.atoms(sympy.log)]
+        arguments = [call.args[0] for call in monomial.atoms(held.log)]
         arguments += [power.base for power in monomial.atoms(sympy.Pow) if not power.exp.is_Integer]
     for x in sorted(arguments, key=order):
         for slope in 1, -1:

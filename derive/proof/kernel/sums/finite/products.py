@@ -1,7 +1,7 @@
 """Products: factor by factor, with powers summed in the exponent and lines as rising factorials."""
 
 import sympy
-from sympy import Expr, Product, Symbol, factorial, rf
+from sympy import Expr, Symbol
 
 from derive.proof import budget
 from derive.proof.algebra.affine import order
@@ -10,6 +10,7 @@ from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.ranges import is_defined_on, total
+from numeric.held import Product, factorial, rf
 
 MOST_FACTORS = 400
 

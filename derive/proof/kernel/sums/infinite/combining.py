@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sympy import Add, Expr, Mul, S, Sum, exp, factorial, hyper, oo, rf
+from sympy import Add, Expr, Mul, S, exp, oo
 
 from derive.proof.algebra.affine import order
 from derive.proof.claims.binders import BINDERS, fresh, opened
@@ -13,6 +13,7 @@ from derive.proof.kernel.sums.algebra.terms import Unsuitable
 from derive.proof.kernel.sums.infinite.series import by_table, converges, from_zero
 from derive.proof.kernel.sums.ranges import as_combination, total
 from derive.proof.steps import Evaluation, Proof, Step
+from numeric.held import Sum, factorial, hyper, rf
 
 
 def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sympy import Abs, Expr, S
+from sympy import Expr, S
 
 from derive import notation
 from derive.proof import budget
@@ -10,6 +10,7 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term
 from derive.proof.kernel.sums.algebra.writing import Writer
 from derive.proof.search.sums.zeilberger import monic_factors
+from numeric.held import Abs
 
 
 class Growth(NamedTuple):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import product
 
 import sympy
-from sympy import Add, Expr, Mul, S, Sum, Symbol, oo
+from sympy import Add, Expr, Mul, S, Symbol, oo
 
 from derive.proof.algebra.affine import order
 from derive.proof.claims.binders import BINDERS, fresh, opened, substitute
@@ -19,6 +19,8 @@ from derive.proof.kernel.sums.partial_fractions import sum_fraction_series
 from derive.proof.kernel.sums.pieces import cut_into_pieces
 from derive.proof.kernel.sums.ranges import is_defined_on, is_zero_on, one_by_one, total
 from derive.proof.steps import Evaluation, Step
+from numeric import held
+from numeric.held import Sum
 
 Method = Callable[[Sum, Assumptions], Evaluation | None]
 
@@ -101,11 +103,11 @@ def _by_partial_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
     """(1, m) if a factor may be 0 for all k < m; (-1, m) if it may be for all k > m."""
-    counts = [call.args[0] for call in body.atoms(sympy.factorial)]
-    counts += [call.args[0] - 1 for call in body.atoms(sympy.gamma)]
-    counts += [a - b for a, b in (c.args for c in body.atoms(sympy.binomial, sympy.ff))]
-    counts += [call.args[1] for call in body.atoms(sympy.binomial)]
-    counts += [-a - b for a, b in (call.args for call in body.atoms(sympy.rf))]
+    counts = [call.args[0] for call in body.atoms(held.factorial)]
+    counts += [call.args[0] - 1 for call in body.atoms(held.gamma)]
+    counts += [a - b for a, b in (c.args for c in body.atoms(held.binomial, held.ff))]
+    counts += [call.args[1] for call in body.atoms(held.binomial)]
+    counts += [-a - b for a, b in (call.args for call in body.atoms(held.rf))]
     for count in sorted(counts, key=order):
         for slope in 1, -1:
             if not (rest := count - slope * k).has(k):
@@ -189,9 +191,9 @@ def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
     partial = prover.evaluate(binder.func(body, (k, low, n)), large)
     if partial.value.has(*BINDERS) or any(x.has(n) for x in partial.nonzero):
         return None
-    step = Step("take the limit of the finite ones", binder, sympy.Limit(partial.value, n, oo))
+    step = Step("take the limit of the finite ones", binder, held.Limit(partial.value, n, oo))
     found = _continued(step, facts.assuming(*(sympy.Ne(x, 0) for x in partial.nonzero)))
-    if found is None or found.value.has(sympy.Limit):
+    if found is None or found.value.has(held.Limit):
         return None
     return Evaluation(found.value, partial.steps + found.steps, partial.nonzero + found.nonzero)
 
@@ -200,7 +202,7 @@ def _by_name(binder: Sum, facts: Assumptions) -> Evaluation | None:
     return by_table(binder, facts, by_name=True)
 
 
-_WAVES = sympy.sinh, sympy.cosh, sympy.sin, sympy.cos
+_WAVES = held.sinh, held.cosh, held.sin, held.cos
 
 
 def converges(binder: Sum, facts: Assumptions) -> bool:

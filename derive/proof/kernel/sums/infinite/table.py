@@ -7,22 +7,7 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sympy import (
-    Abs,
-    Add,
-    Expr,
-    Function,
-    Mul,
-    Ne,
-    S,
-    Sum,
-    Symbol,
-    factorial,
-    hyper,
-    oo,
-    polygamma,
-    rf,
-)
+from sympy import Add, Expr, Function, Mul, Ne, S, Symbol, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Form, Region, variable
@@ -46,6 +31,7 @@ from derive.proof.kernel.sums.partial_fractions import sum_fraction_series
 from derive.proof.search.sums.matching import Neighbour, neighbours, pattern, shape_of
 from derive.proof.search.sums.zeilberger import telescoper, with_ratio
 from derive.proof.steps import Evaluation, Step
+from numeric.held import Abs, Sum, factorial, hyper, polygamma, rf
 
 FROM_ZERO = Region().where(variable(INDEX))
 
