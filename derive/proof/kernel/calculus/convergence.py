@@ -10,9 +10,9 @@ from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.asymptotics import Approach
 from derive.proof.kernel.calculus.differentiate import Point
-from derive.proof.kernel.calculus.kinks import resolved, singularities, switches, zeros
 from derive.proof.kernel.calculus.limits import examine, one_sided_limits
 from derive.proof.kernel.calculus.neighbourhoods import are_places, renamed
+from derive.proof.kernel.calculus.piecewise import smooth_pieces
 from derive.proof.kernel.calculus.scales import LOG_X, NoExpansion, X, power, times
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import Form
@@ -37,14 +37,12 @@ def tail(f: Expr, form: Form, end: Expr, side: int) -> int | None:
 
 def tails(f: Expr, form: Form) -> set[int | None]:
     """The `tail` at each end of each piece on which f is continuous; None for what is unknown."""
-    f = resolved(f, form)
-    for u in (*switches(f, form), *singularities(f, form)):
-        for root in zeros(u, form):
-            if order(form.lo, root, form.facts) == order(root, form.hi, form.facts) == {1}:
-                return tails(f, form.between(form.lo, root)) | tails(f, form.between(root, form.hi))
-    continuous = form.derivative(f) is not None and prover.is_defined(f, form.inside)
-    ends = {tail(f, form, form.lo, 1), tail(f, form, form.hi, -1)}
-    return ends if continuous else ends | {None}
+    found: set[int | None] = set()
+    for g, piece in smooth_pieces(f, form, at_singularities=True):
+        found |= {tail(g, piece, piece.lo, 1), tail(g, piece, piece.hi, -1)}
+        if piece.derivative(g) is None or not prover.is_defined(g, piece.inside):
+            found.add(None)
+    return found
 
 
 def _range(binder: sp.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:

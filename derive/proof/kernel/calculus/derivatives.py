@@ -92,7 +92,7 @@ def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation
         and order in range(HIGHEST_ORDER)
         and not inner.value.has(*BINDERS)
     ):
-        from derive.proof.kernel.calculus.joints import across_joints
+        from derive.proof.kernel.calculus.piecewise import across_joints
 
         value = across_joints(inner.value, x, int(order), facts)
     if value is None or value == binder or not _is_defined(inner.value, facts):

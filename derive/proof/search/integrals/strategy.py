@@ -18,8 +18,8 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus import rules
 from derive.proof.kernel.calculus.fundamental import increment
 from derive.proof.kernel.calculus.interchange import by_swapping, by_unit_ranges, under_sum
-from derive.proof.kernel.calculus.kinks import KINKED, resolved, singularities, switches, zeros
 from derive.proof.kernel.calculus.neighbourhoods import constants_defined, evaluate_inside
+from derive.proof.kernel.calculus.piecewise import KINKED, resolved, singularities, switches, zeros
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.search.integrals.antiderivatives import antiderivative

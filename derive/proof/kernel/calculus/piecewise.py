@@ -1,6 +1,6 @@
-"""Where an integrand changes its formula, and the formula it follows between such points.
+"""Piecewise functions: their breakpoints, the formula between two, and derivatives across one.
 
-The points are only suggestions, since an integral may be split anywhere inside its range.
+Breakpoints are only suggestions, since a range may be split anywhere inside it.
 """
 
 from __future__ import annotations
@@ -13,11 +13,15 @@ from sympy import Expr, S, pi
 
 from derive.proof.algebra.rational import factor_list
 from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
+from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import Form, is_natural, tidy
+from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 
 KINKED = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling)
-MOST_CUTS = 24
+MAX_CUTS = 24
 
 
 def resolved(f: Expr, form: Form) -> Expr:
@@ -62,7 +66,7 @@ def _whole_values(u: Expr, form: Form) -> range:
     if not all(end is not None and end.is_Rational for end in ends):
         return range(0)
     lo, hi = sorted(ends)  # type: ignore[type-var]
-    return range(sp.floor(lo), sp.ceiling(hi))[:MOST_CUTS]
+    return range(sp.floor(lo), sp.ceiling(hi))[:MAX_CUTS]
 
 
 def switches(f: Expr, form: Form) -> Iterator[Expr]:
@@ -127,3 +131,45 @@ def _solve(u: Expr, value: Expr, form: Form) -> Iterator[Expr]:
         elif found.keys() == {x, x**2}:
             centre = found[x] / (2 * found[x**2])
             yield from _solve((x + centre) ** 2, value / found[x**2] + centre**2, form)
+
+
+def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | None:
+    """The derivative on the whole line, if at each joint it is the same from both sides."""
+    others = facts.without(x)
+    pieces = smooth_pieces(f, Form(x, S.NegativeInfinity, S.Infinity, others))
+    if len(pieces) < 2 or x in facts.complexes:
+        return None
+    try:
+        for (left, form), (right, _) in zip(pieces, pieces[1:]):
+            joint = Point(x, others, form.hi)
+            if not all(
+                prover.is_defined(g, others.assuming(sp.Eq(x, form.hi))) for g in (f, left, right)
+            ):
+                return None
+            gaps = [left - f, left - right]
+            slopes = left, right
+            for _ in range(times):
+                slopes = joint.derivative(slopes[0]), joint.derivative(slopes[1])
+                gaps.append(slopes[0] - slopes[1])
+            if not all(_vanishes(joint.at(gap), others) for gap in gaps):
+                return None
+        for _ in range(times):
+            pieces = [(Point(x, form.inside).derivative(g), form) for g, form in pieces]
+    except NotSmooth:
+        return None
+    return sp.Piecewise(*((g, x < form.hi) for g, form in pieces[:-1]), (pieces[-1][0], True))
+
+
+def _vanishes(gap: Expr, facts: Assumptions) -> bool:
+    return prover.is_defined(gap, facts) and prover.is_zero(gap, facts)
+
+
+def smooth_pieces(f: Expr, form: Form, at_singularities: bool = False) -> list[tuple[Expr, Form]]:
+    """The range cut at the breakpoints of f, and perhaps at its poles, with f on each piece."""
+    f = resolved(f, form)
+    for u in (*switches(f, form), *(singularities(f, form) if at_singularities else ())):
+        for root in zeros(u, form):
+            if order(form.lo, root, form.facts) == order(root, form.hi, form.facts) == {1}:
+                halves = form.between(form.lo, root), form.between(root, form.hi)
+                return [p for half in halves for p in smooth_pieces(f, half, at_singularities)]
+    return [(f, form)]
