@@ -23,6 +23,9 @@ WORK = 1_500_000
 QUICK_POINTS = ("ordinary", "small", "ordinary", "negative", "edge")
 MODERATE = ("ordinary", "small", "edge", "negative", "switch", "wide")
 EXTREME = ("constant", "tiny", "huge", "mixed", "mixed")
+SPOTS = ("ordinary", "negative", "ordinary", "small", "ordinary", "small", "wide", "mixed")
+SPOT_WORK = 300_000  # for one point of a second opinion
+CHEAP = 5_000  # a second opinion that has cost no more goes on to another point
 LONGEST_SWEEP = 130
 ENOUGH = 8  # points of agreement for "tested"
 SIMPLEST = [fmpq(x) for x in "1 2 0 3 1/2 -1 -2 1/3 4 5 1/4 3/2 2/3 -1/2 -3 1/10 9/10".split()]
@@ -53,6 +56,7 @@ class Search:
         self._remarks: Counter[str] = Counter()
         self._tried: set[object] = set()
         self._barrier = _barrier(sympy.Tuple(*sides))
+        self.doubt: Counterexample | None = None  # where an estimate says that the claim fails
 
     @property
     def agreed(self) -> int:
@@ -92,6 +96,24 @@ class Search:
         if self.comparison.is_limiting:
             return None
         return self._run((self.sampler.draw(style), 128, 10_000) for style in QUICK_POINTS)
+
+    def spot_check(self) -> Counterexample | None:
+        """Try a few generic points. Only work limits it, so it runs even if the time is up."""
+        deadline, self.comparison.deadline = self.comparison.deadline, None
+        try:
+            return self._run(self._spots())
+        finally:
+            self.comparison.deadline = deadline
+
+    def _spots(self) -> Iterator[tuple[Point | None, int, float]]:
+        """Points until two have agreed, or one that was dear."""
+        comparison, start = self.comparison, self.comparison.spent
+        bits = 48 if comparison.is_limiting else 128
+        for style in SPOTS:
+            spent = comparison.spent - start
+            if self.doubt or self.agreed >= 2 or spent > (CHEAP if self.agreed else SPOT_WORK):
+                return
+            yield self.sampler.draw(style), bits, SPOT_WORK
 
     def thorough(self) -> Counterexample | None:
         """Try every kind of point, and then a few at much higher precision."""
