@@ -1,7 +1,6 @@
 """From a claim to its verdict: a quick search, then proof, then a thorough search."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse
 from typing import TypeVar
@@ -11,18 +10,15 @@ from sympy import Expr
 
 from derive import notation
 from derive.proof import budget
-from derive.proof.algebra.rational import Field
-from derive.proof.claims.binders import BINDERS, opened, outermost, variables_of
+from derive.proof.claims.binders import opened, variables_of
 from derive.proof.claims.claim import Claim
-from derive.proof.claims.divisors import Excuses, excuse
-from derive.proof.kernel import prover
+from derive.proof.claims.divisors import Excuses
+from derive.proof.kernel import prover, theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.conditions import SIGNS
 from derive.proof.kernel.facts.signs import NOT_FINITE
-from derive.proof.kernel.normal import simplify
+from derive.proof.kernel.theorem import Goal, Theorem
 from derive.proof.refutation import Search, closed_forms
 from derive.proof.search.tidying import tidy
-from derive.proof.steps import Evaluation, Proof, Step
 from derive.proof.verdict import Verdict
 from numeric import held
 from numeric.held import Derivative
@@ -47,7 +43,7 @@ def decide(claim: Claim, facts: Assumptions) -> Verdict:
         verdict = _guarded(_decide_each_reading, claim, facts, notes)
     if verdict is None:
         verdict = Verdict("undecided", " ".join(notes[-3:]))
-    place = "" if verdict.status == "proved" else claim.place
+    place = "" if verdict.theorem else claim.place
     return replace(verdict, reason=place + verdict.reason)
 
 
@@ -92,21 +88,22 @@ def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
 
 
 def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
-    excuses = excuse(claim.divisors, claim.families, facts)
+    goal = Goal(claim, facts)
+    excuses = goal.excuses
     if excuses.impossible:
         return Verdict("undecided", excuses.impossible)
-    proof = _guarded(_by_arithmetic, claim, excuses.facts)
-    if proof and not excuses.conditions:
-        return _proved(proof, excuses)
     claim = replace(claim, divisors=excuses.divisors)
+    proved = _guarded(goal.by_arithmetic)
+    if proved and not excuses.conditions:
+        return _reviewed(proved, claim, facts, excuses)
     search = closed_forms.search_for(claim, facts)
-    if not proof:
+    if not proved:
         if found := search.quick():
             return closed_forms.refuted_by(found)
-        proof = _with_a_share_of_the_time(_prove, claim, excuses.facts)
-    if proof:
+        proved = _with_a_share_of_the_time(goal.by_any_method)
+    if proved:
         if not excuses.conditions or _is_excusable(search, excuses):
-            return _proved(proof, excuses)
+            return _reviewed(proved, claim, facts, excuses)
         conditions = " and ".join(excuses.conditions)
         return Verdict("undecided", f"No allowed point was found with {conditions}.")
     for attempt in (
@@ -157,76 +154,23 @@ def _is_excusable(search: Search, excuses: Excuses) -> bool:
     return bool(search.agreed or (search.thorough() is None and search.agreed))
 
 
-def _proved(proof: Proof, excuses: Excuses) -> Verdict:
-    steps = tuple(dict.fromkeys(proof.steps)) or (Step("It follows by arithmetic"),)
-    reason = steps[0].reason if len(steps) == 1 else f"The proof has {len(steps)} steps"
-    reason = f"{reason[0].upper()}{reason[1:].rstrip('.')}."
-    return Verdict("proved", reason, excuses.conditions, steps=steps)
+def _reviewed(proved: Theorem, claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict:
+    """The verdict on a theorem. Each one passes through here, to be put to a second opinion."""
+    return Verdict.of(proved)
 
 
-def _by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
-    """The commonest proof, which needs no search: the sides are one rational function."""
-    if claim.sign != "=" or claim.binders:
+def decide_where_defined(claim: Claim, facts: Assumptions) -> Verdict:
+    """The verdict that an equation holds wherever both sides are defined: proved, or undecided."""
+    with budget.collecting_notes() as notes:
+        verdict = _guarded(_where_defined, claim, facts)
+    return Verdict("undecided", " ".join(notes[:3])) if verdict is None else verdict
+
+
+def _where_defined(claim: Claim, facts: Assumptions) -> Verdict | None:
+    goal = Goal(claim, facts)
+    if facts.is_contradictory() or not (proved := goal.wherever_defined()):
         return None
-    with suppress(budget.TooLarge, ZeroDivisionError):
-        if not Field()(facts.eliminate(claim.left - claim.right)) and _is_defined(claim, facts):
-            return Proof((Step("The two sides are the same rational function"),))
-    return None
-
-
-def _prove(claim: Claim, facts: Assumptions) -> Proof | None:
-    sides = claim.left, claim.right
-    if any(side in NOT_FINITE for side in sides):
-        return _compare_with_infinity(claim, facts)
-    signs = SIGNS["==" if claim.sign == "=" else claim.sign]
-    proof = prover.prove_sign(claim.left - claim.right, signs, facts, claim.binders)
-    if proof and claim.sign not in ("=", "!=") and not any(_is_real(side, facts) for side in sides):
-        budget.missing("The sides were not shown to be real.")
-        return None
-    return proof if proof and _is_defined(claim, facts) else None
-
-
-def _is_real(expr: Expr, facts: Assumptions) -> bool:
-    return facts.is_real(expr) or facts.is_real(simplify(prover.evaluate(expr, facts).value, facts))
-
-
-def _is_defined(claim: Claim, facts: Assumptions) -> bool:
-    return all(
-        _has_value(part, facts) for part in dict.fromkeys((*claim.parts, claim.left, claim.right))
-    )
-
-
-def _has_value(expr: Expr, facts: Assumptions) -> bool:
-    if expr.has(*BINDERS):
-        with budget.collecting_notes():
-            if prover.is_defined(expr, facts):
-                return True
-        found = prover.evaluate(expr, facts)
-        expr = found.value if all(map(facts.is_nonzero, found.nonzero)) else expr
-    return prover.is_defined(expr, facts)
-
-
-def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
-    """A limit or an integral may equal oo, and a real number is less than oo."""
-    left, right = (prover.evaluate(facts.eliminate(x), facts) for x in (claim.left, claim.right))
-    ranks = _rank(left, facts), _rank(right, facts)
-    if None in ranks or not sympy.Rel(*ranks, "==" if claim.sign == "=" else claim.sign):
-        return None
-    finite = [part for part in claim.parts if not (part in NOT_FINITE[:2] or part.has(*BINDERS))]
-    if not all(prover.is_defined(part, facts) for part in finite):
-        return None
-    return Proof((*left.steps, *right.steps, Step("Compare with infinity")))
-
-
-def _rank(side: Evaluation, facts: Assumptions) -> int | None:
-    """1 for oo, -1 for -oo, and 0 for a real number."""
-    value = side.value
-    if not all(map(facts.is_nonzero, side.nonzero)):
-        return None
-    if value in (sympy.oo, -sympy.oo):
-        return 1 if value > 0 else -1
-    is_number = prover.is_defined(value, facts) and prover.exists(value, facts)
-    return 0 if is_number and facts.is_real(value) else None
+    return _reviewed(proved, replace(claim, divisors=goal.excuses.divisors), facts, goal.excuses)
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
@@ -240,28 +184,10 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 
 
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
-    excuses, expr = excuse(claim.divisors, claim.families, facts), facts.eliminate(claim.left)
-    found = prover.evaluate(expr, excuses.facts)
-    if found.nonzero:
-        excuses = excuse((*claim.divisors, *found.nonzero), claim.families, facts)
-    if excuses.impossible:
-        budget.missing(excuses.impossible)
+    if not (found := theorem.closed_form(claim, facts, tidy)):
         return None
-    if found.value in NOT_FINITE[:2]:
-        return found.value, _proved(Proof(found.steps), excuses)
-    left_over = outermost(found.value)
-    if found.value == expr and not all(binder.has(sympy.Indexed) for binder in left_over):
-        return None
-    cancelled = [facts.eliminate(b) for b in claim.binders if not claim.left.has(b)]
-    if not (
-        prover.exists(sympy.Tuple(*left_over, *cancelled), excuses.facts)
-        and _is_defined(claim, excuses.facts)
-    ):
-        return None
-    value = tidy(found.value, excuses.facts)
-    # As in `verify`, a few points must agree before a rewriting is believed.
-    rewriting = Claim(found.value, "=", value, excuses.divisors)
-    if value != found.value and closed_forms.search_for(rewriting, facts).quick():
-        value = found.value
-    last = [Step("Simplify", None, value)] * (value != found.value or not found.steps)
-    return value, _proved(Proof((*found.steps, *last)), excuses)
+    verdict = _reviewed(found.theorem, found.claim, facts, found.excuses)
+    if verdict.theorem:
+        return found.claim.right, verdict
+    budget.missing(verdict.reason)
+    return None

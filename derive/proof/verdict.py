@@ -78,10 +78,11 @@ class Verdict:
     @staticmethod
     def combine(verdicts: Iterable["Verdict"]) -> "Verdict":
         """The verdict of a chain: its first weakest link, with the conditions of all links."""
-        links = list(verdicts) or [Verdict("proved")]
-        weakest = max(links, key=lambda link: STRONGEST_FIRST.index(link.status))
+        links = list(verdicts)
+        weakest = max(links, key=lambda link: STRONGEST_FIRST.index(link.status), default=None)
         conditions = list(dict.fromkeys(c for link in links for c in link.conditions))
-        if weakest.status != "proved" or len(links) == 1:
+        if weakest is not None and (weakest.status != "proved" or len(links) == 1):
             return replace(weakest, conditions=conditions)
         steps = tuple(dict.fromkeys(step for link in links for step in link.steps))
-        return Verdict("proved", "Every part is proved.", conditions, steps=steps)
+        whole = Verdict.by(Axiom.CONJUNCTION, *links)
+        return replace(whole, reason="Every part is proved." if links else "", steps=steps)
