@@ -11,7 +11,7 @@ from derive.model.variables import conjuncts
 from derive.proof import Assumptions
 from numeric import held
 
-_STEPS_AND_KINKS = (held.Max, held.Min, held.Abs, sympy.floor, sympy.ceiling)
+_STEPS_AND_KINKS = (held.Max, held.Min, held.Abs, held.floor, held.ceiling)
 _MIRRORED = str.maketrans("<>", "><")
 
 
@@ -51,8 +51,8 @@ def _opened(atom: Expr, sign: str, end: Expr, facts: Assumptions) -> Boolean | N
     u = atom.args[0]
     if not facts.is_real(u):
         return None
-    if isinstance(atom, sympy.floor | sympy.ceiling):
-        down = isinstance(atom, sympy.floor)
+    if isinstance(atom, held.floor | held.ceiling):
+        down = isinstance(atom, held.floor)
         start, stop = (u >= end, u < end + 1) if down else (u > end - 1, u <= end)
         says = {">=": start, "<": ~start, "<=": stop, ">": ~stop, "==": start & stop}
         return says[sign] if facts.is_integer(end) else None

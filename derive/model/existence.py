@@ -16,7 +16,7 @@ from derive.proof import Assumptions, Verdict, closed_form
 from numeric import held
 
 _WAVES = (held.sin, held.cos, held.tan, held.sinc, held.besselj, held.binomial, sympy.I)
-_SAWS = (sympy.Mod, held.frac, sympy.floor, sympy.ceiling)
+_SAWS = (held.Mod, held.frac, held.floor, held.ceiling)
 
 
 def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assumptions) -> Verdict:

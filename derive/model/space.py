@@ -235,7 +235,7 @@ class Space:
     def _is_smooth(self, equation: sympy.Eq) -> bool:
         """Does a variable with a density enter other than through steps and pieces?"""
         sides = self.expanded(Tuple(*equation.args))
-        steps = sides.atoms(sympy.floor, sympy.ceiling, held.sign, sympy.core.relational.Relational)
+        steps = sides.atoms(held.floor, held.ceiling, held.sign, sympy.core.relational.Relational)
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
         return bool(flat.free_symbols & smooth)

@@ -60,7 +60,7 @@ def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = Fal
 def _check_continuous(model: Model, h: sympy.Expr) -> None:
     """A jump would add a term that the derivative misses."""
     S = Symbol("S")
-    if h.has(sympy.floor, sympy.ceiling, held.sign, held.Heaviside, sympy.Mod):
+    if h.has(held.floor, held.ceiling, held.sign, held.Heaviside, held.Mod):
         raise InputError(f"Stein's lemma needs a continuous shrinkage, not {plain(h)}.")
     for relation in h.atoms(sympy.Rel):
         sides = [h.xreplace({relation: truth}) for truth in (sympy.true, sympy.false)]

@@ -49,7 +49,7 @@ def _splits(form: NormalForm, value: RationalFunction) -> Iterator[list[Case]]:
     for question in sorted(form.questions, key=lambda cases: _size(cases[0])):
         if question[0].free_symbols & expr.free_symbols and not any(map(facts.implies, question)):
             yield [Case((relation,)) for relation in question]
-    floors = _free_parts(expr, sympy.floor)
+    floors = _free_parts(expr, held.floor)
     for atom in floors:
         yield from _by_value_of_floor(atom, facts)
     periodic = [atom.args[0] for atom in floors]
@@ -77,14 +77,14 @@ def _size(expr: sympy.Basic) -> int:
 def _by_value(symbol: Symbol, facts: Assumptions) -> Iterator[list[Case]]:
     low, high = facts.bounds(symbol)
     if high - low < MAX_VALUES:
-        values = range(sympy.ceiling(low), sympy.floor(high) + 1)
+        values = range(held.ceiling(low), held.floor(high) + 1)
         yield [Case((sympy.Eq(symbol, value, evaluate=False),)) for value in values]
 
 
 def _by_value_of_floor(atom: Expr, facts: Assumptions) -> Iterator[list[Case]]:
     """The argument of a floor that has few values lies between two integers."""
     x = atom.args[0]
-    if x.has(sympy.floor) or not facts.is_real(x):
+    if x.has(held.floor) or not facts.is_real(x):
         return
     low, high = facts.bounds(x)
     if not high - low < MAX_VALUES and facts.is_nonnegative(4 - x**2):
@@ -92,7 +92,7 @@ def _by_value_of_floor(atom: Expr, facts: Assumptions) -> Iterator[list[Case]]:
     if high - low < MAX_VALUES and not (
         x.is_polynomial() and sympy.Poly(x).total_degree() > 1 and x.free_symbols <= facts.integers
     ):
-        values = range(sympy.floor(low), sympy.floor(high) + 1)
+        values = range(held.floor(low), held.floor(high) + 1)
         if len(values) > 1:
             yield [
                 Case((sympy.Le(v, x, evaluate=False), sympy.Lt(x, v + 1, evaluate=False)))

@@ -69,7 +69,7 @@ class Region:
         for name in self.solved:
             symbol = sympy.Symbol(name)
             if name in self.integers:
-                yield sympy.Eq(symbol, sympy.floor(symbol, evaluate=False), evaluate=False)
+                yield sympy.Eq(symbol, held.floor(symbol, evaluate=False), evaluate=False)
             if name not in self.complexes:
                 yield sympy.Lt(symbol, sympy.oo, evaluate=False)
 

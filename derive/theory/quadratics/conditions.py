@@ -66,7 +66,7 @@ class Conditions:
             return lambda x, y: bool(relation)
         if not relation.is_Relational:
             raise InputError(f"The assumption {plain(relation)} is not an equation or inequality.")
-        if isinstance(relation.lhs, sympy.Mod) and relation.rhs.is_Integer:
+        if isinstance(relation.lhs, held.Mod) and relation.rhs.is_Integer:
             top, bottom = self._read(from_sympy(relation.lhs.args[0]))
             if bottom.is_one() and (m := relation.lhs.args[1]).is_Integer and m > 0:
                 self.modulus = lcm(self.modulus, m.p)

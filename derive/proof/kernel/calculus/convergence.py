@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sympy as sp
 from sympy import Expr, S
 
 from derive.notation import plain
@@ -17,6 +16,7 @@ from derive.proof.kernel.calculus.scales import LOG_X, NoExpansion, X, power, ti
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import Form
 from derive.proof.kernel.facts.assumptions import Assumptions
+from numeric import held
 
 
 def tail(f: Expr, form: Form, end: Expr, side: int) -> int | None:
@@ -45,7 +45,7 @@ def tails(f: Expr, form: Form) -> set[int | None]:
     return found
 
 
-def _range(binder: sp.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:
+def _range(binder: held.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:
     if len(binder.limits) > 1 or len(binder.limits[0]) < 3 or binder.function.has(*BINDERS):
         return None
     x, lo, hi = binder.limits[0]
@@ -55,7 +55,7 @@ def _range(binder: sp.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:
     return f, Form(x, *((hi, lo) if signs <= {-1, 0} else (lo, hi)), facts)
 
 
-def exists(binder: sp.Integral, facts: Assumptions) -> bool:
+def exists(binder: held.Integral, facts: Assumptions) -> bool:
     """Whether the integral converges at every allowed point."""
     if (found := _range(binder, facts)) is None:
         return False
@@ -72,7 +72,7 @@ def exists(binder: sp.Integral, facts: Assumptions) -> bool:
 
 def has_no_value(binder: Expr, facts: Assumptions) -> str | None:
     """Why an integral or limit has a finite value at no allowed point, if that can be shown."""
-    if isinstance(binder, sp.Limit):
+    if isinstance(binder, held.Limit):
         values = [
             side.value for side in one_sided_limits(binder, facts) if side and not side.nonzero
         ]
@@ -82,7 +82,7 @@ def has_no_value(binder: Expr, facts: Assumptions) -> str | None:
             return (
                 f"The limit is {plain(values[0])} from the right, {plain(values[1])} from the left."
             )
-    elif isinstance(binder, sp.Integral) and (found := _range(binder, facts)):
+    elif isinstance(binder, held.Integral) and (found := _range(binder, facts)):
         f, form = found
         if order(form.lo, form.hi, facts) == {1} and tails(f, form) & {1, -1}:
             return f"{plain(binder)} diverges."

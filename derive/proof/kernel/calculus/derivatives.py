@@ -21,6 +21,7 @@ from derive.proof.kernel.calculus.neighbourhoods import (
 )
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 HIGHEST_ORDER = 30
 
@@ -50,9 +51,9 @@ def _general_order(expr: Expr, point: Point, n: Expr) -> Expr:
     if expr.is_Add:
         return sp.Add(*(_general_order(part, point, n) for part in expr.args))
     constant, f = expr.as_independent(x, as_Add=False)
-    if isinstance(f, sp.log) and facts.is_positive(n):
+    if isinstance(f, held.log) and facts.is_positive(n):
         return constant * _general_order(point.derivative(f), point, n - 1)
-    u, p = (f.args[0], None) if isinstance(f, sp.exp | sp.sin | sp.cos) else f.as_base_exp()
+    u, p = (f.args[0], None) if isinstance(f, sp.exp | held.sin | held.cos) else f.as_base_exp()
     slope = point.derivative(u)
     if depends(slope, x) or not point.is_real(u):
         raise NotSmooth(expr)
@@ -60,18 +61,18 @@ def _general_order(expr: Expr, point: Point, n: Expr) -> Expr:
         return constant * slope**n * (f if isinstance(f, sp.exp) else f.func(u + n * sp.pi / 2))
     if depends(p, x) or not point.has_sign(u, {-1, 1}):
         raise NotSmooth(expr)
-    return constant * slope**n * sp.ff(p, n) * u ** (p - n)
+    return constant * slope**n * held.ff(p, n) * u ** (p - n)
 
 
-def _outermost(binder: sp.Derivative) -> tuple[Expr, Expr, Expr] | None:
+def _outermost(binder: held.Derivative) -> tuple[Expr, Expr, Expr] | None:
     """The body, variable and order of the last differentiation."""
     *earlier, (x, order) = binder.variable_count
     if not x.is_symbol:
         return None
-    return (sp.Derivative(binder.expr, *earlier) if earlier else binder.expr), x, order
+    return (held.Derivative(binder.expr, *earlier) if earlier else binder.expr), x, order
 
 
-def evaluate_derivative(binder: sp.Derivative, facts: Assumptions) -> Evaluation | None:
+def evaluate_derivative(binder: held.Derivative, facts: Assumptions) -> Evaluation | None:
     """The value of a derivative that exists at every allowed point."""
     if (parts := _outermost(binder)) is None:
         return None
@@ -105,16 +106,16 @@ def _is_defined(body: Expr, facts: Assumptions) -> bool:
     return prover.is_defined(body, facts) and prover.exists(body, facts)
 
 
-def exists(binder: sp.Derivative, facts: Assumptions) -> bool:
+def exists(binder: held.Derivative, facts: Assumptions) -> bool:
     """Whether this is a derivative of a function that is only named, and so taken to be smooth."""
     return isinstance(binder.expr, AppliedUndef) and all(a.is_Symbol for a in binder.expr.args)
 
 
-def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
+def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
     """The value of an expression, most often a derivative, at a point."""
     body, variables, values = binder.args
     if is_infinite(values):  # an antiderivative "at infinity" is its limit there
-        return Evaluation(sp.Limit(body, *variables, *values)) if len(values) == 1 else None
+        return Evaluation(held.Limit(body, *variables, *values)) if len(values) == 1 else None
     names: dict[Expr, Expr] = {}
     for x in variables:
         names[x] = fresh_symbol(facts, binder, *names.values())
@@ -122,7 +123,7 @@ def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
     steps: tuple[Step, ...] = ()
     nonzero: tuple[Expr, ...] = ()
     points = dict(zip(names.values(), values))
-    if body.has(sp.Derivative):
+    if body.has(held.Derivative):
         if not all(map(facts.is_real, values)):
             return None
         found = {d: _at_point(d, points, facts) for d in _outer_derivatives(body)}
@@ -131,7 +132,7 @@ def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
                 return None
             body = body.xreplace({derivative: result.value})
             steps, nonzero = steps + result.steps, nonzero + result.nonzero
-        if any(d.free_symbols & points.keys() for d in body.atoms(sp.Derivative)):
+        if any(d.free_symbols & points.keys() for d in body.atoms(held.Derivative)):
             return None
     body = substitute(body, points)
     if not prover.is_defined(body, facts):
@@ -139,13 +140,15 @@ def evaluate_subs(binder: sp.Subs, facts: Assumptions) -> Evaluation | None:
     return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
 
 
-def _outer_derivatives(expr: Expr) -> list[sp.Derivative]:
+def _outer_derivatives(expr: Expr) -> list[held.Derivative]:
     if isinstance(expr, BINDERS):
-        return [expr] if isinstance(expr, sp.Derivative) else []
+        return [expr] if isinstance(expr, held.Derivative) else []
     return [d for arg in expr.args for d in _outer_derivatives(arg)]
 
 
-def _at_point(d: sp.Derivative, points: dict[Expr, Expr], facts: Assumptions) -> Evaluation | None:
+def _at_point(
+    d: held.Derivative, points: dict[Expr, Expr], facts: Assumptions
+) -> Evaluation | None:
     """A formula for the derivative that is right at the point."""
     if (parts := _outermost(d)) is None:
         return None

@@ -10,6 +10,7 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.terms import Form
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 
 def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
@@ -28,7 +29,7 @@ def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
     if not prover.is_defined(antiderivative, form.inside):
         return None
     steps = (
-        Step("An antiderivative, smooth on the range", sp.Derivative(antiderivative, form.x), f),
+        Step("An antiderivative, smooth on the range", held.Derivative(antiderivative, form.x), f),
         Step("Take its limits at the two ends", form.integral(f), last - first),
     )
     return Evaluation(last - first, steps, nonzero)

@@ -21,9 +21,10 @@ from derive.proof.kernel.calculus.special import FAMILIES, as_finite_sums, membe
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Proof, Step
+from numeric import held
 
 # Functions that differentiation removes.
-INTEGRALS = (sp.Integral, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh, *FAMILIES[:4])
+INTEGRALS = (held.Integral, held.atan, held.asin, held.acos, held.asinh, held.atanh, *FAMILIES[:4])
 
 
 def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -37,7 +38,7 @@ def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
         return Proof((step, *proof.steps))
     if rest != 0 and simplify(reduced, facts) == 0:
         return Proof((step,))
-    for sums in as_finite_sums(rest, facts) if difference.has(sp.Sum) else ():
+    for sums in as_finite_sums(rest, facts) if difference.has(held.Sum) else ():
         if not members(sums) and (proof := prover.prove_zero(sums, facts)):
             return Proof((Step("Integrate by parts to the end", difference, sums), *proof.steps))
     return None
@@ -45,7 +46,7 @@ def by_recurrences(difference: Expr, facts: Assumptions) -> Proof | None:
 
 def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
     """Join convergent integrals over one range, and evaluate the result."""
-    integrals = [*dict.fromkeys(e for e in atoms_of(difference) if isinstance(e, sp.Integral))]
+    integrals = [*dict.fromkeys(e for e in atoms_of(difference) if isinstance(e, held.Integral))]
     ranges = {integral.limits[0][1:] for integral in integrals}
     if len(integrals) < 2 or len(ranges) > 1 or not all(exists(e, facts) for e in integrals):
         return None
@@ -53,18 +54,18 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
     rest, integrand = field(difference), S.Zero
     for integral in integrals:
         weight = rest.derivative(integral)
-        if weight.expr().has(sp.Integral):
+        if weight.expr().has(held.Integral):
             return None
         rest -= weight * field(integral)
         integrand += weight.expr() * substitute(integral.function, {integral.variables[0]: x})
-    joined = sp.Integral(
-        simplify(integrand, facts) if integrand.has(sp.sin, sp.cos) else integrand,
+    joined = held.Integral(
+        simplify(integrand, facts) if integrand.has(held.sin, held.cos) else integrand,
         (x, *ranges.pop()),
     )
     result = evaluate_integral(joined, facts)
     if result is None or not all(map(facts.is_nonzero, result.nonzero)):
         return None
-    if rest.expr().has(sp.Integral) or is_infinite(result.value):
+    if rest.expr().has(held.Integral) or is_infinite(result.value):
         return None
     step = Step("Join the integrals, each of which converges", difference, joined + rest.expr())
     proof = prover.prove_zero(result.value + rest.expr(), facts)
@@ -76,7 +77,7 @@ def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
     x = fresh("x", difference, *facts.relations)
     primitives: dict[Expr, sp.Function] = {}
     increments = {}
-    for integral in (e for e in atoms_of(difference) if isinstance(e, sp.Integral)):
+    for integral in (e for e in atoms_of(difference) if isinstance(e, held.Integral)):
         if not exists(integral, facts):
             return None
         variable, lo, hi = integral.limits[0]
@@ -94,9 +95,9 @@ def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
 
 def by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     """Show that the difference is 0 for the least value of an integer, and does not change."""
-    inside = set().union(*(e.free_symbols for e in difference.atoms(sp.Integral)))
+    inside = set().union(*(e.free_symbols for e in difference.atoms(held.Integral)))
     for n in sp.ordered(facts.integers & inside):
-        first = sp.ceiling(facts.bounds(n)[0])
+        first = held.ceiling(facts.bounds(n)[0])
         if first.is_infinite:
             continue
         later = facts.without(n).assuming(n >= first, integers=[n])
@@ -118,7 +119,7 @@ def _is_zero_at(difference: Expr, t: Expr, value: Expr, facts: Assumptions) -> P
 def by_differentiation(difference: Expr, facts: Assumptions) -> Proof | None:
     """Show that the difference is constant on an interval of one symbol, and 0 somewhere."""
     moving = [
-        e.limits[-1][1:] if e.func is sp.Integral else e.args[-1:]
+        e.limits[-1][1:] if e.func is held.Integral else e.args[-1:]
         for e in difference.atoms(*INTEGRALS)
     ]
     symbols = set().union(*(e.free_symbols for ends in moving for e in ends))
@@ -167,7 +168,7 @@ def _anchors(
     t: Expr, difference: Expr, lo: Expr, hi: Expr, facts: Assumptions
 ) -> Iterator[tuple[Expr, Proof | None]]:
     """Points of the interval, and its ends, each with a proof that the difference is 0 there."""
-    integrals = [e for e in difference.atoms(sp.Integral) if t in e.free_symbols]
+    integrals = [e for e in difference.atoms(held.Integral) if t in e.free_symbols]
     starts = [end for e in integrals for end in e.limits[-1][1:] if not end.has(t)]
     for point in sp.ordered({S.Zero, S.One, *starts}):
         if order(lo, point, facts) == order(point, hi, facts) == {1}:

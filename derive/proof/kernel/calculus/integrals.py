@@ -26,11 +26,12 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import by_cases
 from derive.proof.search.integrals.strategy import Search
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 RELATIONS = {1: sp.Lt, 0: sp.Eq, -1: sp.Gt}
 
 
-def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | None:
+def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation | None:
     """The value of a definite integral that converges, or that diverges to oo or -oo."""
     body, limits = peel(binder)
     if len(limits) < 3 or not are_places(facts, *limits[1:]):
@@ -43,7 +44,7 @@ def evaluate_integral(binder: sp.Integral, facts: Assumptions) -> Evaluation | N
     known = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero))
     if not prover.is_defined(value := result.value, known):
         return None
-    if value.has(sp.besselk, sp.besseli):
+    if value.has(held.besselk, held.besseli):
         value = reduce_special(value, known)
     return Evaluation(simplify(value, known), result.steps, result.nonzero)
 

@@ -13,11 +13,12 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, added
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 
 def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
     """Integrate a finite sum term by term, or a series whose terms are not negative."""
-    sums = [b for b, p in terms[0].powers.items() if isinstance(b, sp.Sum) and p == 1]
+    sums = [b for b, p in terms[0].powers.items() if isinstance(b, held.Sum) and p == 1]
     if len(terms) > 1 or not sums:
         return None
     body, (k, lo, hi) = peel(sums[0])
@@ -25,7 +26,7 @@ def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation
     if form.varies(ends := sp.Tuple(lo, hi)):
         return None
     body, k = renamed(body, k, form.facts, rest, form.x, form.lo, form.hi)
-    each = Form(form.x, form.lo, form.hi, form.facts.inside(sp.Sum(k, (k, lo, hi))))
+    each = Form(form.x, form.lo, form.hi, form.facts.inside(held.Sum(k, (k, lo, hi))))
     if is_infinite(ends) and not each.inside.is_nonnegative(rest * body):
         return None
     result = integrate(rest * body, each, 1)
@@ -38,7 +39,7 @@ def _summed(
     """The sum of an integral over the values of its index, if that converges."""
     if result is None or result.nonzero:
         return None
-    value = sp.Sum(simplify(result.value, each.facts), limits)
+    value = held.Sum(simplify(result.value, each.facts), limits)
     if not prover.exists(value, form.facts):
         return None
     return Evaluation(value, (*result.steps, Step(reason, form.integral(f), value)))
@@ -46,7 +47,7 @@ def _summed(
 
 def by_swapping(f: Expr, form: Form, integrate: Integrate) -> Evaluation | None:
     """A double integral in the other order, by Tonelli's theorem."""
-    inner = [e for e in sp.Mul.make_args(f) if isinstance(e, sp.Integral) and form.varies(e)]
+    inner = [e for e in sp.Mul.make_args(f) if isinstance(e, held.Integral) and form.varies(e)]
     if len(inner) != 1 or len(inner[0].limits) > 1 or len(inner[0].limits[0]) < 3:
         return None
     (y, lo, hi), rest = inner[0].limits[0], f / inner[0]
@@ -61,7 +62,7 @@ def by_swapping(f: Expr, form: Form, integrate: Integrate) -> Evaluation | None:
         return None
     within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
     g, outer = (
-        form.integral(sp.Piecewise((body, within), (0, True))),
+        form.integral(held.Piecewise((body, within), (0, True))),
         Form(y, least, most, form.facts),
     )
     step = Step("Change the order of integration", form.integral(f), outer.integral(g))
@@ -80,11 +81,11 @@ def by_unit_ranges(terms: list[Term], form: Form, integrate: Integrate) -> Evalu
     Over an infinite range the integrand must keep one sign, so that the series decides convergence.
     """
     f, x, facts = total(terms), form.x, form.facts
-    rounded = [e for e in f.atoms(sp.floor, sp.ceiling) if e.args[0] == x]
+    rounded = [e for e in f.atoms(held.floor, held.ceiling) if e.args[0] == x]
     if not rounded or form.lo.is_infinite or not facts.is_integer(form.lo):
         return None
     k = fresh_symbol(facts, f, form.lo, form.hi)
-    g = f.xreplace({e: k + int(isinstance(e, sp.ceiling)) for e in rounded})
+    g = f.xreplace({e: k + int(isinstance(e, held.ceiling)) for e in rounded})
     unit = Form(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
     if not (unit.inside.is_nonnegative(g) if form.hi.is_infinite else facts.is_integer(form.hi)):
         return None

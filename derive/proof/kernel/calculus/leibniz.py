@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sympy as sp
 from sympy import Expr, S
 
 from derive.proof.claims.binders import substitute
@@ -10,9 +9,10 @@ from derive.proof.kernel.calculus.convergence import exists
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
 from derive.proof.kernel.calculus.span import order
+from numeric import held
 
 
-def leibniz_rule(integral: sp.Integral, point: Point) -> Expr:
+def leibniz_rule(integral: held.Integral, point: Point) -> Expr:
     """The derivative at the point. Raises NotSmooth.
 
     The integrand must be smooth at each moving end. If it holds the variable too, the range
@@ -32,8 +32,8 @@ def leibniz_rule(integral: sp.Integral, point: Point) -> Expr:
             raise NotSmooth(integral)
         closed = facts if -1 in signs else facts.assuming(a <= x, x <= b)
         Point(x, closed).derivative(point.at(f))
-        result = sp.Integral(Point(t, closed, point.value).derivative(f), (x, lo, hi))
-    elif not exists(sp.Integral(f, (x, a, b)), facts):
+        result = held.Integral(Point(t, closed, point.value).derivative(f), (x, lo, hi))
+    elif not exists(held.Integral(f, (x, a, b)), facts):
         raise NotSmooth(integral)
     for end, sign in ((hi, 1), (lo, -1)):
         if depends(end, t):

@@ -31,6 +31,7 @@ from derive.proof.kernel.calculus.scales import Imprecise, NoExpansion
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 Finding = TypeVar("Finding")
 LENGTHS = (2, 4, 7, 11)
@@ -57,7 +58,7 @@ def limit(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Expr 
         return None
     if not is_infinite(point):
         here = Point(x, facts, point)
-        if not f.has(sp.Integral) and here.is_smooth(f):
+        if not f.has(held.Integral) and here.is_smooth(f):
             value = here.at(f)
             return value if prover.is_defined(value, facts) else None
 
@@ -88,7 +89,7 @@ class _Nearing(Point):
     def differentiated(self, f: Expr) -> Expr:
         """f with its derivatives in x carried out, where they exist at these points."""
         if (
-            isinstance(f, sp.Derivative)
+            isinstance(f, held.Derivative)
             and f.derivative_count.is_Integer
             and {*f.variables} == {self.x}
             and not f.expr.has(*BINDERS)
@@ -96,12 +97,12 @@ class _Nearing(Point):
             with suppress(NotSmooth):
                 if constants_defined(f.expr, self.x, self.facts):
                     return reduce(lambda g, _: self.derivative(g), f.variables, f.expr)
-        if isinstance(f, BINDERS) or not f.has(sp.Derivative):
+        if isinstance(f, BINDERS) or not f.has(held.Derivative):
             return f
         return f.func(*map(self.differentiated, f.args))
 
 
-def one_sided_limits(binder: sp.Limit, facts: Assumptions) -> list[Evaluation | None]:
+def one_sided_limits(binder: held.Limit, facts: Assumptions) -> list[Evaluation | None]:
     """The limit from each side that the binder asks for."""
     f, x, point, direction = binder.args
     f, x = renamed(f, x, facts, point)
@@ -126,7 +127,7 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
     return Evaluation(value if value.is_Atom else simplify(value, facts), body.steps, body.nonzero)
 
 
-def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
+def evaluate_limit(binder: held.Limit, facts: Assumptions) -> Evaluation | None:
     """The value of a limit that exists or is +-oo."""
     if not (binder.args[1].is_Symbol and are_places(facts, binder.args[2])):
         return None
@@ -134,7 +135,7 @@ def evaluate_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     return found or _as_series(binder) or _as_integral(binder, facts)
 
 
-def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
+def _common_limit(binder: held.Limit, facts: Assumptions) -> Evaluation | None:
     sides = one_sided_limits(binder, facts)
     first, last = sides[0], sides[-1]
     if first is None or last is None:
@@ -148,11 +149,11 @@ def _common_limit(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
     return Evaluation(first.value, (*first.steps, step), first.nonzero + last.nonzero)
 
 
-def _as_integral(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
+def _as_integral(binder: held.Limit, facts: Assumptions) -> Evaluation | None:
     """The limit of the Riemann sums of a function that is continuous from 0 to 1."""
     f, n, point, _ = binder.args
     f, n = renamed(f, n, facts)
-    sums = [factor for factor in sp.Mul.make_args(f) if isinstance(factor, sp.Sum)]
+    sums = [factor for factor in sp.Mul.make_args(f) if isinstance(factor, held.Sum)]
     if point != S.Infinity or len(sums) != 1:
         return None
     body, k, lo, hi = opened(sums[0])
@@ -171,14 +172,14 @@ def _as_integral(binder: sp.Limit, facts: Assumptions) -> Evaluation | None:
         for end, side in ends.items()
     ):
         return None
-    area = sp.Integral(height, (t, 0, 1))
+    area = held.Integral(height, (t, 0, 1))
     return Evaluation(area, (Step("A limit of Riemann sums", binder, area),))
 
 
-def _as_series(binder: sp.Limit) -> Evaluation | None:
+def _as_series(binder: held.Limit) -> Evaluation | None:
     f, n, point, _ = binder.args
-    if isinstance(f, sp.Sum) and point == S.Infinity and f.limits[-1][2] == n:
-        series = sp.Sum(f.function, *f.limits[:-1], (*f.limits[-1][:2], point))
+    if isinstance(f, held.Sum) and point == S.Infinity and f.limits[-1][2] == n:
+        series = held.Sum(f.function, *f.limits[:-1], (*f.limits[-1][:2], point))
         if n not in series.free_symbols:
             return Evaluation(series, (Step("A limit of partial sums", binder, series),))
     return None

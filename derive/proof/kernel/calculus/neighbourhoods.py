@@ -18,6 +18,7 @@ from derive.proof.kernel.calculus.differentiate import Point, depends, is_reboun
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
+from numeric import held
 
 MOST_EDGES = 3
 
@@ -63,7 +64,7 @@ def near(body: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Ass
     data = {datum.base.label for datum in body.atoms(sp.Indexed)}
     symbols = [s for s in symbols if s not in data and facts.is_real(s)]
     if is_infinite(point):
-        return facts.assuming(*(sp.sign(point) * x > bound for bound in [100, *symbols]))
+        return facts.assuming(*(held.sign(point) * x > bound for bound in [100, *symbols]))
     positive = [s for s in symbols if facts.is_positive(s)]
     radii = [r / 100 for r in (S.One, *positive, *(1 / s for s in positive))]
     above = [x < point + r for r in radii] if side >= 0 else [x < point]
@@ -88,7 +89,7 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
     """Whether the parts of f that lack x are finite. A method may multiply them by 0."""
     if isinstance(f, Expr) and not depends(f, x):
         return prover.is_defined(f, facts) and prover.exists(f, facts)
-    guarded = isinstance(f, (*BINDERS, sp.Piecewise))
+    guarded = isinstance(f, (*BINDERS, held.Piecewise))
     return guarded or all(constants_defined(part, x, facts) for part in f.args)
 
 
@@ -113,7 +114,7 @@ def apart_from_edges(
             nonzero += (edge,)
         else:
             pieces.append((there.value, sp.Eq(edge, 0)))
-    return Evaluation(sp.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
+    return Evaluation(held.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
 
 
 def _edges(binder: Expr, facts: Assumptions) -> list[Expr]:

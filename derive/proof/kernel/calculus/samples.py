@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import sympy as sp
 from sympy import Add, Expr, Mul, exp
 
 from derive.proof.kernel.calculus.terms import Form
+from numeric import held
 
 
 def separated(binder: Expr, form: Form) -> Expr | None:
@@ -19,9 +19,9 @@ def separated(binder: Expr, form: Form) -> Expr | None:
 
     def add(c: Expr) -> Expr:
         constant, rest = c.as_independent(k, as_Add=False)
-        return constant * sp.Sum(rest, (k, lo, hi)) if c.has(k) else (hi - lo + 1) * c
+        return constant * held.Sum(rest, (k, lo, hi)) if c.has(k) else (hi - lo + 1) * c
 
-    if isinstance(binder, sp.Sum):
+    if isinstance(binder, held.Sum):
         terms = each.terms(binder.function)
         if any(term.shape.has(k) for term in terms):
             return None
@@ -33,7 +33,7 @@ def separated(binder: Expr, form: Form) -> Expr | None:
         return None
     c = term.coefficient
     return Mul(
-        sp.Product(c, (k, lo, hi)) if c.has(k) else c ** (hi - lo + 1),
+        held.Product(c, (k, lo, hi)) if c.has(k) else c ** (hi - lo + 1),
         *(base ** add(power) for base, power in term.powers.items()),
         exp(Add(*(add(rate) * shape for shape, rate in term.rates.items()))),
     )

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import sympy as sp
 from sympy import Expr
 
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
 from derive.proof.kernel.calculus.limits import limit
 from derive.proof.kernel.facts.assumptions import Assumptions
+from numeric import held
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Span:
 
     def integral(self, f: Expr) -> Expr:
         """The integral of f over the range, unevaluated."""
-        return sp.Integral(f, (self.x, self.lo, self.hi))
+        return held.Integral(f, (self.x, self.lo, self.hi))
 
     def varies(self, expr: Expr) -> bool:
         """Whether the expression depends on x."""
@@ -76,7 +76,7 @@ def order(a: Expr, b: Expr, facts: Assumptions) -> frozenset:
     if a == b:
         return frozenset({0})
     if a.is_infinite or b.is_infinite:
-        sign = sp.sign(b) if b.is_infinite else -sp.sign(a)
+        sign = held.sign(b) if b.is_infinite else -held.sign(a)
         finite = a if b.is_infinite else b
         return frozenset({int(sign)} if finite.is_infinite or facts.is_real(finite) else {1j})
     return facts.signs(b - a) if facts.is_real(a) else frozenset({1j})

@@ -20,13 +20,14 @@ from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import DEFINITIONS, HYPERBOLIC
 from derive.proof.kernel.calculus.span import Span
+from numeric import held
 from numeric.held import log
 
 MOST_TERMS = 600
 _REWRITINGS = {
     **DEFINITIONS,
     **HYPERBOLIC,
-    sp.erfc: lambda u: 1 - sp.erf(u),
+    held.erfc: lambda u: 1 - held.erf(u),
 }
 
 
@@ -190,7 +191,7 @@ class Form(Span):
             return self._base(expanded) if isinstance(expanded, log) else self.factored(expanded)
         if f.func in _REWRITINGS:
             return self.factored(_REWRITINGS[f.func](*f.args))
-        if isinstance(f, sp.Sum | sp.Product):
+        if isinstance(f, held.Sum | held.Product):
             from derive.proof.kernel.calculus.samples import separated
 
             apart = separated(f, self)

@@ -269,7 +269,7 @@ class Assumptions:
     @cached_property
     def _residues(self) -> dict[Symbol, Expr]:
         """An odd n as 2 floor(n/2) + 1."""
-        remainders = [e.args for e in self._equations if isinstance(e.lhs, sympy.Mod)]
+        remainders = [e.args for e in self._equations if isinstance(e.lhs, held.Mod)]
         return {
             m.args[0]: m.args[1] * floor(m.args[0] / m.args[1]) + r
             for m, r in remainders
@@ -309,7 +309,7 @@ class Assumptions:
             return False
         return all(
             self.is_nonzero(expr - pole)
-            for pole in range(sympy.ceiling(low), sympy.floor(min(high, 0)) + 1)
+            for pole in range(held.ceiling(low), held.floor(min(high, 0)) + 1)
         )
 
     def bounds(self, expr: Expr) -> tuple[Expr, Expr]:

@@ -170,7 +170,7 @@ def _unnested(form: "NormalForm", x: RationalFunction) -> RationalFunction:
     """floor((floor(y) + a)/n) = floor((y + a)/n), for integers a and n > 0."""
     for atom in x.atoms():
         if (
-            isinstance(atom, sympy.floor)
+            isinstance(atom, held.floor)
             and x.degree(atom) == 1
             and not x.derivative(atom).derivative(atom)
         ):
@@ -196,7 +196,7 @@ def _candidates(form: "NormalForm", x: RationalFunction) -> list[int]:
         middle = int(ball.real.mid().fmpq().floor())
         return [middle, middle - 1, middle + 1]
     low = form.facts.bounds(expr)[0]
-    return [int(sympy.floor(low))] if low.is_Rational and expr.is_polynomial() else [0, -1, 1]
+    return [int(held.floor(low))] if low.is_Rational and expr.is_polynomial() else [0, -1, 1]
 
 
 HANDLERS = {

@@ -18,7 +18,7 @@ from numeric import held
 MAX_LOGARITHM_MULTIPLE = 200
 MAX_SQUARED_TERMS = 200
 MAX_INVERSES = 4
-_INVERSES = (sympy.floor, held.log, held.asin, held.atan)
+_INVERSES = (held.floor, held.log, held.asin, held.atan)
 
 
 def prove(form: NormalForm, value: RationalFunction, expr: Expr) -> Proof | None:
@@ -49,7 +49,7 @@ def _follows_from_equalities(form: NormalForm, top: RationalFunction) -> bool:
 def _is_forced_by_signs(form: NormalForm, top: RationalFunction) -> bool:
     closed = any(not isinstance(r, sympy.Lt | sympy.Gt | sympy.Ne) for r in form.facts.relations)
     rational = all(
-        not atom.is_Pow and not atom.is_Function or isinstance(atom, sympy.floor | AppliedUndef)
+        not atom.is_Pow and not atom.is_Function or isinstance(atom, held.floor | AppliedUndef)
         for atom in top.atoms()
     )
     return closed and rational and len(top.numerator) < 30 and form.signs(top) <= ZERO
@@ -80,7 +80,7 @@ def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
 
     if atom.is_Pow:
         return facts.is_nonnegative(c) and _vanishes(c**atom.exp.q - y, facts)
-    if isinstance(atom, sympy.floor):
+    if isinstance(atom, held.floor):
         return facts.is_integer(c) and facts.is_nonnegative(y - c) and facts.is_positive(c + 1 - y)
     if isinstance(atom, held.asin):
         return is_within(c, pi / 2, NONNEGATIVE) and _vanishes(

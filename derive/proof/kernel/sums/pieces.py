@@ -37,7 +37,7 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
             others = (x for x in low.args if x != kept)
             if all(is_zero_on(body, k, kept, x - 1, facts) for x in others):
                 return total(body, k, kept, high)
-    if isinstance(high, sympy.floor) and runs_forward(low, high, facts):
+    if isinstance(high, held.floor) and runs_forward(low, high, facts):
         whole = high.args[0].as_numer_denom()[0]
         extends = facts.is_integer(whole) and facts.is_nonnegative(whole - high)
         if extends and body.has(held.binomial, held.factorial):
@@ -133,8 +133,8 @@ def _cut(
 
 def _by_residue(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> Expr | None:
     slopes = {
-        call: (call.args[0] / call.args[1] if isinstance(call, sympy.Mod) else call.args[0]).diff(k)
-        for call in body.atoms(sympy.floor, sympy.ceiling, sympy.Mod)
+        call: (call.args[0] / call.args[1] if isinstance(call, held.Mod) else call.args[0]).diff(k)
+        for call in body.atoms(held.floor, held.ceiling, held.Mod)
         if call.has(k) and call.args[0].is_polynomial(k) and not call.args[-1].has(*BINDERS)
     }
     slopes = {
@@ -149,7 +149,7 @@ def _by_residue(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions
     for residue in range(modulus):
         values = {k: modulus * k + low + residue}
         for call, slope in slopes.items():
-            growth = 0 if isinstance(call, sympy.Mod) else slope * modulus * k
+            growth = 0 if isinstance(call, held.Mod) else slope * modulus * k
             values[call] = call.xreplace({k: low + residue}) + growth
         last = oo if high == oo else floor((high - low - residue) / modulus)
         parts.append(total(body.xreplace(values), k, S.Zero, last))

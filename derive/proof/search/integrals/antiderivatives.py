@@ -13,12 +13,22 @@ from derive.proof.search.integrals.fractions import (
     integrate_quadratic,
     partial_fractions,
 )
+from numeric import held
 from numeric.held import cos, log, sin
 
 # Functions whose derivative is simpler than they are.
 SIMPLER_SLOPE = (
-    *(log, sp.atan, sp.asin, sp.acos, sp.asinh, sp.atanh),
-    *(sp.erf, sp.lowergamma, sp.uppergamma, sp.betainc, sp.expint, sp.erfi, sp.Si, sp.Ei),
+    *(log, held.atan, held.asin, held.acos, held.asinh, held.atanh),
+    *(
+        held.erf,
+        held.lowergamma,
+        held.uppergamma,
+        held.betainc,
+        held.expint,
+        held.erfi,
+        held.Si,
+        held.Ei,
+    ),
 )
 HIGHEST_POWER = 40
 DEEPEST = 6
@@ -83,7 +93,7 @@ def _of_algebraic(term: Term, form: Form) -> Expr | None:
     def of_power(k: Expr) -> Expr:
         return log((form.sign(base) or 1) * base) if k == -1 else base ** (k + 1) / (k + 1)
 
-    parts = (sp.binomial(n, k) * (-offset) ** (n - k) * of_power(p + k) for k in range(n + 1))
+    parts = (held.binomial(n, k) * (-offset) ** (n - k) * of_power(p + k) for k in range(n + 1))
     return term.coefficient / slope ** (n + 1) * Add(*parts)
 
 
@@ -105,7 +115,7 @@ def _of_wave(term: Term, form: Form) -> Expr | None:
     parts = []
     for j in range(n + 1):  # by parts, keeping the integral as a cos + b sin
         a, b = (k * a - w * b) / (k**2 + w**2), (w * a + k * b) / (k**2 + w**2)
-        parts.append((-1) ** j * sp.ff(n, j) * x ** (n - j) * (a * cos(angle) + b * sin(angle)))
+        parts.append((-1) ** j * held.ff(n, j) * x ** (n - j) * (a * cos(angle) + b * sin(angle)))
     return term.coefficient * exp(k * x) * Add(*parts)
 
 
@@ -119,7 +129,7 @@ def _of_bell(term: Term, form: Form) -> Expr | None:
     if not form.facts.is_positive(a):
         return None
     root = simplify(sqrt(a), form.facts)
-    area = sqrt(sp.pi) / (2 * root) * exp(b**2 / (4 * a)) * sp.erf(root * (x - b / (2 * a)))
+    area = sqrt(sp.pi) / (2 * root) * exp(b**2 / (4 * a)) * held.erf(root * (x - b / (2 * a)))
     # Each moment is polynomial * exp(...) + constant * area.
     before, now = sp.zeros(2, 1), sp.Matrix([0, 1])
     for j in range(n):

@@ -13,6 +13,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, restated
 from derive.proof.steps import Evaluation
+from numeric import held
 from numeric.held import log
 
 
@@ -85,7 +86,7 @@ def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:
     r = simplify(sqrt(c / a), form.facts)
     s, t = (simplify(sqrt(2 * r + side * b / a), form.facts) for side in (-1, 1))
     # The base is a (x^2 + s x + r)(x^2 - s x + r). These are for x^2 + r and r - x^2 above it.
-    angles = (sp.atan((2 * x + s) / t) + sp.atan((2 * x - s) / t)) / t
+    angles = (held.atan((2 * x + s) / t) + held.atan((2 * x - s) / t)) / t
     logs = (log(x**2 + s * x + r) - log(x**2 - s * x + r)) / (2 * s)
     return ((angles - logs) / 2 if n else (angles + logs) / (2 * r)) / a
 
@@ -120,14 +121,14 @@ def integrate_quadratic(n: int, base: Expr, p: Expr, form: Form) -> Expr | None:
         positive = form.facts.is_positive(gap)
         root = simplify(sqrt(gap if positive else -gap), form.facts)
         if p == -1 and positive:
-            return 2 * sp.atan(sp.expand_mul(slope / root)) / root
+            return 2 * held.atan(sp.expand_mul(slope / root)) / root
         if p == -1:
             logs = (log((form.sign(u) or 1) * u) for u in (slope - root, slope + root))
             return (next(logs) - next(logs)) / root
         if form.facts.is_positive(-a):
-            return -sp.asin(sp.expand_mul(slope / root)) / sqrt(-a)
+            return -held.asin(sp.expand_mul(slope / root)) / sqrt(-a)
         if positive:
-            return sp.asinh(sp.expand_mul(slope / root)) / sqrt(a)
+            return held.asinh(sp.expand_mul(slope / root)) / sqrt(a)
         return log(slope + 2 * sqrt(a) * sqrt(base)) / sqrt(a)
 
     return moment(n, p) if gap != 0 else None

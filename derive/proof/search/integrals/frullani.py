@@ -16,6 +16,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.search.integrals.results import Integrate
 from derive.proof.search.integrals.waves import linearised
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 
 def cancelling_poles(terms: list[Term], form: Form, _: Integrate) -> Evaluation | None:
@@ -24,7 +25,7 @@ def cancelling_poles(terms: list[Term], form: Form, _: Integrate) -> Evaluation 
         return None
     finite_part, end, side = (_of_beta, S.One, -1) if form.hi == 1 else (_of_gamma, S.Zero, 1)
     terms = linearised(terms, form)
-    waves = total(terms).atoms(sp.sin, sp.cos)
+    waves = total(terms).atoms(held.sin, held.cos)
     speeds = {line[1] for wave in waves if (line := form.line(wave.args[0]))}
     nonzero = tuple(w for w in sp.ordered(speeds) if not form.facts.is_nonzero(w))
     form = form.assuming(*(sp.Ne(w, 0) for w in nonzero))
@@ -41,7 +42,7 @@ def _of_beta(term: Term, form: Form) -> Expr | None:
     a = term.powers.get(form.x, S.Zero) + 1
     if term.without(form.x).shape != 1 / (1 - form.x) or not form.facts.is_positive(a):
         return None
-    return -term.coefficient * (sp.polygamma(0, a) + sp.EulerGamma)
+    return -term.coefficient * (held.polygamma(0, a) + sp.EulerGamma)
 
 
 def _of_gamma(term: Term, form: Form) -> Expr | None:
@@ -53,23 +54,27 @@ def _of_gamma(term: Term, form: Form) -> Expr | None:
         return None
     w = S.Zero
     if wave != 1:
-        line = form.line(wave.args[0]) if isinstance(wave, sp.sin | sp.cos) else None
+        line = form.line(wave.args[0]) if isinstance(wave, held.sin | held.cos) else None
         if line is None or line[0] != 0 or not facts.is_real(line[1]):
             return None
         w = line[1]
     if b == 0 and w == 0:  # a bare power contributes nothing, if it converges at oo
         return S.Zero if facts.is_positive(-a) else None
     if facts.is_positive(b):
-        size, angle = (sp.sqrt(b**2 + w**2), sp.atan(w / b)) if w != 0 else (b, S.Zero)
+        size, angle = (sp.sqrt(b**2 + w**2), held.atan(w / b)) if w != 0 else (b, S.Zero)
     elif b == 0 and facts.is_positive(1 - a) and facts.is_nonzero(w):
-        size, angle = sp.Abs(w), sp.sign(w) * sp.pi / 2
+        size, angle = held.Abs(w), held.sign(w) * sp.pi / 2
     else:
         return None
     # The wave is the real or imaginary part of exp(-z x), with z = size * exp(-i angle).
-    part, turned = (sp.sin, sp.cos) if isinstance(wave, sp.sin) else (sp.cos, lambda t: -sp.sin(t))
+    part, turned = (
+        (held.sin, held.cos) if isinstance(wave, held.sin) else (held.cos, lambda t: -held.sin(t))
+    )
     if a.is_Integer and a <= 0:
-        logs = (sp.polygamma(0, 1 - a) - sp.log(size)) * part(a * angle) + angle * turned(a * angle)
-        return term.coefficient * (-size) ** -a / sp.factorial(-a) * logs
-    if not facts.is_real(a) or not prover.is_defined(sp.gamma(a), facts):
+        logs = (held.polygamma(0, 1 - a) - held.log(size)) * part(a * angle) + angle * turned(
+            a * angle
+        )
+        return term.coefficient * (-size) ** -a / held.factorial(-a) * logs
+    if not facts.is_real(a) or not prover.is_defined(held.gamma(a), facts):
         return None
-    return term.coefficient * sp.gamma(a) * part(a * angle) / size**a
+    return term.coefficient * held.gamma(a) * part(a * angle) / size**a

@@ -15,6 +15,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 HIGHEST_MOMENT = 16
 
@@ -55,21 +56,21 @@ def differentiated(rule: Rule, moments: tuple[Expr, ...]) -> Rule | None:
     if earlier is None or parameter in rule.integers:
         return None
     value = earlier.right.diff(parameter)
-    if value.has(sp.Derivative, sp.Subs, sp.meijerg):
+    if value.has(held.Derivative, held.Subs, held.meijerg):
         return None
     score = sp.cancel(sp.powsimp(rule.left.function.diff(parameter) / rule.left.function))
     integrand = earlier.left.function * score
     reason = f"{rule.reason}, differentiated in a parameter"
-    left = sp.Integral(integrand, *rule.left.limits)
+    left = held.Integral(integrand, *rule.left.limits)
     return replace(rule, reason=reason, left=left, right=value, fails_at={})
 
 
 def _check(rule: Rule, match: Match, term: Term, form: Form) -> Evaluation | None:
     values = dict(match.values)
-    if rule.requires.has(sp.re(z)):
+    if rule.requires.has(held.re(z)):
         if (parts := complex_parts(values[z], form.facts)) is None:
             return None
-        values[sp.re(z)] = parts[0]
+        values[held.re(z)] = parts[0]
     if (moment := differentiated(rule, match.moments)) is None:
         return None
     _, lo, hi = moment.left.limits[0].xreplace(values)
@@ -161,7 +162,7 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
             scores[shape] = _linear(rate)[0]
     left = dict(term.powers)
     for wanted, power in pattern.powers.items():
-        bases = [*left, *(b.args[0] for b in left if isinstance(b, sp.log))]
+        bases = [*left, *(b.args[0] for b in left if isinstance(b, held.log))]
         if wanted.free_symbols == {x}:
             bases.append(wanted.xreplace({x: form.x}))
         base = next((b for b in bases if _bind_base(wanted, b, form, values)), None)
@@ -171,7 +172,7 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
             left[base] = left.get(base, S.Zero) - power
         else:
             _bind(power, left.pop(base, S.Zero), values)
-            scores[sp.log(base)] = _linear(power)[0]
+            scores[held.log(base)] = _linear(power)[0]
     moments: list[Expr] = []
     for base, power in left.items():
         if not (is_natural(power) and power <= HIGHEST_MOMENT):

@@ -13,6 +13,7 @@ from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.terms import Form, total
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 # Gives the value of a convergent integral. The number is how much of the search's depth it uses.
 Integrate = Callable[[Expr, Form, int], Evaluation | None]
@@ -48,7 +49,7 @@ def by_cases(cases: list[tuple[Evaluation, Expr]], facts: Assumptions) -> Evalua
         alone = not any(result.steps for result, _ in cases[1:])
         return Evaluation(first.value, first.steps if alone else tuple(steps), nonzero)
     pieces = [(result.value, condition) for result, condition in cases[:-1]]
-    return Evaluation(sp.Piecewise(*pieces, (cases[-1][0].value, True)), tuple(steps), nonzero)
+    return Evaluation(held.Piecewise(*pieces, (cases[-1][0].value, True)), tuple(steps), nonzero)
 
 
 def restated(

@@ -33,6 +33,7 @@ from derive.proof.search.integrals.symmetry import by_period, by_reflection, by_
 from derive.proof.search.integrals.trigonometric import by_tangent
 from derive.proof.search.integrals.waves import linearised
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 DEEPEST = 5
 MOST_TRIES = 80
@@ -69,13 +70,13 @@ class Search:
                 known = form.assuming(*(sp.Ne(e, 0) for e in body.nonzero))
                 inner = Evaluation(S.Zero, body.steps, body.nonzero)
                 return added([inner, self.integrate(body.value, known)])
-            others = f.atoms(sp.Integral, sp.Derivative, sp.Subs, sp.Limit)
+            others = f.atoms(held.Integral, held.Derivative, held.Subs, held.Limit)
             if any(map(form.varies, others)):
                 return by_swapping(f, form, self.integrate)
             if not prover.exists(f, form.inside):
                 return None
         if kinks := [e for e in sp.ordered(f.atoms(*KINKED)) if form.varies(e)]:
-            question = kinks[0].args[0].cond if isinstance(kinks[0], sp.Piecewise) else form.x
+            question = kinks[0].args[0].cond if isinstance(kinks[0], held.Piecewise) else form.x
             if not form.varies(question) and question.free_symbols <= f.free_symbols:
                 return self._either(question, f, form)
         terms = form.terms(f)

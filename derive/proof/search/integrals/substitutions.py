@@ -16,6 +16,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy, tot
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, restated
 from derive.proof.steps import Evaluation
+from numeric import held
 from numeric.held import cos, log, sin
 
 U = sp.Dummy("u")
@@ -171,7 +172,7 @@ def _root(terms: list[Term], form: Form) -> Iterator[Substitution]:
 
 def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
     """A function, such as a distribution function, whose derivative may be a factor."""
-    kinds = (sp.erf, sp.atan, sp.asin, sp.asinh, sp.lowergamma, sp.betainc, sin, cos)
+    kinds = (held.erf, held.atan, held.asin, held.asinh, held.lowergamma, held.betainc, sin, cos)
     for function in _atoms(hard + functions, kinds, form)[:2]:
         yield Substitution(function, {function: U})
 

@@ -13,6 +13,7 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.results import Integrate, added, restated
 from derive.proof.search.integrals.waves import linearised
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 
 
 def by_symmetry(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
@@ -59,7 +60,7 @@ def by_period(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation
     f, x = total(terms), form.x
     if sp.expand(form.hi - form.lo) != 2 * pi or f.xreplace({x: x + 2 * pi}) != f:
         return None
-    lines = (form.line(w.args[0]) for w in sp.ordered(f.atoms(sp.sin, sp.cos)))
+    lines = (form.line(w.args[0]) for w in sp.ordered(f.atoms(held.sin, held.cos)))
     shift = next((line[0] / line[1] for line in lines if line and line[0] != 0), S.Zero)
     if (shift == 0 and form.hi == pi) or not form.facts.is_real(shift):
         return None

@@ -11,6 +11,7 @@ from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.search.integrals.results import Integrate, added, restated
 from derive.proof.search.integrals.substitutions import affine, substituted
 from derive.proof.steps import Evaluation, Step
+from numeric import held
 from numeric.held import cos, sin
 
 MOST_QUARTERS = 8
@@ -20,7 +21,7 @@ def by_tangent(terms: list[Term], form: Form, integrate: Integrate) -> Evaluatio
     """Cut the range into pieces short enough for the substitution to be continuous."""
     f = total(terms)
     functions = [e for e in sp.ordered(f.atoms(sp.Function)) if form.varies(e)]
-    waves = [e for e in functions if not isinstance(e, sp.log)]
+    waves = [e for e in functions if not isinstance(e, held.log)]
     lines = [form.line(w.args[0]) if isinstance(w, sin | cos) else None for w in waves]
     if not lines or None in lines or form.lo.is_infinite or form.hi.is_infinite:
         return None
@@ -56,4 +57,4 @@ def _tangent(f: Expr, form: Form, turn: int) -> tuple[Expr, Form] | None:
     g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * turn / (1 + u**2)
     if form.varies(g) or not (width == pi / 2 or form.facts.is_positive(pi / 2 - width)):
         return None
-    return g, Form(u, S.Zero, S.Infinity if width == pi / 2 else sp.tan(width), form.facts)
+    return g, Form(u, S.Zero, S.Infinity if width == pi / 2 else held.tan(width), form.facts)

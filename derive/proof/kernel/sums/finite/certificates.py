@@ -49,13 +49,13 @@ def integer_choices(expr: Expr, facts: Assumptions) -> list[set[Expr]]:
 def without_floors(expr: Expr, facts: Assumptions) -> tuple[Expr, Assumptions, dict[Expr, Expr]]:
     """floor(n/2) replaced by an integer m with 2m <= n < 2m + 2, and so for ceiling and Mod."""
     floors = {}
-    for call in sorted(expr.atoms(sympy.floor, sympy.ceiling, sympy.Mod), key=order):
-        sign = -1 if isinstance(call, sympy.ceiling) else 1
-        x = call.args[0] / call.args[1] if isinstance(call, sympy.Mod) else sign * call.args[0]
+    for call in sorted(expr.atoms(held.floor, held.ceiling, held.Mod), key=order):
+        sign = -1 if isinstance(call, held.ceiling) else 1
+        x = call.args[0] / call.args[1] if isinstance(call, held.Mod) else sign * call.args[0]
         if not _is_bound(x, expr) and facts.is_real(x):
             m = Dummy("floor")
-            floors[m] = floor(x) if isinstance(call, sympy.Mod) else sign * call
-            value = call.args[0] - call.args[1] * m if isinstance(call, sympy.Mod) else sign * m
+            floors[m] = floor(x) if isinstance(call, held.Mod) else sign * call
+            value = call.args[0] - call.args[1] * m if isinstance(call, held.Mod) else sign * m
             expr = expr.xreplace({call: value})
             facts = facts.assuming(m <= x, x < m + 1, integers=[m])
     return expr, facts, floors
