@@ -1,0 +1,82 @@
+"""What the methods for sums ask of the search. Each answer is checked where it is used."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from flint import fmpq_mpoly
+from sympy import Expr, Symbol
+
+from derive.proof.algebra.affine import Form
+from derive.proof.algebra.rational import RationalFunction
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.rule import Rule
+from derive.proof.kernel.suggestions import SUMS
+from derive.proof.kernel.sums.algebra.terms import Algebra, Term
+
+
+class Telescoper(NamedTuple):
+    """For a kernel h and fractions f_j: the sum of weights[j]*f_j*h is the difference of R*h."""
+
+    weights: list[RationalFunction]  # free of the index; the last is 1
+    certificate: RationalFunction  # R
+
+
+class Neighbour(NamedTuple):
+    """A series of the table whose terms are the summand's, but for a rational factor."""
+
+    rule: Rule
+    parameters: dict[Symbol, Form]
+    z: Expr  # the limit of the ratio of terms, as in `Shape`
+
+
+class ClosedSum(NamedTuple):
+    """A likely value of a sum, which may be wrong where one of the `edges` is zero."""
+
+    value: Expr
+    edges: tuple[Expr, ...] = ()
+
+
+class SumRecurrence(NamedTuple):
+    """weights[0]*S(n) + weights[1]*S(n - 1) + ... = rest."""
+
+    n: Symbol
+    weights: list[Expr]
+    rest: Expr
+
+
+@SUMS.question
+def telescoper(
+    algebra: Algebra, term: Term, fractions: Sequence[RationalFunction]
+) -> Telescoper | None:
+    """A combination of rational multiples of the term's kernel that telescopes."""
+    return None
+
+
+@SUMS.question
+def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_mpoly] | None:
+    """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
+    return None
+
+
+@SUMS.question
+def with_ratio(algebra: Algebra, term: Term, ratio: RationalFunction, x: Expr) -> Term | None:
+    """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
+    return None
+
+
+@SUMS.question
+def neighbours(algebra: Algebra, ratio: RationalFunction) -> Iterable[Neighbour]:
+    """The series of the table whose parameters differ by integers from those of a term ratio."""
+    return ()
+
+
+@SUMS.question
+def closed_sum(binder: Expr, facts: Assumptions, integers: set[Expr]) -> ClosedSum | None:
+    """The closed form of a finite hypergeometric sum."""
+    return None
+
+
+@SUMS.question
+def recurrence_of_sum(summed: Expr, facts: Assumptions) -> SumRecurrence | None:
+    """A recurrence of any order for a finite hypergeometric sum."""
+    return None
