@@ -6,11 +6,12 @@ import pytest
 import sympy
 
 from derive.proof import Assumptions, budget
-from derive.proof.kernel import methods
+from derive.proof.kernel.calculus import rules as calculus
 from derive.proof.kernel.rule import Rule
+from derive.proof.kernel.sums import rules as sums
 from numeric.exact import Evaluator
 
-RULES = [rule for table in methods.RULE_TABLES for rule in methods.load(table)]
+RULES = [*sums.RULES, *calculus.RULES]
 REALS = [sympy.Rational(v) for v in "1/8 1/3 1/2 2/3 5/4 3/2 2 5/2 3 -1/2 -1/3".split()]
 WHOLE = [sympy.Integer(v) for v in (1, 2, 3, 4, 0, -1)]
 

@@ -5,8 +5,9 @@
 must also be shown to exist.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 import sympy
@@ -52,12 +53,12 @@ def prove_sign(
     expr: Expr, goal: Possible, facts: Assumptions, cancelled: tuple[Expr, ...] = ()
 ) -> Proof | None:
     """A proof that the sign is among `goal`, and that the binders, even `cancelled` ones, exist."""
-    search = _Search(goal, budget.Work(MAX_CASES, _TOO_MANY))
-    return _attempt(search.prove, sympy.S(expr), facts, cancelled)
+    partial = _PartialProof(goal, budget.Work(MAX_CASES, _TOO_MANY))
+    return _attempt(partial.prove, sympy.S(expr), facts, cancelled)
 
 
 @dataclass(frozen=True)
-class _Search:
+class _PartialProof:
     """One proof in the making. Its cases and lemmas share an allowance of work."""
 
     goal: Possible
@@ -76,7 +77,8 @@ class _Search:
         absent = [binder for binder in map(facts.eliminate, needed) if not expr.has(binder)]
         if not all(exists(binder, facts) for binder in absent):
             return None
-        if proof := self._as_a_whole(expr, facts, sums_only=True):
+        # Sums go first as a whole: checking a closed form is easier than finding one.
+        if 0 in self.goal and (proof := _first_proof(methods.for_sums(expr), expr, facts)):
             return proof
         if expr.is_Rational:
             return Proof() if facts.signs(expr) <= self.goal else None
@@ -86,7 +88,9 @@ class _Search:
         if doubtful := [x for x in found.nonzero if not facts.is_nonzero(x)]:
             return self._by_cases(cases.zero_or_not(doubtful[0]), expr, facts)
         proof = self._by_normal_form(found.value, facts)
-        proof = proof or self._as_a_whole(found.value, facts, tried=expr)
+        if not proof and 0 in self.goal:
+            sums = methods.for_sums(found.value) if found.value != expr else ()
+            proof = _first_proof(chain(sums, methods.for_calculus(found.value)), found.value, facts)
         return Proof((*found.steps, *proof.steps)) if proof else None
 
     def _by_normal_form(self, expr: Expr, facts: Assumptions) -> Proof | None:
@@ -131,20 +135,11 @@ class _Search:
             steps += [replace(step, cases=(*case.relations, *step.cases)) for step in shown]
         return Proof(tuple(steps) or (Step("No point is allowed"),))
 
-    def _as_a_whole(
-        self, expr: Expr, facts: Assumptions, sums_only: bool = False, tried: Expr | None = None
-    ) -> Proof | None:
-        """The methods for sums go first: checking a closed form is easier than finding one."""
-        for kinds, name in methods.WHOLE if 0 in self.goal else ():
-            kinds = kinds if isinstance(kinds, tuple) else (kinds,)
-            skipped = expr == tried if kinds[0] in (Sum, Product) else sums_only
-            if (
-                not skipped
-                and expr.has(*kinds)
-                and (proof := _attempt(methods.load(name), expr, facts))
-            ):
-                return proof
-        return None
+
+def _first_proof(
+    tried: Iterable[methods.ZeroMethod], expr: Expr, facts: Assumptions
+) -> Proof | None:
+    return next(filter(None, (_attempt(method, expr, facts) for method in tried)), None)
 
 
 def _attempt(method: Callable[..., T | None], *arguments: object) -> T | None:
@@ -203,11 +198,11 @@ def _evaluate_binder(binder: Expr, facts: Assumptions) -> Evaluation:
         nonzero = tuple(x for x in terms.nonzero if not x.has(variable))
         inner = Evaluation(binder.func(terms.value, (variable, low, high)), terms.steps, nonzero)
         facts = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in nonzero))
-    for name in methods.EVALUATORS.get(type(inner.value), ()):
-        budget.check()
-        if found := _attempt(methods.load(name), inner.value, facts):
-            rest = evaluate(found.value, facts)
-            return _joined(rest.value, inner, found, rest)
+    budget.check()
+    method = methods.evaluator(inner.value)
+    if method and (found := _attempt(method, inner.value, facts)):
+        rest = evaluate(found.value, facts)
+        return _joined(rest.value, inner, found, rest)
     return inner
 
 
@@ -233,8 +228,7 @@ def _is_finite_sum(binder: Expr) -> bool:
 def _exists_unevaluated(binder: Expr, facts: Assumptions) -> bool:
     if _is_finite_sum(binder):
         return exists(opened(binder)[0], facts.inside(binder))
-    name = methods.EXISTENCE.get(type(binder))
-    if name and _attempt(methods.load(name), binder, facts):
+    if _attempt(methods.exists, binder, facts):
         return True
     budget.missing(f"{notation.plain(binder):.200} was not shown to exist.")
     return False

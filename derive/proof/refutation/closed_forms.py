@@ -80,12 +80,11 @@ def _refute_by_divergence(
         ("left", claim.left, left, right),
         ("right", claim.right, right, left),
     ):
-        method = methods.DIVERGENCE.get(type(side)) if side == facts.eliminate(written) else None
         if (
             claim.sign == "="
-            and method
+            and side == facts.eliminate(written)
             and not other.has(*BINDERS, *NOT_FINITE)
-            and (why := methods.load(method)(side, facts))
+            and (why := methods.divergence(side, facts))
         ):
             search = search_for(
                 replace(claim, left=sympy.oo, right=other), facts, written.free_symbols

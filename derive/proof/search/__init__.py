@@ -10,7 +10,7 @@ def connect() -> None:
 
 
 def _load_sums() -> None:
-    from derive.proof.search.sums import solving  # noqa: F401
+    from derive.proof.search.sums import guesses, matching, zeilberger  # noqa: F401
 
 
 def _load_integrals() -> None:

@@ -1,6 +1,6 @@
 """Sums and products: what the kernel calls to evaluate one, or to prove a claim about several.
 
-`algebra.zeilberger`, `finite.solving` and `finite.fibonacci` only search. What they find is
+Certificates and closed forms are suggested by the search, through `questions`. They are
 checked by `finite.recurrences` and `infinite.table`, which rest on the arithmetic in
 `algebra.terms`, the pole count in `algebra.poles` and the identities in `rules`.
 """

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S, Symbol
 
+from derive.proof.algebra import polynomials
 from derive.proof.algebra.rational import Field, RationalFunction
 from derive.proof.claims.binders import opened
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums import rules
-from derive.proof.search.sums.matching import square_root
+from derive.proof.kernel.sums.algebra.factors import square_root
 from derive.proof.steps import Evaluation, Step
 from numeric.held import Sum, gamma, harmonic, polygamma, zeta
 
@@ -33,18 +34,14 @@ def partial_fractions(
     if opaque:
         poles = _with_power(constant, varying, k, facts)
         return None if poles is None else (poles, S.Zero)
+    fractions, rest = polynomials.partial_fractions(rest, k, max_degree=1)
     poles = []
-    for polynomial, power in rest.factors()[1]:
-        factor = field.fraction(polynomial)
-        if power < 0 and factor.degree(k) == 1:
-            low, high = factor.coefficients(k)
-            if not facts.is_nonzero(high.expr()):
-                return None
-            shifted = field(k) + low / high
-            for order in range(-power, 0, -1):
-                weight = (rest * shifted**order).substitute(k, -low / high)
-                rest -= weight / shifted**order
-                poles.append(Pole(constant * weight.factored(), (low / high).expr(), S(order)))
+    for numerator, factor, order in fractions:
+        low, high = factor.coefficients(k)
+        if not facts.is_nonzero(high.expr()):
+            return None
+        weight = constant * (numerator / high**order).factored()
+        poles.append(Pole(weight, (low / high).expr(), S(order)))
     return [pole for pole in poles if pole.weight != 0], constant * rest.factored()
 
 

@@ -37,7 +37,7 @@ def _inside(region: Region, argument: Callable[[Region], T]) -> T:
     raise Unsuitable
 
 
-class Search:
+class RecurrenceSolver:
     """Solves recurrences formally, for large values. `edges` are where the result may fail."""
 
     def __init__(self, expr: Expr, facts: Assumptions, integers: set[Expr]) -> None:

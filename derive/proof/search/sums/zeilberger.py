@@ -10,11 +10,15 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.rational import RationalFunction, factorise
+from derive.proof.algebra.polynomials import solve_linear
+from derive.proof.algebra.rational import RationalFunction
+from derive.proof.kernel.sums import questions
+from derive.proof.kernel.sums.algebra.factors import monic_factors
 from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Term
+from derive.proof.kernel.sums.questions import Telescoper
 
-HIGHEST_DEGREE = 120
-LARGEST_ENTRY = 20_000  # monomials
+MAX_DEGREE = 120
+MAX_ENTRY = 20_000  # monomials
 
 
 class GosperForm(NamedTuple):
@@ -29,18 +33,13 @@ class GosperForm(NamedTuple):
     polynomial: RationalFunction
 
 
-def antidifference(algebra: Algebra, term: Term) -> Term | None:
-    """A multiple G of the summand t with G(k + 1) - G(k) = t, harmonic numbers held constant."""
-    found = telescoper(algebra, term, [term.coefficient])
-    return found and Term(found[1], term.kernel)
-
-
+@questions.recurrence.answer
 def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_mpoly] | None:
     """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
     shifts = [term.coefficient * algebra.ratio(term, n, j) for j in range(order + 1)]
     if term.span:
         found = telescoper(algebra, term, shifts)
-        weights = found and found[0]
+        weights = found and found.weights
     else:
         weights = [-shifts[1] / shifts[0], algebra.one]
     if not weights:
@@ -49,9 +48,10 @@ def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_m
     return [(weight * scale).numerator for weight in weights]
 
 
+@questions.telescoper.answer
 def telescoper(
     algebra: Algebra, term: Term, fractions: Sequence[RationalFunction]
-) -> tuple[list[RationalFunction], RationalFunction] | None:
+) -> Telescoper | None:
     """Weights a_j, the last being 1, and R: sum of a_j*f_j*h is the difference of R*h in k.
 
     Here h is the term's kernel and the f_j are the fractions.
@@ -73,7 +73,7 @@ def telescoper(
     if solution is None:
         return None
     x = sum((c * k**i for c, i in zip(solution, powers)), algebra.number(0))
-    return solution[len(powers) :], behind * x * unit / form.polynomial
+    return Telescoper(solution[len(powers) :], behind * x * unit / form.polynomial)
 
 
 def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperForm:
@@ -90,7 +90,7 @@ def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperFor
     tops, bottoms = dict(enumerate(upper)), dict(enumerate(lower))
     for gap, i, j in sorted(gaps):
         if i in tops and j in bottoms:
-            if gap > HIGHEST_DEGREE:
+            if gap > MAX_DEGREE:
                 raise budget.TooLarge("The certificate's degree is too high.")
             del tops[i], bottoms[j]
             for step in range(gap):
@@ -98,6 +98,7 @@ def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperFor
     return GosperForm(z, list(tops.values()), list(bottoms.values()), polynomial)
 
 
+@questions.with_ratio.answer
 def with_ratio(algebra: Algebra, term: Term, ratio: RationalFunction, x: Expr) -> Term | None:
     """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
     needed = ratio / algebra.ratio(term, x)
@@ -106,15 +107,6 @@ def with_ratio(algebra: Algebra, term: Term, ratio: RationalFunction, x: Expr) -
     below = gosper_form(algebra, 1 / needed, x)
     exact = below.z == 1 and not below.upper and not below.lower
     return term.times(above / below.polynomial) if exact else None
-
-
-def monic_factors(algebra: Algebra, polynomial: fmpq_mpoly, x: Expr) -> list[RationalFunction]:
-    """The irreducible factors that depend on x, with repeats, each monic in x."""
-    found = []
-    for factor, power in factorise(polynomial)[1]:
-        if (fraction := algebra.field.fraction(factor)).degree(x) > 0:
-            found += [fraction / fraction.coefficients(x)[-1]] * power
-    return found
 
 
 def shift_between(
@@ -166,7 +158,7 @@ def _degree_bound(ahead: RationalFunction, behind: RationalFunction, target: int
             cancelling = gap.coefficients(INDEX)[-1] / ahead.coefficients(INDEX)[-1]
             degree = max(degree, integer_value(cancelling) or 0)
         degree = max(degree, 0)
-    if degree > HIGHEST_DEGREE:
+    if degree > MAX_DEGREE:
         raise budget.TooLarge("The certificate's degree is too high.")
     return degree
 
@@ -180,29 +172,5 @@ def _dependence(
         [column[i] if i < len(column) else zero for column in columns]
         for i in reversed(range(max(map(len, columns))))
     ]
-    pivots = []
-    for j in range(len(columns) - 1):
-        position = next((i for i, row in enumerate(rows) if row[j]), None)
-        if position is not None:
-            pivot = rows.pop(position)
-            pivots.append((j, pivot))
-            rows = [_cleared(row, pivot, j) for row in rows]
-    if any(row[-1] for row in rows):
-        return None
-    weights = [zero] * (len(columns) - 1) + [algebra.one]
-    for j, pivot in reversed(pivots):
-        rest = sum((a * w for a, w in zip(pivot, weights) if a and w), zero)
-        weights[j] = -rest / pivot[j]
-    return weights
-
-
-def _cleared(
-    row: list[RationalFunction], pivot: list[RationalFunction], j: int
-) -> list[RationalFunction]:
-    if not row[j]:
-        return row
-    budget.check()
-    if any(len(entry.numerator) > LARGEST_ENTRY for entry in row):
-        raise budget.TooLarge("The certificate is too large.")
-    scale = row[j] / pivot[j]
-    return [a - b * scale if b else a for a, b in zip(row, pivot)]
+    weights = solve_linear(rows, MAX_ENTRY)
+    return None if weights is None else [*weights, algebra.one]

@@ -9,19 +9,15 @@ from sympy import Dummy, Eq, Expr, Ne
 from derive.proof.algebra.affine import order
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.sums.algebra.reading import region_of
-from derive.proof.kernel.sums.algebra.terms import GOLDEN, Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer, doubtful_divisors
+from derive.proof.kernel.sums import questions
+from derive.proof.kernel.sums.algebra.terms import INDEX, Unsuitable
+from derive.proof.kernel.sums.algebra.writing import doubtful_divisors
 from derive.proof.kernel.sums.finite.certificates import (
     integer_choices,
     prove_by_certificate,
     without_floors,
 )
-from derive.proof.kernel.sums.finite.recurrences import THIN
-from derive.proof.search.sums.fibonacci import without_golden_ratio
-from derive.proof.search.sums.solving import Search
 from derive.proof.steps import Evaluation, Step
-from numeric import held
 from numeric.held import Sum
 
 
@@ -31,7 +27,8 @@ def sum_hypergeometric(binder: Sum, facts: Assumptions) -> Evaluation | None:
     for general, originals, tied in _generalisations(unrounded, known):
         for integers in integer_choices(general, tied):
             with suppress(Unsuitable):
-                if found := _proved(general, *_guess(general, tied, integers), tied):
+                guess = questions.closed_sum(general, tied, integers)
+                if guess and (found := _proved(general, *guess, tied)):
                     value, *nonzero = (
                         x.xreplace(originals).xreplace(floors)
                         for x in (found.value, *found.nonzero)
@@ -62,32 +59,11 @@ def _generalisations(
         yield Sum(binder.function, binder.limits[0].xreplace(copies)), originals, tied
 
 
-def _guess(binder: Sum, facts: Assumptions, integers: set[Expr]) -> tuple[Expr, tuple[Expr, ...]]:
-    """A likely closed form, and what is zero at the edges where it may be wrong."""
-    search = Search(binder, facts, integers)
-    closed = search.closed(search.terms, search.region)
-    write = Writer(search.algebra, search.reader, binder.variables[0])
-    value = (
-        without_golden_ratio(closed, write)
-        if GOLDEN in search.algebra.field.atoms
-        else write(closed)
-    )
-    counts = (call.args[0] for call in value.atoms(held.factorial) if not call.has(Dummy))
-    if any(facts.is_nonnegative(-count) for count in counts):
-        raise Unsuitable  # a term that is there for generic parameters only
-    value = prover.evaluate(value, facts).value
-    if value.has(Sum):
-        raise Unsuitable
-    whole, edges = region_of(facts), set()
-    for plane in search.edges:
-        depth = -whole.bounds(plane)[0]
-        edges |= {plane + i for i in range(int(depth) + 1 if depth < THIN else 1)}
-    return value, tuple(sorted((x.expr() for x in edges if whole.meets(x)), key=order))
-
-
 def _proved(
     binder: Sum, value: Expr, edges: tuple[Expr, ...], facts: Assumptions
 ) -> Evaluation | None:
+    if value.has(INDEX, Sum):
+        return None
     for excluded in dict.fromkeys([(), edges]):
         nonzero = tuple(dict.fromkeys((*doubtful_divisors(value, facts), *excluded)))
         narrower = facts.assuming(*(Ne(x, 0) for x in nonzero))

@@ -10,17 +10,15 @@ from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.reading import region_of
 from derive.proof.kernel.sums.algebra.terms import Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer
-from derive.proof.kernel.sums.finite.certificates import integer_choices, prove_by_certificate
-from derive.proof.kernel.sums.finite.recurrences import applied, find_recurrence
+from derive.proof.kernel.sums.finite.certificates import prove_by_certificate
 from derive.proof.kernel.sums.ranges import exposed, one_by_one, runs_forward
-from derive.proof.search.sums.solving import Search
 from derive.proof.steps import Proof, Step
 from numeric.held import Sum
 
-LARGEST_STRIDE = 4
+MAX_STRIDE = 4
 
 
 def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -50,7 +48,7 @@ def _strides(binder: Expr, n: Symbol) -> tuple[int, int] | None:
     if n in body.free_symbols or any(x.has(n) for end in ends for x in end.variables - {n}):
         return None
     before, after = (end.slope(n) for end in ends)
-    return (int(before), int(after)) if {before, after} <= set(range(LARGEST_STRIDE + 1)) else None
+    return (int(before), int(after)) if {before, after} <= set(range(MAX_STRIDE + 1)) else None
 
 
 def _start(n: Symbol, facts: Assumptions) -> Expr | None:
@@ -131,26 +129,13 @@ def prove_by_recurrence(difference: Expr, facts: Assumptions) -> Proof | None:
     if plain.nonzero or not plain.value.has(Sum):
         return None
     with suppress(Unsuitable):
-        n, weights, rest = _recurrence_of(plain.value, facts)
+        if not (guess := questions.recurrence_of_sum(plain.value, facts)):
+            return None
+        n, weights, rest = guess
         if (start := _start(n, facts)) is not None:
             proof = _follow(plain.value, difference - summed[0], n, start, weights, rest, facts)
             return proof and Proof((*plain.steps, *proof.steps))
     return None
-
-
-def _recurrence_of(summed: Expr, facts: Assumptions) -> tuple[Symbol, list[Expr], Expr]:
-    """A guess that weights[0]*S(n) + weights[1]*S(n - 1) + ... = rest."""
-    search = Search(summed, facts, integer_choices(summed, facts)[0])
-    algebra, terms = search.algebra, search.terms
-    found = find_recurrence(algebra, terms[0], search.region) if len(terms) == 1 else None
-    if found is None:
-        raise Unsuitable
-    rest = search.reduced(*applied(algebra, found, terms, search.region))
-    if any(term.span for term in rest):
-        raise Unsuitable
-    write, back = Writer(algebra, search.reader, Dummy()), {found.n: found.n - found.order}
-    weights = [write.fraction(algebra.field.fraction(c)) for c in reversed(found.coefficients)]
-    return found.n, [weight.xreplace(back) for weight in weights], write(rest).xreplace(back)
 
 
 def _follow(

@@ -12,13 +12,13 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Form, Region, order, variable
+from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import is_null, poles, zero_hyperplanes
-from derive.proof.kernel.sums.algebra.terms import Algebra, Term, Unsuitable
+from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Term, Unsuitable
 from derive.proof.kernel.sums.finite.telescoping import merged, telescoped
-from derive.proof.search.sums.zeilberger import recurrence
 
 THIN = 6
-MOST_CASES = 600
+MAX_CASES = 600
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Argument:
 
     def _vanishes(self, terms: list[Term], region: Region, removed: tuple) -> bool:
         self.cases += 1
-        if self.cases > MOST_CASES:
+        if self.cases > MAX_CASES:
             raise budget.TooLarge("The induction has too many cases.")
         if region.is_empty():
             return True
@@ -120,11 +120,18 @@ def find_recurrence(
     for length in range(1, highest_order + 1):
         for n in candidates:
             try:
-                if coefficients := recurrence(algebra, term, n, length):
+                coefficients = questions.recurrence(algebra, term, n, length)
+                if coefficients and _is_recurrence(algebra, coefficients):
                     return Recurrence(n, coefficients, _starts(algebra, coefficients, n, region))
             except Unsuitable:
                 continue
     return None
+
+
+def _is_recurrence(algebra: Algebra, coefficients: list[fmpq_mpoly]) -> bool:
+    """Whether the coefficients can be taken inside a sum, and the leading one is not zero."""
+    atoms = (x for c in coefficients for x in algebra.field.fraction(c).atoms())
+    return not (any(x.has(INDEX) for x in atoms) or algebra.reduced(coefficients[-1]).is_zero())
 
 
 def _starts(

@@ -4,11 +4,11 @@ from collections import defaultdict
 from contextlib import suppress
 
 from derive.proof.algebra.affine import Form, Region
+from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Span, Term, Unsuitable, negated
-from derive.proof.search.sums.zeilberger import antidifference
 
-LONGEST_EXPANSION = 64
+MAX_WRITTEN_OUT = 64
 
 
 def written_out(algebra: Algebra, term: Term, first: Form, count: int) -> list[Term]:
@@ -37,7 +37,7 @@ def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
             result.append(term)
         elif (
             length := term.span[1] - term.span[0] + 1
-        ).slopes or length.constant > LONGEST_EXPANSION:
+        ).slopes or length.constant > MAX_WRITTEN_OUT:
             alike[term.kernel, term.span[0].slopes, term.span[1].slopes].append(term)
         else:
             result += written_out(algebra, term, term.span[0], int(length.constant))
@@ -46,7 +46,7 @@ def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
         low = max((span[0] for span in spans), key=lambda form: form.constant)
         high = min((span[1] for span in spans), key=lambda form: form.constant)
         spread = max((span[1] - span[0] - high + low).constant for span in spans)
-        if spread <= LONGEST_EXPANSION and region.decides(high - low + 1):
+        if spread <= MAX_WRITTEN_OUT and region.decides(high - low + 1):
             group = [new for term in group for new in narrowed(algebra, term, (low, high))]
         result += group
     return algebra.collect(result)
@@ -59,7 +59,7 @@ def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term]
     the sum of t(k) - G(k + 1) + G(k).
     """
     with suppress(Unsuitable):
-        certificate = antidifference(algebra, term.over(None))
+        certificate = _antidifference(algebra, term.over(None))
         if (
             certificate
             and term.span
@@ -71,6 +71,15 @@ def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term]
             ends += negated(algebra.at([certificate], INDEX, span[0]))
             return algebra.collect([*(new.over(span) for new in remainder), *ends]), certificate
     return None
+
+
+def _antidifference(algebra: Algebra, term: Term) -> Term | None:
+    """A multiple G of the summand t with G(k + 1) - G(k) = t, harmonic numbers held constant."""
+    if not (found := questions.telescoper(algebra, term, [term.coefficient])):
+        return None
+    certificate = Term(found.certificate, term.kernel)
+    rest = algebra.collect([term, certificate, *negated(algebra.shifted([certificate], INDEX))])
+    return None if any(other.kernel == term.kernel for other in rest) else certificate
 
 
 def _finite_on(algebra: Algebra, certificate: Term, span: Span, region: Region) -> Span | None:

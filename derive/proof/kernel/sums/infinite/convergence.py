@@ -7,9 +7,9 @@ from sympy import Expr, S
 from derive import notation
 from derive.proof import budget
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.sums.algebra.factors import monic_factors
 from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term
 from derive.proof.kernel.sums.algebra.writing import Writer
-from derive.proof.search.sums.zeilberger import monic_factors
 from numeric.held import Abs
 
 

@@ -16,7 +16,7 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
-from derive.proof.kernel.sums import rules
+from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.reading import Reader
 from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term, Unsuitable, negated
@@ -27,9 +27,8 @@ from derive.proof.kernel.sums.infinite.convergence import (
     is_inside_unit_circle,
     tends_to_zero,
 )
+from derive.proof.kernel.sums.infinite.shapes import Instance, instance_of, pattern, shape_of
 from derive.proof.kernel.sums.partial_fractions import sum_fraction_series
-from derive.proof.search.sums.matching import Neighbour, neighbours, pattern, shape_of
-from derive.proof.search.sums.zeilberger import telescoper, with_ratio
 from derive.proof.steps import Evaluation, Step
 from numeric.held import Abs, Sum, factorial, hyper, polygamma, rf
 
@@ -114,9 +113,10 @@ class Series:
         candidates = self._named(term) if by_name else self._tabled(term)
         while True:
             fractions = [known.terms[0].coefficient for known in basis]
-            if found := telescoper(self.algebra, term, [*fractions, term.coefficient]):
-                used = [known.times(-weight) for known, weight in zip(basis, found[0]) if weight]
-                return self._without_constant(Term(found[1], term.kernel)), used
+            if found := questions.telescoper(self.algebra, term, [*fractions, term.coefficient]):
+                self._require(not any(x.has(INDEX) for w in found.weights for x in w.atoms()))
+                used = [known.times(-w) for known, w in zip(basis, found.weights) if w]
+                return self._without_constant(Term(found.certificate, term.kernel)), used
             if (candidate := next(candidates, None)) is None:
                 raise Unsuitable
             basis.append(candidate)
@@ -136,8 +136,9 @@ class Series:
         return Term(fraction - top[-1] / bottom[-1], certificate.kernel)
 
     def _tabled(self, term: Term) -> Iterator[Known]:
-        for neighbour in neighbours(self.algebra.ratio(term, INDEX), self.write):
-            if known := self._known(term, neighbour):
+        for neighbour in questions.neighbours(self.algebra, self.algebra.ratio(term, INDEX)):
+            instance = instance_of(neighbour, self.write)
+            if instance and (known := self._known(term, instance)):
                 yield known
 
     def _named(self, term: Term) -> Iterator[Known]:
@@ -159,19 +160,21 @@ class Series:
     def _base(self, term: Term, ratio: RationalFunction) -> Term | None:
         """The finite term of this ratio with the same kernel, harmonic numbers apart."""
         kernel_ = frozenset(item for item in term.kernel if not _is_running_harmonic(item[0]))
-        base = with_ratio(self.algebra, Term(self.algebra.one, kernel_), ratio, INDEX)
-        exact = base and self.algebra.ratio(base, INDEX) == ratio
-        return base if base and exact and not poles(self.algebra, base, FROM_ZERO) else None
+        base = questions.with_ratio(self.algebra, Term(self.algebra.one, kernel_), ratio, INDEX)
+        if not base or base.kernel != kernel_ or base.span:
+            return None
+        exact = self.algebra.ratio(base, INDEX) == ratio
+        return base if exact and not poles(self.algebra, base, FROM_ZERO) else None
 
-    def _known(self, term: Term, neighbour: Neighbour) -> Known | None:
-        rule, binding, shape = neighbour
+    def _known(self, term: Term, instance: Instance) -> Known | None:
+        rule, binding, shape = instance
         base = self._base(term, shape.ratio(self.algebra))
         if base is None:
             return None
         first = rule.left.function.xreplace({rules.k: S.Zero}).xreplace(binding)
         terms, unit = [base], self.algebra.at([base], INDEX, Form())
         if running := [item for item in term.kernel if _is_running_harmonic(item[0])]:
-            derived = self._differentiated(neighbour, running)
+            derived = self._differentiated(instance, running)
             if derived is None:
                 return None
             rule, factors = derived
@@ -180,11 +183,9 @@ class Series:
         found = _applied(rule, binding, self.facts)
         return Known(terms, unit, replace(found, value=found.value / first)) if found else None
 
-    def _differentiated(
-        self, neighbour: Neighbour, running: list
-    ) -> tuple[Rule, list[Term]] | None:
+    def _differentiated(self, instance: Instance, running: list) -> tuple[Rule, list[Term]] | None:
         """A rule differentiated in a parameter a: its term gains psi(a + k) - psi(a)."""
-        rule, binding, shape = neighbour
+        rule, binding, shape = instance
         (number, power), *others = running
         general = pattern(rule)
         forms = general.upper + general.lower
