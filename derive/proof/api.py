@@ -12,7 +12,7 @@ from derive.errors import FalseStep, InputError
 from derive.notation import Formula, Node, tree
 from derive.proof import budget
 from derive.proof.claims.claim import claims_in, read_sides, with_forced_integers
-from derive.proof.decide import decide, find_closed_form
+from derive.proof.decide import decide, decide_where_defined, find_closed_form
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.verdict import Verdict
 from numeric.caution import caution
@@ -87,6 +87,20 @@ def _verified(
             break
     whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
     return replace(Verdict.combine(verdicts), claim=whole), sides
+
+
+@caution()
+def verify_where_defined(equation: Formula, assume: str | Assumptions, timeout: float) -> Verdict:
+    """Prove an equation wherever both sides have a value, which `verify` asks that they always do.
+
+    This is how a paper means one. A proof lists the condition "both sides are defined".
+    """
+    sides, facts = read_sides([equation], assume)
+    with budget.time_limit(timeout):
+        claims = claims_in(sides)
+        return Verdict.combine(
+            decide_where_defined(c, with_forced_integers(facts, c)) for c in claims
+        )
 
 
 def _deadline(timeout: float) -> float:

@@ -14,11 +14,11 @@ from derive.manuscript.context.ranges import Range, relation, with_range
 from derive.manuscript.judging.float_check import Look, Screen, counting_names
 from derive.manuscript.linear import is_invented, is_moment, is_unknown, linearized
 from derive.manuscript.results import HOLDS, Step
-from derive.notation import from_sympy, to_sympy, tree
+from derive.notation import from_sympy, tree
 from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, verify
-from derive.proof.kernel import prover
+from derive.proof.api import verify_where_defined
 
 HASTY, PATIENT = 2.0, 10.0  # seconds, for one of many attempts and for a single one
 
@@ -106,13 +106,10 @@ class Trial:
     def prove(self, claim: Claim) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
-        with budget.time_limit(HASTY):
-            found = next((x for x in attempts if self._holds_where_defined(x.linear, x.more)), None)
-        if found:
-            verdict = self._verify(found.linear, found.more, HASTY / 4)
-            if verdict.status == "proved":
-                return as_step(verdict, self._presumed(found))
-            return Step("proved", conditions=[*self._presumed(found), "both sides are defined"])
+        if found := self._identity(attempts):
+            attempt, where_defined = found
+            always = self._verify(attempt.linear, attempt.more, HASTY / 4)
+            return as_step(always if always.theorem else where_defined, self._presumed(attempt))
         steps = []
         for attempt in attempts:
             verdict = self._verify(attempt.linear, attempt.more)
@@ -163,15 +160,16 @@ class Trial:
         fixed = sorted(inside.intersection(self.fixed))
         return [f"{', '.join(fixed)} not random"] if fixed else []
 
-    def _holds_where_defined(self, linear: Claim, more: Range) -> bool:
-        """Is it an identity wherever both sides have a value? `verify` asks that they always do."""
-        failures = InputError, budget.OutOfTime, budget.TooLarge
-        with suppress(*failures), budget.time_limit(HASTY / 2):
-            difference = to_sympy(linear.left) - to_sympy(linear.right)
-            facts = with_range(self.facts, more)
-            sound = not (difference.has(sympy.nan, sympy.zoo) or facts.is_contradictory())
-            return linear.sign == "=" and sound and prover.is_zero(difference, facts)
-        return False
+    def _identity(self, attempts: list[_Attempt]) -> tuple[_Attempt, Verdict] | None:
+        """The first attempt that is proved wherever both sides are defined."""
+        with budget.time_limit(HASTY):
+            for attempt in (x for x in attempts if x.linear.sign == "="):
+                with suppress(InputError, budget.OutOfTime, budget.TooLarge):
+                    facts = with_range(self.facts, attempt.more)
+                    verdict = verify_where_defined(relation(*attempt.linear), facts, HASTY / 2)
+                    if verdict.theorem:
+                        return attempt, verdict
+        return None
 
     def _verify(self, linear: Claim, more: Range, timeout: float = HASTY) -> Verdict:
         try:

@@ -12,6 +12,7 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import Possible
 from derive.proof.kernel.facts.feasibility import NONZERO, REAL, ZERO, times
 from derive.proof.kernel.facts.signs import NOT_FINITE
+from derive.proof.kernel.induction import Induction
 from derive.proof.steps import Proof, Step
 from numeric import held
 
@@ -45,25 +46,18 @@ def _by_induction(
     expr: Expr, n: Symbol, goal: Possible, facts: Assumptions, recurse: Prover
 ) -> Proof | None:
     """A sequence that starts with the right sign keeps it, if its steps never go the other way."""
-    start, k = (
-        facts.bounds(n)[0],
-        fresh("k", expr, *facts.relations, *facts.integers, *facts.complexes),
-    )
-    if not (start.is_Integer and is_defined(substitute(expr, {n: k}), facts.within(k, start, n))):
+    start = facts.bounds(n)[0]
+    induction = Induction.on(n, start, facts) if start.is_Integer else None
+    if not (induction and is_defined(expr, induction.facts)):
         return None
-    first, step = (
-        substitute(expr, {n: start}),
-        substitute(expr, {n: k + 1}) - substitute(expr, {n: k}),
-    )
-    if not (at_start := recurse(first, goal, facts)) or not (
-        onward := recurse(step, goal | ZERO, facts.within(k, start, n - 1))
-    ):
-        return None
-    begin, go_on = (
-        Step(f"At {n} = {start}", None, first),
-        Step(f"From {k} to {k} + 1 it changes by", None, step),
-    )
-    return Proof((begin, *at_start.steps, go_on, *onward.steps))
+    change = expr - substitute(expr, {n: n - 1})
+
+    def step(later: Assumptions) -> Proof | None:
+        proof = recurse(change, goal | ZERO, later)
+        shown = Step(f"From {n} - 1 to {n} it changes by", None, change)
+        return proof and Proof((shown, *proof.steps))
+
+    return induction.prove(expr, lambda first, there: recurse(first, goal, there), step)
 
 
 def _is_sequence(expr: Expr, n: Symbol) -> bool:

@@ -22,6 +22,7 @@ from numeric.held import (
     factorial,
     gamma,
     harmonic,
+    hyper,
     laguerre,
     legendre,
     log,
@@ -169,6 +170,9 @@ CLASSICAL = (
          -log(1 - 2 * z * cos(x) + z**2) / 2, Abs(z) < 1, {x: 0, z: -2}),
 )
 
+KUMMER = Rule("Kummer's transformation", hyper([a], [b], z), exp(z) * hyper([b - a], [b], -z),
+              b > 0, {a: -1, b: -2, z: 1}, complexes=(a, z))
+
 # Functions that a claim about sums may hold in place of their own sums.
 DEFINITIONS = (
     Rule("definition of the derangement numbers", subfactorial(n),
@@ -200,5 +204,6 @@ RULES = (
     COTANGENT,
     ALTERNATING_COTANGENT,
     *CLASSICAL,
+    KUMMER,
     *DEFINITIONS,
 )

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from sympy import Add, Dummy, Eq, Expr, Mul, Symbol
+from sympy import Add, Dummy, Expr, Mul, Symbol
 
-from derive import notation
 from derive.proof.algebra.affine import Form, order
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.induction import Induction
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.reading import region_of
 from derive.proof.kernel.sums.algebra.terms import Unsuitable
@@ -24,20 +24,12 @@ MAX_STRIDE = 4
 def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     """A proof that a difference, defined at every allowed point, is zero there."""
     binders = exposed(difference)
-    unused = {x for relation in facts.relations for x in relation.free_symbols}
-    fewer = facts.without(*(unused - difference.free_symbols))
-    facts = (
-        fewer
-        if fewer.relations != facts.relations and prover.is_defined(difference, fewer)
-        else facts
-    )
     for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=order):
         moving = [binder for binder in binders if n in binder.free_symbols]
-        if (
-            all(_strides(binder, n) for binder in moving)
-            and (start := _start(n, facts)) is not None
+        if all(_strides(binder, n) for binder in moving) and (
+            induction := _induction(difference, n, facts)
         ):
-            return _induct(difference, moving, n, start, facts)
+            return _induct(difference, moving, induction)
     return None
 
 
@@ -51,42 +43,31 @@ def _strides(binder: Expr, n: Symbol) -> tuple[int, int] | None:
     return (int(before), int(after)) if {before, after} <= set(range(MAX_STRIDE + 1)) else None
 
 
-def _start(n: Symbol, facts: Assumptions) -> Expr | None:
-    """A least value of n, above which n - 1 is allowed whenever n is."""
-    earlier = [substitute(relation, {n: n - 1}) for relation in facts.relations if relation.has(n)]
-    for start in sorted(
-        (n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order
-    ):
-        if all(map(facts.assuming(n >= start + 1).implies, earlier)):
-            return start
-    return None
+def _induction(difference: Expr, n: Symbol, facts: Assumptions) -> Induction | None:
+    """Induction from the lower bound of n that keeps the most facts, and the difference defined."""
+    starts = sorted((n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order)
+    options = filter(None, (Induction.on(n, start, facts) for start in starts))
+    best = max(options, key=lambda option: len(option.facts.relations), default=None)
+    return best if best and prover.is_defined(difference, best.facts) else None
 
 
-def _induct(
-    difference: Expr, binders: list[Expr], n: Symbol, start: Expr, facts: Assumptions
-) -> Proof | None:
-    if not all(runs_forward(low, high, facts) for *_, low, high in map(opened, binders)):
+def _induct(difference: Expr, binders: list[Expr], induction: Induction) -> Proof | None:
+    n = induction.n
+    if not all(runs_forward(low, high, induction.facts) for *_, low, high in map(opened, binders)):
         return None
-    later = facts.assuming(n >= start + 1)
     marks = {binder: Dummy() for binder in binders}
     before = substitute(difference.xreplace(marks), {n: n - 1})
     shorter = {mark: substitute(binder, {n: n - 1}) for binder, mark in marks.items()}
     grown = difference.xreplace({b: _grown(b, mark, n) for b, mark in marks.items()})
-    step = _remainder(grown, before, shorter, later)
-    if step is None:
-        return None
-    at_start = facts.assuming(Eq(n, start))
-    base = prover.prove_zero(substitute(difference, {n: start}), at_start)
-    proof = base and prover.prove_zero(step, later)
-    if not proof:
-        return None
-    return Proof(
-        (
-            Step(f"induction on {n}: the sides agree at {n} = {notation.plain(start)}"),
-            Step(f"if they agree at {n} - 1, their difference at {n} is", step, Add()),
-            *proof.steps,
-        )
-    )
+
+    def step(later: Assumptions) -> Proof | None:
+        rest = _remainder(grown, before, shorter, later)
+        if rest is None or not (proof := prover.prove_zero(rest, later)):
+            return None
+        shown = Step(f"if the sides agree at {n} - 1, their difference at {n} is", rest, Add())
+        return Proof((shown, *proof.steps))
+
+    return induction.prove(difference, prover.prove_zero, step)
 
 
 def _remainder(
@@ -132,44 +113,33 @@ def prove_by_recurrence(difference: Expr, facts: Assumptions) -> Proof | None:
         if not (guess := questions.recurrence_of_sum(plain.value, facts)):
             return None
         n, weights, rest = guess
-        if (start := _start(n, facts)) is not None:
-            proof = _follow(plain.value, difference - summed[0], n, start, weights, rest, facts)
+        other = difference - summed[0]
+        if induction := _induction(plain.value + other, n, facts):
+            proof = _follow(plain.value, other, weights, rest, induction)
             return proof and Proof((*plain.steps, *proof.steps))
     return None
 
 
 def _follow(
-    summed: Expr,
-    other: Expr,
-    n: Symbol,
-    start: Expr,
-    weights: list[Expr],
-    rest: Expr,
-    facts: Assumptions,
+    summed: Expr, other: Expr, weights: list[Expr], rest: Expr, induction: Induction
 ) -> Proof | None:
     """A proof that summed + other = 0, from the recurrence that both satisfy."""
+    n = induction.n
 
     def stepped(expr: Expr) -> Expr:
         return Add(*(weight * substitute(expr, {n: n - j}) for j, weight in enumerate(weights)))
 
+    def step(later: Assumptions) -> Proof | None:
+        is_defined = all(prover.is_defined(x, later) for x in (*weights, rest))
+        if not (is_defined and later.is_nonzero(weights[0])):
+            return None
+        proof = prover.prove_zero(stepped(other) + rest, later)
+        certificate = proof and prove_by_certificate(stepped(summed) - rest, later)
+        if not (proof and certificate):
+            return None
+        of_sum = Step("the sum has this recurrence", stepped(summed), rest)
+        of_other = Step("so has the other side", stepped(-other), rest)
+        return Proof((of_sum, *certificate.steps, of_other, *proof.steps))
+
     # Two more than the order: a recurrence often fails to bind at the very first values.
-    first = [start + i for i in range(len(weights) + 1)]
-    later = facts.assuming(n > first[-1])
-    if not (later.is_nonzero(weights[0]) and prover.is_defined(Add(*weights, rest), later)):
-        return None
-    proof = prover.prove_zero(stepped(other) + rest, later)
-    certificate = proof and prove_by_certificate(stepped(summed) - rest, later)
-    if not (proof and certificate):
-        return None
-    if not all(prover.is_zero(summed + other, facts.assuming(Eq(n, x))) for x in first):
-        return None
-    values = ", ".join(map(notation.plain, first))
-    return Proof(
-        (
-            Step("the sum has this recurrence", stepped(summed), rest),
-            *certificate.steps,
-            Step("so has the other side", stepped(-other), rest),
-            *proof.steps,
-            Step(f"and the sides agree at {n} = {values}"),
-        )
-    )
+    return induction.prove(summed + other, prover.prove_zero, step, count=len(weights) + 1)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sympy import Add, Expr, Mul, S, exp, oo
+from sympy import Add, Expr, Mul, S, oo
 
 from derive.proof.algebra.affine import order
 from derive.proof.claims.binders import BINDERS, fresh, opened
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.sums import rules
 from derive.proof.kernel.sums.algebra.terms import Unsuitable
 from derive.proof.kernel.sums.infinite.series import by_table, converges, from_zero
 from derive.proof.kernel.sums.ranges import as_combination, total
@@ -27,13 +28,16 @@ def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
 
 def _with_series_for_hyper(expr: Expr, facts: Assumptions) -> Iterator[tuple[list[Step], Expr]]:
     calls = sorted(expr.atoms(hyper), key=order)
-    yield [], expr.xreplace({call: _as_series(call) for call in calls})
-    confluent = [c for c in calls if len(c.ap) == len(c.bq) == 1 and facts.is_positive(c.bq[0])]
-    for call in confluent:
+    yield [], _with_series(expr)
+    for call in (call for call in calls if len(call.ap) == len(call.bq) == 1):
         (a,), (b,), z = call.args
-        mirrored = exp(z) * _as_series(hyper([b - a], [b], -z))
-        values = {other: _as_series(other) for other in calls} | {call: mirrored}
-        yield [Step("Kummer's transformation", call, mirrored)], expr.xreplace(values)
+        if found := rules.KUMMER.apply({rules.a: a, rules.b: b, rules.z: z}, facts):
+            mirrored = expr.xreplace({call: found.value})
+            yield list(found.steps), _with_series(mirrored)
+
+
+def _with_series(expr: Expr) -> Expr:
+    return expr.xreplace({call: _as_series(call) for call in expr.atoms(hyper)})
 
 
 def _as_series(call: hyper) -> Expr:
