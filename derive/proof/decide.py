@@ -17,7 +17,7 @@ from derive.proof.kernel import prover, theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.theorem import Goal, Theorem
-from derive.proof.refutation import Search, closed_forms
+from derive.proof.refutation import Search, closed_forms, second_opinion
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
 from numeric import held
@@ -95,7 +95,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     claim = replace(claim, divisors=excuses.divisors)
     proved = _guarded(goal.by_arithmetic)
     if proved and not excuses.conditions:
-        return _reviewed(proved, claim, facts, excuses)
+        return _reviewed(proved, claim, facts)
     search = closed_forms.search_for(claim, facts)
     if not proved:
         if found := search.quick():
@@ -103,7 +103,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
         proved = _with_a_share_of_the_time(goal.by_any_method)
     if proved:
         if not excuses.conditions or _is_excusable(search, excuses):
-            return _reviewed(proved, claim, facts, excuses)
+            return _reviewed(proved, claim, facts, search)
         conditions = " and ".join(excuses.conditions)
         return Verdict("undecided", f"No allowed point was found with {conditions}.")
     for attempt in (
@@ -154,9 +154,12 @@ def _is_excusable(search: Search, excuses: Excuses) -> bool:
     return bool(search.agreed or (search.thorough() is None and search.agreed))
 
 
-def _reviewed(proved: Theorem, claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict:
+def _reviewed(
+    proved: Theorem, claim: Claim, facts: Assumptions, search: Search | None = None
+) -> Verdict:
     """The verdict on a theorem. Each one passes through here, to be put to a second opinion."""
-    return Verdict.of(proved)
+    objection = second_opinion(claim, facts, search)
+    return Verdict.of(proved) if objection is None else objection
 
 
 def decide_where_defined(claim: Claim, facts: Assumptions) -> Verdict:
@@ -170,7 +173,7 @@ def _where_defined(claim: Claim, facts: Assumptions) -> Verdict | None:
     goal = Goal(claim, facts)
     if facts.is_contradictory() or not (proved := goal.wherever_defined()):
         return None
-    return _reviewed(proved, replace(claim, divisors=goal.excuses.divisors), facts, goal.excuses)
+    return _reviewed(proved, replace(claim, divisors=goal.excuses.divisors), facts)
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
@@ -186,7 +189,7 @@ def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
 def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | None:
     if not (found := theorem.closed_form(claim, facts, tidy)):
         return None
-    verdict = _reviewed(found.theorem, found.claim, facts, found.excuses)
+    verdict = _reviewed(found.theorem, found.claim, facts)
     if verdict.theorem:
         return found.claim.right, verdict
     budget.missing(verdict.reason)

@@ -8,7 +8,7 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.claims.claim import Claim
-from derive.proof.claims.divisors import Excuses, excuse
+from derive.proof.claims.divisors import excuse
 from derive.proof.kernel import prover, rational_identities, statements
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -70,7 +70,6 @@ class ClosedForm(NamedTuple):
     """The theorem that a formula equals its value, which is the right side of `claim`."""
 
     claim: Claim
-    excuses: Excuses
     theorem: Theorem
 
 
@@ -98,7 +97,7 @@ def closed_form(
     else:
         return None
     equation = replace(claim, sign="=", right=value, divisors=excuses.divisors)
-    return ClosedForm(equation, excuses, _theorem(steps, excuses.conditions))
+    return ClosedForm(equation, _theorem(steps, excuses.conditions))
 
 
 def rational_identity(left: Expr, right: Expr, facts: Assumptions) -> Theorem | None:
