@@ -12,8 +12,7 @@ from derive.proof.kernel.calculus.fundamental import increment
 from derive.proof.kernel.calculus.limits import limit
 from derive.proof.kernel.calculus.special import reduce_special
 from derive.proof.kernel.calculus.terms import Form, total
-from derive.proof.search.integrals.substitutions import Substitution, U, change_variable
-from derive.proof.search.integrals.waves import linearised
+from derive.proof.search.integrals.trigonometric import linearised
 
 x, t, a, b = sp.symbols("x t a b")
 NOTHING = Assumptions()
@@ -34,14 +33,6 @@ def test_antiderivative_with_a_jump_in_the_range_is_rejected():
 
     assert increment(jumps_at_zero, f, form(0, 1)).value == pi / 4
     assert increment(jumps_at_zero, f, form(-1, 1)) is None
-
-
-def test_substitution_must_be_monotone_and_rightly_inverted():
-    square = Substitution(x**2, {x: sqrt(U)})
-
-    assert change_variable(x**2, square, form(0, 1))
-    assert change_variable(x**2, square, form(-1, 1)) is None
-    assert change_variable(x**2, square, form(-1, 0)) is None
 
 
 FACTORS = [

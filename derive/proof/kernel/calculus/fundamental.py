@@ -7,10 +7,40 @@ from sympy import Expr
 
 from derive.proof.algebra.rational import factor_list
 from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.certificates import Antiderivative, Parts, RepeatedParts
+from derive.proof.kernel.calculus.goals import Goal, Reduction, added, solved
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.terms import Form
 from derive.proof.steps import Evaluation, Step
 from numeric import held
+
+
+def by_antiderivative(move: Antiderivative, goal: Goal) -> Reduction | None:
+    """The fundamental theorem of calculus."""
+    result = increment(move.function, goal.expanded, goal.form)
+    return result and solved(result)
+
+
+def by_parts(move: Parts, goal: Goal) -> Reduction | None:
+    """The integral of u v' is the increment of u v, less the integral of v u'."""
+    if (slope := goal.form.derivative(move.u)) is None:
+        return None
+    return by_repeated_parts(RepeatedParts(move.u * move.v, -move.v * slope), goal)
+
+
+def by_repeated_parts(move: RepeatedParts, goal: Goal) -> Reduction | None:
+    """The integral of boundary' + rest, if the boundary term has finite limits."""
+    if (ends := increment(move.boundary, goal.expanded - move.rest, goal.form)) is None:
+        return None
+    form = goal.form.assuming(*(sp.Ne(d, 0) for d in ends.nonzero))
+    if is_infinite(move.rest) or not prover.is_defined(move.rest, form.inside):
+        return None
+
+    def conclude(values: list[Evaluation]) -> Evaluation:
+        step = Step("Integrate by parts", goal.integral, ends.value + form.integral(move.rest))
+        return added([Evaluation(ends.value, (), ends.nonzero), *values], step)
+
+    return Reduction((Goal(move.rest, form),), conclude)
 
 
 def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
@@ -20,6 +50,8 @@ def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
     """
     nonzero = _doubtful_divisors(antiderivative, form)
     form = form.assuming(*(sp.Ne(d, 0) for d in nonzero))
+    if is_infinite(antiderivative) or (nonzero and form.facts.is_contradictory()):
+        return None
     slope = form.derivative(antiderivative)
     if slope is None or not form.vanishes(slope - f):
         return None

@@ -9,7 +9,10 @@ from sympy import Expr, S
 
 from derive.proof.claims.binders import peel
 from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.certificates import Certificate
+from derive.proof.kernel.calculus.checker import check
 from derive.proof.kernel.calculus.convergence import tails
+from derive.proof.kernel.calculus.goals import Goal, by_cases
 from derive.proof.kernel.calculus.neighbourhoods import (
     apart_from_edges,
     are_places,
@@ -23,12 +26,17 @@ from derive.proof.kernel.calculus.special import reduce_special
 from derive.proof.kernel.calculus.terms import Form
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
-from derive.proof.search.integrals.results import by_cases
-from derive.proof.search.integrals.strategy import Search
+from derive.proof.kernel.suggestions import INTEGRALS
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 
 RELATIONS = {1: sp.Lt, 0: sp.Eq, -1: sp.Gt}
+
+
+@INTEGRALS.question
+def find_certificate(goal: Goal) -> Certificate | None:
+    """A way to do the integral, which is still to be checked."""
+    return None
 
 
 def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation | None:
@@ -69,8 +77,9 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
 
 
 def _finite_or_not(f: Expr, form: Form) -> Evaluation | None:
-    if (result := Search().integrate(f, form)) is not None:
-        return None if is_infinite(result.value) else result
+    goal = Goal(f, form)
+    if result := check(find_certificate(goal), goal):
+        return result
     body = evaluate_inside(f, form.x, form.inside)
     if body is None or (ends := tails(body.value, form) - {0}) not in ({1}, {-1}):
         return None

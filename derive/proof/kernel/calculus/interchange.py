@@ -7,18 +7,20 @@ from sympy import Expr
 
 from derive.proof.claims.binders import BINDERS, peel
 from derive.proof.kernel import prover
+from derive.proof.kernel.calculus.certificates import Swap, UnderSum, UnitRanges
+from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol, is_infinite, renamed
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.calculus.terms import Form
 from derive.proof.kernel.normal import simplify
-from derive.proof.search.integrals.results import Integrate, added
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 
 
-def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+def under_sum(_: UnderSum, goal: Goal) -> Reduction | None:
     """Integrate a finite sum term by term, or a series whose terms are not negative."""
-    sums = [b for b, p in terms[0].powers.items() if isinstance(b, held.Sum) and p == 1]
+    terms, form = goal.terms or (), goal.form
+    sums = [b for t in terms for b, p in t.powers.items() if isinstance(b, held.Sum) and p == 1]
     if len(terms) > 1 or not sums:
         return None
     body, (k, lo, hi) = peel(sums[0])
@@ -29,24 +31,27 @@ def under_sum(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation
     each = Form(form.x, form.lo, form.hi, form.facts.inside(held.Sum(k, (k, lo, hi))))
     if is_infinite(ends) and not each.inside.is_nonnegative(rest * body):
         return None
-    result = integrate(rest * body, each, 1)
-    return _summed("Integrate term by term", terms[0].expr, form, result, each, (k, lo, hi))
+    return _summed("Integrate term by term", goal, Goal(rest * body, each), (k, lo, hi))
 
 
-def _summed(
-    reason: str, f: Expr, form: Form, result: Evaluation | None, each: Form, limits: tuple
-) -> Evaluation | None:
+def _summed(reason: str, goal: Goal, each: Goal, limits: tuple) -> Reduction:
     """The sum of an integral over the values of its index, if that converges."""
-    if result is None or result.nonzero:
-        return None
-    value = held.Sum(simplify(result.value, each.facts), limits)
-    if not prover.exists(value, form.facts):
-        return None
-    return Evaluation(value, (*result.steps, Step(reason, form.integral(f), value)))
+
+    def conclude(values: list[Evaluation]) -> Evaluation | None:
+        (term,) = values
+        if term.nonzero:
+            return None
+        value = held.Sum(simplify(term.value, each.form.facts), limits)
+        if not prover.exists(value, goal.form.facts):
+            return None
+        return Evaluation(value, (*term.steps, Step(reason, goal.integral, value)))
+
+    return Reduction((each,), conclude)
 
 
-def by_swapping(f: Expr, form: Form, integrate: Integrate) -> Evaluation | None:
+def by_swapping(_: Swap, goal: Goal) -> Reduction | None:
     """A double integral in the other order, by Tonelli's theorem."""
+    f, form = goal.f, goal.form
     inner = [e for e in sp.Mul.make_args(f) if isinstance(e, held.Integral) and form.varies(e)]
     if len(inner) != 1 or len(inner[0].limits) > 1 or len(inner[0].limits[0]) < 3:
         return None
@@ -61,12 +66,9 @@ def by_swapping(f: Expr, form: Form, integrate: Integrate) -> Evaluation | None:
     if least is None or most is None or order(least, most, form.facts) != {1}:
         return None
     within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
-    g, outer = (
-        form.integral(held.Piecewise((body, within), (0, True))),
-        Form(y, least, most, form.facts),
-    )
-    step = Step("Change the order of integration", form.integral(f), outer.integral(g))
-    return added([integrate(g, outer, 3)], step)
+    g = form.integral(held.Piecewise((body, within), (0, True)))
+    outer = Goal(g, Form(y, least, most, form.facts))
+    return restated("Change the order of integration", goal, outer)
 
 
 def _furthest(edge: Expr, side: int, form: Form) -> Expr | None:
@@ -75,19 +77,20 @@ def _furthest(edge: Expr, side: int, form: Form) -> Expr | None:
     return next((end for end in ends if order(edge, end, form.inside) <= {0, side}), None)
 
 
-def by_unit_ranges(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+def by_unit_ranges(_: UnitRanges, goal: Goal) -> Reduction | None:
     """Integrate a function of floor(x) from each integer to the next.
 
     Over an infinite range the integrand must keep one sign, so that the series decides convergence.
     """
-    f, x, facts = total(terms), form.x, form.facts
+    form = goal.form
+    f, x, facts = goal.expanded, form.x, form.facts
     rounded = [e for e in f.atoms(held.floor, held.ceiling) if e.args[0] == x]
     if not rounded or form.lo.is_infinite or not facts.is_integer(form.lo):
         return None
-    k = fresh_symbol(facts, f, form.lo, form.hi)
+    k = fresh_symbol(facts, f, x, form.lo, form.hi)
     g = f.xreplace({e: k + int(isinstance(e, held.ceiling)) for e in rounded})
     unit = Form(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
     if not (unit.inside.is_nonnegative(g) if form.hi.is_infinite else facts.is_integer(form.hi)):
         return None
     reason, limits = "Integrate from each integer to the next", (k, form.lo, form.hi - 1)
-    return _summed(reason, f, form, integrate(g, unit, 1), unit, limits)
+    return _summed(reason, goal, Goal(g, unit), limits)

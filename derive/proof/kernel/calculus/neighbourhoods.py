@@ -20,7 +20,7 @@ from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
 from numeric import held
 
-MOST_EDGES = 3
+MAX_EDGES = 3
 
 
 def is_infinite(value: Expr) -> bool:
@@ -46,6 +46,11 @@ def fresh_symbol(facts: Assumptions, *exprs: Expr) -> sp.Symbol:
     taken = _names(facts, *exprs)
     names = chain("uvwyzts", (f"u{i}" for i in count(1)))
     return sp.Symbol(next(name for name in names if name not in taken))
+
+
+def is_fresh(u: Expr, facts: Assumptions, *exprs: Expr) -> bool:
+    """Whether u is a plain symbol that neither the facts nor the expressions mention."""
+    return u.is_Symbol and u == sp.Symbol(u.name) and u.name not in _names(facts, *exprs)
 
 
 def renamed(body: Expr, x: Expr, facts: Assumptions, *ends: Expr) -> tuple[Expr, Expr]:
@@ -100,7 +105,7 @@ def apart_from_edges(
     if result := attempt(facts):
         return result
     edges = _edges(binder, facts)
-    if not 0 < len(edges) <= MOST_EDGES:
+    if not 0 < len(edges) <= MAX_EDGES:
         return None
     result = attempt(facts.assuming(*(sp.Ne(edge, 0) for edge in edges)))
     if result is None or is_infinite(result.value):

@@ -1,11 +1,10 @@
 """The table of integrals.
 
-A rule may be differentiated in a parameter
-that is a power or a rate in its integrand, which brings in factors of log(base) or x: in such
-a parameter its condition is open and the integral is analytic.
+A rule may be differentiated in a parameter that is a power or a rate in its integrand, which brings
+in factors of log(base) or x. See `table.py`.
 """
 
-from sympy import Rational, exp, oo, pi, sqrt, symbols
+from sympy import EulerGamma, Ne, Rational, exp, oo, pi, sqrt, symbols
 
 from derive.proof.kernel.rule import Rule
 from numeric.held import (
@@ -249,14 +248,14 @@ SPECIAL = (
     Rule(
         "Fresnel's integral",
         Integral(x ** (a - 1) * cos(w * x), HALF_LINE),
-        gamma(a) * cos(pi * a / 2) / w**a,
-        requires=(a > 0) & (a < 1) & (w > 0),
+        gamma(a) * cos(pi * a / 2) / Abs(w) ** a,
+        requires=(a > 0) & (a < 1) & Ne(w, 0),
     ),
     Rule(
         "Fresnel's integral",
         Integral(x ** (a - 1) * sin(w * x), HALF_LINE),
-        gamma(a) * sin(pi * a / 2) / w**a,
-        requires=(a > 0) & (a < 1) & (w > 0),
+        gamma(a) * sin(pi * a / 2) * sign(w) / Abs(w) ** a,
+        requires=(a > 0) & (a < 1) & Ne(w, 0),
     ),
     Rule(
         "Poisson's integral for the logarithm",
@@ -334,4 +333,34 @@ SPECIAL = (
     ),
 )
 
-RULES = COMMON + SPECIAL
+# Differences of two terms whose poles at one end cancel.
+FRULLANI = Rule(
+    "Frullani's integral",
+    Integral((exp(-b * x) - exp(-x)) / x, HALF_LINE),
+    -log(b),
+    requires=b > 0,
+    fails_at={b: -1},
+)
+FRULLANI_DAMPED = Rule(
+    "Frullani's integral",
+    Integral((exp(-b * x) * cos(w * x) - exp(-x)) / x, HALF_LINE),
+    -log(b**2 + w**2) / 2,
+    requires=b > 0,
+    fails_at={b: -1, w: 0},
+)
+FRULLANI_COSINE = Rule(
+    "Frullani's integral",
+    Integral((cos(w * x) - exp(-x)) / x, HALF_LINE),
+    -log(Abs(w)),
+    requires=Ne(w, 0),
+    fails_at={w: 0},
+)
+GAUSS_DIGAMMA = Rule(
+    "Gauss's integral for the digamma function",
+    Integral((x ** (a - 1) - 1) / (1 - x), UNIT),
+    -polygamma(0, a) - EulerGamma,
+    requires=a > 0,
+    fails_at={a: Rational(-1, 2)},
+)
+
+RULES = (*COMMON, *SPECIAL, FRULLANI, FRULLANI_DAMPED, FRULLANI_COSINE, GAUSS_DIGAMMA)

@@ -23,7 +23,7 @@ from derive.proof.kernel.calculus.span import Span
 from numeric import held
 from numeric.held import log
 
-MOST_TERMS = 600
+MAX_TERMS = 600
 _REWRITINGS = {
     **DEFINITIONS,
     **HYPERBOLIC,
@@ -101,7 +101,7 @@ def collect(terms: Iterable[Term]) -> list[Term]:
     like: dict[tuple, list[Term]] = {}
     for count, term in enumerate(terms):
         budget.check()
-        if count > MOST_TERMS:
+        if count > MAX_TERMS:
             raise budget.TooLarge("The integrand has too many terms.")
         key = (frozenset(term.powers.items()), frozenset(term.rates.items()))
         like.setdefault(key, []).append(term)

@@ -1,11 +1,17 @@
-"""The search for an elementary antiderivative. Nothing found here is trusted."""
+"""The search for an elementary antiderivative, and integration by parts."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import sympy as sp
 from sympy import Add, Expr, S, exp, sqrt
 
 from derive.proof import budget
+from derive.proof.kernel.calculus.certificates import Antiderivative, Certificate, Parts
+from derive.proof.kernel.calculus.checker import reduction
+from derive.proof.kernel.calculus.goals import Goal
+from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.terms import Form, Term, is_natural, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.fractions import (
@@ -13,6 +19,7 @@ from derive.proof.search.integrals.fractions import (
     integrate_quadratic,
     partial_fractions,
 )
+from derive.proof.search.integrals.tactics import Integrate, then, verified
 from numeric import held
 from numeric.held import cos, log, sin
 
@@ -30,11 +37,33 @@ SIMPLER_SLOPE = (
         held.Ei,
     ),
 )
-HIGHEST_POWER = 40
-DEEPEST = 6
+MAX_POWER = 40
+MAX_DEPTH = 6
 
 
-def antiderivative(terms: list[Term], form: Form, depth: int = 0) -> Expr | None:
+def by_antiderivative(goal: Goal) -> tuple[Certificate | None, bool]:
+    """A certificate by the fundamental theorem, and whether there was even a candidate."""
+    candidate = antiderivative(goal.terms or (), goal.form)
+    if candidate is None:
+        return None, False
+    return verified(goal, Antiderivative(candidate)), True
+
+
+def by_parts(goal: Goal, integrate: Integrate) -> Certificate | None:
+    """The integral of u v' from that of v u', with a v that leaves u v finite at the ends."""
+    (term, *others), form = goal.terms or (), goal.form
+    if others or (parts := choose_parts(term, form)) is None:
+        return None
+    u, v = parts
+    for constant in dict.fromkeys((S.Zero, *form.ends(v))):
+        if constant is None or is_infinite(constant):
+            continue
+        if reduction(move := Parts(u, v - constant), goal):
+            return then(goal, move, lambda rest: integrate(rest, 2))
+    return None
+
+
+def antiderivative(terms: Sequence[Term], form: Form, depth: int = 0) -> Expr | None:
     """A candidate for the antiderivative of a sum of terms."""
     rational = [t for t in terms if _is_proper_fraction(t, form)]
     parts = [_of_fractions(total(rational), form)] if rational else []
@@ -62,12 +91,12 @@ def _of_fractions(f: Expr, form: Form) -> Expr | None:
 
 def _of_term(term: Term, form: Form, depth: int) -> Expr | None:
     budget.check()
-    if any(p.is_Rational and abs(p) > HIGHEST_POWER for p in term.powers.values()):
+    if any(p.is_Rational and abs(p) > MAX_POWER for p in term.powers.values()):
         return None
     for finder in (_of_algebraic, _of_wave, _of_bell, _of_chain):
         if (found := finder(term, form)) is not None:
             return found
-    return _by_parts(term, form, depth) if depth < DEEPEST else None
+    return _by_parts(term, form, depth) if depth < MAX_DEPTH else None
 
 
 def _degree(term: Term, form: Form) -> tuple[int, Term]:

@@ -8,71 +8,45 @@ import sympy as sp
 from sympy import Expr, S, sqrt
 
 from derive.proof import budget
-from derive.proof.algebra.rational import Field, RationalFunction, factor_list
+from derive.proof.algebra import polynomials
+from derive.proof.algebra.rational import Field
+from derive.proof.kernel.calculus.certificates import Certificate, Rewrite
+from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.kernel.normal import simplify
-from derive.proof.search.integrals.results import Integrate, restated
-from derive.proof.steps import Evaluation
+from derive.proof.search.integrals.tactics import Integrate, then
 from numeric import held
 from numeric.held import log
 
+MAX_DEGREE = 4
 
-def by_partial_fractions(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
+
+def by_partial_fractions(goal: Goal, integrate: Integrate) -> Certificate | None:
     """Split the rational factor of a term, if it has several poles."""
-    term = terms[0]
-    rational = {b: p for b, p in term.powers.items() if p.is_Integer and b.is_polynomial(form.x)}
+    (term, *others), x = goal.terms or (), goal.form.x
+    rational = {b: p for b, p in term.powers.items() if p.is_Integer and b.is_polynomial(x)}
     rest = term.without(*rational)
-    if terms[1:] or rest.is_constant or sum(1 for p in rational.values() if p < 0) < 2:
+    if others or rest.is_constant or sum(1 for p in rational.values() if p < 0) < 2:
         return None
-    if (pieces := partial_fractions(Term(S.One, rational).shape, form.x)) is None:
+    if (pieces := partial_fractions(Term(S.One, rational).shape, x)) is None:
         return None
-    apart = total(piece * rest for piece in pieces)
-    if not form.vanishes(apart - term.expr):
-        return None
-    return restated(
-        "Use partial fractions", term.expr, form, apart, form, integrate(apart, form, 1)
-    )
+    apart = Rewrite("Use partial fractions", total(piece * rest for piece in pieces))
+    return then(goal, apart, lambda new: integrate(new, 1))
 
 
 def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
     """f as terms c x^n / q^k, if its denominator has no factor q of degree above 4."""
     field = Field.of(f, x)
-    rest, terms = field(f), []
-    for base, k in factor_list(f)[1]:
-        if k > 0 or not base.has(x):
-            continue
-        q = field(base)
-        if q.degree(x) > 4:
-            return None
-        for j in range(-k, 0, -1):
-            budget.check()
-            top = _residue(rest * q**j, q, x).coefficients(x)
-            for n, c in enumerate(top):
-                rest -= c * field(x) ** n / q**j
-                if c:
-                    terms.append(Term(c.factored(), {base: S(-j)}) * Term(S.One, {x: S(n)}))
-    powers = enumerate(rest.coefficients(x) if rest else [])
-    return terms + [Term(c.factored(), {x: S(n)}) for n, c in powers if c]
-
-
-def _residue(r: RationalFunction, q: RationalFunction, x: Expr) -> RationalFunction:
-    """r modulo the polynomial q, by Euclid's algorithm on its denominator."""
-    field = r.field
-    a, b = q, field.fraction(r.denominator)
-    u, v = field(S.Zero), field.fraction(r.numerator)  # u = a r and v = b r, modulo q
-    while b.degree(x) > 0:
-        whole = _quotient(a, b, x)
-        a, b, u, v = b, a - whole * b, v, u - whole * v
-    return v / b - _quotient(v / b, q, x) * q
-
-
-def _quotient(a: RationalFunction, b: RationalFunction, x: Expr) -> RationalFunction:
-    whole, lead = a.field(S.Zero), b.coefficients(x)[-1]
-    while a and (gap := a.degree(x) - b.degree(x)) >= 0:
-        budget.check()
-        step = a.coefficients(x)[-1] / lead * a.field(x) ** gap
-        whole, a = whole + step, a - step * b
-    return whole
+    fractions, rest = polynomials.partial_fractions(field(f), x, MAX_DEGREE)
+    if field.fraction(rest.denominator).degree(x) > 0:
+        return None
+    parts = [(top, {q.expr(): S(-order)}) for top, q, order in fractions]
+    return [
+        Term(c.factored(), below) * Term(S.One, {x: S(n)})
+        for top, below in (*parts, (rest, {}))
+        for n, c in enumerate(top.coefficients(x))
+        if c
+    ]
 
 
 def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:

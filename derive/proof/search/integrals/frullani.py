@@ -1,80 +1,105 @@
 """Sums of gamma or beta integrands that diverge at one end separately, but not together.
 
-With an extra factor x^e on (0, oo), or (1 - x)^e on (0, 1), each term is in the table. The whole
-integral is analytic in e and converges at e = 0, so its value is the sum of the constant terms
-there. This covers the integrals of Frullani, Dirichlet and Borwein, and Gauss's for digamma.
+Integration by parts lowers their poles to simple ones. Then one standard term with the same pole
+is subtracted from each, which leaves Frullani's integrals, or Gauss's for the digamma function.
 """
 
 from __future__ import annotations
 
-import sympy as sp
-from sympy import Add, Expr, S
+from collections.abc import Sequence
 
-from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.convergence import tail
-from derive.proof.kernel.calculus.terms import Form, Term, total
-from derive.proof.search.integrals.results import Integrate
-from derive.proof.search.integrals.waves import linearised
-from derive.proof.steps import Evaluation, Step
-from numeric import held
+from sympy import Add, S
+
+from derive.proof.kernel.calculus import rules
+from derive.proof.kernel.calculus.certificates import (
+    ByRule,
+    Certificate,
+    Linear,
+    Nonzero,
+    RepeatedParts,
+)
+from derive.proof.kernel.calculus.goals import Goal
+from derive.proof.kernel.calculus.terms import Form, Term, collect, total
+from derive.proof.search.integrals.tactics import Integrate, then, verified
+from derive.proof.search.integrals.trigonometric import by_product_to_sum
+from numeric.held import cos, sin
+
+MAX_POLE_ORDER = 16
 
 
-def cancelling_poles(terms: list[Term], form: Form, _: Integrate) -> Evaluation | None:
-    """The integral of the sum, if it converges absolutely at the end where the terms do not."""
-    if form.lo != 0 or form.hi not in (1, S.Infinity):
+def cancelling_poles(goal: Goal, integrate: Integrate) -> Certificate | None:
+    """The integral of a sum whose poles cancel, at 0 on (0, oo) or at 1 on (0, 1)."""
+    if goal.form.lo != 0 or goal.form.hi not in (1, S.Infinity):
         return None
-    finite_part, end, side = (_of_beta, S.One, -1) if form.hi == 1 else (_of_gamma, S.Zero, 1)
-    terms = linearised(terms, form)
-    waves = total(terms).atoms(held.sin, held.cos)
-    speeds = {line[1] for wave in waves if (line := form.line(wave.args[0]))}
-    nonzero = tuple(w for w in sp.ordered(speeds) if not form.facts.is_nonzero(w))
-    form = form.assuming(*(sp.Ne(w, 0) for w in nonzero))
-    parts = [finite_part(term, form) for term in terms]
-    if None in parts or tail(total(terms), form, end, side) != 0:
-        return None
-    reason = "Integrate each term, continued in the power: the poles cancel"
-    step = Step(reason, form.integral(total(terms)), Add(*parts))
-    return Evaluation(Add(*parts), (step,), nonzero)
 
-
-def _of_beta(term: Term, form: Form) -> Expr | None:
-    """The constant term for x^(a-1) / (1 - x)."""
-    a = term.powers.get(form.x, S.Zero) + 1
-    if term.without(form.x).shape != 1 / (1 - form.x) or not form.facts.is_positive(a):
-        return None
-    return -term.coefficient * (held.polygamma(0, a) + sp.EulerGamma)
-
-
-def _of_gamma(term: Term, form: Form) -> Expr | None:
-    """The constant term for x^(a-1) exp(-b x), perhaps times one sin(w x) or cos(w x)."""
-    x, facts = form.x, form.facts
-    a, b = term.powers.get(x, S.Zero) + 1, -term.rates.get(x, S.Zero)
-    ((wave, power),) = [*term.without(x).powers.items()][:1] or [(S.One, S.One)]
-    if term.rates.keys() - {x} or len(term.without(x).powers) > 1 or power != 1:
-        return None
-    w = S.Zero
-    if wave != 1:
-        line = form.line(wave.args[0]) if isinstance(wave, held.sin | held.cos) else None
-        if line is None or line[0] != 0 or not facts.is_real(line[1]):
+    def solve(goal: Goal) -> Certificate | None:
+        if not goal.terms or not goal.terms[1:]:
             return None
-        w = line[1]
-    if b == 0 and w == 0:  # a bare power contributes nothing, if it converges at oo
-        return S.Zero if facts.is_positive(-a) else None
-    if facts.is_positive(b):
-        size, angle = (sp.sqrt(b**2 + w**2), held.atan(w / b)) if w != 0 else (b, S.Zero)
-    elif b == 0 and facts.is_positive(1 - a) and facts.is_nonzero(w):
-        size, angle = held.Abs(w), held.sign(w) * sp.pi / 2
-    else:
+        if move := _lowered(goal.terms, goal.form):
+            return then(goal, move, lambda rest: integrate(rest, 0))
+        return _subtracted(goal)
+
+    return by_product_to_sum(goal, solve)
+
+
+def _lowered(terms: Sequence[Term], form: Form) -> RepeatedParts | None:
+    """Integrate x^p exp(-b x), perhaps times a sine or cosine, by parts until p >= -1."""
+    x, boundary = form.x, []
+    bases = {base for term in terms for base in term.powers} - {x}
+    if form.hi == 1 or not all(isinstance(b, sin | cos) and form.line(b.args[0]) for b in bases):
         return None
-    # The wave is the real or imaginary part of exp(-z x), with z = size * exp(-i angle).
-    part, turned = (
-        (held.sin, held.cos) if isinstance(wave, held.sin) else (held.cos, lambda t: -held.sin(t))
-    )
-    if a.is_Integer and a <= 0:
-        logs = (held.polygamma(0, 1 - a) - held.log(size)) * part(a * angle) + angle * turned(
-            a * angle
-        )
-        return term.coefficient * (-size) ** -a / held.factorial(-a) * logs
-    if not facts.is_real(a) or not prover.is_defined(held.gamma(a), facts):
+    if any(term.rates.keys() - {x} for term in terms):
         return None
-    return term.coefficient * held.gamma(a) * part(a * angle) / size**a
+    for _ in range(MAX_POLE_ORDER):
+        steep = [t for t in terms if form.facts.is_positive(-1 - t.powers.get(x, S.Zero))]
+        if not steep:
+            return RepeatedParts(Add(*boundary), total(terms)) if boundary else None
+        rest = [term for term in terms if term not in steep]
+        for term in steep:
+            u, v = term.without(x).expr, x ** (term.powers[x] + 1) / (term.powers[x] + 1)
+            if (slope := form.derivative(u)) is None:
+                return None
+            boundary.append(u * v)
+            rest += form.terms(-v * slope)
+        terms = collect(rest)
+    return None
+
+
+def _subtracted(goal: Goal) -> Certificate | None:
+    """Write each term as an instance of a rule. What that subtracts must add up to 0."""
+    terms, form = goal.terms or (), goal.form
+    moves = [move for term in terms if (move := _simple_pole(term, form))]
+    if len(moves) < len(terms):
+        return None
+    speeds = [move.values[0][1] for move in moves if move.rule is rules.FRULLANI_COSINE]
+    if doubtful := tuple(w for w in speeds if not form.facts.is_nonzero(w)):
+        return then(goal, Nonzero(doubtful), _subtracted)
+    summands, parts = [], []
+    for term, move in zip(terms, moves):
+        integrand = move.rule.left.function.xreplace({**dict(move.values), rules.x: form.x})
+        if integrand != 0:
+            summands.append(term.coefficient * integrand)
+            if (part := verified(goal.part(summands[-1]), move)) is None:
+                return None
+            parts.append(part)
+    return verified(goal, Linear(tuple(summands)), *parts)
+
+
+def _simple_pole(term: Term, form: Form) -> ByRule | None:
+    """The rule for x^(a-1) / (1 - x), or for exp(-b x) cos(w x) / x."""
+    x = form.x
+    power, rest = term.powers.get(x, S.Zero), term.without(x)
+    if form.hi == 1:
+        fits = rest.shape == 1 / (1 - x)
+        return ByRule(rules.GAUSS_DIGAMMA, ((rules.a, power + 1),)) if fits else None
+    b = -term.rates.get(x, S.Zero)
+    wave = Term(S.One, rest.powers).shape
+    if power != -1 or term.rates.keys() - {x}:
+        return None
+    if not rest.powers:
+        return ByRule(rules.FRULLANI, ((rules.b, b),))
+    if not isinstance(wave, cos) or (line := form.line(wave.args[0])) is None:
+        return None
+    if b == 0:
+        return ByRule(rules.FRULLANI_COSINE, ((rules.w, line[1]),))
+    return ByRule(rules.FRULLANI_DAMPED, ((rules.b, b), (rules.w, line[1])))

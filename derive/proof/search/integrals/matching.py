@@ -1,96 +1,27 @@
-"""Look a term up in the table of integrals: guess the parameters, then check the guess."""
+"""Look a term up in the table of integrals, and guess the values of a rule's parameters."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import cache
 
 import sympy as sp
 from sympy import Add, Expr, Mul, S
 
-from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.differentiate import complex_parts
-from derive.proof.kernel.calculus.rules import x, z
+from derive.proof.kernel.calculus.certificates import ByRule, Certificate
+from derive.proof.kernel.calculus.goals import Goal
+from derive.proof.kernel.calculus.rules import x
 from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy
-from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
-from derive.proof.steps import Evaluation, Step
+from derive.proof.search.integrals.tactics import first, verified
 from numeric import held
 
-HIGHEST_MOMENT = 16
+MAX_MOMENT = 16
 
 
-@dataclass(frozen=True)
-class Match:
-    """Values for a rule's parameters, and the parameters to differentiate it in."""
-
-    values: dict[Expr, Expr]
-    moments: tuple[Expr, ...]
-
-
-def look_up(
-    terms: list[Term], form: Form, rules: tuple[Rule, ...]
-) -> tuple[list[Evaluation], list[Term]]:
-    """The integrals of the terms that fit a rule whose condition holds, and the other terms."""
-    results = [_first_fit(term, form, rules) for term in terms]
-    return [*filter(None, results)], [term for term, found in zip(terms, results) if not found]
-
-
-def _first_fit(term: Term, form: Form, rules: tuple[Rule, ...]) -> Evaluation | None:
-    for rule in rules:
-        match = _guess(rule, term, form)
-        if match and (result := _check(rule, match, term, form)):
-            return result
-    return None
-
-
-# The check.
-
-
-@cache
-def differentiated(rule: Rule, moments: tuple[Expr, ...]) -> Rule | None:
-    """The rule, differentiated under the integral sign in parameters that are powers or rates."""
-    if not moments:
-        return rule
-    earlier, parameter = differentiated(rule, moments[:-1]), moments[-1]
-    if earlier is None or parameter in rule.integers:
-        return None
-    value = earlier.right.diff(parameter)
-    if value.has(held.Derivative, held.Subs, held.meijerg):
-        return None
-    score = sp.cancel(sp.powsimp(rule.left.function.diff(parameter) / rule.left.function))
-    integrand = earlier.left.function * score
-    reason = f"{rule.reason}, differentiated in a parameter"
-    left = held.Integral(integrand, *rule.left.limits)
-    return replace(rule, reason=reason, left=left, right=value, fails_at={})
-
-
-def _check(rule: Rule, match: Match, term: Term, form: Form) -> Evaluation | None:
-    values = dict(match.values)
-    if rule.requires.has(held.re(z)):
-        if (parts := complex_parts(values[z], form.facts)) is None:
-            return None
-        values[held.re(z)] = parts[0]
-    if (moment := differentiated(rule, match.moments)) is None:
-        return None
-    _, lo, hi = moment.left.limits[0].xreplace(values)
-    integrand = moment.left.function.xreplace({**values, x: form.x})
-    instance = form.factored(integrand)
-    ratio = term * instance**-1
-    if (lo, hi) != (form.lo, form.hi) or not ratio.is_constant:
-        return None
-    if not form.facts.is_nonzero(instance.coefficient):
-        return None
-    if (result := moment.apply(values, form.facts)) is None:
-        return None
-    if not prover.is_defined(result.value, form.facts):
-        return None
-    tidied = simplify(result.value / instance.coefficient, form.facts)
-    step = Step(moment.reason, form.integral(instance.shape), tidied)
-    return Evaluation(term.coefficient * tidied, (step,))
-
-
-# The search.
+def look_up(goal: Goal, rules: tuple[Rule, ...]) -> Certificate | None:
+    """The first rule that fits the integrand and whose condition holds."""
+    guesses = (_guess(rule, goal.product, goal.form) for rule in rules)
+    return first(verified(goal, guess) for guess in guesses if guess)
 
 
 @cache
@@ -145,7 +76,7 @@ def _bind_sum(pattern: Expr, expr: Expr, form: Form, values: dict[Expr, Expr]) -
     )
 
 
-def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
+def _guess(rule: Rule, term: Term, form: Form) -> ByRule | None:
     values: dict[Expr, Expr] = {}
     for wanted, end in zip(rule.left.limits[0][1:], (form.lo, form.hi)):
         if (wanted.is_Symbol and end.is_infinite) or not _bind(wanted, end, values):
@@ -175,7 +106,7 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
             scores[held.log(base)] = _linear(power)[0]
     moments: list[Expr] = []
     for base, power in left.items():
-        if not (is_natural(power) and power <= HIGHEST_MOMENT):
+        if not (is_natural(power) and power <= MAX_MOMENT):
             return None
         if base in scores:
             moments += [scores[base]] * power
@@ -183,4 +114,4 @@ def _guess(rule: Rule, term: Term, form: Form) -> Match | None:
             moments += [scores[base**2]] * (power // 2)
         elif power:
             return None
-    return Match(values, tuple(moments))
+    return ByRule(rule, tuple(values.items()), tuple(moments))

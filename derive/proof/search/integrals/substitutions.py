@@ -1,8 +1,8 @@
-"""Changes of variable: the suggestions, and the check that one is smooth and monotone."""
+"""Changes of variable that may bring an integral nearer to the table."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from math import lcm
@@ -10,12 +10,11 @@ from math import lcm
 import sympy as sp
 from sympy import Expr, S, exp, pi
 
-from derive.notation import plain
+from derive.proof.kernel.calculus.certificates import Certificate, Substitute
+from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy, total
-from derive.proof.kernel.normal import simplify
-from derive.proof.search.integrals.results import Integrate, restated
-from derive.proof.steps import Evaluation
+from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.search.integrals.tactics import Integrate, first, then
 from numeric import held
 from numeric.held import cos, log, sin
 
@@ -30,55 +29,36 @@ class Substitution:
     old: dict[Expr, Expr]
 
 
-def change_variable(f: Expr, change: Substitution, form: Form) -> tuple[Expr, Form] | None:
-    """An integrand and range with the same integral as f, or with none if f has none."""
-    slope = form.derivative(change.new)
-    direction = None if slope is None else form.sign(slope)
-    if not direction:
-        return None
-    if not all(form.vanishes(e.xreplace({U: change.new}) - old) for old, e in change.old.items()):
-        return None
-    lo, hi = form.ends(change.new)[::direction]
-    u = fresh_symbol(form.facts, f, form.x, form.lo, form.hi, change.new)
-    if form.x not in change.old:
-        f, slope = form.factored(f / slope).expr, S.One
-    g = (direction * f / slope).xreplace(change.old).xreplace({U: u})
-    if lo is None or hi is None or form.varies(g):
-        return None
-    lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in (lo, hi))
-    return g, Form(u, lo, hi, form.facts)
+def by_substitution(goal: Goal, integrate: Integrate) -> Certificate | None:
+    """The first suggested substitution that leads to a value."""
+    return first(substituted(goal, s, integrate) for s in _suggestions(goal.terms or (), goal.form))
 
 
-def by_substitution(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
-    """The integral by the first suggested substitution that leads to a value."""
-    results = (substituted(total(terms), s, form, integrate) for s in _suggestions(terms, form))
-    return next(filter(None, results), None)
-
-
-def substituted(
-    f: Expr, change: Substitution, form: Form, integrate: Integrate
-) -> Evaluation | None:
+def substituted(goal: Goal, change: Substitution, integrate: Integrate) -> Certificate | None:
     """The integral after a substitution. One that complicates it is not followed far."""
-    if (changed := change_variable(f, change, form)) is None:
-        return None
-    g, new = changed
-    growth = _complexity(g, new) - _complexity(f, form)
-    result = None if growth > 3 else integrate(g, new, 1 if growth < 0 else 2 if growth < 2 else 3)
-    return restated(f"Substitute {new.x} = {plain(change.new)}", f, form, g, new, result)
+    form = goal.form
+    u = fresh_symbol(form.facts, goal.f, form.x, form.lo, form.hi, change.new)
+    old = tuple((part, e.xreplace({U: u})) for part, e in change.old.items())
+
+    def follow(new: Goal) -> Certificate | None:
+        growth = _complexity(new) - _complexity(goal)
+        return None if growth > 3 else integrate(new, 1 if growth < 0 else 2 if growth < 2 else 3)
+
+    return then(goal, Substitute(u, change.new, old), follow)
 
 
-def _hard_parts(terms: list[Term]) -> list[Expr]:
+def _hard_parts(terms: Sequence[Term]) -> list[Expr]:
     """What multiplying out cannot remove."""
     bases = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
     return [*dict.fromkeys(bases + [t.exponent for t in terms if t.rates])]
 
 
-def _functions(terms: list[Term]) -> list[Expr]:
+def _functions(terms: Sequence[Term]) -> list[Expr]:
     return [*dict.fromkeys(b for t in terms for b in t.powers if b.is_Function)]
 
 
-def _complexity(f: Expr, form: Form) -> int:
-    terms = form.terms(f)
+def _complexity(goal: Goal) -> int:
+    terms, form = goal.terms or (), goal.form
     parts = {*_hard_parts(terms), *_functions(terms)}
     nodes = {e for part in parts for e in sp.preorder_traversal(part) if not e.is_Mul}
     odd_ends = sum(end not in (0, 1) and not end.is_infinite for end in (form.lo, form.hi))
@@ -90,7 +70,7 @@ def affine(offset: Expr, slope: Expr, form: Form) -> Substitution:
     return Substitution(offset + slope * form.x, {form.x: (U - offset) / slope})
 
 
-def _suggestions(terms: list[Term], form: Form) -> Iterator[Substitution]:
+def _suggestions(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
     """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
     hard, functions = _hard_parts(terms), _functions(terms)
     seen = {form.x}
@@ -163,7 +143,7 @@ def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
             yield Substitution(x**p, {x: U ** (1 / p)})
 
 
-def _root(terms: list[Term], form: Form) -> Iterator[Substitution]:
+def _root(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
     powers = [term.powers.get(form.x, S.Zero) for term in terms]
     degree = lcm(*(p.q for p in powers if p.is_Rational))
     if 1 < degree <= 6 and form.sign(form.x) == 1:

@@ -1,60 +1,107 @@
-"""Algebraic functions of sin x and cos x, and their logarithms, by a tangent substitution."""
+"""Integrands with sines and cosines: product-to-sum formulas, and the tangent substitutions."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
+
 import sympy as sp
-from sympy import Expr, S, pi, sqrt
+from sympy import Expr, I, S, pi
 
-from derive.notation import plain
-from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.terms import Form, Term, total
-from derive.proof.search.integrals.results import Integrate, added, restated
+from derive.proof.kernel.calculus.certificates import Certificate, Rewrite, Split, Tangent
+from derive.proof.kernel.calculus.differentiate import complex_parts
+from derive.proof.kernel.calculus.goals import Goal
+from derive.proof.kernel.calculus.terms import Form, Term, collect, is_natural, multiply, total
 from derive.proof.search.integrals.substitutions import affine, substituted
-from derive.proof.steps import Evaluation, Step
-from numeric import held
-from numeric.held import cos, sin
+from derive.proof.search.integrals.tactics import Integrate, Solve, first, then, verified
+from numeric.held import cos, log, sin
 
-MOST_QUARTERS = 8
+MAX_QUARTERS = 8
 
 
-def by_tangent(terms: list[Term], form: Form, integrate: Integrate) -> Evaluation | None:
-    """Cut the range into pieces short enough for the substitution to be continuous."""
-    f = total(terms)
+def by_tangent(goal: Goal, integrate: Integrate) -> Certificate | None:
+    """For an algebraic function of sin x and cos x, or its logarithm.
+
+    The range is cut into pieces short enough for the substitution to be continuous.
+    """
+    f, form = goal.expanded, goal.form
     functions = [e for e in sp.ordered(f.atoms(sp.Function)) if form.varies(e)]
-    waves = [e for e in functions if not isinstance(e, held.log)]
+    waves = [e for e in functions if not isinstance(e, log)]
     lines = [form.line(w.args[0]) if isinstance(w, sin | cos) else None for w in waves]
     if not lines or None in lines or form.lo.is_infinite or form.hi.is_infinite:
         return None
     if form.varies(f.xreplace({wave: sp.Dummy() for wave in waves})):
         return None
     if not all(line[0] == 0 and line[1] in range(1, 7) for line in filter(None, lines)):
-        return substituted(f, affine(*next(filter(None, lines)), form), form, integrate)
+        return substituted(goal, affine(*next(filter(None, lines)), form), integrate)
+    if found := first(then(goal, Tangent(k), lambda new: integrate(new, 1)) for k in (1, 2)):
+        return found
     quarters = sp.expand((form.hi - form.lo) / (pi / 2))
-    for turn in (1, 2):
-        if new := _tangent(f, form, turn):
-            reason = f"Substitute {new[1].x} = tan({plain((form.x - form.lo) / turn)})"
-            if result := restated(reason, f, form, *new, integrate(*new, 1)):
-                return result
-    if not (quarters.is_Integer and 1 < quarters <= MOST_QUARTERS):
+    if not (quarters.is_Integer and 1 < quarters <= MAX_QUARTERS):
         return None
     step = 2 if quarters > 2 and quarters % 2 == 0 else 1
-    ends = [form.lo + k * pi / 2 for k in range(0, quarters + 1, step)]
-    pieces = [form.between(lo, hi) for lo, hi in zip(ends, ends[1:])]
-    split = Step("Split the range", form.integral(f), sum(piece.integral(f) for piece in pieces))
-    return added((by_tangent(terms, piece, integrate) for piece in pieces), split)
+    points = tuple(form.lo + k * pi / 2 for k in range(step, quarters, step))
+    return then(goal, Split(points), partial(by_tangent, integrate=integrate))
 
 
-def _tangent(f: Expr, form: Form, turn: int) -> tuple[Expr, Form] | None:
-    """Put x = lo + turn * atan(u), on a range of length at most turn * pi/2."""
-    width = (form.hi - form.lo) / turn
-    if not form.facts.is_nonnegative(pi / 2 - width):
-        return None
-    x, u = form.x, fresh_symbol(form.facts, f, form.x, form.lo, form.hi)
-    if turn == 1:
-        values = {sin(x): u / sqrt(1 + u**2), cos(x): 1 / sqrt(1 + u**2)}
-    else:
-        values = {sin(x): 2 * u / (1 + u**2), cos(x): (1 - u**2) / (1 + u**2)}
-    g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * turn / (1 + u**2)
-    if form.varies(g) or not (width == pi / 2 or form.facts.is_positive(pi / 2 - width)):
-        return None
-    return g, Form(u, S.Zero, S.Infinity if width == pi / 2 else held.tan(width), form.facts)
+def with_single_waves(goal: Goal) -> Goal:
+    """The integral with its products of sines and cosines written as sums."""
+    if not goal.expanded.has(sin, cos, I):
+        return goal
+    g = total(linearised(goal.terms or (), goal.form))
+    return goal if g == goal.expanded or goal.part(g).terms is None else goal.part(g)
+
+
+def by_product_to_sum(goal: Goal, solve: Solve) -> Certificate | None:
+    """Solve the integral in the form that `with_single_waves` gives."""
+    single = with_single_waves(goal)
+    found = solve(single)
+    if single is goal or found is None:
+        return found
+    return verified(goal, Rewrite("Use the product-to-sum formulas", single.f), found)
+
+
+def linearised(terms: Iterable[Term], form: Form) -> list[Term]:
+    """The same sum, with exp(i w x) opened and at most one sin(w x) or cos(w x) to a term."""
+    return collect(part for term in terms for part in _of_term(term, form))
+
+
+def _of_term(term: Term, form: Form) -> list[Term]:
+    x = form.x
+    waves = {
+        base: power
+        for base, power in term.powers.items()
+        if isinstance(base, sin | cos) and is_natural(power) and form.line(base.args[0])
+    }
+    result = [Term()]
+    for wave, power in waves.items():
+        for _ in range(power):
+            result = _times_wave(result, wave, form)
+    rest = term.without(*waves)
+    parts = complex_parts(rest.rates[x], form.facts) if x in rest.rates else None
+    if parts and parts[1] != 0:
+        w = parts[1]
+        rest *= Term(S.One, {}, {x: -I * w})
+        sines = multiply([Term(I)], _times_wave(result, sin(w * x, evaluate=False), form))
+        result = _times_wave(result, cos(w * x, evaluate=False), form) + sines
+    return multiply([rest], result)
+
+
+def _times_wave(terms: list[Term], wave: Expr, form: Form) -> list[Term]:
+    products = []
+    for term in terms:
+        (other,) = term.powers or [cos(0, evaluate=False)]
+        a, b = other.args[0], wave.args[0]
+        is_sine = isinstance(other, sin), isinstance(wave, sin)
+        function = sin if is_sine[0] != is_sine[1] else cos
+        signs = (-1 if all(is_sine) else 1), (-1 if is_sine == (False, True) else 1)
+        for sign, angle in zip(signs, (a + b, a - b)):
+            phase, w = form.line(angle) or (angle.xreplace({form.x: 0}), S.Zero)
+            c, s = cos(w * form.x), sin(w * form.x)
+            opened = (
+                cos(phase) * c - sin(phase) * s
+                if function is cos
+                else sin(phase) * c + cos(phase) * s
+            )
+            products += multiply([Term(sign * term.coefficient / 2)], form.terms(opened))
+    return collect(products)
