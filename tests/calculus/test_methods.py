@@ -12,7 +12,7 @@ from derive.proof.kernel.calculus.fundamental import increment
 from derive.proof.kernel.calculus.limits import limit
 from derive.proof.kernel.calculus.special import reduce_special
 from derive.proof.kernel.calculus.terms import Form, total
-from derive.proof.search.integrals.trigonometric import linearised
+from derive.proof.kernel.calculus.trigonometric import linearised
 
 x, t, a, b = sp.symbols("x t a b")
 NOTHING = Assumptions()

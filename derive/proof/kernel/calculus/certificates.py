@@ -128,6 +128,11 @@ class Tangent(Move):
 
 
 @dataclass(frozen=True)
+class ProductToSum(Move):
+    """Leaves the integral with its products of sines and cosines written as sums of single ones."""
+
+
+@dataclass(frozen=True)
 class Symmetry(Move):
     """Fold a range about 0. Leaves the even part over the right half.
 

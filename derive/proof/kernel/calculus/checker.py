@@ -17,7 +17,13 @@ from sympy import Add, Basic, Expr, S
 from derive.proof import budget
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus import certificates as moves
-from derive.proof.kernel.calculus import fundamental, interchange, substitution, table
+from derive.proof.kernel.calculus import (
+    fundamental,
+    interchange,
+    substitution,
+    table,
+    trigonometric,
+)
 from derive.proof.kernel.calculus.certificates import Certificate, Move
 from derive.proof.kernel.calculus.goals import (
     Goal,
@@ -132,7 +138,7 @@ def _nonzero(move: moves.Nonzero, goal: Goal) -> Reduction | None:
 
 
 def _inner(_: moves.Inner, goal: Goal) -> Reduction | None:
-    return goal.inner and _continued(goal.inner, goal)
+    return _continued(goal.inner, goal) if goal.inner else None
 
 
 def _continued(integrand: Evaluation, goal: Goal) -> Reduction | None:
@@ -158,7 +164,8 @@ _CHECKS: dict[type, Callable[[Any, Goal], Reduction | None]] = {
     moves.Parts: fundamental.by_parts,
     moves.RepeatedParts: fundamental.by_repeated_parts,
     moves.Substitute: substitution.by_substitution,
-    moves.Tangent: substitution.by_tangent,
+    moves.Tangent: trigonometric.by_tangent,
+    moves.ProductToSum: trigonometric.by_product_to_sum,
     moves.Symmetry: substitution.by_symmetry,
     moves.Reflection: substitution.by_reflection,
     moves.Period: substitution.by_period,

@@ -18,7 +18,7 @@ from numeric import held
 def by_antiderivative(move: Antiderivative, goal: Goal) -> Reduction | None:
     """The fundamental theorem of calculus."""
     result = increment(move.function, goal.expanded, goal.form)
-    return result and solved(result)
+    return solved(result) if result else None
 
 
 def by_parts(move: Parts, goal: Goal) -> Reduction | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sympy as sp
-from sympy import Expr, S, pi, sqrt
+from sympy import Expr, S, pi
 
 from derive.notation import plain
 from derive.proof.claims.binders import BINDERS, substitute
@@ -11,11 +11,10 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus import certificates as moves
 from derive.proof.kernel.calculus.convergence import tails
 from derive.proof.kernel.calculus.goals import Goal, Reduction, added, are_constants, restated
-from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol, is_fresh, is_infinite
+from derive.proof.kernel.calculus.neighbourhoods import is_fresh, is_infinite
 from derive.proof.kernel.calculus.terms import Form, Term, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Step
-from numeric.held import cos, sin, tan
 
 
 def by_substitution(move: moves.Substitute, goal: Goal) -> Reduction | None:
@@ -48,27 +47,6 @@ def _agree(suggested: Expr, known: Expr, form: Form) -> bool:
         return True
     is_finite = not is_infinite(suggested) and prover.is_defined(suggested, form.inside)
     return is_finite and form.vanishes(suggested - known)
-
-
-def by_tangent(move: moves.Tangent, goal: Goal) -> Reduction | None:
-    """Put x = lo + divisor * atan(u), on a range of length at most divisor * pi/2."""
-    f, form, x = goal.expanded, goal.form, goal.form.x
-    if move.divisor not in (1, 2) or form.lo.is_infinite or form.hi.is_infinite or f.has(*BINDERS):
-        return None
-    width = (form.hi - form.lo) / move.divisor
-    if width != pi / 2 and not form.facts.is_positive(pi / 2 - width):
-        return None
-    u = fresh_symbol(form.facts, f, x, form.lo, form.hi)
-    if move.divisor == 1:
-        values = {sin(x): u / sqrt(1 + u**2), cos(x): 1 / sqrt(1 + u**2)}
-    else:
-        values = {sin(x): 2 * u / (1 + u**2), cos(x): (1 - u**2) / (1 + u**2)}
-    g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * move.divisor / (1 + u**2)
-    if form.varies(g):
-        return None
-    new = Form(u, S.Zero, S.Infinity if width == pi / 2 else tan(width), form.facts)
-    reason = f"Substitute {u} = tan({plain((x - form.lo) / move.divisor)})"
-    return restated(reason, goal, Goal(g, new))
 
 
 def by_symmetry(_: moves.Symmetry, goal: Goal) -> Reduction | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Add, S
+from sympy import Add, Expr, S
 
 from derive.proof.kernel.calculus import rules
 from derive.proof.kernel.calculus.certificates import (
@@ -44,7 +44,8 @@ def cancelling_poles(goal: Goal, integrate: Integrate) -> Certificate | None:
 
 def _lowered(terms: Sequence[Term], form: Form) -> RepeatedParts | None:
     """Integrate x^p exp(-b x), perhaps times a sine or cosine, by parts until p >= -1."""
-    x, boundary = form.x, []
+    x = form.x
+    boundary: list[Expr] = []
     bases = {base for term in terms for base in term.powers} - {x}
     if form.hi == 1 or not all(isinstance(b, sin | cos) and form.line(b.args[0]) for b in bases):
         return None

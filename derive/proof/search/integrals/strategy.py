@@ -108,7 +108,8 @@ class IntegralSearch:
 
     def _as_a_whole(self, goal: Goal) -> Certificate | None:
         """The terms that are not among the common rules, taken together."""
-        if len(goal.terms or ()) > 1 and (found := look_up(goal, rules.COMMON)):
+        may_factor = len(goal.terms or ()) > 1 and not goal.f.has(held.sin, held.cos)
+        if may_factor and (found := look_up(goal, rules.COMMON)):
             return found
         found, is_elementary = by_antiderivative(goal)
         single = goal if found else with_single_waves(goal)
