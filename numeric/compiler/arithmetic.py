@@ -110,6 +110,9 @@ class Arithmetic(Protocol):
     def cell(self, x: Number) -> Cell:
         """A cell that starts as x."""
 
+    def estimate(self, x: Number) -> tuple[Value, Value, Value]:
+        """The double for x, a bound on its error, and the lanes in which that bound holds."""
+
     def result(self, x: Number, absolute: float) -> tuple[Value, Value]:
         """The double for x, and the lanes in which it is within TOLERANCE or `absolute`."""
 

@@ -1,5 +1,6 @@
 """From a graph to instructions, in either arithmetic."""
 
+import ctypes
 import math
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +20,7 @@ from numeric.compiler.symbolic.graph import (
     ZERO,
     Node,
     base_and_power,
+    element_parts,
     node,
     powi,
     walk,
@@ -26,6 +28,7 @@ from numeric.compiler.symbolic.graph import (
 
 _CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
 _WIDE = 8
+_NOTHING = ctypes.c_double()
 _NOT_YET_ENTERED = 10**6
 
 
@@ -76,6 +79,9 @@ class Emitter:
             value, is_good = self.result(x.args[0], absolute)
             checks = [self.arithmetic.known(self(y)) for y in x.args[1:]]
             return value, reduce(and_, checks, is_good)
+        if x.op in ("estimate", "radius"):
+            *parts, is_known = self.arithmetic.estimate(self(x.args[0]))
+            return parts[x.op == "radius"], is_known
         if x.op != "select" or x in self.values:
             value, is_good = self.arithmetic.result(self(x), absolute)
             # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
@@ -116,7 +122,7 @@ class Emitter:
             x = stack.pop()
             if x not in seen and x not in self.values and x.op != "const":
                 seen.add(x)
-                if self.level(x) < level and x.op != "beside":
+                if self.level(x) < level and x.op not in ("beside", "estimate", "radius"):
                     self(x)
                 else:
                     stack += self._operands(x)
@@ -168,8 +174,11 @@ class Emitter:
             case "provided":
                 truth = self(x.args[1])
                 return ar.provided(self(x.args[0]), truth.holds & truth.sure)
+            case "beside":
+                y, *others = map(self, x.args)
+                return ar.provided(y, reduce(and_, map(ar.known, others)))
             case "element":
-                return self._element(*map(self, x.args))
+                return self._element(x)
             case "guess":
                 return ar.exact(ar.rough(self(x.args[0])))
             case "within":
@@ -251,12 +260,17 @@ class Emitter:
         truth = ar.compare("eq", x, ar.count(n))
         return n, truth.holds & truth.sure & (abs(n) <= LARGEST_COUNT)
 
-    def _element(self, address: Number, length: Number, index: Number) -> Number:
-        """One of some doubles, whose address and number are themselves given as doubles."""
-        ar = self.arithmetic
-        j, is_whole = self.whole(index)
-        exists = is_whole & (j >= 0) & (j < ar.rough(length))
-        place = to_integer(ar.rough(address)) + to_integer(j.where(exists, 0)) * 8
+    def _element(self, x: Node) -> Number:
+        """One of an array of doubles, whose address and shape are themselves given as doubles."""
+        ar, (address, lengths, indices) = self.arithmetic, element_parts(x)
+        exists, flat = self.active.lift(1), None
+        for length, index in zip(lengths, indices):
+            (j, is_whole), n = self.whole(self(index)), ar.rough(self(length))
+            exists &= is_whole & (j >= 0) & (j < n)
+            flat = j if flat is None else flat.fma(n, j)
+        # A lane with no such element reads a double that is always there.
+        place = to_integer(ar.rough(self(address))) + to_integer(flat) * 8
+        place = place.where(exists, ctypes.addressof(_NOTHING))
         return ar.provided(ar.datum(place.cast("inttoptr", "ptr").gather().as_double()), exists)
 
     def _quotient(self, x: Number, m: Number) -> Number:

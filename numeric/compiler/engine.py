@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler.calling.entry import array_entry, scalar_entry
+from numeric.compiler.calling.entry import LIST, MATRIX, SINGLE, TUPLE, array_entry, scalar_entry
 from numeric.compiler.calling.python_api import hook
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
 from numeric.compiler.ir import Code
@@ -17,20 +17,22 @@ from numeric.compiler.jit import COMPILING, Library, host
 from numeric.compiler.kernel import Program
 
 THREADS_FROM = 2**18
-MOST_PER_TASK = 2**21
+MAX_PER_TASK = 2**21
 # Strided and narrow inputs are converted this many elements at a time.
 BUFFER = 2**15
 # Past this many instructions, LLVM's optimising passes take more than linear time.
-MOST_OPTIMISED = 6000
+MAX_OPTIMISED = 6000
 
 
 class Engine:
     """A program's kernels, and the table by which the C entries find them."""
 
-    def __init__(self, program: Program, packing: int, shape: Sequence[int]) -> None:
+    def __init__(self, program: Program, packing: type | tuple[int, ...] = tuple) -> None:
         self.program, self.target = program, host()
-        self.table = Table(len(program.inputs), len(program.roots), packing, *shape)
-        self.table.most_elements = THREADS_FROM if threads() > 1 else MOST_PER_TASK
+        shape = packing if isinstance(packing, tuple) else ()
+        kind = {tuple: TUPLE, list: LIST, (): SINGLE}.get(packing, MATRIX)
+        self.table = Table(len(program.inputs), len(program.roots), kind, *shape)
+        self.table.most_elements = THREADS_FROM if threads() > 1 else MAX_PER_TASK
         self._variants: dict[bytes, Variant] = {}
         self._libraries: list[Library] = []
         self._entry = 0
@@ -57,11 +59,24 @@ class Engine:
                 start += n
             return unsettled
 
+        return self._settled(lambda: sum(in_parallel(task, size)))
+
+    def at(self, point: np.ndarray) -> np.ndarray:
+        """The outputs, of which some may be marked UNSETTLED, for one double in each input."""
+        kinds = bytes([SCALAR]) * len(point)
+        values = np.concatenate([point, np.empty(self.table.outputs)])
+        addresses = values.ctypes.data + 8 * np.arange(len(values))
+        table, kernel = ctypes.addressof(self.table), self._kernel(kinds)
+        self._settled(lambda: _drive()(table, kernel, addresses.ctypes.data, kinds, 1))
+        return values[len(point) :]
+
+    def _settled(self, run: Callable[[], int]) -> bool:
+        """Run, and again if that shows that more must be compiled. True if some are unsettled."""
         had_second_tier = bool(self.table.second_tier)
-        unsettled = _in_parallel(task, size)
+        unsettled = run()
         if unsettled and not had_second_tier:
             self._add_second_tier()
-            unsettled = _in_parallel(task, size)
+            unsettled = run()
         return unsettled > 0
 
     def _add_second_tier(self) -> None:
@@ -78,7 +93,7 @@ class Engine:
 
     def _add_first_tier(self, kinds: bytes) -> None:
         code = self.program.first_tier(kinds, self.target)
-        kernel = self._compiled(code, 2 if len(code) <= MOST_OPTIMISED else 0)
+        kernel = self._compiled(code, effort_for(code))
         table = self.table
         self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
         if any(kinds):
@@ -142,13 +157,18 @@ def _is_plain(arrays: list[np.ndarray]) -> bool:
     return all(x.flags.c_contiguous and x.shape == arrays[0].shape for x in arrays)
 
 
-def _in_parallel(task: Callable[[int, int], int], size: int) -> int:
-    """The sum of a task over ranges that cover the size."""
-    workers = 1 if size <= THREADS_FROM else min(threads(), 2 * size // THREADS_FROM)
-    step = min(-(-size // workers), MOST_PER_TASK)
+def effort_for(code: Code) -> int:
+    """LLVM's optimisation level for a kernel."""
+    return 2 if len(code) <= MAX_OPTIMISED else 0
+
+
+def in_parallel(task: Callable[[int, int], Any], size: int, least: int = THREADS_FROM) -> list[Any]:
+    """The results of a task on ranges that cover the size, on threads if that is over the least."""
+    workers = 1 if size <= least else min(threads(), 2 * size // least)
+    step = min(-(-size // workers), 8 * least)
     starts = range(0, size, step)
     stops = [*starts[1:], size]
     if workers == 1:
-        return sum(map(task, starts, stops))
+        return list(map(task, starts, stops))
     with ThreadPoolExecutor(workers) as pool:
-        return sum(pool.map(task, starts, stops))
+        return list(pool.map(task, starts, stops))

@@ -1,57 +1,98 @@
 """A list of formulas on any inputs: by machine code where possible, else by the reference."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
 
-from numeric.compiler.calling.containers import exact_array, plain, unlabelled
-from numeric.compiler.calling.entry import MATRIX, SINGLE, TUPLE
+from numeric.compiler.calling.containers import plain, unlabelled
+from numeric.compiler.calling.indexed import IndexedData
 from numeric.compiler.calling.python_api import with_vectorcall
+from numeric.compiler.data.passes import as_doubles
+from numeric.compiler.data.plan import Irregular
+from numeric.compiler.data.sums import DataSums
 from numeric.compiler.driver import UNSETTLED
 from numeric.compiler.engine import BUFFER, Engine
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import Node, node
-from numeric.compiler.symbolic.lower import Unsupported, data_inputs, lower
+from numeric.compiler.reference import Reference, Stopwatch
+from numeric.compiler.symbolic.expressions import subexpressions
+from numeric.compiler.symbolic.graph import Node, node, with_bounds
+from numeric.compiler.symbolic.lower import Lowering, Unsupported, data_inputs
 from numeric.errors import NumericError
-from numeric.exact import Evaluator
 
 _SEARCHED_AT_ONCE = 2**16
+# With more points than this and fewer data, vectors run along the points and not the data.
+MAX_POINTS_OF_SHORT_DATA, SHORT_DATA = 7, 2000
+_CANCELS = (
+    "some values cancel beyond 30 digits, or lie where the compiled functions do not reach."
+    " If an absolute error will do, give `absolute=`."
+)
+_UNUSUAL = "some arguments are complex, or are numbers that a float64 does not hold."
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The options of `lambdify` that say how right its results are."""
+
+    digits: int | None = None
+    absolute: float = 0.0
+    bounds: bool = False
 
 
 @with_vectorcall
 class Formulas:
-    """Takes one value for each name. The results have this shape; if it is None, a tuple."""
+    """Takes one value for each name, and gives a tuple, a list, or an array of this shape.
+
+    With bounds, the results are followed by their error bounds. `bases` name indexed data.
+    """
 
     def __init__(
         self,
         names: Sequence[str],
         entries: Sequence[sympy.Basic],
-        shape: tuple[int, ...] | None,
-        digits: int | None,
-        absolute: float,
+        packing: type | tuple[int, ...],
+        accuracy: Accuracy,
+        bases: Collection[str] = (),
     ) -> None:
-        self._names, self._entries, self._digits = names, entries, digits
-        self._shape = None if shape and len(shape) == 1 else shape
-        indexed = {x.base.name for entry in entries for x in entry.atoms(sympy.Indexed)}
-        self._is_data = [name in indexed for name in names]
-        inputs = [
-            node("input", value=part)
-            for name in names
-            for part in (data_inputs(name) if name in indexed else [name])
+        self._entries, self._packing, self._accuracy = entries, packing, accuracy
+        self._data = data = IndexedData(names, entries, bases)
+        self._inputs = [
+            [node("input", value=x) for x in (data_inputs(name, rank) if rank else [name])]
+            for name, rank in zip(data.names, data.ranks)
         ]
-        graphs = [None if digits else _graph(entry, inputs) for entry in entries]
-        self._references = {i: Evaluator(entries[i], names) for i, x in enumerate(graphs) if not x}
-        self._compiled = [i for i, graph in enumerate(graphs) if graph]
-        self._is_complex = any(entries[i].has(sympy.I) for i in self._references)
-        self._has_entry = bool(self._compiled) and not self._references and not indexed
-        if self._compiled:
-            packing = TUPLE if self._shape is None else MATRIX if self._shape else SINGLE
-            program = Program(inputs, list(filter(None, graphs)), absolute)
-            self.engine = Engine(program, packing, self._shape or ())
+        inputs = [x for group in self._inputs for x in group]
+        self._causes: dict[int, str] = {}
+        graphs = self._graphs(frozenset(inputs))
+        self._references: dict[int, Reference] = {}
+        for i in self._causes:
+            self._reference(i)  # so that a formula that means nothing is refused now
+        self._is_complex = any(_may_be_complex(entries[i]) for i in self._causes)
+        self._rows, roots = list(graphs), list(graphs.values())
+        self._has_entry = bool(roots) and not self._causes and not data
+        self._sums = any(data.ranks) and DataSums(roots, accuracy.absolute, accuracy.bounds)
+        if accuracy.bounds:
+            self._rows += [i + len(entries) for i in graphs]
+            roots = with_bounds(roots)
+        self.engine = Engine(Program(inputs, roots, accuracy.absolute), packing)
+
+    def _graphs(self, inputs: frozenset[Node]) -> dict[int, Node]:
+        """The graph of each formula that can be compiled. The others get a cause."""
+        lowering, graphs = Lowering(literals=self._data.literals), {}
+        for i, entry in enumerate(self._entries):
+            try:
+                if self._accuracy.digits:
+                    raise Unsupported("`digits` asks for it")
+                if not (root := lowering.formula(entry)).free <= inputs:
+                    raise Unsupported("a symbol is not among the arguments")
+                graphs[i] = root
+            except Unsupported as error:
+                self._causes[i] = f"{error}."
+        return graphs
 
     def lend_entry(self, owner: object) -> None:
         """Let the C entry take the calls of an object that keeps these formulas."""
@@ -59,9 +100,7 @@ class Formulas:
             self.engine.take_calls_of(owner)
 
     def __call__(self, *values: Any) -> Any:
-        if any(self._is_data):
-            values = tuple(_boxed(x) if is_data else x for x, is_data in zip(values, self._is_data))
-        arrays, label = unlabelled(values)
+        arrays, label = unlabelled(self._data.arguments(values) if self._data else values)
         shape = _broadcast(arrays)
         if self._has_entry and label is plain and 1 < math.prod(shape) <= BUFFER:
             # For so few elements it is quickest to convert them, and go in by the C entry.
@@ -70,75 +109,95 @@ class Formulas:
                 x is not given and isinstance(x, np.ndarray) for x, given in zip(converted, values)
             ):
                 return self(*converted)
-        is_complex = self._is_complex or any(map(_is_complex, arrays))
-        kind = object if self._digits else complex if is_complex else float
-        results = np.empty((len(self._entries), math.prod(shape)), kind)
+        is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))
+        kind = object if self._accuracy.digits else complex if is_complex else float
+        count = len(self._entries) * (2 if self._accuracy.bounds else 1)
+        results = np.empty((count, math.prod(shape)), kind)
         if results.size:
             self._fill(results, arrays, shape)
         self.lend_entry(self)
-        if self._shape is None:
-            return tuple(label(row.reshape(shape)) for row in results)
-        return label(results.reshape(self._shape + shape))
+        if isinstance(self._packing, tuple):
+            return label(results.reshape(self._packing + shape))
+        if label is plain and not shape:
+            return self._packing(results[:, 0].tolist())
+        return self._packing(label(row.reshape(shape)) for row in results)
 
     def _fill(self, results: np.ndarray, arrays: list[np.ndarray], shape: tuple[int, ...]) -> None:
-        inputs = self._machine_inputs(arrays) if results.dtype == float else None
-        compiled = [] if inputs is None else self._compiled
-        is_unsettled = compiled and self.engine.run(inputs or [], [results[i] for i in compiled])
-        if len(compiled) == len(results) and not is_unsettled:
-            return
+        rows: list[int] = []
+        if self._rows and results.dtype == float and all(map(_fits, self._data.contents(arrays))):
+            with suppress(Irregular):
+                is_unsettled, rows = self._by_machine(results, arrays, shape), self._rows
+                if len(rows) == len(results) and not is_unsettled:
+                    return
         columns = [np.broadcast_to(x, shape).flat for x in arrays]
-        for i, row in enumerate(results):
+        stopwatch, compiled, count = Stopwatch(), set(rows), len(self._entries)
+        for i, row in enumerate(results[:count]):
+            cause = _CANCELS if i in compiled else self._causes.get(i, _UNUSUAL)
             for start in range(0, row.size, _SEARCHED_AT_ONCE):
                 part = row[start : start + _SEARCHED_AT_ONCE]
                 wanted = part.view(np.int64) == UNSETTLED if i in compiled else np.ones(part.size)
-                if (places := np.flatnonzero(wanted)).size:
-                    points = list(zip(*(column[start + places].tolist() for column in columns)))
-                    part[places] = self._exactly(i, points or [()], row.dtype)
+                if (places := start + np.flatnonzero(wanted)).size:
+                    points = list(zip(*(column[places].tolist() for column in columns)))
+                    row[places] = self._exactly(i, points or [()], row.dtype, stopwatch, cause)
+                    if self._accuracy.bounds:
+                        size = np.nan_to_num(abs(row[places]), posinf=0)
+                        results[count + i, places] = size * 1e-12 + 2.0**-1022
 
-    def _machine_inputs(self, arrays: list[np.ndarray]) -> list[np.ndarray] | None:
-        """The kernel's columns, if the values fit them. Data go as an address and a length."""
-        inputs = []
-        for x, is_data in zip(arrays, self._is_data):
-            values = x.item() if is_data else x
-            if (
-                not isinstance(values, np.ndarray)
-                or values.dtype.kind not in "biuf"
-                or values.itemsize > 8
-            ):
-                return None
-            if not is_data:
-                inputs.append(x)
-            elif values.ndim == 1 and values.size and values.dtype == float:
-                inputs += [np.array(float(values.ctypes.data)), np.array(float(values.size))]
+    def _by_machine(
+        self, results: np.ndarray, arrays: list[np.ndarray], shape: tuple[int, ...]
+    ) -> bool:
+        """Fill the compiled rows. True if some elements are marked UNSETTLED."""
+        data = [x.item() for x, rank in zip(arrays, self._data.ranks) if rank]
+        is_long = any(x.size >= SHORT_DATA for x in data)
+        if self._sums and (is_long or results.shape[1] <= MAX_POINTS_OF_SHORT_DATA):
+            with suppress(Irregular):
+                columns = [np.broadcast_to(x, shape) if shape else x for x in arrays]
+                for j in range(results.shape[1]):
+                    results[self._rows, j] = self._sums.at(self._point(columns, j))
+                return bool((results.view(np.int64) == UNSETTLED).any())
+        inputs, kept = [], []
+        for x, rank in zip(arrays, self._data.ranks):
+            if rank:
+                kept.append(as_doubles(x.item()))
+                inputs += [np.array(float(n)) for n in (kept[-1].ctypes.data, *kept[-1].shape)]
             else:
-                return None
-        return inputs
+                inputs.append(x)
+        return self.engine.run(inputs, [results[i] for i in self._rows])
 
-    def _exactly(self, i: int, points: list[tuple[Any, ...]], kind: np.dtype) -> list[Any]:
-        """An entry by the reference evaluator, which sees a point that repeats only once."""
+    def _point(self, columns: list[np.ndarray], j: int) -> dict[Node, Any]:
+        values: dict[Node, Any] = {}
+        for column, (first, *lengths) in zip(columns, self._inputs):
+            values[first] = value = column.item(j)
+            if lengths:
+                values.update(zip(lengths, value.shape))
+            elif isinstance(value, int) and abs(value) > 2**53:
+                raise Irregular
+        return values
+
+    def _reference(self, i: int) -> Reference:
         if i not in self._references:
-            self._references[i] = Evaluator(self._entries[i], self._names)
-        reference = self._references[i]
+            entry = self._data.without_literals(self._entries[i])
+            self._references[i] = Reference(entry, self._data.names, self._accuracy.digits)
+        return self._references[i]
 
-        def value(point: tuple[Any, ...]) -> Any:
-            if kind == np.float64:
-                return reference.double(*point)
-            exact = reference.value(*point, digits=self._digits or 17)
-            return exact.mpmath() if self._digits else complex(exact)
+    def _exactly(
+        self, i: int, points: list[Any], kind: np.dtype, stopwatch: Stopwatch, cause: str
+    ) -> list[Any]:
+        """An entry by the reference evaluator, which sees a point that repeats only once."""
+        stopwatch.start()
+        reference, known = self._reference(i), {}
+        keys = range(len(points)) if any(self._data.ranks) else points
+        for key, point in zip(keys, points):
+            if key not in known:
+                known[key] = reference.at(point, kind)
+                stopwatch.check(cause)
+        return [known[key] for key in keys]
 
-        if any(self._is_data):
-            return list(map(value, points))
-        known = {point: value(point) for point in set(points)}
-        return [known[point] for point in points]
 
-
-def _graph(entry: sympy.Basic, inputs: list[Node]) -> Node | None:
-    """None where the reference evaluator must compute the formula, or say why it cannot."""
-    try:
-        (root,) = lower([entry])
-    except Unsupported:
-        return None
-    return root if root.free.issubset(inputs) else None
+def _may_be_complex(entry: sympy.Basic) -> bool:
+    """Whether a formula has I, other than within an absolute value, a part or an argument."""
+    real = sympy.Abs | sympy.re | sympy.im | sympy.arg
+    return isinstance(entry, sympy.Expr) and sympy.I in subexpressions([entry], opaque=real)
 
 
 def _broadcast(arrays: list[np.ndarray]) -> tuple[int, ...]:
@@ -150,36 +209,27 @@ def _broadcast(arrays: list[np.ndarray]) -> tuple[int, ...]:
         raise NumericError(f"Arguments of the shapes {listed} do not broadcast.") from None
 
 
+def _fits(x: Any) -> bool:
+    """Whether machine code can read an argument."""
+    return isinstance(x, np.ndarray) and x.dtype.kind in "biuf" and x.itemsize <= 8
+
+
 def _for_entry(x: np.ndarray, shape: tuple[int, ...]) -> Any:
     """A number, or a contiguous array of this shape with 8-byte items if that loses nothing."""
     if x.ndim == 0:
         return x[()]
-    if x.dtype.kind not in "biuf" or x.itemsize > 8:
+    if not _fits(x):
         return x
     spread = x if x.shape == shape else np.broadcast_to(x, shape)
     return np.asarray(spread, float if x.dtype.kind == "f" else np.int64, order="C")
 
 
-def _is_complex(x: np.ndarray) -> bool:
-    if x.dtype != object:
+def _is_complex(x: Any) -> bool:
+    if isinstance(x, np.ndarray) and x.dtype != object:
         return x.dtype.kind == "c"
     return any(
         v.has(sympy.I)
         if isinstance(v, sympy.Basic)
         else isinstance(v, mpmath.mpc) or np.iscomplexobj(v)
-        for v in x.flat
+        for v in (x.values() if isinstance(x, dict) else x.flat)
     )
-
-
-def _boxed(data: Any) -> np.ndarray:
-    """Indexed data as one element, so that they do not broadcast; as doubles if those are exact."""
-    if not isinstance(data, dict):
-        data = exact_array(data)
-        kind = data.dtype.kind
-        if (kind == "f" and data.itemsize <= 8) or (
-            kind in "biu" and (abs(data * 1.0) < 2**53).all()
-        ):
-            data = np.ascontiguousarray(data, float)
-    box = np.empty((), object)
-    box[()] = data
-    return box

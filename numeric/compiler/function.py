@@ -11,10 +11,10 @@ import sympy
 from numeric.compiler.calling import containers
 from numeric.compiler.calling.parameters import Parameters
 from numeric.compiler.calling.python_api import with_vectorcall
-from numeric.compiler.formulas import Formulas
+from numeric.compiler.formulas import Accuracy, Formulas
 from numeric.errors import NumericError
 
-MOST_NODES_IN_DOCSTRING = 100
+MAX_NODES_IN_DOCSTRING = 100
 
 
 def lambdify(
@@ -29,12 +29,14 @@ def lambdify(
     *,
     digits: int | None = None,
     absolute: float = 0.0,
+    bounds: bool = False,
 ) -> Callable[..., Any]:
     """A function that gives `expr` to within 1e-12, relative, for numbers or arrays as `args`.
 
     It is called like the result of `sympy.lambdify`. With `digits`, it gives mpmath numbers that
     have so many correct digits. With `absolute`, an error that small is accepted too, which saves
-    time where values cancel to nearly zero. SymPy's own options are accepted and are not needed;
+    time where values cancel to nearly zero. With `bounds`, it gives a pair: values as accurate as
+    float64 makes them, and a bound on the error of each. Of SymPy's own options
     only `modules="mpmath"` has an effect, that of `digits=mpmath.mp.dps`.
     """
     if digits is None and modules in ("mpmath", ["mpmath"], mpmath):
@@ -49,8 +51,10 @@ def lambdify(
         raise NumericError(f"digits must be a positive whole number, not {digits!r}.")
     if not 0 <= absolute < math.inf:
         raise NumericError(f"absolute must be zero or a positive number, not {absolute!r}.")
+    if bounds and digits:
+        raise NumericError("Give `digits` or `bounds`, not both.")
     try:
-        return Function(args, expr, digits, absolute)
+        return Function(args, expr, Accuracy(digits, absolute, bounds))
     except RecursionError:
         raise NumericError("The formula is nested too deeply.") from None
 
@@ -59,19 +63,23 @@ def lambdify(
 class Function:
     """What `lambdify` returns: formulas with named arguments, and results nested as they are."""
 
-    def __init__(self, args: Any, expr: Any, digits: int | None, absolute: float) -> None:
+    def __init__(self, args: Any, expr: Any, accuracy: Accuracy) -> None:
         self._parameters = parameters = Parameters(args)
-        self._recipe = parameters.given, expr, digits, absolute
+        self._recipe = parameters.given, expr, accuracy
         self._expr = expr = containers.mapped(parameters.explicit, expr)
         entries = containers.entries(expr)
-        self._is_truth = [not isinstance(entry, sympy.Expr) for entry in entries]
-        shape = None if any(self._is_truth) else containers.flat_shape(expr)
-        self._needs_assembly = shape is None
-        self._formulas = Formulas(parameters.names, entries, shape, digits, absolute)
+        self._is_truth = [not isinstance(entry, sympy.Expr | sympy.ITE) for entry in entries]
+        if accuracy.bounds:
+            self._expr, self._is_truth = (expr, expr), self._is_truth + [False] * len(entries)
+        packing = None if any(self._is_truth) or accuracy.bounds else containers.packing(expr)
+        self._needs_assembly = packing is None
+        packing = tuple if packing is None else packing
+        self._formulas = Formulas(parameters.names, entries, packing, accuracy, parameters.bases)
         self.__name__ = self.__qualname__ = "lambdified"
         self.__signature__ = parameters.signature
-        accuracy = f"to {digits} digits" if digits else "to within 1e-12, relative"
-        self.__doc__ = f"Computes, {accuracy}:\n\n    {_description(self._recipe[1], entries)}"
+        promise = f"to {accuracy.digits} digits" if accuracy.digits else "to within 1e-12, relative"
+        promise = "with error bounds" if accuracy.bounds else promise
+        self.__doc__ = f"Computes, {promise}:\n\n    {_description(self._recipe[1], entries)}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, self._recipe
@@ -102,7 +110,7 @@ def _functions_in(expr: Any) -> set[str]:
 
 def _description(expr: Any, entries: list[sympy.Basic]) -> str:
     everything = chain.from_iterable(map(sympy.preorder_traversal, entries))
-    nodes = list(islice(everything, MOST_NODES_IN_DOCSTRING))
+    nodes = list(islice(everything, MAX_NODES_IN_DOCSTRING))
     has_long_number = any(x.is_Rational and max(abs(x.p), x.q) > 10**100 for x in nodes)
-    is_long = has_long_number or len(nodes) == MOST_NODES_IN_DOCSTRING
+    is_long = has_long_number or len(nodes) == MAX_NODES_IN_DOCSTRING
     return "a long formula" if is_long else sympy.sstr(expr, order="none")

@@ -227,6 +227,10 @@ class Code:
             text = f"inttoptr (i64 {x} to ptr)" if kind == "ptr" else str(int(x))
         return Value(self, kind, width, text if width == 1 else f"splat ({kind} {text})")
 
+    def lanes(self) -> Value:
+        """The vector 0, 1, 2, and so on."""
+        return Value(self, "i64", LANES, f"<{', '.join(f'i64 {i}' for i in range(LANES))}>")
+
     def local(self, type_: str) -> Value:
         """Room on the stack for one value."""
         value = Value(self, "ptr", 1, f"%v{next(self._numbers)}")

@@ -49,8 +49,13 @@ class Target:
 
 @cache
 def host() -> Target:
-    """The processor that we are running on."""
-    features = llvm.get_host_cpu_features().flatten()
+    """The processor that we are running on. DERIVE_NO_AVX512=1 makes it one with AVX2 at most."""
+    flags = llvm.get_host_cpu_features()
+    if os.environ.get("DERIVE_NO_AVX512", "0") not in ("", "0"):
+        flags.update(
+            {name: False for name in flags if name.startswith(("avx512", "avx10", "evex"))}
+        )
+    features = flags.flatten()
     return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 

@@ -27,7 +27,7 @@ from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
 from numeric.compiler.symbolic.stable import stabilise, with_positive_bases
 
-MOST_NODES_RETRIED = 300
+MAX_NODES_RETRIED = 300
 _SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
 
 
@@ -44,18 +44,23 @@ class Program:
         return rewrite(stabilise(self.roots), by_term_ratios)
 
     @cached_property
-    def _attempts(self) -> list[list[Node]]:
+    def attempts(self) -> list[list[Node]]:
         """The first tier's forms of the formulas. Each is for the lanes that the last one fails."""
         roots = with_positive_bases(elementary(self._stable, Float64.precision))
-        again = through_gammas(roots) if len(walk(roots)) <= MOST_NODES_RETRIED else None
+        again = through_gammas(roots) if len(walk(roots)) <= MAX_NODES_RETRIED else None
         return [prepare(roots), again] if again else [prepare(roots)]
+
+    @cached_property
+    def careful(self) -> list[Node]:
+        """The second tier's form of the formulas."""
+        return everywhere(elementary(self._stable, Doubled.precision))
 
     def first_tier(self, kinds: bytes, target: Target) -> Code:
         """The float64 kernel for columns of these kinds. If all are scalars, it has one lane."""
         code = Code(target, *_SIGNATURE)
         width = LANES if any(kinds) else 1
         arithmetic, columns = Float64(code, width), self._columns(code)
-        roots = [root for attempt in self._attempts for root in attempt]
+        roots = [root for attempt in self.attempts for root in attempt]
         levels = {x: int(kind != SCALAR) for x, kind in zip(self.inputs, kinds)}
         emit = Emitter(arithmetic, roots, levels)
         for x, kind, column in zip(self.inputs, kinds, columns):
@@ -68,7 +73,7 @@ class Program:
                     emit.values[x] = arithmetic.exact(column.offset(at).load("double", width))
                 elif kind == INTEGERS:
                     emit.values[x] = _count(arithmetic, column.offset(at).load("i64", width))
-            *values, is_good = self._first_good(emit, self._attempts)
+            *values, is_good = self._first_good(emit, self.attempts)
             self._store(values, columns, at)
             return ~is_good
 
@@ -93,7 +98,7 @@ class Program:
 
     def second_tier(self, target: Target) -> Code:
         """The double-double kernel, for one vector whose scalars have been spread over it."""
-        roots = everywhere(elementary(self._stable, Doubled.precision))
+        roots = self.careful
         code = Code(target, *_SIGNATURE)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)

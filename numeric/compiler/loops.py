@@ -15,7 +15,7 @@ from numeric.compiler.arithmetic import LARGEST_COUNT, Number
 from numeric.compiler.double_double.doubled import nearest, two_to
 from numeric.compiler.ir import Value, Variable
 from numeric.compiler.primitives import binade
-from numeric.compiler.symbolic.graph import ONE, Node, is_integer, walk
+from numeric.compiler.symbolic.graph import ONE, Node, element_parts, is_integer, walk
 
 if TYPE_CHECKING:
     from numeric.compiler.emitter import Emitter
@@ -71,7 +71,7 @@ class _Range:
 def _most_terms(emit: Emitter, body: Node) -> Value:
     """How long a loop may be, given those around it. One alone may be as long as its data."""
     most = (MOST_NESTED_TERMS / emit.repeats).at_most(MOST_TERMS)
-    for length in (x.args[1] for x in walk([body]) if x.op == "element"):
+    for length in (n for x in walk([body]) if x.op == "element" for n in element_parts(x)[1]):
         most = most.at_least(emit.arithmetic.rough(emit(length)) / emit.repeats)
     return most
 

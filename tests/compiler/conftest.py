@@ -4,11 +4,18 @@ import numpy as np
 import pytest
 
 from numeric.compiler.driver import DOUBLES, INTEGERS
+from numeric.compiler.formulas import Formulas
 from numeric.compiler.ir import LANES
 from numeric.compiler.jit import host
 from numeric.compiler.kernel import Program
 from numeric.compiler.symbolic.graph import node
 from numeric.compiler.symbolic.lower import lower
+
+
+@pytest.fixture
+def no_reference(monkeypatch):
+    """Fails a test in which machine code leaves an element to the reference evaluator."""
+    monkeypatch.setattr(Formulas, "_exactly", lambda _, i, *rest: pytest.fail(f"left: {i}"))
 
 
 @pytest.fixture

@@ -25,7 +25,6 @@ from sympy import Matrix, Piecewise, Sum, binomial, exp, log, oo, sqrt
 
 from numeric import NumericError, lambdify
 from numeric.compiler.driver import BLOCK
-from numeric.compiler.formulas import Formulas
 
 x, y, j, k, m, n, N = sympy.symbols("x y j k m n N")
 CASES = [json.loads(line) for line in (Path(__file__).parent / "accuracy.jsonl").open()]
@@ -41,12 +40,6 @@ def twice(function, *args):
     first = function(*args)
     np.testing.assert_equal(function(*args), first)
     return first
-
-
-@pytest.fixture
-def no_reference(monkeypatch):
-    """Fails a test in which machine code leaves an element to the reference evaluator."""
-    monkeypatch.setattr(Formulas, "_exactly", lambda _, i, at, kind: pytest.fail(f"left: {at[:3]}"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

@@ -29,13 +29,14 @@ def entries(expr: Any) -> list[sympy.Basic]:
         ) from None
 
 
-def flat_shape(expr: Any) -> tuple[int, ...] | None:
-    """() for one formula, (n,) for a tuple of them, a matrix's shape, and None for all else."""
+def packing(expr: Any) -> type | tuple[int, ...] | None:
+    """() for one formula, a matrix's shape, the type of a flat sequence, and None for all else."""
     if isinstance(expr, sympy.MatrixBase):
         return expr.shape
-    if isinstance(expr, tuple):
-        return (len(expr),) if all(flat_shape(part) == () for part in expr) else None
-    return None if isinstance(expr, (list, Mapping, *ARRAYS)) else ()
+    if isinstance(expr, tuple | list):
+        is_flat = all(packing(part) == () for part in expr)
+        return (tuple if isinstance(expr, tuple) else list) if is_flat else None
+    return None if isinstance(expr, (Mapping, *ARRAYS)) else ()
 
 
 def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:

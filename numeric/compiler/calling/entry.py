@@ -33,9 +33,11 @@ from numeric.compiler.driver import (
 from numeric.compiler.ir import Code, Value, Variable
 from numeric.compiler.jit import Library, host
 
-# The outputs are returned as the only one, as a tuple, or as one array of Table.rows by .columns.
-SINGLE, TUPLE, MATRIX = range(3)
-_MOST_AXES = 32
+# The outputs are returned as the only one, as a tuple or list, or as an array of Table.rows by
+# Table.columns.
+SINGLE, TUPLE, MATRIX, LIST = range(4)
+_SEQUENCES = {TUPLE: "PyTuple", LIST: "PyList"}
+_MAX_AXES = 32
 _RELEASE_GIL_FROM = 2048
 _BUFFER_WORDS = ctypes.sizeof(Buffer) // 8
 _CALL = "__call__"
@@ -151,11 +153,11 @@ class _ScalarCall(_Call):
             with code.count(0, outputs) as i:
                 data.offset(i).store(values.offset(i).load())
             return result
-        self.leave_if_null(result := self.api("PyTuple_New", "ptr", outputs))
+        self.leave_if_null(result := self.api(f"{_SEQUENCES[packing]}_New", "ptr", outputs))
         with code.count(0, outputs) as i:
             x = self.api("PyFloat_FromDouble", "ptr", values.offset(i).load("double"))
             self.leave_if_null(x)
-            self.api("PyTuple_SetItem", "i32", result, i, x)
+            self.api(f"{_SEQUENCES[packing]}_SetItem", "i32", result, i, x)
         return result
 
 
@@ -200,7 +202,7 @@ class _ArrayCall(_Call):
             self.columns.offset(i).store(member(view, Buffer.buf, "ptr"))
             self.kinds.offset(i, "i8").store(letter.lift(DOUBLES).where(is_double, INTEGERS))
             rank, first_rank = _rank(view), _rank(self.views)
-            self.require(rank.eq(first_rank) & (rank - 1).at_most_unsigned(_MOST_AXES - 1))
+            self.require(rank.eq(first_rank) & (rank - 1).at_most_unsigned(_MAX_AXES - 1))
             with code.count(0, rank.at_most(first_rank)) as axis:
                 self.require(_extent(view, axis).eq(_extent(self.views, axis)))
 
@@ -237,17 +239,19 @@ class _ArrayCall(_Call):
     def allocate(self, n: Value) -> None:
         """Make the result, and point the output columns into it."""
         code, rank = self.code, _rank(self.views)
-        shape = code.local(f"[{_MOST_AXES + 2} x i64]")
+        shape = code.local(f"[{_MAX_AXES + 2} x i64]")
         shape.store(member(self.table, Table.rows))
         shape.offset(1).store(member(self.table, Table.columns))
         with code.count(0, rank) as axis:
             shape.offset(axis + 2).store(_extent(self.views, axis))
-        is_tuple, skipped = self.packing.eq(TUPLE), self.zero.where(self.packing.eq(MATRIX), 2)
-        with code.when(is_tuple):
-            self.result.set(self.api("PyTuple_New", "ptr", self.outputs))
-            self.require(~is_null(self.result.get()))
+        is_sequence = self.packing.eq(TUPLE) | self.packing.eq(LIST)
+        skipped = self.zero.where(self.packing.eq(MATRIX), 2)
+        for packing, kind in _SEQUENCES.items():
+            with code.when(self.packing.eq(packing)):
+                self.result.set(self.api(f"{kind}_New", "ptr", self.outputs))
+                self.require(~is_null(self.result.get()))
         with code.count(0, self.outputs) as i, code.when(self.can_go_on.get()):
-            column, is_new = self.columns.offset(self.count + i), is_tuple | i.eq(0)
+            column, is_new = self.columns.offset(self.count + i), is_sequence | i.eq(0)
             with code.when(~is_new):
                 column.store(column.offset(-1).load("ptr").offset(n))
             with code.when(is_new):
@@ -255,9 +259,10 @@ class _ArrayCall(_Call):
                 self.require(~is_null(array))
                 with code.when(self.can_go_on.get()):
                     column.store(self.data(array))
-                    self.result.set(self.result.get().where(is_tuple, array))
-                    with code.when(is_tuple):
-                        self.api("PyTuple_SetItem", "i32", self.result.get(), i, array)
+                    self.result.set(self.result.get().where(is_sequence, array))
+                    for packing, kind in _SEQUENCES.items():
+                        with code.when(self.packing.eq(packing)):
+                            self.api(f"{kind}_SetItem", "i32", self.result.get(), i, array)
 
 
 def _rank(view: Value) -> Value:

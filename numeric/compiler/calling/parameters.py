@@ -21,6 +21,7 @@ class Parameters:
         if isinstance(args, str):
             args = args.replace(",", " ").split()
         self.names: list[str] = []
+        self.bases: set[str] = set()
         self._renamed: dict[sympy.Basic, sympy.Basic] = {}
         self.given = given = list(args) if np.iterable(args) and not _is_one(args) else [args]
         self._sizes = [self._declare(arg) for arg in given]
@@ -53,8 +54,10 @@ class Parameters:
             return [self._declare(part) for part in arg]
         if not isinstance(arg, str | sympy.Expr) or getattr(arg, "is_number", False):
             raise NumericError(f"{arg!r} cannot be an argument: use a symbol.")
-        if isinstance(arg, str) or type(arg) in (sympy.Symbol, sympy.IndexedBase):
+        if isinstance(arg, str) or type(arg) is sympy.Symbol or isinstance(arg, sympy.IndexedBase):
             name = arg if isinstance(arg, str) else arg.name
+            if isinstance(arg, sympy.IndexedBase):
+                self.bases.add(name)
         else:
             name = f"({len(self.names)})"
             self._renamed[arg] = sympy.Symbol(name)

@@ -3,6 +3,7 @@
 Each operation is compiled once in a process, so a formula's own code is short.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
@@ -118,6 +119,27 @@ class Wide:
 
     def cell(self, x: Slot) -> "SlotCell":
         return SlotCell(self, self.apply(_copy, x))
+
+    def estimate(self, x: Slot) -> tuple[Value, Value, Value]:
+        y = self._load(x)
+        value, is_settled = self.result(x, 0.0)
+        error = abs(value).fma(2.0**-52, ldexp(y.radius, y.scale) + 2.0**-1022)
+        is_finite = error < math.inf
+        return value, error.where(is_finite, 0), is_settled | is_finite
+
+    def unscaled(self, x: Slot, limit: float) -> tuple[Value, Value, Value, Value]:
+        """The head, radius and tail of a number up to a limit, and the lanes in which they hold.
+
+        Unless the number is exact and not tiny, the radius is at least 1/limit. The head of what is
+        not real is nan.
+        """
+        y = self._load(x)
+        head, radius, tail = (ldexp(part, y.scale) for part in (y.head, y.radius, y.tail))
+        is_exact = y.is_zero | (y.radius.eq(0) & y.tail.eq(0) & (abs(head) >= 2.0**-300))
+        is_real = y.state.eq(REAL)
+        is_known = (is_real & (abs(head) + radius <= limit)) | y.state.eq(NOT_REAL)
+        radius = radius.where(is_exact, radius + 1 / limit)
+        return head.where(is_real, math.nan), radius, tail, is_known | y.state.ne(y.state)
 
     def result(self, x: Slot, absolute: float) -> tuple[Value, Value]:
         y = self._load(x)

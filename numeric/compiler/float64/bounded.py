@@ -210,6 +210,10 @@ class Bounded:
     def cell(self, x: Ball) -> "BallCell":
         return BallCell(x)
 
+    def estimate(self, x: Ball) -> tuple[Value, Value, Value]:
+        x = x.settled()
+        return x.mid, self._value(plus(max(x.floor, SMALLEST), x.error(), UNIT * 1.01)), x.known
+
     def result(self, x: Ball, absolute: float) -> tuple[Value, Value]:
         room = plus(TOLERANCE / UNIT - x.relative, x.drift, -1.0)
         spare = ((absolute if x.scale is None else 0.0) - x.floor) / UNIT

@@ -11,7 +11,8 @@
 | lt, le, eq                | left, right             | "rough" if near a tie either will do |
 | and, or, not              | conditions              |                                      |
 | sum, product              | term, first, last, index|                                      |
-| element                   | address, length, index  |                                      |
+| element                   | address, shape, indices |                                      |
+| estimate, radius          | a formula               |                                      |
 | any other: a function     | its arguments           |                                      |
 """
 
@@ -209,6 +210,17 @@ def select(condition: Node, then: Operand, otherwise: Operand) -> Node:
     return node("select", condition, then, otherwise)
 
 
+def element_parts(x: Node) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
+    """The address of an element's data, the length of each axis, and the indices."""
+    rank = len(x.args) // 2
+    return x.args[0], x.args[1 : 1 + rank], x.args[1 + rank :]
+
+
+def with_bounds(roots: Sequence[Node]) -> list[Node]:
+    """The formulas, however accurate they come out, and then a bound on the error of each."""
+    return [node(op, root) for op in ("estimate", "radius") for root in roots]
+
+
 def either(x: Operand, y: Operand, below: Operand, above: Operand) -> Node:
     """Two forms of one value: the first is the better where x < y."""
     return select(node("lt", x, y, value="rough"), below, above)
@@ -229,6 +241,8 @@ def rebuilt(x: Node, args: Sequence[Node]) -> Node:
             return power(*args)
         case "gamma":
             return call("gamma", *args)
+        case "select" if args[0].op == "eq" and all(map(is_integer, args[0].args)):
+            return args[1] if args[0].args[0] is args[0].args[1] else args[2]
     return node(x.op, *args, value=x.value)
 
 

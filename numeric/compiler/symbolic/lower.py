@@ -23,7 +23,6 @@ from numeric.compiler.symbolic.graph import (
     node,
     power,
     select,
-    walk,
 )
 from numeric.errors import NumericError
 from numeric.exact import evaluate
@@ -38,44 +37,64 @@ class Unsupported(NumericError):
 
 def lower(exprs: Sequence[sympy.Basic]) -> list[Node]:
     """The graph of each scalar formula. Symbols become inputs, by name; truth is 1 or 0."""
-    lowering = _Lowering({})
-    roots = [
-        lowering.node(expr) if isinstance(expr, sympy.Expr) else select(lowering.node(expr), 1, 0)
-        for expr in exprs
-    ]
-    for x in walk(roots):
-        for i, arg in enumerate(x.args):
-            is_test = x.op in ("and", "or", "not") or (x.op == "select" and i == 0)
-            if is_test != (arg.op in CONDITIONS):
-                raise Unsupported("a number is used as a truth value, or the reverse")
-    return roots
+    return list(map(Lowering().formula, exprs))
 
 
-def data_inputs(name: str) -> tuple[str, str]:
-    """The names of the two inputs that stand for indexed data."""
-    return f"(address of {name})", f"(length of {name})"
+def data_inputs(name: str, rank: int = 1) -> list[str]:
+    """The names of the inputs that stand for indexed data."""
+    return [f"(address of {name})", *(f"(length {axis} of {name})" for axis in range(rank))]
 
 
-class _Lowering:
-    def __init__(self, indices: dict[str, Node]) -> None:
-        self.indices = indices
-        self.seen: dict[sympy.Basic, Node] = {}
+class Lowering:
+    """Lowers formulas, and what they share only once. `literals` are taken as named inputs."""
+
+    def __init__(
+        self, indices: dict[str, Node] | None = None, literals: dict[sympy.Basic, str] | None = None
+    ) -> None:
+        self.indices, self.literals = indices or {}, literals or {}
+        self.seen = {x: node("input", value=name) for x, name in self.literals.items()}
+        self.inner: dict[str, Lowering] = {}
+
+    def formula(self, expr: sympy.Basic) -> Node:
+        """The graph of a scalar formula."""
+        root = self.node(expr)
+        return select(root, 1, 0) if root.op in CONDITIONS else root
+
+    def number(self, expr: sympy.Basic) -> Node:
+        if (x := self.node(expr)).op in CONDITIONS:
+            raise Unsupported("a truth value is used as a number")
+        return x
+
+    def condition(self, expr: sympy.Basic) -> Node:
+        """A number counts as true unless it is 0."""
+        x = self.node(expr)
+        return x if x.op in CONDITIONS else node("not", node("eq", x, 0))
 
     def node(self, expr: sympy.Basic) -> Node:
         if expr not in self.seen:
             self.seen[expr] = self.translated(expr)
         return self.seen[expr]
 
+    def is_number(self, expr: sympy.Expr) -> bool:
+        """SymPy's `is_number`, which is not asked where an operand is known to vary."""
+        varies = any(x in self.seen and self.seen[x].free for x in expr.args)
+        return not varies and expr.is_number
+
     def translated(self, expr: sympy.Basic) -> Node:
         if isinstance(expr, sympy.Symbol | sympy.Idx):
             return self.indices.get(expr.name) or node("input", value=expr.name)
-        if isinstance(expr, sympy.Expr) and expr.is_number:
+        if isinstance(expr, sympy.Expr) and self.is_number(expr):
             return _constant(expr)
         if isinstance(expr, sympy.Sum | sympy.Product):
-            return self.loop(type(expr).__name__.lower(), expr.function, expr.limits)
-        if isinstance(expr, sympy.Indexed) and expr.rank == 1:
-            data = (node("input", value=name) for name in data_inputs(expr.base.name))
-            return node("element", *data, self.node(expr.indices[0]))
+            return self.loop(
+                "sum" if isinstance(expr, sympy.Sum) else "product", expr.function, expr.limits
+            )
+        if isinstance(expr, sympy.Indexed):
+            data = (node("input", value=name) for name in data_inputs(expr.base.name, expr.rank))
+            return node("element", *data, *map(self.number, expr.indices))
+        if isinstance(expr, sympy.ITE):
+            test, then, otherwise = expr.args
+            return select(self.condition(test), self.formula(then), self.formula(otherwise))
         if isinstance(expr, sympy.Piecewise):
             return self.piecewise(expr.args)
         if isinstance(expr, sympy.hyper):
@@ -83,25 +102,30 @@ class _Lowering:
             return node("hyper", *parts, value=len(expr.ap))
         for kind in type(expr).__mro__:
             if kind in _OPERATIONS:
-                return _OPERATIONS[kind](*map(self.node, expr.args))
+                is_logic = isinstance(expr, sympy.And | sympy.Or | sympy.Not)
+                return _OPERATIONS[kind](
+                    *map(self.condition if is_logic else self.number, expr.args)
+                )
         raise Unsupported(f"{type(expr).__name__} has no compiled form")
 
     def piecewise(self, pieces: Sequence[Any]) -> Node:
         result = as_node(S.NaN)
         for value, condition in reversed(pieces):
-            x = self.node(value)
-            result = x if condition is S.true else select(self.node(condition), x, result)
+            x = self.formula(value)
+            result = x if condition is S.true else select(self.condition(condition), x, result)
         return result
 
     def loop(self, op: str, term: sympy.Expr, limits: Sequence[Any]) -> Node:
         if not limits:
-            return self.node(term)
+            return self.number(term)
         symbol, first, last = limits[-1]
         taken = {index.value for index in self.indices.values()}
         name = next(name for n in count() if (name := symbol.name + "_" * n) not in taken)
         index = node("index", value=name)
-        inner = _Lowering({**self.indices, name: index, symbol.name: index})
-        body = inner.loop(op, term, limits[:-1])
+        if symbol.name not in self.inner:
+            indices = {**self.indices, name: index, symbol.name: index}
+            self.inner[symbol.name] = Lowering(indices, self.literals)
+        body = self.inner[symbol.name].loop(op, term, limits[:-1])
         return node(op, body, self.node(first), self.node(last), index)
 
 
@@ -209,7 +233,6 @@ _OPERATIONS: dict[type, Callable[..., Node]] = {
     sympy.And: partial(node, "and"),
     sympy.Or: partial(node, "or"),
     sympy.Not: partial(node, "not"),
-    sympy.ITE: lambda c, p, q: node("or", node("and", c, p), node("and", node("not", c), q)),
     type(S.true): lambda: TRUE,
     type(S.false): lambda: FALSE,
 }

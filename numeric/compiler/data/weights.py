@@ -1,0 +1,132 @@
+"""The kernels that compute the weights of a block of rows, with a bound on the error of each.
+
+Both are `i1 kernel(ptr block, ptr scalars, i64 rows, ptr marks)`. A block is a sequence of lines of
+ROWS doubles: ones, the columns, then the head, error and tail of each weight. `marks` has a word
+for each weight. The float64 kernel returns whether any row is in doubt. The double-double kernel
+passes over the weights marked UNWANTED, and marks those that it cannot find.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+
+from numeric.compiler.calling.python_api import call_api
+from numeric.compiler.double_double.wide import Wide
+from numeric.compiler.emitter import Emitter
+from numeric.compiler.float64.ball import UNIT
+from numeric.compiler.float64.functions import Float64
+from numeric.compiler.ir import LANES, Code, Value, Variable
+from numeric.compiler.jit import Target
+from numeric.compiler.kernel import Program
+from numeric.compiler.symbolic.graph import Node, walk
+
+ROWS = 256
+# Products are added to this many vectors in turn, so rows are taken in multiples of STEP.
+CHAINS = 4
+STEP = CHAINS * LANES
+# The roundings that a weight meets in float64 on its way into the total of a block.
+ROUNDINGS = 1 + ROWS // STEP + 2
+WANTED, UNWANTED, FAILED = range(3)
+# With factors and weights in these ranges no product overflows, and the error bound of a product
+# that is not 0 exceeds whatever it loses to underflow.
+MAX_FACTOR, MAX_WEIGHT = 2.0**200, 2.0**500
+_SIGNATURE = ("i1", "ptr", "ptr", "i64", "ptr")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The program's inputs are the columns and then the scalars, and its roots are the weights."""
+
+    program: Program
+    columns: int
+    factors: Sequence[int]  # the columns that multiply a weight
+
+    def line(self, weight: int) -> int:
+        """Where in a block a weight's head is."""
+        return 1 + self.columns + 3 * weight
+
+    def first_tier(self, target: Target) -> Code:
+        """The float64 kernel. Its errors include the rounding of the sum."""
+        code, roots = Code(target, *_SIGNATURE), self.program.attempts[0]
+        arithmetic = Float64(code, LANES)
+        emit, doubt = self._emitter(arithmetic, roots), Variable(code.constant(0, "i1", LANES))
+        with self._vectors(emit) as place:
+            masks = [_is_moderate(_read(place, 1 + j)) for j in self.factors]
+            for i, root in enumerate(roots):
+                x = emit(root).settled().below(MAX_WEIGHT)
+                error = x.mid.lift(x.error(ROUNDINGS)).fma(UNIT, max(x.floor, 1 / MAX_WEIGHT))
+                self._write(emit, place, i, x.mid, error)
+                masks.append(x.known)
+            doubt.set(doubt.get() | (emit.active & ~reduce(and_, masks)))
+        code.leave(doubt.get().any())
+        return code.close()
+
+    def second_tier(self, target: Target) -> Code:
+        """The double-double kernel."""
+        code, roots = Code(target, *_SIGNATURE), self.program.careful
+        size = Value(code, "i64", 1, "%size")
+        workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
+        arithmetic = Wide(code, workspace)
+        emit = self._emitter(arithmetic, roots)
+        with self._vectors(emit) as place:
+            factors = (_is_moderate(_read(place, 1 + j)) for j in self.factors)
+            is_moderate = reduce(and_, factors, emit.active)
+            for x in _shared(roots):
+                emit(x)
+            for i, root in enumerate(roots):
+                mark = code.parameters[3].offset(i)
+                with code.when(mark.load().eq(WANTED)), emit.scope(emit.active):
+                    *parts, is_known = arithmetic.unscaled(emit(root), MAX_WEIGHT)
+                    self._write(emit, place, i, *parts)
+                    is_lost = (emit.active & ~(is_known & is_moderate)).any()
+                    mark.store(size.lift(FAILED).where(is_lost, WANTED))
+        call_api(code, "PyMem_RawFree", "void", workspace)
+        code.leave(code.constant(0, "i1"))
+        code.define(size, 8 * arithmetic.words)
+        return code.close()
+
+    def _emitter(self, arithmetic: Float64 | Wide, roots: Sequence[Node]) -> Emitter:
+        inputs = self.program.inputs
+        emit = Emitter(arithmetic, roots, {x: int(i < self.columns) for i, x in enumerate(inputs)})
+        for i, x in enumerate(inputs[self.columns :]):
+            scalar = emit.code.parameters[1].offset(i).load("double")
+            emit.values[x] = arithmetic.datum(scalar.splat(LANES))
+        emit.hoist(roots, 1)
+        return emit
+
+    @contextmanager
+    def _vectors(self, emit: Emitter) -> Iterator[Value]:
+        """Repeat for each vector of rows, given its place in the first line."""
+        block, _, rows, _ = emit.code.parameters
+        used = frozenset().union(*(root.free for root in self.program.roots))
+        with emit.code.count(0, rows + (STEP - 1) & -STEP, LANES) as at:
+            place = block.offset(at)
+            with emit.scope(emit.code.lanes() < (rows - at).splat(LANES)):
+                for j, x in enumerate(self.program.inputs[: self.columns]):
+                    if x in used:
+                        emit.values[x] = emit.arithmetic.datum(_read(place, 1 + j))
+                yield place
+
+    def _write(self, emit: Emitter, place: Value, weight: int, *parts: Value) -> None:
+        for line, part in enumerate(parts, self.line(weight)):
+            place.offset(line * ROWS).store(part.where(emit.active, 0))
+
+
+def _read(place: Value, line: int) -> Value:
+    return place.offset(line * ROWS).load("double", LANES)
+
+
+def _is_moderate(x: Value) -> Value:
+    """Whether a factor is 0, nan, or within range."""
+    return ~((abs(x) > MAX_FACTOR) | ((abs(x) < 1 / MAX_FACTOR) & x.ne(0)))
+
+
+def _shared(roots: Sequence[Node]) -> list[Node]:
+    """The nodes outside inner loops that several roots need."""
+    uses = Counter(x for root in roots for x in walk([root]))
+    return [
+        x for x, n in uses.items() if n > 1 and x.args and not any(y.op == "index" for y in x.free)
+    ]
