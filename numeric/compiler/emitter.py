@@ -263,11 +263,11 @@ class Emitter:
     def _element(self, x: Node) -> Number:
         """One of an array of doubles, whose address and shape are themselves given as doubles."""
         ar, (address, lengths, indices) = self.arithmetic, element_parts(x)
-        exists, flat = self.active.lift(1), None
+        exists, flat = self.active.lift(1), self.repeats.lift(0)
         for length, index in zip(lengths, indices):
             (j, is_whole), n = self.whole(self(index)), ar.rough(self(length))
             exists &= is_whole & (j >= 0) & (j < n)
-            flat = j if flat is None else flat.fma(n, j)
+            flat = flat.fma(n, j)
         # A lane with no such element reads a double that is always there.
         place = to_integer(ar.rough(self(address))) + to_integer(flat) * 8
         place = place.where(exists, ctypes.addressof(_NOTHING))

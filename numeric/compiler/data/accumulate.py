@@ -16,7 +16,7 @@ from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Library, host
 
 # The types of column that are read in place: LLVM's name, and the conversion to a double.
-TYPES = {
+TYPES: dict[np.dtype, tuple[str, str]] = {
     np.dtype(np.float64): ("double", "bitcast"),
     np.dtype(np.int64): ("i64", "sitofp"),
     np.dtype(np.float32): ("float", "fpext"),
@@ -117,8 +117,8 @@ def _plain_dot(rows: Value, weight: Value, a: Value, b: Value) -> Total:
             factor = _vector(a, at) * _vector(b, at)
             total.set(_vector(weight, at).fma(factor, total.get()))
             error.set(_vector(weight, at + ROWS).fma(abs(factor), error.get()))
-    head, error = ((w.get() + x.get()) + (y.get() + z.get()) for w, x, y, z in (sums, errors))
-    return head, zero, error
+    head, bound = ((w.get() + x.get()) + (y.get() + z.get()) for w, x, y, z in (sums, errors))
+    return head, zero, bound
 
 
 def _compensated_dot(rows: Value, weight: Value, a: Value, b: Value) -> Total:

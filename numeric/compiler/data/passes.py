@@ -126,7 +126,8 @@ class _Column:
     """An element that moves by a constant stride, or the number of the row itself."""
 
     def __init__(self, x: Node) -> None:
-        self._address, _, indices = (None, (), ()) if x is ROW else element_parts(x)
+        self._address = None if x is ROW else x.args[0]
+        indices = () if x is ROW else element_parts(x)[2]
         self._axes = [(j - ROW, True) if ROW in j.free else (j, False) for j in indices]
 
     def view(self, values: Values, first: int, last: int) -> np.ndarray:
