@@ -5,7 +5,8 @@ is the number (t + u√Δ)/2. A step of the continued fraction of (P + √Δ)/Q 
 (P' + √Δ)/Q. The reduced principal ideals form one cycle, on which the *distance* of an ideal is
 log₂ of its generator; once round is the regulator, log₂ of the fundamental unit.
 Multiplying two ideals adds their distances, so the cycle is crossed in about √regulator steps
-(Shanks's infrastructure). Floating point only steers: generators are built and checked exactly.
+(Shanks's infrastructure). Floating point only steers: generators are built and checked exactly,
+and the unit is proved to be fundamental (`fundamental_unit.py`).
 """
 
 from collections.abc import Iterator
@@ -17,12 +18,13 @@ from gmpy2 import gcdext, is_prime, kronecker
 
 from numeric.errors import NumericError
 from numeric.progress import progress
+from numeric.solvers.fundamental_unit import Unit, fundamental
 from numeric.solvers.integers import MOST_DIGITS, limit_digits
 
 Ideal = tuple[int, int]
 Element = tuple[int, int]
 
-LARGEST_DISCRIMINANT = 10**300  # its square root must be a float
+MAX_DISCRIMINANT = 10**300  # its square root must be a float
 SLACK = 0.2  # far above the rounding error of a distance, and under half of any regulator
 BABY_DISTANCE_PER_GIANT_STEP = 18  # the two cost about the same
 
@@ -31,7 +33,7 @@ class RealOrder:
     """The quadratic order of a positive discriminant that is not a square."""
 
     def __init__(self, discriminant: int) -> None:
-        if discriminant > LARGEST_DISCRIMINANT:
+        if discriminant > MAX_DISCRIMINANT:
             raise NumericError("The discriminant has over 300 digits, which is the limit.")
         self.discriminant = discriminant
         self.floor, self.root = isqrt(discriminant), sqrt(discriminant)
@@ -90,9 +92,26 @@ class RealOrder:
             distance -= log2((P + self.root) / Q)
             Q = (self.discriminant - P * P) // Q
 
-    @cached_property
+    @property
     def regulator(self) -> float:
-        """log₂ of the fundamental unit. Both kinds of step double until they meet."""
+        """log₂ of the fundamental unit."""
+        return self._circuit / self._fundamental[1]
+
+    @cached_property
+    def _fundamental(self) -> tuple[Unit, int]:
+        """The fundamental unit, and how many times the search went round the cycle."""
+        (t, u), norm = self.generator(self.one, self._circuit)
+        if not u:
+            raise ArithmeticError(f"found no unit of discriminant {self.discriminant}")
+        # Conjugation reverses the cycle, so a table short of half way has a mirror image.
+        period = len(self._babies)
+        if self.conjugate(self._last_baby) not in self._babies:
+            period = 2 * period - 1
+        return fundamental((abs(t), abs(u), norm), self.discriminant, period)
+
+    @cached_property
+    def _circuit(self) -> float:
+        """A multiple of the regulator. Both kinds of step grow until they meet."""
         reach = max(4 * self._margin, 2.2 * min(self.root, 1e8) ** 0.5)
         ideal, distance = self.one, 0.0
         while distance < MOST_DIGITS * log2(10):
@@ -100,8 +119,9 @@ class RealOrder:
                 return period
             if distance < self._reach:
                 ideal, distance = self._last_baby, self._reach
-            for _ in range(int(reach / BABY_DISTANCE_PER_GIANT_STEP)):
-                ideal, distance = self._giant_step(ideal, distance)
+            for step in range(1 + int(reach / BABY_DISTANCE_PER_GIANT_STEP)):
+                if step:  # the longer table may reach the ideal where the last round stopped
+                    ideal, distance = self._giant_step(ideal, distance)
                 if (known := self._look_up(ideal)) is not None and distance - known > SLACK:
                     return distance - known
             reach *= 1.5
@@ -113,14 +133,14 @@ class RealOrder:
     @cached_property
     def unit(self) -> Element:
         """The least unit of norm 1 that is greater than 1."""
-        (t, u), norm = self.generator(self.one, self.regulator)
-        return (abs(t), abs(u)) if norm == 1 else self.square((abs(t), abs(u)), norm)
+        (t, u, norm), _ = self._fundamental
+        return (t, u) if norm == 1 else self.square((t, u), norm)
 
     def locate(self, ideal: Ideal) -> float | None:
         """A distance at which a reduced ideal lies on the principal cycle, if it does."""
-        regulator, walked = self.regulator, 0.0
+        circuit, walked = self._circuit, 0.0
         while (known := self._look_up(ideal)) is None:
-            if walked + 2 * self._reach >= regulator + self._margin or self._last_baby == self.one:
+            if walked + 2 * self._reach >= circuit + self._margin or self._last_baby == self.one:
                 return None
             ideal, walked = self._giant_step(ideal, walked)
         return known - walked

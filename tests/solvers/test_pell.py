@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import numeric
 from numeric.solvers.integers import abridged, digit_count, factorize, quadratic_roots
 from numeric.solvers.norm_equation import NormEquation
+from numeric.solvers.real_order import RealOrder
 
 
 def nonsquares(low, high):
@@ -48,6 +49,25 @@ def test_pell_agrees_with_chakravala_for_every_small_d():
 def test_pell_agrees_with_chakravala_where_it_takes_giant_steps(D):
     *_, last = numeric.chakravala(D)
     assert numeric.pell(D) == (last.x, last.y)
+
+
+@pytest.mark.parametrize("D", [27261203, 59801802])
+def test_the_least_solution_is_found_where_it_lies_between_two_rounds_of_the_search(D):
+    *_, last = numeric.chakravala(D)
+    assert numeric.pell(D) == (last.x, last.y)
+
+
+@pytest.mark.parametrize("laps", [2, 3, 4, 6, 7, 31])
+def test_a_search_that_goes_round_several_times_changes_no_answer(monkeypatch, laps):
+    # The units for 5, 13, 45 and 125 are powers in the field, but not in the order.
+    values = [2, 3, 5, 8, 13, 45, 61, 125, 991, 1000099, 27261203]
+    others = {(D, N): numeric.pell(D, N) for D in values for N in (-1, 4, -11)}
+    search = RealOrder._circuit.func
+    monkeypatch.setattr(RealOrder._circuit, "func", lambda order: laps * search(order))
+    for D in values:
+        *_, last = numeric.chakravala(D)
+        assert numeric.pell(D) == (last.x, last.y)
+    assert {case: numeric.pell(*case) for case in others} == others
 
 
 def test_pell_returns_plain_python_integers():
