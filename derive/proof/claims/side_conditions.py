@@ -8,8 +8,8 @@ from sympy import Basic, Expr
 
 from derive import notation
 from derive.notation import Node, tree
+from derive.proof import functions
 from derive.proof.claims.binders import BINDERS, outermost, substitute
-from derive.proof.kernel.domain import DIVISORS
 from derive.proof.kernel.facts.families import Family
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from numeric import held
@@ -26,8 +26,10 @@ def written_divisors(node: Node) -> Iterator[Expr]:
     """The factors of what a formula divides by, counting the cosine under a tangent."""
     found = notation.divisors(node)
     for call in _unconditional(node):
-        if isinstance(call, tree.Call) and call.function in DIVISORS:
-            found += DIVISORS[call.function](*map(notation.to_sympy, call.arguments))
+        if isinstance(call, tree.Call):
+            record = functions.named(call.function, len(call.arguments))
+            if record.divisors is not functions.OPAQUE.divisors:
+                found += record.divisors(*map(notation.to_sympy, call.arguments))
     for divisor in found:
         for factor in sympy.Mul.make_args(divisor):
             base = factor.base if factor.is_Pow and factor.exp.is_positive else factor

@@ -7,6 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import fresh, substitute
+from derive.proof.functions import record_of
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import Possible
@@ -18,12 +19,6 @@ from numeric import held
 
 Prover = Callable[[Expr, Possible, Assumptions], Proof | None]
 
-# Each is continuous wherever it is finite on the reals, and real there if its value is.
-_SMOOTH = (
-    *(sympy.exp, held.log, held.sin, held.cos, held.tan, held.atan, held.asin, held.acos),
-    *(held.sinh, held.cosh, held.tanh, held.asinh, held.atanh, held.erf, held.erfc),
-    *(sympy.Add, sympy.Mul, sympy.Pow),
-)
 MAX_OPERATIONS = 120
 
 
@@ -71,7 +66,7 @@ def _is_smooth(expr: Expr, x: Symbol) -> bool:
     return (
         expr == x
         or not expr.has(x)
-        or isinstance(expr, _SMOOTH)
+        or (expr.is_Add or expr.is_Mul or expr.is_Pow or record_of(expr).is_continuous)
         and all(_is_smooth(part, x) for part in expr.args)
     )
 

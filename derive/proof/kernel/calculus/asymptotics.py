@@ -7,14 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
+from math import factorial
 
 import sympy as sp
-from sympy import Add, Expr, S, exp, pi, sqrt
+from sympy import Expr, Mul, S, exp
 
+from derive.proof.functions import branches, formula, record_of
+from derive.proof.functions.record import Truncation
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import (
-    DEFINITIONS,
-    HYPERBOLIC,
     NotSmooth,
     Point,
     complex_parts,
@@ -32,113 +33,10 @@ from derive.proof.kernel.calculus.scales import (
     times,
 )
 from derive.proof.kernel.facts.assumptions import Assumptions
-from numeric.held import factorial, log
+from numeric import held
+from numeric.held import log
 
-# A series takes the number of terms and the function's arguments. It gives a formula, and a
-# bound on its error up to a constant factor. Sources:
-# DLMF 5.11, 5.15, 7.12, 8.7, 8.11, 8.17, 10.40.
-Series = Callable[..., tuple[Expr, Expr]]
-
-
-def _stirling(n: int, z: Expr) -> tuple[Expr, Expr]:
-    tail = (sp.bernoulli(2 * k) / (2 * k * (2 * k - 1) * z ** (2 * k - 1)) for k in range(1, n))
-    return (z - S.Half) * log(z) - z + log(2 * pi) / 2 + Add(*tail), z ** (1 - 2 * n)
-
-
-def _polygamma(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
-    if not (order.is_Integer and 0 <= order <= 20):
-        raise NoExpansion
-    formula, error = _stirling(n, z)
-    return formula.diff(z, order + 1), error / z ** (order + 1)
-
-
-def _upper_gamma(n: int, a: Expr, z: Expr) -> tuple[Expr, Expr]:
-    front = z ** (a - 1) * exp(-z)
-    return front * Add(*(sp.ff(a - 1, k) / z**k for k in range(n))), front / z**n
-
-
-def _erfc(n: int, z: Expr) -> tuple[Expr, Expr]:
-    formula, error = _upper_gamma(n, S.Half, z**2)
-    return formula / sqrt(pi), error
-
-
-def _exponential_integral(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
-    formula, error = _upper_gamma(n, 1 - order, z)
-    return z ** (order - 1) * formula, z ** (order - 1) * error
-
-
-def _bessel_i(n: int, order: Expr, z: Expr) -> tuple[Expr, Expr]:
-    front = exp(z) / sqrt(2 * pi * z)
-    tops = (sp.rf(S.Half - order, k) * sp.rf(S.Half + order, k) for k in range(n))
-    return front * Add(
-        *(a / (factorial(k) * (2 * z) ** k) for k, a in enumerate(tops))
-    ), front / z**n
-
-
-def _complement(total: Callable[..., Expr], series: Series) -> Series:
-    def complement(n: int, *args: Expr) -> tuple[Expr, Expr]:
-        formula, error = series(n, *args)
-        return total(*args) - formula, error
-
-    return complement
-
-
-def _lower_gamma(n: int, a: Expr, z: Expr) -> tuple[Expr, Expr]:
-    return z**a * Add(*((-z) ** k / (factorial(k) * (a + k)) for k in range(n))), z ** (a + n)
-
-
-def _lower_beta(n: int, a: Expr, b: Expr, start: Expr, z: Expr) -> tuple[Expr, Expr]:
-    terms = (sp.rf(1 - b, k) * z**k / (factorial(k) * (a + k)) for k in range(n))
-    return z**a * Add(*terms), z ** (a + n)
-
-
-AT_INFINITY: dict[type, Series] = {
-    sp.loggamma: _stirling,
-    sp.polygamma: _polygamma,
-    sp.erfc: _erfc,
-    sp.erf: _complement(lambda z: S.One, _erfc),
-    sp.uppergamma: _upper_gamma,
-    sp.lowergamma: _complement(lambda a, z: sp.gamma(a), _upper_gamma),
-    sp.atan: lambda n, z: (pi / 2 - sp.atan(1 / z), S.Zero),
-    sp.gamma: lambda n, z: (exp(sp.loggamma(z)), S.Zero),
-    sp.expint: _exponential_integral,
-    sp.besseli: _bessel_i,
-    sp.Si: lambda n, z: (pi / 2, 1 / z),
-}
-
-# For a positive first parameter, as the last argument falls to 0.
-AT_ZERO: dict[type, Series] = {
-    sp.lowergamma: _lower_gamma,
-    sp.uppergamma: _complement(lambda a, z: sp.gamma(a), _lower_gamma),
-    sp.betainc: _lower_beta,
-}
-
-# f(z) in terms of f(-z), and of f(z + 1).
-REFLECTIONS: dict[type, Callable[..., Expr]] = {
-    sp.erf: lambda f: -f,
-    sp.atan: lambda f: -f,
-    sp.Si: lambda f: -f,
-    sp.erfc: lambda f: 2 - f,
-}
-RECURRENCES: dict[type, Callable[..., Expr]] = {
-    sp.gamma: lambda z: sp.gamma(z + 1) / z,
-    sp.loggamma: lambda z: sp.loggamma(z + 1) - log(z),
-    sp.polygamma: lambda n, z: sp.polygamma(n, z + 1) + factorial(n) / (-z) ** (n + 1),
-}
-
-
-PHI = (1 + sqrt(5)) / 2
-REWRITINGS: dict[type, Callable[..., Expr]] = {
-    **DEFINITIONS,
-    **HYPERBOLIC,
-    sp.fibonacci: lambda n: (PHI**n - sp.cos(pi * n) / PHI**n) / sqrt(5),
-    sp.lucas: lambda n: PHI**n + sp.cos(pi * n) / PHI**n,
-    sp.asin: lambda u: 2 * sp.atan(u / (1 + sqrt(1 - u**2))),
-    sp.acos: lambda u: pi / 2 - sp.asin(u),
-    sp.asinh: lambda u: log(u + sqrt(u**2 + 1)),
-    sp.acosh: lambda u: log(u + sqrt(u - 1) * sqrt(u + 1)),
-    sp.atanh: lambda u: (log(1 + u) - log(1 - u)) / 2,
-}
+MAX_RECURRENCES = 20
 
 
 class Approach(Orders):
@@ -149,7 +47,7 @@ class Approach(Orders):
         self.length = length
         self.is_real = True  # whether all that went into the expression in hand is real
         if point.is_infinite:
-            variable = Expansion({X: sp.sign(point)})
+            variable = Expansion({X: S.One if point is S.Infinity else S.NegativeOne})
         else:
             variable = self.add(self._constant(point), Expansion({power(X, -1): S(side)}))
         self._variables = {x}
@@ -186,15 +84,28 @@ class Approach(Orders):
             return self._exp(self.expand(expr.args[0]))
         if isinstance(expr, log):
             return self._log(self.expand(expr.args[0]))
-        if expr.func in REWRITINGS:
-            return self.expand(REWRITINGS[expr.func](*expr.args))
-        if isinstance(expr, sp.floor | sp.ceiling):
+        if (defined := self._formula(expr)) is not None:
+            return self.expand(defined)
+        if isinstance(expr, held.floor | held.ceiling):
             return self._rounded(expr)
-        if isinstance(expr, sp.Abs | sp.sign | sp.Heaviside | sp.Min | sp.Max | sp.Piecewise):
+        if branches(expr):
             return self.expand(self._final_piece(expr))
         if isinstance(expr, sp.Function) and all(isinstance(a, Expr) for a in expr.args):
             return self._function(expr)
         raise NoExpansion
+
+    def _formula(self, call: Expr) -> Expr | None:
+        """The call in terms of functions that have series, unless it has one of its own."""
+        record = record_of(call)
+        if record.at_infinity:
+            return None
+        if record.gamma_ratio:
+            # A pole that cancels in the formula is still a jump, as for binomial(x, x) at -oo.
+            above, below = record.gamma_ratio(*call.args)
+            for u in set(above) & set(below):
+                self.expand(held.gamma(u))
+        special = record.limit_form(*call.args)
+        return formula(call) if special is None else special
 
     def _constant(self, c: Expr) -> Expansion:
         if not c.is_Rational:
@@ -224,7 +135,7 @@ class Approach(Orders):
         c, m, h = self.leading(f)
         if not self.facts.is_integer(p):
             self._follow_branch(c)
-        binomials = [sp.ff(p, k) / factorial(k) for k in range(self.length)]
+        binomials = [Mul(*((p - j) / (j + 1) for j in range(k))) for k in range(self.length)]
         return self.power_series(binomials, h).scaled(c**p, power(m, p))
 
     def _bounded_power(self, base: Expr, p: Expr) -> Expansion:
@@ -232,7 +143,7 @@ class Approach(Orders):
         if not self.facts.is_real(base) or self.sign(p) < 0:
             raise NoExpansion
         self.is_real = False
-        size = sp.Abs(base) if self.facts.is_nonzero(base) else (1 + base**2) / 2
+        size = held.Abs(base) if self.facts.is_nonzero(base) else (1 + base**2) / 2
         return Expansion({}, frozenset(self.expand(size**p).monomials))
 
     def _follow_branch(self, c: Expr) -> None:
@@ -260,7 +171,7 @@ class Approach(Orders):
             oscillates |= parts[1] != 0
         if oscillates:
             return Expansion({}, frozenset({size}))
-        series = [1 / factorial(k) for k in range(self.length)]
+        series = [S.One / factorial(k) for k in range(self.length)]
         return self.power_series(series, h).scaled(exp(constant), size)
 
     def _rounded(self, expr: Expr) -> Expansion:
@@ -276,15 +187,10 @@ class Approach(Orders):
     def _final_piece(self, expr: Expr) -> Expr:
         """The formula that a function defined by cases ends up following."""
         u = expr.args[0]
-        if isinstance(expr, sp.Abs):
+        if isinstance(expr, held.Abs):
             f = self.expand(u)
             return self.sign(u) * u if f.terms else self._name(f)
-        if isinstance(expr, sp.sign | sp.Heaviside):
-            return expr.func(self.sign(u))
-        if isinstance(expr, sp.Min | sp.Max):
-            rest = expr.func(*expr.args[1:])
-            return u if (self.sign(u - rest) > 0) == isinstance(expr, sp.Max) else rest
-        for piece, condition in expr.args:
+        for piece, condition in branches(expr):
             moving = [r for r in condition.atoms(sp.Rel) if r.free_symbols & self._variables]
             final = condition.xreplace({r: r.func(self.sign(r.lhs - r.rhs), 0) for r in moving})
             if self.facts.implies(final):
@@ -299,42 +205,42 @@ class Approach(Orders):
             raise NoExpansion
         f = self.expand(u)
         if any(self.growth(m) - {-1, 0} for m in self.simplified(f).monomials):
-            return self._far(expr.func, parameters, u)
+            return self._far(expr)
         _, c, h = self.split(f)
-        if expr.func in RECURRENCES and c.is_Integer and -20 < c <= 0:
-            return self.expand(RECURRENCES[expr.func](*expr.args))
-        if expr.func is sp.expint and parameters == [1] and c == 0 and self.sign(u) > 0:
-            return self._series(lambda n, z: (-sp.EulerGamma - log(z), z), [], f)
-        if expr.func in AT_ZERO and c == 0:
-            starts_at_zero = expr.func is not sp.betainc or parameters[2] == 0
-            if starts_at_zero and self.facts.is_positive(parameters[0]) and self.sign(u) > 0:
-                return self._series(AT_ZERO[expr.func], parameters, f)
-        if expr.func is sp.betainc and c == 1 and parameters[2] == 0:
-            a, b, _ = parameters
-            if self.facts.is_positive(a):
-                return self.expand(sp.beta(a, b) - sp.betainc(b, a, 0, 1 - u))
+        record = record_of(expr)
+        if record.recurrence and c.is_Integer and -MAX_RECURRENCES < c <= 0:
+            return self.expand(record.recurrence(*expr.args))
+        if record.at_zero and c == 0 and self.sign(u) > 0:
+            return self._series(record.at_zero, parameters, f)
+        if c == 1 and (other := record.complement(self.facts, *expr.args)) is not None:
+            return self.expand(other)
         return self.power_series(self._taylor(expr.func, parameters, c), h)
 
-    def _far(self, function: type, parameters: list[Expr], u: Expr) -> Expansion:
+    def _far(self, call: Expr) -> Expansion:
         """A function of an argument that may be unbounded."""
-        if function in (sp.sin, sp.cos) and self.is_real:
+        if isinstance(call, held.sin | held.cos) and self.is_real:
             return Expansion({}, frozenset({ONE}))
+        record, (*parameters, u) = record_of(call), call.args
         f = self.expand(u)
-        if function not in AT_INFINITY or self.growth(self.leading(f)[1]) != {1}:
+        if not record.at_infinity or self.growth(self.leading(f)[1]) != {1}:
             raise Imprecise if f.errors else NoExpansion
         if self.sign(u) > 0:
-            return self._series(AT_INFINITY[function], parameters, f)
-        if function not in REFLECTIONS:
+            return self._series(record.at_infinity, parameters, f)
+        if not record.reflection:
             raise NoExpansion
-        return self.expand(REFLECTIONS[function](function(self._name(f.scaled(S.NegativeOne)))))
+        return self.expand(record.reflection(call.func(self._name(f.scaled(S.NegativeOne)))))
 
-    def _series(self, series: Series, parameters: list[Expr], f: Expansion) -> Expansion:
-        formula, error = series(self.length, *parameters, self._name(f))
+    def _series(
+        self, series: Callable[..., Truncation | None], parameters: list[Expr], f: Expansion
+    ) -> Expansion:
+        if (found := series(self.facts, self.length, *parameters, self._name(f))) is None:
+            raise NoExpansion
+        truncated, error = found
         remainder = Expansion({}, frozenset(self.expand(error).monomials))
-        return self.add(self.expand(formula), remainder)
+        return self.add(self.expand(truncated), remainder)
 
     def _taylor(self, function: type, parameters: list[Expr], c: Expr) -> list[Expr]:
-        if function not in (sp.sin, sp.cos) and not self.is_real:
+        if not issubclass(function, held.sin | held.cos) and not self.is_real:
             raise NoExpansion
         z = sp.Dummy("z")
         point = Point(z, self.facts, c)

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
+from math import ceil, floor
 
 import sympy as sp
 from sympy import Add, Expr, Mul, S
@@ -15,6 +17,7 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
 from derive.proof.claims.binders import RANGED, fresh, peel, substitute
+from derive.proof.functions import branches, breakpoints, formula, record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from numeric import held
 
@@ -23,72 +26,7 @@ class NotSmooth(Exception):
     """An expression was not shown to be differentiable at the point."""
 
 
-MOST_JUMPS = 20
-ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.erfi, sp.Si)
-
-# These are real and analytic in their last argument u, where u is real and the list is positive.
-DOMAINS: dict[type, Callable[..., list[Expr]]] = {
-    sp.atan: lambda u: [],
-    sp.asinh: lambda u: [],
-    sp.tanh: lambda u: [],
-    sp.asin: lambda u: [1 - u, 1 + u],
-    sp.acos: lambda u: [1 - u, 1 + u],
-    sp.atanh: lambda u: [1 - u, 1 + u],
-    sp.acosh: lambda u: [u - 1],
-    held.acot: lambda u: [u**2],
-    held.acoth: lambda u: [u**2 - 1],
-    sp.LambertW: lambda u, *branch: [u + 1 / sp.E, u**2, S(int(not branch))],
-    sp.Ci: lambda u: [u],
-    sp.polylog: lambda s, u: [u**2, 1 - u],
-    sp.erfinv: lambda u: [1 - u, 1 + u],
-    sp.Ei: lambda u: [u**2],
-    sp.gamma: lambda u: [u],
-    sp.loggamma: lambda u: [u],
-    sp.polygamma: lambda n, u: [u, S(int(bool(n.is_Integer and n >= 0)))],
-    sp.lowergamma: lambda a, u: [a, u],
-    sp.uppergamma: lambda a, u: [u],
-    sp.expint: lambda n, u: [u],
-    sp.besseli: lambda n, u: [] if n.is_Integer else [u],
-    sp.besselj: lambda n, u: [] if n.is_Integer else [u],
-    sp.besselk: lambda n, u: [u],
-    sp.betainc: lambda a, b, start, u: [a, u, 1 - u, S(int(start == 0))],
-}
-
-
-def _harmonic(u: Expr, order: Expr = S.One) -> Expr:
-    gap = sp.polygamma(order - 1, u + 1) - sp.polygamma(order - 1, 1)
-    return (-1) ** (order - 1) * gap / sp.gamma(order)
-
-
-# Functions that are defined by others.
-DEFINITIONS: dict[type, Callable[..., Expr]] = {
-    sp.tan: lambda u: sp.sin(u) / sp.cos(u),
-    sp.cot: lambda u: sp.cos(u) / sp.sin(u),
-    sp.sec: lambda u: 1 / sp.cos(u),
-    sp.csc: lambda u: 1 / sp.sin(u),
-    sp.coth: lambda u: sp.cosh(u) / sp.sinh(u),
-    sp.sech: lambda u: 1 / sp.cosh(u),
-    sp.csch: lambda u: 1 / sp.sinh(u),
-    sp.asec: lambda u: sp.acos(1 / u),
-    sp.acsc: lambda u: sp.asin(1 / u),
-    sp.sinc: lambda u: sp.sin(u) / u,
-    sp.frac: lambda u: u - held.floor(u),
-    held.Mod: lambda u, m: u - m * held.floor(u / m),
-    sp.harmonic: _harmonic,
-    sp.catalan: lambda n: sp.gamma(2 * n + 1) / (sp.gamma(n + 1) * sp.gamma(n + 2)),
-    sp.rf: lambda u, k: sp.gamma(u + k) / sp.gamma(u),
-    sp.ff: lambda u, k: sp.gamma(u + 1) / sp.gamma(u - k + 1),
-    sp.factorial: lambda u: sp.gamma(u + 1),
-    sp.binomial: lambda n, k: sp.gamma(n + 1) / (sp.gamma(k + 1) * sp.gamma(n - k + 1)),
-    sp.beta: lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b),
-    sp.betainc_regularized: lambda a, b, s, t: sp.betainc(a, b, s, t) / sp.beta(a, b),
-}
-
-HYPERBOLIC: dict[type, Callable[..., Expr]] = {
-    sp.sinh: lambda u: (sp.exp(u) - sp.exp(-u)) / 2,
-    sp.cosh: lambda u: (sp.exp(u) + sp.exp(-u)) / 2,
-    sp.tanh: lambda u: (sp.exp(2 * u) - 1) / (sp.exp(2 * u) + 1),
-}
+MAX_JUMPS = 20
 
 
 def depends(expr: Expr, x: Expr) -> bool:
@@ -147,10 +85,10 @@ class Point:
             fs = expr.args
             slopes = enumerate(map(self.derivative, fs))
             return Add(*(Mul(*fs[:i], d, *fs[i + 1 :]) for i, d in slopes if d != 0))
-        if expr.func in DEFINITIONS:
-            return self._by_definition(expr)
-        if expr.func in ENTIRE or expr.func in DOMAINS:
+        if record_of(expr).derivative:
             return self._chain_rule(expr)
+        if (defined := formula(expr)) is not None:
+            return self._by_formula(expr, defined)
         for kind, rule in _RULES:
             if isinstance(expr, kind):
                 return rule(self, expr)
@@ -162,11 +100,13 @@ class Point:
             return self.facts.is_real(expr)
         if expr.is_Symbol or isinstance(expr, sp.Indexed | AppliedUndef):
             return self.facts.is_real(expr)
-        if isinstance(expr, sp.Sum | sp.Product | sp.Integral):
+        if isinstance(expr, held.Sum | held.Product | held.Integral):
             return self._under(expr).is_real(expr.function)
-        if isinstance(expr, sp.Piecewise):
+        if isinstance(expr, held.Piecewise):
             return all(self.is_real(piece) for piece, _ in expr.args)
-        has_cut = isinstance(expr, sp.log) or (expr.is_Pow and not self.facts.is_integer(expr.exp))
+        has_cut = isinstance(expr, held.log) or (
+            expr.is_Pow and not self.facts.is_integer(expr.exp)
+        )
         if has_cut and not self.has_sign(expr.args[0], {1}):
             return False
         return all(isinstance(arg, Expr) and self.is_real(arg) for arg in expr.args)
@@ -184,22 +124,23 @@ class Point:
             self.facts.is_positive(parts[0]) or self.facts.is_nonzero(parts[1])
         )
 
-    def _by_definition(self, expr: Expr) -> Expr:
-        # Poles that cancel in the definition leave a jump: binomial(x, x) is 0 at x = -1.
-        marks = {sp.Dummy(): arg for arg in expr.args}
-        for call in DEFINITIONS[expr.func](*marks).atoms(sp.gamma):
-            u = call.args[0].xreplace(marks)
+    def _by_formula(self, expr: Expr, defined: Expr) -> Expr:
+        # Poles that cancel in the formula leave a jump: binomial(x, x) is 0 at x = -1.
+        ratio = record_of(expr).gamma_ratio
+        for u in chain(*ratio(*expr.args)) if ratio else ():
             self._require(not depends(u, self.x) or self.has_sign(u, {1}), expr)
-        return self.derivative(DEFINITIONS[expr.func](*expr.args))
+        return self.derivative(defined)
 
     def _chain_rule(self, expr: Expr) -> Expr:
-        *parameters, u = expr.args
+        record, (*parameters, u) = record_of(expr), expr.args
         inner = self.derivative(u)
-        if expr.func in DOMAINS:
-            self._require(not any(depends(p, self.x) for p in parameters), expr)
-            margins = DOMAINS[expr.func](*expr.args)
+        if not record.is_entire:
+            margins = record.analytic(*expr.args)
+            if margins is None or any(depends(p, self.x) for p in parameters):
+                raise NotSmooth(expr)
             self._require(self.is_real(u) and all(self.has_sign(m, {1}) for m in margins), expr)
-        return expr.fdiff(len(expr.args)) * inner
+        assert record.derivative
+        return record.derivative(*expr.args) * inner
 
     def _log(self, expr: Expr) -> Expr:
         u = expr.args[0]
@@ -219,11 +160,11 @@ class Point:
         if depends(p, self.x):
             inner = self.derivative(u)
             self._require(self._avoids_cut(u), expr)
-            return expr * (self.derivative(p) * sp.log(u) + p * inner / u)
-        if isinstance(u, sp.Abs) and self.facts.is_positive(p - 1):
+            return expr * (self.derivative(p) * held.log(u) + p * inner / u)
+        if isinstance(u, held.Abs) and self.facts.is_positive(p - 1):
             inner = self.derivative(u.args[0])
             self._require(self.is_real(u.args[0]), expr)
-            return p * u ** (p - 1) * sp.sign(u.args[0]) * inner
+            return p * u ** (p - 1) * held.sign(u.args[0]) * inner
         inner = self.derivative(u)
         if self.facts.is_integer(p):
             smooth = self.facts.is_positive(p) or self.has_sign(u, {-1, 1, 1j})
@@ -240,35 +181,31 @@ class Point:
 
     def _abs(self, expr: Expr) -> Expr:
         u = expr.args[0]
-        return self._off_kink(u, expr) * (self.facts.sign(self.at(u)) or sp.sign(u))
+        return self._off_kink(u, expr) * (self.facts.sign(self.at(u)) or held.sign(u))
 
     def _step(self, expr: Expr) -> Expr:
-        self._off_kink(expr.args[0], expr)
+        for u in breakpoints(expr):
+            self._off_kink(u, expr)
         return S.Zero
 
     def _rounded(self, expr: Expr) -> Expr:
         u = expr.args[0]
         lo, hi = self.facts.bounds(self.at(u))
-        self._require(bool(hi - lo <= MOST_JUMPS), expr)
-        for jump in range(sp.floor(lo), sp.ceiling(hi) + 1):
+        self._require(bool(hi - lo <= MAX_JUMPS), expr)
+        for jump in range(floor(lo), ceil(hi) + 1):
             self._off_kink(u - jump, expr)
         return S.Zero
 
-    def _extremum(self, expr: Expr) -> Expr:
-        first, rest = expr.args[0], expr.func(*expr.args[1:])
-        wins = first > rest if isinstance(expr, sp.Max) else first < rest
-        return self.derivative(sp.Piecewise((first, wins), (rest, True)))
-
     def _piecewise(self, expr: Expr) -> Expr:
         pieces, facts = [], self.facts
-        for piece, condition in expr.args:
+        for piece, condition in branches(expr):
             for relation in condition.atoms(sp.Rel):
                 if depends(relation, self.x):
                     replace(self, facts=facts)._off_kink(relation.lhs - relation.rhs, expr)
             here = self.at(condition)
             if facts.implies(here):
                 pieces.append((replace(self, facts=facts).derivative(piece), S.true))
-                return sp.Piecewise(*pieces)
+                return held.Piecewise(*pieces)
             if not facts.implies(~here):
                 inside = replace(self, facts=facts.assuming(here))
                 pieces.append((inside.derivative(piece), condition))
@@ -280,10 +217,10 @@ class Point:
         facts = self.facts
         for k, lo, hi in reversed(binder.limits):
             self._require(k != self.x and not self.at(self.x).has(k), binder)
-            if isinstance(binder, sp.Integral):
+            if isinstance(binder, held.Integral):
                 facts = facts.without(k)
             else:
-                facts = facts.inside(sp.Sum(k, (k, lo, hi)))
+                facts = facts.inside(held.Sum(k, (k, lo, hi)))
         return replace(self, facts=facts)
 
     def _finite(self, binder: Expr) -> tuple[Expr, tuple[Expr, Expr, Expr]]:
@@ -298,29 +235,29 @@ class Point:
 
     def _sum(self, expr: Expr) -> Expr:
         body, (k, lo, hi) = self._finite(expr)
-        inside = self._under(sp.Sum(k, (k, lo, hi)))
+        inside = self._under(held.Sum(k, (k, lo, hi)))
         own_term = S.Zero
-        datum, held = sp.Dummy("x"), sp.Dummy("x")
+        datum, moving = sp.Dummy("x"), sp.Dummy("x")
         if isinstance(self.x, sp.Indexed) and body.has(datum := self.x.base[k]):
             # x[j] is also the x[k] of one term.
             j = self.x.indices[0]
             self._require(len(self.x.indices) == 1 and self.value is None, expr)
             self._require(self.facts.implies((lo <= j) & (j <= hi)), expr)
             self._require(self.facts.is_integer(j) and self.facts.is_real(datum), expr)
-            body = body.xreplace({datum: held})
-            known = inside.facts.assuming(held > 0 if inside.facts.is_positive(datum) else True)
-            own_term = Point(held, known).derivative(body).xreplace({held: datum})
+            body = body.xreplace({datum: moving})
+            known = inside.facts.assuming(moving > 0 if inside.facts.is_positive(datum) else True)
+            own_term = Point(moving, known).derivative(body).xreplace({moving: datum})
             own_term = substitute(own_term, {k: j})
         elif not inside.is_smooth(body) and self.facts.is_nonnegative(hi - lo):
             # The first term may be the exception, as x^0 is at x = 0.
             own_term, lo = self.derivative(substitute(body, {k: lo})), lo + 1
-            inside = self._under(sp.Sum(k, (k, lo, hi)))
-        slope = inside.derivative(body).xreplace({held: datum})
-        return own_term + (sp.Sum(slope, (k, lo, hi)) if slope != 0 else 0)
+            inside = self._under(held.Sum(k, (k, lo, hi)))
+        slope = inside.derivative(body).xreplace({moving: datum})
+        return own_term + (held.Sum(slope, (k, lo, hi)) if slope != 0 else 0)
 
     def _product(self, expr: Expr) -> Expr:
         body, limits = self._finite(expr)
-        logs = sp.Sum(sp.log(body, evaluate=False), limits)
+        logs = held.Sum(held.log(body, evaluate=False), limits)
         return expr * self._sum(logs)
 
     def _datum(self, expr: Expr) -> Expr:
@@ -332,7 +269,7 @@ class Point:
 
     def _unspecified(self, expr: Expr) -> Expr:
         """A function that is only named, such as f(x, y), is taken to be smooth."""
-        function = expr.expr if isinstance(expr, sp.Derivative) else expr
+        function = expr.expr if isinstance(expr, held.Derivative) else expr
         self._require(isinstance(function, AppliedUndef), expr)
         self._require([a for a in function.args if depends(a, self.x)] == [self.x], expr)
         return expr.diff(self.x)
@@ -345,16 +282,15 @@ class Point:
 
 _RULES: list[tuple[type | tuple[type, ...], Callable[[Point, Expr], Expr]]] = [
     (sp.Pow, Point._power),
-    (sp.log, Point._log),
-    (sp.atan2, Point._angle),
-    (sp.Abs, Point._abs),
-    ((sp.sign, sp.Heaviside), Point._step),
-    ((sp.floor, sp.ceiling), Point._rounded),
-    ((sp.Min, sp.Max), Point._extremum),
-    (sp.Piecewise, Point._piecewise),
-    (sp.Sum, Point._sum),
-    (sp.Product, Point._product),
+    (held.log, Point._log),
+    (held.atan2, Point._angle),
+    (held.Abs, Point._abs),
+    ((held.sign, held.Heaviside), Point._step),
+    ((held.floor, held.ceiling), Point._rounded),
+    ((held.Min, held.Max, held.Piecewise), Point._piecewise),
+    (held.Sum, Point._sum),
+    (held.Product, Point._product),
     (sp.Indexed, Point._datum),
-    ((AppliedUndef, sp.Derivative), Point._unspecified),
-    (sp.Integral, Point._integral),
+    ((AppliedUndef, held.Derivative), Point._unspecified),
+    (held.Integral, Point._integral),
 ]

@@ -7,20 +7,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import ceil, floor
 
 import sympy as sp
 from sympy import Expr, S, pi
 
 from derive.proof.algebra.rational import factor_list
 from derive.proof.claims.binders import BINDERS
+from derive.proof.functions import breakpoints
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import Form, is_natural, tidy
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
+from numeric import held
 
-KINKED = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling)
+KINKED = (
+    held.Abs,
+    held.sign,
+    held.Heaviside,
+    held.Min,
+    held.Max,
+    held.Piecewise,
+    held.floor,
+    held.ceiling,
+)
 MAX_CUTS = 24
 
 
@@ -28,24 +40,24 @@ def resolved(f: Expr, form: Form) -> Expr:
     """f with each function of cases replaced by the case that holds throughout the range."""
     if isinstance(f, BINDERS) or not f.has(*KINKED) or not form.varies(f):
         return f
-    if isinstance(f, sp.Piecewise):
+    if isinstance(f, held.Piecewise):
         return _resolved_piecewise(f, form)
     f = f.func(*(resolved(arg, form) for arg in f.args))
-    if isinstance(f, sp.Abs):
+    if isinstance(f, held.Abs):
         u = f.args[0]
         sign = 1 if form.inside.is_nonnegative(u) else form.sign(u)
         return f if sign is None else sign * u
-    if isinstance(f, sp.sign | sp.Heaviside) and (sign := form.sign(f.args[0])):
+    if isinstance(f, held.sign | held.Heaviside) and (sign := form.sign(f.args[0])):
         return f.func(sign)
-    if isinstance(f, sp.Min | sp.Max):
+    if isinstance(f, held.Min | held.Max):
         for a, b in combinations(f.args, 2):
             if sign := form.sign(a - b):
-                loser = b if (sign > 0) == isinstance(f, sp.Max) else a
+                loser = b if (sign > 0) == isinstance(f, held.Max) else a
                 return resolved(f.func(*(arg for arg in f.args if arg != loser)), form)
-    if isinstance(f, sp.floor | sp.ceiling):
+    if isinstance(f, held.floor | held.ceiling):
         for n in _whole_values(f.args[0], form)[:1]:
             if form.sign(f.args[0] - n) == 1 and form.sign(n + 1 - f.args[0]) == 1:
-                return S(n + isinstance(f, sp.ceiling))
+                return S(n + isinstance(f, held.ceiling))
     return f
 
 
@@ -57,16 +69,16 @@ def _resolved_piecewise(f: Expr, form: Form) -> Expr:
             if sign is not None:
                 condition = condition.xreplace({relation: relation.func(sign, 0)})
         pieces.append((resolved(piece, form), condition))
-    return sp.Piecewise(*pieces)
+    return held.Piecewise(*pieces)
 
 
 def _whole_values(u: Expr, form: Form) -> range:
     """The integers from floor(least u) to below the greatest u, for a monotone u."""
-    ends = form.ends(u)
-    if not all(end is not None and end.is_Rational for end in ends):
+    ends = [end for end in form.ends(u) if end is not None and end.is_Rational]
+    if len(ends) < 2:
         return range(0)
-    lo, hi = sorted(ends)  # type: ignore[type-var]
-    return range(sp.floor(lo), sp.ceiling(hi))[:MAX_CUTS]
+    lo, hi = sorted(ends)
+    return range(floor(lo), ceil(hi))[:MAX_CUTS]
 
 
 def switches(f: Expr, form: Form) -> Iterator[Expr]:
@@ -74,20 +86,18 @@ def switches(f: Expr, form: Form) -> Iterator[Expr]:
     if not f.has(*KINKED):
         return
     for e in sp.postorder_traversal(f):
-        if not isinstance(e, (*KINKED, sp.Rel)) or not e.free_symbols <= f.free_symbols:
+        if not isinstance(e, KINKED) or not e.free_symbols <= f.free_symbols:
             continue
-        if isinstance(e, sp.Abs | sp.sign | sp.Heaviside):
-            yield e.args[0]
-        elif isinstance(e, sp.Min | sp.Max | sp.Rel):
-            yield from (a - b for a, b in combinations(e.args, 2))
-        elif isinstance(e, sp.floor | sp.ceiling) and form.varies(e):
+        if not isinstance(e, held.floor | held.ceiling):
+            yield from breakpoints(e)
+        elif form.varies(e):
             yield from (e.args[0] - n for n in _whole_values(e.args[0], form))
 
 
 def singularities(f: Expr, form: Form) -> Iterator[Expr]:
     """Expressions at whose zeros f may have a pole or a branch point."""
     for e in sp.postorder_traversal(f):
-        if isinstance(e, sp.log) or (e.is_Pow and not is_natural(e.exp)):
+        if isinstance(e, held.log) or (e.is_Pow and not is_natural(e.exp)):
             yield e.args[0]
 
 
@@ -108,16 +118,16 @@ def _solve(u: Expr, value: Expr, form: Form) -> Iterator[Expr]:
     if u == x:
         yield value
     elif isinstance(u, sp.exp):
-        yield from _solve(u.args[0], sp.log(value), form) if value != 0 else ()
-    elif isinstance(u, sp.log):
+        yield from _solve(u.args[0], held.log(value), form) if value != 0 else ()
+    elif isinstance(u, held.log):
         yield from _solve(u.args[0], sp.exp(value), form)
-    elif isinstance(u, sp.Abs) or (u.is_Pow and u.exp == 2):
+    elif isinstance(u, held.Abs) or (u.is_Pow and u.exp == 2):
         size = sp.sqrt(value) if u.is_Pow else value
         yield from (root for v in (-size, size) for root in _solve(u.args[0], v, form))
     elif u.is_Pow and not form.varies(u.exp):
         yield from _solve(u.base, value ** (1 / u.exp) if value != 0 else value, form)
-    elif isinstance(u, sp.sin | sp.cos) and value == 0:
-        start = pi / 2 if isinstance(u, sp.cos) else 0
+    elif isinstance(u, held.sin | held.cos) and value == 0:
+        start = pi / 2 if isinstance(u, held.cos) else 0
         for n in _whole_values((u.args[0] - start) / pi, form):
             yield from _solve(u.args[0], start + n * pi, form)
     elif u.is_Add or u.is_Mul:
@@ -157,7 +167,7 @@ def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | No
             pieces = [(Point(x, form.inside).derivative(g), form) for g, form in pieces]
     except NotSmooth:
         return None
-    return sp.Piecewise(*((g, x < form.hi) for g, form in pieces[:-1]), (pieces[-1][0], True))
+    return held.Piecewise(*((g, x < form.hi) for g, form in pieces[:-1]), (pieces[-1][0], True))
 
 
 def _vanishes(gap: Expr, facts: Assumptions) -> bool:

@@ -1,7 +1,7 @@
 """Incomplete gamma and beta functions and Bessel functions, reduced by their recurrences.
 
 Members of a family whose parameters differ by integers are all written with the lowest one
-present. Sources: DLMF 8.4, 8.8, 8.17, 10.29, 10.39.
+present. Sources: DLMF 8.4, 8.17, 10.39.
 """
 
 from __future__ import annotations
@@ -13,12 +13,14 @@ import sympy as sp
 from sympy import Expr, S, exp, sqrt
 
 from derive.proof.claims.binders import BINDERS, fresh
+from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
+from numeric import held
 from numeric.held import besseli, besselk, betainc, gamma, lowergamma, uppergamma
 
-FAMILIES = (lowergamma, uppergamma, betainc, sp.betainc_regularized, besseli, besselk)
-LONGEST_SHIFT = 30
+FAMILIES = (lowergamma, uppergamma, betainc, held.betainc_regularized, besseli, besselk)
+MAX_SHIFT = 30
 
 
 def members(expr: Expr) -> list[Expr]:
@@ -61,7 +63,7 @@ def _standard(f: Expr, facts: Assumptions) -> Expr:
         return besselk(-parameters[0], z)
     if isinstance(f, lowergamma) and facts.is_positive(parameters[0]):
         return gamma(parameters[0]) - uppergamma(parameters[0], z)
-    if isinstance(f, betainc | sp.betainc_regularized):
+    if isinstance(f, betainc | held.betainc_regularized):
         a, b, start = parameters
         ends = [betainc(a, b, 0, end) for end in (z, start)]
         if all(_is_regular(end, facts) for end in ends):
@@ -84,7 +86,7 @@ def _one_tail(f: Expr, facts: Assumptions) -> Expr:
 
 def _is_above(order: Expr, lower: Expr, by: int = 1) -> bool:
     gap = sp.expand(order - lower)
-    return bool(gap.is_Integer and by <= gap <= LONGEST_SHIFT)
+    return bool(gap.is_Integer and by <= gap <= MAX_SHIFT)
 
 
 def _lowered(f: Expr, present: list[Expr], facts: Assumptions) -> Expr | None:
@@ -94,36 +96,40 @@ def _lowered(f: Expr, present: list[Expr], facts: Assumptions) -> Expr | None:
     a, z = f.args[0], f.args[-1]
     kin = [g for g in present if g.func is f.func and g.args[-1] == z and _is_regular(g, facts)]
     if isinstance(f, betainc):
-        return _lowered_beta(a, f.args[1], z, kin)
+        return _lowered_beta(f, kin)
     if isinstance(f, uppergamma) and any(_is_above(a, g.args[0]) for g in kin):
-        return (a - 1) * uppergamma(a - 1, z) + z ** (a - 1) * exp(-z)
+        return _step_down(f)
     if isinstance(f, besselk) and a in (S.Half, -S.Half):
         return sqrt(sp.pi / 2) / sqrt(z) * exp(-z)
     lowest = [g.args[0] for g in kin] + [S.Zero, -S.Half]
     if isinstance(f, besseli | besselk) and any(_is_above(a, low, 2) for low in lowest):
-        sign = 1 if isinstance(f, besselk) else -1
-        return f.func(a - 2, z) + sign * 2 * (a - 1) / z * f.func(a - 1, z)
+        return _step_down(f)
     return None
 
 
-def _lowered_beta(a: Expr, b: Expr, z: Expr, kin: list[Expr]) -> Expr | None:
+def _step_down(f: Expr, parameter: int = 0) -> Expr:
+    return record_of(f).lowered(*f.args)[parameter]
+
+
+def _lowered_beta(f: Expr, kin: list[Expr]) -> Expr | None:
+    a, b, _, z = f.args
     if b == 1:
         return z**a / a
     if a == 1:
         return (1 - (1 - z) ** b) / b
     if a == b == S.Half:
-        return 2 * sp.asin(sqrt(z))
+        return 2 * held.asin(sqrt(z))
     if any(_is_above(a, low) for low in [S.One, S.Half, *(g.args[0] for g in kin)]):
-        return ((a - 1) * betainc(a - 1, b, 0, z) - z ** (a - 1) * (1 - z) ** b) / (a + b - 1)
+        return _step_down(f)
     if any(_is_above(b, low) for low in [S.One, S.Half, *(g.args[1] for g in kin)]):
-        return ((b - 1) * betainc(a, b - 1, 0, z) + z**a * (1 - z) ** (b - 1)) / (a + b - 1)
+        return _step_down(f, 1)
     return None
 
 
 def reduce_special(expr: Expr, facts: Assumptions) -> Expr:
     """An equal expression with as few of these functions as the recurrences allow."""
     expr = _rewrite(expr, lambda f: _standard(f, facts))
-    for _ in range(2 * LONGEST_SHIFT):
+    for _ in range(2 * MAX_SHIFT):
         present = members(expr)
         lowered = {f: _lowered(f, present, facts) for f in present}
         if all(new is None for new in lowered.values()):
@@ -145,13 +151,13 @@ def as_finite_sums(expr: Expr, facts: Assumptions) -> Iterator[Expr]:
 def _sums(f: Expr, j: Expr, facts: Assumptions) -> list[Expr]:
     a, z = f.args[0], f.args[-1]
     if isinstance(f, uppergamma) and facts.is_integer(a) and facts.is_positive(a):
-        return [gamma(a) * exp(-z) * sp.Sum(z**j / sp.factorial(j), (j, 0, a - 1))]
+        return [gamma(a) * exp(-z) * held.Sum(z**j / held.factorial(j), (j, 0, a - 1))]
     if isinstance(f, betainc) and facts.is_integer(a) and facts.is_integer(b := f.args[1]):
         n = sp.expand(a + b - 1)
         sums = []
         for k, p, is_tail in ((a, z, True), (b, 1 - z, False)):
-            mass = sp.binomial(n, j) * p**j * (1 - p) ** (n - j)
-            upper, lower = sp.Sum(mass, (j, k, n)), sp.Sum(mass, (j, 0, k - 1))
+            mass = held.binomial(n, j) * p**j * (1 - p) ** (n - j)
+            upper, lower = held.Sum(mass, (j, k, n)), held.Sum(mass, (j, 0, k - 1))
             sums += [upper, 1 - lower] if is_tail else [1 - upper, lower]
         return [_beta(a, b) * s for s in sums]
     return []

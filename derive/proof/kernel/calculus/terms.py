@@ -17,18 +17,13 @@ from sympy import Add, Expr, Mul, S, exp
 
 from derive.proof import budget
 from derive.proof.algebra.rational import cancel, factor_list
+from derive.proof.functions import formula
 from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.differentiate import DEFINITIONS, HYPERBOLIC
 from derive.proof.kernel.calculus.span import Span
 from numeric import held
 from numeric.held import log
 
 MAX_TERMS = 600
-_REWRITINGS = {
-    **DEFINITIONS,
-    **HYPERBOLIC,
-    held.erfc: lambda u: 1 - held.erf(u),
-}
 
 
 def tidy(expr: Expr) -> Expr:
@@ -189,8 +184,8 @@ class Form(Span):
         if isinstance(f, log):
             expanded = self._logarithm(f.args[0])
             return self._base(expanded) if isinstance(expanded, log) else self.factored(expanded)
-        if f.func in _REWRITINGS:
-            return self.factored(_REWRITINGS[f.func](*f.args))
+        if (defined := formula(f)) is not None:
+            return self.factored(defined)
         if isinstance(f, held.Sum | held.Product):
             from derive.proof.kernel.calculus.samples import separated
 

@@ -9,18 +9,13 @@ from sympy import Expr
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field, is_arithmetic, variables
+from derive.proof.functions import record_of
 from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
 
 MAX_GRID = 2000
-
-_WHOLE_ON_REALS = (sympy.floor, sympy.ceiling, held.sign)
-_WHOLE_ON_INTEGERS = (
-    *(sympy.Mod, held.Abs, held.Max, held.Min, held.binomial, held.factorial, held.gamma),
-    *(held.fibonacci, held.lucas, held.subfactorial, held.totient, held.KroneckerDelta),
-)
 
 
 def is_plainly_integer(expr: Expr, facts: "Assumptions") -> bool:
@@ -45,9 +40,7 @@ def is_integer(expr: Expr, facts: "Assumptions") -> bool:
         return whole and (expr.base == -1 or facts.is_nonnegative(expr.exp))
     if isinstance(expr, held.Piecewise):
         return all(facts.is_integer(value) for value, _ in expr.args)
-    if isinstance(expr, _WHOLE_ON_REALS):
-        return facts.is_real(expr.args[0])
-    return isinstance(expr, _WHOLE_ON_INTEGERS) and all(map(facts.is_integer, expr.args))
+    return record_of(expr).is_integer(facts, *expr.args)
 
 
 def _is_integer_valued(expr: Expr, facts: "Assumptions") -> bool:

@@ -163,6 +163,14 @@ class Order:
         """Whether the facts give expr != 0."""
         return 0 not in self.signs(expr)
 
+    def is_integer(self, expr: Expr) -> bool:
+        """Whether the facts make an expression an integer."""
+        return self.facts.is_integer(expr)
+
+    def avoids_poles(self, expr: Expr) -> bool:
+        """Whether an expression is never 0, -1, -2, ..."""
+        return self.facts.avoids_poles(expr)
+
     def _find_signs(self, expr: Expr) -> Possible:
         if expr in NOT_FINITE or expr.has(sympy.zoo, sympy.nan):
             return {sympy.oo: POSITIVE, -sympy.oo: frozenset({-1})}.get(expr, ANYTHING)

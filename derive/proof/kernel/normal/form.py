@@ -23,6 +23,7 @@ from derive.proof.algebra.rational import (
     scaled,
 )
 from derive.proof.claims.binders import BINDERS, fresh, opened, rebuilt, substitute
+from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.conditions import Possible
@@ -90,11 +91,13 @@ class NormalForm:
         if expr is sympy.I:
             return self.root(expr, 2, self.field.constant(-1))
         budget.check()
-        name = type(expr).__name__ if not isinstance(expr, sympy.core.function.AppliedUndef) else ""
-        define = (elementary.READABLE if self.readable else elementary.DEFINITIONS).get(name)
-        if define and (definition := define(self.facts, *expr.args)) is not None:
+        record = record_of(expr)
+        applies = record.is_readable or not self.readable
+        if applies and (definition := record.definition(self.facts, *expr.args)) is not None:
             return self(definition)
-        if name in _HANDLERS and (value := _HANDLERS[name](self, *expr.args)) is not None:
+        is_known = record.name or expr.is_Pow or isinstance(expr, held.Piecewise)
+        handle = _HANDLERS.get(type(expr).__name__) if is_known else None
+        if handle and (value := handle(self, *expr.args)) is not None:
             return value
         return self._opaque(expr)
 
@@ -167,7 +170,7 @@ class NormalForm:
         return total
 
     def anchor(self, family: Hashable, value: T, join: Callable[[T, T], T]) -> T:
-        """What a family of related atoms is written in: the join of all that its members need."""
+        """One generator for related atoms, as exp(x/2) for exp(x) and exp(x/2): their `join`."""
         old: T = self._anchors.setdefault(family, value)  # type: ignore[assignment]
         if (new := join(old, value)) != old:
             self._anchors[family], self._settled = new, False

@@ -8,6 +8,7 @@ from flint import fmpq
 from sympy import Expr, I
 
 from derive.proof.algebra.rational import RationalFunction
+from derive.proof.functions import record_of
 from derive.proof.kernel.facts import constants
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import SIGNS
@@ -63,7 +64,7 @@ def _conjugate(z: Expr, facts: Assumptions) -> Expr | None:
         return z
     if z.is_Atom or isinstance(z, held.conjugate):
         return held.conjugate(z)
-    uncut = z.is_Add or z.is_Mul or isinstance(z, sympy.exp | held.sin | held.cos | held.gamma)
+    uncut = z.is_Add or z.is_Mul or record_of(z).is_entire or isinstance(z, held.gamma)
     if uncut or z.is_Pow and (facts.is_integer(z.exp) or facts.is_positive(z.base)):
         parts = [_conjugate(part, facts) for part in z.args]
         return None if None in parts else z.func(*parts)
