@@ -16,6 +16,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import opened, substitute
+from derive.proof.kernel.axioms import Axiom
 from numeric.held import Product, Sum
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Chain(Displayed):
     def verdict(self) -> Verdict:
         """The weakest verdict of the steps, with all of their conditions."""
         verdicts = [step.verdict for step in self.steps]
-        return Verdict.combine(verdicts) if verdicts else Verdict("proved", "a definition")
+        return Verdict.combine(verdicts) if verdicts else Verdict.by(Axiom.DEFINITION)
 
     @property
     def is_identity(self) -> bool:

@@ -1,6 +1,6 @@
 """Pr, E, Var and Cov, written out by their definitions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import sympy
@@ -11,24 +11,33 @@ from derive.errors import InputError
 from derive.model.existence import existence
 from derive.model.space import Space
 from derive.notation import divisors, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import fresh_name, names_in, replace_names
+from derive.notation.editing import bound_by, fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
+from derive.proof.kernel import prover
+from numeric import held
 from numeric.caution import caution
 
 Checks = list[Callable[[], Verdict]]
 
 
 @caution()
-def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks: Checks) -> Node:
+def definition(
+    operator: tree.Operator,
+    space: Space,
+    facts: Assumptions,
+    checks: Checks,
+    written: tuple[Node, ...] = (),
+) -> Node:
     """The sums, integrals and ratios that an operator stands for. Nothing is cancelled.
 
-    `checks` gains the check that each mean exists.
+    `checks` gains the check that each mean exists. `written` holds the operands with their
+    named random quantities written out, all of whose parts must have a value.
     """
     variables = [node for node in operator.given if isinstance(to_sympy(node), Expr)]
     if variables:
-        return _given_variable(operator, variables[0], space, facts, checks)
+        return _given_variable(operator, variables[0], space, facts, checks, written)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
     if any(x.is_Matrix for x in operands):
@@ -50,8 +59,9 @@ def definition(operator: tree.Operator, space: Space, facts: Assumptions, checks
             return tree.Div(total.numerator, tree.Mul((total.denominator, from_sympy(chance))))
         return tree.Div(total, from_sympy(chance))
 
-    for divisor in _cancelled_divisors(operator, operands, space):
-        checks.append(partial(_is_never_zero, divisor, weighed, facts))
+    if doubts := space.doubts_about(sympy.Tuple(*operands, density, given)):
+        checks.append(partial(Verdict.combine, doubts))
+    checks += _cancelled(written or operator.arguments, operands, weighed, space, facts)
     if operator.name == "Pr":
         return mean(sympy.S.One, sympy.And(*operands))
     if operator.name == "E":
@@ -78,20 +88,51 @@ def _entry_by_entry(
     return tree.Call("Matrix", (tree.Items(tuple(tree.Items(tuple(row)) for row in rows)),))
 
 
-def _cancelled_divisors(operator: tree.Operator, operands: list[Basic], space: Space) -> list[Expr]:
-    """The random divisors that were written, as in E[X/X], and that SymPy has removed."""
-    powers = sympy.Tuple(*operands).atoms(sympy.Pow)
-    kept = {power.base for power in powers if power.exp.is_negative}
-    written = [d for node in operator.arguments for d in divisors(node)]
-    factors = [x.base if x.is_Pow else x for d in written for x in sympy.Mul.make_args(d)]
-    return [x for x in factors if x.free_symbols & space.random and x not in kept]
+def _cancelled(
+    written: tuple[Node, ...],
+    operands: list[Basic],
+    weighed: Callable[..., Expr],
+    space: Space,
+    facts: Assumptions,
+) -> Checks:
+    """Checks that what SymPy removed, as in E[X/X] or E[log(X) - log(X)], has a value."""
+    factors = [x for node in written for d in divisors(node) for x in sympy.Mul.make_args(d)]
+    zeros = {x.base if x.is_Pow else x for x in factors if x.free_symbols & space.random}
+    calls = {to_sympy(call) for node in written for call in _calls(node)}
+    if not (zeros or calls):
+        return []
+    kept = space.expanded(sympy.Tuple(*operands))
+    zeros -= {power.base for power in kept.atoms(sympy.Pow) if power.exp.is_negative}
+    gone = {x for x in calls if x.free_symbols & space.random and not kept.has(x)}
+    gone = {x for x in gone if not prover.is_defined(x, space.supported(facts, x))}
+    zeros |= {x.args[0] for x in gone if isinstance(x, held.log)}
+    checks: Checks = [partial(_is_never_zero, x, weighed, facts) for x in sympy.ordered(zeros)]
+    for x in sympy.ordered(x for x in gone if not isinstance(x, held.log)):
+        if not space.is_finite(x) or weighed(x).has(sympy.zoo, sympy.nan):
+            reason = f"{plain(x)} may have no value at a possible outcome."
+            checks.append(partial(Verdict, "undecided", reason))
+    return checks
 
 
-def _is_never_zero(divisor: Expr, weighed: Callable[..., Expr], facts: Assumptions) -> Verdict:
-    chance = weighed(sympy.S.One, sympy.Eq(divisor, 0))
-    if verify(chance, 0, assume=facts).status == "proved":
-        return Verdict("proved")
-    return Verdict("undecided", f"The divisor {plain(divisor)} may be 0 at a possible outcome.")
+def _calls(node: Node) -> Iterator[Node]:
+    """The calls of functions, but for those that a condition guards or a binder governs."""
+    if isinstance(node, tree.Call):
+        if node.function in ("Piecewise", "Derivative") or bound_by(node):
+            return
+        if node.function != "Matrix":
+            yield node
+    for part in tree.children(node):
+        yield from _calls(part)
+
+
+def _is_never_zero(part: Expr, weighed: Callable[..., Expr], facts: Assumptions) -> Verdict:
+    verdict = verify(weighed(sympy.S.One, sympy.Eq(part, 0)), 0, assume=facts)
+    if verdict.status == "proved":
+        return verdict
+    return Verdict(
+        "undecided",
+        f"The divisor or argument of a logarithm, {plain(part)}, may be 0 at a possible outcome.",
+    )
 
 
 def _checked(total: Expr, operator: tree.Operator) -> Expr:
@@ -120,6 +161,12 @@ def _check_operands(operator: tree.Operator, operands: list[Basic], space: Space
     if not names_in(operator) & random and any(x.free_symbols for x in operands):
         known = ", ".join(sorted(random)) or "none yet; add one with model.variable"
         raise InputError(f"{plain(operator)} has no random variable in it. The model has: {known}.")
+    for condition in (c for node in operator.given for c in sympy.And.make_args(to_sympy(node))):
+        if condition.free_symbols and not condition.free_symbols & space.random:
+            raise InputError(
+                f"In {plain(operator)}, the condition {plain(condition)} has no random variable "
+                f"in it. The model has: {', '.join(sorted(random))}."
+            )
 
 
 def _check_kinds(relation: tree.Relation, space: Space) -> None:
@@ -135,7 +182,12 @@ def _check_kinds(relation: tree.Relation, space: Space) -> None:
 
 
 def _given_variable(
-    operator: tree.Operator, variable: Node, space: Space, facts: Assumptions, checks: Checks
+    operator: tree.Operator,
+    variable: Node,
+    space: Space,
+    facts: Assumptions,
+    checks: Checks,
+    written: tuple[Node, ...],
 ) -> Node:
     """E[x | y] is h(y), where h(t) = E[x | y = t]."""
 
@@ -143,7 +195,7 @@ def _given_variable(
         event = tree.Relation((variable, value), ("=",))
         given = tuple(event if node == variable else node for node in operator.given)
         return definition(
-            tree.Operator(operator.name, operator.arguments, given), space, facts, checks
+            tree.Operator(operator.name, operator.arguments, given), space, facts, checks, written
         )
 
     y = to_sympy(variable)

@@ -10,14 +10,16 @@ from sympy.logic.boolalg import Boolean
 
 from derive.model import algebra, blame
 from derive.model.chain import Chain
-from derive.model.equivalence import are_equivalent, has_value, residual
+from derive.model.equivalence import has_value, residual, same_solutions
 from derive.model.isolating import linear, unwrapped
 from derive.model.unfolding import Unfolding
-from derive.notation import Formula, divisors, from_sympy, plain, to_sympy, tree
+from derive.notation import Formula, as_node, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.algebra.rational import cancel, factor, factor_list, numerator_denominator
+from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
 ZERO = tree.Number("0")
@@ -34,6 +36,24 @@ class Equations(Chain):
         if not isinstance(to_sympy(node), Boolean):
             raise self.cannot(f"{plain(node)} is not an equation or an inequality.")
         return self._stated(node, reason, [])
+
+    def closed_form(self, reason: str = "closed form") -> Self:
+        """Evaluate the means, sums, integrals, derivatives and limits on each side, with proof."""
+        if not isinstance(self.line, tree.Relation):
+            raise self.cannot(
+                f"this move needs one equation or inequality, not {plain(self.line)}."
+            )
+        unfolding = Unfolding(self.model)
+        sides = [unfolding.whole(side, self.facts) for side in self.line.sides]
+        found = [
+            closed_form(side, self.facts)
+            if to_sympy(side).has(*BINDERS)
+            else (side, self.model.well_defined(side, self.facts))
+            for side in sides
+        ]
+        line = tree.Relation(tuple(as_node(value) for value, _ in found), self.line.signs)
+        verdict = unfolding.qualified(Verdict.combine(proof for _, proof in found))
+        return self.record(line, reason, verdict, "<=>")
 
     def clear_denominators(self, reason: str = "clear denominators") -> Self:
         """Multiply through by every denominator, and bring all the terms to one side."""
@@ -101,7 +121,7 @@ class Equations(Chain):
         cases = self.line.operands if isinstance(self.line, tree.Logic) else ()
         if not cases or residual(self.meaning(self.line)) is None:
             raise self.cannot(f"{plain(self.line)} is not a list of roots. Use solve_for first.")
-        dropped = impossible = [case for case in cases if self._is_impossible(case)]
+        dropped = impossible = [case for case in cases if self._ruled_out(case).status == "proved"]
         if root is not None:
             value = self.meaning(root)
             value = value.rhs if isinstance(value, sympy.Eq) else value
@@ -114,7 +134,8 @@ class Equations(Chain):
         possible = [case for case in dropped if case not in impossible]
         conditions = [" != ".join(map(plain, tree.children(case))) for case in possible]
         self.facts = self.facts.assuming(*(~self.meaning(self._original(x)) for x in possible))
-        verdict = Verdict("proved", "the dropped root is ruled out", conditions)
+        premises = [self._ruled_out(case) for case in dropped]
+        verdict = Verdict.by(Axiom.DISJUNCTIVE_SYLLOGISM, *premises, conditions=conditions)
         line = _either([case for case in cases if case not in dropped])
         return self.record(line, reason or "drop a root", verdict, "<=>")
 
@@ -158,11 +179,14 @@ class Equations(Chain):
         needed = [self.meaning(self._original(from_sympy(x))) for x in nonzero]
         conditions = self._assume_nonzero([*divisors(before), *divisors(after), *needed])
         old, new = to_sympy(before), to_sympy(after)
-        if are_equivalent(old, new, self.facts) and has_value(new, old, self.facts):
-            same = Verdict("proved", "both lines have the same solutions", conditions)
-            return "<=>", unfolding.qualified(same)
+        same = same_solutions(old, new, self.facts)
+        if same is not None and has_value(new, old, self.facts):
+            return "<=>", unfolding.qualified(
+                replace(same, conditions=[*conditions, *same.conditions])
+            )
         cases = sympy.Or.make_args(to_sympy(before))
-        verdicts = [_holds(after, self.facts.assuming(case)) for case in cases]
+        possible = (self.facts.assuming(case) for case in cases)
+        verdicts = [_holds(after, facts) for facts in possible if not facts.is_contradictory()]
         verdict = unfolding.qualified(Verdict.combine(verdicts))
         return "=>", replace(verdict, conditions=[*conditions, *verdict.conditions])
 
@@ -178,12 +202,12 @@ class Equations(Chain):
                     self.facts = self.facts.assuming(sympy.Ne(part, 0))
         return conditions
 
-    def _is_impossible(self, case: Node) -> bool:
+    def _ruled_out(self, case: Node) -> Verdict:
+        """The verdict that a root cannot occur. The kernel's facts may say so outright."""
         equation = self.meaning(self._original(case))
-        if self.facts.assuming(equation).is_contradictory():
-            return True
-        apart = sympy.Ne(*equation.args, evaluate=False)
-        return verify(apart, assume=self.facts).status == "proved"
+        if self.facts.implies(~equation) or self.facts.assuming(equation).is_contradictory():
+            return Verdict.by(Axiom.DISJUNCTIVE_SYLLOGISM)
+        return verify(sympy.Ne(*equation.args, evaluate=False), assume=self.facts)
 
     def _original(self, node: Node) -> Node:
         return replace_names(node, self.changes)
@@ -195,7 +219,13 @@ class Equations(Chain):
     def _sides(self) -> sympy.Tuple:
         if not (isinstance(self.line, tree.Relation) and self.line.signs == ("=",)):
             raise self.cannot(f"this move needs one equation, not {plain(self.line)}.")
-        return sympy.Tuple(*map(self.meaning, self.line.sides))
+        sides = list(map(self.meaning, self.line.sides))
+        if any(side.is_Matrix for side in sides):
+            raise self.cannot(
+                "this move needs an equation between numbers, not matrices. "
+                "Start a result from the equation of each entry."
+            )
+        return sympy.Tuple(*sides)
 
     def _difference(self) -> Expr:
         left, right = self._sides()
@@ -212,8 +242,6 @@ class Equations(Chain):
 
 
 def _holds(statement: Node, facts: Assumptions) -> Verdict:
-    if facts.is_contradictory():
-        return Verdict("proved", "this case cannot arise")
     gap = residual(to_sympy(statement)) if isinstance(statement, tree.Logic) else None
     return verify(statement, assume=facts) if gap is None else verify(gap, 0, assume=facts)
 

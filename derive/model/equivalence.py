@@ -1,14 +1,17 @@
 """When two equations or inequalities say the same thing."""
 
+from itertools import chain
+
 import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.model.isolating import unwrapped
-from derive.proof import Assumptions
-from derive.proof.algebra.rational import cancel, factor_list
+from derive.proof import Assumptions, Verdict, verify
+from derive.proof.algebra.rational import cancel, factor_list, numerator_denominator
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
+from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.normal import simplify
 
 
@@ -20,21 +23,24 @@ def residual(statement: Boolean) -> Expr | None:
     return None
 
 
-def are_equivalent(first: Boolean, second: Boolean, facts: Assumptions) -> bool:
-    """Do they hold at the same points, among those where both are defined?"""
+def same_solutions(first: Boolean, second: Boolean, facts: Assumptions) -> Verdict | None:
+    """The proof that they hold at the same points, among those where both are defined."""
     one, other = residual(first), residual(second)
     ordered = one is None or other is None
     if ordered:
         orders = [s for s in (first, second) if s.is_Relational and s.rel_op not in ("==", "!=")]
         if len(orders) < 2 or ("=" in first.rel_op) != ("=" in second.rel_op):
-            return False
+            return None
         one, other = (order.gts - order.lts for order in orders)
     agree = _same_sign if ordered else _same_zeros
-    if agree(one, other, facts):
-        return True
     symbols = sorted((x for x in first.free_symbols if x.is_Symbol), key=str)
-    pairs = ([unwrapped(e, x, facts, ordered) for e in (one, other)] for x in symbols)
-    return any((a, b) != (one, other) and agree(a, b, facts) for a, b in pairs)
+    undone = (tuple(unwrapped(e, x, facts, ordered) for e in (one, other)) for x in symbols)
+    for a, b in chain([(one, other)], (pair for pair in undone if pair != (one, other))):
+        if (needs := agree(a, b, facts)) is not None:
+            verdict = Verdict.by(Axiom.SAME_SOLUTIONS, *(verify(x, assume=facts) for x in needs))
+            if verdict.status == "proved":
+                return verdict
+    return None
 
 
 def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:
@@ -45,25 +51,35 @@ def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:
     return all(prover.is_defined(x, known) and prover.exists(x, known) for x in parts)
 
 
-def _same_zeros(one: Expr, other: Expr, facts: Assumptions) -> bool:
-    return _factors(one, facts) == _factors(other, facts) or _proportional(one, other, facts)
+def _same_zeros(one: Expr, other: Expr, facts: Assumptions) -> list[Boolean] | None:
+    """What makes the zeros agree: that no factor which only one of them has is 0."""
+    if (needs := _unshared(one, other, facts)) is not None:
+        return needs
+    # They may differ by more than ring operations: radicals, powers, factorials.
+    one, other = (simplify(facts.eliminate(e), facts) for e in (one, other))
+    needs = _unshared(one, other, facts)
+    return [] if needs is None and prover.is_zero(one - other, facts) else needs
 
 
-def _same_sign(one: Expr, other: Expr, facts: Assumptions) -> bool:
+def _same_sign(one: Expr, other: Expr, facts: Assumptions) -> list[Boolean] | None:
+    """What makes the signs agree: a ratio that is positive, and neither 0 nor infinite."""
     one, other = facts.eliminate(one), facts.eliminate(other)
-    return cancel(other) != 0 and facts.is_positive(cancel(one / other))
+    if cancel(other) == 0:
+        return None
+    scale = sympy.Mul(*numerator_denominator(cancel(one / other)))
+    return [sympy.Gt(scale, 0, evaluate=False)] if facts.is_positive(scale) else None
+
+
+def _unshared(one: Expr, other: Expr, facts: Assumptions) -> list[Boolean] | None:
+    factors = list(sympy.ordered(_factors(one, facts) ^ _factors(other, facts)))
+    if not all(map(facts.is_nonzero, factors)):
+        return None
+    return [sympy.Ne(f, 0, evaluate=False) for f in factors]
 
 
 def _factors(expr: Expr, facts: Assumptions) -> set[Expr]:
-    """The irreducible factors of the numerator that may vanish."""
+    """The irreducible factors of the numerator."""
     coefficient, powers = factor_list(facts.eliminate(expr))
     if coefficient == 0:
         return {sympy.S.Zero}
-    found = {f for f, power in powers if power > 0 and not facts.is_nonzero(f)}
-    return {-f if f.could_extract_minus_sign() else f for f in found}
-
-
-def _proportional(one: Expr, other: Expr, facts: Assumptions) -> bool:
-    """For equations that differ by more than ring operations: radicals, powers, factorials."""
-    one, other = (simplify(facts.eliminate(e), facts) for e in (one, other))
-    return _factors(one, facts) == _factors(other, facts) or prover.is_zero(one - other, facts)
+    return {-f if f.could_extract_minus_sign() else f for f, power in powers if power > 0}

@@ -13,10 +13,15 @@ from derive.model.space import Space
 from derive.model.variables import Continuous, Ranged
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form
+from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
-_WAVES = (held.sin, held.cos, held.tan, held.sinc, held.besselj, held.binomial, sympy.I)
-_SAWS = (held.Mod, held.frac, held.floor, held.ceiling)
+# Formulas in these functions of a real variable change sign only finitely often.
+_TAME = (
+    *(sympy.exp, held.log, held.Abs, held.sign, held.Max, held.Min, held.Piecewise),
+    *(held.sinh, held.cosh, held.tanh, held.atan, held.asinh, held.erf, held.erfc),
+)
+_TAME_IF_POSITIVE = (held.gamma, held.beta, held.polygamma)
 
 
 def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assumptions) -> Verdict:
@@ -24,14 +29,17 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
     full = space.expanded(g)
     ranged = [v for v in space.sources(g) if isinstance(v, Ranged)]
     if not any(isinstance(v, Continuous) or v.high - v.low == oo for v in ranged):
-        return Verdict("proved")
+        return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     known = space.supported(facts, g)
     if (len(ranged) == 1 and not _oscillates(full, space, known)) or _has_one_sign(full, known):
-        return Verdict("proved")
+        return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
+    bounds: list[Verdict] = []
 
     def is_finite(h: Expr) -> bool:
         value, verdict = closed_form(mean(h), facts)
-        return verdict.status == "proved" and not value.has(oo, -oo)
+        if is_shown := verdict.status == "proved" and not value.has(oo, -oo):
+            bounds.append(verdict)
+        return is_shown
 
     def is_integrable(term: Expr) -> bool:
         factors = sympy.Mul.make_args(term)
@@ -46,7 +54,7 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
 
     terms = sympy.Add.make_args(sympy.expand(full, power_exp=False, log=False))
     if all(map(is_integrable, terms)) or (len(terms) > 1 and is_integrable(full)):
-        return Verdict("proved")
+        return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE, *bounds)
     return Verdict(
         "undecided",
         f"The mean of {plain(g)} exists only if that of its absolute value is finite, "
@@ -59,9 +67,22 @@ def _has_one_sign(g: Expr, facts: Assumptions) -> bool:
 
 
 def _oscillates(g: Expr, space: Space, facts: Assumptions) -> bool:
-    """Might it change sign infinitely often?"""
-    powers = (power for power in g.atoms(sympy.Pow) if power.exp.free_symbols & space.random)
-    return g.has(*_WAVES, *_SAWS) or not all(facts.is_nonnegative(power.base) for power in powers)
+    """Might it change sign infinitely often? It might, unless each part is known not to."""
+    if g.has(sympy.I):
+        return True
+    if not g.free_symbols & space.random or g.is_Symbol or isinstance(g, sympy.Indexed):
+        return False
+    if g.is_Pow:
+        is_tame = not g.exp.free_symbols & space.random or facts.is_nonnegative(g.base)
+    elif isinstance(g, held.Sum | held.Product):
+        is_tame = not sympy.Tuple(*g.limits).free_symbols & space.random and not g.has(oo, -oo)
+    elif isinstance(g, (held.factorial, *_TAME_IF_POSITIVE)):
+        is_tame = all(map(facts.is_nonnegative, g.args))
+    elif isinstance(g, Expr):
+        is_tame = g.is_Add or g.is_Mul or isinstance(g, (*_TAME, held.Derivative, held.Subs))
+    else:
+        is_tame = True  # a condition or a list, which is as tame as its parts
+    return not is_tame or any(_oscillates(part, space, facts) for part in g.args)
 
 
 def _is_unit(factor: Expr, facts: Assumptions) -> bool:

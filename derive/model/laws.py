@@ -1,7 +1,8 @@
 """A random variable from what its author states, checked to be a probability law."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -91,7 +92,7 @@ def total_probability(variable: Variable) -> Node:
 
 
 def check_law(scope: Scope, variable: Variable) -> Verdict:
-    """The verdict that the total is 1. Raises if it is not, or if a probability is negative."""
+    """The verdict that the total is 1 and no probability is negative. Raises if that is false."""
     name = variable.names[0] if isinstance(variable, Finite) else variable.name
     total = total_probability(variable)
     verdict = scope.judge(tree.Relation((total, tree.Number("1")), ("=",)), scope.facts)
@@ -107,27 +108,27 @@ def check_law(scope: Scope, variable: Variable) -> Verdict:
     else:
         ends = (variable.letter, variable.low, variable.high)
         facts, laws = facts.within(*ends, integer=variable.integer), [variable.law]
-    for law in laws:
-        sign = _is_nonnegative(scope, law, facts)
+    doubts = []
+    for law, sign in ((x, v) for x in laws for v in _signs(scope, x, facts)):
         if sign.status == "refuted":
             raise InputError(
                 f"A probability of {name} can be negative: {plain(law)} is {_value_at(sign)}. "
                 "State the range of each parameter in `assume`."
             )
-    return verdict
+        if sign.status != "proved":
+            reason = f"{plain(law)} was not proved to be nonnegative. {sign.reason}"
+            doubts.append(replace(sign, reason=reason))
+    return Verdict.combine([verdict, *doubts])
 
 
-def _is_nonnegative(scope: Scope, law: Expr, facts: Assumptions) -> Verdict:
-    verdict = Verdict("proved")
+def _signs(scope: Scope, law: Expr, facts: Assumptions) -> Iterator[Verdict]:
+    """The verdict that a probability is nonnegative, in each case where the facts do not say so."""
     random = sorted(law.free_symbols & scope.space.random, key=str)
     for point, known in scope.space.cases(random, facts) if random else [({}, facts)]:
         pinned = [sympy.Eq(x, value) for x, value in point.items() if value.is_Rational]
         value, known = substitute(law, point), known.assuming(*pinned)
         if not known.is_nonnegative(value):
-            verdict = verify(sympy.Ge(value, 0, evaluate=False), assume=known, timeout=2)
-        if verdict.status == "refuted":
-            break
-    return verdict
+            yield verify(sympy.Ge(value, 0, evaluate=False), assume=known, timeout=2)
 
 
 def _value_at(verdict: Verdict) -> str:

@@ -101,7 +101,8 @@ class Model(Scope, Displayed):
                 ends = (variable.low, variable.high)
                 if not sympy.Tuple(*ends).has(sympy.oo, -sympy.oo):
                     inhabited = sympy.Lt(*ends)
-                    self.assume([inhabited] * (not self.facts.implies(inhabited)))
+                    if not self.facts.implies(inhabited):
+                        self.assume(inhabited)
             parents = tuple(map(tree.Name, self._parents(variable)))
             self._add(
                 variable, exhibits.Statement(laws.law_statement(variable, parents), bounds), show
@@ -112,12 +113,13 @@ class Model(Scope, Displayed):
 
     def _add(self, variable: Variable, shown: Item, show: bool) -> None:
         verdict = laws.check_law(self, variable)
-        self.space.add(variable)
+        self.space.add(variable, verdict)
         self.in_use |= set(map(str, variable.mentions))
-        self.items += [shown] * show
+        if show:
+            self.items.append(shown)
         if verdict.status != "proved":
             total = self.derive(f"total_{variable.symbols[0]}", laws.total_probability(variable))
-            total.record(1, "the probabilities sum to 1", verdict)
+            total.record(1, "the probabilities are nonnegative and sum to 1", verdict)
 
     def define(
         self, name: str, formula: Formula | Callable[..., Any], *, of: str = "", show: bool = True
@@ -145,7 +147,8 @@ class Model(Scope, Displayed):
         self.definitions[symbol.name] = Definition(body, parameters)
         named = tree.Name(symbol.name)
         left = tree.Apply(named, tuple(map(tree.Name, parameters))) if parameters else named
-        self.items += [exhibits.Statement(tree.Relation((left, body), ("=",)))] * show
+        if show:
+            self.items.append(exhibits.Statement(tree.Relation((left, body), ("=",))))
 
     def derive(
         self, name: str, start: Formula, assume: Conditions = "", *, show: bool = True
@@ -157,7 +160,8 @@ class Model(Scope, Displayed):
         node = self.read(start, assume)
         kind = Equations if isinstance(node, tree.Relation | tree.Logic) else Derivation
         self.results[name] = chain = kind(self, name, node, assume)
-        self.items += [chain] * show
+        if show:
+            self.items.append(chain)
         return chain
 
     def __getitem__(self, name: str) -> Chain:
@@ -281,7 +285,7 @@ class Model(Scope, Displayed):
         names, given = (
             ", ".join(f"`{x}`" for x in xs) for xs in (variable.names, self._parents(variable))
         )
-        caption = self.prose(f"The distribution of {names}{' given ' * bool(given)}{given}.")
+        caption = self.prose(f"The distribution of {names}{f' given {given}' if given else ''}.")
         cells = [tuple(map(self._cell, row)) for row in rest]
         return exhibits.Table(caption, tuple(map(self._cell, first)), tuple(cells))
 

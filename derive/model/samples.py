@@ -1,5 +1,6 @@
 """Sums over independent copies of a variable, such as Sum(X[i], (i, 1, N))."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import sympy
@@ -10,7 +11,7 @@ from derive.errors import InputError
 from derive.model.isolating import linear_in_part
 from derive.model.variables import Finite, Variable
 from derive.proof import Assumptions
-from derive.proof.claims.binders import substitute
+from derive.proof.claims.binders import fresh, substitute
 from numeric.held import Product, Sum
 
 
@@ -54,8 +55,15 @@ def averaged(g: Expr, variables: Sequence[Variable], facts: Assumptions) -> Expr
                 h, _ = variable.total(h, sympy.true, facts)
         return h
 
+    index = _index_of(variables, parts)
     names = {part: sympy.Dummy() for part in parts}
-    terms = {names[part]: _term(part, own) for part in parts}
+    terms = {names[part]: _term(part, own, index) for part in parts}
+    span = (index, low, high)
+    is_identical = not any(x.has(index) for v in variables for x in (*v.mentions, *terms.values()))
+
+    def multiplied(h: Expr) -> Expr:
+        return mean(h) ** n if is_identical else Product(mean(h), span)
+
     named = g.xreplace(names)
     if entries(named, own):
         raise refused
@@ -63,18 +71,58 @@ def averaged(g: Expr, variables: Sequence[Variable], facts: Assumptions) -> Expr
         total = sympy.S.Zero
         for powers, coefficient in sympy.Poly(named, *terms).terms():
             factors = [term for term, power in zip(terms.values(), powers) for _ in range(power)]
-            total += coefficient * mean_of_product(factors, n, mean)
+            if is_identical:
+                total += coefficient * mean_of_product(factors, n, mean)
+            else:
+                total += coefficient * _by_cumulants(factors, span, mean)
         return total
     rest, factor = named.as_independent(*terms, as_Add=False)
     base, exponent = factor.as_base_exp()
     (name, term), *others = terms.items()
     if not others and isinstance(parts[0], Product) and base == name and exponent.is_Integer:
-        return rest * mean(term**exponent) ** n
+        return rest * multiplied(term**exponent)
     line = linear_in_part(exponent, name)
     if others or isinstance(parts[0], Product) or base.has(name) or line is None:
         raise refused
     slope, root = line
-    return rest * base ** (-slope * root) * mean(base ** (slope * term)) ** n
+    return rest * base ** (-slope * root) * multiplied(base ** (slope * term))
+
+
+def _index_of(variables: Sequence[Variable], parts: Sequence[Sum | Product]) -> Symbol:
+    """The symbol that counts the copies: the `i` of a law that mentions p[i], or else a new one."""
+    mentions = sympy.Tuple(*(x for variable in variables for x in variable.mentions))
+    indices = {
+        i for entry in mentions.atoms(Indexed) for x in entry.indices for i in x.free_symbols
+    }
+    counters = {part.limits[0][0] for part in parts}
+    unclear = indices if len(indices) > 1 else counters & mentions.free_symbols - indices
+    if unclear := unclear or indices & sympy.Tuple(*parts).free_symbols:
+        raise InputError(
+            f"Cannot tell whether {min(unclear, key=str)} counts the copies or is a parameter. "
+            "Write a law that differs between copies in one index, as in p[i], "
+            "and use that letter for nothing else."
+        )
+    return indices.pop() if indices else fresh("i", mentions, *parts)
+
+
+def _by_cumulants(terms: Sequence[Expr], span: tuple, mean: Callable[[Expr], Expr]) -> Expr:
+    """The mean of a product of sums over independent variables, whose cumulants add up."""
+
+    def partitions(items: Sequence[Expr]) -> list[list[list[Expr]]]:
+        splits = multiset_partitions(len(items)) if items else [[]]
+        return [[[items[j] for j in block] for block in blocks] for blocks in splits]
+
+    def cumulant(block: list[Expr]) -> Expr:
+        return Add(
+            *(
+                (-1) ** (len(split) - 1)
+                * math.factorial(len(split) - 1)
+                * Mul(*(mean(Mul(*part)) for part in split))
+                for split in partitions(block)
+            )
+        )
+
+    return Add(*(Mul(*(Sum(cumulant(b), span) for b in blocks)) for blocks in partitions(terms)))
 
 
 def _separated(total: Sum) -> Expr:
@@ -93,14 +141,15 @@ def _separated(total: Sum) -> Expr:
     return Add(*terms).xreplace({name: part for part, name in inner.items()})
 
 
-def _term(part: Sum | Product, own: set[Symbol]) -> Expr:
-    """What one copy contributes, written in the variables themselves."""
-    index = part.limits[0][0]
-    copies = {sympy.IndexedBase(x)[index]: x for x in own}
-    rest = part.function.xreplace(dict.fromkeys(copies, sympy.Dummy()))
-    if len(part.limits) > 1 or rest.has(index, *own):
+def _term(part: Sum | Product, own: set[Symbol], index: Symbol) -> Expr:
+    """What copy number `index` contributes, written in the variables themselves."""
+    counter = part.limits[0][0]
+    copies = {sympy.IndexedBase(x)[counter]: x for x in own}
+    if len(part.limits) > 1 or part.function.xreplace(dict.fromkeys(copies, sympy.Dummy())).has(
+        *own
+    ):
         raise _refusal(min(own, key=str))
-    return part.function.xreplace(copies)
+    return substitute(part.function.xreplace(copies), {counter: index})
 
 
 def refuse(expr: Basic, random: set[Symbol]) -> None:

@@ -17,6 +17,7 @@ from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.declarations import own_declarations
+from derive.proof.kernel.axioms import Axiom
 
 Conditions: TypeAlias = str | Basic | Iterable[str | Basic]
 
@@ -173,4 +174,4 @@ class Scope:
     def well_defined(self, node: Node, facts: Assumptions) -> Verdict:
         """The verdict on a definition: true wherever it does not divide by zero."""
         needed = [x for x in divisors(node) if not facts.is_nonzero(facts.eliminate(x))]
-        return Verdict("proved", "by definition", [f"{plain(x)} != 0" for x in needed])
+        return Verdict.by(Axiom.DEFINITION, conditions=[f"{plain(x)} != 0" for x in needed])

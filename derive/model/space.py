@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -17,11 +18,11 @@ from derive.model.isolating import linear
 from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
 from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
-from derive.proof import Assumptions
+from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import BINDERS, substitute
 from numeric import held
 
-MOST_STATES = 200_000
+MAX_STATES = 200_000
 
 Distribution = dict[tuple[Expr, ...], Expr]
 
@@ -34,10 +35,21 @@ class Space:
         self.functions: dict[Symbol, Expr] = {}  # in terms of the variables alone
         self.random: set[Symbol] = set()
         self._distributions: dict[tuple[Expr, ...], Distribution] = {}
+        self._doubts: dict[Symbol, Verdict] = {}
 
-    def add(self, variable: Variable) -> None:
+    def add(self, variable: Variable, is_law: Verdict) -> None:
+        """Add a variable, with the verdict that its law is nonnegative and has the total 1."""
         self.variables.append(variable)
         self.random.update(variable.symbols)
+        if is_law.status != "proved":
+            name = variable.symbols[0]
+            reason = f"The law of {name} is not proved to be one. {is_law.reason}"
+            self._doubts[name] = replace(is_law, reason=reason)
+
+    def doubts_about(self, expr: Basic) -> list[Verdict]:
+        """The verdicts short of "proved" on the laws that an expression depends on."""
+        names = [variable.symbols[0] for variable in self.sources(expr)] if self._doubts else []
+        return [self._doubts[name] for name in names if name in self._doubts]
 
     def define(self, symbol: Symbol, function: Expr) -> None:
         self.functions[symbol] = self.expanded(function)
@@ -85,16 +97,21 @@ class Space:
         sources = self.sources(Tuple(*symbols))
         ranged = [variable for variable in sources if isinstance(variable, Ranged)]
         if not ranged:
-            yield from ((dict(zip(symbols, xs)), facts) for xs in self.distribution(*symbols))
+            for values, weight in self.distribution(*symbols).items():
+                if (known := _where_possible(weight, facts)) is not None:
+                    yield dict(zip(symbols, values)), known
             return
         ends = [c for variable in ranged for c in variable.support(*variable.symbols)]
-        states = {self.expanded(Tuple(*symbols, sympy.And(*ends))): sympy.S.One}
+        laws = sympy.Mul(*(substitute(v.law, {v.letter: v.symbols[0]}) for v in ranged))
+        states = {self.expanded(Tuple(*symbols, sympy.And(*ends), laws)): sympy.S.One}
         for variable in sources:
             if isinstance(variable, Finite):
                 states = self._summed_out(states, variable)
         integers = [variable.symbols[0] for variable in ranged if variable.integer]
-        for *values, support in states:
-            yield dict(zip(symbols, values)), facts.assuming(support, integers=integers)
+        for (*values, support, law), weight in states.items():
+            inside = facts.assuming(support, integers=integers)
+            if (known := _where_possible(weight * law, inside)) is not None:
+                yield dict(zip(symbols, values)), known
 
     def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
         """The facts, with `t` as a value that the quantity `y` may take."""
@@ -106,6 +123,12 @@ class Space:
                 return facts.assuming(*support, integers=integers)
         low, high = known.bounds(y)
         return facts.assuming(t >= low, t <= high, integers=integers)
+
+    @property
+    def ends(self) -> set[Expr]:
+        """The finite ends of the supports that do not depend on a random variable."""
+        ends = {x for v in self.variables if isinstance(v, Ranged) for x in (v.low, v.high)}
+        return {x for x in ends if not (x.is_infinite or x.free_symbols & self.random)}
 
     @property
     def names(self) -> set[str]:
@@ -139,9 +162,9 @@ class Space:
             for state, later in states.items():
                 terms = Add.make_args(later.xreplace(point))
                 merged[_substituted(state, point)] += [weight * term for term in terms]
-            if len(merged) > MOST_STATES:
+            if len(merged) > MAX_STATES:
                 raise InputError(
-                    f"The experiment has more than {MOST_STATES:,} outcomes that matter here. "
+                    f"The experiment has more than {MAX_STATES:,} outcomes that matter here. "
                     "Ask about a summary of them, such as a sum or a count."
                 )
         return {state: total for state, terms in merged.items() if (total := Add(*terms)) != 0}
@@ -177,7 +200,8 @@ class Space:
         for values, weight in self.distribution(*readings).items():
             if (condition := happens(*(values[i] for i in in_event))) is not sympy.false:
                 value = _substituted(g, dict(zip(readings, values)))
-                terms.append(_only_if(condition, value * weight, facts))
+                if not value.has(sympy.zoo, sympy.nan) or _where_possible(weight, facts):
+                    terms.append(_only_if(condition, value * weight, facts))
         return Add(*terms)
 
     def _readings(self, expr: Basic) -> Iterator[Expr]:
@@ -267,6 +291,15 @@ def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
     if not values:
         return expr
     return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
+
+
+def _where_possible(weight: Expr, facts: Assumptions) -> Assumptions | None:
+    """The facts, and that an outcome's probability is not 0; None if it always is."""
+    doubtful = [x for x in sympy.Mul.make_args(weight) if not facts.is_nonzero(x)]
+    if not doubtful:
+        return facts
+    known = facts.assuming(*(sympy.Ne(x, 0) for x in doubtful))
+    return None if any(facts.sign(x) == 0 for x in doubtful) or known.is_contradictory() else known
 
 
 def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import sympy
-from sympy import Expr, Symbol
+from sympy import Symbol
 
 from derive.errors import InputError
 from derive.model.conditioning import definition
+from derive.model.moving import facts_inside, is_binder
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
@@ -56,10 +56,15 @@ class Unfolding:
         random: bool = False,
         hidden: frozenset[str] = frozenset(),
     ) -> Node:
-        """Each named quantity replaced by its definition; if `deep`, the names in that too."""
-        if bound := bound_by(node):
-            hidden, facts = hidden | bound, self._within(node, facts)
-        node = tree.map_children(node, lambda x: self.names(x, facts, deep, random, hidden))
+        """Each named quantity replaced by its definition; if `deep`, the names in that too.
+
+        A random quantity keeps its name unless `random`, or a binder may move its parameters.
+        """
+        if is_binder(node):
+            hidden |= bound_by(node)
+            node = self._in_binder(node, facts, lambda x, f: self.names(x, f, deep, True, hidden))
+        else:
+            node = tree.map_children(node, lambda x: self.names(x, facts, deep, random, hidden))
         name, arguments = reference(node)
         known = self.scope.definition(name) if name and name not in hidden else None
         if known is None or (Symbol(name) in self.scope.space.random and not random):
@@ -92,33 +97,30 @@ class Unfolding:
 
     def operators(self, node: Node, facts: Assumptions) -> Node:
         """Each Pr, E, Var and Cov replaced by its definition, the innermost first."""
-        if bound_by(node):
-            facts = self._within(node, facts)
-        inner = tree.map_children(node, lambda part: self.operators(part, facts))
+        if is_binder(node):
+            inner = self._in_binder(node, facts, self.operators)
+        else:
+            inner = tree.map_children(node, lambda part: self.operators(part, facts))
         match inner:
             case tree.Operator():
-                return definition(inner, self.scope.space, facts, self.relied)
+                written = tuple(self.names(x, facts, True, random=True) for x in inner.arguments)
+                return definition(inner, self.scope.space, facts, self.relied, written)
             case tree.Call("Derivative"):
                 return _along_constraints(inner, facts)
         return inner
 
-    def _within(self, binder: Node, facts: Assumptions) -> Assumptions:
-        """What holds of a bound variable, in place of what was assumed of its name."""
-        body, *ranges = tree.children(binder)
-        if not (isinstance(binder, tree.Call) and any(map(self._needs_facts, tree.walk(body)))):
-            return facts
-        if binder.function in ("Limit", "Subs"):
-            x, point = map(to_sympy, ranges[:2])
-            if binder.function == "Limit":
-                return _near(x, point, facts)
-            return _at(dict(zip(x, point)) if isinstance(x, sympy.Tuple) else {x: point}, facts)
-        for span in reversed(ranges):
-            if isinstance(span, tree.Items):
-                x, low, high = to_sympy(span)
-                if binder.function == "Integral" and not _is_at_most(low, high, facts):
-                    low, high = -sympy.oo, sympy.oo
-                facts = facts.within(x, low, high, integer=binder.function != "Integral")
-        return facts
+    def _in_binder(
+        self, binder: tree.Call, facts: Assumptions, change: Callable[[Node, Assumptions], Node]
+    ) -> Node:
+        """The body is changed under the facts that hold of the moving variable, and only it."""
+        body, *ranges = binder.arguments
+        is_nested = len(ranges) > 1 and binder.function not in ("Limit", "Subs")
+        outer = facts.without(*map(Symbol, bound_by(binder))) if is_nested else facts
+        ranges = [change(part, outer) for part in ranges]
+        if any(map(self._needs_facts, tree.walk(body))):
+            limits = [to_sympy(part) for part in ranges]
+            facts = facts_inside(binder.function, limits, facts, self.scope.space.ends)
+        return tree.Call(binder.function, (change(body, facts), *ranges))
 
     def _needs_facts(self, part: Node) -> bool:
         return isinstance(part, tree.Operator) or bool(self.scope.definition(reference(part)[0]))
@@ -134,28 +136,6 @@ def reference(node: Node) -> tuple[str, tuple[Node, ...]]:
 def _evaluated_at(body: Node, values: dict[str, Node]) -> Node:
     lists = (tuple(map(tree.Name, values)), tuple(values.values()))
     return tree.Call("Subs", (body, *(tree.Items(x) if len(x) > 1 else x[0] for x in lists)))
-
-
-def _is_at_most(low: Expr, high: Expr, facts: Assumptions) -> bool:
-    if low.is_infinite or high.is_infinite:
-        return -sympy.oo == low or high == sympy.oo
-    return facts.is_nonnegative(high - low)
-
-
-def _near(x: Symbol, point: Expr, facts: Assumptions) -> Assumptions:
-    """A limit at a point of the assumed range, or at its end, is taken from within the range."""
-    low, high = facts.bounds(x)
-    inside = _is_at_most(low, point, facts) and _is_at_most(point, high, facts)
-    return facts if inside else facts.without(x)
-
-
-def _at(point: dict[Symbol, Expr], facts: Assumptions) -> Assumptions:
-    told = []
-    for x, value in point.items():
-        low, high = facts.bounds(value) if value.has(*point) else (value, value)
-        told += [x >= low, x <= high, *[x > 0] * facts.is_positive(value)]
-    integers = [x for x, value in point.items() if facts.is_integer(value)]
-    return facts.without(*point).assuming(*told, integers=integers)
 
 
 def _along_constraints(derivative: tree.Call, facts: Assumptions) -> Node:

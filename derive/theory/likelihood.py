@@ -11,6 +11,7 @@ from derive.notation import Expectation, from_sympy, plain, tree
 from derive.notation.editing import replace_names
 from derive.proof import Verdict, verify
 from derive.proof.algebra.rational import factor, numerator_denominator
+from derive.proof.kernel.axioms import Axiom
 from derive.proof.search import tidying
 from derive.theory.sampling import Sample, i, n
 from numeric import held
@@ -82,11 +83,13 @@ def _log_likelihood(method: Likelihood, log_density: Expr) -> None:
     each = replace_names(sample.law.written, {sample.x.name: from_sympy(sample.datum)})
     product = tree.Call("log", (tree.Call("Product", (each, from_sympy(sympy.Tuple(i, 1, n)))),))
     total = sample.total(log_density)
+    logarithm = verify(model.meaning(product), total, sample.facts)
+    summed = verify(total, sample.in_data(summary), sample.facts)
     (
         model.derive("log_likelihood", "ell")
-        .record(product, "by definition", Verdict("proved", "by definition"))
-        .record(total, "the log of a product", verify(model.meaning(product), total, sample.facts))
-        .record(summary, "sum each term", verify(total, sample.in_data(summary), sample.facts))
+        .record(product, "by definition", Verdict.by(Axiom.DEFINITION, logarithm, summed))
+        .record(total, "the log of a product", logarithm)
+        .record(summary, "sum each term", summed)
     )
 
 
@@ -188,7 +191,7 @@ def _biases(method: Likelihood, estimates: Estimates) -> None:
     for theta, estimate in estimates.items():
         name, start = f"bias_{theta}", f"E[{theta}hat] - {theta}"
         if (mean := sample.mean(estimate)) is not None:
-            independence = Verdict("proved", "Different observations are independent.")
+            independence = model.verify(Expectation(sample.in_copies(estimate)), mean)
             bias = model.derive(name, start).record(mean - theta, "independence", independence)
         elif (mean := sample.mean_reciprocal(estimate)) is not None:
             bias = model.derive(name, start, "n >= 2").cite(mean - theta, "Tonelli's theorem")

@@ -49,6 +49,14 @@ class Sample:
             expr = expr.xreplace({statistic.symbol: self.definition(statistic)})
         return expr
 
+    def in_copies(self, expr: Expr) -> Expr:
+        """With each statistic as a sum over the model's independent copies of the variable."""
+        polynomial, terms = self._in_sums(expr)
+        copy = IndexedBase(self.law.name)[i]
+        return polynomial.xreplace(
+            {T: Sum(t.subs(self.x, copy), (i, 1, n)) for T, t in terms.items()}
+        )
+
     def summed(self, term: Expr) -> Expr:
         """The sum of a term over the sample, in terms of statistics."""
         x = self.x

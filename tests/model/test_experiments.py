@@ -149,7 +149,7 @@ def test_a_random_number_of_copies_agrees_with_enumeration(formula, function):
 
 
 @pytest.mark.parametrize(
-    "formula", ["E[X[1]*X[2]]", "Pr(Sum(X[i], (i, 1, 3)) > 1)", "E[Sum(i*X[i], (i, 1, 3))]"]
+    "formula", ["E[X[1]*X[2]]", "Pr(Sum(X[i], (i, 1, 3)) > 1)", "E[Sum(X[i]*X[i + 1], (i, 1, 3))]"]
 )
 def test_other_uses_of_copies_are_refused(formula):
     model = Model("Coin")

@@ -8,3 +8,15 @@ class Axiom(Enum):
 
     DEFINITION = "by definition"
     CONJUNCTION = "every part is proved"
+    # The premises bound E|g|. A finite sum needs none, nor a g that ends with one sign.
+    ABSOLUTE_CONVERGENCE = "the mean converges absolutely"
+    # The premises say that each factor by which two lines differ is nonzero, or positive.
+    SAME_SOLUTIONS = "both lines have the same solutions"
+    # The premises say that each alternative which is dropped is false.
+    DISJUNCTIVE_SYLLOGISM = "the dropped case is ruled out"
+    # The premises say that a forward difference is positive up to a point, and then is not.
+    FIRST_DESCENT = "the quantity rises up to there, and never after"
+    # Policies whose values no action improves, in regions that cover the parameters, are optimal.
+    BELLMAN = "no action improves on the best policy, anywhere in the parameters"
+    # Combinations of linearly independent functions have the rank of their coefficients.
+    RANK = "the exact rank of the coefficients of linearly independent functions"

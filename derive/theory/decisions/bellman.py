@@ -12,12 +12,9 @@ from derive.model import Curve, Model
 from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.layout import times
 from derive.notation.tree import Node
-from derive.proof import Verdict
 from derive.theory.decisions.policies import Action, State, evaluate, policy_iteration
 from derive.theory.decisions.process import DecisionProcess, written
 from numeric.exact import Evaluator
-
-SEARCHED = Verdict("proved", "regions with a policy that no action improves cover the parameters")
 
 
 def decision_process(
@@ -89,11 +86,11 @@ def show_learning(
 
 
 def _equals(process: DecisionProcess, result: Any, value: sympy.Expr, reason: str) -> None:
-    """One policy is checked afresh by the prover; several rest on the search that found them."""
+    """One policy is checked afresh by the prover; several by the verification theorem."""
     if len(process.policies) == 1:
         result.equals(value, reason)
     else:
-        result.record(value, reason, SEARCHED)
+        result.record(value, reason, process.optimality)
 
 
 def _show_policies(model: Model, process: DecisionProcess) -> None:

@@ -8,8 +8,9 @@ from derive.model import Derivation, Model
 from derive.model.algebra import coefficients
 from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.editing import names_in, replace_names
-from derive.proof import Assumptions, Verdict
+from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import factor, factor_list
+from derive.proof.kernel.axioms import Axiom
 from numeric import held
 from numeric.held import ceiling
 
@@ -39,8 +40,7 @@ class BestInteger:
         model, n, objective = self.model, self.n, plain(self.objective)
         facts = model.assuming(assume := self._assume(assume))
         deciding = self._deciding_factor(facts)
-        # Each step below restates a sign that `facts` has established.
-        verdict = Verdict.combine([self.difference.verdict, Verdict("proved", "by signs")])
+        verdict = self._same_sign(deciding, facts)
         rises = model.derive(f"{name}_rises", _positive(self.difference.start), assume)
         rises.record(_positive(from_sympy(deciding)), "drop the positive factors", verdict, "<=>")
         if facts.is_positive(deciding):
@@ -49,8 +49,14 @@ class BestInteger:
         if facts.is_positive(-deciding):
             model.say(f"That never holds, so `{objective}` falls from the start.")
             best = self.first
+            verdict = Verdict.combine(
+                [verdict, verify(_positive(from_sympy(-deciding)), assume=facts)]
+            )
         else:
-            turn = self._turning_point(deciding, facts)
+            turn, needs = self._turning_point(deciding, facts)
+            needs.append(sympy.Eq(deciding.subs(n, turn), 0, evaluate=False))
+            premises = [verify(need, assume=facts) for need in needs]
+            verdict = Verdict.by(Axiom.SAME_SOLUTIONS, verdict, *premises)
             rises.record(sympy.Lt(n, turn, evaluate=False), f"solve for `{n}`", verdict, "<=>")
             model.say(
                 f"Beyond `{plain(turn)}` the difference is negative. If `{n}` can take that very "
@@ -58,7 +64,9 @@ class BestInteger:
             )
             best = self._first_from(turn, facts)
         result = model.derive(name, f"{n}star" if len(n.name) == 1 else f"{n}_best", assume)
-        return result.record(best, f"the first `{n}` with no rise", verdict)
+        return result.record(
+            best, f"the first `{n}` with no rise", Verdict.by(Axiom.FIRST_DESCENT, verdict)
+        )
 
     def _assume(self, more: str) -> str:
         facts = self.model.facts
@@ -84,19 +92,32 @@ class BestInteger:
         for part, power in factors:
             if not (sign := facts.sign(part)) and power < 0:
                 raise InputError(f"The difference divides by {plain(part)}, which may be 0.")
-            deciding *= (sign or part) ** (1 if power % 2 else 2)
+            deciding *= sympy.S(sign or part) ** power
         return deciding
 
-    def _turning_point(self, deciding: Expr, facts: Assumptions) -> Expr:
-        """The root of a linear or quadratic factor that falls from the first value on."""
+    def _same_sign(self, deciding: Expr, facts: Assumptions) -> Verdict:
+        """The verdict that the difference is a positive multiple of the deciding factor."""
+        difference = facts.eliminate(self.difference.expr)
+        scale = factor(difference / deciding) if deciding != 0 else sympy.S.One
+        return Verdict.by(
+            Axiom.SAME_SOLUTIONS,
+            self.difference.verdict,
+            verify(difference, scale * deciding, facts),
+            verify(_positive(from_sympy(scale)), assume=facts),
+        )
+
+    def _turning_point(self, deciding: Expr, facts: Assumptions) -> tuple[Expr, list[sympy.Rel]]:
+        """The root of a linear or quadratic factor, and what makes the factor fall."""
         match coefficients(deciding, self.n):
             case [constant, slope] if facts.is_positive(-slope):
-                return constant / -slope
+                return constant / -slope, [sympy.Lt(slope, 0, evaluate=False)]
             case [c, b, a] if facts.is_positive(-a) and facts.is_nonnegative(
                 -2 * a * self.first - b
             ):
                 if facts.is_nonnegative(square := factor(b * b - 4 * a * c)):
-                    return (b + sympy.sqrt(square)) / (-2 * a)
+                    signs = [(sympy.Lt, a), (sympy.Le, 2 * a * self.first + b), (sympy.Ge, square)]
+                    needs = [order(x, 0, evaluate=False) for order, x in signs]
+                    return (b + sympy.sqrt(square)) / (-2 * a), needs
         raise InputError(
             f"The difference has the sign of {plain(deciding)}, which is not known to be a falling "
             f"linear or quadratic function of {self.n}. Add assumptions, or state the difference "

@@ -21,7 +21,7 @@ State = Hashable
 Action = Hashable
 Moves = Mapping[State, Mapping[Action, Sequence[tuple[Any, State, Any]]]]
 Table = dict[State, dict[Action, Any]]
-Region = list[fmpq_mpoly]  # where all of these are positive
+Walls = list[fmpq_mpoly]  # where all of these are positive
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Policy:
 
     V: dict[State, RationalFunction]
     Q: Table
-    region: Region
+    region: Walls
 
     def best_actions(self, state: State) -> list[Action]:
         """The policy's action in a state, with all that tie with it everywhere."""
@@ -89,7 +89,7 @@ def policy_iteration(moves: Moves, discount: fmpq) -> dict[State, Action]:
         choice |= better
 
 
-def best_policies(moves: Moves, discount: RationalFunction, allowed: Region) -> list[Policy]:
+def best_policies(moves: Moves, discount: RationalFunction, allowed: Walls) -> list[Policy]:
     """The policies that are best on some open part of the allowed region."""
     policies: dict[tuple, Policy] = {}
     unexplored = [allowed]
@@ -110,7 +110,7 @@ def best_policies(moves: Moves, discount: RationalFunction, allowed: Region) -> 
     return [policy for policy in policies.values() if _is_open([*allowed, *policy.region])]
 
 
-def _walls(regrets: list[RationalFunction], allowed: Region) -> Region:
+def _walls(regrets: list[RationalFunction], allowed: Walls) -> Walls:
     """Few polynomials that are all positive where, in the allowed region, the regrets are."""
     signs = (_sign(regret, allowed) for regret in dict.fromkeys(regrets) if regret)
     walls = list({str(sign): sign for sign in signs if _is_open([*allowed, -sign])}.values())
@@ -121,7 +121,7 @@ def _walls(regrets: list[RationalFunction], allowed: Region) -> Region:
     return walls
 
 
-def _sign(function: RationalFunction, allowed: Region) -> fmpq_mpoly:
+def _sign(function: RationalFunction, allowed: Walls) -> fmpq_mpoly:
     """A polynomial with the sign of a function, but for zeros, and no factor of fixed sign."""
     constant, factors = function.factors()
     kept = [function.field.ring.constant(1 if constant > 0 else -1)]
@@ -131,5 +131,5 @@ def _sign(function: RationalFunction, allowed: Region) -> fmpq_mpoly:
     return prod(kept)
 
 
-def _is_open(region: Region) -> bool:
+def _is_open(region: Walls) -> bool:
     return common_positive_point(region) is not None

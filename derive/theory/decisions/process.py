@@ -13,10 +13,12 @@ import numeric
 from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.notation import Formula, plain
-from derive.proof import Assumptions, budget
+from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.rational import Field, RationalFunction, atoms_of, numerator_denominator
+from derive.proof.kernel.axioms import Axiom
 from derive.theory.decisions import policies
-from derive.theory.decisions.policies import Action, Moves, Policy, State, Table, converted
+from derive.theory.decisions.optimality import are_optimal
+from derive.theory.decisions.policies import Action, Moves, Policy, State, Table, Walls, converted
 from numeric import held
 
 
@@ -41,9 +43,7 @@ class DecisionProcess:
     @cached_property
     def policies(self) -> list[Policy]:
         """Each policy that is best on an open set of the parameters."""
-        allowed = [self._field(bound.gts - bound.lts).numerator for bound in self._bounds]
-        allowed = list(map(self._field.lift, allowed))
-        moves, discount = converted(self.moves, self._field), self._field(self.discount)
+        moves, discount, allowed = self._exact
         try:
             found = policies.best_policies(moves, discount, allowed)
         except budget.TooLarge:
@@ -54,6 +54,23 @@ class DecisionProcess:
         if not found:
             raise InputError("The assumptions leave a symbol one value. State that value with =.")
         return found
+
+    @cached_property
+    def optimality(self) -> Verdict:
+        """The verdict that the largest of the policies' values solve Bellman's equations."""
+        try:
+            if are_optimal(self.policies, *self._exact):
+                return Verdict.by(Axiom.BELLMAN)
+        except budget.TooLarge as reason:
+            return Verdict("undecided", str(reason))
+        return Verdict("undecided", "The policies that were found are not the best everywhere.")
+
+    @cached_property
+    def _exact(self) -> tuple[Moves, RationalFunction, Walls]:
+        """The moves and the discount as rational functions, and the range of their symbols."""
+        allowed = [self._field(bound.gts - bound.lts).numerator for bound in self._bounds]
+        allowed = list(map(self._field.lift, allowed))
+        return converted(self.moves, self._field), self._field(self.discount), allowed
 
     @cached_property
     def V(self) -> dict[State, Expr]:

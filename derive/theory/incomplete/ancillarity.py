@@ -11,8 +11,10 @@ from flint import fmpq
 from sympy import Expr
 
 from derive.errors import InputError
+from derive.proof import Verdict
 from derive.proof.algebra.rational import Field, factor
-from derive.theory.incomplete.logarithms import Logarithms, dependence
+from derive.proof.kernel.axioms import Axiom
+from derive.theory.incomplete.logarithms import Logarithms, are_independent, dependence
 from derive.theory.incomplete.method import IncompleteData, shape_of
 
 MOST_PARTS = 20  # cells, or groups of them, whose subsets are all searched
@@ -127,7 +129,7 @@ def useful_partitions(sufficient: Ancillaries, every: Ancillaries) -> list[Parti
     return found or (every.partitions if every.is_small else [])
 
 
-def sufficient_dimension(method: IncompleteData) -> int | None:
+def sufficient_dimension(method: IncompleteData) -> tuple[int, Verdict] | None:
     """The rank of the log-likelihood ratios between observations, or None if it has no bound."""
     columns: dict[Expr, dict[int, Expr]] = defaultdict(dict)
     for i, each in enumerate(method.observations):
@@ -138,4 +140,8 @@ def sufficient_dimension(method: IncompleteData) -> int | None:
             if atom != 1:
                 columns[atom][i] = multiple
     constant = dict.fromkeys(range(len(method.observations)), sympy.S.One)
-    return len(dependence([constant, *columns.values()])[0]) - 1
+    rank = len(dependence([constant, *columns.values()])[0]) - 1
+    if not are_independent(list(columns), method.facts):
+        reason = "The terms of the log-likelihood were not shown to be linearly independent."
+        return rank, Verdict("undecided", reason)
+    return rank, Verdict.by(Axiom.RANK, *(each.verdict for each in method.observations))

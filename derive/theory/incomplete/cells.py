@@ -18,6 +18,7 @@ from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.algebra.rational import atoms_of, factor
+from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.normal import simplify
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
@@ -25,7 +26,7 @@ from numeric import held
 
 MOST_ATOMS, MOST_OPERATIONS = 8, 400  # in a formula that is not rational, and is to be tidied
 BINDERS = (held.Sum, held.Integral)
-DEFINITION = Verdict("proved", "by definition")
+DEFINITION = Verdict.by(Axiom.DEFINITION)
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def _partial_mean(model: Model, g: Expr, cell: Cell, also: Boolean = sympy.true)
 
 
 def _closed(model: Model, cell: Cell, sums: dict[Expr, Expr], t: Sequence[Symbol]) -> Moments:
-    verdicts = [DEFINITION]
+    verdicts = [DEFINITION, *model.space.doubts_about(sympy.Tuple(cell.event, *t))]
     for power, total in sums.items():
         if total.has(*BINDERS):
             value, verdict = closed_form(total, cell.facts)

@@ -3,7 +3,6 @@
 import sympy
 from sympy import Expr, Symbol
 
-from derive.proof import Verdict
 from derive.theory.incomplete.ancillarity import (
     Ancillaries,
     Block,
@@ -27,13 +26,13 @@ def write_sufficiency(w: Writer) -> None:
     """The dimension of the minimal sufficient statistic, beside the number of parameters."""
     method, model = w.method, w.model
     model.section("The observed data as a curved family")
-    dimension = sufficient_dimension(method)
-    if dimension is None:
+    if (found := sufficient_dimension(method)) is None:
         model.say(
             "The logarithm of an observation's probability does not split into data times "
             "parameter, so this method finds no sufficient statistic of fixed dimension."
         )
         return
+    dimension, rank = found
     name, size = w.define("dim", dimension), len(method.parameters)
     verdict = {1: "is curved", 0: "is full", -1: "cannot identify them"}[
         int(held.sign(dimension - size))
@@ -43,7 +42,6 @@ def write_sufficiency(w: Writer) -> None:
         f"independent log-likelihood ratios between observations. With {size} "
         f"parameter{'s' * (size > 1)}, the family of the observed data {verdict}."
     )
-    rank = Verdict("proved", "the exact rank of the powers of the irreducible factors")
     w.result(
         "sufficient_dimension", name, (dimension, "the rank of the powers of the factors", rank)
     )

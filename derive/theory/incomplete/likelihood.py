@@ -11,6 +11,7 @@ from derive.notation import plain, to_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict, verify
 from derive.proof.algebra.rational import numerator_denominator
+from derive.proof.kernel.axioms import Axiom
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
 from derive.theory.incomplete.m_step import complete_equations, maximiser
@@ -176,7 +177,9 @@ def _write_equation(w: Writer, mean: list[Symbol], score: Verdict) -> None:
             ", among outcomes that are seen" * method.is_truncated,
         )
         if not method.facts.is_nonzero(determinant):
-            score = combined([score, Verdict("proved", "", [f"{plain(determinant)} != 0"])])
+            score = Verdict.by(
+                Axiom.SAME_SOLUTIONS, score, conditions=[f"{plain(determinant)} != 0"]
+            )
     else:
         sides, where = zip(scores, [0] * len(scores)), ", along the curve of the family"
     w.model.say(

@@ -1,17 +1,20 @@
 """The logarithm of a probability, split into functions of the data times those of the parameter."""
 
+import random
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 
 import sympy
-from flint import fmpq, fmpq_mat
+from flint import acb_mat, fmpq, fmpq_mat
 from sympy import Add, Expr, Symbol
 
 from derive.proof import Assumptions
 from derive.proof.algebra.rational import factor_list, to_rational
 from numeric import held
 from numeric.exact import evaluate
+from numeric.exact.frame import working_precision
 
 Terms = dict[Expr, Expr]  # a function of the parameter, or 1, and what multiplies it
 
@@ -40,6 +43,9 @@ class Logarithms:
             return base**power
         if isinstance(base, sympy.exp):
             self._add(base.args[0] * power, sympy.S.One, terms)
+        elif base.is_Pow and not (base.exp.is_odd or self.facts.is_nonnegative(base.base)):
+            # The sign of the base is not known: log(b^2) is real where 2 log(b) is not.
+            self._add(base.exp * power / 2, held.log(base.base**2), terms)
         elif base.is_Pow:
             return self._collect(base.base, base.exp * power, terms)
         elif len(factors := self._factors(base)) > 1 or factors[0][1] != 1:
@@ -58,7 +64,7 @@ class Logarithms:
             is_plain = (
                 factor.is_Pow or isinstance(factor, sympy.exp) or not factor.has(*self.parameters)
             )
-            if sign := 1 if is_plain else sign_inside(factor, self.facts):
+            if sign := 1 if is_plain else self._sign(factor):
                 signed.append((sign * factor, n))
                 constant *= sympy.Integer(sign) ** n
             else:
@@ -68,6 +74,10 @@ class Logarithms:
         rest = [abs(constant), held.sign(constant) * unknown]
         return [(x, 1) for x in rest if x != 1] + signed
 
+    def _sign(self, factor: Expr) -> int | None:
+        """The sign that a factor is proved to have wherever it is not 0."""
+        return next((s for s in (1, -1) if self.facts.is_nonnegative(s * factor)), None)
+
     def _add(self, multiple: Expr, logarithm: Expr, terms: Terms) -> None:
         for term in Add.make_args(sympy.expand(multiple, log=False, power_exp=False)):
             data, key = (term * logarithm).as_independent(*self.parameters, as_Add=False)
@@ -75,7 +85,7 @@ class Logarithms:
 
 
 def sign_inside(factor: Expr, facts: Assumptions) -> int | None:
-    """The sign of a factor at a point inside the model, if that can be told."""
+    """The sign of a factor at one point inside the model. It decides only how a line looks."""
     value = factor.xreplace(facts.solved).xreplace(inner_point(facts))
     if value.is_Rational:
         return int(held.sign(value))
@@ -108,6 +118,31 @@ def inner_point(facts: Assumptions) -> dict[Symbol, Expr]:
         if len(point) < len(symbols):
             facts = facts.assuming(x >= point[x], x <= point[x])
     return point
+
+
+def are_independent(functions: Sequence[Expr], facts: Assumptions) -> bool:
+    """Are these and the constant 1 linearly independent? An enclosed determinant shows that."""
+    centre, digits, rng = inner_point(facts), 40 + 12 * len(functions), random.Random(0)
+    symbols = list(sympy.ordered(sympy.Tuple(*functions).free_symbols | centre.keys()))
+    points = (
+        {x: centre.get(x, 1) + sympy.Rational(rng.randint(-999, 999), 10**scale) for x in symbols}
+        for scale in range(4, 12)
+        for _ in range(4 * len(functions) + 4)
+    )
+    relations = [facts.eliminate(r) for r in facts.relations if not isinstance(r, sympy.Eq)]
+    allowed = (
+        p
+        for p in points
+        if all(r.xreplace(p) is sympy.true for r in relations if r.free_symbols <= p.keys())
+    )
+    columns = [sympy.S.One, *functions]
+    rows = [[evaluate(f, p, digits=digits) for f in columns] for p in islice(allowed, len(columns))]
+    if len(rows) < len(columns) or not all(
+        x.status == "number" and x.rigorous for row in rows for x in row
+    ):
+        return False
+    with working_precision(4 * digits):
+        return not acb_mat([[x.ball for x in row] for row in rows]).det().contains(0)
 
 
 def dependence(
