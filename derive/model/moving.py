@@ -47,8 +47,8 @@ def facts_inside(
         if binder == "Integral" and not _is_at_most(low, high, facts):
             low, high = -oo, oo
         facts, outer = _renamed([x], facts)
-        ends = (substitute(end, outer) for end in (low, high))
-        facts = facts.within(x, *ends, integer=binder != "Integral")
+        low, high = substitute(low, outer), substitute(high, outer)
+        facts = facts.within(x, low, high, integer=binder != "Integral")
     return facts
 
 
@@ -113,7 +113,7 @@ def _approaching(
 
     def holds(relation: Boolean) -> bool:
         gap = relation.gts - relation.lts
-        slope = line[0] if (line := linear(gap, x)) else sympy.S.Zero
+        slope, _ = linear(gap, x) or (sympy.S.Zero, None)
         if point.is_infinite:
             return point in (oo, -oo) and known.sign(slope) == (1 if point == oo else -1)
         there = known.sign(substitute(gap, {x: point})) if gap.is_polynomial(x) else None
