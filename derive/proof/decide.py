@@ -113,6 +113,10 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
             return refuted
     if found := search.thorough():
         return closed_forms.refuted_by(found)
+    if search.doubt:
+        attempt_there = closed_forms.at_the_doubt, claim, facts, excuses, search.doubt
+        if (refuted := _with_a_share_of_the_time(*attempt_there)) is not None:
+            return refuted
     return _unsettled(claim, excuses.facts, search, notes)
 
 

@@ -13,6 +13,7 @@ from numeric.exact.frame import Frame
 
 Number = Any
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
+MUST_BE_REAL = "a number that has to be real is not"
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def real(x: Number) -> Number:
         return x
     if x.imag.contains(0):
         raise Imprecise("a number that has to be real may not be")
-    raise Undefined("a number that has to be real is not")
+    raise Undefined(MUST_BE_REAL)
 
 
 def is_zero(x: Number) -> bool:

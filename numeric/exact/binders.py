@@ -10,8 +10,9 @@ from sympy import Expr
 
 from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
-from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, fit, integer
+from numeric.exact.arithmetic import ONE, OO, ZERO, Infinity, Number, fit, integer
 from numeric.exact.body import Body
+from numeric.exact.bounds import limiting
 from numeric.exact.differentiation import by_differences, differentiate
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
@@ -61,6 +62,17 @@ def _accumulate(
     return result
 
 
+def _infinite_sum(frame: Frame, body: Body, first: int | Infinity, last: int | Infinity) -> Number:
+    if first == OO or last == -OO:
+        raise Unknown("a sum runs backwards")
+    total = limiting.series if frame.proves else series.estimated_sum
+    if isinstance(first, int):
+        return total(frame, body, first, 1)
+    if isinstance(last, int):
+        return total(frame, body, last, -1)
+    return total(frame, body, 0, 1) + total(frame, body, -1, -1)
+
+
 def summation(expr: sympy.Sum, scope: Scope) -> Node:
     """A finite sum or a series. A sum with no terms is 0."""
     body, ends = _outermost(expr, scope)
@@ -69,7 +81,7 @@ def summation(expr: sympy.Sum, scope: Scope) -> Node:
         first, last = (_index(end.run(frame)) for end in ends)
         if isinstance(first, int) and isinstance(last, int):
             return _accumulate(frame, body, first, last, operator.add, ZERO)
-        return series.infinite_sum(frame, body, first, last)
+        return _infinite_sum(frame, body, first, last)
 
     whole = body.closed(run, ends)
     is_series = any(end.is_infinite for end in expr.limits[-1][1:])
@@ -101,7 +113,9 @@ def integral(expr: sympy.Integral, scope: Scope) -> Node:
     def run(frame: Frame) -> Number:
         with frame.precision(4 * frame.bits):  # the integrand may be singular at an end
             start, end = (node.run(frame) for node in ends)
-        return quadrature.integrate(frame, body, start, end)
+        return (limiting.integral if frame.proves else quadrature.integrate)(
+            frame, body, start, end
+        )
 
     return _apart_if_mixed(expr, body, body.closed(run, ends), scope)
 
@@ -160,7 +174,8 @@ def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
             body(frame, x)  # where the function has no value it has no derivative
             with suppress(Undefined):  # the rules give n x^n / x for x^n
                 return by_rules.run(frame)
-        return by_differences(frame, body, x, integer(count.run(frame)))
+        method = limiting.derivative if frame.proves else by_differences
+        return method(frame, body, x, integer(count.run(frame)))
 
     return body.closed(run, [point, count, *([by_rules] if by_rules else [])])
 
@@ -176,4 +191,10 @@ def limit(expr: sympy.Limit, scope: Scope) -> Node:
     function, variable, target, direction = expr.args
     body, point = Body(function, variable, scope), scope.node(target)
     sides = [{"+": 1, "-": -1}[side] for side in str(direction)]
-    return body.closed(lambda frame: limits.limit(frame, body, point.run, sides), [point])
+
+    def run(frame: Frame) -> Number:
+        if frame.proves:
+            return limiting.limit(frame, body, point.run(frame), sides)
+        return limits.limit(frame, body, point.run, sides)
+
+    return body.closed(run, [point])

@@ -13,7 +13,8 @@ from numeric.exact.arithmetic import Infinity, Number, narrow, radius
 from numeric.exact.closures import build
 from numeric.exact.conversion import from_python, nearest_double
 from numeric.exact.failures import Diverges, Imprecise, NoValue, Undefined
-from numeric.exact.frame import Frame, working_precision
+from numeric.exact.frame import Frame
+from numeric.exact.precision import working_precision
 from numeric.exact.scope import name_of
 from numeric.exact.value import NEGLIGIBLE, Status, Value
 
@@ -63,6 +64,14 @@ class Evaluator:
     ) -> Value:
         """The result of one pass at this precision, however wide its ball."""
         return self._attempt(values, Frame(work, deadline, ROOM // 32), bits)
+
+    def bound(
+        self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
+    ) -> Value:
+        """Like `enclose`, with proved bounds in place of estimates. The ball may be wide."""
+        frame = Frame(work, deadline, ROOM // 32)
+        frame.proves = True
+        return self._attempt(values, frame, bits)
 
     def holds(self, *values: Any, work: float = WORK) -> bool | None:
         """The truth of a Boolean expression, or None if it is undefined or out of reach."""

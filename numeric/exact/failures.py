@@ -1,5 +1,8 @@
 """The ways in which an expression can fail to give a number. Each message completes a sentence."""
 
+# The one proof of divergence that leaves open whether the value is oo or -oo.
+NO_FINITE_VALUE = "the terms of a series or integral do not tend to zero"
+
 
 class NoValue(Exception):
     """The evaluation stopped without a number."""

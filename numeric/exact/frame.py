@@ -1,29 +1,15 @@
 """The state of one evaluation: variables, precision, budget, and how far to trust the result."""
 
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flint import ctx
-
 from numeric.exact.failures import Exhausted
+from numeric.exact.precision import give_way, working_precision
 
-# FLINT's working precision is one variable for the whole process.
-PRECISION_LOCK = threading.RLock()
-
-
-@contextmanager
-def working_precision(bits: int) -> Iterator[None]:
-    """Have Arb work with this many bits, while other threads that ask the same wait."""
-    with PRECISION_LOCK:
-        outer, ctx.prec = ctx.prec, bits
-        try:
-            yield
-        finally:
-            ctx.prec = outer
+CHECKPOINT = 200  # the work between two looks at the clock and at waiting threads
 
 
 class Frame:
@@ -42,6 +28,8 @@ class Frame:
         self.work = work  # what is left
         self.spent = 0.0
         self.deadline = deadline
+        self.checkpoint = 0.0
+        self.proves = False  # whether to bound series, integrals and limits, and not estimate them
         self.rigorous = True
         self.by_convention = False
         self.diverged = False
@@ -62,8 +50,11 @@ class Frame:
         self.spent += price
         if self.work < 0:
             raise Exhausted("it takes too much work")
-        if self.deadline is not None and time.thread_time() > self.deadline:
-            raise Exhausted("the time ran out")
+        if self.spent >= self.checkpoint:
+            if self.deadline is not None and time.thread_time() > self.deadline:
+                raise Exhausted("the time ran out")
+            self.checkpoint = self.spent + CHECKPOINT
+            give_way()
 
     @contextmanager
     def precision(self, bits: int) -> Iterator[None]:

@@ -68,35 +68,45 @@ def _piece(frame: Frame, body: Body, start: Number, end: Number) -> Number:
 
 
 @lru_cache(maxsize=256)
-def _branch_points(body: Body) -> list[Expr] | None:
-    """What must stay off the negative axis for the body to be meromorphic, if that is enough."""
+def branch_points(body: Body, expr: Expr) -> list[Expr] | None:
+    """What must stay off the negative axis for a formula to be meromorphic, if that is enough."""
     cuts: list[Expr] = []
-    pending = [body.expr]
+    pending = [expr]
     while pending:
         part = pending.pop()
         if part.is_Symbol or not body.varies(part):
             continue
         if isinstance(part, sympy.log) or (part.is_Pow and not part.exp.is_Integer):
             cuts += filter(body.varies, part.args[:1])
+        elif isinstance(part, sympy.atan | sympy.asinh):
+            cuts.append(1 + part.args[0] ** 2)
+        elif isinstance(part, sympy.asin | sympy.acos | sympy.atanh):
+            cuts.append(1 - part.args[0] ** 2)
         elif not (part.is_Pow or isinstance(part, MEROMORPHIC)):
             return None
         pending += part.args
     return cuts
 
 
+def on_complex_ball(frame: Frame, body: Body, expr: Expr, cuts: list[Expr], z: acb) -> acb:
+    """A formula's value, or nan if one of these expressions may be on the negative axis."""
+    for cut in cuts:
+        w = acb(ball(body.part(cut, frame, z)))
+        if w.imag.contains(0) and not w.real > 0:
+            return acb("nan")
+    frame.spend(body.cost)
+    return acb(ball(body.part(expr, frame, narrow(z))))
+
+
 def _enclosure(frame: Frame, body: Body, start: Number, end: Number) -> Number | None:
     """A rigorous ball, if the body is analytic on the whole of a finite range."""
-    cuts = _branch_points(body)
+    cuts = branch_points(body, body.expr)
     if cuts is None or Infinity in (type(start), type(end)):
         return None
 
     def f(x: acb, analytic: bool) -> acb:
         try:
-            for cut in cuts if analytic else ():
-                z = acb(body.part(cut, frame, x))
-                if z.imag.contains(0) and not z.real > 0:
-                    return acb("nan")
-            return acb(ball(body(frame, x)))
+            return on_complex_ball(frame, body, body.expr, cuts if analytic else [], x)
         except NoValue:
             return acb("nan")
 

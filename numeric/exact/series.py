@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import pairwise
 
+import sympy
 from flint import arb, fmpq
 
 from numeric.exact.arithmetic import (
     HALF,
-    OO,
     Infinity,
     Number,
     ball,
@@ -24,7 +24,7 @@ from numeric.exact.extrapolation import (
     unbounded,
     window,
 )
-from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined, Unknown
+from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import far_peaks, simple_landmarks
 from numeric.exact.tanh_sinh import double_exponential
@@ -33,16 +33,10 @@ MOST_TERMS = 2**17
 MOST_DOUBLINGS = 7  # of the window
 
 
-def infinite_sum(frame: Frame, body: Body, first: int | Infinity, last: int | Infinity) -> Number:
-    """The sum over a range of integers with one or two infinite ends."""
-    if first == OO or last == -OO:
-        raise Unknown("a sum runs backwards")
+def estimated_sum(frame: Frame, body: Body, first: int, step: int) -> Number:
+    """The sum at first, first + step, and so on, with an estimated error."""
     frame.rigorous = False
-    if isinstance(first, int):
-        return _Series(frame, body, first, 1).total()
-    if isinstance(last, int):
-        return _Series(frame, body, last, -1).total()
-    return _Series(frame, body, 0, 1).total() + _Series(frame, body, -1, -1).total()
+    return _Series(frame, body, first, step).total()
 
 
 class _Series:
@@ -153,6 +147,11 @@ class _Series:
             raise Diverges("the terms of a series do not tend to zero")
         return None
 
+    def _is_steady(self) -> bool:
+        """Whether far terms change slowly for their size."""
+        far = self._far_terms(64, 4)
+        return all(magnitude(b - a) < magnitude(a) / 2**20 for a, b in pairwise(far))
+
     def _windowed(self) -> Number:
         count = len(self.terms)
         self.frame.spend(16 * count)
@@ -172,6 +171,8 @@ class _Series:
             if corrections is None:
                 return None
             start = fmpq(self._at(count))
+            if self.body.expr.has(sympy.sin, sympy.cos) and not self._is_steady():
+                return None  # a slow wave is smooth too, but quadrature would misjudge its tail
             return corrections + double_exponential(frame, self.body, start, Infinity(self.step))
         except Exhausted:
             raise

@@ -60,7 +60,11 @@ def _substituted(expr: Expr, scope: Scope, frame: Frame) -> Expr | None:
         return None
     if isinstance(expr, sympy.log) and _height(parts[0]) > 2**64:  # it would be factored
         return None
-    return expr.func(*parts)
+    # SymPy reads the sign of a transcendental number from a few digits, and may take it for 0.
+    needs_sign = not (expr.is_Add or expr.is_Mul or (expr.is_Pow and parts[1].is_Integer))
+    if needs_sign and any(f.func is not sympy.log for x in parts for f in x.atoms(sympy.Function)):
+        return None
+    return getattr(sympy, type(expr).__name__)(*parts)
 
 
 def _height(expr: Expr) -> int:

@@ -10,7 +10,7 @@ from flint import acb, arb, fmpq
 
 from numeric.exact.arithmetic import Infinity, Number, epsilon
 from numeric.exact.conversion import nearest_double, to_mpmath
-from numeric.exact.frame import working_precision
+from numeric.exact.precision import working_precision
 
 Status = Literal["number", "infinite", "undefined", "diverges", "unknown"]
 
@@ -22,7 +22,8 @@ NEGLIGIBLE = epsilon(1100)  # rounds to zero as a double
 class Value:
     """A number with its error, or the reason why there is none.
 
-    A `rigorous` number surely lies in `ball`; otherwise the radius is an estimate.
+    A `rigorous` number surely lies in `ball`; otherwise the radius is an estimate, and
+    "diverges" only a guess.
     `by_convention` marks a result that rests on a choice that authors make differently, such as
     log 0 = -oo, or 0 for a sum whose upper limit is far below its lower one.
     """

@@ -9,7 +9,7 @@ import sympy
 from flint import arb, fmpq, fmpq_poly
 from sympy import Expr, Symbol
 
-from numeric.exact.frame import working_precision
+from numeric.exact.precision import working_precision
 from numeric.solvers.likelihood import Family
 
 BITS = 192

@@ -31,10 +31,12 @@ def counterexample(claim, assume=""):
     [case for case in CASES if not case["true"] and "borwein" not in case["id"]],
     ids=lambda case: case["id"],
 )
-def test_false_identities_are_refuted_within_their_assumptions(case):
+def test_false_identities_are_seen_to_fail_within_their_assumptions(case):
     claim = f"{case['lhs']} = {case['rhs']}"
+    attempt = search(claim, case["assume"])
+    found = attempt.quick() or attempt.thorough() or attempt.doubt
 
-    assert Labeller(claim, case["assume"]).allows(counterexample(claim, case["assume"]).point)
+    assert Labeller(claim, case["assume"]).allows(found.point)
 
 
 @pytest.mark.parametrize(

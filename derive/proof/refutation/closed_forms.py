@@ -72,6 +72,19 @@ def at_small_sizes(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdic
     return None
 
 
+def at_the_doubt(
+    claim: Claim, facts: Assumptions, excuses: Excuses, doubt: Counterexample
+) -> Verdict | None:
+    """Where an estimate disagrees, the sides may have closed forms that they lack in general."""
+    values = {sympy.Symbol(name): x for name, x in doubt.point.items()}
+    symbols = claim.left.free_symbols | claim.right.free_symbols
+    at = [sympy.Eq(s, x) for s, x in values.items() if s in symbols and x.is_Rational]
+    if not at:
+        return None
+    narrower = replace(excuses, facts=excuses.facts.assuming(*at))
+    return by_closed_forms(claim, facts.assuming(*at), narrower)
+
+
 def _refute_by_divergence(
     claim: Claim, left: Expr, right: Expr, facts: Assumptions
 ) -> Verdict | None:

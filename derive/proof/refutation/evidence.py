@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mpmath
 import sympy
+from flint import arb
 from sympy import Expr
 
 from derive.notation import plain
@@ -60,9 +61,18 @@ def _number(value: Value, digits: int) -> Expr:
     return real + sympy.I * imaginary
 
 
+def _is_wide(value: Value) -> bool:
+    x = value.number
+    return isinstance(x, arb) and x.rel_accuracy_bits() < 20 and 1e-12 < x.rad() < 1e300
+
+
 def _phrase(value: Value, digits: int) -> str:
     if value.status == "diverges":
         return "diverges"
+    if _is_wide(value):
+        low, high = (float(end) for end in (value.number.lower(), value.number.upper()))
+        margin = 1e-5 * max(abs(low), abs(high))  # so that the rounded ends still hold it
+        return f"is between {low - margin:.6g} and {high + margin:.6g}"
     number = _number(value, digits)
     return f"is {sympy.sstr(number, full_prec=False) if number.has(sympy.Float) else plain(number)}"
 

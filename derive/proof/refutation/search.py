@@ -10,7 +10,7 @@ from flint import fmpq
 from sympy import Basic, Expr
 
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.refutation.comparison import TIED, Comparison, Outcome
+from derive.proof.refutation.comparison import NOT_REAL, TIED, Comparison, Outcome
 from derive.proof.refutation.evidence import Counterexample, counterexample
 from derive.proof.refutation.points import Point
 from derive.proof.refutation.region import Region
@@ -26,6 +26,8 @@ EXTREME = ("constant", "tiny", "huge", "mixed", "mixed")
 SPOTS = ("ordinary", "negative", "ordinary", "small", "ordinary", "small", "wide", "mixed")
 SPOT_WORK = 300_000  # for one point of a second opinion
 CHEAP = 5_000  # a second opinion that has cost no more goes on to another point
+DOUBTED = "an estimate disagrees"
+MAX_DOUBTS = 3  # points at which to look for a rigorous failure, once an estimate has failed
 LONGEST_SWEEP = 130
 ENOUGH = 8  # points of agreement for "tested"
 SIMPLEST = [fmpq(x) for x in "1 2 0 3 1/2 -1 -2 1/3 4 5 1/4 3/2 2/3 -1/2 -3 1/10 9/10".split()]
@@ -56,6 +58,8 @@ class Search:
         self._remarks: Counter[str] = Counter()
         self._tried: set[object] = set()
         self._barrier = _barrier(sympy.Tuple(*sides))
+        self._has_zero_side = 0 in sides
+        self.compared = 0  # the points at which a doubled side would have shown
         self.doubt: Counterexample | None = None  # where an estimate says that the claim fails
 
     @property
@@ -67,18 +71,28 @@ class Search:
     def is_tested(self) -> bool:
         """Whether it held at enough points, or at all that there seem to be."""
         enough = min(ENOUGH // 2 if self.comparison.is_limiting else ENOUGH, len(self._tried))
-        return self.agreed >= max(enough, 1) and not self._remarks[TIED]
+        return self.agreed >= max(enough, 1) and not (self.doubt or self._objections)
+
+    @property
+    def _objections(self) -> list[str]:
+        """The remarks of which one is enough to deny "tested"."""
+        return [remark for remark in (NOT_REAL, TIED) if self._remarks[remark]]
 
     @property
     def obstacle(self) -> str:
         """A sentence on why the claim could not be tested."""
+        if self.doubt:
+            where = self.doubt.reason[0].lower() + self.doubt.reason[1:]
+            return (
+                f"It appears to fail, by a numerical estimate with no proved error bound: {where}"
+            )
         if self._barrier:
             return self._barrier
         if self.comparison.is_late():
             return "The time ran out."
         if not self._remarks:
             return "No point was found that meets the assumptions."
-        remark = TIED if self._remarks[TIED] else self._remarks.most_common(1)[0][0]
+        remark = (self._objections or self._remarks.most_common(1)[0])[0]
         return f"It could not be tested numerically: {remark}."
 
     def has_allowed_point(self) -> bool:
@@ -106,14 +120,19 @@ class Search:
             self.comparison.deadline = deadline
 
     def _spots(self) -> Iterator[tuple[Point | None, int, float]]:
-        """Points until two have agreed, or one that was dear."""
+        """Points until the sides have been compared at two, or at one that was dear."""
         comparison, start = self.comparison, self.comparison.spent
-        bits = 48 if comparison.is_limiting else 128
+        sides = sympy.Tuple(*(side.expr for side in comparison.sides))
+        bits, work = 128, SPOT_WORK
+        if _is_multiple_integral(sides):
+            bits, work = 28, 5 * SPOT_WORK
+        elif comparison.is_limiting:
+            bits = 48 if sides.has(held.Integral) else 64
         for style in SPOTS:
             spent = comparison.spent - start
-            if self.doubt or self.agreed >= 2 or spent > (CHEAP if self.agreed else SPOT_WORK):
+            if self.doubt or self.compared >= 2 or spent > (CHEAP if self.compared else SPOT_WORK):
                 return
-            yield self.sampler.draw(style), bits, SPOT_WORK
+            yield self.sampler.draw(style), bits, work
 
     def thorough(self) -> Counterexample | None:
         """Try every kind of point, and then a few at much higher precision."""
@@ -173,7 +192,7 @@ class Search:
             return None
         try:
             for point, bits, work in plan:
-                if self.comparison.is_late():
+                if self.comparison.is_late() or self._remarks[DOUBTED] >= MAX_DOUBTS:
                     break
                 is_repeat = point is None or point.key() in self._tried
                 if point is None or (is_repeat and bits <= 128):
@@ -182,13 +201,22 @@ class Search:
                     continue
                 if outcome.result == "fails":
                     return self._report(*self._shrink(point, outcome, bits, work))
-                if not is_repeat:
+                if outcome.result == "appears to fail":
+                    self._remarks[DOUBTED] += 1
+                    if not self.doubt:
+                        point, outcome = self._shrink(point, outcome, bits, work)
+                        if outcome.result == "fails":
+                            return self._report(point, outcome)
+                        self.doubt = self._report(point, outcome)
+                elif not is_repeat:
                     self._record(point, outcome, work)
         except NumericError as error:
             self._barrier = str(error)
         return None
 
     def _record(self, point: Point, outcome: Outcome, work: float) -> None:
+        if outcome.is_informative or (outcome.result == "holds" and self._has_zero_side):
+            self.compared += 1
         if outcome.result == "holds":
             self._agreements.append((point, outcome))
         elif work <= 10_000:  # the thorough search may do better
@@ -214,7 +242,10 @@ class Search:
                 if trial.key() in self._tried or not self.region.allows(trial):
                     continue
                 self._tried.add(trial.key())
-                if (result := self._try(trial, bits, work)) and result.result == "fails":
+                if (result := self._try(trial, bits, work)) and result.result in (
+                    "fails",
+                    outcome.result,
+                ):
                     point, outcome = trial, result
                     break
         return point, outcome
