@@ -10,10 +10,11 @@ from typing import TypeVar
 from sympy import Add, Dummy, Expr, Rational
 
 from derive.proof import budget
+from derive.proof.algebra.fourier_motzkin import Contradiction, Inequalities
 
 Number = int | Fraction
 T = TypeVar("T")
-MOST_SPLITS = 12
+MAX_SPLITS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +128,7 @@ class Split(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """The integer points at which every wall is nonnegative.
+    """The integer points at which every wall is nonnegative. Walls have integer slopes.
 
     Answers come from Fourier-Motzkin elimination, which can overstate a region but never
     understates it.
@@ -150,11 +151,21 @@ class Region:
 
     def projected(self, kept: Iterable[Expr]) -> "Region":
         """The shadow of this region on some of its variables."""
-        region, kept = self, set(kept)
-        for symbol in self.variables:
-            if symbol not in kept:
-                region = _eliminated(region, symbol)
-        return region
+        symbols, kept = self.variables, set(kept)
+        system = Inequalities([True] * len(symbols))
+        try:
+            for wall in self.walls:
+                slopes = dict(wall.slopes)
+                system.add([int(slopes.get(x, 0)) for x in symbols], wall.constant)
+            system.eliminate({i for i, x in enumerate(symbols) if x not in kept})
+        except Contradiction:
+            return Region(_NOWHERE)
+        return Region(
+            frozenset(
+                Form(frozenset((x, a) for x, a in zip(symbols, row) if a), constant)
+                for row, (constant, _) in system.rows.items()
+            )
+        )
 
     def is_empty(self) -> bool:
         """Whether it surely has no point."""
@@ -186,7 +197,7 @@ class Region:
             self.decides(form - 1)
 
     def cases(
-        self, argument: Callable[["Region"], T], depth: int = MOST_SPLITS
+        self, argument: Callable[["Region"], T], depth: int = MAX_SPLITS
     ) -> Iterator[tuple["Region", T]]:
         """The argument's result in each part of the region that it asks to have split off."""
         try:
@@ -200,6 +211,7 @@ class Region:
             yield self, result
 
 
+_NOWHERE = frozenset({Form(constant=-1)})
 _HEIGHT = Dummy("height")  # the value of the form whose bounds are sought
 
 
@@ -217,20 +229,13 @@ def _bounds(region: Region, form: Form) -> tuple[float, float]:
     return lower, upper
 
 
-def _eliminated(region: Region, symbol: Expr) -> Region:
-    sloped = [(wall, wall.slope(symbol)) for wall in region.walls]
-    walls = [wall for wall, slope in sloped if not slope]
-    walls += [low * -b + high * a for low, a in sloped if a > 0 for high, b in sloped if b < 0]
-    return Region(_tightest(walls))
-
-
 def _tightest(walls: Iterable[Form]) -> frozenset[Form]:
     """The walls moved in to the nearest integer points, and only the innermost of parallel ones."""
     constants: dict[frozenset, int] = {}
     for wall in walls:
         if not wall.slopes:
             if wall.constant < 0:
-                return frozenset({Form(constant=-1)})
+                return _NOWHERE
             continue
         size = _content(wall)
         slopes = wall.slopes if size == 1 else frozenset((x, c // size) for x, c in wall.slopes)

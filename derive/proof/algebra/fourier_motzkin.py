@@ -1,4 +1,4 @@
-"""Fourier-Motzkin elimination. Each monomial counts as an unknown of its own."""
+"""Fourier-Motzkin elimination. In a polynomial, each monomial counts as an unknown of its own."""
 
 from collections.abc import Collection, Iterable
 from fractions import Fraction
@@ -25,28 +25,23 @@ def inequalities(constraints: Iterable[Constraint]) -> list[tuple[fmpq_mpoly, bo
     ]
 
 
-class _Contradiction(Exception):
-    pass
+class Contradiction(Exception):
+    """The inequalities have no solution."""
 
 
-class _System:
-    def __init__(self, constraints: Iterable[Constraint], integers: Collection[int]) -> None:
-        tables = [((p / content(p)).to_dict(), weak) for p, weak in inequalities(constraints)]
-        self.monomials = list({m: None for table, _ in tables for m in table if any(m)})
-        self.whole = [all(i in integers for i, e in enumerate(m) if e) for m in self.monomials]
+class Inequalities:
+    """Linear inequalities in some unknowns; `whole` says which of them are integers."""
+
+    def __init__(self, whole: list[bool]) -> None:
+        self.whole = whole
         self.rows: Rows = {}
-        for table, weak in tables:
-            constant = sum(int(c) for m, c in table.items() if not any(m))
-            self._add([int(table.get(m, 0)) for m in self.monomials], constant, weak)
-        for square in self.monomials:
-            if not any(e % 2 for e in square):
-                self._add([int(m == square) for m in self.monomials], 0, True)
 
-    def _add(self, row: list[int], constant: Fraction | int, weak: bool) -> None:
+    def add(self, row: list[int], constant: Fraction | int, weak: bool = True) -> None:
+        """Require row.x + constant >= 0, or > 0. Among integers, the constant is rounded down."""
         common = gcd(*row)
         if common == 0:
             if (constant, weak) < (0, True):
-                raise _Contradiction
+                raise Contradiction
             return
         if common > 1:
             row, constant = [a // common for a in row], Fraction(constant, common)
@@ -68,7 +63,7 @@ class _System:
                     for high, (d, also_weak) in uppers:
                         s, t = -high[column], low[column]
                         row = [s * a + t * b for a, b in zip(low, high)]
-                        self._add(row, s * c + t * d, weak and also_weak)
+                        self.add(row, s * c + t * d, weak and also_weak)
 
     def _cost(self, column: int) -> tuple[bool, int]:
         # Real unknowns go first, so that the rows among integers can be rounded.
@@ -76,12 +71,27 @@ class _System:
         return self.whole[column], sum(a > 0 for a in entries) * sum(a < 0 for a in entries)
 
 
+class _System(Inequalities):
+    """Sign constraints on polynomials, as inequalities in their monomials."""
+
+    def __init__(self, constraints: Iterable[Constraint], integers: Collection[int]) -> None:
+        tables = [((p / content(p)).to_dict(), weak) for p, weak in inequalities(constraints)]
+        self.monomials = list({m: None for table, _ in tables for m in table if any(m)})
+        super().__init__([all(i in integers for i, e in enumerate(m) if e) for m in self.monomials])
+        for table, weak in tables:
+            constant = sum(int(c) for m, c in table.items() if not any(m))
+            self.add([int(table.get(m, 0)) for m in self.monomials], constant, weak)
+        for square in self.monomials:
+            if not any(e % 2 for e in square):
+                self.add([int(m == square) for m in self.monomials], 0)
+
+
 def is_infeasible(constraints: Iterable[Constraint], integers: Collection[int] = ()) -> bool:
     """Whether a linear combination of the constraints, rounded among integers, is absurd."""
     try:
         system = _System(constraints, integers)
         system.eliminate(set(range(len(system.monomials))))
-    except _Contradiction:
+    except Contradiction:
         return True
     return False
 
@@ -94,7 +104,7 @@ def extent(
         system = _System(constraints, integers)
         target = variable.monomial(0)
         system.eliminate({i for i, m in enumerate(system.monomials) if m != target})
-    except _Contradiction:
+    except Contradiction:
         return 0, 0
     bounds = {sum(row): constant for row, (constant, _) in system.rows.items()}
     return (-bounds[1] if 1 in bounds else None), bounds.get(-1)

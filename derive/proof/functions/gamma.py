@@ -13,6 +13,7 @@ from derive.proof.functions.record import (
     Function,
     Truncation,
     is_natural,
+    never,
     on_integers,
     on_positives,
 )
@@ -128,6 +129,7 @@ _RATIOS = [
         2,
         lambda n, k: ([n + 1], [k + 1, n - k + 1]),
         requires=lambda facts, n, k: facts.is_integer(k) or facts.avoids_poles(n + 1),
+        is_steady=never,
         is_integer=on_integers,
     ),
     _of_gammas("beta", 2, lambda a, b: ([a, b], [a + b]), poles=lambda a, b: [a, b]),
@@ -196,7 +198,7 @@ _LOGARITHMIC = [
         poles=lambda x, *order: [x + 1],
         signs=_harmonic_signs,
         formula=_harmonic,
-        is_steady=lambda facts, x, *order: facts.is_nonnegative(x),
+        is_steady=lambda facts, *args: all(map(facts.is_nonnegative, args)),
     ),
     Function(
         "zeta",

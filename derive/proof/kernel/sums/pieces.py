@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 
 from derive.proof.algebra.affine import order
 from derive.proof.claims.binders import BINDERS, opened, substitute
+from derive.proof.functions import branches
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.ranges import is_zero_on, runs_forward, total
 from derive.proof.steps import Evaluation, Step
@@ -45,36 +46,23 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
                 total(body, k, low, whole) if is_zero_on(body, k, high + 1, whole, facts) else None
             )
     for call in sorted(low.atoms(Min, Max, Abs) | high.atoms(Min, Max, Abs), key=order):
-        (first, condition), (second, _) = _branches(call)
         sums = [
-            total(body, k, low.xreplace({call: x}), high.xreplace({call: x}))
-            for x in (first, second)
+            (total(body, k, low.xreplace({call: x}), high.xreplace({call: x})), condition)
+            for x, condition in branches(call)
         ]
-        return _cases([(sums[0], condition), (sums[1], S.true)], facts)
+        return _cases(sums, facts)
     return None
 
 
-def _branches(call: Expr) -> list[tuple[Expr, sympy.Basic]]:
-    """A function of real arguments by cases."""
-    x, *rest = call.args
-    if isinstance(call, Abs):
-        return [(x, x > 0), (-x, S.true)]
-    if isinstance(call, held.sign):
-        return [(S.One, x > 0), (S.Zero, x >= 0), (S.NegativeOne, S.true)]
-    if isinstance(call, held.Heaviside):
-        return [(S.One, x > 0), (rest[0], x >= 0), (S.Zero, S.true)]
-    if isinstance(call, KroneckerDelta):
-        return [(S.One, Eq(x, rest[0])), (S.Zero, S.true)]
-    if call.is_Pow:
-        return [(S.One, Eq(call.exp, 0)), (S.Zero, S.true)]
-    other = call.func(*rest)
-    return [(x, x <= other if isinstance(call, Min) else x >= other), (other, S.true)]
+def _by_cases(call: Expr) -> Expr:
+    """A function of real arguments, or a power of 0, as a Piecewise."""
+    return Piecewise(*(branches(call) or [(S.One, Eq(call.exp, 0)), (S.Zero, S.true)]))
 
 
-def _cases(branches: list[tuple[Expr, sympy.Basic]], facts: Assumptions) -> Expr:
+def _cases(pieces: list[tuple[Expr, sympy.Basic]], facts: Assumptions) -> Expr:
     """A Piecewise without the branches that the facts decide."""
     kept: list[tuple[Expr, sympy.Basic]] = []
-    for value, condition in branches:
+    for value, condition in pieces:
         if facts.implies(condition):
             return Piecewise(*kept, (value, True), evaluate=False) if kept else value
         if not facts.implies(~condition):
@@ -89,7 +77,7 @@ def _by_condition(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
     calls = body.atoms(Abs, Min, Max, held.sign, held.Heaviside, KroneckerDelta)
     calls |= {p for p in body.atoms(sympy.Pow) if p.base == 0 and inside.is_nonnegative(p.exp)}
     linear = (c for c in calls if c.has(k) and all(_is_line(x, k, inside) for x in c.args))
-    body = body.xreplace({call: Piecewise(*_branches(call)) for call in linear})
+    body = body.xreplace({call: _by_cases(call) for call in linear})
     for condition in sorted(body.atoms(Relational), key=order):
         gap = condition.lhs - condition.rhs
         if not gap.has(k):

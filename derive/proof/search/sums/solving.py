@@ -9,7 +9,7 @@ from typing import TypeVar
 from flint import fmpq
 from sympy import Expr
 
-from derive.proof.algebra.affine import MOST_SPLITS, Form, Region, Split, variable
+from derive.proof.algebra.affine import MAX_SPLITS, Form, Region, Split, variable
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 def _inside(region: Region, argument: Callable[[Region], T]) -> T:
     """The argument's result on the larger side of each split that it asks for."""
-    for _ in range(MOST_SPLITS):
+    for _ in range(MAX_SPLITS):
         try:
             return argument(region)
         except Split as split:
