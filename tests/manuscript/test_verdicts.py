@@ -172,3 +172,18 @@ def test_the_dice_model_gives_named_quantities_their_meaning(statuses):
     text += r"$\Pr(x = \frac12 | y = 3) = 2ab/2ab = 1$"
 
     assert statuses(text, model="shaved-dice") == ["proved", "refuted", "proved", "proved"]
+
+
+def test_an_identity_is_proved_wherever_both_sides_are_defined(checked):
+    (step,) = checked(r"\[ \log(x - y) + (x+1)^2 = \log(x - y) + x^2 + 2x + 1 \]", strict=False)
+
+    assert (step.status, step.conditions) == ("proved", ["both sides are defined"])
+
+
+@pytest.mark.parametrize(
+    "divergent", [r"\sum_{k=1}^\infty k", r"\sum_{k=1}^\infty \frac1k", r"\int_0^\infty t \, dt"]
+)
+def test_a_divergent_part_that_cancels_is_not_proved_away(statuses, divergent):
+    text = rf"\[ \left({divergent}\right) + (x+1)^2 = \left({divergent}\right) + x^2 + 2x + 1 \]"
+
+    assert statuses(text) == ["undecided"]

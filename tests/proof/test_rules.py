@@ -1,6 +1,8 @@
 """One test for every table of rules, against the reference evaluator."""
 
+import cmath
 import random
+from itertools import islice
 
 import pytest
 import sympy
@@ -13,6 +15,7 @@ from numeric.exact import Evaluator
 
 RULES = [*sums.RULES, *calculus.RULES]
 REALS = [sympy.Rational(v) for v in "1/8 1/3 1/2 2/3 5/4 3/2 2 5/2 3 -1/2 -1/3".split()]
+EDGES = [sympy.Rational(v) for v in "0 1 -1 -2 1/4 -1/4 -3/2 9/10 -9/10 6".split()]
 WHOLE = [sympy.Integer(v) for v in (1, 2, 3, 4, 0, -1)]
 
 
@@ -22,47 +25,66 @@ def symbols_of(rule):
     )
 
 
-def allowed_points(rule):
-    rng, symbols = random.Random(0), symbols_of(rule)
+def allowed_points(rule, reals):
+    rng, symbols, seen = random.Random(0), symbols_of(rule), set()
     condition = Evaluator(rule.requires, symbols)
-    for _ in range(400):
-        point = [rng.choice(WHOLE if s in rule.integers else REALS) for s in symbols]
-        point = [v + sympy.I / 4 if s in rule.complexes else v for s, v in zip(symbols, point)]
-        if condition.holds(*point):
+    for _ in range(600):
+        point = [rng.choice(WHOLE if s in rule.integers else reals) for s in symbols]
+        lift = rng.choice((0, sympy.I / 4, -sympy.I / 4))
+        point = tuple(v + lift if s in rule.complexes else v for s, v in zip(symbols, point))
+        if point not in seen and condition.holds(*point):
+            seen.add(point)
             yield point
 
 
-def compare(rule, point):
-    """True if the sides agree, False if they do not, None if the evaluator cannot tell."""
-    values = [
-        Evaluator(side, symbols_of(rule)).value(*point, digits=10, work=200_000)
-        for side in (rule.left, rule.right)
-    ]
-    if any(value.status == "unknown" for value in values):
-        return None
-    if any(value.status != "number" for value in values):
+def value_at(side, symbols, point, work):
+    """A complex number, nan if there is surely no finite value, or None if that is not known."""
+    value = Evaluator(side, symbols).value(*point, digits=10, work=work)
+    if value.status != "unknown":
+        return complex(value) if value.status == "number" else cmath.nan
+    if (name := type(side).__name__) in ("legendre", "laguerre"):  # of a negative degree
+        return complex(getattr(sympy, name)(*side.args).subs(dict(zip(symbols, point))))
+    return None
+
+
+def compare(rule, point, work=200_000):
+    """True if the sides agree, False if they differ or one has no value, None if unknown."""
+    left, right = (value_at(side, symbols_of(rule), point, work) for side in (rule.left, rule.right))
+    if any(value is not None and cmath.isnan(value) for value in (left, right)):
         return False
-    left, right = map(complex, values)
+    if left is None or right is None:
+        return None
     return abs(left - right) <= 1e-8 * (1 + abs(right))
 
 
-def first_answers(rule, count):
-    answers = (compare(rule, point) for point, _ in zip(allowed_points(rule), range(6)))
-    return [answer for _, answer in zip(range(count), (a for a in answers if a is not None))]
+def answers(rule, count, reals=REALS):
+    """The comparison at `count` allowed points, not counting those that cannot be computed."""
+    tried = ((x, compare(rule, x, 60_000)) for x in islice(allowed_points(rule, reals), count + 4))
+    return dict(islice(((x, agrees) for x, agrees in tried if agrees is not None), count))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
 def test_rule_holds_where_its_condition_does(rule):
-    assert set(first_answers(rule, 2)) == {True}
+    assert set(answers(rule, 3).values()) == {True}
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if rule.fails_at], ids=str)
+@pytest.mark.sweep
+@pytest.mark.parametrize("rule", RULES, ids=str)
+def test_rule_holds_at_many_points_and_at_the_edges_of_its_condition(rule):
+    found = answers(rule, 12, REALS + EDGES)
+
+    assert found
+    assert not [point for point, agrees in found.items() if not agrees], symbols_of(rule)
+
+
+@pytest.mark.parametrize("rule", [r for r in RULES if r.requires is not sympy.true and r.fails_at], ids=str)
 def test_rule_fails_at_the_point_that_its_condition_excludes(rule):
+    assert rule.fails_at
     point = [sympy.S(rule.fails_at.get(symbol, 1)) for symbol in symbols_of(rule)]
     whole = all(x.is_Integer for s, x in zip(symbols_of(rule), point) if s in rule.integers)
 
     assert not (whole and Evaluator(rule.requires, symbols_of(rule)).holds(*point))
-    assert not compare(rule, point)
+    assert compare(rule, point) is False
 
 
 k, r, p = sympy.symbols("k r p")
@@ -72,7 +94,13 @@ GEOMETRIC = Rule("geometric series", sympy.Sum(r**k, (k, 0, sympy.oo)), 1 / (1 -
 def test_a_wrong_rule_is_caught():
     wrong = Rule("slip", GEOMETRIC.left, r / (1 - r), GEOMETRIC.requires)
 
-    assert first_answers(wrong, 2) == [False, False]
+    assert list(answers(wrong, 2).values()) == [False, False]
+
+
+def test_a_condition_that_is_too_weak_is_caught():
+    weak = Rule("slip", GEOMETRIC.left, GEOMETRIC.right, r < 1)
+
+    assert False in answers(weak, 12, REALS + EDGES).values()
 
 
 def test_a_rule_applies_when_the_facts_give_its_condition():

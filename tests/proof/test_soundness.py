@@ -1,8 +1,10 @@
 """Random expressions: what the normal form and the sign engine say must hold at every point."""
 
 import random
+from contextlib import suppress
 from itertools import product
 
+import pytest
 import sympy
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -10,7 +12,9 @@ from hypothesis import strategies as st
 from derive import InputError
 from derive.notation import read, to_sympy
 from derive.proof import Assumptions, budget
+from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
+from derive.proof.steps import Evaluation
 from derive.proof.kernel.normal import NormalForm, simplify
 from numeric.exact import Evaluator
 
@@ -168,3 +172,71 @@ def test_normal_forms_signs_and_domains_agree_with_evaluation(seed):
     assume(points and not expr.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo))
 
     check(expr, facts, points)
+
+
+SUMMANDS = "1 k k^2 (k+x) 1/(k+1) 1/(k+x) x^k y^k (-1)^k 2^(-k) 1/k! binomial(n,k) (n-k)".split()
+SUMMANDS += "harmonic(k) binomial(k+n,k) rf(x,k)/k! Abs(k-2) Max(k,n) floor(k/2) 1/(2*k-3)".split()
+OF_T = "1 t t^n t^x (1-t)^y exp(-t) exp(x*t) exp(-t^2) log(t) 1/(1+t^2) 1/(t+x) 1/t sqrt(t)".split()
+OF_T += "sin(t) cos(n*t) Abs(t-x) sign(t) atan(t) 1/(1+exp(t)) Min(t,y) (1+x/t)^t floor(t)".split()
+BINDER_FORMS = {
+    "sum": ("Sum({},(k,{}))", SUMMANDS, "0,n 1,n 0,2*n n,n+3 -n,n 0,oo 1,oo n,oo".split()),
+    "integral": ("Integral({},(t,{}))", OF_T, "0,1 0,oo 1,oo -1,1 0,x x,y -oo,oo 0,pi".split()),
+    "limit": ("Limit({},t,{})", OF_T, "0 oo 1 x -oo".split()),
+}
+BINDER_FACTS = ["n >= 0", "n > 0", "x > 0", "0 < x < 1", "x < 0", "y > 0", "x < y", "Abs(y) < 1"]
+
+
+def disagreements(binder, facts, rng):
+    """The allowed points, of a few tried, at which the kernel's value of a binder is wrong."""
+    found = prover.evaluate(binder, facts)
+    if found.value.has(*BINDERS) or not prover.is_defined(found.value, facts):
+        return None
+    conditions = sympy.And(*facts.relations, *(sympy.Ne(d, 0) for d in found.nonzero))
+    allowed = Evaluator(conditions, SYMBOLS)
+    points = [point for point in rng.sample(POINTS, 80) if allowed.holds(*point)][:3]
+    sides = [Evaluator(side, SYMBOLS) for side in (binder, found.value)]
+    values = {p: [side.value(*p, digits=8, work=8000) for side in sides] for p in points}
+    return [point for point, pair in values.items() if differ(*pair)]
+
+
+def differ(written, closed):
+    if closed.status != "number" or written.by_convention:
+        return False
+    if written.status != "number":
+        return written.status != "unknown" and written.rigorous
+    return abs(complex(written) - complex(closed)) > 1e-6 * (1 + abs(complex(closed)))
+
+
+def fuzz_binders(kind, seeds):
+    """How many random binders the kernel evaluated. It must be right about each."""
+    form, factors, ranges = BINDER_FORMS[kind]
+    evaluated = 0
+    for rng in map(random.Random, seeds):
+        body = "*".join(f"({rng.choice(factors)})" for _ in range(rng.choice((1, 2, 2, 3))))
+        text = form.format(body, rng.choice(ranges))
+        facts = Assumptions("n integer").assuming(*rng.sample(BINDER_FACTS, 3))
+        wrong = None
+        with suppress(budget.OutOfTime, budget.TooLarge), budget.time_limit(0.3):
+            if not facts.is_contradictory():
+                wrong = disagreements(to_sympy(read(text)), facts, rng)
+        assert not wrong, (text, facts.relations)
+        evaluated += wrong is not None
+    return evaluated
+
+
+@pytest.mark.parametrize("kind", BINDER_FORMS)
+def test_closed_forms_of_random_binders_agree_with_evaluation(kind):
+    assert fuzz_binders(kind, range(10)) >= 2
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("kind", BINDER_FORMS)
+def test_closed_forms_of_many_more_binders_agree_with_evaluation(kind):
+    assert fuzz_binders(kind, range(10, 60)) >= 8
+
+
+def test_a_wrong_closed_form_would_be_caught(monkeypatch):
+    monkeypatch.setattr(prover, "evaluate", lambda *_: Evaluation(n**2))
+    binder = to_sympy(read("Sum(k, (k, 1, n))"))
+
+    assert disagreements(binder, Assumptions("n integer, n > 1"), random.Random(0))

@@ -8,7 +8,7 @@ import sympy
 from derive.errors import InputError
 from derive.manuscript.claims import Claim, quantities
 from derive.manuscript.context.ranges import Range, relation
-from derive.manuscript.judging.float_check import POSITIVE, Screen, counting_names
+from derive.manuscript.float_check import POSITIVE, Screen, counting_names
 from derive.manuscript.linear import is_invented
 from derive.notation import plain, to_sympy, tree
 from derive.notation.tex.shapes import free_names, variable_of

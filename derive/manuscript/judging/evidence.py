@@ -12,7 +12,7 @@ from derive.errors import InputError
 from derive.manuscript.claims import Claim, has_calculus, is_numeral, quantities
 from derive.manuscript.context.definitions import Expansion
 from derive.manuscript.context.memory import Memory
-from derive.manuscript.judging.float_check import Look
+from derive.manuscript.float_check import Look
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.judging.typos import Repair, counts_in, reordered, repairs, tidied
 from derive.notation import to_sympy, tree

@@ -19,7 +19,7 @@ from derive.manuscript.context.definitions import (
 )
 from derive.manuscript.judging import rounding
 from derive.manuscript.judging.evidence import TINY, Setting, evidence
-from derive.manuscript.judging.float_check import Look
+from derive.manuscript.float_check import Look
 from derive.manuscript.results import HOLDS, Step
 from derive.notation.tree import Node
 

@@ -3,7 +3,7 @@
 from derive.errors import InputError
 from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
 from derive.manuscript.context.ranges import relation
-from derive.manuscript.judging.float_check import Look
+from derive.manuscript.float_check import Look
 from derive.manuscript.judging.judge import APPROXIMATION, Judge, best_reading
 from derive.manuscript.judging.prover_calls import as_step
 from derive.manuscript.results import HOLDS, Step

@@ -11,7 +11,7 @@ from derive.errors import InputError
 from derive.manuscript.claims import Claim
 from derive.manuscript.context import implied_ranges
 from derive.manuscript.context.ranges import Range, relation, with_range
-from derive.manuscript.judging.float_check import Look, Screen, counting_names
+from derive.manuscript.float_check import Look, Screen, counting_names
 from derive.manuscript.linear import is_invented, is_moment, is_unknown, linearized
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import from_sympy, tree

@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from derive.manuscript.claims import APPROXIMATE, Claim, quantities
-from derive.manuscript.judging.float_check import Screen
+from derive.manuscript.float_check import Screen
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import plain, tree
