@@ -11,8 +11,8 @@ from derive import notation
 from derive.errors import FalseStep, InputError
 from derive.notation import Formula, Node, tree
 from derive.proof import budget
-from derive.proof.claims.claim import claims_in, read_sides, with_forced_integers
-from derive.proof.decide import decide, decide_where_defined, find_closed_form
+from derive.proof.claims.claim import claims_in, read_sides, value_of, with_forced_integers
+from derive.proof.decide import decide, decide_where_defined, find_closed_form, has_no_value
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.verdict import Verdict
 from numeric.caution import caution
@@ -101,6 +101,13 @@ def verify_where_defined(equation: Formula, assume: str | Assumptions, timeout: 
         return Verdict.combine(
             decide_where_defined(c, with_forced_integers(facts, c)) for c in claims
         )
+
+
+def is_divergent(binder: Formula, assume: str | Assumptions, timeout: float) -> bool:
+    """Whether an integral or a limit is proved to have no finite value at any allowed point."""
+    (node,), facts = read_sides([binder], assume)
+    with budget.time_limit(timeout):
+        return has_no_value(value_of(node), facts)
 
 
 def _deadline(timeout: float) -> float:

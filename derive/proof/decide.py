@@ -13,7 +13,7 @@ from derive.proof import budget
 from derive.proof.claims.binders import opened, variables_of
 from derive.proof.claims.claim import Claim
 from derive.proof.claims.divisors import Excuses
-from derive.proof.kernel import prover, theorem
+from derive.proof.kernel import methods, prover, theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.theorem import Goal, Theorem
@@ -198,3 +198,11 @@ def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | Non
         return found.claim.right, verdict
     budget.missing(verdict.reason)
     return None
+
+
+def has_no_value(binder: Expr, facts: Assumptions) -> bool:
+    """Whether a binder is proved to be infinite, or to diverge, at every allowed point."""
+    with budget.collecting_notes():
+        found = _guarded(prover.evaluate, binder, facts)
+        is_infinite = found is not None and found.value in NOT_FINITE
+        return is_infinite or bool(_guarded(methods.divergence, binder, facts))

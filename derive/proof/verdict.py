@@ -34,6 +34,10 @@ class Verdict:
     claim: Node | None = field(default=None, repr=False, compare=False)
     theorem: Theorem | None = field(default=None, repr=False, compare=False)
 
+    def __post_init__(self) -> None:
+        if self.status == "proved" and not isinstance(self.theorem, Theorem):
+            raise TypeError('Only the kernel says "proved". Call verify, or cite the step.')
+
     def __bool__(self) -> NoReturn:
         raise TypeError(
             'A verdict has no truth value. Write `verdict.status == "proved"`, '

@@ -175,15 +175,23 @@ def test_the_dice_model_gives_named_quantities_their_meaning(statuses):
 
 
 def test_an_identity_is_proved_wherever_both_sides_are_defined(checked):
-    (step,) = checked(r"\[ \log(x - y) + (x+1)^2 = \log(x - y) + x^2 + 2x + 1 \]", strict=False)
+    (step,) = checked(r"\[ \zeta(s) (x+1)^2 = \zeta(s) (x^2 + 2x + 1) \]")
 
     assert (step.status, step.conditions) == ("proved", ["both sides are defined"])
 
 
 @pytest.mark.parametrize(
-    "divergent", [r"\sum_{k=1}^\infty k", r"\sum_{k=1}^\infty \frac1k", r"\int_0^\infty t \, dt"]
+    ("part", "exists"),
+    [
+        (r"\sum_{k=1}^\infty k", False),
+        (r"\sum_{k=1}^\infty \frac1k", False),
+        (r"\sum_{k=1}^\infty 2^{-k}", True),
+        (r"\int_0^\infty t \, dt", False),
+        (r"\int_0^1 \frac1t \, dt", False),
+        (r"\int_0^\infty e^{-t} \, dt", True),
+    ],
 )
-def test_a_divergent_part_that_cancels_is_not_proved_away(statuses, divergent):
-    text = rf"\[ \left({divergent}\right) + (x+1)^2 = \left({divergent}\right) + x^2 + 2x + 1 \]"
+def test_a_part_that_cancels_must_not_diverge(statuses, part, exists):
+    text = rf"\[ \left({part}\right) - \left({part}\right) + (x+1)^2 = x^2 + 2x + 1 \]"
 
-    assert statuses(text) == ["undecided"]
+    assert (statuses(text) == ["proved"]) == exists

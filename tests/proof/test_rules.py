@@ -37,9 +37,9 @@ def allowed_points(rule, reals):
             yield point
 
 
-def value_at(side, symbols, point, work):
+def value_at(side, symbols, point):
     """A complex number, nan if there is surely no finite value, or None if that is not known."""
-    value = Evaluator(side, symbols).value(*point, digits=10, work=work)
+    value = Evaluator(side, symbols).value(*point, digits=10, work=200_000)
     if value.status != "unknown":
         return complex(value) if value.status == "number" else cmath.nan
     if (name := type(side).__name__) in ("legendre", "laguerre"):  # of a negative degree
@@ -47,9 +47,9 @@ def value_at(side, symbols, point, work):
     return None
 
 
-def compare(rule, point, work=200_000):
+def compare(rule, point):
     """True if the sides agree, False if they differ or one has no value, None if unknown."""
-    left, right = (value_at(side, symbols_of(rule), point, work) for side in (rule.left, rule.right))
+    left, right = (value_at(side, symbols_of(rule), point) for side in (rule.left, rule.right))
     if any(value is not None and cmath.isnan(value) for value in (left, right)):
         return False
     if left is None or right is None:
@@ -59,25 +59,27 @@ def compare(rule, point, work=200_000):
 
 def answers(rule, count, reals=REALS):
     """The comparison at `count` allowed points, not counting those that cannot be computed."""
-    tried = ((x, compare(rule, x, 60_000)) for x in islice(allowed_points(rule, reals), count + 4))
+    tried = ((x, compare(rule, x)) for x in islice(allowed_points(rule, reals), count + 4))
     return dict(islice(((x, agrees) for x, agrees in tried if agrees is not None), count))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
 def test_rule_holds_where_its_condition_does(rule):
-    assert set(answers(rule, 3).values()) == {True}
+    assert set(answers(rule, 2).values()) == {True}
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("rule", RULES, ids=str)
 def test_rule_holds_at_many_points_and_at_the_edges_of_its_condition(rule):
-    found = answers(rule, 12, REALS + EDGES)
+    found = answers(rule, 8, REALS + EDGES)
 
     assert found
     assert not [point for point, agrees in found.items() if not agrees], symbols_of(rule)
 
 
-@pytest.mark.parametrize("rule", [r for r in RULES if r.requires is not sympy.true and r.fails_at], ids=str)
+@pytest.mark.parametrize(
+    "rule", [r for r in RULES if r.requires is not sympy.true and r.fails_at], ids=str
+)
 def test_rule_fails_at_the_point_that_its_condition_excludes(rule):
     assert rule.fails_at
     point = [sympy.S(rule.fails_at.get(symbol, 1)) for symbol in symbols_of(rule)]

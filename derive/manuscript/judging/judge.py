@@ -17,9 +17,9 @@ from derive.manuscript.context.definitions import (
     means,
     with_means,
 )
+from derive.manuscript.float_check import Look
 from derive.manuscript.judging import rounding
 from derive.manuscript.judging.evidence import TINY, Setting, evidence
-from derive.manuscript.float_check import Look
 from derive.manuscript.results import HOLDS, Step
 from derive.notation.tree import Node
 

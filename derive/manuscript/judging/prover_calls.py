@@ -18,7 +18,7 @@ from derive.notation import from_sympy, tree
 from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, verify
-from derive.proof.api import verify_where_defined
+from derive.proof.api import is_divergent, verify_where_defined
 
 HASTY, PATIENT = 2.0, 10.0  # seconds, for one of many attempts and for a single one
 
@@ -139,7 +139,11 @@ class Trial:
         notes = self._not_random(claim) if moments else []
         forms = [(self.linear(claim, moments), notes)]
         formal = self.linear(claim, moments, integrals=True)
-        if formal != forms[0][0] and self.look(claim, moments, integrals=True) is Look.TRUE:
+        if (
+            formal != forms[0][0]
+            and self.look(claim, moments, integrals=True) is Look.TRUE
+            and not any(map(self._diverges, claim.parts()))
+        ):
             forms.insert(0, (formal, [*notes, "the integrals exist"]))
         for linear, presumed in forms:
             seen = self._eliminated(linear)
@@ -148,6 +152,15 @@ class Trial:
             ):
                 form = implied_ranges.with_positive_functions(linear, positive)
                 yield _Attempt(form, more, positive, presumed)
+
+    def _diverges(self, part: Node) -> bool:
+        """Is it an integral that is proved to have no finite value, whatever its symbols are?"""
+        is_integral = isinstance(part, tree.Call) and part.function == "Integral"
+        if not is_integral or any(map(is_unknown, tree.walk(part))):
+            return False
+        with suppress(InputError):
+            return is_divergent(part, self.facts, HASTY / 4)
+        return False
 
     def _presumed(self, attempt: _Attempt) -> list[str]:
         return [
