@@ -10,7 +10,7 @@ from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
 from derive.model.display import Displayed
 from derive.model.exhibits import Prose
-from derive.notation import Formula, latex, plain, to_sympy
+from derive.notation import Formula, latex, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
@@ -127,7 +127,7 @@ class Chain(Displayed):
         ]
 
     def record(self, line: Formula, reason: str, verdict: Verdict, sign: str = "=") -> Self:
-        """Add a step whose verdict the caller has established."""
+        """Add a step with the caller's verdict, unless the second opinion objects."""
         node = self.read(line)
         if self.model.definition(self.name) and self.name in names_in(node):
             self.model.in_use.add(self.name)  # a line cannot refer to its own result
@@ -136,6 +136,8 @@ class Chain(Displayed):
                 f"{blame.caller()}: step {len(self.steps) + 1} of {self.name} is false.\n\n"
                 f"{blame.two_lines(self.line, sign, node)}\n\n{self._evidence(verdict)}"
             )
+        if verdict.status == "proved":
+            verdict = self._reviewed(node, sign, verdict)
         self.steps.append(Step(sign, node, self.model.prose(reason), verdict, blame.caller()))
         self.model.in_use |= self.model.symbols_in(node)
         self._cache.clear()
@@ -173,6 +175,10 @@ class Chain(Displayed):
     def values(self, values: Mapping[str, Formula]) -> dict[str, Node]:
         """Keyword arguments as trees. `lambda_` stands for `lambda`."""
         return {name.removesuffix("_"): self.read(value) for name, value in values.items()}
+
+    def _reviewed(self, line: Node, sign: str, verdict: Verdict) -> Verdict:
+        claim = tree.Relation((self.line, line), (sign,))
+        return self.model.reviewer(self.facts).on_claim(claim, verdict)
 
     def _evidence(self, verdict: Verdict) -> str:
         return blame.evidence(verdict)

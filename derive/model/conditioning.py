@@ -17,12 +17,10 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.kernel import prover
 from numeric import held
-from numeric.caution import caution
 
 Checks = list[Callable[[], Verdict]]
 
 
-@caution()
 def definition(
     operator: tree.Operator,
     space: Space,

@@ -237,6 +237,10 @@ class Equations(Chain):
             raise self.cannot(f"{plain(self.line)} is not a polynomial in {x}.")
         return x, cs
 
+    def _reviewed(self, line: Node, sign: str, verdict: Verdict) -> Verdict:
+        before, after = self._original(self.line), self._original(line)
+        return self.model.reviewer(self.facts).on_inference(before, sign, after, verdict)
+
     def _evidence(self, verdict: Verdict) -> str:
         return f"At {blame.point_of(verdict)} the first line holds and the second does not."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import TypeAlias
 
 import sympy
@@ -9,15 +10,18 @@ from sympy import Basic, Symbol
 
 from derive.errors import InputError
 from derive.model import samples
+from derive.model.opinion import Reviewer
 from derive.model.space import Space
 from derive.model.unfolding import Definition, Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict, budget, verify
 from derive.proof.claims.declarations import own_declarations
 from derive.proof.kernel.axioms import Axiom
+
+MAX_REVIEWERS = 8  # that are kept, with the values that they have computed
 
 Conditions: TypeAlias = str | Basic | Iterable[str | Basic]
 
@@ -44,6 +48,8 @@ class Scope:
         self.space = Space()
         self.definitions: dict[str, Definition] = {}
         self.in_use: set[str] = set()  # symbols of laws and lines: no later name may take them
+        self.stand_ins: set[str] = set()  # symbols whose meaning the prose gives, such as xbar
+        self._reviewers: dict[Assumptions, Reviewer] = {}
 
     @property
     def names(self) -> set[str]:
@@ -133,28 +139,56 @@ class Scope:
         """The meaning of a formula, in SymPy."""
         return to_sympy(self.meaning(formula, assume))
 
-    def verify(self, lhs: Formula, rhs: Formula | None = None, assume: Conditions = "") -> Verdict:
+    def verify(
+        self,
+        lhs: Formula,
+        rhs: Formula | None = None,
+        assume: Conditions = "",
+        *,
+        timeout: float = 10,
+    ) -> Verdict:
         """Check a claim under the model's assumptions and with its meanings."""
-        assume = self.declared_in(lhs, rhs, assume=as_text(assume))
-        claim = self.read(lhs, assume)
-        if rhs is not None:
-            claim = tree.Relation((claim, self.read(rhs, assume)), ("=",))
-        return self.judge(claim, self.facts_for(claim, assume))
+        if not (isinstance(timeout, Real) and timeout > 0):
+            raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
+        with budget.time_limit(timeout):
+            try:
+                assume = self.declared_in(lhs, rhs, assume=as_text(assume))
+                claim = self.read(lhs, assume)
+                if rhs is not None:
+                    claim = tree.Relation((claim, self.read(rhs, assume)), ("=",))
+                facts = self.facts_for(claim, assume)
+                verdict = self.judge(claim, facts, timeout)
+            except budget.OutOfTime:
+                return Verdict("undecided", "The time ran out; a longer timeout may help.")
+        return (
+            self.reviewer(facts).on_claim(claim, verdict) if verdict.status == "proved" else verdict
+        )
 
-    def judge(self, claim: Node, facts: Assumptions) -> Verdict:
+    def judge(self, claim: Node, facts: Assumptions, timeout: float = 10) -> Verdict:
         """A claim that is still about random variables must hold at each of their values."""
         unfolding = Unfolding(self)
-        return unfolding.qualified(self._at_each_value(unfolding.whole(claim, facts), facts))
+        unfolded = unfolding.whole(claim, facts)
+        verdict = unfolding.qualified(self._at_each_value(unfolded, facts, timeout))
+        if verdict.status == "refuted" and unfolded != claim:
+            return self.reviewer(facts).on_claim(claim, verdict)
+        return verdict
 
-    def _at_each_value(self, claim: Node, facts: Assumptions) -> Verdict:
+    def reviewer(self, facts: Assumptions) -> Reviewer:
+        """The second opinion under some facts."""
+        if facts not in self._reviewers:
+            self._reviewers = dict(list(self._reviewers.items())[-MAX_REVIEWERS:])
+            self._reviewers[facts] = Reviewer(self, facts)
+        return self._reviewers[facts]
+
+    def _at_each_value(self, claim: Node, facts: Assumptions, timeout: float) -> Verdict:
         random = self._random_in(claim)
         if not random:
-            return verify(claim, assume=facts)
+            return verify(claim, assume=facts, timeout=timeout)
         samples.refuse(to_sympy(claim), self.space.random)
         verdicts = []
         for point, known in self.space.cases(random, facts):
             case = replace_names(claim, {x.name: from_sympy(v) for x, v in point.items()})
-            verdicts.append(verdict := verify(case, assume=known))
+            verdicts.append(verdict := verify(case, assume=known, timeout=timeout))
             if verdict.counterexample is not None:
                 fixed = {x.name: value for x, value in point.items() if not value.free_symbols}
                 return replace(verdict, counterexample=fixed | verdict.counterexample)

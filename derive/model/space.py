@@ -18,7 +18,7 @@ from derive.model.isolating import linear
 from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
 from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
-from derive.proof import Assumptions, Verdict
+from derive.proof import Assumptions, Verdict, budget
 from derive.proof.claims.binders import BINDERS, substitute
 from numeric import held
 
@@ -160,6 +160,7 @@ class Space:
         for values, weight in variable.weights.items():
             point, weight = dict(zip(variable.symbols, values)), self.expanded(weight)
             for state, later in states.items():
+                budget.check()
                 terms = Add.make_args(later.xreplace(point))
                 merged[_substituted(state, point)] += [weight * term for term in terms]
             if len(merged) > MAX_STATES:

@@ -79,6 +79,7 @@ def _log_likelihood(method: Likelihood, log_density: Expr) -> None:
     model.say("The data enter the log-likelihood `ell` only through these statistics.")
     for statistic in sample.statistics.values():
         model.state(sympy.Eq(statistic.symbol, sample.definition(statistic), evaluate=False))
+    model.stand_ins |= {statistic.symbol.name for statistic in sample.statistics.values()}
     model.define("ell", summary, show=False)
     each = replace_names(sample.law.written, {sample.x.name: from_sympy(sample.datum)})
     product = tree.Call("log", (tree.Call("Product", (each, from_sympy(sympy.Tuple(i, 1, n)))),))

@@ -63,7 +63,8 @@ class BestInteger:
                 "value, it ties with the next integer; otherwise the best is unique."
             )
             best = self._first_from(turn, facts)
-        result = model.derive(name, f"{n}star" if len(n.name) == 1 else f"{n}_best", assume)
+        model.stand_ins.add(maximiser := f"{n}star" if len(n.name) == 1 else f"{n}_best")
+        result = model.derive(name, maximiser, assume)
         return result.record(
             best, f"the first `{n}` with no rise", Verdict.by(Axiom.FIRST_DESCENT, verdict)
         )
