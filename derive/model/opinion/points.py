@@ -14,7 +14,7 @@ from derive.model.opinion.formulas import Compiler
 from derive.model.opinion.state import FAILURES, Effort, OutOfReach, State
 from derive.notation import from_sympy
 
-STYLES = ("ordinary", "signed", "edge 1", "edge 2", "edge 3")
+STYLES = ("ordinary", "signed", *(f"edge {k}" for k in range(10)))
 MAX_TRIES = 40
 MAX_ENTRY = 8  # the data at higher indices are out of reach
 
