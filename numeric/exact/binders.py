@@ -8,6 +8,7 @@ import sympy
 from flint import fmpq
 from sympy import Expr
 
+from numeric import held
 from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
 from numeric.exact.arithmetic import ONE, OO, ZERO, Infinity, Number, fit, integer
@@ -20,7 +21,7 @@ from numeric.exact.long_sums import pruned_sum
 from numeric.exact.scope import Node, Scope
 
 EXACT_BITS = 3 * 10**7  # shared among the terms of a sum: the longer it is, the sooner it rounds
-MOST_COMPONENTS = 6
+MAX_COMPONENTS = 6
 LONG = 500  # terms
 
 
@@ -92,7 +93,7 @@ def product(expr: sympy.Product, scope: Scope) -> Node:
     """A finite product, or an infinite one by the series of its logarithms."""
     body, ends = _outermost(expr, scope)
     if any(end.is_infinite for end in expr.limits[-1][1:]):
-        logarithms = sympy.Sum(sympy.log(body.expr, evaluate=False), expr.limits[-1])
+        logarithms = held.Sum(held.log(body.expr, evaluate=False), expr.limits[-1])
         return scope.node(sympy.exp(logarithms, evaluate=False))
 
     def run(frame: Frame) -> Number:
@@ -126,7 +127,7 @@ def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
         return whole
     factors = sympy.Mul.make_args(body.expr)
     mixtures = [f for f in factors if f.is_Add and any(map(body.varies, _exponents(f)))]
-    if len(mixtures) != 1 or len(mixtures[0].args) > MOST_COMPONENTS:
+    if len(mixtures) != 1 or len(mixtures[0].args) > MAX_COMPONENTS:
         return whole
     others = [factor for factor in factors if factor is not mixtures[0]]
     terms = (sympy.Mul(term, *others) for term in mixtures[0].args)
@@ -152,7 +153,7 @@ def substitution(expr: sympy.Subs, scope: Scope) -> Node:
     *inner, variable = expr.variables
     if not variable.is_Symbol or any(point.has(variable) for point in expr.point[:-1]):
         return scope.node(expr.expr.subs(zip(expr.variables, expr.point), simultaneous=True))
-    function = sympy.Subs(expr.expr, inner, expr.point[:-1]) if inner else expr.expr
+    function = held.Subs(expr.expr, inner, expr.point[:-1]) if inner else expr.expr
     body, point = Body(function, variable, scope), scope.node(expr.point[-1])
     return body.closed(lambda frame: body(frame, point.run(frame)), [point])
 
@@ -165,7 +166,7 @@ def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
         if by_rules is None:
             raise NumericError(f"The derivative by {variable} cannot be computed.")
         return by_rules
-    body = Body(sympy.Derivative(expr.expr, *inner) if inner else expr.expr, variable, scope)
+    body = Body(held.Derivative(expr.expr, *inner) if inner else expr.expr, variable, scope)
     point, count = scope.nodes([variable, order])
 
     def run(frame: Frame) -> Number:

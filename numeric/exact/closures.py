@@ -13,16 +13,15 @@ from sympy.logic.boolalg import BooleanFunction
 from numeric.errors import NumericError
 from numeric.exact import arithmetic, binders
 from numeric.exact.arithmetic import OO, ZERO, Number, difference, fit, integer, is_zero, sign
-from numeric.exact.combinatorial import COMBINATORIAL, RECIPROCALS
+from numeric.exact.combinatorial import RECIPROCALS
 from numeric.exact.conversion import from_mpmath, from_python
-from numeric.exact.elementary import ELEMENTARY, OF_PI_TIMES, Function
+from numeric.exact.elementary import OF_PI_TIMES, Function
 from numeric.exact.failures import NoValue, Undefined, Unknown
 from numeric.exact.frame import Closure, Frame
+from numeric.exact.functions import FUNCTIONS
 from numeric.exact.scope import Node, Scope, name_of
 from numeric.exact.special import SPECIAL
 from numeric.exact.ties import settling_ties
-
-FUNCTIONS = ELEMENTARY | COMBINATORIAL | SPECIAL
 
 CONSTANTS: dict[Basic, Callable[[], Any]] = {
     sympy.pi: arb.pi,

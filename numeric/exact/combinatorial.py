@@ -1,6 +1,6 @@
 """The gamma function's family and the integer sequences, exact while there is room."""
 
-from collections.abc import Callable
+import math
 
 from flint import acb, arb, fmpq, fmpz
 
@@ -138,7 +138,7 @@ def zeta(frame: Frame, s: Number, a: Number = ONE) -> Number:
         value = arb_method("zeta", s, a)
         return value.real if integer(s) is not None and type(a) is not acb else value
     if is_pole(s) and s > -1000:
-        return -_bernoulli(frame, 1 - s) / (1 - s)
+        return -bernoulli(frame, 1 - s) / (1 - s)
     return arb_method("zeta", s)
 
 
@@ -173,22 +173,6 @@ def natural(x: Number, limit: int) -> int:
     return n
 
 
-def _sequence(term: Callable[[int], Number], limit: int) -> Function:
-    """A function of a whole number, up to the size at which it is still quick."""
-    return lambda frame, n: fmpq(term(natural(n, limit)))
-
-
-def _arithmetic(function: Callable[[fmpz], Number]) -> Function:
-    """A function of a positive integer that has to be factored."""
-
-    def apply(frame: Frame, n: Number) -> Number:
-        if is_pole(n):
-            raise Undefined("an argument has to be a positive integer")
-        return fmpq(function(fmpz(natural(n, 10**30))))
-
-    return apply
-
-
 def _double_factorial(frame: Frame, x: Number) -> Number:
     if (n := integer(x)) is None or (n < 0 and n % 2 == 0):
         raise Undefined("a double factorial needs a whole number")
@@ -196,7 +180,8 @@ def _double_factorial(frame: Frame, x: Number) -> Number:
     return power(frame, fmpq(2), half) * rising(frame, fmpq(1, 1 + n % 2), half)
 
 
-def _bernoulli(frame: Frame, n: Number, x: Number = None) -> Number:
+def bernoulli(frame: Frame, n: Number, x: Number = None) -> Number:
+    """A Bernoulli number, the first being +1/2, or a Bernoulli polynomial."""
     k = natural(n, 10**4)
     if x is not None:
         return ball(x).bernoulli_poly(k)
@@ -204,15 +189,16 @@ def _bernoulli(frame: Frame, n: Number, x: Number = None) -> Number:
     return abs(fmpq.bernoulli(1)) if k == 1 else fmpq.bernoulli(k)
 
 
-def _derangements(n: int) -> fmpz:
-    count = fmpz(1)
-    for k in range(1, n + 1):
-        count = k * count + (-1) ** k
-    return count
+def _multigamma(frame: Frame, x: Number, p: Number) -> Number:
+    size = natural(p, 1000)
+    factors = (gamma(frame, x - fmpq(j, 2)) for j in range(size))
+    return math.prod(factors, start=power(frame, arb.pi(), fmpq(size * (size - 1), 4)))
 
 
-def _divisor_sigma(frame: Frame, n: Number, k: Number = ONE) -> Number:
-    return _arithmetic(lambda m: m.divisor_sigma(natural(k, 1000)))(frame, n)
+def _riemann_xi(frame: Frame, s: Number) -> Number:
+    if integer(s) == 1 or is_pole(s):  # a pole meets a zero
+        return fmpq(1, 2) if integer(s) in (0, 1) else _riemann_xi(frame, 1 - s)
+    return (s - 1) * gamma(frame, s / 2 + 1) * zeta(frame, s) * power(frame, arb.pi(), -s / 2)
 
 
 COMBINATORIAL: dict[str, Function] = {
@@ -230,16 +216,10 @@ COMBINATORIAL: dict[str, Function] = {
     "zeta": zeta,
     "harmonic": harmonic,
     "catalan": lambda frame, n: binomial(frame, 2 * n, n) * reciprocal(n + 1),
-    "fibonacci": fibonacci,
     "lucas": lambda frame, n: fibonacci(frame, n - 1) + fibonacci(frame, n + 1),
-    "bernoulli": _bernoulli,
-    "subfactorial": _sequence(_derangements, 10**4),
-    "bell": _sequence(fmpz.bell_number, 3000),
-    "euler": _sequence(fmpz.euler_number, 3000),
-    "partition": _sequence(lambda n: fmpz(n).partitions_p(), 10**8),
-    "totient": _arithmetic(fmpz.euler_phi),
-    "mobius": _arithmetic(fmpz.moebius_mu),
-    "divisor_sigma": _divisor_sigma,
+    "bernoulli": bernoulli,
+    "multigamma": _multigamma,
+    "riemann_xi": _riemann_xi,
 }
 
 # 1/f(x), where that is defined at the poles of f.

@@ -21,6 +21,7 @@ from numeric.exact.arithmetic import (
     floor,
     is_zero,
     narrow,
+    power,
     real,
     reciprocal,
     sign,
@@ -82,6 +83,8 @@ tan, tanh = _odd("tan"), _odd("tanh", ONE)
 asin, acos, atan = _odd("asin"), Analytic("acos", {ONE: ZERO}), _odd("atan", _half_pi)
 asinh, atanh = _odd("asinh", OO), _odd("atanh", OO, at=ONE)
 acosh = Analytic("acosh", {ONE: ZERO, OO: OO})
+erf, erfinv = _odd("erf", ONE), _odd("erfinv", OO, at=ONE)
+li = Analytic("li", {ZERO: ZERO, ONE: -OO, OO: OO})
 _plain_erfc = Analytic("erfc", {ZERO: ONE, OO: ZERO, -OO: fmpq(2)})
 
 
@@ -130,6 +133,10 @@ def _im(frame: Frame, x: Number) -> Number:
     return x.imag if type(x) is acb else ZERO
 
 
+def _conjugate(frame: Frame, x: Number) -> Number:
+    return x.conjugate() if type(x) is acb else x
+
+
 def _sign(frame: Frame, x: Number) -> Number:
     x = narrow(x)
     return x * reciprocal(abs(x)) if type(x) is acb else fmpq(sign(x))
@@ -161,6 +168,17 @@ def _mod(frame: Frame, x: Number, m: Number) -> Number:
     return x - m * floor(real(x) * reciprocal(real(m)))
 
 
+def _remainder(frame: Frame, x: Number, m: Number) -> Number:
+    return sign(x) * _mod(frame, abs(real(x)), abs(real(m)))
+
+
+def _singularity(frame: Frame, x: Number, a: Number, n: Number) -> Number:
+    """Macaulay's bracket <x - a>^n."""
+    if sign(n) < 0:
+        return _dirac(frame, x - a)
+    return ZERO if sign(x - a) < 0 else power(frame, x - a, n)
+
+
 ELEMENTARY: dict[str, Function] = {
     **{f.method: f for f in (exp, log, sin, cos, tan, sinh, cosh, tanh)},
     **{f.method: f for f in (asin, acos, atan, asinh, acosh, atanh)},
@@ -180,9 +198,11 @@ ELEMENTARY: dict[str, Function] = {
     "sinc": Analytic("sinc", {ZERO: ONE, OO: ZERO, -OO: ZERO}),
     "log1p": Analytic("log1p", {ZERO: ZERO, -ONE: -OO, OO: OO}),
     "expm1": Analytic("expm1", {ZERO: ZERO, OO: OO, -OO: -ONE}),
-    "erf": _odd("erf", ONE),
+    "erf": erf,
+    "erf2": lambda frame, x, y: erf(frame, y) - erf(frame, x),
+    "erf2inv": lambda frame, x, y: erfinv(frame, y + erf(frame, x)),
     "erfi": _odd("erfi", OO),
-    "erfinv": _odd("erfinv", OO, at=ONE),
+    "erfinv": erfinv,
     "erfc": _erfc,
     "erfcinv": Analytic("erfcinv", {ZERO: OO, ONE: ZERO, fmpq(2): -OO}),
     "Si": _odd("si", _half_pi),
@@ -190,7 +210,8 @@ ELEMENTARY: dict[str, Function] = {
     "Ci": Analytic("ci", {ZERO: -OO, OO: ZERO}),
     "Chi": Analytic("chi", {ZERO: -OO, OO: OO}),
     "Ei": Analytic("ei", {ZERO: -OO, OO: OO, -OO: ZERO}),
-    "li": Analytic("li", {ZERO: ZERO, ONE: -OO, OO: OO}),
+    "li": li,
+    "Li": lambda frame, x: ZERO if x == 2 else li(frame, x) - arb(2).li(),
     "fresnels": _odd("fresnel_s", HALF),
     "fresnelc": _odd("fresnel_c", HALF),
     "airyai": Analytic("airy_ai", {OO: ZERO, -OO: ZERO}),
@@ -200,7 +221,9 @@ ELEMENTARY: dict[str, Function] = {
     "re": _re,
     "im": _im,
     "arg": lambda frame, x: _atan2(frame, _im(frame, x), _re(frame, x)),
-    "conjugate": lambda frame, x: x.conjugate() if type(x) is acb else x,
+    "conjugate": _conjugate,
+    "adjoint": _conjugate,
+    "transpose": lambda frame, x: x,
     "sign": _sign,
     "Heaviside": _heaviside,
     "DiracDelta": _dirac,
@@ -211,6 +234,8 @@ ELEMENTARY: dict[str, Function] = {
     "ceiling": lambda frame, x: -floor(-x),
     "frac": lambda frame, x: x - floor(x),
     "Mod": _mod,
+    "Rem": _remainder,
+    "SingularityFunction": _singularity,
 }
 
 # f(pi x) as a function of x.

@@ -19,7 +19,7 @@ from numeric.exact.scope import name_of
 from numeric.exact.value import NEGLIGIBLE, Status, Value
 
 WORK = 10**8  # operations, of about a microsecond each
-MOST_BITS = 2**14
+MAX_BITS = 2**14
 ROOM = 2**17  # the bits of the longest rational that `value` carries exactly
 
 
@@ -81,7 +81,7 @@ class Evaluator:
     def _refine(
         self, values: Sequence[Any], frame: Frame, bits: int, is_enough: Callable[[Number], bool]
     ) -> Value:
-        most_bits = max(MOST_BITS, 8 * bits)
+        most_bits = max(MAX_BITS, 8 * bits)
         best = None
         while True:
             value = self._attempt(values, frame, bits)

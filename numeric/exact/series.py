@@ -29,8 +29,8 @@ from numeric.exact.frame import Frame
 from numeric.exact.landmarks import far_peaks, simple_landmarks
 from numeric.exact.tanh_sinh import double_exponential
 
-MOST_TERMS = 2**17
-MOST_DOUBLINGS = 7  # of the window
+MAX_TERMS = 2**17
+MAX_DOUBLINGS = 7  # of the window
 
 
 def estimated_sum(frame: Frame, body: Body, first: int, step: int) -> Number:
@@ -51,10 +51,10 @@ class _Series:
         self.marks = [int(x.mid().floor().unique_fmpz()) for x in marks if 0 < x < 2**60]
 
     def total(self) -> Number:
-        count = max([16, *(2 * mark + 4 for mark in self.marks if mark < MOST_TERMS // 16)])
+        count = max([16, *(2 * mark + 4 for mark in self.marks if mark < MAX_TERMS // 16)])
         windowed: list[Number] = []
         estimate = None
-        while count <= MOST_TERMS:
+        while count <= MAX_TERMS:
             recent = self._extend(count)
             if self._is_negligible(recent) and self._stays_negligible():
                 return widen(sum(self.terms), 4 * recent)
@@ -68,7 +68,7 @@ class _Series:
                 estimate = extrapolate(windowed) if self._stays_small() else None
                 if is_settled(self.frame, estimate, self.scale):
                     return estimate
-                if len(windowed) > MOST_DOUBLINGS:
+                if len(windowed) > MAX_DOUBLINGS:
                     break
             count *= 2
         return best_effort(estimate, self.scale, "a series")

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import mpmath
-from flint import acb, arb, fmpq
+from flint import acb, arb
 
 from numeric.exact.arithmetic import (
     HALF,
@@ -21,22 +21,23 @@ from numeric.exact.arithmetic import (
     magnitude,
     narrow,
     power,
+    real,
     reciprocal,
     require_moderate,
     sign,
     widen,
 )
-from numeric.exact.combinatorial import beta, gamma, is_pole, natural, rising, zeta
+from numeric.exact.combinatorial import beta, gamma, is_pole, natural, zeta
 from numeric.exact.conversion import from_mpmath, to_mpmath
-from numeric.exact.elementary import Function, arb_method
+from numeric.exact.elementary import Function, arb_method, cos_pi
 from numeric.exact.failures import Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 
-LARGEST_ORDER = 10**4
-MOST_TERMS = 2**18
+MAX_ORDER = 10**4
+MAX_TERMS = 2**18
 
 
-def _argument_last(method: str, limit: float = LARGEST_ORDER) -> Function:
+def _argument_last(method: str, limit: float = MAX_ORDER) -> Function:
     """SymPy writes the parameters and then the argument; Arb has the argument first."""
 
     def apply(frame: Frame, *numbers: Number) -> Number:
@@ -48,19 +49,8 @@ def _argument_last(method: str, limit: float = LARGEST_ORDER) -> Function:
 
 def _moderate(method: str) -> Function:
     def apply(frame: Frame, *numbers: Number) -> Number:
-        require_moderate(LARGEST_ORDER, *numbers)
+        require_moderate(MAX_ORDER, *numbers)
         return arb_method(method, *numbers)
-
-    return apply
-
-
-def _polynomial(function: Function) -> Function:
-    """A family of polynomials, whose degree comes first."""
-
-    def apply(frame: Frame, degree: Number, *numbers: Number) -> Number:
-        natural(degree, 10**6)
-        require_moderate(math.inf, *numbers)
-        return function(frame, degree, *numbers)
 
     return apply
 
@@ -83,7 +73,7 @@ def _upper_gamma(frame: Frame, s: Number, x: Number) -> Number:
     if x == OO:
         return ZERO
     if acb in (type(ball(s)), type(ball(x))) or not (s > 0 and x >= 0):
-        require_moderate(LARGEST_ORDER, s)
+        require_moderate(MAX_ORDER, s)
     elif s > 100 and x < s:
         return gamma(frame, s) - _lower_gamma(frame, s, x)
     _require_quick(s, x)
@@ -129,8 +119,8 @@ def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:
 def _positive_series(frame: Frame, ratio: Callable[[int], arb], limit: arb) -> arb:
     """1 + r(0) + r(0) r(1) + ..., for ratios below 1 that move steadily to a limit."""
     term = total = arb(1)
-    is_hopeless = ratio(MOST_TERMS) ** MOST_TERMS > epsilon(64)
-    for k in () if is_hopeless else range(0, MOST_TERMS, 16):
+    is_hopeless = ratio(MAX_TERMS) ** MAX_TERMS > epsilon(64)
+    for k in () if is_hopeless else range(0, MAX_TERMS, 16):
         frame.spend(48)
         for j in range(k, k + 16):
             term *= ratio(j)
@@ -162,8 +152,8 @@ def hypergeometric(
         return total
     if any(map(is_pole, bottoms)):
         raise Undefined("the hypergeometric function has a pole")
-    if magnitude(z) > 10 * LARGEST_ORDER:
-        require_moderate(LARGEST_ORDER, *tops, *bottoms)
+    if magnitude(z) > 10 * MAX_ORDER:
+        require_moderate(MAX_ORDER, *tops, *bottoms)
     if len(tops) > len(bottoms) + 1:
         raise Unknown("the hypergeometric series does not converge")
     if len(tops) == len(bottoms) + 1 > 2 and not magnitude(z) < 1:
@@ -171,31 +161,43 @@ def hypergeometric(
     return narrow(acb(ball(z)).hypgeom([*map(acb, tops)], [*map(acb, bottoms)]))
 
 
-def _jacobi(frame: Frame, n: Number, a: Number, b: Number, x: Number) -> Number:
-    scale = rising(frame, a + 1, n) * reciprocal(gamma(frame, n + 1))
-    return scale * hypergeometric(frame, [-n, n + a + b + 1], [a + 1], (1 - x) / 2)
+def _spherical_j(frame: Frame, n: Number, x: Number) -> Number:
+    require_moderate(MAX_ORDER, n)
+    series = acb(-(ball(x) ** 2) / 4).hypgeom_0f1(acb(n + 3 * HALF), regularized=True)
+    return narrow(series * power(frame, x / 2, n) * arb.pi().sqrt() / 2)
 
 
-def _gegenbauer(frame: Frame, n: Number, a: Number, x: Number) -> Number:
-    scale = rising(frame, 2 * a, n) * reciprocal(rising(frame, a + HALF, n))
-    return scale * _jacobi(frame, n, a - HALF, a - HALF, x)
+def _spherical_y(frame: Frame, n: Number, x: Number) -> Number:
+    if integer(n) is not None:
+        return -cos_pi(frame, n) * _spherical_j(frame, -n - 1, x)
+    return SPECIAL["bessely"](frame, n + HALF, x) * power(frame, 2 * x / arb.pi(), -HALF)
 
 
-def _laguerre(frame: Frame, n: Number, a: Number, x: Number) -> Number:
-    scale = rising(frame, a + 1, n) * reciprocal(gamma(frame, n + 1))
-    return scale * hypergeometric(frame, [-n], [a + 1], x)
+def _hankel(first: str, second: str, side: int) -> Function:
+    """J + iY or J - iY, from the names of the two kinds."""
+    return lambda frame, n, x: narrow(
+        SPECIAL[first](frame, n, x) + acb(0, side) * SPECIAL[second](frame, n, x)
+    )
 
 
-def _chebyshev_t(frame: Frame, n: Number, x: Number) -> Number:
-    return hypergeometric(frame, [-n, n], [HALF], (1 - x) / 2)
+def _spherical_harmonic(frame: Frame, n: Number, m: Number, theta: Number, phi: Number) -> Number:
+    degree = natural(n, MAX_ORDER)
+    if not 0 <= real(theta) <= arb.pi():  # authors differ on the sign of sin(theta) there
+        raise Unknown("a polar angle is not between 0 and pi")
+    order = natural(m + n, 2 * degree) - degree
+    return narrow(acb.spherical_y(degree, order, acb(ball(theta)), acb(ball(phi))))
 
 
-def _chebyshev_u(frame: Frame, n: Number, x: Number) -> Number:
-    return (n + 1) * hypergeometric(frame, [-n, n + 2], [3 * HALF], (1 - x) / 2)
+def _elliptic_pi(frame: Frame, n: Number, x: Number, m: Number = None) -> Number:
+    numbers = (n, x) if m is None else (n, x, m)
+    require_moderate(MAX_ORDER, *numbers)
+    return narrow((acb.elliptic_pi if m is None else acb.elliptic_pi_inc)(*map(acb, numbers)))
 
 
-def _hermite_prob(frame: Frame, n: Number, x: Number) -> Number:
-    return arb_method("hermite_h", x / arb(2).sqrt(), n) * power(frame, fmpq(2), -n / 2)
+def _stieltjes(frame: Frame, n: Number, a: Number = ONE) -> Number:
+    require_moderate(MAX_ORDER, a)
+    frame.spend(20_000)
+    return narrow(acb.stieltjes(natural(n, 100), acb(a)))
 
 
 def _lambert_w(frame: Frame, x: Number, branch: Number = ZERO) -> Number:
@@ -209,7 +211,7 @@ def _lambert_w(frame: Frame, x: Number, branch: Number = ZERO) -> Number:
 def _polylog(frame: Frame, s: Number, z: Number) -> Number:
     if integer(z) == 1 and sign(ball(s).real - 1) <= 0:
         raise Undefined("the polylogarithm is singular at 1")
-    require_moderate(LARGEST_ORDER, s)
+    require_moderate(MAX_ORDER, s)
     return zeta(frame, s) if integer(z) == 1 else arb_method("polylog", z, s)
 
 
@@ -267,16 +269,16 @@ SPECIAL: dict[str, Function] = {
     "dirichlet_eta": _moderate("dirichlet_eta"),
     "elliptic_e": _elliptic_e,
     "elliptic_f": _moderate("elliptic_f"),
-    "jacobi": _polynomial(_jacobi),
-    "legendre": _polynomial(lambda frame, n, x: _jacobi(frame, n, ZERO, ZERO, x)),
-    "gegenbauer": _polynomial(_gegenbauer),
-    "chebyshevt": _polynomial(_chebyshev_t),
-    "chebyshevu": _polynomial(_chebyshev_u),
-    "laguerre": _polynomial(lambda frame, n, x: _laguerre(frame, n, ZERO, x)),
-    "assoc_laguerre": _polynomial(_laguerre),
-    "hermite": _polynomial(_argument_last("hermite_h")),
-    "hermite_prob": _polynomial(_hermite_prob),
+    "elliptic_pi": _elliptic_pi,
+    "jn": _spherical_j,
+    "yn": _spherical_y,
+    "hankel1": _hankel("besselj", "bessely", 1),
+    "hankel2": _hankel("besselj", "bessely", -1),
+    "hn1": _hankel("jn", "yn", 1),
+    "hn2": _hankel("jn", "yn", -1),
+    "Ynm": _spherical_harmonic,
+    "stieltjes": _stieltjes,
     "airyaiprime": lambda frame, x: narrow(ball(x).airy_ai(derivative=1)),
     "airybiprime": lambda frame, x: narrow(ball(x).airy_bi(derivative=1)),
-    **{name: by_mpmath(name) for name in ("meijerg", "hankel1", "hankel2")},
+    **{name: by_mpmath(name) for name in ("meijerg", "appellf1")},
 }

@@ -17,7 +17,8 @@ from sympy.codegen.numpy_nodes import logaddexp
 
 from numeric import NumericError, held
 from numeric.exact import Evaluator, evaluate
-from numeric.exact.closures import FUNCTIONS
+from numeric.exact.functions import FUNCTIONS
+from tests.exact.test_functions import CASES
 
 x, y, n, k = sympy.symbols("x y n k")
 doubles = st.floats(allow_nan=False, allow_infinity=False)
@@ -138,6 +139,7 @@ OTHERS = [
 
 def calls():
     covered = {type(call).__name__ for expr in OTHERS for call in expr.atoms(sympy.Function)}
+    covered |= {case[0] for case in CASES}
     for name in sorted(FUNCTIONS.keys() - covered - {"log1p", "expm1", "erfcinv"}):
         kind = next((kind for kind, names in ARGUMENTS.items() if name in names.split()), 1)
         arguments = {1: [y], 2: [x, y], "whole": [n], "degree": [n, y]}[kind]

@@ -11,7 +11,7 @@ from derive.notation import plain
 from numeric.exact import Value
 
 DIGITS = 6
-MOST_DIGITS = 24  # sides that agree further than this are shown with their difference
+MAX_DIGITS = 24  # sides that agree further than this are shown with their difference
 LONGEST_FRACTION = 10**30
 
 
@@ -38,10 +38,10 @@ def counterexample(point: dict[str, Expr], left: Value, right: Value) -> Counter
         if gap:
             digits = max(DIGITS, 3 + int(mpmath.log10(max(abs(x), abs(y)) / gap)))
     first, second = (
-        _phrase(value, digits if digits <= MOST_DIGITS else DIGITS) for value in (left, right)
+        _phrase(value, digits if digits <= MAX_DIGITS else DIGITS) for value in (left, right)
     )
     sides = f"left side {first} and the right side {second}"
-    if gap and digits > MOST_DIGITS:
+    if gap and digits > MAX_DIGITS:
         sides += f"; they differ by {mpmath.nstr(gap, 2)}"
     where = ", ".join(_assignment(name, value) for name, value in point.items())
     reason = f"At {where} the {sides}." if where else f"The {sides}."

@@ -22,7 +22,7 @@ from numeric import held
 
 # Where an assumption on an unknown function, such as f(x) > 0, is checked.
 ARGUMENTS = [fmpq(n, 4) for n in (-40, -9, -4, -2, -1, 0, 1, 2, 4, 7, 12, 40)]
-MOST_INSTANCES = 2000
+MAX_INSTANCES = 2000
 
 
 class Region:
@@ -84,14 +84,14 @@ class Region:
         """Whether the data that have been read, and the functions, are as assumed throughout."""
         indices = {i for sample in point.samples.values() for key in sample.read for i in key}
         between = range(min(indices, default=1), max(indices, default=0) + 1)
-        if between.stop - between.start > MOST_INSTANCES and self.general:
+        if between.stop - between.start > MAX_INSTANCES and self.general:
             return False
         for formula in self.general:
             names = sorted(names_in(sympy.Tuple(*_indices(formula.expr))) & {*formula.names})
             values = ARGUMENTS if formula.has_functions else map(fmpq, between)
-            instances = list(islice(product(values, repeat=len(names)), MOST_INSTANCES + 1))
+            instances = list(islice(product(values, repeat=len(names)), MAX_INSTANCES + 1))
             others = (Point(point.values | dict(zip(names, at)), point.shape) for at in instances)
-            if len(instances) > MOST_INSTANCES or not all(map(formula.holds, others)):
+            if len(instances) > MAX_INSTANCES or not all(map(formula.holds, others)):
                 return False
         whole = (sample for name, sample in point.samples.items() if name in self.integers)
         return all(_is_integer(sample(*key)) for sample in whole for key in sample.read)

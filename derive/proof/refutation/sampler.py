@@ -38,8 +38,8 @@ POOLS: dict[str, tuple[list[fmpq], list[fmpq]]] = {
     "huge": 2 * ([s / x + d for x in TINY for s in (1, -1) for d in (0, 1)],),
 }
 IMAGINARY = (1, -1, 0.5, -2.5, 4, -7)
-MOST_TRIES = 16
-MOST_SWITCHES = 24
+MAX_TRIES = 16
+MAX_SWITCHES = 24
 
 
 class Sampler:
@@ -119,7 +119,7 @@ class Sampler:
             return sorted({*self._bounds[name], *self._zeros(gaps, name, point)})
 
         def shuffled(values: list[fmpq]) -> Iterator[fmpq]:
-            return iter(self.random.sample(values, min(len(values), MOST_TRIES)))
+            return iter(self.random.sample(values, min(len(values), MAX_TRIES)))
 
         steps = (
             [fmpq(1)] if is_whole else [self.random.choice(TINY if style == "tiny" else TINY[:1])]
@@ -132,7 +132,7 @@ class Sampler:
             pool += _around(self._constants, [fmpq(0), fmpq(1)])
         elif style == "switch":
             pool += _around(self._zeros(self._switches, name, point), [fmpq(0), *steps])
-        yield from islice(shuffled(pool), MOST_TRIES if style not in ("ordinary", "small") else 5)
+        yield from islice(shuffled(pool), MAX_TRIES if style not in ("ordinary", "small") else 5)
         ends = marks()
         inside = [a + (b - a) * u for a, b in pairwise(ends) for u in _numbers("1/2 1/3 3/4 1/7")]
         yield from shuffled(inside + _around(ends, _numbers("1 2 3" if is_whole else "1/2 1 7/3")))
@@ -176,7 +176,7 @@ class Sampler:
         if all(isinstance(side, Expr) for side in self.sides):
             parts.append(self.sides[0] - self.sides[1])
         parts = [part.args[0] / sympy.pi if isinstance(part, held.sin) else part for part in parts]
-        return [Formula(_numerator(part)) for part in islice(dict.fromkeys(parts), MOST_SWITCHES)]
+        return [Formula(_numerator(part)) for part in islice(dict.fromkeys(parts), MAX_SWITCHES)]
 
     def _is_balance(self, condition: Formula) -> bool:
         return isinstance(condition.expr, sympy.Eq) and not set(condition.names).isdisjoint(

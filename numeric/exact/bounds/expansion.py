@@ -24,11 +24,10 @@ from numeric.exact.bounds.envelopes import (
     decay,
     times,
 )
-from numeric.exact.combinatorial import COMBINATORIAL, rising
+from numeric.exact.combinatorial import gamma, rising
 from numeric.exact.frame import Frame
-from numeric.exact.special import SPECIAL
+from numeric.exact.functions import FUNCTIONS
 
-ON_BALLS = elementary.ELEMENTARY | COMBINATORIAL | SPECIAL
 PRICE = 150  # operations, for one node of a formula
 
 
@@ -71,11 +70,11 @@ class Expansion:
         if isinstance(expr, BINDERS) or not all(isinstance(arg, Expr) for arg in expr.args):
             raise NoBound
         name, arguments = type(expr).__name__, [*map(self, expr.args)]
-        if name not in ON_BALLS:
+        if name not in FUNCTIONS:
             raise NoBound
         if (rule := RULES.get((name, len(arguments)))) and (found := rule(self, *arguments)):
             return found
-        value = ON_BALLS[name](self.frame, *(u.span() for u in arguments))
+        value = FUNCTIONS[name](self.frame, *(u.span() for u in arguments))
         return self.x.within(_finite(value))
 
     def _constant(self, expr: Expr) -> Number:
@@ -216,7 +215,7 @@ class Expansion:
             return self.exp(logarithm)
         if u.vanishes:
             return self.quotient(self.gamma(u + ONE), u)
-        value = _finite(COMBINATORIAL["gamma"](self.frame, x := u.span()))
+        value = _finite(gamma(self.frame, x := u.span()))
         return u.constant(value) if type(x) is fmpq else u.within(value)
 
     def digamma(self, u: Envelope) -> Envelope | None:
