@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
 
 from derive.notation import plain
-from derive.proof.algebra.rational import Field, atoms_of, cancel
+from derive.proof.algebra.rational import atoms_of, cancel
 from derive.proof.claims.binders import fresh, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.convergence import exists
@@ -19,7 +20,9 @@ from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.special import FAMILIES, as_finite_sums, members, reduce_special
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.induction import Induction
 from derive.proof.kernel.normal import simplify
+from derive.proof.kernel.sums.ranges import as_combination
 from derive.proof.steps import Proof, Step
 from numeric import held
 
@@ -50,14 +53,11 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
     ranges = {integral.limits[0][1:] for integral in integrals}
     if len(integrals) < 2 or len(ranges) > 1 or not all(exists(e, facts) for e in integrals):
         return None
-    x, field = fresh("x", difference, *facts.relations), Field.of(difference)
-    rest, integrand = field(difference), S.Zero
-    for integral in integrals:
-        weight = rest.derivative(integral)
-        if weight.expr().has(held.Integral):
-            return None
-        rest -= weight * field(integral)
-        integrand += weight.expr() * substitute(integral.function, {integral.variables[0]: x})
+    if (combination := as_combination(difference, integrals)) is None:
+        return None
+    (weights, rest), x = combination, fresh("x", difference, *facts.relations)
+    bodies = (substitute(e.function, {e.variables[0]: x}) for e in integrals)
+    integrand = sp.Add(*(cancel(weight) * body for weight, body in zip(weights, bodies)))
     joined = held.Integral(
         simplify(integrand, facts) if integrand.has(held.sin, held.cos) else integrand,
         (x, *ranges.pop()),
@@ -65,10 +65,10 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
     result = evaluate_integral(joined, facts)
     if result is None or not all(map(facts.is_nonzero, result.nonzero)):
         return None
-    if rest.expr().has(held.Integral) or is_infinite(result.value):
+    if rest.has(held.Integral) or is_infinite(result.value):
         return None
-    step = Step("Join the integrals, each of which converges", difference, joined + rest.expr())
-    proof = prover.prove_zero(result.value + rest.expr(), facts)
+    step = Step("Join the integrals, each of which converges", difference, joined + rest)
+    proof = prover.prove_zero(result.value + rest, facts)
     return proof and Proof((step, *result.steps, *proof.steps))
 
 
@@ -98,22 +98,22 @@ def by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     inside = set().union(*(e.free_symbols for e in difference.atoms(held.Integral)))
     for n in sp.ordered(facts.integers & inside):
         first = held.ceiling(facts.bounds(n)[0])
-        if first.is_infinite:
+        induction = None if first.is_infinite else Induction.on(n, first, facts)
+        if induction is None or not prover.is_defined(difference, induction.facts):
             continue
-        later = facts.without(n).assuming(n >= first, integers=[n])
-        if not prover.is_defined(difference, later):
-            continue
-        step = by_linearity(substitute(difference, {n: n + 1}) - difference, later)
-        if step and (base := _is_zero_at(difference, n, first, facts.without(n))):
-            opening = Step(f"Induction on {n}, from {n} = {first}")
-            return Proof((opening, *base.steps, Step(f"From {n} to {n} + 1"), *step.steps))
+        step = partial(by_linearity, difference - substitute(difference, {n: n - 1}))
+        if proof := induction.prove(difference, _is_defined_and_zero, step):
+            return proof
     return None
 
 
+def _is_defined_and_zero(expr: Expr, facts: Assumptions) -> Proof | None:
+    defined = not is_infinite(expr) and prover.is_defined(expr, facts)
+    return prover.prove_zero(expr, facts) if defined else None
+
+
 def _is_zero_at(difference: Expr, t: Expr, value: Expr, facts: Assumptions) -> Proof | None:
-    there = substitute(difference, {t: value})
-    defined = not is_infinite(there) and prover.is_defined(there, facts)
-    return prover.prove_zero(there, facts) if defined else None
+    return _is_defined_and_zero(substitute(difference, {t: value}), facts)
 
 
 def by_differentiation(difference: Expr, facts: Assumptions) -> Proof | None:

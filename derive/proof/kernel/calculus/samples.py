@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Add, Expr, Mul, exp
 
+from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.terms import Form
 from numeric import held
 
@@ -18,8 +19,9 @@ def separated(binder: Expr, form: Form) -> Expr | None:
     each = Form(form.x, form.lo, form.hi, form.facts.within(k, lo, hi))
 
     def add(c: Expr) -> Expr:
-        constant, rest = c.as_independent(k, as_Add=False)
-        return constant * held.Sum(rest, (k, lo, hi)) if c.has(k) else (hi - lo + 1) * c
+        whole = held.Sum(c, (k, lo, hi))
+        found = prover.evaluate(whole, form.facts)
+        return whole if found.nonzero else found.value
 
     if isinstance(binder, held.Sum):
         terms = each.terms(binder.function)
