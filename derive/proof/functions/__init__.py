@@ -6,12 +6,12 @@ import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.proof.functions import elementary, gamma, piecewise, sequences, special
+from derive.proof.functions import elementary, gamma, piecewise, sequences, special, statistical
 from derive.proof.functions.record import OPAQUE, Facts, Function
 
 RECORDS: list[Function] = [
     record
-    for family in (elementary, piecewise, gamma, sequences, special)
+    for family in (elementary, piecewise, gamma, sequences, special, statistical)
     for record in family.RECORDS
 ]
 
