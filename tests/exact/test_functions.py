@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import mpmath
 import pytest
 import sympy
 from sympy import Rational as Q
@@ -11,12 +12,12 @@ from numeric.exact import Evaluator
 COUNTS, POSITIVE, WHOLE = (0, 1, 2, 5, 8), (1, 2, 8, 9, 360), (-7, -2, 0, 1, 3, 12)
 POINTS = (Q(-5, 2), -1, 0, Q(1, 3), 1, 3)
 NONZERO, PARAMETERS = (Q(-5, 2), Q(1, 3), 3), (-3, -1, Q(-3, 2), Q(-1, 2), Q(2, 3))
-REWRITTEN = {"jn": sympy.besselj, "yn": sympy.bessely, "riemann_xi": sympy.zeta}
+REWRITTEN = {"jn": sympy.besselj, "riemann_xi": sympy.zeta}
 CASES = [
     *((name, COUNTS) for name in "tribonacci andre genocchi bell euler".split()),
     *((name, POSITIVE) for name in "reduced_totient primenu primeomega udivisor_sigma".split()),
     *((name, COUNTS, POINTS) for name in "hermite hermite_prob bell euler legendre".split()),
-    *((name, (0, 1, 2, Q(1, 2)), NONZERO[1:]) for name in "jn yn hankel1 hankel2".split()),
+    *((name, (0, 1, 2, Q(1, 2)), NONZERO[1:]) for name in "jn hankel1 hankel2".split()),
     *((name, (0, 1, 2), NONZERO) for name in "jn yn hn1 hn2".split()),
     ("jn", (0, 1), (0,)),
     ("fibonacci", COUNTS[1:], POINTS),
@@ -76,3 +77,10 @@ def test_gegenbauer_has_a_value_where_its_hypergeometric_form_has_a_pole():
     value = Evaluator(sympy.gegenbauer(n, a, x), [n, a, x]).value(2, Q(-1, 2), 3)
 
     assert value.exact == (2 * a * (a + 1) * x**2 - a).subs({a: Q(-1, 2), x: 3})
+
+
+def test_a_spherical_bessel_function_of_fractional_order():
+    n, x = sympy.symbols("n x")
+    expected = mpmath.sqrt(mpmath.pi / 6) * mpmath.bessely(1, 3)
+
+    assert Evaluator(sympy.yn(n, x), [n, x]).double(0.5, 3) == pytest.approx(float(expected), 1e-14)
