@@ -16,7 +16,7 @@ from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover, theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.signs import NOT_FINITE
-from derive.proof.kernel.theorem import Goal, Theorem
+from derive.proof.kernel.theorem import Conjecture, Theorem
 from derive.proof.refutation import Search, closed_forms, second_opinion
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
@@ -88,19 +88,19 @@ def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
 
 
 def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
-    goal = Goal(claim, facts)
-    excuses = goal.excuses
+    conjecture = Conjecture(claim, facts)
+    excuses = conjecture.excuses
     if excuses.impossible:
         return Verdict("undecided", excuses.impossible)
     claim = replace(claim, divisors=excuses.divisors)
-    proved = _guarded(goal.by_arithmetic)
+    proved = _guarded(conjecture.by_arithmetic)
     if proved and not excuses.conditions:
         return _reviewed(proved, claim, facts)
     search = closed_forms.search_for(claim, facts)
     if not proved:
         if found := search.quick():
             return closed_forms.refuted_by(found)
-        proved = _with_a_share_of_the_time(goal.by_any_method)
+        proved = _with_a_share_of_the_time(conjecture.by_any_method)
     if proved:
         if not excuses.conditions or _is_excusable(search, excuses):
             return _reviewed(proved, claim, facts, search)
@@ -174,10 +174,10 @@ def decide_where_defined(claim: Claim, facts: Assumptions) -> Verdict:
 
 
 def _where_defined(claim: Claim, facts: Assumptions) -> Verdict | None:
-    goal = Goal(claim, facts)
-    if facts.is_contradictory() or not (proved := goal.wherever_defined()):
+    conjecture = Conjecture(claim, facts)
+    if facts.is_contradictory() or not (proved := conjecture.wherever_defined()):
         return None
-    return _reviewed(proved, replace(claim, divisors=goal.excuses.divisors), facts)
+    return _reviewed(proved, replace(claim, divisors=conjecture.excuses.divisors), facts)
 
 
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:

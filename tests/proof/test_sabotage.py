@@ -15,7 +15,7 @@ from derive.proof.kernel.calculus import rules as calculus
 from derive.proof.kernel.suggestions import SUMS, Question
 from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.terms import INDEX, Term
-from derive.proof.kernel.theorem import Goal
+from derive.proof.kernel.theorem import Conjecture
 from numeric.exact import Evaluator
 
 n, z = sympy.symbols("n z")
@@ -38,7 +38,7 @@ def kernel_proves(left, right, assume):
     sides, facts = read_sides([left, right], assume)
     (claim,) = claims_in(sides)
     with suppress(budget.OutOfTime, budget.TooLarge), budget.time_limit(2):
-        return Goal(claim, facts).by_any_method() is not None
+        return Conjecture(claim, facts).by_any_method() is not None
     return False
 
 

@@ -40,7 +40,7 @@ def infer(axiom: Axiom, premises: Iterable[Theorem], conditions: Iterable[str] =
     return Theorem(_KEY, axiom.value, tuple(steps), tuple(needed))
 
 
-class Goal:
+class Conjecture:
     """A claim to prove. The zeros of its written divisors are excused, and become conditions."""
 
     def __init__(self, claim: Claim, facts: Assumptions) -> None:
