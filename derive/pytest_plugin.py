@@ -1,6 +1,6 @@
 """Manuscripts and model files as tests, one for each chain.
 
-pytest loads this module in every project, so the engine is imported only when a file is checked.
+`pytest_derive.py` holds the options, and loads this module for a run that uses them.
 """
 
 from collections.abc import Generator, Iterator
@@ -15,25 +15,19 @@ from derive.errors import FalseStep, InputError
 _MANUSCRIPTS = (".tex", ".md", ".qmd", ".rmd", ".ipynb")
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("derive", "checked derivations")
-    group.addoption(
-        "--derive", action="store_true", help="check the manuscripts and model files named"
-    )
-    parser.addini("derive_files", "patterns of manuscripts and model files to check", "args")
-    for name, meaning in (
-        ("assume", "facts about the symbols"),
-        ("model", "the model that they use"),
-    ):
-        group.addoption(f"--derive-{name}", metavar="TEXT", help=f"for manuscripts: {meaning}")
-        parser.addini(f"derive_{name}", f"for manuscripts: {meaning}")
-    group.addoption("--derive-strict", action="store_true", help="take every step as an identity")
-    parser.addini("derive_strict", "take every step as an identity", "bool")
+class Plugin:
+    """The hooks, which are registered only for a run that uses them."""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo is None:
+            outcome.force_result(_collectors(file_path, parent, outcome.get_result()))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
-    others = yield
+def _collectors(file_path: Path, parent: pytest.Collector, others: list[Any]) -> list[Any]:
     config, suffix = parent.config, file_path.suffix.lower()
     named = parent.session.isinitpath(file_path) and (
         config.getoption("derive") or suffix == ".tex"

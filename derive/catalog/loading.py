@@ -5,14 +5,17 @@ import inspect
 import os
 import re
 import runpy
+import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from derive.errors import FalseStep, InputError, suggest
+from numeric.files import note_program
 
 if TYPE_CHECKING:
     from derive.model import Model
@@ -40,12 +43,15 @@ def load(name: str | os.PathLike[str], /, **options: Any) -> "Model":
 
     source = _files().get(str(name))
     path = source or _existing(Path(name))
+    note_program(path)
     try:
         if source:
             names = vars(import_module(f"derive.catalog.{path.stem}"))
+            model = _built(str(name), names, options)
         else:
-            names = runpy.run_path(str(path), run_name=path.stem)
-        model = _built(str(name), names, options)
+            with _importing_from(path.resolve().parent):
+                names = runpy.run_path(str(path), run_name=path.stem)
+                model = _built(str(name), names, options)
     except FalseStep:
         raise
     except Exception as error:
@@ -58,6 +64,29 @@ def load(name: str | os.PathLike[str], /, **options: Any) -> "Model":
         )
     model.about = model.about or inspect.cleandoc(names.get("__doc__") or "")
     return model
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let a model import the files beside it, and forget them after: another has its own.
+
+    The folder comes last on the path, so that a model named `queue.py` hides no library.
+    """
+    is_new, before = str(folder) not in sys.path, set(sys.modules)
+    if is_new:
+        sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        for name in set(sys.modules) - before:
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            package = name.partition(".")[0]
+            if file == folder / f"{package}.py" or file.is_relative_to(folder / package):
+                note_program(file)
+                if is_new and package not in before:
+                    del sys.modules[name]
+        if is_new:
+            sys.path.remove(str(folder))
 
 
 def _existing(path: Path) -> Path:

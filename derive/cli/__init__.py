@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from derive.errors import FalseStep, InputError, suggest
 from numeric.errors import NumericError
+from numeric.files import one_command
 
 COMMANDS = [
     "list",
@@ -27,10 +28,14 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command. Returns 0 if all is well, 1 if refuted, 2 for bad input, 3 if unproved."""
+    """Run one command. Returns 0 if all is well, 1 if refuted, 2 for bad input, 3 if unproved.
+
+    A fault of our own gives 4, so that it cannot pass for a refutation.
+    """
     try:
         options = _parsed([*(sys.argv[1:] if arguments is None else arguments)])
-        status = options.run(options)
+        with one_command():
+            status = options.run(options)
         sys.stdout.flush()
         return status
     except FalseStep as error:
@@ -46,6 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _failed("derive: the formula is nested too deeply. Name its inner parts.", 2)
     except KeyboardInterrupt:
         return _failed("derive: stopped.", 130)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        fault = f"{type(error).__name__}: {error}"
+        return _failed(f"derive: internal error ({fault}). PYTHONDEVMODE=1 shows where.", 4)
 
 
 def _failed(message: str, status: int) -> int:

@@ -13,7 +13,9 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a CSV, TSV or .xlsx file")
     add("--outcome", metavar="COLUMN", help="the column of outcomes, by name or position")
-    add("--count", metavar="COLUMN", help="the column of counts, by name or position")
+    add("--count", metavar="COLUMN", help="the column of counts, or none")
+    add("--group", metavar="COLUMN", help="for shrinkage: the column of groups")
+    add("--drop-missing", action="store_const", const=True, help="leave out incomplete rows")
     add("--level", type=float, help="the level of intervals (default 0.95)")
     add("--test", action="append", metavar="SYMBOL=VALUE", help="test a value, such as a=1/6")
     add("--bootstrap", type=int, metavar="REFITS", help="also bootstrap, such as 10000")

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from inspect import signature
+from numbers import Integral, Real
 from typing import Any
 
 from derive.errors import InputError, suggest
@@ -15,6 +16,8 @@ FITTERS = {
     "UpperEnd": "serial_fit",
     "IncompleteData": "likelihood_fit",
 }
+
+MIN_TAIL = 1e-9  # of a level: nearer to 0 or 1, rounding error decides the interval
 
 
 def fit(model: Any, data: Any, **options: Any) -> Fit:
@@ -33,6 +36,15 @@ def fit(model: Any, data: Any, **options: Any) -> Fit:
         if name not in known:
             hint = suggest(name, known) or f" It takes {', '.join(known)}."
             raise InputError(f"The fit of {model.title!r} has no option {name!r}.{hint}")
-    if not 0 < options.get("level", 0.5) < 1:
-        raise InputError("The level must lie between 0 and 1, as 0.95 does.")
+    _check_numbers(options)
     return fitter(model.method, data, **options)
+
+
+def _check_numbers(options: dict[str, Any]) -> None:
+    level, seed = options.get("level", 0.95), options.get("seed", 0)
+    if not (isinstance(level, Real) and MIN_TAIL <= float(level) <= 1 - MIN_TAIL):
+        raise InputError(
+            f"The level must lie between 0 and 1, as 0.95 does, and {MIN_TAIL:g} or more from each."
+        )
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, and is {seed!r}.")

@@ -42,7 +42,6 @@ class LikelihoodFit(Fit):
     likelihood: Likelihood
     peak: Maximum
     maxima: list[Maximum]
-    reading: str
     level: float
     solver: str | None = None
     steps: np.ndarray | None = None
@@ -224,13 +223,14 @@ def fit(
     start: Mapping[str, Formula] | None = None,
     outcome: str | int | None = None,
     count: str | int | None = None,
+    drop_missing: bool = False,
 ) -> LikelihoodFit:
     """The global maximum or, with a `solver`, the point that it reaches from `start`."""
     if solver is not None and solver not in SOLVERS:
         hint = suggest(solver, SOLVERS) or f" They are {', '.join(SOLVERS)}."
         raise InputError(f"There is no solver {solver!r}.{hint}")
     observations = Observations(method)
-    likelihood, reading = observations.read(data, outcome, count)
+    likelihood, reading = observations.read(data, outcome, count, drop_missing)
     if test:
         search.held_values(method, likelihood, test)
     found, notes = search.global_maxima(method, likelihood)

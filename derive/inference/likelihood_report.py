@@ -23,7 +23,6 @@ def summary(fit: "LikelihoodFit") -> dict[str, Any]:
     resampled, covariance = fit.resampled, fit.covariance
     data = {
         "size": fit.size,
-        "read_as": fit.reading,
         "log_likelihood": fit.log_likelihood,
         "on_boundary": fit.on_boundary,
         "covariance": None if covariance is None else covariance.tolist(),
@@ -64,7 +63,7 @@ def _tested(fit: "LikelihoodFit") -> dict[str, str]:
 def blocks(fit: "LikelihoodFit") -> list[Block]:
     """The estimates, the tests, and the course of EM."""
     return [
-        Block(f"{fit.title}: {fit.size:,} observations ({fit.reading})."),
+        Block(f"{fit.title}: {fit.size:,} observations."),
         _estimates(fit),
         *_ancillary(fit),
         *_tests(fit),

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from derive.inference.counts import read_counts
+from derive.inference.data.counts import read_counts
+from derive.inference.data.measurements import read_measurements
+from derive.inference.data.outcomes import Outcomes
 from derive.inference.formulas import family_of
-from derive.inference.measurements import read_measurements
-from derive.inference.outcomes import Outcomes
 from derive.notation import plain
 from derive.theory.incomplete.method import IncompleteData
 from numeric.exact import Evaluator
@@ -29,11 +29,11 @@ class Observations:
         self.is_discrete = bool(method.ranged and method.ranged.integer)
 
     def read(
-        self, data: Any, outcome: str | int | None, count: str | int | None
+        self, data: Any, outcome: str | int | None, count: str | int | None, drop_missing: bool
     ) -> tuple[Likelihood, str]:
-        """The likelihood of some data, and a phrase that says how they were read."""
+        """The likelihood of some data, and the sentence that says how they were read."""
         if not self.valued or (self.is_discrete and [c.is_point for c in self.valued] == [True]):
-            found = read_counts(data, self.outcomes, outcome, count)
+            found = read_counts(data, self.outcomes, outcome, count, drop_missing)
             named = [found.of.get(cell.label, 0) for cell in self.plain]
             points = sorted(
                 (x.value, n) for x, n in found.of.items() if isinstance(x, _Value) and n
@@ -43,7 +43,7 @@ class Observations:
             return Likelihood(
                 family_of(self.method), counts, [rows[:, :1]] * len(self.valued)
             ), found.reading
-        counts, values, reading = read_measurements(data, self, outcome, count)
+        counts, values, reading = read_measurements(data, self, outcome, count, drop_missing)
         return Likelihood(family_of(self.method), counts, values), reading
 
     @cached_property

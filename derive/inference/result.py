@@ -34,9 +34,13 @@ class Block:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Fit:
-    """A model fitted to data. A standard error is None where there is none to give."""
+    """A model fitted to data. A standard error is None where there is none to give.
+
+    `reading` says which columns and rows were read, and which rows were skipped.
+    """
 
     title: str
+    reading: str
     estimate: dict[str, float]
     standard_error: dict[str, float | None]
     notes: tuple[str, ...] = ()
@@ -50,6 +54,7 @@ class Fit:
         """The fit as plain data, which `derive fit --json` prints."""
         return {
             "model": self.title,
+            "read_as": self.reading,
             "estimate": self.estimate,
             "standard_error": self.standard_error,
             "notes": list(self.notes),
@@ -70,7 +75,7 @@ class Fit:
         return "\n".join(block.html() for block in self._with_notes())
 
     def _with_notes(self) -> list[Block]:
-        return [*self.blocks(), *map(Block, self.notes)]
+        return [Block(self.reading), *self.blocks(), *map(Block, self.notes)]
 
 
 def show(value: object) -> str:

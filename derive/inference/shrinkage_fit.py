@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derive.errors import InputError
-from derive.inference.groups import read_groups
+from derive.inference.bisection import bisect
 from derive.inference.result import Block, Fit
 from derive.theory.shrinkage import Shrinkage
 
@@ -38,12 +38,11 @@ def _shrinkage(y: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.nda
     def centre(spread: np.ndarray) -> np.ndarray:
         return np.average(y, axis=-1, weights=1 / (variances + spread), keepdims=True)
 
+    def is_too_small(spread: np.ndarray) -> np.ndarray:
+        return ((y - centre(spread)) ** 2 / (variances + spread)).sum(-1, keepdims=True) > d - 3
+
     high = d * y.var(axis=-1, keepdims=True) / (d - 3)
-    low = np.zeros_like(high)
-    for _ in range(64):
-        middle = (low + high) / 2
-        squares = ((y - centre(middle)) ** 2 / (variances + middle)).sum(-1, keepdims=True)
-        low, high = np.where(squares > d - 3, (middle, high), (low, middle))
+    low = bisect(is_too_small, np.zeros_like(high), high)
     return centre(low), low / (variances + low)
 
 
@@ -66,10 +65,18 @@ class ShrinkageFit(Fit):
 
 
 def fit(
-    method: Shrinkage, data: Any, *, sd: float | None = None, outcome: str | int | None = None
+    method: Shrinkage,
+    data: Any,
+    *,
+    sd: float | None = None,
+    outcome: str | int | None = None,
+    group: str | int | None = None,
+    drop_missing: bool = False,
 ) -> ShrinkageFit:
     """Shrink the means of groups. `sd`, if known, is the spread of one observation."""
-    groups = read_groups(data, sd, outcome)
+    from derive.inference.data.groups import read_groups  # `shrunk` needs no reader
+
+    groups, reading = read_groups(data, sd, outcome, group, drop_missing)
     centre, factors = _shrinkage(groups.means, groups.variances)
 
     def by_group(values: np.ndarray) -> dict[str, Any]:
@@ -77,9 +84,10 @@ def fit(
 
     return ShrinkageFit(
         title=method.model.title,
+        reading=reading,
         estimate=by_group(centre + factors * (groups.means - centre)),
         standard_error=by_group(np.sqrt(groups.variances)),
-        notes=(f"The variance of each mean is from {groups.reading}.",),
+        notes=(f"The variance of each mean is from {groups.basis}.",),
         mean=by_group(groups.means),
         factor=by_group(factors),
         centre=centre.item(),

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from derive.errors import InputError
-from derive.inference.counts import read_counts
-from derive.inference.outcomes import Outcomes
+from derive.inference.bisection import bisect
+from derive.inference.data.counts import read_counts
+from derive.inference.data.outcomes import Outcomes
 from derive.inference.result import Block, Fit
 from derive.model import Chain
 from derive.theory.surveys import Survey
 from numeric.exact import evaluate
 
 _ANSWERS = Outcomes(
-    "the answer",
+    "answer",
     ("yes", "no"),
     spellings={
         **dict.fromkeys(("1", "y", "true", "t"), "yes"),
@@ -56,12 +57,14 @@ def fit(
     level: float = 0.95,
     outcome: str | int | None = None,
     count: str | int | None = None,
+    drop_missing: bool = False,
 ) -> SurveyFit:
     """Estimate the prevalence from a column of answers, or from the counts of yes and no."""
     model, pi = method.model, method.prevalence
     if unknown := method.slope.free_symbols | method.intercept.free_symbols:
         raise InputError(f"The design leaves {min(map(str, unknown))} open. Give it a number.")
-    counts = read_counts(data, _ANSWERS, outcome, count).of
+    answers = read_counts(data, _ANSWERS, outcome, count, drop_missing)
+    counts = answers.of
     seen = {"y": counts.get("yes", 0), "n": sum(counts.values())}
     unbiased, estimate = (
         float(evaluate(model[name].expr, seen)) for name in ("estimator", "maximum_likelihood")
@@ -84,6 +87,7 @@ def fit(
     privacy = model["privacy"].expr
     return SurveyFit(
         title=model.title,
+        reading=answers.reading,
         estimate={pi: estimate},
         standard_error={pi: error},
         notes=tuple(notes),
@@ -106,7 +110,4 @@ def _edge(
 
     if is_likely(outside) or not is_likely(inside):
         return outside if is_likely(outside) else inside
-    for _ in range(50):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if is_likely(middle) else (inside, middle)
-    return outside
+    return float(bisect(is_likely, inside, outside))

@@ -1,6 +1,8 @@
 """Check many manuscripts at once, on every core."""
 
+import multiprocessing
 import os
+import signal
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -45,9 +47,19 @@ def check_each(
     if len(paths) <= FEW:
         yield from map(work, paths)
         return
-    pool = ProcessPoolExecutor(min(len(paths), os.cpu_count() or 1))
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(
+        min(len(paths), os.cpu_count() or 1),
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is for this process to answer
+    )
     try:
-        yield from pool.map(work, paths)
+        for future in [pool.submit(work, path) for path in paths]:
+            yield future.result()
+    except BaseException:  # do not wait for the files in hand
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derive import InputError
-from derive.inference.counts import read_counts
-from derive.inference.outcomes import Outcomes
-from derive.inference.table import read_table
+from derive.inference.data.counts import read_counts
+from derive.inference.data.outcomes import Outcomes
+from derive.inference.data.table import read_table
 
 GROUPS = Outcomes("group", ["A", "B", "AB", "O"], ordered=True)
 SUMS = Outcomes("y", range(2, 13), ordered=True)
-DEATHS = Outcomes("X", [], locate=lambda x: x if x >= 0 and x % 1 == 0 else None)
+DEATHS = Outcomes("X", [], locate=lambda x: x if x >= 0 and x % 1 == 0 else None, others="counts")
 KICKS = Outcomes("X", [0, 1, "2+"], locate=lambda x: "2+" if x >= 2 else None)
 CLARKE = {"A": 186, "B": 38, "AB": 13, "O": 1284}
 BODY = "A,186\nB,38\nAB,13\nO,1284\n"
@@ -75,11 +75,11 @@ def test_each_usual_encoding_is_read(counts, encoding):
         ("count,sum\n4,2\n6,3\n9,7\n", {2: 4, 3: 6, 7: 9}),
         ("2,3,7\n4,6,9\n", {2: 4, 3: 6, 7: 9}),
         ("sum,3,7\ncount,1,4\n", {3: 1, 7: 4}),
-        ("3,1\n7,4\n", {3: 1, 7: 4}),
+        ("3,21\n7,14\n", {3: 21, 7: 14}),
         ("sum\n7\n3\n7.0\n", {7: 2, 3: 1}),
         ("Sum\n7\n3\n7\nSum,17\n", {7: 2, 3: 1}),
         ("roll,sum\n1,7\n2,3\n3,8\n", {7: 1, 3: 1, 8: 1}),
-        ("first,second,sum\n" + "1,6,7\n2,1,3\n1,6,7\n" * 9, {7: 18, 3: 9}),
+        ("first,second,y\n" + "1,6,7\n1,2,3\n1,6,7\n" * 9, {7: 18, 3: 9}),
         ("sum,n\n1,0\n2,5\n3,4\n", {2: 5, 3: 4}),
     ],
 )
@@ -99,7 +99,7 @@ def test_counts_of_0_1_2_are_not_taken_for_row_numbers(counts):
 def test_a_faulty_first_row_is_not_taken_for_a_heading(tmp_path, first):
     (tmp_path / "data.csv").write_text(f"group,score\n{first}\na,13.25\nb,14.5\n")
     with pytest.raises(InputError, match="row 2: column 'score'"):
-        read_table(tmp_path / "data.csv").numbers(1)
+        read_table(tmp_path / "data.csv").columns[1].numbers()
 
 
 @pytest.mark.parametrize("spelling", ["2+", ">=2", "≥ 2", "2 or more", "2", "5"])
@@ -122,22 +122,23 @@ def test_case_counts_where_outcomes_differ_by_it(counts):
         ("g,n\nA,1\nB,-2\n", GROUPS, "row 3: the count -2 is negative"),
         ("g,n\nA,1\nB,2.5\n", GROUPS, "row 3: the count 2.5 is not a whole"),
         ("g;n\nA;1\nB;2,5\n", GROUPS, "row 3: the count 2,5 is not a whole"),
-        ("g,n\nA,1\nB,\nO,3\n", GROUPS, "row 3: the count is blank"),
-        ("g,n\nA,1\nB\n", GROUPS, "row 3: the count is blank"),
-        ("g,people\nA,\nB,\n", GROUPS, "row 2: the count is blank"),
+        ("g,n\nA,1\nB,\nO,3\n", GROUPS, "row 3: column 'n' is blank"),
+        ("g,n\nA,1\nB\n", GROUPS, "row 3: column 'n' is blank"),
+        ("g,people\nA,\nB,\n", GROUPS, "row 2: column 'people' is blank"),
         ("g,n\nA,1\nB,many\n", GROUPS, "row 3: column 'n' holds 'many'"),
         ("g,n\nA,1\nB,1.000\n", GROUPS, "row 3: 1.000 could be 1 or 1000"),
         ("g,n\nA,1\nB,2\nTotal,4\n", GROUPS, "row 4: the total is 4, but"),
         ("group\nQ\nA\nB\n", GROUPS, "row 2: 'Q' is not"),
-        ("A,B,AB,O\n1,2,,4\n", GROUPS, "row 2: the count is blank"),
+        ("A,B,AB,O\n1,2,,4\n", GROUPS, "row 2: column 'AB' is blank"),
         ("A,B,C,O\n1,2,3,4\n", GROUPS, "row 1: 'C' is not"),
         ("n/a,3,4,5\n1,2,3,4\n", SUMS, "row 1: 'n/a' is not"),
         ("A,B,AB,O\n", GROUPS, "no counts"),
         ("g,n\n", GROUPS, "no data"),
         ("", GROUPS, "no data"),
         ("g,n\nA,0\n", GROUPS, "every count is 0"),
-        ("s,k\n2,3\n3,4\n13,5\n", SUMS, "row 4: '13' is not"),
-        ("sum\nn/a\n3\n", SUMS, "row 2: 'n/a' is not"),
+        ("s,k\n2,30\n3,40\n13,5\n", SUMS, "row 4: '13' is not"),
+        ("s,k\n2,3\n3,4\n13,5\n", SUMS, "column 's' or column 'k'"),
+        ("sum\nn/a\n3\n", SUMS, "row 2: column 'sum' holds n/a.*--drop-missing"),
         ("u,v\n2,3\n2,4\n2,3\n5,3\n", SUMS, "column 'u' or column 'v'"),
         ("g,men,women\nA,3,2\nB,4,7\n", GROUPS, "--count"),
         ("2,3\n4,5\n", SUMS, "first row or the first column"),
@@ -209,10 +210,10 @@ def test_a_bare_list_that_could_be_counts_or_observations_is_refused():
 def test_a_column_shows_its_own_decimal_mark(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("t;s\n1,234;a\n6,5;b\n1.200,5;c\n")
-    assert read_table(path).numbers(0).tolist() == [1.234, 6.5, 1200.5]
+    assert read_table(path).columns[0].numbers().tolist() == [1.234, 6.5, 1200.5]
     path.write_text("t;s\n1,234;a\n6;b\n")
     with pytest.raises(InputError, match="row 2: 1,234 could be"):
-        read_table(path).numbers(0)
+        read_table(path).columns[0].numbers()
 
 
 @settings(max_examples=60, deadline=None)
@@ -224,7 +225,7 @@ def test_a_column_shows_its_own_decimal_mark(tmp_path):
     total=st.booleans(),
 )
 def test_any_saved_table_reads_back(tmp_path_factory, seen, delimiter, title, wide, total):
-    rows = [("points", "rolls"), *seen.items(), *[("Total", sum(seen.values()))] * total]
+    rows = [("points", "count"), *seen.items(), *[("Total", sum(seen.values()))] * total]
     lines = (delimiter.join(map(str, row)) for row in (zip(*rows) if wide else rows))
     path = tmp_path_factory.getbasetemp() / "saved.csv"
     path.write_text(title + "\n".join(lines))

@@ -50,20 +50,24 @@ def test_a_catalog_model_writes_nothing_that_is_refuted(tmp_path, name):
     assert derive.check(path).refuted == []
 
 
-def test_the_plugin_makes_one_test_of_each_chain_but_only_when_asked(pytester):
+def test_the_plugin_makes_one_test_of_each_chain_but_only_when_asked(pytester, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    pytest.importorskip("derive.manuscript")  # pytester forgets modules, and NumPy loads only once
     pytester.makefile(".md", paper=PAPER)
     pytester.makepyfile(right=MODEL.format(1), wrong=MODEL.format(2))
 
     def run(*arguments):
-        return pytester.runpytest("-p", "derive.pytest_plugin", "-p", "no:derive", *arguments)
+        return pytester.runpytest("-p", "pytest_derive", *arguments)
 
     run().assert_outcomes()
+    pytester.makefile(".tex", note="\\[ (a + b)^2 = a^2 + ab + b^2 \\]")
+    run("note.tex").assert_outcomes(failed=1)
     run("--derive", "paper.md").assert_outcomes(passed=1, failed=1, skipped=1)
     run("--derive", "right.py", "wrong.py").assert_outcomes(passed=1, failed=1)
     run("-o", "derive_files=*.md right.py").assert_outcomes(passed=2, failed=1, skipped=1)
 
 
-def test_the_plugin_loads_nothing_heavy():
-    probe = "import sys, derive.pytest_plugin; sys.exit('sympy' in sys.modules)"
+def test_the_plugin_leaves_the_name_derive_to_a_project_that_does_not_use_it():
+    probe = "import sys, pytest_derive; sys.exit('derive' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0

@@ -66,7 +66,7 @@ def test_a_notebook_step_has_its_line_in_the_file(checked):
     assert "displaystyle" in text.splitlines()[step.line - 1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encoding_and_line_ends_change_nothing(checked, encoding, newline):
     text = f"% Café\n$2 × 3 = 6$\n\\[ {FALSE} \\]\n".replace("\n", newline)
@@ -107,7 +107,7 @@ def test_a_broken_formula_costs_only_itself(statuses, broken):
         ("% derive: asume x > 0", "a.tex", "Did you mean assume"),
         ("\n% derive: assume x >\n$x = 1$", "a.tex", "a.tex:2"),
         ("{}", "a.ipynb", "not a Jupyter notebook"),
-        ("$x$".encode("utf-16"), "a.md", "UTF-16"),
+        (bytes(range(256)), "a.md", "not a text file"),
         ("", "a.docx", r"\.tex"),
     ],
 )

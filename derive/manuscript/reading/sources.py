@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from derive.errors import InputError
+from derive.files import read_text
 
-LARGEST = 50_000_000  # bytes
+MAX_BYTES = 50_000_000
 TEX = (".tex", ".ltx", ".latex", ".sty", ".rnw")
 SUFFIXES = (*TEX, ".md", ".markdown", ".qmd", ".rmd", ".txt", ".ipynb")
-
-# A byte that is not UTF-8 is escaped to U+DC00 plus itself. In Latin-1 it stands for itself.
-_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
 class Source:
@@ -25,12 +23,10 @@ class Source:
             raise InputError(f"{path}: a manuscript is a .tex, .md, .qmd, .Rmd or .ipynb file.")
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
-        if path.stat().st_size > LARGEST:
-            raise InputError(f"{path}: the limit is {LARGEST:,} bytes. Check it in parts.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: the limit is {MAX_BYTES:,} bytes. Check it in parts.")
         self.path, self.is_tex = path, suffix in TEX
-        self.text = path.read_text("utf-8-sig", "surrogateescape").translate(_LATIN_1)
-        if "\0" in self.text:
-            raise InputError(f"{path}: this is UTF-16, or not text. Save it as UTF-8.")
+        self.text = read_text(path)
         self._numbers: Sequence[int] = range(1, len(self.text) + 2)
         if suffix == ".ipynb":
             self.text, self._numbers = _markdown_cells(path, self.text)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from derive.errors import suggest
-from derive.inference.numerals import number
+from derive.inference.data.numerals import number
 
 _RANGES = (
     (r"(?:>=|≥|atleast)(.+)|(.+?)(?:ormore|andover|andabove|plus)", r"\1\2+"),
