@@ -70,6 +70,10 @@ def harmonic(x, m=1):
     return mp.harmonic(x) if m == 1 else mp.zeta(m) - mp.zeta(m, x + 1)
 
 
+def fibonacci_polynomial(n, x):
+    return mp.fsum(math.comb(n - 1 - k, k) * x ** (n - 1 - 2 * k) for k in range((n + 1) // 2))
+
+
 def polynomial(f):
     return lambda n, *x: f(whole(n, 0), *x)
 
@@ -104,6 +108,7 @@ REFERENCE = {
     "factorial2": lambda n: mp.fac2(whole(n)),
     "subfactorial": lambda n: mp.nint(mp.factorial(whole(n, 0)) / mp.e) + (n == 0),
     "totient": lambda n: sum(math.gcd(k, whole(n, 1)) == 1 for k in range(abs(whole(n)) or 1)),
+    "fibonacci": lambda n, *x: fibonacci_polynomial(whole(n, 1), *x) if x else mp.fibonacci(n),
     "lucas": lambda n: mp.fibonacci(n - 1) + mp.fibonacci(n + 1),
     "harmonic": harmonic,
     "polygamma": polynomial(mp.psi),
@@ -504,3 +509,10 @@ def test_a_users_function_does_not_get_the_record_of_its_name():
 )
 def test_what_no_record_states_is_not_proved(claim, assume):
     assert derive.verify(claim, assume=assume).status != "proved"
+
+
+def test_a_tie_between_losers_is_no_kink_in_a_maximum():
+    claim = "Derivative(Max(x, 2*x, 3), x) = 2"
+
+    assert derive.verify(claim, assume="x > 2").status == "proved"
+    assert derive.verify(claim, assume="x >= 3/2").status != "proved"

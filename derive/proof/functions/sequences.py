@@ -39,6 +39,7 @@ RECORDS = [
         definition=where(on_integers, lambda n: (GOLDEN**n - (-1) ** n / GOLDEN**n) / sqrt(5)),
         limit_form=lambda n: (GOLDEN**n - cos(pi * n) / GOLDEN**n) / sqrt(5),
     ),
+    Function("fibonacci", (2,), requires=lambda facts, n, x: is_natural(facts, n - 1)),
     Function(
         "lucas",
         signs=real,

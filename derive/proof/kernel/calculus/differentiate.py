@@ -196,9 +196,21 @@ class Point:
             self._off_kink(u - jump, expr)
         return S.Zero
 
+    def _fails_nearby(self, condition: sp.Basic) -> bool:
+        """Whether a comparison is false here, and with room to spare."""
+        if not (isinstance(condition, sp.Rel) and depends(condition, self.x)):
+            return False
+        try:
+            self._off_kink(condition.lhs - condition.rhs, condition)
+        except NotSmooth:
+            return False
+        return self.facts.implies(~self.at(condition))
+
     def _piecewise(self, expr: Expr) -> Expr:
         pieces, facts = [], self.facts
         for piece, condition in branches(expr):
+            if any(map(replace(self, facts=facts)._fails_nearby, sp.And.make_args(condition))):
+                continue
             for relation in condition.atoms(sp.Rel):
                 if depends(relation, self.x):
                     replace(self, facts=facts)._off_kink(relation.lhs - relation.rhs, expr)
