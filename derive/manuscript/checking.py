@@ -16,7 +16,7 @@ from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.judging.judge import DEFINITION, Judge
 from derive.manuscript.judging.modelled import Vocabulary
 from derive.manuscript.judging.prover_calls import Trial
-from derive.manuscript.reading.chains import Chain, Outline
+from derive.manuscript.reading.chains import Outline, WrittenChain
 from derive.manuscript.reading.passages import Passage, find_passages
 from derive.manuscript.reading.pieces import DEFINING_SIGNS
 from derive.manuscript.results import Report, Step
@@ -73,13 +73,13 @@ class _Checker:
             for at, step in found:
                 yield replace(step, file=str(source.path), line=source.line(at), chain=number)
 
-    def context(self, chain: Chain) -> Context:
+    def context(self, chain: WrittenChain) -> Context:
         declared = self.facts[id(chain.passage)].names
         return self.document.context(
             chain, declared.union(self.model.symbols if self.model else ())
         )
 
-    def decide(self, chain: Chain) -> list[Step]:
+    def decide(self, chain: WrittenChain) -> list[Step]:
         if chain.passage.skip:
             return [Step("skipped", "A comment asks to skip it.")] * len(chain.signs)
         context = self.context(chain)
@@ -101,7 +101,7 @@ class _Checker:
         self.learn(chain, sides, steps)
         return steps
 
-    def learn(self, chain: Chain, sides: list[Side], steps: list[Step]) -> None:
+    def learn(self, chain: WrittenChain, sides: list[Side], steps: list[Step]) -> None:
         if not (self.strict or chain.qualified or chain.passage.skip):
             self.memory.learn(chain, _usual(sides), steps)
 
@@ -143,7 +143,7 @@ def _facts(passages: list[Passage], given: Assumptions) -> Iterator[tuple[int, A
         yield id(passage), facts
 
 
-def _ranged(facts: Assumptions, chain: Chain, context: Context) -> tuple[Assumptions, bool]:
+def _ranged(facts: Assumptions, chain: WrittenChain, context: Context) -> tuple[Assumptions, bool]:
     """The facts with the ranges that trail a chain, and whether all of those are understood."""
     understood = not chain.qualified
     for tokens in chain.ranges:

@@ -12,7 +12,7 @@ from derive.notation.tree import Node
 APPROXIMATE = "~"
 
 
-class Claim(NamedTuple):
+class WrittenClaim(NamedTuple):
     """Two trees and the sign between them."""
 
     left: Node
@@ -23,9 +23,9 @@ class Claim(NamedTuple):
     def sides(self) -> tuple[Node, Node]:
         return self.left, self.right
 
-    def map(self, change: Callable[[Node], Node]) -> "Claim":
+    def map(self, change: Callable[[Node], Node]) -> "WrittenClaim":
         """The claim with both sides changed."""
-        return Claim(change(self.left), self.sign, change(self.right))
+        return WrittenClaim(change(self.left), self.sign, change(self.right))
 
     def parts(self) -> Iterator[Node]:
         """Every node of both sides."""

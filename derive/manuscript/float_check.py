@@ -22,8 +22,8 @@ Scope = dict[str, Array]  # bound variables; each has an axis of its own before 
 
 POINTS = 56
 SMALL, POSITIVE, WHOLE, SIGNED = slice(0, 12), slice(0, 30), slice(30, 38), slice(38, 56)
-MOST_TERMS = 160
-LARGEST = 400_000  # numbers in one array
+MAX_TERMS = 160
+MAX_ARRAY = 400_000  # numbers in one array
 
 _NODES = np.linspace(-3.6, 3.6, 145)  # of the double-exponential rule
 
@@ -191,7 +191,7 @@ class Screen:
     def _axis(self, scope: Scope, nodes: Array) -> Array:
         """The nodes along an axis that no bound variable uses yet."""
         shape = np.broadcast_shapes((POINTS,), *(values.shape for values in scope.values()))
-        if len(nodes) * math.prod(shape) > LARGEST:
+        if len(nodes) * math.prod(shape) > MAX_ARRAY:
             raise _Unseen
         return nodes.reshape(-1, *[1] * len(shape))
 
@@ -202,9 +202,9 @@ class Screen:
         index, low, high = span.items
         start, end = self._value(low, scope), self._value(high, scope)
         longest = np.nan_to_num(end - start + 1).max()
-        k = start + self._axis(scope, np.arange(min(max(longest, 1), MOST_TERMS)))
+        k = start + self._axis(scope, np.arange(min(max(longest, 1), MAX_TERMS)))
         values = np.where(k <= end, self._value(body, scope | {_text(index): k}), unit)
-        unfinished = end - start >= MOST_TERMS
+        unfinished = end - start >= MAX_TERMS
         # Late terms of a series overflow on the way to being negligible.
         if unfinished.any():
             lost = np.isnan(values[1:]) & np.logical_or.accumulate(abs(values[:-1] - unit) < 1e-40)

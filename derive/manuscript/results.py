@@ -56,7 +56,7 @@ class Report:
         shown = [step for step in self.steps if step.status in statuses]
         shown.sort(key=lambda step: step.status == "refuted")
         totals = ", ".join(f"{count} {status}" for status, count in self.totals.items())
-        heading = f"{len(self.steps)} step{'s' * (len(self.steps) != 1)}"
+        heading = "1 step" if len(self.steps) == 1 else f"{len(self.steps)} steps"
         return "\n\n".join([*map(str, shown), f"{heading}: {totals}"])
 
     def __str__(self) -> str:

@@ -112,7 +112,7 @@ def test_a_verdict_has_no_truth_value():
 
 
 def test_a_chain_takes_its_weakest_status_and_all_conditions():
-    links = [Verdict("proved", conditions=["a != 0"]), Verdict("tested", "why"), Verdict("cited")]
+    links = [verify("a/a = 1"), Verdict("tested", "why"), Verdict("cited")]
 
     assert Verdict.combine(links) == Verdict("tested", "why", ["a != 0"])
 
@@ -233,3 +233,13 @@ def test_closed_form_drops_a_rewriting_that_changes_the_value(monkeypatch):
     monkeypatch.setattr("derive.proof.decide.tidy", lambda expr, facts: expr + 1)
 
     assert closed_form("Sum(k, (k, 1, n))", "n > 0")[0].subs("n", 4) == 10
+
+
+@pytest.mark.parametrize(
+    "gap", ["Sum(k, (k, 1, oo))", "gamma(Sum(k, (k, 1, n)) - 1)", "log(n - 1)"]
+)
+def test_beside_an_infinite_side_what_cancels_must_have_a_value(gap):
+    written = f"Sum(1/k, (k, 1, oo)) + {gap} - {gap}"
+
+    assert verify(written, "oo", "n positive integer").status != "proved"
+    assert closed_form(written, "n positive integer")[1].status != "proved"

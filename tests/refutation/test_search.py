@@ -165,7 +165,8 @@ def test_no_mutant_gets_a_verdict_that_the_oracle_objects_to():
 def test_the_oracle_objects_to_a_wrong_verdict(monkeypatch):
     import derive
 
-    monkeypatch.setattr(derive, "verify", lambda *_, **__: derive.Verdict("proved"))
+    borrowed = derive.verify("x = x")
+    monkeypatch.setattr(derive, "verify", lambda *_, **__: borrowed)
     assert judge("sqrt(x^2) = x", "")[:2] == ("proved", "objects")
 
     wrong = derive.Verdict("refuted", counterexample={"x": sympy.Integer(-1)})

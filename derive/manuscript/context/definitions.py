@@ -7,17 +7,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.errors import InputError
-from derive.manuscript.claims import Claim, is_named_quantity, quantities, unbracketed
+from derive.manuscript.claims import WrittenClaim, is_named_quantity, quantities, unbracketed
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
 from derive.notation.tex.shapes import free_names, map_operands, variable_of
 from derive.notation.tree import Node
 
-MOST_TRIALS = 40
-MOST_USED = 6
+MAX_TRIALS = 40
+MAX_USED = 6
 LATEST = 3  # definitions of one quantity that are kept
-LARGEST = 600  # symbols and numbers in a step once its definitions are put in
+MAX_SIZE = 600  # symbols and numbers in a step once its definitions are put in
 
 _DENSITIES = ("p", "q", "P", "pi", "event")  # p(x) and p(y) are different functions
 
@@ -65,7 +65,7 @@ class Definition(NamedTuple):
 class Expansion(NamedTuple):
     """A step with some definitions put in."""
 
-    claim: Claim
+    claim: WrittenClaim
     used: tuple[Definition, ...] = ()
 
     def applied_to(self, side: Node) -> Node:
@@ -96,7 +96,7 @@ class Glossary:
             derivative = tree.Call("Derivative", (value, places[0]))
             self._add(Definition(slope, derivative, line, places))
 
-    def learn_constraint(self, claim: Claim, line: int) -> None:
+    def learn_constraint(self, claim: WrittenClaim, line: int) -> None:
         """Take in an equation such as `2a + 4b = 1`, solved for each symbol linear in it."""
         try:
             difference = to_sympy(claim.left) - to_sympy(claim.right)
@@ -120,7 +120,7 @@ class Glossary:
         later = (d.quantity == definition.quantity and d.line > definition.line for d in rivals)
         return not (definition.local or definition.line and any(later))
 
-    def concerning(self, claim: Claim) -> list[Definition]:
+    def concerning(self, claim: WrittenClaim) -> list[Definition]:
         """The definitions of the quantities in a claim, the latest first."""
         found = [
             definition
@@ -171,7 +171,7 @@ def _as_data(value: Node, indices: tuple[Node, ...]) -> Node:
     return replace_names(value, elements)
 
 
-def means(claim: Claim) -> list[Definition]:
+def means(claim: WrittenClaim) -> list[Definition]:
     """xbar as the mean of x, where the step sums x over one range."""
     spans: dict[str, set[tuple[Node, ...]]] = defaultdict(set)
     for part in claim.parts():
@@ -206,18 +206,18 @@ def with_means(expansion: Expansion) -> Expansion:
 
 
 def expansions(
-    claim: Claim, available: Callable[[Claim], Sequence[Definition]]
+    claim: WrittenClaim, available: Callable[[WrittenClaim], Sequence[Definition]]
 ) -> Iterator[Expansion]:
     """The claim with more and more definitions put in, those that even out its sides first."""
     queue = [((0, 0, 0), Expansion(claim))]
     met = {claim}
-    for _ in range(MOST_TRIALS):
+    for _ in range(MAX_TRIALS):
         if not queue:
             return
         _, expansion = heapq.heappop(queue)
         yield expansion
         current, used = expansion
-        for definition in available(current) if len(used) < MOST_USED else ():
+        for definition in available(current) if len(used) < MAX_USED else ():
             if definition in used:
                 continue
             changed = current.map(definition.put_in)
@@ -226,11 +226,11 @@ def expansions(
             if changed in met or not (one_sided or quantities(definition.value)):
                 continue
             met.add(changed)
-            if changed.size <= LARGEST:
+            if changed.size <= MAX_SIZE:
                 rank = (imbalance(changed) + len(used), len(used), len(met))
                 heapq.heappush(queue, (rank, Expansion(changed, (*used, definition))))
 
 
-def imbalance(claim: Claim) -> int:
+def imbalance(claim: WrittenClaim) -> int:
     """How many quantities stand on one side only."""
     return len(quantities(claim.left).keys() ^ quantities(claim.right).keys())

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from derive.manuscript.claims import Claim
+from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.context.matrices import is_matrix_algebra, matrices_in
 from derive.manuscript.linear import averaged, constants, has_unknown_range
-from derive.manuscript.reading.chains import Chain, Outline
+from derive.manuscript.reading.chains import Outline, WrittenChain
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import MOST_READINGS, Reading, readings, survey
@@ -41,12 +41,12 @@ class Document:
         subjects = (split(subject, "_", "|", r"\mid", "=")[0] for subject, *law in drawn if law)
         self.random = {letter for subject in subjects for letter in letters_in(subject)}
 
-    def context(self, chain: Chain, names: Collection[str]) -> Context:
+    def context(self, chain: WrittenChain, names: Collection[str]) -> Context:
         """What settles the notation of a chain, given the declared names."""
         context = Context(names, far=self.usage, opaque=True, liberal=not self.strict)
         return replace(context, near=survey(chain.sides, context))
 
-    def sides(self, chain: Chain, context: Context) -> list[Side]:
+    def sides(self, chain: WrittenChain, context: Context) -> list[Side]:
         """The readings of each side, or why it has none."""
         found: list[Side] = []
         for tokens, sign in zip(chain.sides, (*chain.signs, chain.signs[-1])):
@@ -67,7 +67,7 @@ class Document:
         self.random.update(*map(averaged, sides))
         return constants(sides, self.random)
 
-    def claims(self, left: Side, sign: str, right: Side) -> list[Claim]:
+    def claims(self, left: Side, sign: str, right: Side) -> list[WrittenClaim]:
         """The readings of a step, the most usual first."""
         if isinstance(left, Unreadable):
             raise left
@@ -78,11 +78,12 @@ class Document:
         if len(pairs) > 4 * MOST_READINGS:
             raise Unreadable(0, "it can be read in too many ways")
         claims = [
-            _differentiated(Claim(a.node, sign, b.node)) for a, b in pairs or [(left[0], right[0])]
+            _differentiated(WrittenClaim(a.node, sign, b.node))
+            for a, b in pairs or [(left[0], right[0])]
         ]
         return list(dict.fromkeys(claims + [v for c in claims for v in self.variants(c)]))
 
-    def variants(self, claim: Claim) -> Iterator[Claim]:
+    def variants(self, claim: WrittenClaim) -> Iterator[WrittenClaim]:
         """The readings that turn on custom rather than on grammar."""
         if "n" in claim.names:
             yield claim.map(_up_to_n)
@@ -114,7 +115,7 @@ def _with_base(base: Node, node: Node) -> Node:
     return node
 
 
-def _differentiated(claim: Claim) -> Claim:
+def _differentiated(claim: WrittenClaim) -> WrittenClaim:
     """An antiderivative is checked by differentiating both sides."""
     for integral, other in (claim.sides, claim.sides[::-1]):
         match integral:
@@ -125,5 +126,5 @@ def _differentiated(claim: Claim) -> Claim:
                     and claim.sign == "="
                     and not any(map(has_unknown_range, tree.walk(other)))
                 ):
-                    return Claim(body, "=", tree.Call("Derivative", (other, tree.Name(x))))
+                    return WrittenClaim(body, "=", tree.Call("Derivative", (other, tree.Name(x))))
     return claim

@@ -6,7 +6,7 @@ from contextlib import suppress
 import sympy
 
 from derive.errors import InputError
-from derive.manuscript.claims import Claim, quantities
+from derive.manuscript.claims import WrittenClaim, quantities
 from derive.manuscript.context.ranges import Range, relation
 from derive.manuscript.float_check import POSITIVE, Screen, counting_names
 from derive.manuscript.linear import is_invented
@@ -19,7 +19,7 @@ _ZERO, _ONE = tree.Number("0"), tree.Number("1")
 _COUNTS = set("ijklmnNM")
 
 
-def natural_range(claim: Claim, positive: Collection[str]) -> Range:
+def natural_range(claim: WrittenClaim, positive: Collection[str]) -> Range:
     """These quantities positive, the limits of sums whole, and every log and root real."""
     whole = counting_names(*claim.sides)
     signed: list[Node] = [tree.Name(x) for x in sorted(claim.names) if x in positive or x in whole]
@@ -32,7 +32,7 @@ def natural_range(claim: Claim, positive: Collection[str]) -> Range:
 
 
 def narrowing(
-    claim: Claim, screen: Callable[[list[str]], Screen], hints: Collection[Node]
+    claim: WrittenClaim, screen: Callable[[list[str]], Screen], hints: Collection[Node]
 ) -> Iterator[tuple[set[str], Range]]:
     """Ever narrower ranges to try, each with the quantities that it makes positive.
 
@@ -58,7 +58,7 @@ def narrowing(
     yield from (option for i, option in enumerate(options) if option not in options[:i])
 
 
-def with_positive_functions(claim: Claim, names: Collection[str]) -> Claim:
+def with_positive_functions(claim: WrittenClaim, names: Collection[str]) -> WrittenClaim:
     """A positive unknown function is the exponential of another."""
 
     def change(node: Node) -> Node:
@@ -83,7 +83,7 @@ def in_words(more: Range, positive: Collection[str], facts: Assumptions) -> list
     return [text for text in dict.fromkeys(texts) if not is_invented(text)]
 
 
-def _domain(claim: Claim) -> Iterator[Node]:
+def _domain(claim: WrittenClaim) -> Iterator[Node]:
     bound = {variable_of(part) for part in claim.parts()}
     for condition in (found for part in claim.parts() for found in _needs(part)):
         parts = list(tree.walk(condition))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from derive.errors import InputError
-from derive.manuscript.claims import Claim, has_calculus, is_numeral, quantities
+from derive.manuscript.claims import WrittenClaim, has_calculus, is_numeral, quantities
 from derive.manuscript.context.definitions import Expansion
 from derive.manuscript.context.memory import Memory
 from derive.manuscript.float_check import Look
@@ -43,7 +43,7 @@ class Setting:
     special: bool = False  # they give some symbol a value
 
 
-def evidence(written: Claim, expansion: Expansion, setting: Setting) -> str | None:
+def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> str | None:
     """Why the step was meant as an identity, once these definitions are put in."""
     claim = expansion.claim
     cites = any(definition.line for definition in expansion.used)
@@ -63,7 +63,7 @@ def evidence(written: Claim, expansion: Expansion, setting: Setting) -> str | No
 
 
 def _repairs(
-    written: Claim, expansion: Expansion, setting: Setting
+    written: WrittenClaim, expansion: Expansion, setting: Setting
 ) -> Iterator[tuple[Node, Repair]]:
     """The changes of a sign, digit or exponent that make an identity, with the other side."""
     functions = sum(isinstance(part, tree.Call | tree.Operator) for part in written.parts())
@@ -81,7 +81,7 @@ def _repairs(
                 yield fixed, repair
 
 
-def _cannot_cancel(claim: Claim) -> bool:
+def _cannot_cancel(claim: WrittenClaim) -> bool:
     """Is some quantity mentioned only once, and not where a constant would drop out?"""
     once = {name for name, count in claim.quantities.items() if count == 1}
     for part in claim.parts():
@@ -99,7 +99,7 @@ def _says_nothing(left: Node, right: Node, size: int, setting: Setting) -> bool:
     return left == right and size < 2 * LONG
 
 
-def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
+def _by_form(written: WrittenClaim, claim: WrittenClaim, setting: Setting) -> str | None:
     """Evidence for a step with the same symbols on both sides, which nothing ties together."""
     names = quantities(claim.left).keys()
     if not claim.is_explicit or names != quantities(claim.right).keys():
@@ -128,7 +128,7 @@ def _by_form(written: Claim, claim: Claim, setting: Setting) -> str | None:
     return None
 
 
-def _differ_by_one_term(claim: Claim) -> bool:
+def _differ_by_one_term(claim: WrittenClaim) -> bool:
     try:
         difference = cancel(to_sympy(claim.left) - to_sympy(claim.right))
     except (InputError, TooLarge):

@@ -9,7 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from derive.manuscript.claims import APPROXIMATE, Claim, is_named_quantity, quantities, unbracketed
+from derive.manuscript.claims import (
+    APPROXIMATE,
+    WrittenClaim,
+    is_named_quantity,
+    quantities,
+    unbracketed,
+)
 from derive.manuscript.context.definitions import (
     Expansion,
     expansions,
@@ -33,7 +39,7 @@ APPROXIMATION = Step("skipped", "It is an approximation.")
 UNSTATED = Step("undecided", "It is no identity, but may follow from facts that are not written.")
 
 
-def best_reading(readings: Sequence[Claim], decide: Callable[[Claim], Step]) -> Step:
+def best_reading(readings: Sequence[WrittenClaim], decide: Callable[[WrittenClaim], Step]) -> Step:
     """The most favourable verdict, so that a step is refuted only if it is under every reading."""
     steps = []
     for reading in readings:
@@ -51,11 +57,11 @@ class Judge:
     setting: Setting
     earlier: Sequence[Node] = ()
 
-    def strictly(self, readings: Sequence[Claim]) -> Step:
+    def strictly(self, readings: Sequence[WrittenClaim]) -> Step:
         """The verdict on a claimed identity, under exactly the stated assumptions."""
         return best_reading(readings, self._exactly)
 
-    def fairly(self, readings: Sequence[Claim]) -> Step:
+    def fairly(self, readings: Sequence[WrittenClaim]) -> Step:
         """The verdict on a step that may not have been meant as an identity."""
         if readings[0].sign == APPROXIMATE:
             return best_reading(readings[:LIKELIEST], self._approximation)
@@ -71,11 +77,11 @@ class Judge:
         self.setting.calculating = named or step.status in (*HOLDS, "refuted")
         self.earlier = [*self.earlier, left] if left and equal else []
 
-    def rounded(self, claim: Claim, inputs_too: bool = True) -> Step | None:
+    def rounded(self, claim: WrittenClaim, inputs_too: bool = True) -> Step | None:
         """The verdict if the step holds once its decimals are taken as rounded."""
         return rounding.verdict(claim, self.earlier, self.setting.trial, inputs_too)
 
-    def _exactly(self, claim: Claim) -> Step:
+    def _exactly(self, claim: WrittenClaim) -> Step:
         if step := self.rounded(claim, inputs_too=False):
             return step
         if claim.sign == APPROXIMATE:
@@ -85,13 +91,13 @@ class Judge:
         expansion = with_means(Expansion(claim))
         return _citing(self.setting.trial.exactly(expansion.claim), expansion)
 
-    def _approximation(self, claim: Claim) -> Step:
+    def _approximation(self, claim: WrittenClaim) -> Step:
         for expansion in self._expansions(claim):
             if step := self.rounded(expansion.claim):
                 return _citing(step, expansion)
         return APPROXIMATION
 
-    def _inequality(self, claim: Claim) -> Step:
+    def _inequality(self, claim: WrittenClaim) -> Step:
         trial = self.setting.trial
         if not claim.quantities:
             step = trial.exactly(claim)
@@ -104,7 +110,7 @@ class Judge:
         step = trial.exactly(claim) if is_bound else trial.prove(claim)
         return step if step.status in (("proved",) if is_bound else HOLDS) else CONDITION
 
-    def _equation(self, claims: list[Claim]) -> tuple[Claim, Step]:
+    def _equation(self, claims: list[WrittenClaim]) -> tuple[WrittenClaim, Step]:
         """The verdict, and the reading under which it was reached."""
         first, setting, trial = claims[0], self.setting, self.setting.trial
         fallback = DEFINITION if first.defines else UNSTATED if setting.calculating else EQUATION
@@ -137,7 +143,7 @@ class Judge:
             return first, fallback
         return self._slip(claims, tried) or (first, fallback)
 
-    def _expansions(self, claim: Claim) -> Iterator[Expansion]:
+    def _expansions(self, claim: WrittenClaim) -> Iterator[Expansion]:
         return expansions(claim, lambda c: [*self.setting.memory.glossary.concerning(c), *means(c)])
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
@@ -149,8 +155,8 @@ class Judge:
         return step and _citing(step, expansion)
 
     def _slip(
-        self, claims: list[Claim], tried: list[tuple[Claim, Expansion]]
-    ) -> tuple[Claim, Step] | None:
+        self, claims: list[WrittenClaim], tried: list[tuple[WrittenClaim, Expansion]]
+    ) -> tuple[WrittenClaim, Step] | None:
         """The refutation of a step that nothing has saved, if it was meant as an identity."""
         defined = [
             pair
@@ -170,7 +176,7 @@ class Judge:
                 return claim, self._refuted(expansion, others, why)
         return None
 
-    def _refuted(self, expansion: Expansion, others: list[Claim], why: str) -> Step:
+    def _refuted(self, expansion: Expansion, others: list[WrittenClaim], why: str) -> Step:
         refute = self.setting.trial.refute
         step = _citing(refute(expansion.claim), expansion)
         if step.status in HOLDS:

@@ -1,7 +1,7 @@
 """Steps whose Pr, E, Var and named quantities have the meaning that a model gives them."""
 
 from derive.errors import InputError
-from derive.manuscript.claims import APPROXIMATE, Claim, quantities, unbracketed
+from derive.manuscript.claims import APPROXIMATE, WrittenClaim, quantities, unbracketed
 from derive.manuscript.context.ranges import relation
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging.judge import APPROXIMATION, Judge, best_reading
@@ -25,7 +25,7 @@ class Vocabulary:
         self.functions = {name for name, found in known.items() if found and found.parameters}
         self.symbols = (model.names | self.named) - self.functions
 
-    def speaks_of(self, claim: Claim) -> bool:
+    def speaks_of(self, claim: WrittenClaim) -> bool:
         """Is the claim about the model's quantities, and in its symbols alone?"""
         operators = {part.name for part in claim.parts() if isinstance(part, tree.Operator)}
         used = claim.quantities.keys() - {"Pr"}
@@ -39,7 +39,7 @@ class Vocabulary:
             and bool(used & self.named or (operators and used & self.random))
         )
 
-    def decide(self, readings: list[Claim], judge: Judge, strict: bool) -> Step | None:
+    def decide(self, readings: list[WrittenClaim], judge: Judge, strict: bool) -> Step | None:
         """The model's verdict, if it has one."""
         ours = [claim for claim in readings if self.speaks_of(claim)]
         if not ours:
@@ -49,7 +49,7 @@ class Vocabulary:
         except InputError as error:
             return Step("undecided", str(error), str(ours[0]))
 
-    def verdict(self, claim: Claim, judge: Judge, strict: bool) -> Step:
+    def verdict(self, claim: WrittenClaim, judge: Judge, strict: bool) -> Step:
         model = self.model
         supports = model.facts_for(relation(*claim._replace(sign="=")))
         facts = judge.setting.trial.facts.assuming(*supports.relations, integers=supports.integers)
@@ -63,7 +63,7 @@ class Vocabulary:
             return step
         return Step("skipped", "It may be meant for particular values, or as an equation to solve.")
 
-    def is_asserted(self, claim: Claim, meaning: Claim, judge: Judge) -> bool:
+    def is_asserted(self, claim: WrittenClaim, meaning: WrittenClaim, judge: Judge) -> bool:
         """Is it said of every value of the parameters? `E[M] = 50` and `E[M] = m` are not."""
         left, right = map(free_names, meaning.sides)
         particular = bool(left) != bool(right) and not all(map(quantities, claim.sides))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy
 
 from derive.errors import InputError
-from derive.manuscript.claims import Claim
+from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.context import implied_ranges
 from derive.manuscript.context.ranges import Range, relation, with_range
 from derive.manuscript.float_check import Look, Screen, counting_names
@@ -37,7 +37,7 @@ def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
 class _Attempt(NamedTuple):
     """A form of a claim and a range to try it in, with what else it takes for granted."""
 
-    linear: Claim
+    linear: WrittenClaim
     more: Range
     positive: set[str]
     notes: list[str]
@@ -54,14 +54,16 @@ class Trial:
         self._bounds = [from_sympy(r) for r in facts.relations if not isinstance(r, sympy.Eq)]
         self._screens: dict[object, Screen] = {}
 
-    def linear(self, claim: Claim, moments: bool = True, integrals: bool = False) -> Claim:
+    def linear(
+        self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
+    ) -> WrittenClaim:
         """The claim in the notation that the prover knows."""
         left, right = linearized(claim.sides, self.fixed if moments else None, integrals)
-        return Claim(left, claim.sign, right)
+        return WrittenClaim(left, claim.sign, right)
 
     # The screen
 
-    def screen(self, linear: Claim, negated: Collection[str] = ()) -> Screen:
+    def screen(self, linear: WrittenClaim, negated: Collection[str] = ()) -> Screen:
         """A screen for a linear claim, at points that the facts allow."""
         whole = counting_names(*linear.sides) | {str(s) for s in self.facts.integers}
         names = linear.names if self._bounds else set()
@@ -71,10 +73,10 @@ class Trial:
             self._screens[key] = Screen(whole, bounds, negated)
         return self._screens[key]
 
-    def _eliminated(self, linear: Claim) -> Claim:
+    def _eliminated(self, linear: WrittenClaim) -> WrittenClaim:
         return linear.map(lambda side: replaced(side, self._solved)) if self._solved else linear
 
-    def look(self, claim: Claim, moments: bool = True, integrals: bool = False) -> Look:
+    def look(self, claim: WrittenClaim, moments: bool = True, integrals: bool = False) -> Look:
         """What the claim looks like in floating point."""
         linear = self._eliminated(self.linear(claim, moments, integrals))
         return self.screen(linear).look(*linear)
@@ -82,8 +84,8 @@ class Trial:
     def matcher(self, fixed: Node, changing: Node) -> Callable[[Node], bool]:
         """A quick test of whether a variant of one side convincingly equals the other side."""
 
-        def prepared(side: Node) -> Claim:
-            return self._eliminated(self.linear(Claim(fixed, "=", side)))
+        def prepared(side: Node) -> WrittenClaim:
+            return self._eliminated(self.linear(WrittenClaim(fixed, "=", side)))
 
         first = prepared(changing)
         screen = self.screen(first)
@@ -93,7 +95,7 @@ class Trial:
 
     # The prover
 
-    def exactly(self, claim: Claim) -> Step:
+    def exactly(self, claim: WrittenClaim) -> Step:
         """The verdict under the stated facts alone."""
         step = as_step(self._verify(self.linear(claim), Range(), PATIENT), self._not_random(claim))
         vague = any(is_unknown(part) and not is_moment(part) for part in claim.parts())
@@ -103,7 +105,7 @@ class Trial:
             return Step("undecided", "It rests on a function or a range that is not given here.")
         return step
 
-    def prove(self, claim: Claim) -> Step:
+    def prove(self, claim: WrittenClaim) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
         if found := self._identity(attempts):
@@ -120,7 +122,7 @@ class Trial:
                 break
         return steps[0]
 
-    def refute(self, claim: Claim) -> Step:
+    def refute(self, claim: WrittenClaim) -> Step:
         """The verdict with every symbol in its obvious range, which a counterexample respects."""
         linear = self.linear(claim)
         positive = {
@@ -134,7 +136,7 @@ class Trial:
             return as_step(verdict, implied_ranges.in_words(more, (), self.facts))
         return as_step(verdict, self._not_random(claim))
 
-    def _attempts(self, claim: Claim) -> Iterator[_Attempt]:
+    def _attempts(self, claim: WrittenClaim) -> Iterator[_Attempt]:
         moments = any(map(is_moment, claim.parts())) and self.look(claim, False) is not Look.TRUE
         notes = self._not_random(claim) if moments else []
         forms = [(self.linear(claim, moments), notes)]
@@ -168,7 +170,7 @@ class Trial:
             *implied_ranges.in_words(attempt.more, attempt.positive, self.facts),
         ]
 
-    def _not_random(self, claim: Claim) -> list[str]:
+    def _not_random(self, claim: WrittenClaim) -> list[str]:
         inside = {name for x in filter(is_moment, claim.parts()) for name in free_names(x)}
         fixed = sorted(inside.intersection(self.fixed))
         return [f"{', '.join(fixed)} not random"] if fixed else []
@@ -184,7 +186,7 @@ class Trial:
                         return attempt, verdict
         return None
 
-    def _verify(self, linear: Claim, more: Range, timeout: float = HASTY) -> Verdict:
+    def _verify(self, linear: WrittenClaim, more: Range, timeout: float = HASTY) -> Verdict:
         try:
             facts = with_range(self.facts, more)
             if more.relations and facts.is_contradictory():

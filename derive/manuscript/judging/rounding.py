@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from derive.manuscript.claims import APPROXIMATE, Claim, quantities
+from derive.manuscript.claims import APPROXIMATE, WrittenClaim, quantities
 from derive.manuscript.float_check import Screen
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.results import HOLDS, Step
@@ -15,7 +15,9 @@ from derive.notation.tex.shapes import replaced
 from derive.notation.tree import Node
 
 
-def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: bool) -> Step | None:
+def verdict(
+    claim: WrittenClaim, earlier: Sequence[Node], trial: Trial, inputs_too: bool
+) -> Step | None:
     """The verdict if rounding accounts for the step.
 
     A printed number may round the other side, or an `earlier` one that was not yet rounded.
@@ -28,7 +30,7 @@ def verdict(claim: Claim, earlier: Sequence[Node], trial: Trial, inputs_too: boo
         for value in (exact, *earlier):
             if half and not quantities(value) + quantities(exact):
                 error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
-                if (step := trial.exactly(Claim(error, "<=", half))).status in HOLDS:
+                if (step := trial.exactly(WrittenClaim(error, "<=", half))).status in HOLDS:
                     return replace(step, reason=f"{plain(printed)} is right to its last digit.")
     if _within_rounding(claim, trial.screen(claim), inputs_too):
         return Step("tested", "The sides agree within the rounding of their decimals.")
@@ -56,7 +58,7 @@ def _half_unit(digits: str) -> Decimal:
     return Decimal(5).scaleb(-1 - len(digits.partition(".")[2]))
 
 
-def _within_rounding(claim: Claim, screen: Screen, inputs_too: bool) -> bool:
+def _within_rounding(claim: WrittenClaim, screen: Screen, inputs_too: bool) -> bool:
     """Could the sides differ, as they do, only because decimals in them are rounded?
 
     Those that first appear on the right may be, if they have two digits or stand alone. With

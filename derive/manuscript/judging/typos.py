@@ -8,7 +8,7 @@ from derive.manuscript.linear import is_moment, is_unknown
 from derive.notation import plain, tree
 from derive.notation.tree import Node
 
-LONGEST = 60  # characters of a formula quoted in a message
+MAX_QUOTED = 60  # characters of a formula quoted in a message
 _TWO = tree.Number("2")
 
 
@@ -25,7 +25,7 @@ class Repair(NamedTuple):
         return isinstance(self.new, tree.Neg | tree.Pow) and self.old in tree.children(self.new)
 
     def __str__(self) -> str:
-        if self.parent is None or len(plain(self.parent)) > LONGEST:
+        if self.parent is None or len(plain(self.parent)) > MAX_QUOTED:
             return f"{_brief(self.new)} in place of {_brief(self.old)}"
         mended = tree.map_children(self.parent, lambda x: self.new if x is self.old else x)
         return f"{plain(mended)} in place of {plain(self.parent)}"
@@ -33,7 +33,7 @@ class Repair(NamedTuple):
 
 def _brief(node: Node) -> str:
     text = plain(node)
-    return text if len(text) <= LONGEST else f"{text[:25]} ... {text[-25:]}"
+    return text if len(text) <= MAX_QUOTED else f"{text[:25]} ... {text[-25:]}"
 
 
 def repairs(node: Node, counts: Sequence[Node], around: tuple[Node, ...] = ()) -> Iterator[Repair]:

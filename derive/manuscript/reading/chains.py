@@ -28,7 +28,7 @@ _END_OF_SENTENCE = re.compile(r"[.!?](\s|$)|\n\s*\n(?=\s*\w)")
 
 
 @dataclass
-class Chain:
+class WrittenChain:
     """Sides joined by signs, as in `a = b < c`."""
 
     passage: Passage
@@ -56,8 +56,8 @@ class Outline:
     def __init__(self, passages: list[Passage]) -> None:
         self.passages = passages
         self.declarations: list[Tokens] = []
-        self._chains: list[Chain] = []
-        self._last: Chain | None = None  # the one that a new line might continue
+        self._chains: list[WrittenChain] = []
+        self._last: WrittenChain | None = None  # the one that a new line might continue
         self._posed = self._special = False  # so far in the sentence
         for passage in passages:
             self._read(passage)
@@ -71,7 +71,7 @@ class Outline:
         if _END_OF_SENTENCE.search(before) or not passage.inline and adjoins:
             self._posed = self._special = False
         self._posed |= _POSING.search(before) is not None
-        self._chains += [Chain(passage)] if passage.fault else []
+        self._chains += [WrittenChain(passage)] if passage.fault else []
         for number, row in enumerate(rows(passage.tokens)):
             self._read_row(passage, row, self._chains[first:], within=number > 0)
         for chain in self._chains[first:]:
@@ -83,7 +83,9 @@ class Outline:
         self._special = passage.inline and (self._special or any(assigns))
         self._posed &= passage.inline
 
-    def _read_row(self, passage: Passage, row: Tokens, above: list[Chain], within: bool) -> None:
+    def _read_row(
+        self, passage: Passage, row: Tokens, above: list[WrittenChain], within: bool
+    ) -> None:
         found, here, implied = pieces(row), [], False
         if self._last and found and _continues(self._last, row, found[0], within):
             _append(self._last, found.pop(0).tokens)
@@ -99,7 +101,7 @@ class Outline:
                 for chain in scope:
                     chain.ranges += [piece.tokens, *([*name, *bound] for name in listed)]
             elif piece.signs or (piece.tokens and not (scope and here)):
-                here.append(Chain(passage, qualified=piece.is_list, posed=implied))
+                here.append(WrittenChain(passage, qualified=piece.is_list, posed=implied))
                 here[-1].extend(piece.tokens)
                 here[-1].explains = bool(_EXPLAINING.match(piece.words or _lead_in(passage, above)))
                 self._chains.append(here[-1])
@@ -114,7 +116,7 @@ class Outline:
         self._last = here[-1] if here else self._last
 
 
-def _lead_in(passage: Passage, above: list[Chain]) -> str:
+def _lead_in(passage: Passage, above: list[WrittenChain]) -> str:
     return passage.before[:40] if passage.inline and not above else ""
 
 
@@ -124,7 +126,7 @@ def _has_remark_with_values(row: Tokens, found: list[Piece]) -> bool:
     return any(re.search(r"[=<>]|\\[lg]eq?\b", remark) for remark in remarks)
 
 
-def _continues(chain: Chain, row: Tokens, piece: Piece, within: bool) -> bool:
+def _continues(chain: WrittenChain, row: Tokens, piece: Piece, within: bool) -> bool:
     """Does a new line, `within` the same display or not, carry on the chain above?"""
     if not piece.tokens or piece.follows_arrow:
         return False
@@ -140,7 +142,7 @@ def _continues(chain: Chain, row: Tokens, piece: Piece, within: bool) -> bool:
     return indented and not piece.signs
 
 
-def _append(chain: Chain, tokens: list[Token]) -> None:
+def _append(chain: WrittenChain, tokens: list[Token]) -> None:
     """A sign that ends one line may be written again to open the next."""
     last = chain.sides[-1][-1:] or chain.signs[-1:]
     if last and last[0].text == tokens[0].text and tokens[0].text in JOINS:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from derive.notation.tex.tokens import Token, Tokens, lex, take_argument, take_option
 
-MOST_TOKENS = 100_000  # that the macros of one formula may produce
+MAX_TOKENS = 100_000  # that the macros of one formula may produce
 
 _NAME = r"\s*\{?\s*(?P<name>\\(?:[A-Za-z]+|.))\s*\}?\s*"
 _FORMS = (
@@ -73,7 +73,7 @@ class Macros:
             else:
                 body = _instance(macro, token, stack)
                 produced += len(body) + 1
-                if produced > MOST_TOKENS:
+                if produced > MAX_TOKENS:
                     raise Endless(token)
                 stack += reversed(body)
         return expanded
@@ -102,7 +102,7 @@ def _instance(macro: Macro, use: Token, stack: list[Token]) -> list[Token]:
 def _argument(text: str, start: int) -> tuple[str, int]:
     """One command or the contents of braces. If they never close, the rest of the line."""
     depth = 0
-    for piece in _PIECE.finditer(text, start, start + MOST_TOKENS):
+    for piece in _PIECE.finditer(text, start, start + MAX_TOKENS):
         depth += {"{": 1, "}": -1}.get(piece[0], 0)
         if depth <= 0:
             whole = text[start : piece.end()].strip()

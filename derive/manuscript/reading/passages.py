@@ -10,7 +10,7 @@ from derive.manuscript.reading.macros import DEFINING, Endless, Macros
 from derive.manuscript.reading.sources import TEX, Source
 from derive.notation.tex.tokens import Tokens, Unreadable, lex, nested
 
-MOST_INPUTS = 2_000
+MAX_INPUTS = 2_000
 
 _DISPLAYS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath"
 _VERBATIM = "[vV]erbatim|lstlisting|minted|comment|alltt|tikzpicture|filecontents"
@@ -187,7 +187,7 @@ class _Finder:
                 yield Passage(source, match.start(), match.end(), False, "", fault=why)
             return
         self.inputs += 1
-        if path.resolve() in callers or self.inputs > MOST_INPUTS or len(callers) > 50:
+        if path.resolve() in callers or self.inputs > MAX_INPUTS or len(callers) > 50:
             raise InputError(f"{place}: {name} is input in a loop, or too often. Remove this line.")
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         passages = list(self.scan(Source(shown), callers))

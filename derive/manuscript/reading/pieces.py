@@ -124,7 +124,7 @@ def pieces(row: Tokens) -> list[Piece]:
     for i, token in enumerate(row):
         piece = found[-1]
         if _is_break(row, i, piece.tokens):
-            found += [Piece()] * bool(piece.tokens)
+            found += [Piece()] if piece.tokens else []
             found[-1].lead.append(token)
         elif token.text == "(" and piece.lead and not piece.tokens and _stands_alone(row, i):
             found[-1:] = [*pieces([*piece.lead, *token.inside]), Piece()]  # (4), or (0 < p < 1)

@@ -114,12 +114,11 @@ def _compare_with_infinity(claim: Claim, facts: Assumptions) -> Proof | None:
 
 def has_finite_parts(claim: Claim, facts: Assumptions) -> bool:
     """Whether a claim with an infinite side is otherwise defined, with what cancelled in it."""
-    finite = [part for part in claim.parts if not (part in INFINITIES or part.has(*BINDERS))]
     sides = sympy.Tuple(claim.left, claim.right)
-    cancelled = [facts.eliminate(b) for b in claim.binders if not sides.has(b)]
-    return all(prover.is_defined(part, facts) for part in finite) and prover.exists(
-        sympy.Tuple(*cancelled), facts
-    )
+    # A part with a binder that still stands in a side was evaluated with that side.
+    parts = (x for x in claim.parts if not (x in INFINITIES or (x.has(*BINDERS) and sides.has(x))))
+    cancelled = sympy.Tuple(*(facts.eliminate(b) for b in claim.binders if not sides.has(b)))
+    return all(_has_value(part, facts) for part in parts) and prover.exists(cancelled, facts)
 
 
 def _rank(side: Evaluation, facts: Assumptions) -> int | None:
