@@ -22,6 +22,7 @@ from numeric.exact.functions import FUNCTIONS
 from numeric.exact.scope import Node, Scope, name_of
 from numeric.exact.special import SPECIAL
 from numeric.exact.ties import settling_ties
+from numeric.statistical import Defined
 
 CONSTANTS: dict[Basic, Callable[[], Any]] = {
     sympy.pi: arb.pi,
@@ -111,6 +112,8 @@ def _power(expr: sympy.Pow, scope: Scope) -> Node:
 def _call(expr: Basic, scope: Scope) -> Node:
     name = type(expr).__name__
     is_undefined = isinstance(expr, sympy.core.function.AppliedUndef)
+    if isinstance(expr, Defined):
+        return scope.node(expr.definition())
     if name in DEFINITIONS and not is_undefined:
         return scope.node(DEFINITIONS[name](*expr.args))
     if name not in FUNCTIONS or is_undefined:

@@ -96,7 +96,9 @@ def own_declarations(exprs: Collection[Basic]) -> Declarations:
     for symbol in sympy.ordered({s for expr in exprs for s in expr.atoms(Symbol)}):
         found.names.add(symbol.name)
         words = [word for word in _WORDS if getattr(symbol, f"is_{word}", False)]
-        for word in words + ["nonnegative", "nonpositive"] * bool(symbol.is_zero):
+        if symbol.is_zero:
+            words += ["nonnegative", "nonpositive"]
+        for word in words:
             if word != "complex" or not symbol.is_real:
                 found.declare(Symbol(symbol.name), word)
     return found

@@ -38,7 +38,7 @@ def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumpti
         replace(family, member=factor)
         for family in families
         for factor in _factors(family.member)
-        if _may_vanish_by_chance(replace(family, member=factor), excuses.facts)
+        if _needs_side_condition(replace(family, member=factor), excuses.facts)
     ]
     ranges = [
         f"{_condition(f.member)} for {f.index} "
@@ -49,8 +49,11 @@ def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumpti
     return replace(excuses, facts=narrower, conditions=excuses.conditions + ranges)
 
 
-def _may_vanish_by_chance(family: Family, facts: Assumptions) -> bool:
-    """A zero of x + k is bad luck with x. One of n - k is a fault in the sum: no excuse."""
+def _needs_side_condition(family: Family, facts: Assumptions) -> bool:
+    """A denominator becomes a side condition only if it has a non-integer parameter or data.
+
+    So x + k != 0 is assumed, but a term 1/(n - k) at k = n leaves the sum undefined.
+    """
     member = facts.without(family.index).eliminate(family.member)
     if not (
         member.has(AppliedUndef, sympy.Indexed)

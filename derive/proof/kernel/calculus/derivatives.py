@@ -23,7 +23,7 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 
-HIGHEST_ORDER = 30
+MAX_ORDER = 30
 
 
 def differentiate(expr: Expr, x: Expr, facts: Assumptions) -> Expr | None:
@@ -33,7 +33,7 @@ def differentiate(expr: Expr, x: Expr, facts: Assumptions) -> Expr | None:
 
 def _repeat(expr: Expr, point: Point, order: Expr) -> Expr | None:
     try:
-        if not order.is_Integer or order > HIGHEST_ORDER:
+        if not order.is_Integer or order > MAX_ORDER:
             return _general_order(expr, point, order)
         for done in range(order):
             expr = point.derivative(factor(expr) if done > 1 else expr)
@@ -90,7 +90,7 @@ def evaluate_derivative(binder: held.Derivative, facts: Assumptions) -> Evaluati
     if (
         value is None
         and x.is_Symbol
-        and order in range(HIGHEST_ORDER)
+        and order in range(MAX_ORDER)
         and not inner.value.has(*BINDERS)
     ):
         from derive.proof.kernel.calculus.piecewise import across_joints

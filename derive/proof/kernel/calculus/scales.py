@@ -23,7 +23,7 @@ Monomial = frozenset[tuple["int | Monomial", Expr]]
 ONE: Monomial = frozenset()
 X: Monomial = frozenset({(0, S.One)})
 LOG_X: Monomial = frozenset({(1, S.One)})
-MOST_TERMS = 200
+MAX_TERMS = 200
 
 
 class NoExpansion(Exception):
@@ -126,7 +126,7 @@ class Orders:
         for m, c in terms:
             sums[m] = sums[m] + c if m in sums else c
         kept = {m: c for m, c in sums.items() if all(1 in self.compare(m, e) for e in largest)}
-        if len(kept) > MOST_TERMS:
+        if len(kept) > MAX_TERMS:
             raise NoExpansion
         return Expansion({m: c for m, c in kept.items() if c != 0}, frozenset(largest))
 

@@ -159,7 +159,7 @@ class Assumptions:
             and b not in NOT_FINITE
             and not (a.has(variable) and b.has(variable))
         ]
-        return self.without(variable).assuming(*ends, integers=[variable] * integer)
+        return self.without(variable).assuming(*ends, integers=[variable] if integer else [])
 
     def inside(self, binder: Expr) -> "Assumptions":
         """The facts about the terms of a sum or product, whichever way its limits are ordered."""

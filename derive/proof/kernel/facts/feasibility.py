@@ -35,7 +35,7 @@ def is_impossible(
 ) -> bool:
     """True if there is surely no such point. The variables in `integers` are whole numbers."""
     with suppress(budget.TooLarge):
-        return _Search(integers, work).refutes(list(constraints), choices)
+        return _CaseSplitter(integers, work).refutes(list(constraints), choices)
     return False
 
 
@@ -44,7 +44,7 @@ def times(signs: Signs, sign: int) -> Signs:
     return frozenset(s * sign for s in signs)
 
 
-class _Search:
+class _CaseSplitter:
     def __init__(self, integers: Collection[int], work: int) -> None:
         self.integers = integers
         self.work = budget.Work(work, "There are too many cases of signs.")
@@ -166,7 +166,7 @@ def _by_first_factor(constraint: Constraint) -> list[list[Constraint]]:
     factor, power = min(factors, key=lambda pair: pair[0].total_degree())
     rest = polynomial / factor**power
     cases = [[(factor, frozenset({s})), (rest, times(signs, s**power))] for s in (1, -1)]
-    return cases + [[(factor, ZERO)]] * (0 in signs)
+    return [*cases, [(factor, ZERO)]] if 0 in signs else cases
 
 
 def _by_solving(equation: fmpq_mpoly, constraints: list[Constraint]) -> list[list[Constraint]]:

@@ -65,7 +65,7 @@ class Order:
 
     @cached_property
     def plain_facts(self) -> "Assumptions":
-        """The facts to use inside a sum or a piece. Those about sums and pieces would lead back."""
+        """The facts without those about binders and Piecewise, which would recurse forever."""
         return self.facts.keeping(lambda relation: not relation.has(held.Piecewise, *BINDERS))
 
     def learn(self, statements: Iterable[Alternatives]) -> None:

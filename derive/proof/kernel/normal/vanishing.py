@@ -7,6 +7,7 @@ from sympy import Expr, Symbol, pi
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.rational import RationalFunction
+from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import Possible
 from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO
@@ -159,18 +160,7 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
     smooth: tuple[Expr, ...] = ()
     if expr.is_Symbol:
         return
-    if (
-        expr.is_Add
-        or expr.is_Mul
-        or isinstance(
-            expr, held.gamma | held.factorial | held.beta | sympy.exp | held.sin | held.cos
-        )
-        or expr.is_Pow
-        and expr.exp.is_Integer
-        or expr.is_Pow
-        and expr.base.is_Rational
-        and expr.base > 0
-    ):
+    if _is_meromorphic(expr):
         smooth = expr.args
     elif isinstance(expr, held.binomial | held.rf | held.ff) and form.facts.is_integer(
         expr.args[1]
@@ -181,6 +171,14 @@ def _rigid_symbols(expr: Expr, form: NormalForm) -> Iterator[Symbol]:
         yield from expr.free_symbols
     for part in smooth:
         yield from _rigid_symbols(part, form)
+
+
+def _is_meromorphic(expr: Expr) -> bool:
+    """Whether the outermost operation has no cut, and no value by convention at a pole."""
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer or expr.base.is_Rational and expr.base > 0)
+    has_poles = isinstance(expr, held.gamma | held.factorial | held.beta)
+    return expr.is_Add or expr.is_Mul or has_poles or record_of(expr).is_entire
 
 
 _ARGUMENTS = (
