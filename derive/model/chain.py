@@ -18,6 +18,7 @@ from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel.axioms import Axiom
 from numeric.held import Product, Sum
+from numeric.held import hold, release
 
 if TYPE_CHECKING:
     from derive.model.model import Model
@@ -84,13 +85,14 @@ class Chain(Displayed):
         if "expr" not in self._cache:
             meant = self.meaning(self.line)
             tidy = {x: factor(value) for x, value in self.facts.solved.items()}
-            self._cache["expr"] = _shortest(substitute(meant, tidy)) if meant.has(*tidy) else meant
+            meant = _shortest(substitute(meant, tidy)) if meant.has(*tidy) else meant
+            self._cache["expr"] = release(meant)
         return self._cache["expr"]
 
     @property
     def formula(self) -> str:
         """`expr` as plain text, in the author's layout if nothing had to be written out."""
-        return plain(self.line if to_sympy(self.line) == self.expr else self.expr)
+        return plain(self.line if release(to_sympy(self.line)) == self.expr else self.expr)
 
     @property
     def latex(self) -> str:
@@ -100,7 +102,7 @@ class Chain(Displayed):
     @property
     def quantity(self) -> Expr:
         """What `function` computes: `expr`, with data indexed from 0 as arrays are."""
-        return _from_zero(self.expr, self.facts)
+        return release(_from_zero(hold(self.expr), self.facts))
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:

@@ -166,7 +166,7 @@ class Equations(Chain):
         if all(link.is_Relational for link in links):
             gaps = [link.lhs - link.rhs for link in links]
             return gaps[0] if len(gaps) == 1 else sympy.ImmutableMatrix(gaps)
-        return held.Piecewise((0, self.expr), (1, True))
+        return held.release(held.Piecewise((0, self.expr), (1, True)))
 
     def _stated(self, line: Node, reason: str, nonzero: list[Expr]) -> Self:
         sign, verdict = self._follows(line, nonzero)
@@ -263,7 +263,7 @@ def _in_terms_of(sides: sympy.Tuple, z: Symbol, value: Expr, new: Collection[str
     if (direct := sides.subs(value, z))[:2].has(z) and not value.is_Add:
         return direct
     for x in sorted(value.free_symbols, key=str):
-        if x.name not in new and (line := linear(value - z, x)) and line[0].is_number:
+        if x.name not in new and (line := linear(value - z, x)) and not line[0].free_symbols:
             return sides.subs(x, line[1])
     return direct
 

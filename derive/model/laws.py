@@ -30,7 +30,7 @@ def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula])
         values = tuple(map(outcome, key if isinstance(key, tuple) else (key,)))
         if len(values) != len(names):
             raise InputError(f"The outcome {key!r} needs one value for each of {', '.join(names)}.")
-        table[values] = table.get(values, 0) + scope.expr(_as_meant(weight))
+        table[values] = table.get(values, 0) + scope.held_expr(_as_meant(weight))
     return Finite(names, table)
 
 

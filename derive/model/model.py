@@ -21,6 +21,7 @@ from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
+from numeric.held import release
 
 Item = (
     Chain
@@ -132,7 +133,7 @@ class Model(Scope, Displayed):
         symbol = Symbol(self._new_name(head.strip()))
         parameters = tuple(x.strip() for x in listed.split(",") if x.strip())
         if of and callable(formula):
-            arguments = [self.expr(x) for x in of.split(",")]
+            arguments = [self.held_expr(x) for x in of.split(",")]
             if not self.space.is_finite(sympy.Tuple(*arguments)):
                 raise InputError(f"{name} is a Python function, so {of} must have finite outcomes.")
             self.space.define(symbol, lookup(head, formula)(*arguments))
@@ -141,7 +142,7 @@ class Model(Scope, Displayed):
         body = self.read(formula, also=parameters)
         if self.refers_to(body, symbol.name):
             raise InputError(f"{name} cannot be defined in terms of itself.")
-        if not parameters and (meant := self.expr(body)).free_symbols & self.space.random:
+        if not parameters and (meant := self.held_expr(body)).free_symbols & self.space.random:
             self.space.define(symbol, meant)
             self.in_use |= self.symbols_in(body)
         self.definitions[symbol.name] = Definition(body, parameters)
@@ -193,7 +194,8 @@ class Model(Scope, Displayed):
 
     def distribution(self, *quantities: Formula) -> dict[tuple[Expr, ...], Expr]:
         """The probability of each joint value of quantities with finitely many values."""
-        return self.space.distribution(*map(self.expr, quantities))
+        table = self.space.distribution(*map(self.held_expr, quantities))
+        return {tuple(map(release, values)): release(p) for values, p in table.items()}
 
     def definition(self, name: str) -> Definition | None:
         """A result's name stands for its last line, unless the name is a symbol's."""

@@ -20,6 +20,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, verify
 from derive.proof.claims.declarations import own_declarations
 from derive.proof.kernel.axioms import Axiom
+from numeric.held import release
 
 MAX_REVIEWERS = 8  # that are kept, with the values that they have computed
 
@@ -137,6 +138,10 @@ class Scope:
 
     def expr(self, formula: Formula, assume: str = "") -> Basic:
         """The meaning of a formula, in SymPy."""
+        return release(self.held_expr(formula, assume))
+
+    def held_expr(self, formula: Formula, assume: str = "") -> Basic:
+        """`expr` in held functions, which the prover takes."""
         return to_sympy(self.meaning(formula, assume))
 
     def verify(

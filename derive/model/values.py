@@ -12,6 +12,7 @@ from derive.model.isolating import linear
 from derive.model.model import Model
 from derive.notation import Formula, as_node, plain, to_sympy
 from derive.proof import Assumptions
+from numeric.held import release
 
 Point = dict[Symbol, Expr]
 
@@ -25,7 +26,7 @@ def point_of(model: Model, values: Mapping[str, Formula]) -> Point:
         if (name := str(key).removesuffix("_")) not in known:
             advice = suggest(name, known) or f" It has: {', '.join(sorted(known)) or 'none'}."
             raise InputError(f"{model.title} has no symbol {name}.{advice}")
-        number = to_sympy(as_node(value))
+        number = release(to_sympy(as_node(value)))
         if not (isinstance(number, Expr) and number.is_number and number.is_finite):
             raise InputError(f"The value of {name} must be a finite number, not {value}.")
         point[Symbol(name)] = number

@@ -1,7 +1,7 @@
 """The grammar of plain-text formulas, by recursive descent. Nothing is ever executed."""
 
 from derive.errors import InputError, suggest
-from derive.notation import tree
+from derive.notation import clock, tree
 from derive.notation.layout import times
 from derive.notation.names import Scope
 from derive.notation.operators import OPERATORS
@@ -80,6 +80,7 @@ class Parser:
 
     def factor(self) -> Node:
         """A signed power: `-x^2` is -(x^2), and `a^b^c` is a^(b^c)."""
+        clock.check()
         start = self.next
         if start.kind in "+-":
             self.take()

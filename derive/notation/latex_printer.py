@@ -63,6 +63,13 @@ def _reaches_right(node: Node) -> bool:
     return isinstance(node, tree.Call) and node.function in _REACH_RIGHT
 
 
+def _reaches_left(node: Node) -> bool:
+    """Would the node take in a factor that was printed before it? The bar of `Subs` does."""
+    if isinstance(node, tree.Mul):
+        return _reaches_left(node.factors[0])
+    return isinstance(node, tree.Call) and node.function == "Subs"
+
+
 class LatexPrinter(Printer):
     def __init__(self, web: bool = False) -> None:
         self.web = web
@@ -128,7 +135,8 @@ class LatexPrinter(Printer):
         """The factors, each bracketed if it needs to be."""
         *first, last = node.factors
         closed = [tree.Group(x) if _reaches_right(x) else x for x in first]
-        return [self.held(factor, Binding.PRODUCT) for factor in (*closed, last)]
+        head, *tail = (self.held(factor, Binding.PRODUCT) for factor in (*closed, last))
+        return [head, *(tree.Group(x) if _reaches_left(x) else x for x in tail)]
 
     def Mul(self, node: tree.Mul) -> str:
         factors = self.factors(node)
@@ -227,7 +235,11 @@ class LatexPrinter(Printer):
     def big(self, sign: str, body: Node, ranges: tuple[Node, ...]) -> str:
         limits = [map(self.small, r.items) for r in reversed(ranges) if isinstance(r, tree.Items)]
         signs = "".join(f"{sign}_{{{k}={low}}}^{{{high}}} " for k, low, high in limits)
-        return signs + self.part(body, Binding.PRODUCT)
+        return signs + self.operand(body)
+
+    def operand(self, body: Node) -> str:
+        """What a sum, integral, limit or derivative applies to."""
+        return self.part(body, Binding.ATOM if _reaches_left(body) else Binding.PRODUCT)
 
     def Sum(self, body: Node, *ranges: Node) -> str:
         return self.big(r"\sum", body, ranges)
@@ -236,7 +248,7 @@ class LatexPrinter(Printer):
         return self.big(r"\prod", body, ranges)
 
     def Integral(self, body: Node, *ranges: Node) -> str:
-        text = self.part(body, Binding.PRODUCT)
+        text = self.operand(body)
         for span in ranges:
             x, *ends = map(self.small, span.items if isinstance(span, tree.Items) else (span,))
             limits = "_{{{}}}^{{{}}}".format(*ends) if ends else ""
@@ -247,10 +259,10 @@ class LatexPrinter(Printer):
         target = self.small(point)
         if isinstance(side, tree.Text) and side.text in ("+", "-") and r"\infty" not in target:
             target = f"{self.part(point, Binding.ATOM)}^{{{side.text}}}"
-        return rf"\lim_{{{self.show(x)} \to {target}}} {self.part(body, Binding.PRODUCT)}"
+        return rf"\lim_{{{self.show(x)} \to {target}}} {self.operand(body)}"
 
     def Derivative(self, body: Node, *variables: Node) -> str:
-        text = self.part(body, Binding.PRODUCT)
+        text = self.operand(body)
         is_letter = isinstance(body, tree.Name)
         pairs: list[tuple[Node, ...]] = []
         for v in variables:  # an order stands after its variable, or in brackets with it
@@ -267,7 +279,8 @@ class LatexPrinter(Printer):
         return text
 
     def Subs(self, body: Node, x: Node, point: Node) -> str:
-        return rf"\left. {self.show(body)} \right\vert_{{{self.point(x, point)}}}"
+        shown = self.part(body, Binding.PRODUCT)
+        return rf"\left. {shown} \right\vert_{{{self.point(x, point)}}}"
 
     def point(self, x: Node, value: Node) -> str:
         if isinstance(x, tree.Items) and isinstance(value, tree.Items):
@@ -296,7 +309,8 @@ class ScriptPrinter(LatexPrinter):
         return Binding.QUOTIENT if isinstance(node, tree.Div) else super().binding(node)
 
     def Div(self, node: tree.Div) -> str:
-        numerator = self.part(node.numerator, Binding.PRODUCT)
+        place = Binding.ATOM if _reaches_right(node.numerator) else Binding.PRODUCT
+        numerator = self.part(node.numerator, place)
         return f"{numerator}/{self.part(node.denominator, Binding.POWER)}"
 
 

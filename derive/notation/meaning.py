@@ -11,28 +11,28 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError, suggest
-from derive.notation import sizes, tree
+from derive.notation import clock, sizes, tree
 from derive.notation.editing import bound_by
 from derive.notation.operators import OPERATORS, Word
 from derive.notation.plain_printer import plain
+from derive.notation.rounding import operands_of_power
 from derive.notation.tree import Node
 from derive.notation.vocabulary import BINDERS, CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS
-from numeric.caution import caution
+from numeric import held
 
-# SymPy evaluates these by rounding, or in terms of the real part of a symbol.
-_HELD = ("Abs", "sign", "Max", "Min")
+_POWERS = ("exp", "sqrt", "cbrt", "root")
 _TAKE_LISTS = (*BINDERS, "Derivative", "Piecewise", "Matrix", "hyper", "meijerg")
-_TAKE_MATRICES = ("Matrix", "det", "trace", "transpose", "adjoint", "conjugate")
+_MATRIX_OPERATIONS = {
+    "transpose": lambda matrix: matrix.T,
+    "conjugate": lambda matrix: matrix.applyfunc(held.conjugate),
+    "adjoint": lambda matrix: matrix.T.applyfunc(held.conjugate),
+}
+_TAKE_MATRICES = ("Matrix", "det", "trace", *_MATRIX_OPERATIONS)
 _ENTRY_BY_ENTRY = ("Sum", "Integral", "Limit", "Derivative", "Subs")
 
 
 def to_sympy(node: Node) -> Basic:
-    """The value of a formula, in plain symbols. SymPy may cancel a pole: see `divisors`."""
-    with caution():
-        return _value(node)
-
-
-def _value(node: Node) -> Basic:
+    """The value of a formula, in held functions. SymPy may cancel a pole: see `divisors`."""
     match node:
         case tree.Name(text):
             return sympy.Symbol(text)
@@ -43,15 +43,16 @@ def _value(node: Node) -> Basic:
         case tree.Text(text):
             return Word(text)
         case tree.Group(inner) | tree.Label(inner):
-            return _value(inner)
+            return to_sympy(inner)
         case tree.Items(items):
-            return sympy.Tuple(*map(_value, items))
+            return sympy.Tuple(*map(to_sympy, items))
         case tree.Index(base, indices):
             return sympy.IndexedBase(base.text)[tuple(map(_quantity, indices))]
         case tree.Apply(function, arguments):
             return sympy.Function(function.text)(*map(_quantity, arguments))
         case tree.Operator(name, arguments, given):
-            return OPERATORS[name](map(_value, arguments), map(_value, given))
+            return OPERATORS[name](map(to_sympy, arguments), map(to_sympy, given))
+    clock.check()
     try:
         return _computed(node)
     except InputError:
@@ -81,10 +82,11 @@ def _computed(node: Node) -> Basic:
             return reduce(operator.mul, values) if _any_matrix(values) else sympy.Mul(*values)
         case tree.Div(numerator, denominator):
             sizes.check_product(values := [_quantity(numerator), _quantity(denominator)])
-            return values[0] / values[1]
+            return values[0] / operands_of_power(values[1], sympy.S.NegativeOne)[0]
         case tree.Pow(base, exponent):
             under, power = _quantity(base), _quantity(exponent)
             sizes.check_power(under, power)
+            under, power = operands_of_power(under, power)
             return _matrix_power(under, power) if _any_matrix([under, power]) else under**power
         case tree.Relation(sides, signs):
             pairs = pairwise(map(_side, sides))
@@ -100,7 +102,7 @@ def _computed(node: Node) -> Basic:
 def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
     if name not in FUNCTIONS:
         raise InputError(f"{name} is not a known function.{suggest(name, FUNCTIONS)}")
-    values = list(map(_value if name in _TAKE_LISTS else _quantity, arguments))
+    values = list(map(to_sympy if name in _TAKE_LISTS else _quantity, arguments))
     sizes.check_call(name, values)
     if name in ("Sum", "Product", "Integral"):
         _check_ranges(name, values[1:])
@@ -110,6 +112,8 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
         if name not in _ENTRY_BY_ENTRY or not values[0].is_Matrix:
             raise InputError(f"{name} cannot be applied to a matrix. Apply it to each entry.")
         return values[0].applyfunc(lambda entry: _applied(name, [entry, *values[1:]]))
+    if name in _MATRIX_OPERATIONS and len(values) == 1 and values[0].is_Matrix:
+        return _MATRIX_OPERATIONS[name](values[0])
     return _applied(name, values)
 
 
@@ -139,12 +143,10 @@ def _applied(name: str, values: list[Basic]) -> Basic:
         raise InputError("The function beta takes two arguments. For a product, write beta*(...).")
     if name == "Piecewise":
         values = [piece.replace(lambda x: x.is_Relational, _settled) for piece in values]
+    if name in _POWERS:
+        values[:1] = [operands_of_power(x, sympy.S.Half)[0] for x in values[:1]]
     if name == "Limit":
         values[3:] = [getattr(side, "name", side) for side in values[3:]]
-    # SymPy takes binomial(-1, k) for a pole unless it knows that k is an integer.
-    held = name in _HELD or (name == "binomial" and values[:1] and values[0].is_negative)
-    if held and not all(value.is_Rational for value in values):
-        return FUNCTIONS[name](*values, evaluate=False)
     return FUNCTIONS[name](*values)
 
 
@@ -173,7 +175,7 @@ def _exact(digits: str) -> Expr:
 
 
 def _quantity(node: Node) -> Expr:
-    if not isinstance(value := _value(node), Expr) or isinstance(value, Word):
+    if not isinstance(value := to_sympy(node), Expr) or isinstance(value, Word):
         raise InputError(
             f"Expected a number or a formula, but found {plain(node):.200}. "
             "Group with round brackets, and turn a condition into a number with Piecewise."
@@ -182,11 +184,11 @@ def _quantity(node: Node) -> Expr:
 
 
 def _side(node: Node) -> Basic:
-    return _value(node) if isinstance(node, tree.Text) else _quantity(node)
+    return to_sympy(node) if isinstance(node, tree.Text) else _quantity(node)
 
 
 def _condition(node: Node) -> Boolean:
-    if not isinstance(value := _value(node), Boolean):
+    if not isinstance(value := to_sympy(node), Boolean):
         raise InputError(f"Expected a condition such as x > 0, but found {plain(node):.200}.")
     return value
 

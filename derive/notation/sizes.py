@@ -7,28 +7,13 @@ from sympy import Basic, E, Expr, I, Mul, Rational, S, integer_nthroot
 
 from derive.errors import InputError
 from numeric.held import log
+from numeric.held.values import MAX_ARGUMENT, MAX_FACTORS
 
 MOST_DIGITS = 1_000_000
 
-# The largest argument at which SymPy evaluates each function within about a second.
-_LARGEST_ARGUMENT = {
-    **dict.fromkeys(("factorial", "factorial2", "fibonacci", "lucas", "catalan"), 200_000),
-    **dict.fromkeys(("gamma", "loggamma", "beta", "subfactorial", "partition"), 20_000),
-    **dict.fromkeys(("harmonic", "polygamma", "digamma", "trigamma", "zeta"), 10_000),
-    **dict.fromkeys(("bernoulli", "euler", "bell", "genocchi", "tribonacci", "andre"), 2_000),
-    **dict.fromkeys(("totient", "mobius", "divisor_sigma"), 10**30),
-    "primepi": 10**9,
-}
-_LARGEST_DEGREE = dict.fromkeys(
-    "legendre assoc_legendre hermite hermite_prob laguerre assoc_laguerre chebyshevt chebyshevu "
-    "jacobi gegenbauer lowergamma uppergamma expint".split(),
-    500,
-)
-_WITH_POLYNOMIALS = ("fibonacci", "tribonacci", "bell", "bernoulli", "euler", "genocchi")
 _ROOTS = {"sqrt": S.Half, "cbrt": Rational(1, 3)}
-_MOST_FACTORS = 100_000
 _MOST_DIGITS_UNDER_ROOT = 2_000  # SymPy looks for factors to take out
-_HIGHEST_DEGREE = 200
+_MAX_SYMBOLIC_MATRIX_POWER = 50
 
 
 def check_power(base: Expr, exponent: Expr) -> None:
@@ -38,7 +23,7 @@ def check_power(base: Expr, exponent: Expr) -> None:
     if not (isinstance(base, Expr) and exponent.is_Rational):
         return
     if base.is_Matrix:
-        if abs(exponent) > (_HIGHEST_DEGREE // 4 if base.free_symbols else _MOST_FACTORS):
+        if abs(exponent) > (_MAX_SYMBOLIC_MATRIX_POWER if base.free_symbols else MAX_FACTORS):
             raise too_large("This power of a matrix")
         return
     for factor in Mul.make_args(base):
@@ -52,7 +37,7 @@ def check_power(base: Expr, exponent: Expr) -> None:
                     f"A root of a number is held exactly up to {_MOST_DIGITS_UNDER_ROOT:,} "
                     "digits. Use a symbol in place of the number, or take logarithms."
                 )
-        elif factor.is_Add and abs(exponent) > _MOST_FACTORS and factor.is_number and factor.has(I):
+        elif factor.is_Add and abs(exponent) > MAX_FACTORS and factor.is_number and factor.has(I):
             raise too_large("This power")
 
 
@@ -90,18 +75,15 @@ def check_call(name: str, arguments: Sequence[Basic]) -> None:
             symmetric = name == "binomial" and n.is_Integer and sizes[1]
             factors = min(k, abs(n - k)) if symmetric else sizes[1]
             digits = factors * _digits(n) if n.is_Rational else 0
-            if factors > _MOST_FACTORS // (1 if n.is_Integer else 100) or digits > MOST_DIGITS:
+            if factors > MAX_FACTORS // (1 if n.is_Integer else 100) or digits > MOST_DIGITS:
                 raise too_large(f"This {name}")
-        case "harmonic", [_, _] if sizes[0] * sizes[1] > _MOST_FACTORS:
+        case "harmonic", [_, _] if sizes[0] * sizes[1] > MAX_FACTORS:
             raise too_large("This harmonic number")
-        case _, [_, _, *_] if name in _WITH_POLYNOMIALS and sizes[0] > _HIGHEST_DEGREE:
-            raise too_large(f"This {name} polynomial")
-    for limits, measured in ((_LARGEST_ARGUMENT, sizes), (_LARGEST_DEGREE, sizes[:1])):
-        if name in limits and any(size > limits[name] for size in measured):
-            raise InputError(
-                f"{name} is too large to evaluate exactly beyond {limits[name]:,}. "
-                "Use a symbol in place of the number."
-            )
+    if name in MAX_ARGUMENT and any(size > MAX_ARGUMENT[name] for size in sizes):
+        raise InputError(
+            f"{name} is too large to evaluate exactly beyond {MAX_ARGUMENT[name]:,}. "
+            "Use a symbol in place of the number."
+        )
 
 
 def too_large(what: str) -> InputError:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import sympy
-from sympy import Basic
+from sympy import Basic, Expr
 
 from numeric import held
 
@@ -39,12 +39,18 @@ CONNECTIVES = {"&": sympy.And, "|": sympy.Or, "~": sympy.Not}
 # These bind a variable, so what is inside them has no value on its own.
 BINDERS = ("Sum", "Product", "Integral", "Limit", "Subs")
 
+
+def _real_root(x: Expr, n: Expr = sympy.Integer(2)) -> Expr:
+    """The real root of a negative number if n is odd, and otherwise the principal root."""
+    odd = sympy.Eq(held.im(x), 0) & sympy.Eq(held.Mod(n, 2), 1)
+    return held.Piecewise((held.sign(x) * held.Abs(x) ** (1 / n), odd), (x ** (1 / n), True))
+
+
 FUNCTIONS: dict[str, Callable[..., Basic]] = {
-    **{name: f for name, f in vars(sympy.functions).items() if isinstance(f, sympy.FunctionClass)},
-    **{name: getattr(sympy, name) for name in ("sqrt", "cbrt", "root", "real_root", "Max", "Min")},
-    **{name: getattr(sympy, name) for name in (*BINDERS, "Derivative")},
-    **{name: getattr(held, name) for name in ("floor", "ceiling", "Mod", "acot", "acoth")},
-    **{name: getattr(sympy, name) for name in ("totient", "mobius", "primepi", "divisor_sigma")},
+    **held.FUNCTIONS,
+    **{name: getattr(held, name) for name in (*BINDERS, "Derivative")},
+    **{name: getattr(sympy, name) for name in ("exp", "sqrt", "cbrt", "root")},
+    "real_root": _real_root,
     "Matrix": sympy.ImmutableMatrix,
     "det": lambda matrix: matrix.det(method="berkowitz"),  # divides by nothing
     "trace": lambda matrix: matrix.trace(),

@@ -10,12 +10,13 @@ from sympy import Expr
 from derive import notation
 from derive.errors import FalseStep, InputError
 from derive.notation import Formula, Node, tree
+from derive.notation.clock import ReadingTooSlow, reading_until
 from derive.proof import budget
 from derive.proof.claims.claim import claims_in, read_sides, value_of, with_forced_integers
 from derive.proof.decide import decide, decide_where_defined, find_closed_form, has_no_value
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.verdict import Verdict
-from numeric.caution import caution
+from numeric.held import release
 
 # Work is cut off a little early, so that reporting fits within the time limit too.
 _USABLE_SHARE = 0.9
@@ -54,7 +55,6 @@ def assert_equal(
     )
 
 
-@caution()
 def closed_form(
     expr: Formula, assume: str | Assumptions = "", *, timeout: float = 10
 ) -> tuple[Expr, Verdict]:
@@ -63,23 +63,29 @@ def closed_form(
     If none is found, the formula comes back as it was and the verdict is "undecided".
     """
     deadline = _deadline(timeout)
-    (node,), facts = read_sides([expr], assume)
-    claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
-    whole = notation.to_sympy(node)
+    with reading_until(deadline):
+        (node,), facts = read_sides([expr], assume)
+        claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
+        whole = notation.to_sympy(node)
     with budget.time_limit(deadline - time.thread_time()):
         found = [find_closed_form(claim, counting) for claim, counting in claims]
     values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
-    return sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0], verdict
+    value = sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0]
+    return release(value), verdict
 
 
-@caution()
 def _verified(
     lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
 ) -> tuple[Verdict, list[Node]]:
     deadline = _deadline(timeout)
-    sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
+    try:
+        with reading_until(deadline):
+            sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
+            claims = claims_in(sides)
+    except ReadingTooSlow as reason:
+        return Verdict("undecided", str(reason)), []
     verdicts = []
-    for claim in claims_in(sides):
+    for claim in claims:
         counting = with_forced_integers(facts, claim)
         with budget.time_limit(deadline - time.thread_time()):
             verdicts.append(decide(claim, counting))
@@ -89,7 +95,6 @@ def _verified(
     return replace(Verdict.combine(verdicts), claim=whole), sides
 
 
-@caution()
 def verify_where_defined(equation: Formula, assume: str | Assumptions, timeout: float) -> Verdict:
     """Prove an equation wherever both sides have a value, which `verify` asks that they always do.
 

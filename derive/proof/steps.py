@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive import notation
 from derive.notation.letters import markdown
+from numeric.held import release
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Step:
 
     def __str__(self) -> str:
         return self._written(str, notation.plain)
+
+    @cached_property
+    def released(self) -> "Step":
+        """The step in plain SymPy."""
+        cases = tuple(map(release, self.cases))
+        return Step(self.reason, release(self.left), release(self.right), cases)
 
     def markdown(self) -> str:
         """The step with its formulas as mathematics."""

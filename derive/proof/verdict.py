@@ -11,6 +11,7 @@ from derive.notation.letters import markdown
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.theorem import Theorem, infer
 from derive.proof.steps import Step
+from numeric.held import release
 
 Status = Literal["proved", "cited", "tested", "undecided", "refuted"]
 STRONGEST_FIRST: tuple[Status, ...] = get_args(Status)
@@ -37,6 +38,11 @@ class Verdict:
     def __post_init__(self) -> None:
         if self.status == "proved" and not isinstance(self.theorem, Theorem):
             raise TypeError('Only the kernel says "proved". Call verify, or cite the step.')
+        # Users receive plain SymPy. Only the theorem keeps the prover's held expressions.
+        point = self.counterexample and {x: release(v) for x, v in self.counterexample.items()}
+        steps = tuple(step.released for step in self.steps)
+        plain = {"left": release(self.left), "right": release(self.right), "steps": steps}
+        vars(self).update(plain, counterexample=point)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

@@ -32,7 +32,7 @@ def bias_and_variance(
     t, theta = model.read(estimator), model.read(target)
     bias = model.derive(f"bias_{name}", tree.Add((tree.Operator("E", (t,)), tree.Neg(theta))))
     variance = model.derive(f"variance_{name}", tree.Operator("Var", (t,)))
-    written = model.space.expanded(model.expr(t))
+    written = model.space.expanded(model.held_expr(t))
     X, *others = written.free_symbols & model.space.random or [Symbol("X")]
     if not others and (line := linear(written, X)) and written != X:
         slope, shift = factor(line[0]), factor(written.subs(X, 0))

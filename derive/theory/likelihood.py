@@ -57,7 +57,7 @@ def maximum_likelihood(model: Model, variable: str, parameters: str) -> None:
 
 def _log_density(law: Expr) -> Expr:
     """The log of a product as a sum of logs. The prover checks the line that uses it."""
-    constant, rest = sympy.expand_log(held.log(law), force=True).as_independent(
+    constant, rest = sympy.expand_log(sympy.log(held.release(law)), force=True).as_independent(
         *law.free_symbols, as_Add=True
     )
     scale, logs = sympy.factor_terms(constant).as_coeff_Mul()
@@ -123,7 +123,7 @@ def _solve(method: Likelihood) -> Estimates:
 
 def _slope(model: Model, *thetas: Symbol) -> Expr:
     """A derivative of the log-likelihood, one parameter at a time, which keeps its terms apart."""
-    slope = model.expr("ell")
+    slope = model.held_expr("ell")
     for theta in thetas:
         slope = slope.diff(theta)
     return _termwise(slope, model)

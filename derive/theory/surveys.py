@@ -82,7 +82,7 @@ def _estimator(method: Survey) -> None:
     if estimator is None:
         raise InputError(f"Cannot solve E[Y] = Y for {pi}. State the range of each parameter.")
     model.define(f"{pi}hat", estimator)
-    model.derive("estimator", model.expr(estimator).subs(Symbol("Y"), Symbol("y")), show=False)
+    model.derive("estimator", model.held_expr(estimator).subs(Symbol("Y"), Symbol("y")), show=False)
     _, variance = bias_and_variance(model, "estimator", f"{pi}hat", pi)
     model.say("The standard error is at most `SE` once `n` reaches this size.")
     size = tidying.factor(variance.expr * Symbol("n"), model.facts) / Symbol("SE") ** 2
@@ -93,7 +93,7 @@ def _estimator(method: Survey) -> None:
 def _likelihood(method: Survey) -> None:
     model, pi = method.model, method.prevalence
     estimate = plain(model["estimator"].line)
-    weight = model.expr("n") * method.slope**2 / to_sympy(model.read("lambda*(1 - lambda)"))
+    weight = model.held_expr("n") * method.slope**2 / to_sympy(model.read("lambda*(1 - lambda)"))
     model.section("Staying between 0 and 1")
     model.say(
         f"The estimator can leave the range of `{pi}`. The score has the sign of the estimate less "
@@ -109,7 +109,7 @@ def _likelihood(method: Survey) -> None:
     model.define(f"{pi}_ML", f"Min(1, Max(0, {estimate}))", show=False)
     model.derive("maximum_likelihood", f"{pi}_ML").by_definition("clip the estimate")
     model.say("Clipping makes it biased.")
-    clipped = plain(model.expr(f"Min(1, Max(0, {pi}hat))"))
+    clipped = plain(model.held_expr(f"Min(1, Max(0, {pi}hat))"))
     model.derive("mean_maximum_likelihood", f"E[{clipped}]").by_definition()
     model.say(f"An exact interval holds each `{pi}` at which neither of these tails is too small.")
     model.derive("lower_tail", "Pr(Y <= y)").by_definition()

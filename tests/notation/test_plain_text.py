@@ -9,6 +9,7 @@ from derive import InputError
 from derive.notation import as_node, as_nodes, divisors, from_sympy, latex, plain, read, to_sympy
 from derive.notation import tree as t
 from derive.notation.editing import names_in, replace_names
+from numeric.held import release
 
 a, b, k, n, x, y, z = sympy.symbols("a b k n x y z")
 
@@ -42,7 +43,7 @@ def in_model(text):
     ],
 )
 def test_text_means_what_a_mathematician_means(text, meant):
-    assert to_sympy(read(text)) == meant
+    assert release(to_sympy(read(text))) == meant
 
 
 @pytest.mark.parametrize(
@@ -140,11 +141,12 @@ def test_bad_text_is_refused_with_its_cause(text, message):
 def test_substitution_does_not_capture_a_bound_variable():
     line = replace_names(read("Sum(k*x, (k, 1, 3))"), {"x": read("k")})
 
-    assert to_sympy(line).doit() == 6 * k
+    assert release(to_sympy(line)).doit() == 6 * k
 
 
 def test_a_derivative_is_taken_before_a_value_goes_in():
-    assert to_sympy(replace_names(read("Derivative(x^3, x)"), {"x": read("2")})).doit() == 12
+    line = replace_names(read("Derivative(x^3, x)"), {"x": read("2")})
+    assert release(to_sympy(line)).doit() == 12
 
 
 POINT = {"a": Fraction(2, 3), "b": Fraction(-5, 7), "k": Fraction(3)}
@@ -218,7 +220,7 @@ def test_a_sympy_symbol_may_be_named_in_latex():
 
 
 def test_a_sum_of_matrices_is_taken_entry_by_entry():
-    total = to_sympy(read("Sum(Matrix([[k, 1]]), (k, 1, 3))"))
+    total = release(to_sympy(read("Sum(Matrix([[k, 1]]), (k, 1, 3))")))
 
     assert total.doit() == sympy.Matrix([[6, 3]])
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from derive.notation import clock
 from derive.notation.tex.tokens import Token, Tokens, Unreadable, spelled
 
 
@@ -74,6 +75,7 @@ class Cursor:
         return self.tokens[position] if position < len(self.tokens) else self.end
 
     def take(self) -> Token:
+        clock.check()
         token = self.next
         if not token.text:
             raise self.unexpected()

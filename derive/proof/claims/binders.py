@@ -8,13 +8,12 @@ from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError
 from derive.notation import sizes
+from derive.notation.rounding import operands_of_power
 from derive.proof import budget
-from numeric import held
 from numeric.held import Derivative, Integral, Limit, Product, Subs, Sum
 
 RANGED = (Sum, Product, Integral)
 BINDERS = (*RANGED, Limit, Derivative, Subs)
-_HELD = (held.Abs, held.sign, held.Max, held.Min)
 
 
 def fresh(stem: str, *taken: Basic) -> Symbol:
@@ -86,10 +85,7 @@ def _in_binder(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
 
 
 def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
-    """The same operation on other operands, held where SymPy's evaluation is unsafe.
-
-    It takes binomial(-1, k) for infinite, and decides signs by rounding.
-    """
+    """The same operation on other operands, unless its value is too large to write out."""
     if parts == list(expr.args):
         return expr
     try:
@@ -99,11 +95,10 @@ def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
             sizes.check_call(type(expr).__name__, parts)
     except InputError:
         raise budget.TooLarge("A number in the proof is too large to write out.") from None
-    negative_top = (
-        isinstance(expr, held.binomial) and parts[0].is_negative and not parts[1].is_number
-    )
-    if negative_top or (isinstance(expr, _HELD) and not all(part.is_Rational for part in parts)):
-        return expr.func(*parts, evaluate=False)
+    if expr.is_Pow:
+        return sympy.Pow(*operands_of_power(*parts))
+    if isinstance(expr, sympy.exp):
+        return sympy.exp(operands_of_power(sympy.E, *parts)[1])
     return expr.func(*parts)
 
 

@@ -17,8 +17,6 @@ from numeric.held import Sum
 
 _BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
 _SCOPES = _BINDER_NAMES | {"Piecewise"}
-# SymPy gives these a value at some arguments where they have none, as in polylog(s, 1) = zeta(s).
-_HASTY = ("lowergamma", "uppergamma", "polylog")
 _NEAR = sympy.Rational(1, 1000)
 
 
@@ -94,8 +92,8 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
         yield from _cancelled_inside(node, partial(written_parts, guarded=True))
     for child in _outside(node):
         yield from written_parts(child, guarded)
-    if isinstance(node, tree.Call) and node.function in _HASTY:
-        yield getattr(sympy, node.function)(*map(notation.to_sympy, node.arguments), evaluate=False)
+    if isinstance(node, tree.Call) and node.function == "lowergamma":  # 0 at x = 0, if it is defined
+        yield held.lowergamma(*map(notation.to_sympy, node.arguments), evaluate=False)
     if isinstance(node, tree.Call) and node.function in ("Max", "Min"):
         value = notation.to_sympy(node)
         if not isinstance(value, held.Max | held.Min) and value not in NOT_FINITE:

@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.proof.functions import elementary, gamma, piecewise, sequences, special, statistical
 from derive.proof.functions.record import OPAQUE, Facts, Function
+from numeric import held
 
 RECORDS: list[Function] = [
     record
@@ -55,7 +56,7 @@ def branches(call: Basic) -> list[tuple[Expr, Boolean]]:
 
     Abs(x) gives [(x, x >= 0), (-x, True)]. A function that is not given by cases has none.
     """
-    if isinstance(call, sympy.Piecewise):
+    if isinstance(call, held.Piecewise):
         return [tuple(piece) for piece in call.args]
     if (cases := record_of(call).branches) is None:
         return []

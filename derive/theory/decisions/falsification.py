@@ -58,7 +58,7 @@ def cards_to_turn(
         name = re.sub(r"\W", "_", f"refutes_{side}_{face}")
         seen = tree.Relation((tree.Name(side), _literal(face)), ("=",))
         chance = model.derive(name, tree.Operator("Pr", (breach,), (seen,)))
-        chances[side, face] = chance.equals(model.expr(chance.start), "count the cases").expr
+        chances[side, face] = chance.equals(model.held_expr(chance.start), "count the cases").expr
         model.simulates(name, _sampler([b for c, b in zip(cases, broken) if c[side] == face]))
     _report(model, chances)
     return [card for card, chance in chances.items() if 0 < chance < 1]

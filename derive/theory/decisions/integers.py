@@ -24,7 +24,7 @@ class BestInteger:
 
     def __init__(self, model: Model, objective: Formula, over: str, first: Formula) -> None:
         self.model, self.objective = model, model.read(objective)
-        self.n, self.first = Symbol(over), model.expr(first)
+        self.n, self.first = Symbol(over), model.held_expr(first)
         if over not in names_in(self.objective):
             raise InputError(f"{plain(self.objective)} does not mention {over}.")
         self._range = f"{over} integer, {over} >= {plain(self.first)}"

@@ -31,7 +31,7 @@ class DecisionProcess:
 
     def __init__(self, model: Model, moves: Mapping[State, Mapping], discount: Formula) -> None:
         def read(formula: Formula) -> Expr:
-            return model.facts.eliminate(model.expr(formula))
+            return model.facts.eliminate(model.held_expr(formula))
 
         self.moves, self.discount = converted(_listed(moves), read), read(discount)
         entries = {self.discount, *(x for _, _, (p, _, r) in self._outcomes() for x in (p, r))}

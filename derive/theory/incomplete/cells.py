@@ -111,7 +111,7 @@ def cell_of(
     seen: Boolean,
 ) -> Cell:
     """The cell of an event. Its symbols that are not `known` are recorded with the observation."""
-    event, facts = model.expr(node), model.facts
+    event, facts = model.held_expr(node), model.facts
     if not isinstance(event, Boolean) or isinstance(event, Symbol):
         raise InputError(f"What is observed must be an event, such as X > 3, not {plain(node)}.")
     written = [Symbol(n.text) for n in tree.walk(node) if isinstance(n, tree.Name)]

@@ -25,10 +25,10 @@ def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hasha
             ", ".join(str(_label(x)) for x in values): tree.Logic(
                 "&", tuple(tree.Relation((n, from_sympy(x)), ("=",)) for n, x in zip(parts, values))
             )
-            for values in model.distribution(*parts)
+            for values in model.space.distribution(*map(model.held_expr, parts))
         }
     node = model.read(observed)
-    quantity = model.expr(node)
+    quantity = model.held_expr(node)
     if not isinstance(quantity, Expr) or not quantity.free_symbols & model.space.random:
         known = ", ".join(sorted(map(str, model.space.random))) or "none"
         raise InputError(f"{observed} is not a random variable of the model. It has: {known}.")

@@ -42,7 +42,7 @@ class IncompleteData:
         self.parts = quantities_in(model, observed)
         is_single = isinstance(observed, str) and not self.parts
         self.observed = model.read(observed) if is_single else None
-        stated = [model.expr(name) for name in statistic.split(",") if name.strip()]
+        stated = [model.held_expr(name) for name in statistic.split(",") if name.strip()]
         mentioned = [*map(model.expr, [*events.values(), given or 1]), *stated]
         variables = model.space.sources(sympy.Tuple(*mentioned))
         self.ranged = _only_ranged(model, variables)

@@ -198,6 +198,6 @@ def common_factor(values: Sequence[Expr]) -> Expr:
 def compact(matrix: ImmutableMatrix) -> Node:
     """A matrix with what its entries share taken outside."""
     shared = common_factor(list(matrix))
-    if shared.is_number:
+    if not shared.free_symbols:
         return node(matrix)
     return tree.Mul((node(shared), node(matrix.applyfunc(lambda entry: entry / shared))))

@@ -79,6 +79,8 @@ def _ranged_signs(binder: Expr, order: "Order") -> Possible:
     if not ends or sympy.Tuple(*ends).has(variable):
         return ANYTHING
     low, high = ends
+    if low is sympy.oo or high is -sympy.oo:  # empty or backwards
+        return ANYTHING
     discrete = not isinstance(binder, held.Integral)
     endless = low is -sympy.oo or high is sympy.oo
     if not (endless or order.is_nonnegative(high - low + int(discrete))):

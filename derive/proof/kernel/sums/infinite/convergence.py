@@ -7,6 +7,7 @@ from sympy import Expr, S
 from derive import notation
 from derive.proof import budget
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.normal.form import simplify
 from derive.proof.kernel.sums.algebra.factors import monic_factors
 from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term
 from derive.proof.kernel.sums.algebra.writing import Writer
@@ -44,7 +45,7 @@ def is_inside_unit_circle(z: Expr, facts: Assumptions) -> bool:
     """Whether |z| < 1."""
     if facts.is_real(z):
         return facts.is_positive(1 - z) and facts.is_positive(1 + z)
-    return facts.implies(Abs(z) < 1)
+    return facts.is_positive(1 - simplify(Abs(z), facts))
 
 
 def _growth(term: Term, write: Writer) -> Growth | None:
@@ -71,7 +72,7 @@ def _is_below(term: Term, write: Writer, bound: int) -> bool:
     facts, growth = write.facts, _growth(term, write)
     if growth is None:
         return False
-    size = Abs(growth.z, evaluate=growth.z.is_number)
+    size = Abs(growth.z) if growth.z.free_symbols else simplify(Abs(growth.z), facts)
     if growth.z == -1 and not term.weight:
         bound = 0  # Leibniz's test
     if is_inside_unit_circle(growth.z, facts):
