@@ -17,8 +17,7 @@ from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel.axioms import Axiom
-from numeric.held import Product, Sum
-from numeric.held import hold, release
+from numeric.held import Product, Sum, hold, release
 
 if TYPE_CHECKING:
     from derive.model.model import Model

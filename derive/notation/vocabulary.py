@@ -40,7 +40,7 @@ CONNECTIVES = {"&": sympy.And, "|": sympy.Or, "~": sympy.Not}
 BINDERS = ("Sum", "Product", "Integral", "Limit", "Subs")
 
 
-def _real_root(x: Expr, n: Expr = sympy.Integer(2)) -> Expr:
+def _real_root(x: Expr, n: Expr) -> Expr:
     """The real root of a negative number if n is odd, and otherwise the principal root."""
     odd = sympy.Eq(held.im(x), 0) & sympy.Eq(held.Mod(n, 2), 1)
     return held.Piecewise((held.sign(x) * held.Abs(x) ** (1 / n), odd), (x ** (1 / n), True))

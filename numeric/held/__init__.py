@@ -15,7 +15,17 @@ from numeric.held.classes import hold
 from numeric.held.conversion import release
 from numeric.held.functions import FUNCTIONS, Piece
 
-__all__ = ["FUNCTIONS", "Derivative", "Integral", "Limit", "Product", "Subs", "Sum", "hold", "release"]
+__all__ = [
+    "FUNCTIONS",
+    "Derivative",
+    "Integral",
+    "Limit",
+    "Product",
+    "Subs",
+    "Sum",
+    "hold",
+    "release",
+]
 
 globals().update(FUNCTIONS, ExprCondPair=Piece)
 

@@ -22,7 +22,7 @@ def _body(body: Any) -> Expr:
 class _OverRanges:
     """SymPy's own would move the condition `i < j` of a Piecewise out of an inner sum over i."""
 
-    def __new__(cls, body: Any, *ranges: Any) -> Any:
+    def __new__(cls: Any, body: Any, *ranges: Any) -> Any:
         body, limits = _body(body), [_tuple(limit) for limit in ranges]
         if not all(isinstance(part, Expr) for limit in limits for part in limit):
             raise TypeError("the limits must be numbers or formulas")

@@ -21,8 +21,8 @@ def _released(expr: Basic, done: dict[int, Basic]) -> Basic:
     if expr.args and id(expr) not in done:
         parts = [_released(part, done) for part in expr.args]
         kind: Any = type(expr)
-        if HELD.get(kind.__base__) is kind:
-            done[id(expr)] = _unevaluated(kind.__base__, parts)
+        if HELD.get(plain := kind.__mro__[1]) is kind:
+            done[id(expr)] = _unevaluated(plain, parts)
         elif any(new is not old for new, old in zip(parts, expr.args)):
             done[id(expr)] = _unevaluated(kind, parts)
     return done.get(id(expr), expr)

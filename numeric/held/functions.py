@@ -36,7 +36,7 @@ class _Call:
         terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(self.args[0])]
         marks = {Dummy(): rest for _, rest in terms}
         angle = sympy.Add(*(count * mark for (count, _), mark in zip(terms, marks)))
-        return hold(sympy.expand_trig(type(self).__base__(angle))).xreplace(marks)
+        return hold(sympy.expand_trig(self.func.__base__(angle))).xreplace(marks)
 
     def _eval_derivative(self: Any, x: Expr) -> Expr | None:
         if isinstance(self, sympy.Abs):  # its `fdiff` holds on the real line only
@@ -57,7 +57,9 @@ class _Extremum:
     def __new__(cls: Any, *args: Any, evaluate: bool = True) -> Any:
         given = sympy.sympify(args, strict=False)
         parts = {part for x in given for part in (x.args if type(x) is cls else [x])}
-        if any(x.has(S.NaN, S.ComplexInfinity) or (x / sympy.I).is_Number and x != 0 for x in parts):
+        if any(
+            x.has(S.NaN, S.ComplexInfinity) or (x / sympy.I).is_Number and x != 0 for x in parts
+        ):
             raise ValueError("its arguments must be real")
         if cls.zero in parts:
             return cls.zero

@@ -74,8 +74,12 @@ COMPOSITIONS: dict[tuple[str, str], Callable[[Expr], Expr]] = {
 
 # f(x + pi/2) is a sign times the cofunction of x.
 _QUARTER_TURN = {
-    **{"sin": (1, "cos"), "tan": (-1, "cot"), "sec": (-1, "csc")},
-    **{"cos": (-1, "sin"), "cot": (-1, "tan"), "csc": (1, "sec")},
+    "sin": (1, "cos"),
+    "tan": (-1, "cot"),
+    "sec": (-1, "csc"),
+    "cos": (-1, "sin"),
+    "cot": (-1, "tan"),
+    "csc": (1, "sec"),
 }
 
 Rule = Callable[..., Any]

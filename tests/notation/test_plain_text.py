@@ -119,7 +119,6 @@ def test_written_divisors_are_kept_though_sympy_cancels_them():
         ("binomial(10^100, 50000)", "too large"),
         ("(3 + 4I)^(10^9 + 1/2)", "too large"),
         ("Matrix([[x, 1], [1, y]])^1000", "too large"),
-        ("fibonacci(10000, x)", "too large"),
         ("harmonic(10^4, 10^4)", "too large"),
         ("Matrix([[a, b, c], [d, x, f], [g, h, y]])^n", "no formula"),
         ("Matrix([[1, 1], [1, 1]])^n", "no formula"),

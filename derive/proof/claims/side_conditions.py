@@ -92,7 +92,7 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
         yield from _cancelled_inside(node, partial(written_parts, guarded=True))
     for child in _outside(node):
         yield from written_parts(child, guarded)
-    if isinstance(node, tree.Call) and node.function == "lowergamma":  # 0 at x = 0, if it is defined
+    if isinstance(node, tree.Call) and node.function == "lowergamma":  # taken as 0 at x = 0
         yield held.lowergamma(*map(notation.to_sympy, node.arguments), evaluate=False)
     if isinstance(node, tree.Call) and node.function in ("Max", "Min"):
         value = notation.to_sympy(node)
