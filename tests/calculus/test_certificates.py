@@ -68,6 +68,7 @@ HONEST = [
     (cos(x + 1) ** 2, 0, 2 * pi, moves.Period(S.One), pi),
     (Integral(y, (y, 0, x)), 0, 1, moves.Inner(), Rational(1, 6)),
     (Integral(exp(-(y**2)), (y, x, oo)), 0, oo, moves.Swap(), S.Half),
+    (Integral(x * exp(-x - y) / (x + y), (y, 0, oo)), 0, oo, moves.Swap(x), S.Half),
     (floor(x), 0, 3, moves.UnitRanges(), 3),
     (Sum(x**k / (k + 2), (k, 0, oo)), 0, 1, moves.UnderSum(), 1),
 ]
@@ -125,6 +126,7 @@ FORGED = [
     (1 / (2 + cos(x)), 0, 2 * pi, moves.Period(x)),
     (Integral(1 / y, (y, 0, x)), 0, 1, moves.Inner()),
     (Integral((x - y) / (x + y) ** 3, (y, 0, 1)), 0, 1, moves.Swap()),
+    (Integral(exp(-x - y**2), (y, -oo, oo)), 0, oo, moves.Swap(-x)),
     (floor(x), 0, Rational(5, 2), moves.UnitRanges()),
     ((-1) ** floor(x) * sin(2 * pi * x), 0, oo, moves.UnitRanges()),
     (Sum(k * x ** (k - 1) - (k + 1) * x**k, (k, 1, oo)), 0, 1, moves.UnderSum()),

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.proof.kernel.rule import Rule
@@ -161,7 +161,12 @@ class Inner(Move):
 
 @dataclass(frozen=True)
 class Swap(Move):
-    """Tonelli's theorem. Leaves the double integral in the other order."""
+    """Tonelli's theorem. Leaves the double integral in the other order.
+
+    The inner variable is first measured in units of `scale`: with scale x, y becomes the ratio y/x.
+    """
+
+    scale: Expr = S.One
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sympy as sp
 from sympy import Expr
 
-from derive.proof.claims.binders import BINDERS, peel
+from derive.notation import plain
+from derive.proof.claims.binders import BINDERS, peel, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.certificates import Swap, UnderSum, UnitRanges
 from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
@@ -49,7 +50,7 @@ def _summed(reason: str, goal: Goal, each: Goal, limits: tuple) -> Reduction:
     return Reduction((each,), conclude)
 
 
-def by_swapping(_: Swap, goal: Goal) -> Reduction | None:
+def by_swapping(move: Swap, goal: Goal) -> Reduction | None:
     """A double integral in the other order, by Tonelli's theorem."""
     f, form = goal.f, goal.form
     inner = [e for e in sp.Mul.make_args(f) if isinstance(e, held.Integral) and form.varies(e)]
@@ -57,6 +58,12 @@ def by_swapping(_: Swap, goal: Goal) -> Reduction | None:
         return None
     (y, lo, hi), rest = inner[0].limits[0], f / inner[0]
     body, y = renamed(inner[0].function, y, form.inside, rest, lo, hi)
+    if (scale := move.scale) != 1:
+        is_unit = form.inside.is_positive(scale) and prover.is_defined(scale, form.inside)
+        if not is_unit or scale.free_symbols != {form.x}:
+            return None
+        body = scale * substitute(body, {y: scale * y})
+        lo, hi = (end if end.is_infinite else end / scale for end in (lo, hi))
     body, region = rest * body, Form(y, lo, hi, form.inside)
     if body.has(*BINDERS) or not order(lo, hi, form.inside) <= {0, 1}:
         return None
@@ -68,7 +75,8 @@ def by_swapping(_: Swap, goal: Goal) -> Reduction | None:
     within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
     g = form.integral(held.Piecewise((body, within), (0, True)))
     outer = Goal(g, Form(y, least, most, form.facts))
-    return restated("Change the order of integration", goal, outer)
+    scaling = f"Substitute {plain(scale * y)} for {y}, and change" if scale != 1 else "Change"
+    return restated(f"{scaling} the order of integration", goal, outer)
 
 
 def _furthest(edge: Expr, side: int, form: Form) -> Expr | None:

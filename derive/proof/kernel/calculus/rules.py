@@ -162,6 +162,39 @@ SPECIAL = (
         fails_at={a: 0, q: 1},
     ),
     Rule(
+        "Mellin transform of a Gaussian times erf",
+        Integral(x ** (c - 1) * exp(-a * x**2) * erf(q * x), HALF_LINE),
+        sign(q)
+        * gamma((c + 1) / 2)
+        / (2 * sqrt(pi) * a ** (c / 2))
+        * betainc(Rational(1, 2), c / 2, 0, q**2 / (a + q**2)),
+        requires=(a > 0) & (c > 0),
+        fails_at={a: 0, c: 1, q: 1},
+    ),
+    Rule(
+        "Gaussian average of a product of two erf",
+        Integral(exp(-a * x**2) * erf(p * x) * erf(q * x), HALF_LINE),
+        atan(p * q / (sqrt(a) * sqrt(a + p**2 + q**2))) / (sqrt(pi) * sqrt(a)),
+        requires=a > 0,
+        fails_at={a: 0, p: 1, q: 1},
+    ),
+    Rule(
+        "Gaussian average of the Cauchy density",
+        Integral(exp(-a * x**2) / (p + q * x**2), HALF_LINE),
+        pi / (2 * sqrt(p) * sqrt(q)) * exp(a * p / q) * (1 - erf(sqrt(a) * sqrt(p) / sqrt(q))),
+        requires=(a > 0) & (p > 0) & (q > 0),
+        fails_at={a: 1, p: 0, q: 1},
+    ),
+    Rule(
+        "Mean logarithm of the inverse Gaussian law",
+        Integral(x ** Rational(-3, 2) * log(x) * exp(-a * x - b / x), HALF_LINE),
+        sqrt(pi)
+        / (sqrt(b) * exp(2 * sqrt(a) * sqrt(b)))
+        * (log(b / a) / 2 - exp(4 * sqrt(a) * sqrt(b)) * uppergamma(0, 4 * sqrt(a) * sqrt(b))),
+        requires=(a > 0) & (b > 0),
+        fails_at={a: 1, b: 0},
+    ),
+    Rule(
         "Laplace transform of erf",
         Integral(exp(-b * x) * erf(q * x), HALF_LINE),
         exp(b**2 / (4 * q**2)) * (1 - erf(b / (2 * q))) / b,
@@ -254,6 +287,13 @@ SPECIAL = (
         fails_at={b: 0, s: 1, t: 1},
     ),
     Rule(
+        "The exponential integral",
+        Integral(exp(-b * x) * log(x), (x, 0, t)),
+        -(log(b) + EulerGamma + exp(-b * t) * log(t) + uppergamma(0, b * t)) / b,
+        requires=(b > 0) & (t > 0),
+        fails_at={b: 0, t: 1},
+    ),
+    Rule(
         "The imaginary error function",
         Integral(exp(a * x**2), (x, s, t)),
         sqrt(pi) / (2 * sqrt(a)) * (erfi(sqrt(a) * t) - erfi(sqrt(a) * s)),
@@ -333,6 +373,13 @@ SPECIAL = (
         "Gamma average of the incomplete gamma function",
         Integral(x ** (a - 1) * exp(-b * x) * lowergamma(c, q * x), HALF_LINE),
         gamma(a + c) / b**a * betainc(c, a, 0, q / (b + q)),
+        requires=(a > 0) & (b > 0) & (c > 0) & (q > 0),
+        fails_at={a: 1, b: 0, c: 1, q: 1},
+    ),
+    Rule(
+        "Gamma average of the incomplete gamma function",
+        Integral(x ** (a - 1) * exp(-b * x) * uppergamma(c, q * x), HALF_LINE),
+        gamma(a + c) / b**a * betainc(a, c, 0, b / (b + q)),
         requires=(a > 0) & (b > 0) & (c > 0) & (q > 0),
         fails_at={a: 1, b: 0, c: 1, q: 1},
     ),

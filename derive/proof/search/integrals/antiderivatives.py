@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 import sympy as sp
 from sympy import Add, Expr, S, exp, sqrt
@@ -51,8 +52,8 @@ def by_antiderivative(goal: Goal) -> tuple[Certificate | None, bool]:
 
 def by_parts(goal: Goal, integrate: Integrate) -> Certificate | None:
     """The integral of u v' from that of v u', with a v that leaves u v finite at the ends."""
-    (term, *others), form = goal.terms or (), goal.form
-    if others or (parts := choose_parts(term, form)) is None:
+    form = goal.form
+    if not goal.f.has(*SIMPLER_SLOPE) or (parts := choose_parts(goal.product, form)) is None:
         return None
     u, v = parts
     for constant in dict.fromkeys((S.Zero, *form.ends(v))):
@@ -93,7 +94,7 @@ def _of_term(term: Term, form: Form, depth: int) -> Expr | None:
     budget.check()
     if any(p.is_Rational and abs(p) > MAX_POWER for p in term.powers.values()):
         return None
-    for finder in (_of_algebraic, _of_wave, _of_bell, _of_chain):
+    for finder in (_of_algebraic, _of_wave, _of_bell, _of_inverse_gaussian, _of_chain):
         if (found := finder(term, form)) is not None:
             return found
     return _by_parts(term, form, depth) if depth < MAX_DEPTH else None
@@ -166,6 +167,30 @@ def _of_bell(term: Term, form: Form) -> Expr | None:
     return term.coefficient * (now[0] * rest.shape + now[1] * area)
 
 
+def _of_inverse_gaussian(term: Term, form: Form) -> Expr | None:
+    """x^p exp(-a x - b/x), for p = 1/2 plus an integer. Over (0, oo) the table has it."""
+    x, p = form.x, term.powers.get(form.x, S.Zero)
+    if term.rates.keys() != {x, 1 / x} or term.without(x).powers or not (p - S.Half).is_Integer:
+        return None
+    a, b = -term.rates[x], -term.rates[1 / x]
+    if (form.lo, form.hi) == (0, S.Infinity) or not all(map(form.facts.is_positive, (a, b))):
+        return None
+    r, s = (simplify(sqrt(c), form.facts) for c in (a, b))
+    plus, minus = (exp(2 * k * r * s) * held.erf(r * sqrt(x) + k * s / sqrt(x)) for k in (1, -1))
+    kernel = exp(term.exponent)
+
+    @cache
+    def moment(q: Expr) -> Expr:
+        """By parts, from (x^q kernel)' = (q x^(q-1) - a x^q + b x^(q-2)) kernel."""
+        if q > 0:
+            return (q * moment(q - 1) + b * moment(q - 2) - x**q * kernel) / a
+        if q < -2:
+            return (x ** (q + 2) * kernel - (q + 2) * moment(q + 1) + a * moment(q + 2)) / b
+        return sqrt(sp.pi) / 2 * ((minus + plus) / r if q > -1 else (minus - plus) / s)
+
+    return term.coefficient * moment(p) if abs(p) < MAX_DEPTH else None
+
+
 def _of_chain(term: Term, form: Form) -> Expr | None:
     """u' u^p or u' exp(u)."""
     candidates = [(u, term.without(u), p) for u, p in term.powers.items() if u != form.x]
@@ -186,7 +211,8 @@ def _of_chain(term: Term, form: Form) -> Expr | None:
 def choose_parts(term: Term, form: Form, depth: int = 0) -> tuple[Expr, Expr] | None:
     """u and v with term = u v', where u becomes simpler when differentiated."""
     for base, p in term.powers.items():
-        if isinstance(base, SIMPLER_SLOPE) and is_natural(p):
+        _, varying = base.as_independent(form.x, as_Add=True)  # as in 1 - erf(x)
+        if isinstance(varying.as_independent(form.x)[1], SIMPLER_SLOPE) and is_natural(p):
             v = antiderivative([term.without(base)], form, depth + 1)
             if v is not None:
                 return base**p, v

@@ -93,7 +93,10 @@ def _guess(rule: Rule, term: Term, form: Form) -> ByRule | None:
             scores[shape] = _linear(rate)[0]
     left = dict(term.powers)
     for wanted, power in pattern.powers.items():
-        bases = [*left, *(b.args[0] for b in left if isinstance(b, held.log))]
+        bases = [
+            *(b for b in left if left[b] != 0),
+            *(b.args[0] for b in left if isinstance(b, held.log)),
+        ]
         if wanted.free_symbols == {x}:
             bases.append(wanted.xreplace({x: form.x}))
         base = next((b for b in bases if _bind_base(wanted, b, form, values)), None)

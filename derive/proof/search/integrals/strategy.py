@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, S
 
 from derive.proof import budget
 from derive.proof.claims.binders import BINDERS
@@ -82,14 +82,23 @@ class IntegralSearch:
             if goal.inner.value != f:
                 return self._after(moves.Inner(), goal)
             if goal.is_nested:
-                return self._after(moves.Swap(), goal, 3)
+                return self._after(moves.Swap(), goal, 3) or self._by_ratio(goal)
         if kinks := [e for e in sp.ordered(f.atoms(*KINKED)) if form.varies(e)]:
             question = kinks[0].args[0].cond if isinstance(kinks[0], held.Piecewise) else form.x
             if not form.varies(question) and question.free_symbols <= f.free_symbols:
                 return self._either(goal, question)
+            if (condition := _undecided_sign(switches(f, form), form)) is not None:
+                return self._either(goal, condition)
         if goal.terms is None:
             return None
         return _from_table(goal, rules.COMMON, self._as_a_whole)
+
+    def _by_ratio(self, goal: Goal) -> Certificate | None:
+        """A double integral in x and y/|x|, as for a ratio or a radius."""
+        form = goal.form
+        if sign := form.sign(form.x):
+            return self._after(moves.Swap(sign * form.x), goal, 3)
+        return then(goal, moves.Split((S.Zero,)), self._by_ratio)
 
     def _split(self, goal: Goal, point: Expr) -> Certificate | None:
         """The integral in two pieces, in the cases where the point is inside the range."""
@@ -138,7 +147,7 @@ class IntegralSearch:
         self.failed[key] = self.depth  # which also stops a search that comes back to where it was
         methods = (
             *(self._as_a_sum, by_period, by_symmetry, by_reflection),
-            *(cancelling_poles, by_substitution, by_tangent),
+            *(self._by_stein, cancelling_poles, by_substitution, by_tangent),
             *(self._at_singularity, self._one_by_one, by_partial_fractions, by_parts),
         )
         # If an antiderivative was found and failed, the trouble is with the range.
@@ -150,6 +159,24 @@ class IntegralSearch:
 
     def _as_a_sum(self, goal: Goal, _: Integrate) -> Certificate | None:
         return first(self._after(move, goal, 1) for move in (moves.UnitRanges(), moves.UnderSum()))
+
+    def _by_stein(self, goal: Goal, integrate: Integrate) -> Certificate | None:
+        """Gaussian averages with a power of erf: each term converges, and parts lower the power."""
+        terms, x = goal.terms or (), goal.form.x
+        powers = (p for t in terms for b, p in t.powers.items() if isinstance(b, held.erf))
+        if not all(x**2 in t.rates for t in terms) or not any(
+            p.is_Integer and p > 1 for p in powers
+        ):
+            return None
+        if terms[1:]:
+            return self._one_by_one(goal, integrate)
+        if x not in terms[0].powers:
+            return None
+        arguments = (b.args[0] for b in terms[0].powers if isinstance(b, held.erf))
+        slopes = (line[1] * x for u in arguments if (line := goal.form.line(u)))
+        if (condition := _undecided_sign(slopes, goal.form)) is not None:  # for the limits of erf
+            return self._either(goal, condition)
+        return by_parts(goal, integrate)
 
     def _at_singularity(self, goal: Goal, _: Integrate) -> Certificate | None:
         x = goal.form.x
@@ -174,6 +201,15 @@ def _from_table(goal: Goal, table: tuple[Rule, ...], otherwise: Solve) -> Certif
     if [*parts] == [goal.f]:
         return parts[goal.f]
     return verified(goal, moves.Linear(tuple(parts)), *parts.values())
+
+
+def _undecided_sign(expressions: Iterable[Expr], form: Form) -> Expr | None:
+    """A question about the sign of a constant factor, such as z > 0 for Abs(z*x)."""
+    for constant in (form.factored(u).coefficient for u in expressions if form.varies(u)):
+        signs = form.facts.signs(constant)
+        if 1j not in signs and len(signs) > 1:
+            return constant > 0 if 1 in signs else constant < 0
+    return None
 
 
 def _first_zero(expressions: Iterable[Expr], form: Form) -> Expr | None:

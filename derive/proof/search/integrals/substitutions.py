@@ -74,7 +74,7 @@ def _suggestions(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
     """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
     hard, functions = _hard_parts(terms), _functions(terms)
     seen = {form.x}
-    kinds = (_exponential, _logarithmic, _shift, _power, _inner, _to_origin)
+    kinds = (_exponential, _logarithmic, _odds, _shift, _power, _inner, _to_origin)
     changes = (change for suggest in kinds for change in suggest(hard, functions, form))
     for change in chain(changes, _root(terms, form)):
         if change.new not in seen:
@@ -107,6 +107,13 @@ def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
 def _log_substitution(form: Form) -> Substitution:
     sign = -1 if form.hi == 1 else 1
     return Substitution(sign * log(form.x), {form.x: exp(sign * U)})
+
+
+def _odds(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+    """Send a finite range to (0, oo), which may leave two of three linear bases."""
+    x, lo, hi = form.x, form.lo, form.hi
+    if len(hard) == 3 and not (lo.is_infinite or hi.is_infinite) and all(map(form.line, hard)):
+        yield Substitution((x - lo) / (hi - x), {x: (lo + hi * U) / (1 + U)})
 
 
 def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
