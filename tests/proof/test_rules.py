@@ -77,9 +77,7 @@ def test_rule_holds_at_many_points_and_at_the_edges_of_its_condition(rule):
     assert not [point for point, agrees in found.items() if not agrees], symbols_of(rule)
 
 
-@pytest.mark.parametrize(
-    "rule", [r for r in RULES if r.requires is not sympy.true and r.fails_at], ids=str
-)
+@pytest.mark.parametrize("rule", [r for r in RULES if r.requires is not sympy.true], ids=str)
 def test_rule_fails_at_the_point_that_its_condition_excludes(rule):
     assert rule.fails_at
     point = [sympy.S(rule.fails_at.get(symbol, 1)) for symbol in symbols_of(rule)]

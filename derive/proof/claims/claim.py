@@ -1,7 +1,7 @@
 """A claim as the user wrote it, taken apart for the prover."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, product
@@ -163,17 +163,15 @@ def _holds_a_matrix(node: Node) -> bool:
 def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:
     """The facts, and that the symbols which are ends of a sum's range are integers."""
     whole = sympy.Tuple(*exprs)
-    ends = [end for s in whole.atoms(Sum, Product) for limit in s.limits for end in limit[1:]]
-    found = {symbol for end in ends for symbol in _counted(end)}
-    return facts.assuming(integers=found & whole.free_symbols)
+    return facts.assuming(integers=counting_symbols(ends_of_ranges(whole)) & whole.free_symbols)
 
 
 def with_forced_integers(facts: Assumptions, claim: Claim) -> Assumptions:
     """The facts, and the integers that whole limits force: the n of n + 1, but not that of 2n."""
     whole = sympy.Tuple(claim.left, claim.right, *claim.binders)
-    limits = list(sympy.ordered(x for s in whole.atoms(Sum, Product) for x in s.limits))
-    ends = [end for limit in limits for end in limit[1:]]
-    known = facts.assuming(integers={limit[0] for limit in limits} - whole.free_symbols)
+    indices = {k for binder in whole.atoms(Sum, Product) for k in binder.variables}
+    ends = ends_of_ranges(whole)
+    known = facts.assuming(integers=indices - whole.free_symbols)
     for end in ends * len(ends):  # one integer may force the next, as in m and n + m
         for n in end.free_symbols - known.integers if end.is_polynomial() else ():
             slope = end.coeff(n)
@@ -185,10 +183,18 @@ def with_forced_integers(facts: Assumptions, claim: Claim) -> Assumptions:
     return counting
 
 
-def _counted(end: Expr) -> Iterator[Expr]:
-    """The symbols that a limit is a polynomial in. The x of floor(x) need not be an integer."""
-    if end.is_Symbol:
-        yield end
-    elif end.is_Add or end.is_Mul or (end.is_Pow and (end.exp.is_Integer or end.base.is_Integer)):
-        for part in end.args:
-            yield from _counted(part)
+def ends_of_ranges(expr: Basic) -> list[Expr]:
+    """The lower and upper limits of every sum and product in an expression."""
+    limits = sympy.ordered(x for binder in expr.atoms(Sum, Product) for x in binder.limits)
+    return [end for limit in limits for end in limit[1:]]
+
+
+def counting_symbols(places: Iterable[Expr]) -> set[Expr]:
+    """The symbols that some limits or indices are polynomials in. Not the x of floor(x)."""
+    found = set()
+    for x in places:
+        if x.is_Symbol:
+            found.add(x)
+        elif x.is_Add or x.is_Mul or (x.is_Pow and (x.exp.is_Integer or x.base.is_Integer)):
+            found |= counting_symbols(x.args)
+    return found

@@ -9,6 +9,7 @@ from sympy import Basic, Expr, Indexed
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.rational import cancel
+from derive.proof.claims.claim import counting_symbols, ends_of_ranges
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.refutation.points import (
     Formula,
@@ -138,10 +139,7 @@ def _indices(expr: Basic) -> list[Expr]:
 def _counters(expr: Basic) -> set[str]:
     """The symbols that count terms or pick entries, and so are integers without saying."""
     places = [index for entry in expr.atoms(Indexed) for index in entry.indices]
-    for binder in expr.atoms(held.Sum, held.Product):
-        places += [end for _, *ends in binder.limits for end in ends]
-    terms = (term.as_coeff_Mul()[1] for place in places for term in sympy.Add.make_args(place))
-    return {str(term) for term in terms if term.is_Symbol}
+    return set(map(str, counting_symbols([*places, *ends_of_ranges(expr)])))
 
 
 def _is_integer(x: object) -> bool:
