@@ -23,9 +23,9 @@ def bound_by(node: Node) -> set[str]:
     return {name for r in ranges for name in names_in(r.items[0])}
 
 
-def fresh_name(taken: Collection[str], wanted: str = "j") -> str:
-    """`wanted` if it is free, or else another letter."""
-    candidates = chain([wanted], "jiustvw", (f"{wanted}{i}" for i in count(1)))
+def fresh_name(taken: Collection[str], wanted: str = "j", others: str = "jiustvw") -> str:
+    """`wanted` if it is free, or else one of some other letters, or else `wanted` numbered."""
+    candidates = chain([wanted], others, (f"{wanted}{i}" for i in count(1)))
     return next(name for name in candidates if name not in taken)
 
 

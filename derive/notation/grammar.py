@@ -148,6 +148,14 @@ class Parser:
 
     def call(self, token: Token, arguments: tuple[Node, ...]) -> Node:
         name = SYNONYMS.get(token.text, token.text)
+        is_sum = len(arguments) == 1 and isinstance(arguments[0], tree.Add)
+        if name in ("phi", "Phi") and is_sum and self.scope.is_symbol(name):
+            raise error_at(
+                self.source,
+                token.at,
+                f"{name} is a symbol here, and also a function of the normal law. "
+                f"For the product write {name}*(...); for the function, rename the symbol.",
+            )
         if name in FUNCTIONS:
             return tree.Call(name, arguments, at=token.at)
         if name in _LOGIC_CALLS:

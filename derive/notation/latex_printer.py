@@ -34,6 +34,9 @@ _NAMED |= {
     "lowergamma": r"\gamma",
     "uppergamma": r"\Gamma",
     "det": r"\det",
+    "Phi": r"\Phi",
+    "phi": r"\phi",
+    "Phi_inv": r"\Phi^{-1}",
     **_ELEMENTARY,
 }
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")

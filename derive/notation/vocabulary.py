@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy
 from sympy import Basic, Expr
 
-from numeric import held
+from numeric import held, statistical
 
 CONSTANTS = {
     "pi": sympy.pi,
@@ -48,6 +48,7 @@ def _real_root(x: Expr, n: Expr) -> Expr:
 
 FUNCTIONS: dict[str, Callable[..., Basic]] = {
     **held.FUNCTIONS,
+    **statistical.FUNCTIONS,
     **{name: getattr(held, name) for name in (*BINDERS, "Derivative")},
     **{name: getattr(sympy, name) for name in ("exp", "sqrt", "cbrt", "root")},
     "real_root": _real_root,

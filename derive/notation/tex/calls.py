@@ -45,6 +45,7 @@ _WITHOUT_BRACKETS = {*_ELEMENTARY.split(), *(f"a{f}" for f in ("sin", "cos", "ta
 _WITHOUT_BRACKETS |= {"asinh", "acosh", "atanh", "acoth", "erf", "erfc", "sign"}
 _BY_LETTER = {("Gamma", 1): "gamma", ("B", 2): "beta", ("zeta", 1): "zeta", ("zeta", 2): "zeta"}
 _AS_PRINTED = {**_BY_LETTER, ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
+_AS_PRINTED |= {("Phi", 1): "Phi", ("phi", 1): "phi"}
 _OPERATORS = {"E": "E", "bbE": "E", "Var": "Var", "var": "Var", "bbV": "Var"}
 _OPERATORS |= {"Cov": "Cov", "cov": "Cov", "Pr": "Pr", "Prob": "Pr", "P": "Pr", "bbP": "Pr"}
 _ON_MATRICES = {"trace", "det", "rank", "rk", "diag", "vec"}
@@ -104,17 +105,24 @@ def under_law(subscript: Tokens) -> tuple[Node, ...]:
 
 
 def _as_printed(parser: "Parser", symbol: Symbol) -> Node | None:
-    """Our printer's harmonic numbers and polygamma functions. A manuscript may mean otherwise."""
+    """Our printer's H_n, psi^{(n)}(x) and Phi^{-1}(q). A manuscript may mean otherwise."""
     if parser.context.opaque:
         return None
     if symbol.upright and symbol.stem == "H" and symbol.subscript:
         return tree.Call("harmonic", tuple(map(parser.read, split(symbol.subscript, ","))))
     above = parser.peek(1).inside if parser.next.text == "^" else ()
     bracket = parser.peek(2 if above else 0)
-    if symbol != Symbol("psi") or bracket.text != "(" or bracket.gap == APART:
+    if symbol not in (Symbol("psi"), Symbol("Phi")) or bracket.text != "(" or bracket.gap == APART:
         return None
-    is_symbol = "psi" in {*parser.context.names, *parser.context.near.values}
-    if [token.text for token in above] not in ([], ["("]) or (is_symbol and bracket.gap != TIGHT):
+    is_symbol = symbol.stem in {*parser.context.names, *parser.context.near.values}
+    if is_symbol and bracket.gap != TIGHT:
+        return None
+    if symbol.stem == "Phi":
+        if spelled(above) != "-1":
+            return None
+        parser.position += 3
+        return tree.Call("Phi_inv", (parser.read(bracket.inside),))
+    if [token.text for token in above] not in ([], ["("]):
         return None
     order = parser.read(above[0].inside) if above else tree.Number("0")
     parser.position += 3 if above else 1
@@ -139,7 +147,7 @@ def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
         if (name, len(parts)) not in letters or parser.next.gap == APART:
             return None
         is_symbol = name in parser.context.names or name in parser.context.near.values
-        if name == "zeta" and is_symbol and parser.next.gap != TIGHT:
+        if name in ("zeta", "Phi", "phi") and is_symbol and parser.next.gap != TIGHT:
             return None
         name = letters[name, len(parts)]
     elif parser.context.opaque and name not in ("Max", "Min", "Abs"):

@@ -1,13 +1,13 @@
 """Sums, products, integrals, limits and derivatives: the forms that bind a variable."""
 
 from collections.abc import Mapping
-from itertools import count
 
 import sympy
 from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError
 from derive.notation import sizes
+from derive.notation.editing import fresh_name
 from derive.notation.rounding import operands_of_power
 from derive.proof import budget
 from numeric.held import Derivative, Integral, Limit, Product, Subs, Sum
@@ -19,7 +19,7 @@ BINDERS = (*RANGED, Limit, Derivative, Subs)
 def fresh(stem: str, *taken: Basic) -> Symbol:
     """A symbol named after `stem` that occurs in none of `taken`."""
     names = {symbol.name for expr in taken for symbol in expr.atoms(Symbol)}
-    return next(Symbol(name) for i in count(1) if (name := f"{stem}{i}") not in names)
+    return Symbol(fresh_name(names | {stem}, stem, others=""))
 
 
 def variables_of(derivative: Derivative) -> list[Expr]:

@@ -7,11 +7,11 @@ A derivative or limit depends on values near a point, so a fact such as x >= 0, 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import chain, count
 
 import sympy as sp
 from sympy import Expr, S
 
+from derive.notation.editing import fresh_name
 from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import Point, depends, is_rebound
@@ -43,9 +43,7 @@ def _names(facts: Assumptions, *exprs: Expr) -> set[str]:
 
 def fresh_symbol(facts: Assumptions, *exprs: Expr) -> sp.Symbol:
     """A symbol that neither the facts nor the expressions mention."""
-    taken = _names(facts, *exprs)
-    names = chain("uvwyzts", (f"u{i}" for i in count(1)))
-    return sp.Symbol(next(name for name in names if name not in taken))
+    return sp.Symbol(fresh_name(_names(facts, *exprs), "u", "vwyzts"))
 
 
 def is_fresh(u: Expr, facts: Assumptions, *exprs: Expr) -> bool:
