@@ -94,7 +94,7 @@ def on_complex_ball(frame: Frame, body: Body, expr: Expr, cuts: list[Expr], z: a
         w = acb(ball(body.part(cut, frame, z)))
         if w.imag.contains(0) and not w.real > 0:
             return acb("nan")
-    frame.spend(body.cost)
+    frame.spend(max(body.cost, body.scope.node(expr).cost))
     return acb(ball(body.part(expr, frame, narrow(z))))
 
 

@@ -46,6 +46,8 @@ def test_a_bound_never_misses_the_closed_form(expr, closed):
         (Integral(log(x) ** 2 / (1 + x**2), (x, 0, oo)), sympy.pi**3 / 8),
         (Integral(exp(-x - exp(-x)), (x, -oo, oo)), 1),
         (Integral(exp(-(log(x) ** 2) / 2), (x, 0, oo)), sqrt(2 * sympy.pi * sympy.E)),
+        (Integral(exp(sympy.I * x - x**2 / 2), (x, -oo, oo)), sqrt(2 * sympy.pi / sympy.E)),
+        (Integral(x * exp((2 * sympy.I - 1) * x), (x, 0, oo)), (1 - 2 * sympy.I) ** -2),
         (Limit((x - sin(x)) / x**3, x, 0), Rational(1, 6)),
         (Limit((1 + 2 / x) ** x, x, oo), exp(2)),
         (Limit(x / (x + 10**200), x, oo), 1),

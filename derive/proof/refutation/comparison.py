@@ -21,6 +21,7 @@ AGREEMENT = 32  # the bits to which balls must match to count as equal
 MAX_ATTEMPTS = 4
 BOUND_BITS = (64, 96)  # the precisions at which proved bounds are tried
 FINEST = 500  # the largest denominator at which divergence is judged
+MAX_UNESTIMATED = 2  # points with no estimate at which bounds are tried all the same
 BOUND_WORK = 3000  # for each bit
 VAGUE = "the sides could not be computed accurately enough"
 TIED = "the sides seem to be equal at some point"
@@ -61,6 +62,7 @@ class Comparison:
         self.relation, self.deadline = relation, deadline
         self.is_limiting = is_limiting(left) or is_limiting(right)
         self.spent = 0.0
+        self._unestimated = 0
 
     def at(self, point: Point, bits: int, work: float) -> Outcome:
         """The outcome at a point, at a higher precision if this one leaves it open."""
@@ -77,6 +79,10 @@ class Comparison:
             outcome.right.status,
         ):
             return outcome
+        if outcome.result == "unclear":
+            self._unestimated += 1
+            if self._unestimated > MAX_UNESTIMATED:
+                return outcome
         return self._by_bounds(outcome, point, work) or self._confirmed(outcome, point, bits, work)
 
     def _values(

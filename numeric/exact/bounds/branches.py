@@ -43,6 +43,7 @@ class Stretch:
         """Formulas with no pieces, of which one equals the expression at each point."""
         if expr.is_Atom or not self.body.varies(expr):
             return [expr]
+        self.frame.spend(20)
         if (options := self.options(expr)) is not None:
             found = [branch for option in options for branch in self.branches(option)]
         elif isinstance(expr, BINDERS):

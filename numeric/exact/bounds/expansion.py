@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 from math import factorial
 
+import sympy
 from flint import arb, fmpq
 from sympy import Expr
 
@@ -52,7 +53,7 @@ class Expansion:
 
     def __call__(self, expr: Expr) -> Envelope:
         if expr not in self._known:
-            self.frame.spend(PRICE)
+            self.frame.spend(PRICE * max(len(expr.args), 4 * expr.is_Function))
             self._known[expr] = self._expanded(expr)
         return self._known[expr]
 
@@ -79,6 +80,19 @@ class Expansion:
 
     def _constant(self, expr: Expr) -> Number:
         return _finite(self.body.part(expr, self.frame, ZERO))
+
+    def modulus(self, expr: Expr) -> Envelope:
+        """An envelope of |expr|, for a product of real factors and ones like exp(i t x - x^2)."""
+        if expr.is_Mul:
+            return reduce(operator.mul, map(self.modulus, expr.args))
+        if not self.body.varies(expr):
+            return self.x.constant(abs(ball(self.body.part(expr, self.frame, ZERO))))
+        if not isinstance(expr, sympy.exp):
+            return (u := self(expr)) * u.within(arb(0, 1))
+        terms = sympy.Add.make_args(sympy.expand_mul(expr.args[0]))
+        for term in terms:
+            self(term / sympy.I if term.has(sympy.I) else term)  # only a real term has an envelope
+        return self.exp(self(sympy.Add(*(term for term in terms if not term.has(sympy.I)))))
 
     def _any_power(self, base: Expr, exponent: Expr) -> Envelope:
         u = self(base)

@@ -86,22 +86,22 @@ def _variable(start: int, origin: Number, step: Number, power: Power = LINEAR) -
     return Envelope(start, collected([(CONSTANT, origin), (power, step)]))
 
 
-def _approach(
+def _near(
     frame: Frame, body: Body, start: int, point: Number, side: int, phase: arb | None = None
-) -> Envelope:
-    """A body on the way to a point of the extended line. A finite one is met from one side."""
+) -> Expansion:
+    """The way to a point of the extended line. A finite one is met from one side."""
     if isinstance(point, Infinity):
         x = _variable(start, ZERO, fmpq(point.sign))
     else:
         x = _variable(start, real(point), fmpq(side), INVERSE)
-    return Expansion(frame, body, x, phase=phase)(body.expr)
+    return Expansion(frame, body, x, phase=phase)
 
 
 def _recurring(frame: Frame, body: Body, point: Number, side: int) -> Iterator[Number]:
     """Limits along the stretches on which the waves of a body repeat."""
     for phase in PHASES if body.expr.has(sympy.sin, sympy.cos) else ():
         with suppress(NoBound, Imprecise, Undefined):
-            yield _at_infinity(_approach(frame, body, LIMIT_STARTS[0], point, side, phase))
+            yield _at_infinity(_near(frame, body, LIMIT_STARTS[0], point, side, phase)(body.expr))
 
 
 def _require_decay(frame: Frame, body: Body, direction: int) -> None:
@@ -181,7 +181,7 @@ def _piece(frame: Frame, body: Body, start: Number, end: Number) -> Number:
 
     def f(z: acb, analytic: bool) -> acb:
         try:
-            frame.spend(10 * body.cost)
+            frame.spend(100)
             forms = Stretch.of_ball(frame, body, z.real).branches(body.expr)
             cuts = branch_points(body, forms[0]) if analytic else []
             if cuts is None or (analytic and len(forms) > 1):
@@ -202,10 +202,12 @@ def _end(frame: Frame, body: Body, end: Number, other: Number) -> tuple[Number, 
     side = sign(other - end)
 
     def tail(start: int) -> Number:
-        f = _approach(frame, body, start, end, side)
+        expansion, is_complex = _near(frame, body, start, end, side), body.expr.has(sympy.I)
+        f = expansion.modulus(body.expr) if is_complex else expansion(body.expr)
         if not isinstance(end, Infinity):
             f *= Envelope(start, {INVERSE_SQUARE: ONE})
-        return _total(f, _integral_of_power)
+        total = _total(f, _integral_of_power)
+        return widen(acb(0), ball(total)) if is_complex else total
 
     def edge(start: int) -> Number:
         return fmpq(end.sign * start) if isinstance(end, Infinity) else end + fmpq(side, start)
@@ -230,7 +232,9 @@ def limit(frame: Frame, body: Body, point: Number, sides: Sequence[int]) -> Numb
             partial.append(_at_infinity(Expansion(frame, body, n, is_whole=True)(body.expr)))
     if any(_differ(x, y) for x, y in combinations(partial, 2)):
         raise Diverges("a function has different limits along two sequences")
-    return _common(frame, lambda start, side: _approach(frame, body, start, point, side), sides)
+    return _common(
+        frame, lambda start, side: _near(frame, body, start, point, side)(body.expr), sides
+    )
 
 
 def _common(frame: Frame, f: Callable[[int, int], Envelope], sides: Sequence[int]) -> Number:
@@ -266,6 +270,7 @@ def derivative(frame: Frame, body: Body, x: Number, order: int | None) -> Number
     value = real(ball(y) if isinstance(y := body(frame, x), Infinity) else y)
 
     def quotient(start: int, side: int) -> Envelope:
-        return (_approach(frame, body, start, x, side) - value) * _variable(start, ZERO, fmpq(side))
+        rise = _near(frame, body, start, x, side)(body.expr) - value
+        return rise * _variable(start, ZERO, fmpq(side))
 
     return _common(frame, quotient, (1, -1))
