@@ -27,9 +27,15 @@ def syntax(module):
     return ast.parse(FILES[module].read_bytes())
 
 
+@cache
+def nodes(tree):
+    kinds = ast.Import, ast.ImportFrom, ast.Call, ast.Assign, ast.Return, ast.Attribute
+    return [node for node in ast.walk(tree) if isinstance(node, kinds)]
+
+
 def imported_by(tree):
     """The modules that some code imports, at its top or inside a function."""
-    for node in ast.walk(tree):
+    for node in nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -64,10 +70,10 @@ def trusted():
 
 
 def imports_by_string(tree):
-    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    names = {name_of(call.func) for call in calls(tree)}
     libraries = {name.split(".")[0] for name in imported_by(tree)}
     by_machinery = libraries & {"importlib", "pkgutil", "runpy"} or "__import__" in names
-    return bool(by_machinery) or "sys.modules" in ast.unparse(tree)
+    return bool(by_machinery) or ("sys", "modules") in attributes(tree)
 
 
 def test_the_kernel_imports_no_search_and_no_refutation():
@@ -100,14 +106,22 @@ def name_of(node):
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
+def attributes(tree):
+    return {(name_of(x.value), x.attr) for x in nodes(tree) if isinstance(x, ast.Attribute)}
+
+
 def calls(tree):
-    return (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return (node for node in nodes(tree) if isinstance(node, ast.Call))
 
 
 def makes_a_theorem(tree):
     """Whether it calls the class, or reaches for a private name of its module."""
-    private = re.search(r"theorem(\._| import .*\b_)", ast.unparse(tree))
-    return bool(private) or any(name_of(call.func) == "Theorem" for call in calls(tree))
+    used = [name for owner, name in attributes(tree) if owner == "theorem"]
+    for node in nodes(tree):
+        if isinstance(node, ast.ImportFrom) and node.module.endswith(".theorem"):
+            used += [alias.name for alias in node.names]
+    is_private = any(name.startswith("_") for name in used)
+    return is_private or any(name_of(call.func) == "Theorem" for call in calls(tree))
 
 
 def writes_proved(tree):
@@ -118,7 +132,7 @@ def writes_proved(tree):
             return may_be_it(node.body) or may_be_it(node.orelse)
         return isinstance(node, ast.Constant) and node.value == "proved"
 
-    values = [node.value for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.Return)]
+    values = [node.value for node in nodes(tree) if isinstance(node, ast.Assign | ast.Return)]
     for call in calls(tree):
         values += [*call.args, *(keyword.value for keyword in call.keywords)]
     return any(map(may_be_it, values))
@@ -167,7 +181,7 @@ def cycles(package):
 
 NEEDED_CYCLES = {
     # What a claim means depends on the facts: which divisors may vanish, which symbols count.
-    "derive.proof": {"claims functions kernel"},
+    "derive.proof": {"claims kernel"},
     # A series is a limit of sums, and an integrand may hold one. They meet in the prover.
     "derive.proof.kernel": {"calculus sums"},
 }

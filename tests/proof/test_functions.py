@@ -13,9 +13,9 @@ from sympy import I, Rational, S, Tuple, pi
 
 import derive
 from derive.proof import functions
+from derive.proof.algebra.sign_sets import SIGNS
 from derive.proof.functions import RECORDS, Function, named
 from derive.proof.functions.record import always, odd, positive, real
-from derive.proof.kernel.facts.conditions import SIGNS
 from numeric import held
 
 mp = mpmath.mp.clone()

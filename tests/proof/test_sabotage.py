@@ -14,7 +14,7 @@ from derive.proof.claims.claim import claims_in, read_sides
 from derive.proof.kernel.calculus import rules as calculus
 from derive.proof.kernel.suggestions import SUMS, Question
 from derive.proof.kernel.sums import questions, rules
-from derive.proof.kernel.sums.algebra.terms import INDEX, Term
+from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm
 from derive.proof.kernel.theorem import Conjecture
 from numeric.exact import Evaluator
 
@@ -64,8 +64,8 @@ LIES = {
         lambda x, algebra: [c * algebra.fraction(INDEX).numerator for c in x],
     ],
     "with_ratio": [
-        lambda x, algebra: Term(times_index(algebra, x.coefficient), x.kernel),
-        lambda x, _: Term(x.coefficient),
+        lambda x, algebra: HyperTerm(times_index(algebra, x.coefficient), x.kernel),
+        lambda x, _: HyperTerm(x.coefficient),
     ],
     "neighbours": [
         lambda found, _: [x._replace(rule=other_rule(x.rule)) for x in found],

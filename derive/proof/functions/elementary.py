@@ -5,6 +5,15 @@ from collections.abc import Callable
 import sympy
 from sympy import Expr, I, S, exp, pi, sqrt
 
+from derive.proof.algebra.sign_sets import (
+    ANYTHING,
+    NONNEGATIVE,
+    POSITIVE,
+    REAL,
+    UNEQUAL,
+    Possible,
+    Signed,
+)
 from derive.proof.functions.record import (
     Facts,
     Function,
@@ -19,8 +28,6 @@ from derive.proof.functions.record import (
     touching,
     where,
 )
-from derive.proof.kernel.facts.conditions import ANYTHING, UNEQUAL, Possible, Signed
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL
 from numeric import held
 from numeric.held import Piecewise, acos, asin, atan, cos, cosh, log, sin, sinh
 

@@ -8,6 +8,15 @@ from typing import Any
 import sympy
 from sympy import Add, Expr, Mul, S, exp, pi
 
+from derive.proof.algebra.sign_sets import (
+    ANYTHING,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    REAL,
+    UNEQUAL,
+    Possible,
+)
 from derive.proof.functions.record import (
     Facts,
     Function,
@@ -17,8 +26,6 @@ from derive.proof.functions.record import (
     on_integers,
     on_positives,
 )
-from derive.proof.kernel.facts.conditions import ANYTHING, UNEQUAL, Possible
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONZERO, POSITIVE, REAL
 from numeric import held
 from numeric.held import gamma, log, polygamma
 

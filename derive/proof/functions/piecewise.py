@@ -3,6 +3,7 @@
 import sympy
 from sympy import Expr, I, S
 
+from derive.proof.algebra.sign_sets import NONNEGATIVE, POSITIVE, SIGNS, ZERO, Signed
 from derive.proof.functions.record import (
     Branch,
     Facts,
@@ -14,8 +15,6 @@ from derive.proof.functions.record import (
     sign_of_argument,
     where,
 )
-from derive.proof.kernel.facts.conditions import SIGNS, Signed
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, ZERO
 from numeric.held import Abs, Piecewise, floor, log
 
 

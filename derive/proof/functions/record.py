@@ -6,8 +6,7 @@ from typing import Protocol
 
 from sympy import Expr
 
-from derive.proof.kernel.facts.conditions import ANYTHING, Possible, Signed
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL
+from derive.proof.algebra.sign_sets import ANYTHING, NONNEGATIVE, POSITIVE, REAL, Possible, Signed
 
 
 class Facts(Protocol):

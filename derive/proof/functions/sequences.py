@@ -2,9 +2,8 @@
 
 from sympy import Expr, pi, sqrt
 
+from derive.proof.algebra.sign_sets import ANYTHING, NONNEGATIVE, POSITIVE, REAL, Possible
 from derive.proof.functions.record import Facts, Function, is_natural, on_integers, real, where
-from derive.proof.kernel.facts.conditions import ANYTHING, Possible
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL
 from numeric.held import cos, gamma
 
 GOLDEN = (1 + sqrt(5)) / 2

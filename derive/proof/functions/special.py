@@ -8,6 +8,15 @@ from math import factorial
 
 from sympy import Add, E, EulerGamma, Expr, Mul, S, Tuple, exp, pi, sqrt
 
+from derive.proof.algebra.sign_sets import (
+    ANYTHING,
+    NONNEGATIVE,
+    POSITIVE,
+    REAL,
+    ZERO,
+    Possible,
+    Signed,
+)
 from derive.proof.functions.record import (
     Facts,
     Function,
@@ -20,8 +29,6 @@ from derive.proof.functions.record import (
     real,
     sign_of_argument,
 )
-from derive.proof.kernel.facts.conditions import ANYTHING, Possible, Signed
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL, ZERO
 from numeric import held
 from numeric.held import besseli, besselj, besselk, betainc, erf, erfinv, gamma, log, uppergamma
 

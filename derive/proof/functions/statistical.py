@@ -2,8 +2,8 @@
 
 from sympy import Expr, S, exp, pi, sqrt
 
+from derive.proof.algebra.sign_sets import ANYTHING, UNEQUAL, Possible, Signed
 from derive.proof.functions.record import Facts, Function, always, between, positive, where
-from derive.proof.kernel.facts.conditions import ANYTHING, UNEQUAL, Possible, Signed
 from numeric import held
 from numeric.statistical import Phi_inv, expit, phi
 

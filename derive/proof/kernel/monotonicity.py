@@ -6,12 +6,11 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.proof.algebra.rational import Field
+from derive.proof.algebra.sign_sets import NONZERO, REAL, ZERO, Possible, times
 from derive.proof.claims.binders import fresh, substitute
 from derive.proof.functions import record_of
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.conditions import Possible
-from derive.proof.kernel.facts.feasibility import NONZERO, REAL, ZERO, times
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.induction import Induction
 from derive.proof.steps import Proof, Step

@@ -16,12 +16,12 @@ from sympy import Basic, Expr
 from derive import notation
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction
+from derive.proof.algebra.sign_sets import ZERO, Possible
 from derive.proof.claims.binders import BINDERS, opened, outermost, rebuilt
 from derive.proof.kernel import cases, methods, monotonicity
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.conditions import Possible, pieces
-from derive.proof.kernel.facts.feasibility import ZERO
+from derive.proof.kernel.facts.conditions import pieces
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify, vanishing
 from derive.proof.steps import Evaluation, Proof, Step

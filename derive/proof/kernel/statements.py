@@ -8,11 +8,11 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field
+from derive.proof.algebra.sign_sets import SIGNS
 from derive.proof.claims.binders import BINDERS, outermost
 from derive.proof.claims.claim import Claim
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.conditions import SIGNS
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Proof, Step

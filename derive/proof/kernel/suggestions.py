@@ -3,11 +3,11 @@
 The kernel declares a question by its signature, and the search registers the function that
 answers it. An answer is plain data, and whoever asks must check it.
 
-    @SUMS.question                     # in the kernel
-    def antidifference(term: Term, k: Symbol) -> Certificate | None: ...
+    @SUMS.question  # in the kernel
+    def closed_sum(binder: Expr, facts: Assumptions) -> ClosedSum | None: ...
 
-    @antidifference.answer             # in the search
-    def gosper(term: Term, k: Symbol) -> Certificate | None: ...
+    @closed_sum.answer  # in the search
+    def guess(binder: Expr, facts: Assumptions) -> ClosedSum | None: ...
 """
 
 from collections.abc import Callable

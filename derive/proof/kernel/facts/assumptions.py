@@ -10,14 +10,14 @@ from sympy.logic.boolalg import Boolean
 
 from derive import notation
 from derive.errors import InputError
+from derive.proof.algebra.sign_sets import NONNEGATIVE, POSITIVE, REAL, SIGNS, Possible, Signed
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.claims.declarations import Declarations, read_declarations
 from derive.proof.kernel.facts import entries
 from derive.proof.kernel.facts import integers as integrality
-from derive.proof.kernel.facts.conditions import SIGNS, Alternatives, Possible, Signed, alternatives
+from derive.proof.kernel.facts.conditions import Alternatives, alternatives
 from derive.proof.kernel.facts.equalities import solve
 from derive.proof.kernel.facts.families import Family
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, POSITIVE, REAL
 from derive.proof.kernel.facts.signs import NOT_FINITE, Order
 from derive.proof.steps import Evaluation
 from numeric import held

@@ -7,19 +7,21 @@ import sympy
 from sympy import Expr, S
 from sympy.core.function import AppliedUndef
 
-from derive.proof.claims.binders import RANGED, peel, variables_of
-from derive.proof.functions import has_real_arguments, record_of
-from derive.proof.kernel.facts.conditions import (
+from derive.proof.algebra.sign_sets import (
     ANYTHING,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    REAL,
     SIGNS,
     UNEQUAL,
-    Alternatives,
+    ZERO,
     Possible,
     Signed,
-    alternatives,
-    pieces,
 )
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONZERO, POSITIVE, REAL, ZERO
+from derive.proof.claims.binders import RANGED, peel, variables_of
+from derive.proof.functions import has_real_arguments, record_of
+from derive.proof.kernel.facts.conditions import Alternatives, alternatives, pieces
 from numeric import held
 
 if TYPE_CHECKING:

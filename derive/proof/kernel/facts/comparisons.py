@@ -8,8 +8,8 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof.algebra.rational import coefficients, variables
-from derive.proof.kernel.facts.conditions import ANYTHING, Alternatives, Possible, Signed
-from derive.proof.kernel.facts.feasibility import REAL
+from derive.proof.algebra.sign_sets import ANYTHING, REAL, Possible, Signed
+from derive.proof.kernel.facts.conditions import Alternatives
 from numeric import held
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from flint import acb, arb, fmpq
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
+from derive.proof.algebra.sign_sets import NOT_REAL, UNEQUAL, Possible
 from derive.proof.claims.binders import BINDERS
-from derive.proof.kernel.facts.conditions import NOT_REAL, UNEQUAL, Possible
 from numeric.errors import NumericError
 from numeric.exact import evaluate
 

@@ -7,7 +7,7 @@ from flint import fmpq, fmpq_mpoly
 
 from derive.proof import budget
 from derive.proof.algebra import fourier_motzkin
-from derive.proof.algebra.fourier_motzkin import Constraint, Signs
+from derive.proof.algebra.fourier_motzkin import Constraint
 from derive.proof.algebra.rational import (
     coefficients,
     constant_term,
@@ -15,11 +15,15 @@ from derive.proof.algebra.rational import (
     replaced,
     variables,
 )
+from derive.proof.algebra.sign_sets import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    REAL,
+    ZERO,
+    times,
+)
 from derive.proof.kernel.facts import cells, certificates
-
-NEGATIVE, ZERO, POSITIVE = (frozenset({sign}) for sign in (-1, 0, 1))
-NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
-REAL = NONZERO | ZERO
 
 Choice = Sequence[Sequence[Constraint]]  # at least one of these conjunctions holds
 
@@ -37,11 +41,6 @@ def is_impossible(
     with suppress(budget.TooLarge):
         return _CaseSplitter(integers, work).refutes(list(constraints), choices)
     return False
-
-
-def times(signs: Signs, sign: int) -> Signs:
-    """The signs after multiplying by a number of the given sign."""
-    return frozenset(s * sign for s in signs)
 
 
 class _CaseSplitter:

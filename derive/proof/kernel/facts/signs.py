@@ -21,27 +21,22 @@ from derive.proof.algebra.rational import (
     to_rational,
     variables,
 )
-from derive.proof.claims.binders import BINDERS
-from derive.proof.kernel.facts import atoms, comparisons, constants
-from derive.proof.kernel.facts.conditions import (
+from derive.proof.algebra.sign_sets import (
     ANYTHING,
-    Alternatives,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    REAL,
+    ZERO,
     Possible,
     Signed,
     multiplied,
     raised,
 )
-from derive.proof.kernel.facts.feasibility import (
-    NONNEGATIVE,
-    NONZERO,
-    POSITIVE,
-    QUICK,
-    REAL,
-    THOROUGH,
-    ZERO,
-    Choice,
-    is_impossible,
-)
+from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel.facts import atoms, comparisons, constants
+from derive.proof.kernel.facts.conditions import Alternatives
+from derive.proof.kernel.facts.feasibility import QUICK, THOROUGH, Choice, is_impossible
 from numeric import held
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from sympy import Expr, I, exp
 
 from derive.proof.algebra.rational import RationalFunction
+from derive.proof.algebra.sign_sets import REAL
 from derive.proof.functions import RECORDS, Function, record_of
 from derive.proof.functions.record import even, odd
-from derive.proof.kernel.facts.feasibility import REAL
 from derive.proof.kernel.normal.gammas import steps_up
 from numeric import held
 

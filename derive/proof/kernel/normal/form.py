@@ -22,12 +22,11 @@ from derive.proof.algebra.rational import (
     is_arithmetic,
     scaled,
 )
+from derive.proof.algebra.sign_sets import NONPOSITIVE, Possible
 from derive.proof.claims.binders import BINDERS, fresh, opened, rebuilt, substitute
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
-from derive.proof.kernel.facts.conditions import Possible
-from derive.proof.kernel.facts.feasibility import NONPOSITIVE
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import circular, elementary, gammas, harmonics, pieces, powers
 from numeric import held

@@ -13,7 +13,7 @@ from sympy import Expr, pi
 
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction, to_rational
-from derive.proof.kernel.facts.feasibility import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
+from derive.proof.algebra.sign_sets import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from derive.proof.kernel.normal.powers import logarithm, power
 from derive.proof.kernel.normal.terms import offset, primitive
 from numeric import held

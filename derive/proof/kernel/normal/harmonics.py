@@ -8,7 +8,7 @@ from sympy import Expr, pi
 
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction, to_rational
-from derive.proof.kernel.facts.feasibility import POSITIVE
+from derive.proof.algebra.sign_sets import POSITIVE
 from derive.proof.kernel.normal.gammas import MAX_SHIFT, is_mirrored, multiple, steps_up
 from derive.proof.kernel.normal.powers import power
 from numeric import held

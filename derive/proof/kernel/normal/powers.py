@@ -9,8 +9,8 @@ from sympy import Expr, I, S, sqrt
 
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction, to_rational
+from derive.proof.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL
 from derive.proof.kernel.normal.terms import offset, primitive, terms
 from numeric import held
 

@@ -7,10 +7,9 @@ from sympy import Expr, Symbol, pi
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.rational import RationalFunction
+from derive.proof.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO, Possible
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.conditions import Possible
-from derive.proof.kernel.facts.feasibility import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, algebraic
 from derive.proof.steps import Proof, Step

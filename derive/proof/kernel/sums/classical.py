@@ -19,7 +19,7 @@ from derive.proof.steps import Evaluation, Step
 from numeric import held
 from numeric.held import Sum
 
-MOST_GUESSES = 12
+MAX_GUESSES = 12
 
 
 def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -71,7 +71,7 @@ def _bindings(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterator[dict[
     roles[rules.z].append(ratio)
     names = sorted(rule.left.free_symbols, key=order)
     choices = [[x for x in dict.fromkeys(roles[name]) if not x.has(k, oo, -oo)] for name in names]
-    for _, values in zip(range(MOST_GUESSES), product(*choices)):
+    for _, values in zip(range(MAX_GUESSES), product(*choices)):
         yield dict(zip(names, values))
 
 

@@ -30,7 +30,7 @@ from derive.proof.steps import Evaluation, Step
 from numeric.held import Product, Sum, beta, binomial, factorial, ff, gamma, log, rf
 
 SHORT = 50  # terms: writing them out is quicker than a search
-LONGEST = 5000
+MAX_TERMS = 5000
 _GAMMAS = binomial, factorial, gamma, rf, ff, beta
 
 
@@ -52,7 +52,7 @@ def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Ev
     if not has_whole_limits(binder, facts):
         return None
     body, k, *ends = opened(binder)
-    huge = any(abs(x) > LONGEST for x in Tuple(*ends).atoms(Integer))
+    huge = any(abs(x) > MAX_TERMS for x in Tuple(*ends).atoms(Integer))
     if huge:  # SymPy would multiply out any factorial or harmonic number, with no way to stop it
         methods = (_of_numeric_limit,)
     if (not huge or body.is_rational_function(k)) and (found := _written_out(binder, SHORT)):
@@ -94,14 +94,14 @@ def _written_out(binder: Expr, most: int) -> Evaluation | None:
 def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
     """A recurrence in the upper limit needs a symbol there, and wherever else the number stands."""
     body, k, low, high = opened(binder)
-    if not (low.is_Integer and high.is_Integer and abs(low) <= LONGEST and low < high):
+    if not (low.is_Integer and high.is_Integer and abs(low) <= MAX_TERMS and low < high):
         return None
     n = fresh("n", binder, *facts.relations)
     general = binder.func(body.xreplace({high: n}), (k, low, n))
     whole = facts.assuming(n >= low, integers=[n])
     found = prover.evaluate(general, whole)
-    closed = simplify(found.value, whole) if high > LONGEST else found.value
-    if closed.has(*BINDERS) or (high > LONGEST and not closed.is_rational_function(n)):
+    closed = simplify(found.value, whole) if high > MAX_TERMS else found.value
+    if closed.has(*BINDERS) or (high > MAX_TERMS and not closed.is_rational_function(n)):
         return None
     value, *nonzero = (x.xreplace({n: high}) for x in (closed, *found.nonzero))
     return Evaluation(
@@ -110,7 +110,7 @@ def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
 
 
 def _of_many_terms(binder: Expr, _: Assumptions) -> Evaluation | None:
-    return _written_out(binder, LONGEST)
+    return _written_out(binder, MAX_TERMS)
 
 
 def _of_factors(binder: Product, facts: Assumptions) -> Evaluation | None:

@@ -15,7 +15,7 @@ from derive.proof.steps import Evaluation, Step
 from numeric import held
 from numeric.held import Abs, KroneckerDelta, Max, Min, Piecewise, Sum, ceiling, floor
 
-LARGEST_MODULUS = 12
+MAX_MODULUS = 12
 
 
 def cut_into_pieces(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -131,7 +131,7 @@ def _by_residue(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions
         if slope.is_Rational and not any(divisor.has(k) for divisor in call.args[1:])
     }
     modulus = lcm(*(slope.q for slope in slopes.values()))
-    if not slopes or modulus > LARGEST_MODULUS or low == -oo or not runs_forward(low, high, facts):
+    if not slopes or modulus > MAX_MODULUS or low == -oo or not runs_forward(low, high, facts):
         return None
     parts = []
     for residue in range(modulus):

@@ -11,7 +11,7 @@ from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.suggestions import SUMS
-from derive.proof.kernel.sums.algebra.terms import Algebra, Term
+from derive.proof.kernel.sums.algebra.terms import Algebra, HyperTerm
 
 
 class Telescoper(NamedTuple):
@@ -46,20 +46,22 @@ class SumRecurrence(NamedTuple):
 
 @SUMS.question
 def telescoper(
-    algebra: Algebra, term: Term, fractions: Sequence[RationalFunction]
+    algebra: Algebra, term: HyperTerm, fractions: Sequence[RationalFunction]
 ) -> Telescoper | None:
     """A combination of rational multiples of the term's kernel that telescopes."""
     return None
 
 
 @SUMS.question
-def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_mpoly] | None:
+def recurrence(algebra: Algebra, term: HyperTerm, n: Expr, order: int) -> list[fmpq_mpoly] | None:
     """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
     return None
 
 
 @SUMS.question
-def with_ratio(algebra: Algebra, term: Term, ratio: RationalFunction, x: Expr) -> Term | None:
+def with_ratio(
+    algebra: Algebra, term: HyperTerm, ratio: RationalFunction, x: Expr
+) -> HyperTerm | None:
     """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
     return None
 

@@ -3,14 +3,14 @@
 from sympy import Add, Expr, S, rem
 
 from derive.proof.algebra.rational import factor, numerator_denominator
-from derive.proof.kernel.sums.algebra.terms import GOLDEN, Power, Term, Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer
+from derive.proof.kernel.sums.algebra.terms import GOLDEN, HyperTerm, Power, Unsuitable
+from derive.proof.kernel.sums.algebra.writing import TermWriter
 from numeric.held import fibonacci
 
 _RELATION = GOLDEN**2 - GOLDEN - 1
 
 
-def without_golden_ratio(terms: list[Term], write: Writer) -> Expr:
+def without_golden_ratio(terms: list[HyperTerm], write: TermWriter) -> Expr:
     """The total of terms in which the golden ratio cancels, by phi^m = F(m)*phi + F(m - 1)."""
     parts = []
     for term in terms:
@@ -19,7 +19,7 @@ def without_golden_ratio(terms: list[Term], write: Writer) -> Expr:
         power = fibonacci(m) * (GOLDEN - 1) + fibonacci(m + 1)
         if m.could_extract_minus_sign():
             power = S.NegativeOne**m * (fibonacci(1 - m) - fibonacci(-m) * GOLDEN)
-        rest = write([Term(write.algebra.one, term.kernel - golden, term.span)])
+        rest = write([HyperTerm(write.algebra.one, term.kernel - golden, term.span)])
         parts.append(rest * _rational_part(term.coefficient.expr() * power))
     return factor(write.named(Add(*parts)))
 

@@ -8,7 +8,7 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.reading import region_of
 from derive.proof.kernel.sums.algebra.terms import GOLDEN, Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer
+from derive.proof.kernel.sums.algebra.writing import TermWriter
 from derive.proof.kernel.sums.finite.certificates import integer_choices
 from derive.proof.kernel.sums.finite.recurrences import THIN, applied, find_recurrence
 from derive.proof.kernel.sums.questions import ClosedSum, SumRecurrence
@@ -23,7 +23,7 @@ def closed_sum(binder: Expr, facts: Assumptions, integers: set[Expr]) -> ClosedS
     """A likely closed form, and what is zero at the edges where it may be wrong."""
     solver = RecurrenceSolver(binder, facts, integers)
     closed = solver.closed(solver.terms, solver.region)
-    write = Writer(solver.algebra, solver.reader, binder.variables[0])
+    write = TermWriter(solver.algebra, solver.reader, binder.variables[0])
     value = (
         without_golden_ratio(closed, write)
         if GOLDEN in solver.algebra.field.atoms
@@ -53,6 +53,6 @@ def recurrence_of_sum(summed: Expr, facts: Assumptions) -> SumRecurrence:
     rest = solver.reduced(*applied(algebra, found, terms, solver.region))
     if any(term.span for term in rest):
         raise Unsuitable
-    write, back = Writer(algebra, solver.reader, Dummy()), {found.n: found.n - found.order}
+    write, back = TermWriter(algebra, solver.reader, Dummy()), {found.n: found.n - found.order}
     weights = [write.fraction(algebra.field.fraction(c)) for c in reversed(found.coefficients)]
     return SumRecurrence(found.n, [w.xreplace(back) for w in weights], write(rest).xreplace(back))

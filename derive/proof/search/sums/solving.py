@@ -13,8 +13,8 @@ from derive.proof.algebra.affine import MAX_SPLITS, Form, Region, Split, variabl
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
-from derive.proof.kernel.sums.algebra.reading import Reader, region_of
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Gamma, Term, Unsuitable
+from derive.proof.kernel.sums.algebra.reading import TermReader, region_of
+from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Gamma, HyperTerm, Unsuitable
 from derive.proof.kernel.sums.finite.recurrences import (
     Argument,
     Recurrence,
@@ -41,8 +41,8 @@ class RecurrenceSolver:
     """Solves recurrences formally, for large values. `edges` are where the result may fail."""
 
     def __init__(self, expr: Expr, facts: Assumptions, integers: set[Expr]) -> None:
-        def read(region: Region) -> tuple[Reader, tuple[Algebra, list[list[Term]]]]:
-            reader = Reader(facts, region, integers)
+        def read(region: Region) -> tuple[TermReader, tuple[Algebra, list[list[HyperTerm]]]]:
+            reader = TermReader(facts, region, integers)
             return reader, reader.terms(expr)
 
         whole = region_of(facts)
@@ -50,7 +50,7 @@ class RecurrenceSolver:
         self.facts, self.region = facts, self.reader.region.projected(integers)
         self.edges = [wall + 1 for wall in self.reader.region.walls - whole.walls]
 
-    def closed(self, terms: list[Term], region: Region, depth: int = 3) -> list[Term]:
+    def closed(self, terms: list[HyperTerm], region: Region, depth: int = 3) -> list[HyperTerm]:
         """The terms with every sum replaced, but for sums of rational functions."""
         result = []
         for term in self.reduced(terms, region):
@@ -58,10 +58,10 @@ class RecurrenceSolver:
             result += self._solved(term, region, depth) if hard else [term]
         return self.algebra.collect(result)
 
-    def reduced(self, terms: list[Term], region: Region) -> list[Term]:
+    def reduced(self, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
         """The terms with each sum that telescopes replaced."""
 
-        def reduce(part: Region) -> list[Term]:
+        def reduce(part: Region) -> list[HyperTerm]:
             for plane in (plane for term in terms for plane in poles(self.algebra, term, part)):
                 if not plane.slope(INDEX):
                     part.separates(plane)
@@ -71,7 +71,7 @@ class RecurrenceSolver:
 
         return _inside(region, reduce)
 
-    def _solved(self, term: Term, region: Region, depth: int) -> list[Term]:
+    def _solved(self, term: HyperTerm, region: Region, depth: int) -> list[HyperTerm]:
         """S(n) = h(n) * (S(m)/h(m) + the sum over m <= j < n of rest(j)/h(j + 1))."""
         algebra = self.algebra
         found = find_recurrence(algebra, term, region, highest_order=1) if depth else None
@@ -107,7 +107,7 @@ class RecurrenceSolver:
                 return start
         raise Unsuitable
 
-    def _homogeneous(self, ratio: RationalFunction, n: Expr) -> Term:
+    def _homogeneous(self, ratio: RationalFunction, n: Expr) -> HyperTerm:
         """A term h with h(n + 1)/h(n) equal to the ratio."""
         algebra = self.algebra
         form = gosper_form(algebra, ratio, n)

@@ -14,7 +14,7 @@ from derive.proof.algebra.polynomials import solve_linear
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.factors import monic_factors
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Term
+from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, HyperTerm
 from derive.proof.kernel.sums.questions import Telescoper
 
 MAX_DEGREE = 120
@@ -34,7 +34,7 @@ class GosperForm(NamedTuple):
 
 
 @questions.recurrence.answer
-def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_mpoly] | None:
+def recurrence(algebra: Algebra, term: HyperTerm, n: Expr, order: int) -> list[fmpq_mpoly] | None:
     """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
     shifts = [term.coefficient * algebra.ratio(term, n, j) for j in range(order + 1)]
     if term.span:
@@ -50,7 +50,7 @@ def recurrence(algebra: Algebra, term: Term, n: Expr, order: int) -> list[fmpq_m
 
 @questions.telescoper.answer
 def telescoper(
-    algebra: Algebra, term: Term, fractions: Sequence[RationalFunction]
+    algebra: Algebra, term: HyperTerm, fractions: Sequence[RationalFunction]
 ) -> Telescoper | None:
     """Weights a_j, the last being 1, and R: sum of a_j*f_j*h is the difference of R*h in k.
 
@@ -61,7 +61,7 @@ def telescoper(
     for fraction in fractions[1:]:
         shared = shared.gcd(fraction.numerator)
     unit = algebra.field.fraction(shared) / denominator
-    form = gosper_form(algebra, algebra.ratio(Term(unit, term.kernel), INDEX), INDEX)
+    form = gosper_form(algebra, algebra.ratio(HyperTerm(unit, term.kernel), INDEX), INDEX)
     k = algebra.fraction(INDEX)
     ahead = form.z * product(algebra, form.upper)
     behind = product(algebra, form.lower).substitute(INDEX, k - 1)
@@ -99,7 +99,9 @@ def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperFor
 
 
 @questions.with_ratio.answer
-def with_ratio(algebra: Algebra, term: Term, ratio: RationalFunction, x: Expr) -> Term | None:
+def with_ratio(
+    algebra: Algebra, term: HyperTerm, ratio: RationalFunction, x: Expr
+) -> HyperTerm | None:
     """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
     needed = ratio / algebra.ratio(term, x)
     above = gosper_form(algebra, needed, x).polynomial

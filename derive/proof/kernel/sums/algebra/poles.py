@@ -19,9 +19,9 @@ from derive.proof.kernel.sums.algebra.terms import (
     Algebra,
     Gamma,
     Harmonic,
+    HyperTerm,
     Power,
     Span,
-    Term,
     Unsuitable,
 )
 
@@ -32,7 +32,7 @@ def spanning(region: Region, span: Span | None) -> Region:
     return region.where(index - span[0], span[1] - index) if span else region
 
 
-def poles(algebra: Algebra, term: Term, region: Region) -> list[Form]:
+def poles(algebra: Algebra, term: HyperTerm, region: Region) -> list[Form]:
     """Hyperplanes that meet the region and carry a pole of the term: none only if it has none."""
     divisor = Divisor(algebra, term, spanning(region, term.span))
     return divisor.nonlinear + [
@@ -43,7 +43,7 @@ def poles(algebra: Algebra, term: Term, region: Region) -> list[Form]:
     ]
 
 
-def is_null(algebra: Algebra, term: Term, region: Region) -> bool:
+def is_null(algebra: Algebra, term: HyperTerm, region: Region) -> bool:
     """Whether a term without poles is zero throughout, as binomial(n, k) is for k > n >= 0."""
     divisor = Divisor(algebra, term, spanning(region, term.span))
     return any(
@@ -55,7 +55,7 @@ def is_null(algebra: Algebra, term: Term, region: Region) -> bool:
 class Divisor:
     """The order of a term along each hyperplane `u = level`, for primitive integer forms u."""
 
-    def __init__(self, algebra: Algebra, term: Term, region: Region) -> None:
+    def __init__(self, algebra: Algebra, term: HyperTerm, region: Region) -> None:
         self.algebra, self.term, self.region = algebra, term, region
         self.nonlinear: list[Form] = []
         # (a, b, order): the order changes where a*u + b is zero; for a ray, or a negative integer.

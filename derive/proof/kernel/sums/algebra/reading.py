@@ -24,16 +24,16 @@ from derive.proof.kernel.sums.algebra.terms import (
     Factor,
     Gamma,
     Harmonic,
+    HyperTerm,
     Power,
     Span,
-    Term,
     Unsuitable,
     is_pole,
 )
 from numeric import held
 from numeric.held import Sum, gamma
 
-MOST_MONOMIALS = 500
+MAX_MONOMIALS = 500
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def region_of(facts: Assumptions) -> Region:
     return Region().where(*walls)
 
 
-class Reader:
+class TermReader:
     """Reads expressions on a region. Symbols other than `integers` become generic parameters."""
 
     def __init__(self, facts: Assumptions, region: Region, integers: Iterable[Expr]) -> None:
@@ -72,7 +72,7 @@ class Reader:
         self.integers = {INDEX, *integers}
         self.parameters: dict[Expr, Expr] = {}  # an opaque constant, and the symbol for it
 
-    def terms(self, *exprs: Expr) -> tuple[Algebra, list[list[Term]]]:
+    def terms(self, *exprs: Expr) -> tuple[Algebra, list[list[HyperTerm]]]:
         """The terms of each expression, in one algebra. The summation index is INDEX."""
         polynomials = [self._read(expr) for expr in exprs]
         symbols = set(self.integers)
@@ -102,7 +102,8 @@ class Reader:
         if expr.is_Add:
             parts = [monomial for term in expr.args for monomial in self._read(term)]
             plain = Add(*(m.coefficient for m in parts if not (m.factors or m.span)))
-            return [m for m in parts if m.factors or m.span] + [Monomial(plain)] * (plain != 0)
+            others = [m for m in parts if m.factors or m.span]
+            return others if plain == 0 else [*others, Monomial(plain)]
         if expr.is_Mul:
             return _product(*map(self._read, expr.args))
         if isinstance(expr, (sympy.Pow, sympy.exp)):
@@ -136,7 +137,7 @@ class Reader:
         if not self.region.decides(span[1] - span[0] + 1):
             return self._backward(binder)
         inside = self.region.where(variable(INDEX) - span[0], span[1] - variable(INDEX))
-        reader = Reader(self.facts.within(INDEX, low, high), inside, self.integers)
+        reader = TermReader(self.facts.within(INDEX, low, high), inside, self.integers)
         reader.parameters = self.parameters
         summand = reader._read(binder.function.xreplace({index: INDEX}))
         return [Monomial(m.coefficient, m.factors, span) for m in summand]
@@ -274,17 +275,17 @@ class Reader:
 
 
 _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
-    held.gamma: Reader._gamma,
+    held.gamma: TermReader._gamma,
     held.factorial: lambda reader, x: reader._gamma(x + 1),
-    held.binomial: Reader._binomial,
-    held.RisingFactorial: Reader._rising,
-    held.FallingFactorial: Reader._falling,
-    held.beta: Reader._beta,
-    held.factorial2: Reader._double_factorial,
-    held.catalan: Reader._catalan,
-    held.harmonic: Reader._harmonic,
-    held.polygamma: Reader._polygamma,
-    held.fibonacci: Reader._fibonacci,
+    held.binomial: TermReader._binomial,
+    held.RisingFactorial: TermReader._rising,
+    held.FallingFactorial: TermReader._falling,
+    held.beta: TermReader._beta,
+    held.factorial2: TermReader._double_factorial,
+    held.catalan: TermReader._catalan,
+    held.harmonic: TermReader._harmonic,
+    held.polygamma: TermReader._polygamma,
+    held.fibonacci: TermReader._fibonacci,
     held.lucas: lambda reader, n: reader._binet(n, S.One, S.One),
 }
 
@@ -301,7 +302,7 @@ def _product(*polynomials: Polynomial) -> Polynomial:
     result: Polynomial = []
     for parts in product(*polynomials):
         spans = [part.span for part in parts if part.span]
-        if len(spans) > 1 or len(result) > MOST_MONOMIALS:
+        if len(spans) > 1 or len(result) > MAX_MONOMIALS:
             raise Unsuitable
         factors = tuple(item for part in parts for item in part.factors)
         result.append(Monomial(Mul(*(part.coefficient for part in parts)), factors, *spans))
@@ -318,7 +319,7 @@ def _raised(polynomial: Polynomial, power: int) -> Polynomial:
     return _product(*[polynomial] * power)
 
 
-def _terms(algebra: Algebra, monomial: Monomial) -> list[Term]:
+def _terms(algebra: Algebra, monomial: Monomial) -> list[HyperTerm]:
     """The monomial with each base split into irreducible ones."""
     factors: list[tuple[Factor, int]] = []
     for factor, power in monomial.factors:

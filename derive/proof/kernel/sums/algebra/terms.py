@@ -20,7 +20,7 @@ from derive.proof.algebra.rational import Field, RationalFunction, to_rational
 
 INDEX = Dummy("k")
 GOLDEN = Dummy("phi")  # the golden ratio, through which Fibonacci numbers are read
-LONGEST_SHIFT = 300
+MAX_SHIFT = 300
 
 
 class Gamma(NamedTuple):
@@ -53,20 +53,20 @@ class Unsuitable(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class HyperTerm:
     """A rational function times a product of factors, summed over INDEX if it has a span."""
 
     coefficient: RationalFunction
     kernel: Kernel = frozenset()
     span: Span | None = None
 
-    def times(self, factor: RationalFunction | int) -> "Term":
+    def times(self, factor: RationalFunction | int) -> "HyperTerm":
         """This term with its coefficient multiplied."""
-        return Term(self.coefficient * factor, self.kernel, self.span)
+        return HyperTerm(self.coefficient * factor, self.kernel, self.span)
 
-    def over(self, span: Span | None) -> "Term":
+    def over(self, span: Span | None) -> "HyperTerm":
         """The same summand with another span."""
-        return Term(self.coefficient, self.kernel, span)
+        return HyperTerm(self.coefficient, self.kernel, span)
 
     @property
     def is_rational(self) -> bool:
@@ -82,7 +82,7 @@ class Term:
         return sum(power for factor, power in self.kernel if isinstance(factor, Harmonic))
 
 
-def negated(terms: Iterable[Term]) -> list[Term]:
+def negated(terms: Iterable[HyperTerm]) -> list[HyperTerm]:
     """Minus each term."""
     return [term.times(-1) for term in terms]
 
@@ -118,21 +118,21 @@ class Algebra:
         """The polynomial with the square of the golden ratio removed."""
         return polynomial if self._golden is None else polynomial % self._golden
 
-    def collect(self, terms: Iterable[Term]) -> list[Term]:
+    def collect(self, terms: Iterable[HyperTerm]) -> list[HyperTerm]:
         """The terms with like ones added together."""
         totals: dict[tuple[Kernel, Span | None], RationalFunction] = {}
         for term in terms:
             key = term.kernel, term.span
             totals[key] = totals[key] + term.coefficient if key in totals else term.coefficient
         return [
-            Term(total, *key)
+            HyperTerm(total, *key)
             for key, total in totals.items()
             if not self.reduced(total.numerator).is_zero()
         ]
 
     def product(
         self, coefficient: RationalFunction, factors: Iterable[tuple[Factor, int]]
-    ) -> list[Term]:
+    ) -> list[HyperTerm]:
         """A product of any factors, as terms in which each argument has its standard offset."""
         kernel: Counter[Factor] = Counter()
         harmonics = []
@@ -154,9 +154,11 @@ class Algebra:
             lower = [(c * rest, kernel) for c, kernel in branches] if offset else []
             kept = branches if number.argument != Form() else []
             branches = [(c, Counter({**k, number: k[number] + 1})) for c, k in kept] + lower
-        return [Term(c, _kernel(kernel)) for c, kernel in branches]
+        return [HyperTerm(c, _kernel(kernel)) for c, kernel in branches]
 
-    def multiplied(self, terms: Iterable[Term], by: Term, power: int = 1) -> list[Term]:
+    def multiplied(
+        self, terms: Iterable[HyperTerm], by: HyperTerm, power: int = 1
+    ) -> list[HyperTerm]:
         """Each term times a power of another."""
         factors = [(factor, count * power) for factor, count in by.kernel]
         return [
@@ -179,7 +181,7 @@ class Algebra:
 
     def _rising(self, x: Form, count: int) -> RationalFunction:
         """gamma(x + count)/gamma(x)."""
-        if x == Form(constant=1) and 0 <= count <= LONGEST_SHIFT**2:
+        if x == Form(constant=1) and 0 <= count <= MAX_SHIFT**2:
             return self.number(factorial(count))
         result = self.one
         for step in _steps(x, count):
@@ -193,7 +195,7 @@ class Algebra:
             total += self.fraction(step) ** -number.order
         return total if count >= 0 else -total
 
-    def substitute(self, term: Term, symbol: Expr, value: Form) -> list[Term]:
+    def substitute(self, term: HyperTerm, symbol: Expr, value: Form) -> list[HyperTerm]:
         """The term where an integer variable equals a form: as a limit, if it is 0 times a pole."""
         budget.check()
         span = term.span and (term.span[0].at(symbol, value), term.span[1].at(symbol, value))
@@ -236,18 +238,18 @@ class Algebra:
             parts.append(part)
         return self.field.fraction(*parts), zeros
 
-    def at(self, terms: Iterable[Term], symbol: Expr, value: Form) -> list[Term]:
+    def at(self, terms: Iterable[HyperTerm], symbol: Expr, value: Form) -> list[HyperTerm]:
         """Each term with a variable replaced."""
         return [new for term in terms for new in self.substitute(term, symbol, value)]
 
-    def shifted(self, terms: Iterable[Term], symbol: Expr, count: int = 1) -> list[Term]:
+    def shifted(self, terms: Iterable[HyperTerm], symbol: Expr, count: int = 1) -> list[HyperTerm]:
         """Each term with a variable increased."""
         return self.at(terms, symbol, variable(symbol) + count) if count else list(terms)
 
-    def ratio(self, term: Term, symbol: Expr, count: int = 1) -> RationalFunction:
+    def ratio(self, term: HyperTerm, symbol: Expr, count: int = 1) -> RationalFunction:
         """t(symbol + count)/t(symbol), where t is the term without its harmonic numbers."""
         kernel = frozenset(item for item in term.kernel if not isinstance(item[0], Harmonic))
-        moved = self.shifted([Term(term.coefficient, kernel)], symbol, count)
+        moved = self.shifted([HyperTerm(term.coefficient, kernel)], symbol, count)
         if len(moved) != 1 or moved[0].kernel != kernel:
             raise Unsuitable  # as gamma(k/2) is, for a step of one
         return moved[0].coefficient / term.coefficient
@@ -255,7 +257,7 @@ class Algebra:
 
 def _steps(x: Form, count: int) -> list[Form]:
     """x, ..., x + count - 1; or x - 1, ..., x + count for a negative count."""
-    if abs(count) > LONGEST_SHIFT:
+    if abs(count) > MAX_SHIFT:
         raise budget.TooLarge(f"A shift by {count} is too long to multiply out.")
     steps = [x + i for i in range(min(count, 0), max(count, 0))]
     if Form() in steps:

@@ -10,29 +10,29 @@ from sympy import Add, Expr, Mul, S, Symbol
 from derive.proof.algebra.affine import Form, order
 from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.sums.algebra.reading import Reader
+from derive.proof.kernel.sums.algebra.reading import TermReader
 from derive.proof.kernel.sums.algebra.terms import (
     GOLDEN,
     INDEX,
     Algebra,
     Gamma,
     Harmonic,
+    HyperTerm,
     Kernel,
     Power,
-    Term,
 )
 from numeric import held
 from numeric.held import Sum
 
 
-class Writer:
+class TermWriter:
     """Writes the terms that a reader made, in the symbols that it read.
 
     Without `binomials` the result holds only gammas, and so is continuous wherever it is defined.
     """
 
     def __init__(
-        self, algebra: Algebra, reader: Reader, index: Symbol, binomials: bool = True
+        self, algebra: Algebra, reader: TermReader, index: Symbol, binomials: bool = True
     ) -> None:
         self.algebra, self.facts, self.index = algebra, reader.facts, index
         self.binomials = binomials
@@ -41,7 +41,7 @@ class Writer:
         self._names = {symbol: expr for expr, symbol in reader.parameters.items()}
         self._names |= {INDEX: index, GOLDEN: (1 + sympy.sqrt(5)) / 2}
 
-    def __call__(self, terms: Iterable[Term]) -> Expr:
+    def __call__(self, terms: Iterable[HyperTerm]) -> Expr:
         """The total of the terms."""
         return Add(*map(self._term, terms))
 
@@ -49,7 +49,7 @@ class Writer:
         """A rational function, factored."""
         return Mul(*self._factors(fraction))
 
-    def _term(self, term: Term) -> Expr:
+    def _term(self, term: HyperTerm) -> Expr:
         gammas = sorted(
             ((f.argument, power) for f, power in term.kernel if isinstance(f, Gamma)),
             key=lambda item: order(item[0].expr()),

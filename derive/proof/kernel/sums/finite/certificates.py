@@ -8,9 +8,9 @@ from sympy import Add, Dummy, Eq, Expr, Function, Symbol
 from derive.proof.algebra.affine import Form, Region, order
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
-from derive.proof.kernel.sums.algebra.reading import Reader, region_of
-from derive.proof.kernel.sums.algebra.terms import INDEX, Term, Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer
+from derive.proof.kernel.sums.algebra.reading import TermReader, region_of
+from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm, Unsuitable
+from derive.proof.kernel.sums.algebra.writing import TermWriter
 from derive.proof.kernel.sums.finite.recurrences import Argument, Recurrence
 from derive.proof.steps import Proof, Step
 from numeric import held
@@ -24,7 +24,7 @@ def prove_by_certificate(difference: Expr, facts: Assumptions) -> Proof | None:
         with suppress(Unsuitable):
             steps: list[Step] = []
             for _, proof in region_of(facts).cases(
-                lambda region: _prove(difference, Reader(facts, region, integers))  # noqa: B023
+                lambda region: _prove(difference, TermReader(facts, region, integers))  # noqa: B023
             ):
                 if proof is None:
                     break
@@ -65,7 +65,7 @@ def _is_bound(x: Expr, expr: Expr) -> bool:
     return any(x.has(*binder.variables) for binder in expr.atoms(Sum, held.Product))
 
 
-def _prove(difference: Expr, reader: Reader) -> Proof | None:
+def _prove(difference: Expr, reader: TermReader) -> Proof | None:
     algebra, (terms,) = reader.terms(difference)
     region = reader.region.projected(algebra.integers)
     for plane in (plane for term in terms for plane in poles(algebra, term, region)):
@@ -81,7 +81,7 @@ def _prove(difference: Expr, reader: Reader) -> Proof | None:
     if not argument.vanishes(terms, region):
         return None
     index = min((binder.variables[0] for binder in difference.atoms(Sum)), key=order, default=INDEX)
-    write = Writer(algebra, reader, Symbol(index.name))
+    write = TermWriter(algebra, reader, Symbol(index.name))
     steps = [step for note in argument.notes for step in explained(note, write)]
     return Proof((*steps, Step("the terms that remain cancel")))
 
@@ -92,10 +92,10 @@ def _is_excluded(plane: Form, region: Region, facts: Assumptions) -> bool:
     return facts.assuming(Eq(plane.expr(), 0), *walls).is_contradictory()
 
 
-def explained(note: Recurrence | Term, write: Writer) -> list[Step]:
+def explained(note: Recurrence | HyperTerm, write: TermWriter) -> list[Step]:
     """A certificate or a recurrence as lines of a proof."""
     k = write.index
-    if isinstance(note, Term):
+    if isinstance(note, HyperTerm):
         reason = f"the summand telescopes as G({k} + 1) - G({k}), and G is finite at both ends"
         if note.weight:
             reason = f"sum by parts, taking G({k} + 1) - G({k}) out of the summand"

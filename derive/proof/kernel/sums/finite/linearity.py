@@ -23,7 +23,7 @@ from derive.proof.kernel.sums.ranges import exposed, is_defined_on, one_by_one, 
 from numeric import held
 from numeric.held import Sum
 
-LONGEST_OFFSET = 20
+MAX_OFFSET = 20
 
 
 class Part(NamedTuple):
@@ -216,8 +216,8 @@ def _cut_to_share(part: Part, every: list[Part], k: Symbol, facts: Assumptions) 
 
 
 def _station(x: Expr, origin: Expr, points: list[Expr]) -> Expr:
-    """The point near x up to which the running total stays a sum."""
-    near = [y for y in points if (y - x).is_Integer and abs(y - x) <= LONGEST_OFFSET]
+    """The shared end of a prefix sum: n for the sums to n, n + 1 and n + 2."""
+    near = [y for y in points if (y - x).is_Integer and abs(y - x) <= MAX_OFFSET]
     return origin if origin in near else min(near, key=lambda y: y - x)
 
 

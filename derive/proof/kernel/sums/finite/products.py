@@ -12,7 +12,7 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.ranges import is_defined_on, total
 from numeric.held import Product, factorial, rf
 
-MOST_FACTORS = 400
+MAX_FACTORS = 400
 
 
 def by_factors(binder: Product, facts: Assumptions) -> Expr | None:
@@ -77,6 +77,6 @@ def _line(first: Expr, last: Expr, slope: Expr, count: Expr, facts: Assumptions)
         return slope**count * factorial(start + count - 1) / factorial(start - 1)
     if facts.is_nonnegative(-last / slope) and not facts.is_nonnegative(start):
         return (-slope) ** count * _line(-last / slope, -start, sympy.S.One, count, facts)
-    if count.is_Integer and count > MOST_FACTORS and start.free_symbols:
+    if count.is_Integer and count > MAX_FACTORS and start.free_symbols:
         raise budget.TooLarge("A product has too many factors to multiply out.")
     return slope**count * rf(start, count)

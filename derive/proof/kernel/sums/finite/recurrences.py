@@ -14,7 +14,7 @@ from derive.proof import budget
 from derive.proof.algebra.affine import Form, Region, order, variable
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import is_null, poles, zero_hyperplanes
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Term, Unsuitable
+from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, HyperTerm, Unsuitable
 from derive.proof.kernel.sums.finite.telescoping import merged, telescoped
 
 THIN = 6
@@ -40,15 +40,15 @@ class Argument:
     """One attempt at a proof, which keeps the recurrences and certificates that it used."""
 
     algebra: Algebra
-    notes: list[Recurrence | Term] = field(default_factory=list)
+    notes: list[Recurrence | HyperTerm] = field(default_factory=list)
     cases: int = 0
 
-    def vanishes(self, terms: list[Term], region: Region, removed: tuple = ()) -> bool:
+    def vanishes(self, terms: list[HyperTerm], region: Region, removed: tuple = ()) -> bool:
         """Whether the terms are finite and add up to zero at every point of the region."""
         parts = region.cases(lambda part: self._vanishes(terms, part, removed))
         return all(shown for _, shown in parts)
 
-    def _vanishes(self, terms: list[Term], region: Region, removed: tuple) -> bool:
+    def _vanishes(self, terms: list[HyperTerm], region: Region, removed: tuple) -> bool:
         self.cases += 1
         if self.cases > MAX_CASES:
             raise budget.TooLarge("The induction has too many cases.")
@@ -61,16 +61,16 @@ class Argument:
         terms = self.reduced(terms, region)
         return not terms or self._by_induction(terms, region, removed)
 
-    def _are_finite(self, terms: list[Term], region: Region) -> bool:
+    def _are_finite(self, terms: list[HyperTerm], region: Region) -> bool:
         return not any(
             poles(self.algebra, term, region)
             or (term.span and not region.implies(term.span[1] - term.span[0] + 1))
             for term in terms
         )
 
-    def reduced(self, terms: list[Term], region: Region) -> list[Term]:
+    def reduced(self, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
         """Finite terms with the same total, in which no sum telescopes."""
-        tried: list[Term] = []
+        tried: list[HyperTerm] = []
         while True:
             terms = merged(self.algebra, terms, region)
             if not self._are_finite(terms, region):
@@ -84,7 +84,7 @@ class Argument:
                 terms = [term for term in terms if term is not hardest] + found[0]
                 self.notes.append(found[1])
 
-    def _vanishes_on(self, plane: Form, terms: list[Term], region: Region) -> bool:
+    def _vanishes_on(self, plane: Form, terms: list[HyperTerm], region: Region) -> bool:
         """Whether they vanish where `plane = 0`."""
         if not region.meets(plane):
             return True
@@ -96,7 +96,7 @@ class Argument:
         self.notes = outer
         return shown
 
-    def _by_induction(self, terms: list[Term], region: Region, removed: tuple) -> bool:
+    def _by_induction(self, terms: list[HyperTerm], region: Region, removed: tuple) -> bool:
         hardest = max(terms, key=lambda term: (term.span is not None, term.weight))
         shape = hardest.kernel, hardest.span and tuple(end.slopes for end in hardest.span)
         found = None if shape in removed else find_recurrence(self.algebra, hardest, region)
@@ -111,7 +111,7 @@ class Argument:
 
 
 def find_recurrence(
-    algebra: Algebra, term: Term, region: Region, highest_order: int = 4
+    algebra: Algebra, term: HyperTerm, region: Region, highest_order: int = 4
 ) -> Recurrence | None:
     """A recurrence of least order that removes the term, in a variable that is bounded below."""
     limits = set().union(*(end.variables for end in term.span or ()))
@@ -150,8 +150,8 @@ def _steps_from(region: Region, n: Expr, length: int) -> Region:
 
 
 def applied(
-    algebra: Algebra, found: Recurrence, terms: list[Term], region: Region
-) -> tuple[list[Term], Region]:
+    algebra: Algebra, found: Recurrence, terms: list[HyperTerm], region: Region
+) -> tuple[list[HyperTerm], Region]:
     """The left side of the recurrence for these terms, and the region where it makes sense."""
     step = [
         term.times(algebra.field.fraction(coefficient))
@@ -161,7 +161,7 @@ def applied(
     return algebra.collect(step), _steps_from(region, found.n, found.order)
 
 
-def _slices(terms: list[Term], region: Region) -> list[Form]:
+def _slices(terms: list[HyperTerm], region: Region) -> list[Form]:
     """A few parallel hyperplanes that cover the region, if it is thin."""
     walls = sorted(region.walls, key=lambda wall: order(wall.expr()))
     lengths = [term.span[1] - term.span[0] for term in terms if term.span]

@@ -6,18 +6,25 @@ from contextlib import suppress
 from derive.proof.algebra.affine import Form, Region
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import poles
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Span, Term, Unsuitable, negated
+from derive.proof.kernel.sums.algebra.terms import (
+    INDEX,
+    Algebra,
+    HyperTerm,
+    Span,
+    Unsuitable,
+    negated,
+)
 
 MAX_WRITTEN_OUT = 64
 
 
-def written_out(algebra: Algebra, term: Term, first: Form, count: int) -> list[Term]:
+def written_out(algebra: Algebra, term: HyperTerm, first: Form, count: int) -> list[HyperTerm]:
     """The summand at `count` successive values of the index."""
     summand = [term.over(None)]
     return [new for i in range(count) for new in algebra.at(summand, INDEX, first + i)]
 
 
-def narrowed(algebra: Algebra, term: Term, span: Span) -> list[Term]:
+def narrowed(algebra: Algebra, term: HyperTerm, span: Span) -> list[HyperTerm]:
     """The sum over a span that is shorter by constants, and the terms split off at its ends."""
     assert term.span
     before, after = (span[0] - term.span[0]).constant, (term.span[1] - span[1]).constant
@@ -28,10 +35,10 @@ def narrowed(algebra: Algebra, term: Term, span: Span) -> list[Term]:
     ]
 
 
-def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
+def merged(algebra: Algebra, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
     """Short sums written out, and like sums with nearly the same limits added together."""
-    result: list[Term] = []
-    alike: dict[tuple, list[Term]] = defaultdict(list)
+    result: list[HyperTerm] = []
+    alike: dict[tuple, list[HyperTerm]] = defaultdict(list)
     for term in terms:
         if not term.span:
             result.append(term)
@@ -52,7 +59,9 @@ def merged(algebra: Algebra, terms: list[Term], region: Region) -> list[Term]:
     return algebra.collect(result)
 
 
-def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term], Term] | None:
+def telescoped(
+    algebra: Algebra, term: HyperTerm, region: Region
+) -> tuple[list[HyperTerm], HyperTerm] | None:
     """The sum without its leading summand, and the certificate G that removed it.
 
     For any G that is finite from a to b + 1, the sum of t from a to b is G(b + 1) - G(a) plus
@@ -73,16 +82,16 @@ def telescoped(algebra: Algebra, term: Term, region: Region) -> tuple[list[Term]
     return None
 
 
-def _antidifference(algebra: Algebra, term: Term) -> Term | None:
+def _antidifference(algebra: Algebra, term: HyperTerm) -> HyperTerm | None:
     """A multiple G of the summand t with G(k + 1) - G(k) = t, harmonic numbers held constant."""
     if not (found := questions.telescoper(algebra, term, [term.coefficient])):
         return None
-    certificate = Term(found.certificate, term.kernel)
+    certificate = HyperTerm(found.certificate, term.kernel)
     rest = algebra.collect([term, certificate, *negated(algebra.shifted([certificate], INDEX))])
     return None if any(other.kernel == term.kernel for other in rest) else certificate
 
 
-def _finite_on(algebra: Algebra, certificate: Term, span: Span, region: Region) -> Span | None:
+def _finite_on(algebra: Algebra, certificate: HyperTerm, span: Span, region: Region) -> Span | None:
     """A span, at most a little shorter, on which and just after which the certificate is finite."""
     low, high = span
     for _ in range(4):

@@ -9,8 +9,8 @@ from derive.proof import budget
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal.form import simplify
 from derive.proof.kernel.sums.algebra.factors import monic_factors
-from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term
-from derive.proof.kernel.sums.algebra.writing import Writer
+from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, HyperTerm
+from derive.proof.kernel.sums.algebra.writing import TermWriter
 from numeric.held import Abs
 
 
@@ -21,17 +21,17 @@ class Growth(NamedTuple):
     power: Expr
 
 
-def tends_to_zero(term: Term, write: Writer) -> bool:
+def tends_to_zero(term: HyperTerm, write: TermWriter) -> bool:
     """Whether a term that is finite for all k tends to 0 at every allowed point."""
     return _is_below(term, write, 0)
 
 
-def converges(term: Term, write: Writer) -> bool:
+def converges(term: HyperTerm, write: TermWriter) -> bool:
     """Whether the series of a term that is finite for all k converges at every allowed point."""
     return _is_below(term, write, -1)
 
 
-def diverges(term: Term, write: Writer) -> bool:
+def diverges(term: HyperTerm, write: TermWriter) -> bool:
     """Whether the series of a positive term diverges at every allowed point."""
     facts, growth = write.facts, _growth(term, write)
     leading = write.algebra.field.fraction(term.coefficient.numerator).coefficients(INDEX)[-1]
@@ -48,7 +48,7 @@ def is_inside_unit_circle(z: Expr, facts: Assumptions) -> bool:
     return facts.is_positive(1 - simplify(Abs(z), facts))
 
 
-def _growth(term: Term, write: Writer) -> Growth | None:
+def _growth(term: HyperTerm, write: TermWriter) -> Growth | None:
     algebra = write.algebra
     if any(isinstance(f, Harmonic) and f.argument.slope(INDEX) < 0 for f, _ in term.kernel):
         return None
@@ -56,7 +56,7 @@ def _growth(term: Term, write: Writer) -> Growth | None:
     for factor in monic_factors(algebra, divisor.numerator, INDEX):
         if not write.facts.is_nonzero(write.fraction(algebra.field.fraction(factor.denominator))):
             return None  # the degree of the divisor could drop
-    ratio = algebra.ratio(Term(1 / divisor, term.kernel), INDEX)
+    ratio = algebra.ratio(HyperTerm(1 / divisor, term.kernel), INDEX)
     above, below = (
         [algebra.number(0), *algebra.field.fraction(p).coefficients(INDEX)]
         for p in (ratio.numerator, ratio.denominator)
@@ -67,7 +67,7 @@ def _growth(term: Term, write: Writer) -> Growth | None:
     return Growth(write.fraction(above[-1] / below[-1]), write.named(power.expr()))
 
 
-def _is_below(term: Term, write: Writer, bound: int) -> bool:
+def _is_below(term: HyperTerm, write: TermWriter, bound: int) -> bool:
     """Whether |z| < 1, or |z| <= 1 and the power is below the bound, which absorbs any log k."""
     facts, growth = write.facts, _growth(term, write)
     if growth is None:

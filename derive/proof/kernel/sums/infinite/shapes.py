@@ -11,9 +11,9 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.sums import rules
 from derive.proof.kernel.sums.algebra.factors import monic_factors, square_root
-from derive.proof.kernel.sums.algebra.reading import Reader
+from derive.proof.kernel.sums.algebra.reading import TermReader
 from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Unsuitable
-from derive.proof.kernel.sums.algebra.writing import Writer
+from derive.proof.kernel.sums.algebra.writing import TermWriter
 from derive.proof.kernel.sums.questions import Neighbour
 
 
@@ -61,12 +61,12 @@ def shape_of(algebra: Algebra, ratio: RationalFunction) -> Shape:
 @cache
 def pattern(rule: Rule) -> Shape:
     """The shape of a rule's own terms."""
-    reader = Reader(Assumptions(), Region().where(variable(INDEX)), ())
+    reader = TermReader(Assumptions(), Region().where(variable(INDEX)), ())
     algebra, ([term],) = reader.terms(rule.left.function.xreplace({rules.k: INDEX}))
     return shape_of(algebra, algebra.ratio(term, INDEX))
 
 
-def instance_of(neighbour: Neighbour, write: Writer) -> Instance | None:
+def instance_of(neighbour: Neighbour, write: TermWriter) -> Instance | None:
     """The instance of a rule that a suggestion names. Its shape is worked out from the rule."""
     rule, parameters, z = neighbour
     if rule not in rules.HYPERGEOMETRIC:

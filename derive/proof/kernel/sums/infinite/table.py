@@ -18,9 +18,9 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.poles import poles
-from derive.proof.kernel.sums.algebra.reading import Reader
-from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, Term, Unsuitable, negated
-from derive.proof.kernel.sums.algebra.writing import Writer, doubtful_divisors
+from derive.proof.kernel.sums.algebra.reading import TermReader
+from derive.proof.kernel.sums.algebra.terms import INDEX, Harmonic, HyperTerm, Unsuitable, negated
+from derive.proof.kernel.sums.algebra.writing import TermWriter, doubtful_divisors
 from derive.proof.kernel.sums.infinite.convergence import (
     converges,
     diverges,
@@ -39,8 +39,8 @@ FROM_ZERO = Region().where(variable(INDEX))
 class Known:
     """A series in the algebra, which is `unit` times one whose sum is known."""
 
-    terms: list[Term]
-    unit: list[Term]
+    terms: list[HyperTerm]
+    unit: list[HyperTerm]
     sum: Evaluation
 
     def times(self, weight: RationalFunction) -> "Known":
@@ -53,9 +53,9 @@ class Series:
     """A summand over k = 0, 1, 2, ..., which the caller has shown to be defined."""
 
     def __init__(self, summand: Expr, index: Symbol, facts: Assumptions) -> None:
-        reader = Reader(facts.within(INDEX, 0, oo), FROM_ZERO, ())
+        reader = TermReader(facts.within(INDEX, 0, oo), FROM_ZERO, ())
         self.algebra, (self.terms,) = reader.terms(summand)
-        self.write = Writer(self.algebra, reader, index, binomials=False)
+        self.write = TermWriter(self.algebra, reader, index, binomials=False)
         self.facts = facts
         self._require_finite(self.terms)
 
@@ -98,17 +98,17 @@ class Series:
         self._require(all(prover.is_defined(part, facts) for part in parts))
         return Evaluation(simplify(Add(*parts), facts), tuple(steps), tuple(dict.fromkeys(nonzero)))
 
-    def _telescoping_step(self, certificate: Term) -> Step:
+    def _telescoping_step(self, certificate: HyperTerm) -> Step:
         k = self.write.index
         reason = f"take out G({k} + 1) - G({k}), which telescopes to -G(0) since G tends to 0"
         return Step(reason, Function("G")(k), self.write([certificate]))
 
-    def _reduction(self, term: Term, by_name: bool) -> tuple[Term, list[Known]]:
+    def _reduction(self, term: HyperTerm, by_name: bool) -> tuple[HyperTerm, list[Known]]:
         """A certificate and multiples of known series that together make up the term."""
         if term.is_rational and not term.weight:
             value = sum_fraction_series(self.write([term]), self.write.index, self.facts)
             if value:
-                return term.times(0), [Known([term], [Term(self.algebra.one)], value)]
+                return term.times(0), [Known([term], [HyperTerm(self.algebra.one)], value)]
         basis: list[Known] = []
         candidates = self._named(term) if by_name else self._tabled(term)
         while True:
@@ -116,12 +116,12 @@ class Series:
             if found := questions.telescoper(self.algebra, term, [*fractions, term.coefficient]):
                 self._require(not any(x.has(INDEX) for w in found.weights for x in w.atoms()))
                 used = [known.times(-w) for known, w in zip(basis, found.weights) if w]
-                return self._without_constant(Term(found.certificate, term.kernel)), used
+                return self._without_constant(HyperTerm(found.certificate, term.kernel)), used
             if (candidate := next(candidates, None)) is None:
                 raise Unsuitable
             basis.append(candidate)
 
-    def _without_constant(self, certificate: Term) -> Term:
+    def _without_constant(self, certificate: HyperTerm) -> HyperTerm:
         """Of the rational certificates that differ by a constant, the one that may tend to 0."""
         fraction = certificate.coefficient
         top, bottom = (
@@ -130,18 +130,18 @@ class Series:
         )
         if (
             len(top) != len(bottom)
-            or self.algebra.ratio(Term(self.algebra.one, certificate.kernel), INDEX) != 1
+            or self.algebra.ratio(HyperTerm(self.algebra.one, certificate.kernel), INDEX) != 1
         ):
             return certificate
-        return Term(fraction - top[-1] / bottom[-1], certificate.kernel)
+        return HyperTerm(fraction - top[-1] / bottom[-1], certificate.kernel)
 
-    def _tabled(self, term: Term) -> Iterator[Known]:
+    def _tabled(self, term: HyperTerm) -> Iterator[Known]:
         for neighbour in questions.neighbours(self.algebra, self.algebra.ratio(term, INDEX)):
             instance = instance_of(neighbour, self.write)
             if instance and (known := self._known(term, instance)):
                 yield known
 
-    def _named(self, term: Term) -> Iterator[Known]:
+    def _named(self, term: HyperTerm) -> Iterator[Known]:
         """The definition of the hypergeometric function that has the term's own ratio."""
         shape = shape_of(self.algebra, self.algebra.ratio(term, INDEX))
         upper, lower = ([self.write.form(x) for x in side] for side in shape[:2])
@@ -157,16 +157,18 @@ class Series:
             step = Step("definition of the hypergeometric function", definition, value)
             yield Known([base], self.algebra.at([base], INDEX, Form()), Evaluation(value, (step,)))
 
-    def _base(self, term: Term, ratio: RationalFunction) -> Term | None:
+    def _base(self, term: HyperTerm, ratio: RationalFunction) -> HyperTerm | None:
         """The finite term of this ratio with the same kernel, harmonic numbers apart."""
         kernel_ = frozenset(item for item in term.kernel if not _is_running_harmonic(item[0]))
-        base = questions.with_ratio(self.algebra, Term(self.algebra.one, kernel_), ratio, INDEX)
+        base = questions.with_ratio(
+            self.algebra, HyperTerm(self.algebra.one, kernel_), ratio, INDEX
+        )
         if not base or base.kernel != kernel_ or base.span:
             return None
         exact = self.algebra.ratio(base, INDEX) == ratio
         return base if exact and not poles(self.algebra, base, FROM_ZERO) else None
 
-    def _known(self, term: Term, instance: Instance) -> Known | None:
+    def _known(self, term: HyperTerm, instance: Instance) -> Known | None:
         rule, binding, shape = instance
         base = self._base(term, shape.ratio(self.algebra))
         if base is None:
@@ -183,7 +185,9 @@ class Series:
         found = _applied(rule, binding, self.facts)
         return Known(terms, unit, replace(found, value=found.value / first)) if found else None
 
-    def _differentiated(self, instance: Instance, running: list) -> tuple[Rule, list[Term]] | None:
+    def _differentiated(
+        self, instance: Instance, running: list
+    ) -> tuple[Rule, list[HyperTerm]] | None:
         """A rule differentiated in a parameter a: its term gains psi(a + k) - psi(a)."""
         rule, binding, shape = instance
         (number, power), *others = running
@@ -210,7 +214,7 @@ class Series:
                 ]
         return None
 
-    def _require_finite(self, terms: list[Term]) -> None:
+    def _require_finite(self, terms: list[HyperTerm]) -> None:
         self._require(not any(poles(self.algebra, term, FROM_ZERO) for term in terms))
 
     def _require(self, condition: bool) -> None:
