@@ -22,4 +22,5 @@ def read_text(path: Path) -> str:
     found = chardet.detect(raw, include_encodings=ENCODINGS, max_bytes=len(raw) + 1)
     if found["encoding"] is None or "\0" in (text := raw.decode(found["encoding"], "replace")):
         raise InputError(f"{path} is not a text file. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    del raw  # it may be large
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

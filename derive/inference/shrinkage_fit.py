@@ -11,6 +11,8 @@ from derive.inference.bisection import bisect
 from derive.inference.result import Block, Fit
 from derive.theory.shrinkage import Shrinkage
 
+MAX_MEAN = 1e150
+
 
 def shrunk(means: ArrayLike, variances: ArrayLike) -> np.ndarray:
     """Shrink means, along the last axis, given the variance of each.
@@ -32,6 +34,8 @@ def _shrinkage(y: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.nda
     d = y.shape[-1] if y.ndim else 1
     if d < 4:
         raise InputError(f"Shrinking towards the grand mean needs at least 4 groups, not {d}.")
+    if (abs(y[np.isfinite(y)]) > MAX_MEAN).any():
+        raise InputError(f"A mean over {MAX_MEAN:g} is too large to square. Change the unit.")
     if not (np.isfinite(y).all() and np.isfinite(variances).all() and (variances > 0).all()):
         raise InputError("Each mean must be finite, and its variance positive: the data must vary.")
 

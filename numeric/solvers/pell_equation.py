@@ -36,8 +36,8 @@ def pell(D: int, N: int = 1) -> tuple[int, int] | None:
     """
     D, N = _nonsquare(D), _integer("N", N)
     if N == 1:
-        t, y = RealOrder(4 * D).unit
-        return printable(t >> 1), printable(y)
+        x, y = _least_unit(D)
+        return printable(x), printable(y)
     if N == 0 or not (equation := NormEquation(D, N)).classes:
         return None
     positive = [(abs(x), y) for x, y in equation.classes if x and y]
@@ -49,6 +49,20 @@ def pell(D: int, N: int = 1) -> tuple[int, int] | None:
         positive.append((mpz(p * x + q * D * y), mpz(q * x + p * y)))
     x, y = min(positive)
     return printable(x), printable(y)
+
+
+def _least_unit(D: int) -> tuple[int, int]:
+    """For D ≡ 5 (mod 8), the cycle of (1 + √D)/2 may be a third as long as that of √D."""
+    if D % 8 != 5:
+        t, y = RealOrder(4 * D).unit
+        return t >> 1, y
+    order = RealOrder(D)
+    t, u, norm = order.fundamental_unit
+    if t % 2:  # the units modulo 2 form a group of order 3, so the cube is the first in Z[√D]
+        tt = t * t
+        t, u = t * (tt - 3 * norm), u * (tt - norm)
+    t, u = (t, u) if norm == 1 else order.square((t, u), norm)
+    return t >> 1, u >> 1
 
 
 def chakravala(D: int) -> Iterator[ChakravalaStep]:

@@ -75,9 +75,10 @@ class RealOrder:
         """A reduced ideal, and (t, u), d such that it is (t + u√Δ)/d times the product."""
         (Q1, P1), (Q2, P2) = first, second
         shared, _, v = gcdext(Q1 >> 1, Q2 >> 1)
-        content, x, w = gcdext(shared, (P1 + P2) >> 1)
-        shift = int(x * v * ((P1 - P2) >> 1) + w * ((self.discriminant - P2 * P2) // (2 * Q2)))
-        content = int(content)
+        content, shift = 1, int(v) * ((P1 - P2) >> 1)
+        if shared != 1:
+            content, x, w = map(int, gcdext(shared, (P1 + P2) >> 1))
+            shift = x * shift + w * ((self.discriminant - P2 * P2) // (2 * Q2))
         Q = Q1 * Q2 // (2 * content * content)
         ideal, multiplier = self.reduce((Q, (P2 + Q2 // content * shift) % Q))
         return ideal, multiplier, Q * content
@@ -96,6 +97,11 @@ class RealOrder:
     def regulator(self) -> float:
         """log₂ of the fundamental unit."""
         return self._circuit / self._fundamental[1]
+
+    @property
+    def fundamental_unit(self) -> Unit:
+        """The least unit that is greater than 1, with its norm."""
+        return self._fundamental[0]
 
     @cached_property
     def _fundamental(self) -> tuple[Unit, int]:
@@ -133,7 +139,7 @@ class RealOrder:
     @cached_property
     def unit(self) -> Element:
         """The least unit of norm 1 that is greater than 1."""
-        (t, u, norm), _ = self._fundamental
+        t, u, norm = self.fundamental_unit
         return (t, u) if norm == 1 else self.square((t, u), norm)
 
     def locate(self, ideal: Ideal) -> float | None:

@@ -92,7 +92,12 @@ def test_means_that_barely_differ_stop_at_their_centre():
 
 @pytest.mark.parametrize(
     ("data", "options", "message"),
-    [([1, 2, 4], {"sd": 1}, "at least 4 groups"), ([1, 2, 4, 7], {}, "how noisy")],
+    [
+        ([1, 2, 4], {"sd": 1}, "at least 4 groups"),
+        ([1, 2, 4, 7], {}, "how noisy"),
+        ([1, 2, 4, 7], {"sd": 1e200}, "--sd must be"),
+        ([1, 2, 4, 7e200], {"sd": 1}, "too large"),
+    ],
 )
 def test_too_little_to_shrink_is_refused(data, options, message):
     with pytest.raises(derive.InputError, match=message):

@@ -77,6 +77,12 @@ def test_four_serial_numbers_give_the_known_estimates(replacement, estimate, bou
     assert fit.posterior_mean == pytest.approx(posterior, rel=1e-12)
 
 
+def test_the_standard_error_with_replacement_nears_that_of_a_continuous_range():
+    fit = derive.fit(tanks(True), [19, 4000, 42000, 500000])
+
+    assert fit.standard_error["N"] == pytest.approx(625000 / (4 * 6) ** 0.5, rel=1e-5)
+
+
 def test_the_bound_excludes_a_tail_of_exactly_alpha():
     assert derive.fit(tanks(), [3]).upper_bound == 59
 

@@ -1,6 +1,7 @@
 """One column of a table, read as numbers, counts or levels. Each error names its row."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -107,27 +108,49 @@ class Column:
         return (self.cells.is_nan() if is_float else self.cells.is_in(MISSING)).to_numpy()
 
     def levels(self) -> tuple[list[str], np.ndarray]:
+        """The categories in order of appearance, and the index of each cell among them.
+
+        `Drug` beside `drug` is refused: it may be a slip, or a category of its own.
+        """
+        texts, codes = self.spellings()
+        usual = [" ".join(unicodedata.normalize("NFKC", text).split()) for text in texts]
+        index = {level: i for i, level in enumerate(dict.fromkeys(usual))}
+        first: dict[str, str] = {}
+        for text, level in zip(texts, usual):
+            key = level.lower().removesuffix(".")
+            is_word = len(key) > 2 and (level.isupper() or level[1:].islower())  # not a genotype
+            if is_word and first.setdefault(key, level) != level:
+                raise self.error(
+                    self.index(text),
+                    f"{self} has both {first[key]!r} and {level!r}. Spell them alike if they are "
+                    "one category, and further apart if they are two.",
+                )
+        if len(index) < len(texts):
+            codes = np.array([index[level] for level in usual])[codes]
+        return list(index), codes.astype(np.intp)
+
+    def spellings(self) -> tuple[list[str], np.ndarray]:
         """The distinct cells in order of appearance, and the index of each cell among them."""
         distinct, codes = self._coded
         return list(map(_as_text, distinct.to_list())), codes
 
     def tally(self) -> dict[str, int]:
         """How often each distinct cell occurs, in order of appearance."""
-        levels, codes = self.levels()
+        levels, codes = self.spellings()
         blocks = np.array_split(codes, len(codes) // 2**20 + 1)  # bincount widens its input
         totals = np.sum([np.bincount(block, minlength=len(levels)) for block in blocks], axis=0)
         return dict(zip(levels, totals.tolist()))
 
     def index(self, text: str) -> int:
         """The first cell with this text."""
-        levels, codes = self.levels()
+        levels, codes = self.spellings()
         return int((codes == levels.index(text)).argmax())
 
     def numbers(self, whole: bool = False) -> np.ndarray:
         """The cells as floats, with TRUE as 1. With `whole`, `1,234` has a thousands mark."""
         values = self._plain_numbers(whole)
         if values is None:
-            levels, codes = self.levels()
+            levels, codes = self.spellings()
             values = self._spelled_numbers(levels, whole)[codes]
         if self.total:
             self._check_total(values, *self.total)
@@ -148,7 +171,12 @@ class Column:
             order = np.argsort(distinct.to_numpy())
             places = np.searchsorted(distinct.to_numpy()[order], self.cells.to_numpy())
             return distinct, order[places]
-        distinct = distinct.cast(pl.String)
+        if self.cells.dtype == pl.Categorical:  # by chunks, as a file may have 100 million cells
+            known = distinct.to_physical().to_numpy()
+            index = np.zeros(known.max(initial=0) + 1, np.min_scalar_type(len(known)))
+            index[known] = np.arange(len(known))
+            chunks = (chunk.to_physical().to_numpy() for chunk in self.cells.get_chunks())
+            return distinct, np.concatenate([index[chunk] for chunk in chunks])
         return distinct, self.cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
     def _plain_numbers(self, whole: bool) -> np.ndarray | None:

@@ -73,7 +73,7 @@ def _in_columns(
     found = select(table, with_counts(table, [role], support, count), drop_missing)
     seen = found["outcome"]
     if "count" in found:
-        levels, codes = seen.levels()
+        levels, codes = seen.spellings()
         by_text = dict(zip(levels, map(int, np.bincount(codes, found["count"].counts()))))
     else:
         by_text = seen.tally()
@@ -111,7 +111,7 @@ def _joined(
     chosen = assign(table, [*roles, replace(counts, is_required=False)])
     parts = [chosen[role.key] for role in roles]
     texts: list[pl.Series] = []
-    for levels, codes in map(Column.levels, parts):
+    for levels, codes in map(Column.spellings, parts):
         spelled = pl.Series([text.removesuffix(".0") for text in levels]).gather(codes)
         texts.append(spelled.alias(str(len(texts))))
     cells = pl.DataFrame(texts).select(pl.concat_str(pl.all(), separator=", ")).to_series()

@@ -27,13 +27,19 @@ def split(text: str, source: str) -> tuple[list[pl.Series], str, bool]:
     if delimiter in (",", " ") and _parts_numerals(lines, delimiter, source):
         delimiter = "\t"
     if delimiter == " ":
-        text = re.sub(r"(?m)^ +| +$| (?= )", "", text) if re.search("  | \n|\n ", text) else text
+        text = re.sub(r"(?m)^ +| +$| (?= )", "", text) if _is_padded(text) else text
         lines, last = ([" ".join(line.split()) for line in each] for each in (lines, last))
-    elif f'{delimiter} "' in text:
+    elif '"' in text:
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
     width = max((_width(line, delimiter) for line in [*lines, *last]), default=1)
     is_named = all(line.startswith('"') for line in last[-5:])
-    return _columns(text, delimiter, width, source), delimiter, is_named
+    content = text.encode()
+    del text  # it may be large
+    return _columns(content, delimiter, width, source), delimiter, is_named
+
+
+def _is_padded(text: str) -> bool:
+    return text[0] == " " or text[-1] == " " or any(x in text for x in ("  ", " \n", "\n "))
 
 
 def _filled_lines(text: str) -> list[str]:
@@ -94,17 +100,17 @@ def _numberings(size: int) -> list[list[int]]:
     return [list(range(size)), list(range(1, size + 1))]
 
 
-def _columns(text: str, delimiter: str, width: int, source: str) -> list[pl.Series]:
-    size = width * (text.count("\n") + 1)
+def _columns(text: bytes, delimiter: str, width: int, source: str) -> list[pl.Series]:
+    size = width * (text.count(b"\n") + 1)
     if size > MAX_CELLS:
         raise InputError(f"{source} has over {MAX_CELLS:,} cells. Keep the columns to fit.")
     cells = pl.all()
     if width == 1:  # pandas writes a missing value as "", and an empty line is no row
         cells = cells.replace("", "NA")
     cells = cells.str.strip_chars().fill_null("")
-    is_quoted = text.startswith('"') or '\n"' in text or f'{delimiter}"' in text
+    is_quoted = b'"' in text and re.search(f'(?m)(^|[{delimiter}])"'.encode(), text)
     scan = pl.scan_csv(
-        text.encode(),
+        text,
         has_header=False,
         separator=delimiter,
         quote_char='"' if is_quoted else None,
@@ -117,7 +123,9 @@ def _columns(text: str, delimiter: str, width: int, source: str) -> list[pl.Seri
     try:
         return scan.select(cells).collect(engine="streaming").get_columns()
     except pl.exceptions.PolarsError:
-        return _columns(text, delimiter, _true_width(text, delimiter, width, source), source)
+        return _columns(
+            text, delimiter, _true_width(text.decode(), delimiter, width, source), source
+        )
 
 
 def _true_width(text: str, delimiter: str, width: int, source: str) -> int:

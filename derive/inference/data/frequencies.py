@@ -131,6 +131,16 @@ def _unnamed(table: DataTable, roles: Sequence[Role], support: Support) -> Colum
     ]
     whole = [c for c in others if c.mostly(is_count) and not SHARE_NAME.match(c.header)]
     is_named = values.column is not None or values.is_named(seen)
+    if (
+        not others
+        and values.column is None
+        and table.form == "page"
+        and _is_bare_list(seen, support)
+    ):
+        raise InputError(
+            f"{table.source}: {seen} lists each outcome once, with no counts beside them. Add a "
+            "column of counts, or add --count none if each row is one observation."
+        )
     if not seen.is_distinct:
         whole = [column for column in whole if column.runs_from not in (0, 1)]
         if is_named or not whole:
@@ -147,6 +157,12 @@ def _unnamed(table: DataTable, roles: Sequence[Role], support: Support) -> Colum
     if found and seen.mostly(is_number_like) and not support.labels and not is_named:
         raise _unsure(seen, found[0])
     return found[0] if found else None
+
+
+def _is_bare_list(seen: Column, support: Support) -> bool:
+    if not seen.is_distinct or not all(map(support.allows, seen.sample)):
+        return False
+    return len(seen) == support.labels or (_lists_all(seen, support) and len(seen) > 3)
 
 
 def _unsure(seen: Column, counted: Column) -> InputError:

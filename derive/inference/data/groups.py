@@ -1,5 +1,6 @@
 """Group means and their variances, from raw groups or from summaries of them."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -103,9 +104,10 @@ def _roles(table: DataTable, outcome: str | int | None, group: str | int | None)
 
 def _indexed(column: Column) -> tuple[list[str], np.ndarray]:
     """The groups in order of appearance, and the group of each row. Letter case is ignored."""
-    levels, codes = column.levels()
+    levels, codes = column.spellings()
     first: dict[str, tuple[int, str]] = {}
-    index = [first.setdefault(name.casefold(), (len(first), name))[0] for name in levels]
+    keys = [unicodedata.normalize("NFKC", name).casefold().removesuffix(".") for name in levels]
+    index = [first.setdefault(key, (len(first), name))[0] for key, name in zip(keys, levels)]
     return [name for _, name in first.values()], np.array(index)[codes]
 
 

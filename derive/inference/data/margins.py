@@ -20,6 +20,7 @@ SUMMARY = re.compile(
     re.I,
 )
 _REMARK = re.compile(r"#+ ?[^\W\d]|# |```|sep=|// |[*†]+ ?[^\W\d]|[^\d:]+:(\s|$)")
+_COMMENT = re.compile(r"# |// |(sources?|notes?|nb|n\.b\.|comments?|quelle|ref\w*):", re.I)
 _LABELS = re.compile(r"names?|id|label|group|class|country|region|site|subject|sample", re.I)
 
 
@@ -40,6 +41,7 @@ class Margins:
     def __init__(self, top: list[Line], is_outcome: Callable[[str], bool], is_spaced: bool) -> None:
         self.top, self.is_outcome, self.is_spaced = top, is_outcome, is_spaced
         data = [line for line in top if any(map(self.is_datum, line.cells))] or top
+        self._widest = len(data[-1 if len(data) < 3 else len(data) // 2].filled)
         remarks = [line for line in data if _REMARK.match(line.filled[0])]
         self._has_remarks = len(remarks) < len(data)  # labels may look like remarks: `site: north`
         data = [line for line in data if not self.is_remark(line)]
@@ -55,6 +57,9 @@ class Margins:
         if all(re.fullmatch(r":?[-=_]+:?", cell) for cell in line.filled):
             return len(line.filled) > 1 or len(first) > 2
         is_marked = _REMARK.match(" ".join(line.filled) if self.is_spaced else first)
+        values = [cell for cell in line.filled if self.is_datum(cell) and not is_year(cell)]
+        if values and not _COMMENT.match(first) and not self.is_spaced:  # `*Ann,171` is data
+            return len(line.filled) < self._widest and bool(is_marked) and first not in values
         return self._has_remarks and bool(is_marked) and not self.is_datum(first)
 
     def heading(self) -> tuple[Line | None, int]:
@@ -63,7 +68,10 @@ class Margins:
         for k, line in enumerate(self.top[:last]):
             if self.is_remark(line) and not (line.filled[0].endswith(":") and self._is_names(k)):
                 continue
-            if self._is_names(k) and (names is None or self._is_title(names, k)):
+            is_gap = k == 1 and line.filled == ["NA"] and " " in self.top[0].filled[0]
+            if is_gap and self._is_names(2):  # under a title, "" is an empty row of one cell
+                names = None
+            elif self._is_names(k) and (names is None or self._is_title(names, k)):
                 names = k
             elif names is not None or not self._is_title(k, k + 1):
                 last = k
@@ -98,7 +106,7 @@ class Margins:
         line = self.top[k]
         if len(line.filled) < self.width - 1:
             return False
-        if is_pandas_default(line.cells) and self.top[k + 1].cells[0]:
+        if is_pandas_default(line.cells) and any(self._below(k, 0)):
             return True
         has_label = bool(_LABELS.fullmatch(line.filled[0])) or not line.cells[0]
         for j, cell in enumerate(line.cells):

@@ -131,7 +131,7 @@ def _refuse_reversed(name: str) -> dict[str, Any]:
 
 def _indices(column: Column, kinds: Outcomes, otherwise: int) -> np.ndarray:
     index = {label: i for i, label in enumerate(kinds.labels)}
-    levels, codes = column.levels()
+    levels, codes = column.spellings()
     return np.array([index.get(kinds.match(text), otherwise) for text in levels])[codes]
 
 

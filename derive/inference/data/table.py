@@ -125,7 +125,9 @@ def _named(table: DataTable, names: Line | None, sheet: Sheet) -> DataTable:
         header.insert(0, "")
     elif extra and sheet.delimiter:
         column = extra[0]
-        texts = [x for x in column.levels()[0] if x and (sheet.delimiter == " " or x[0].isdigit())]
+        texts = [
+            x for x in column.spellings()[0] if x and (sheet.delimiter == " " or x[0].isdigit())
+        ]
         if texts and not TOTAL.fullmatch(table.columns[0].text(column.index(texts[0]))):
             raise column.error(
                 column.index(texts[0]),
