@@ -11,12 +11,13 @@ from sympy.logic.boolalg import Boolean
 from derive.model import algebra, blame
 from derive.model.chain import Chain
 from derive.model.equivalence import has_value, residual, same_solutions
-from derive.model.isolating import linear, unwrapped
+from derive.model.isolating import unwrapped
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, as_node, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import cancel, factor, factor_list, numerator_denominator
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel.axioms import Axiom

@@ -4,16 +4,10 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.proof import Assumptions
+from derive.proof.algebra.linear import linear
 from numeric import held
 
 _PART = sympy.Dummy("part")
-
-
-def linear(expr: Expr, x: Symbol) -> tuple[Expr, Expr] | None:
-    """The slope and the root of an expression that is linear in `x`."""
-    if not expr.has(x) or not expr.is_polynomial(x) or (slope := expr.diff(x)).has(x):
-        return None
-    return (slope, -expr.subs(x, 0) / slope) if slope != 0 else None
 
 
 def linear_in_part(expr: Expr, part: Expr) -> tuple[Expr, Expr] | None:

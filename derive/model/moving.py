@@ -10,10 +10,10 @@ import sympy
 from sympy import Basic, Expr, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
-from derive.model.isolating import linear
 from derive.notation import tree
 from derive.notation.editing import bound_by
 from derive.proof import Assumptions
+from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import fresh, substitute
 from numeric import held
 

@@ -14,11 +14,11 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model import samples
 from derive.model.events import pieces
-from derive.model.isolating import linear
 from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
 from derive.notation import as_node, to_sympy
 from derive.notation.operators import Word
 from derive.proof import Assumptions, Verdict, budget
+from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import BINDERS, substitute
 from numeric import held
 

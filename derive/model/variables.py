@@ -9,10 +9,11 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.isolating import linear, unwrapped
+from derive.model.isolating import unwrapped
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions
+from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import substitute
 from numeric import held
 

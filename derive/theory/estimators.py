@@ -7,7 +7,6 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Derivation, Discrete, Model
-from derive.model.isolating import linear
 from derive.notation import (
     Expectation,
     Formula,
@@ -19,6 +18,7 @@ from derive.notation import (
     tree,
 )
 from derive.proof import closed_form
+from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 
 

@@ -7,8 +7,8 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.isolating import linear
 from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 from derive.proof.search import tidying
 from derive.theory.estimators import bias_and_variance, moment_estimator

@@ -13,6 +13,7 @@ from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
 from derive.notation.tex.shapes import free_names, map_operands, variable_of
 from derive.notation.tree import Node
+from derive.proof.algebra.linear import linear
 
 MAX_TRIALS = 40
 MAX_USED = 6
@@ -103,9 +104,8 @@ class Glossary:
         except (InputError, TypeError):
             return
         for symbol in sorted(difference.free_symbols, key=str):
-            rest, term = difference.as_independent(symbol, as_Add=True)
-            if symbol.is_Symbol and (slope := term / symbol).is_Rational and slope:
-                value = unbracketed(from_sympy(-rest / slope))
+            if symbol.is_Symbol and (found := linear(difference, symbol)) and found[0].is_Rational:
+                value = unbracketed(from_sympy(found[1]))
                 self.learn(tree.Name(symbol.name), value, line, local=True)
 
     def _add(self, definition: Definition) -> None:
