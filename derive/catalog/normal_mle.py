@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from derive import Curve, InputError, Model, maximum_likelihood
 
 
-class Family(NamedTuple):
+class Example(NamedTuple):
     assume: str
     parameters: str
     law: dict[str, Any]
@@ -18,15 +18,15 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "normal": Family(
+    "normal": Example(
         "mu real, v > 0",
         "mu, v",
         {"density": "exp(-(x - mu)^2/(2v))/sqrt(2*pi*v)"},
         {"mu": 0, "v": 1},
     ),
-    "poisson": Family("mu > 0", "mu", {"pmf": "exp(-mu)*mu^x/x!", "support": "x >= 0"}, {"mu": 1}),
-    "exponential": Family("r > 0", "r", {"density": "r*exp(-r*x)", "support": "x > 0"}, {"r": 1}),
-    "binomial": Family(
+    "poisson": Example("mu > 0", "mu", {"pmf": "exp(-mu)*mu^x/x!", "support": "x >= 0"}, {"mu": 1}),
+    "exponential": Example("r > 0", "r", {"density": "r*exp(-r*x)", "support": "x > 0"}, {"r": 1}),
+    "binomial": Example(
         "m positive integer, 0 < p < 1",
         "p",
         {"pmf": "binomial(m, x)*p^x*(1 - p)^(m - x)", "support": "0 <= x <= m"},

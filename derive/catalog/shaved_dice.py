@@ -16,6 +16,7 @@ from derive import InputError, Model, incomplete_data
 from derive.theory.incomplete.figures import relative_information
 from derive.theory.incomplete.loss import Loss
 
+MAX_DICE = 14  # the time to derive grows faster than the cube of their number
 ORDINARY = (1, 2, 3, 4, 5, 6)
 SICHERMAN = ((1, 2, 2, 3, 3, 4), (1, 3, 4, 5, 6, 8))
 
@@ -81,8 +82,8 @@ def _per_die(dice: int, **options: Any) -> list[list[tuple]]:
         lists.append(rows)
     if dice == 2:
         dice = max(2, *map(len, lists))
-    if type(dice) is not int or not 1 <= dice <= 20:
-        raise InputError(f"dice takes a whole number from 1 to 20, and not {dice}.")
+    if type(dice) is not int or not 1 <= dice <= MAX_DICE:
+        raise InputError(f"dice takes a whole number from 1 to {MAX_DICE}, and not {dice}.")
     if any(len(rows) not in (1, dice) for rows in lists):
         raise InputError(
             f"Give faces and shaved once for all the dice, or once for each of the {dice}."

@@ -1,6 +1,6 @@
 """What a model file is written with."""
 
-from derive.model.chain import Chain, Step
+from derive.model.chain import Chain, DerivedLine
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve
@@ -12,9 +12,9 @@ __all__ = [
     "Continuous",
     "Curve",
     "Derivation",
+    "DerivedLine",
     "Discrete",
     "Equations",
     "Finite",
     "Model",
-    "Step",
 ]

@@ -1,15 +1,17 @@
 """A chain of lines, each joined to the one before by a checked step."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from sympy import Basic, Expr, Indexed, Symbol
 
+from derive.display import Displayed
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
-from derive.model.display import Displayed
 from derive.model.exhibits import Prose
+from derive.model.guards import guarded
 from derive.notation import Formula, latex, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Step:
+class DerivedLine:
     """`sign` joins the line to the one before: `=`, an inequality, `<=>` or `=>`."""
 
     sign: str
@@ -43,7 +45,7 @@ class Chain(Displayed):
         # What the supports add, such as the range of k in Pr(K = k).
         self.ranges = self.facts.relations[len(model.assuming(assume).relations) :]
         model.in_use |= model.symbols_in(start)
-        self.steps: list[Step] = []
+        self.steps: list[DerivedLine] = []
         self._cache: dict[str, Any] = {}
 
     @property
@@ -111,12 +113,21 @@ class Chain(Displayed):
 
     @property
     def function(self) -> Callable[..., Any]:
-        """The result compiled by `numeric.lambdify`."""
+        """The result compiled by `numeric.lambdify`. It is nan where the result does not hold."""
         if "function" not in self._cache:
             from numeric import lambdify
 
-            self._cache["function"] = lambdify(list(self.symbols), self.quantity)
+            quantity = guarded(hold(self.quantity), self.symbols, self.facts, self.provisos())
+            self._cache["function"] = lambdify(list(self.symbols), quantity)
         return self._cache["function"]
+
+    def provisos(self) -> list[Basic]:
+        """The verdict's conditions, such as r != 1, in SymPy. Those in words are left out."""
+        found = []
+        for condition in self.verdict.conditions:
+            with suppress(InputError):
+                found.append(self.meaning(self.model.read(condition, also=map(str, self.symbols))))
+        return [x for x in found if x.is_Relational and x.rel_op != "=="]
 
     def doubts(self) -> list[str]:
         """A message for each step that is only tested or is undecided."""
@@ -139,7 +150,9 @@ class Chain(Displayed):
             )
         if verdict.status == "proved":
             verdict = self._reviewed(node, sign, verdict)
-        self.steps.append(Step(sign, node, self.model.prose(reason), verdict, blame.caller()))
+        self.steps.append(
+            DerivedLine(sign, node, self.model.prose(reason), verdict, blame.caller())
+        )
         self.model.in_use |= self.model.symbols_in(node)
         self._cache.clear()
         return self

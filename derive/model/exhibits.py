@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Literal
 
-from derive.model.display import Displayed
+from derive.display import Displayed
 from derive.notation.tree import Node
 from derive.proof import Verdict
 
@@ -77,7 +76,7 @@ class Plot:
         return "<Plot>"
 
     def _repr_png_(self) -> bytes:
-        return import_module("derive.report.plots").image(self, "png")
+        return Displayed.render(self, "png")
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,11 @@ from derive.model.space import Space
 from derive.model.variables import Continuous, Ranged
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form
+from derive.proof.functions import may_oscillate
 from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
-# Formulas in these functions of a real variable change sign only finitely often.
-_TAME = (
-    *(sympy.exp, held.log, held.Abs, held.sign, held.Max, held.Min, held.Piecewise),
-    *(held.sinh, held.cosh, held.tanh, held.atan, held.asinh, held.erf, held.erfc),
-)
-_TAME_IF_POSITIVE = (held.gamma, held.beta, held.polygamma)
+_TAME = (held.Piecewise, held.Max, held.Min, held.Derivative, held.Subs)  # if their parts are
 
 
 def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assumptions) -> Verdict:
@@ -31,7 +27,8 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
     if not any(isinstance(v, Continuous) or v.high - v.low == oo for v in ranged):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     known = space.supported(facts, g)
-    if (len(ranged) == 1 and not _oscillates(full, space, known)) or _has_one_sign(full, known):
+    varying = sympy.Mul(*(f for f in sympy.Mul.make_args(full) if f.free_symbols & space.random))
+    if (len(ranged) == 1 and not _oscillates(full, space, known)) or _has_one_sign(varying, known):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     bounds: list[Verdict] = []
 
@@ -76,10 +73,12 @@ def _oscillates(g: Expr, space: Space, facts: Assumptions) -> bool:
         is_tame = not g.exp.free_symbols & space.random or facts.is_nonnegative(g.base)
     elif isinstance(g, held.Sum | held.Product):
         is_tame = not sympy.Tuple(*g.limits).free_symbols & space.random and not g.has(oo, -oo)
-    elif isinstance(g, (held.factorial, *_TAME_IF_POSITIVE)):
-        is_tame = all(map(facts.is_nonnegative, g.args))
+    elif isinstance(g, held.Limit):
+        is_tame = not g.has(held.Sum, held.Product)
+    elif g.is_Function and not isinstance(g, held.Piecewise):
+        is_tame = not may_oscillate(g, facts)
     elif isinstance(g, Expr):
-        is_tame = g.is_Add or g.is_Mul or isinstance(g, (*_TAME, held.Derivative, held.Subs))
+        is_tame = g.is_Add or g.is_Mul or isinstance(g, _TAME)
     else:
         is_tame = True  # a condition or a list, which is as tame as its parts
     return not is_tame or any(_oscillates(part, space, facts) for part in g.args)

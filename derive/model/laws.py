@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.blame import point_of
-from derive.model.scope import Scope
+from derive.model.scope import ModelScope
 from derive.model.space import outcome
 from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
@@ -23,7 +23,7 @@ from derive.proof.claims.binders import substitute
 from numeric import held
 
 
-def finite(scope: Scope, names: tuple[str, ...], weights: Mapping[Any, Formula]) -> Finite:
+def finite(scope: ModelScope, names: tuple[str, ...], weights: Mapping[Any, Formula]) -> Finite:
     """An experiment from the weight of each outcome."""
     table: dict[tuple[Expr, ...], Expr] = {}
     for key, weight in weights.items():
@@ -43,7 +43,7 @@ def _as_meant(weight: Formula) -> Formula:
 
 
 def ranged(
-    scope: Scope,
+    scope: ModelScope,
     kind: type[Discrete | Continuous],
     name: str,
     letter: Symbol,
@@ -68,7 +68,7 @@ def ranged(
     return variable
 
 
-def letter_of(scope: Scope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:
+def letter_of(scope: ModelScope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:
     """The symbol for a value of the variable: `m` for `M`, or the only undeclared one."""
     in_use = scope.facts.names | scope.definitions.keys() | {x.name for x in scope.space.random}
     for nodes in (support, (law,)):
@@ -91,7 +91,7 @@ def total_probability(variable: Variable) -> Node:
     return from_sympy(binder(variable.law, (variable.letter, variable.low, variable.high)))
 
 
-def check_law(scope: Scope, variable: Variable) -> Verdict:
+def check_law(scope: ModelScope, variable: Variable) -> Verdict:
     """The verdict that the total is 1 and no probability is negative. Raises if that is false."""
     name = variable.names[0] if isinstance(variable, Finite) else variable.name
     total = total_probability(variable)
@@ -121,7 +121,7 @@ def check_law(scope: Scope, variable: Variable) -> Verdict:
     return Verdict.combine([verdict, *doubts])
 
 
-def _signs(scope: Scope, law: Expr, facts: Assumptions) -> Iterator[Verdict]:
+def _signs(scope: ModelScope, law: Expr, facts: Assumptions) -> Iterator[Verdict]:
     """The verdict that a probability is nonnegative, in each case where the facts do not say so."""
     random = sorted(law.free_symbols & scope.space.random, key=str)
     for point, known in scope.space.cases(random, facts) if random else [({}, facts)]:

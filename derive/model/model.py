@@ -7,16 +7,16 @@ from typing import Any
 import sympy
 from sympy import Expr, Symbol
 
+from derive.display import Displayed
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame, exhibits, laws
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
-from derive.model.display import Displayed
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
-from derive.model.scope import Conditions, Scope, as_text
+from derive.model.names import Definition
+from derive.model.scope import Conditions, ModelScope, as_text
 from derive.model.space import lookup
-from derive.model.unfolding import Definition
 from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
@@ -34,7 +34,7 @@ Item = (
 )
 
 
-class Model(Scope, Displayed):
+class Model(ModelScope, Displayed):
     """State the assumptions and random variables once, then `derive` results from them.
 
     In text given to a model (reasons, prose, captions), a formula stands between backticks.

@@ -10,9 +10,10 @@ from sympy import Basic, Symbol
 
 from derive.errors import InputError
 from derive.model import samples
+from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
-from derive.model.unfolding import Definition, Unfolding, reference
+from derive.model.unfolding import Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
@@ -41,7 +42,7 @@ def as_text(conditions: Conditions) -> str:
     return ", ".join(filter(None, map(as_text, conditions)))
 
 
-class Scope:
+class ModelScope:
     """Assumptions, random variables and definitions: all that gives a formula its meaning."""
 
     def __init__(self, assume: str) -> None:

@@ -1,37 +1,24 @@
 """Writing out the names and operators of a formula, and what that takes on trust."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from sympy import Symbol
 
 from derive.errors import InputError
 from derive.model.conditioning import definition
 from derive.model.moving import facts_inside, is_binder
+from derive.model.names import Definition, Namespace
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 
-if TYPE_CHECKING:
-    from derive.model.chain import Chain
-    from derive.model.scope import Scope
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A named quantity, a named function of `parameters`, or the last line of a `result`."""
-
-    body: Node
-    parameters: tuple[str, ...] = ()
-    result: "Chain | None" = None
-
 
 class Unfolding:
     """One formula being written out. It collects the claims that this relies on."""
 
-    def __init__(self, scope: "Scope") -> None:
+    def __init__(self, scope: Namespace) -> None:
         self.scope = scope
         self.relied: list[Callable[[], Verdict]] = []  # checked only when a verdict is wanted
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import sympy
-from sympy import Expr, Symbol
+from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError, suggest
 from derive.model.chain import Chain
@@ -64,18 +64,14 @@ def value_of(result: Chain, point: Point) -> str | list | None:
         return None
     if result.expr.has(sympy.Indexed) or not result.facts.allows(point):
         return None
-    if any(_is_violated(result, condition, point) for condition in result.verdict.conditions):
+    if any(_is_violated(proviso, point) for proviso in result.provisos()):
         return None
     if result.expr.is_Matrix:
         return [[evaluate(x, point).text() for x in row] for row in result.expr.tolist()]
     return evaluate(result.expr, point).text()
 
 
-def _is_violated(result: Chain, condition: str, point: Point) -> bool:
+def _is_violated(relation: Basic, point: Point) -> bool:
     """At an excused point the last line may have a value, but it is not the result's."""
-    try:
-        relation = to_sympy(as_node(condition, [x.name for x in point]))
-    except InputError:  # a condition in words
-        return False
-    settled = relation.is_Relational and relation.free_symbols <= point.keys()
+    settled = relation.free_symbols <= point.keys()
     return settled and Assumptions().assuming(~relation).allows(point)

@@ -8,7 +8,7 @@ from itertools import count
 
 from sympy import Basic
 
-from derive.model import Chain, Equations, Model, Step
+from derive.model import Chain, DerivedLine, Equations, Model
 from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
 from derive.model.values import point_of, value_of
 from derive.notation import Formula, as_node, from_sympy, tree
@@ -149,7 +149,7 @@ def _joined(ranges: Sequence[Basic]) -> list[Node]:
     return nodes
 
 
-def _reason(step: Step, conditions: list[Prose]) -> Prose:
+def _reason(step: DerivedLine, conditions: list[Prose]) -> Prose:
     return (*step.reason, *_listed(", where " if step.reason else "where ", conditions))
 
 

@@ -13,7 +13,7 @@ from derive.proof import Verdict, verify
 from derive.proof.algebra.rational import factor, numerator_denominator
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search import tidying
-from derive.theory.sampling import Sample, i, n
+from derive.theory.sampling import IndependentSample, i, n
 from numeric import held
 
 Estimates = dict[Symbol, Expr]
@@ -24,7 +24,7 @@ class Likelihood:
     """What `maximum_likelihood` derived."""
 
     model: Model
-    sample: Sample
+    sample: IndependentSample
     parameters: tuple[Symbol, ...]
 
 
@@ -46,7 +46,7 @@ def maximum_likelihood(model: Model, variable: str, parameters: str) -> None:
     if "n" in model.names:
         raise InputError("n is the size of the sample. Give the model's n another name.")
     model.assume("n positive integer")
-    model.method = method = Likelihood(model, Sample(model, law), thetas)
+    model.method = method = Likelihood(model, IndependentSample(model, law), thetas)
     log_density = _log_density(law.law)
     _log_likelihood(method, log_density)
     estimates = _solve(method)

@@ -24,7 +24,7 @@ class Statistic:
     scale: Expr
 
 
-class Sample:
+class IndependentSample:
     """`n` independent copies of a variable. Statistics are named as they are needed."""
 
     def __init__(self, model: Model, law: Discrete | Continuous) -> None:

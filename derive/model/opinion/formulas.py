@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import combinations, pairwise
-from typing import Any, Protocol
 
 import sympy
 from sympy import Symbol
 
+from derive.model.names import Namespace, Result
 from derive.model.opinion import binders
 from derive.model.opinion.functions import COMPARISONS, FUNCTIONS, context, real
 from derive.model.opinion.laws import Law
 from derive.model.opinion.operators import averaged
 from derive.model.opinion.state import Compiled, OutOfReach, State, Undrawn, Value
-from derive.model.space import Space, outcome
+from derive.model.space import outcome
 from derive.model.variables import Continuous, Finite
 from derive.notation import from_sympy, tree
 from derive.notation.editing import bound_by
@@ -29,19 +29,10 @@ _CONSTANTS = {"pi": math.pi, "E": math.e, "oo": math.inf, "EulerGamma": 0.577215
 _STEPS = ("floor", "ceiling", "sign")
 
 
-class Names(Protocol):
-    """What the second opinion reads of a model."""
-
-    space: Space
-    stand_ins: set[str]
-
-    def definition(self, name: str) -> Any: ...
-
-
 class Compiler:
     """Compiles formulas under some facts. It raises `OutOfReach` at what it does not know."""
 
-    def __init__(self, model: Names, facts: Assumptions) -> None:
+    def __init__(self, model: Namespace, facts: Assumptions) -> None:
         self.model, self.space, self.facts = model, model.space, facts
         self.law, self._named = cache(self._law), cache(self._definition)
         self._operators = cache(self._operator)
@@ -98,7 +89,7 @@ class Compiler:
 
         return remembered
 
-    def _result(self, name: str, result: Any, last: Compiled) -> Compiled:
+    def _result(self, name: str, result: Result, last: Compiled) -> Compiled:
         """The last line where the result's assumptions hold, and the first line elsewhere."""
         needs = [self(from_sympy(r)) for r in result.facts.relations]
         whole = [self(from_sympy(n)) for n in result.facts.integers]

@@ -65,10 +65,14 @@ class Average:
             raise OutOfReach  # no variable with a density is left to meet the equation
         if law.outcomes:
             total: Terms = []
-            for draws, weight in _outcomes(law, copy, state):
-                state.effort.spend()
+            outcomes, effort = _outcomes(law, copy, state), state.effort
+            for left, (draws, weight) in zip(reversed(range(len(outcomes))), outcomes):
+                before = effort.work
+                effort.spend()
                 terms = self.over(state.drawn(state.draws | draws), pins, depth)
                 total = plus(total, [weight * y for y in terms])
+                if left * (before - effort.work) > effort.work:  # give up early on a dozen dice
+                    effort.exhaust()
             return total
         return self._over_range(law, copy, state, pins, depth)
 

@@ -10,7 +10,8 @@ from itertools import pairwise
 from sympy import Symbol
 
 from derive.errors import InputError
-from derive.model.opinion.formulas import Compiler, Names
+from derive.model.names import Namespace
+from derive.model.opinion.formulas import Compiler
 from derive.model.opinion.functions import precise
 from derive.model.opinion.laws import possible_value
 from derive.model.opinion.points import STYLES, Points
@@ -23,13 +24,14 @@ from derive.proof import Assumptions, Verdict
 
 # Work is counted in terms and nodes. The larger allowance is spent only on a suspicion.
 FIRST_WORK, SECOND_WORK = 4_000, 60_000
+CHEAP_WORK = 500  # after a point that took more, no other is tried
 TOLERANCE = 1e-5  # of the difference between two sides, for their size
 
 
 class Reviewer:
     """The second opinion on the claims that are made in a model under some facts."""
 
-    def __init__(self, model: Names, facts: Assumptions) -> None:
+    def __init__(self, model: Namespace, facts: Assumptions) -> None:
         self.compiler = Compiler(model, facts)
         self._points = cache(lambda: Points(self.compiler))
         self._point = cache(lambda style: self._points().draw(style, {}))
@@ -63,6 +65,8 @@ class Reviewer:
         for state in filter(None, map(self._point, styles)):
             state.effort.work = FIRST_WORK
             yield state.drawn({})
+            if state.effort.work < FIRST_WORK - CHEAP_WORK:
+                return
 
     def _solutions(self, line: Node) -> Iterator[State]:
         """Points at which a line holds. An equation is solved for one symbol after another."""

@@ -36,6 +36,10 @@ class Effort:
         if self.work < 0:
             raise OutOfReach
 
+    def exhaust(self) -> None:
+        self.work = 0
+        self.spend()
+
 
 @dataclass(slots=True)
 class State:

@@ -8,13 +8,13 @@ from derive.proof import verify
 from derive.theory.incomplete.cells import DEFINITION
 from derive.theory.incomplete.logarithms import sign_inside
 from derive.theory.incomplete.loss import Loss, determinant_of
-from derive.theory.incomplete.writer import Writer, combined, line, quoted, values_in_words
+from derive.theory.incomplete.writer import SectionWriter, combined, line, quoted, values_in_words
 from numeric import held
 
 PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 
 
-def write_rate(w: Writer, loss: Loss, lost: Symbol) -> None:
+def write_rate(w: SectionWriter, loss: Loss, lost: Symbol) -> None:
     """In a large sample the EM map's derivative is the loss, as d E[t | y] = Var[t | y] G."""
     method, size = w.method, len(w.method.parameters)
     w.model.section("Convergence and sample size")
@@ -43,7 +43,7 @@ def write_rate(w: Writer, loss: Loss, lost: Symbol) -> None:
     w.result("iterations_per_digit", digit, (form, "by definition", DEFINITION))
 
 
-def _write_eigenvalues(w: Writer, loss: ImmutableMatrix) -> Symbol:
+def _write_eigenvalues(w: SectionWriter, loss: ImmutableMatrix) -> Symbol:
     """The roots of the characteristic polynomial of a 2 by 2 matrix. Returns the larger."""
     values = {"trace": loss.trace(), "determinant": determinant_of(loss)}
     trace, determinant = names = list(map(w.define, ("S", "D"), values.values()))
@@ -61,7 +61,7 @@ def _write_eigenvalues(w: Writer, loss: ImmutableMatrix) -> Symbol:
     return rates[0]
 
 
-def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
+def write_sample_size(w: SectionWriter, loss: Loss, fisher: Symbol) -> None:
     """The variance of an estimate is about the inverse information over the sample size."""
     parameters, error = w.method.parameters, w.symbol("s")
     w.restrict(error > 0)
@@ -81,7 +81,7 @@ def write_sample_size(w: Writer, loss: Loss, fisher: Symbol) -> None:
         w.result(f"sample_size{suffix}", name, (form, "by definition", DEFINITION))
 
 
-def _write_variances(w: Writer, loss: Loss, fisher: Symbol) -> dict[Symbol, Symbol]:
+def _write_variances(w: SectionWriter, loss: Loss, fisher: Symbol) -> dict[Symbol, Symbol]:
     """Name the diagonal of the inverse information, by Cramer's rule. Nothing if it is singular."""
     determinant, values = determinant_of(loss.fisher), {}
     if sign_inside(determinant, loss.facts) != 1:
@@ -97,7 +97,7 @@ def _write_variances(w: Writer, loss: Loss, fisher: Symbol) -> dict[Symbol, Symb
     return names
 
 
-def write_values(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
+def write_values(w: SectionWriter, loss: Loss, point: dict[Symbol, Expr]) -> None:
     """A table of the rates and sample sizes at one value of the parameter."""
     method = w.method
 

@@ -11,7 +11,7 @@ from derive.theory.incomplete.ancillarity import (
     useful_partitions,
 )
 from derive.theory.incomplete.writer import (
-    Writer,
+    SectionWriter,
     combined,
     is_short,
     quoted,
@@ -22,7 +22,7 @@ from numeric import held
 MOST_LISTED = 16  # partitions that a table lists in full
 
 
-def write_sufficiency(w: Writer) -> None:
+def write_sufficiency(w: SectionWriter) -> None:
     """The dimension of the minimal sufficient statistic, beside the number of parameters."""
     method, model = w.method, w.model
     model.section("The observed data as a curved family")
@@ -47,7 +47,7 @@ def write_sufficiency(w: Writer) -> None:
     )
 
 
-def write_ancillarity(w: Writer, point: dict[Symbol, Expr]) -> None:
+def write_ancillarity(w: SectionWriter, point: dict[Symbol, Expr]) -> None:
     """The information in each block of one ancillary, and a table of all the maximal ones."""
     every, sufficient = Ancillaries(w.method), Ancillaries(w.method, sufficient=True)
     if not sufficient.is_searchable:
@@ -75,7 +75,7 @@ def write_ancillarity(w: Writer, point: dict[Symbol, Expr]) -> None:
         _write_partitions(w, every, point if len(point) == 1 else {})
 
 
-def _write_block(w: Writer, k: int, block: Block, mass: Expr) -> None:
+def _write_block(w: SectionWriter, k: int, block: Block, mass: Expr) -> None:
     method = w.method
     cells = [each for each in method.observations if each.cell.label in block]
     summed, information = (
@@ -97,7 +97,7 @@ def _write_block(w: Writer, k: int, block: Block, mass: Expr) -> None:
     w.result(f"block_information_{k}", informed, step)
 
 
-def _write_partitions(w: Writer, every: Ancillaries, point: dict[Symbol, Expr]) -> None:
+def _write_partitions(w: SectionWriter, every: Ancillaries, point: dict[Symbol, Expr]) -> None:
     """With the value of a single parameter, the table has the information in each block."""
     caption, columns = "The maximal ancillaries.", {"probabilities": every.probability}
     if point:

@@ -19,7 +19,7 @@ from derive.theory.incomplete import (
 from derive.theory.incomplete.logarithms import inner_point
 from derive.theory.incomplete.loss import Loss
 from derive.theory.incomplete.method import IncompleteData
-from derive.theory.incomplete.writer import Writer, quoted, values_in_words
+from derive.theory.incomplete.writer import SectionWriter, quoted, values_in_words
 
 
 def incomplete_data(
@@ -45,12 +45,12 @@ def incomplete_data(
         raise InputError(
             f"The values in `at` or `null` are outside the model, which assumes {model.facts.text}."
         )
-    _write(Writer(method), point if len(point) == len(method.parameters) else {})
+    _write(SectionWriter(method), point if len(point) == len(method.parameters) else {})
     model.method = method
     return method
 
 
-def _write(w: Writer, point: dict[Symbol, Expr]) -> None:
+def _write(w: SectionWriter, point: dict[Symbol, Expr]) -> None:
     jacobian = statistic.write_family(w)
     statistic.write_conditionals(w)
     samples = likelihood.write_likelihood(w, jacobian)
@@ -77,7 +77,7 @@ def _write(w: Writer, point: dict[Symbol, Expr]) -> None:
     curved.write_ancillarity(w, point)
 
 
-def _add_plots(w: Writer, loss: Loss, point: dict[Symbol, Expr]) -> None:
+def _add_plots(w: SectionWriter, loss: Loss, point: dict[Symbol, Expr]) -> None:
     method = w.method
     if not loss.is_closed or loss.threshold or not loss.terms:
         return

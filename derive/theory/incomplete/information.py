@@ -9,10 +9,10 @@ from derive.notation import from_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
-from derive.theory.incomplete.likelihood import Sample, cell_by_cell, residual
-from derive.theory.incomplete.loss import Loss, Term
+from derive.theory.incomplete.likelihood import ObservedSample, cell_by_cell, residual
+from derive.theory.incomplete.loss import Loss, LossTerm
 from derive.theory.incomplete.writer import (
-    Writer,
+    SectionWriter,
     combined,
     common_factor,
     compact,
@@ -27,7 +27,7 @@ from numeric.held import Derivative
 FORMULA = "the variance formula"
 
 
-def write_observed(w: Writer, jacobian: Symbol, samples: list[Sample]) -> Verdict:
+def write_observed(w: SectionWriter, jacobian: Symbol, samples: list[ObservedSample]) -> Verdict:
     """Minus the second derivative of the log-likelihood, shown equal to the variance formula."""
     method, verdicts = w.method, []
     w.model.section("Information")
@@ -65,7 +65,7 @@ def _hessian(function: Expr, parameters: tuple[Symbol, ...]) -> ImmutableMatrix:
     )
 
 
-def _is_hessian(w: Writer, each: Moments) -> Verdict:
+def _is_hessian(w: SectionWriter, each: Moments) -> Verdict:
     method = w.method
     direct = -_hessian(held.log(method.probability(each)), method.parameters)
     upper = list(combinations_with_replacement(range(direct.rows), 2))
@@ -74,7 +74,7 @@ def _is_hessian(w: Writer, each: Moments) -> Verdict:
     return combined([each.verdict, method.seen.verdict, *checks])
 
 
-def _curvature(w: Writer, sample: Sample) -> Node | None:
+def _curvature(w: SectionWriter, sample: ObservedSample) -> Node | None:
     method = w.method
     matrix = method.curvature(ImmutableMatrix(sample.mean) - method.seen.mean)
     if not any(x != 0 for x in matrix):
@@ -85,12 +85,12 @@ def _curvature(w: Writer, sample: Sample) -> Node | None:
     return line("H*r", H=slope, r=residual(w, sample.mean))
 
 
-def _sandwich(w: Writer, jacobian: Symbol, middle: object) -> Node:
+def _sandwich(w: SectionWriter, jacobian: Symbol, middle: object) -> Node:
     return line("G^2*M" if w.is_scalar else "transpose(G)*M*G", G=jacobian, M=middle)
 
 
 def write_expected(
-    w: Writer, jacobian: Symbol, loss: Loss, observed: Verdict
+    w: SectionWriter, jacobian: Symbol, loss: Loss, observed: Verdict
 ) -> tuple[Symbol, Symbol, Verdict]:
     """Complete-data and Fisher information. Returns their names, and the verdict on the latter."""
     method = w.method
@@ -124,14 +124,16 @@ def write_expected(
     return complete, fisher, verdict
 
 
-def _is_direct_fisher(w: Writer, loss: Loss) -> Verdict:
+def _is_direct_fisher(w: SectionWriter, loss: Loss) -> Verdict:
     """The variance formula against the variance of the score, where the cells are finitely many."""
     if not w.method.is_finite:
         return DEFINITION
     return w.check(w.method.score_variance(w.method.observations), loss.fisher)
 
 
-def write_loss(w: Writer, loss: Loss, complete: Symbol, fisher: Symbol, verdict: Verdict) -> Symbol:
+def write_loss(
+    w: SectionWriter, loss: Loss, complete: Symbol, fisher: Symbol, verdict: Verdict
+) -> Symbol:
     """1 - I_rel, with a labelled term for each class of cells. Returns its name."""
     method, size = w.method, len(w.method.parameters)
     identity = ImmutableMatrix.eye(size)
@@ -163,7 +165,7 @@ def write_loss(w: Writer, loss: Loss, complete: Symbol, fisher: Symbol, verdict:
     return name
 
 
-def _is_total_variance(w: Writer, loss: Loss) -> Verdict:
+def _is_total_variance(w: SectionWriter, loss: Loss) -> Verdict:
     """Var[t] = Var[E[t | y]] + E[Var[t | y]], written out over the cells."""
     cells, whole = w.method.observations, w.method.complete
     first, second = (sum(c.probability * c.mean[0] ** k for c in cells) for k in (1, 2))
@@ -171,7 +173,7 @@ def _is_total_variance(w: Writer, loss: Loss) -> Verdict:
     return combined([check, whole.verdict, *(each.verdict for each in cells)])
 
 
-def _labelled(w: Writer, terms: list[Term], shares: list[ImmutableMatrix]) -> Node:
+def _labelled(w: SectionWriter, terms: list[LossTerm], shares: list[ImmutableMatrix]) -> Node:
     """The terms, with what they have in common taken outside a bracket."""
     if not terms:
         return node(sympy.zeros(len(w.method.parameters)))
@@ -186,7 +188,7 @@ def _labelled(w: Writer, terms: list[Term], shares: list[ImmutableMatrix]) -> No
     return tree.Mul((node(outside), tree.Group(total(parts), "{")))
 
 
-def _remark(w: Writer, term: Term) -> str:
+def _remark(w: SectionWriter, term: LossTerm) -> str:
     labels = ", ".join(str(each.cell.label) for each in term.cells) or "unseen"
     observed = w.method.observed
     return (

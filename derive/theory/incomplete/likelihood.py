@@ -16,8 +16,8 @@ from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
 from derive.theory.incomplete.m_step import complete_equations, maximiser
 from derive.theory.incomplete.writer import (
-    Step,
-    Writer,
+    CheckedLine,
+    SectionWriter,
     column,
     combined,
     is_short,
@@ -33,7 +33,7 @@ FEW_CLASSES = 4
 
 
 @dataclass(frozen=True)
-class Sample:
+class ObservedSample:
     """Data, by the names of its log-likelihood, size and conditional moments.
 
     It is a table of counts where the cells are finitely many, and else a single observation.
@@ -54,7 +54,7 @@ class Sample:
         return formula if self.size is None else tree.Mul((node(self.size), *factors))
 
 
-def write_likelihood(w: Writer, jacobian: Symbol) -> list[Sample]:
+def write_likelihood(w: SectionWriter, jacobian: Symbol) -> list[ObservedSample]:
     """The E step, the score, the likelihood equation and the M step."""
     w.model.section("The likelihood equation and EM")
     if w.method.is_finite:
@@ -74,7 +74,7 @@ def _meaning(mean: list[Symbol]) -> str:
     return f"{quoted(*mean)}, the conditional mean of the statistic averaged over the data"
 
 
-def _table(w: Writer) -> Sample:
+def _table(w: SectionWriter) -> ObservedSample:
     """Name the counts and their shares, and write the E step."""
     method, cells = w.method, w.method.observations
     tags = [each.cell.tag for each in cells]
@@ -99,7 +99,7 @@ def _table(w: Writer) -> Sample:
     lossy = [f * each.variance for f, each in zip(shares, cells) if each.is_lossy]
     variance = node(w.define("Vbar", sum(lossy[1:], lossy[0]))) if lossy else None
     leaders = [group[0] for group in method.classes]
-    return Sample(
+    return ObservedSample(
         "",
         log_likelihood,
         size,
@@ -119,17 +119,17 @@ def _average(shares: list[Symbol], values: tuple[Expr, ...]) -> Node:
     return total([*weights[sympy.S.One], *terms])
 
 
-def _single(w: Writer, each: Moments) -> Sample:
+def _single(w: SectionWriter, each: Moments) -> ObservedSample:
     suffix = f"_{each.cell.tag}" * (len(w.method.classes) > 1)
     name = w.define(f"ell{suffix}", held.log(w.method.probability(each)))
     w.model.say(f"One observation {quoted(each.cell.node)} has the log-likelihood `{name}`.")
     variance = w.variance(each) if each.is_lossy else None
-    return Sample(suffix, name, None, list(each.brief[:, 0]), variance, [each])
+    return ObservedSample(suffix, name, None, list(each.brief[:, 0]), variance, [each])
 
 
 def cell_by_cell(
-    w: Writer, sample: Sample, formula: Callable[[Moments], ImmutableMatrix]
-) -> list[Step]:
+    w: SectionWriter, sample: ObservedSample, formula: Callable[[Moments], ImmutableMatrix]
+) -> list[CheckedLine]:
     """The step to a sum of counts times what one observation gives, if that is short."""
     if not sample.counts or len(w.method.parameters) > 1 or len(sample.cells) > FEW_CLASSES:
         return []
@@ -141,12 +141,12 @@ def cell_by_cell(
     return [(form, "cell by cell", combined(verdict for *_, verdict in steps))]
 
 
-def residual(w: Writer, mean: list[Expr]) -> Node:
+def residual(w: SectionWriter, mean: list[Expr]) -> Node:
     """The conditional mean of the statistic less its mean."""
     return column([line("m - e", m=m, e=e) for m, e in zip(mean, w.method.seen.mean)])
 
 
-def _write_score(w: Writer, sample: Sample, jacobian: Symbol) -> Verdict:
+def _write_score(w: SectionWriter, sample: ObservedSample, jacobian: Symbol) -> Verdict:
     method, checks = w.method, [w.method.seen.verdict]
     for each in sample.cells:
         logarithm = held.log(method.probability(each))
@@ -163,7 +163,7 @@ def _write_score(w: Writer, sample: Sample, jacobian: Symbol) -> Verdict:
     return verdict
 
 
-def _write_equation(w: Writer, mean: list[Symbol], score: Verdict) -> None:
+def _write_equation(w: SectionWriter, mean: list[Symbol], score: Verdict) -> None:
     """The score is zero. In a full family G is invertible, and drops out."""
     method = w.method
     scores = method.jacobian.T * (ImmutableMatrix(mean) - method.seen.mean)
@@ -195,7 +195,7 @@ def _equations(pairs: list[tuple]) -> Node:
     return tree.Logic("&", relations) if relations[1:] else relations[0]
 
 
-def _write_unseen(w: Writer, mean: list[Symbol]) -> list[Symbol]:
+def _write_unseen(w: SectionWriter, mean: list[Symbol]) -> list[Symbol]:
     method = w.method
     everything = method.completed(ImmutableMatrix(mean))
     names = w.vector("mtilde", everything)
@@ -205,7 +205,7 @@ def _write_unseen(w: Writer, mean: list[Symbol]) -> list[Symbol]:
     return names
 
 
-def _write_m_step(w: Writer, mean: list[Symbol]) -> None:
+def _write_m_step(w: SectionWriter, mean: list[Symbol]) -> None:
     method, solution = w.method, maximiser(w.method, mean)
     w.model.say(
         f"The M step fits complete data whose mean statistic is {quoted(*mean)}."

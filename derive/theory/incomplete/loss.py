@@ -12,7 +12,7 @@ from numeric import held
 
 
 @dataclass(frozen=True)
-class Term:
+class LossTerm:
     """A part of E[Var[t | data]], from a class of cells or (with none) from what is never seen."""
 
     cells: list[Moments]
@@ -93,7 +93,7 @@ class Loss:
         shapes = sorted((cell.is_point, len(cell.values)) for cell in cells)
         return shapes == [(False, 1), (True, 1)] and self.is_closed
 
-    def _terms(self) -> list[Term]:
+    def _terms(self) -> list[LossTerm]:
         method, terms = self.method, []
         for group in method.classes:
             if group[0].is_lossy:
@@ -101,8 +101,8 @@ class Loss:
                 finish = (
                     self.over_values if group[0].cell.is_point else partial(tidy, facts=self.facts)
                 )
-                terms.append(Term(group, part.applyfunc(finish)))
-        return terms + [Term([], method.unseen_variance)] * method.is_truncated
+                terms.append(LossTerm(group, part.applyfunc(finish)))
+        return terms + [LossTerm([], method.unseen_variance)] * method.is_truncated
 
 
 def invert(matrix: ImmutableMatrix, method: IncompleteData) -> ImmutableMatrix | None:

@@ -10,8 +10,8 @@ from derive.notation import to_sympy, tree
 from derive.proof import Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.writer import (
-    Step,
-    Writer,
+    CheckedLine,
+    SectionWriter,
     column,
     combined,
     compact,
@@ -26,7 +26,7 @@ from numeric import held
 MOST_PROBABILITIES = 36  # conditional probabilities that are listed one by one
 
 
-def write_family(w: Writer) -> Symbol:
+def write_family(w: SectionWriter) -> Symbol:
     """The exponential family of the complete data. Returns the name of d theta / d parameters."""
     method, model, canonical = w.method, w.model, w.method.canonical
     theta = ImmutableMatrix([_one_logarithm(x) for x in canonical.theta])
@@ -59,7 +59,7 @@ def write_family(w: Writer) -> Symbol:
     return _write_jacobian(w, theta)
 
 
-def _write_jacobian(w: Writer, theta: ImmutableMatrix) -> Symbol:
+def _write_jacobian(w: SectionWriter, theta: ImmutableMatrix) -> Symbol:
     method = w.method
     jacobian = w.define("G", method.jacobian)
     w.model.say(
@@ -71,7 +71,7 @@ def _write_jacobian(w: Writer, theta: ImmutableMatrix) -> Symbol:
     return jacobian
 
 
-def _is_canonical(w: Writer, theta: ImmutableMatrix) -> Verdict:
+def _is_canonical(w: SectionWriter, theta: ImmutableMatrix) -> Verdict:
     """The verdict that each kind of complete outcome has the log-probability theta . t - K."""
     canonical = w.method.canonical
     slopes = ImmutableMatrix(canonical.theta)
@@ -93,7 +93,7 @@ def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
     )
 
 
-def _describe_statistic(w: Writer) -> str:
+def _describe_statistic(w: SectionWriter) -> str:
     canonical, meanings = w.method.canonical, []
     for t, value, atom in zip(w.method.statistic, canonical.statistic, canonical.atoms):
         if value.is_polynomial(*value.free_symbols):
@@ -107,7 +107,7 @@ def _describe_statistic(w: Writer) -> str:
     )
 
 
-def write_conditionals(w: Writer) -> None:
+def write_conditionals(w: SectionWriter) -> None:
     """The conditional probabilities, means and variances, for one cell of each class."""
     method, model = w.method, w.model
     model.section("What an observation says about the statistic")
@@ -134,7 +134,7 @@ def write_conditionals(w: Writer) -> None:
         model.say(f"The statistic is known exactly, with variance 0, when {w.cells(exact)}.")
 
 
-def _write_cells(w: Writer) -> None:
+def _write_cells(w: SectionWriter) -> None:
     method, rows = w.method, []
     for group in method.classes:
         for mass in dict.fromkeys(each.probability for each in group):
@@ -148,7 +148,7 @@ def _write_cells(w: Writer) -> None:
     w.model.table("The probability of each observation.", ["observed", "probability of each"], rows)
 
 
-def _write_probability(w: Writer, each: Moments) -> None:
+def _write_probability(w: SectionWriter, each: Moments) -> None:
     cell, ranged = each.cell, w.method.ranged
     start = line("Pr(c)", c=cell.node)
     if cell.is_point and ranged and (each.components or not ranged.integer):
@@ -163,7 +163,7 @@ def _write_probability(w: Writer, each: Moments) -> None:
         w.result(f"posterior_{name}", name, chance, form)
 
 
-def _listed_laws(w: Writer, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:
+def _listed_laws(w: SectionWriter, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:
     """The joint probability of each cell and each value of the statistic, if they are few."""
     space, (t, *others) = w.model.space, w.method.statistic
     if others or w.method.ranged or len(leaders) * len(space.distribution(t)) > MOST_PROBABILITIES:
@@ -176,7 +176,7 @@ def _listed_laws(w: Writer, leaders: list[Moments]) -> dict[Hashable, dict[Expr,
 
 
 def _write_conditional_probabilities(
-    w: Writer, leaders: list[Moments], laws: dict[Hashable, dict[Expr, Expr]]
+    w: SectionWriter, leaders: list[Moments], laws: dict[Hashable, dict[Expr, Expr]]
 ) -> None:
     if laws:
         w.model.say("Below the line of each conditional probability is that of the observation.")
@@ -190,7 +190,9 @@ def _write_conditional_probabilities(
                 chain.equals(1, "cancel")
 
 
-def _two_point_variance(w: Writer, each: Moments, joint: dict[Expr, Expr]) -> list[Step]:
+def _two_point_variance(
+    w: SectionWriter, each: Moments, joint: dict[Expr, Expr]
+) -> list[CheckedLine]:
     """The squared gap between two values, times the probability of each."""
     if len(joint) != 2:
         return []

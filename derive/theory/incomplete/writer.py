@@ -9,7 +9,7 @@ from sympy import Expr, ImmutableMatrix, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.exhibits import Statement
-from derive.model.unfolding import Definition
+from derive.model.names import Definition
 from derive.notation import as_node, from_sympy, plain, read, tree
 from derive.notation.editing import fresh_name, replace_names
 from derive.notation.tree import Node
@@ -22,10 +22,10 @@ from numeric.held import Derivative
 MOST_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula
 
-Step = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
+CheckedLine = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
 
 
-class Writer:
+class SectionWriter:
     """Adds results to a model, and names for the quantities that later lines refer to."""
 
     def __init__(self, method: IncompleteData) -> None:
@@ -65,7 +65,7 @@ class Writer:
         """A name for a result that the model does not have yet."""
         return fresh_name(set(self.model.results), name)
 
-    def result(self, name: str, start: Any, *steps: Step) -> Any:
+    def result(self, name: str, start: Any, *steps: CheckedLine) -> Any:
         """A chain whose steps have been checked. A step that changes nothing is left out."""
         chain = self.model.derive(self.unused(name), node(start))
         chain.facts = self._ranges
@@ -88,7 +88,9 @@ class Writer:
         direct = [[Derivative(f, x) for x in self.method.parameters] for f in functions]
         return self.check(ImmutableMatrix(direct), slopes, facts)
 
-    def simplified(self, value: ImmutableMatrix, facts: Assumptions | None = None) -> list[Step]:
+    def simplified(
+        self, value: ImmutableMatrix, facts: Assumptions | None = None
+    ) -> list[CheckedLine]:
         """The step to one factored formula, if that is short."""
         if not self.is_small or not is_short(closed := self.method.neat(value)):
             return []

@@ -1,0 +1,63 @@
+"""A result's formula with nan wherever its assumptions or conditions fail."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+import sympy
+from sympy import Basic, Expr, Indexed, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive.proof import Assumptions
+from numeric import held
+
+
+def guarded(
+    quantity: Expr, symbols: Collection[Symbol], facts: Assumptions, conditions: Iterable[Boolean]
+) -> Expr:
+    """The quantity where all that is assumed of its symbols and its data holds, and else nan."""
+    entries = {x: _only_where(x, _about_entry(x, facts)) for x in quantity.atoms(Indexed)}
+    scalars = {*symbols} - {x.base.label for x in entries}
+    needs = list(dict.fromkeys(_about_symbols(scalars, facts, conditions)))
+    quantity = quantity.xreplace(entries)
+    if quantity.is_Matrix:
+        return quantity.applyfunc(lambda entry: _only_where(entry, needs))
+    return _only_where(quantity, needs)
+
+
+def _only_where(value: Expr, needs: Collection[Basic]) -> Expr:
+    return held.Piecewise((value, sympy.And(*needs)), (sympy.nan, True)) if needs else value
+
+
+def _about_symbols(
+    symbols: set[Symbol], facts: Assumptions, conditions: Iterable[Boolean]
+) -> Iterator[Boolean]:
+    """What the facts say of some symbols alone. With 0 < x < y < 1, that is 0 < x <= 1 of x."""
+    shared: set[Symbol] = set()
+    for relation in (*facts.relations, *conditions):
+        if isinstance(relation, sympy.Eq) and relation.free_symbols & facts.solved.keys():
+            continue  # the formula has eliminated it
+        relation = facts.eliminate(relation)
+        if relation.free_symbols <= symbols and relation.free_symbols:
+            yield relation
+        else:
+            shared |= relation.free_symbols & symbols
+    for x in sympy.ordered(shared):
+        low, high = facts.bounds(x)
+        yield from (bound for bound in (x >= low, x <= high) if not bound.has(sympy.oo, -sympy.oo))
+        yield from (sign * x > 0 for sign in (1, -1) if facts.is_positive(sign * x))
+    yield from map(_is_whole, sympy.ordered(facts.integers & symbols))
+
+
+def _about_entry(entry: Indexed, facts: Assumptions) -> list[Boolean]:
+    """What is assumed of every entry of some data, such as x[i] > 0."""
+    needs = [_is_whole(entry)] if facts.is_declared(entry, facts.integers) else []
+    for relation in facts.entrywise:
+        each, *others = relation.atoms(Indexed)
+        if not others and each.base == entry.base and relation.free_symbols <= each.free_symbols:
+            instance = relation.xreplace({each: entry})
+            if instance.free_symbols <= entry.free_symbols:
+                needs.append(instance)
+    return needs
+
+
+def _is_whole(x: Expr) -> Boolean:
+    return sympy.Eq(held.floor(x), x, evaluate=False)
