@@ -14,7 +14,7 @@ from derive.proof.kernel.calculus.certificates import Certificate, Move
 from derive.proof.kernel.calculus.checker import check, reduction
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
-from derive.proof.kernel.calculus.terms import Form, Term
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange
 from derive.proof.search.integrals import (
     antiderivatives,
     fractions,
@@ -33,7 +33,7 @@ GAMMA = rules.COMMON[0]
 
 
 def goal_of(f, lo, hi):
-    return Goal(S(f), Form(x, S(lo), S(hi), Assumptions()))
+    return Goal(S(f), IntegrationRange(x, S(lo), S(hi), Assumptions()))
 
 
 def gamma_at(shape, rate, *moments):
@@ -194,7 +194,7 @@ def test_search_that_returns_a_value_proves_nothing(monkeypatch, answer):
 
 
 def doubled(terms):
-    return [Term(S(2)) * term for term in terms]
+    return [IntegrandTerm(S(2)) * term for term in terms]
 
 
 def shifted(move):

@@ -11,7 +11,7 @@ from derive.proof.kernel.calculus.convergence import has_no_value
 from derive.proof.kernel.calculus.fundamental import increment
 from derive.proof.kernel.calculus.limits import limit
 from derive.proof.kernel.calculus.special import reduce_special
-from derive.proof.kernel.calculus.terms import Form, total
+from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.calculus.trigonometric import linearised
 
 x, t, a, b = sp.symbols("x t a b")
@@ -20,7 +20,7 @@ small = st.integers(-3, 3)
 
 
 def form(lo, hi):
-    return Form(x, S(lo), S(hi), NOTHING)
+    return IntegrationRange(x, S(lo), S(hi), NOTHING)
 
 
 def test_antiderivative_is_accepted_only_if_it_differentiates_back():

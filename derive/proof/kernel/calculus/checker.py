@@ -13,6 +13,7 @@ from typing import Any
 
 import sympy as sp
 from sympy import Add, Basic, Expr, S
+from sympy.logic.boolalg import Boolean
 
 from derive.proof import budget
 from derive.proof.kernel import prover
@@ -127,7 +128,13 @@ def _cases(move: moves.Cases, goal: Goal) -> Reduction | None:
     possible = [case for case in known if not known[case].facts.is_contradictory()]
     if not possible:
         return None
-    goals = tuple(Goal(goal.f, known[case]) for case in possible)
+
+    def integrand(case: Boolean) -> Expr:
+        """An equation is used in f, unless that could cancel something that has no value."""
+        can_solve = isinstance(case, sp.Eq) and goal.terms is not None
+        return known[case].facts.eliminate(goal.f) if can_solve else goal.f
+
+    goals = tuple(Goal(integrand(case), known[case]) for case in possible)
     return Reduction(goals, lambda values: by_cases(list(zip(values, possible)), form.facts))
 
 

@@ -14,12 +14,12 @@ from derive.proof.kernel.calculus.neighbourhoods import are_places, renamed
 from derive.proof.kernel.calculus.piecewise import smooth_pieces
 from derive.proof.kernel.calculus.scales import LOG_X, NoExpansion, X, power, times
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.facts.assumptions import Assumptions
 from numeric import held
 
 
-def tail(f: Expr, form: Form, end: Expr, side: int) -> int | None:
+def tail(f: Expr, form: IntegrationRange, end: Expr, side: int) -> int | None:
     """0 if the integral converges absolutely at this end; 1 or -1 if it tends to oo or -oo."""
     # Near a finite end x = end +- 1/X, so dx is dX / X^2.
     weight = times(X if end.is_infinite else power(X, -1), LOG_X)
@@ -35,7 +35,7 @@ def tail(f: Expr, form: Form, end: Expr, side: int) -> int | None:
     return examine(read, form.x, end, side, form.facts)
 
 
-def tails(f: Expr, form: Form) -> set[int | None]:
+def tails(f: Expr, form: IntegrationRange) -> set[int | None]:
     """The `tail` at each end of each piece on which f is continuous; None for what is unknown."""
     found: set[int | None] = set()
     for g, piece in smooth_pieces(f, form, at_singularities=True):
@@ -45,14 +45,14 @@ def tails(f: Expr, form: Form) -> set[int | None]:
     return found
 
 
-def _range(binder: held.Integral, facts: Assumptions) -> tuple[Expr, Form] | None:
+def _range(binder: held.Integral, facts: Assumptions) -> tuple[Expr, IntegrationRange] | None:
     if len(binder.limits) > 1 or len(binder.limits[0]) < 3 or binder.function.has(*BINDERS):
         return None
     x, lo, hi = binder.limits[0]
     if not are_places(facts, lo, hi) or 1j in (signs := order(lo, hi, facts)):
         return None
     f, x = renamed(binder.function, x, facts, lo, hi)
-    return f, Form(x, *((hi, lo) if signs <= {-1, 0} else (lo, hi)), facts)
+    return f, IntegrationRange(x, *((hi, lo) if signs <= {-1, 0} else (lo, hi)), facts)
 
 
 def exists(binder: held.Integral, facts: Assumptions) -> bool:

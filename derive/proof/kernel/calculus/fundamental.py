@@ -10,7 +10,7 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.certificates import Antiderivative, Parts, RepeatedParts
 from derive.proof.kernel.calculus.goals import Goal, Reduction, added, solved
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
-from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 
@@ -43,7 +43,7 @@ def by_repeated_parts(move: RepeatedParts, goal: Goal) -> Reduction | None:
     return Reduction((Goal(move.rest, form),), conclude)
 
 
-def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
+def increment(antiderivative: Expr, f: Expr, form: IntegrationRange) -> Evaluation | None:
     """The integral of f, if the antiderivative is one throughout the range and has finite limits.
 
     A constant that it divides by, and that may be 0, is left as a condition on the result.
@@ -67,7 +67,7 @@ def increment(antiderivative: Expr, f: Expr, form: Form) -> Evaluation | None:
     return Evaluation(last - first, steps, nonzero)
 
 
-def _doubtful_divisors(expr: Expr, form: Form) -> tuple[Expr, ...]:
+def _doubtful_divisors(expr: Expr, form: IntegrationRange) -> tuple[Expr, ...]:
     divisors = [p.base for p in expr.atoms(sp.Pow) if p.exp.is_negative and not form.varies(p)]
     doubtful = (d for d in divisors if not form.facts.is_nonzero(d))
     factors = {g for d in doubtful for g, k in factor_list(d)[1] if k > 0}

@@ -19,7 +19,7 @@ from derive.proof.kernel.calculus.neighbourhoods import (
     is_infinite,
 )
 from derive.proof.kernel.calculus.piecewise import resolved
-from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, total
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.steps import Evaluation, Step
 from numeric import held
@@ -28,7 +28,7 @@ from numeric import held
 class Goal:
     """The integral of f over a range. It remembers what the checker has found about it."""
 
-    def __init__(self, f: Expr, form: Form) -> None:
+    def __init__(self, f: Expr, form: IntegrationRange) -> None:
         self.f, self.form = resolved(f, form), form
         self._parts = {self.f: self}
         self._reductions: dict[Move, Reduction | None] = {}
@@ -51,7 +51,7 @@ class Goal:
         return any(map(self.form.varies, inner))
 
     @cached_property
-    def terms(self) -> tuple[Term, ...] | None:
+    def terms(self) -> tuple[IntegrandTerm, ...] | None:
         """f multiplied out; None if that could cancel something that has no value."""
         f, form = self.f, self.form
         if f.has(*BINDERS) and (self.is_nested or not prover.exists(f, form.inside)):
@@ -66,7 +66,7 @@ class Goal:
         return self.f if self.terms is None else total(self.terms)
 
     @cached_property
-    def product(self) -> Term:
+    def product(self) -> IntegrandTerm:
         """f as one term."""
         return self.terms[0] if self.terms and not self.terms[1:] else self.form.factored(self.f)
 
@@ -103,7 +103,7 @@ def restated(reason: str, goal: Goal, *equal: Goal) -> Reduction:
     return Reduction(equal, conclude)
 
 
-def are_constants(form: Form, *parts: Basic) -> bool:
+def are_constants(form: IntegrationRange, *parts: Basic) -> bool:
     """Whether these are free of x, and finite at each allowed point."""
     return not any(map(form.varies, parts)) and all(
         prover.is_defined(part, form.facts) and prover.exists(part, form.facts) for part in parts

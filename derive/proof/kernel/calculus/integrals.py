@@ -23,7 +23,7 @@ from derive.proof.kernel.calculus.neighbourhoods import (
 )
 from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.special import reduce_special
-from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.suggestions import INTEGRALS
@@ -65,7 +65,7 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
     cases = []
     for sign in (sign for sign in (1, -1, 0) if sign in signs):
         condition = RELATIONS[sign](lo, hi) if len(signs) > 1 else S.true
-        form = Form(x, *((hi, lo) if sign < 0 else (lo, hi)), facts.assuming(condition))
+        form = IntegrationRange(x, *((hi, lo) if sign < 0 else (lo, hi)), facts.assuming(condition))
         if sign:
             result = _finite_or_not(sign * f, form)
         else:
@@ -76,7 +76,7 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
     return by_cases(cases, facts)
 
 
-def _finite_or_not(f: Expr, form: Form) -> Evaluation | None:
+def _finite_or_not(f: Expr, form: IntegrationRange) -> Evaluation | None:
     goal = Goal(f, form)
     if result := check(find_certificate(goal), goal):
         return result

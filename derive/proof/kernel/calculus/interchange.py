@@ -12,7 +12,7 @@ from derive.proof.kernel.calculus.certificates import Swap, UnderSum, UnitRanges
 from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol, is_infinite, renamed
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Step
 from numeric import held
@@ -29,7 +29,7 @@ def under_sum(_: UnderSum, goal: Goal) -> Reduction | None:
     if form.varies(ends := sp.Tuple(lo, hi)):
         return None
     body, k = renamed(body, k, form.facts, rest, form.x, form.lo, form.hi)
-    each = Form(form.x, form.lo, form.hi, form.facts.inside(held.Sum(k, (k, lo, hi))))
+    each = IntegrationRange(form.x, form.lo, form.hi, form.facts.inside(held.Sum(k, (k, lo, hi))))
     if is_infinite(ends) and not each.inside.is_nonnegative(rest * body):
         return None
     return _summed("Integrate term by term", goal, Goal(rest * body, each), (k, lo, hi))
@@ -64,7 +64,7 @@ def by_swapping(move: Swap, goal: Goal) -> Reduction | None:
             return None
         body = scale * substitute(body, {y: scale * y})
         lo, hi = (end if end.is_infinite else end / scale for end in (lo, hi))
-    body, region = rest * body, Form(y, lo, hi, form.inside)
+    body, region = rest * body, IntegrationRange(y, lo, hi, form.inside)
     if body.has(*BINDERS) or not order(lo, hi, form.inside) <= {0, 1}:
         return None
     if not (region.inside.is_nonnegative(body) and prover.is_defined(body, region.inside)):
@@ -74,12 +74,12 @@ def by_swapping(move: Swap, goal: Goal) -> Reduction | None:
         return None
     within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
     g = form.integral(held.Piecewise((body, within), (0, True)))
-    outer = Goal(g, Form(y, least, most, form.facts))
+    outer = Goal(g, IntegrationRange(y, least, most, form.facts))
     scaling = f"Substitute {plain(scale * y)} for {y}, and change" if scale != 1 else "Change"
     return restated(f"{scaling} the order of integration", goal, outer)
 
 
-def _furthest(edge: Expr, side: int, form: Form) -> Expr | None:
+def _furthest(edge: Expr, side: int, form: IntegrationRange) -> Expr | None:
     """A bound on an inner limit, above (side 1) or below (-1), that it nears at an outer one."""
     ends = (end for end in (form.ends(edge) if form.varies(edge) else [edge]) if end is not None)
     return next((end for end in ends if order(edge, end, form.inside) <= {0, side}), None)
@@ -97,7 +97,7 @@ def by_unit_ranges(_: UnitRanges, goal: Goal) -> Reduction | None:
         return None
     k = fresh_symbol(facts, f, x, form.lo, form.hi)
     g = f.xreplace({e: k + int(isinstance(e, held.ceiling)) for e in rounded})
-    unit = Form(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
+    unit = IntegrationRange(x, k, k + 1, facts.within(k, form.lo, form.hi - 1))
     if not (unit.inside.is_nonnegative(g) if form.hi.is_infinite else facts.is_integer(form.hi)):
         return None
     reason, limits = "Integrate from each integer to the next", (k, form.lo, form.hi - 1)

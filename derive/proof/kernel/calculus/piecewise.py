@@ -18,7 +18,7 @@ from derive.proof.functions import breakpoints
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import Form, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrationRange, is_natural, tidy
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from numeric import held
@@ -36,7 +36,7 @@ KINKED = (
 MAX_CUTS = 24
 
 
-def resolved(f: Expr, form: Form) -> Expr:
+def resolved(f: Expr, form: IntegrationRange) -> Expr:
     """f with each function of cases replaced by the case that holds throughout the range."""
     if isinstance(f, BINDERS) or not f.has(*KINKED) or not form.varies(f):
         return f
@@ -61,7 +61,7 @@ def resolved(f: Expr, form: Form) -> Expr:
     return f
 
 
-def _resolved_piecewise(f: Expr, form: Form) -> Expr:
+def _resolved_piecewise(f: Expr, form: IntegrationRange) -> Expr:
     pieces = []
     for piece, condition in f.args:
         for relation in condition.atoms(sp.Rel):
@@ -72,7 +72,7 @@ def _resolved_piecewise(f: Expr, form: Form) -> Expr:
     return held.Piecewise(*pieces)
 
 
-def _whole_values(u: Expr, form: Form) -> range:
+def _whole_values(u: Expr, form: IntegrationRange) -> range:
     """The integers from floor(least u) to below the greatest u, for a monotone u."""
     ends = [end for end in form.ends(u) if end is not None and end.is_Rational]
     if len(ends) < 2:
@@ -81,7 +81,7 @@ def _whole_values(u: Expr, form: Form) -> range:
     return range(floor(lo), ceil(hi))[:MAX_CUTS]
 
 
-def switches(f: Expr, form: Form) -> Iterator[Expr]:
+def switches(f: Expr, form: IntegrationRange) -> Iterator[Expr]:
     """Expressions at whose zeros f has a kink or a jump, the innermost first."""
     if not f.has(*KINKED):
         return
@@ -94,14 +94,14 @@ def switches(f: Expr, form: Form) -> Iterator[Expr]:
             yield from (e.args[0] - n for n in _whole_values(e.args[0], form))
 
 
-def singularities(f: Expr, form: Form) -> Iterator[Expr]:
+def singularities(f: Expr, form: IntegrationRange) -> Iterator[Expr]:
     """Expressions at whose zeros f may have a pole or a branch point."""
     for e in sp.postorder_traversal(f):
         if isinstance(e, held.log) or (e.is_Pow and not is_natural(e.exp)):
             yield e.args[0]
 
 
-def zeros(u: Expr, form: Form) -> Iterator[Expr]:
+def zeros(u: Expr, form: IntegrationRange) -> Iterator[Expr]:
     """Real points at which u may vanish."""
     if not form.varies(u) or form.sign(u, by_slope=False):
         return
@@ -112,7 +112,7 @@ def zeros(u: Expr, form: Form) -> Iterator[Expr]:
                 yield root
 
 
-def _solve(u: Expr, value: Expr, form: Form) -> Iterator[Expr]:
+def _solve(u: Expr, value: Expr, form: IntegrationRange) -> Iterator[Expr]:
     """Solutions of u = value, by undoing one operation at a time."""
     x = form.x
     if u == x:
@@ -146,7 +146,7 @@ def _solve(u: Expr, value: Expr, form: Form) -> Iterator[Expr]:
 def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | None:
     """The derivative on the whole line, if at each joint it is the same from both sides."""
     others = facts.without(x)
-    pieces = smooth_pieces(f, Form(x, S.NegativeInfinity, S.Infinity, others))
+    pieces = smooth_pieces(f, IntegrationRange(x, S.NegativeInfinity, S.Infinity, others))
     if len(pieces) < 2 or x in facts.complexes:
         return None
     try:
@@ -174,7 +174,9 @@ def _vanishes(gap: Expr, facts: Assumptions) -> bool:
     return prover.is_defined(gap, facts) and prover.is_zero(gap, facts)
 
 
-def smooth_pieces(f: Expr, form: Form, at_singularities: bool = False) -> list[tuple[Expr, Form]]:
+def smooth_pieces(
+    f: Expr, form: IntegrationRange, at_singularities: bool = False
+) -> list[tuple[Expr, IntegrationRange]]:
     """The range cut at the breakpoints of f, and perhaps at its poles, with f on each piece."""
     f = resolved(f, form)
     for u in (*switches(f, form), *(singularities(f, form) if at_singularities else ())):

@@ -5,18 +5,18 @@ from __future__ import annotations
 from sympy import Add, Expr, Mul, exp
 
 from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.terms import Form
+from derive.proof.kernel.calculus.terms import IntegrationRange
 from numeric import held
 
 
-def separated(binder: Expr, form: Form) -> Expr | None:
+def separated(binder: Expr, form: IntegrationRange) -> Expr | None:
     """A finite sum or product with x taken out of it, if x and the index separate."""
     (k, lo, hi), *outer = binder.limits
     if outer or any(end.is_infinite or form.varies(end) for end in (lo, hi)):
         return None
     if not form.facts.is_nonnegative(hi - lo + 1) or form.lo.has(k) or form.hi.has(k):
         return None
-    each = Form(form.x, form.lo, form.hi, form.facts.within(k, lo, hi))
+    each = IntegrationRange(form.x, form.lo, form.hi, form.facts.within(k, lo, hi))
 
     def add(c: Expr) -> Expr:
         whole = held.Sum(c, (k, lo, hi))

@@ -12,7 +12,7 @@ from derive.proof.kernel.calculus import certificates as moves
 from derive.proof.kernel.calculus.convergence import tails
 from derive.proof.kernel.calculus.goals import Goal, Reduction, added, are_constants, restated
 from derive.proof.kernel.calculus.neighbourhoods import is_fresh, is_infinite
-from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Step
 
@@ -38,10 +38,12 @@ def by_substitution(move: moves.Substitute, goal: Goal) -> Reduction | None:
     if lo is None or hi is None or form.varies(g):
         return None
     lo, hi = (end if end.is_Atom else simplify(end, form.facts) for end in (lo, hi))
-    return restated(f"Substitute {u} = {plain(new)}", goal, Goal(g, Form(u, lo, hi, form.facts)))
+    return restated(
+        f"Substitute {u} = {plain(new)}", goal, Goal(g, IntegrationRange(u, lo, hi, form.facts))
+    )
 
 
-def _agree(suggested: Expr, known: Expr, form: Form) -> bool:
+def _agree(suggested: Expr, known: Expr, form: IntegrationRange) -> bool:
     """Whether a suggested function is finite throughout the range, and equals a known one."""
     if suggested == known:
         return True
@@ -62,7 +64,7 @@ def by_symmetry(_: moves.Symmetry, goal: Goal) -> Reduction | None:
             return None
         weight = simplify((1 + ratio.coefficient) / 2, form.facts)
         if weight != 0:
-            even.append(Term(weight) * term)
+            even.append(IntegrandTerm(weight) * term)
         if not form.facts.is_nonzero(weight):
             odd.append(term.shape)
 

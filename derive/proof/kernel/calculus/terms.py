@@ -44,7 +44,7 @@ def _merge(first: dict[Expr, Expr], second: dict[Expr, Expr]) -> dict[Expr, Expr
 
 
 @dataclass(frozen=True)
-class Term:
+class IntegrandTerm:
     """coefficient * prod(base^power) * exp(sum(rate * shape)); only bases and shapes hold x."""
 
     coefficient: Expr = S.One
@@ -71,29 +71,29 @@ class Term:
         """Whether x is absent."""
         return not self.powers and not self.rates
 
-    def without(self, *bases: Expr) -> Term:
+    def without(self, *bases: Expr) -> IntegrandTerm:
         """The term with the powers of these bases struck out."""
         powers = {base: power for base, power in self.powers.items() if base not in bases}
-        return Term(self.coefficient, powers, self.rates)
+        return IntegrandTerm(self.coefficient, powers, self.rates)
 
-    def __mul__(self, other: Term) -> Term:
+    def __mul__(self, other: IntegrandTerm) -> IntegrandTerm:
         powers, rates = _merge(self.powers, other.powers), _merge(self.rates, other.rates)
-        return Term(self.coefficient * other.coefficient, powers, rates)
+        return IntegrandTerm(self.coefficient * other.coefficient, powers, rates)
 
-    def __pow__(self, p: Expr | int) -> Term:
+    def __pow__(self, p: Expr | int) -> IntegrandTerm:
         powers = {base: tidy(power * p) for base, power in self.powers.items()}
         rates = {shape: tidy(rate * p) for shape, rate in self.rates.items()}
-        return Term(self.coefficient**p, powers, rates)
+        return IntegrandTerm(self.coefficient**p, powers, rates)
 
 
-def total(terms: Iterable[Term]) -> Expr:
+def total(terms: Iterable[IntegrandTerm]) -> Expr:
     """The sum, as an expression."""
     return Add(*(term.expr for term in terms))
 
 
-def collect(terms: Iterable[Term]) -> list[Term]:
+def collect(terms: Iterable[IntegrandTerm]) -> list[IntegrandTerm]:
     """Add the terms that have the same shape."""
-    like: dict[tuple, list[Term]] = {}
+    like: dict[tuple, list[IntegrandTerm]] = {}
     for count, term in enumerate(terms):
         budget.check()
         if count > MAX_TERMS:
@@ -101,7 +101,7 @@ def collect(terms: Iterable[Term]) -> list[Term]:
         key = (frozenset(term.powers.items()), frozenset(term.rates.items()))
         like.setdefault(key, []).append(term)
     sums = (
-        Term(tidy(Add(*(t.coefficient for t in ts))), ts[0].powers, ts[0].rates)
+        IntegrandTerm(tidy(Add(*(t.coefficient for t in ts))), ts[0].powers, ts[0].rates)
         if ts[1:]
         else ts[0]
         for ts in like.values()
@@ -109,19 +109,19 @@ def collect(terms: Iterable[Term]) -> list[Term]:
     return [term for term in sums if term.coefficient != 0]
 
 
-def multiply(first: list[Term], second: list[Term]) -> list[Term]:
+def multiply(first: list[IntegrandTerm], second: list[IntegrandTerm]) -> list[IntegrandTerm]:
     """The product of two sums."""
     return collect(s * t for s, t in product(first, second))
 
 
-class Form(Span):
+class IntegrationRange(Span):
     """A range of integration that can put a function into normal form."""
 
     @cached_property
-    def _factored(self) -> dict[Expr, Term]:
+    def _factored(self) -> dict[Expr, IntegrandTerm]:
         return {self.x: self._base(self.x)}
 
-    def terms(self, f: Expr) -> list[Term]:
+    def terms(self, f: Expr) -> list[IntegrandTerm]:
         """f multiplied out."""
         if f.is_Add and self.varies(f):
             return collect(term for part in f.args for term in self.terms(part))
@@ -163,18 +163,18 @@ class Form(Span):
         """Whether f is 0 wherever in the range it is finite."""
         return not self.terms(f) or prover.is_zero(f, self.inside)
 
-    def factored(self, f: Expr) -> Term:
+    def factored(self, f: Expr) -> IntegrandTerm:
         """f as one term."""
         if f not in self._factored:
             budget.check()
             self._factored[f] = self._factor(f)
         return self._factored[f]
 
-    def _factor(self, f: Expr) -> Term:
+    def _factor(self, f: Expr) -> IntegrandTerm:
         if not self.varies(f):
-            return Term(f)
+            return IntegrandTerm(f)
         if f.is_Mul:
-            return reduce(Term.__mul__, map(self.factored, f.args))
+            return reduce(IntegrandTerm.__mul__, map(self.factored, f.args))
         if f.is_Add:
             return self._sum(f)
         if f.is_Pow:
@@ -196,23 +196,23 @@ class Form(Span):
             return self._base(normal) if normal.func is f.func else self.factored(normal)
         return self._base(f)
 
-    def _base(self, base: Expr) -> Term:
+    def _base(self, base: Expr) -> IntegrandTerm:
         """A factor that splits no further; a sum is made positive if it has one sign."""
         if base.is_Add:
             is_short = len(base.args) <= 3
             sign = self.sign(base, by_slope=is_short and not base.is_polynomial(self.x))
             if sign == -1 or (sign is None and base.could_extract_minus_sign()):
-                return Term(S.NegativeOne, {-base: S.One})
-        return Term(S.One, {base: S.One})
+                return IntegrandTerm(S.NegativeOne, {-base: S.One})
+        return IntegrandTerm(S.One, {base: S.One})
 
-    def _sum(self, f: Expr) -> Term:
+    def _sum(self, f: Expr) -> IntegrandTerm:
         parts = collect(map(self.factored, f.args))
         if len(parts) < 2:
-            return parts[0] if parts else Term(S.Zero)
+            return parts[0] if parts else IntegrandTerm(S.Zero)
         # FLINT would not see what exp(a + b) and exp(a + c), or x^a and x^(2a), have in common.
         first = parts[0]
         powers = {b: p for b, p in first.powers.items() if not p.is_Integer}
-        common = Term(
+        common = IntegrandTerm(
             S.One,
             {b: p for b, p in powers.items() if all(b in part.powers for part in parts)},
             {s: r for s, r in first.rates.items() if all(s in part.rates for part in parts)},
@@ -221,9 +221,9 @@ class Form(Span):
         sums = [(g, k) for g, k in factors if g.is_Add and self.varies(g)]
         others = (self.factored(g) ** k for g, k in factors if (g, k) not in sums)
         return reduce(
-            Term.__mul__,
+            IntegrandTerm.__mul__,
             [
-                Term(constant),
+                IntegrandTerm(constant),
                 common,
                 *others,
                 *(self._base(g) ** k for g, k in self._binomials(sums)),
@@ -238,7 +238,7 @@ class Form(Span):
                 return [(whole, sums[0][1])]
         return sums
 
-    def _positive_part(self, f: Expr) -> tuple[Term, Expr]:
+    def _positive_part(self, f: Expr) -> tuple[IntegrandTerm, Expr]:
         """A term that is positive throughout, and what is left of f."""
         term = self.factored(f)
         real = self.inside.is_real
@@ -253,30 +253,32 @@ class Form(Span):
                 rest *= base**power
         rates = {s: rate for s, rate in term.rates.items() if real(s) and real(rate)}
         rest *= exp(Add(*(rate * s for s, rate in term.rates.items() if s not in rates)))
-        return Term(S.One, powers, rates), rest
+        return IntegrandTerm(S.One, powers, rates), rest
 
-    def _power(self, base: Expr, p: Expr) -> Term:
+    def _power(self, base: Expr, p: Expr) -> IntegrandTerm:
         if self.varies(p):
             if not self.inside.is_nonzero(base):
-                return Term(S.One, {base**p: S.One})
+                return IntegrandTerm(S.One, {base**p: S.One})
             return self._exponential(p * log(base))
         if self.facts.is_integer(p):
             return self.factored(base) ** p
         positive, rest = self._positive_part(base)
-        return positive**p * (Term(S.One, {rest: p}) if self.varies(rest) else Term(rest**p))
+        return positive**p * (
+            IntegrandTerm(S.One, {rest: p}) if self.varies(rest) else IntegrandTerm(rest**p)
+        )
 
     def _logarithm(self, f: Expr) -> Expr:
         positive, rest = self._positive_part(f)
         logs = (power * log(base) for base, power in positive.powers.items())
         return Add(log(rest), *logs, positive.exponent)
 
-    def _exponential(self, argument: Expr) -> Term:
-        result = Term()
+    def _exponential(self, argument: Expr) -> IntegrandTerm:
+        result = IntegrandTerm()
         for term in self.terms(argument):
             if term.is_constant:
-                result *= Term(exp(term.coefficient))
+                result *= IntegrandTerm(exp(term.coefficient))
             elif isinstance(term.shape, log):
-                result *= Term(S.One, {term.shape.args[0]: tidy(term.coefficient)})
+                result *= IntegrandTerm(S.One, {term.shape.args[0]: tidy(term.coefficient)})
             else:
-                result *= Term(S.One, {}, {term.shape: tidy(term.coefficient)})
+                result *= IntegrandTerm(S.One, {}, {term.shape: tidy(term.coefficient)})
         return result

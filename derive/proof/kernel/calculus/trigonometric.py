@@ -13,7 +13,14 @@ from derive.proof.kernel.calculus.certificates import ProductToSum, Tangent
 from derive.proof.kernel.calculus.differentiate import complex_parts
 from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.terms import Form, Term, collect, is_natural, multiply, total
+from derive.proof.kernel.calculus.terms import (
+    IntegrandTerm,
+    IntegrationRange,
+    collect,
+    is_natural,
+    multiply,
+    total,
+)
 from numeric.held import cos, sin, tan
 
 
@@ -33,7 +40,7 @@ def by_tangent(move: Tangent, goal: Goal) -> Reduction | None:
     g = sp.expand_trig(f.xreplace({x: x + form.lo})).xreplace(values) * move.divisor / (1 + u**2)
     if form.varies(g):
         return None
-    new = Form(u, S.Zero, S.Infinity if width == pi / 2 else tan(width), form.facts)
+    new = IntegrationRange(u, S.Zero, S.Infinity if width == pi / 2 else tan(width), form.facts)
     reason = f"Substitute {u} = tan({plain((x - form.lo) / move.divisor)})"
     return restated(reason, goal, Goal(g, new))
 
@@ -48,19 +55,19 @@ def by_product_to_sum(_: ProductToSum, goal: Goal) -> Reduction | None:
     return restated("Use the product-to-sum formulas", goal, Goal(g, goal.form))
 
 
-def linearised(terms: Iterable[Term], form: Form) -> list[Term]:
+def linearised(terms: Iterable[IntegrandTerm], form: IntegrationRange) -> list[IntegrandTerm]:
     """The same sum, with exp(i w x) opened and at most one sin(w x) or cos(w x) to a term."""
     return collect(part for term in terms for part in _of_term(term, form))
 
 
-def _of_term(term: Term, form: Form) -> list[Term]:
+def _of_term(term: IntegrandTerm, form: IntegrationRange) -> list[IntegrandTerm]:
     x = form.x
     waves = {
         base: power
         for base, power in term.powers.items()
         if isinstance(base, sin | cos) and is_natural(power) and form.line(base.args[0])
     }
-    result = [Term()]
+    result = [IntegrandTerm()]
     for wave, power in waves.items():
         for _ in range(power):
             result = _times_wave(result, wave, form)
@@ -68,13 +75,15 @@ def _of_term(term: Term, form: Form) -> list[Term]:
     parts = complex_parts(rest.rates[x], form.facts) if x in rest.rates else None
     if parts and parts[1] != 0:
         w = parts[1]
-        rest *= Term(S.One, {}, {x: -I * w})
-        sines = multiply([Term(I)], _times_wave(result, sin(w * x, evaluate=False), form))
+        rest *= IntegrandTerm(S.One, {}, {x: -I * w})
+        sines = multiply([IntegrandTerm(I)], _times_wave(result, sin(w * x, evaluate=False), form))
         result = _times_wave(result, cos(w * x, evaluate=False), form) + sines
     return multiply([rest], result)
 
 
-def _times_wave(terms: list[Term], wave: Expr, form: Form) -> list[Term]:
+def _times_wave(
+    terms: list[IntegrandTerm], wave: Expr, form: IntegrationRange
+) -> list[IntegrandTerm]:
     products = []
     for term in terms:
         (other,) = term.powers or [cos(0, evaluate=False)]
@@ -90,5 +99,5 @@ def _times_wave(terms: list[Term], wave: Expr, form: Form) -> list[Term]:
                 if function is cos
                 else sin(phase) * c + cos(phase) * s
             )
-            products += multiply([Term(sign * term.coefficient / 2)], form.terms(opened))
+            products += multiply([IntegrandTerm(sign * term.coefficient / 2)], form.terms(opened))
     return collect(products)

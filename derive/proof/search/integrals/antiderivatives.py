@@ -13,7 +13,7 @@ from derive.proof.kernel.calculus.certificates import Antiderivative, Certificat
 from derive.proof.kernel.calculus.checker import reduction
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
-from derive.proof.kernel.calculus.terms import Form, Term, is_natural, total
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.fractions import (
     integrate_biquadratic,
@@ -64,7 +64,9 @@ def by_parts(goal: Goal, integrate: Integrate) -> Certificate | None:
     return None
 
 
-def antiderivative(terms: Sequence[Term], form: Form, depth: int = 0) -> Expr | None:
+def antiderivative(
+    terms: Sequence[IntegrandTerm], form: IntegrationRange, depth: int = 0
+) -> Expr | None:
     """A candidate for the antiderivative of a sum of terms."""
     rational = [t for t in terms if _is_proper_fraction(t, form)]
     parts = [_of_fractions(total(rational), form)] if rational else []
@@ -76,13 +78,13 @@ def antiderivative(terms: Sequence[Term], form: Form, depth: int = 0) -> Expr | 
     return None if None in parts else Add(*parts)
 
 
-def _is_proper_fraction(term: Term, form: Form) -> bool:
+def _is_proper_fraction(term: IntegrandTerm, form: IntegrationRange) -> bool:
     powers = term.powers.items()
     is_rational = all(p.is_Integer and b.is_polynomial(form.x) for b, p in powers)
     return is_rational and not term.rates and any(b.is_Add for b in term.powers)
 
 
-def _of_fractions(f: Expr, form: Form) -> Expr | None:
+def _of_fractions(f: Expr, form: IntegrationRange) -> Expr | None:
     pieces = partial_fractions(f, form.x)
     if pieces is None:
         return None
@@ -90,7 +92,7 @@ def _of_fractions(f: Expr, form: Form) -> Expr | None:
     return None if None in parts else Add(*parts)
 
 
-def _of_term(term: Term, form: Form, depth: int) -> Expr | None:
+def _of_term(term: IntegrandTerm, form: IntegrationRange, depth: int) -> Expr | None:
     budget.check()
     if any(p.is_Rational and abs(p) > MAX_POWER for p in term.powers.values()):
         return None
@@ -100,13 +102,13 @@ def _of_term(term: Term, form: Form, depth: int) -> Expr | None:
     return _by_parts(term, form, depth) if depth < MAX_DEPTH else None
 
 
-def _degree(term: Term, form: Form) -> tuple[int, Term]:
+def _degree(term: IntegrandTerm, form: IntegrationRange) -> tuple[int, IntegrandTerm]:
     """n and the rest of a term x^n * rest."""
     n = term.powers.get(form.x, S.Zero)
     return (int(n), term.without(form.x)) if is_natural(n) else (0, term)
 
 
-def _of_algebraic(term: Term, form: Form) -> Expr | None:
+def _of_algebraic(term: IntegrandTerm, form: IntegrationRange) -> Expr | None:
     """x^n times a power of one polynomial that is linear, quadratic or biquadratic."""
     x = form.x
     n, rest = (0, term) if [*term.powers] == [x] else _degree(term, form)
@@ -127,7 +129,7 @@ def _of_algebraic(term: Term, form: Form) -> Expr | None:
     return term.coefficient / slope ** (n + 1) * Add(*parts)
 
 
-def _of_wave(term: Term, form: Form) -> Expr | None:
+def _of_wave(term: IntegrandTerm, form: IntegrationRange) -> Expr | None:
     """x^n exp(k x), perhaps times one sine or cosine of a linear function."""
     x = form.x
     n, rest = _degree(term, form)
@@ -149,7 +151,7 @@ def _of_wave(term: Term, form: Form) -> Expr | None:
     return term.coefficient * exp(k * x) * Add(*parts)
 
 
-def _of_bell(term: Term, form: Form) -> Expr | None:
+def _of_bell(term: IntegrandTerm, form: IntegrationRange) -> Expr | None:
     """x^n exp(-a x^2 + b x)."""
     x = form.x
     n, rest = _degree(term, form)
@@ -167,7 +169,7 @@ def _of_bell(term: Term, form: Form) -> Expr | None:
     return term.coefficient * (now[0] * rest.shape + now[1] * area)
 
 
-def _of_inverse_gaussian(term: Term, form: Form) -> Expr | None:
+def _of_inverse_gaussian(term: IntegrandTerm, form: IntegrationRange) -> Expr | None:
     """x^p exp(-a x - b/x), for p = 1/2 plus an integer. Over (0, oo) the table has it."""
     x, p = form.x, term.powers.get(form.x, S.Zero)
     if term.rates.keys() != {x, 1 / x} or term.without(x).powers or not (p - S.Half).is_Integer:
@@ -191,11 +193,11 @@ def _of_inverse_gaussian(term: Term, form: Form) -> Expr | None:
     return term.coefficient * moment(p) if abs(p) < MAX_DEPTH else None
 
 
-def _of_chain(term: Term, form: Form) -> Expr | None:
+def _of_chain(term: IntegrandTerm, form: IntegrationRange) -> Expr | None:
     """u' u^p or u' exp(u)."""
     candidates = [(u, term.without(u), p) for u, p in term.powers.items() if u != form.x]
     if term.rates:
-        candidates.append((term.exponent, Term(term.coefficient, term.powers), None))
+        candidates.append((term.exponent, IntegrandTerm(term.coefficient, term.powers), None))
     for u, rest, p in candidates:
         slope = form.derivative(u)
         if slope is None or not (ratio := rest * form.factored(slope) ** -1).is_constant:
@@ -208,7 +210,9 @@ def _of_chain(term: Term, form: Form) -> Expr | None:
     return None
 
 
-def choose_parts(term: Term, form: Form, depth: int = 0) -> tuple[Expr, Expr] | None:
+def choose_parts(
+    term: IntegrandTerm, form: IntegrationRange, depth: int = 0
+) -> tuple[Expr, Expr] | None:
     """u and v with term = u v', where u becomes simpler when differentiated."""
     for base, p in term.powers.items():
         _, varying = base.as_independent(form.x, as_Add=True)  # as in 1 - erf(x)
@@ -219,7 +223,7 @@ def choose_parts(term: Term, form: Form, depth: int = 0) -> tuple[Expr, Expr] | 
     return None
 
 
-def _by_parts(term: Term, form: Form, depth: int) -> Expr | None:
+def _by_parts(term: IntegrandTerm, form: IntegrationRange, depth: int) -> Expr | None:
     if (parts := choose_parts(term, form, depth)) is None:
         return None
     u, v = parts

@@ -12,7 +12,7 @@ from derive.proof.algebra import polynomials
 from derive.proof.algebra.rational import Field
 from derive.proof.kernel.calculus.certificates import Certificate, Rewrite
 from derive.proof.kernel.calculus.goals import Goal
-from derive.proof.kernel.calculus.terms import Form, Term, total
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, total
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.integrals.tactics import Integrate, then
 from numeric import held
@@ -28,13 +28,13 @@ def by_partial_fractions(goal: Goal, integrate: Integrate) -> Certificate | None
     rest = term.without(*rational)
     if others or rest.is_constant or sum(1 for p in rational.values() if p < 0) < 2:
         return None
-    if (pieces := partial_fractions(Term(S.One, rational).shape, x)) is None:
+    if (pieces := partial_fractions(IntegrandTerm(S.One, rational).shape, x)) is None:
         return None
     apart = Rewrite("Use partial fractions", total(piece * rest for piece in pieces))
     return then(goal, apart, lambda new: integrate(new, 1))
 
 
-def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
+def partial_fractions(f: Expr, x: Expr) -> list[IntegrandTerm] | None:
     """f as terms c x^n / q^k, if its denominator has no factor q of degree above 4."""
     field = Field.of(f, x)
     fractions, rest = polynomials.partial_fractions(field(f), x, MAX_DEGREE)
@@ -42,14 +42,14 @@ def partial_fractions(f: Expr, x: Expr) -> list[Term] | None:
         return None
     parts = [(top, {q.expr(): S(-order)}) for top, q, order in fractions]
     return [
-        Term(c.factored(), below) * Term(S.One, {x: S(n)})
+        IntegrandTerm(c.factored(), below) * IntegrandTerm(S.One, {x: S(n)})
         for top, below in (*parts, (rest, {}))
         for n, c in enumerate(top.coefficients(x))
         if c
     ]
 
 
-def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:
+def integrate_biquadratic(n: int, base: Expr, form: IntegrationRange) -> Expr | None:
     """An antiderivative of x^n / (a x^4 + b x^2 + c), for n = 0 or 2 and b^2 < 4 a c."""
     x, found = form.x, form.coefficients(base)
     if n not in (0, 2) or found.keys() - {x**2} != {S.One, x**4}:
@@ -65,7 +65,7 @@ def integrate_biquadratic(n: int, base: Expr, form: Form) -> Expr | None:
     return ((angles - logs) / 2 if n else (angles + logs) / (2 * r)) / a
 
 
-def integrate_quadratic(n: int, base: Expr, p: Expr, form: Form) -> Expr | None:
+def integrate_quadratic(n: int, base: Expr, p: Expr, form: IntegrationRange) -> Expr | None:
     """An antiderivative of x^n base^p, for a quadratic base and a whole or half-whole p."""
     x = form.x
     found = form.coefficients(base)

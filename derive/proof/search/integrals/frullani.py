@@ -19,7 +19,7 @@ from derive.proof.kernel.calculus.certificates import (
     RepeatedParts,
 )
 from derive.proof.kernel.calculus.goals import Goal
-from derive.proof.kernel.calculus.terms import Form, Term, collect, total
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, collect, total
 from derive.proof.search.integrals.tactics import Integrate, then, verified
 from derive.proof.search.integrals.trigonometric import by_product_to_sum
 from numeric.held import cos, sin
@@ -33,16 +33,16 @@ def cancelling_poles(goal: Goal, integrate: Integrate) -> Certificate | None:
         return None
 
     def solve(goal: Goal) -> Certificate | None:
-        if not goal.terms or not goal.terms[1:]:
+        if not goal.terms:
             return None
         if move := _lowered(goal.terms, goal.form):
             return then(goal, move, lambda rest: integrate(rest, 0))
-        return _subtracted(goal)
+        return _subtracted(goal) if goal.terms[1:] else None
 
     return by_product_to_sum(goal, solve)
 
 
-def _lowered(terms: Sequence[Term], form: Form) -> RepeatedParts | None:
+def _lowered(terms: Sequence[IntegrandTerm], form: IntegrationRange) -> RepeatedParts | None:
     """Integrate x^p exp(-b x), perhaps times a sine or cosine, by parts until p >= -1."""
     x = form.x
     boundary: list[Expr] = []
@@ -86,7 +86,7 @@ def _subtracted(goal: Goal) -> Certificate | None:
     return verified(goal, Linear(tuple(summands)), *parts)
 
 
-def _simple_pole(term: Term, form: Form) -> ByRule | None:
+def _simple_pole(term: IntegrandTerm, form: IntegrationRange) -> ByRule | None:
     """The rule for x^(a-1) / (1 - x), or for exp(-b x) cos(w x) / x."""
     x = form.x
     power, rest = term.powers.get(x, S.Zero), term.without(x)
@@ -94,7 +94,7 @@ def _simple_pole(term: Term, form: Form) -> ByRule | None:
         fits = rest.shape == 1 / (1 - x)
         return ByRule(rules.GAUSS_DIGAMMA, ((rules.a, power + 1),)) if fits else None
     b = -term.rates.get(x, S.Zero)
-    wave = Term(S.One, rest.powers).shape
+    wave = IntegrandTerm(S.One, rest.powers).shape
     if power != -1 or term.rates.keys() - {x}:
         return None
     if not rest.powers:

@@ -10,7 +10,7 @@ from sympy import Add, Expr, Mul, S
 from derive.proof.kernel.calculus.certificates import ByRule, Certificate
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.rules import x
-from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural, tidy
 from derive.proof.kernel.rule import Rule
 from derive.proof.search.integrals.tactics import first, verified
 from numeric import held
@@ -25,7 +25,7 @@ def look_up(goal: Goal, rules: tuple[Rule, ...]) -> Certificate | None:
 
 
 @cache
-def _pattern(rule: Rule) -> Term:
+def _pattern(rule: Rule) -> IntegrandTerm:
     """The rule's integrand as a term whose powers and rates hold the parameters."""
     powers, rates = {}, {}
     for factor in Mul.make_args(rule.left.function):
@@ -34,7 +34,7 @@ def _pattern(rule: Rule) -> Term:
         else:
             base, power = factor.as_base_exp()
             powers[base] = power
-    return Term(S.One, powers, rates)
+    return IntegrandTerm(S.One, powers, rates)
 
 
 @cache
@@ -58,7 +58,7 @@ def _bind(pattern: Expr, value: Expr, values: dict[Expr, Expr]) -> bool:
     return True
 
 
-def _bind_base(pattern: Expr, base: Expr, form: Form, values: dict[Expr, Expr]) -> bool:
+def _bind_base(pattern: Expr, base: Expr, form: IntegrationRange, values: dict[Expr, Expr]) -> bool:
     if pattern.free_symbols == {x}:
         return bool(pattern.xreplace({x: form.x}) == base)
     if pattern.is_Function:
@@ -68,7 +68,7 @@ def _bind_base(pattern: Expr, base: Expr, form: Form, values: dict[Expr, Expr]) 
     return base.is_Add and _bind_sum(pattern, base, form, values)
 
 
-def _bind_sum(pattern: Expr, expr: Expr, form: Form, values: dict[Expr, Expr]) -> bool:
+def _bind_sum(pattern: Expr, expr: Expr, form: IntegrationRange, values: dict[Expr, Expr]) -> bool:
     found = form.coefficients(expr)
     wanted = {shape.xreplace({x: form.x}): c for shape, c in _by_shape(pattern).items()}
     return found.keys() <= wanted.keys() and all(
@@ -76,7 +76,7 @@ def _bind_sum(pattern: Expr, expr: Expr, form: Form, values: dict[Expr, Expr]) -
     )
 
 
-def _guess(rule: Rule, term: Term, form: Form) -> ByRule | None:
+def _guess(rule: Rule, term: IntegrandTerm, form: IntegrationRange) -> ByRule | None:
     values: dict[Expr, Expr] = {}
     for wanted, end in zip(rule.left.limits[0][1:], (form.lo, form.hi)):
         if (wanted.is_Symbol and end.is_infinite) or not _bind(wanted, end, values):

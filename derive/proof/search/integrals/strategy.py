@@ -21,7 +21,7 @@ from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
 from derive.proof.kernel.calculus.piecewise import KINKED, singularities, switches, zeros
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import Form, total
+from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.rule import Rule
 from derive.proof.search.integrals.antiderivatives import by_antiderivative, by_parts
 from derive.proof.search.integrals.fractions import by_partial_fractions
@@ -173,9 +173,10 @@ class IntegralSearch:
         if x not in terms[0].powers:
             return None
         arguments = (b.args[0] for b in terms[0].powers if isinstance(b, held.erf))
-        slopes = (line[1] * x for u in arguments if (line := goal.form.line(u)))
-        if (condition := _undecided_sign(slopes, goal.form)) is not None:  # for the limits of erf
-            return self._either(goal, condition)
+        for slope in (line[1] for u in arguments if (line := goal.form.line(u))):
+            if goal.form.facts.sign(slope) is None:  # the limits of erf depend on it
+                is_nonzero = goal.form.facts.is_nonzero(slope)
+                return self._either(goal, slope > 0 if is_nonzero else sp.Ne(slope, 0))
         return by_parts(goal, integrate)
 
     def _at_singularity(self, goal: Goal, _: Integrate) -> Certificate | None:
@@ -203,7 +204,7 @@ def _from_table(goal: Goal, table: tuple[Rule, ...], otherwise: Solve) -> Certif
     return verified(goal, moves.Linear(tuple(parts)), *parts.values())
 
 
-def _undecided_sign(expressions: Iterable[Expr], form: Form) -> Expr | None:
+def _undecided_sign(expressions: Iterable[Expr], form: IntegrationRange) -> Expr | None:
     """A question about the sign of a constant factor, such as z > 0 for Abs(z*x)."""
     for constant in (form.factored(u).coefficient for u in expressions if form.varies(u)):
         signs = form.facts.signs(constant)
@@ -212,7 +213,7 @@ def _undecided_sign(expressions: Iterable[Expr], form: Form) -> Expr | None:
     return None
 
 
-def _first_zero(expressions: Iterable[Expr], form: Form) -> Expr | None:
+def _first_zero(expressions: Iterable[Expr], form: IntegrationRange) -> Expr | None:
     """A zero of one of the expressions that may be inside the range."""
     for root in (root for u in expressions for root in zeros(u, form)):
         if 1 in order(form.lo, root, form.facts) & order(root, form.hi, form.facts):

@@ -13,7 +13,7 @@ from sympy import Expr, S, exp, pi
 from derive.proof.kernel.calculus.certificates import Certificate, Substitute
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.terms import Form, Term, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural, tidy
 from derive.proof.search.integrals.tactics import Integrate, first, then
 from numeric import held
 from numeric.held import cos, log, sin
@@ -47,13 +47,13 @@ def substituted(goal: Goal, change: Substitution, integrate: Integrate) -> Certi
     return then(goal, Substitute(u, change.new, old), follow)
 
 
-def _hard_parts(terms: Sequence[Term]) -> list[Expr]:
+def _hard_parts(terms: Sequence[IntegrandTerm]) -> list[Expr]:
     """What multiplying out cannot remove."""
     bases = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
     return [*dict.fromkeys(bases + [t.exponent for t in terms if t.rates])]
 
 
-def _functions(terms: Sequence[Term]) -> list[Expr]:
+def _functions(terms: Sequence[IntegrandTerm]) -> list[Expr]:
     return [*dict.fromkeys(b for t in terms for b in t.powers if b.is_Function)]
 
 
@@ -65,12 +65,12 @@ def _complexity(goal: Goal) -> int:
     return odd_ends + sum(map(form.varies, nodes))
 
 
-def affine(offset: Expr, slope: Expr, form: Form) -> Substitution:
+def affine(offset: Expr, slope: Expr, form: IntegrationRange) -> Substitution:
     """u = offset + slope * x."""
     return Substitution(offset + slope * form.x, {form.x: (U - offset) / slope})
 
 
-def _suggestions(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
+def _suggestions(terms: Sequence[IntegrandTerm], form: IntegrationRange) -> Iterator[Substitution]:
     """Changes of variable that may bring the terms nearer to the table, the likeliest first."""
     hard, functions = _hard_parts(terms), _functions(terms)
     seen = {form.x}
@@ -82,12 +82,14 @@ def _suggestions(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
             yield change
 
 
-def _atoms(parts: list[Expr], kind: type | tuple[type, ...], form: Form) -> list[Expr]:
+def _atoms(parts: list[Expr], kind: type | tuple[type, ...], form: IntegrationRange) -> list[Expr]:
     found = (e for part in parts for e in sp.preorder_traversal(part) if isinstance(e, kind))
     return [*dict.fromkeys(e for e in found if form.varies(e))]
 
 
-def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _exponential(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     lines = (form.line(e.args[0]) for e in _atoms(hard + functions, exp, form))
     rates = sorted((line[1] for line in lines if line), key=lambda r: abs(r.as_coeff_Mul()[0]))
     for rate in rates[:1]:
@@ -96,7 +98,9 @@ def _exponential(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
         yield Substitution(exp(rate * form.x), {form.x: log(U) / rate})
 
 
-def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _logarithmic(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     inner = [a for f in functions for a in f.args]
     if log(form.x) in _atoms(hard + inner, log, form):
         if log(1 - form.x) in _atoms(hard, log, form):
@@ -104,19 +108,23 @@ def _logarithmic(hard: list[Expr], functions: list[Expr], form: Form) -> Iterato
         yield _log_substitution(form)
 
 
-def _log_substitution(form: Form) -> Substitution:
+def _log_substitution(form: IntegrationRange) -> Substitution:
     sign = -1 if form.hi == 1 else 1
     return Substitution(sign * log(form.x), {form.x: exp(sign * U)})
 
 
-def _odds(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _odds(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     """Send a finite range to (0, oo), which may leave two of three linear bases."""
     x, lo, hi = form.x, form.lo, form.hi
     if len(hard) == 3 and not (lo.is_infinite or hi.is_infinite) and all(map(form.line, hard)):
         yield Substitution((x - lo) / (hi - x), {x: (lo + hi * U) / (1 + U)})
 
 
-def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _shift(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     """Centre a quadratic; or send a linear base to u, or a finite range to (0, 1)."""
     x, lo, hi = form.x, form.lo, form.hi
     for part in _atoms(hard + functions, sp.Add, form):
@@ -137,7 +145,9 @@ def _shift(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
             yield affine(-side * root, S(side), form)
 
 
-def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _power(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     x = form.x
     if form.sign(x) != 1:
         yield from [affine(S.Zero, S.NegativeOne, form)] if form.sign(x) == -1 else []
@@ -150,21 +160,25 @@ def _power(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Subs
             yield Substitution(x**p, {x: U ** (1 / p)})
 
 
-def _root(terms: Sequence[Term], form: Form) -> Iterator[Substitution]:
+def _root(terms: Sequence[IntegrandTerm], form: IntegrationRange) -> Iterator[Substitution]:
     powers = [term.powers.get(form.x, S.Zero) for term in terms]
     degree = lcm(*(p.q for p in powers if p.is_Rational))
     if 1 < degree <= 6 and form.sign(form.x) == 1:
         yield Substitution(sp.root(form.x, degree), {form.x: U**degree})
 
 
-def _inner(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _inner(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     """A function, such as a distribution function, whose derivative may be a factor."""
     kinds = (held.erf, held.atan, held.asin, held.asinh, held.lowergamma, held.betainc, sin, cos)
     for function in _atoms(hard + functions, kinds, form)[:2]:
         yield Substitution(function, {function: U})
 
 
-def _to_origin(hard: list[Expr], functions: list[Expr], form: Form) -> Iterator[Substitution]:
+def _to_origin(
+    hard: list[Expr], functions: list[Expr], form: IntegrationRange
+) -> Iterator[Substitution]:
     lo, hi = form.lo, form.hi
     if hi - lo == pi and _atoms(functions, (sin, cos), form):  # to show a symmetry
         yield affine(-(lo + hi) / 2, S.One, form)
