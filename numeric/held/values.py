@@ -149,6 +149,8 @@ def _remainder(name: str, x: Expr, m: Expr) -> Any:
 
 @_rule("re im conjugate arg")
 def _on_gaussian_rationals(name: str, z: Expr) -> Any:
+    if name == "arg" and z == 0:
+        return None
     real, rest = z.as_coeff_Add()
     return _computed(name, z) if real.is_Rational and (rest / I).is_Rational else None
 
