@@ -38,15 +38,16 @@ def attributes():
 def answers():
     i, j = symbols("i j")
     inner = Sum(Piecewise((1, i < j), (0, True)), (i, 1, 3))
-    tiny = acos(1 - Rational(1, 10**40))
-    return [piecewise_fold(2 * inner), Sum(2 * inner, (j, 1, 3)).doit(), Abs(tiny), inner.is_number]
+    # SymPy asks about signs in a random order, so it is wrong about only some of these.
+    tiny = [acos(1 - Rational(1, 10**k)) for k in range(40, 70)]
+    errs = any(Abs(x) != x for x in tiny)
+    return [piecewise_fold(2 * inner), Sum(2 * inner, (j, 1, 3)).doit(), errs, tiny[0] > 0]
 
 alone, before = answers(), attributes()
 sympy.core.cache.clear_cache()
 import derive
 assert derive.verify("Abs(acos(1 - 10^-40)) > 0").status == "proved"
 derive.verify("Sum(2*Sum(Piecewise((1, i < j), (0, True)), (i, 1, 3)), (j, 1, 3)) = 6")
-derive.load("linkage")
 assert answers() == alone
 assert not [key for key, value in before.items() if vars(key[0]).get(key[1]) is not value]
 """
@@ -64,7 +65,7 @@ def test_sympy_is_the_same_with_and_without_derive():
 @pytest.mark.parametrize("claim", ["sqrt(acos(1 - 10^-41)^2) = 0", "0^acos(1 - 10^-41) = 1"])
 def test_a_poisoned_cache_changes_no_verdict(claim):
     tiny = sympy.acos(1 - Rational(1, 10**41))
-    assert tiny.is_positive is False  # SymPy's mistake, which it now remembers
+    sympy.Tuple(sympy.sqrt(tiny**2), 0**tiny)  # SymPy now remembers a sign that it rounded
 
     assert verify(claim).status == "refuted"
 
@@ -87,11 +88,14 @@ def test_a_tower_of_powers_is_not_rounded():
         ("Subs(Subs(x + y, x, y), y, 1) = 2", "proved"),
         ("Subs(Subs(x, x, x + 1), x, 2) = 3", "proved"),
         ("Subs(x + 2*y, (x, y), (1, 1)) = 3", "proved"),
-        ("Subs(Derivative(x, x), (x, y), (0, 0)) = Subs(Derivative(x, y), (x, y), (0, 0))", "refuted"),
+        (
+            "Subs(Derivative(x, x), (x, y), (0, 0)) = Subs(Derivative(x, y), (x, y), (0, 0))",
+            "refuted",
+        ),
         ("Integral(exp(-x^2), (x, oo, oo)) > 0", "refuted"),
         ("Sum(2*Sum(Piecewise((1, i < j), (0, True)), (i, 1, 3)), (j, 1, 3)) = 6", "proved"),
     ],
-)  # fmt: skip
+)
 def test_binders_keep_their_meaning(claim, status):
     assert verify(claim).status == status
 

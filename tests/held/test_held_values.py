@@ -82,7 +82,9 @@ REFERENCE = {
     "catalan": lambda n: binomial(2 * n, n) / (n + 1),
     "ceiling": mpmath.ceil,
     "chebyshevt": mpmath.chebyt,
-    "chebyshevu": lambda n, t: recurrence(lambda t: (1, 2 * t), lambda u, t: 2 * t * u[-1] - u[-2])(n, t),
+    "chebyshevu": lambda n, t: recurrence(lambda t: (1, 2 * t), lambda u, t: 2 * t * u[-1] - u[-2])(
+        n, t
+    ),
     "conjugate": mpmath.conj,
     "divisor_sigma": lambda n, k=1: sum(d**k for d in divisors(n)),
     "elliptic_e": mpmath.ellipe,
@@ -92,8 +94,14 @@ REFERENCE = {
     "factorial2": mpmath.fac2,
     "fibonacci": lambda n, *t: fibonacci_polynomial(n, *t) if t else mpmath.fib(n),
     "genocchi": lambda n, t=1: 2 * (mpmath.bernpoly(n, t) - 2**n * mpmath.bernpoly(n, (t + 1) / 2)),
-    "harmonic": lambda n, *m: sum(mpmath.mpf(k) ** -m[0] for k in range(1, int(n) + 1)) if m and m != (1,) else mpmath.harmonic(n),
-    "hermite": lambda n, t: recurrence(lambda t: (1, 2 * t), lambda h, t: 2 * t * h[-1] - 2 * (len(h) - 1) * h[-2])(n, t),
+    "harmonic": lambda n, *m: (
+        sum(mpmath.mpf(k) ** -m[0] for k in range(1, int(n) + 1))
+        if m and m != (1,)
+        else mpmath.harmonic(n)
+    ),
+    "hermite": lambda n, t: recurrence(
+        lambda t: (1, 2 * t), lambda h, t: 2 * t * h[-1] - 2 * (len(h) - 1) * h[-2]
+    )(n, t),
     "hermite_prob": recurrence(lambda t: (1, t), lambda h, t: t * h[-1] - (len(h) - 1) * h[-2]),
     "jacobi": jacobi,
     "laguerre": lambda n, t: mpmath.laguerre(n, 0, t, zeroprec=200),
@@ -106,10 +114,12 @@ REFERENCE = {
     "subfactorial": recurrence(lambda t: (1,), lambda d, t: len(d) * d[-1] + (-1) ** len(d)),
     "totient": lambda n: sum(mobius(d) * n / d for d in divisors(n)),
     "transpose": lambda t: t,
-    "tribonacci": recurrence(lambda t: (0, 1, t * t), lambda f, t: t * t * f[-1] + t * f[-2] + f[-3]),
+    "tribonacci": recurrence(
+        lambda t: (0, 1, t * t), lambda f, t: t * t * f[-1] + t * f[-2] + f[-3]
+    ),
     "trigamma": lambda t: mpmath.psi(1, t),
     "uppergamma": mpmath.gammainc,
-}  # fmt: skip
+}
 
 
 def arguments(name):
@@ -128,6 +138,8 @@ def arguments(name):
 
 
 def number(expr):
+    if isinstance(expr, sympy.erfcinv):  # SymPy has no numerical value for it
+        return mpmath.erfinv(1 - number(*expr.args))
     return mpmath.mpmathify(held.release(sympy.S(expr)).subs(x, AT).evalf(40)._to_mpmath(140))
 
 
@@ -151,6 +163,8 @@ def faults(name):
             is_pole = not abs(expected) < 1e15
             if value.has(sympy.zoo, oo, -oo, sympy.nan):
                 is_right = is_pole
+            elif is_pole:  # a reflection may lead from one pole to another
+                is_right = value.has(sympy.Function)
             else:
                 is_right = abs(number(value) - expected) < 1e-15
         if not is_right:

@@ -11,6 +11,7 @@ from derive.notation.editing import fresh_name
 from derive.notation.rounding import operands_of_power
 from derive.proof import budget
 from numeric.held import Derivative, Integral, Limit, Product, Subs, Sum
+from numeric.held.classes import HELD
 
 RANGED = (Sum, Product, Integral)
 BINDERS = (*RANGED, Limit, Derivative, Subs)
@@ -99,7 +100,7 @@ def rebuilt(expr: Basic, parts: list[Basic]) -> Basic:
         return sympy.Pow(*operands_of_power(*parts))
     if isinstance(expr, sympy.exp):
         return sympy.exp(operands_of_power(sympy.E, *parts)[1])
-    return expr.func(*parts)
+    return HELD.get(expr.func, expr.func)(*parts)  # the derivative of a power has a plain log
 
 
 def _renamed(body: Expr, variable: Symbol, values: Mapping[Symbol, Expr]) -> tuple[Expr, Symbol]:

@@ -10,6 +10,7 @@ from derive import verify
 from derive.notation import read, to_sympy
 from derive.proof import Assumptions, closed_form
 from derive.proof.kernel import prover
+from numeric.held import release
 
 k, m, n = symbols("k m n")
 NATURAL = "n nonnegative integer"
@@ -34,7 +35,8 @@ TANKS = "k positive integer, N integer, k <= N"
 )
 def test_closed_form_is_as_a_textbook_prints_it(total, assume, expected):
     value, verdict = closed_form(total, assume)
-    assert (value, verdict.status, verdict.conditions) == (to_sympy(read(expected)), "proved", [])
+    assert value == release(to_sympy(read(expected)))
+    assert (verdict.status, verdict.conditions) == ("proved", [])
 
 
 def test_a_huge_limit_gives_a_small_closed_form_or_none():
