@@ -8,10 +8,10 @@ from sympy import Basic, Expr, Symbol
 from derive.errors import InputError, suggest
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
-from derive.model.isolating import linear
 from derive.model.model import Model
 from derive.notation import Formula, as_node, plain, to_sympy
 from derive.proof import Assumptions
+from derive.proof.algebra.linear import linear
 from numeric.held import release
 
 Point = dict[Symbol, Expr]

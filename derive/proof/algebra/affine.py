@@ -18,21 +18,21 @@ MAX_SPLITS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class Affine:
     """A constant plus rational multiples of variables, such as `2n - k + 1`."""
 
     slopes: frozenset[tuple[Expr, Number]] = frozenset()
     constant: Number = 0
 
     @staticmethod
-    def of(expr: Expr) -> "Form":
+    def of(expr: Expr) -> "Affine":
         """The form of an expression. A term that is not linear counts as a variable."""
         parts = {
             variable: int(c) if c.is_Integer else Fraction(c.p, c.q)
             for variable, c in _coefficients(expr).items()
         }
         constant = parts.pop(1, 0)
-        return Form(frozenset(item for item in parts.items() if item[1]), constant)
+        return Affine(frozenset(item for item in parts.items() if item[1]), constant)
 
     @property
     def variables(self) -> set[Expr]:
@@ -48,21 +48,21 @@ class Form:
         """The coefficient of a variable."""
         return dict(self.slopes).get(variable, 0)
 
-    def at(self, variable: Expr, value: "Form") -> "Form":
+    def at(self, variable: Expr, value: "Affine") -> "Affine":
         """This form with a variable replaced."""
         slope = self.slope(variable)
         if not slope:
             return self
-        return Form(self.slopes - {(variable, slope)}, self.constant) + value * slope
+        return Affine(self.slopes - {(variable, slope)}, self.constant) + value * slope
 
-    def direction(self) -> tuple["Form", Number]:
+    def direction(self) -> tuple["Affine", Number]:
         """(u, a) with self = a*u + constant, and u primitive: the same u for parallel forms."""
         size = _content(self)
         if min(self.slopes, key=lambda item: order(item[0]))[1] < 0:
             size = -size
-        return Form(frozenset((x, c // size) for x, c in self.slopes)), size
+        return Affine(frozenset((x, c // size) for x, c in self.slopes)), size
 
-    def root(self) -> "tuple[Expr, Form] | None":
+    def root(self) -> "tuple[Expr, Affine] | None":
         """A variable and its value at the integer zeros of this form, if one can be solved for."""
         u, size = self.direction()
         for symbol in sorted(u.variables, key=order, reverse=True):
@@ -74,26 +74,26 @@ class Form:
         """The form in SymPy."""
         return Add(*(Rational(c) * x for x, c in self.slopes), Rational(self.constant))
 
-    def __add__(self, other: "Form | Number") -> "Form":
-        if not isinstance(other, Form):
-            return Form(self.slopes, self.constant + other)
+    def __add__(self, other: "Affine | Number") -> "Affine":
+        if not isinstance(other, Affine):
+            return Affine(self.slopes, self.constant + other)
         slopes = dict(self.slopes)
         for variable, slope in other.slopes:
             slopes[variable] = slopes.get(variable, 0) + slope
         kept = frozenset(item for item in slopes.items() if item[1])
-        return Form(kept, self.constant + other.constant)
+        return Affine(kept, self.constant + other.constant)
 
-    def __mul__(self, factor: Number) -> "Form":
+    def __mul__(self, factor: Number) -> "Affine":
         if factor == 1:
             return self
-        return Form(
+        return Affine(
             frozenset((x, c * factor) for x, c in self.slopes if factor), self.constant * factor
         )
 
-    def __neg__(self) -> "Form":
+    def __neg__(self) -> "Affine":
         return self * -1
 
-    def __sub__(self, other: "Form | Number") -> "Form":
+    def __sub__(self, other: "Affine | Number") -> "Affine":
         return self + -other
 
 
@@ -102,7 +102,7 @@ def _coefficients(expr: Expr) -> Mapping[Expr, Rational]:
     return parts if all(x.is_Atom for x in parts) else expr.expand().as_coefficients_dict()
 
 
-def _content(form: Form) -> Number:
+def _content(form: Affine) -> Number:
     top = gcd(*(c.numerator for _, c in form.slopes))
     bottom = lcm(*(c.denominator for _, c in form.slopes))
     return top if bottom == 1 else Fraction(top, bottom)
@@ -114,42 +114,42 @@ def order(variable: Expr) -> tuple:
     return variable.sort_key()
 
 
-def variable(symbol: Expr) -> Form:
+def variable(symbol: Expr) -> Affine:
     """The form of one variable."""
-    return Form(frozenset({(symbol, 1)}))
+    return Affine(frozenset({(symbol, 1)}))
 
 
 class Split(Exception):
     """The argument can go on only when it is known whether `form >= 0`."""
 
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: Affine) -> None:
         self.form = form
 
 
 @dataclass(frozen=True, slots=True)
-class Region:
+class Polyhedron:
     """The integer points at which every wall is nonnegative. Walls have integer slopes.
 
     Answers come from Fourier-Motzkin elimination, which can overstate a region but never
     understates it.
     """
 
-    walls: frozenset[Form] = frozenset()
+    walls: frozenset[Affine] = frozenset()
 
-    def where(self, *forms: Form) -> "Region":
+    def where(self, *forms: Affine) -> "Polyhedron":
         """The part in which these forms, too, are nonnegative."""
-        return Region(_tightest([*self.walls, *forms]))
+        return Polyhedron(_tightest([*self.walls, *forms]))
 
-    def at(self, symbol: Expr, value: Form) -> "Region":
+    def at(self, symbol: Expr, value: Affine) -> "Polyhedron":
         """The points that land in this region when a variable is replaced."""
-        return Region(_tightest(wall.at(symbol, value) for wall in self.walls))
+        return Polyhedron(_tightest(wall.at(symbol, value) for wall in self.walls))
 
     @property
     def variables(self) -> list[Expr]:
         """The variables that some wall mentions."""
         return sorted({x for wall in self.walls for x in wall.variables}, key=order)
 
-    def projected(self, kept: Iterable[Expr]) -> "Region":
+    def projected(self, kept: Iterable[Expr]) -> "Polyhedron":
         """The shadow of this region on some of its variables."""
         symbols, kept = self.variables, set(kept)
         system = Inequalities([True] * len(symbols))
@@ -159,10 +159,10 @@ class Region:
                 system.add([int(slopes.get(x, 0)) for x in symbols], wall.constant)
             system.eliminate({i for i, x in enumerate(symbols) if x not in kept})
         except Contradiction:
-            return Region(_NOWHERE)
-        return Region(
+            return Polyhedron(_NOWHERE)
+        return Polyhedron(
             frozenset(
-                Form(frozenset((x, a) for x, a in zip(symbols, row) if a), constant)
+                Affine(frozenset((x, a) for x, a in zip(symbols, row) if a), constant)
                 for row, (constant, _) in system.rows.items()
             )
         )
@@ -171,19 +171,19 @@ class Region:
         """Whether it surely has no point."""
         return _is_empty(self)
 
-    def bounds(self, form: Form) -> tuple[float, float]:
+    def bounds(self, form: Affine) -> tuple[float, float]:
         """Integers, or infinities, between which an integral form stays."""
         return _bounds(self, form)
 
-    def implies(self, form: Form) -> bool:
+    def implies(self, form: Affine) -> bool:
         """Whether an integral `form >= 0` throughout."""
         return self.where(-form - 1).is_empty()
 
-    def meets(self, form: Form) -> bool:
+    def meets(self, form: Affine) -> bool:
         """Whether `form = 0` is possible."""
         return not self.where(form, -form).is_empty()
 
-    def decides(self, form: Form) -> bool:
+    def decides(self, form: Affine) -> bool:
         """Whether an integral `form >= 0`; raises `Split` if that depends on the point."""
         if self.implies(form):
             return True
@@ -191,14 +191,14 @@ class Region:
             return False
         raise Split(form)
 
-    def separates(self, form: Form) -> None:
+    def separates(self, form: Affine) -> None:
         """Raises `Split` unless an integral form is zero nowhere, or everywhere."""
         if self.meets(form) and self.decides(form):
             self.decides(form - 1)
 
     def cases(
-        self, argument: Callable[["Region"], T], depth: int = MAX_SPLITS
-    ) -> Iterator[tuple["Region", T]]:
+        self, argument: Callable[["Polyhedron"], T], depth: int = MAX_SPLITS
+    ) -> Iterator[tuple["Polyhedron", T]]:
         """The argument's result in each part of the region that it asks to have split off."""
         try:
             result = argument(self)
@@ -211,17 +211,17 @@ class Region:
             yield self, result
 
 
-_NOWHERE = frozenset({Form(constant=-1)})
+_NOWHERE = frozenset({Affine(constant=-1)})
 _HEIGHT = Dummy("height")  # the value of the form whose bounds are sought
 
 
 @lru_cache(maxsize=4096)
-def _is_empty(region: Region) -> bool:
+def _is_empty(region: Polyhedron) -> bool:
     return bool(region.projected(()).walls)
 
 
 @lru_cache(maxsize=4096)
-def _bounds(region: Region, form: Form) -> tuple[float, float]:
+def _bounds(region: Polyhedron, form: Affine) -> tuple[float, float]:
     gap = form - variable(_HEIGHT)
     walls = region.where(gap, -gap).projected([_HEIGHT]).walls
     lower = max((-int(w.constant) for w in walls if w.slope(_HEIGHT) > 0), default=-inf)
@@ -229,7 +229,7 @@ def _bounds(region: Region, form: Form) -> tuple[float, float]:
     return lower, upper
 
 
-def _tightest(walls: Iterable[Form]) -> frozenset[Form]:
+def _tightest(walls: Iterable[Affine]) -> frozenset[Affine]:
     """The walls moved in to the nearest integer points, and only the innermost of parallel ones."""
     constants: dict[frozenset, int] = {}
     for wall in walls:
@@ -241,4 +241,4 @@ def _tightest(walls: Iterable[Form]) -> frozenset[Form]:
         slopes = wall.slopes if size == 1 else frozenset((x, c // size) for x, c in wall.slopes)
         constant = wall.constant // size
         constants[slopes] = min(constant, constants.get(slopes, constant))
-    return frozenset(Form(slopes, constant) for slopes, constant in constants.items())
+    return frozenset(Affine(slopes, constant) for slopes, constant in constants.items())

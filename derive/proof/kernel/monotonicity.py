@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import sympy
 from sympy import Expr, Symbol
 
+from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import Field
 from derive.proof.algebra.sign_sets import NONZERO, REAL, ZERO, Possible, times
 from derive.proof.claims.binders import fresh, substitute
@@ -76,8 +77,8 @@ def _starts(x: Symbol, expr: Expr, facts: Assumptions) -> Iterator[Expr]:
     for relation in facts.relations:
         if isinstance(relation, sympy.Rel) and relation.has(x) and not relation.has(*NOT_FINITE):
             gap = facts.eliminate(relation.lhs - relation.rhs)
-            if gap.is_polynomial(x) and (slope := gap.diff(x)).is_Rational and slope:
-                ends.append(Field()(x - gap / slope).expr())
+            if (line := linear(gap, x)) and line[0].is_Rational:
+                ends.append(Field()(line[1]).expr())
     others = sympy.ordered(expr.free_symbols - {x})
     return iter(list(dict.fromkeys([*ends, sympy.S.Zero, sympy.S.One, *others, sympy.S.Half]))[:7])
 

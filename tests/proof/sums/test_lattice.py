@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import symbols
 
-from derive.proof.algebra.affine import Form, Region, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, variable
 
 x, y = symbols("x y")
 small = st.integers(-3, 3)
@@ -22,7 +22,7 @@ def height(line, point):
 
 @given(st.lists(lines, max_size=3), lines)
 def test_a_region_never_loses_an_integer_point(walls, probe):
-    region = Region().where(*map(form, walls + BOX))
+    region = Polyhedron().where(*map(form, walls + BOX))
     low, high = region.bounds(form(probe))
     for point in product(range(-5, 6), repeat=2):
         if all(height(wall, point) >= 0 for wall in walls):
@@ -32,4 +32,4 @@ def test_a_region_never_loses_an_integer_point(walls, probe):
 
 
 def test_a_strip_between_two_integers_is_empty():
-    assert Region().where(Form.of(2 * x - 1), Form.of(1 - 2 * x)).is_empty()
+    assert Polyhedron().where(Affine.of(2 * x - 1), Affine.of(1 - 2 * x)).is_empty()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flint import fmpq_mpoly
 from sympy import Expr, Symbol
 
-from derive.proof.algebra.affine import Form
+from derive.proof.algebra.affine import Affine
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.rule import Rule
@@ -25,7 +25,7 @@ class Neighbour(NamedTuple):
     """A series of the table whose terms are the summand's, but for a rational factor."""
 
     rule: Rule
-    parameters: dict[Symbol, Form]
+    parameters: dict[Symbol, Affine]
     z: Expr  # the limit of the ratio of terms, as in `Shape`
 
 

@@ -3,7 +3,7 @@
 from sympy import Eq, Expr, Ne, oo
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Form
+from derive.proof.algebra.affine import Affine
 from derive.proof.algebra.rational import factor_list
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel import prover
@@ -31,7 +31,7 @@ def with_exceptions(binder: Expr, found: Evaluation, facts: Assumptions) -> Eval
     for x in (x for x in factors if not (facts.is_nonzero(x) or _is_unbalanced(x, facts))):
         there = facts.assuming(Eq(x, 0))
         special = there.eliminate(binder) if there.eliminate(x) == 0 else binder
-        plane = Form.of(x)
+        plane = Affine.of(x)
         if special != binder and _holds(binder, found.value, there):
             continue
         if plane.is_integral and plane.variables <= facts.integers and (root := plane.root()):

@@ -6,7 +6,7 @@ from itertools import product
 
 from sympy import Symbol
 
-from derive.proof.algebra.affine import Form
+from derive.proof.algebra.affine import Affine
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra
@@ -31,8 +31,8 @@ def neighbours(algebra: Algebra, ratio: RationalFunction) -> Iterator[Neighbour]
             yield Neighbour(rule, parameters, actual.z)
 
 
-def _parameters(shape: Shape, actual: Shape) -> Iterator[dict[Symbol, Form]]:
-    choices: dict[Symbol, list[Form]] = {}
+def _parameters(shape: Shape, actual: Shape) -> Iterator[dict[Symbol, Affine]]:
+    choices: dict[Symbol, list[Affine]] = {}
     for patterns, values in (shape.lower, actual.lower), (shape.upper, actual.upper):
         for form in patterns:
             name, *others = form.variables or [None]
@@ -48,5 +48,5 @@ def _parameters(shape: Shape, actual: Shape) -> Iterator[dict[Symbol, Form]]:
             yield parameters
 
 
-def _classes(parameters: list[Form]) -> Counter[Form]:
-    return Counter(Form(form.slopes, form.constant % 1) for form in parameters)
+def _classes(parameters: list[Affine]) -> Counter[Affine]:
+    return Counter(Affine(form.slopes, form.constant % 1) for form in parameters)

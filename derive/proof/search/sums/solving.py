@@ -9,7 +9,7 @@ from typing import TypeVar
 from flint import fmpq
 from sympy import Expr
 
-from derive.proof.algebra.affine import MAX_SPLITS, Form, Region, Split, variable
+from derive.proof.algebra.affine import MAX_SPLITS, Affine, Polyhedron, Split, variable
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
@@ -26,7 +26,7 @@ from derive.proof.search.sums.zeilberger import gosper_form, with_ratio
 T = TypeVar("T")
 
 
-def _inside(region: Region, argument: Callable[[Region], T]) -> T:
+def _inside(region: Polyhedron, argument: Callable[[Polyhedron], T]) -> T:
     """The argument's result on the larger side of each split that it asks for."""
     for _ in range(MAX_SPLITS):
         try:
@@ -41,7 +41,7 @@ class RecurrenceSolver:
     """Solves recurrences formally, for large values. `edges` are where the result may fail."""
 
     def __init__(self, expr: Expr, facts: Assumptions, integers: set[Expr]) -> None:
-        def read(region: Region) -> tuple[TermReader, tuple[Algebra, list[list[HyperTerm]]]]:
+        def read(region: Polyhedron) -> tuple[TermReader, tuple[Algebra, list[list[HyperTerm]]]]:
             reader = TermReader(facts, region, integers)
             return reader, reader.terms(expr)
 
@@ -50,7 +50,7 @@ class RecurrenceSolver:
         self.facts, self.region = facts, self.reader.region.projected(integers)
         self.edges = [wall + 1 for wall in self.reader.region.walls - whole.walls]
 
-    def closed(self, terms: list[HyperTerm], region: Region, depth: int = 3) -> list[HyperTerm]:
+    def closed(self, terms: list[HyperTerm], region: Polyhedron, depth: int = 3) -> list[HyperTerm]:
         """The terms with every sum replaced, but for sums of rational functions."""
         result = []
         for term in self.reduced(terms, region):
@@ -58,10 +58,10 @@ class RecurrenceSolver:
             result += self._solved(term, region, depth) if hard else [term]
         return self.algebra.collect(result)
 
-    def reduced(self, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
+    def reduced(self, terms: list[HyperTerm], region: Polyhedron) -> list[HyperTerm]:
         """The terms with each sum that telescopes replaced."""
 
-        def reduce(part: Region) -> list[HyperTerm]:
+        def reduce(part: Polyhedron) -> list[HyperTerm]:
             for plane in (plane for term in terms for plane in poles(self.algebra, term, part)):
                 if not plane.slope(INDEX):
                     part.separates(plane)
@@ -71,7 +71,7 @@ class RecurrenceSolver:
 
         return _inside(region, reduce)
 
-    def _solved(self, term: HyperTerm, region: Region, depth: int) -> list[HyperTerm]:
+    def _solved(self, term: HyperTerm, region: Polyhedron, depth: int) -> list[HyperTerm]:
         """S(n) = h(n) * (S(m)/h(m) + the sum over m <= j < n of rest(j)/h(j + 1))."""
         algebra = self.algebra
         found = find_recurrence(algebra, term, region, highest_order=1) if depth else None
@@ -96,7 +96,7 @@ class RecurrenceSolver:
         total = self.closed(sums, region.where(span[1] - start + 1), depth=0)
         return algebra.multiplied(algebra.multiplied(first, h_start[0], -1) + total, h)
 
-    def _start(self, found: Recurrence, region: Region) -> Form:
+    def _start(self, found: Recurrence, region: Polyhedron) -> Affine:
         """The value of n from which the recurrence never divides by zero."""
         n = found.n
         planes = [plane for plane in found.starts if abs(plane.slope(n)) == 1]
@@ -111,9 +111,9 @@ class RecurrenceSolver:
         """A term h with h(n + 1)/h(n) equal to the ratio."""
         algebra = self.algebra
         form = gosper_form(algebra, ratio, n)
-        z, gammas = form.z, Counter[Form]()
+        z, gammas = form.z, Counter[Affine]()
         for factors, sign in (form.upper, 1), (form.lower, -1):
-            for x in (Form.of(factor.expr()) for factor in factors if factor.degree(n) == 1):
+            for x in (Affine.of(factor.expr()) for factor in factors if factor.degree(n) == 1):
                 power = sign
                 if self._is_falling(x, n):
                     x, power, z = -x + 1, -sign, -z
@@ -125,7 +125,7 @@ class RecurrenceSolver:
             raise Unsuitable
         return h
 
-    def _is_falling(self, x: Form, n: Expr) -> bool:
+    def _is_falling(self, x: Affine, n: Expr) -> bool:
         """Whether a factor is better seen as a - n than as n - a."""
         others = [slope for symbol, slope in x.slopes if symbol != n]
         if not others or max(others) > 0:
@@ -136,7 +136,7 @@ class RecurrenceSolver:
         return not self.facts.is_nonnegative(gap)
 
 
-def _multiplication_formula(gammas: Counter[Form], n: Expr) -> fmpq:
+def _multiplication_formula(gammas: Counter[Affine], n: Expr) -> fmpq:
     """Trades gamma(u + 1/m)...gamma(u + (m - 1)/m) for (mu)!/u!; gives the change in the ratio."""
     scale = fmpq(1)
     for m in 4, 3, 2:

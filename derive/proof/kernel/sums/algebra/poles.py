@@ -12,7 +12,7 @@ from math import floor, inf, isfinite, lcm
 
 from flint import fmpq_mpoly
 
-from derive.proof.algebra.affine import Form, Number, Region, order, variable
+from derive.proof.algebra.affine import Affine, Number, Polyhedron, order, variable
 from derive.proof.algebra.rational import factorise
 from derive.proof.kernel.sums.algebra.terms import (
     INDEX,
@@ -26,13 +26,13 @@ from derive.proof.kernel.sums.algebra.terms import (
 )
 
 
-def spanning(region: Region, span: Span | None) -> Region:
+def spanning(region: Polyhedron, span: Span | None) -> Polyhedron:
     """The region together with the values of the index."""
     index = variable(INDEX)
     return region.where(index - span[0], span[1] - index) if span else region
 
 
-def poles(algebra: Algebra, term: HyperTerm, region: Region) -> list[Form]:
+def poles(algebra: Algebra, term: HyperTerm, region: Polyhedron) -> list[Affine]:
     """Hyperplanes that meet the region and carry a pole of the term: none only if it has none."""
     divisor = Divisor(algebra, term, spanning(region, term.span))
     return divisor.nonlinear + [
@@ -43,7 +43,7 @@ def poles(algebra: Algebra, term: HyperTerm, region: Region) -> list[Form]:
     ]
 
 
-def is_null(algebra: Algebra, term: HyperTerm, region: Region) -> bool:
+def is_null(algebra: Algebra, term: HyperTerm, region: Polyhedron) -> bool:
     """Whether a term without poles is zero throughout, as binomial(n, k) is for k > n >= 0."""
     divisor = Divisor(algebra, term, spanning(region, term.span))
     return any(
@@ -55,13 +55,13 @@ def is_null(algebra: Algebra, term: HyperTerm, region: Region) -> bool:
 class Divisor:
     """The order of a term along each hyperplane `u = level`, for primitive integer forms u."""
 
-    def __init__(self, algebra: Algebra, term: HyperTerm, region: Region) -> None:
+    def __init__(self, algebra: Algebra, term: HyperTerm, region: Polyhedron) -> None:
         self.algebra, self.term, self.region = algebra, term, region
-        self.nonlinear: list[Form] = []
+        self.nonlinear: list[Affine] = []
         # (a, b, order): the order changes where a*u + b is zero; for a ray, or a negative integer.
-        self._points: dict[Form, list[tuple[Number, Number, int]]] = defaultdict(list)
-        self._rays: dict[Form, list[tuple[Number, Number, int]]] = defaultdict(list)
-        self._zeros: Counter[tuple[Form, Fraction]] | None = None
+        self._points: dict[Affine, list[tuple[Number, Number, int]]] = defaultdict(list)
+        self._rays: dict[Affine, list[tuple[Number, Number, int]]] = defaultdict(list)
+        self._zeros: Counter[tuple[Affine, Fraction]] | None = None
         for factor, power in term.kernel:
             if not isinstance(factor, Power):
                 self._add_ray(factor, power)
@@ -82,7 +82,7 @@ class Divisor:
             else:
                 self._rays[u].append((slope, x.constant + 1, -power * factor.order))
 
-    def levels(self, u: Form) -> list[int]:
+    def levels(self, u: Affine) -> list[int]:
         """Values of u in the region at which every order that occurs there is seen."""
         low, high = self.region.bounds(u)
         changes = self._points[u] + self._rays[u]
@@ -93,11 +93,11 @@ class Divisor:
         near = {level for mark in marks for level in range(mark - reach, mark + reach + 1)}
         return sorted(level for level in near if low <= level <= high)
 
-    def _degree(self, u: Form) -> int:
+    def _degree(self, u: Affine) -> int:
         degrees = self.term.coefficient.numerator.degrees()
         return int(min(degrees[self.algebra.field.index(x)] for x in u.variables))
 
-    def order(self, u: Form, level: int) -> int:
+    def order(self, u: Affine, level: int) -> int:
         """The order due to all but the numerator: negative for a pole."""
         total = sum(order for a, b, order in self._points[u] if a * level + b == 0)
         for a, b, change in self._rays[u]:
@@ -105,7 +105,7 @@ class Divisor:
             total += change if argument <= 0 and argument.denominator == 1 else 0
         return total
 
-    def zeros(self, u: Form, level: int) -> int:
+    def zeros(self, u: Affine, level: int) -> int:
         """The order due to the numerator."""
         if self._zeros is None:
             self._zeros = Counter()
@@ -116,15 +116,15 @@ class Divisor:
         return self._zeros[u, Fraction(level)]
 
 
-def _key(form: Form) -> list:
+def _key(form: Affine) -> list:
     return sorted((order(x), slope) for x, slope in form.slopes)
 
 
-def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Form | None:
+def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Affine | None:
     """The polynomial as a form, if it is of degree one and in integer variables alone."""
     if polynomial.total_degree() != 1:
         return None
-    form = Form()
+    form = Affine()
     for exponents, c in polynomial.terms():
         slope = int(c.p) if c.q == 1 else Fraction(int(c.p), int(c.q))
         form += (
@@ -133,9 +133,9 @@ def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Form | None:
     return form if form.variables <= algebra.integers else None
 
 
-def zero_hyperplanes(algebra: Algebra, polynomial: fmpq_mpoly, region: Region) -> list[Form]:
+def zero_hyperplanes(algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron) -> list[Affine]:
     """Hyperplanes off which the polynomial is not zero in the region, for generic parameters."""
-    best: list[Form] | None = None
+    best: list[Affine] | None = None
     for coefficient in _coefficients(algebra, algebra.reduced(polynomial)):
         found = _integer_zeros(algebra, coefficient, region)
         if found is not None and (best is None or len(found) < len(best)):
@@ -157,7 +157,9 @@ def _coefficients(algebra: Algebra, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
     return sorted(map(algebra.field.ring.from_dict, groups.values()), key=len)
 
 
-def _integer_zeros(algebra: Algebra, polynomial: fmpq_mpoly, region: Region) -> list[Form] | None:
+def _integer_zeros(
+    algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron
+) -> list[Affine] | None:
     found = []
     for factor, _ in factorise(polynomial)[1]:
         if form := linear_form(algebra, factor):
@@ -167,7 +169,7 @@ def _integer_zeros(algebra: Algebra, polynomial: fmpq_mpoly, region: Region) -> 
     return found
 
 
-def _has_one_sign(algebra: Algebra, polynomial: fmpq_mpoly, region: Region) -> bool:
+def _has_one_sign(algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron) -> bool:
     """Whether all coefficients share a sign when each variable counts from its least value."""
     images = list(algebra.field.ring.gens())
     for i, degree in enumerate(polynomial.degrees()):

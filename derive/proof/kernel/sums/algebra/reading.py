@@ -13,7 +13,7 @@ import sympy
 from sympy import Add, Dummy, Expr, Mul, Rational, S
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Form, Region, Split, order, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, Split, order, variable
 from derive.proof.algebra.rational import Field, cancel
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -48,26 +48,26 @@ class Monomial:
 Polynomial = list[Monomial]
 
 
-def region_of(facts: Assumptions) -> Region:
+def region_of(facts: Assumptions) -> Polyhedron:
     """What the facts say about the integers, as far as it is linear."""
     walls = []
     for relation in facts.relations:
         if getattr(relation, "rel_op", "!=") == "!=":
             continue
-        form = Form.of(relation.lhs - relation.rhs) * (-1 if "<" in relation.rel_op else 1)
+        form = Affine.of(relation.lhs - relation.rhs) * (-1 if "<" in relation.rel_op else 1)
         if form.slopes and form.variables <= facts.integers:
             _, size = form.direction()
             form *= form.constant.denominator * size.denominator
             walls += {"==": [form, -form], "<": [form - 1], ">": [form - 1]}.get(
                 relation.rel_op, [form]
             )
-    return Region().where(*walls)
+    return Polyhedron().where(*walls)
 
 
 class TermReader:
     """Reads expressions on a region. Symbols other than `integers` become generic parameters."""
 
-    def __init__(self, facts: Assumptions, region: Region, integers: Iterable[Expr]) -> None:
+    def __init__(self, facts: Assumptions, region: Polyhedron, integers: Iterable[Expr]) -> None:
         self.facts, self.region = facts, region
         self.integers = {INDEX, *integers}
         self.parameters: dict[Expr, Expr] = {}  # an opaque constant, and the symbol for it
@@ -131,7 +131,7 @@ class TermReader:
         if len(binder.limits) > 1 or binder.function.has(Sum) or binder.has(INDEX):
             raise Unsuitable
         index, low, high = binder.limits[0]
-        span = Form.of(low), Form.of(high)
+        span = Affine.of(low), Affine.of(high)
         if not all(map(self._is_lattice, span)):
             raise Unsuitable
         if not self.region.decides(span[1] - span[0] + 1):
@@ -154,7 +154,7 @@ class TermReader:
     def _power(self, base: Expr, exponent: Expr) -> Polynomial:
         if exponent.is_Integer:
             return _raised(self._read(base), int(exponent))
-        form = Form.of(exponent)
+        form = Affine.of(exponent)
         counted: list[tuple[Expr, Expr, int]] = []  # base^(count * x) for an integer x
         constant = [base ** Rational(form.constant)]
         for monomial, c in sorted(form.slopes, key=lambda item: order(item[0])):
@@ -176,23 +176,23 @@ class TermReader:
     def _is_integer(self, x: Expr) -> bool:
         return x in self.integers or x in self.facts.integers
 
-    def _is_lattice(self, form: Form) -> bool:
+    def _is_lattice(self, form: Affine) -> bool:
         return form.is_integral and form.variables <= self.integers
 
-    def _avoids_integers(self, form: Form) -> bool:
+    def _avoids_integers(self, form: Affine) -> bool:
         """Whether the form is no integer for generic parameters."""
         fractional = not form.is_integral and (form - form.constant).is_integral
         return fractional or not form.variables <= self.integers
 
-    def _form(self, expr: Expr) -> Form:
-        form = Form.of(self._parameter(expr))
-        generic = Form(frozenset(item for item in form.slopes if item[0] not in self.integers))
+    def _form(self, expr: Expr) -> Affine:
+        form = Affine.of(self._parameter(expr))
+        generic = Affine(frozenset(item for item in form.slopes if item[0] not in self.integers))
         if not all(x.is_Symbol for x in generic.variables):
             symbols = cancel(generic.expr()).free_symbols
             self._require(bool(symbols) and not generic.expr().free_symbols & self.integers)
         return form
 
-    def _decides(self, form: Form) -> bool:
+    def _decides(self, form: Affine) -> bool:
         try:
             return self.region.decides(form)
         except Split:

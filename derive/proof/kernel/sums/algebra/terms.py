@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mpoly
 from sympy import Dummy, Expr, S, factorrat
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Form, Number, variable
+from derive.proof.algebra.affine import Affine, Number, variable
 from derive.proof.algebra.rational import Field, RationalFunction, to_rational
 
 INDEX = Dummy("k")
@@ -26,13 +26,13 @@ MAX_SHIFT = 300
 class Gamma(NamedTuple):
     """gamma(argument)."""
 
-    argument: Form
+    argument: Affine
 
 
 class Harmonic(NamedTuple):
     """1 + 1/2^order + ... + 1/argument^order, continued to any argument."""
 
-    argument: Form
+    argument: Affine
     order: int
 
 
@@ -45,7 +45,7 @@ class Power(NamedTuple):
 
 Factor = Gamma | Harmonic | Power
 Kernel = frozenset[tuple[Factor, int]]
-Span = tuple[Form, Form]
+Span = tuple[Affine, Affine]
 
 
 class Unsuitable(Exception):
@@ -94,10 +94,10 @@ class Algebra:
         self.field = field
         self.integers = frozenset({INDEX, *integers})
         self.one = field(S.One)
-        self._fractions: dict[Form | Expr, RationalFunction] = {}
+        self._fractions: dict[Affine | Expr, RationalFunction] = {}
         self._golden = field(GOLDEN**2 - GOLDEN - 1).numerator if GOLDEN in field.atoms else None
 
-    def fraction(self, value: Form | Expr) -> RationalFunction:
+    def fraction(self, value: Affine | Expr) -> RationalFunction:
         """A form or an expression as an element of the field."""
         if value not in self._fractions:
             self._fractions[value] = (
@@ -105,7 +105,7 @@ class Algebra:
                     (self.fraction(x) * self.number(c) for x, c in value.slopes),
                     self.number(value.constant),
                 )
-                if isinstance(value, Form)
+                if isinstance(value, Affine)
                 else self.field(value)
             )
         return self._fractions[value]
@@ -152,7 +152,7 @@ class Algebra:
             number = Harmonic(argument - offset, order)
             rest = self._harmonic_steps(number, offset)
             lower = [(c * rest, kernel) for c, kernel in branches] if offset else []
-            kept = branches if number.argument != Form() else []
+            kept = branches if number.argument != Affine() else []
             branches = [(c, Counter({**k, number: k[number] + 1})) for c, k in kept] + lower
         return [HyperTerm(c, _kernel(kernel)) for c, kernel in branches]
 
@@ -179,9 +179,9 @@ class Algebra:
         bases += [(S(prime), count) for prime, count in primes.items()]
         return [(Power(base, exponent), int(count)) for base, count in bases]
 
-    def _rising(self, x: Form, count: int) -> RationalFunction:
+    def _rising(self, x: Affine, count: int) -> RationalFunction:
         """gamma(x + count)/gamma(x)."""
-        if x == Form(constant=1) and 0 <= count <= MAX_SHIFT**2:
+        if x == Affine(constant=1) and 0 <= count <= MAX_SHIFT**2:
             return self.number(factorial(count))
         result = self.one
         for step in _steps(x, count):
@@ -195,7 +195,7 @@ class Algebra:
             total += self.fraction(step) ** -number.order
         return total if count >= 0 else -total
 
-    def substitute(self, term: HyperTerm, symbol: Expr, value: Form) -> list[HyperTerm]:
+    def substitute(self, term: HyperTerm, symbol: Expr, value: Affine) -> list[HyperTerm]:
         """The term where an integer variable equals a form: as a limit, if it is 0 times a pole."""
         budget.check()
         span = term.span and (term.span[0].at(symbol, value), term.span[1].at(symbol, value))
@@ -224,7 +224,7 @@ class Algebra:
         return [] if zeros else [term.over(span) for term in terms]
 
     def _leading(
-        self, fraction: RationalFunction, symbol: Expr, value: Form
+        self, fraction: RationalFunction, symbol: Expr, value: Affine
     ) -> tuple[RationalFunction, int]:
         """(c, m) such that the fraction is about c*e^m at symbol = value + e."""
         images = list(self.field.ring.gens())
@@ -238,7 +238,7 @@ class Algebra:
             parts.append(part)
         return self.field.fraction(*parts), zeros
 
-    def at(self, terms: Iterable[HyperTerm], symbol: Expr, value: Form) -> list[HyperTerm]:
+    def at(self, terms: Iterable[HyperTerm], symbol: Expr, value: Affine) -> list[HyperTerm]:
         """Each term with a variable replaced."""
         return [new for term in terms for new in self.substitute(term, symbol, value)]
 
@@ -255,23 +255,23 @@ class Algebra:
         return moved[0].coefficient / term.coefficient
 
 
-def _steps(x: Form, count: int) -> list[Form]:
+def _steps(x: Affine, count: int) -> list[Affine]:
     """x, ..., x + count - 1; or x - 1, ..., x + count for a negative count."""
     if abs(count) > MAX_SHIFT:
         raise budget.TooLarge(f"A shift by {count} is too long to multiply out.")
     steps = [x + i for i in range(min(count, 0), max(count, 0))]
-    if Form() in steps:
+    if Affine() in steps:
         raise Unsuitable
     return steps
 
 
-def is_pole(argument: Form) -> bool:
+def is_pole(argument: Affine) -> bool:
     """Whether gamma is infinite at this form, whatever the variables."""
     return not argument.slopes and argument.is_integral and argument.constant <= 0
 
 
 def _kernel(powers: Counter[Factor]) -> Kernel:
-    del powers[Gamma(Form(constant=1))]
+    del powers[Gamma(Affine(constant=1))]
     reduced = (
         (factor, power % 2 if isinstance(factor, Power) and factor.base == -1 else power)
         for factor, power in powers.items()

@@ -7,7 +7,7 @@ from itertools import combinations, starmap
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
-from derive.proof.algebra.affine import Form, order
+from derive.proof.algebra.affine import Affine, order
 from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.reading import TermReader
@@ -73,7 +73,7 @@ class TermWriter:
         """An expression in the algebra's symbols, in the user's."""
         return expr.xreplace(self._names)
 
-    def form(self, form: Form) -> Expr:
+    def form(self, form: Affine) -> Expr:
         """A form."""
         return self.named(form.expr())
 
@@ -93,7 +93,7 @@ class TermWriter:
 
     def _upright(self, polynomial: Expr) -> tuple[int, Expr]:
         """A sign, and the polynomial times it: 1 - p rather than p - 1."""
-        form = Form.of(polynomial)
+        form = Affine.of(polynomial)
         if form.slopes and form.variables <= self._counts:
             flip = self._region.implies(-form)
         else:
@@ -101,10 +101,10 @@ class TermWriter:
         return (-1, self.named(-polynomial)) if flip else (1, self.named(polynomial))
 
     def _absorbed(
-        self, coefficient: RationalFunction, gammas: list[tuple[Form, int]], eager: bool
-    ) -> tuple[RationalFunction, list[Form], list[Form]]:
+        self, coefficient: RationalFunction, gammas: list[tuple[Affine, int]], eager: bool
+    ) -> tuple[RationalFunction, list[Affine], list[Affine]]:
         """Factors moved into the gammas: all that can be, or those that hide a pole or a zero."""
-        sides: dict[int, list[Form]] = {1: [], -1: []}
+        sides: dict[int, list[Affine]] = {1: [], -1: []}
         for argument, power in gammas:
             sign = 1 if power > 0 else -1
             for _ in range(abs(power)):
@@ -115,8 +115,8 @@ class TermWriter:
         return coefficient, sides[1], sides[-1]
 
     def _slid(
-        self, coefficient: RationalFunction, x: Form, power: int, step: int
-    ) -> tuple[RationalFunction, Form]:
+        self, coefficient: RationalFunction, x: Affine, power: int, step: int
+    ) -> tuple[RationalFunction, Affine]:
         """gamma(x)^power with x moved by steps, while each takes a factor from the coefficient."""
         while x.slopes:
             factor = self.algebra.fraction(x if step > 0 else x - 1)
@@ -126,13 +126,13 @@ class TermWriter:
             coefficient, x = coefficient * factor ** (-step * power), x + step
         return coefficient, x
 
-    def _gammas(self, above: list[Form], below: list[Form]) -> list[Expr]:
+    def _gammas(self, above: list[Affine], below: list[Affine]) -> list[Expr]:
         parts = []
         for take in (self._binomials, self._risings) if self.binomials else ():
             parts += [*take(above, below), *(1 / part for part in take(below, above))]
         return parts + [self._gamma(x) for x in above] + [1 / self._gamma(x) for x in below]
 
-    def _binomials(self, above: list[Form], below: list[Form]) -> list[Expr]:
+    def _binomials(self, above: list[Affine], below: list[Affine]) -> list[Expr]:
         """Takes each a!/(b! (a - b)!) out of the lists."""
         parts = []
         for top in list(above):
@@ -147,7 +147,7 @@ class TermWriter:
                     break
         return parts
 
-    def _risings(self, above: list[Form], below: list[Form]) -> list[Expr]:
+    def _risings(self, above: list[Affine], below: list[Affine]) -> list[Expr]:
         """Takes each gamma(a + n)/gamma(a) out of the lists, if a need not be an integer."""
         parts = []
         for top in list(above):
@@ -161,10 +161,10 @@ class TermWriter:
                     break
         return parts
 
-    def _gamma(self, x: Form) -> Expr:
+    def _gamma(self, x: Affine) -> Expr:
         return held.factorial(self.form(x - 1)) if self._is_integer(x) else held.gamma(self.form(x))
 
-    def _is_integer(self, x: Form) -> bool:
+    def _is_integer(self, x: Affine) -> bool:
         return x.is_integral and x.variables <= self._counts
 
 

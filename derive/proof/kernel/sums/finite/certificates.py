@@ -5,7 +5,7 @@ from contextlib import suppress
 import sympy
 from sympy import Add, Dummy, Eq, Expr, Function, Symbol
 
-from derive.proof.algebra.affine import Form, Region, order
+from derive.proof.algebra.affine import Affine, Polyhedron, order
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.reading import TermReader, region_of
@@ -86,7 +86,7 @@ def _prove(difference: Expr, reader: TermReader) -> Proof | None:
     return Proof((*steps, Step("the terms that remain cancel")))
 
 
-def _is_excluded(plane: Form, region: Region, facts: Assumptions) -> bool:
+def _is_excluded(plane: Affine, region: Polyhedron, facts: Assumptions) -> bool:
     """Whether the facts rule out a region on which `plane = 0`."""
     walls = (wall.expr() >= 0 for wall in region.walls)
     return facts.assuming(Eq(plane.expr(), 0), *walls).is_contradictory()
@@ -113,7 +113,7 @@ def explained(note: Recurrence | HyperTerm, write: TermWriter) -> list[Step]:
     ]
 
 
-def _equation(plane: Form, n: Expr) -> str:
+def _equation(plane: Affine, n: Expr) -> str:
     if not plane.slope(n):
         return f"{plane.expr()} = 0"
     return f"{n} = {n - plane.expr() / sympy.Rational(plane.slope(n))}"

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from sympy import Add, Dummy, Expr, Mul, Symbol
 
-from derive.proof.algebra.affine import Form, order
+from derive.proof.algebra.affine import Affine, order
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
@@ -36,7 +36,7 @@ def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
 def _strides(binder: Expr, n: Symbol) -> tuple[int, int] | None:
     """How many terms a step of n adds at each end, if that is all it does."""
     body, _, low, high = opened(binder)
-    ends = -Form.of(low), Form.of(high)
+    ends = -Affine.of(low), Affine.of(high)
     if n in body.free_symbols or any(x.has(n) for end in ends for x in end.variables - {n}):
         return None
     before, after = (end.slope(n) for end in ends)

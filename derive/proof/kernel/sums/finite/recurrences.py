@@ -11,7 +11,7 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Form, Region, order, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, order, variable
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import is_null, poles, zero_hyperplanes
 from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, HyperTerm, Unsuitable
@@ -27,7 +27,7 @@ class Recurrence:
 
     n: Expr
     coefficients: list[fmpq_mpoly]
-    starts: list[Form]
+    starts: list[Affine]
 
     @property
     def order(self) -> int:
@@ -43,12 +43,12 @@ class Argument:
     notes: list[Recurrence | HyperTerm] = field(default_factory=list)
     cases: int = 0
 
-    def vanishes(self, terms: list[HyperTerm], region: Region, removed: tuple = ()) -> bool:
+    def vanishes(self, terms: list[HyperTerm], region: Polyhedron, removed: tuple = ()) -> bool:
         """Whether the terms are finite and add up to zero at every point of the region."""
         parts = region.cases(lambda part: self._vanishes(terms, part, removed))
         return all(shown for _, shown in parts)
 
-    def _vanishes(self, terms: list[HyperTerm], region: Region, removed: tuple) -> bool:
+    def _vanishes(self, terms: list[HyperTerm], region: Polyhedron, removed: tuple) -> bool:
         self.cases += 1
         if self.cases > MAX_CASES:
             raise budget.TooLarge("The induction has too many cases.")
@@ -61,14 +61,14 @@ class Argument:
         terms = self.reduced(terms, region)
         return not terms or self._by_induction(terms, region, removed)
 
-    def _are_finite(self, terms: list[HyperTerm], region: Region) -> bool:
+    def _are_finite(self, terms: list[HyperTerm], region: Polyhedron) -> bool:
         return not any(
             poles(self.algebra, term, region)
             or (term.span and not region.implies(term.span[1] - term.span[0] + 1))
             for term in terms
         )
 
-    def reduced(self, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
+    def reduced(self, terms: list[HyperTerm], region: Polyhedron) -> list[HyperTerm]:
         """Finite terms with the same total, in which no sum telescopes."""
         tried: list[HyperTerm] = []
         while True:
@@ -84,7 +84,7 @@ class Argument:
                 terms = [term for term in terms if term is not hardest] + found[0]
                 self.notes.append(found[1])
 
-    def _vanishes_on(self, plane: Form, terms: list[HyperTerm], region: Region) -> bool:
+    def _vanishes_on(self, plane: Affine, terms: list[HyperTerm], region: Polyhedron) -> bool:
         """Whether they vanish where `plane = 0`."""
         if not region.meets(plane):
             return True
@@ -96,7 +96,7 @@ class Argument:
         self.notes = outer
         return shown
 
-    def _by_induction(self, terms: list[HyperTerm], region: Region, removed: tuple) -> bool:
+    def _by_induction(self, terms: list[HyperTerm], region: Polyhedron, removed: tuple) -> bool:
         hardest = max(terms, key=lambda term: (term.span is not None, term.weight))
         shape = hardest.kernel, hardest.span and tuple(end.slopes for end in hardest.span)
         found = None if shape in removed else find_recurrence(self.algebra, hardest, region)
@@ -111,7 +111,7 @@ class Argument:
 
 
 def find_recurrence(
-    algebra: Algebra, term: HyperTerm, region: Region, highest_order: int = 4
+    algebra: Algebra, term: HyperTerm, region: Polyhedron, highest_order: int = 4
 ) -> Recurrence | None:
     """A recurrence of least order that removes the term, in a variable that is bounded below."""
     limits = set().union(*(end.variables for end in term.span or ()))
@@ -135,8 +135,8 @@ def _is_recurrence(algebra: Algebra, coefficients: list[fmpq_mpoly]) -> bool:
 
 
 def _starts(
-    algebra: Algebra, coefficients: list[fmpq_mpoly], n: Expr, region: Region
-) -> list[Form]:
+    algebra: Algebra, coefficients: list[fmpq_mpoly], n: Expr, region: Polyhedron
+) -> list[Affine]:
     """Hyperplanes off which the recurrence gives each value from earlier ones in the region."""
     length = len(coefficients) - 1
     walls = sorted(region.walls, key=lambda wall: order(wall.expr()))
@@ -145,13 +145,13 @@ def _starts(
     return edges + [plane.at(n, variable(n) - length) for plane in zeros]
 
 
-def _steps_from(region: Region, n: Expr, length: int) -> Region:
+def _steps_from(region: Polyhedron, n: Expr, length: int) -> Polyhedron:
     return region.where(*region.at(n, variable(n) + length).walls)
 
 
 def applied(
-    algebra: Algebra, found: Recurrence, terms: list[HyperTerm], region: Region
-) -> tuple[list[HyperTerm], Region]:
+    algebra: Algebra, found: Recurrence, terms: list[HyperTerm], region: Polyhedron
+) -> tuple[list[HyperTerm], Polyhedron]:
     """The left side of the recurrence for these terms, and the region where it makes sense."""
     step = [
         term.times(algebra.field.fraction(coefficient))
@@ -161,7 +161,7 @@ def applied(
     return algebra.collect(step), _steps_from(region, found.n, found.order)
 
 
-def _slices(terms: list[HyperTerm], region: Region) -> list[Form]:
+def _slices(terms: list[HyperTerm], region: Polyhedron) -> list[Affine]:
     """A few parallel hyperplanes that cover the region, if it is thin."""
     walls = sorted(region.walls, key=lambda wall: order(wall.expr()))
     lengths = [term.span[1] - term.span[0] for term in terms if term.span]

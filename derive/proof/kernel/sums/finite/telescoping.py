@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from derive.proof.algebra.affine import Form, Region
+from derive.proof.algebra.affine import Affine, Polyhedron
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.terms import (
@@ -18,7 +18,7 @@ from derive.proof.kernel.sums.algebra.terms import (
 MAX_WRITTEN_OUT = 64
 
 
-def written_out(algebra: Algebra, term: HyperTerm, first: Form, count: int) -> list[HyperTerm]:
+def written_out(algebra: Algebra, term: HyperTerm, first: Affine, count: int) -> list[HyperTerm]:
     """The summand at `count` successive values of the index."""
     summand = [term.over(None)]
     return [new for i in range(count) for new in algebra.at(summand, INDEX, first + i)]
@@ -35,7 +35,7 @@ def narrowed(algebra: Algebra, term: HyperTerm, span: Span) -> list[HyperTerm]:
     ]
 
 
-def merged(algebra: Algebra, terms: list[HyperTerm], region: Region) -> list[HyperTerm]:
+def merged(algebra: Algebra, terms: list[HyperTerm], region: Polyhedron) -> list[HyperTerm]:
     """Short sums written out, and like sums with nearly the same limits added together."""
     result: list[HyperTerm] = []
     alike: dict[tuple, list[HyperTerm]] = defaultdict(list)
@@ -60,7 +60,7 @@ def merged(algebra: Algebra, terms: list[HyperTerm], region: Region) -> list[Hyp
 
 
 def telescoped(
-    algebra: Algebra, term: HyperTerm, region: Region
+    algebra: Algebra, term: HyperTerm, region: Polyhedron
 ) -> tuple[list[HyperTerm], HyperTerm] | None:
     """The sum without its leading summand, and the certificate G that removed it.
 
@@ -91,7 +91,9 @@ def _antidifference(algebra: Algebra, term: HyperTerm) -> HyperTerm | None:
     return None if any(other.kernel == term.kernel for other in rest) else certificate
 
 
-def _finite_on(algebra: Algebra, certificate: HyperTerm, span: Span, region: Region) -> Span | None:
+def _finite_on(
+    algebra: Algebra, certificate: HyperTerm, span: Span, region: Polyhedron
+) -> Span | None:
     """A span, at most a little shorter, on which and just after which the certificate is finite."""
     low, high = span
     for _ in range(4):
@@ -99,12 +101,12 @@ def _finite_on(algebra: Algebra, certificate: HyperTerm, span: Span, region: Reg
         if not found:
             return low, high
         first, last = found[0].at(INDEX, low), found[0].at(INDEX, high + 1)
-        if Form() not in (first, last):
+        if Affine() not in (first, last):
             # The pole reaches an end at special points only, which are split off.
             for end in first, last:
                 region.separates(end)
             return None
         if not region.decides(high - low):
             return None
-        low, high = (low + 1, high) if first == Form() else (low, high - 1)
+        low, high = (low + 1, high) if first == Affine() else (low, high - 1)
     return None

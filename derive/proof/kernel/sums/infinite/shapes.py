@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sympy import Expr, S, Symbol
 
-from derive.proof.algebra.affine import Form, Region, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, variable
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.rule import Rule
@@ -20,8 +20,8 @@ from derive.proof.kernel.sums.questions import Neighbour
 class Shape(NamedTuple):
     """The ratio of consecutive terms: z * prod(k + upper)/prod(k + lower)."""
 
-    upper: list[Form]
-    lower: list[Form]
+    upper: list[Affine]
+    lower: list[Affine]
     z: Expr
 
     def ratio(self, algebra: Algebra) -> RationalFunction:
@@ -32,11 +32,13 @@ class Shape(NamedTuple):
                 ratio *= algebra.fraction(parameter + variable(INDEX)) ** power
         return ratio
 
-    def at(self, parameters: dict[Symbol, Form], z: Expr) -> "Shape":
+    def at(self, parameters: dict[Symbol, Affine], z: Expr) -> "Shape":
         """The shape of a rule with values for its parameters and its argument."""
 
-        def bound(form: Form) -> Form:
-            return sum((parameters[x] * slope for x, slope in form.slopes), Form()) + form.constant
+        def bound(form: Affine) -> Affine:
+            return (
+                sum((parameters[x] * slope for x, slope in form.slopes), Affine()) + form.constant
+            )
 
         return Shape(list(map(bound, self.upper)), list(map(bound, self.lower)), z)
 
@@ -54,14 +56,14 @@ def shape_of(algebra: Algebra, ratio: RationalFunction) -> Shape:
     sides = [monic_factors(algebra, p, INDEX) for p in (ratio.numerator, ratio.denominator)]
     if any(factor.degree(INDEX) > 1 for side in sides for factor in side):
         raise Unsuitable
-    upper, lower = ([Form.of(f.coefficients(INDEX)[0].expr()) for f in side] for side in sides)
+    upper, lower = ([Affine.of(f.coefficients(INDEX)[0].expr()) for f in side] for side in sides)
     return Shape(upper, lower, (ratio / Shape(upper, lower, S.One).ratio(algebra)).factored())
 
 
 @cache
 def pattern(rule: Rule) -> Shape:
     """The shape of a rule's own terms."""
-    reader = TermReader(Assumptions(), Region().where(variable(INDEX)), ())
+    reader = TermReader(Assumptions(), Polyhedron().where(variable(INDEX)), ())
     algebra, ([term],) = reader.terms(rule.left.function.xreplace({rules.k: INDEX}))
     return shape_of(algebra, algebra.ratio(term, INDEX))
 

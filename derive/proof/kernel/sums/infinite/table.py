@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from sympy import Add, Expr, Function, Mul, Ne, S, Symbol, oo
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Form, Region, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, variable
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -32,7 +32,7 @@ from derive.proof.kernel.sums.partial_fractions import sum_fraction_series
 from derive.proof.steps import Evaluation, Step
 from numeric.held import Abs, Sum, factorial, hyper, polygamma, rf
 
-FROM_ZERO = Region().where(variable(INDEX))
+FROM_ZERO = Polyhedron().where(variable(INDEX))
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Series:
                 self._require_finite([certificate])
                 self._require(tends_to_zero(certificate, self.write))
                 terms = [*terms, certificate, *negated(self.algebra.shifted([certificate], INDEX))]
-                parts.append(-self.write(self.algebra.at([certificate], INDEX, Form())))
+                parts.append(-self.write(self.algebra.at([certificate], INDEX, Affine())))
                 steps.append(self._telescoping_step(certificate))
             for known in used:
                 terms = terms + negated(known.terms)
@@ -155,7 +155,9 @@ class Series:
             terms = Mul(*(rf(a, k) for a in upper)) / Mul(*(rf(b, k) for b in lower))
             definition = Sum(terms * z**k / factorial(k), (k, 0, oo))
             step = Step("definition of the hypergeometric function", definition, value)
-            yield Known([base], self.algebra.at([base], INDEX, Form()), Evaluation(value, (step,)))
+            yield Known(
+                [base], self.algebra.at([base], INDEX, Affine()), Evaluation(value, (step,))
+            )
 
     def _base(self, term: HyperTerm, ratio: RationalFunction) -> HyperTerm | None:
         """The finite term of this ratio with the same kernel, harmonic numbers apart."""
@@ -174,7 +176,7 @@ class Series:
         if base is None:
             return None
         first = rule.left.function.xreplace({rules.k: S.Zero}).xreplace(binding)
-        terms, unit = [base], self.algebra.at([base], INDEX, Form())
+        terms, unit = [base], self.algebra.at([base], INDEX, Affine())
         if running := [item for item in term.kernel if _is_running_harmonic(item[0])]:
             derived = self._differentiated(instance, running)
             if derived is None:
