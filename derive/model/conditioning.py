@@ -9,9 +9,10 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.existence import existence
+from derive.model.moving import is_binder
 from derive.model.space import Space
 from derive.notation import divisors, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, fresh_name, names_in, replace_names
+from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
@@ -26,11 +27,11 @@ def definition(
     space: Space,
     facts: Assumptions,
     checks: Checks,
-    written: tuple[Node, ...] = (),
+    written: Node | None = None,
 ) -> Node:
     """The sums, integrals and ratios that an operator stands for. Nothing is cancelled.
 
-    `checks` gains the check that each mean exists. `written` holds the operands with their
+    `checks` gains the check that each mean exists. `written` is the operator with its
     named random quantities written out, all of whose parts must have a value.
     """
     variables = [node for node in operator.given if isinstance(to_sympy(node), Expr)]
@@ -44,6 +45,9 @@ def definition(
     chance = space.mean(density, given, facts) if operator.given else None
     if chance == 0:
         raise InputError(f"{plain(operator)} has no value: what is given cannot happen.")
+
+    def anywhere(g: Expr, event: Boolean = sympy.true) -> Expr:
+        return space.mean(g, event, facts)
 
     def weighed(g: Expr, event: Boolean = sympy.true) -> Expr:
         return space.mean(g * density, event & given, facts)
@@ -59,7 +63,10 @@ def definition(
 
     if doubts := space.doubts_about(sympy.Tuple(*operands, density, given)):
         checks.append(partial(Verdict.combine, doubts))
-    checks += _cancelled(written or operator.arguments, operands, weighed, space, facts)
+    source = written if isinstance(written, tree.Operator) else operator
+    checks += _cancelled(source.arguments, operands, weighed, space, facts)
+    conditions = [to_sympy(node) for node in operator.given]
+    checks += _cancelled(source.given, conditions, anywhere, space, facts)
     if operator.name == "Pr":
         return mean(sympy.S.One, sympy.And(*operands))
     if operator.name == "E":
@@ -106,19 +113,22 @@ def _cancelled(
     zeros |= {x.args[0] for x in gone if isinstance(x, held.log)}
     checks: Checks = [partial(_is_never_zero, x, weighed, facts) for x in sympy.ordered(zeros)]
     for x in sympy.ordered(x for x in gone if not isinstance(x, held.log)):
-        if not space.is_finite(x) or weighed(x).has(sympy.zoo, sympy.nan):
+        if not space.is_finite(x) or not prover.is_defined(weighed(x), facts):
             reason = f"{plain(x)} may have no value at a possible outcome."
             checks.append(partial(Verdict, "undecided", reason))
     return checks
 
 
 def _calls(node: Node) -> Iterator[Node]:
-    """The calls of functions, but for those that a condition guards or a binder governs."""
-    if isinstance(node, tree.Call):
-        if node.function in ("Piecewise", "Derivative") or bound_by(node):
-            return
-        if node.function != "Matrix":
-            yield node
+    """The calls of functions, and the powers whose exponent is not a plain number."""
+    if (
+        isinstance(node, tree.Call)
+        and node.function not in ("Matrix", "Piecewise")
+        and not is_binder(node)
+    ):
+        yield node
+    if isinstance(node, tree.Pow) and names_in(node.exponent):
+        yield node
     for part in tree.children(node):
         yield from _calls(part)
 
@@ -185,7 +195,7 @@ def _given_variable(
     space: Space,
     facts: Assumptions,
     checks: Checks,
-    written: tuple[Node, ...],
+    written: Node | None,
 ) -> Node:
     """E[x | y] is h(y), where h(t) = E[x | y = t]."""
 

@@ -122,6 +122,8 @@ def _approaching(
     others = [end for end in (*sympy.ordered(marks), point) if not (end.has(x) or end.is_infinite)]
     assumed += [order(x, end, evaluate=False) for end in others for order in (sympy.Lt, sympy.Gt)]
     is_sequence = point.is_infinite and x in facts.integers
+    if not point.is_infinite:
+        known = known.assuming(sympy.Ne(x, point, evaluate=False))
     return known.assuming(*filter(holds, assumed), integers=[x] if is_sequence else [])
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from sympy import Basic
+
 from derive.model.space import Space
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
@@ -19,6 +21,8 @@ class Result(Protocol):
 
     @property
     def verdict(self) -> Verdict: ...
+
+    def provisos(self) -> list[Basic]: ...
 
     def holds_under(self, facts: Assumptions) -> bool: ...
 

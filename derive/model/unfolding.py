@@ -10,7 +10,7 @@ from derive.model.conditioning import definition
 from derive.model.moving import facts_inside, is_binder
 from derive.model.names import Definition, Namespace
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, replace_names
+from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 
@@ -62,20 +62,33 @@ class Unfolding:
             usage = f"{name}({', '.join(known.parameters)})"
             raise InputError(f"{plain(node)} does not match the definition of {usage}.")
         values = {x: v for x, v in zip(known.parameters, arguments) if v != tree.Name(x)}
-        body = self._body(known, facts)
-        if values.keys() & self._hidden_in(body, known.parameters):
+        body = self._body(known, facts, hidden)
+        if values.keys() & self._hidden_in(body, known.parameters) or self._captures(body, values):
             body = _evaluated_at(body, values)
             return self.names(body, facts, deep, random, frozenset({name})) if deep else body
         own = frozenset({name, *known.parameters})
         return replace_names(self.names(body, facts, deep, random, own) if deep else body, values)
 
-    def _body(self, known: Definition, facts: Assumptions) -> Node:
-        """Outside the assumptions of a result, its name stands for its first line."""
+    def _body(self, known: Definition, facts: Assumptions, bound: frozenset[str]) -> Node:
+        """Outside the assumptions of a result, its name stands for its first line.
+
+        So it does where a bound variable may break one of the result's conditions.
+        """
         if (result := known.result) is not None:
-            if result.is_identity and not result.holds_under(facts):
+            provisos = result.provisos() if bound else []
+            moved = (c for c in provisos if bound & {str(x) for x in c.free_symbols})
+            if result.is_identity and not (
+                result.holds_under(facts) and all(map(facts.implies, moved))
+            ):
                 return result.start
             self.relied.append(lambda: result.verdict)
         return known.body
+
+    def _captures(self, body: Node, values: dict[str, Node]) -> bool:
+        """With F(x) = Pr(U <= x), the argument of F(U) must stay outside the Pr."""
+        names = {Symbol(name) for value in values.values() for name in names_in(value)}
+        has_operator = any(isinstance(part, tree.Operator) for part in tree.walk(body))
+        return has_operator and not names.isdisjoint(self.scope.space.random)
 
     def _hidden_in(self, body: Node, parameters: tuple[str, ...]) -> set[str]:
         """The symbols that a function's body depends on through other names."""
@@ -90,7 +103,7 @@ class Unfolding:
             inner = tree.map_children(node, lambda part: self.operators(part, facts))
         match inner:
             case tree.Operator():
-                written = tuple(self.names(x, facts, True, random=True) for x in inner.arguments)
+                written = self.names(inner, facts, deep=True, random=True)
                 return definition(inner, self.scope.space, facts, self.relied, written)
             case tree.Call("Derivative"):
                 return _along_constraints(inner, facts)

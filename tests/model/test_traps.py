@@ -81,6 +81,25 @@ def test_a_derivative_uses_only_the_facts_that_hold_nearby():
     assert model.verify("Derivative(Pr(T <= s), s)", "r exp(-r s)").status != "proved"  # at 0
 
 
+def test_a_random_argument_is_not_captured_by_a_definition():
+    model = Model("Uniform")
+    model.variable("U", density="1", support="0 < u < 1")
+    model.define("F(x)", "Pr(U <= x)")
+
+    assert model.verify("E[F(U)]", "1/2").status == "proved"
+    assert model.verify("F(U)", "1").status == "refuted"
+
+
+def test_a_result_is_not_used_where_a_binder_breaks_its_condition():
+    model = Model("Series", assume="n positive integer")
+    model.derive("total", "Sum(q^j, (j, 0, n - 1))").closed_form()
+    model.derive("ratio", "(1 - q^2)/(1 - q)").factor()
+
+    assert model.verify("Subs(total, q, 1)", "n").status == "proved"
+    assert model.verify("Subs(ratio, q, 1)", "2").status != "proved"
+    assert model.verify("Limit(ratio, q, 1)", "2").status == "proved"
+
+
 @pytest.mark.parametrize("scaled", ["c x < c y", "x (a - b)^2 < y (a - b)^2"])
 def test_an_inequality_is_not_scaled_by_what_may_be_zero(scaled):
     with pytest.raises(FalseStep):
@@ -142,7 +161,17 @@ def test_outcomes_of_probability_zero_do_not_count():
 
 
 @pytest.mark.parametrize(
-    "zero", ["log(Y) - log(Y)", "Z - Z", "exp(log(Y)) - Y", "gamma(Y) - gamma(Y)"]
+    "zero",
+    [
+        "log(Y) - log(Y)",
+        "Z - Z",
+        "exp(log(Y)) - Y",
+        "gamma(Y) - gamma(Y)",
+        "Y^(-a) Y^a - 1",
+        "Sum(log(Y) - log(Y), (j, 1, 2))",
+        "Piecewise((log(Y) - log(Y), a > 0), (0, True))",
+        "E[Y | log(Y) - log(Y) = 0] - E[Y]",
+    ],
 )
 def test_what_cancels_in_a_mean_must_have_a_value(zero):
     for least, status in ((0, "undecided"), (1, "proved")):
