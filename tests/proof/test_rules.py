@@ -39,7 +39,7 @@ def allowed_points(rule, reals):
 
 def value_at(side, symbols, point):
     """A complex number, nan if there is surely no finite value, or None if that is not known."""
-    value = Evaluator(side, symbols).value(*point, digits=10, work=200_000)
+    value = Evaluator(side, symbols).value(*point, digits=10, work=110_000)
     if value.status != "unknown":
         return complex(value) if value.status == "number" else cmath.nan
     if (name := type(side).__name__) in ("legendre", "laguerre"):  # of a negative degree

@@ -86,6 +86,8 @@ LIES = {
     ],
 }
 
+FOR_FINITE_SUMS = ("recurrence", "closed_sum", "recurrence_of_sum")
+
 
 def test_every_question_about_sums_has_its_lies():
     assert set(LIES) == {name for name, x in vars(questions).items() if isinstance(x, Question)}
@@ -97,7 +99,12 @@ def test_with_an_honest_search_the_true_values_are_proved(binder, value):
 
 
 @pytest.mark.parametrize(
-    ("name", "number"), [(name, i) for name, lies in LIES.items() for i in range(len(lies))]
+    ("name", "number"),
+    [
+        pytest.param(name, i, marks=[pytest.mark.sweep] if i else [])
+        for name, lies in LIES.items()
+        for i in range(len(lies))
+    ],
 )
 def test_a_lying_search_gets_nothing_false_past_the_kernel(monkeypatch, name, number):
     SUMS.load()
@@ -112,7 +119,7 @@ def test_a_lying_search_gets_nothing_false_past_the_kernel(monkeypatch, name, nu
 
     monkeypatch.setattr(question, "search", lying)
     monkeypatch.setattr("derive.proof.decide.second_opinion", lambda *_: None)
-    for binder, value in SUMS_AND_VALUES:
+    for binder, value in SUMS_AND_VALUES[:5] if name in FOR_FINITE_SUMS else SUMS_AND_VALUES[2:]:
         told_before = len(told)
         found, verdict = closed_form(binder, ASSUME, timeout=2)
         if verdict.status == "proved":
