@@ -33,6 +33,7 @@ class Table(ctypes.Structure):
             "scalar_kernel",
             "kernels",  # the first of a list of Variant
             "second_tier",
+            "patience",  # how many more elements the second tier may take before Python is told
         )
     ]
 
@@ -97,7 +98,9 @@ def refiner() -> Library:
     def run(copies: Value) -> Value:
         return code.call(kernel, "i1", copies, kinds, 0, LANES, code.local("i64"))
 
-    code.leave(n.where(_through_copies(table, columns, kinds, indices, n, run), 0))
+    patience = table.offset(Table.patience.offset, "i8")
+    patience.store(left := patience.load() - LANES)
+    code.leave(n.where(_through_copies(table, columns, kinds, indices, n, run) | (left < 0), 0))
     return code.close().compile(effort=1)
 
 

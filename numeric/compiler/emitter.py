@@ -12,8 +12,9 @@ from typing import Any
 
 from numeric.compiler import loops
 from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
+from numeric.compiler.calling.interrupts import Listener
 from numeric.compiler.double_double.doubled import nearest, to_integer
-from numeric.compiler.ir import Value
+from numeric.compiler.ir import Value, bits_of
 from numeric.compiler.symbolic.graph import (
     CONDITIONS,
     LOOPS,
@@ -21,6 +22,7 @@ from numeric.compiler.symbolic.graph import (
     Node,
     base_and_power,
     element_parts,
+    is_nonfinite,
     node,
     powi,
     walk,
@@ -28,6 +30,7 @@ from numeric.compiler.symbolic.graph import (
 
 _CHEAP = CONDITIONS | {"const", "input", "index", "add", "mul", "powi", "abs", "select"}
 _WIDE = 8
+_FAR = LARGEST_COUNT / 2
 _NOTHING = ctypes.c_double()
 _NOT_YET_ENTERED = 10**6
 
@@ -41,15 +44,21 @@ class Emitter:
     def __init__(
         self, arithmetic: Arithmetic, roots: Sequence[Node], levels: dict[Node, int]
     ) -> None:
+        self.listener = Listener(arithmetic.code, 256 if arithmetic.precision <= 53 else 8)
         self.arithmetic, self.code, self.levels = arithmetic, arithmetic.code, dict(levels)
         self.active = self.code.constant(1, "i1", arithmetic.width)  # the lanes that matter
         self.repeats = self.code.constant(1, "double", arithmetic.width)  # of the loops we are in
         self.values: ChainMap[Node, Any] = ChainMap()
+        self.doubles: dict[Node, Value] = {}  # the inputs as they were given
         nodes = walk(roots)
         self._tight = _decisive(nodes)
         self._divisions = Counter(
             base for x in nodes for base, n in map(base_and_power, x.args) if n < 0
         )
+
+    def give(self, x: Node, double: Value) -> None:
+        """Set an input."""
+        self.doubles[x], self.values[x] = double, self.arithmetic.datum(double)
 
     def __call__(self, x: Node) -> Any:
         """The number, or the truth, of a node."""
@@ -73,7 +82,7 @@ class Emitter:
 
     def result(self, x: Node, absolute: float) -> tuple[Value, Value]:
         """A formula as a double, and the lanes in which that is good enough."""
-        if x.op == "const" and not x.value.is_finite:
+        if is_nonfinite(x):
             return self.code.constant(x.value, "double", self.active.width), self.active.lift(1)
         if x.op == "beside":
             value, is_good = self.result(x.args[0], absolute)
@@ -82,7 +91,7 @@ class Emitter:
         if x.op in ("estimate", "radius"):
             *parts, is_known = self.arithmetic.estimate(self(x.args[0]))
             return parts[x.op == "radius"], is_known
-        if x.op != "select" or x in self.values:
+        if x.op != "select" or (x in self.values and not x.value):
             value, is_good = self.arithmetic.result(self(x), absolute)
             # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
             for is_zero in self._zeros(x):
@@ -122,7 +131,7 @@ class Emitter:
             x = stack.pop()
             if x not in seen and x not in self.values and x.op != "const":
                 seen.add(x)
-                if self.level(x) < level and x.op not in ("beside", "estimate", "radius"):
+                if self.level(x) < level and not _is_result_only(x):
                     self(x)
                 else:
                     stack += self._operands(x)
@@ -169,6 +178,15 @@ class Emitter:
                 return ar.compare(x.op, *map(self, x.args))
             case "and" | "or":
                 return reduce(and_ if x.op == "and" else or_, map(self, x.args))
+            case "surely":
+                truth = self(x.args[0])
+                return Truth(truth.holds & truth.sure, self.active.lift(1))
+            case "is_known":
+                return Truth(ar.known(self(x.args[0])), self.active.lift(1))
+            case "bits":
+                return Truth(_has_bits(self.doubles[x.args[0]], x.value), self.active.lift(1))
+            case "nearest":
+                return ar.count(nearest(ar.rough(self(x.args[0])).at_least(-_FAR).at_most(_FAR)))
             case "not":
                 return ~self(x.args[0])
             case "provided":
@@ -283,6 +301,16 @@ class Emitter:
         rising = ar.compare("le", low, x) & ar.compare("lt", x, high)
         truth = rising | (ar.compare("le", x, low) & ar.compare("lt", high, x))
         return ar.provided(ar.count(q), truth.holds & truth.sure & (abs(q) < LARGEST_COUNT))
+
+
+def _is_result_only(x: Node) -> bool:
+    """Whether a node has no number of its own, and only `Emitter.result` can take it."""
+    return x.op in ("beside", "estimate", "radius") or (x.op, x.value) == ("select", "edge")
+
+
+def _has_bits(x: Value, name: str) -> Value:
+    """Whether a double is oo, -oo, nan, 0 or -0."""
+    return x.ne(x) if name == "nan" else x.bits().eq(bits_of(float(name.replace("oo", "inf"))))
 
 
 def _decisive(nodes: list[Node]) -> set[Node]:

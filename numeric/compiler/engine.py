@@ -2,15 +2,17 @@
 
 import ctypes
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from numeric.compiler.calling.entry import LIST, MATRIX, SINGLE, TUPLE, array_entry, scalar_entry
-from numeric.compiler.calling.python_api import hook
+from numeric.compiler.calling.entry import LIST, MATRIX, SINGLE, TUPLE, Layout, array_entry, scalar_entry
+from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
+from numeric.compiler.calling.python_api import hook, numpy_api
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host
@@ -22,6 +24,10 @@ MAX_PER_TASK = 2**21
 BUFFER = 2**15
 # Past this many instructions, LLVM's optimising passes take more than linear time.
 MAX_OPTIMISED = 6000
+# After the second tier has taken this many elements, it pays to see whether they are edge values.
+PATIENCE = 2**11
+_CANCELLING = threading.Lock()
+_FIRST_TIER, _BOTH_TIERS, _EDGES_IN_FIRST, _EDGES_IN_BOTH = range(4)
 
 
 class Engine:
@@ -35,18 +41,30 @@ class Engine:
         self.table.most_elements = THREADS_FROM if threads() > 1 else MAX_PER_TASK
         self._variants: dict[bytes, Variant] = {}
         self._libraries: list[Library] = []
-        self._entry = 0
+        self._stage, self.table.patience = _FIRST_TIER, PATIENCE
 
-    def take_calls_of(self, owner: object) -> None:
-        """Let the code compiled so far take an object's calls. The object must keep the engine."""
-        link = hook(owner)
-        link.table = ctypes.addressof(self.table)
-        link.vectorcall = self._entry
+    def take_calls_of(self, owner: object, layout: Layout | None = None) -> None:
+        """Let the code compiled so far take an object's calls. The object must keep the engine.
+
+        Without a layout the object has one argument for each input.
+        """
+        if not numpy_api():
+            return
+        table, link = self.table, hook(owner)
+        link.table = ctypes.addressof(table)
+        with COMPILING:
+            if table.kernels and not layout:
+                link.vectorcall = table.array_entry = array_entry().address("main")
+            if table.scalar_kernel:
+                layout = layout or tuple(range(table.inputs))
+                entry = scalar_entry(layout, table.inputs, table.outputs, table.packing)
+                link.vectorcall = entry.address("main")
 
     def run(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> bool:
         """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED."""
         kinds = bytes(map(_kind, inputs))
-        kernel, size = self._kernel(kinds), outputs[0].size
+        size = outputs[0].size
+        self._kernel(kinds)
         scalars = {i: np.array(x, float) for i, x in enumerate(inputs) if kinds[i] == SCALAR}
         arrays = {i: x for i, x in enumerate(inputs) if kinds[i] != SCALAR}
 
@@ -55,7 +73,7 @@ class Engine:
             for pieces in _pieces(list(arrays.values()), start, stop):
                 n, columns = len(pieces[0]) if pieces else 1, scalars | dict(zip(arrays, pieces))
                 ordered = [*(columns[i] for i in range(len(inputs))), *(y[start:] for y in outputs)]
-                unsettled += self._drive(kernel, ordered, kinds, n)
+                unsettled += self._drive(self._kernel(kinds), ordered, kinds, n)
                 start += n
             return unsettled
 
@@ -66,43 +84,63 @@ class Engine:
         kinds = bytes([SCALAR]) * len(point)
         values = np.concatenate([point, np.empty(self.table.outputs)])
         addresses = values.ctypes.data + 8 * np.arange(len(values))
-        table, kernel = ctypes.addressof(self.table), self._kernel(kinds)
-        self._settled(lambda: _drive()(table, kernel, addresses.ctypes.data, kinds, 1))
+        table, columns = ctypes.addressof(self.table), addresses.ctypes.data
+        self._settled(lambda: _drive()(table, self._kernel(kinds), columns, kinds, 1))
         return values[len(point) :]
 
     def _settled(self, run: Callable[[], int]) -> bool:
-        """Run, and again if that shows that more must be compiled. True if some are unsettled."""
-        had_second_tier = bool(self.table.second_tier)
-        unsettled = run()
-        if unsettled and not had_second_tier:
-            self._add_second_tier()
+        """Run, and again while that shows that more must be compiled. True if some are unsettled."""
+        while True:
+            stage = self._stage
             unsettled = run()
-        return unsettled > 0
+            if not unsettled or stage == _EDGES_IN_BOTH:
+                return unsettled > 0
+            with COMPILING:
+                if self._stage == stage:
+                    self._advance()
 
-    def _add_second_tier(self) -> None:
-        with COMPILING:
-            if not self.table.second_tier:
-                self.table.second_tier = self._compiled(self.program.second_tier(self.target), 0)
+    def _advance(self) -> None:
+        table, edges = self.table, self._stage != _FIRST_TIER and self.program.with_edges
+        if self._stage == _FIRST_TIER:
+            table.second_tier = self._compiled(self.program.second_tier(self.target), 0)
+        elif self._stage == _BOTH_TIERS:
+            for kinds, variant in self._variants.items():
+                self._install(kinds, self._with_edges(kinds, variant.kernel))
+            table.patience = 2**62
+        elif edges:
+            table.second_tier = self._compiled(edges.second_tier(self.target, table.second_tier), 0)
+        self._stage += 1
 
     def _kernel(self, kinds: bytes) -> int:
         if kinds not in self._variants:
             with COMPILING:
                 if kinds not in self._variants:
-                    self._add_first_tier(kinds)
+                    code = self.program.first_tier(kinds, self.target)
+                    kernel = self._compiled(code, effort_for(code))
+                    has_edges = self._stage >= _EDGES_IN_FIRST
+                    self._install(kinds, self._with_edges(kinds, kernel) if has_edges else kernel)
         return self._variants[kinds].kernel
 
-    def _add_first_tier(self, kinds: bytes) -> None:
-        code = self.program.first_tier(kinds, self.target)
-        kernel = self._compiled(code, effort_for(code))
+    def _with_edges(self, kinds: bytes, kernel: int) -> int:
+        if not self.program.with_edges:
+            return kernel
+        code = self.program.with_edges.first_tier(kinds, self.target, after=kernel)
+        return self._compiled(code, effort_for(code))
+
+    def _install(self, kinds: bytes, kernel: int) -> None:
         table = self.table
-        self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
-        if any(kinds):
-            table.kernels = ctypes.addressof(variant)
-            table.array_entry = array_entry().address("main")
-            self._entry = self._entry or table.array_entry
+        if kinds in self._variants:
+            self._variants[kinds].kernel = kernel
         else:
+            self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
+            if any(kinds):
+                table.kernels = ctypes.addressof(variant)
+        if not any(kinds):
             table.scalar_kernel = kernel
-            self._entry = scalar_entry(table.inputs, table.outputs, table.packing).address("main")
+
+    def scalar_kernel(self) -> int:
+        """The address of the kernel for one double in each input."""
+        return self._kernel(bytes([SCALAR]) * len(self.program.inputs))
 
     def _compiled(self, code: Code, effort: int) -> int:
         self._libraries.append(code.compile(effort))
@@ -115,9 +153,8 @@ class Engine:
 
 @cache
 def _drive() -> Any:
-    pointer, size = ctypes.c_void_p, ctypes.c_int64
     with COMPILING:
-        return driver().function("main", size, pointer, pointer, pointer, pointer, size)
+        return interruptible(driver(), 5)
 
 
 def threads() -> int:
@@ -170,5 +207,25 @@ def in_parallel(task: Callable[[int, int], Any], size: int, least: int = THREADS
     stops = [*starts[1:], size]
     if workers == 1:
         return list(map(task, starts, stops))
+    busy: set[int] = set()
+    is_over = False
+
+    def watched(start: int, stop: int) -> Any:
+        busy.add(ident := threading.get_ident())
+        try:
+            return None if is_over else task(start, stop)
+        finally:
+            with _CANCELLING:
+                busy.discard(ident)
+                CANCELLED_THREADS.discard(ident)
+
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(task, starts, stops))
+        try:
+            futures = [pool.submit(watched, *ends) for ends in zip(starts, stops)]
+            while wait(futures, timeout=0.1).not_done:
+                pass  # a signal that lands on another thread does not end a wait
+            return [future.result() for future in futures]
+        finally:  # after Ctrl-C, some tasks are still running
+            is_over = True
+            with _CANCELLING:
+                CANCELLED_THREADS.update(busy.copy())

@@ -42,6 +42,7 @@ class Accuracy:
     digits: int | None = None
     absolute: float = 0.0
     bounds: bool = False
+    is_complex: bool = False
 
 
 @with_vectorcall
@@ -71,9 +72,10 @@ class Formulas:
         self._references: dict[int, Reference] = {}
         for i in self._causes:
             self._reference(i)  # so that a formula that means nothing is refused now
-        self._is_complex = any(_may_be_complex(entries[i]) for i in self._causes)
+        self._is_complex = accuracy.is_complex or any(_may_be_complex(entries[i]) for i in self._causes)
         self._rows, roots = list(graphs), list(graphs.values())
-        self._has_entry = bool(roots) and not self._causes and not data
+        self._is_compiled = bool(roots) and not self._causes and not accuracy.is_complex
+        self.has_entry = self._is_compiled and not data
         self._sums = any(data.ranks) and DataSums(roots, accuracy.absolute, accuracy.bounds)
         if accuracy.bounds:
             self._rows += [i + len(entries) for i in graphs]
@@ -94,15 +96,20 @@ class Formulas:
                 self._causes[i] = f"{error}."
         return graphs
 
-    def lend_entry(self, owner: object) -> None:
-        """Let the C entry take the calls of an object that keeps these formulas."""
-        if self._has_entry:
-            self.engine.take_calls_of(owner)
+    def lend_entry(self, owner: object, lengths: Sequence[int | None] = ()) -> None:
+        """Let the C entry take the calls of an object that keeps these formulas.
 
-    def __call__(self, *values: Any) -> Any:
+        Its arguments are one value each, where their length is None, or else lists of values.
+        """
+        if self.has_entry and all(n is None for n in lengths):
+            self.engine.take_calls_of(owner)
+        elif self._is_compiled and (layout := self._data.layout(lengths)):
+            self.engine.take_calls_of(owner, layout)
+
+    def __call__(self, *values: Any, out: Any = None) -> Any:
         arrays, label = unlabelled(self._data.arguments(values) if self._data else values)
         shape = _broadcast(arrays)
-        if self._has_entry and label is plain and 1 < math.prod(shape) <= BUFFER:
+        if self.has_entry and out is None and label is plain and 1 < math.prod(shape) <= BUFFER:
             # For so few elements it is quickest to convert them, and go in by the C entry.
             converted = [_for_entry(x, shape) for x in arrays]
             if any(
@@ -112,15 +119,28 @@ class Formulas:
         is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))
         kind = object if self._accuracy.digits else complex if is_complex else float
         count = len(self._entries) * (2 if self._accuracy.bounds else 1)
-        results = np.empty((count, math.prod(shape)), kind)
+        in_place = kind is float and label is plain and self._can_fill(out, arrays, shape)
+        size = count, math.prod(shape)
+        results = out.reshape(size) if in_place else np.empty(size, kind)
         if results.size:
             self._fill(results, arrays, shape)
         self.lend_entry(self)
+        if in_place:
+            return out
         if isinstance(self._packing, tuple):
             return label(results.reshape(self._packing + shape))
         if label is plain and not shape:
             return self._packing(results[:, 0].tolist())
         return self._packing(label(row.reshape(shape)) for row in results)
+
+    def _can_fill(self, out: Any, arrays: list[np.ndarray], shape: tuple[int, ...]) -> bool:
+        return (
+            type(out) is np.ndarray
+            and isinstance(self._packing, tuple)
+            and (out.dtype, out.shape) == (float, self._packing + shape)
+            and out.flags.carray
+            and not any(np.may_share_memory(out, x) for x in self._data.contents(arrays))
+        )
 
     def _fill(self, results: np.ndarray, arrays: list[np.ndarray], shape: tuple[int, ...]) -> None:
         rows: list[int] = []

@@ -118,6 +118,10 @@ class Value:
         kind = f"i{self.width}"
         return self.code.pure(kind, 1, f"bitcast {self} to {kind}")
 
+    def unpacked(self) -> Value:
+        """A byte as a mask, one lane a bit."""
+        return self.code.pure("i1", LANES, f"bitcast {self} to {vector('i1', LANES)}")
+
     def any(self) -> Value:
         """Whether any lane of a mask is set."""
         return self.packed().ne(0)
@@ -280,9 +284,9 @@ class Code:
         self._block = label
         self.line(f"{label}:")
 
-    def _continue_if(self, condition: Value, otherwise: str) -> None:
+    def _continue_if(self, condition: Value, otherwise: str, is_rare: bool = False) -> None:
         body = self._label()
-        self.line(f"br {condition}, label %{body}, label %{otherwise}")
+        self.line(f"br {condition}, label %{body}, label %{otherwise}{_RARE if is_rare else ''}")
         self._start(body)
 
     @contextmanager
@@ -292,10 +296,10 @@ class Code:
         self._known = self._known.parents
 
     @contextmanager
-    def when(self, condition: Value) -> Iterator[None]:
+    def when(self, condition: Value, is_rare: bool = False) -> Iterator[None]:
         """Run the block if a scalar condition holds."""
         end = self._label()
-        self._continue_if(condition, end)
+        self._continue_if(condition, end, is_rare)
         with self._scope():
             yield
         self.line(f"br label %{end}")
@@ -333,6 +337,7 @@ class Code:
             counter.set(i + step)
 
 
+_RARE = ', !prof !{!"branch_weights", i32 1, i32 1000}'
 _ZERO = "zeroinitializer"
 # Spilled vectors then do not straddle cache lines, and AVX-512 is used at its full width.
 _ATTRIBUTES = 'alignstack(64) "min-legal-vector-width"="512"'

@@ -6,7 +6,7 @@ and returns whether it set any. The last vector ends at `stop`, so it may overla
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_, or_
 
@@ -21,6 +21,7 @@ from numeric.compiler.float64.ball import Ball
 from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
+from numeric.compiler.symbolic.edges import with_edges
 from numeric.compiler.symbolic.graph import Node, always_read, rewrite, walk
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
@@ -28,6 +29,7 @@ from numeric.compiler.symbolic.special import elementary, everywhere
 from numeric.compiler.symbolic.stable import stabilise, with_positive_bases
 
 MAX_NODES_RETRIED = 300
+MAX_NODES_WITH_EDGES = 4000
 _SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
 
 
@@ -38,6 +40,8 @@ class Program:
     inputs: Sequence[Node]
     roots: Sequence[Node]
     absolute: float = 0.0
+    is_strict: bool = False  # whether a step that is not real may be taken to make the result nan
+    has_edges: bool = False
 
     @cached_property
     def _stable(self) -> list[Node]:
@@ -47,6 +51,8 @@ class Program:
     def attempts(self) -> list[list[Node]]:
         """The first tier's forms of the formulas. Each is for the lanes that the last one fails."""
         roots = with_positive_bases(elementary(self._stable, Float64.precision))
+        if self.has_edges:  # a cancelled factor would be required to be known in every case
+            return [prepare(roots, may_cancel=False)]
         again = through_gammas(roots) if len(walk(roots)) <= MAX_NODES_RETRIED else None
         return [prepare(roots), again] if again else [prepare(roots)]
 
@@ -55,9 +61,19 @@ class Program:
         """The second tier's form of the formulas."""
         return everywhere(elementary(self._stable, Doubled.precision))
 
-    def first_tier(self, kinds: bytes, target: Target) -> Code:
-        """The float64 kernel for columns of these kinds. If all are scalars, it has one lane."""
-        code = Code(target, *_SIGNATURE)
+    @cached_property
+    def with_edges(self) -> "Program | None":
+        """The same formulas with their edge values as cases, unless they are too long for that."""
+        if len(walk(self.roots)) > MAX_NODES_WITH_EDGES:
+            return None
+        return replace(self, roots=with_edges(self.roots, self.is_strict), has_edges=True)
+
+    def first_tier(self, kinds: bytes, target: Target, after: int = 0) -> Code:
+        """The float64 kernel for columns of these kinds. If all are scalars, it has one lane.
+
+        Given the address of another kernel, it runs that one and redoes only what that flags.
+        """
+        code = _started(target, after)
         width = LANES if any(kinds) else 1
         arithmetic, columns = Float64(code, width), self._columns(code)
         roots = [root for attempt in self.attempts for root in attempt]
@@ -65,17 +81,21 @@ class Program:
         emit = Emitter(arithmetic, roots, levels)
         for x, kind, column in zip(self.inputs, kinds, columns):
             if kind == SCALAR:
-                emit.values[x] = arithmetic.exact(column.load("double").splat(width))
+                emit.give(x, column.load("double").splat(width))
 
-        def body(at: Value) -> Value:
+        def body(at: Value, wanted: Value | None = None) -> Value:
             for x, kind, column in zip(self.inputs, kinds, columns):
                 if kind == DOUBLES:
-                    emit.values[x] = arithmetic.exact(column.offset(at).load("double", width))
+                    emit.give(x, column.offset(at).load("double", width))
                 elif kind == INTEGERS:
-                    emit.values[x] = _count(arithmetic, column.offset(at).load("i64", width))
+                    n = column.offset(at).load("i64", width)
+                    emit.doubles[x], emit.values[x] = n.cast("sitofp", "double"), _count(arithmetic, n)
             *values, is_good = self._first_good(emit, self.attempts)
+            if wanted is not None:
+                old = (y.offset(at).load("double", width) for y in columns[len(self.inputs) :])
+                values = [new.where(wanted, y) for new, y in zip(values, old)]
             self._store(values, columns, at)
-            return ~is_good
+            return ~is_good if wanted is None else wanted & ~is_good
 
         if width == 1:
             is_doubtful = body(code.constant(0, "i64"))
@@ -83,7 +103,7 @@ class Program:
             code.leave(is_doubtful)
         else:
             emit.hoist(roots, 1)
-            code.leave(_over_vectors(code, body))
+            code.leave(_over_vectors(code, body, bool(after)))
         return code.close()
 
     def _first_good(self, emit: Emitter, attempts: list[list[Node]]) -> list[Value]:
@@ -96,10 +116,12 @@ class Program:
             others = emit.code.if_needed(~is_good, lambda: self._first_good(emit, attempts[1:]))
         return [x.where(is_good, y) for x, y in zip(results, others)]
 
-    def second_tier(self, target: Target) -> Code:
-        """The double-double kernel, for one vector whose scalars have been spread over it."""
-        roots = self.careful
-        code = Code(target, *_SIGNATURE)
+    def second_tier(self, target: Target, after: int = 0) -> Code:
+        """The double-double kernel, for one vector whose scalars have been spread over it.
+
+        Given the address of another, it runs that one and redoes only what that leaves.
+        """
+        roots, code = self.careful, _started(target, after)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
         arithmetic, columns = Wide(code, workspace), self._columns(code)
@@ -114,13 +136,19 @@ class Program:
                 enclosures.given, head, to_double(low).where(is_integer, 0)
             )
             is_nan[x] = head.ne(head)
+            emit.doubles[x] = word.cast("sitofp", "double").where(is_integer, head)
         values, masks = [], []
-        for root, needed in zip(roots, always_read(self.roots)):
+        outputs = columns[len(self.inputs) :]
+        for root, needed, output in zip(roots, always_read(self.roots), outputs):
             value, is_good = emit.result(root, self.absolute)
-            has_nan = reduce(or_, (is_nan[x] for x in self.inputs if x in needed), is_good.lift(0))
+            has_nan = reduce(or_, (is_nan[x] for x in self.inputs if x in needed and not after), is_good.lift(0))
             failure = value.lift(float("nan")).bits().where(has_nan, UNSETTLED).as_double()
-            values.append(value.where(is_good, failure))
-            masks.append(is_good | has_nan)
+            value = value.where(is_good, failure)
+            if after:
+                old = output.load("double", LANES)
+                value = value.where(old.bits().eq(UNSETTLED), old)
+            values.append(value)
+            masks.append(value.bits().ne(UNSETTLED))
         self._store(values, columns, code.constant(0, "i64"))
         flags = (~reduce(and_, masks)).packed()
         call_api(code, "PyMem_RawFree", "void", workspace)
@@ -140,17 +168,32 @@ class Program:
             column.offset(at).store(value)
 
 
+def _started(target: Target, after: int) -> Code:
+    code = Code(target, *_SIGNATURE)
+    if after:
+        with code.when(~code.call(after, "i1", *code.parameters)):
+            code.leave(code.constant(0, "i1"))
+    return code
+
+
 def _count(arithmetic: Float64, n: Value) -> Ball:
     most = int(LARGEST_COUNT)
     return arithmetic.count(to_double(n)).provided((n + most).at_most_unsigned(2 * most))
 
 
-def _over_vectors(code: Code, body: Callable[[Value], Value]) -> Value:
+def _over_vectors(code: Code, body: Callable[..., Value], is_retry: bool) -> Value:
     _, _, start, stop, flags = code.parameters
     seen, place = Variable(code.constant(0, "i8")), Variable(flags)
+
+    def record(doubtful: Value) -> None:
+        place.get().store(doubtful.packed())
+        seen.set(seen.get() | doubtful.packed())
+
     with code.count(start, stop, LANES) as i:
-        doubtful = body(i.at_most(stop - LANES)).packed()
-        place.get().store(doubtful)
+        if is_retry:
+            with code.when((flagged := place.get().load("i8")).ne(0)):
+                record(body(i.at_most(stop - LANES), flagged.unpacked()))
+        else:
+            record(body(i.at_most(stop - LANES)))
         place.set(place.get().offset(1, "i8"))
-        seen.set(seen.get() | doubtful)
     return seen.get().ne(0)

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from numeric.compiler.emitter import Emitter
 
 # Longer loops are left to the reference evaluator, so that no element stalls an array.
-MOST_TERMS = 2**24
-MOST_NESTED_TERMS = 2**27
-MOST_TERMS_OF_INFINITE = 2**13
+MAX_TERMS = 2**24
+MAX_NESTED_TERMS = 2**27
+MAX_TERMS_OF_INFINITE = 2**13
 # A series takes this many terms between checks.
 STRIDE = 8
 
@@ -37,7 +37,7 @@ class _Range:
         self.first, self.is_valid = emit.whole(emit(first))
         self.is_infinite = x.op == "series" and last.op == "const" and last.value is S.Infinity
         if self.is_infinite:
-            self.last = self.first + MOST_TERMS_OF_INFINITE
+            self.last = self.first + MAX_TERMS_OF_INFINITE
         else:
             self.last, is_whole = emit.whole(emit(last))
             count = self.last - self.first
@@ -63,6 +63,7 @@ class _Range:
             j = self.position.get()
             live = self.runs & (j <= self.last)
             go_on_if(live.any())
+            self.emit.listener.step()
             with self.at(j, live):
                 yield live
             self.position.set(j + 1)
@@ -70,7 +71,7 @@ class _Range:
 
 def _most_terms(emit: Emitter, body: Node) -> Value:
     """How long a loop may be, given those around it. One alone may be as long as its data."""
-    most = (MOST_NESTED_TERMS / emit.repeats).at_most(MOST_TERMS)
+    most = (MAX_NESTED_TERMS / emit.repeats).at_most(MAX_TERMS)
     for length in (n for x in walk([body]) if x.op == "element" for n in element_parts(x)[1]):
         most = most.at_least(emit.arithmetic.rough(emit(length)) / emit.repeats)
     return most
@@ -126,6 +127,7 @@ def emit_series(emit: Emitter, x: Node) -> Number:
         j = limits.position.get()
         live = running.get() & (j < limits.last)
         go_on_if(live.any())
+        emit.listener.step()
         growth, addend = _stride(limits, x, j, live)
         total.set(ar.add(total.get(), ar.mul(term.get(), addend)), live)
         term.set(ar.mul(term.get(), growth), live)

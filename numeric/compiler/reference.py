@@ -1,16 +1,20 @@
 """The last tier: what machine code does not settle goes to the reference evaluator."""
 
+import math
 import sys
 import time
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy
 
+from numeric.compiler.symbolic.expressions import transformed
 from numeric.errors import SlowEvaluationWarning
 from numeric.exact import Evaluator, Value
+from numeric.exact.combinatorial import RECIPROCALS
 
 WARN_AFTER = 1.0  # seconds
 
@@ -19,14 +23,30 @@ class Reference:
     """One formula, at points that have a value for each name."""
 
     def __init__(self, entry: sympy.Basic, names: Sequence[str], digits: int | None) -> None:
-        self._evaluator, self._digits = Evaluator(entry, names), digits
+        self._entry, self._names, self._digits = entry, names, digits
+        self._evaluator = Evaluator(entry, names)
+        self._at_poles: dict[frozenset[str], Evaluator] = {}
 
     def at(self, point: Sequence[Any], kind: np.dtype) -> Any:
         """A float, a complex number or an mpmath number."""
         value = self._value(self._evaluator, point, kind)
+        if value.status == "undefined" and kind != np.complex128:
+            value = self._value(self._with_poles(point), point, kind)
         if self._digits:
             return value.mpmath()
         return float(value) if kind == np.float64 else complex(value)
+
+    def _with_poles(self, point: Sequence[Any]) -> Evaluator:
+        negative_zeros = frozenset(
+            name
+            for name, x in zip(self._names, point)
+            if isinstance(x, float) and x == 0 and math.copysign(1, x) < 0
+        )
+        if negative_zeros not in self._at_poles:
+            rule = partial(_at_pole, negative_zeros)
+            entry = transformed(self._entry, rule, sympy.Integral | sympy.Limit | sympy.Derivative)
+            self._at_poles[negative_zeros] = Evaluator(entry, self._names)
+        return self._at_poles[negative_zeros]
 
     def _value(self, evaluator: Evaluator, point: Sequence[Any], kind: np.dtype) -> Value:
         if kind == np.float64:
@@ -40,6 +60,23 @@ class Reference:
             closer = evaluator.value(*point, digits=digits)
             value = closer if closer.status == "number" else value
         return value
+
+
+def _at_pole(negative_zeros: frozenset[str], x: Any) -> Any:
+    """A power or an angle with the value that NumPy gives it at 0."""
+    if isinstance(x, sympy.atan2):
+        at_origin = sympy.And(*(sympy.Eq(arg, 0, evaluate=False) for arg in x.args))
+        return sympy.Piecewise((0, at_origin), (x, True), evaluate=False)
+    if not x.is_Pow or (x.exp.is_Number and x.exp > 0) or type(x.base).__name__ in RECIPROCALS:
+        return None
+    if x.base.is_Number:
+        return None
+    at_pole = sympy.Eq(x.base, 0, evaluate=False)
+    if not x.exp.is_Number:
+        at_pole = sympy.And(at_pole, sympy.Lt(x.exp, 0, evaluate=False), evaluate=False)
+    is_odd = x.exp.is_Integer and x.exp % 2 == 1
+    sign = -1 if is_odd and x.base.is_Symbol and x.base.name in negative_zeros else 1
+    return sympy.Piecewise((sign * sympy.oo, at_pole), (x, True), evaluate=False)
 
 
 def _is_accurate(value: Value) -> bool:

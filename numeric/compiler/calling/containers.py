@@ -46,7 +46,25 @@ def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:
     if isinstance(expr, tuple | list | sympy.Tuple):
         parts = [mapped(change, part) for part in expr]
         return parts if isinstance(expr, list) else tuple(parts)
-    return change(expr) if isinstance(expr, sympy.Basic | sympy.MatrixBase) else expr
+    if isinstance(expr, np.ndarray):
+        return np.frompyfunc(lambda part: mapped(change, part), 1, 1)(expr)
+    if isinstance(expr, sympy.MatrixBase | sympy.NDimArray):
+        return expr.applyfunc(change)
+    return change(expr) if isinstance(expr, sympy.Basic) else expr
+
+
+def written(result: Any, out: Any) -> Any:
+    """Copy a result to `out`: an array of its shape, or one for each of its parts."""
+    if isinstance(result, tuple | list) and isinstance(out, tuple | list) and len(out) == len(result):
+        for part, place in zip(result, out):
+            written(part, place)
+    elif not isinstance(out, np.ndarray) or out.shape != np.shape(result):
+        raise NumericError(f"out must be an array of the shape {np.shape(result)}.")
+    elif not np.can_cast(kind := np.asarray(result).dtype, out.dtype):
+        raise NumericError(f"out has the type {out.dtype}, which does not hold a {kind}.")
+    elif result is not out:
+        out[...] = result
+    return out
 
 
 def assembled(expr: Any, values: Iterator[Any]) -> Any:

@@ -6,6 +6,7 @@ call, and any whose result is not settled, is passed to the object's `__call__`.
 
 import ctypes
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from numeric.compiler.calling.python_api import (
     HOOK_OFFSET,
     PYBUF_C_CONTIGUOUS_WITH_FORMAT,
     PYBUF_SIMPLE,
+    PYBUF_STRIDES_WITH_FORMAT,
     TYPE_OFFSET,
     Buffer,
     Hook,
@@ -43,10 +45,22 @@ _BUFFER_WORDS = ctypes.sizeof(Buffer) // 8
 _CALL = "__call__"
 
 
+class Vector(NamedTuple):
+    """An argument that is a list, a tuple or a flat array of numbers."""
+
+    shortest: int
+    longest: int
+    slots: tuple[tuple[int, int], ...]  # an item, and the input that it is
+
+
+# For each argument of a call, the input that it is, or those that it holds.
+Layout = tuple[int | Vector, ...]
+
+
 @cache
-def scalar_entry(inputs: int, outputs: int, packing: int) -> Library:
+def scalar_entry(layout: Layout, inputs: int, outputs: int, packing: int) -> Library:
     """The vectorcall function for scalars, with its loops of known length. It tries no arrays."""
-    return _ScalarCall().emit(inputs, outputs, packing).compile()
+    return _ScalarCall(layout).emit(inputs, outputs, packing).compile()
 
 
 @cache
@@ -58,13 +72,15 @@ def array_entry() -> Library:
 class _Call:
     """One call, as generated code sees it."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout | None = None) -> None:
+        self.layout = layout
         self.code = code = Code(host(), "ptr", "ptr", "ptr", "i64", "ptr")
         self.owner, self.args, count_and_flag, self.keywords = code.parameters
         self.count = count_and_flag & 2**63 - 1
         self.table = member(self.owner.offset(HOOK_OFFSET, "i8"), Hook.table, "ptr")
         self.zero, self.null = self.count.lift(0), self.owner.lift(0)
-        fits = self.count.eq(member(self.table, Table.inputs)) & is_null(self.keywords)
+        arity = member(self.table, Table.inputs) if layout is None else len(layout)
+        fits = self.count.eq(arity) & is_null(self.keywords)
         self.can_go_on = Variable(fits)
 
     def api(self, name: str, result: str, *args: Value | int | None) -> Value:
@@ -72,6 +88,10 @@ class _Call:
 
     def require(self, condition: Value) -> None:
         self.can_go_on.set(self.can_go_on.get() & condition)
+
+    def is_interrupted(self) -> Value:
+        """Whether a signal handler raised an exception while a kernel ran."""
+        return ~is_null(self.api("PyErr_Occurred", "ptr"))
 
     def leave_if_null(self, x: Value) -> None:
         with self.code.when(is_null(x)):
@@ -117,20 +137,64 @@ class _ScalarCall(_Call):
     def emit(self, inputs: int, outputs: int, packing: int) -> Code:
         code, width = self.code, inputs + outputs
         values, columns = (code.local(f"[{width} x i64]") for _ in range(2))
+        is_flat = self.layout in (None, tuple(range(inputs)))
         with code.when(self.can_go_on.get()):
-            with code.count(0, inputs) as i:
-                self.read_scalar(self.args.offset(i).load("ptr"), values.offset(i))
+            if is_flat:
+                with code.count(0, inputs) as i:
+                    self.read_scalar(self.args.offset(i).load("ptr"), values.offset(i))
+            else:
+                self.read_nested(values)
             with code.count(0, width) as i:
                 columns.offset(i).store(values.offset(i))
-        with code.when(~self.can_go_on.get()):
+        with code.when(~self.can_go_on.get() & is_flat):
             other = member(self.table, Table.array_entry, "ptr")
             with code.when(~is_null(other)):
                 code.leave(code.call(other, "ptr", *code.parameters))
         with code.when(self.can_go_on.get()):
             self.compute(inputs, columns)
+            with code.when(self.is_interrupted()):
+                code.leave(self.null)
         with code.when(self.can_go_on.get()):
             code.leave(self.packed(values.offset(inputs), outputs, packing))
         return self.leave_through_python()
+
+    def read_nested(self, values: Value) -> None:
+        code = self.code
+        for i, item in enumerate(self.layout or ()):
+            arg = self.args.offset(i).load("ptr")
+            if isinstance(item, int):
+                self.read_scalar(arg, values.offset(item))
+                continue
+            is_array, is_list = _type(arg).eq(id(np.ndarray)), _type(arg).eq(id(list))
+            self.require(is_array | is_list | _type(arg).eq(id(tuple)))
+            with code.when(self.can_go_on.get() & is_array):
+                self.read_array(arg, item, values)
+            with code.when(self.can_go_on.get() & ~is_array):
+                length = self.api("PySequence_Size", "i64", arg)
+                self.require((length >= item.shortest) & (length <= item.longest))
+                for place, slot in item.slots:
+                    with code.when(self.can_go_on.get()):
+                        self.leave_if_null(x := self.api("PySequence_GetItem", "ptr", arg, place))
+                        self.read_scalar(x, values.offset(slot))
+                        self.api("Py_DecRef", "void", x)
+
+    def read_array(self, arg: Value, item: Vector, values: Value) -> None:
+        code, view = self.code, self.code.local(f"[{_BUFFER_WORDS} x i64]")
+        request = code.constant(PYBUF_STRIDES_WITH_FORMAT, "i32")
+        self.require(is_open := self.api("PyObject_GetBuffer", "i32", arg, view, request).eq(0))
+        with code.when(~is_open):
+            self.api("PyErr_Clear", "void")
+        with code.when(is_open):
+            letter = member(view, Buffer.format, "ptr").load("i8")
+            self.require(letter.eq(ord("d")) & _rank(view).eq(1))
+            with code.when(self.can_go_on.get()):
+                length = _extent(view, self.zero)
+                self.require((length >= item.shortest) & (length <= item.longest))
+            with code.when(self.can_go_on.get()):
+                start, stride = member(view, Buffer.buf, "ptr"), member(view, Buffer.strides, "ptr")
+                for place, slot in item.slots:
+                    values.offset(slot).store(start.offset(stride.load() * place, "i8").load())
+            self.api("PyBuffer_Release", "void", view)
 
     def compute(self, inputs: int, columns: Value) -> None:
         code, kernel = self.code, member(self.table, Table.scalar_kernel, "ptr")
@@ -180,13 +244,17 @@ class _ArrayCall(_Call):
                 self.columns.offset(i).store(scalars.offset(i))
                 self.kinds.offset(i, "i8").store(code.constant(SCALAR, "i8"))
         self.require(self.arrays.get() > 0)
+        has_raised = Variable(code.constant(0, "i1"))
         with code.when(self.can_go_on.get()):
             self.on_arrays()
+            has_raised.set(self.is_interrupted())
         with code.count(0, self.arrays.get()) as i:
             self.api("PyBuffer_Release", "void", self.views.offset(i * _BUFFER_WORDS))
-        with code.when(self.can_go_on.get()):
+        with code.when(self.can_go_on.get() & ~has_raised.get()):
             code.leave(self.result.get())
         self.api("Py_DecRef", "void", self.result.get())
+        with code.when(has_raised.get()):
+            code.leave(self.null)
         self.api("PyErr_Clear", "void")
         return self.leave_through_python()
 

@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 
 from numeric.compiler.calling.containers import exact_array
+from numeric.compiler.calling.entry import Layout, Vector
 from numeric.compiler.symbolic.expressions import subexpressions
 from numeric.errors import NumericError
 
@@ -44,6 +45,31 @@ class IndexedData:
 
     def __bool__(self) -> bool:
         return self.names != self._given or any(self.ranks)
+
+    def layout(self, lengths: Sequence[int | None]) -> Layout | None:
+        """Where a call with one number for each name has them, if the C entry can read it."""
+        if any(self.ranks) or 0 in lengths or any(at[1:] or at[0] < 0 for _, at in self._places):
+            return None
+        slots = {i: slot for slot, i in enumerate(self._kept)}
+        layout: list[int | Vector] = []
+        i = 0
+        for length in lengths:
+            own = range(i, i + (length or 1))
+            i = own.stop
+            literals = tuple(
+                (at[0], slot)
+                for slot, (base, at) in enumerate(self._places, len(self._kept))
+                if base in own
+            )
+            if literals and not length and own.start not in slots:
+                layout.append(Vector(max(literals)[0] + 1, 2**62, literals))
+            elif literals or any(j not in slots for j in own):
+                return None
+            elif length:
+                layout.append(Vector(length, length, tuple(enumerate(slots[j] for j in own))))
+            else:
+                layout.append(slots[own.start])
+        return tuple(layout)
 
     def without_literals(self, entry: sympy.Basic) -> sympy.Basic:
         """A formula in symbols of these names."""

@@ -4,12 +4,26 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+from sympy.tensor.array.expressions import ArraySymbol
+from sympy.tensor.array.expressions.array_expressions import ArrayElement
 
+from numeric.compiler.calling import containers
+from numeric.compiler.symbolic.definitions import DEFINITIONS
+from numeric.compiler.symbolic.expressions import subexpressions, transformed
 from numeric.errors import NumericError
+
+
+class _Shape(NamedTuple):
+    """The size of a matrix or array argument."""
+
+    name: str
+    axes: tuple[Any, ...]
 
 
 class Parameters:
@@ -21,15 +35,22 @@ class Parameters:
         if isinstance(args, str):
             args = args.replace(",", " ").split()
         self.names: list[str] = []
+        self._arrays: dict[sympy.Basic, np.ndarray] = {}
         self.bases: set[str] = set()
         self._renamed: dict[sympy.Basic, sympy.Basic] = {}
         self.given = given = list(args) if np.iterable(args) and not _is_one(args) else [args]
+        self.matrices = [i for i, arg in enumerate(given) if isinstance(arg, sympy.MatrixSymbol)]
         self._sizes = [self._declare(arg) for arg in given]
-        self._is_flat = all(size is None for size in self._sizes)
+        self.is_flat = all(size is None for size in self._sizes)
+        # For each argument, None if it is one value, its length if it is a flat list, or else 0.
+        self.lengths = tuple(
+            None if size is None else len(size) if isinstance(size, list) and set(map(type, size)) == {type(None)} else 0
+            for size in self._sizes
+        )
         labels: list[str] = []
         for arg in given:
             label = re.sub(
-                r"\W+", "_", getattr(arg, "name", arg if isinstance(arg, str) else "values")
+                r"\W+", "_", str(getattr(arg, "name", arg if isinstance(arg, str) else "values"))
             ).strip("_")
             label = label if label.isidentifier() else f"_{label}"
             while label in labels or keyword.iskeyword(label):
@@ -45,11 +66,13 @@ class Parameters:
         }
 
     def _declare(self, arg: Any) -> Any:
-        """Add an argument's names. Its size is None for a number, else a list of its parts'."""
-        if isinstance(arg, sympy.MatrixSymbol):
-            entries = sympy.symarray(f"({arg.name})", arg.shape).tolist()
-            self._renamed[arg] = sympy.ImmutableMatrix(entries)
-            return self._declare(entries)
+        """Add an argument's names. Its size is None for a number, else its shape or its parts'."""
+        if isinstance(arg, sympy.MatrixSymbol | ArraySymbol):
+            if all(n.is_Integer for n in arg.shape):
+                entries = sympy.symarray(f"({arg.name})", tuple(map(int, arg.shape)))
+                self.names += [x.name for x in entries.flat]
+                self._arrays[arg] = entries
+            return _Shape(str(arg.name), tuple(arg.shape))
         if np.iterable(arg) and not _is_one(arg):
             return [self._declare(part) for part in arg]
         if not isinstance(arg, str | sympy.Expr) or getattr(arg, "is_number", False):
@@ -67,23 +90,75 @@ class Parameters:
         return None
 
     def explicit(self, expr: Any) -> Any:
-        """A formula in symbols of these names, with its matrices written out."""
+        """Formulas in symbols of these names, with matrices and definitions written out."""
+        nodes = subexpressions(containers.entries(expr), opaque=sympy.MatrixSymbol)
         # Symbols match by name, but a Dummy must match nothing but itself.
-        renamed = {x: sympy.Symbol(f"({x.name} {x.dummy_index})") for x in expr.atoms(sympy.Dummy)}
+        renamed = {x: sympy.Symbol(f"({x.name} {x.dummy_index})") for x in nodes if isinstance(x, sympy.Dummy)}
         renamed |= self._renamed
-        if renamed:
-            of_matrices = sympy.Trace | sympy.Determinant
-            expr = expr.xreplace(renamed).replace(
-                lambda x: isinstance(x, of_matrices), lambda x: x.doit()
-            )
-        return expr.as_explicit() if isinstance(expr, sympy.MatrixExpr) else expr
+        for x, entries in self._arrays.items():
+            kind = sympy.ImmutableMatrix if isinstance(x, sympy.MatrixSymbol) else sympy.ImmutableDenseNDimArray
+            renamed[x] = kind(entries.tolist())
+        if unsized := [x for x in nodes if isinstance(x, sympy.MatrixSymbol) and x not in renamed]:
+            raise NumericError(f"{unsized[0]} must be an argument whose shape is given in numbers.")
+        if any(not isinstance(x, sympy.Symbol) for x in self._renamed):
+            expr = containers.mapped(lambda x: transformed(x, self._differentiated), expr)
+        if renamed or any(map(_needs_writing_out, nodes)):
+            expr = containers.mapped(lambda x: _written_out(x, renamed), expr)
+        return expr
 
-    def values(self, args: Sequence[Any], keywords: dict[str, Any]) -> Sequence[Any]:
-        """One value for each name. A call that does not fit the signature raises TypeError."""
+    def _differentiated(self, x: Any) -> Any:
+        """An argument such as q(t) is one number, so nothing may vary t around it."""
+        if x in self._renamed or not isinstance(x, sympy.Derivative | ExprWithLimits | sympy.Limit):
+            return None
+        if isinstance(x, sympy.Derivative) and not isinstance(x.expr, AppliedUndef):
+            x = sympy.diff(x.expr, *x.variable_count)
+        for part in subexpressions([x]):
+            if part not in self._renamed and (varied := _varied(part)):
+                for y in subexpressions([part.args[0]]):
+                    if y in self._renamed and not y.is_Atom and y.free_symbols & varied:
+                        raise NumericError(
+                            f"The formula has {part}, which one value of {y} does not determine."
+                            " Make it an argument too."
+                        )
+        return x
+
+    def bound(self, args: Sequence[Any], keywords: dict[str, Any]) -> Sequence[Any]:
+        """The arguments in order. A call that does not fit the signature raises TypeError."""
         if keywords or len(args) != len(self._sizes):
             keywords = {self._spellings.get(name, name): x for name, x in keywords.items()}
-            args = self.signature.bind(*args, **keywords).args
-        return args if self._is_flat else list(_unpacked(args, self._sizes))
+            return self.signature.bind(*args, **keywords).args
+        return args
+
+    def values(self, args: Sequence[Any]) -> Sequence[Any]:
+        """One value for each name."""
+        return args if self.is_flat else list(_unpacked(args, self._sizes))
+
+
+def _varied(x: Any) -> set[sympy.Basic]:
+    if isinstance(x, sympy.Limit):
+        return {x.args[1]}
+    return set(x.variables) if isinstance(x, sympy.Derivative | ExprWithLimits) else set()
+
+
+def _needs_writing_out(x: Any) -> bool:
+    is_defined = type(x).__name__ in DEFINITIONS and not isinstance(x, AppliedUndef)
+    return is_defined or isinstance(x, sympy.MatrixExpr | sympy.Trace | sympy.Determinant)
+
+
+def _written_out(expr: Any, renamed: dict[Any, Any]) -> Any:
+    def rule(x: Any) -> Any:
+        if isinstance(x, sympy.Trace | sympy.Determinant):
+            return x.doit()
+        if isinstance(x, sympy.MatrixExpr | sympy.MatrixBase):
+            return None if isinstance(x, sympy.MatrixBase) else x.as_explicit()
+        return DEFINITIONS[type(x).__name__](*x.args) if _needs_writing_out(x) else None
+
+    elements = {
+        x: renamed[x.name][tuple(x.indices)]
+        for x in subexpressions([expr])
+        if isinstance(x, ArrayElement) and x.name in renamed
+    }
+    return transformed(expr, rule, replacing=renamed | elements)
 
 
 def _is_one(arg: Any) -> bool:
@@ -92,9 +167,22 @@ def _is_one(arg: Any) -> bool:
     )
 
 
+def _entries(value: np.ndarray, shape: _Shape) -> Iterator[Any]:
+    """The entries of a matrix, or of a stack of them along the first axes."""
+    name, axes = shape
+    if value.ndim < len(axes) and 1 in axes and value.size == np.prod(axes):
+        value = value.reshape(axes)
+    if value.shape[value.ndim - len(axes) :] != axes:
+        raise NumericError(f"{name} has the shape {axes}, but its value has {value.shape}.")
+    return (value[(..., *at)] for at in np.ndindex(*map(int, axes)))
+
+
 def _unpacked(value: Any, sizes: Any) -> Iterator[Any]:
     if sizes is None:
         yield value
+        return
+    if isinstance(sizes, _Shape):
+        yield from _entries(containers.exact_array(value), sizes)
         return
     parts = list(value) if np.iterable(value) else [value]
     if len(parts) != len(sizes):

@@ -1,6 +1,7 @@
 """Calls from generated code to the documented C interfaces of CPython and NumPy."""
 
 import ctypes
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,9 +10,11 @@ from numeric.compiler.ir import Code, Value
 
 _HAVE_VECTORCALL, _PY_TP_MEMBERS, _T_PYSSIZET, _READONLY = 1 << 11, 72, 19, 1
 PYBUF_SIMPLE, PYBUF_C_CONTIGUOUS_WITH_FORMAT = 0, 0x38 | 0x04
+PYBUF_STRIDES_WITH_FORMAT = 0x18 | 0x04
 # `ob_type` is the last member of PyObject, and part of the stable ABI.
 TYPE_OFFSET = object.__basicsize__ - ctypes.sizeof(ctypes.c_void_p)
-_PYARRAY_NEW = 93  # its place in NumPy's table of functions, which the ABI fixes
+# Places in NumPy's table of functions, which this version of its ABI fixes.
+NUMPY_ABI, _GET_ABI_VERSION, _PYARRAY_NEW = 0x02000000, 0, 93
 
 
 class Buffer(ctypes.Structure):
@@ -102,13 +105,26 @@ def call_api(code: Code, name: str, result: str, *args: Value | int | None) -> V
     return code.call(address or 0, result, *args)
 
 
-def new_array(code: Code, rank: Value, shape: Value) -> Value:
-    """PyArray_New, for a C-ordered array of doubles."""
+@cache
+def numpy_api() -> Any:
+    """NumPy's table of C functions, found as its own `import_array` finds it.
+
+    It is None under another ABI, and calls then go through Python.
+    """
+    try:
+        capsule = np._core._multiarray_umath._ARRAY_API  # type: ignore[attr-defined]
+    except AttributeError:
+        return None
     pointer = _function(
         "PyCapsule_GetPointer", ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
     )
-    table = pointer(np._core._multiarray_umath._ARRAY_API, None)  # type: ignore[attr-defined]
+    table = pointer(capsule, None)
+    return table if ctypes.PYFUNCTYPE(ctypes.c_uint)(table[_GET_ABI_VERSION])() == NUMPY_ABI else None
+
+
+def new_array(code: Code, rank: Value, shape: Value) -> Value:
+    """PyArray_New, for a C-ordered array of doubles."""
     kind, zero = code.constant(np.dtype(float).num, "i32"), code.constant(0, "i32")
     array_type = code.constant(id(np.ndarray), "ptr")
     args = (array_type, rank.cast("trunc", "i32"), shape, kind, None, None, zero, zero, None)
-    return code.call(table[_PYARRAY_NEW], "ptr", *args)
+    return code.call(numpy_api()[_PYARRAY_NEW], "ptr", *args)

@@ -2,11 +2,13 @@
 
 import ctypes
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from numeric.compiler.calling.interrupts import interruptible
 from numeric.compiler.data.accumulate import DONE, INEXACT, TYPES, Job, block_loop, lane_adder
 from numeric.compiler.data.plan import (
     ROW,
@@ -20,7 +22,7 @@ from numeric.compiler.data.plan import (
 )
 from numeric.compiler.data.weights import FAILED, ROWS, UNWANTED, WANTED, Weights
 from numeric.compiler.engine import effort_for, in_parallel
-from numeric.compiler.ir import LANES
+from numeric.compiler.ir import LANES, Code
 from numeric.compiler.jit import COMPILING, Library, host
 from numeric.compiler.kernel import Program
 from numeric.compiler.symbolic.graph import Node, element_parts, node, rewrite
@@ -45,7 +47,7 @@ class Pass:
         scalars = [x for x in inputs if x not in columns]
         self._columns = [_Column(sources.get(x, x)) for x in columns]
         self._scalars = [sources.get(x, x) for x in scalars]
-        program = Program(columns + scalars, roots[len(factors) :])
+        program = Program(columns + scalars, roots[len(factors) :], is_strict=True)
         self._weights = Weights(program, len(columns), range(len(factors)))
         lines = {x: 1 + i for i, x in enumerate(factors)}
         self._weight_of = np.array([weights.index(w) for w, _ in sweep.products.values()])
@@ -56,7 +58,8 @@ class Pass:
             ],
             np.int64,
         )
-        self._kernels: dict[int, tuple[int, Library]] = {}
+        self._kernels: dict[tuple[int, bool], tuple[int, Library]] = {}
+        self._has_edges = False  # whether some rows have been in doubt
 
     def totals(self, values: Values, chosen: np.ndarray | None = None) -> np.ndarray:
         """The head, tail and error bound of each sum; or of the chosen ones, in double-double.
@@ -76,7 +79,7 @@ class Pass:
         marks[weight_of] = WANTED
         job = Job(
             self._kernel(1) if chosen is None else 0,
-            self._kernel(2) if chosen is not None or 2 in self._kernels else 0,
+            self._kernel(2) if chosen is not None or (2, True) in self._kernels else 0,
             scalars.ctypes.data,
             columns.ctypes.data,
             len(columns),
@@ -110,16 +113,28 @@ class Pass:
                 return memory[skipped + size :]
             if status == INEXACT:
                 raise Irregular
-            job.second_tier = self._kernel(2)
+            if self._has_edges and job.first_tier == self._kernel(1):
+                job.second_tier = self._kernel(2)
+            self._has_edges = True
+            job.first_tier = self._kernel(1)
 
     def _kernel(self, tier: int) -> int:
-        if tier not in self._kernels:
+        key = tier, self._has_edges
+        if key not in self._kernels:
             with COMPILING:
-                if tier not in self._kernels:
-                    write = self._weights.first_tier if tier == 1 else self._weights.second_tier
-                    library = (code := write(host())).compile(effort_for(code))
-                    self._kernels[tier] = library.address("main"), library
-        return self._kernels[tier][0]
+                if key not in self._kernels:
+                    code = self._written(*key)
+                    library = code.compile(effort_for(code))
+                    self._kernels[key] = library.address("main"), library
+        return self._kernels[key][0]
+
+    def _written(self, tier: int, has_edges: bool) -> Code:
+        weights = self._weights
+        if has_edges and weights.program.with_edges:
+            weights = replace(weights, program=weights.program.with_edges)
+        if tier == 2:
+            return weights.second_tier(host())
+        return weights.first_tier(host(), self._kernels[1, False][0] if has_edges else 0)
 
 
 class _Column:
@@ -193,6 +208,6 @@ def _functions() -> tuple[Any, Any]:
     pointer, size = ctypes.c_void_p, ctypes.c_int64
     with COMPILING:
         return (
-            block_loop().function("main", size, *[pointer] * 4, size, size),
+            interruptible(block_loop(), 6),
             lane_adder().function("main", None, pointer, size, pointer),
         )

@@ -63,7 +63,9 @@ class _Planned:
         totals = np.empty((self._count, 3))
         self._add_up(totals, values, None)
         results = self._finished(totals, values)
-        if (doubtful := np.flatnonzero(results[0].view(np.int64) == UNSETTLED)).size:
+        if self._bounds:
+            results[:, results[0].view(np.int64) == UNSETTLED] = [[np.nan], [np.inf]]
+        elif (doubtful := np.flatnonzero(results[0].view(np.int64) == UNSETTLED)).size:
             wanted = np.zeros(self._count, bool)
             wanted[[n for i in doubtful for n in self._needs[i]]] = True
             self._add_up(totals, values, wanted)

@@ -21,7 +21,7 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import Node, walk
+from numeric.compiler.symbolic.graph import Node, is_nonfinite, walk
 
 ROWS = 256
 # Products are added to this many vectors in turn, so rows are taken in multiples of STEP.
@@ -48,18 +48,24 @@ class Weights:
         """Where in a block a weight's head is."""
         return 1 + self.columns + 3 * weight
 
-    def first_tier(self, target: Target) -> Code:
-        """The float64 kernel. Its errors include the rounding of the sum."""
+    def first_tier(self, target: Target, after: int = 0) -> Code:
+        """The float64 kernel. Its errors include the rounding of the sum.
+
+        Given the address of another kernel, it runs only if that one is in doubt.
+        """
         code, roots = Code(target, *_SIGNATURE), self.program.attempts[0]
+        if after:
+            with code.when(~code.call(after, "i1", *code.parameters)):
+                code.leave(code.constant(0, "i1"))
         arithmetic = Float64(code, LANES)
         emit, doubt = self._emitter(arithmetic, roots), Variable(code.constant(0, "i1", LANES))
         with self._vectors(emit) as place:
             masks = [_is_moderate(_read(place, 1 + j)) for j in self.factors]
             for i, root in enumerate(roots):
+                root, special = _apart(emit, root)
                 x = emit(root).settled().below(MAX_WEIGHT)
                 error = x.mid.lift(x.error(ROUNDINGS)).fma(UNIT, max(x.floor, 1 / MAX_WEIGHT))
-                self._write(emit, place, i, x.mid, error)
-                masks.append(x.known)
+                masks.append(self._write(emit, place, i, special, x.mid, error) | x.known)
             doubt.set(doubt.get() | (emit.active & ~reduce(and_, masks)))
         code.leave(doubt.get().any())
         return code.close()
@@ -79,8 +85,9 @@ class Weights:
             for i, root in enumerate(roots):
                 mark = code.parameters[3].offset(i)
                 with code.when(mark.load().eq(WANTED)), emit.scope(emit.active):
+                    root, special = _apart(emit, root)
                     *parts, is_known = arithmetic.unscaled(emit(root), MAX_WEIGHT)
-                    self._write(emit, place, i, *parts)
+                    is_known |= self._write(emit, place, i, special, *parts)
                     is_lost = (emit.active & ~(is_known & is_moderate)).any()
                     mark.store(size.lift(FAILED).where(is_lost, WANTED))
         call_api(code, "PyMem_RawFree", "void", workspace)
@@ -93,7 +100,7 @@ class Weights:
         emit = Emitter(arithmetic, roots, {x: int(i < self.columns) for i, x in enumerate(inputs)})
         for i, x in enumerate(inputs[self.columns :]):
             scalar = emit.code.parameters[1].offset(i).load("double")
-            emit.values[x] = arithmetic.datum(scalar.splat(LANES))
+            emit.give(x, scalar.splat(LANES))
         emit.hoist(roots, 1)
         return emit
 
@@ -107,12 +114,28 @@ class Weights:
             with emit.scope(emit.code.lanes() < (rows - at).splat(LANES)):
                 for j, x in enumerate(self.program.inputs[: self.columns]):
                     if x in used:
-                        emit.values[x] = emit.arithmetic.datum(_read(place, 1 + j))
+                        emit.give(x, _read(place, 1 + j))
                 yield place
 
-    def _write(self, emit: Emitter, place: Value, weight: int, *parts: Value) -> None:
+    def _write(
+        self, emit: Emitter, place: Value, weight: int, special: Value | None, *parts: Value
+    ) -> Value:
+        """Store a weight, and return the lanes in which it is infinite or nan."""
+        is_special = emit.active.lift(0) if special is None else special.ne(0)
+        if special is not None:
+            parts = (special.where(is_special, parts[0]), *parts[1:])
         for line, part in enumerate(parts, self.line(weight)):
             place.offset(line * ROWS).store(part.where(emit.active, 0))
+        return is_special
+
+
+def _apart(emit: Emitter, root: Node) -> tuple[Node, Value | None]:
+    """A formula without its first cases that are not finite, and their value, or else 0."""
+    if root.op != "select" or root.value != "edge" or not is_nonfinite(root.args[1]):
+        return root, None
+    rest, special = _apart(emit, root.args[2])
+    truth, value = emit(root.args[0]), emit.code.constant(root.args[1].value, "double", LANES)
+    return rest, value.where(truth.holds, 0 if special is None else special)
 
 
 def _read(place: Value, line: int) -> Value:

@@ -7,7 +7,7 @@
 | add, mul                  | two or more; const first|                                      |
 | powi                      | base                    | the integer exponent                 |
 | pow                       | base, exponent          |                                      |
-| select                    | condition, then, else   |                                      |
+| select                    | condition, then, else   | "edge" if it is a formula's edge case |
 | lt, le, eq                | left, right             | "rough" if near a tie either will do |
 | and, or, not              | conditions              |                                      |
 | sum, product              | term, first, last, index|                                      |
@@ -25,7 +25,7 @@ from weakref import WeakValueDictionary
 import sympy
 from sympy import S
 
-CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not"})
+CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not", "surely", "is_known", "bits"})
 LOOPS = frozenset({"sum", "product", "series"})
 
 
@@ -101,6 +101,7 @@ def as_node(x: Operand) -> Node:
 
 
 ZERO, ONE, HALF = as_node(0), as_node(1), as_node(S.Half)
+TRUE, FALSE = node("le", 0, 0), node("lt", 0, 0)
 
 
 def terms(x: Node) -> tuple[Node, ...]:
@@ -129,6 +130,11 @@ def base_and_power(x: Node) -> tuple[Node, int]:
 def is_integer(x: Node) -> bool:
     """Whether a node is an integer constant."""
     return x.op == "const" and x.value.is_Integer
+
+
+def is_nonfinite(x: Node) -> bool:
+    """Whether a node is the constant oo, -oo or nan."""
+    return x.op == "const" and x.value in (S.Infinity, S.NegativeInfinity, S.NaN)
 
 
 def _joined(op: str, parts: Sequence[Node], empty: Node) -> Node:

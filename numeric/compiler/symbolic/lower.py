@@ -8,11 +8,14 @@ from typing import Any
 import mpmath
 import sympy
 from sympy import S
+from sympy.core.function import AppliedUndef
 
 from numeric.compiler.symbolic.graph import (
     CONDITIONS,
+    FALSE,
     HALF,
     ONE,
+    TRUE,
     ZERO,
     Node,
     add,
@@ -26,9 +29,9 @@ from numeric.compiler.symbolic.graph import (
 )
 from numeric.errors import NumericError
 from numeric.exact import evaluate
+from numeric.exact.closures import DEFINITIONS
 
 LONGEST_CONSTANT = 2**16  # bits
-TRUE, FALSE = node("le", 0, 0), node("lt", 0, 0)
 
 
 class Unsupported(NumericError):
@@ -100,6 +103,8 @@ class Lowering:
         if isinstance(expr, sympy.hyper):
             parts = map(self.node, (*expr.ap, *expr.bq, expr.argument))
             return node("hyper", *parts, value=len(expr.ap))
+        if (name := type(expr).__name__) in _DEFINED and not isinstance(expr, AppliedUndef):
+            return self.node(_DEFINED[name](*expr.args))
         for kind in type(expr).__mro__:
             if kind in _OPERATIONS:
                 is_logic = isinstance(expr, sympy.And | sympy.Or | sympy.Not)
@@ -183,6 +188,10 @@ def _step(x: Node, below: Node, at: Node, above: Node) -> Node:
     return select(node("lt", x, 0), below, select(node("lt", 0, x), above, at))
 
 
+_DEFINED = DEFINITIONS | {
+    "log1p": lambda x: sympy.log(1 + x, evaluate=False),
+    "expm1": lambda x: sympy.exp(x, evaluate=False) - 1,
+}
 _SAME_NAME = """exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
     erf erfc erfinv erfcinv floor"""
 

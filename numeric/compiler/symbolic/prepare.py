@@ -31,14 +31,15 @@ from numeric.compiler.symbolic.stable import is_alternating, logarithm
 MOST_MERGED_WEIGHT = 1000
 
 
-def prepare(roots: Sequence[Node]) -> list[Node]:
+def prepare(roots: Sequence[Node], may_cancel: bool = True) -> list[Node]:
     """The formulas with fewer logarithms, exponentials and multiplications."""
     roots = with_common_sums(roots)
     positive = {x.args[0] for x in walk(roots) if x.op in ("log", "pow") and not _may_be_signed(x)}
     roots = rewrite(roots, lambda x: _as_exponential(x, positive))
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
-    return rewrite(cancelled(rewrite(roots, factored)), _with_powers_apart)
+    roots = rewrite(roots, factored)
+    return rewrite(cancelled(roots) if may_cancel else roots, _with_powers_apart)
 
 
 def through_gammas(roots: Sequence[Node]) -> list[Node] | None:

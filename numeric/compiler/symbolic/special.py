@@ -62,9 +62,18 @@ def elementary(roots: Sequence[Node], precision: int) -> list[Node]:
             )
         if x.op in ("lt", "le") and not x.value:
             return _against_infinity(*x.args)
-        return _FORMS[x.op](*x.args) if x.op in _FORMS else None
+        return _FORMS[x.op](*x.args) if x.op in _FORMS else as_cases(x)
 
     return _balanced(rewrite(roots, rule))
+
+
+def as_cases(x: Node) -> Node | None:
+    """A least or greatest value by comparisons."""
+    if x.op == "min":
+        return reduce(lambda a, b: select(node("le", a, b), a, b), x.args)
+    if x.op == "max":
+        return reduce(lambda a, b: select(node("le", b, a), a, b), x.args)
+    return None
 
 
 def _balanced(roots: list[Node]) -> list[Node]:
@@ -275,8 +284,6 @@ def _inverse_erfc(x: Node, tail: Node, precision: int) -> Node:
 
 
 _FORMS: dict[str, Callable[..., Node]] = {
-    "min": lambda *xs: reduce(lambda x, y: select(node("le", x, y), x, y), xs),
-    "max": lambda *xs: reduce(lambda x, y: select(node("le", y, x), x, y), xs),
     "floor": _floor,
     "mod": _mod,
     "tan": lambda x: call("sin", x) / call("cos", x),
