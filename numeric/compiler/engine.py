@@ -10,7 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiler.calling.entry import LIST, MATRIX, SINGLE, TUPLE, Layout, array_entry, scalar_entry
+from numeric.compiler.calling.entry import (
+    LIST,
+    MATRIX,
+    SINGLE,
+    TUPLE,
+    Layout,
+    array_entry,
+    scalar_entry,
+)
 from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
 from numeric.compiler.calling.python_api import hook, numpy_api
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
@@ -89,7 +97,7 @@ class Engine:
         return values[len(point) :]
 
     def _settled(self, run: Callable[[], int]) -> bool:
-        """Run, and again while that shows that more must be compiled. True if some are unsettled."""
+        """Run, and again while more compiled code may help. True if some are left unsettled."""
         while True:
             stage = self._stage
             unsettled = run()

@@ -72,7 +72,9 @@ class Formulas:
         self._references: dict[int, Reference] = {}
         for i in self._causes:
             self._reference(i)  # so that a formula that means nothing is refused now
-        self._is_complex = accuracy.is_complex or any(_may_be_complex(entries[i]) for i in self._causes)
+        self._is_complex = accuracy.is_complex or any(
+            _may_be_complex(entries[i]) for i in self._causes
+        )
         self._rows, roots = list(graphs), list(graphs.values())
         self._is_compiled = bool(roots) and not self._causes and not accuracy.is_complex
         self.has_entry = self._is_compiled and not data

@@ -64,11 +64,16 @@ def lambdify(
 class _Entrywise:
     """Formulas as a list of scalar ones, with their matrices written out."""
 
-    def __init__(self, parameters: Parameters, expr: Any, accuracy: Accuracy, namespace: Namespace) -> None:
+    def __init__(
+        self, parameters: Parameters, expr: Any, accuracy: Accuracy, namespace: Namespace
+    ) -> None:
         expr, calls = namespace.applied(parameters.explicit(expr), parameters.names)
         names = [*parameters.names, *(call.name for call in calls)]
         self._calls = [
-            (call.function, Formulas(names[: i - len(calls)], call.args, tuple, Accuracy(accuracy.digits)))
+            (
+                call.function,
+                Formulas(names[: i - len(calls)], call.args, tuple, Accuracy(accuracy.digits)),
+            )
             for i, call in enumerate(calls)
         ]
         entries = containers.entries(expr)
@@ -86,7 +91,9 @@ class _Entrywise:
         for function, arguments in self._calls:
             values = [*values, function(*arguments(*values))]
         if not self._needs_assembly:
-            return self.formulas(*values) if out is None else self.formulas.__call__(*values, out=out)
+            return (
+                self.formulas(*values) if out is None else self.formulas.__call__(*values, out=out)
+            )
         results = self.formulas(*values)
         if any(self._is_truth):
             results = [y == 1 if is_truth else y for y, is_truth in zip(results, self._is_truth)]
@@ -131,7 +138,9 @@ class Function:
         is_argument = "out" in self.__signature__.parameters
         out = None if is_argument else keywords.pop("out", None)
         bound = self._parameters.bound(args, keywords)
-        result = self._on_matrices(bound) if self._parameters.matrices else self._on_numbers(bound, out)
+        result = (
+            self._on_matrices(bound) if self._parameters.matrices else self._on_numbers(bound, out)
+        )
         return result if out is None else containers.written(result, out)
 
     def _on_numbers(self, args: Any, out: Any) -> Any:
@@ -176,10 +185,14 @@ class Function:
         arity = len(self._parameters.lengths)
         is_scalar = self._parameters.is_flat and not self._parameters.bases
         if not (is_scalar and isinstance(self(*[math.nan] * arity), float)):
-            raise NumericError("A C function needs one real formula, of arguments that are numbers.")
+            raise NumericError(
+                "A C function needs one real formula, of arguments that are numbers."
+            )
         entrywise = self._entrywise
         is_compiled = entrywise.is_direct and entrywise.formulas.has_entry
-        return c_function(entrywise.formulas.engine if is_compiled else None, arity, self, is_packed)
+        return c_function(
+            entrywise.formulas.engine if is_compiled else None, arity, self, is_packed
+        )
 
 
 def _is_truth(entry: sympy.Basic) -> bool:

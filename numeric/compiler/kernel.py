@@ -89,7 +89,10 @@ class Program:
                     emit.give(x, column.offset(at).load("double", width))
                 elif kind == INTEGERS:
                     n = column.offset(at).load("i64", width)
-                    emit.doubles[x], emit.values[x] = n.cast("sitofp", "double"), _count(arithmetic, n)
+                    emit.doubles[x], emit.values[x] = (
+                        n.cast("sitofp", "double"),
+                        _count(arithmetic, n),
+                    )
             *values, is_good = self._first_good(emit, self.attempts)
             if wanted is not None:
                 old = (y.offset(at).load("double", width) for y in columns[len(self.inputs) :])
@@ -141,7 +144,9 @@ class Program:
         outputs = columns[len(self.inputs) :]
         for root, needed, output in zip(roots, always_read(self.roots), outputs):
             value, is_good = emit.result(root, self.absolute)
-            has_nan = reduce(or_, (is_nan[x] for x in self.inputs if x in needed and not after), is_good.lift(0))
+            has_nan = reduce(
+                or_, (is_nan[x] for x in self.inputs if x in needed and not after), is_good.lift(0)
+            )
             failure = value.lift(float("nan")).bits().where(has_nan, UNSETTLED).as_double()
             value = value.where(is_good, failure)
             if after:

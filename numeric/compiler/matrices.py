@@ -6,6 +6,7 @@ enough they are done again in exact rationals.
 
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -43,7 +44,9 @@ def is_matrix_algebra(expr: Any, arguments: Mapping[Any, int]) -> bool:
         if isinstance(x, sympy.MatPow | sympy.Pow):
             return x.exp.is_Integer and abs(x.exp) <= 64
         if isinstance(x, sympy.Identity | sympy.ZeroMatrix | MatrixElement):
-            return all(n.is_Integer for n in (x.args[1:] if isinstance(x, MatrixElement) else x.args))
+            return all(
+                n.is_Integer for n in (x.args[1:] if isinstance(x, MatrixElement) else x.args)
+            )
         return isinstance(x, _KINDS)
 
     operations = sympy.MatMul | sympy.MatPow | sympy.MatAdd | sympy.Determinant | sympy.Transpose
@@ -69,7 +72,9 @@ class BallMatrix:
 
     def __add__(self, other: "BallMatrix") -> "BallMatrix":
         total = BallMatrix.of(np.add(self.mid, other.mid, dtype=np.longdouble))
-        total.radius = sum((x.radius for x in (self, other) if x.radius is not None), total.size * _UNIT)
+        total.radius = sum(
+            (x.radius for x in (self, other) if x.radius is not None), total.size * _UNIT
+        )
         return total
 
     def _product(self, other: "BallMatrix", times: Any, terms: int) -> "BallMatrix":
@@ -122,7 +127,9 @@ class ExactMatrix:
 
     @staticmethod
     def of(x: np.ndarray) -> "ExactMatrix":
-        return ExactMatrix(fmpq_mat(*x.shape, [fmpq(*v.as_integer_ratio()) for v in x.ravel().tolist()]))
+        return ExactMatrix(
+            fmpq_mat(*x.shape, [fmpq(*v.as_integer_ratio()) for v in x.ravel().tolist()])
+        )
 
     @staticmethod
     def constant(x: Fraction) -> "ExactMatrix":
@@ -182,10 +189,12 @@ class _Evaluation:
             base = self(x.base) if x.exp >= 0 else self(x.base).solved(one)
             return reduce(operator.matmul, [base] * abs(x.exp) or [one])
         if issubclass(kind, sympy.Identity | sympy.ZeroMatrix):
-            return self._kind.of(np.eye(*map(int, x.shape)) * issubclass(kind, sympy.Identity))
+            return self._kind.of(np.eye(int(x.rows), int(x.cols)) * issubclass(kind, sympy.Identity))
         inner = self(x.args[0])
         if issubclass(kind, sympy.Trace):
-            return reduce(operator.add, (inner.entry(i, i) for i in range(self._length(x.arg.rows))))
+            return reduce(
+                operator.add, (inner.entry(i, i) for i in range(self._length(x.arg.rows)))
+            )
         if issubclass(kind, MatrixElement):
             return inner.entry(int(x.i), int(x.j))
         return inner.transposed() if issubclass(kind, sympy.Transpose) else inner.determinant()
@@ -215,11 +224,15 @@ class MatrixFormula:
 
     def __call__(self, args: Any) -> Any:
         """The result; None unless the arguments are finite and real, and doubles hold them."""
-        given, lengths, has_flat_vector = {}, {}, False
+        lengths: dict[sympy.Basic, int] = {}
+        given, has_flat_vector = {}, False
         for x, place in self._places.items():
             value = np.asarray(args[place])
             if value.dtype != float:
-                if value.dtype.kind not in "biuf" or (value.astype(float).astype(object) != value).any():
+                if (
+                    value.dtype.kind not in "biuf"
+                    or (value.astype(float).astype(object) != value).any()
+                ):
                     return None
                 value = value.astype(float)
             if not np.isfinite(value).all() or hasattr(args[place], "mask"):
@@ -235,15 +248,14 @@ class MatrixFormula:
         return flat_if_vector(result) if has_flat_vector else result
 
     def _value(self, given: dict[Any, np.ndarray]) -> np.ndarray:
-        try:
-            with np.errstate(all="raise"):
-                ball = _Evaluation(BallMatrix, given)(self._expr)
-                result = np.array(ball.mid, float)
-                is_good = ball.radius is None or ball.radius * _ROOM <= ball.size * TOLERANCE
-                if np.all(is_good):
-                    return result
-        except (FloatingPointError, np.linalg.LinAlgError):
-            result = is_good = None
+        result: Any = None
+        is_good: Any = None
+        with suppress(FloatingPointError, np.linalg.LinAlgError), np.errstate(all="raise"):
+            ball = _Evaluation(BallMatrix, given)(self._expr)
+            result = np.array(ball.mid, float)
+            is_good = ball.radius is None or ball.radius * _ROOM <= ball.size * TOLERANCE
+            if np.all(is_good):
+                return result
         try:
             stack = np.broadcast_shapes(*(x.shape[:-2] for x in given.values()))
         except ValueError:
@@ -251,7 +263,7 @@ class MatrixFormula:
         spread = {x: np.broadcast_to(v, stack + v.shape[-2:]) for x, v in given.items()}
         parts = [
             result[at]
-            if result is not None and is_good[at].all()
+            if is_good is not None and is_good[at].all()
             else self._exactly({x: value[at] for x, value in spread.items()})
             for at in np.ndindex(stack)
         ]
@@ -260,7 +272,9 @@ class MatrixFormula:
     def _exactly(self, given: dict[Any, np.ndarray]) -> np.ndarray:
         evaluation = _Evaluation(ExactMatrix, given)
         try:
-            return np.array([[*map(nearest_double, row)] for row in evaluation(self._expr).value.tolist()])
+            return np.array(
+                [[*map(nearest_double, row)] for row in evaluation(self._expr).value.tolist()]
+            )
         except ZeroDivisionError:
             shape = self._expr.shape if self._expr.is_Matrix else (sympy.S.One,) * 2
             return np.full([*map(evaluation._length, shape)], np.nan)
@@ -272,7 +286,9 @@ def _as_matrix(value: np.ndarray, name: str, shape: tuple[Any, ...], lengths: di
         value = value.reshape((-1, 1) if shape[1] == 1 else (1, -1))
     for wanted, found in zip(shape, value.shape[-2:]):
         if found != (wanted if isinstance(wanted, int) else lengths.setdefault(wanted, found)):
-            raise NumericError(f"{name} is {shape[0]} by {shape[1]}, not of the shape {value.shape}.")
+            raise NumericError(
+                f"{name} is {shape[0]} by {shape[1]}, not of the shape {value.shape}."
+            )
     return value
 
 

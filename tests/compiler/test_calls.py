@@ -13,7 +13,7 @@ from sympy import Derivative, I, IndexedBase, MatrixSymbol, Sum, exp, sin
 from sympy.codegen import cfunctions, numpy_nodes, scipy_nodes
 from sympy.utilities.lambdify import implemented_function
 
-from numeric import NumericError, SlowEvaluationWarning, lambdify
+from numeric import NumericError, SlowEvaluationWarning, held, lambdify, statistical
 from numeric.compiler import engine, reference
 from numeric.compiler.calling import python_api
 from numeric.compiler.formulas import Formulas
@@ -71,6 +71,17 @@ def test_functions_that_sympy_prints_for_scipy_are_taken(expr, at, expected):
     assert_allclose(lambdify(x, expr)(at), expected, rtol=1e-12)
 
 
+def test_held_and_statistical_functions_are_compiled(no_reference):
+    plain = Sum(sympy.Piecewise((sin(i * x), i > 1), (sympy.zeta(3), True)), (i, 1, n))
+    close(lambdify([x, n], held.hold(plain))(0.5, 2), math.sin(1) + special.zeta(3))
+    tails, chances = np.array([-37.0, -9, 0.3, 9]), np.array([1e-300, 0.3, 0.5 + 1e-9, 1 - 1e-15])
+    close(lambdify(x, statistical.Phi(x))(tails), special.ndtr(tails))
+    close(lambdify(x, sympy.log(statistical.Phi(x)))(tails), special.log_ndtr(tails))
+    close(lambdify(x, statistical.expit(x))(tails * 19), special.expit(tails * 19))
+    close(lambdify(x, statistical.Phi_inv(x))(chances), special.ndtri(chances))
+    close(lambdify(x, statistical.logit(x))(chances), special.logit(chances))
+
+
 def test_constants_and_python_functions_are_taken_from_modules():
     assert lambdify([x, y, z], sympy.ITE(x, y, z))(True, 5, 3) == 5
     assert lambdify(x, sympy.pi * x + y, {"pi": 3.25, "y": 1})(2) == 7.5
@@ -117,12 +128,14 @@ def exactly(matrix):
     return sympy.Matrix(matrix.tolist()).applyfunc(sympy.Rational)
 
 
-@pytest.mark.parametrize("matrix", [random.normal(size=(6, 6)), 1 / (np.add.outer(*[range(6)] * 2) + 1)])
+@pytest.mark.parametrize(
+    "matrix", [random.normal(size=(6, 6)), 1 / (np.add.outer(*[range(6)] * 2) + 1)]
+)
 def test_matrix_algebra_is_accurate_however_ill_conditioned(matrix):
     A, v, vector = MatrixSymbol("A", 6, 6), MatrixSymbol("v", 6, 1), random.normal(size=(6, 1))
     a, b = exactly(matrix), exactly(vector)
     solution = a.LUsolve(b)
-    formulas = [A.inv() * v, x * A.T * A - A / 3, (v.T * A.inv() * v)[0, 0], sympy.Determinant(A)]
+    formulas = [A.inv() * v, x * A.T * A - A / 3, sympy.Trace(v.T * A.inv() * v), sympy.Determinant(A)]
     expected = [solution, 2 * a.T * a - a / 3, b.dot(solution), a.det()]
     for found, exact in zip(lambdify([A, v, x], formulas)(matrix, vector, 2), expected):
         close(found, np.array(exact, float))
@@ -143,7 +156,9 @@ def test_matrices_stack_on_the_first_axis_and_may_be_large():
 def test_a_shared_subformula_is_compiled_once(no_reference):
     value, expected = x, mpmath.mpf(0.5)
     for _ in range(40):  # a tree of 2^40 nodes
-        value = sympy.Add(sin(value, evaluate=False), sympy.atan(value, evaluate=False), evaluate=False)
+        value = sympy.Add(
+            sin(value, evaluate=False), sympy.atan(value, evaluate=False), evaluate=False
+        )
         expected = mpmath.sin(expected) + mpmath.atan(expected)
     close(lambdify(x, value)(0.5), float(expected))
 

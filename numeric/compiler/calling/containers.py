@@ -55,7 +55,11 @@ def mapped(change: Callable[[sympy.Basic], Any], expr: Any) -> Any:
 
 def written(result: Any, out: Any) -> Any:
     """Copy a result to `out`: an array of its shape, or one for each of its parts."""
-    if isinstance(result, tuple | list) and isinstance(out, tuple | list) and len(out) == len(result):
+    if (
+        isinstance(result, tuple | list)
+        and isinstance(out, tuple | list)
+        and len(out) == len(result)
+    ):
         for part, place in zip(result, out):
             written(part, place)
     elif not isinstance(out, np.ndarray) or out.shape != np.shape(result):

@@ -69,6 +69,8 @@ def interruptible(library: Library, arity: int) -> Callable[..., int]:
         call_api(code, "PyEval_RestoreThread", "void", thread)
         code.leave(result)
         wrapper = code.close().compile(effort=0)
-    function = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * arity)(wrapper.address("main"))
+    function = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * arity)(
+        wrapper.address("main")
+    )
     function.libraries = wrapper, library  # type: ignore[attr-defined]
     return function

@@ -51,5 +51,7 @@ def _return_if_settled(table: Value, values: Value, arity: int) -> None:
     with code.when(~code.call(kernel, "i1", columns, None, 0, 1, word)):
         code.leave(result.load("double"))
     word.store(code.constant(0, "i64"))
-    with code.when(code.call(refiner().address("main"), "i64", table, columns, kinds, word, 1).eq(0)):
+    with code.when(
+        code.call(refiner().address("main"), "i64", table, columns, kinds, word, 1).eq(0)
+    ):
         code.leave(result.load("double"))

@@ -10,8 +10,6 @@ import numpy as np
 import sympy
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
-from sympy.tensor.array.expressions import ArraySymbol
-from sympy.tensor.array.expressions.array_expressions import ArrayElement
 
 from numeric.compiler.calling import containers
 from numeric.compiler.symbolic.definitions import DEFINITIONS
@@ -44,7 +42,11 @@ class Parameters:
         self.is_flat = all(size is None for size in self._sizes)
         # For each argument, None if it is one value, its length if it is a flat list, or else 0.
         self.lengths = tuple(
-            None if size is None else len(size) if isinstance(size, list) and set(map(type, size)) == {type(None)} else 0
+            None
+            if size is None
+            else len(size)
+            if isinstance(size, list) and set(map(type, size)) == {type(None)}
+            else 0
             for size in self._sizes
         )
         labels: list[str] = []
@@ -67,7 +69,7 @@ class Parameters:
 
     def _declare(self, arg: Any) -> Any:
         """Add an argument's names. Its size is None for a number, else its shape or its parts'."""
-        if isinstance(arg, sympy.MatrixSymbol | ArraySymbol):
+        if isinstance(arg, sympy.MatrixSymbol) or type(arg).__name__ == "ArraySymbol":
             if all(n.is_Integer for n in arg.shape):
                 entries = sympy.symarray(f"({arg.name})", tuple(map(int, arg.shape)))
                 self.names += [x.name for x in entries.flat]
@@ -93,10 +95,18 @@ class Parameters:
         """Formulas in symbols of these names, with matrices and definitions written out."""
         nodes = subexpressions(containers.entries(expr), opaque=sympy.MatrixSymbol)
         # Symbols match by name, but a Dummy must match nothing but itself.
-        renamed = {x: sympy.Symbol(f"({x.name} {x.dummy_index})") for x in nodes if isinstance(x, sympy.Dummy)}
+        renamed = {
+            x: sympy.Symbol(f"({x.name} {x.dummy_index})")
+            for x in nodes
+            if isinstance(x, sympy.Dummy)
+        }
         renamed |= self._renamed
         for x, entries in self._arrays.items():
-            kind = sympy.ImmutableMatrix if isinstance(x, sympy.MatrixSymbol) else sympy.ImmutableDenseNDimArray
+            kind = (
+                sympy.ImmutableMatrix
+                if isinstance(x, sympy.MatrixSymbol)
+                else sympy.ImmutableDenseNDimArray
+            )
             renamed[x] = kind(entries.tolist())
         if unsized := [x for x in nodes if isinstance(x, sympy.MatrixSymbol) and x not in renamed]:
             raise NumericError(f"{unsized[0]} must be an argument whose shape is given in numbers.")
@@ -156,7 +166,7 @@ def _written_out(expr: Any, renamed: dict[Any, Any]) -> Any:
     elements = {
         x: renamed[x.name][tuple(x.indices)]
         for x in subexpressions([expr])
-        if isinstance(x, ArrayElement) and x.name in renamed
+        if type(x).__name__ == "ArrayElement" and x.name in renamed
     }
     return transformed(expr, rule, replacing=renamed | elements)
 

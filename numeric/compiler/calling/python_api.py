@@ -119,7 +119,9 @@ def numpy_api() -> Any:
         "PyCapsule_GetPointer", ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
     )
     table = pointer(capsule, None)
-    return table if ctypes.PYFUNCTYPE(ctypes.c_uint)(table[_GET_ABI_VERSION])() == NUMPY_ABI else None
+    return (
+        table if ctypes.PYFUNCTYPE(ctypes.c_uint)(table[_GET_ABI_VERSION])() == NUMPY_ABI else None
+    )
 
 
 def new_array(code: Code, rank: Value, shape: Value) -> Value:

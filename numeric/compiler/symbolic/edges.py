@@ -204,8 +204,8 @@ def _facts(x: Node, parts: list) -> Facts:
         facts = facts.taking(parts[0].at(point), value)
     if x.op in DOMAINS:
         (low, high), (y,) = DOMAINS[x.op], parts
-        below = FALSE if low is None else y.negative if low == 0 else surely("lt", y.value, low)
-        above = FALSE if high is None else surely("lt", high, y.value)
+        below = FALSE if low is None else _is_below(y, _of_constant(as_node(low)))
+        above = FALSE if high is None else _is_below(_of_constant(as_node(high)), y)
         facts = replace(facts, nonreal=some(y.nonreal, below, above))
     return facts
 
@@ -251,7 +251,10 @@ def _one_is_nonreal(parts: Sequence[Facts], harmless: Sequence[Node]) -> Node:
     """Where one operand is not real, and each of the others is harmless."""
     one, none = FALSE, TRUE
     for part, is_harmless in zip(parts, harmless):
-        one, none = some(every(one, is_harmless), every(none, part.nonreal)), every(none, is_harmless)
+        one, none = (
+            some(every(one, is_harmless), every(none, part.nonreal)),
+            every(none, is_harmless),
+        )
     return one
 
 
@@ -266,7 +269,9 @@ def _sum(facts: Facts, x: Node, *parts: Facts) -> Facts:
         others = (p.finite if k in (i, j) else p.zero for k, p in enumerate(parts))
         zero.append(every(opposite, *others))
     facts = facts.taking(some(*zero), 0).taking(clash, S.NaN)
-    return replace(facts, nonreal=_one_is_nonreal(parts, [some(p.finite, p.infinite) for p in parts]))
+    return replace(
+        facts, nonreal=_one_is_nonreal(parts, [some(p.finite, p.infinite) for p in parts])
+    )
 
 
 def _are_equal(x: Node, y: Node, depth: int) -> Node:

@@ -30,6 +30,7 @@ from numeric.compiler.symbolic.graph import (
 from numeric.errors import NumericError
 from numeric.exact import evaluate
 from numeric.exact.closures import DEFINITIONS
+from numeric.statistical import Defined
 
 LONGEST_CONSTANT = 2**16  # bits
 
@@ -103,6 +104,8 @@ class Lowering:
         if isinstance(expr, sympy.hyper):
             parts = map(self.node, (*expr.ap, *expr.bq, expr.argument))
             return node("hyper", *parts, value=len(expr.ap))
+        if isinstance(expr, Defined):
+            return self.node(expr.definition())
         if (name := type(expr).__name__) in _DEFINED and not isinstance(expr, AppliedUndef):
             return self.node(_DEFINED[name](*expr.args))
         for kind in type(expr).__mro__:
@@ -111,6 +114,8 @@ class Lowering:
                 return _OPERATIONS[kind](
                     *map(self.condition if is_logic else self.number, expr.args)
                 )
+        if isinstance(expr, sympy.Function) and not expr.free_symbols:
+            return _constant(expr)  # a held function is never a number to SymPy
         raise Unsupported(f"{type(expr).__name__} has no compiled form")
 
     def piecewise(self, pieces: Sequence[Any]) -> Node:
