@@ -189,7 +189,9 @@ class _Evaluation:
             base = self(x.base) if x.exp >= 0 else self(x.base).solved(one)
             return reduce(operator.matmul, [base] * abs(x.exp) or [one])
         if issubclass(kind, sympy.Identity | sympy.ZeroMatrix):
-            return self._kind.of(np.eye(int(x.rows), int(x.cols)) * issubclass(kind, sympy.Identity))
+            return self._kind.of(
+                np.eye(int(x.rows), int(x.cols)) * issubclass(kind, sympy.Identity)
+            )
         inner = self(x.args[0])
         if issubclass(kind, sympy.Trace):
             return reduce(

@@ -135,7 +135,12 @@ def test_matrix_algebra_is_accurate_however_ill_conditioned(matrix):
     A, v, vector = MatrixSymbol("A", 6, 6), MatrixSymbol("v", 6, 1), random.normal(size=(6, 1))
     a, b = exactly(matrix), exactly(vector)
     solution = a.LUsolve(b)
-    formulas = [A.inv() * v, x * A.T * A - A / 3, sympy.Trace(v.T * A.inv() * v), sympy.Determinant(A)]
+    formulas = [
+        A.inv() * v,
+        x * A.T * A - A / 3,
+        sympy.Trace(v.T * A.inv() * v),
+        sympy.Determinant(A),
+    ]
     expected = [solution, 2 * a.T * a - a / 3, b.dot(solution), a.det()]
     for found, exact in zip(lambdify([A, v, x], formulas)(matrix, vector, 2), expected):
         close(found, np.array(exact, float))
