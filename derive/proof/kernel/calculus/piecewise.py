@@ -45,7 +45,7 @@ def resolved(f: Expr, form: IntegrationRange) -> Expr:
     f = f.func(*(resolved(arg, form) for arg in f.args))
     if isinstance(f, held.Abs):
         u = f.args[0]
-        sign = 1 if form.inside.is_nonnegative(u) else form.sign(u)
+        sign = 1 if form.inside.is_nonnegative(u) else form.sign(u) or form.sign_by_factors(u)
         return f if sign is None else sign * u
     if isinstance(f, held.sign | held.Heaviside) and (sign := form.sign(f.args[0])):
         return f.func(sign)

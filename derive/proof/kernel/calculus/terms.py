@@ -238,6 +238,10 @@ class IntegrationRange(Span):
                 return [(whole, sums[0][1])]
         return sums
 
+    def sign_by_factors(self, f: Expr) -> int | None:
+        """The one strict sign of f, from those of its factors."""
+        return self.inside.sign(self._positive_part(f)[1])
+
     def _positive_part(self, f: Expr) -> tuple[IntegrandTerm, Expr]:
         """A term that is positive throughout, and what is left of f."""
         term = self.factored(f)
