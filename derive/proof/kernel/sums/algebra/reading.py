@@ -15,6 +15,7 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S
 from derive.proof import budget
 from derive.proof.algebra.affine import Affine, Polyhedron, Split, order, variable
 from derive.proof.algebra.rational import Field, cancel
+from derive.proof.functions import record_of
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.terms import (
@@ -112,6 +113,8 @@ class TermReader:
             return self._sum(expr)
         if type(expr) in _FUNCTIONS:
             return _FUNCTIONS[type(expr)](self, *expr.args)
+        if ratio := record_of(expr).gamma_ratio:
+            return self._gamma_ratio(*ratio(*expr.args))
         raise Unsuitable
 
     def _parameter(self, expr: Expr) -> Expr:
@@ -234,13 +237,9 @@ class TermReader:
             return []
         return _product(self._falling(a, b), self._gamma(b + 1, -1))
 
-    def _beta(self, a: Expr, b: Expr) -> Polynomial:
-        self._require(self.facts.is_positive(a) and self.facts.is_positive(b))
-        return _product(self._gamma(a), self._gamma(b), self._gamma(a + b, -1))
-
-    def _catalan(self, n: Expr) -> Polynomial:
-        self._require(self.facts.is_nonnegative(n))
-        return _product(self._gamma(2 * n + 1), self._gamma(n + 1, -1), self._gamma(n + 2, -1))
+    def _gamma_ratio(self, above: list[Expr], below: list[Expr]) -> Polynomial:
+        self._require(all(map(self.facts.is_positive, above)))
+        return _product(*map(self._gamma, above), *(self._gamma(x, -1) for x in below))
 
     def _double_factorial(self, x: Expr) -> Polynomial:
         odd = self._form(x).constant % 2
@@ -280,9 +279,7 @@ _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
     held.binomial: TermReader._binomial,
     held.RisingFactorial: TermReader._rising,
     held.FallingFactorial: TermReader._falling,
-    held.beta: TermReader._beta,
     held.factorial2: TermReader._double_factorial,
-    held.catalan: TermReader._catalan,
     held.harmonic: TermReader._harmonic,
     held.polygamma: TermReader._polygamma,
     held.fibonacci: TermReader._fibonacci,
