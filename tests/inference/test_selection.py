@@ -57,6 +57,8 @@ def test_a_table_is_read_rightly_or_refused(case, file):
         "year,h\n2001,1.5\n2002,2\n2003,4\n",
         "h,n\n1,1\n3,3\n9,0\n",
         "1.5,2,4\n",
+        "1.5 2 4\n",
+        "Unnamed: 0,h\n0,1.5\n1,2\n2,4\n",
     ],
 )
 def test_each_layout_gives_the_same_mean(file, text):
@@ -74,6 +76,11 @@ def test_each_layout_gives_the_same_mean(file, text):
         ("name,h\nAnn,1\nBo,2\n,1.5\n", "row 4: this last row has no label"),
         ("name,h\nAnn,1\nBo,2\nMary Ann Lee,\n", "row 4: column 'h' is blank"),
         ("town,2024\nA,1\nB,2\nC,3\nD,4\n", "row 1: 2024 could be a value, or the name"),
+        ("name,h\nAnn,1\nBo,2\nClass total,3\n", "row 4: 'Class total' looks like"),
+        ("h,name\n1,Ann\n2,Bo\n1,Min\n2,Max\n", "row 4: 'Min' looks like"),
+        ("name,h\nAnn,171\nBo,168\nCy,180\nYht.,519\n", "row 5: 519 is the sum"),
+        ("lead conc\nspilt\n1\n2\n", "row 2: column 'lead conc' holds 'spilt'"),
+        ("h\n1\n2\nbelow the limit of detection\n", "row 4: column 'h' holds 'below"),
         ("h\nn.d.\n1\n2\n", "row 2: column 'h' holds 'n.d.'"),
         ('h\n1\n""\n2\n', "row 3.*--drop-missing"),
         ('name,h\n"Ann,1\nBo,2\n', "row 2: a quote is left open"),
@@ -88,6 +95,7 @@ def test_a_doubtful_layout_is_refused_with_its_cause(file, text, message):
 def test_a_column_named_count_may_be_the_observations(file):
     assert mean(file("year,count\n1990,4\n1991,7\n1992,1\n"), "poisson") == 4
     assert mean(file("site,count\na,4\nb,7\nc,1\n"), "poisson") == 4
+    assert mean(file("x,n\n0,2\n1,1\n2,1\n"), "poisson") == 0.75
     doses = file("dose,count\n5,4\n10,7\n20,1\n")
     with pytest.raises(InputError, match="may or may not say how often"):
         mean(doses, "poisson")

@@ -71,7 +71,7 @@ def _is_spaced(lines: list[str]) -> bool:
         if _SPACED.fullmatch(line) or _SPACED_BY_R.fullmatch(line)
     ]
     rows = [row for row in rows if any(x[0] == '"' or number(x) is not None for x in row)]
-    return 2 * max(Counter(map(len, rows)).values(), default=0) > len(lines) > 1
+    return 2 * max(Counter(map(len, rows)).values(), default=0) > len(lines)
 
 
 def _parts_numerals(lines: list[str], mark: str, source: str) -> bool:

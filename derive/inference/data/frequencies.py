@@ -20,6 +20,7 @@ COUNTS = Role(
     advice="Say which with --count.",
 )
 SHARE_NAME = re.compile(r".*(%|percent|proportion|share|relative|expected|cumul).*", re.I)
+_TIME_NAME = re.compile(r"t|time|minute|hour|day|week|month|year|period", re.I)
 _FREQUENCY_NAME = re.compile(r"freq.*|häufigkeit|effectifs?", re.I)  # `count` may be a measurement
 
 
@@ -77,6 +78,12 @@ def _known_pair(table: DataTable, values: Role, support: Support) -> list[Column
         is_counted = support.is_tabulated and values.fits(keys)
         is_counted = is_counted and (support.is_discrete or counts.mostly(is_count))
         return table.columns if is_counted or support.labels else None
+    first, last = table.columns[0], table.columns[-1]
+    is_open = support.is_discrete and support.is_tabulated and not support.labels
+    if is_open and len(table.columns) == 2 and _TIME_NAME.fullmatch(first.header):
+        is_listing = first.runs_from == 0 and len(table) <= MAX_LISTING and last.mostly(is_count)
+        if is_listing and not _FREQUENCY_NAME.fullmatch(last.header):
+            raise _unsure(first, last)  # a series in time, or a table of waiting times
     pair = [c for c in table.columns if c.mostly(is_number_like) and not is_index(table, c)]
     if len(pair) != 2 or not support.is_discrete or any(map(COUNTS.is_named, pair)):
         return None

@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.errors import InputError
 from derive.inference.data.column import Column
-from derive.inference.data.numerals import is_number_like
+from derive.inference.data.numerals import is_count, is_number_like
 from derive.inference.data.selection import (
     Role,
     Selection,
@@ -99,6 +99,9 @@ def _roles(table: DataTable, outcome: str | int | None, group: str | int | None)
     summaries = _SUMMARIES if has_values else _SUMMARIES[:-1]
     if not any(map(groups.fits, table.columns)):  # the groups are numbered
         groups = replace(groups, accepts=str.isdecimal)
+        fractional = [c for c in free if values.fits(c) and not all(map(is_count, c.sample))]
+        if len(free) == len(table.columns) == 2 and len(fractional) == 1 and outcome is None:
+            values = replace(values, column=fractional[0].position)
     return [values, groups, *summaries]
 
 

@@ -14,13 +14,9 @@ TOTAL = re.compile(
     r"|all|overall|σ|∑)( ?\(.*\)| n| count)?:?",
     re.I,
 )
-SUMMARY = re.compile(
-    r"(mean|average|avg|median|s\.?d\.?|std\.?( ?dev\w*)?|stdev|standard (deviation|error)|sem?"
-    r"|variance|minimum|maximum|count|mittelwert|moyenne)( ?\(.*\))?:?",
-    re.I,
-)
 _REMARK = re.compile(r"#+ ?[^\W\d]|# |```|sep=|// |[*†]+ ?[^\W\d]|[^\d:]+:(\s|$)")
 _COMMENT = re.compile(r"# |// |(sources?|notes?|nb|n\.b\.|comments?|quelle|ref\w*):", re.I)
+_TITLE = re.compile(r"\b(data|report|table|results|survey|study|export)\b", re.I)
 _LABELS = re.compile(r"names?|id|label|group|class|country|region|site|subject|sample", re.I)
 
 
@@ -66,7 +62,7 @@ class Margins:
         """The line of column names, if there is one, and how many lines stand above the data."""
         names, last = None, min(len(self.top) - 1, MAX_MARGIN)
         for k, line in enumerate(self.top[:last]):
-            if self.is_remark(line) and not (line.filled[0].endswith(":") and self._is_names(k)):
+            if self.is_remark(line) and not (names is None and self._is_marked_names(k)):
                 continue
             is_gap = k == 1 and line.filled == ["NA"] and " " in self.top[0].filled[0]
             if is_gap and self._is_names(2):  # under a title, "" is an empty row of one cell
@@ -88,7 +84,8 @@ class Margins:
         if self.is_datum(first) or (len(line.filled) > 1 and self._has_data_shape(line)):
             return False
         is_apart = line.row > above.row + 1 and not self._is_double_spaced
-        return len(words) > 4 or (len(words) > 1 and (is_apart or words[-1].endswith(".")))
+        is_sentence = words[-1].endswith(".") or (len(words) > 4 and self.width > 1)
+        return len(words) > 1 and (is_apart or is_sentence)
 
     @property
     def _is_double_spaced(self) -> bool:
@@ -106,19 +103,28 @@ class Margins:
         line = self.top[k]
         if len(line.filled) < self.width - 1:
             return False
+        if k + 1 == len(self.top):
+            return False
         if is_pandas_default(line.cells) and any(self._below(k, 0)):
             return True
-        has_label = bool(_LABELS.fullmatch(line.filled[0])) or not line.cells[0]
+        has_label = bool(_LABELS.fullmatch(line.filled[0]))
         for j, cell in enumerate(line.cells):
             below = self._below(k, j)
             is_repeated = any(x.cells == line.cells for x in self.top[k + 1 :])  # tables pasted
             if below.count(cell) > int(is_repeated) and not TOTAL.fullmatch(cell):
                 return False
             if cell and self.is_datum(cell) and not _is_letter_name(cell, below):
-                is_named = has_label or self._heads_numbers(k)
-                if not (is_year(cell) and is_named and not any(map(is_year, below))):
+                is_named = not line.cells[0] or self._heads_numbers(k)
+                is_set_off = has_label or (is_named and not any(map(is_year, below)))
+                if not (is_year(cell) and is_set_off):
                     return False
         return True
+
+    def _is_marked_names(self, k: int) -> bool:
+        """Whether what looks like a remark is the names, as `# x,y` and `Unnamed: 0,y` are."""
+        cells = self.top[k].filled
+        is_wide = len(cells) == self.width and (self.width > 1 or cells[0].endswith(":"))
+        return is_wide and self._is_names(k) and not self._is_names(k + 1) and cells[0] != "#"
 
     def _heads_numbers(self, k: int) -> bool:
         cells = enumerate(self.top[k].cells)
@@ -149,7 +155,7 @@ class Margins:
             return len(line.filled) > self.width or len(first.split()) > 3
         name = below.filled[0]  # under a name and its unit, it would be a cell
         words = 0 if first.endswith((")", "]")) else len(first.split())
-        return words > 2 or (words == 2 and (len(name) > 2 or name.islower()))
+        return words > 2 or (words == 2 and bool(_TITLE.search(first) or name in first))
 
 
 def _is_letter_name(cell: str, below: Sequence[str]) -> bool:

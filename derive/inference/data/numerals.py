@@ -17,7 +17,9 @@ _NUMBER_LIKE = re.compile(r"[<>≤≥~≈$€£(]?=? ?[-+−]?[.,]?\d[\d.,]*( ?\
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "<NA>", "NULL", "null", ".")
 _NO_VALUE = re.compile(
-    r"n\.[ad]\.?|-?inf(inity)?|\?+|#[\w/]+[!?]|missing|unknown|not? [\w ]+ed", re.I
+    r"n\.[ad]\.?|-?inf(inity)?|\?+|#[\w/]+[!?]|missing|unknown|not? [\w ]+ed"
+    r"|trace|absent|nd|b[dq]l|lo[dq]",
+    re.I,
 )
 
 

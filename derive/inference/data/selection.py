@@ -15,7 +15,7 @@ from derive.inference.data.numerals import is_count, is_number_like, number
 from derive.inference.data.table import DataTable, Skipped, read_table
 
 INDEX_NAME = re.compile(
-    r"#|i|t|x|n[or]?\.?|index|idx|row(names?)?|obs(ervation)?|(roll|trial|throw|case|subject"
+    r"#|i|t|n[or]?\.?|index|idx|row(names?)?|obs(ervation)?|(roll|trial|throw|case|subject"
     r"|patient|person|sample|time|minute|hour|day|week|month|year|period|household|unit|site|plot"
     r"|run|rep(licate)?)([ _]?(no\.?|nr|number|#))?",
     re.I,
@@ -110,8 +110,7 @@ def assign(table: DataTable, roles: Sequence[Role]) -> dict[str, Column]:
         named = [] if role.key in chosen else list(filter(role.is_named, free()))
         if len(named) > 1:
             raise ambiguous(named, role)
-        # R calls its row numbers X when it reads them back.
-        if named and not (named[0].runs_from == 1 and named[0].header == "X" and free()[1:]):
+        if named and not (named[0].header == "X" and is_index(table, named[0])):
             chosen[role.key] = named[0]
     for _, group in groupby([role for role in roles if role.key not in chosen], lambda r: r.what):
         alike = list(group)
@@ -141,6 +140,8 @@ def is_index(table: DataTable, column: Column, takes_ids: bool = False) -> bool:
         return False
     if not column.header:
         return column is table.columns[0]  # row names, from R or pandas
+    if column.header == "X":  # R's name for row names that it reads back
+        return column.runs_from == 1 and not {"Freq", "count", "n"} & {*table.header}
     if _ID_NAME.fullmatch(column.header):
         return not takes_ids or column.runs_from in (0, 1)
     return (

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from derive.errors import InputError, suggest
-from derive.inference.data.column import Column, adds_up, row_array
-from derive.inference.data.margins import MAX_MARGIN, SUMMARY, TOTAL, Line, Margins
-from derive.inference.data.numerals import decimal_mark, is_number_like, number, readings
+from derive.inference.data.column import Column, row_array
+from derive.inference.data.margins import MAX_MARGIN, TOTAL, Line, Margins
+from derive.inference.data.numerals import decimal_mark, readings
 from derive.inference.data.sheet import Sheet, read_sheet
+from derive.inference.data.totals import is_total, refuse_summaries
 
 Skipped = dict[str, np.ndarray]  # row numbers, by the reason for skipping them
 
@@ -117,7 +118,9 @@ def _within_margins(table: DataTable, sheet: Sheet, is_outcome: Callable[[str], 
 
 def _named(table: DataTable, names: Line | None, sheet: Sheet) -> DataTable:
     """The columns that hold anything, under their names."""
-    header = list(names.cells) if names else [""] * len(table.columns)
+    header = (
+        [name.removeprefix("# ") for name in names.cells] if names else [""] * len(table.columns)
+    )
     is_used = [bool((column.cells != "").any()) for column in table.columns]
     beyond = max((j + 1 for j, name in enumerate(header) if name), default=len(header))
     extra = [column for column in table.columns[beyond:] if is_used[column.position - 1]]
@@ -154,70 +157,9 @@ def _without_total(table: DataTable, is_outcome: Callable[[str], bool]) -> DataT
         return table
     (last,) = _lines(table, len(table) - 1, len(table))
     body = _sliced(table, 0, len(table) - 1, {"total": [last.row]})
-    if _is_total(last, body, is_outcome):
+    if is_total(last, body.columns, table.form == "page", is_outcome):
         columns = [replace(c, total=(last.row, x)) for c, x in zip(body.columns, last.cells)]
         table = replace(body, columns=columns)
-    _refuse_summaries(table, is_outcome)
+    if table.form == "page" and len(table) > 2:
+        refuse_summaries(table.columns, is_outcome)
     return table
-
-
-def _is_total(last: Line, body: DataTable, is_outcome: Callable[[str], bool]) -> bool:
-    words = [(c, x) for c, x in zip(body.columns, last.cells) if x and not is_number_like(x)]
-    words = [(c, x) for c, x in words if x not in ("NA", "-")]
-    if len(words) == 1 and TOTAL.fullmatch(label := words[0][1]) and not is_outcome(label):
-        is_wide = len(body) == 1 and len(last.filled) > 2 and not any(body.header)
-        return not is_wide and not (words[0][0].cells == label).any()
-    if words or body.form != "page":
-        return False
-    labels = body.columns[0]
-    if last.cells[0] or labels.missing().any() or len(body.columns) == 1:
-        _refuse_bare_total(last, body)
-        return False
-    if any(_is_sum(cell, column) for column, cell in zip(body.columns, last.cells)):
-        return True
-    if (labels.runs_from is not None or not labels.mostly(is_number_like)) and labels.is_distinct:
-        raise InputError(
-            f"{body.source}, row {last.row}: this last row has no label, and is not the total "
-            "of those above. Remove it, or label it if it is data."
-        )
-    return False
-
-
-def _is_sum(cell: str, column: Column) -> bool:
-    if number(cell) is None or not column.mostly(is_number_like):
-        return False
-    try:
-        return adds_up(cell, column.take(~column.missing()).numbers())
-    except InputError:  # which is reported if the column is read
-        return False
-
-
-def _refuse_bare_total(last: Line, body: DataTable) -> None:
-    """A sum of three digits or more at the foot of a lone column is hardly chance."""
-    cell, column = last.cells[0], body.columns[0]
-    if len(body.columns) > 1 or len(re.findall(r"\d", cell.lstrip("0.,"))) < 3:
-        return
-    first = [number(text) or 0 for text in column.sample[:3]]
-    is_possible = len(first) == 3 and 0 < min(first) <= sum(first) <= (number(cell) or 0)
-    if is_possible and _is_sum(cell, column):
-        raise InputError(
-            f"{body.source}, row {last.row}: {cell} is the sum of the rows above. Remove it "
-            "if it is a total, or move it up if it is data."
-        )
-
-
-def _refuse_summaries(table: DataTable, is_outcome: Callable[[str], bool]) -> None:
-    """A mean, or a total that is not last, would be fitted as one more observation."""
-    if table.form != "page" or len(table) < 3:
-        return
-    for column in table.columns[: 1 if table.header[0] else 2]:  # labels may follow row names
-        cells = column.cells.unique().cast(pl.String)
-        pattern = f"(?i)^({TOTAL.pattern}|{SUMMARY.pattern})$"
-        for label in sorted(cells.filter(cells.str.contains(pattern)), key=column.index):
-            is_level = (column.cells == label).sum() > 1 and "total" not in label.casefold()
-            if not (is_level or is_outcome(label)):
-                raise column.error(
-                    column.index(label),
-                    f"{label!r} looks like a summary of other rows. Remove the row, or rename it "
-                    "if it is data.",
-                )
