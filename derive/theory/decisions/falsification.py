@@ -18,7 +18,7 @@ from derive.notation.tree import Node
 Face = str | int
 Card = tuple[str, Face]  # the side that shows, and what is on it
 
-MOST_CASES = 256
+MAX_CASES = 256
 OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -81,9 +81,9 @@ def _check_sides(sides: Mapping[str, Sequence[Face]]) -> None:
     for side, faces in sides.items():
         if not faces or len(set(faces)) < len(faces):
             raise InputError(f"List each face of {side} once, and at least one.")
-    if (cases := prod(map(len, sides.values()))) > MOST_CASES:
+    if (cases := prod(map(len, sides.values()))) > MAX_CASES:
         raise InputError(
-            f"These faces make {cases:,} different cards, and the limit is {MOST_CASES}. "
+            f"These faces make {cases:,} different cards, and the limit is {MAX_CASES}. "
             "Merge the faces that the rule treats alike."
         )
 

@@ -17,9 +17,9 @@ from derive.proof.kernel.axioms import Axiom
 from derive.theory.incomplete.logarithms import Logarithms, are_independent, dependence
 from derive.theory.incomplete.method import IncompleteData, shape_of
 
-MOST_PARTS = 20  # cells, or groups of them, whose subsets are all searched
+MAX_PARTS = 20  # cells, or groups of them, whose subsets are all searched
 FEW_PARTS = 16
-MOST_SETS = 5_000
+MAX_SETS = 5_000
 
 Block = tuple[Hashable, ...]
 Partition = tuple[Block, ...]
@@ -40,13 +40,13 @@ class Ancillaries:
         for label, mass in self.mass.items():
             parts[shape_of(mass) if sufficient else label].append(label)
         self.parts = list(parts.values())
-        self.is_searchable = method.is_finite and len(self.parts) <= MOST_PARTS
+        self.is_searchable = method.is_finite and len(self.parts) <= MAX_PARTS
 
     @property
     def is_small(self) -> bool:
         """Whether the search is quick enough to make without being asked."""
         is_few = self.is_searchable and len(self.parts) <= FEW_PARTS
-        return is_few and len(self._first_covers) <= MOST_SETS
+        return is_few and len(self._first_covers) <= MAX_SETS
 
     def probability(self, block: Block) -> Expr:
         """The probability of a set of cells."""
@@ -60,14 +60,14 @@ class Ancillaries:
     @cached_property
     def partitions(self) -> list[Partition]:
         """The maximal ancillaries: each division of the cells into two or more minimal sets."""
-        if len(self._first_covers) > MOST_SETS:
-            raise InputError(f"The cells have more than {MOST_SETS:,} maximal ancillaries.")
+        if len(self._first_covers) > MAX_SETS:
+            raise InputError(f"The cells have more than {MAX_SETS:,} maximal ancillaries.")
         return [tuple(map(self._block, cover)) for cover in self._first_covers if len(cover) > 1]
 
     @cached_property
     def _minimal(self) -> list[int]:
         if not self.is_searchable:
-            raise InputError(f"Ancillaries are sought among at most {MOST_PARTS} cells.")
+            raise InputError(f"Ancillaries are sought among at most {MAX_PARTS} cells.")
         field = Field.of(*self.mass.values())
         masses = [field(sympy.Add(*(self.mass[label] for label in part))) for part in self.parts]
         found: list[int] = []
@@ -79,7 +79,7 @@ class Ancillaries:
 
     @cached_property
     def _first_covers(self) -> list[tuple[int, ...]]:
-        return list(islice(self._covers((1 << len(self.parts)) - 1), MOST_SETS + 1))
+        return list(islice(self._covers((1 << len(self.parts)) - 1), MAX_SETS + 1))
 
     def _covers(self, rest: int) -> Iterator[tuple[int, ...]]:
         if not rest:

@@ -24,7 +24,7 @@ from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.logarithms import oriented
 from numeric import held
 
-MOST_ATOMS, MOST_OPERATIONS = 8, 400  # in a formula that is not rational, and is to be tidied
+MAX_ATOMS, MAX_OPERATIONS = 8, 400  # in a formula that is not rational, and is to be tidied
 BINDERS = (held.Sum, held.Integral)
 DEFINITION = Verdict.by(Axiom.DEFINITION)
 
@@ -220,7 +220,7 @@ def tidy(expr: Expr, facts: Assumptions) -> Expr:
     A long one with other functions in it would only grow, and exp(300x) is no polynomial to factor.
     """
     atoms = {atom for atom in atoms_of(expr) if not atom.is_Symbol}
-    if atoms and (len(atoms) > MOST_ATOMS or sympy.count_ops(expr) > MOST_OPERATIONS):
+    if atoms and (len(atoms) > MAX_ATOMS or sympy.count_ops(expr) > MAX_OPERATIONS):
         return expr
     multiples = {n for atom in atoms for n in atom.atoms(sympy.Rational)}
     is_small = atoms and all(max(abs(n.p), n.q) <= 4 for n in multiples)

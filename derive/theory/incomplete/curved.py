@@ -19,7 +19,7 @@ from derive.theory.incomplete.writer import (
 )
 from numeric import held
 
-MOST_LISTED = 16  # partitions that a table lists in full
+MAX_LISTED = 16  # partitions that a table lists in full
 
 
 def write_sufficiency(w: SectionWriter) -> None:
@@ -71,7 +71,7 @@ def write_ancillarity(w: SectionWriter, point: dict[Symbol, Expr]) -> None:
     for partition in useful_partitions(sufficient, every)[:1]:
         for k, block in enumerate(partition, 1):
             _write_block(w, k, block, every.probability(block))
-    if every.is_small and 1 < len(every.partitions) <= MOST_LISTED:
+    if every.is_small and 1 < len(every.partitions) <= MAX_LISTED:
         _write_partitions(w, every, point if len(point) == 1 else {})
 
 

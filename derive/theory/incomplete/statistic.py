@@ -23,7 +23,7 @@ from derive.theory.incomplete.writer import (
 )
 from numeric import held
 
-MOST_PROBABILITIES = 36  # conditional probabilities that are listed one by one
+MAX_PROBABILITIES = 36  # conditional probabilities that are listed one by one
 
 
 def write_family(w: SectionWriter) -> Symbol:
@@ -166,7 +166,7 @@ def _write_probability(w: SectionWriter, each: Moments) -> None:
 def _listed_laws(w: SectionWriter, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:
     """The joint probability of each cell and each value of the statistic, if they are few."""
     space, (t, *others) = w.model.space, w.method.statistic
-    if others or w.method.ranged or len(leaders) * len(space.distribution(t)) > MOST_PROBABILITIES:
+    if others or w.method.ranged or len(leaders) * len(space.distribution(t)) > MAX_PROBABILITIES:
         return {}
     laws: dict[Hashable, dict[Expr, Expr]] = {each.cell.label: {} for each in leaders}
     for each, (value,) in product(leaders, space.distribution(t)):

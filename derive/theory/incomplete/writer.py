@@ -19,7 +19,7 @@ from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.method import IncompleteData
 from numeric.held import Derivative
 
-MOST_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
+MAX_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula
 
 CheckedLine = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
@@ -31,7 +31,7 @@ class SectionWriter:
     def __init__(self, method: IncompleteData) -> None:
         self.method, self.model = method, method.model
         self.is_scalar = len(method.statistic) == 1 == len(method.parameters)
-        self.is_small = len(method.classes) * len(method.parameters) <= MOST_CLASSES
+        self.is_small = len(method.classes) * len(method.parameters) <= MAX_CLASSES
         valued = [each.cell.facts for each in method.observations if each.cell.values]
         self._ranges = max(
             valued, key=lambda facts: len(facts.relations), default=method.model.facts
