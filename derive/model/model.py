@@ -1,6 +1,7 @@
 """The model: its assumptions and variables, the results derived from them, and their story."""
 
 import numbers
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -21,6 +22,7 @@ from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
+from numeric.files import note_program
 from numeric.held import release
 
 Item = (
@@ -42,6 +44,7 @@ class Model(ModelScope, Displayed):
 
     def __init__(self, title: str, assume: Conditions = "", *, about: str = "") -> None:
         super().__init__(as_text(assume))
+        note_program(sys._getframe(1).f_code.co_filename)  # no export may overwrite the model
         self.title, self.about = title, about
         self.items: list[Item] = []
         self.results: dict[str, Chain] = {}

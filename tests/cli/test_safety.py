@@ -33,6 +33,13 @@ def test_export_does_not_overwrite_its_model(tmp_path, capsys, link):
     assert model.read_text() == target.read_text() == MODEL
 
 
+def test_export_does_not_overwrite_a_model_that_was_imported(tmp_path):
+    (path := tmp_path / "m.py").write_text(MODEL)
+
+    with pytest.raises(ValueError, match="input of this run"):
+        derive.export(runpy.run_path(str(path))["model"], path)
+
+
 def test_a_script_does_not_export_over_itself(tmp_path):
     text = "import derive\nderive.export('x + 1', __file__, '0 < x < 1')\n"
     (script := tmp_path / "script.py").write_text(text)
