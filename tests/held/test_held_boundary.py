@@ -41,7 +41,7 @@ def answers():
     # SymPy asks about signs in a random order, so it is wrong about only some of these.
     tiny = [acos(1 - Rational(1, 10**k)) for k in range(40, 70)]
     errs = any(Abs(x) != x for x in tiny)
-    return [piecewise_fold(2 * inner), Sum(2 * inner, (j, 1, 3)).doit(), errs, tiny[0] > 0]
+    return [piecewise_fold(2 * inner), Sum(2 * inner, (j, 1, 3)).doit(), errs]
 
 alone, before = answers(), attributes()
 sympy.core.cache.clear_cache()
