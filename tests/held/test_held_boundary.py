@@ -3,10 +3,12 @@
 import pickle
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 import sympy
 from sympy import Function, Rational, symbols
+from sympy.core.facts import InconsistentAssumptions
 
 import derive
 import numeric
@@ -40,7 +42,10 @@ def answers():
     inner = Sum(Piecewise((1, i < j), (0, True)), (i, 1, 3))
     # SymPy asks about signs in a random order, so it is wrong about only some of these.
     tiny = [acos(1 - Rational(1, 10**k)) for k in range(40, 70)]
-    errs = any(Abs(x) != x for x in tiny)
+    try:
+        errs = any(Abs(x) != x for x in tiny)
+    except sympy.core.facts.InconsistentAssumptions:
+        errs = True
     return [piecewise_fold(2 * inner), Sum(2 * inner, (j, 1, 3)).doit(), errs]
 
 alone, before = answers(), attributes()
@@ -65,7 +70,8 @@ def test_sympy_is_the_same_with_and_without_derive():
 @pytest.mark.parametrize("claim", ["sqrt(acos(1 - 10^-41)^2) = 0", "0^acos(1 - 10^-41) = 1"])
 def test_a_poisoned_cache_changes_no_verdict(claim):
     tiny = sympy.acos(1 - Rational(1, 10**41))
-    sympy.Tuple(sympy.sqrt(tiny**2), 0**tiny)  # SymPy now remembers a sign that it rounded
+    with suppress(InconsistentAssumptions):  # SymPy then remembers a sign that it rounded
+        sympy.Tuple(sympy.sqrt(tiny**2), 0**tiny)
 
     assert verify(claim).status == "refuted"
 
