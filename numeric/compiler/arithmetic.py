@@ -119,15 +119,15 @@ class Arithmetic(Protocol):
 
 @lru_cache(maxsize=4096)
 def fraction(constant: sympy.Expr) -> Fraction | None:
-    """A finite constant: exactly if rational, else to 40 digits."""
+    """A finite constant: exactly if rational, else to 50 digits."""
     if constant.is_Rational:
         return Fraction(constant.p, constant.q)
-    value = evaluate(constant, digits=40)
+    value = evaluate(constant, digits=50)
     if value.status != "number" or value.sign is None:
         return None
     mantissa, exponent = map(int, value.ball.real.mid().man_exp())
     # The last term keeps a value just off a double, such as tanh(100), from passing as exact.
-    nudge = 1 + Fraction(1, 3 << 140)
+    nudge = 1 + Fraction(1, 3 << 160)
     return mantissa * Fraction(2) ** exponent * nudge if abs(exponent) < 2**20 else None
 
 

@@ -202,9 +202,9 @@ def _is_plain(arrays: list[np.ndarray]) -> bool:
     return all(x.flags.c_contiguous and x.shape == arrays[0].shape for x in arrays)
 
 
-def effort_for(code: Code) -> int:
+def effort_for(code: Code, allowance: int = 1) -> int:
     """LLVM's optimisation level for a kernel."""
-    return 2 if len(code) <= MAX_OPTIMISED else 0
+    return 2 if len(code) <= MAX_OPTIMISED * allowance else 0
 
 
 def in_parallel(task: Callable[[int, int], Any], size: int, least: int = THREADS_FROM) -> list[Any]:

@@ -135,6 +135,11 @@ class Value:
         text = f"shufflevector {first}, {empty}, <{width} x i32> zeroinitializer"
         return self.code.pure(self.kind, width, text)
 
+    def shuffled(self, other: Value, lanes: range) -> Value:
+        """Some lanes of this vector followed by another."""
+        mask = f"<{len(lanes)} x i32> <{', '.join(f'i32 {i}' for i in lanes)}>"
+        return self.code.pure(self.kind, len(lanes), f"shufflevector {self}, {other}, {mask}")
+
     def offset(self, index: Value | int, kind: str = "i64") -> Value:
         """The address of an element of the array that starts here."""
         index = index if isinstance(index, Value) else self.code.constant(index, "i64")
@@ -231,9 +236,9 @@ class Code:
             text = f"inttoptr (i64 {x} to ptr)" if kind == "ptr" else str(int(x))
         return Value(self, kind, width, text if width == 1 else f"splat ({kind} {text})")
 
-    def lanes(self) -> Value:
+    def lanes(self, width: int) -> Value:
         """The vector 0, 1, 2, and so on."""
-        return Value(self, "i64", LANES, f"<{', '.join(f'i64 {i}' for i in range(LANES))}>")
+        return Value(self, "i64", width, f"<{', '.join(f'i64 {i}' for i in range(width))}>")
 
     def local(self, type_: str) -> Value:
         """Room on the stack for one value."""

@@ -22,7 +22,7 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.symbolic.edges import with_edges
-from numeric.compiler.symbolic.graph import Node, always_read, rewrite, walk
+from numeric.compiler.symbolic.graph import Node, always_read, node, rewrite, walk
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
@@ -55,6 +55,15 @@ class Program:
             return [prepare(roots, may_cancel=False)]
         again = through_gammas(roots) if len(walk(roots)) <= MAX_NODES_RETRIED else None
         return [prepare(roots), again] if again else [prepare(roots)]
+
+    @cached_property
+    def through_logarithms(self) -> list[Node]:
+        """A double-double form that takes each power through the logarithm of its base."""
+
+        def rule(x: Node) -> Node | None:
+            return node("exp", x.args[1] * node("log", x.args[0])) if x.op == "pow" else None
+
+        return rewrite(elementary(self._stable, Doubled.precision), rule)
 
     @cached_property
     def careful(self) -> list[Node]:

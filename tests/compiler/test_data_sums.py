@@ -75,7 +75,7 @@ def test_a_regression_on_a_design_matrix_has_its_value_gradient_and_hessian():
     formulas = [Sum(t, EACH) for t in terms]
     design, outcomes, at = random.normal(size=(400, 3)), random.integers(0, 2, 400), np.zeros(3)
     function = lambdify([b, X, y, n, p], formulas)
-    for _ in range(3):  # Newton's method, so that the gradient comes to cancel
+    for _ in range(7):  # Newton's method, so that the gradient comes to cancel
         found = function(at, design, outcomes, 400, 3)
         close(found, expected := logistic(design, outcomes, at))
         at, last = at - np.linalg.solve(np.reshape(found[4:], (3, 3)), found[1:4]), at

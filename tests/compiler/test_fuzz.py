@@ -11,8 +11,12 @@ import pytest
 import sympy
 
 import numeric
+from numeric import held
+from numeric.compiler import engine
+from numeric.compiler.data.passes import TIERS, Pass
 from numeric.compiler.float64 import bounded
 from numeric.compiler.jit import Target, host
+from numeric.compiler.reference import Reference
 from numeric.compiler.symbolic.lower import Unsupported
 
 POINTS = int(os.environ.get("DERIVE_FUZZ_POINTS", "1200"))
@@ -222,6 +226,57 @@ def test_the_first_tier_keeps_a_tolerance_so_tight_that_any_slack_would_show(
         return
     checked = [(at, y) for at, y, is_good in zip(points, values, is_vouched) if is_good]
     assert not [(at, y) for at, y in checked if misses(expr, at, y, tolerance)], expr
+
+
+EDGES = [0.0, 0.0, -0.0, 1.0, -1.0, 0.5, 2.0, -3.0, 0.7, math.inf, -math.inf, math.nan]
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_edge_values_agree_with_the_reference_evaluator(seed, monkeypatch):
+    monkeypatch.setattr(engine, "PATIENCE", 0)
+    expr, draw = case(seed + 10**6)[0], random.Random(seed)
+    points = [(*draw.choices(EDGES, k=2), draw.randrange(4)) for _ in range(POINTS_PER_FORMULA)]
+    found = numeric.lambdify(SYMBOLS, expr)(*map(np.array, zip(*points)))
+    reference = Reference(expr, ["x", "y", "n"], None)
+    expected = np.array([reference.at(at, found.dtype) for at in points])
+    # At an infinite input the reference may find no value where a stable form finds the limit.
+    is_open = np.isnan(expected) & np.isinf(points).any(axis=1)
+    is_right = np.isclose(found, expected, rtol=1e-12, atol=1e-307, equal_nan=True) | is_open
+    assert not [(points[i], found[i], expected[i]) for i in np.flatnonzero(~is_right)], expr
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch):
+    expr, points = case(seed + 2 * 10**6)
+    points += [(at[1] % 3, at[0] % 3, at[2] % 9) for at in points]
+    rows = [(at, truth(expr, at, 2500), truth(expr, at, 1200)) for at in points if is_tame(at[:2])]
+    rows = [(at, a) for at, a, b in rows if a and b and 1e-100 < abs(a) < 1e100 and abs(a / b - 1) < 1e-50]
+    if not rows:
+        return
+    data, i = [sympy.IndexedBase(name) for name in "XYN"], sympy.Symbol("i")
+    try:
+        term = expr.xreplace({s: d[i] for s, d in zip(SYMBOLS, data)})
+    except ZeroDivisionError:  # SymPy refused
+        return
+    centre = sympy.Symbol("c")
+    terms = [term, data[0][i] * data[1][i] * term, term - centre]
+    with mp.workprec(2500):
+        mean = float(mp.fsum(value for _, value in rows) / len(rows) * (1 + 1e-7))
+        exact = [
+            mp.fsum(value for _, value in rows),
+            mp.fsum(value * at[0] * at[1] for at, value in rows),
+            mp.fsum(value - mean for _, value in rows),
+        ]
+    seen, totals = [], Pass.totals
+    monkeypatch.setattr(Pass, "totals", lambda *args: seen.append(args) or totals(*args))
+    sums = [held.Sum(t, (i, 0, len(rows) - 1)) for t in terms]
+    columns = map(np.array, zip(*(at for at, _ in rows)))
+    found = numeric.lambdify([*data, centre], sums)(*columns, mean)
+    with mp.workprec(2500):
+        assert all(abs(a - b) <= 1e-12 * abs(b) for a, b in zip(found, exact)), expr
+        for tier in filter(seen[0][0].has, TIERS) if seen and len(seen[0][0].numbers) == 3 else ():
+            for (head, tail, bound), value in zip(totals(*seen[0][:2], tier).tolist(), exact):
+                assert abs(value - head - tail) <= bound, (expr, tier)
 
 
 def test_the_check_catches_plain_floating_point():

@@ -1,6 +1,7 @@
 """The loop of a pass over the data. It is the same for every formula, and is compiled once.
 
-Each sum has a running total of three vectors: heads, tails and error bounds.
+Each sum has a running total of four vectors: heads, tails, error bounds, and the low parts of
+triple-doubles.
 """
 
 import ctypes
@@ -9,8 +10,9 @@ from functools import cache
 
 import numpy as np
 
-from numeric.compiler.data.weights import CHAINS, ROWS, STEP
-from numeric.compiler.double_double.doubled import two_product, two_sum
+from numeric.compiler.data.weights import CHAINS, PARTS, ROWS, STEP
+from numeric.compiler.double_double.doubled import Doubled, two_product, two_sum
+from numeric.compiler.double_double.tripled import Tripled
 from numeric.compiler.driver import is_null, member
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Library, host
@@ -36,6 +38,7 @@ class Job(ctypes.Structure):
         for name in (
             "first_tier",  # 0 to use the second for every block
             "second_tier",  # 0 if it is not compiled yet
+            "is_tripled",
             "scalars",
             "columns",  # the address, stride and type of each
             "column_count",
@@ -66,7 +69,11 @@ def block_loop() -> Library:
             with code.when(is_null(second)):
                 code.leave(row.lift(NEEDS_SECOND_TIER))
             code.call(second, "i1", *args)
-            _add_products(job, block, totals, rows, _compensated_dot)
+            is_tripled = member(job, Job.is_tripled).ne(0)
+            with code.when(~is_tripled):
+                _add_products(job, block, totals, rows, _compensated_dot)
+            with code.when(is_tripled):
+                _add_products(job, block, totals, rows, None)
     code.leave(start.lift(DONE))
     return code.close().compile()
 
@@ -97,14 +104,29 @@ def _copy(source: Value, row: Value, rows: Value, line: Value) -> None:
 
 
 def _add_products(
-    job: Value, block: Value, totals: Value, rows: Value, dot: Callable[..., Total]
+    job: Value, block: Value, totals: Value, rows: Value, dot: Callable[..., Total] | None
 ) -> None:
     with job.code.count(0, member(job, Job.product_count)) as i:
         product = member(job, Job.products, "ptr").offset(i * 3)
         lines = (block.offset(product.offset(k).load() * ROWS) for k in range(3))
-        part = dot(rows, *lines)
-        place = totals.offset(i * (3 * LANES))
-        _store(place, _merged(_load(place, LANES), part), LANES)
+        place = totals.offset(i * (PARTS * LANES))
+        if dot:
+            _store(place, _merged(_load(place, LANES), dot(rows, *lines)), LANES)
+        else:
+            _add_tripled(place, rows, *lines)
+
+
+def _add_tripled(place: Value, rows: Value, weight: Value, a: Value, b: Value) -> None:
+    with rows.code.count(0, rows, LANES) as at:
+        w, radius, w_tail, w_low = (_vector(weight, at + k * ROWS) for k in range(PARTS))
+        head, tail, error, low = (place.offset(k * LANES).load("double", LANES) for k in range(PARTS))
+        factor = Doubled(*two_product(_vector(a, at), _vector(b, at)))
+        term = Tripled(w, w_tail, w_low) * factor
+        total = Tripled(head, tail, low) + term
+        rounding = (abs(head) + abs(term.head)) * 2.0**-143
+        error = radius.fma(abs(factor.head), error + rounding)
+        for k, part in enumerate((total.head, total.tail, error, total.low)):
+            place.offset(k * LANES).store(part)
 
 
 def _plain_dot(rows: Value, weight: Value, a: Value, b: Value) -> Total:
@@ -150,7 +172,7 @@ def lane_adder() -> Library:
     code = Code(host(), "void", "ptr", "i64", "ptr")
     totals, count, results = code.parameters
     with code.count(0, count) as i, code.count(0, LANES) as lane:
-        place = totals.offset(i * (3 * LANES) + lane)
+        place = totals.offset(i * (PARTS * LANES) + lane)
         head, tail, error = (place.offset(k * LANES).load("double") for k in range(3))
         result = results.offset(i * 3)
         _store(result, _merged(_load(result, 1), (head, tail, error)), 1)

@@ -1,6 +1,7 @@
 """One pass over the data, which finds all the sums over one range."""
 
 import ctypes
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -20,13 +21,14 @@ from numeric.compiler.data.plan import (
     is_fixed,
     whole,
 )
-from numeric.compiler.data.weights import FAILED, ROWS, UNWANTED, WANTED, Weights
+from numeric.compiler.data.weights import FAILED, PARTS, ROWS, UNWANTED, WANTED, Weights
 from numeric.compiler.engine import effort_for, in_parallel
 from numeric.compiler.ir import LANES, Code
-from numeric.compiler.jit import COMPILING, Library, host
+from numeric.compiler.jit import COMPILING, host
 from numeric.compiler.kernel import Program
 from numeric.compiler.symbolic.graph import Node, element_parts, node, rewrite
 
+TIERS = FLOAT64, INLINE, TRIPLED, WIDE = range(4)
 _TYPE_NUMBERS = {dtype: i for i, dtype in enumerate(TYPES)}
 # Rows cost more than the elements of an array call, so threads pay sooner.
 THREADS_FROM = 2**16
@@ -58,11 +60,15 @@ class Pass:
             ],
             np.int64,
         )
-        self._kernels: dict[tuple[int, bool], tuple[int, Library]] = {}
+        self._kernels: dict[tuple[int, bool], tuple[Any, ...]] = {}
         self._has_edges = False  # whether some rows have been in doubt
 
-    def totals(self, values: Values, chosen: np.ndarray | None = None) -> np.ndarray:
-        """The head, tail and error bound of each sum; or of the chosen ones, in double-double.
+    def has(self, tier: int) -> bool:
+        """Whether a tier has all the functions that these sums need."""
+        return tier in (FLOAT64, WIDE) or self._weights.can_inline
+
+    def totals(self, values: Values, tier: int, chosen: np.ndarray | None = None) -> np.ndarray:
+        """The head, tail and error bound of each sum, or of the chosen ones.
 
         The bound is infinite where a sum could not be found.
         """
@@ -78,8 +84,9 @@ class Pass:
         marks = np.full(len(self._weights.program.roots), UNWANTED, np.int64)
         marks[weight_of] = WANTED
         job = Job(
-            self._kernel(1) if chosen is None else 0,
-            self._kernel(2) if chosen is not None or (2, True) in self._kernels else 0,
+            self._kernel(FLOAT64) if tier == FLOAT64 else 0,
+            self._kernel(tier) if tier != FLOAT64 else self._kernels.get((WIDE, True), (0,))[0],
+            tier == TRIPLED,
             scalars.ctypes.data,
             columns.ctypes.data,
             len(columns),
@@ -89,8 +96,11 @@ class Pass:
         parts = in_parallel(
             lambda *rows: self._run(job, marks, *rows), last - first + 1, THREADS_FROM
         )
-        for part in parts:
-            _functions()[1](part.ctypes.data, len(results), results.ctypes.data)
+        if tier == TRIPLED:
+            results = _added_exactly(parts, len(results))
+        else:
+            for part in parts:
+                _functions()[1](part.ctypes.data, len(results), results.ctypes.data)
         results[:, 2] *= _SLACK
         if not np.isfinite(results).all():
             results[~np.isfinite(results[:, 0]), 1:] = 0
@@ -101,7 +111,7 @@ class Pass:
         """The running totals of some rows."""
         size, own_marks = self._weights.line(len(marks)) * ROWS, marks.copy()
         while True:
-            memory = np.zeros(size + (3 * job.product_count + 1) * LANES)
+            memory = np.zeros(size + (PARTS * job.product_count + 1) * LANES)
             address = memory.ctypes.data
             skipped = -address % 64 // 8  # so that no vector straddles two cache lines
             memory[skipped : skipped + ROWS] = 1
@@ -113,18 +123,18 @@ class Pass:
                 return memory[skipped + size :]
             if status == INEXACT:
                 raise Irregular
-            if self._has_edges and job.first_tier == self._kernel(1):
-                job.second_tier = self._kernel(2)
+            if self._has_edges and job.first_tier == self._kernel(FLOAT64):
+                job.second_tier = self._kernel(WIDE)
             self._has_edges = True
-            job.first_tier = self._kernel(1)
+            job.first_tier = self._kernel(FLOAT64)
 
     def _kernel(self, tier: int) -> int:
-        key = tier, self._has_edges
+        key = tier, self._has_edges and tier in (FLOAT64, WIDE)
         if key not in self._kernels:
             with COMPILING:
                 if key not in self._kernels:
                     code = self._written(*key)
-                    library = code.compile(effort_for(code))
+                    library = code.compile(0 if tier == WIDE else effort_for(code, 4 if tier else 1))
                     self._kernels[key] = library.address("main"), library
         return self._kernels[key][0]
 
@@ -132,9 +142,22 @@ class Pass:
         weights = self._weights
         if has_edges and weights.program.with_edges:
             weights = replace(weights, program=weights.program.with_edges)
-        if tier == 2:
+        if tier in (INLINE, TRIPLED):
+            return weights.inline_tier(host(), tier == TRIPLED)
+        if tier == WIDE:
             return weights.second_tier(host())
-        return weights.first_tier(host(), self._kernels[1, False][0] if has_edges else 0)
+        return weights.first_tier(host(), self._kernels[FLOAT64, False][0] if has_edges else 0)
+
+
+def _added_exactly(parts: list[np.ndarray], count: int) -> np.ndarray:
+    """Heads, tails and bounds from running totals in triple-double."""
+    lanes = np.concatenate([x[: count * PARTS * LANES].reshape(count, PARTS, LANES) for x in parts], 2)
+    results = np.tile([0, 0, np.inf], (count, 1))
+    for result, (heads, tails, errors, lows) in zip(results, lanes.tolist()):
+        if math.isfinite(sum(limbs := heads + tails + lows) + sum(errors)):
+            tail = math.fsum([*limbs, -(head := math.fsum(limbs))])
+            result[:] = head, tail, sum(errors) + abs(tail) * 2.0**-52
+    return results
 
 
 class _Column:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from numeric.compiler.arithmetic import TOLERANCE
-from numeric.compiler.data.passes import Pass, inputs_of, machine_scalars, with_data_as_inputs
+from numeric.compiler.data.passes import FLOAT64, TIERS, Pass, inputs_of, machine_scalars, with_data_as_inputs
 from numeric.compiler.data.plan import Nesting, Plan, Values, total, total_inputs
 from numeric.compiler.driver import UNSETTLED
 from numeric.compiler.engine import Engine
@@ -61,26 +61,28 @@ class _Planned:
 
     def at(self, values: dict[Node, object]) -> np.ndarray:
         totals = np.empty((self._count, 3))
-        self._add_up(totals, values, None)
+        self._add_up(totals, values, FLOAT64, None)
         results = self._finished(totals, values)
         if self._bounds:
             results[:, results[0].view(np.int64) == UNSETTLED] = [[np.nan], [np.inf]]
-        elif (doubtful := np.flatnonzero(results[0].view(np.int64) == UNSETTLED)).size:
+        for tier in () if self._bounds else TIERS[1:]:
+            if not (doubtful := np.flatnonzero(results[0].view(np.int64) == UNSETTLED)).size:
+                break
             wanted = np.zeros(self._count, bool)
             wanted[[n for i in doubtful for n in self._needs[i]]] = True
-            self._add_up(totals, values, wanted)
+            self._add_up(totals, values, tier, wanted)
             results[:, doubtful] = self._finished(totals, values)[:, doubtful]
         return results.ravel()
 
     def _add_up(
-        self, totals: np.ndarray, values: dict[Node, object], wanted: np.ndarray | None
+        self, totals: np.ndarray, values: dict[Node, object], tier: int, wanted: np.ndarray | None
     ) -> None:
-        """Find all the sums, or the wanted ones again in double-double."""
+        """Find all the sums, or the wanted ones again more accurately."""
         for sweep in self._passes:
             if wanted is None:
-                totals[sweep.numbers] = sweep.totals(values)
-            elif (chosen := wanted[sweep.numbers]).any():
-                totals[sweep.numbers[chosen]] = sweep.totals(values, chosen)
+                totals[sweep.numbers] = sweep.totals(values, tier)
+            elif sweep.has(tier) and (chosen := wanted[sweep.numbers]).any():
+                totals[sweep.numbers[chosen]] = sweep.totals(values, tier, chosen)
             for n, inputs in self._used.items():
                 values.update(zip(inputs, totals[n].tolist()))
 

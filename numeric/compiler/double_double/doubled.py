@@ -34,6 +34,10 @@ def two_to(k: Value) -> Value:
 
 def ldexp(x: Value, k: Value) -> Value:
     """x * 2^k for any whole k, where x is within 2^-900 to 2^900."""
+    if x.code.target.has_avx512 and x.width > 8:
+        halves = range(x.width // 2), range(x.width // 2, x.width)
+        low, high = (ldexp(x.shuffled(x, half), k.shuffled(k, half)) for half in halves)
+        return low.shuffled(high, range(x.width))
     if x.code.target.has_avx512 and x.width == 8:
         args = [x, k, x, x.code.constant(-1, "i8"), x.code.constant(4, "i32")]
         callee = x.code.declare("llvm.x86.avx512.mask.scalef.pd.512", x.type, args)

@@ -33,13 +33,29 @@ MOST_MERGED_WEIGHT = 1000
 
 def prepare(roots: Sequence[Node], may_cancel: bool = True) -> list[Node]:
     """The formulas with fewer logarithms, exponentials and multiplications."""
-    roots = with_common_sums(roots)
+    roots = with_shared_exponentials(roots)
     positive = {x.args[0] for x in walk(roots) if x.op in ("log", "pow") and not _may_be_signed(x)}
     roots = rewrite(roots, lambda x: _as_exponential(x, positive))
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
     roots = rewrite(roots, factored)
     return rewrite(cancelled(roots) if may_cancel else roots, _with_powers_apart)
+
+
+def with_shared_exponentials(roots: Sequence[Node]) -> list[Node]:
+    """Take exp(2u) as the square of exp(u) where both occur, as in a second derivative."""
+    roots = with_common_sums(roots)
+    present = {x for x in walk(roots) if x.op == "exp"}
+
+    def rule(x: Node) -> Node | None:
+        if x.op != "exp":
+            return None
+        for n in (2, 3, 4):
+            if (root := node("exp", x.args[0] / n)) in present:
+                return root**n
+        return None
+
+    return rewrite(roots, rule)
 
 
 def through_gammas(roots: Sequence[Node]) -> list[Node] | None:
