@@ -354,5 +354,3 @@ Compile time grows with the formula like this:
 
 {growth()}
 """
-
-

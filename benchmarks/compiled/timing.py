@@ -26,5 +26,3 @@ def fastest(calls: list[tuple[str, partial[Any]]]) -> dict[str, float]:
                 number = max(1, int(5e-4 / cost))
                 best[name] = min(best[name], clock.timeit(number) / number)
     return best
-
-

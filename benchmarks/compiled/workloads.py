@@ -86,7 +86,10 @@ def regression(name: str, term: sympy.Expr, by_hand: Any, data: dict, start: Any
         ("default, at the optimum", optimum, {}),
     ]:
         ours = numeric.lambdify([B, *data, n], with_derivatives(term, size), **options)
-        found, expected = np.atleast_2d(ours(at, *columns, ROWS))[0], flat(by_hand(np, at, *columns))
+        found, expected = (
+            np.atleast_2d(ours(at, *columns, ROWS))[0],
+            flat(by_hand(np, at, *columns)),
+        )
         assert np.allclose([found, loop(at, *columns)], expected, rtol=1e-9, atol=1e-7), name
         peers = {
             "NumPy": partial(by_hand, np, at, *columns),
@@ -110,7 +113,10 @@ def regressions() -> Iterator[Job]:
 
 
 def beside_sympy(name: str, args: Any, expr: Any, *values: Any) -> Job:
-    ours, theirs = numeric.lambdify(args, expr), sympy.lambdify(args, expr, cse=not isinstance(expr, sympy.MatrixExpr))
+    ours, theirs = (
+        numeric.lambdify(args, expr),
+        sympy.lambdify(args, expr, cse=not isinstance(expr, sympy.MatrixExpr)),
+    )
     for _ in range(600 if np.size(values[0]) == 1 else 2):  # until all is compiled
         found = ours(*values)
     assert np.allclose(found, theirs(*values), rtol=1e-9, atol=1e-9, equal_nan=True), name
@@ -139,7 +145,9 @@ def solvers() -> Iterator[Job]:
         2 * sin(gap) * (2 * a**2 + 2 * cos(x) + b**2 * cos(gap)),
     ]
     jacobian = Matrix([a, b, *(swing / (3 - cos(2 * gap)) for swing in swings)]).jacobian(state)
-    name, ours, _ = beside_sympy("A double pendulum's Jacobian at rest", state, jacobian, *[0.0] * 4)
+    name, ours, _ = beside_sympy(
+        "A double pendulum's Jacobian at rest", state, jacobian, *[0.0] * 4
+    )
     peer = symengine.Lambdify(state, jacobian, backend="llvm", cse=True)
     yield name, ours, {"SymEngine": partial(peer, np.zeros(4))}
     bell = exp(-(x**2)) * cos(3 * x)

@@ -133,7 +133,7 @@ class Engine:
         if not self.program.with_edges:
             return kernel
         code = self.program.with_edges.first_tier(kinds, self.target, after=kernel)
-        return self._compiled(code, effort_for(code))
+        return self._compiled(code, effort_for(code, 2))
 
     def _install(self, kinds: bytes, kernel: int) -> None:
         table = self.table

@@ -26,7 +26,7 @@ from numeric.compiler.symbolic.graph import Node, always_read, node, rewrite, wa
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
-from numeric.compiler.symbolic.stable import stabilise, with_positive_bases
+from numeric.compiler.symbolic.stable import real_or_unknown, stabilise, with_positive_bases
 
 MAX_NODES_RETRIED = 300
 MAX_NODES_WITH_EDGES = 4000
@@ -68,7 +68,8 @@ class Program:
     @cached_property
     def careful(self) -> list[Node]:
         """The second tier's form of the formulas."""
-        return everywhere(elementary(self._stable, Doubled.precision))
+        roots = rewrite(stabilise(rewrite(self.roots, real_or_unknown)), by_term_ratios)
+        return everywhere(elementary(roots, Doubled.precision))
 
     @cached_property
     def with_edges(self) -> "Program | None":

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from numeric import held
 from numeric.compiler.symbolic.expressions import transformed
 from numeric.errors import SlowEvaluationWarning
 from numeric.exact import Evaluator, Value
@@ -44,7 +45,8 @@ class Reference:
         )
         if negative_zeros not in self._at_poles:
             rule = partial(_at_pole, negative_zeros)
-            entry = transformed(self._entry, rule, sympy.Integral | sympy.Limit | sympy.Derivative)
+            limiting = sympy.Integral | sympy.Limit | sympy.Derivative
+            entry = transformed(held.hold(self._entry), rule, limiting)
             self._at_poles[negative_zeros] = Evaluator(entry, self._names)
         return self._at_poles[negative_zeros]
 
@@ -66,17 +68,17 @@ def _at_pole(negative_zeros: frozenset[str], x: Any) -> Any:
     """A power or an angle with the value that NumPy gives it at 0."""
     if isinstance(x, sympy.atan2):
         at_origin = sympy.And(*(sympy.Eq(arg, 0, evaluate=False) for arg in x.args))
-        return sympy.Piecewise((0, at_origin), (x, True), evaluate=False)
+        return held.Piecewise((0, at_origin), (x, True))
     if not x.is_Pow or (x.exp.is_Number and x.exp > 0) or type(x.base).__name__ in RECIPROCALS:
         return None
-    if x.base.is_Number:
+    if x.base.is_Number and x.base != 0:
         return None
     at_pole = sympy.Eq(x.base, 0, evaluate=False)
     if not x.exp.is_Number:
         at_pole = sympy.And(at_pole, sympy.Lt(x.exp, 0, evaluate=False), evaluate=False)
     is_odd = x.exp.is_Integer and x.exp % 2 == 1
     sign = -1 if is_odd and x.base.is_Symbol and x.base.name in negative_zeros else 1
-    return sympy.Piecewise((sign * sympy.oo, at_pole), (x, True), evaluate=False)
+    return held.Piecewise((sign * sympy.oo, at_pole), (x, True))
 
 
 def _is_accurate(value: Value) -> bool:

@@ -118,6 +118,10 @@ def polygamma(frame: Frame, order: Number, x: Number) -> Number:
     n = natural(order, 10**4)
     if is_pole(x):
         raise Undefined("the polygamma function has a pole")
+    if x == -OO:
+        raise Undefined("the polygamma function has no limit at -oo")
+    if x == OO:
+        return ZERO if n else OO
     if n == 0:
         return arb_method("digamma", x)
     return (-1) ** (n + 1) * gamma(frame, order + 1) * zeta(frame, order + 1, x)

@@ -250,7 +250,11 @@ def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch
     expr, points = case(seed + 2 * 10**6)
     points += [(at[1] % 3, at[0] % 3, at[2] % 9) for at in points]
     rows = [(at, truth(expr, at, 2500), truth(expr, at, 1200)) for at in points if is_tame(at[:2])]
-    rows = [(at, a) for at, a, b in rows if a and b and 1e-100 < abs(a) < 1e100 and abs(a / b - 1) < 1e-50]
+    rows = [
+        (at, a)
+        for at, a, b in rows
+        if a and b and 1e-100 < abs(a) < 1e100 and abs(a / b - 1) < 1e-50
+    ]
     if not rows:
         return
     data, i = [sympy.IndexedBase(name) for name in "XYN"], sympy.Symbol("i")

@@ -119,7 +119,9 @@ def _add_products(
 def _add_tripled(place: Value, rows: Value, weight: Value, a: Value, b: Value) -> None:
     with rows.code.count(0, rows, LANES) as at:
         w, radius, w_tail, w_low = (_vector(weight, at + k * ROWS) for k in range(PARTS))
-        head, tail, error, low = (place.offset(k * LANES).load("double", LANES) for k in range(PARTS))
+        head, tail, error, low = (
+            place.offset(k * LANES).load("double", LANES) for k in range(PARTS)
+        )
         factor = Doubled(*two_product(_vector(a, at), _vector(b, at)))
         term = Tripled(w, w_tail, w_low) * factor
         total = Tripled(head, tail, low) + term

@@ -134,7 +134,9 @@ class Pass:
             with COMPILING:
                 if key not in self._kernels:
                     code = self._written(*key)
-                    library = code.compile(0 if tier == WIDE else effort_for(code, 4 if tier else 1))
+                    library = code.compile(
+                        0 if tier == WIDE else effort_for(code, 4 if tier else 1)
+                    )
                     self._kernels[key] = library.address("main"), library
         return self._kernels[key][0]
 
@@ -151,7 +153,9 @@ class Pass:
 
 def _added_exactly(parts: list[np.ndarray], count: int) -> np.ndarray:
     """Heads, tails and bounds from running totals in triple-double."""
-    lanes = np.concatenate([x[: count * PARTS * LANES].reshape(count, PARTS, LANES) for x in parts], 2)
+    lanes = np.concatenate(
+        [x[: count * PARTS * LANES].reshape(count, PARTS, LANES) for x in parts], 2
+    )
     results = np.tile([0, 0, np.inf], (count, 1))
     for result, (heads, tails, errors, lows) in zip(results, lanes.tolist()):
         if math.isfinite(sum(limbs := heads + tails + lows) + sum(errors)):

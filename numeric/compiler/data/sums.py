@@ -6,7 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from numeric.compiler.arithmetic import TOLERANCE
-from numeric.compiler.data.passes import FLOAT64, TIERS, Pass, inputs_of, machine_scalars, with_data_as_inputs
+from numeric.compiler.data.passes import (
+    FLOAT64,
+    TIERS,
+    Pass,
+    inputs_of,
+    machine_scalars,
+    with_data_as_inputs,
+)
 from numeric.compiler.data.plan import Nesting, Plan, Values, total, total_inputs
 from numeric.compiler.driver import UNSETTLED
 from numeric.compiler.engine import Engine

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_
+from typing import Any
 
 from numeric.compiler.calling.python_api import call_api
 from numeric.compiler.double_double.inline import OPERATIONS, Inline
@@ -117,7 +118,7 @@ class Weights:
                     is_lost = (emit.active & ~(is_known & is_moderate)).any()
                     mark.store(code.constant(FAILED, "i64").where(is_lost, WANTED))
 
-    def _emitter(self, arithmetic: Float64 | Inline | Wide, roots: Sequence[Node]) -> Emitter:
+    def _emitter(self, arithmetic: Any, roots: Sequence[Node]) -> Emitter:
         inputs = self.program.inputs
         emit = Emitter(arithmetic, roots, {x: int(i < self.columns) for i, x in enumerate(inputs)})
         for i, x in enumerate(inputs[self.columns :]):
@@ -156,7 +157,10 @@ def _apart(emit: Emitter, root: Node) -> tuple[Node, Value | None]:
     if root.op != "select" or root.value != "edge" or not is_nonfinite(root.args[1]):
         return root, None
     rest, special = _apart(emit, root.args[2])
-    truth, value = emit(root.args[0]), emit.code.constant(root.args[1].value, "double", emit.active.width)
+    truth, value = (
+        emit(root.args[0]),
+        emit.code.constant(root.args[1].value, "double", emit.active.width),
+    )
     return rest, value.where(truth.holds, 0 if special is None else special)
 
 

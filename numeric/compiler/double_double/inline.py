@@ -108,7 +108,9 @@ class Inline:
 
     def sqrt(self, x: DoubledBall) -> DoubledBall:
         mid = x.mid.sqrt()
-        return self.provided(DoubledBall(mid, mid.head.fma(self._unit, x.radius / mid.head)), x.is_narrow)
+        return self.provided(
+            DoubledBall(mid, mid.head.fma(self._unit, x.radius / mid.head)), x.is_narrow
+        )
 
     def exp(self, x: DoubledBall) -> DoubledBall:
         q, k = primitives.exp_parts(x.mid)
@@ -121,7 +123,9 @@ class Inline:
 
     def log(self, x: DoubledBall) -> DoubledBall:
         mid = primitives.log(x.mid)
-        radius = abs(mid.head).fma(ERROR["log"] * self._unit, x.radius / (x.size - x.radius) + _TINY)
+        radius = abs(mid.head).fma(
+            ERROR["log"] * self._unit, x.radius / (x.size - x.radius) + _TINY
+        )
         return self.provided(DoubledBall(mid, radius), x.is_narrow & (x.mid.head > 0))
 
     def log1p(self, x: DoubledBall) -> DoubledBall:

@@ -30,7 +30,10 @@ class Tripled(Doubled):
 
     def __add__(self, other: Any) -> Tripled:
         other = self.lift(other)
-        (head, carry), (tails, rest) = two_sum(self.head, other.head), two_sum(self.tail, other.tail)
+        (head, carry), (tails, rest) = (
+            two_sum(self.head, other.head),
+            two_sum(self.tail, other.tail),
+        )
         tail, more = two_sum(tails, carry)
         x = _joined(head, tail, (self.low + other.low) + (rest + more))
         return Tripled(*two_sum(x.head, x.tail), x.low)  # in case the heads cancelled

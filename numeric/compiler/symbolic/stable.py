@@ -19,14 +19,25 @@ from numeric.compiler.symbolic.graph import (
     either,
     factors,
     mul,
+    node,
     rewrite,
     terms,
+    walk,
 )
 
 
 def stabilise(roots: Sequence[Node]) -> list[Node]:
     """Use expm1, log1p and erfc where a difference from 1 is written out."""
     return rewrite(roots, _stable)
+
+
+def real_or_unknown(x: Node) -> Node | None:
+    """Guard log(exp(z)) where z may not be real: `stabilise` makes it z, though it may be real."""
+    bases = (base_and_power(y)[0] for y in factors(x.args[0])) if x.op == "log" else ()
+    inside = walk(y.args[0] for y in bases if y.op == "exp")
+    if any(y.op in ("log", "sqrt", "pow", "asin", "acos", "acosh", "atanh") for y in inside):
+        return node("provided", x, node("is_known", x))
+    return None
 
 
 def with_positive_bases(roots: Sequence[Node]) -> list[Node]:
