@@ -1,25 +1,21 @@
 """Pr, E, Var and Cov, written out by their definitions."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 
 import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model import cancelled, samples
+from derive.model.cancelled import Checks
 from derive.model.existence import existence
-from derive.model.moving import is_binder
 from derive.model.space import Space
-from derive.notation import divisors, from_sympy, plain, to_sympy, tree
+from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
-from derive.proof.kernel import prover
-from numeric import held
-
-Checks = list[Callable[[], Verdict]]
+from derive.proof import Assumptions, Verdict
 
 
 def definition(
@@ -39,12 +35,11 @@ def definition(
         return _given_variable(operator, variables[0], space, facts, checks, written)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
-    if any(x.is_Matrix for x in operands):
-        return _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
     density, given = space.given([to_sympy(node) for node in operator.given])
     chance = space.mean(density, given, facts) if operator.given else None
     if chance == 0:
         raise InputError(f"{plain(operator)} has no value: what is given cannot happen.")
+    totals = [] if chance is None else [chance]
 
     def anywhere(g: Expr, event: Boolean = sympy.true) -> Expr:
         return space.mean(g, event, facts)
@@ -53,7 +48,8 @@ def definition(
         return space.mean(g * density, event & given, facts)
 
     def mean(g: Expr, event: Boolean = sympy.true) -> Node:
-        total = from_sympy(_checked(weighed(g, event), operator))
+        totals.append(_checked(weighed(g, event), operator))
+        total = from_sympy(totals[-1])
         checks.append(lambda: existence(g, weighed, space, facts))
         if chance is None:
             return total
@@ -61,19 +57,46 @@ def definition(
             return tree.Div(total.numerator, tree.Mul((total.denominator, from_sympy(chance))))
         return tree.Div(total, from_sympy(chance))
 
-    if doubts := space.doubts_about(sympy.Tuple(*operands, density, given)):
-        checks.append(partial(Verdict.combine, doubts))
-    source = written if isinstance(written, tree.Operator) else operator
-    checks += _cancelled(source.arguments, operands, weighed, space, facts)
-    conditions = [to_sympy(node) for node in operator.given]
-    checks += _cancelled(source.given, conditions, anywhere, space, facts)
     if operator.name == "Pr":
-        return mean(sympy.S.One, sympy.And(*operands))
-    if operator.name == "E":
-        return mean(operands[0])
-    x, y = operands[0], operands[-1]
-    means = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
-    return tree.Add((mean(x * y), tree.Neg(means)))
+        result = mean(sympy.S.One, sympy.And(*operands))
+    elif any(x.is_Matrix for x in operands):
+        result = _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
+    elif operator.name == "E":
+        result = mean(operands[0])
+    else:
+        x, y = operands[0], operands[-1]
+        means = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
+        result = tree.Add((mean(x * y), tree.Neg(means)))
+
+    def nothing_is_lost() -> Verdict:
+        source = written if isinstance(written, tree.Operator) else operator
+        parts, conditions = (*source.arguments, *source.given), list(map(to_sympy, operator.given))
+        needs = [
+            *cancelled.of_random_parts(
+                source.arguments, _kept(operands, space, facts), weighed, space, facts
+            ),
+            *cancelled.of_random_parts(
+                source.given, _kept(conditions, space, facts), anywhere, space, facts
+            ),
+            *cancelled.of_constant_parts(parts, sympy.Tuple(*totals), space, facts),
+            *cancelled.of_comparisons(parts, space, facts),
+        ]
+        doubts = space.doubts_about(sympy.Tuple(*operands, density, given))
+        return Verdict.combine([*doubts, *(check() for check in needs)])
+
+    checks.append(nothing_is_lost)
+    return result
+
+
+def _kept(parts: list[Basic], space: Space, facts: Assumptions) -> Basic:
+    """What SymPy has left of some operands. Averaging over N copies may cancel a 1/N too."""
+    full = space.expanded(sympy.Tuple(*parts))
+    for x in full:
+        if isinstance(x, Expr) and not x.is_Matrix and samples.entries(x, space.random):
+            lost = x.atoms(sympy.Pow) - space.without_copies(x, sympy.true, facts).atoms(sympy.Pow)
+            poles = (p for p in lost if p.exp.is_negative and not samples.entries(p, space.random))
+            full = full.xreplace({p: sympy.Dummy() for p in poles})
+    return full
 
 
 def _entry_by_entry(
@@ -91,56 +114,6 @@ def _entry_by_entry(
     else:
         raise InputError(f"In {plain(operator)}, {operator.name} needs numbers or vectors.")
     return tree.Call("Matrix", (tree.Items(tuple(tree.Items(tuple(row)) for row in rows)),))
-
-
-def _cancelled(
-    written: tuple[Node, ...],
-    operands: list[Basic],
-    weighed: Callable[..., Expr],
-    space: Space,
-    facts: Assumptions,
-) -> Checks:
-    """Checks that what SymPy removed, as in E[X/X] or E[log(X) - log(X)], has a value."""
-    factors = [x for node in written for d in divisors(node) for x in sympy.Mul.make_args(d)]
-    zeros = {x.base if x.is_Pow else x for x in factors if x.free_symbols & space.random}
-    calls = {to_sympy(call) for node in written for call in _calls(node)}
-    if not (zeros or calls):
-        return []
-    kept = space.expanded(sympy.Tuple(*operands))
-    zeros -= {power.base for power in kept.atoms(sympy.Pow) if power.exp.is_negative}
-    gone = {x for x in calls if x.free_symbols & space.random and not kept.has(x)}
-    gone = {x for x in gone if not prover.is_defined(x, space.supported(facts, x))}
-    zeros |= {x.args[0] for x in gone if isinstance(x, held.log)}
-    checks: Checks = [partial(_is_never_zero, x, weighed, facts) for x in sympy.ordered(zeros)]
-    for x in sympy.ordered(x for x in gone if not isinstance(x, held.log)):
-        if not space.is_finite(x) or not prover.is_defined(weighed(x), facts):
-            reason = f"{plain(x)} may have no value at a possible outcome."
-            checks.append(partial(Verdict, "undecided", reason))
-    return checks
-
-
-def _calls(node: Node) -> Iterator[Node]:
-    """The calls of functions, and the powers whose exponent is not a plain number."""
-    if (
-        isinstance(node, tree.Call)
-        and node.function not in ("Matrix", "Piecewise")
-        and not is_binder(node)
-    ):
-        yield node
-    if isinstance(node, tree.Pow) and names_in(node.exponent):
-        yield node
-    for part in tree.children(node):
-        yield from _calls(part)
-
-
-def _is_never_zero(part: Expr, weighed: Callable[..., Expr], facts: Assumptions) -> Verdict:
-    verdict = verify(weighed(sympy.S.One, sympy.Eq(part, 0)), 0, assume=facts)
-    if verdict.status == "proved":
-        return verdict
-    return Verdict(
-        "undecided",
-        f"The divisor or argument of a logarithm, {plain(part)}, may be 0 at a possible outcome.",
-    )
 
 
 def _checked(total: Expr, operator: tree.Operator) -> Expr:

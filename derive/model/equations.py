@@ -181,14 +181,20 @@ class Equations(Chain):
         conditions = self._assume_nonzero([*divisors(before), *divisors(after), *needed])
         old, new = to_sympy(before), to_sympy(after)
         same = same_solutions(old, new, self.facts)
-        if same is not None and has_value(new, old, self.facts):
+        if same is not None and has_value(after, before, self.facts):
             return "<=>", unfolding.qualified(
                 replace(same, conditions=[*conditions, *same.conditions])
             )
-        cases = sympy.Or.make_args(to_sympy(before))
-        possible = (self.facts.assuming(case) for case in cases)
-        verdicts = [_holds(after, facts) for facts in possible if not facts.is_contradictory()]
-        verdict = unfolding.qualified(Verdict.combine(verdicts))
+        verdict = _implies(before, after, self.facts)
+        if verdict.status != "proved" and (
+            random := self.model.random_in(tree.Items((before, after)))
+        ):
+            verdict = Verdict.combine(
+                _implies(replace_names(before, point), replace_names(after, point), known)
+                for outcome, known in self.model.space.cases(random, self.facts)
+                for point in [{x.name: from_sympy(value) for x, value in outcome.items()}]
+            )
+        verdict = unfolding.qualified(verdict)
         return "=>", replace(verdict, conditions=[*conditions, *verdict.conditions])
 
     def _assume_nonzero(self, exprs: list[Expr]) -> list[str]:
@@ -244,6 +250,17 @@ class Equations(Chain):
 
     def _evidence(self, verdict: Verdict) -> str:
         return f"At {blame.point_of(verdict)} the first line holds and the second does not."
+
+
+def _implies(before: Node, after: Node, facts: Assumptions) -> Verdict:
+    possible = map(facts.assuming, map(_by_entries, sympy.Or.make_args(to_sympy(before))))
+    return Verdict.combine(_holds(after, x) for x in possible if not x.is_contradictory())
+
+
+def _by_entries(statement: Boolean) -> Boolean:
+    if not (isinstance(statement, sympy.Eq) and all(side.is_Matrix for side in statement.args)):
+        return statement
+    return sympy.And(*(sympy.Eq(x, y) for x, y in zip(*statement.args)))
 
 
 def _holds(statement: Node, facts: Assumptions) -> Verdict:

@@ -7,24 +7,32 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.model.isolating import unwrapped
+from derive.notation import to_sympy
+from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import cancel, factor_list, numerator_denominator
-from derive.proof.claims.binders import BINDERS
+from derive.proof.claims.side_conditions import written_binders, written_parts
 from derive.proof.kernel import prover
 from derive.proof.kernel.axioms import Axiom
+from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.normal import simplify
 
 
 def residual(statement: Boolean) -> Expr | None:
     """An expression that is zero just where an equation, or one of several, holds."""
     equations = sympy.Or.make_args(statement)
-    if all(isinstance(equation, sympy.Eq) for equation in equations):
+    if all(isinstance(x, sympy.Eq) and not x.lhs.is_Matrix for x in equations):
         return sympy.Mul(*(equation.lhs - equation.rhs for equation in equations))
     return None
 
 
 def same_solutions(first: Boolean, second: Boolean, facts: Assumptions) -> Verdict | None:
     """The proof that they hold at the same points, among those where both are defined."""
+    # 1/gamma(x) has zeros, though a denominator has none.
+    powers = sympy.Tuple(first, second).atoms(sympy.Pow)
+    gammas = (x for x in map(reciprocal_gamma_argument, powers) if x is not None)
+    if not all(map(facts.avoids_poles, gammas)):
+        return None
     one, other = residual(first), residual(second)
     ordered = one is None or other is None
     if ordered:
@@ -43,12 +51,20 @@ def same_solutions(first: Boolean, second: Boolean, facts: Assumptions) -> Verdi
     return None
 
 
-def has_value(new: Boolean, old: Boolean, facts: Assumptions) -> bool:
-    """Is each function, sum or integral that a line brings in defined where the last line holds?"""
-    parts = [x for x in new.atoms(sympy.Function, *BINDERS) if not old.has(x)]
-    parts = [x for x in parts if x.free_symbols <= new.free_symbols]
+def has_value(after: Node, before: Node, facts: Assumptions) -> bool:
+    """Is all that a line brings in defined where the last line holds, and real if it is ordered?"""
+    new, old = to_sympy(after), to_sympy(before)
+    written = [{*written_parts(line), *written_binders(line)} for line in (after, before)]
+    parts = {x for x in written[0] - written[1] if not old.has(x)}
     known = facts.assuming(old) if parts else facts
-    return all(prover.is_defined(x, known) and prover.exists(x, known) for x in parts)
+    if not all(prover.is_defined(x, known) and prover.exists(x, known) for x in parts):
+        return False
+    if residual(new) is not None:
+        return True
+    return all(
+        facts.is_real(side) or any(facts.is_real(x) for y in old.args for x in (side - y, side / y))
+        for side in new.args
+    )
 
 
 def _same_zeros(one: Expr, other: Expr, facts: Assumptions) -> list[Boolean] | None:

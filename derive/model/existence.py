@@ -9,6 +9,7 @@ from collections.abc import Callable
 import sympy
 from sympy import Expr, oo
 
+from derive.model import samples
 from derive.model.space import Space
 from derive.model.variables import Continuous, Ranged
 from derive.notation import plain
@@ -28,7 +29,10 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     known = space.supported(facts, g)
     varying = sympy.Mul(*(f for f in sympy.Mul.make_args(full) if f.free_symbols & space.random))
-    if (len(ranged) == 1 and not _oscillates(full, space, known)) or _has_one_sign(varying, known):
+    # Copies with finitely many values are averaged first, and may cancel a divergent integral.
+    may_cancel = any(space.is_finite(x.base.label) for x in samples.entries(full, space.random))
+    is_plain = len(ranged) == 1 and not (may_cancel or _oscillates(full, space, known))
+    if is_plain or _has_one_sign(varying, known):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     bounds: list[Verdict] = []
 
@@ -47,6 +51,8 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
             return True
         if _has_one_sign(h, known):
             return is_finite(h)
+        if may_cancel and (bound := _majorant(h, space, known)) is not None and is_finite(bound):
+            return True
         return known.is_real(h) and (is_finite(h**2) or is_finite(held.Abs(h, evaluate=False)))
 
     terms = sympy.Add.make_args(sympy.expand(full, power_exp=False, log=False))
@@ -57,6 +63,20 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
         f"The mean of {plain(g)} exists only if that of its absolute value is finite, "
         "which was not shown.",
     )
+
+
+def _majorant(h: Expr, space: Space, facts: Assumptions) -> Expr | None:
+    """A bound on |h| by the triangle inequality, for a product of powers of sums over copies."""
+    if not samples.entries(h, space.random):
+        return h if facts.is_nonnegative(h) else held.Abs(h)
+    if isinstance(h, held.Sum | held.Product):
+        return h.func(held.Abs(h.function), *h.limits)
+    if h.is_Mul:
+        parts = [_majorant(factor, space, facts) for factor in h.args]
+        return None if None in parts else sympy.Mul(*parts)
+    if h.is_Pow and h.exp.is_Integer and h.exp > 0:
+        return None if (base := _majorant(h.base, space, facts)) is None else base**h.exp
+    return None
 
 
 def _has_one_sign(g: Expr, facts: Assumptions) -> bool:

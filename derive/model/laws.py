@@ -1,9 +1,7 @@
 """A random variable from what its author states, checked to be a probability law."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -13,7 +11,8 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model.blame import point_of
 from derive.model.scope import ModelScope
-from derive.model.space import outcome
+from derive.model.space import as_meant, outcome
+from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
@@ -30,16 +29,8 @@ def finite(scope: ModelScope, names: tuple[str, ...], weights: Mapping[Any, Form
         values = tuple(map(outcome, key if isinstance(key, tuple) else (key,)))
         if len(values) != len(names):
             raise InputError(f"The outcome {key!r} needs one value for each of {', '.join(names)}.")
-        table[values] = table.get(values, 0) + scope.held_expr(_as_meant(weight))
+        table[values] = table.get(values, 0) + scope.held_expr(as_meant(weight))
     return Finite(names, table)
-
-
-def _as_meant(weight: Formula) -> Formula:
-    """Python has rounded the weight 1/3 by the time that it arrives."""
-    if not (isinstance(weight, float) and math.isfinite(weight)):
-        return weight
-    simple = Fraction(weight).limit_denominator(10**6)
-    return simple if float(simple) == weight else weight
 
 
 def ranged(
@@ -66,6 +57,24 @@ def ranged(
             f"0 <= {letter} <= n, but it says {plain(others[0])}."
         )
     return variable
+
+
+def premises(
+    scope: ModelScope, variable: Variable, law: list[Node], support: tuple[Node, ...]
+) -> list[Boolean]:
+    """The facts that may have gone into writing out a law, as 0 < x < 1 does for Pr(U <= x)."""
+    parts = (part for node in (*law, *support) for part in tree.walk(node))
+    used = [part for part in parts if Unfolding(scope).depends_on_facts(part)]
+    if not isinstance(variable, Finite):
+        bounds = [c for node in support for c in conjuncts(to_sympy(node))]
+        sides = [c for c in bounds if not c.has(sympy.oo, -sympy.oo)]
+        if len(sides) > len(variable.support(variable.letter)):  # the facts chose among them
+            used += support
+    names = set().union(*map(scope.symbols_in, used))
+    if not isinstance(variable, Finite):
+        names.discard(variable.letter.name)
+    about = (r for r in scope.facts.relations if names & set(map(str, r.free_symbols)))
+    return [r for r in about if not isinstance(r, sympy.Eq)]
 
 
 def letter_of(scope: ModelScope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:

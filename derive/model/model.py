@@ -17,7 +17,8 @@ from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
 from derive.model.names import Definition
 from derive.model.scope import Conditions, ModelScope, as_text
-from derive.model.space import lookup
+from derive.model.space import as_meant, lookup
+from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
@@ -84,7 +85,8 @@ class Model(ModelScope, Displayed):
         together = any(isinstance(key, tuple) for key in weights)
         for group in [names] if together else zip(names):
             variable = laws.finite(self, group, weights)
-            self._add(variable, self._weights_table(variable), show)
+            written = [self.read(as_meant(weight)) for weight in weights.values()]
+            self._add(variable, written, (), self._weights_table(variable), show)
 
     def _add_ranged(
         self,
@@ -108,15 +110,26 @@ class Model(ModelScope, Displayed):
                     if not self.facts.implies(inhabited):
                         self.assume(inhabited)
             parents = tuple(map(tree.Name, self._parents(variable)))
-            self._add(
-                variable, exhibits.Statement(laws.law_statement(variable, parents), bounds), show
-            )
+            shown = exhibits.Statement(laws.law_statement(variable, parents), bounds)
+            self._add(variable, [law], bounds, shown, show)
 
     def _parents(self, variable: Variable) -> list[str]:
         return sorted(x.name for x in variable.mentions & self.space.random)
 
-    def _add(self, variable: Variable, shown: Item, show: bool) -> None:
-        verdict = laws.check_law(self, variable)
+    def _add(
+        self,
+        variable: Variable,
+        law: list[tree.Node],
+        support: tuple[tree.Node, ...],
+        shown: Item,
+        show: bool,
+    ) -> None:
+        unfolding = Unfolding(self)
+        facts = self.facts if isinstance(variable, Finite) else self.facts.without(variable.letter)
+        for node in dict.fromkeys((*law, *support)):
+            unfolding.whole(node, facts)
+        verdict = unfolding.qualified(laws.check_law(self, variable))
+        self.space.premises[variable.symbols[0]] = laws.premises(self, variable, law, support)
         self.space.add(variable, verdict)
         self.in_use |= set(map(str, variable.mentions))
         if show:

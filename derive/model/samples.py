@@ -20,6 +20,11 @@ def entries(expr: Basic, random: set[Symbol]) -> set[Indexed]:
     return {entry for entry in expr.atoms(Indexed) if entry.base.label in random}
 
 
+def one_copy(expr: Basic, random: set[Symbol]) -> Basic:
+    """With X in place of each X[i], which has the same law."""
+    return expr.xreplace({entry: entry.base.label for entry in entries(expr, random)})
+
+
 def mean_of_product(terms: Sequence[Expr], n: Expr, mean: Callable[[Expr], Expr]) -> Expr:
     """The mean of a product of sums over `n` copies, by which of the indices are equal."""
     total = sympy.S.Zero if terms else sympy.S.One

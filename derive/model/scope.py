@@ -187,7 +187,7 @@ class ModelScope:
         return self._reviewers[facts]
 
     def _at_each_value(self, claim: Node, facts: Assumptions, timeout: float) -> Verdict:
-        random = self._random_in(claim)
+        random = self.random_in(claim)
         if not random:
             return verify(claim, assume=facts, timeout=timeout)
         samples.refuse(to_sympy(claim), self.space.random)
@@ -200,7 +200,8 @@ class ModelScope:
                 return replace(verdict, counterexample=fixed | verdict.counterexample)
         return Verdict.combine(verdicts)
 
-    def _random_in(self, claim: Node) -> list[Symbol]:
+    def random_in(self, claim: Node) -> list[Symbol]:
+        """The random quantities that are free in a formula with no operators."""
         return sorted(to_sympy(claim).free_symbols & self.space.random, key=str)
 
     def unfolded(self, node: Node, facts: Assumptions) -> Node:

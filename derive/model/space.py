@@ -1,5 +1,6 @@
 """A probability space: random variables, functions of them, and their means."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -15,7 +16,7 @@ from derive.errors import InputError
 from derive.model import samples
 from derive.model.events import pieces
 from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
-from derive.notation import as_node, to_sympy
+from derive.notation import as_node, plain, to_sympy
 from derive.notation.operators import Word
 from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.linear import linear
@@ -36,6 +37,7 @@ class Space:
         self.random: set[Symbol] = set()
         self._distributions: dict[tuple[Expr, ...], Distribution] = {}
         self._doubts: dict[Symbol, Verdict] = {}
+        self.premises: dict[Symbol, list[Boolean]] = {}  # the facts used to write a law out
 
     def add(self, variable: Variable, is_law: Verdict) -> None:
         """Add a variable, with the verdict that its law is nonnegative and has the total 1."""
@@ -172,7 +174,7 @@ class Space:
 
     def mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         """E[g; event], with its sums and integrals left standing."""
-        g = self._without_copies(g, event, facts)
+        g = self.without_copies(g, event, facts)
         if self.is_finite(Tuple(g, event)):
             return self._finite_mean(g, event, facts)
         facts = self.supported(facts, Tuple(g, event))
@@ -182,7 +184,8 @@ class Space:
             return 1 - self.mean(g, ~event, facts)
         return Add(*(self._iterated_mean(g, part, facts) for part in pieces(event, ranged, facts)))
 
-    def _without_copies(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+    def without_copies(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
+        """g averaged over the copies X[i], given all else."""
         full = self.expanded(g)
         samples.refuse(Tuple(self.expanded(event), *full.atoms(held.DiracDelta)), self.random)
         copied = {entry.base.label for entry in samples.entries(full, self.random)}
@@ -270,7 +273,15 @@ def outcome(value: Any) -> Expr:
     """A number or a word that a finite variable takes."""
     if not (isinstance(value, str) or hasattr(value, "__float__")):
         raise InputError(f"An outcome is a number or a word, not {value!r}.")
-    return Word(value) if isinstance(value, str) else to_sympy(as_node(value + 0))
+    return Word(value) if isinstance(value, str) else to_sympy(as_node(as_meant(value + 0)))
+
+
+def as_meant(number: Any) -> Any:
+    """Python has rounded 1/3 by the time that it arrives."""
+    if not (isinstance(number, float) and math.isfinite(number)):
+        return number
+    simple = Fraction(number).limit_denominator(10**6)
+    return simple if float(simple) == number else number
 
 
 def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
@@ -291,7 +302,16 @@ def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
     """Like xreplace, but a name that a sum or an integral binds is left alone."""
     if not values:
         return expr
-    return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
+    try:
+        return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
+    except TypeError:  # SymPy refuses to order a number that is not real
+        orders = expr.atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
+        if not orders:
+            raise
+        raise InputError(
+            f"A side of {' or '.join(sorted(map(plain, orders))):.200} has no real value "
+            "at one of the outcomes."
+        ) from None
 
 
 def _where_possible(weight: Expr, facts: Assumptions) -> Assumptions | None:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Symbol
+from sympy import Symbol, Tuple, true
 
 from derive.errors import InputError
+from derive.model import cancelled
 from derive.model.conditioning import definition
 from derive.model.moving import facts_inside, is_binder
 from derive.model.names import Definition, Namespace
@@ -13,6 +14,8 @@ from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+
+Change = Callable[[Node, Assumptions], Node]
 
 
 class Unfolding:
@@ -54,7 +57,10 @@ class Unfolding:
             node = tree.map_children(node, lambda x: self.names(x, facts, deep, random, hidden))
         name, arguments = reference(node)
         known = self.scope.definition(name) if name and name not in hidden else None
-        if known is None or (Symbol(name) in self.scope.space.random and not random):
+        if known is None:
+            return node
+        if Symbol(name) in self.scope.space.random and not random:
+            self.relied.append(lambda: self._has_value(node, facts))
             return node
         if isinstance(node, tree.Name) and known.parameters:
             return node
@@ -62,11 +68,12 @@ class Unfolding:
             usage = f"{name}({', '.join(known.parameters)})"
             raise InputError(f"{plain(node)} does not match the definition of {usage}.")
         values = {x: v for x, v in zip(known.parameters, arguments) if v != tree.Name(x)}
-        body = self._body(known, facts, hidden)
-        if values.keys() & self._hidden_in(body, known.parameters) or self._captures(body, values):
+        body, own = self._body(known, facts, hidden), frozenset({name, *known.parameters})
+        if values.keys() & self._hidden_in(body, known.parameters) or self._captures(
+            body, values, facts, own
+        ):
             body = _evaluated_at(body, values)
             return self.names(body, facts, deep, random, frozenset({name})) if deep else body
-        own = frozenset({name, *known.parameters})
         return replace_names(self.names(body, facts, deep, random, own) if deep else body, values)
 
     def _body(self, known: Definition, facts: Assumptions, bound: frozenset[str]) -> Node:
@@ -84,11 +91,31 @@ class Unfolding:
             self.relied.append(lambda: result.verdict)
         return known.body
 
-    def _captures(self, body: Node, values: dict[str, Node]) -> bool:
-        """With F(x) = Pr(U <= x), the argument of F(U) must stay outside the Pr."""
-        names = {Symbol(name) for value in values.values() for name in names_in(value)}
-        has_operator = any(isinstance(part, tree.Operator) for part in tree.walk(body))
-        return has_operator and not names.isdisjoint(self.scope.space.random)
+    def _has_value(self, name: Node, facts: Assumptions) -> Verdict:
+        """The verdict on what was taken on trust when a random quantity was defined."""
+        inner, space = Unfolding(self.scope), self.scope.space
+        written = [inner.operators(inner.names(name, facts, deep=True, random=True), facts)]
+        kept = space.expanded(to_sympy(name))
+        inner.relied += cancelled.of_constant_parts(written, kept, space, facts)
+        inner.relied += cancelled.of_random_parts(
+            written, kept, lambda g, event=true: space.mean(g, event, facts), space, facts
+        )
+        return inner.qualified(Verdict.combine([]))
+
+    def _captures(
+        self, body: Node, values: dict[str, Node], facts: Assumptions, own: frozenset[str]
+    ) -> bool:
+        """With F(x) = Pr(U <= x), the argument of F(U) must stay outside the Pr.
+
+        So must a symbol that is bound around an operator: its laws cannot be renamed.
+        """
+        names = set().union(*map(names_in, values.values()))
+        if not names:
+            return False
+        parts = list(tree.walk(Unfolding(self.scope).names(body, facts, True, False, own)))
+        moving = {x for part in filter(is_binder, parts) for x in _moved_by(part)}
+        has_operator = any(isinstance(part, tree.Operator) for part in parts)
+        return has_operator and bool(names & {*moving, *map(str, self.scope.space.random)})
 
     def _hidden_in(self, body: Node, parameters: tuple[str, ...]) -> set[str]:
         """The symbols that a function's body depends on through other names."""
@@ -98,11 +125,18 @@ class Unfolding:
     def operators(self, node: Node, facts: Assumptions) -> Node:
         """Each Pr, E, Var and Cov replaced by its definition, the innermost first."""
         if is_binder(node):
-            inner = self._in_binder(node, facts, self.operators)
+            tied = self._tied_parameters(node, facts)
+            inner = self._in_binder(
+                node,
+                facts,
+                self.operators,
+                lambda x, f: replace_names(self.operators(replace_names(x, tied), f), tied),
+            )
         else:
             inner = tree.map_children(node, lambda part: self.operators(part, facts))
         match inner:
             case tree.Operator():
+                self._require_premises(inner, facts)
                 written = self.names(inner, facts, deep=True, random=True)
                 return definition(inner, self.scope.space, facts, self.relied, written)
             case tree.Call("Derivative"):
@@ -110,7 +144,11 @@ class Unfolding:
         return inner
 
     def _in_binder(
-        self, binder: tree.Call, facts: Assumptions, change: Callable[[Node, Assumptions], Node]
+        self,
+        binder: tree.Call,
+        facts: Assumptions,
+        change: Change,
+        change_body: Change | None = None,
     ) -> Node:
         """The body is changed under the facts that hold of the moving variable, and only it."""
         body, *ranges = binder.arguments
@@ -120,10 +158,44 @@ class Unfolding:
         if any(map(self._needs_facts, tree.walk(body))):
             limits = [to_sympy(part) for part in ranges]
             facts = facts_inside(binder.function, limits, facts, self.scope.space.ends)
-        return tree.Call(binder.function, (change(body, facts), *ranges))
+        return tree.Call(binder.function, ((change_body or change)(body, facts), *ranges))
 
     def _needs_facts(self, part: Node) -> bool:
-        return isinstance(part, tree.Operator) or bool(self.scope.definition(reference(part)[0]))
+        is_derivative = isinstance(part, tree.Call) and part.function == "Derivative"
+        is_name = bool(self.scope.definition(reference(part)[0]))
+        return isinstance(part, tree.Operator) or is_derivative or is_name
+
+    def depends_on_facts(self, part: Node) -> bool:
+        """Is this an operator, or a name that leads to one or to a result?"""
+        if (known := self.scope.definition(reference(part)[0])) is None:
+            return isinstance(part, tree.Operator)
+        inner = (x for x in tree.walk(known.body) if reference(x)[0] not in known.parameters)
+        return known.result is not None or any(map(self.depends_on_facts, inner))
+
+    def _random_in(self, node: Node) -> Tuple:
+        return Tuple(*(set(map(Symbol, names_in(node))) & self.scope.space.random))
+
+    def _tied_parameters(self, binder: tree.Call, facts: Assumptions) -> dict[str, Node]:
+        """With q = 1 - p, a law in p and q stays a law only if q moves with p."""
+        body, moving = binder.arguments[0], set(map(Symbol, bound_by(binder)))
+        if not (facts.equalities and moving):
+            return {}
+        means = (part for part in tree.walk(body) if isinstance(part, tree.Operator))
+        used = set().union(*(self.scope.space.parameters(self._random_in(x)) for x in means))
+        if used.isdisjoint(map(str, moving)):
+            return {}
+        tied = _tied(moving, facts).items()
+        return {x: value for x, value in tied if x in used and names_in(value) & bound_by(binder)}
+
+    def _require_premises(self, operator: tree.Operator, facts: Assumptions) -> None:
+        space = self.scope.space
+        for variable in space.sources(self._random_in(operator)):
+            for premise in space.premises.get(x := variable.symbols[0], ()):
+                if premise not in facts.relations and not facts.implies(premise):
+                    raise InputError(
+                        f"The law of {x} was written out for {plain(premise)}, which may not hold "
+                        f"where {plain(operator)} is used. State the law without that assumption."
+                    )
 
 
 def reference(node: Node) -> tuple[str, tuple[Node, ...]]:
@@ -138,12 +210,20 @@ def _evaluated_at(body: Node, values: dict[str, Node]) -> Node:
     return tree.Call("Subs", (body, *(tree.Items(x) if len(x) > 1 else x[0] for x in lists)))
 
 
+def _moved_by(binder: tree.Call) -> set[str]:
+    return bound_by(binder) or set().union(*map(names_in, binder.arguments[1:]))
+
+
 def _along_constraints(derivative: tree.Call, facts: Assumptions) -> Node:
     """With 2a + 4b = 1, a derivative in `a` moves `b` as well."""
     body, *variables = derivative.arguments
     moving = set().union(*(to_sympy(x).free_symbols for x in variables))
+    return tree.Call("Derivative", (replace_names(body, _tied(moving, facts)), *variables))
+
+
+def _tied(moving: set[Symbol], facts: Assumptions) -> dict[str, Node]:
+    """The other symbols that the equalities determine, in terms of the moving ones and the rest."""
     if stuck := moving & facts.solved.keys():
         others = {x for s in stuck for x in facts.solved[s].free_symbols} - moving
         facts = facts.solving_for(*sorted(others, key=str)[-len(stuck) :]) if others else facts
-    tied = {x.name: from_sympy(value) for x, value in facts.solved.items() if x not in moving}
-    return tree.Call("Derivative", (replace_names(body, tied), *variables))
+    return {x.name: from_sympy(value) for x, value in facts.solved.items() if x not in moving}

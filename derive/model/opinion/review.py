@@ -53,7 +53,7 @@ class Reviewer:
         """The verdict on `=>` or `<=>`, tried at points that satisfy one of the lines."""
         directions = [(before, after), (after, before)] if sign == "<=>" else [(before, after)]
         for premise, conclusion in directions if verdict.status == "proved" else ():
-            with suppress(*FAILURES):
+            with suppress(Undrawn, *FAILURES):  # an equation in a random variable is not solved
                 violation = self._violation(conclusion)
                 for state in self._solutions(premise):
                     if where := self._failure(violation, state, verdict, 100 * TOLERANCE):

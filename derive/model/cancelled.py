@@ -1,0 +1,151 @@
+"""Checks that what cancels in a random quantity has a value, as X/X and E[X] - E[X] may not."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import sympy
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
+
+from derive.model import samples
+from derive.model.moving import is_binder
+from derive.model.space import Space
+from derive.notation import plain, to_sympy, tree
+from derive.notation.editing import bound_by, names_in
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict, verify
+from derive.proof.claims.binders import BINDERS
+from derive.proof.kernel import prover
+from numeric import held
+
+Checks = list[Callable[[], Verdict]]
+Mean = Callable[..., Expr]
+
+
+def of_random_parts(
+    written: Iterable[Node], kept: Basic, mean: Mean, space: Space, facts: Assumptions
+) -> Checks:
+    """Checks of the random divisors and calls in some formulas that `kept` has lost."""
+    checks: Checks = []
+    poles = {power.base for power in kept.atoms(sympy.Pow) if power.exp.is_negative}
+    for node, where, _ in (part for formula in written for part in _parts(formula)):
+        zeros = [x for x in _divisors(node) if x not in poles]
+        if _is_call(node) and not is_binder(node):
+            call = to_sympy(node)
+            if not (kept.has(call) or _is_defined(call, where, space, facts)):
+                if isinstance(call, held.log):
+                    zeros.append(call.args[0])
+                else:
+                    call = samples.one_copy(call, space.random)
+                    checks.append(partial(_has_values, call, where, mean, space, facts))
+        for x in (samples.one_copy(x, space.random) for x in zeros):
+            if x.free_symbols & space.random:
+                checks.append(partial(_is_never_zero, x, where, mean, facts))
+    return checks
+
+
+def of_constant_parts(
+    written: Iterable[Node], kept: Basic, space: Space, facts: Assumptions
+) -> Checks:
+    """Checks of the calls, sums and integrals that are not random, and that `kept` has lost."""
+    checks: Checks = []
+    for node, where, bound in (part for formula in written for part in _parts(formula)):
+        if not _is_call(node) or where is not sympy.true:
+            continue
+        x = to_sympy(node)
+        if x.free_symbols & (space.random | bound) or kept.has(x):
+            continue
+        if x.has(*BINDERS) or not prover.is_defined(x, facts):
+            checks.append(partial(_exists, node, facts))
+    return checks
+
+
+def of_comparisons(written: Iterable[Node], space: Space, facts: Assumptions) -> Checks:
+    """Checks that no part which may be complex cancels between the sides of an inequality."""
+    checks: Checks = []
+    for node, where, _ in (part for formula in written for part in _parts(formula)):
+        if not isinstance(node, tree.Relation):
+            continue
+        for order in to_sympy(node).atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge):
+            known = space.supported(facts, order).assuming(where)
+            if order.has(sympy.oo, -sympy.oo) or any(map(known.is_real, order.args)):
+                continue
+            if known.is_real(order.lhs - order.rhs):
+                reason = f"The sides of {plain(order)} may not be real at a possible outcome."
+                checks.append(partial(Verdict, "undecided", reason))
+    return checks
+
+
+def _parts(
+    node: Node, where: Boolean = sympy.true, bound: frozenset[Basic] = frozenset()
+) -> Iterator[tuple[Node, Boolean, frozenset[Basic]]]:
+    """Each part, the event on which it is evaluated, and the variables that are bound there."""
+    if isinstance(node, tree.Operator):  # it has checks of its own
+        return
+    if not _has_operator(node.denominator if isinstance(node, tree.Div) else node):
+        yield node, where, bound
+    if isinstance(node, tree.Call) and node.function == "Piecewise":
+        for value, condition in map(tree.children, node.arguments):
+            yield from _parts(condition, where, bound)
+            if _has_operator(condition):
+                return
+            yield from _parts(value, where & to_sympy(condition), bound)
+            where &= ~to_sympy(condition)
+        return
+    for part in tree.children(node):
+        yield from _parts(part, where, bound | set(map(sympy.Symbol, bound_by(node))))
+
+
+def _has_operator(node: Node) -> bool:
+    return any(isinstance(part, tree.Operator) for part in tree.walk(node))
+
+
+def _is_call(node: Node) -> bool:
+    """A call of a function, or a power whose exponent is not a plain number."""
+    if isinstance(node, tree.Pow):
+        return bool(names_in(node.exponent))
+    return isinstance(node, tree.Call) and node.function not in ("Matrix", "Piecewise")
+
+
+def _divisors(node: Node) -> list[Expr]:
+    """The factors that the outermost operation divides by."""
+    if isinstance(node, tree.Div):
+        divisor = to_sympy(node.denominator)
+    elif isinstance(node, tree.Pow) and to_sympy(node.exponent).is_negative:
+        divisor = to_sympy(node.base)
+    else:
+        return []
+    divisor = divisor.det() if divisor.is_Matrix else divisor
+    return [x.base if x.is_Pow else x for x in sympy.Mul.make_args(divisor)]
+
+
+def _is_defined(call: Expr, where: Boolean, space: Space, facts: Assumptions) -> bool:
+    if not call.free_symbols & space.random:
+        return True  # see of_constant_parts
+    call = samples.one_copy(call, space.random)
+    return prover.is_defined(call, space.supported(facts, call).assuming(where))
+
+
+def _has_values(
+    call: Expr, where: Boolean, mean: Mean, space: Space, facts: Assumptions
+) -> Verdict:
+    if space.is_finite(call) and prover.is_defined(mean(call, where), facts):
+        return Verdict.combine([])
+    return Verdict("undecided", f"{plain(call)} may have no value at a possible outcome.")
+
+
+def _is_never_zero(part: Expr, where: Boolean, mean: Mean, facts: Assumptions) -> Verdict:
+    verdict = verify(mean(sympy.S.One, where & sympy.Eq(part, 0)), 0, assume=facts)
+    if verdict.status == "proved":
+        return verdict
+    return Verdict(
+        "undecided",
+        f"The divisor or argument of a logarithm, {plain(part)}, may be 0 at a possible outcome.",
+    )
+
+
+def _exists(node: Node, facts: Assumptions) -> Verdict:
+    verdict = verify(tree.Add((node, tree.Neg(node))), to_sympy(node) * 0, assume=facts)
+    if verdict.status == "proved":
+        return verdict
+    return Verdict("undecided", f"{plain(node):.200} cancels, but was not shown to have a value.")
