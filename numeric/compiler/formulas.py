@@ -29,8 +29,8 @@ _SEARCHED_AT_ONCE = 2**16
 # With more points than this and fewer data, vectors run along the points and not the data.
 MAX_POINTS_OF_SHORT_DATA, SHORT_DATA = 7, 2000
 _CANCELS = (
-    "some values cancel beyond 30 digits, or lie where the compiled functions do not reach."
-    " If an absolute error will do, give `absolute=`."
+    "some values cancel beyond 30 digits, lie outside the range of the compiled functions, or read"
+    " past the end of the data. If they cancel, `absolute=` or `bounds=True` may do."
 )
 _UNUSUAL = "some arguments are complex, or are numbers that a float64 does not hold."
 

@@ -83,7 +83,7 @@ class Program:
 
         Given the address of another kernel, it runs that one and redoes only what that flags.
         """
-        code = _started(target, after)
+        code = started(Code(target, *_SIGNATURE), after)
         width = LANES if any(kinds) else 1
         arithmetic, columns = Float64(code, width), self._columns(code)
         roots = [root for attempt in self.attempts for root in attempt]
@@ -134,7 +134,7 @@ class Program:
 
         Given the address of another, it runs that one and redoes only what that leaves.
         """
-        roots, code = self.careful, _started(target, after)
+        roots, code = self.careful, started(Code(target, *_SIGNATURE), after)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
         arithmetic, columns = Wide(code, workspace), self._columns(code)
@@ -183,8 +183,8 @@ class Program:
             column.offset(at).store(value)
 
 
-def _started(target: Target, after: int) -> Code:
-    code = Code(target, *_SIGNATURE)
+def started(code: Code, after: int) -> Code:
+    """A kernel that goes on only if the one at an address, if any, leaves something in doubt."""
     if after:
         with code.when(~code.call(after, "i1", *code.parameters)):
             code.leave(code.constant(0, "i1"))

@@ -24,7 +24,7 @@ from numeric.compiler.float64.ball import UNIT
 from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
-from numeric.compiler.kernel import Program
+from numeric.compiler.kernel import Program, started
 from numeric.compiler.symbolic.graph import Node, is_nonfinite, walk
 from numeric.compiler.symbolic.prepare import with_shared_exponentials
 
@@ -60,10 +60,7 @@ class Weights:
 
         Given the address of another kernel, it runs only if that one is in doubt.
         """
-        code, roots = Code(target, *_SIGNATURE), self.program.attempts[0]
-        if after:
-            with code.when(~code.call(after, "i1", *code.parameters)):
-                code.leave(code.constant(0, "i1"))
+        code, roots = started(Code(target, *_SIGNATURE), after), self.program.attempts[0]
         arithmetic = Float64(code, width := _width(target, roots))
         emit, doubt = self._emitter(arithmetic, roots), Variable(code.constant(0, "i1", width))
         with self._vectors(emit) as place:

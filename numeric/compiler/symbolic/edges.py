@@ -198,6 +198,8 @@ def _facts(x: Node, parts: list) -> Facts:
     facts = replace(facts, nan=some(*(part.nan for part in parts)))
     if x.op in _RULES:
         return _RULES[x.op](facts, x, *parts)
+    if x.op in ("exp", "cosh", "erfc"):  # never 0 or negative, so no value need be looked at
+        facts = Facts(facts.value, parts[0].finite, positive=parts[0].finite, nan=facts.nan)
     if x.op in ("sin", "cos", "tan"):
         facts = _reduced_exactly(facts, x.op, parts[0].value)
     for point, value in VALUES.get(x.op, {}).items():
