@@ -52,6 +52,8 @@ class Emitter:
         self.doubles: dict[Node, Value] = {}  # the inputs as they were given
         nodes = walk(roots)
         self._tight = _decisive(nodes)
+        # Edge values lie scattered, so a branch on them would often be mispredicted.
+        self._has_edges = arithmetic.precision <= 53 and any(x.op == "surely" for x in nodes)
         self._divisions = Counter(
             base for x in nodes for base, n in map(base_and_power, x.args) if n < 0
         )
@@ -254,7 +256,8 @@ class Emitter:
         self, mask: Value, x: Node, if_needed: Callable[..., Any], emit: Callable[[], Any]
     ) -> Any:
         """A costly branch is skipped when no lane takes it."""
-        if all(y.op in _CHEAP for y in self._pending(x)):
+        pending = {y.op for y in self._pending(x)}
+        if pending <= _CHEAP or (self._has_edges and not pending & LOOPS):
             return emit()
         active = self.active & mask
         with self.scope(active):
