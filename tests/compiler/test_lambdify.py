@@ -179,6 +179,7 @@ def test_a_series_keeps_its_index_and_a_masked_array_its_mask():
         (sympy.atan2(0, x), 0.0, 0.0),
         (log(1 - sympy.erf(x)), 2000.0, float(mpmath.log(mpmath.erfc(2000)))),
         (log(binomial(y, x) * sympy.factorial(x)), -2.0, math.nan),
+        (binomial(x, y), math.inf, 1.0),
         (exp(x), 800.0, math.inf),
         (exp(x), -800.0, 0.0),
         (exp(-x), math.inf, 0.0),

@@ -63,7 +63,7 @@ VALUES: dict[str, dict] = {
     **{name: _odd({1: oo}) for name in ("atanh", "erfinv")},
     "erfc": {-oo: 2, 0: 1, oo: 0},
     "erfcinv": {0: oo, 1: 0, 2: -oo},
-    "gamma": {oo: oo},
+    # Not gamma: binomial(oo, 0), which is lowered to a ratio of gammas, would become oo/oo.
     "lgamma": {1: 0, 2: 0, oo: oo},
     "lambertw": {0: 0, oo: oo},
 }
