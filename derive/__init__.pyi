@@ -1,3 +1,6 @@
+from .api import assert_equal as assert_equal
+from .api import closed_form as closed_form
+from .api import verify as verify
 from .catalog.loading import load as load
 from .errors import FalseStep as FalseStep
 from .errors import InputError as InputError
@@ -11,9 +14,6 @@ from .model import Equations as Equations
 from .model import Model as Model
 from .proof import Assumptions as Assumptions
 from .proof import Verdict as Verdict
-from .proof import assert_equal as assert_equal
-from .proof import closed_form as closed_form
-from .proof import verify as verify
 from .report import write as write
 from .report.code import export as export
 from .report.plots import figure as figure

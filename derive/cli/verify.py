@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from derive.proof import verify
+    from derive.api import verify
 
     verdict = verify(options.claim, assume=", ".join(options.assume), timeout=options.timeout)
     if options.json:

@@ -13,7 +13,7 @@ from derive.errors import InputError
 from derive.manuscript.checking import check
 from derive.manuscript.reading.sources import SUFFIXES
 from derive.manuscript.results import Report
-from derive.proof import Assumptions
+from derive.model import Model
 
 FEW = 3  # files, which are done before other processes would have started
 
@@ -42,7 +42,8 @@ def check_each(
     paths: list[Path], assume: str, model: str | None, strict: bool
 ) -> Iterator[Report | InputError]:
     """The report on each file in turn, or what is wrong with it."""
-    _load(model).assuming(assume) if model else Assumptions(assume)  # one complaint, not one a file
+    scope, rest = (_load(model) if model else Model("Laws")).with_laws(assume)
+    scope.assuming(rest)  # one complaint, not one a file
     work = partial(_check_one, assume=assume, model=model, strict=strict)
     if len(paths) <= FEW:
         yield from map(work, paths)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 from derive.catalog.loading import load
 from derive.errors import InputError
@@ -23,6 +24,7 @@ from derive.manuscript.results import Report, Step
 from derive.model import Model
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.tokens import SIGNS, Unreadable
+from derive.notation.tokens import states_a_law
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 
@@ -45,6 +47,8 @@ def check(
     """
     outline = Outline(find_passages(Path(path)))
     model = load(model) if isinstance(model, str | PathLike) else model
+    if states_a_law(assume):
+        model, assume = cast(Model, (model or Model("Laws")).with_laws(assume)[0]), ""
     facts = model.assuming(assume) if model else Assumptions(assume)
     return Report(list(_Checker(outline, facts, model, strict).steps()))
 

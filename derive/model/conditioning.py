@@ -10,12 +10,14 @@ from derive.errors import InputError
 from derive.model import cancelled, samples
 from derive.model.cancelled import Checks
 from derive.model.existence import existence
+from derive.model.finding import law_of
 from derive.model.space import Space
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+from numeric import held
 
 
 def definition(
@@ -35,6 +37,13 @@ def definition(
         return _given_variable(operator, variables[0], space, facts, checks, written)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
+    if operator.name == "Density":
+        event = sympy.And(*map(to_sympy, operator.given))
+        if found := law_of(operands[0], event, space, facts):
+            checks.append(lambda: found.verdict)
+            return from_sympy(found.at(operands[1], facts))
+    elif operator.name not in ("Pr", "E", "Var", "Cov"):
+        raise InputError(f"{plain(operator)} cannot be written out yet.")
     density, given = space.given([to_sympy(node) for node in operator.given])
     chance = space.mean(density, given, facts) if operator.given else None
     if chance == 0:
@@ -50,7 +59,8 @@ def definition(
     def mean(g: Expr, event: Boolean = sympy.true) -> Node:
         totals.append(_checked(weighed(g, event), operator))
         total = from_sympy(totals[-1])
-        checks.append(lambda: existence(g, weighed, space, facts))
+        if not g.has(held.DiracDelta):
+            checks.append(lambda: existence(g, weighed, space, facts))
         if chance is None:
             return total
         if isinstance(total, tree.Div) and isinstance(total.denominator, tree.Number):
@@ -59,6 +69,8 @@ def definition(
 
     if operator.name == "Pr":
         result = mean(sympy.S.One, sympy.And(*operands))
+    elif operator.name == "Density":
+        result = mean(*space.given([sympy.Eq(*operands, evaluate=False)]))
     elif any(x.is_Matrix for x in operands):
         result = _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
     elif operator.name == "E":

@@ -44,17 +44,19 @@ class Model(ModelScope, Displayed):
     """
 
     def __init__(self, title: str, assume: Conditions = "", *, about: str = "") -> None:
-        super().__init__(as_text(assume))
         note_program(sys._getframe(1).f_code.co_filename)  # no export may overwrite the model
         self.title, self.about = title, about
         self.items: list[Item] = []
         self.results: dict[str, Chain] = {}
         self.simulations: dict[str, Callable[..., Any]] = {}
         self.method: Any = None  # the general method that `derive.fit` uses
+        super().__init__(as_text(assume))
 
     def assume(self, more: Conditions) -> None:
-        """Add assumptions, for the variables and results that are started from here on."""
-        self.facts = self.assuming(as_text(more))
+        """Add assumptions and laws, for the variables and results that are started from here on."""
+        known = len(self.laws)
+        super().assume(more)
+        self.items += map(exhibits.Statement, self.laws[known:])
 
     def variable(
         self,

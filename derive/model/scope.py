@@ -1,6 +1,7 @@
 """What the names in a model's formulas mean."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from numbers import Real
 from typing import TypeAlias
@@ -9,7 +10,7 @@ import sympy
 from sympy import Basic, Symbol
 
 from derive.errors import InputError
-from derive.model import samples
+from derive.model import assumed, law_claims, samples
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
@@ -17,13 +18,16 @@ from derive.model.unfolding import Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, replace_names
+from derive.notation.tokens import states_a_law
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, budget, verify
+from derive.proof import Assumptions, Verdict, budget, closed_form, verify
 from derive.proof.claims.declarations import own_declarations
 from derive.proof.kernel.axioms import Axiom
 from numeric.held import release
 
 MAX_REVIEWERS = 8  # that are kept, with the values that they have computed
+
+OUT_OF_TIME = Verdict("undecided", "The time ran out; a longer timeout may help.")
 
 Conditions: TypeAlias = str | Basic | Iterable[str | Basic]
 
@@ -42,16 +46,40 @@ def as_text(conditions: Conditions) -> str:
     return ", ".join(filter(None, map(as_text, conditions)))
 
 
+def _checked(timeout: float) -> float:
+    if not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
+    return timeout
+
+
 class ModelScope:
     """Assumptions, random variables and definitions: all that gives a formula its meaning."""
 
     def __init__(self, assume: str) -> None:
-        self.facts = Assumptions(assume)
+        self.facts = Assumptions()
         self.space = Space()
         self.definitions: dict[str, Definition] = {}
         self.in_use: set[str] = set()  # symbols of laws and lines: no later name may take them
         self.stand_ins: set[str] = set()  # symbols whose meaning the prose gives, such as xbar
         self._reviewers: dict[Assumptions, Reviewer] = {}
+        self.laws: list[tree.Distributed] = []  # those that were assumed, as they were written
+        self.assume(assume)
+
+    def assume(self, more: Conditions) -> None:
+        """Add assumptions and laws, for the variables and results that are started from here on."""
+        others, laws = assumed.split(as_text(more))
+        self.facts = self.assuming(others)
+        self.laws += [assumed.declare(self, law) for law in laws]
+
+    def with_laws(self, assume: str) -> tuple["ModelScope", str]:
+        """A copy that has the laws among some assumptions, and the assumptions that it lacks."""
+        if not states_a_law(assume):
+            return self, assume
+        scope = copy(self)
+        scope.space, scope.in_use, scope.laws = self.space.copy(), {*self.in_use}, [*self.laws]
+        scope._reviewers = {}
+        ModelScope.assume(scope, assume)
+        return scope, ""
 
     @property
     def names(self) -> set[str]:
@@ -96,6 +124,8 @@ class ModelScope:
         """The model's assumptions, and these."""
         if not assume:
             return self.facts
+        if states_a_law(assume):
+            raise InputError("A law holds in the whole model. State it with Model or model.assume.")
         facts = Assumptions(", ".join(filter(None, (self.facts.text, assume))))
         return facts.solving_for(*self.facts.solved) if self.facts.solved else facts
 
@@ -106,7 +136,9 @@ class ModelScope:
             return facts
         undeclared = set(map(Symbol, self.symbols_in(node) - facts.names)) - self.space.random
         for variable in self.space.variables:
-            if not isinstance(variable, Finite) and variable.letter in undeclared:
+            if isinstance(variable, Finite) or variable.named:
+                continue
+            if variable.letter in undeclared:
                 undeclared.remove(variable.letter)
                 facts = self.space.like(variable.symbols[0], variable.letter, facts)
         return facts
@@ -154,24 +186,48 @@ class ModelScope:
         timeout: float = 10,
     ) -> Verdict:
         """Check a claim under the model's assumptions and with its meanings."""
-        if not (isinstance(timeout, Real) and timeout > 0):
-            raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
-        with budget.time_limit(timeout):
+        scope, assume = self.with_laws(as_text(assume))
+        if scope is not self:
+            return scope.verify(lhs, rhs, timeout=timeout)
+        with budget.time_limit(_checked(timeout)):
             try:
-                assume = self.declared_in(lhs, rhs, assume=as_text(assume))
+                assume = self.declared_in(lhs, rhs, assume=assume)
                 claim = self.read(lhs, assume)
                 if rhs is not None:
                     claim = tree.Relation((claim, self.read(rhs, assume)), ("=",))
                 facts = self.facts_for(claim, assume)
                 verdict = self.judge(claim, facts, timeout)
             except budget.OutOfTime:
-                return Verdict("undecided", "The time ran out; a longer timeout may help.")
-        return (
-            self.reviewer(facts).on_claim(claim, verdict) if verdict.status == "proved" else verdict
-        )
+                return OUT_OF_TIME
+        if verdict.status == "proved" and not isinstance(claim, tree.Distributed):
+            verdict = self.reviewer(facts).on_claim(claim, verdict)
+        return replace(verdict, claim=claim)
+
+    def closed_form(
+        self, formula: Formula, assume: Conditions = "", *, timeout: float = 10
+    ) -> tuple[sympy.Expr, Verdict]:
+        """`derive.closed_form`, under the model's assumptions and with its meanings."""
+        scope, assume = self.with_laws(as_text(assume))
+        assume = scope.declared_in(formula, assume=assume)
+        node, unfolding = scope.read(formula, assume), Unfolding(scope)
+        facts = scope.facts_for(node, assume)
+        with budget.time_limit(_checked(timeout)):
+            try:
+                meant = unfolding.whole(node, facts)
+                known = scope.space.supported(facts, to_sympy(meant))
+                value, verdict = closed_form(meant, known, timeout=timeout)
+                verdict = unfolding.qualified(verdict)
+            except budget.OutOfTime:
+                return release(to_sympy(node)), OUT_OF_TIME
+        if verdict.status != "proved":
+            return release(to_sympy(node)), verdict
+        claim = tree.Relation((node, from_sympy(value)), ("=",))
+        return value, scope.reviewer(facts).on_claim(claim, verdict)
 
     def judge(self, claim: Node, facts: Assumptions, timeout: float = 10) -> Verdict:
         """A claim that is still about random variables must hold at each of their values."""
+        if isinstance(claim, tree.Distributed):
+            return law_claims.judge(self, claim, facts, timeout)
         unfolding = Unfolding(self)
         unfolded = unfolding.whole(claim, facts)
         verdict = unfolding.qualified(self._at_each_value(unfolded, facts, timeout))

@@ -48,6 +48,20 @@ class Space:
             reason = f"The law of {name} is not proved to be one. {is_law.reason}"
             self._doubts[name] = replace(is_law, reason=reason)
 
+    def copy(self) -> "Space":
+        """A space to which variables can be added without changing this one."""
+        other = Space()
+        vars(other).update({name: part.copy() for name, part in vars(self).items()})
+        return other
+
+    def variable(self, x: Basic) -> Variable | None:
+        """The variable that a symbol names. For X[k], the variable with the law of that entry."""
+        name = x.base.label if isinstance(x, sympy.Indexed) else x
+        found = next((v for v in self.variables if name in v.symbols), None)
+        if isinstance(x, sympy.Indexed) and isinstance(found, Ranged) and found.index:
+            return found.copy(found.name, {found.index: x.indices[0]})
+        return found
+
     def doubts_about(self, expr: Basic) -> list[Verdict]:
         """The verdicts short of "proved" on the laws that an expression depends on."""
         names = [variable.symbols[0] for variable in self.sources(expr)] if self._doubts else []
@@ -205,7 +219,7 @@ class Space:
             if (condition := happens(*(values[i] for i in in_event))) is not sympy.false:
                 value = _substituted(g, dict(zip(readings, values)))
                 if not value.has(sympy.zoo, sympy.nan) or _where_possible(weight, facts):
-                    terms.append(_only_if(condition, value * weight, facts))
+                    terms.append(only_if(condition, value * weight, facts))
         return Add(*terms)
 
     def _readings(self, expr: Basic) -> Iterator[Expr]:
@@ -233,7 +247,7 @@ class Space:
                     total = Tuple(*variable.total(term * weight, condition, facts))
                     totals[self.expanded(total)] += sympy.S.One
             states = totals
-        mean = Add(*(_only_if(c, term * weight, facts) for (term, c), weight in states.items()))
+        mean = Add(*(only_if(c, term * weight, facts) for (term, c), weight in states.items()))
         if mean.has(held.DiracDelta):
             raise not_linear()
         return mean
@@ -256,13 +270,13 @@ class Space:
     def given(self, conditions: list[Boolean]) -> tuple[Expr, Boolean]:
         """What conditioning does to a mean: a factor for the densities, and an event."""
         parts = [part for condition in conditions for part in conjuncts(condition)]
-        exact = [c for c in parts if isinstance(c, sympy.Eq) and self._is_smooth(c)]
+        exact = [c for c in parts if isinstance(c, sympy.Eq) and self.has_density(Tuple(*c.args))]
         factor = sympy.Mul(*(held.DiracDelta(c.lhs - c.rhs) for c in exact))
         return factor, sympy.And(*(c for c in parts if c not in exact))
 
-    def _is_smooth(self, equation: sympy.Eq) -> bool:
+    def has_density(self, quantity: Basic) -> bool:
         """Does a variable with a density enter other than through steps and pieces?"""
-        sides = self.expanded(Tuple(*equation.args))
+        sides = self.expanded(quantity)
         steps = sides.atoms(held.floor, held.ceiling, held.sign, sympy.core.relational.Relational)
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
@@ -323,7 +337,8 @@ def _where_possible(weight: Expr, facts: Assumptions) -> Assumptions | None:
     return None if any(facts.sign(x) == 0 for x in doubtful) or known.is_contradictory() else known
 
 
-def _only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
+def only_if(condition: Boolean, value: Expr, facts: Assumptions) -> Expr:
+    """The value where the condition holds, and 0 elsewhere."""
     if condition is sympy.true or facts.implies(condition):
         return value
     if condition is sympy.false or facts.implies(~condition):

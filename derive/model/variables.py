@@ -9,7 +9,9 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.families import NamedLaw
 from derive.model.isolating import unwrapped
+from derive.notation import from_sympy
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions
@@ -44,6 +46,8 @@ class Ranged:
     written: Node  # the law in its author's layout
     low: Expr = -oo
     high: Expr = oo
+    named: NamedLaw | None = None  # the same law, if it is of a named family
+    index: Symbol | None = None  # the `i` of a family that was declared as X[i]
 
     integer: ClassVar[bool]
 
@@ -60,6 +64,20 @@ class Ranged:
         before = sympy.Le if self.integer else sympy.Lt
         ends = ((self.low, x), (x, self.high))
         return [before(a, b) for a, b in ends if a != -oo and b != oo]
+
+    def takes(self, x: Expr, facts: Assumptions) -> Boolean:
+        """The condition that `x` is in the support, of which the facts may settle a part."""
+        whole = [] if not self.integer or facts.is_integer(x) else [sympy.Eq(held.Mod(x, 1), 0)]
+        return sympy.And(*whole, *(c for c in self.support(x) if not facts.implies(c)))
+
+    def copy(self, name: str, values: dict[Expr, Expr]) -> Self:
+        """A variable with this law, after some of its symbols are given values."""
+        used = sympy.Tuple(*values.values(), *self.mentions).atoms(Symbol)
+        letter = Symbol(fresh_name({name, *map(str, used)}, self.letter.name))
+        values = {**values, self.letter: letter}
+        law, low, high = substitute(sympy.Tuple(self.law, self.low, self.high), values)
+        named = self.named and self.named.replacing(lambda x: substitute(x, values))
+        return type(self)(name, letter, law, from_sympy(law), low, high, named)
 
     def narrowed(
         self, conditions: Iterable[Boolean], x: Symbol, facts: Assumptions

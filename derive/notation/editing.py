@@ -4,8 +4,11 @@ from collections.abc import Collection, Mapping
 from itertools import chain, count
 
 from derive.notation import tree
+from derive.notation.operators import OVER_RANGE
 from derive.notation.tree import Node
 from derive.notation.vocabulary import BINDERS
+
+_BINDING = {*BINDERS, *OVER_RANGE}
 
 
 def names_in(node: Node) -> set[str]:
@@ -15,7 +18,7 @@ def names_in(node: Node) -> set[str]:
 
 def bound_by(node: Node) -> set[str]:
     """The names that this node binds in its first argument."""
-    if not (isinstance(node, tree.Call) and node.function in BINDERS and node.arguments[1:]):
+    if not (isinstance(node, tree.Call) and node.function in _BINDING and node.arguments[1:]):
         return set()
     if node.function in ("Limit", "Subs"):
         return names_in(node.arguments[1])
@@ -74,4 +77,6 @@ def _in_binder(call: tree.Call, values: Mapping[str, Node]) -> Node:
             ends = [replace_names(end, scope) for end in span.items[1:]]
             scope = inside(scope, x.text)
             rest[i] = tree.Items((scope[x.text], *ends))
+        elif call.function in OVER_RANGE:  # the rank of an order statistic
+            rest[i] = replace_names(span, values)
     return tree.Call(call.function, (replace_names(body, scope), *rest))

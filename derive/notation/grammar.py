@@ -4,7 +4,7 @@ from derive.errors import InputError, suggest
 from derive.notation import clock, tree
 from derive.notation.layout import times
 from derive.notation.names import Scope
-from derive.notation.operators import OPERATORS
+from derive.notation.operators import AT_A_POINT, OPERATORS
 from derive.notation.plain_printer import plain
 from derive.notation.tokens import DEEPEST, Token, error_at
 from derive.notation.tree import Node
@@ -13,7 +13,15 @@ from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS,
 _CLOSER = {"(": ")", "[": "]"}
 _SIGN_CALLS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 _LOGIC_CALLS = {kind.__name__: mark for mark, kind in CONNECTIVES.items()}
-_CALLABLE = {*FUNCTIONS, *SYNONYMS, *_SIGN_CALLS, *_LOGIC_CALLS, "Rational"}
+_CALLABLE = {
+    *FUNCTIONS,
+    *SYNONYMS,
+    *_SIGN_CALLS,
+    *_LOGIC_CALLS,
+    "Rational",
+    "All",
+    "OrderStatistic",
+}
 _SHORTHAND = {"P": "Pr", "SD": "Var", "Corr": "Cov"}
 _ALWAYS_CALLED = frozenset("exp log ln sqrt sin cos tan sinh cosh tanh".split())
 
@@ -27,10 +35,31 @@ class Parser:
         self.position = self.depth = 0
 
     def whole(self) -> Node:
-        node = self.condition()
+        is_law = any(token.kind == "follows" for token in self.tokens)
+        node = self.distributed() if is_law else self.condition()
         if self.next.kind != "end":
-            raise self.unexpected("an operator")
+            raise self.unexpected("the end of the law" if is_law else "an operator")
         return node
+
+    def distributed(self) -> tree.Distributed:
+        """`X, Y | A ~ Family(a, keyword=b)`."""
+        quantities = self.listed("&")
+        given = self.listed("&") if self.accept("|") else ()
+        if not self.accept("follows"):
+            raise self.unexpected("~ and a law")
+        family = self.take()
+        if self.next.kind != "(":
+            raise self.unexpected(f"the parameters of {family.text} in round brackets")
+        opener, arguments, keywords = self.open(), [], []
+        while self.next.kind != ")":
+            keywords.append(self.take().text if self.next.kind == "keyword" else "")
+            self.position += bool(keywords[-1])  # past the =
+            arguments.append(self.sum())
+            if not self.accept(","):
+                break
+        self.close(opener)
+        law = tree.Law(family.text, tuple(arguments), tuple(keywords), at=family.at)
+        return tree.Distributed(quantities, given, law)
 
     def condition(self, marks: str = "&|") -> Node:
         """Relations joined by `&`, then by `|`. Directly inside Pr, `|` means "given"."""
@@ -156,6 +185,9 @@ class Parser:
                 f"{name} is a symbol here, and also a function of the normal law. "
                 f"For the product write {name}*(...); for the function, rename the symbol.",
             )
+        has_range = any(isinstance(x, tree.Items) for x in arguments[1:])
+        if name in ("All", "OrderStatistic") or (name in ("Max", "Min") and has_range):
+            return self.over_range(token, name, arguments)
         if name in FUNCTIONS:
             return tree.Call(name, arguments, at=token.at)
         if name in _LOGIC_CALLS:
@@ -165,6 +197,16 @@ class Parser:
         if name == "Rational":
             return tree.Div(*arguments, at=token.at)
         return tree.Relation(arguments, (_SIGN_CALLS[name],), at=token.at)
+
+    def over_range(self, token: Token, name: str, arguments: tuple[Node, ...]) -> Node:
+        """`Max(X[i], (i, 1, n))` and its kin."""
+        rank = arguments[:1] if name == "OrderStatistic" else ()
+        match arguments[len(rank) :]:
+            case (body, tree.Items((tree.Name(), _, _)) as span):
+                kind = {"Max": "Maximum", "Min": "Minimum"}.get(name, name)
+                return tree.Call(kind, (body, span, *rank), at=token.at)
+        usual = {"All": "X[i] > 0", "OrderStatistic": "k, X[i]"}.get(name, "X[i]")
+        raise error_at(self.source, token.at, f"write {name}({usual}, (i, 1, n)), with one range.")
 
     def is_shorthand(self, name: str) -> bool:
         known = self.scope.is_symbol(name) or name in self.scope.functions
@@ -184,7 +226,9 @@ class Parser:
         arguments = self.listed("&")
         given = self.listed("&") if self.accept("|") else ()
         self.close(opener)
-        wanted = {"E": 1, "Var": 1, "Cov": 2}.get(name, len(arguments) or 1)
+        if name in AT_A_POINT and len(arguments) == 1 and len(given) > 1:
+            arguments, given = (*arguments, given[-1]), given[:-1]
+        wanted = {"Pr": len(arguments) or 1, "E": 1, "Var": 1, "Entropy": 1}.get(name, 2)
         if len(arguments) != wanted:
             count = "two arguments" if wanted == 2 else "one argument"
             raise error_at(self.source, token.at, f"{token.text} takes {count}.")

@@ -8,6 +8,7 @@ from sympy import Basic
 from derive.notation import tree
 from derive.notation.layout import from_sympy
 from derive.notation.letters import symbol, words
+from derive.notation.operators import OVER_RANGE
 from derive.notation.printer import Binding, Printer
 from derive.notation.tree import Node
 
@@ -39,7 +40,7 @@ _NAMED |= {
     "Phi_inv": r"\Phi^{-1}",
     **_ELEMENTARY,
 }
-_REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative")
+_REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative", "Maximum", "Minimum")
 _FROM_RIGHT = tree.Text("+")
 _BIG = re.compile(r"\\(sum|prod|int)")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
@@ -178,6 +179,10 @@ class LatexPrinter(Printer):
         return f"{base}_{{{','.join(map(self.small, node.indices))}}}"
 
     def Operator(self, node: tree.Operator) -> str:
+        if node.name == "Density":
+            return f"f_{{{self.small(node.arguments[0])}}}" + self.at_a_point(node)
+        if node.name == "Quantile":
+            return f"F^{{-1}}_{{{self.small(node.arguments[0])}}}" + self.at_a_point(node)
         parts = [part for part in (node.arguments, node.given) if part]
         lists = [EventPrinter(self.web).listed(part) for part in parts]
         tall = any(map(_TALL.search, lists))
@@ -185,6 +190,19 @@ class LatexPrinter(Printer):
         if node.name == "Pr":
             return r"\Pr" + self.fenced(body)
         return self.upright(node.name) + self.fenced(body, "[", "]")
+
+    def at_a_point(self, node: tree.Operator) -> str:
+        lists = [self.listed(part) for part in (node.arguments[1:], node.given) if part]
+        return r"\mathopen{}" + self.fenced(r" \mid ".join(lists))
+
+    def Law(self, node: tree.Law) -> str:
+        pairs = zip(node.keywords, map(self.show, node.arguments))
+        shown = (rf"{words(word)} = {x}" if word else x for word, x in pairs)
+        return self.upright(node.family) + self.fenced(f",{self.gap}\\ ".join(shown))
+
+    def Distributed(self, node: tree.Distributed) -> str:
+        lists = [self.listed(part) for part in (node.quantities, node.given) if part]
+        return r" \mid ".join(lists) + rf"{self.gap} \sim {self.show(node.law)}"
 
     def Relation(self, node: tree.Relation) -> str:
         first, *rest = (self.part(side, Binding.SUM) for side in node.sides)
@@ -201,7 +219,7 @@ class LatexPrinter(Printer):
         name, arguments = node.function, node.arguments
         if name in _FENCES:
             return self.fenced(self.listed(tuple(map(bare, arguments))), *_FENCES[name])
-        if name in (*_REACH_RIGHT, "Subs", "Piecewise", "Matrix"):
+        if name in (*_REACH_RIGHT, "Subs", "Piecewise", "Matrix") and name not in OVER_RANGE:
             return getattr(self, name)(*arguments)
         head = _NAMED.get(name) or self.upright("sgn" if name == "sign" else name)
         return self.customary(node) or head + self.arguments(arguments)
@@ -209,6 +227,15 @@ class LatexPrinter(Printer):
     def customary(self, node: tree.Call) -> str | None:
         """The notation of a function that has one of its own."""
         match node.function, node.arguments:
+            case "Maximum" | "Minimum", (body, span):
+                return self.big("\\" + node.function[:3].lower(), body, (span,), inline=True)
+            case "OrderStatistic", (body, tree.Items((i, low, high)), rank):
+                ends = f"{self.show(i)}={self.small(low)}, \\dots, {self.small(high)}"
+                sample = self.fenced(rf"{self.show(body)} : {ends}", *BRACKETS["{"])
+                return f"{sample}_{{({self.small(rank)})}}"
+            case "All", (body, tree.Items((i, low, high))):
+                ends = rf"{self.show(low)} \leq {self.show(i)} \leq {self.show(high)}"
+                return rf"{self.show(body)} \text{{ for }} {ends}"
             case "sqrt", (x,):
                 return rf"\sqrt{{{self.show(bare(x))}}}"
             case "transpose", (matrix,):
@@ -235,9 +262,10 @@ class LatexPrinter(Printer):
 
     # Calls that bind or arrange their arguments. Ranges are listed innermost first.
 
-    def big(self, sign: str, body: Node, ranges: tuple[Node, ...]) -> str:
+    def big(self, sign: str, body: Node, ranges: tuple[Node, ...], inline: bool = False) -> str:
         limits = [map(self.small, r.items) for r in reversed(ranges) if isinstance(r, tree.Items)]
-        signs = "".join(f"{sign}_{{{k}={low}}}^{{{high}}} " for k, low, high in limits)
+        form = r"_{{{1} \leq {0} \leq {2}}} " if inline else "_{{{0}={1}}}^{{{2}}} "
+        signs = "".join(sign + form.format(*span) for span in limits)
         return signs + self.operand(body)
 
     def operand(self, body: Node) -> str:

@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 
 from derive.errors import InputError
 from derive.notation import tree
-from derive.notation.operators import RandomOperator
+from derive.notation.operators import OverRange, RandomOperator
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
 from numeric import held
@@ -98,6 +98,8 @@ class _Layout:
                 return tree.Index(tree.Name(e.base.name), self.nodes(e.indices))
             case RandomOperator():
                 return tree.Operator(e.sign, self.nodes(e.operands), self.nodes(e.given))
+            case OverRange():
+                return tree.Call(name, self.nodes(e.args))
             case AppliedUndef():
                 return tree.Apply(tree.Name(e.name), self.nodes(e.args))
             case held.Limit(args=(body, x, point, side)):

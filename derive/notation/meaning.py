@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError, suggest
 from derive.notation import clock, sizes, tree
 from derive.notation.editing import bound_by
-from derive.notation.operators import OPERATORS, Word
+from derive.notation.operators import OPERATORS, OVER_RANGE, Word
 from derive.notation.plain_printer import plain
 from derive.notation.rounding import operands_of_power
 from derive.notation.tree import Node
@@ -52,6 +52,11 @@ def to_sympy(node: Node) -> Basic:
             return sympy.Function(function.text)(*map(_quantity, arguments))
         case tree.Operator(name, arguments, given):
             return OPERATORS[name](map(to_sympy, arguments), map(to_sympy, given))
+        case tree.Distributed() | tree.Law():
+            raise InputError(
+                f"{plain(node):.200} states a law, and has no value. "
+                "Give it as a whole claim, with the laws of its variables in the assumptions."
+            )
     clock.check()
     try:
         return _computed(node)
@@ -94,6 +99,9 @@ def _computed(node: Node) -> Basic:
             return sympy.And(*links) if len(links) > 1 else links[0]
         case tree.Logic(connective, operands):
             return CONNECTIVES[connective](*map(_condition, operands))
+        case tree.Call(function, (body, span, *rank)) if function in OVER_RANGE:
+            inside = _condition(body) if function == "All" else _quantity(body)
+            return OVER_RANGE[function](inside, to_sympy(span), *map(_quantity, rank))
         case tree.Call(function, arguments):
             return _called(function, arguments)
     raise AssertionError(node)

@@ -6,6 +6,7 @@ from sympy import Basic
 
 from derive.notation import tree
 from derive.notation.layout import from_sympy
+from derive.notation.operators import AT_A_POINT
 from derive.notation.printer import Binding, Printer
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, GREEK
@@ -61,6 +62,10 @@ class PlainPrinter(Printer):
         return Binding.ATOM if isinstance(node, tree.Call) else super().binding(node)
 
     def Call(self, node: tree.Call) -> str:
+        if node.function in ("Maximum", "Minimum"):
+            return f"{node.function[:3]}({self.listed(node.arguments)})"
+        if node.function == "OrderStatistic":
+            return f"OrderStatistic({self.listed((node.arguments[-1], *node.arguments[:-1]))})"
         show = self.listing if node.function in ("Matrix", "hyper") else self.show
         return f"{node.function}({', '.join(map(show, node.arguments))})"
 
@@ -76,9 +81,20 @@ class PlainPrinter(Printer):
         return f"{node.base.text}[{self.listed(node.indices)}]"
 
     def Operator(self, node: tree.Operator) -> str:
-        lists = [self.listed(part, Binding.AND) for part in (node.arguments, node.given) if part]
-        opener, closer = "()" if node.name == "Pr" else "[]"
+        parts = (node.arguments, node.given)
+        if node.name in AT_A_POINT and node.given:
+            parts = (node.arguments[:1], node.given + node.arguments[1:])
+        lists = [self.listed(part, Binding.AND) for part in parts if part]
+        opener, closer = "()" if node.name in ("Pr", *AT_A_POINT) else "[]"
         return f"{node.name}{opener}{' | '.join(lists)}{closer}"
+
+    def Law(self, node: tree.Law) -> str:
+        pairs = zip(node.keywords, map(self.listing, node.arguments))
+        return f"{node.family}({', '.join(f'{word}={x}' if word else x for word, x in pairs)})"
+
+    def Distributed(self, node: tree.Distributed) -> str:
+        lists = [self.listed(part, Binding.AND) for part in (node.quantities, node.given) if part]
+        return f"{' | '.join(lists)} ~ {self.show(node.law)}"
 
     def Relation(self, node: tree.Relation) -> str:
         first, *rest = (self.part(side, Binding.SUM) for side in node.sides)

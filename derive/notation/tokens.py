@@ -15,18 +15,19 @@ _TOKEN = re.compile(
       | (?P<name>[A-Za-z][A-Za-z0-9_]*|[{"".join(GREEK)}][0-9]*(?:_[A-Za-z0-9]+)?|∞)
       | (?P<text>'[^'\n]*'|"[^"\n]*")
       | (?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
-      | (?P<mark>\*\*|==|<=|>=|!=(?!=)|[-+*/^!=<>()\[\],&|~−×·≤≥≠])
+      | (?P<mark>\*\*|==|<=|>=|!=(?!=)|[-+*/^!=<>()\[\],&|~∼−×·≤≥≠])
       | (?P<other>\S)""",
     re.VERBOSE,
 )
+_FOLLOWS = re.compile(r"""[\w)\]!'"](?<!\band)(?<!\bor)(?<!\bnot)\s*[~∼]\s*[^\W\d]""")
 _SAME = {"**": "^", "==": "=", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
-_SAME["and"] = "&"
+_SAME |= {"and": "&", "∼": "~"}
 _SPELLED = str.maketrans({**GREEK, "∞": "oo"})
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
 class Token(NamedTuple):
-    kind: str  # "number", "name", "text", "end", or the mark itself
+    kind: str  # "number", "name", "text", "end", "follows", "family", "keyword", or the mark
     text: str
     at: int
 
@@ -58,7 +59,28 @@ def tokenize(source: str) -> list[Token]:
             tokens.append(Token(_SAME.get(text, text), text, at))
         else:
             tokens.append(Token(kind, text.translate(_SPELLED) if kind == "name" else text, at))
-    return [*tokens, Token("end", "", len(source))]
+    tokens.append(Token("end", "", len(source)))
+    return _with_law(tokens) if states_a_law(source) else tokens
+
+
+def states_a_law(text: str) -> bool:
+    """Is there a `~` between a quantity and a name, as in `X ~ Poisson(m)`? Before, it is "not"."""
+    return ("~" in text or "∼" in text) and "\\" not in text and bool(_FOLLOWS.search(text))
+
+
+def _with_law(tokens: list[Token]) -> list[Token]:
+    """Marks the `~`, the family and the keywords of a law, which are no symbols."""
+    marked, depth = list(tokens), None
+    for i, token in enumerate(tokens[1:-1], 1):
+        before, after = tokens[i - 1].kind, tokens[i + 1].kind
+        if token.kind == "~" and before in ("name", "number", "text", *")]!") and after == "name":
+            marked[i], depth = token._replace(kind="follows"), 0
+            marked[i + 1] = tokens[i + 1]._replace(kind="family")
+        elif depth == 1 and token.kind == "name" and before in "(," and after == "=":
+            marked[i] = token._replace(kind="keyword")
+        elif depth is not None:
+            depth += (token.kind in "([") - (token.kind in ")]")
+    return marked
 
 
 def clauses(text: str) -> Iterator[str]:

@@ -90,6 +90,7 @@ class Call(Node):
 
     That includes `factorial`, `binomial`, `Abs`, `sqrt`, and the binders: `Sum(f, (k, 0, n))`,
     `Product`, `Integral`, `Derivative(f, x)`, `Limit(f, x, a)` and `Subs(f, x, a)`.
+    Over a range, `Max` and `Min` are `Maximum` and `Minimum`. `OrderStatistic` has its rank last.
     """
 
     function: str
@@ -114,11 +115,32 @@ class Index(Node):
 
 @dataclass(frozen=True)
 class Operator(Node):
-    """`Pr`, `E`, `Var` or `Cov`, perhaps given events or variables."""
+    """`Pr`, `E`, `Var`, `Cov`, `Density`, `Quantile`, `Entropy` or `KL`, perhaps given something.
+
+    `Density(Z | A, z)` has the arguments `(Z, z)`, and so has a quantile.
+    """
 
     name: str
     arguments: tuple[Node, ...]
     given: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Law(Node):
+    """`Gamma(shape=a, rate=b)`. An argument that is given by position has the keyword ""."""
+
+    family: str
+    arguments: tuple[Node, ...]
+    keywords: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Distributed(Node):
+    """`X, Y | A ~ Law`: each quantity has the law. `(A, B, C)` is one quantity."""
+
+    quantities: tuple[Node, ...]
+    given: tuple[Node, ...]
+    law: Law
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,12 @@ def assert_equal(
 ) -> None:
     """Fail a test unless the two sides are proved equal, or at least tested if that is allowed."""
     __tracebackhide__ = True  # pytest then points at the caller's line
-    verdict, sides = _verified(lhs, rhs, assume, timeout)
+    require_proof(*_verified(lhs, rhs, assume, timeout), allow_tested)
+
+
+def require_proof(verdict: Verdict, sides: list[Node], allow_tested: bool) -> None:
+    """Raise the error with which a test fails, unless the verdict is good enough."""
+    __tracebackhide__ = True
     if verdict.status == "proved" or (allow_tested and verdict.status == "tested"):
         return
     claim = "      " + "\n    = ".join(map(notation.plain, sides))

@@ -191,6 +191,8 @@ class Compiler:
             if isinstance(x, tree.Name)
         ):
             raise OutOfReach
+        if node.name not in ("Pr", "E", "Var", "Cov"):
+            raise OutOfReach
         events, equal = [], []
         for given in (part for node in node.given for part in _conjuncts(node)):
             if (

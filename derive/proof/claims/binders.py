@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Symbol
 from derive.errors import InputError
 from derive.notation import sizes
 from derive.notation.editing import fresh_name
+from derive.notation.operators import OverRange
 from derive.notation.rounding import operands_of_power
 from derive.proof import budget
 from numeric.held import Derivative, Integral, Limit, Product, Subs, Sum
@@ -59,6 +60,11 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
         return sympy.S(values[expr])
     if not (values and expr.args):
         return expr
+    if isinstance(expr, OverRange):
+        body, (index, *ends), *rank = expr.args
+        body, index = _under(body, index, values)
+        low, high, *rank = (substitute(x, values) for x in (*ends, *rank))
+        return expr.func(body, sympy.Tuple(index, low, high), *rank)
     if not isinstance(expr, BINDERS):
         return rebuilt(expr, [substitute(part, values) for part in expr.args])
     free = expr.free_symbols | set(variables_of(expr) if isinstance(expr, Derivative) else ())

@@ -8,6 +8,8 @@ class Axiom(Enum):
 
     DEFINITION = "by definition"
     CONJUNCTION = "every part is proved"
+    # The premise says that two densities agree on the support of one. Each has the total 1.
+    SAME_DENSITY = "the density is that of the law"
     # The premises bound E|g|. A finite sum needs none, nor a g that ends with one sign.
     ABSOLUTE_CONVERGENCE = "the mean converges absolutely"
     # The premises say that each factor by which two lines differ is nonzero, or positive.

@@ -1,0 +1,28 @@
+"""Finding the law of a quantity, perhaps given an event."""
+
+import sympy
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive.model.finding.direct import as_stated
+from derive.model.finding.found import FoundLaw, LawQuestion, Method
+from derive.model.space import Space
+from derive.notation.editing import fresh_name
+from derive.proof import Assumptions
+
+__all__ = ["METHODS", "FoundLaw", "LawQuestion", "law_of"]
+
+# Each answers the questions that it can, and returns None quickly from the others.
+METHODS: list[Method] = [as_stated]
+
+
+def law_of(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> FoundLaw | None:
+    """The law that the first method finds."""
+    quantity, given = space.expanded(quantity), space.expanded(given)
+    used = sympy.Tuple(quantity, given, *facts.relations, *facts.integers).atoms(Symbol)
+    letter = Symbol(fresh_name({*space.names, *facts.names, *map(str, used)}, "z", "uvwst"))
+    return _solved(LawQuestion(quantity, given, space, facts, letter, _solved))
+
+
+def _solved(question: LawQuestion) -> FoundLaw | None:
+    return next(filter(None, (method(question) for method in METHODS)), None)

@@ -1,0 +1,117 @@
+"""Deciding a claim such as `X + Y ~ Poisson(a + b)`, by comparing densities."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.errors import InputError
+from derive.model import assumed
+from derive.model.families import NamedLaw, named_law
+from derive.model.unfolding import Unfolding
+from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.notation.editing import fresh_name, names_in
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict, verify
+from derive.proof.algebra.linear import linear
+from derive.proof.claims.binders import substitute
+from derive.proof.kernel.axioms import Axiom
+from numeric import held
+
+if TYPE_CHECKING:
+    from derive.model.scope import ModelScope
+
+
+def judge(
+    scope: "ModelScope", claim: tree.Distributed, facts: Assumptions, timeout: float
+) -> Verdict:
+    """The verdict that each quantity has the law."""
+    if claim.law.family in assumed.JOINT or any(
+        isinstance(x, tree.Items) for x in claim.quantities
+    ):
+        raise InputError(
+            f"{plain(claim):.200} is about several variables at once. "
+            "Claim the law of one, and then of the next given it."
+        )
+    if len(claim.quantities) > 1:
+        raise InputError(f"Claim the law of one quantity at a time, not {plain(claim):.200}.")
+    unfolding = Unfolding(scope)
+    law = named_law(claim.law, lambda x: to_sympy(unfolding.whole(x, facts)), assumed.JOINT)
+    given, law, facts = _at_values(scope, claim, law, facts)
+    is_law = _is_a_law(law, facts)
+    if is_law.status == "refuted":
+        return is_law
+    taken = {*scope.names, *facts.names, *names_in(claim), *map(str, facts.integers)}
+    point = Symbol(fresh_name(taken, *(("k", "jmr") if law.family.integer else ("z", "uvw"))))
+    inside = facts.within(point, *law.ends, integer=law.family.integer)
+    is_smooth = scope.space.has_density(to_sympy(unfolding.whole(claim.quantities[0], facts)))
+    if is_smooth == law.family.integer:
+        kind = "has a density" if is_smooth else "is discrete"
+        return Verdict("undecided", f"{plain(claim.quantities[0])} {kind}, unlike {law}.")
+    density = tree.Operator("Density", (claim.quantities[0], from_sympy(point)), given)
+    same = tree.Relation((density, from_sympy(law.density(point))), ("=",))
+    if is_smooth:
+        inside = inside.assuming(*_off_the_jumps(scope.unfolded(density, inside), point, inside))
+    verdict = scope.judge(same, inside, timeout)
+    if verdict.status == "proved":
+        verdict = scope.reviewer(inside).on_claim(same, verdict)
+    if verdict.status == "refuted":
+        if is_smooth and _jumps_at(scope.unfolded(density, inside), point, verdict):
+            return Verdict("undecided", f"The densities differ at a jump. {verdict.reason}")
+        return replace(verdict, reason=f"The {_kind(law)} differ. {verdict.reason}")
+    return unfolding.qualified(Verdict.by(Axiom.SAME_DENSITY, verdict, is_law))
+
+
+def _kind(law: NamedLaw) -> str:
+    return "probabilities" if law.family.integer else "densities"
+
+
+def _at_values(
+    scope: "ModelScope", claim: tree.Distributed, law: NamedLaw, facts: Assumptions
+) -> tuple[tuple[Node, ...], NamedLaw, Assumptions]:
+    """`Y | N ~ Binomial(N, p)` is `Y | N = t ~ Binomial(t, p)` for each value t of N."""
+    given, space = list(claim.given), scope.space
+    for i, node in enumerate(given):
+        if isinstance(y := to_sympy(node), Expr):
+            taken = {*scope.names, *facts.names, *names_in(claim), *names_in(tree.Items((*given,)))}
+            t = Symbol(fresh_name(taken, "t"))
+            given[i] = tree.Relation((node, from_sympy(t)), ("=",))
+            facts, full = space.like(y, t, facts), space.expanded(y)
+            law = law.replacing(lambda x, y=full, t=t: space.expanded(x).subs(y, t))  # type: ignore[misc]
+    if random := sympy.Tuple(*law.arguments).free_symbols & space.random:
+        name = min(map(str, random))
+        raise InputError(f"The law in {plain(claim):.200} mentions {name}. Put {name} after a |.")
+    return tuple(given), law, facts
+
+
+def _is_a_law(law: NamedLaw, facts: Assumptions) -> Verdict:
+    """The verdict that the claimed parameters are ones that the family allows."""
+    needs = [c for c in law.conditions() if not facts.implies(c)]
+    needs += [sympy.Eq(held.floor(n), n) for n in law.counts if not facts.is_integer(n)]
+    for need in needs:
+        if (verdict := verify(need, assume=facts, timeout=2)).status != "proved":
+            return replace(verdict, reason=f"{law} needs {plain(need)}. {verdict.reason}")
+    return Verdict.combine([])
+
+
+def _jumps(density: Node, point: Symbol) -> list[Expr]:
+    """The quantities at whose zeros a density may be discontinuous."""
+    value = to_sympy(density)
+    gaps = [r.lhs - r.rhs for r in value.atoms(sympy.Rel)]
+    gaps += [f.args[0] for f in value.atoms(held.sign, held.Heaviside)]
+    gaps += [held.sin(sympy.pi * f.args[0]) for f in value.atoms(held.floor, held.ceiling)]
+    return [gap for gap in gaps if gap.has(point) and gap.free_symbols <= value.free_symbols]
+
+
+def _off_the_jumps(density: Node, point: Symbol, facts: Assumptions) -> list[sympy.Ne]:
+    """A density may take any value at finitely many points."""
+    lines = filter(None, (linear(gap, point) for gap in _jumps(density, point)))
+    roots = {root for slope, root in lines if facts.is_nonzero(slope)}
+    return [sympy.Ne(point, root) for root in sympy.ordered(roots)]
+
+
+def _jumps_at(density: Node, point: Symbol, verdict: Verdict) -> bool:
+    values = {Symbol(x): held.hold(y) for x, y in (verdict.counterexample or {}).items()}
+    nothing = Assumptions()
+    return not all(nothing.is_nonzero(substitute(gap, values)) for gap in _jumps(density, point))
