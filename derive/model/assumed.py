@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.families import NamedLaw, named_law
-from derive.model.variables import Continuous, Discrete, Ranged
+from derive.model.variables import Continuous, Discrete
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tokens import clauses, states_a_law
@@ -114,7 +114,9 @@ def _constrained(facts: Assumptions) -> list[Expr]:
     return [r.replace(Indexed, lambda *_: sympy.Dummy()) for r in facts.relations]
 
 
-def variable_with(law: NamedLaw, name: str, taken: set[str], index: Symbol | None = None) -> Ranged:
+def variable_with(
+    law: NamedLaw, name: str, taken: set[str], index: Symbol | None = None
+) -> Discrete | Continuous:
     """A variable with a named law, in a letter that is not taken."""
     used = {name, *taken, *(x.name for a in law.arguments for x in a.atoms(Symbol)), str(index)}
     integer = law.family.integer
@@ -124,7 +126,7 @@ def variable_with(law: NamedLaw, name: str, taken: set[str], index: Symbol | Non
     return kind(name, letter, density, from_sympy(density), *law.ends, named=law, index=index)
 
 
-def add(scope: "ModelScope", variable: Ranged) -> None:
+def add(scope: "ModelScope", variable: Discrete | Continuous) -> None:
     """Add a variable whose law is from a record, so that its total is known to be 1."""
     scope.space.add(variable, Verdict.by(Axiom.DEFINITION))
     scope.in_use |= {x.name for m in variable.mentions for x in m.atoms(Symbol)} - {
@@ -153,7 +155,9 @@ def require(
 
 def _known(scope: "ModelScope", expr: sympy.Basic, index: Symbol | None) -> Assumptions:
     facts = scope.space.supported(scope.facts, expr)
-    return facts.assuming(index >= 1, integers=[index]) if _has_bare(expr, index) else facts
+    if index is not None and _has_bare(expr, index):
+        return facts.assuming(index >= 1, integers=[index])
+    return facts
 
 
 def _has_bare(expr: sympy.Basic, index: Symbol | None) -> bool:

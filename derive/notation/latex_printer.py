@@ -227,15 +227,15 @@ class LatexPrinter(Printer):
     def customary(self, node: tree.Call) -> str | None:
         """The notation of a function that has one of its own."""
         match node.function, node.arguments:
-            case "Maximum" | "Minimum", (body, span):
-                return self.big("\\" + node.function[:3].lower(), body, (span,), inline=True)
-            case "OrderStatistic", (body, tree.Items((i, low, high)), rank):
+            case "Maximum" | "Minimum", (each, span):
+                return self.big("\\" + node.function[:3].lower(), each, (span,), inline=True)
+            case "OrderStatistic", (each, tree.Items((i, low, high)), rank):
                 ends = f"{self.show(i)}={self.small(low)}, \\dots, {self.small(high)}"
-                sample = self.fenced(rf"{self.show(body)} : {ends}", *BRACKETS["{"])
+                sample = self.fenced(rf"{self.show(each)} : {ends}", *BRACKETS["{"])
                 return f"{sample}_{{({self.small(rank)})}}"
-            case "All", (body, tree.Items((i, low, high))):
+            case "All", (each, tree.Items((i, low, high))):
                 ends = rf"{self.show(low)} \leq {self.show(i)} \leq {self.show(high)}"
-                return rf"{self.show(body)} \text{{ for }} {ends}"
+                return rf"{self.show(each)} \text{{ for }} {ends}"
             case "sqrt", (x,):
                 return rf"\sqrt{{{self.show(bare(x))}}}"
             case "transpose", (matrix,):

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.model.families import NamedLaw
 from derive.model.space import Space, only_if
-from derive.model.variables import Continuous, Discrete, Ranged
+from derive.model.variables import Continuous, Discrete
 from derive.notation import from_sympy
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
@@ -39,7 +39,7 @@ class FoundLaw:
         density, survival = law.density(letter), law.survival(letter)
         return FoundLaw(letter, density, low, high, law.family.integer, verdict, law, (), survival)
 
-    def variable(self, name: str) -> Ranged:
+    def variable(self, name: str) -> Discrete | Continuous:
         """A variable with this law."""
         kind = Discrete if self.integer else Continuous
         written = from_sympy(self.density)
