@@ -42,6 +42,34 @@ def in_powers(cs: list[Expr], x: Symbol) -> Node:
     return total([scaled(c, power) for c, power in zip(cs, powers) if c != 0][::-1])
 
 
+def series(terms: list[tuple[Expr, Expr]]) -> Node:
+    """The sum of some coefficients times their monomials, in that order."""
+    return total([_over_one_line(c, monomial) for c, monomial in terms if c != 0])
+
+
+def _over_one_line(coefficient: Expr, monomial: Expr) -> Node:
+    """(x - a)/b, and not 1/b*(x - a)."""
+    if not monomial.is_Add:
+        return from_sympy(coefficient * monomial)
+    if coefficient.could_extract_minus_sign():
+        return tree.Neg(_over_one_line(-coefficient, monomial))
+    top, bottom = sympy.fraction(coefficient)
+    term = (
+        tree.Group(from_sympy(monomial)) if coefficient == 1 else scaled(top, from_sympy(monomial))
+    )
+    return term if bottom == 1 else tree.Div(term, from_sympy(bottom))
+
+
+def by_symbols(expr: Expr) -> list[Expr]:
+    """A fraction split by the symbols in the terms above the line: 1/x + 1/y for (x + y)/(xy)."""
+    numerator, denominator = numerator_denominator(expr)
+    groups: dict[frozenset, Expr] = {}
+    for term in sympy.Add.make_args(numerator):
+        symbols = frozenset(term.free_symbols)
+        groups[symbols] = groups.get(symbols, 0) + term
+    return [part / denominator for part in groups.values()]
+
+
 def completed_square(cs: list[Expr], x: Symbol) -> tuple[Node, Expr]:
     """ax^2 + bx + c as the square a(x + b/2a)^2 and the remainder."""
     c, b, a = cs

@@ -1,6 +1,6 @@
 """A chain of lines, each joined to the one before by a checked step."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class DerivedLine:
-    """`sign` joins the line to the one before: `=`, an inequality, `<=>` or `=>`."""
+    """`sign` joins the line to the one before: `=`, `≈`, an inequality, `<=>`, `=>` or `<==`."""
 
     sign: str
     line: Node
@@ -66,9 +66,9 @@ class Chain(Displayed):
 
     @property
     def sign(self) -> str:
-        """How the first line stands to the last: `=` or an inequality; `<=>` or `=>`."""
+        """How the first line stands to the last: `=`, `≈` or an inequality; `<=>`, `=>`, `<==`."""
         signs = {step.sign for step in self.steps}
-        return next((s for s in ("<", ">", "<=", ">=", "=>", "<=>") if s in signs), "=")
+        return next((s for s in ("<", ">", "<=", ">=", "≈", "=>", "<==", "<=>") if s in signs), "=")
 
     def holds_under(self, facts: Assumptions) -> bool:
         """Do some facts include all that this result assumes?"""
@@ -117,9 +117,19 @@ class Chain(Displayed):
         if "function" not in self._cache:
             from numeric import lambdify
 
-            quantity = guarded(hold(self.quantity), self.symbols, self.facts, self.provisos())
-            self._cache["function"] = lambdify(list(self.symbols), quantity)
+            values = tuple(part._guarded(self.symbols) for part in self.outputs)
+            self._cache["function"] = lambdify(
+                list(self.symbols), values if len(values) > 1 else values[0]
+            )
         return self._cache["function"]
+
+    @property
+    def outputs(self) -> list["Chain"]:
+        """The results that `function` computes: this one, or one for each unknown it solves for."""
+        return [self]
+
+    def _guarded(self, symbols: Collection[Symbol]) -> Expr:
+        return guarded(hold(self.quantity), symbols, self.facts, self.provisos())
 
     def provisos(self) -> list[Basic]:
         """The verdict's conditions, such as r != 1, in SymPy. Those in words are left out."""

@@ -1,20 +1,26 @@
 """A chain of equal (or ordered) quantities. The author states a line, or names a move."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import sympy
 from sympy import Expr, Symbol
 
+from derive.errors import InputError, suggest
 from derive.model import algebra, blame
+from derive.model.approximation import MAX_ORDER, agree_to_order, remainder, taylor_terms
 from derive.model.chain import Chain
+from derive.model.delta import DeltaMethod
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, replace_names
+from derive.notation.editing import bound_by, names_in, replace_names
+from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Verdict, closed_form
 from derive.proof.claims.binders import BINDERS
 from derive.proof.search.tidying import factor, tidy
+from numeric.held import hold
 
 
 class Derivation(Chain):
@@ -48,6 +54,51 @@ class Derivation(Chain):
             raise self.cannot("a cited step needs the name of its theorem.")
         self._keep_direction(sign)
         return self.record(self.stated(line), theorem, Verdict("cited", theorem), sign)
+
+    def approximately(
+        self, line: Formula | None = None, *, near: str, order: int = 1, reason: str = ""
+    ) -> Self:
+        """State an approximation near "x = 0", "n = oo" or "x = a, y = b", or have it found.
+
+        It is checked to be right up to the power `order`: the error is O(distance^(order + 1)).
+        """
+        self._keep_direction("≈")
+        self._check_order(order)
+        unfolding, centre = Unfolding(self.model), self._centre(near)
+        f = self._evaluated(self.line, unfolding)
+        with self._explaining():
+            if line is None:
+                line = algebra.series(taylor_terms(f, centre, order, self.facts))
+            node = self.stated(line)
+            verdict = agree_to_order(f, self._evaluated(node, unfolding), centre, order, self.facts)
+        why = ", ".join(filter(None, (reason, remainder(centre, order))))
+        return self.record(node, why, unfolding.qualified(verdict), "≈")
+
+    def delta_method(self, order: int = 1) -> Self:
+        """Expand what is inside each E, Var and Cov about the means, and evaluate the result.
+
+        What is proved is the order of the expansion, and not how near the moments are.
+        """
+        self._keep_direction("≈")
+        self._check_order(order)
+        delta = DeltaMethod(self.model, self.facts, order)
+        with self._explaining():
+            line = delta.expanded(Unfolding(self.model).names(self.line, self.facts, deep=True))
+        if not delta.centre:
+            raise self.cannot(f"{plain(self.line)} has no E, Var or Cov of a random quantity.")
+        reason = f"delta method: expand to order {order} about the means"
+        self.record(line, reason, Verdict.combine(delta.proofs), "≈")
+        self.facts = self.facts.assuming(*self.provisos())
+        value = to_sympy(self.closed_form().line)
+        if (
+            self.steps[-1].verdict.status != "proved"
+            or not isinstance(value, Expr)
+            or value.is_Matrix
+        ):
+            return self
+        apart = sympy.Add(*(factor(part, self.facts) for part in algebra.by_symbols(value)))
+        is_shorter = len(plain(apart)) < len(plain(value))
+        return self.equals(apart, "term by term") if is_shorter else self
 
     # Lines that the engine writes
 
@@ -141,8 +192,52 @@ class Derivation(Chain):
         return self.record(from_sympy(value), reason or "closed form", unfolding.qualified(verdict))
 
     def _keep_direction(self, sign: str) -> None:
-        if {sign[0], *(step.sign[0] for step in self.steps)} >= {"<", ">"}:
+        signs = {sign[0], *(step.sign[0] for step in self.steps)}
+        if signs >= {"<", ">"}:
             raise self.cannot("a chain of inequalities must keep to one direction.")
+        if "≈" in signs and signs & {"<", ">"}:
+            raise self.cannot("an approximation and an inequality say nothing together.")
+
+    def _check_order(self, order: int) -> None:
+        if not (isinstance(order, int) and 0 <= order <= MAX_ORDER):
+            raise self.cannot(f"the order is a whole number from 0 to {MAX_ORDER}, not {order!r}.")
+
+    def _centre(self, near: str) -> dict[Symbol, Expr]:
+        centre = {}
+        for clause in clauses(near.replace("->", "=")):
+            name, _, value = clause.partition("=")
+            if not value.strip() or not isinstance(x := self.read(name), tree.Name):
+                raise self.cannot(f'write the point as in near="x = 0", not as {near!r}.')
+            if x.text not in (present := self.model.symbols_in(self.line) | names_in(self.line)):
+                raise self.cannot(f"{x.text} is not in the line.{suggest(x.text, present)}")
+            centre[Symbol(x.text)] = self.meaning(value)
+        tied = sympy.Tuple(*centre.values(), *self.facts.equalities)
+        if not centre or tied.has(*centre):
+            raise self.cannot(
+                "the symbols that move must be free of each other and of constraints."
+            )
+        return centre
+
+    def _evaluated(self, line: Node, unfolding: Unfolding) -> Expr:
+        """A line with its names written out, and its binders evaluated if they can be."""
+        expr = to_sympy(node := unfolding.whole(line, self.facts))
+        if expr.has(*BINDERS):
+            value, proof = closed_form(node, self.facts)
+            if proof.status == "proved":
+                unfolding.relied.append(lambda: proof)
+                return hold(value)
+        return expr
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.cannot(str(error)) from None
+
+    def _reviewed(self, line: Node, sign: str, verdict: Verdict) -> Verdict:
+        """The lines of an approximation differ. Its premises have had their second opinion."""
+        return verdict if sign == "≈" else super()._reviewed(line, sign, verdict)
 
     def _stated(self, sign: str, line: Formula, reason: str) -> Self:
         self._keep_direction(sign)
@@ -166,6 +261,8 @@ class Derivation(Chain):
 
     def _evidence(self, verdict: Verdict) -> str:
         text = blame.evidence(verdict)
+        if verdict.counterexample is None and verdict.left is None:
+            return text
         before = self.model.unfolded(self.line, self.facts)
         if to_sympy(before).is_Matrix:
             return text

@@ -1,11 +1,16 @@
 """Getting one symbol out of an equation or an inequality."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import sympy
 from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.proof import Assumptions
 from derive.proof.algebra.linear import linear
 from numeric import held
+from numeric.statistical import Phi, Phi_inv, expit, logit
 
 _PART = sympy.Dummy("part")
 
@@ -46,3 +51,34 @@ def _undone(part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: boo
         allowed = facts.is_nonnegative(base) if rising > 0 else facts.is_positive(base)
         return rising * (base - value ** (1 / exponent)) if allowed else None
     return None
+
+
+class Inverse(NamedTuple):
+    """For a part f(inner): the function that undoes f, and what holds of each value of f."""
+
+    inner: Expr
+    undo: Callable[[Expr], Expr]
+    range: Callable[[Expr], list[Boolean]] = lambda value: []
+
+
+def inverse_of(part: Expr, x: Symbol, facts: Assumptions) -> Inverse | None:
+    """A suggestion for undoing the outer function of a part that holds x. The caller checks it."""
+    for f, g in ((Phi, Phi_inv), (expit, logit)):
+        if isinstance(part, f):
+            return Inverse(part.args[0], g, lambda v: [v > 0, v < 1])
+        if isinstance(part, g):
+            return Inverse(part.args[0], f)
+    for f, g in ((held.log, sympy.exp), (held.atanh, held.tanh), (held.sinh, held.asinh)):
+        if isinstance(part, f):
+            return Inverse(part.args[0], g)
+    if isinstance(part, sympy.exp):
+        return Inverse(part.exp, held.log, lambda v: [v > 0])
+    if not part.is_Pow:
+        return None
+    base, exponent = part.args
+    if not base.has(x):
+        return Inverse(exponent, lambda v: held.log(v) / held.log(base), lambda v: [v > 0])
+    if exponent.has(x):
+        return None
+    sign = sympy.Gt if facts.is_positive(base) else sympy.Ge
+    return Inverse(base, lambda v: v ** (1 / exponent), lambda v: [sign(v, 0)])

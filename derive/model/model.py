@@ -17,6 +17,9 @@ from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
 from derive.model.names import Definition
 from derive.model.scope import Conditions, ModelScope, as_text
+from derive.model.solving.markov import MarkovChain, Transitions
+from derive.model.solving.problem import Listed, solve
+from derive.model.solving.solution import Solution
 from derive.model.space import as_meant, lookup
 from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable
@@ -181,6 +184,31 @@ class Model(ModelScope, Displayed):
         self.results[name] = chain = kind(self, name, node, assume)
         if show:
             self.items.append(chain)
+        return chain
+
+    def solve(
+        self,
+        name: str,
+        equations: Listed,
+        unknowns: Listed,
+        assume: Conditions = "",
+        *,
+        show: bool = True,
+    ) -> Solution:
+        """Solve equations for some symbols, or linear recurrences for sequences such as "h(i)".
+
+        The solution is proved, and says whether it is `unique`. Later formulas know its value as
+        NAME or, with several unknowns, as NAME_a, NAME_b, ...
+        """
+        return solve(self, name, equations, unknowns, as_text(assume), show)
+
+    def markov_chain(
+        self, transitions: Transitions, states: Iterable[Any] | None = None, *, show: bool = True
+    ) -> MarkovChain:
+        """A finite chain, from a matrix or from rows such as {"dry": {"wet": "a", ...}, ...}."""
+        chain = MarkovChain(self, transitions, states)
+        if show:
+            chain.show()
         return chain
 
     def __getitem__(self, name: str) -> Chain:

@@ -36,6 +36,7 @@ def export(
     language = language_of(path)
     if isinstance(what, Model | Chain):
         chains = [*what.results.values()] if isinstance(what, Model) else [what]
+        chains = [*dict.fromkeys(part for chain in chains for part in chain.outputs)]
         title = what.title if isinstance(what, Model) else what.model.title
         _check_names(assume, chains)
         routines = [routine for chain in chains for routine in _of_result(chain, assume)]
@@ -62,6 +63,8 @@ def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:
     facts.require_consistency()
     if isinstance(chain, Equations):
         notes = [f"{plain(quantity)}, the left side less the right of {plain(chain.expr)}"]
+    elif chain.sign == "≈":
+        notes = [f"{chain.formula}, an approximation to {plain(chain.start)}"]
     elif chain.steps and not chain.is_identity:
         notes = [f"{chain.formula}, a bound on {plain(chain.start)}"]
     else:

@@ -17,7 +17,7 @@ from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Verdict
 
-_BOUNDS = {"<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least "}
+_BOUNDS = {"<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least ", "≈": "about "}
 
 
 @dataclass(frozen=True)
@@ -111,15 +111,33 @@ def _listed(lead: str, items: list[Prose]) -> Prose:
 def _rows(chain: Chain) -> Iterator[Row]:
     given = [*_clauses(chain.model, chain.assume), *((x,) for x in _joined(chain.ranges))]
     if isinstance(chain, Equations) or not chain.steps:
-        yield Row(None, "", chain.start, _listed("for ", given))
+        yield from _one_by_one(Row(None, "", chain.start, _listed("for ", given)))
         given = []
     seen: set[str] = set()
     for i, step in enumerate(chain.steps):
         left = chain.start if i == 0 and not isinstance(chain, Equations) else None
         new = [chain.model.prose(f"`{c}`") for c in step.verdict.conditions if c not in seen]
         seen.update(step.verdict.conditions)
-        yield Row(left, step.sign, step.line, _reason(step, given + new), step.verdict.status)
+        reason = _reason(step, given + new)
+        yield from _one_by_one(Row(left, step.sign, step.line, reason, step.verdict.status))
         given = []
+
+
+def _one_by_one(row: Row) -> Iterator[Row]:
+    """A system has a row for each equation. The first has the sign, and the last the reason."""
+    cases = [_operands(case, "&") for case in _operands(row.right, "|")]
+    if all(len(case) == 1 for case in cases):
+        yield row
+        return
+    rows = [Row(None, "and" if k else "or", x) for case in cases for k, x in enumerate(case)]
+    rows[0] = replace(rows[0], left=row.left, sign=row.sign)
+    yield from (*rows[:-1], replace(rows[-1], reason=row.reason, status=row.status))
+
+
+def _operands(node: Node, connective: str) -> tuple[Node, ...]:
+    return (
+        node.operands if isinstance(node, tree.Logic) and node.connective == connective else (node,)
+    )
 
 
 def _referred_to(model: Model) -> set[str]:
@@ -185,7 +203,8 @@ def _equals(name: str, value: Formula) -> Node:
 
 def _values(model: Model, results: list[Chain], at: Mapping[str, Formula]) -> Table:
     point = point_of(model, at)
-    values = [(result, value_of(result, point)) for result in results]
+    outputs = dict.fromkeys(part for result in results for part in result.outputs)
+    values = [(result, value_of(result, point)) for result in outputs]
     rows = tuple(
         ((result.name,), (_BOUNDS.get(result.sign, "") + str(value).replace("'", ""),))
         for result, value in values

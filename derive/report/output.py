@@ -11,6 +11,7 @@ from typing import Any
 from derive.errors import InputError
 from derive.model import Chain, Model
 from derive.model.exhibits import Table
+from derive.model.solving.solution import Solution
 from derive.model.values import point_of, value_of
 from derive.notation import Formula, plain
 from derive.report.document import Document, document, parts
@@ -86,7 +87,10 @@ def summary(subject: Model | Chain, at: Values | None = None) -> dict[str, Any]:
             ],
         }
         if point is not None:
-            entry["value"] = value_of(result, point)
+            values = [value_of(part, point) for part in result.outputs]
+            entry["value"] = values if len(values) > 1 else values[0]
+        if isinstance(result, Solution):
+            entry["unique"] = result.unique
         entries[result.name] = entry
     return {"title": model.title, "assumptions": model.facts.text, "results": entries}
 

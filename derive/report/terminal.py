@@ -65,7 +65,8 @@ class TerminalWriter(Writer):
                 left, indent = "", 6
             elif left:
                 indent = 5 + len(left)
-            lead = f"{left:>{indent - 1}} {row.sign}{' ' * bool(row.sign)}"
+            sign = "    and" if row.sign == "and" else row.sign
+            lead = f"{left:>{indent - 1}} {sign}{' ' * bool(sign)}"
             yield from self.row(row, lead)
 
     def row(self, row: Row, lead: str) -> Iterator[str]:

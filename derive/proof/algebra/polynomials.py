@@ -67,22 +67,39 @@ def _modulo(f: RationalFunction, q: RationalFunction, x: Expr) -> RationalFuncti
 def solve_linear(rows: Sequence[Row], max_terms: int = MAX_TERMS) -> Row | None:
     """A solution w of row[0]*w[0] + ... + row[-1] = 0 for every row; free unknowns are 0.
 
-    There must be a row. Pivots come from the earliest rows. Raises TooLarge if an entry grows
-    past `max_terms`.
+    There must be a row. Its entries may be rational numbers instead. Raises TooLarge if an entry
+    grows past `max_terms`.
     """
-    zero, unknowns = rows[0][0].field.constant(0), len(rows[0]) - 1
-    left, pivots = list(rows), []
-    for j in range(unknowns):
-        position = next((i for i, row in enumerate(left) if row[j]), None)
-        if position is not None:
-            pivot = left.pop(position)
-            pivots.append((j, pivot))
-            left = [_eliminated(row, pivot, j, max_terms) for row in left]
-    if any(row[-1] for row in left):
+    pivots, rest = echelon(rows, max_terms)
+    if any(row[-1] for row in rest):
         return None
-    solution = [zero] * unknowns + [zero + 1]
+    zero = rows[0][0] - rows[0][0]
+    return back_substitute(pivots, [zero] * (len(rows[0]) - 1) + [zero + 1])
+
+
+def echelon(
+    rows: Sequence[Row], max_terms: int = MAX_TERMS
+) -> tuple[list[tuple[int, Row]], list[Row]]:
+    """Each pivot's column and row, and the other rows, of which only the last entry is left.
+
+    Pivots come from the earliest rows. Their product is a minor of the matrix, up to its sign.
+    """
+    rest, pivots = list(rows), []
+    for j in range(len(rows[0]) - 1):
+        position = next((i for i, row in enumerate(rest) if row[j]), None)
+        if position is not None:
+            pivot = rest.pop(position)
+            pivots.append((j, pivot))
+            rest = [_eliminated(row, pivot, j, max_terms) for row in rest]
+    return pivots, rest
+
+
+def back_substitute(pivots: Sequence[tuple[int, Row]], free: Row) -> Row:
+    """The unknowns of an echelon form. `free` has a value for each that has no pivot, then 1."""
+    solution, zero = list(free), free[-1] - free[-1]
     for j, pivot in reversed(pivots):
-        solution[j] = -sum((a * w for a, w in zip(pivot, solution) if a and w), zero) / pivot[j]
+        later = zip(pivot[j + 1 :], solution[j + 1 :])
+        solution[j] = -sum((a * w for a, w in later if a and w), zero) / pivot[j]
     return solution[:-1]
 
 
@@ -90,7 +107,7 @@ def _eliminated(row: Row, pivot: Row, j: int, max_terms: int) -> Row:
     if not row[j]:
         return row
     budget.check()
-    if any(len(entry.numerator) > max_terms for entry in row):
+    if any(isinstance(x, RationalFunction) and len(x.numerator) > max_terms for x in row):
         raise budget.TooLarge("A system of linear equations is too large.")
     scale = row[j] / pivot[j]
     return [a - b * scale if b else a for a, b in zip(row, pivot)]

@@ -22,3 +22,11 @@ class Axiom(Enum):
     BELLMAN = "no action improves on the best policy, anywhere in the parameters"
     # Combinations of linearly independent functions have the rank of their coefficients.
     RANK = "the exact rank of the coefficients of linearly independent functions"
+    # Each move follows from its equation, in cases that cover, and each result is put back.
+    ELIMINATION = "elimination loses no solution, and each that it leaves is one"
+    # A family with d constants solves a recurrence of order d, and the boundary values fix them.
+    RECURRENCE = "the boundary values pick one member of the general solution"
+    # The premises say that two functions are smooth at a point, and that their derivatives agree.
+    TAYLOR = "Taylor's theorem"
+    # The premises give the limit of f/g from each side. It is finite, so f is O(g).
+    FINITE_LIMIT = "the error over its order has a finite limit"

@@ -13,6 +13,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly
 
+from derive.proof.algebra.polynomials import solve_linear
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.cells import common_positive_point
 from numeric.progress import progress
@@ -49,25 +50,19 @@ def converted(moves: Moves, number: Callable[[Any], Any]) -> Moves:
 
 
 def evaluate(moves: Moves, discount: Any, choice: Mapping[State, Action]) -> tuple[dict, Table]:
-    """V and Q of a policy over any field, by eliminating one state at a time."""
-    zero = discount - discount
-    # V[s] = rewards[s] + Σ weights[s][t]·V[t]
-    rewards = {s: sum((p * r for p, _, r in moves[s][a]), zero) for s, a in choice.items()}
-    weights: dict[State, dict[State, Any]] = {state: {} for state in choice}
-    for state, action in choice.items():
-        for p, following, _ in moves[state][action]:
+    """V and Q of a policy over any field. The discount is under 1, so V is unique."""
+    zero, column = discount - discount, {state: j for j, state in enumerate(choice)}
+    rows = []
+    for state, action in choice.items():  # 0 = Σ p·(reward + discount·V[following]) - V[state]
+        row = [zero] * (len(choice) + 1)
+        row[column[state]] -= 1
+        for p, following, reward in moves[state][action]:
+            row[-1] += p * reward
             if following in choice:
-                weights[state][following] = weights[state].get(following, zero) + discount * p
-    for state, row in weights.items():
-        leaving = 1 - row.pop(state, zero)  # positive, because the discount is under 1
-        rewards[state] /= leaving
-        row.update({following: weight / leaving for following, weight in row.items()})
-        for other, other_row in weights.items():
-            if share := other_row.pop(state, None):
-                rewards[other] += share * rewards[state]
-                for following, weight in row.items():
-                    other_row[following] = other_row.get(following, zero) + share * weight
-    V = {state: rewards.get(state, zero) for state in moves}
+                row[column[following]] += discount * p
+        rows.append(row)
+    values = dict(zip(choice, solve_linear(rows) or ())) if rows else {}
+    V = {state: values.get(state, zero) for state in moves}
     Q = {
         state: {
             action: sum((p * (r + discount * V[following]) for p, following, r in outcomes), zero)

@@ -1,0 +1,187 @@
+"""Approximations near a point: finding a Taylor polynomial, and checking the order of an error."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations_with_replacement
+from math import factorial, prod
+
+import sympy
+from sympy import Basic, Expr, Symbol, oo
+from sympy.logic.boolalg import Boolean
+
+from derive.errors import InputError
+from derive.model.solving.conditions import Argument
+from derive.notation import plain
+from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof.claims.binders import fresh, substitute
+from derive.proof.kernel.axioms import Axiom
+from derive.proof.search.tidying import tidy
+from numeric import held
+
+Centre = Mapping[Symbol, Expr]  # the symbols that move, and what each tends to
+
+MAX_ORDER = 12
+
+
+def remainder(centre: Centre, order: int) -> str:
+    """The size of the error, as prose: O(x^3) as x tends to 0."""
+    if len(centre) > 1:
+        point = ", ".join(f"`{x} = {plain(a)}`" for x, a in centre.items())
+        return f"error O(`distance^{order + 1}`) near {point}"
+    ((x, a),) = centre.items()
+    return f"error O(`{plain(_small(x, a) ** (order + 1))}`) as `{x}` tends to `{plain(a)}`"
+
+
+def taylor_terms(
+    f: Expr, centre: Centre, order: int, facts: Assumptions
+) -> list[tuple[Expr, Expr]]:
+    """Each coefficient of the expansion with its monomial, lowest first, as a suggestion."""
+    if len(centre) > 1 or _is_smooth(f, centre, facts):
+        argument = Argument(_apart(facts, centre))
+        _require_smooth(f, centre, argument)
+        return [
+            (
+                tidy(_partial(f, xs, centre, argument.facts) / _repeats(xs), argument.facts),
+                sympy.Mul(*(x - centre[x] for x in xs)),
+            )
+            for xs in _multi_indices(centre, order)
+        ]
+    ((x, a),) = centre.items()
+    terms: list[tuple[Expr, Expr]] = []
+    for power in (_small(x, a) ** k for k in range(order + 1)):
+        rest = f - sympy.Add(*(c * monomial for c, monomial in terms))
+        value, proof = closed_form(_limits(rest / power, x, a, facts)[0], _apart(facts, centre))
+        if proof.status != "proved" or value.has(oo, -oo, sympy.zoo):
+            raise InputError(
+                f"no expansion of {plain(f):.200} in powers of {plain(_small(x, a))} was found. "
+                "State the line yourself."
+            )
+        terms.append((held.hold(value), power))
+    return terms
+
+
+def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
+    """The verdict that f - g is O(distance^(order + 1)) near the centre."""
+    if len(centre) > 1 or (_is_smooth(f, centre, facts) and _is_smooth(g, centre, facts)):
+        return _by_derivatives(f, g, centre, order, facts)
+    ((x, a),) = centre.items()
+    known, premises = _apart(facts, centre), []
+    for limit in _limits((f - g) / _small(x, a) ** (order + 1), x, a, facts):
+        value, proof = closed_form(limit, known)
+        if proof.status == "proved" and value.has(oo, -oo):
+            return Verdict(
+                "refuted", f"The error is larger: {plain(limit):.300} is {plain(value)}."
+            )
+        premises.append(proof)
+    return Verdict.by(Axiom.FINITE_LIMIT, *premises)
+
+
+def _by_derivatives(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
+    """Taylor's theorem: both are smooth there, and their derivatives agree up to the order."""
+    argument = Argument(_apart(facts, centre))
+    for side in (f, g):
+        _require_smooth(side, centre, argument)
+    premises = []
+    for xs in _multi_indices(centre, order):
+        sides = [_partial(side, xs, centre, argument.facts, premises) for side in (f, g)]
+        premises.append(verdict := verify(*sides, assume=argument.facts))
+        if verdict.status == "refuted":
+            what = f"derivatives in {', '.join(map(str, xs))}" if xs else "values"
+            shown = " and ".join(f"{plain(side):.200}" for side in sides)
+            return Verdict("refuted", f"At the centre, the {what} of the lines are {shown}.")
+    return argument.verdict(Axiom.TAYLOR, *premises)
+
+
+def _partial(
+    f: Expr,
+    xs: tuple[Symbol, ...],
+    centre: Centre,
+    facts: Assumptions,
+    proofs: list[Verdict] | None = None,
+) -> Expr:
+    """A partial derivative at the centre. `proofs` gains the proof of its value."""
+    # The formula for the derivative holds on the open set where f is analytic.
+    nearby = facts.assuming(*_smoothness(f, {x: x for x in centre}))
+    for x in xs:
+        value, proof = closed_form(held.Derivative(f, x), nearby)
+        f = held.hold(value)
+        if proofs is not None:
+            proofs.append(proof)
+    return substitute(f, centre)
+
+
+def _multi_indices(centre: Centre, order: int) -> Iterator[tuple[Symbol, ...]]:
+    for degree in range(order + 1):
+        yield from combinations_with_replacement(centre, degree)
+
+
+def _repeats(xs: tuple[Symbol, ...]) -> int:
+    return prod(factorial(xs.count(x)) for x in set(xs))
+
+
+def _small(x: Symbol, a: Expr) -> Expr:
+    return 1 / x if a in (oo, -oo) else x - a
+
+
+def _apart(facts: Assumptions, centre: Centre) -> Assumptions:
+    return facts.without(*centre)
+
+
+def _limits(f: Expr, x: Symbol, a: Expr, facts: Assumptions) -> list[Expr]:
+    """The limit from each side that the assumptions allow."""
+    if a in (oo, -oo):
+        return [held.Limit(f, x, a)]
+    t = fresh("t", f, a)
+    sides = [side for side in (1, -1) if not facts.is_nonnegative(side * (a - x))] or [1]
+    return [
+        held.Limit(f, x, a) if side == 1 else held.Limit(substitute(f, {x: a - t}), t, 0)
+        for side in sides
+    ]
+
+
+def _is_smooth(f: Expr, centre: Centre, facts: Assumptions) -> bool:
+    """Is it smooth at a finite centre, perhaps on conditions that the assumptions allow?"""
+    needs = list(_smoothness(f, centre))
+    is_finite = not sympy.Tuple(*centre.values(), *needs).has(oo, -oo, sympy.zoo, sympy.nan)
+    is_real = f.free_symbols.isdisjoint(facts.complexes) and not f.has(sympy.I)
+    return is_finite and is_real and not _apart(facts, centre).assuming(*needs).is_contradictory()
+
+
+def _require_smooth(f: Expr, centre: Centre, argument: Argument) -> None:
+    if not _is_smooth(f, centre, argument.facts):
+        point = ", ".join(f"{x} = {plain(a)}" for x, a in centre.items())
+        raise InputError(f"{plain(f):.200} is not shown to be smooth at {point}.")
+    for need in _smoothness(f, centre):
+        argument.require(need)
+
+
+# Real analytic everywhere, and on an open interval.
+_ENTIRE = {*"exp sin cos sinh cosh tanh atan asinh erf erfc Phi phi expit".split()}
+_INTERVALS = {
+    **dict.fromkeys(["log", "gamma", "loggamma", "digamma"], (0, oo)),
+    **dict.fromkeys(["logit", "Phi_inv"], (0, 1)),
+    **dict.fromkeys(["asin", "acos", "atanh"], (-1, 1)),
+}
+
+
+def _smoothness(f: Basic, centre: Centre) -> Iterator[Boolean]:
+    """What puts each argument inside the set where its function is analytic, at the centre."""
+    if f.is_Symbol or f.free_symbols.isdisjoint(centre):
+        return
+    for part in f.args:
+        yield from _smoothness(part, centre)
+    name = type(f).__name__
+    if f.is_Add or f.is_Mul or name in _ENTIRE or (f.is_Pow and f.exp.is_Integer and f.exp > 0):
+        return
+    there = substitute(f.args[0], centre)
+    if not isinstance(there, Expr) or there.has(sympy.zoo, sympy.nan):
+        yield sympy.false
+    elif (f.is_Pow and f.exp.is_Integer) or name == "Abs":
+        yield sympy.Ne(there, 0)
+    elif name == "tan":
+        yield sympy.Ne(held.cos(there), 0)
+    elif f.is_Pow or name in _INTERVALS:
+        low, high = _INTERVALS.get(name, (0, oo))
+        yield sympy.Gt(there, low)
+        yield sympy.Lt(there, high) if high != oo else sympy.true
+    else:
+        yield sympy.false

@@ -1,0 +1,1 @@
+"""Solving systems of equations, recurrences and Markov chains, with proof."""

@@ -1,0 +1,230 @@
+"""Eliminating the unknowns of a system one at a time, in cases that lose no solution.
+
+Each move need only follow from its equation, because each case is put back into the system.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import sympy
+from sympy import Eq, Expr, Ne, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive.errors import InputError
+from derive.model import algebra
+from derive.model.isolating import inverse_of
+from derive.model.solving.conditions import Argument
+from derive.model.solving.linear import solve_system
+from derive.notation import plain
+from derive.proof import Assumptions, verify
+from derive.proof.algebra.polynomials import divide
+from derive.proof.algebra.rational import Field, atoms_of, factor_list
+from derive.proof.claims.binders import fresh, substitute
+from derive.proof.kernel import prover
+from derive.proof.kernel.normal import simplify
+from derive.proof.search.tidying import tidy
+from numeric.held import hold, release
+
+MAX_MOVES = 200
+MAX_SUGGESTED_SIZE = 25  # operations in an equation for SymPy, whose search has no time limit
+
+
+@dataclass(frozen=True)
+class Case:
+    """The `values` found so far, the `gaps` still to be made 0, and what else must hold."""
+
+    gaps: tuple[Expr, ...]
+    needs: tuple[Boolean, ...]
+    values: tuple[tuple[Symbol, Expr], ...] = ()
+
+    def given(self, values: Mapping[Symbol, Expr]) -> "Case":
+        """The case in which some more unknowns have values."""
+        return Case(
+            tuple(substitute(gap, values) for gap in self.gaps),
+            tuple(substitute(need, values) for need in self.needs),
+            (*((x, substitute(value, values)) for x, value in self.values), *values.items()),
+        )
+
+    def replacing(self, gap: Expr, *gaps: Expr, needs: Sequence[Boolean] = ()) -> "Case":
+        """The case with other equations, or none, in place of one."""
+        others = (other for other in self.gaps if other != gap)
+        return Case((*gaps, *others), (*self.needs, *needs), self.values)
+
+
+class Elimination:
+    """A search for all solutions. It stops being `complete` if it must ask SymPy."""
+
+    def __init__(self, unknowns: Sequence[Symbol], argument: Argument) -> None:
+        self.unknowns, self.argument = unknowns, argument
+        self.complete, self.moves = True, 0
+        self.obstacles: list[Expr] = []  # were one of these 0, there might be another solution
+
+    def solved(self, case: Case) -> Iterator[Case]:
+        """The cases, with no equation left, into which a case divides."""
+        facts = self.argument.facts.assuming(*case.needs)
+        if sympy.Tuple(*case.gaps).has(sympy.nan, sympy.zoo) or facts.is_contradictory():
+            return
+        if not case.gaps:
+            yield case
+            return
+        self.moves += 1
+        if self.moves > MAX_MOVES:
+            raise InputError(f"no solution was found in {MAX_MOVES} moves.")
+        for following in self._moved(case, facts):
+            yield from self.solved(following)
+
+    def _moved(self, case: Case, facts: Assumptions) -> list[Case]:
+        if all(map(self._has_unknown, case.gaps)) and (found := self._linear(case)):
+            return [found]
+        factors = {gap: self._factors(gap, facts) for gap in case.gaps}
+        for gap, parts in factors.items():
+            if parts is None:
+                return [case.replacing(gap)]
+            if not parts:
+                return []
+        for gap, parts in factors.items():
+            if parts and len(parts) > 1:
+                return [case.replacing(gap, part) for part in parts]
+        case = replace(case, gaps=tuple(dict.fromkeys(p[0] for p in factors.values() if p)))
+        gaps = sorted(case.gaps, key=lambda g: (len(self._unknowns_in(g)), sympy.count_ops(g)))
+        for move in (self._isolate, self._invert, self._reduce, self._split, self._radicals):
+            for gap in gaps:
+                for x in self._unknowns_in(gap):
+                    if (cases := move(case, gap, x, facts)) is not None:
+                        return cases
+        return self._suggested(case, gaps[0])
+
+    def _linear(self, case: Case) -> Case | None:
+        if (found := solve_system(case.gaps, self.unknowns)) is None or found.minor == 0:
+            return None
+        self.argument.require_nonzero(found.minor)
+        return replace(case, gaps=tuple(found.leftover)).given(found.values)
+
+    def _factors(self, gap: Expr, facts: Assumptions) -> list[Expr] | None:
+        """The factors in the unknowns, of which one must be 0. None if the gap is always 0."""
+        if not gap.is_rational_function():
+            gap = simplify(gap, facts)
+        constant, powers = factor_list(gap)
+        if constant == 0 or (not self._has_unknown(gap) and prover.is_zero(gap, facts)):
+            return None
+        parts = [f for f, power in powers if power > 0 and not facts.is_nonzero(f)]
+        for part in parts:
+            if not self._has_unknown(part):
+                self.argument.require_nonzero(part)
+                self.obstacles.append(part)
+        return list(filter(self._has_unknown, parts))
+
+    # The moves. Each returns the cases that an equation leaves, or None if it does not apply.
+
+    def _isolate(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+        """Solve an equation that is linear in x, with a slope that the unknowns cannot make 0."""
+        cs = algebra.coefficients(gap, x)
+        if cs is None or len(cs) != 2 or not self._can_divide_by(cs[1], facts):
+            return None
+        return [case.replacing(gap).given({x: -cs[0] / cs[1]})]
+
+    def _split(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+        """Either the slope of a linear equation is 0, and its constant too, or it gives x."""
+        if (cs := algebra.coefficients(gap, x)) is None or len(cs) != 2:
+            return None
+        steep = case.replacing(gap, needs=[Ne(cs[1], 0)]).given({x: -cs[0] / cs[1]})
+        return [steep, case.replacing(gap, *cs)]
+
+    def _reduce(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+        """Lower the degree of another polynomial equation, by its remainder on division."""
+        if (cs := algebra.coefficients(gap, x)) is None or self._has_unknown(cs[-1]):
+            return None
+        for other in case.gaps:
+            if other != gap and len(algebra.coefficients(other, x) or ()) >= len(cs):
+                self.argument.require_nonzero(cs[-1])
+                field = Field.of(gap, other)
+                return [case.replacing(other, divide(field(other), field(gap), x)[1].expr())]
+        return None
+
+    def _invert(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+        """From f(u) = v, apply the inverse of f to both sides. Then v is in the range of f."""
+        for part, cs in _as_polynomials(gap, x):
+            inverse = inverse_of(part, x, facts) if len(cs) == 2 else None
+            if inverse is None or not (self._is_safe(cs[1], facts) and facts.is_real(cs[0])):
+                continue
+            value = -cs[0] / cs[1]
+            claims = [Eq(inverse.undo(part), inverse.inner, evaluate=False), *inverse.range(part)]
+            undone = inverse.undo(value)
+            if value.is_Function and value.func == part.func:  # Phi(u) = Phi(v) gives u = v
+                claims.append(Eq(undone, undone := value.args[0], evaluate=False))
+            proofs = [verify(claim, assume=facts) for claim in claims]
+            if all(p.status == "proved" and not p.conditions for p in proofs):
+                self._can_divide_by(cs[1], facts)
+                self.argument.premises += proofs
+                return [case.replacing(gap, inverse.inner - undone, needs=inverse.range(value))]
+        return None
+
+    def _radicals(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+        """The quadratic formula, in x or in a function of it. A real root needs b^2 >= 4ac."""
+        for part, cs in _as_polynomials(gap, x):
+            if len(cs) != 3 or sympy.Tuple(*cs).has(x) or not self._can_divide_by(cs[2], facts):
+                continue
+            c, b, a = cs
+            discriminant = sympy.expand(b**2 - 4 * a * c)
+            is_real = all(map(facts.is_real, (part, *cs)))
+            needs = [sympy.Ge(discriminant, 0)] if is_real else []
+            known = self.argument.facts.assuming(*case.needs, *needs)
+            if known.is_contradictory():
+                return []
+            radical = tidy(sympy.sqrt(discriminant), known)
+            roots = [(-b + sign * radical) / (2 * a) for sign in (1, -1)]
+            product = a * (part - roots[0]) * (part - roots[1])
+            self.argument.premises.append(verify(gap, product, assume=known))
+            return [case.replacing(gap, part - root, needs=needs) for root in roots]
+        return None
+
+    def _suggested(self, case: Case, gap: Expr) -> list[Case]:
+        """SymPy's roots of a small equation in one unknown. It may miss some."""
+        x, *others = self._unknowns_in(gap)
+        roots = []
+        if not others and sympy.count_ops(gap) <= MAX_SUGGESTED_SIZE:
+            with suppress(NotImplementedError):
+                roots = sympy.solve(release(gap), x, simplify=False, check=False, cubics=False)
+        if not (roots := [hold(r) for r in roots if not r.has(sympy.RootOf, sympy.I)]):
+            raise InputError(f"no closed form was found for {x} in {plain(gap):.300} = 0.")
+        self.complete = False
+        return [case.replacing(gap).given({x: root}) for root in roots]
+
+    def _is_safe(self, divisor: Expr, facts: Assumptions) -> bool:
+        parts = (f for f, _ in factor_list(divisor)[1])
+        return all(not self._has_unknown(f) or facts.is_nonzero(f) for f in parts)
+
+    def _can_divide_by(self, divisor: Expr, facts: Assumptions) -> bool:
+        """Is it nonzero whatever the unknowns are? Its factors without them become conditions."""
+        if not self._is_safe(divisor, facts):
+            return False
+        for part, _ in factor_list(divisor)[1]:
+            if not facts.is_nonzero(part):
+                self.argument.require_nonzero(part)
+        return True
+
+    def _unknowns_in(self, expr: Expr) -> list[Symbol]:
+        return [x for x in self.unknowns if x in expr.free_symbols]
+
+    def _has_unknown(self, expr: Expr) -> bool:
+        return not expr.free_symbols.isdisjoint(self.unknowns)
+
+
+def _as_polynomials(gap: Expr, x: Symbol) -> Iterator[tuple[Expr, list[Expr]]]:
+    """A gap's coefficients in x, in a power of x, or in a function of x such as exp(x)."""
+    if (cs := algebra.coefficients(gap, x)) is not None:
+        step = sympy.igcd(0, *(k for k, c in enumerate(cs) if c != 0))
+        yield x, cs
+        if step > 1:
+            yield x**step, cs[::step]
+        return
+    t = fresh("t", gap)
+    parts = [atom for atom in sympy.ordered(set(atoms_of(gap))) if atom != x and atom.has(x)]
+    squares = {b: a for a, b in permutations(parts, 2) if a**2 == b}
+    for part in (part for part in parts if part not in squares):
+        powers = {part: t} | {b: t**2 for b, a in squares.items() if a == part}
+        cs = algebra.coefficients(gap.xreplace(powers), t)
+        if cs and not any(c.has(*parts) and len(cs) > 2 for c in cs):
+            yield part, cs

@@ -1,0 +1,250 @@
+"""Linear recurrences with boundary values.
+
+If its leading coefficient is never 0, a recurrence of order d has d dimensions of solutions. So a
+family with d constants, which the boundary values fix, holds them all, and the solution is unique.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import sympy
+from sympy import Expr, S, Symbol, oo
+from sympy.core.function import AppliedUndef
+
+from derive.errors import InputError
+from derive.model.names import Definition
+from derive.model.solving.conditions import Argument
+from derive.model.solving.linear import solve_system
+from derive.model.solving.sequences import Recurrence, Term, general_solution
+from derive.model.solving.solution import Solution, SolvedValue, stating
+from derive.model.solving.systems import evaluated, gaps_of
+from derive.notation import divisors, plain, tree
+from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof.algebra.rational import cancel, factor_list
+from derive.proof.claims.binders import BINDERS, substitute
+from derive.proof.kernel.axioms import Axiom
+from derive.proof.search.tidying import factor, tidy
+from numeric import held
+
+
+class Span(NamedTuple):
+    """The indices of a sequence. A backward one is known at its top, and solved downwards."""
+
+    low: Expr
+    high: Expr
+    is_backward: bool = False
+
+
+def solve_recurrence(
+    result: Solution, names: Sequence[str], n: Symbol | None, labels: Mapping[str, str]
+) -> None:
+    """Solve for the sequences in the first line. Those that have `labels` become its values."""
+    equations = evaluated(result)
+    gaps = [result.facts.eliminate(gap) for equation in equations for gap in gaps_of(equation)]
+    n = n or _index(gaps, names)
+    rules = [gap for gap in gaps if n in gap.free_symbols]
+    boundary = [gap for gap in gaps if gap not in rules]
+    recurrence = _recurrence(rules, names, n)
+    span = _span(boundary, names, recurrence, result.facts)
+    argument = Argument(_with_ends(result.facts.without(n), span, recurrence.order))
+    for divisor in (d for equation in equations for d in divisors(equation) if not d.has(n)):
+        argument.require_nonzero(divisor)
+    origin = span.high if span.is_backward else span.low
+    everywhere = argument.facts.within(n, span.low, span.high)
+    terms, constants = general_solution(recurrence, origin, span.is_backward, everywhere)
+    terms, constants = _named(terms, constants, result.model.names | result.model.in_use)
+    general = [term(n) for term in terms]
+    is_general = len(constants) == recurrence.order * len(names)
+    is_general = _is_regular(recurrence, span, argument) and is_general
+    values = _fitted(boundary, dict(zip(names, terms)), constants, argument)
+    everywhere = argument.facts.within(n, span.low, span.high)
+    formulas = [_tidied(substitute(f, values), n, everywhere) for f in general]
+    for divisor in (d for f in (*general, *formulas) for d in _denominators(f) if not d.has(n)):
+        argument.require_nonzero(divisor)
+
+    family = _solves(recurrence, general, span, argument.facts)
+    is_general = is_general and family.status == "proved" and not family.conditions
+    closed = {name: _term(f, n) for name, f in zip(names, formulas)}
+    proofs = [_solves(recurrence, formulas, span, argument.facts)]
+    proofs += [verify(_with(gap, closed), 0, assume=argument.facts) for gap in boundary]
+    free = [c for c in constants if c not in values]
+    if is_general and not free:
+        verdict, reason = argument.verdict(Axiom.RECURRENCE, family, *proofs), "the only solution"
+    else:
+        verdict = argument.verdict(Axiom.CONJUNCTION, *proofs)
+        reason = "substituted back; other solutions are not ruled out"
+        if free:
+            reason = f"a solution for any {', '.join(f'`{c}`' for c in free)}"
+    sides = [tree.Apply(tree.Name(name), (tree.Name(n.name),)) for name in names]
+    sign = "<=>" if is_general and not free else "<=="
+    result.conclude(stating(dict(zip(sides, formulas))), reason, verdict, sign)
+    result.unique = sign == "<=>" and result.verdict.status == "proved"
+    facts = argument.given.within(n, span.low, span.high)
+    result.ranges = [r for r in facts.relations if r.has(n)]
+    result.ranges += [r for r in argument.given.relations if not result.facts.implies(r)]
+    solved = dict(zip(names, formulas))
+    result.name_values([({labels[x]: solved[x] for x in labels}, result.verdict)], facts)
+    for name, label in labels.items():
+        part = result[label]
+        assert isinstance(part, SolvedValue)
+        result.sequences[name] = Definition(part.line, (n.name,), part)
+
+
+def _calls(expr: Expr, names: Sequence[str]) -> list[Expr]:
+    return [f for f in sympy.ordered(expr.atoms(AppliedUndef)) if f.func.__name__ in names]
+
+
+def _index(gaps: list[Expr], names: Sequence[str]) -> Symbol:
+    """The symbol that runs: the i of h(i + 1) - h(i), and not the N of h(N) = 1."""
+    for gap in gaps:
+        calls = _calls(gap, names)
+        shared = [f.free_symbols & gap.free_symbols for f in calls]
+        if len(calls) > 1 and len(found := set.intersection(*shared)) == 1:
+            return found.pop()
+    raise InputError(f"no equation relates two terms, as {names[0]}(n + 1) = 2*{names[0]}(n) does.")
+
+
+def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> Recurrence:
+    if len(rules) != len(names):
+        raise InputError(
+            f"there must be one recurrence in {n} for each of {', '.join(names)}, "
+            f"but there are {len(rules)}."
+        )
+    rows = []
+    for rule in rules:
+        shifts = [f.args[0] - n for f in _calls(rule, names)]
+        if not shifts or not all(shift.is_Integer for shift in shifts):
+            raise InputError(f"each index in {plain(rule)} = 0 must be {n} plus a whole number.")
+        rows.append((rule, min(shifts), max(shifts)))
+    order = int(max(high - low for _, low, high in rows))
+    matrices = [sympy.zeros(len(names)) for _ in range(order + 1)]
+    forcing = sympy.zeros(len(names), 1)
+    for row, (rule, _, high) in enumerate(rows):
+        rule = substitute(rule, {n: n + order - high})
+        marks = {f: sympy.Dummy() for f in _calls(rule, names)}
+        marked = rule.xreplace(marks)
+        for f, mark in marks.items():
+            if (slope := marked.diff(mark)).has(*marks.values()):
+                raise InputError(f"{plain(rules[row])} = 0 is not linear in {f.func.__name__}.")
+            matrices[f.args[0] - n][row, names.index(f.func.__name__)] = slope
+        forcing[row] = marked.xreplace(dict.fromkeys(marks.values(), S.Zero))
+    return Recurrence(n, matrices, forcing)
+
+
+def _span(
+    boundary: list[Expr], names: Sequence[str], recurrence: Recurrence, facts: Assumptions
+) -> Span:
+    """From the first boundary value on, or between two ends, or down from a last value."""
+    n, order = recurrence.n, recurrence.order
+    points = {f.args[0] for gap in boundary for f in _calls(gap, names)}
+    ends = {end for gap in boundary for s in gap.atoms(held.Sum) for end in s.limits[0][1:]}
+    bound = {s.limits[0][0] for gap in boundary for s in gap.atoms(held.Sum)}
+    points = {x for x in points if not x.free_symbols & bound} | ends
+    numbers = sorted(x for x in points if x.is_Integer)
+    symbolic = sorted(points - {*numbers, oo}, key=lambda x: x.as_coeff_Add()[0])
+    if any(not x.free_symbols or not (x - symbolic[0]).is_Integer for x in symbolic):
+        raise InputError("boundary values must be at whole numbers, or near one symbol such as N.")
+    floor = facts.bounds(n)[0]
+    floor = held.ceiling(floor) if floor.is_finite else S.Zero
+    if oo in points:
+        return Span(numbers[0] if numbers else floor, oo)
+    if symbolic and numbers:
+        return Span(numbers[0], symbolic[-1])
+    if symbolic and facts.is_nonnegative(n - symbolic[0]):
+        return Span(symbolic[0], oo)
+    if symbolic or (numbers and facts.is_nonnegative(numbers[-1] - n) and floor < numbers[0]):
+        return Span(S.Zero if floor <= 1 else floor, (symbolic or numbers)[-1], is_backward=True)
+    if numbers and numbers[-1] - numbers[0] >= order and len(boundary) <= order * len(names):
+        return Span(numbers[0], numbers[-1])
+    return Span(numbers[0] if numbers else floor, oo)
+
+
+def _with_ends(facts: Assumptions, span: Span, order: int) -> Assumptions:
+    """The ends are integers, far enough apart to hold the boundary values."""
+    ends = [end for end in (span.low, span.high) if end.free_symbols]
+    facts = facts.assuming(integers=[end.as_coeff_Add()[1] for end in ends])
+    if span.high != oo and not facts.implies(wide := span.high >= span.low + order - 1):
+        facts = facts.assuming(wide)
+    facts.require_consistency()
+    return facts
+
+
+def _is_regular(recurrence: Recurrence, span: Span, argument: Argument) -> bool:
+    """Does each step determine the next term, or the one before if the span is backward?"""
+    matrix = recurrence.matrices[0 if span.is_backward else -1]
+    constant, factors = factor_list(matrix.det(method="berkowitz"))
+    for part, _ in factors:
+        if not part.has(recurrence.n):
+            argument.require_nonzero(part)
+    facts = argument.facts.within(recurrence.n, span.low, span.high - recurrence.order)
+    return constant != 0 and all(facts.is_nonzero(part) for part, _ in factors)
+
+
+def _named(
+    terms: list[Term], constants: list[Symbol], taken: set[str]
+) -> tuple[list[Term], list[Symbol]]:
+    """The same sequences, with the constants called C_1, C_2, ..."""
+    names = (Symbol(f"C_{k}") for k in count(1) if f"C_{k}" not in taken)
+    new = dict(zip(constants, names))
+    return [lambda at, term=term: term(at).xreplace(new) for term in terms], [*new.values()]  # type: ignore[misc]
+
+
+def _fitted(
+    boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], argument: Argument
+) -> dict[Symbol, Expr]:
+    """The constants that the boundary values fix."""
+    gaps = []
+    for gap in (_with(gap, terms) for gap in boundary):
+        if gap.has(*BINDERS):
+            value, proof = closed_form(gap, argument.facts)
+            if proof.status == "proved":
+                argument.premises.append(proof)
+                gap = held.hold(value)
+        gaps.append(gap)
+    if (found := solve_system(gaps, constants)) is None:
+        raise InputError(
+            "each boundary condition must be linear, and each sum in one must converge."
+        )
+    argument.require_nonzero(found.minor)
+    for gap in found.leftover:
+        if verify(gap, 0, assume=argument.facts).status != "proved":
+            raise InputError(
+                f"the boundary values allow no solution, unless {plain(gap):.200} = 0."
+            )
+    return found.values
+
+
+def _solves(
+    recurrence: Recurrence, formulas: list[Expr], span: Span, facts: Assumptions
+) -> Verdict:
+    n = recurrence.n
+    facts = facts.within(n, span.low, span.high - recurrence.order)
+    gaps = recurrence.gaps([_term(f, n) for f in formulas], n)
+    return Verdict.by(Axiom.CONJUNCTION, *(verify(gap, 0, assume=facts) for gap in gaps))
+
+
+def _term(formula: Expr, n: Symbol) -> Term:
+    return lambda at: substitute(formula, {n: at})
+
+
+def _with(gap: Expr, terms: Mapping[str, Callable[[Expr], Expr]]) -> Expr:
+    """An equation with some sequences in place of their names."""
+    return gap.xreplace({f: terms[f.func.__name__](f.args[0]) for f in _calls(gap, [*terms])})
+
+
+def _denominators(expr: Expr) -> list[Expr]:
+    powers = (p for p in sympy.ordered(expr.atoms(sympy.Pow)) if p.exp.is_negative)
+    return [p.base for p in powers if p.base.free_symbols <= expr.free_symbols]
+
+
+def _tidied(formula: Expr, n: Symbol, facts: Assumptions) -> Expr:
+    """The shortest of the formula factored, and term by term. Powers such as (q/p)^n stay whole."""
+    if formula.has(*BINDERS):
+        return formula
+    groups: dict[Expr, Expr] = {}
+    for term in sympy.Add.make_args(sympy.expand_mul(formula, deep=False)):
+        weight, sequence = term.as_independent(n, as_Add=False)
+        groups[sequence] = groups.get(sequence, S.Zero) + weight
+    by_term = sympy.Add(*(factor(cancel(w), facts) * term for term, w in groups.items()))
+    return min((factor(formula, facts), by_term, tidy(formula, facts)), key=lambda f: len(plain(f)))

@@ -1,0 +1,140 @@
+"""The result of `model.solve`: equations, their solutions, and a name for each value."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from sympy import Basic, Expr, Symbol
+
+from derive.errors import InputError, suggest
+from derive.model import blame
+from derive.model.chain import Chain, DerivedLine
+from derive.model.derivation import Derivation
+from derive.model.equations import Equations
+from derive.model.names import Definition
+from derive.notation import from_sympy, plain, tree
+from derive.notation.tree import Node
+from derive.proof import Assumptions, Verdict
+from derive.proof.kernel.axioms import Axiom
+
+if TYPE_CHECKING:
+    from derive.model.model import Model
+
+
+class SolvedValue(Derivation):
+    """The value of one unknown, with the verdict of the solution that it belongs to."""
+
+    def __init__(
+        self, model: "Model", name: str, value: Expr, facts: Assumptions, verdict: Verdict
+    ) -> None:
+        super().__init__(model, name, from_sympy(value), "")
+        self.facts, self._verdict = facts, verdict
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the solution, and of any steps since."""
+        return Verdict.combine([self._verdict, *(step.verdict for step in self.steps)])
+
+
+class Solution(Equations):
+    """Equations and their solutions. `solution["a"]` is the result for the unknown `a`.
+
+    `unique` says whether the solution is proved to be the only one. `solutions` lists each
+    as a dict. `expr` and `function` give the one value, or a tuple if there are several.
+    """
+
+    unique = False
+
+    def __init__(self, model: "Model", name: str, equations: Sequence[Node], assume: str) -> None:
+        super().__init__(model, name, joined("&", equations), assume)
+        self.solutions: list[dict[str, Basic]] = []
+        self.sequences: dict[str, Definition] = {}
+        self._values: dict[str, SolvedValue] = {}
+
+    def conclude(self, line: Node, reason: str, verdict: Verdict, sign: str = "<=>") -> None:
+        """Add a step on which the solver has taken the second opinion itself."""
+        prose = self.model.prose(reason)
+        self.steps.append(DerivedLine(sign, line, prose, verdict, blame.caller()))
+
+    def name_values(
+        self, found: Sequence[tuple[Mapping[str, Expr], Verdict]], facts: Assumptions
+    ) -> None:
+        """Make a result of each value: NAME, NAME_a for several unknowns, NAME_2 for a second root.
+
+        What only this solution assumes becomes a condition of the lines that use its name.
+        """
+        own = [r for r in facts.relations if r not in self.ranges]
+        own = [plain(r) for r in own if not self.model.facts.implies(r)]
+        for number, (values, verdict) in enumerate(found, 1):
+            self.solutions.append({})
+            verdict = Verdict.by(Axiom.CONJUNCTION, verdict, conditions=own) if own else verdict
+            for label, value in values.items():
+                suffix = [label] if len(values) > 1 else []
+                suffix += [str(number)] if len(found) > 1 else []
+                part = SolvedValue(
+                    self.model, "_".join([self.name, *suffix]), value, facts, verdict
+                )
+                self._values["_".join(suffix) or label] = part
+                self.solutions[-1][label] = part.expr
+
+    def publish(self, show: bool) -> None:
+        """Add the result and its values to the model."""
+        model = self.model
+        if taken := {part.name for part in self.outputs} & model.results.keys():
+            raise InputError(f"the model has a result named {min(taken)} already.")
+        model.results[self.name] = self
+        for part in self.outputs:
+            if part.name != self.name:
+                model.results[part.name] = part
+            elif self.name not in model.names | model.in_use:
+                model.definitions[self.name] = Definition(part.line, result=part)
+        model.definitions |= self.sequences
+        if show:
+            model.items.append(self)
+
+    def __getitem__(self, unknown: object) -> Derivation:
+        if (label := str(unknown)) not in self._values:
+            advice = suggest(label, self._values) or f" It has: {', '.join(self._values)}."
+            raise InputError(f"{self.name} has no value for {label}.{advice}")
+        return self._values[label]
+
+    @property
+    def outputs(self) -> list[Chain]:
+        """The result for each value."""
+        return list(self._values.values())
+
+    @property
+    def expr(self) -> Basic:
+        """The value in SymPy, or a tuple of the values."""
+        return _one_or_all([part.expr for part in self.outputs])
+
+    @property
+    def formula(self) -> str:
+        """The values as plain text."""
+        return ", ".join(part.formula for part in self.outputs)
+
+    @property
+    def quantity(self) -> Expr:
+        """What `function` computes: `expr`, with data indexed from 0 as arrays are."""
+        return _one_or_all([part.quantity for part in self.outputs])
+
+    def record(self, *_: object, **__: object) -> Any:
+        """A solution takes no more steps."""
+        raise self.cannot(f"it is solved. Go on from its value: {self.outputs[0].name}.")
+
+
+def joined(connective: str, parts: Sequence[Node]) -> Node:
+    """Some statements joined by `&` or `|`."""
+    return tree.Logic(connective, tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def stating(values: Mapping[Symbol, Expr] | Mapping[Node, Expr]) -> Node:
+    """The line `x = 1 and y = 2`."""
+    sides = (
+        (x if isinstance(x, Node) else from_sympy(x), from_sympy(v)) for x, v in values.items()
+    )
+    return joined("&", [tree.Relation(pair, ("=",)) for pair in sides])
+
+
+def _one_or_all(values: list[Basic]) -> Basic:
+    return values[0] if len(values) == 1 else sympy.Tuple(*values)
