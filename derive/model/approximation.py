@@ -80,10 +80,10 @@ def _by_derivatives(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumpt
     argument = Argument(_apart(facts, centre))
     for side in (f, g):
         _require_smooth(side, centre, argument)
-    premises = []
+    premises: list[Verdict] = []
     for xs in _multi_indices(centre, order):
         sides = [_partial(side, xs, centre, argument.facts, premises) for side in (f, g)]
-        premises.append(verdict := verify(*sides, assume=argument.facts))
+        premises.append(verdict := verify(sides[0], sides[1], assume=argument.facts))
         if verdict.status == "refuted":
             what = f"derivatives in {', '.join(map(str, xs))}" if xs else "values"
             shown = " and ".join(f"{plain(side):.200}" for side in sides)

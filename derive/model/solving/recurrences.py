@@ -81,8 +81,8 @@ def solve_recurrence(
     result.conclude(stating(dict(zip(sides, formulas))), reason, verdict, sign)
     result.unique = sign == "<=>" and result.verdict.status == "proved"
     facts = argument.given.within(n, span.low, span.high)
-    result.ranges = [r for r in facts.relations if r.has(n)]
-    result.ranges += [r for r in argument.given.relations if not result.facts.implies(r)]
+    result.ranges = tuple(r for r in facts.relations if r.has(n))
+    result.ranges += tuple(r for r in argument.given.relations if not result.facts.implies(r))
     solved = dict(zip(names, formulas))
     result.name_values([({labels[x]: solved[x] for x in labels}, result.verdict)], facts)
     for name, label in labels.items():

@@ -126,7 +126,7 @@ def _basis(polynomial: Expr, multiplicity: int, facts: Assumptions) -> Iterator[
     else:
         terms = _lucas(cancel(-cs[1] / cs[2]), cancel(cs[0] / cs[2]), facts)
     for j in range(multiplicity):
-        yield from (lambda at, j=j, term=term: at**j * term(at) for term in terms)  # type: ignore[misc]
+        yield from (lambda at, j=j, term=term: at**j * term(at) for term in terms)
 
 
 def _lucas(total: Expr, product: Expr, facts: Assumptions) -> list[Term]:
