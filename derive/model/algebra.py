@@ -60,16 +60,6 @@ def _over_one_line(coefficient: Expr, monomial: Expr) -> Node:
     return term if bottom == 1 else tree.Div(term, from_sympy(bottom))
 
 
-def by_symbols(expr: Expr) -> list[Expr]:
-    """A fraction split by the symbols in the terms above the line: 1/x + 1/y for (x + y)/(xy)."""
-    numerator, denominator = numerator_denominator(expr)
-    groups: dict[frozenset, Expr] = {}
-    for term in sympy.Add.make_args(numerator):
-        symbols = frozenset(term.free_symbols)
-        groups[symbols] = groups.get(symbols, 0) + term
-    return [part / denominator for part in groups.values()]
-
-
 def completed_square(cs: list[Expr], x: Symbol) -> tuple[Node, Expr]:
     """ax^2 + bx + c as the square a(x + b/2a)^2 and the remainder."""
     c, b, a = cs

@@ -83,22 +83,15 @@ class Derivation(Chain):
         self._check_order(order)
         delta = DeltaMethod(self.model, self.facts, order)
         with self._explaining():
-            line = delta.expanded(Unfolding(self.model).names(self.line, self.facts, deep=True))
+            line = delta.expand(Unfolding(self.model).names(self.line, self.facts, deep=True))
         if not delta.centre:
             raise self.cannot(f"{plain(self.line)} has no E, Var or Cov of a random quantity.")
         reason = f"delta method: expand to order {order} about the means"
         self.record(line, reason, Verdict.combine(delta.proofs), "≈")
         self.facts = self.facts.assuming(*self.provisos())
-        value = to_sympy(self.closed_form().line)
-        if (
-            self.steps[-1].verdict.status != "proved"
-            or not isinstance(value, Expr)
-            or value.is_Matrix
-        ):
-            return self
-        apart = sympy.Add(*(factor(part, self.facts) for part in algebra.by_symbols(value)))
-        is_shorter = len(plain(apart)) < len(plain(value))
-        return self.equals(apart, "term by term") if is_shorter else self
+        if (found := delta.value(self.facts)) is None:
+            return self.closed_form()
+        return self.record(from_sympy(found[0]), "closed form", found[1])
 
     # Lines that the engine writes
 

@@ -54,31 +54,36 @@ def _undone(part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: boo
 
 
 class Inverse(NamedTuple):
-    """For a part f(inner): the function that undoes f, and what holds of each value of f."""
+    """For a part f(inner): the function that undoes f, and what holds of each value of f.
+
+    `domain` must hold for the part to be real.
+    """
 
     inner: Expr
     undo: Callable[[Expr], Expr]
     range: Callable[[Expr], list[Boolean]] = lambda value: []
+    domain: tuple[Boolean, ...] = ()
 
 
 def inverse_of(part: Expr, x: Symbol, facts: Assumptions) -> Inverse | None:
-    """A suggestion for undoing the outer function of a part that holds x. The caller checks it."""
+    """How to undo the outer function of a part in x. The caller checks `undo` and `range`."""
     for f, g in ((Phi, Phi_inv), (expit, logit)):
         if isinstance(part, f):
             return Inverse(part.args[0], g, lambda v: [v > 0, v < 1])
         if isinstance(part, g):
             return Inverse(part.args[0], f)
-    for f, g in ((held.log, sympy.exp), (held.atanh, held.tanh), (held.sinh, held.asinh)):
+    for f, g in ((held.atanh, held.tanh), (held.sinh, held.asinh)):
         if isinstance(part, f):
             return Inverse(part.args[0], g)
+    if isinstance(part, held.log):
+        return Inverse(part.args[0], sympy.exp, domain=(part.args[0] > 0,))
     if isinstance(part, sympy.exp):
         return Inverse(part.exp, held.log, lambda v: [v > 0])
     if not part.is_Pow:
         return None
     base, exponent = part.args
-    if not base.has(x):
-        return Inverse(exponent, lambda v: held.log(v) / held.log(base), lambda v: [v > 0])
-    if exponent.has(x):
-        return None
+    if exponent.has(x) or (facts.is_positive(base) and not exponent.is_Rational):
+        return Inverse(exponent * held.log(base), held.log, lambda v: [v > 0])
     sign = sympy.Gt if facts.is_positive(base) else sympy.Ge
-    return Inverse(base, lambda v: v ** (1 / exponent), lambda v: [sign(v, 0)])
+    domain = (base >= 0,) if exponent.is_Rational and not exponent.is_Integer else ()
+    return Inverse(base, lambda v: v ** (1 / exponent), lambda v: [sign(v, 0)], domain)

@@ -147,18 +147,28 @@ class Elimination:
         """From f(u) = v, apply the inverse of f to both sides. Then v is in the range of f."""
         for part, cs in _as_polynomials(gap, x):
             inverse = inverse_of(part, x, facts) if len(cs) == 2 else None
-            if inverse is None or not (self._is_safe(cs[1], facts) and facts.is_real(cs[0])):
+            if inverse is None or not self._is_safe(cs[1], facts):
                 continue
-            value = -cs[0] / cs[1]
+            if not all(map(facts.is_real, (inverse.inner, *cs))):
+                continue
+            value, known = -cs[0] / cs[1], facts.assuming(*inverse.domain)
             claims = [Eq(inverse.undo(part), inverse.inner, evaluate=False), *inverse.range(part)]
             undone = inverse.undo(value)
             if value.is_Function and value.func == part.func:  # Phi(u) = Phi(v) gives u = v
-                claims.append(Eq(undone, undone := value.args[0], evaluate=False))
-            proofs = [verify(claim, assume=facts) for claim in claims]
+                claims.append(Eq(undone, value.args[0], evaluate=False))
+                undone = value.args[0]
+            needs, rest = [*inverse.domain, *inverse.range(value)], inverse.inner - undone
+            if facts.assuming(*needs).is_contradictory():
+                rest = sympy.S.One
+            elif value.has(x) and _calls(simplify(rest, known.assuming(*needs)), x) >= _calls(
+                gap, x
+            ):
+                continue  # no nearer, as with x = c*exp(-x)
+            proofs = [verify(claim, assume=known) for claim in claims]
             if all(p.status == "proved" and not p.conditions for p in proofs):
                 self._can_divide_by(cs[1], facts)
                 self.argument.premises += proofs
-                return [case.replacing(gap, inverse.inner - undone, needs=inverse.range(value))]
+                return [case.replacing(gap, rest, needs=needs)]
         return None
 
     def _radicals(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
@@ -210,6 +220,12 @@ class Elimination:
 
     def _has_unknown(self, expr: Expr) -> bool:
         return not expr.free_symbols.isdisjoint(self.unknowns)
+
+
+def _calls(gap: Expr, x: Symbol) -> int:
+    """How many functions and roots of x there are to undo."""
+    parts = gap.atoms(sympy.Function, sympy.Pow)
+    return sum(part.has(x) and not (part.is_Pow and part.exp.is_Integer) for part in parts)
 
 
 def _as_polynomials(gap: Expr, x: Symbol) -> Iterator[tuple[Expr, list[Expr]]]:

@@ -27,7 +27,7 @@ def solve_system(gaps: Sequence[Expr], unknowns: Sequence[Symbol]) -> LinearSolu
     rows = [row for gap in gaps if (row := _row(gap, unknowns, field))]
     if len(rows) < len(gaps):
         return None
-    pivots, rest = echelon(rows)
+    pivots, rest = echelon(rows) if rows else ([], [])
     one = field.constant(1)
     solution = back_substitute(pivots, [*map(field, unknowns), one])
     values = {unknowns[j]: solution[j].factored() for j, _ in pivots}

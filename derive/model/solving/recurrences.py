@@ -55,9 +55,15 @@ def solve_recurrence(
     terms, constants = general_solution(recurrence, origin, span.is_backward, everywhere)
     terms, constants = _named(terms, constants, result.model.names | result.model.in_use)
     general = [term(n) for term in terms]
-    is_general = len(constants) == recurrence.order * len(names)
-    is_general = _is_regular(recurrence, span, argument) and is_general
+    is_complete = len(constants) == recurrence.order * len(names)
+    is_general = _is_regular(recurrence, span, argument) and is_complete
     values = _fitted(boundary, dict(zip(names, terms)), constants, argument)
+    if values is None:
+        raise InputError(
+            "no solution has these boundary values, unless the parameters are special."
+            if is_general
+            else "no closed form was found that has these boundary values."
+        )
     everywhere = argument.facts.within(n, span.low, span.high)
     formulas = [_tidied(substitute(f, values), n, everywhere) for f in general]
     for divisor in (d for f in (*general, *formulas) for d in _denominators(f) if not d.has(n)):
@@ -192,8 +198,8 @@ def _named(
 
 def _fitted(
     boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], argument: Argument
-) -> dict[Symbol, Expr]:
-    """The constants that the boundary values fix."""
+) -> dict[Symbol, Expr] | None:
+    """The constants that the boundary values fix, or None if they ask too much."""
     gaps = []
     for gap in (_with(gap, terms) for gap in boundary):
         if gap.has(*BINDERS):
@@ -207,12 +213,8 @@ def _fitted(
             "each boundary condition must be linear, and each sum in one must converge."
         )
     argument.require_nonzero(found.minor)
-    for gap in found.leftover:
-        if verify(gap, 0, assume=argument.facts).status != "proved":
-            raise InputError(
-                f"the boundary values allow no solution, unless {plain(gap):.200} = 0."
-            )
-    return found.values
+    rest = (verify(gap, 0, assume=argument.facts) for gap in found.leftover)
+    return found.values if all(verdict.status == "proved" for verdict in rest) else None
 
 
 def _solves(

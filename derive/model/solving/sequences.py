@@ -14,6 +14,7 @@ from derive.errors import InputError
 from derive.model import algebra
 from derive.model.solving.linear import solve_system
 from derive.notation import plain
+from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, closed_form
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import fresh, substitute
@@ -160,7 +161,8 @@ def _by_summing(
     cs: list[Expr], forcing: Expr, n: Symbol, origin: Expr, is_backward: bool, facts: Assumptions
 ) -> Expr | None:
     """First order by a summation factor; higher if constants solve it, through the differences."""
-    j, constant = fresh("j", *cs, forcing, origin, n), sympy.Dummy("C")
+    taken = {x.name for x in sympy.Tuple(*cs, forcing, origin, n).atoms(Symbol)} | facts.names
+    j, constant = Symbol(fresh_name(taken, "j" if len(cs) == 2 else "k")), sympy.Dummy("C")
 
     def closed(binder: type, body: Expr) -> Expr:
         """The sum or product of the steps between the origin and n."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import sympy
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr
 
 from derive.errors import InputError, suggest
 from derive.model import blame
@@ -12,7 +12,7 @@ from derive.model.chain import Chain, DerivedLine
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.names import Definition
-from derive.notation import from_sympy, plain, tree
+from derive.notation import as_node, from_sympy, plain, tree
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 from derive.proof.kernel.axioms import Axiom
@@ -128,12 +128,10 @@ def joined(connective: str, parts: Sequence[Node]) -> Node:
     return tree.Logic(connective, tuple(parts)) if len(parts) > 1 else parts[0]
 
 
-def stating(values: Mapping[Symbol, Expr] | Mapping[Node, Expr]) -> Node:
-    """The line `x = 1 and y = 2`."""
-    sides = (
-        (x if isinstance(x, Node) else from_sympy(x), from_sympy(v)) for x, v in values.items()
-    )
-    return joined("&", [tree.Relation(pair, ("=",)) for pair in sides])
+def stating(values: Mapping[Any, Expr], where: Sequence[Basic] = ()) -> Node:
+    """The line `x = 1 and y = 2`, and then some conditions."""
+    lines = [tree.Relation((as_node(x), from_sympy(v)), ("=",)) for x, v in values.items()]
+    return joined("&", [*lines, *map(from_sympy, where)])
 
 
 def _one_or_all(values: list[Basic]) -> Basic:

@@ -10,7 +10,7 @@ from sympy import Eq, Expr, Ne, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.solving.conditions import Argument
+from derive.model.solving.conditions import Argument, simplest
 from derive.model.solving.elimination import Case, Elimination
 from derive.model.solving.solution import Solution, joined, stating
 from derive.model.unfolding import Unfolding
@@ -49,7 +49,9 @@ def solve_equations(
     axiom = Axiom.ELIMINATION if search.complete else Axiom.CONJUNCTION
     needs = roots[0].needs if len(roots) == 1 else []
     verdict = argument.verdict(axiom, *(root.proof for root in roots), needs=needs)
-    line = joined("|", [stating(root.values) for root in roots])
+    # Among several roots, each is a solution only where its own needs are met.
+    own = [[] if len(roots) == 1 else simplest(root.needs, argument.facts) for root in roots]
+    line = joined("|", [stating(root.values, where) for root, where in zip(roots, own)])
     reason = _reason(search.complete, len(roots), free)
     result.conclude(line, reason, verdict, "<=>" if search.complete else "<==")
     result.unique = (
