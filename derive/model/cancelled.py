@@ -9,8 +9,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive.model import samples
 from derive.model.moving import is_binder
-from derive.model.space import Space
-from derive.notation import plain, to_sympy, tree
+from derive.model.space import Space, where_possible
+from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
@@ -39,24 +39,42 @@ def of_random_parts(
                     call = samples.one_copy(call, space.random)
                     checks.append(partial(_has_values, call, where, mean, space, facts))
         for x in (samples.one_copy(x, space.random) for x in zeros):
-            if x.free_symbols & space.random:
+            if x.free_symbols & space.random and not space.supported(facts, x).is_nonzero(x):
                 checks.append(partial(_is_never_zero, x, where, mean, facts))
     return checks
 
 
-def of_constant_parts(
-    written: Iterable[Node], kept: Basic, space: Space, facts: Assumptions
+def of_finite_parts(
+    written: Iterable[Node],
+    given: Boolean,
+    kept: Basic,
+    space: Space,
+    facts: Assumptions,
+    constant: bool = False,
 ) -> Checks:
-    """Checks of the calls, sums and integrals that are not random, and that `kept` has lost."""
+    """Checks of the parts with finitely many values, at the outcomes where `kept` has lost them.
+
+    With S = 1 or -1, the two terms of E[S log(a)] cancel. `constant` leaves out random parts.
+    """
     checks: Checks = []
-    for node, where, bound in (part for formula in written for part in _parts(formula)):
-        if not _is_call(node) or where is not sympy.true:
+    for node, where, bound in (part for formula in written for part in _parts(formula, given)):
+        if isinstance(node, tree.Div):
+            node = tree.Div(tree.Number("1"), node.denominator)
+        if not (_is_call(node) or _divisors(node)):
             continue
         x = to_sympy(node)
-        if x.free_symbols & (space.random | bound) or kept.has(x):
+        if x.is_Matrix or x.free_symbols & bound or samples.entries(x, space.random):
             continue
-        if x.has(*BINDERS) or not prover.is_defined(x, facts):
-            checks.append(partial(_exists, node, facts))
+        is_random = bool(x.free_symbols & space.random)
+        if (constant if is_random else not _is_call(node)) or not space.is_finite(x):
+            continue
+        if not x.has(*BINDERS) and prover.is_defined(x, space.supported(facts, x)):
+            continue
+        event = sympy.And(*filter(space.is_finite, sympy.And.make_args(where)))
+        for (value, happens), weight in space.distribution(x, event).items():
+            known = where_possible(weight, facts)
+            if known is not None and happens is not sympy.false and not kept.has(value):
+                checks.append(partial(_exists, node, value, known.assuming(happens)))
     return checks
 
 
@@ -121,7 +139,7 @@ def _divisors(node: Node) -> list[Expr]:
 
 def _is_defined(call: Expr, where: Boolean, space: Space, facts: Assumptions) -> bool:
     if not call.free_symbols & space.random:
-        return True  # see of_constant_parts
+        return True  # see of_finite_parts
     call = samples.one_copy(call, space.random)
     return prover.is_defined(call, space.supported(facts, call).assuming(where))
 
@@ -144,8 +162,12 @@ def _is_never_zero(part: Expr, where: Boolean, mean: Mean, facts: Assumptions) -
     )
 
 
-def _exists(node: Node, facts: Assumptions) -> Verdict:
-    verdict = verify(tree.Add((node, tree.Neg(node))), to_sympy(node) * 0, assume=facts)
-    if verdict.status == "proved":
-        return verdict
-    return Verdict("undecided", f"{plain(node):.200} cancels, but was not shown to have a value.")
+def _exists(part: Node, value: Expr, facts: Assumptions) -> Verdict:
+    if value.is_Rational or facts.is_contradictory():
+        return Verdict.combine([])
+    if not value.has(sympy.zoo, sympy.nan):
+        node = from_sympy(value)
+        verdict = verify(tree.Add((node, tree.Neg(node))), 0, assume=facts)
+        if verdict.status == "proved":
+            return verdict
+    return Verdict("undecided", f"{plain(part):.200} cancels, but was not shown to have a value.")

@@ -82,16 +82,18 @@ def definition(
 
     def nothing_is_lost() -> Verdict:
         source = written if isinstance(written, tree.Operator) else operator
-        parts, conditions = (*source.arguments, *source.given), list(map(to_sympy, operator.given))
+        quantities = [space.expanded(x) for x in operands if isinstance(x, Expr)]
+        averaged, kept = _over_copies(quantities, space, facts)
+        whole, nothing = (
+            sympy.Tuple(*totals),
+            sympy.Tuple(),
+        )  # an event is solved, and keeps no part
         needs = [
-            *cancelled.of_random_parts(
-                source.arguments, _kept(operands, space, facts), weighed, space, facts
-            ),
-            *cancelled.of_random_parts(
-                source.given, _kept(conditions, space, facts), anywhere, space, facts
-            ),
-            *cancelled.of_constant_parts(parts, sympy.Tuple(*totals), space, facts),
-            *cancelled.of_comparisons(parts, space, facts),
+            *cancelled.of_random_parts(source.arguments, kept, weighed, space, facts),
+            *cancelled.of_random_parts(source.given, nothing, anywhere, space, facts),
+            *cancelled.of_finite_parts((*source.arguments, *averaged), given, whole, space, facts),
+            *cancelled.of_finite_parts(source.given, sympy.true, whole, space, facts),
+            *cancelled.of_comparisons((*source.arguments, *source.given), space, facts),
         ]
         doubts = space.doubts_about(sympy.Tuple(*operands, density, given))
         return Verdict.combine([*doubts, *(check() for check in needs)])
@@ -100,15 +102,18 @@ def definition(
     return result
 
 
-def _kept(parts: list[Basic], space: Space, facts: Assumptions) -> Basic:
-    """What SymPy has left of some operands. Averaging over N copies may cancel a 1/N too."""
-    full = space.expanded(sympy.Tuple(*parts))
-    for x in full:
-        if isinstance(x, Expr) and not x.is_Matrix and samples.entries(x, space.random):
-            lost = x.atoms(sympy.Pow) - space.without_copies(x, sympy.true, facts).atoms(sympy.Pow)
+def _over_copies(
+    quantities: list[Expr], space: Space, facts: Assumptions
+) -> tuple[list[Node], Basic]:
+    """The means over the copies X[i], and the quantities less any 1/N that these cancel."""
+    means, kept = [], sympy.Tuple(*quantities)
+    for x in quantities:
+        if not x.is_Matrix and samples.entries(x, space.random):
+            means.append(space.without_copies(x, sympy.true, facts))
+            lost = x.atoms(sympy.Pow) - means[-1].atoms(sympy.Pow)
             poles = (p for p in lost if p.exp.is_negative and not samples.entries(p, space.random))
-            full = full.xreplace({p: sympy.Dummy() for p in poles})
-    return full
+            kept = kept.xreplace({p: sympy.Dummy() for p in poles})
+    return list(map(from_sympy, means)), kept
 
 
 def _entry_by_entry(

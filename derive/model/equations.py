@@ -254,7 +254,12 @@ class Equations(Chain):
 
 def _implies(before: Node, after: Node, facts: Assumptions) -> Verdict:
     possible = map(facts.assuming, map(_by_entries, sympy.Or.make_args(to_sympy(before))))
-    return Verdict.combine(_holds(after, x) for x in possible if not x.is_contradictory())
+    verdict = Verdict.combine(_holds(after, x) for x in possible if not x.is_contradictory())
+    entries = to_sympy(before).atoms(sympy.Indexed)
+    indices = sympy.Tuple(*(i for entry in entries for i in entry.indices)).free_symbols
+    if verdict.status == "tested" and indices & to_sympy(before).free_symbols:
+        return Verdict("undecided", "It was tested only where the first line holds of every entry.")
+    return verdict
 
 
 def _by_entries(statement: Boolean) -> Boolean:

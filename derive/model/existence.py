@@ -53,7 +53,8 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
             return is_finite(h)
         if may_cancel and (bound := _majorant(h, space, known)) is not None and is_finite(bound):
             return True
-        return known.is_real(h) and (is_finite(h**2) or is_finite(held.Abs(h, evaluate=False)))
+        sizes = [h**2] if samples.entries(h, space.random) else [h**2, held.Abs(h, evaluate=False)]
+        return known.is_real(h) and any(map(is_finite, sizes))
 
     terms = sympy.Add.make_args(sympy.expand(full, power_exp=False, log=False))
     if all(map(is_integrable, terms)) or (len(terms) > 1 and is_integrable(full)):

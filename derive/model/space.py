@@ -114,7 +114,7 @@ class Space:
         ranged = [variable for variable in sources if isinstance(variable, Ranged)]
         if not ranged:
             for values, weight in self.distribution(*symbols).items():
-                if (known := _where_possible(weight, facts)) is not None:
+                if (known := where_possible(weight, facts)) is not None:
                     yield dict(zip(symbols, values)), known
             return
         ends = [c for variable in ranged for c in variable.support(*variable.symbols)]
@@ -126,7 +126,7 @@ class Space:
         integers = [variable.symbols[0] for variable in ranged if variable.integer]
         for (*values, support, law), weight in states.items():
             inside = facts.assuming(support, integers=integers)
-            if (known := _where_possible(weight * law, inside)) is not None:
+            if (known := where_possible(weight * law, inside)) is not None:
                 yield dict(zip(symbols, values)), known
 
     def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
@@ -218,7 +218,7 @@ class Space:
         for values, weight in self.distribution(*readings).items():
             if (condition := happens(*(values[i] for i in in_event))) is not sympy.false:
                 value = _substituted(g, dict(zip(readings, values)))
-                if not value.has(sympy.zoo, sympy.nan) or _where_possible(weight, facts):
+                if not value.has(sympy.zoo, sympy.nan) or where_possible(weight, facts):
                     terms.append(only_if(condition, value * weight, facts))
         return Add(*terms)
 
@@ -318,17 +318,17 @@ def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
         return expr
     try:
         return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
-    except TypeError:  # SymPy refuses to order a number that is not real
-        orders = expr.atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
+    except (TypeError, ValueError):  # SymPy refuses to order a number that is not real
+        orders = expr.atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, held.Max, held.Min)
         if not orders:
             raise
         raise InputError(
-            f"A side of {' or '.join(sorted(map(plain, orders))):.200} has no real value "
+            f"A part of {' or '.join(sorted(map(plain, orders))):.200} has no real value "
             "at one of the outcomes."
         ) from None
 
 
-def _where_possible(weight: Expr, facts: Assumptions) -> Assumptions | None:
+def where_possible(weight: Expr, facts: Assumptions) -> Assumptions | None:
     """The facts, and that an outcome's probability is not 0; None if it always is."""
     doubtful = [x for x in sympy.Mul.make_args(weight) if not facts.is_nonzero(x)]
     if not doubtful:

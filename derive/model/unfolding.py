@@ -96,7 +96,7 @@ class Unfolding:
         inner, space = Unfolding(self.scope), self.scope.space
         written = [inner.operators(inner.names(name, facts, deep=True, random=True), facts)]
         kept = space.expanded(to_sympy(name))
-        inner.relied += cancelled.of_constant_parts(written, kept, space, facts)
+        inner.relied += cancelled.of_finite_parts(written, true, kept, space, facts, constant=True)
         inner.relied += cancelled.of_random_parts(
             written, kept, lambda g, event=true: space.mean(g, event, facts), space, facts
         )

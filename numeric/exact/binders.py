@@ -5,16 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import sympy
-from flint import fmpq
+from flint import acb, fmpq
 from sympy import Expr
 
 from numeric import held
 from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
-from numeric.exact.arithmetic import ONE, OO, ZERO, Infinity, Number, fit, integer
+from numeric.exact.arithmetic import ONE, OO, ZERO, Infinity, Number, ball, fit, integer
 from numeric.exact.body import Body
 from numeric.exact.bounds import limiting
-from numeric.exact.differentiation import by_differences, differentiate
+from numeric.exact.differentiation import by_differences, cuts_crossed, differentiate
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.long_sums import pruned_sum
@@ -167,18 +167,25 @@ def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
             raise NumericError(f"The derivative by {variable} cannot be computed.")
         return by_rules
     body = Body(held.Derivative(expr.expr, *inner) if inner else expr.expr, variable, scope)
-    point, count = scope.nodes([variable, order])
+    point, count, *cuts = scope.nodes([variable, order, *cuts_crossed(expr)])
+
+    def is_on_a_cut(frame: Frame) -> bool:
+        places = (acb(ball(cut.run(frame))) for cut in cuts)
+        return any(w.imag.contains(0) and not w.real > 0 for w in places)
 
     def run(frame: Frame) -> Number:
         x = point.run(frame)
-        if by_rules is not None:
+        if is_on_a_cut(frame):
+            if frame.proves:
+                raise Unknown("a function may jump at the point")
+        elif by_rules is not None:
             body(frame, x)  # where the function has no value it has no derivative
             with suppress(Undefined):  # the rules give n x^n / x for x^n
                 return by_rules.run(frame)
         method = limiting.derivative if frame.proves else by_differences
         return method(frame, body, x, integer(count.run(frame)))
 
-    return body.closed(run, [point, count, *([by_rules] if by_rules else [])])
+    return body.closed(run, [point, count, *cuts, *([by_rules] if by_rules else [])])
 
 
 def _differentiated(expr: sympy.Derivative, scope: Scope) -> Node | None:

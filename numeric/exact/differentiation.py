@@ -43,6 +43,16 @@ def differentiate(expr: sympy.Derivative) -> Expr | None:
     return None if result.has(sympy.Derivative) else result
 
 
+def cuts_crossed(expr: sympy.Derivative) -> list[Expr]:
+    """Expressions that are real and not positive where a part may jump, as acot(x) does at 0."""
+    found = [call.args[0] ** 2 for call in expr.atoms(sympy.acot)]
+    found += [call.args[1] + sympy.I * call.args[0] for call in expr.atoms(sympy.atan2)]
+    roots = (power for power in expr.atoms(sympy.Pow) if not power.exp.is_Integer)
+    found += [x.args[0] for x in (*expr.atoms(sympy.log), *roots) if x.args[0].has(sympy.I)]
+    variables = [variable for variable, _ in expr.variable_count]
+    return [x for x in found if x.has(*variables) and x.free_symbols <= expr.free_symbols]
+
+
 def _renamed(binder: Expr) -> Expr:
     """A sum or product over fresh indices. SymPy would confuse its i with that of x[i] outside."""
     result = binder.function

@@ -21,7 +21,15 @@ FALSE_OR_MEANINGLESS = [
     # A jump where poles of the gamma function cancel
     ("Limit(binomial(x - 1, x - 1), x, 0) = 0", ""),
     ("Limit(rf(-3, x + 1), x, 0) = -3", ""),
+    # The zeros of 1/gamma
+    ("x = 0", "x/gamma(y) = 0"),
+    ("x = y", "x/n! = y/n!, n integer"),
     # What cancels must still have a value
+    ("Sum(Sum(1, (j, 1, k))/k, (k, 0, n)) = n + 1", "n positive integer"),
+    ("Sum(k/Sum(1, (j, 1, k)), (k, 0, n)) = n + 1", "n positive integer"),
+    ("Sum(k*Sum(1/k, (j, 1, 2))/2^(k + 1), (k, 0, oo)) = 2", ""),
+    ("Sum(Subs(k/x, x, k), (k, 0, n)) = n + 1", "n positive integer"),
+    ("Piecewise((Sum(1, (j, 1, n))/n, n < 9), (1, True)) = 1", "n nonnegative integer"),
     ("Sum(Sum(1/j, (j, 1, oo)) - Sum(1/j, (j, 1, oo)), (k, 1, 3)) = 0", ""),
     ("Integral(floor(x)/floor(x), (x, 0, 2)) = 2", ""),
     ("Subs(x/x, x, 0) = 1", ""),
@@ -75,3 +83,13 @@ def test_sympy_is_its_usual_self_after_a_verdict():
     verify("sqrt(Sum(k, (k, 1, 3))^2) = 6")
 
     assert sympy.Sum(sympy.Symbol("k"), ("k", 1, 3)).is_number
+
+
+@pytest.mark.parametrize("jumping", ["acot(x)", "atan2(x, -1)", "log(I*x - 1)"])
+def test_a_derivative_across_a_branch_cut_is_not_tested(jumping):
+    slope = sympy.sympify(jumping).diff(sympy.Symbol("x"))
+    assert verify(f"Derivative({jumping}, x)", slope).status in ("undecided", "refuted")
+
+
+def test_a_derivative_by_an_eliminated_symbol_is_evaluated():
+    assert verify("Derivative(3, q) = 0", assume="q = 1 - p").status == "proved"

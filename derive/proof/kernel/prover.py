@@ -174,7 +174,19 @@ def evaluate(expr: Expr, facts: Assumptions) -> Evaluation:
         value = rebuilt(expr, [part.value for part in parts])
     # A binder with no closed form may now cancel, or be multiplied by zero.
     lost = [binder for part in parts for binder in outermost(part.value) if not value.has(binder)]
-    return _joined(value, *parts) if exists(sympy.Tuple(*lost), facts) else Evaluation(expr)
+    is_sound = exists(sympy.Tuple(*lost), facts) and not _hides_a_gap(expr, value, facts)
+    return _joined(value, *parts) if is_sound else Evaluation(expr)
+
+
+def _hides_a_gap(expr: Expr, value: Expr, facts: Assumptions) -> bool:
+    """Whether a part that may lack a value cancelled, as 1/k does in Sum(1, (j, 1, k))/k."""
+    powers = (x for x in expr.atoms(sympy.Pow) if not (x.exp.is_Integer and x.exp > 0))
+    calls = (x for x in expr.atoms(sympy.Function) if not isinstance(x, Piecewise))
+    parts = (x for x in chain(powers, calls) if x.free_symbols <= expr.free_symbols)
+    values = (evaluate(x, facts).value for x in sympy.ordered(parts) if x != expr)
+    with budget.collecting_notes():
+        is_kept = all(value.has(x) or is_defined(x, facts) for x in values)
+        return not (is_kept or is_defined(expr, facts))
 
 
 def _finite(expr: Basic, facts: Assumptions) -> Evaluation:
@@ -202,7 +214,8 @@ def _evaluate_binder(binder: Expr, facts: Assumptions) -> Evaluation:
     method = methods.evaluator(inner.value)
     if method and (found := _attempt(method, inner.value, facts)):
         rest = evaluate(found.value, facts)
-        return _joined(rest.value, inner, found, rest)
+        if not (isinstance(binder, Sum | Product) and _hides_a_gap(binder, rest.value, facts)):
+            return _joined(rest.value, inner, found, rest)
     return inner
 
 

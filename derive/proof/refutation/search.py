@@ -50,8 +50,8 @@ class Search:
         deadline: float | None = None,
         symbols: Iterable[Basic] = (),
     ) -> None:
-        self.region = Region([lhs, rhs, *symbols], facts, divisors)
         sides = [facts.eliminate(side) for side in (lhs, rhs)]
+        self.region = Region([lhs, rhs, *sides, *symbols], facts, divisors)
         self.sampler = Sampler(self.region, sides)
         self.comparison = Comparison(sides[0], relation, sides[1], deadline)
         self._agreements: list[tuple[Point, Outcome]] = []
@@ -70,7 +70,10 @@ class Search:
     @property
     def is_tested(self) -> bool:
         """Whether it held at enough points, or at all that there seem to be."""
-        enough = min(ENOUGH // 2 if self.comparison.is_limiting else ENOUGH, len(self._tried))
+        enough = ENOUGH // 2 if self.comparison.is_limiting else ENOUGH
+        equations = (c.expr for c in self.region.conditions if isinstance(c.expr, sympy.Eq))
+        if not any(x.has(sympy.exp, held.sin, held.cos, held.tan) for x in equations):
+            enough = min(enough, len(self._tried))  # the roots of a wave are not all found
         return self.agreed >= max(enough, 1) and not (self.doubt or self._objections)
 
     @property

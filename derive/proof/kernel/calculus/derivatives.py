@@ -134,8 +134,12 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
             steps, nonzero = steps + result.steps, nonzero + result.nonzero
         if any(d.free_symbols & points.keys() for d in body.atoms(held.Derivative)):
             return None
+    # The parts go in one by one, or k/x at x = k would cancel unseen.
+    parts = [] if body.has(held.Piecewise, *BINDERS) else body.atoms(sp.Pow, sp.Function)
     body = substitute(body, points)
-    if not prover.is_defined(body, facts):
+    if not all(
+        prover.is_defined(x, facts) for x in (body, *(substitute(p, points) for p in parts))
+    ):
         return None
     return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
 

@@ -8,6 +8,7 @@ from sympy import Expr, Symbol
 
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import substitute
+from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.integers import is_plainly_integer
 from derive.proof.kernel.facts.signs import NOT_FINITE
 
@@ -43,6 +44,9 @@ def solve(
 def _solutions(zero: Expr, facts: "Assumptions") -> Iterator[tuple[Symbol, Expr]]:
     """Each symbol that has a non-zero coefficient and no other place, the last by name first."""
     if zero in NOT_FINITE or zero.has(sympy.zoo, sympy.nan):
+        return
+    gammas = (x for x in map(reciprocal_gamma_argument, zero.atoms(sympy.Pow)) if x is not None)
+    if not all(map(facts.avoids_poles, gammas)):  # x/gamma(y) = 0 does not give x = 0
         return
     field = Field.of(zero)
     polynomial = field.fraction(field(zero).numerator)
