@@ -8,6 +8,7 @@ from .inference.fitting import fit as fit
 from .inference.shrinkage_fit import shrunk as shrunk
 from .inference.simulation import simulate as simulate
 from .manuscript import check as check
+from .matching import assert_matches as assert_matches
 from .model import Curve as Curve
 from .model import Derivation as Derivation
 from .model import Equations as Equations
