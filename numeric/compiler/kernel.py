@@ -26,7 +26,7 @@ from numeric.compiler.symbolic.graph import Node, always_read, node, rewrite, wa
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
-from numeric.compiler.symbolic.stable import real_or_unknown, stabilise, with_positive_bases
+from numeric.rewriting.stable import real_or_unknown, stabilise, with_positive_bases
 
 MAX_NODES_RETRIED = 300
 MAX_NODES_WITH_EDGES = 4000

@@ -23,7 +23,7 @@ from numeric.compiler.symbolic.graph import (
     terms,
 )
 from numeric.compiler.symbolic.lower import Unsupported, lower
-from numeric.compiler.symbolic.stable import in_log_space, stabilise, with_positive_bases
+from numeric.rewriting.stable import in_log_space, stabilise, with_positive_bases
 from numeric.export import helpers
 
 LARGEST_FACTORED = 300  # operations

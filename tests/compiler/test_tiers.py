@@ -13,7 +13,7 @@ from numeric.compiler.jit import Target, host, parse
 from numeric.compiler.kernel import Program
 from numeric.compiler.symbolic.graph import node, walk
 from numeric.compiler.symbolic.lower import lower
-from numeric.compiler.symbolic.stable import in_log_space, stabilise
+from numeric.rewriting.stable import in_log_space, stabilise
 
 SYMBOLS = x, y, n = sympy.symbols("x y n")
 j = sympy.Symbol("j")

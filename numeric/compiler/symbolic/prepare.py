@@ -26,7 +26,7 @@ from numeric.compiler.symbolic.graph import (
 )
 from numeric.compiler.symbolic.rational import cancelled, common_measure, factored, with_common_sums
 from numeric.compiler.symbolic.special import alternation, provided
-from numeric.compiler.symbolic.stable import is_alternating, logarithm
+from numeric.rewriting.stable import is_alternating, logarithm
 
 MOST_MERGED_WEIGHT = 1000
 

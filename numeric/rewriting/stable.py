@@ -24,6 +24,8 @@ from numeric.compiler.symbolic.graph import (
     terms,
     walk,
 )
+from numeric.rewriting.patterns import rewritten
+from numeric.rewriting.rules import COMPLEMENTS
 
 
 def stabilise(roots: Sequence[Node]) -> list[Node]:
@@ -91,23 +93,7 @@ def _stable(x: Node) -> Node | None:
 
 def _complement(x: Node) -> Node | None:
     """1 - x without the subtraction, if there is such a form."""
-    weight, unit = coefficient(x)
-    base, n = base_and_power(x)
-    if x.op == "exp":
-        return -call("expm1", x.args[0])
-    if x.op == "cos":
-        return 2 * call("sin", x.args[0] / 2) ** 2
-    if unit.op == "erf" and weight in (1, -1):
-        return call("erfc", weight * unit.args[0])
-    if x.op == "erfc":
-        return call("erf", x.args[0])
-    if unit.op == "erfc" and weight == S.Half:
-        return call("erfc", -unit.args[0]) / 2
-    if n == -1 and base.op == "add" and base.args[0] is ONE:
-        return (base - 1) / base
-    if odds := _odds(x):
-        return 1 / (1 + odds)
-    return None
+    return next(rewritten(COMPLEMENTS, ONE, x), None)
 
 
 def _odds(x: Node) -> Node | None:
