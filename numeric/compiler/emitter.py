@@ -15,7 +15,7 @@ from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth
 from numeric.compiler.calling.interrupts import Listener
 from numeric.compiler.double_double.doubled import nearest, to_integer
 from numeric.compiler.ir import Value, bits_of
-from numeric.compiler.symbolic.graph import (
+from numeric.graph import (
     CONDITIONS,
     LOOPS,
     ZERO,

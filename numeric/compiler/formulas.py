@@ -21,9 +21,9 @@ from numeric.compiler.engine import BUFFER, Engine
 from numeric.compiler.kernel import Program
 from numeric.compiler.reference import Reference, Stopwatch
 from numeric.compiler.symbolic.expressions import subexpressions
-from numeric.compiler.symbolic.graph import Node, node, with_bounds
 from numeric.compiler.symbolic.lower import Lowering, Unsupported, data_inputs
 from numeric.errors import NumericError
+from numeric.graph import Node, node, with_bounds
 
 _SEARCHED_AT_ONCE = 2**16
 # With more points than this and fewer data, vectors run along the points and not the data.

@@ -22,10 +22,10 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.symbolic.edges import with_edges
-from numeric.compiler.symbolic.graph import Node, always_read, node, rewrite, walk
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
+from numeric.graph import Node, always_read, node, rewrite, walk
 from numeric.rewriting.stable import real_or_unknown, stabilise, with_positive_bases
 
 MAX_NODES_RETRIED = 300

@@ -15,7 +15,7 @@ from numeric.compiler.arithmetic import LARGEST_COUNT, Number
 from numeric.compiler.double_double.doubled import nearest, two_to
 from numeric.compiler.ir import Value, Variable
 from numeric.compiler.primitives import binade
-from numeric.compiler.symbolic.graph import ONE, Node, element_parts, is_integer, walk
+from numeric.graph import ONE, Node, element_parts, is_integer, walk
 
 if TYPE_CHECKING:
     from numeric.compiler.emitter import Emitter

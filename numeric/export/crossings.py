@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
-from numeric.compiler.symbolic.graph import Node, node, walk
 from numeric.export.domain import Domain, Point
 from numeric.export.functions import as_function, result_at
+from numeric.graph import Node, node, walk
 
 MOST_PARTS, MOST_CROSSINGS = 16, 24
 DISTANCES = (0, 3e-16, 1e-13, -1e-11, 1e-9, -1e-7)

@@ -6,7 +6,9 @@ from itertools import product
 import sympy
 from sympy import Expr
 
-from numeric.compiler.symbolic.graph import (
+from numeric.compiler.symbolic.lower import Unsupported, lower
+from numeric.export import helpers
+from numeric.graph import (
     HALF,
     ONE,
     ZERO,
@@ -22,9 +24,7 @@ from numeric.compiler.symbolic.graph import (
     select,
     terms,
 )
-from numeric.compiler.symbolic.lower import Unsupported, lower
 from numeric.rewriting.stable import in_log_space, stabilise, with_positive_bases
-from numeric.export import helpers
 
 LARGEST_FACTORED = 300  # operations
 

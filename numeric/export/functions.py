@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from numeric.compiler.symbolic.graph import Node, node, walk
 from numeric.export import helpers
 from numeric.export.domain import Point
 from numeric.export.helpers import Helper
 from numeric.export.languages import PYTHON, WIDTH, Language, Names
 from numeric.export.writer import Writer
+from numeric.graph import Node, node, walk
 
 HELPER_NAMES = frozenset(
     [

@@ -8,7 +8,7 @@ from inspect import signature
 import sympy
 from sympy import S
 
-from numeric.compiler.symbolic.graph import HALF, Node, Operand, add, call, node, select
+from numeric.graph import HALF, Node, Operand, add, call, node, select
 
 
 @dataclass(frozen=True)

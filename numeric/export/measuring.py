@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from sympy import Expr, Mod, Piecewise, ceiling, floor, frac
 
-from numeric.compiler.symbolic.graph import LOOPS, Node, is_integer, walk
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.exact import Evaluator, Value
@@ -19,6 +18,7 @@ from numeric.export.crossings import beside_crossings
 from numeric.export.domain import TINIEST, Domain, Point
 from numeric.export.forms import forms
 from numeric.export.functions import as_function, helpers_of, result_at
+from numeric.graph import LOOPS, Node, is_integer, walk
 
 TOLERANCE = 1e-9
 MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add

@@ -9,13 +9,13 @@ from pathlib import Path
 import sympy
 from sympy import Expr
 
-from numeric.compiler.symbolic.graph import Node, node, walk
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.domain import Domain
 from numeric.export.functions import HELPER_NAMES, Guard, function_text, helper_text, helpers_of
 from numeric.export.languages import BY_SUFFIX, Language, Names
 from numeric.export.measuring import Measured, best_form
+from numeric.graph import Node, node, walk
 
 
 @dataclass(frozen=True)

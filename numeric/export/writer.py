@@ -9,7 +9,10 @@ from functools import reduce
 import sympy
 from sympy import S
 
-from numeric.compiler.symbolic.graph import (
+from numeric.compiler.symbolic.lower import Unsupported
+from numeric.exact import Evaluator
+from numeric.export.languages import Language, Names
+from numeric.graph import (
     CONDITIONS,
     Node,
     base_and_power,
@@ -17,9 +20,6 @@ from numeric.compiler.symbolic.graph import (
     factors,
     walk,
 )
-from numeric.compiler.symbolic.lower import Unsupported
-from numeric.exact import Evaluator
-from numeric.export.languages import Language, Names
 
 # Text, and how tightly it holds together.
 Text = tuple[str, int]

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr, S
 
-from numeric.compiler.symbolic.graph import Node, add, as_node, mul, walk
+from numeric.graph import Node, add, as_node, mul, walk
 
 MAX_FACTORED = 60  # nodes
 MAX_DEGREE = 8

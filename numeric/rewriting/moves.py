@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from numeric.compiler.symbolic.graph import (
+from numeric.graph import (
     ONE,
     ZERO,
     Node,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from numeric.compiler.symbolic.graph import TRUE, ZERO, Node, add, mul, node, rewrite
+from numeric.graph import TRUE, ZERO, Node, add, mul, node, rewrite
 
 Bindings = dict[Node, Node]
 

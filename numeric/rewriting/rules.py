@@ -8,7 +8,7 @@ from functools import partial
 
 from sympy import S
 
-from numeric.compiler.symbolic.graph import HALF, ONE, ZERO, as_node, call, either, node
+from numeric.graph import HALF, ONE, ZERO, as_node, call, either, node
 from numeric.rewriting.patterns import Identity, variable
 
 a, b, c = map(variable, "abc")
@@ -36,9 +36,7 @@ COMPLEMENTS = (
 # They help where a - b simplifies, as (x + h) - x does, or is itself exact.
 DIFFERENCES = (
     Identity("conjugate of two roots", sqrt(a), sqrt(b), d / (sqrt(a) + sqrt(b))),
-    Identity(
-        "conjugate", sqrt(a), b, either(0, b, (a - b**2) / (sqrt(a) + b), sqrt(a) - b)
-    ),
+    Identity("conjugate", sqrt(a), b, either(0, b, (a - b**2) / (sqrt(a) + b), sqrt(a) - b)),
     Identity(
         "reciprocal roots", 1 / sqrt(a), 1 / sqrt(b), -d / (sqrt(a) * sqrt(b) * (sqrt(a) + sqrt(b)))
     ),
@@ -47,7 +45,10 @@ DIFFERENCES = (
     Identity("square - 1", a**2, ONE, (a - 1) * (a + 1)),
     Identity("cubes", a**3, b**3, d * (a**2 + a * b + b**2)),
     Identity(
-        "powers", a**c, b**c, either(size(d), b, b**c * expm1(c * log1p(d / b)), a**c - b**c),
+        "powers",
+        a**c,
+        b**c,
+        either(size(d), b, b**c * expm1(c * log1p(d / b)), a**c - b**c),
         POSITIVE,
     ),
     Identity("power - 1", a**b, ONE, expm1(b * log(a)), node("lt", 0, a)),

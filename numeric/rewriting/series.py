@@ -9,7 +9,9 @@ from functools import reduce
 import sympy
 from flint import arb, arb_series, ctx
 
-from numeric.compiler.symbolic.graph import (
+from numeric.exact import evaluate
+from numeric.exact.precision import working_precision
+from numeric.graph import (
     ZERO,
     Node,
     as_node,
@@ -22,8 +24,6 @@ from numeric.compiler.symbolic.graph import (
     terms,
     walk,
 )
-from numeric.exact import evaluate
-from numeric.exact.precision import working_precision
 from numeric.rewriting.patterns import variable
 
 ORDER = 24

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from sympy import S
 
-from numeric.compiler.symbolic.graph import (
+from numeric.graph import (
     HALF,
     ONE,
     Node,

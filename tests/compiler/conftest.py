@@ -8,8 +8,8 @@ from numeric.compiler.formulas import Formulas
 from numeric.compiler.ir import LANES
 from numeric.compiler.jit import host
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import node
 from numeric.compiler.symbolic.lower import lower
+from numeric.graph import node
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, driver, refiner
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import Target, host, parse
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import node, walk
 from numeric.compiler.symbolic.lower import lower
+from numeric.graph import node, walk
 from numeric.rewriting.stable import in_log_space, stabilise
 
 SYMBOLS = x, y, n = sympy.symbols("x y n")

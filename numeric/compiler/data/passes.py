@@ -26,7 +26,7 @@ from numeric.compiler.engine import effort_for, in_parallel
 from numeric.compiler.ir import LANES, Code
 from numeric.compiler.jit import COMPILING, host
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import Node, element_parts, node, rewrite
+from numeric.graph import Node, element_parts, node, rewrite
 
 TIERS = FLOAT64, INLINE, TRIPLED, WIDE = range(4)
 _TYPE_NUMBERS = {dtype: i for i, dtype in enumerate(TYPES)}

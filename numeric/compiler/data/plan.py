@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from numeric.compiler.symbolic.graph import (
+from numeric.graph import (
     LOOPS,
     Node,
     add,

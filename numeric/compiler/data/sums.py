@@ -18,7 +18,7 @@ from numeric.compiler.data.plan import Nesting, Plan, Values, total, total_input
 from numeric.compiler.driver import UNSETTLED
 from numeric.compiler.engine import Engine
 from numeric.compiler.kernel import Program
-from numeric.compiler.symbolic.graph import Node, coefficient, with_bounds
+from numeric.graph import Node, coefficient, with_bounds
 
 MAX_PLANS = 16
 

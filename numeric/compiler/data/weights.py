@@ -25,8 +25,8 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.kernel import Program, started
-from numeric.compiler.symbolic.graph import Node, is_nonfinite, walk
 from numeric.compiler.symbolic.prepare import with_shared_exponentials
+from numeric.graph import Node, is_nonfinite, walk
 
 ROWS = 256
 PARTS = 4

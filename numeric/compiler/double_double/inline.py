@@ -16,7 +16,7 @@ from numeric.compiler.double_double.doubled import Doubled, two_to
 from numeric.compiler.double_double.tripled import Tripled
 from numeric.compiler.ir import Code, Value
 from numeric.compiler.primitives import ERROR
-from numeric.compiler.symbolic.graph import CONDITIONS
+from numeric.graph import CONDITIONS
 
 OPERATIONS = CONDITIONS | {
     *("const", "input", "add", "mul", "powi", "select", "element", "within", "provided"),

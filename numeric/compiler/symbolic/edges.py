@@ -16,7 +16,8 @@ from itertools import combinations
 import sympy
 from sympy import S, oo, pi
 
-from numeric.compiler.symbolic.graph import (
+from numeric.compiler.symbolic.special import as_cases
+from numeric.graph import (
     CONDITIONS,
     FALSE,
     LOOPS,
@@ -34,7 +35,6 @@ from numeric.compiler.symbolic.graph import (
     select,
     walk,
 )
-from numeric.compiler.symbolic.special import as_cases
 
 MAX_PAIRED_TERMS = 4
 MAX_MATCHED_DEPTH = 8

@@ -10,7 +10,10 @@ import sympy
 from sympy import S
 from sympy.core.function import AppliedUndef
 
-from numeric.compiler.symbolic.graph import (
+from numeric.errors import NumericError
+from numeric.exact import evaluate
+from numeric.exact.closures import DEFINITIONS
+from numeric.graph import (
     CONDITIONS,
     FALSE,
     HALF,
@@ -27,9 +30,6 @@ from numeric.compiler.symbolic.graph import (
     power,
     select,
 )
-from numeric.errors import NumericError
-from numeric.exact import evaluate
-from numeric.exact.closures import DEFINITIONS
 from numeric.statistical import Defined
 
 LONGEST_CONSTANT = 2**16  # bits

@@ -7,7 +7,9 @@ left to the second tier, which works from the formula as it was.
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from numeric.compiler.symbolic.graph import (
+from numeric.compiler.symbolic.rational import cancelled, common_measure, factored, with_common_sums
+from numeric.compiler.symbolic.special import alternation, provided
+from numeric.graph import (
     ONE,
     ZERO,
     Node,
@@ -24,8 +26,6 @@ from numeric.compiler.symbolic.graph import (
     terms,
     walk,
 )
-from numeric.compiler.symbolic.rational import cancelled, common_measure, factored, with_common_sums
-from numeric.compiler.symbolic.special import alternation, provided
 from numeric.rewriting.stable import is_alternating, logarithm
 
 MOST_MERGED_WEIGHT = 1000

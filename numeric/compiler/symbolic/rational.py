@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sympy
 
 from numeric.compiler.arithmetic import fraction, split_exponent
-from numeric.compiler.symbolic.graph import (
+from numeric.graph import (
     ONE,
     Node,
     add,

@@ -17,7 +17,8 @@ from functools import reduce
 import sympy
 from sympy import S
 
-from numeric.compiler.symbolic.graph import (
+from numeric.compiler.symbolic.series import hypergeometric
+from numeric.graph import (
     HALF,
     ONE,
     ZERO,
@@ -37,7 +38,6 @@ from numeric.compiler.symbolic.graph import (
     terms,
     walk,
 )
-from numeric.compiler.symbolic.series import hypergeometric
 
 LONGEST_CHAIN = 8
 PI = as_node(S.Pi)
