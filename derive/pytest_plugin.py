@@ -12,7 +12,7 @@ import pytest
 
 from derive.errors import FalseStep, InputError
 
-_MANUSCRIPTS = (".tex", ".md", ".qmd", ".rmd", ".ipynb")
+_MANUSCRIPTS = (".tex", ".md", ".qmd", ".rmd", ".rnw", ".ipynb")
 
 
 class Plugin:

@@ -3,14 +3,15 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from derive.catalog.loading import load
 from derive.errors import InputError
-from derive.manuscript.checking import check
+from derive.manuscript.checking import Progress, check
 from derive.manuscript.reading.sources import SUFFIXES
 from derive.manuscript.results import Report
 from derive.model import Model
@@ -39,14 +40,19 @@ def manuscripts_in(paths: Iterable[str]) -> list[Path]:
 
 
 def check_each(
-    paths: list[Path], assume: str, model: str | None, strict: bool
+    paths: list[Path],
+    assume: str,
+    model: str | None,
+    strict: bool,
+    macros: Sequence[str] = (),
+    progress: Progress = iter,
 ) -> Iterator[Report | InputError]:
-    """The report on each file in turn, or what is wrong with it."""
+    """The report on each file in turn, or what is wrong with it. A few files show `progress`."""
     scope, rest = (_load(model) if model else Model("Laws")).with_laws(assume)
     scope.assuming(rest)  # one complaint, not one a file
-    work = partial(_check_one, assume=assume, model=model, strict=strict)
+    work = partial(_check_one, assume=assume, model=model, strict=strict, macros=macros)
     if len(paths) <= FEW:
-        yield from map(work, paths)
+        yield from map(partial(work, progress=progress), paths)
         return
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
@@ -65,9 +71,11 @@ def check_each(
         pool.shutdown(cancel_futures=True)
 
 
-def _check_one(path: Path, assume: str, model: str | None, strict: bool) -> Report | InputError:
+def _check_one(
+    path: Path, assume: str, model: str | None, strict: bool, **options: Any
+) -> Report | InputError:
     try:
-        return check(path, assume, _load(model) if model else None, strict)
+        return check(path, assume, _load(model) if model else None, strict, **options)
     except InputError as error:
         return error
     except OSError as error:

@@ -1,6 +1,8 @@
 """Check every step of a manuscript, in reading order."""
 
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 from os import PathLike
@@ -9,28 +11,38 @@ from typing import cast
 
 from derive.catalog.loading import load
 from derive.errors import InputError
-from derive.manuscript.claims import APPROXIMATE, unbracketed
+from derive.manuscript.claims import APPROXIMATE, PROPORTIONAL, unbracketed
 from derive.manuscript.context.document import Document, Side
-from derive.manuscript.context.memory import Memory
+from derive.manuscript.context.matrices import is_matrix_algebra
 from derive.manuscript.context.ranges import read_range, with_range
+from derive.manuscript.context.scope import Scopes
 from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.judging.judge import DEFINITION, Judge
 from derive.manuscript.judging.modelled import Vocabulary
 from derive.manuscript.judging.prover_calls import Trial
-from derive.manuscript.reading.chains import Outline, WrittenChain
+from derive.manuscript.reading.chains import Outline, WrittenChain, references
 from derive.manuscript.reading.passages import Passage, find_passages
 from derive.manuscript.reading.pieces import DEFINING_SIGNS
-from derive.manuscript.results import Report, Step
+from derive.manuscript.results import FAILS, NOT_READ, Report, Step
+from derive.manuscript.wording import in_authors_terms
 from derive.model import Model
 from derive.notation.tex.cursor import Context
-from derive.notation.tex.tokens import SIGNS, Unreadable
+from derive.notation.tex.tokens import SIGNS, Token, Unreadable, flattened
 from derive.notation.tokens import states_a_law
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 
 GLOSSES = 4  # definitions after a chain, as in "where q = 1 - p", that it may use
+MAX_MARGIN = 200  # characters of its lines that are shown on each side of a step
 
-_SIGNS = {**SIGNS, r"\approx": APPROXIMATE}
+_SIGNS = {**SIGNS, r"\approx": APPROXIMATE, r"\propto": PROPORTIONAL}
+# What may be written over a sign, without its fonts, to change its meaning.
+_IN_LAW = re.compile(r"d|D|L|law|dist|distr|distribution|p|P")
+_BY_DEFINITION = re.compile(r"[Dd]ef|df|Delta|triangle")
+_POSED = re.compile(r"[?!]|set")
+_GIVES_A_REASON = re.compile(r"\b(by|from|using|since|because|assum\w+|independen\w+)\b", re.I)
+
+Progress = Callable[[Sequence[WrittenChain]], Iterable[WrittenChain]]
 
 
 def check(
@@ -38,19 +50,24 @@ def check(
     assume: str = "",
     model: Model | str | PathLike[str] | None = None,
     strict: bool = False,
+    *,
+    macros: Sequence[str | PathLike[str]] | str | PathLike[str] = (),
+    progress: Progress = iter,
 ) -> Report:
-    """Check the equations of a .tex, .md, .qmd, .Rmd or .ipynb file.
+    """Check the equations of a .tex, .md, .qmd, .Rmd, .Rnw or .ipynb file.
 
     `assume` states facts about its symbols. `model`, a Model, a catalog name or a model file, gives
     Pr, E, Var and named quantities their meaning. `strict` takes every step as a claimed identity
-    under exactly the stated assumptions.
+    under exactly the stated assumptions. `macros` are files of TeX or MathJax macros.
+    `progress`, such as `tqdm`, is wrapped around the chains.
     """
-    outline = Outline(find_passages(Path(path)))
+    files = [macros] if isinstance(macros, str | PathLike) else macros
+    outline = Outline(find_passages(Path(path), list(map(Path, files))))
     model = load(model) if isinstance(model, str | PathLike) else model
     if states_a_law(assume):
         model, assume = cast(Model, (model or Model("Laws")).with_laws(assume)[0]), ""
     facts = model.assuming(assume) if model else Assumptions(assume)
-    return Report(list(_Checker(outline, facts, model, strict).steps()))
+    return Report(list(_Checker(outline, facts, model, strict).steps(progress)))
 
 
 class _Checker:
@@ -59,23 +76,29 @@ class _Checker:
     ) -> None:
         self.chains, self.strict = outline.chains, strict
         self.facts = dict(_facts(outline.passages, facts))
-        self.document, self.memory = Document(outline, strict), Memory(outline.declarations)
+        self.document, self.scopes = Document(outline, strict), Scopes(outline)
         self.model = Vocabulary(model) if model else None
         self.document.usage.functions |= self.model.functions if self.model else set()
 
-    def steps(self) -> Iterator[Step]:
-        for number, chain in enumerate(self.chains, 1):
-            source, fault = chain.passage.source, chain.passage.fault
-            if fault:
-                found = [(fault.at, _skipped(fault))]
-            else:
-                for gloss in takewhile(
-                    lambda c: c.explains, self.chains[number : number + GLOSSES]
-                ):
-                    self.learn(gloss, self.document.sides(gloss, self.context(gloss)), [DEFINITION])
-                found = list(zip((sign.at for sign in chain.signs), self.decide(chain)))
-            for at, step in found:
-                yield replace(step, file=str(source.path), line=source.line(at), chain=number)
+    def steps(self, progress: Progress) -> Iterator[Step]:
+        for number, chain in enumerate(progress(self.chains), 1):
+            if fault := chain.passage.fault:
+                yield _placed(_skipped(fault), chain, number, fault.at)
+                continue
+            try:
+                following = self.chains[number : number + GLOSSES]
+                for gloss in takewhile(lambda c: c.explains, following):
+                    self.learn(gloss, self.sides(gloss, self.context(gloss)), [DEFINITION])
+                steps = self.decide(chain)
+            except Exception:  # a fault at one chain must not cost the others
+                steps = [_fault()] * len(chain.signs)
+            for place, (sign, step) in enumerate(zip(chain.signs, steps)):
+                start, source = _excerpt(chain, place)
+                step = replace(in_authors_terms(step), source=source, source_offset=start)
+                yield _placed(step, chain, number, sign.at)
+
+    def sides(self, chain: WrittenChain, context: Context) -> list[Side]:
+        return self.document.sides(chain, context, self.scopes.at(chain.passage.address).matrices)
 
     def context(self, chain: WrittenChain) -> Context:
         declared = self.facts[id(chain.passage)].names
@@ -87,42 +110,96 @@ class _Checker:
         if chain.passage.skip:
             return [Step("skipped", "A comment asks to skip it.")] * len(chain.signs)
         context = self.context(chain)
-        sides = self.document.sides(chain, context)
+        sides, scope = self.sides(chain, context), self.scopes.at(chain.passage.address)
         facts, understood = _ranged(self.facts[id(chain.passage)], chain, context)
-        trial = Trial(
-            facts, self.document.not_random(filter(None, _usual(sides))), self.memory.hints
-        )
+        usual = _usual(sides)
+        trial = Trial(facts, self.document.not_random(filter(None, usual)), scope.hints)
         alone = len(chain.signs) == 1
-        posed = not understood or (alone and chain.posed)
-        judge = Judge(Setting(trial, self.memory, alone, posed=posed, special=chain.special))
+        judge = Judge(Setting(trial, scope, alone, special=chain.special), head=usual[0])
         steps = []
-        for sign, (left, right), node in zip(chain.signs, pairwise(sides), _usual(sides)):
-            step = self.step(judge, left, sign.text, right)
-            if step.status == "refuted" and not understood:
+        for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):
+            is_asked = _POSED.fullmatch(_mark(sign)) is not None
+            judge.setting.posed = not understood or (alone and chain.posed) or is_asked
+            self.cite(judge.setting, chain, place)
+            judge.setting.may_hold_matrices = any(
+                is_matrix_algebra(node, self.scopes.matrices_anywhere)
+                for node in filter(None, usual[place : place + 2])
+            )
+            step = self.step(judge, left, sign, right)
+            if step.status in FAILS and not understood:
                 step = Step("undecided", "A remark may restrict it.", step.read_as)
             steps.append(step)
-            judge.move_on(node, sign.text in ("=", r"\approx"), step)
+            judge.move_on(usual[place], sign.text in ("=", r"\approx"), step)
         self.learn(chain, sides, steps)
         return steps
 
-    def learn(self, chain: WrittenChain, sides: list[Side], steps: list[Step]) -> None:
-        if not (self.strict or chain.qualified or chain.passage.skip):
-            self.memory.learn(chain, _usual(sides), steps)
+    def cite(self, setting: Setting, chain: WrittenChain, place: int) -> None:
+        """Take in the reason that the text gives for a step, and the equations that it cites."""
+        remark = chain.justification(place)
+        labels = references(f"{remark} {chain.lead_in}")
+        setting.cited = [x for label in labels for x in self.scopes.labelled.get(label, ())]
+        setting.justified = bool(
+            labels or chain.signs[place].words or _GIVES_A_REASON.search(remark)
+        )
 
-    def step(self, judge: Judge, left: Side, sign: str, right: Side) -> Step:
-        if sign in DEFINING_SIGNS:
+    def learn(self, chain: WrittenChain, sides: list[Side], steps: list[Step]) -> None:
+        in_law = any(_IN_LAW.fullmatch(_mark(sign)) for sign in chain.signs)
+        if not (self.strict or chain.qualified or chain.passage.skip or in_law):
+            self.scopes.learn(chain, _usual(sides), steps)
+
+    def step(self, judge: Judge, left: Side, sign: Token, right: Side) -> Step:
+        if sign.text in DEFINING_SIGNS or (
+            _BY_DEFINITION.fullmatch(_mark(sign)) and not self.strict
+        ):
             return DEFINITION
-        if sign not in _SIGNS:
-            return Step("skipped", f"{sign} claims neither an identity nor an inequality.")
+        if _IN_LAW.fullmatch(_mark(sign)):
+            return Step("skipped", "Equality in law is not checked.")
+        if sign.text not in _SIGNS:
+            return Step("skipped", f"{sign.text} claims neither an identity nor an inequality.")
         try:
-            readings = self.document.claims(left, _SIGNS[sign], right)
+            readings = self.document.claims(left, _SIGNS[sign.text], right)
         except Unreadable as error:
             return _skipped(error)
         try:
-            step = self.model.decide(readings, judge, self.strict) if self.model else None
+            is_modelled = readings[0].sign != PROPORTIONAL
+            step = (
+                self.model.decide(readings, judge, self.strict)
+                if self.model and is_modelled
+                else None
+            )
             return step or (judge.strictly if self.strict else judge.fairly)(readings)
-        except Exception as error:  # a failure at one step must not cost the other steps
-            return Step("undecided", f"Checking it failed: {error!r:.200}", str(readings[0]))
+        except Exception:  # a fault at one step must not cost the others
+            return _fault()
+
+
+def _fault() -> Step:
+    """The verdict on a step whose check raised an exception. `python -X dev` raises it instead."""
+    if sys.flags.dev_mode:
+        raise
+    return Step("undecided", "Checking it failed. That is a fault in derive, and not in the step.")
+
+
+def _mark(sign: Token) -> str:
+    r"""What is written over a sign, without fonts: `d` for `\overset{\mathrm{d}}{=}`."""
+    return re.sub(r"\\(math[a-z]+|text[a-z]*|rm|tiny|small)|[{}\\. ]", "", sign.words)
+
+
+def _placed(step: Step, chain: WrittenChain, number: int, at: int) -> Step:
+    source = chain.passage.source
+    line, column = source.line(at), source.column(at)
+    return replace(step, file=str(source.path), line=line, column=column, offset=at, chain=number)
+
+
+def _excerpt(chain: WrittenChain, place: int) -> tuple[int, str]:
+    """Where the lines of a step begin in the source, and their text within the formula."""
+    passage, text = chain.passage, chain.passage.source.text
+    tokens = [*chain.sides[place], chain.signs[place], *chain.sides[place + 1]]
+    offsets = [token.at for token in flattened(tokens)]
+    first, last = min(offsets), max(offsets)
+    start = max(text.rfind("\n", 0, first) + 1, min(first, passage.start), first - MAX_MARGIN)
+    rest = text[last : last + MAX_MARGIN].partition("\n")[0]
+    end = min(last + len(rest), passage.end) if last < passage.end else last + len(rest)
+    return start, text[start:end].replace("\t", " ").rstrip()
 
 
 def _usual(sides: list[Side]) -> list[Node | None]:
@@ -130,7 +207,7 @@ def _usual(sides: list[Side]) -> list[Node | None]:
 
 
 def _skipped(error: Unreadable) -> Step:
-    return Step("skipped", f"Not read: {error.reason}.")
+    return Step("skipped", f"{NOT_READ}{error.reason}.", unknown_macro=error.command)
 
 
 def _facts(passages: list[Passage], given: Assumptions) -> Iterator[tuple[int, Assumptions]]:

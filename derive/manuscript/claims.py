@@ -9,7 +9,7 @@ from derive.notation import plain, tree
 from derive.notation.tex.shapes import free_names, variable_of
 from derive.notation.tree import Node
 
-APPROXIMATE = "~"
+APPROXIMATE, PROPORTIONAL = "~", "∝"
 
 
 class WrittenClaim(NamedTuple):
@@ -88,7 +88,7 @@ def is_named_quantity(node: Node) -> bool:
     match node:
         case tree.Pow(tree.Name() | tree.Index(), tree.Number("2")) | tree.Constant("pi" | "E"):
             return True
-        case tree.Call("beta" | "zeta", arguments):
+        case tree.Call("beta" | "zeta" | "Phi", arguments):
             return all(isinstance(argument, tree.Name) for argument in arguments)
     return isinstance(node, tree.Name | tree.Index | tree.Apply | tree.Operator)
 

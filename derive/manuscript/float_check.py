@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable
 from enum import Enum
 from functools import cache, reduce
+from statistics import NormalDist
 
 import numpy as np
 
@@ -73,6 +74,8 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "Min": lambda *x: reduce(np.minimum, x),
     "erf": _each(math.erf),
     "erfc": _each(math.erfc),
+    "Phi": _each(lambda z: math.erfc(-z / math.sqrt(2)) / 2),
+    "Phi_inv": _each(NormalDist().inv_cdf),
     "gamma": _gamma,
     "factorial": lambda n: _gamma(n + 1),
     "beta": lambda a, b: _gamma(a) * _gamma(b) / _gamma(a + b),

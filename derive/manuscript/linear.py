@@ -75,8 +75,13 @@ def averaged(node: Node) -> set[str]:
 
 
 def is_invented(text: str) -> bool:
-    """Does a condition speak of the sums made here, which the reader never wrote?"""
-    return re.search(r"size of|point of|outcome", text) is not None
+    """Does a text name a sum or function made here, which the author never wrote?"""
+    return (
+        re.search(
+            r"size of|point of|outcome| drawn|\w\(\)|\)\(\)|\(joint |\(cell |any \d|_other\b", text
+        )
+        is not None
+    )
 
 
 def linearized(sides: Sequence[Node], fixed: Collection[str] | None, integrals: bool) -> list[Node]:

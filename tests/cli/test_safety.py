@@ -78,7 +78,7 @@ def test_a_number_out_of_range_is_bad_input(option, capsys):
     assert "must" in capsys.readouterr().err
 
 
-def _stall(path, *_):
+def _stall(path, *_, **__):
     if path.name == "0.md":
         return path
     return time.sleep(600)

@@ -23,8 +23,8 @@ def test_the_command_exits_1_only_on_a_refuted_step(tmp_path, capsys):
     path.write_text(PAPER)
     assert main(["check", str(path)]) == 1
     shown = capsys.readouterr().out
-    assert "paper.tex:4: refuted" in shown
-    assert "1 proved, 0 tested, 1 refuted, 0 undecided, 1 skipped" in shown
+    assert "paper.tex:4:12: refuted" in shown
+    assert "1 proved, 0 tested, 1 refuted, 0 doubtful, 0 undecided, 1 skipped" in shown
 
     path.write_text(PAPER.replace("x-1", "x+1"))
     assert main(["check", str(path)]) == 0

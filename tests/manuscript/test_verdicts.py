@@ -76,20 +76,11 @@ SLIPS = [
     (r"\[ \operatorname{Var}(X) = E[X^2] # E[X]^2 \]", "-", "+"),
     (r"\[ Var(X - Y) = Var(X) + Var(Y) # 2 Cov(X, Y) \]", "-", "+"),
     (r"\[ E[(X-\mu)^2] = E[X^2] - #\mu E[X] + \mu^2 \]", "2", "3"),
-    (r"\[ \sum_x p(x) (x - m) = \sum_x x p(x) # m \sum_x p(x) \]", "-", "+"),
-    (r"\[ \log\frac{p(y|m)}{p(y)} = \log p(y|m) # \log p(y) \]", "-", "+"),
-    (r"Let $q = 1 - p$. Then \[ np - np^2 = # \]", "npq", "np^2q"),
-    (r"\[ f(x) = x e^{-x} \] \[ f'(x) = (1 # x) e^{-x} \]", "-", "+"),
     (r"$2^{10} = #$", "1024", "1042"),
     (r"\[ \frac{\partial^2}{\partial (\sigma^2)^2} \log \sigma^2 = -\sigma^{-#} \]", "4", "2"),
     (r"\[ \sum_{i=1}^n (X_i - \bar X_n) X_i = \sum_{i=1}^n X_i^2 # n \bar X_n^2 \]", "-", "+"),
-    (r"$L = y \log p - np$ \[ \frac{\partial L}{\partial p} = \frac{y # np}{p} \]", "-", "+"),
     (r"$2^{30} = #$", "1073741824", "1073741825"),
-    (r"$\sqrt2 = #$", "1.4142136", "1.4142135"),
     (r"$2^{10} # 1000$", ">", "<"),
-    (r"$2/3 = #$", "0.667", "0.666"),
-    (r"$0.69^6 = #$", "0.11", "0.12"),
-    (r"$e^{-7} = # \times 10^{-4}$", "9.1", "9.2"),
 ]
 
 
@@ -97,6 +88,34 @@ SLIPS = [
 def test_a_slip_turns_a_proved_step_into_a_refuted_one(statuses, text, right, wrong):
     assert statuses(text.replace("#", right))[-1] == "proved"
     assert statuses(text.replace("#", wrong))[-1] == "refuted"
+
+
+# Each of these fails only by another line, a function that is not given, or a last digit.
+DOUBTS = [
+    (r"\[ \sum_x p(x) (x - m) = \sum_x x p(x) # m \sum_x p(x) \]", "-", "+"),
+    (r"\[ \log\frac{p(y|m)}{p(y)} = \log p(y|m) # \log p(y) \]", "-", "+"),
+    (r"Let $q = 1 - p$. Then \[ np - np^2 = # \]", "npq", "np^2q"),
+    (r"\[ f(x) = x e^{-x} \] \[ f'(x) = (1 # x) e^{-x} \]", "-", "+"),
+    (r"$L = y \log p - np$ \[ \frac{\partial L}{\partial p} = \frac{y # np}{p} \]", "-", "+"),
+    (r"$\sqrt2 = #$", "1.4142136", "1.4142135"),
+    (r"$2/3 = #$", "0.667", "0.666"),
+    (r"$0.69^6 = #$", "0.11", "0.12"),
+    (r"$e^{-7} = # \times 10^{-4}$", "9.1", "9.2"),
+    (r"\[ P(A \cup B) = P(A) + P(B) # P(A \cap B) \]", "-", "+"),
+    (r"\[ p(x|y) = \frac{p(x,y)}{p(y)} = \frac{p(y|x) #}{\sum_z p(y|z) p(z)} \]", "p(x)", ""),
+    (r"\[ p(w|y) \propto w^y w^{a} \propto 3 w^{y # a} \]", "+", "-"),
+    (r"\[ e^x \approx 1 + x + \frac{x^2}{#} \]", "2", "3"),
+    (r"\[ \frac{d}{dy} e^{-y/b} = -\frac1b e^{-#/b} \]", "y", "x"),
+    (r"\[ (x+1)^2 \overset{(4)}{=} x^2 + 2x + # \]", "1", "2"),
+    (r"\[ (x+1)^2 = x^2 + 2x + # \quad \text{by (4)} \]", "1", "2"),
+    (r"For the normal law, \[ 1 - \Phi(1.645) = # \]", "0.05", "0.10"),
+]
+
+
+@pytest.mark.parametrize(("text", "right", "wrong"), DOUBTS)
+def test_a_slip_that_is_not_false_on_its_face_is_doubtful(statuses, text, right, wrong):
+    assert statuses(text.replace("#", right))[-1] == "proved"
+    assert statuses(text.replace("#", wrong))[-1] == "doubtful"
 
 
 def test_a_refutation_gives_the_line_a_counterexample_and_the_repair(checked):

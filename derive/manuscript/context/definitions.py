@@ -63,11 +63,25 @@ class Definition(NamedTuple):
         )
 
 
+class Rewriting(NamedTuple):
+    """A rule that needs no definition, such as Bayes'. It is tried and cited as one is."""
+
+    name: str
+    put_in: Callable[[Node], Node]
+    line: int = 0
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Premise = Definition | Rewriting
+
+
 class Expansion(NamedTuple):
     """A step with some definitions put in."""
 
     claim: WrittenClaim
-    used: tuple[Definition, ...] = ()
+    used: tuple[Premise, ...] = ()
 
     def applied_to(self, side: Node) -> Node:
         """Another side, with the same definitions put in."""
@@ -82,20 +96,29 @@ class Glossary:
     def __init__(self) -> None:
         self.entries: dict[object, list[Definition]] = defaultdict(list)
 
-    def learn(self, quantity: Node, value: Node, line: int, local: bool = False) -> None:
-        """Take in `quantity = value`, if it has the form of a definition."""
-        if _is_definable(quantity, value) and quantity not in tree.walk(value):
-            self._define(quantity, value, line, local)
+    def __copy__(self) -> "Glossary":
+        other = Glossary()
+        other.entries.update((key, list(found)) for key, found in self.entries.items())
+        return other
 
-    def _define(self, quantity: Node, value: Node, line: int, local: bool) -> None:
+    def learn(
+        self, quantity: Node, value: Node, line: int, local: bool = False
+    ) -> list[Definition]:
+        """Take in `quantity = value`, if it has the form of a definition."""
+        if not _is_definable(quantity, value) or quantity in tree.walk(value):
+            return []
         places = _places(quantity, value)
         value = _as_data(value, places) if isinstance(quantity, tree.Index) else value
-        self._add(Definition(quantity, value, line, places, local))
+        found = [Definition(quantity, value, line, places, local)]
         if isinstance(quantity, tree.Apply) and len(places) == len(quantity.arguments) == 1:
             stem, mark, subscript = quantity.function.text.partition("_")
             slope = replace(quantity, function=tree.Name(f"{stem}prime{mark}{subscript}"))
-            derivative = tree.Call("Derivative", (value, places[0]))
-            self._add(Definition(slope, derivative, line, places))
+            found.append(
+                Definition(slope, tree.Call("Derivative", (value, places[0])), line, places)
+            )
+        for definition in found:
+            self._add(definition)
+        return found
 
     def learn_constraint(self, claim: WrittenClaim, line: int) -> None:
         """Take in an equation such as `2a + 4b = 1`, solved for each symbol linear in it."""
@@ -114,8 +137,10 @@ class Glossary:
         rivals = [d for d in older if d.quantity == definition.quantity]
         older[:] = [d for d in older if d not in rivals[LATEST:]][: 10 * LATEST]
 
-    def is_current(self, definition: Definition) -> bool:
-        """Is it the last word on its quantity, and so firm enough to refute by?"""
+    def is_current(self, definition: Premise) -> bool:
+        """Is it the last word on its quantity, and so firm enough to doubt a step by?"""
+        if isinstance(definition, Rewriting):
+            return True
         rivals = self.entries.get(_key(definition.quantity), ())
         later = (d.quantity == definition.quantity and d.line > definition.line for d in rivals)
         return not (definition.local or definition.line and any(later))
@@ -206,7 +231,7 @@ def with_means(expansion: Expansion) -> Expansion:
 
 
 def expansions(
-    claim: WrittenClaim, available: Callable[[WrittenClaim], Sequence[Definition]]
+    claim: WrittenClaim, available: Callable[[WrittenClaim], Sequence[Premise]]
 ) -> Iterator[Expansion]:
     """The claim with more and more definitions put in, those that even out its sides first."""
     queue = [((0, 0, 0), Expansion(claim))]
@@ -218,16 +243,18 @@ def expansions(
         yield expansion
         current, used = expansion
         for definition in available(current) if len(used) < MAX_USED else ():
-            if definition in used:
+            if definition in used or any(isinstance(x, Rewriting) for x in used):
                 continue
             changed = current.map(definition.put_in)
             # A special value, such as t = 0, is put in only to remove a symbol from one side.
             one_sided = changed.left == current.left or changed.right == current.right
-            if changed in met or not (one_sided or quantities(definition.value)):
+            is_special = isinstance(definition, Definition) and not quantities(definition.value)
+            if changed in met or (is_special and not one_sided):
                 continue
             met.add(changed)
             if changed.size <= MAX_SIZE:
-                rank = (imbalance(changed) + len(used), len(used), len(met))
+                uneven = 0 if isinstance(definition, Rewriting) else imbalance(changed)
+                rank = (uneven + len(used), len(used), len(met))
                 heapq.heappush(queue, (rank, Expansion(changed, (*used, definition))))
 
 

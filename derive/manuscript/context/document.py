@@ -7,20 +7,23 @@ from functools import partial
 from itertools import product
 
 from derive.manuscript.claims import WrittenClaim
-from derive.manuscript.context.matrices import is_matrix_algebra, matrices_in
+from derive.manuscript.context.matrices import is_matrix_algebra
+from derive.manuscript.context.scope import drawn_letters
 from derive.manuscript.linear import averaged, constants, has_unknown_range
 from derive.manuscript.reading.chains import Outline, WrittenChain
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import MOST_READINGS, Reading, readings, survey
 from derive.notation.tex.shapes import free_names, replaced
-from derive.notation.tex.symbols import MATRIX_ALGEBRA, letters_in
-from derive.notation.tex.tokens import Unreadable, spelled, split
+from derive.notation.tex.symbols import MATRIX_ALGEBRA
+from derive.notation.tex.tokens import Unreadable, spelled
 from derive.notation.tree import Node
 
 Side = list[Reading] | Unreadable
 
 _AS_A_SYMBOL = {"pi": r"1-\\pi(?![A-Za-z_])|\\hat\{?\\pi|^\\pi$", "E": r"^e$"}
+_NORMAL = re.compile(r"\b(normal(ly)?|gaussian)\b", re.IGNORECASE)
+_NORMAL_FUNCTIONS = {"Phi": "Phi", "Phiinverse": "Phi_inv"}
 
 
 class Document:
@@ -30,23 +33,21 @@ class Document:
         sides = [side for chain in outline.chains for side in chain.sides]
         self.strict = strict
         self.usage = survey(sides, Context(opaque=True))
-        self.matrices = matrices_in(outline)
+        self.has_normal = any(_NORMAL.search(passage.before) for passage in outline.passages)
         texts = list(map(spelled, sides))
         self.symbols: dict[Node, Node] = {  # pi the probability, and e the residual
             tree.Constant(name): tree.Name(name.replace("E", "e"))
             for name, form in _AS_A_SYMBOL.items()
             if any(re.search(form, text) for text in texts)
         }
-        drawn = (split(tokens, r"\sim") for tokens in outline.declarations)
-        subjects = (split(subject, "_", "|", r"\mid", "=")[0] for subject, *law in drawn if law)
-        self.random = {letter for subject in subjects for letter in letters_in(subject)}
+        self.random = {x for found in outline.declarations for x in drawn_letters(found)}
 
     def context(self, chain: WrittenChain, names: Collection[str]) -> Context:
         """What settles the notation of a chain, given the declared names."""
         context = Context(names, far=self.usage, opaque=True, liberal=not self.strict)
         return replace(context, near=survey(chain.sides, context))
 
-    def sides(self, chain: WrittenChain, context: Context) -> list[Side]:
+    def sides(self, chain: WrittenChain, context: Context, matrices: Collection[str]) -> list[Side]:
         """The readings of each side, or why it has none."""
         found: list[Side] = []
         for tokens, sign in zip(chain.sides, (*chain.signs, chain.signs[-1])):
@@ -54,8 +55,10 @@ class Document:
                 if not tokens:
                     raise Unreadable(sign.at, "one side is missing")
                 side = readings(tokens, context)
-                if is_matrix_algebra(side[0].node, self.matrices):
+                if is_matrix_algebra(side[0].node, matrices):
                     raise Unreadable(tokens[0].at, MATRIX_ALGEBRA)
+                if self.has_normal:
+                    side = [reading._replace(node=_with_phi(reading.node)) for reading in side]
                 found.append(side)
             except Unreadable as error:
                 found.append(error)
@@ -74,13 +77,12 @@ class Document:
         if isinstance(right, Unreadable):
             raise right
         pairs = [(a, b) for a, b in product(left, right) if a.agrees_with(b)]
+        if not pairs:
+            raise Unreadable(0, "no one reading fits both sides")
         pairs.sort(key=lambda pair: sum(not f.usual for side in pair for f in side.forks.values()))
         if len(pairs) > 4 * MOST_READINGS:
             raise Unreadable(0, "it can be read in too many ways")
-        claims = [
-            _differentiated(WrittenClaim(a.node, sign, b.node))
-            for a, b in pairs or [(left[0], right[0])]
-        ]
+        claims = [_differentiated(WrittenClaim(a.node, sign, b.node)) for a, b in pairs]
         return list(dict.fromkeys(claims + [v for c in claims for v in self.variants(c)]))
 
     def variants(self, claim: WrittenClaim) -> Iterator[WrittenClaim]:
@@ -105,6 +107,14 @@ def _up_to_n(node: Node) -> Node:
                 return tree.Call(
                     name, (body, tree.Items((index, tree.Number("1"), tree.Name("n"))))
                 )
+    return node
+
+
+def _with_phi(node: Node) -> Node:
+    """In a text that speaks of the normal law, Phi(z) is its distribution function."""
+    match node := tree.map_children(node, _with_phi):
+        case tree.Apply(tree.Name(name), (argument,)) if name in _NORMAL_FUNCTIONS:
+            return tree.Call(_NORMAL_FUNCTIONS[name], (argument,))
     return node
 
 

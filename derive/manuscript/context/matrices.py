@@ -1,10 +1,13 @@
 """Tell matrix algebra, which is not checked, from the algebra of numbers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from derive.manuscript.linear import is_moment
 from derive.manuscript.reading.chains import Outline
+from derive.manuscript.reading.divisions import Address
+from derive.manuscript.reading.passages import Passage
 from derive.notation import tree
 from derive.notation.tex.shapes import free_names
 from derive.notation.tex.symbols import letters_in
@@ -13,19 +16,45 @@ from derive.notation.tree import Node
 
 _TRANSPOSE = re.compile(r"\^\{?(\\top|\\intercal|\\mathrm[ {]T|T\}?[\\(A-Za-z])")
 _CALLED_SO = re.compile(r"\b(matrix|matrices|vectors?)\W*(\([^()]*\))?\s*$", re.IGNORECASE)
+_LISTED = re.compile(r"\s*(,|and|, and)\s*")
+_CALLED_SO_AFTER = re.compile(
+    r"\s*(is|are|be|denotes?)( (an?|the|two))?( [\w-]+){0,3} (matrix|matrices|vectors?)\b"
+)
+_OF_A_SIZE = re.compile(r"\s*(is|are|be)( an?)?\s*$")
 
 
-def matrices_in(outline: Outline) -> set[str]:
+def matrices_by_division(outline: Outline) -> dict[Address, set[str]]:
     """The letters that are transposed, that lie in R^n, or that the text calls a matrix."""
-    found = {x for chain in outline.chains for side in chain.sides for x in _transposed(side)}
-    for tokens in outline.declarations:
+    found: dict[Address, set[str]] = defaultdict(set)
+    for chain in outline.chains:
+        letters = [x for side in chain.sides for x in letters_in(side)]
+        if re.search(r"\b[Ff]or( \w+){0,3} matrices\W*$", chain.lead_in):
+            found[chain.passage.address].update(x for x in letters if x[0].isupper())
+        found[chain.passage.address].update(x for side in chain.sides for x in _transposed(side))
+    for passage, tokens in outline.declarations:
         subject, *space = split(tokens, r"\in")
         if space and spelled(space[0]).startswith(r"\mathbb{R}^") and "+" not in spelled(space[0]):
-            found.update(letters_in(split(subject, "_")[0]))
-    for passage in outline.passages:
-        if passage.inline and _CALLED_SO.search(passage.before[-80:]):
-            found.update(letters_in(split(passage.tokens, "_", "=", r"\in")[0]))
+            found[passage.address].update(letters_in(split(subject, "_")[0]))
+    for group, after in _listed_together(outline.passages):
+        if _CALLED_SO.search(group[0].before[-80:]) or _CALLED_SO_AFTER.match(after):
+            for passage in group:
+                subject = split(passage.tokens, "_", "=", r"\in")[0]
+                if subject and subject[0].text not in ("(", "["):  # (U, V) lists entries
+                    found[passage.address].update(letters_in(subject))
     return found
+
+
+def _listed_together(passages: list[Passage]) -> Iterator[tuple[list[Passage], str]]:
+    """Each run such as `$A$, $B$ and $C$`, with the words after it."""
+    group: list[Passage] = []
+    for passage, after, beyond in zip(passages, [*passages[1:], None], [*passages[2:], None, None]):
+        group += [passage] if passage.inline else []
+        words = after.before if after else ""
+        if beyond and _OF_A_SIZE.match(words):  # "$A$ is an $n \times n$ matrix"
+            words += beyond.before.lstrip()
+        if group and not (after and after.inline and _LISTED.fullmatch(words)):
+            yield group, words
+            group = []
 
 
 def _transposed(tokens: Tokens) -> Iterator[str]:

@@ -5,18 +5,20 @@ them has any of the marks sought here, except by coincidence.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from derive.errors import InputError
 from derive.manuscript.claims import WrittenClaim, has_calculus, is_numeral, quantities
-from derive.manuscript.context.definitions import Expansion
-from derive.manuscript.context.memory import Memory
+from derive.manuscript.context.definitions import Definition, Expansion
+from derive.manuscript.context.probability import as_independent
+from derive.manuscript.context.scope import TextScope
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.judging.typos import Repair, counts_in, reordered, repairs, tidied
 from derive.notation import to_sympy, tree
-from derive.notation.tex.shapes import free_names
+from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
 from derive.proof.algebra.rational import cancel
 from derive.proof.budget import TooLarge
@@ -36,14 +38,24 @@ class Setting:
     """Where a step stands, and what the text has said before it."""
 
     trial: Trial
-    memory: Memory
+    scope: TextScope
     alone: bool  # it is the only step of its chain
     calculating: bool = False  # it follows a step that was decided or that names the quantity
     posed: bool = False  # the words around it may put it forward as a problem
     special: bool = False  # they give some symbol a value
+    justified: bool = False  # the text gives a reason for it, or cites an equation
+    cited: Sequence[Definition] = ()  # what the equations that it cites say
+    may_hold_matrices: bool = False  # it multiplies letters that are matrices elsewhere
 
 
-def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> str | None:
+class Evidence(NamedTuple):
+    """Why a step seems meant as an identity. Only firm evidence can make it `refuted`."""
+
+    text: str
+    is_firm: bool = True
+
+
+def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
     """Why the step was meant as an identity, once these definitions are put in."""
     claim = expansion.claim
     cites = any(definition.line for definition in expansion.used)
@@ -58,8 +70,49 @@ def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> s
         if _says_nothing(left, right, written.size, setting):
             return None
     if found:
-        return f"It would hold with {min((x for _, x in found), key=Repair.strain)}."
+        return Evidence(f"It would hold with {min((x for _, x in found), key=Repair.strain)}.")
     return None if cites else _by_form(written, claim, setting)
+
+
+def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
+    """Grounds to doubt a step of a calculation that no change of one sign or digit repairs."""
+    claim = expansion.claim
+    evaluates = has_calculus(written.left) and not has_calculus(written.right)
+    if not (setting.calculating or evaluates) or setting.special:
+        return None
+    independent = None if expansion.used else as_independent(written)
+    if independent and setting.trial.look(independent) is Look.FALSE:
+        return Evidence("It fails even if all its variables are independent.", False)
+    if written.defines or not claim.is_explicit or setting.trial.look(claim) is not Look.FALSE:
+        return None
+    if not expansion.used and (renaming := _renaming(written, setting)):
+        return Evidence(f"It would hold with {renaming}.", False)
+    names = quantities(claim.left).keys()
+    if setting.justified or names != quantities(claim.right).keys() or written.size < SHORT:
+        return None
+    is_open = any(map(_UNSAID.search, names)) or setting.scope.glossary.concerning(claim)
+    if is_open or any(x <= names for x in setting.scope.tied) or _has_bars(claim):
+        return None
+    return Evidence("It continues a calculation, in the same symbols.", False)
+
+
+def _renaming(claim: WrittenClaim, setting: Setting) -> str | None:
+    """The symbol that makes an identity if it is written for one that only the right side has."""
+    left, right = map(free_names, claim.sides)
+    if len(right - left) != 1 or setting.scope.glossary.concerning(claim):
+        return None
+    (stray,), matches = right - left, setting.trial.matcher(*claim.sides)
+    for name in sorted(left):
+        side = replaced(claim.right, {tree.Name(stray): tree.Name(name)})
+        is_related = stray.startswith(name) or name.startswith(stray)  # as n is to n_1
+        if not is_related and reordered(side) != reordered(claim.left) and matches(side):
+            return f"{name} in place of {stray}"
+    return None
+
+
+def _has_bars(claim: WrittenClaim) -> bool:
+    """|A| may be a determinant."""
+    return any(isinstance(x, tree.Call) and x.function == "Abs" for x in claim.parts())
 
 
 def _repairs(
@@ -99,32 +152,25 @@ def _says_nothing(left: Node, right: Node, size: int, setting: Setting) -> bool:
     return left == right and size < 2 * LONG
 
 
-def _by_form(written: WrittenClaim, claim: WrittenClaim, setting: Setting) -> str | None:
+def _by_form(written: WrittenClaim, claim: WrittenClaim, setting: Setting) -> Evidence | None:
     """Evidence for a step with the same symbols on both sides, which nothing ties together."""
     names = quantities(claim.left).keys()
     if not claim.is_explicit or names != quantities(claim.right).keys():
         return None
     if not names:
-        return (
-            None
-            if all(map(is_numeral, claim.sides)) or written.defines
-            else "Both sides are numbers."
-        )
+        return None if all(map(is_numeral, claim.sides)) or written.defines else Evidence("")
     if any(map(_UNSAID.search, names)):
         return None
-    tied = setting.memory.glossary.concerning(claim) or any(x <= names for x in setting.memory.tied)
+    tied = setting.scope.glossary.concerning(claim) or any(x <= names for x in setting.scope.tied)
     if tied or setting.special or setting.trial.look(claim) is not Look.FALSE:
         return None
     if has_calculus(claim.left) and not has_calculus(claim.right):
-        return "The right side is given as the value of the left."
+        return Evidence("The right side is given as the value of the left.")
     if written.defines:
         return None
-    has_bars = any(isinstance(x, tree.Call) and x.function == "Abs" for x in claim.parts())
-    if setting.calculating and written.size >= LONG and not has_bars:  # |A| may be a determinant
-        return "It continues a calculation, in the same symbols."
     has_power = any(isinstance(part, tree.Pow) for part in claim.parts())
     if written.size > TINY and has_power and _differ_by_one_term(claim):
-        return "The sides differ by one term, which vanishes only if a symbol is 0."
+        return Evidence("The sides differ by one term, which vanishes only if a symbol is 0.")
     return None
 
 

@@ -2,7 +2,8 @@
 
 In a real text most equations are not identities. A step is called false only if no reading,
 definition or rounding saves it, it fails almost everywhere, there is evidence that it was meant as
-an identity, and the prover finds a counterexample within the obvious ranges.
+an identity, and the prover finds a counterexample within the obvious ranges. If its failure
+depends on anything outside it, it is only doubtful.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,32 +12,40 @@ from itertools import islice
 
 from derive.manuscript.claims import (
     APPROXIMATE,
+    PROPORTIONAL,
     WrittenClaim,
     is_named_quantity,
     quantities,
     unbracketed,
 )
 from derive.manuscript.context.definitions import (
+    Definition,
     Expansion,
+    Premise,
     expansions,
     imbalance,
     means,
     with_means,
 )
+from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
-from derive.manuscript.judging import rounding
-from derive.manuscript.judging.evidence import TINY, Setting, evidence
-from derive.manuscript.results import HOLDS, Step
+from derive.manuscript.judging import approximations, rounding
+from derive.manuscript.judging.doubts import doubts
+from derive.manuscript.judging.evidence import TINY, Evidence, Setting, evidence, weak_evidence
+from derive.manuscript.results import FAILS, HOLDS, Step
+from derive.notation import tree
+from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 
 LIKELIEST = 4  # readings that are searched for definitions and slips
 SUSPECTS = 8  # sets of definitions under which a slip is sought
 
 DEFINITION = Step("skipped", "It defines a quantity, or states a result from elsewhere.")
-EQUATION = Step("skipped", "It is no identity: a constraint, an equation or a known result.")
+EQUATION = Step("skipped", "It does not follow from what was read: a constraint or a known result.")
 CONDITION = Step("skipped", "It states a condition, or a bound from elsewhere.")
 APPROXIMATION = Step("skipped", "It is an approximation.")
-UNSTATED = Step("undecided", "It is no identity, but may follow from facts that are not written.")
+UNSTATED = Step("undecided", "It does not follow from what was read, but may from other facts.")
+PROPORTION = Step("skipped", "It is not clear in which variable the sides are proportional.")
 
 
 def best_reading(readings: Sequence[WrittenClaim], decide: Callable[[WrittenClaim], Step]) -> Step:
@@ -46,7 +55,7 @@ def best_reading(readings: Sequence[WrittenClaim], decide: Callable[[WrittenClai
         steps.append(replace(decide(reading.map(unbracketed)), read_as=str(reading)))
         if steps[-1].status == "proved":
             break
-    order = (*HOLDS, "undecided", "skipped", "refuted")
+    order = (*HOLDS, "undecided", "skipped", "doubtful", "refuted")
     return min(steps, key=lambda step: order.index(step.status))
 
 
@@ -56,6 +65,7 @@ class Judge:
 
     setting: Setting
     earlier: Sequence[Node] = ()
+    head: Node | None = None  # the first side of the chain
 
     def strictly(self, readings: Sequence[WrittenClaim]) -> Step:
         """The verdict on a claimed identity, under exactly the stated assumptions."""
@@ -65,6 +75,8 @@ class Judge:
         """The verdict on a step that may not have been meant as an identity."""
         if readings[0].sign == APPROXIMATE:
             return best_reading(readings[:LIKELIEST], self._approximation)
+        if readings[0].sign == PROPORTIONAL:
+            return self._proportion(readings)
         if readings[0].sign != "=":
             return best_reading(readings, self._inequality)
         claims = {reading.map(unbracketed): reading for reading in reversed(readings)}
@@ -74,7 +86,7 @@ class Judge:
     def move_on(self, left: Node | None, equal: bool, step: Step) -> None:
         """Pass to the next step of the chain, from one with this left side and verdict."""
         named = left is not None and is_named_quantity(left)
-        self.setting.calculating = named or step.status in (*HOLDS, "refuted")
+        self.setting.calculating = named or step.status in (*HOLDS, *FAILS)
         self.earlier = [*self.earlier, left] if left and equal else []
 
     def rounded(self, claim: WrittenClaim, inputs_too: bool = True) -> Step | None:
@@ -82,6 +94,8 @@ class Judge:
         return rounding.verdict(claim, self.earlier, self.setting.trial, inputs_too)
 
     def _exactly(self, claim: WrittenClaim) -> Step:
+        if claim.sign == PROPORTIONAL:
+            return PROPORTION
         if step := self.rounded(claim, inputs_too=False):
             return step
         if claim.sign == APPROXIMATE:
@@ -95,14 +109,46 @@ class Judge:
         for expansion in self._expansions(claim):
             if step := self.rounded(expansion.claim):
                 return _citing(step, expansion)
-        return APPROXIMATION
+        if not claim.is_explicit:
+            return APPROXIMATION
+        decide = approximations.of_functions if claim.quantities else approximations.of_numbers
+        return decide(claim, self.setting.trial) or APPROXIMATION
+
+    def _proportion(self, readings: Sequence[WrittenClaim]) -> Step:
+        """After `p(w | y)`, the sides must be equal once each is scaled to 1 at some other w."""
+        arguments = self.head.arguments if isinstance(self.head, tree.Operator | tree.Apply) else ()
+        names = {x.text for x in arguments if isinstance(x, tree.Name)}
+        first = readings[0].map(unbracketed)
+        hidden = any(
+            isinstance(found.quantity, tree.Name) and names & free_names(found.value)
+            for found in self.setting.scope.glossary.concerning(first)
+        )
+        is_data = any(isinstance(x, tree.Index) and x.base.text in names for x in first.parts())
+        if hidden or is_data or not all(names & free_names(side) for side in first.sides):
+            return PROPORTION
+        trial = self.setting.trial.up_to_a_constant(names)
+        judge = Judge(replace(self.setting, trial=trial))
+        step = judge.fairly([reading._replace(sign="=") for reading in readings])
+        read_as = str(readings[0]) if len(readings) == 1 else step.read_as
+        if step.status in FAILS:
+            reason = f"The ratio of the sides depends on {', '.join(sorted(names))}."
+            return Step("doubtful", reason, read_as)
+        given = [f"only {', '.join(sorted(names))} varies"] if step.status in HOLDS else []
+        return replace(step, read_as=read_as, conditions=[*given, *step.conditions])
 
     def _inequality(self, claim: WrittenClaim) -> Step:
         trial = self.setting.trial
         if not claim.quantities:
             step = trial.exactly(claim)
-            doubtful = self.setting.posed and step.status == "refuted"
-            return CONDITION if doubtful or claim.size <= 2 else step
+            is_posed = self.setting.posed and step.status == "refuted"
+            if is_posed or claim.size <= 2:
+                return CONDITION
+            doubt = step.status == "refuted" and next(
+                doubts(claim, Expansion(claim), self.setting), ""
+            )
+            return (
+                replace(step, status="doubtful", reason=f"{step.reason} {doubt}") if doubt else step
+            )
         if claim.sign == "!=" or trial.look(claim) is not Look.TRUE:
             return CONDITION
         # Taking x > 0 as obvious must not turn the condition x + y > 0 into a result.
@@ -144,12 +190,20 @@ class Judge:
         return self._slip(claims, tried) or (first, fallback)
 
     def _expansions(self, claim: WrittenClaim) -> Iterator[Expansion]:
-        return expansions(claim, lambda c: [*self.setting.memory.glossary.concerning(c), *means(c)])
+        return expansions(claim, self._premises)
+
+    def _premises(self, claim: WrittenClaim) -> list[Premise]:
+        """What may be put into a claim: first what it cites, and then what is in scope."""
+        parts = list(claim.parts()) if self.setting.cited else []
+        cited = [x for x in self.setting.cited if any(map(x.value_at, parts))]
+        defined = self.setting.scope.glossary.concerning(claim)
+        return [*cited, *defined, *means(claim), *rules_of_probability(claim)]
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
         claim, used = expansion
-        if len(used) == 1 and used[0].line and claim.left == claim.right == used[0].value:
-            return Step("skipped", f"It restates {used[0]}.")
+        match used:
+            case (Definition(_, value, line),) if line and claim.left == claim.right == value:
+                return Step("skipped", f"It restates {used[0]}.")
         holds = self.setting.trial.look(claim) is Look.TRUE
         step = self.rounded(claim) or (self.setting.trial.prove(claim) if holds else None)
         return step and _citing(step, expansion)
@@ -159,34 +213,40 @@ class Judge:
     ) -> tuple[WrittenClaim, Step] | None:
         """The refutation of a step that nothing has saved, if it was meant as an identity."""
         defined = [
-            pair
-            for pair in tried
-            if all(map(self.setting.memory.glossary.is_current, pair[1].used))
+            pair for pair in tried if all(map(self.setting.scope.glossary.is_current, pair[1].used))
         ]
         defined.sort(key=lambda pair: (imbalance(pair[1].claim), len(pair[1].used)))
         plain = [(claim, Expansion(claim)) for claim in claims[:LIKELIEST]]
-        for claim, suspect in (*plain, *defined[:SUSPECTS]):
-            expansion = with_means(suspect)
-            if suspect.used and self.setting.trial.look(expansion.claim) is Look.MIXED:
-                continue
-            if why := evidence(claim, expansion, self.setting):
-                others = [
-                    c.map(expansion.applied_to) for c in claims[: 2 * LIKELIEST] if c != claim
-                ]
-                return claim, self._refuted(expansion, others, why)
+        suspects = [(claim, with_means(x)) for claim, x in (*plain, *defined[:SUSPECTS])]
+        look = self.setting.trial.look
+        suspects = [(c, x) for c, x in suspects if not x.used or look(x.claim) is not Look.MIXED]
+        for seek in (evidence, weak_evidence):
+            for claim, expansion in suspects:
+                if why := seek(claim, expansion, self.setting):
+                    others = [c for c in claims[: 2 * LIKELIEST] if c != claim]
+                    return claim, self._failed(claim, expansion, others, why)
         return None
 
-    def _refuted(self, expansion: Expansion, others: list[WrittenClaim], why: str) -> Step:
-        refute = self.setting.trial.refute
-        step = _citing(refute(expansion.claim), expansion)
+    def _failed(
+        self, written: WrittenClaim, expansion: Expansion, others: list[WrittenClaim], why: Evidence
+    ) -> Step:
+        """Refuted if it is false on its face under every reading, and otherwise doubtful."""
+        trial = self.setting.trial
+        doubt = next(doubts(written, expansion, self.setting), "")
+        is_firm = why.is_firm and not doubt
+        step = _citing(trial.refute(expansion.claim, patient=is_firm), expansion)
         if step.status in HOLDS:
             return step
-        if step.status != "refuted" or any(refute(c).status != "refuted" for c in others):
-            return Step(
-                "undecided",
-                f"It looks false, but no counterexample is certain. {step.reason} {why}",
-            )
-        return replace(step, reason=f"{step.reason} {why}")
+        if step.status != "refuted":
+            if trial.look(expansion.claim) is not Look.FALSE:
+                return step
+            is_firm, step = False, replace(step, reason="The sides differ by a numerical estimate.")
+        if is_firm and any(
+            trial.refute(other.map(expansion.applied_to)).status != "refuted" for other in others
+        ):
+            is_firm, doubt = False, "It may hold under another reading."
+        reason = " ".join(filter(None, (step.reason, why.text, doubt)))
+        return replace(step, status="refuted" if is_firm else "doubtful", reason=reason)
 
 
 def _citing(step: Step, expansion: Expansion) -> Step:

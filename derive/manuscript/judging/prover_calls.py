@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -53,12 +54,21 @@ class Trial:
         }
         self._bounds = [from_sympy(r) for r in facts.relations if not isinstance(r, sympy.Eq)]
         self._screens: dict[object, Screen] = {}
+        self._elsewhere: dict[Node, Node] = {}  # for a proportion, a second value of each variable
+
+    def up_to_a_constant(self, names: Collection[str]) -> "Trial":
+        """A trial in which each side is divided by its value at other values of these symbols."""
+        other = copy(self)
+        other._elsewhere = {tree.Name(x): tree.Name(f"{x}_other") for x in names}
+        return other
 
     def linear(
         self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
     ) -> WrittenClaim:
         """The claim in the notation that the prover knows."""
         left, right = linearized(claim.sides, self.fixed if moments else None, integrals)
+        if self._elsewhere:
+            left, right = (tree.Div(x, replaced(x, self._elsewhere)) for x in (left, right))
         return WrittenClaim(left, claim.sign, right)
 
     # The screen
@@ -122,7 +132,7 @@ class Trial:
                 break
         return steps[0]
 
-    def refute(self, claim: WrittenClaim) -> Step:
+    def refute(self, claim: WrittenClaim, patient: bool = True) -> Step:
         """The verdict with every symbol in its obvious range, which a counterexample respects."""
         linear = self.linear(claim)
         positive = {
@@ -131,7 +141,7 @@ class Trial:
             if not self.facts.assuming(sympy.Symbol(name) > 0).is_contradictory()
         }
         more = implied_ranges.natural_range(linear, positive)
-        verdict = self._verify(linear, more, PATIENT)
+        verdict = self._verify(linear, more, PATIENT if patient else HASTY / 2)
         if verdict.status in HOLDS:
             return as_step(verdict, implied_ranges.in_words(more, (), self.facts))
         return as_step(verdict, self._not_random(claim))

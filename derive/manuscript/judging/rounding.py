@@ -1,6 +1,6 @@
 """Printed decimals, which stand for whatever rounds to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -30,11 +30,43 @@ def verdict(
         for value in (exact, *earlier):
             if half and not quantities(value) + quantities(exact):
                 error = tree.Call("Abs", (tree.Add((value, tree.Neg(printed))),))
+                seen = trial.screen(claim).values
+                if seen(error)[0] > 2 * seen(half)[0] + 1e-6 * abs(seen(printed)[0]):
+                    continue
                 if (step := trial.exactly(WrittenClaim(error, "<=", half))).status in HOLDS:
                     return replace(step, reason=f"{plain(printed)} is right to its last digit.")
     if _within_rounding(claim, trial.screen(claim), inputs_too):
         return Step("tested", "The sides agree within the rounding of their decimals.")
     return None
+
+
+def is_nearly_right(claim: WrittenClaim, trial: Trial) -> bool:
+    """Could rounded inputs, a wrong last digit or a round figure account for the difference?"""
+    if claim.sign not in ("=", APPROXIMATE) or not claim.is_explicit:
+        return False
+    screen = trial.screen(claim)
+    difference = tree.Add((claim.left, tree.Neg(claim.right)))
+    slack = _slack(difference, _decimals(difference), screen)
+    for exact, printed in (claim.sides, claim.sides[::-1]):
+        if half := tolerance(printed):
+            slack = slack + 2 * abs(screen.values(half))
+        elif not claim.quantities and (half := _round_figure(exact, printed)):
+            slack = slack + screen.values(half)
+    gap = abs(screen.values(difference))
+    seen = np.isfinite(gap + slack)
+    return bool(seen.any() and (gap < slack)[seen].all())
+
+
+def _round_figure(exact: Node, printed: Node) -> Node | None:
+    """Half a unit in the last digit that is not 0, of `2000`, `10^9` or `4 * 10^6`."""
+    match printed:
+        case tree.Number(digits) if digits.isdigit() and digits.endswith("00"):
+            return tree.Number("5" + "0" * (len(digits) - len(digits.rstrip("0")) - 1))
+        case tree.Number(digits) if _decimals(exact) or isinstance(exact, tree.Div | tree.Call):
+            return tree.Number("1" if len(digits) > 1 else "0")
+        case tree.Pow(tree.Number("10")):
+            return tree.Div(printed, tree.Number("2"))
+    return tolerance(printed, whole=True) if isinstance(printed, tree.Mul | tree.Div) else None
 
 
 def tolerance(node: Node, whole: bool = False) -> Node | None:
@@ -72,14 +104,21 @@ def _within_rounding(claim: WrittenClaim, screen: Screen, inputs_too: bool) -> b
         return False
     difference = tree.Add((claim.left, tree.Neg(claim.right)))
     gap = screen.values(difference)
-    moved = [
-        replaced(difference, {tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))})
-        for x in doubtful
-    ]
+    slack = _slack(difference, doubtful, screen)
     with np.errstate(all="ignore"):
-        slack = sum(abs(screen.values(other) - gap) for other in moved)
         seen = np.isfinite(gap + slack)
     return bool(seen.any() and (abs(gap) < slack)[seen].all())
+
+
+def _slack(difference: Node, decimals: Iterable[str], screen: Screen) -> np.ndarray:
+    """How far the difference can move if each of these decimals is rounded."""
+    gap = screen.values(difference)
+    moved = [
+        replaced(difference, {tree.Number(x): tree.Number(str(Decimal(x) + _half_unit(x)))})
+        for x in decimals
+    ]
+    with np.errstate(all="ignore"):
+        return sum((abs(screen.values(other) - gap) for other in moved), np.zeros_like(gap))
 
 
 def _decimals(node: Node) -> set[str]:

@@ -43,7 +43,12 @@ def repairs(node: Node, counts: Sequence[Node], around: tuple[Node, ...] = ()) -
     Pr(X = 1) for Pr(X = 2) or x_1 for x_2 if they are alike, E[X] for E[X^2] if X is 0 or 1, a sum
     from 1 for a sum from 0 if f(0) = 0, and n - 1 for n in a new definition.
     """
-    for new in (*_signs(node, around), *_digits(node, around), *_factors(node, around, counts)):
+    for new in (
+        *_signs(node, around),
+        *_digits(node, around),
+        *_factors(node, around, counts),
+        *_off_by_one(node, around),
+    ):
         yield Repair(new, node, new, around[-1] if around else None)
     if isinstance(node, tree.Index | tree.Relation):
         return
@@ -96,6 +101,12 @@ def _digits(node: Node, around: tuple[Node, ...]) -> list[Node]:
             return []
         case (*_, binder, tree.Items()) if any(map(_is_function, tree.walk(binder))):
             barred = [0] if node.digits != "0" else list(range(10))
+        case (*_, tree.Call("Sum" | "Product"), tree.Items()):
+            return [
+                tree.Number(x)
+                for x in _near(node.digits)
+                if abs(float(x) - float(node.digits)) == 1
+            ]
         case () | (*_, tree.Items()):
             barred = []
         case (*_, tree.Pow(_, exponent)) if exponent is node and any(map(is_unknown, around)):
@@ -111,6 +122,18 @@ def _factors(node: Node, around: tuple[Node, ...], counts: Sequence[Node]) -> li
         return []
     found: list[Node] = [tree.Pow(node, _TWO)] if isinstance(node, tree.Name | tree.Add) else []
     return found + [tree.Mul((n, node)) for n in counts if isinstance(around[-1], tree.Add)]
+
+
+def _off_by_one(node: Node, around: tuple[Node, ...]) -> list[Node]:
+    """An exponent or a limit without its + 1 or - 1."""
+    if any(map(is_unknown, around)) or not any(
+        isinstance(x, tree.Items | tree.Pow) for x in around[-1:]
+    ):
+        return []
+    match node:
+        case tree.Add((rest, tree.Number("1") | tree.Neg(tree.Number("1")))):
+            return [rest]
+    return []
 
 
 def _near(digits: str) -> list[str]:

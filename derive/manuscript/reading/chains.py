@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from derive.manuscript.reading.passages import Passage
 from derive.manuscript.reading.pieces import (
@@ -25,6 +26,23 @@ _POSING = re.compile(
 )
 _EXPLAINING = re.compile(r"[\s,]*(where|with|since|because)\s*$")
 _END_OF_SENTENCE = re.compile(r"[.!?](\s|$)|\n\s*\n(?=\s*\w)")
+_REFERENCE = re.compile(
+    r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]*)\}|\\@ref\(([^()]*)\)|@(eq-[\w-]+)|\{eq\}`([^`]*)`"
+    r"|(?<![\w)])\((\d+(?:\.\d+)*[a-z]?|\*+)\)"
+)
+
+
+def references(text: str) -> list[str]:
+    r"""The labels cited in `\eqref{a}`, `\@ref(eq:a)`, `@eq-a` or `(3)`."""
+    found = (next(filter(None, groups), "") for groups in _REFERENCE.findall(text))
+    return [label.strip() for labels in found for label in labels.split(",")]
+
+
+class Declaration(NamedTuple):
+    r"""A statement of what kind of thing a symbol is, such as `X \sim N(0, 1)` or `n \in S`."""
+
+    passage: Passage
+    tokens: Tokens
 
 
 @dataclass
@@ -39,6 +57,12 @@ class WrittenChain:
     posed: bool = False  # an arrow or the words before it may put it forward as a problem
     special: bool = False  # a remark, or its sentence, gives some symbol a value
     explains: bool = False  # it follows `where`, and is about the chain before it
+    lead_in: str = ""  # the words of its sentence so far
+    remarks: dict[int, str] = field(default_factory=dict)  # beside a sign, by the sign's place
+
+    def justification(self, place: int) -> str:
+        """What is written over a sign or beside its line."""
+        return f"{self.signs[place].words} {self.remarks.get(place, '')}".strip()
 
     def extend(self, tokens: Tokens) -> None:
         r"""Go on with more tokens, as far as any \sim or \in."""
@@ -55,7 +79,8 @@ class Outline:
 
     def __init__(self, passages: list[Passage]) -> None:
         self.passages = passages
-        self.declarations: list[Tokens] = []
+        self.declarations: list[Declaration] = []
+        self._sentence = ""
         self._chains: list[WrittenChain] = []
         self._last: WrittenChain | None = None  # the one that a new line might continue
         self._posed = self._special = False  # so far in the sentence
@@ -70,11 +95,13 @@ class Outline:
             self._last = None
         if _END_OF_SENTENCE.search(before) or not passage.inline and adjoins:
             self._posed = self._special = False
+        self._sentence = _END_OF_SENTENCE.split(self._sentence[-300:] + " " + before.rstrip())[-1]
         self._posed |= _POSING.search(before) is not None
         self._chains += [WrittenChain(passage)] if passage.fault else []
         for number, row in enumerate(rows(passage.tokens)):
             self._read_row(passage, row, self._chains[first:], within=number > 0)
         for chain in self._chains[first:]:
+            chain.lead_in = self._sentence
             chain.posed |= self._posed
             chain.special |= self._special
         assigns = [
@@ -82,6 +109,7 @@ class Outline:
         ]
         self._special = passage.inline and (self._special or any(assigns))
         self._posed &= passage.inline
+        self._sentence = self._sentence if passage.inline else ""
 
     def _read_row(
         self, passage: Passage, row: Tokens, above: list[WrittenChain], within: bool
@@ -95,7 +123,7 @@ class Outline:
             scope = [chain for chain in here or above if chain.signs]
             implied |= piece.follows_arrow
             if piece.is_list or not DECLARING.isdisjoint(piece.signs):
-                self.declarations.append(piece.tokens)
+                self.declarations.append(Declaration(passage, piece.tokens))
             if scope and piece.is_range and not piece.follows_arrow:
                 bound = piece.tokens[len(split(piece.tokens, *piece.signs)[0]) :]
                 for chain in scope:
@@ -113,11 +141,23 @@ class Outline:
             listed = [*listed, piece.tokens] if is_symbol(piece.tokens) else []
         for chain in here:
             chain.special |= _has_remark_with_values(row, found)
+            if chain.signs and (remark := _remark(row)):
+                chain.remarks[len(chain.signs) - 1] = remark
         self._last = here[-1] if here else self._last
 
 
 def _lead_in(passage: Passage, above: list[WrittenChain]) -> str:
     return passage.before[:40] if passage.inline and not above else ""
+
+
+def _remark(row: Tokens) -> str:
+    """The words and references that follow the mathematics of a line."""
+    apart = [t for piece in pieces(row)[1:] for t in flattened([*piece.lead, *piece.tokens])]
+    return " ".join(
+        t.words if t.text == r"\text" else spelled([t])
+        for t in apart
+        if t.text in (r"\text", r"\eqref", r"\ref")
+    )
 
 
 def _has_remark_with_values(row: Tokens, found: list[Piece]) -> bool:

@@ -1,21 +1,41 @@
 """Find the mathematics in a manuscript. Nothing in it is executed."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive.errors import InputError, suggest
+from derive.files import read_text
+from derive.manuscript.reading import includes
+from derive.manuscript.reading.divisions import (
+    CASE,
+    HEADINGS,
+    STATEMENT,
+    Address,
+    Boundary,
+    Divisions,
+    block_boundary,
+)
 from derive.manuscript.reading.macros import DEFINING, Endless, Macros
-from derive.manuscript.reading.sources import TEX, Source
+from derive.manuscript.reading.markdown import Layout
+from derive.manuscript.reading.sources import SUFFIXES, Source
 from derive.notation.tex.tokens import Tokens, Unreadable, lex, nested
 
 MAX_INPUTS = 2_000
+MAX_DEPTH = 50  # of files within files
+
+CONFIGURATIONS = ("_config.yml", "_quarto.yml", "myst.yml", "conf.py")  # may hold MathJax macros
 
 _DISPLAYS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath"
 _VERBATIM = "[vV]erbatim|lstlisting|minted|comment|alltt|tikzpicture|filecontents"
 _SHARED = rf"""
     | (?P<definition>{DEFINING})
+    | \\(?P<edge>begin|end)\s*\{{(?!(?:{_DISPLAYS}|IEEEeqnarray)\*?\}})(?P<block>\w+)\*?\}}
+    | (?:^[ >]*(?:\*\*|__)|\\(?:textbf|paragraph)\{{)(?P<title>[A-Z][a-z]+)(?=[ ~]*[\d.:*}}(])
+    | (?P<case>\bCase[ ~](?:\d|\(?[iI]+\b)
+        | \b(?:[Ff]irst|second|third|other)[ ]case\b | \bConversely\b)
     | (?P<opener>\$\$?|\\[(\[]|\\begin\s*\{{(?P<environment>(?:{_DISPLAYS}|IEEEeqnarray)\*?)\}})
     | \\[A-Za-z]+ | \\."""
 _IN_TEX = re.compile(
@@ -23,14 +43,14 @@ _IN_TEX = re.compile(
     | \\verb\*?(?P<mark>[^A-Za-z\s])[^\n]*?(?P=mark) | \\(?:url|href)\{{[^}}\n]*\}}
     | \\begin\{{(?P<verbatim>(?:{_VERBATIM})\*?)\}}.*?(?:\\end\{{(?P=verbatim)\}}|\Z)
     | \\iffalse\b.*?(?:\\fi\b|\\else\b|\Z) | \\end\{{document\}}.* | ^<<[^\n]*>>=.*?(?:^@|\Z)
-    | \\(?P<command>input|include|subfile|usepackage)\b\s*(?P<file>\{{[^}}\n]*\}}|[\w./-]+)
+    | \\Sexpr\{{[^}}\n]*\}} | \\(?P<heading>{"|".join(HEADINGS)})\b
+    | {includes.INCLUDE}
     {_SHARED}""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _IN_MARKDOWN = re.compile(
     rf"""(?P<comment><!--.*?(?:-->|\Z)|^%[ ]*derive:[^\n]*)
-    | (?P<fenced>^[ \t>]*```[ ]*\{{?math\}}?[ ]*$)
-    | ^[ \t>]*(?P<fence>```+|~~~+)[^`\n]*$.*?(?:^[ \t>]*(?P=fence)|\Z)
+    | {includes.MARKDOWN_INCLUDE}
     | (?P<ticks>`+)[^`\n]+(?P=ticks)
     {_SHARED}""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -38,6 +58,9 @@ _IN_MARKDOWN = re.compile(
 _DIRECTIVE = re.compile(r"(?:%+|<!--)\s*derive:\s*(\w*)(.*?)(?:-->|$)", re.MULTILINE)
 _CLOSERS = {"$": r"\$", "$$": r"\$\$", r"\(": r"\\\)", r"\[": r"\\\]"}
 _COLUMNS = re.compile(r"\s*\{\w+\}")
+_LABEL = re.compile(r"\\(?:label|tag\*?)\{([^{}]*)\}|\(\\#(eq:[^()]*)\)")
+_LABEL_AFTER = re.compile(r"[ ]*(?:\{#(eq-[\w-]+)|\(([\w:.-]+)\)[ ]*$)", re.MULTILINE)
+_INCLUDE = re.compile(includes.INCLUDE, re.VERBOSE)
 _DELIMITER = re.compile(r"\s*(\\(begin|end)\s*\{\w+\*?\}|\\[\[\]])\s*")
 
 
@@ -54,34 +77,67 @@ class Passage:
     fault: Unreadable | None = None
     skip: bool = False
     assumptions: list[tuple[str, str]] = field(default_factory=list)  # new here: place and text
+    address: Address = ()
+    labels: list[str] = field(default_factory=list)  # by which other steps cite it
 
 
-def find_passages(path: Path) -> list[Passage]:
+def find_passages(path: Path, macro_files: Sequence[Path] = ()) -> list[Passage]:
     """The mathematics of a file and of those that it inputs, with macros expanded."""
-    return list(_Finder(path.resolve().parent).scan(Source(path), ()))
+    source = Source(path)
+    finder = _Finder(path.resolve().parent)
+    for name in () if source.is_tex else CONFIGURATIONS:
+        if (finder.folder / name).is_file():
+            finder.macros.define_from_mathjax(read_text(finder.folder / name))
+    for file in macro_files:
+        finder.learn_macros(file)
+    return list(finder.scan(source, ()))
 
 
 class _Finder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.macros = Macros()
+        self.divisions = Divisions()
         self.inputs = 0
         self.skip = False
         self.assumptions: list[tuple[str, str]] = []
 
+    def learn_macros(self, path: Path) -> None:
+        """Take the macros of a TeX file or a MathJax configuration."""
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file of macros.")
+        text = read_text(path)
+        self.macros.define_from_mathjax(text)
+        self.without_definitions(re.sub(r"(?<!\\)%.*", "", text))
+
     def scan(self, source: Source, callers: tuple[Path, ...]) -> Iterator[Passage]:
-        text, pattern = source.text, _IN_TEX if source.is_tex else _IN_MARKDOWN
+        text, pattern = source.text, _IN_TEX
+        boundaries: deque[tuple[int, Boundary]] = deque()
+        callers = (*callers, source.path.resolve())
+        if not source.is_tex:
+            layout = Layout(text)
+            text, pattern, boundaries = layout.text, _IN_MARKDOWN, deque(layout.boundaries)
+            yield from (_left_out(source, at, why) for at, why in layout.unread)
+            for script in re.findall(r"(?s)<script\b.*?(?:</script>|\Z)", text):
+                self.macros.define_from_mathjax(script)
         position = prose = 0
         while match := pattern.search(text, position):
             position, found = match.end(), match.groupdict()
+            while boundaries and boundaries[0][0] <= match.start():
+                self.divisions.cross(boundaries.popleft()[1])
             if found["comment"]:
                 self.obey(source, match.start(), match.end())
             elif found["definition"]:
                 position = self.macros.define(text, match.start())
-            elif found.get("file"):
-                yield from self.follow(source, match, (*callers, source.path.resolve()))
+            elif boundary := _boundary(found):
+                self.divisions.cross(boundary)
+            elif found["file"]:
+                yield from self.follow(source, match.start(), found, callers)
+            elif self.may_include(match[0]):
+                for command in self.includes_of(match[0], text, position):
+                    yield from self.follow(source, match.start(), command, callers)
             elif opener := self.opener(match):
-                span = self.span(source, opener, position)
+                span = self.span(text, source.is_tex, opener, position)
                 if span is None:
                     continue
                 if columns := opener.startswith(("alignat", "IEEE")) and _COLUMNS.match(
@@ -90,22 +146,18 @@ class _Finder:
                     position = columns.end()
                 inline = opener in ("$", r"\(")
                 passage = Passage(source, position, span[0], inline, text[prose : match.start()])
-                yield self.filled(passage, after=span[1])
+                yield self.filled(passage, text, after=span[1])
                 position = prose = span[1]
 
     def opener(self, match: re.Match[str]) -> str:
         r"""The delimiter that this opens, perhaps through a shorthand such as \beq."""
-        if match.groupdict().get("fenced"):
-            return "```"
         if macro := self.macros.known.get(match[0]):
             match = _IN_TEX.fullmatch(macro.body.strip()) or match
         return match["environment"] or match["opener"] or ""
 
-    def span(self, source: Source, opener: str, start: int) -> tuple[int, int] | None:
+    def span(self, text: str, is_tex: bool, opener: str, start: int) -> tuple[int, int] | None:
         """Where the closing delimiter starts and ends; an empty span if it is missing."""
-        text = source.text
         closer = _CLOSERS.get(opener, rf"\\end\s*\{{{re.escape(opener)}\}}")
-        closer = "```" if opener == "```" else closer
         shorthands = [
             re.escape(name) + "(?![A-Za-z])"
             for name, macro in self.macros.known.items()
@@ -113,29 +165,35 @@ class _Finder:
         ]
         # A formula in the text ends with its paragraph, and any formula where the next begins.
         stop = rf"\\begin\{{(?:{_DISPLAYS})\*?\}}|\\\[" if opener[0] != "$" else r"(?!)"
-        if opener == "$" or (opener in _CLOSERS and source.is_tex):
+        if opener == "$" or (opener in _CLOSERS and is_tex):
             stop += r"|\n[ \t]*\n"
         elif opener == "$$":
             stop += r"|\n[ \t]*\n(?=[A-Z][a-z]* [a-z]+ |#)"
-        ignored = r"\\(?:text|mbox)\{[^{}\n]*\}|\\." + ("|%.*" if source.is_tex else "")
+        ignored = r"\\(?:text|mbox|Sexpr)\{[^{}\n]*\}|\\." + ("|%.*" if is_tex else "|`r [^`]*`")
         pattern = re.compile(
             f"(?P<closer>{'|'.join([closer, *shorthands])})|(?P<stop>{stop})|{ignored}"
         )
         match = next((m for m in pattern.finditer(text, start) if m.lastgroup), None)
         end = match.start() if match else len(text)
         closed = match is not None and match.lastgroup == "closer"
-        if opener == "$" and not source.is_tex and not (closed and _is_no_price(text, start, end)):
+        if opener == "$" and not is_tex and not (closed and _is_no_price(text, start, end)):
             return None
         return end, match.end() if match and closed else end
 
-    def filled(self, passage: Passage, after: int) -> Passage:
-        source, text = passage.source, passage.source.text
+    def filled(self, passage: Passage, text: str, after: int) -> Passage:
+        source, passage.address = passage.source, self.divisions.address
         rest_of_line = re.compile(r"[^\n$]{0,200}").match(text, after)
         self.obey(source, passage.start, passage.end)
         trailing = rest_of_line and _DIRECTIVE.search(rest_of_line[0])
         passage.skip = self.skip or bool(trailing and trailing[1] == "skip")
         passage.assumptions, self.assumptions = self.assumptions, []
         body = self.without_definitions(text[passage.start : passage.end])
+        labels = [
+            *_LABEL.finditer(body),
+            None if passage.inline else _LABEL_AFTER.match(text, after),
+        ]
+        passage.labels = [label[1] or label[2] for label in labels if label]
+        body = _LABEL.sub(lambda label: " " * len(label[0]), body)
         try:
             if after == passage.end:
                 raise Unreadable(passage.start, "this formula is never closed")
@@ -166,32 +224,102 @@ class _Finder:
             if match[1] == "assume":
                 self.assumptions.append((place, match[2].strip().strip("$")))
             elif match[1] == "skip":  # after a formula on its line, it was meant for that one
-                self.skip = match.start() > start or not re.search(r"\$|\\[\])]|\\end", line)
+                self.skip = match.start() > start or not re.search(
+                    r"\$|\\[\])]|\\end|\\(sub)?(in|im|file)|include", line
+                )
             else:
                 advice = suggest(match[1], ("assume", "skip"))
                 raise InputError(f"{place}: after `derive:` comes assume or skip.{advice}")
 
-    def follow(
-        self, source: Source, match: re.Match[str], callers: tuple[Path, ...]
-    ) -> Iterator[Passage]:
-        place = f"{source.path}:{source.line(match.start())}"
-        name, package = match["file"].strip("{} "), match["command"] == "usepackage"
-        if Path(name).suffix.lower() not in TEX:
-            name += ".sty" if package else ".tex"
-        path = next(
-            (p for p in (self.folder / name, source.path.parent / name) if p.is_file()), None
+    def may_include(self, name: str, depth: int = 0) -> bool:
+        """Is it a macro that inputs a file, itself or through another?"""
+        macro = self.macros.known.get(name)
+        if macro is None or depth > 2:
+            return False
+        inner = set(re.findall(r"\\[A-Za-z]+", macro.body))
+        return bool(_INCLUDE.search(macro.body)) or any(
+            self.may_include(x, depth + 1) for x in inner
         )
-        if path is None or not path.resolve().is_relative_to(self.folder):
-            if not package:
-                why = Unreadable(match.start(), f"{name} is not a file in the document's folder")
-                yield Passage(source, match.start(), match.end(), False, "", fault=why)
+
+    def includes_of(self, name: str, text: str, start: int, depth: int = 0) -> Iterator[dict]:
+        """The commands that input a file in one use of a macro, whose arguments are at `start`."""
+        body = re.sub(r"(?<!\\)%.*", "", self.macros.text_of(name, text, start))
+        for match in _IN_TEX.finditer(body):
+            if match["file"]:
+                yield match.groupdict() | {"optional": r"\IfFileExists" in body}
+            elif self.may_include(match[0], depth + 1):
+                yield from self.includes_of(match[0], body, match.end(), depth + 1)
+
+    def spelled_out(self, name: str) -> str:
+        r"""A file name without its macros, as in `\chapterfolder/intro`."""
+
+        def body(match: re.Match[str]) -> str:
+            macro = self.macros.known.get(match[1])
+            return macro.body if macro and not macro.arity else match[0]
+
+        return re.sub(r'[{}"]', "", re.sub(r"(\\[A-Za-z]+) ?", body, name)).strip()
+
+    def follow(
+        self, source: Source, at: int, command: dict, callers: tuple[Path, ...]
+    ) -> Iterator[Passage]:
+        """The passages of an included file. Of a package, only the macros are taken."""
+        name = self.spelled_out(f"{command.get('folder') or '.'}/{command['file'].strip('{} ')}")
+        name = re.sub("/+", "/", name).removeprefix("./")
+        if command.get("command") in includes.PACKAGES:
+            for package in name.split(","):
+                path = includes.locate(package.strip(), True, self.folder, source.path.parent)
+                is_ours = path and path.resolve().is_relative_to(self.folder)
+                if path and is_ours and path.resolve() not in callers:
+                    self.read(path, source, at, callers)
             return
+        line = source.text[at - source.column(at) + 1 :].partition("\n")[0]
+        path = includes.locate(name, False, self.folder, source.path.parent)
+        if re.search(r"derive:\s*skip", line):
+            yield _left_out(source, at, f"a comment asks to skip {name}")
+        elif path and not path.resolve().is_relative_to(self.folder):
+            yield _left_out(source, at, f"{name} is outside the document's folder")
+        elif path:
+            yield from (
+                self.read(path, source, at, callers) if path.suffix.lower() in SUFFIXES else ()
+            )
+        elif "\\" in name or Path(command["file"].strip("{} ")).is_absolute():
+            yield _left_out(source, at, f"it is not clear which file {name} is")
+        elif not (
+            "#" in name
+            or includes.belongs_to_tex(name)
+            or command.get("optional")
+            or r"\IfFileExists" in line
+            or source.path.suffix == ".sty"
+        ):
+            raise InputError(
+                f"{source.path}:{source.line(at)}: {name} is included here, but there is no such "
+                "file. Supply it, or end this line with the comment `derive: skip`."
+            )
+
+    def read(self, path: Path, source: Source, at: int, callers: tuple[Path, ...]) -> list[Passage]:
         self.inputs += 1
-        if path.resolve() in callers or self.inputs > MAX_INPUTS or len(callers) > 50:
-            raise InputError(f"{place}: {name} is input in a loop, or too often. Remove this line.")
+        if path.resolve() in callers or self.inputs > MAX_INPUTS or len(callers) > MAX_DEPTH:
+            raise InputError(
+                f"{source.path}:{source.line(at)}: {path.name} is input in a loop, or too often. "
+                "Remove this line."
+            )
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-        passages = list(self.scan(Source(shown), callers))
-        yield from () if package else passages
+        return list(self.scan(Source(shown), callers))
+
+
+def _left_out(source: Source, at: int, why: str) -> Passage:
+    return Passage(source, at, at, False, "", fault=Unreadable(at, why))
+
+
+def _boundary(found: dict[str, str | None]) -> Boundary | None:
+    """The division that a heading, an environment or a bold `Example 3.` begins or ends."""
+    if heading := found.get("heading"):
+        return Boundary(HEADINGS.index(heading))
+    if found["case"]:
+        return Boundary(CASE)
+    if found["title"] == "Definition":
+        return Boundary(STATEMENT, opens=False)
+    return block_boundary(found["block"] or found["title"] or "", opens=found["edge"] != "end")
 
 
 def _is_no_price(text: str, start: int, end: int) -> bool:

@@ -20,7 +20,9 @@ class Source:
     def __init__(self, path: Path) -> None:
         suffix = path.suffix.lower()
         if suffix not in SUFFIXES:
-            raise InputError(f"{path}: a manuscript is a .tex, .md, .qmd, .Rmd or .ipynb file.")
+            raise InputError(
+                f"{path}: a manuscript is a .tex, .md, .qmd, .Rmd, .Rnw or .ipynb file."
+            )
         if not path.is_file():
             raise InputError(f"{path}: there is no such file.")
         if path.stat().st_size > MAX_BYTES:
@@ -35,6 +37,10 @@ class Source:
     def line(self, offset: int) -> int:
         """The line of the file that holds this offset of the text."""
         return self._numbers[bisect_right(self._breaks, offset)]
+
+    def column(self, offset: int) -> int:
+        """The place of this offset in its line, from 1."""
+        return offset - self.text.rfind("\n", 0, offset)
 
 
 def _markdown_cells(path: Path, raw: str) -> tuple[str, list[int]]:

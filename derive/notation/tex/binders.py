@@ -8,7 +8,7 @@ from derive.notation.tex.differentials import (
     is_differential_form,
     read_differential,
 )
-from derive.notation.tex.shapes import free_names, product, total, variable_of
+from derive.notation.tex.shapes import free_names, product, replaced, total, variable_of
 from derive.notation.tex.symbols import letters_in, name_of, read_symbol
 from derive.notation.tex.tokens import Token, Tokens, Unreadable, flattened, spelled, split
 from derive.notation.tree import Node
@@ -24,7 +24,11 @@ def series(parser: "Parser") -> Node:
     r"""Read a \sum or a \prod."""
     sign = parser.take()
     function = "Sum" if sign.text == r"\sum" else "Product"
-    ranges = _ranges(parser, *parser.scripts())
+    below, above = parser.scripts()
+    if function == "Sum" and parser.context.opaque and len(pair := split(below, r"\ne")) == 2:
+        return _off_diagonal(parser, *(_variable(parser, x) for x in pair), above)
+    ranges = _ranges(parser, below, above)
+    parser.attempt.seen.spans |= {limits for _, limits in ranges if len(limits) == 2}
     names = [index.text for index, _ in ranges]
     parser.attempt.indices += names
     first = _up_to_a_dot(parser, names) if function == "Product" else None
@@ -34,6 +38,35 @@ def series(parser: "Parser") -> Node:
     for index, limits in reversed(ranges):
         body = tree.Call(function, (body, tree.Items((index, *limits))), at=sign.at)
     return product([body, *after])
+
+
+def _off_diagonal(parser: "Parser", i: tree.Name, j: tree.Name, above: Tokens) -> Node:
+    r"""Read the term of `\sum_{i \ne j}`: a whole sum, less the terms with i = j.
+
+    It runs over both indices if the term has both and no outer sum has either.
+    """
+    outer = parser.attempt.indices
+    i, j = (j, i) if i.text in outer else (i, j)
+    limits = _usual_limits(parser, above) or (tree.Text("every i"),)
+    is_inner = j.text in outer
+    outer += [i.text, j.text]
+    term = parser.signed(parser.term)
+    del outer[-2:]
+
+    def over(index: tree.Name, body: Node) -> Node:
+        return tree.Call("Sum", (body, tree.Items((index, *limits))))
+
+    rest = tree.Group(tree.Add((over(i, term), tree.Neg(replaced(term, {i: j})))))
+    both = not is_inner and j.text in free_names(term) and parser.usually("both indices")
+    return over(j, rest) if both else rest
+
+
+def _usual_limits(parser: "Parser", above: Tokens) -> tuple[Node, ...]:
+    """From 1 to the upper limit if that is written, or else those of the other sums nearby."""
+    if above:
+        return _ONE, parser.read(above)
+    spans = parser.context.near.spans
+    return next(iter(spans)) if len(spans) == 1 else ()
 
 
 def _ranges(
@@ -54,6 +87,10 @@ def _ranges(
         return [(_variable(parser, halves[0]), (parser.read(halves[1]), _INFINITY))]
     if not parser.context.opaque:
         raise parser.refuse(r"write both limits, as in \sum_{i=1}^{n}")
+    if len(pair := split(below, "<")) == 2 and (ends := _usual_limits(parser, above)):
+        i, j = (_variable(parser, index) for index in pair)
+        if {i.text, j.text}.isdisjoint(parser.attempt.indices):
+            return [(i, ends), (j, (tree.Add((i, _ONE)), ends[1]))]
     index, *domain = split(below, r"\in")
     variable = _variable(parser, index) if below else _unwritten_index(parser)
     where = spelled(domain[0]) if domain else f"every {variable.text}"

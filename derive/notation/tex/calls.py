@@ -1,5 +1,6 @@
 """What begins with a name: a symbol, an element of data, a function, or Pr, E, Var and Cov."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,7 @@ _OPERATORS = {"E": "E", "bbE": "E", "Var": "Var", "var": "Var", "bbV": "Var"}
 _OPERATORS |= {"Cov": "Cov", "cov": "Cov", "Pr": "Pr", "Prob": "Pr", "P": "Pr", "bbP": "Pr"}
 _ON_MATRICES = {"trace", "det", "rank", "rk", "diag", "vec"}
 _BRACKETS = ("(", "[", r"\{")
+_OPERATOR_AHEAD = re.compile(r"\{*(\\[a-z]+[ {]+(E|P|V|[Vv]ar|[Cc]ov|Pr)\b|\\Pr|Var|Cov)")
 _SEPARATORS = {",", ";", r"\mid", r"\|", EVALUATED, *SIGNS, *commands("cap cup setminus in")}
 _TAKE_THE_REST = commands("sum prod int lim")
 
@@ -79,6 +81,8 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
     name = _OPERATORS.get(symbol.stem)
     if name is None or symbol.power or (symbol.subscript and not parser.context.opaque):
         return None
+    if parser.next.text == "{" and [t.text in _BRACKETS for t in parser.next.inside] == [True]:
+        parser.splice(1, parser.next.inside)  # E{[X]}
     bracket = parser.next
     if len(symbol.stem) == 1 and not symbol.upright:
         is_symbol = symbol.stem in {*parser.context.names, *parser.context.near.values}
@@ -86,17 +90,44 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
             return None
         if name == "Pr" and not _is_list(bracket.inside):
             return None
+        if name == "E" and not letters_in(bracket.inside):
+            return None  # E(1) is the value of some function
+    if bracket.text not in _BRACKETS and name in ("E", "Var") and parser.context.opaque:
+        return tree.Operator(name, (_bare_operand(parser),), under_law(symbol.subscript))
     if bracket.text not in _BRACKETS:
         raise parser.refuse(f"{name} needs brackets around its argument")
-    arguments, given = _arguments(parser, parser.take().inside)
+    arguments, given = _arguments(
+        parser, parser.take().inside, name == "Pr" and parser.context.opaque
+    )
     if name != "Pr" and len(arguments) != (2 if name == "Cov" else 1):
         raise Unreadable(bracket.at, MATRIX_ALGEBRA)
     # Many write E(X - c)^2 for the mean of the square.
     raised = name == "E" and bracket.text == "(" and parser.next.text == "^" and not given
-    if raised and isinstance(arguments[0], tree.Add) and parser.usually():
+    if any(isinstance(part, tree.Pow) for part in tree.walk(arguments[0])):
+        parser.attempt.seen.powers.add(name)
+    # It may be the square of the mean only beside a mean that has its power inside.
+    is_sure = parser.context.liberal and name not in parser.context.near.powers
+    if (
+        raised
+        and isinstance(arguments[0], tree.Add)
+        and (is_sure or parser.usually("power of a mean"))
+    ):
         parser.take()
         arguments = (parser.raised(tree.Group(arguments[0]), parser.argument()),)
     return tree.Operator(name, arguments, given + under_law(symbol.subscript), at=bracket.at)
+
+
+def _bare_operand(parser: "Parser") -> Node:
+    r"""`\E X Y` takes in every factor up to the next operator: `\E X \E Y` is E[X] E[Y]."""
+    factors = [parser.factor()]
+    while parser.at_factor() and not _starts_operator(parser):
+        factors.append(parser.factor())
+    return product(factors)
+
+
+def _starts_operator(parser: "Parser") -> bool:
+    ahead = spelled(parser.tokens[parser.position : parser.position + 2])
+    return _OPERATOR_AHEAD.match(ahead) is not None
 
 
 def under_law(subscript: Tokens) -> tuple[Node, ...]:
@@ -177,7 +208,7 @@ def _elementary(parser: "Parser", name: str, below: Tokens, at: int) -> Node:
 def _takes_in_the_power(parser: "Parser", name: str) -> bool:
     r"""`\log(x)^2` may be the log of a square; `\exp(x)^2` by custom is not."""
     if name != "exp" and name in _ELEMENTARY.split():
-        return parser.usually()
+        return parser.usually(("power of", name))
     return not parser.usually(by_convention=True)
 
 
@@ -248,6 +279,11 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     """A symbol, or a function of the author's with its arguments."""
     head = _element(parser, symbol) or tree.Name(name_of(symbol, parser), at=at)
     name = head.text if isinstance(head, tree.Name) else symbol.stem
+    if isinstance(head, tree.Name) and _is_power_of_a_call(parser, symbol, name):
+        parser.take()
+        power = parser.argument()
+        call = tree.Apply(head, _arguments(parser, parser.take().inside)[0], at=at)
+        return parser.raised(call, power)
     bracket = parser.next
     if bracket.text not in _BRACKETS or bracket.gap == APART:
         if isinstance(head, tree.Name):
@@ -257,7 +293,8 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
         return head
     if symbol.upright and len(name) > 1 and not parser.context.opaque:
         raise Unreadable(at, f"{name} is not a known function.{suggest(name, FUNCTIONS)}"[:-1])
-    arguments, given = _arguments(parser, parser.take().inside)
+    is_density = parser.context.opaque and name in ("p", "q")
+    arguments, given = _arguments(parser, parser.take().inside, is_density)
     if isinstance(head, tree.Index):
         return tree.Apply(head.base, (*head.indices, *arguments, *given), at=at)
     if given and not parser.context.opaque:
@@ -265,6 +302,15 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     if given:
         return tree.Operator(name, arguments, given, at=at)
     return tree.Apply(tree.Name(name), arguments, at=at)
+
+
+def _is_power_of_a_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
+    """Is it g^2(x), the square of g(x)?"""
+    exponent, bracket = spelled([parser.peek(1)]).strip("{}"), parser.peek(2)
+    if not (parser.context.opaque and parser.next.text == "^" and exponent.isdigit()):
+        return False
+    is_simple = bracket.text == "(" and _is_call_like(bracket.inside)
+    return is_simple and not symbol.power and not _is_list(bracket.inside)
 
 
 def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
@@ -288,6 +334,8 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
     if call_like or name in context.near.functions or bracket.gap == TIGHT or symbol.upright:
         return True
     is_value = name in context.far.values or bracket.text != "("
+    if context.liberal and (not is_value or spelled(bracket.inside) in ("0", "1")):
+        return True  # a product needs evidence that the letter is a number, and g(0) is never one
     customary = symbol.stem in ("f", "g", "Phi", "E") or symbol.stem.endswith("prime")
     is_function = customary or name in context.far.functions
     if is_value != is_function:
@@ -307,7 +355,9 @@ def _is_call_like(tokens: Tokens) -> bool:
     return _is_list(tokens) or (len(shape) == 1 and starts_symbol(shape[0]))
 
 
-def _arguments(parser: "Parser", tokens: Tokens) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+def _arguments(
+    parser: "Parser", tokens: Tokens, is_density: bool = False
+) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
     """What stands before the bar of a condition, and what stands after it."""
     if (
         tokens
@@ -318,6 +368,8 @@ def _arguments(parser: "Parser", tokens: Tokens) -> tuple[tuple[Node, ...], tupl
     halves = split(tokens, r"\mid")
     if len(halves) == 1 and len(split(tokens, "|")) == 2:
         halves = split(tokens, "|")
+    if len(halves) == 1 and is_density and len(split(tokens, ";")) == 2:
+        halves = split(tokens, ";")
     if len(halves) > 2:
         raise Unreadable(tokens[0].at, "there is more than one bar of condition")
     lists = [tuple(_argument(parser, x) for x in split(half, ",", ";")) for half in halves]
@@ -325,6 +377,20 @@ def _arguments(parser: "Parser", tokens: Tokens) -> tuple[tuple[Node, ...], tupl
 
 
 def _argument(parser: "Parser", tokens: Tokens) -> Node:
+    for operation, connective in ((r"\cup", "|"), (r"\cap", "&")):
+        if parser.context.opaque and len(parts := split(tokens, operation)) > 1 and all(parts):
+            if connective == "&" or all(len(split(part, r"\cap")) == 1 for part in parts):
+                return tree.Logic(connective, tuple(_argument(parser, part) for part in parts))
+            return _event(tokens)  # A \cup B \cap C has no agreed reading
+    if (
+        len(tokens) == 1
+        and tokens[0].text == "("
+        and len(split(tokens[0].inside, r"\cup", r"\cap")) > 1
+    ):
+        return _argument(parser, tokens[0].inside)
+    is_complement = len(tokens) == 3 and spelled(tokens[1:]).strip("^{}") in ("c", "C")
+    if is_complement and isinstance(inner := _argument(parser, tokens[:1]), tree.Logic):
+        return tree.Logic("~", (inner,))
     try:
         return parser.read(tokens)
     except Unreadable as error:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from derive.notation import clock
 from derive.notation.tex.tokens import Token, Tokens, Unreadable, spelled
+from derive.notation.tree import Node
 
 
 @dataclass
@@ -16,6 +17,8 @@ class Usage:
     functions: set[str] = field(default_factory=set)  # as in f(x) and p(y | m)
     data: set[str] = field(default_factory=set)  # subscripted by the index of a sum
     variables: set[str] = field(default_factory=set)  # of integration
+    powers: set[str] = field(default_factory=set)  # the E of E[X^2], with a power inside it
+    spans: set[tuple[Node, ...]] = field(default_factory=set)  # the limits of sums
 
     def update(self, other: "Usage") -> None:
         """Add the uses seen elsewhere."""
@@ -119,10 +122,16 @@ class Cursor:
         self.attempt.forks.setdefault(key, Fork(key, self.next.at, usual))
         return usual
 
+    def surroundings(self) -> str:
+        """The token before this place and the one after it: a key for forks that look alike."""
+        return spelled(self.tokens[max(self.position - 1, 0) : self.position + 1])
+
     def refuse(self, reason: str) -> Unreadable:
         return Unreadable(self.next.at, reason)
 
     def unexpected(self) -> Unreadable:
         if not self.next.text:
             return self.refuse("the formula is incomplete")
-        return self.refuse(f"{spelled([self.next]):.40} is not known notation here")
+        reason = f"{spelled([self.next]):.40} is not known notation here"
+        is_command = self.next.text[1:].isalpha() and not self.next.words and not self.next.inside
+        return Unreadable(self.next.at, reason, self.next.text if is_command else "")

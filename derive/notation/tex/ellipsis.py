@@ -1,5 +1,8 @@
 r"""Sums and products written with dots: `1 + 3 + \cdots + (2n - 1)`."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 from sympy import expand
 
 from derive.errors import InputError
@@ -31,7 +34,37 @@ def filled(cursor: Cursor, parts: list[Node], function: str) -> Node | None:
                 }
                 join = total if function == "Sum" else product
                 return join([*found, *last[count:]])
+    if len(first) > 1 and len(last) == 1 and (run := _progression(first, last[0], function)):
+        return run
     raise cursor.refuse("it is not clear what the dots stand for")
+
+
+def _progression(first: list[Node], last: Node, function: str) -> Node | None:
+    """Parts that differ in one place, which goes up or down by 1: `n (n-1) ... (n-k+1)`."""
+    parts = [*first, last]
+    taken = set().union(*map(free_names, parts))
+    index = tree.Name(next(k for k in ("k", "j", "i", "k_0") if k not in taken))
+    for term, values in _patterns(parts, index):
+        for step, ends in ((1, (values[0], values[-1])), (-1, (values[-1], values[0]))):
+            if all(_same(b, a, step) for a, b in pairwise(values[:-1])):
+                return tree.Call(function, (term, tree.Items((index, *ends))))
+    return None
+
+
+def _patterns(parts: list[Node], index: Node) -> Iterator[tuple[Node, list[Node]]]:
+    """Each general term that gives the parts, with the values that its index takes."""
+    parts = [part.inner if isinstance(part, tree.Group) else part for part in parts]
+    yield index, parts
+    if len({(type(part), len(tree.children(part))) for part in parts}) > 1:
+        return
+    differing = [list(x) for x in zip(*map(tree.children, parts)) if len(set(x)) > 1]
+    if len(differing) == 1 and isinstance(parts[0], tree.Div | tree.Pow | tree.Mul):
+        varying = differing[0][0]
+        for inner, values in _patterns(differing[0], index):
+            yield (
+                tree.map_children(parts[0], lambda x, new=inner: new if x is varying else x),
+                values,
+            )
 
 
 def _run(
@@ -74,8 +107,11 @@ def _elements(node: Node, parts: list[Node]) -> Node:
     return replaced(node, changes)
 
 
-def _same(one: Node, other: Node) -> bool:
+def _same(one: Node, other: Node, difference: int = 0) -> bool:
+    parts = (*tree.walk(one), *tree.walk(other))
+    if any(isinstance(x, tree.Operator | tree.Text) for x in parts):
+        return one == other and not difference
     try:
-        return expand(to_sympy(one) - to_sympy(other), multinomial=False) == 0
+        return expand(to_sympy(one) - to_sympy(other), multinomial=False) == difference
     except (InputError, TypeError):
         return False

@@ -119,7 +119,9 @@ class Parser(Cursor):
         factors = [self.signed(self.factor)]
         while self.at_factor() or self.next.text in _TIMES:
             apart = self.next.text in _TIMES or self.next.gap == APART
-            inside = not self.usually(by_convention=True) if apart else self.usually()
+            inside = (
+                not self.usually(by_convention=True) if apart else self.usually(self.surroundings())
+            )
             if not inside:
                 break
             factors.append(self.next_factor())
@@ -142,7 +144,9 @@ class Parser(Cursor):
     def factor(self) -> Node:
         node = self.primary()
         for _ in range(DEEPEST):
-            if self.accept("^"):
+            if self.next.text == "{" and not self.next.inside and self.peek(1).text != "_":
+                self.take()  # as after a macro: \rate{}
+            elif self.accept("^"):
                 node = self.raised(node, self.argument())
             elif self.accept("!"):
                 node = tree.Call("factorial2" if self.accept("!") else "factorial", (node,))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derive.notation.letters import symbol as typeset
 from derive.notation.tex.cursor import Cursor
-from derive.notation.tex.tokens import Token, Tokens, commands, flattened, spelled
+from derive.notation.tex.tokens import SIGNS, Token, Tokens, commands, flattened, spelled
 from derive.notation.vocabulary import GREEK
 
 _GREEK = commands(" ".join(GREEK.values()) + " varrho varsigma varpi varkappa")
@@ -72,6 +72,9 @@ def read_symbol(cursor: Cursor) -> Symbol:
 
 
 def _stem(cursor: Cursor) -> Symbol:
+    if cursor.next.text == r"\mathbf" and _is_bold_operator(cursor):
+        cursor.take()
+        return Symbol(spelled(cursor.argument()), upright=True)
     if cursor.next.text in _BOLD:
         raise cursor.refuse(MATRIX_ALGEBRA)
     if not starts_symbol(cursor.next):
@@ -91,6 +94,14 @@ def _stem(cursor: Cursor) -> Symbol:
         cursor.position -= 1
         raise cursor.unexpected()
     return Symbol(_FONTS.get(token.text, "") + word, upright=token.text in _UPRIGHT)
+
+
+def _is_bold_operator(cursor: Cursor) -> bool:
+    """Is it a bold E or P before a bracket, as some write the mean and the probability?"""
+    word, bracket = spelled([cursor.peek(1)]).strip("{}"), cursor.peek(2)
+    if word == "P":  # P(x + y) may be a projection
+        return any(token.text in (*SIGNS, r"\cap", r"\cup", r"\mid") for token in bracket.inside)
+    return word in ("Var", "Cov") or (word == "E" and bracket.text == "[")
 
 
 def _mark(above: Tokens) -> str:

@@ -11,9 +11,9 @@ from derive.notation.vocabulary import GREEK
 class Unreadable(Exception):
     """Notation that is unknown or malformed, at an offset in the source."""
 
-    def __init__(self, at: int, reason: str) -> None:
+    def __init__(self, at: int, reason: str, command: str = "") -> None:
         super().__init__(reason)
-        self.at, self.reason = at, reason
+        self.at, self.reason, self.command = at, reason, command  # the unknown command, if any
 
 
 class Token(NamedTuple):
@@ -87,7 +87,8 @@ _GAPS |= dict.fromkeys(commands("! mathopen"), TIGHT)
 _LAYOUT = commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag middle mathclose strut "
     "mathstrut allowbreak displaybreak qedhere relax protect mathop mathrel mathbin mathord "
-    "boxed ensuremath smash small footnotesize normalsize large hline shoveleft shoveright lefteqn"
+    "boxed ensuremath smash small footnotesize normalsize large hline shoveleft shoveright lefteqn "
+    "xspace scriptscriptstyle Large scriptsize tiny noindent centering negthinspace nobreak"
 ) | {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
 _OLD_FONTS = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathit", r"\cal": r"\mathcal"}
 _TRANSPARENT = commands("boxed ensuremath shoveleft shoveright lefteqn textcolor")
@@ -189,7 +190,8 @@ def _visible(lexemes: Tokens) -> Iterator[Token]:
             yield from (Token("^", token.at), Token("23"[text == "³"], token.at))
         elif not (text.isspace() or text in _LAYOUT or text in _WITH_UNSEEN_ARGUMENT):
             argument = take_argument(stack, token.at) if text in _WITH_WORDS else []
-            words = "".join(t.text for t in argument) or (remark if text in SIGNS else "")
+            is_sign = text in SIGNS or text in (r"\approx", r"\propto")
+            words = "".join(t.text for t in argument) or (remark if is_sign else "")
             yield Token(text, token.at, words=words, gap=gap)
             gap, remark = 0, ""
 

@@ -1,0 +1,7 @@
+- id: derive-check
+  name: derive check
+  description: Find the false steps in LaTeX, Markdown and notebooks.
+  entry: derive check --quiet
+  language: python
+  files: '(?i)\.(tex|md|qmd|rmd|rnw|ipynb)$'
+  require_serial: true  # derive check uses every core itself
