@@ -123,6 +123,8 @@ def _repairs(
     too_small = setting.alone and written.size + functions < TINY
     if too_small or not written.quantities or _cannot_cancel(expansion.claim):
         return
+    if not written.is_explicit and _has_bars(written):
+        return  # for positive values, Pr(|Z| > t) would pass for Pr(Z > t)
     counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
         matches = setting.trial.matcher(*map(expansion.applied_to, (fixed, changing)))

@@ -144,8 +144,8 @@ def _instance(macro: Macro, use: Token, stack: list[Token]) -> list[Token]:
             arguments.append(take_argument(stack, use.at))
     first, *rest = re.split(r"#([1-9])", macro.body)
     body = placed(first)
-    for number, text in zip(rest[::2], rest[1::2]):
-        body += arguments[int(number) - 1] if int(number) <= len(arguments) else placed("#")
+    for digit, text in zip(rest[::2], rest[1::2]):
+        body += arguments[int(digit) - 1] if int(digit) <= len(arguments) else placed("#")
         body += placed(text)
     return body
 

@@ -194,6 +194,8 @@ class _Finder:
         ]
         passage.labels = [label[1] or label[2] for label in labels if label]
         body = _LABEL.sub(lambda label: " " * len(label[0]), body)
+        if passage.inline:  # it may close a bracket that was opened before some words
+            body = re.sub(r"^[^()]*\)\s*(?==)", lambda start: " " * len(start[0]), body)
         try:
             if after == passage.end:
                 raise Unreadable(passage.start, "this formula is never closed")

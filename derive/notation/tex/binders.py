@@ -26,7 +26,7 @@ def series(parser: "Parser") -> Node:
     function = "Sum" if sign.text == r"\sum" else "Product"
     below, above = parser.scripts()
     if function == "Sum" and parser.context.opaque and len(pair := split(below, r"\ne")) == 2:
-        return _off_diagonal(parser, *(_variable(parser, x) for x in pair), above)
+        return _off_diagonal(parser, _variable(parser, pair[0]), _variable(parser, pair[1]), above)
     ranges = _ranges(parser, below, above)
     parser.attempt.seen.spans |= {limits for _, limits in ranges if len(limits) == 2}
     names = [index.text for index, _ in ranges]

@@ -307,7 +307,9 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
 def _is_power_of_a_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
     """Is it g^2(x), the square of g(x)?"""
     exponent, bracket = spelled([parser.peek(1)]).strip("{}"), parser.peek(2)
-    if not (parser.context.opaque and parser.next.text == "^" and exponent.isdigit()):
+    if not (parser.context.opaque and parser.next.text == "^" and exponent != "-1"):
+        return False
+    if not (exponent.isdigit() or name in parser.context.far.functions):
         return False
     is_simple = bracket.text == "(" and _is_call_like(bracket.inside)
     return is_simple and not symbol.power and not _is_list(bracket.inside)

@@ -59,12 +59,12 @@ def _patterns(parts: list[Node], index: Node) -> Iterator[tuple[Node, list[Node]
         return
     differing = [list(x) for x in zip(*map(tree.children, parts)) if len(set(x)) > 1]
     if len(differing) == 1 and isinstance(parts[0], tree.Div | tree.Pow | tree.Mul):
-        varying = differing[0][0]
         for inner, values in _patterns(differing[0], index):
-            yield (
-                tree.map_children(parts[0], lambda x, new=inner: new if x is varying else x),
-                values,
-            )
+            yield _exchanged(parts[0], differing[0][0], inner), values
+
+
+def _exchanged(parent: Node, old: Node, new: Node) -> Node:
+    return tree.map_children(parent, lambda child: new if child is old else child)
 
 
 def _run(
