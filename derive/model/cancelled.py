@@ -63,7 +63,10 @@ def of_finite_parts(
         if not (_is_call(node) or _divisors(node)):
             continue
         x = to_sympy(node)
-        if x.is_Matrix or x.free_symbols & bound or samples.entries(x, space.random):
+        if is_binder(node) and samples.entries(x, space.random):  # its terms are checked
+            continue
+        x, where = (samples.one_copy(y, space.random) for y in (x, where))
+        if x.is_Matrix or x.free_symbols & bound:
             continue
         is_random = bool(x.free_symbols & space.random)
         if (constant if is_random else not _is_call(node)) or not space.is_finite(x):

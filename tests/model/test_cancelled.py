@@ -35,6 +35,7 @@ def coin(assume="0 < p < 1", tails="1 - p"):
         "E[Sum(S[i]*X[i], (i, 1, n))] = 0",
         "E[S*Sum(X[i], (i, 1, n))] = 0",
         "E[Sum(K[i]/K[i], (i, 1, 3))] = 3",
+        "E[Sum(S[i]*log(B[i] + a), (i, 1, n))] = 0",
         "Y = B",
         "E[Y] = 1/2",
         "W = K + 1",

@@ -134,12 +134,12 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
             steps, nonzero = steps + result.steps, nonzero + result.nonzero
         if any(d.free_symbols & points.keys() for d in body.atoms(held.Derivative)):
             return None
-    # The parts go in one by one, or k/x at x = k would cancel unseen.
-    parts = [] if body.has(held.Piecewise, *BINDERS) else body.atoms(sp.Pow, sp.Function)
+    # The body is examined before the values go in too, or k/x at x = k would cancel unseen.
+    there = facts.assuming(*(sp.Eq(x, value, evaluate=False) for x, value in points.items()))
+    if not prover.is_defined(body, there.solving_for(*points)):
+        return None
     body = substitute(body, points)
-    if not all(
-        prover.is_defined(x, facts) for x in (body, *(substitute(p, points) for p in parts))
-    ):
+    if not prover.is_defined(body, facts):
         return None
     return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
 

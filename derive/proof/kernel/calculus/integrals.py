@@ -7,6 +7,7 @@ from functools import partial
 import sympy as sp
 from sympy import Expr, S
 
+from derive.proof.algebra.rational import factor_list
 from derive.proof.claims.binders import peel
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.certificates import Certificate
@@ -47,6 +48,8 @@ def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation |
     x, lo, hi = limits
     f, x = renamed(body, x, facts, lo, hi)
     result = apart_from_edges(partial(_oriented, f, x, lo, hi), binder, facts)
+    if result is not None and (hidden := _constant_divisors(f, x, facts)):
+        result = Evaluation(result.value, result.steps, (*result.nonzero, *hidden))
     if result is None or is_infinite(result.value):
         return result if result and result.value.is_infinite else None
     known = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero))
@@ -55,6 +58,15 @@ def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation |
     if value.has(held.besselk, held.besseli):
         value = reduce_special(value, known)
     return Evaluation(simplify(value, known), result.steps, result.nonzero)
+
+
+def _constant_divisors(f: Expr, x: Expr, facts: Assumptions) -> list[Expr]:
+    """The factors of denominators that are free of x and may be 0: the k of k/(k + k x)."""
+    bases = {power.base for power in f.atoms(sp.Pow) if power.exp.is_negative and power.base.is_Add}
+    mixed = (base for base in sp.ordered(bases) if base.free_symbols > {x})
+    factors = (factor for base in mixed for factor, power in factor_list(base)[1] if power > 0)
+    outside = f.free_symbols - {x}
+    return [c for c in factors if c.free_symbols <= outside and not facts.is_nonzero(c)]
 
 
 def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evaluation | None:
