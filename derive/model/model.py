@@ -51,7 +51,7 @@ class Model(ModelScope, Displayed):
         self.title, self.about = title, about
         self.items: list[Item] = []
         self.results: dict[str, Chain] = {}
-        self.simulations: dict[str, Callable[..., Any]] = {}
+        self.simulations: dict[str, Callable[..., Any] | tuple[str, str]] = {}
         self.method: Any = None  # the general method that `derive.fit` uses
         super().__init__(as_text(assume))
 
@@ -305,9 +305,13 @@ class Model(ModelScope, Displayed):
         source_, remark_ = self.prose(source), self.prose(remark)
         self.items.append(exhibits.Erratum(source_, wrong, refutation, right, proof, remark_))
 
-    def simulates(self, result: str, draw: Callable[..., Any]) -> None:
-        """Give `draw(rng, size, **values)`: an array whose mean estimates a result."""
-        self.simulations[self[result].name] = draw
+    def simulates(self, result: str, draw: Callable[..., Any] | str, assume: str = "") -> None:
+        """Simulate a result by another experiment than the model's own laws.
+
+        That is a formula under the laws in `assume`, or `draw(rng, size, **values)`: an array
+        whose mean estimates the result.
+        """
+        self.simulations[self[result].name] = draw if callable(draw) else (draw, assume)
 
     def prose(self, text: str) -> Prose:
         """Text with the formulas between its backticks read."""
