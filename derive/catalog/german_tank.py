@@ -4,8 +4,6 @@ The tanks are numbered from 1 to `N`. We see `k` of them at random, and `M` is t
 seen.
 """
 
-from typing import Any
-
 from derive import Curve, Model, upper_end
 
 
@@ -20,14 +18,10 @@ def build(replacement: bool = False) -> Model:
             remark="The form of the estimator is given as if it were the mean of the maximum.",
         )
 
-    def maxima(rng: Any, size: int, N: int, k: int, **_: float) -> list[int]:
-        return [rng.choice(N, k, replace=replacement).max() + 1 for _ in range(size)]
-
     def pmf() -> list[Curve]:
         chance, seen = model["pmf_maximum"].function, {k: range(k, 101) for k in (2, 4, 8)}
         return [Curve(f"`k = {k}`", ms, chance(100, k, list(ms))) for k, ms in seen.items()]
 
-    model.simulates("mean_maximum", maxima)
     model.plot("The law of the maximum, for `N = 100`.", pmf, x="`m`", y="`Pr(M = m)`")
     return model
 

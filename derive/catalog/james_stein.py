@@ -5,7 +5,6 @@ estimator is its mean total squared error. That of `X` itself is `d`.
 """
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -23,8 +22,6 @@ def build() -> Model:
     _refinements(model)
     _errata(model)
     _examples(model)
-    for name, estimator in ESTIMATORS.items():
-        model.simulates(name, lambda rng, size, rule=estimator, **at: _losses(rule, rng, size, at))
     return model
 
 
@@ -143,16 +140,3 @@ def experiment(noise: str, runs: int = 1000, seed: int = 0) -> tuple[np.ndarray,
     data = rng.normal(truth, 10, shape) if noise == "normal" else rng.poisson(truth, shape)
     means, variance = data.mean(axis=0), data.var(axis=0, ddof=1).mean(axis=1, keepdims=True) / 100
     return ((shrunk(means, variance) - truth) ** 2).sum(1), ((means - truth) ** 2).sum(1)
-
-
-ESTIMATORS = {
-    "risk": lambda x, S, d: (1 - (d - 2) / S) * x,
-    "risk_positive_part": lambda x, S, d: np.maximum(0, 1 - (d - 2) / S) * x,
-}
-
-
-def _losses(estimator: Any, rng: Any, size: int, at: dict[str, Any]) -> np.ndarray:
-    d = at["d"]
-    theta = np.full(d, (at["lambda"] / d) ** 0.5)
-    x = rng.normal(theta, 1, (size, d))
-    return ((estimator(x, (x**2).sum(1, keepdims=True), d) - theta) ** 2).sum(1)

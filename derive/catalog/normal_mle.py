@@ -4,42 +4,26 @@ The normal law here has mean `mu` and variance `v`. Poisson, exponential and bin
 through the same steps.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
 from derive import Curve, InputError, Model, maximum_likelihood
 
+MEAN = "(Sum(X[i], (i, 1, n))/n)"
 
-class Example(NamedTuple):
-    assume: str
-    parameters: str
-    law: dict[str, Any]
-    example: dict[str, float]
-
-
-FAMILIES = {
-    "normal": Example(
-        "mu real, v > 0",
+# The assumptions, the parameters, the last one's estimator, and a point at which to plot its bias.
+FAMILIES: dict[str, tuple[str, str, str, dict[str, float]]] = {
+    "normal": (
+        "mu real, X ~ Normal(mean=mu, variance=v)",
         "mu, v",
-        {"density": "exp(-(x - mu)^2/(2v))/sqrt(2*pi*v)"},
+        f"Sum(X[i]^2, (i, 1, n))/n - {MEAN}^2",
         {"mu": 0, "v": 1},
     ),
-    "poisson": Example("mu > 0", "mu", {"pmf": "exp(-mu)*mu^x/x!", "support": "x >= 0"}, {"mu": 1}),
-    "exponential": Example("r > 0", "r", {"density": "r*exp(-r*x)", "support": "x > 0"}, {"r": 1}),
-    "binomial": Example(
-        "m positive integer, 0 < p < 1",
+    "poisson": ("mu > 0, X ~ Poisson(mu)", "mu", MEAN, {"mu": 1}),
+    "exponential": ("X ~ Exponential(rate=r)", "r", f"1/{MEAN}", {"r": 1}),
+    "binomial": (
+        "m positive integer, 0 < p < 1, X ~ Binomial(m, p)",
         "p",
-        {"pmf": "binomial(m, x)*p^x*(1 - p)^(m - x)", "support": "0 <= x <= m"},
+        f"{MEAN}/m",
         {"m": 10, "p": 0.5},
     ),
-}
-
-# The error of the last estimate, from whole samples laid along the rows.
-ERRORS: dict[str, Callable[..., Any]] = {
-    "normal": lambda rng, shape, v, mu=0: rng.normal(mu, v**0.5, shape).var(axis=1) - v,
-    "poisson": lambda rng, shape, mu: rng.poisson(mu, shape).mean(axis=1) - mu,
-    "exponential": lambda rng, shape, r: 1 / rng.exponential(1 / r, shape).mean(axis=1) - r,
-    "binomial": lambda rng, shape, m, p: rng.binomial(m, p, shape).mean(axis=1) / m - p,
 }
 
 
@@ -47,17 +31,13 @@ def build(family: str = "normal") -> Model:
     family = family.lower()
     if family not in FAMILIES:
         raise InputError(f"There is no family {family}. The families are: {', '.join(FAMILIES)}.")
-    assume, parameters, law, example = FAMILIES[family]
+    assume, parameters, estimator, example = FAMILIES[family]
 
     model = Model(f"Maximum likelihood for a {family} sample".replace("a exp", "an exp"), assume)
-    model.variable("X", **law)
     maximum_likelihood(model, "X", parameters)
 
     last = parameters.split()[-1]
     bias = model[f"bias_{last}"]
-
-    def errors(rng: Any, size: int, n: int, **values: float) -> Any:
-        return ERRORS[family](rng, (size, n), **values)
 
     def biases() -> list[Curve]:
         sizes = range(2, 31)
@@ -65,7 +45,7 @@ def build(family: str = "normal") -> Model:
         exact = [bias.function(*(at[x.name] for x in bias.symbols)) for at in values]
         return [Curve("", sizes, exact, "points")]
 
-    model.simulates(bias.name, errors)
+    model.simulates(bias.name, f"E[{estimator}] - {last}", assume.replace("mean=mu", "mean=0"))
     where = ", ".join(f"`{name} = {value}`" for name, value in example.items())
     model.plot(f"The bias of `{last}hat` at {where}.", biases, x="`n`", y="bias")
     return model

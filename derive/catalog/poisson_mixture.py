@@ -17,6 +17,6 @@ def build(components: int = 2) -> Model:
     model = Model("Poisson mixture", ", ".join([*ranges, *(f"lambda_{z} > 0" for z in labels)]))
     model.variable("Z", weights=dict(zip(labels, [*weights, " - ".join(["1", *weights])])))
     model.define("mu", f"Piecewise({', '.join(f'(lambda_{z}, Z = {z})' for z in labels)})")
-    model.variable("X", pmf="exp(-mu) * mu^x / x!", support="x >= 0")
+    model.assume("X ~ Poisson(mu)")
     incomplete_data(model, observed="X")
     return model

@@ -5,7 +5,6 @@ how to answer, so that no single answer `A` gives them away.
 """
 
 from fractions import Fraction
-from typing import Any
 
 from derive import Curve, InputError, Model, survey
 
@@ -40,17 +39,12 @@ def build(
     if design == "coins":
         _errata(model)
 
-    def answers(rng: Any, size: int, pi: float, **_: float) -> list[int]:
-        told = rng.choice(list(device), size, p=[float(p) for p in device.values()])
-        return list(map(answer, rng.binomial(1, pi, size), told))
-
     def price() -> list[Curve]:
         shares = [i / 100 for i in range(101)]
         scrambled = model["variance_estimator"].function(1, shares)
         direct = [p * (1 - p) for p in shares]
         return [Curve("this design", shares, scrambled), Curve("asking", shares, direct, "dashed")]
 
-    model.simulates("chance_of_yes", answers)
     model.plot("What privacy costs in variance.", price, x="`pi`", y="`n*Var[pihat]`")
     return model
 

@@ -23,7 +23,6 @@ def build(probability: Fraction = Fraction(1, 2), most: int = 30) -> Model:
     model.variable("A", weights={1: "x/(x+y)", 0: "y/(x+y)"}, show=False)
     model.variable("B", weights={1: "(x-A)/(x+y-1)", 0: "(y-1+A)/(x+y-1)"}, show=False)
     two_black = model.derive("two_black", "Pr(A = 1 & B = 1)").by_definition()
-    model.simulates("two_black", lambda rng, size, x, y: rng.hypergeometric(x, y, 2, size) == 2)
 
     model.section("From the probability to Pell's equation")
     drawers = solve_integers(f"{two_black.formula} = {probability}", DRAWER)

@@ -18,12 +18,10 @@ def build(margin: int = 1) -> Model:
     """You win with at least `n + margin` heads."""
     if not isinstance(margin, int) or not 1 <= margin <= 100:
         raise InputError(f"margin must be a whole number from 1 to 100, not {margin}.")
-    model = Model("An unfair game", assume=f"n integer, n >= {margin}, 0 < p < 1")
-    model.variable("Y", pmf="binomial(2n, y) * p^y * (1-p)^(2n-y)", support="0 <= y <= 2n")
-    win = model.derive("win_probability", f"Pr(Y >= n + {margin})").by_definition()
-    model.simulates(
-        "win_probability", lambda rng, size, n, p: rng.binomial(2 * n, p, size) >= n + margin
+    model = Model(
+        "An unfair game", assume=f"n integer, n >= {margin}, 0 < p < 1, Y ~ Binomial(2n, p)"
     )
+    win = model.derive("win_probability", f"Pr(Y >= n + {margin})").by_definition()
 
     model.section("Two more tosses")
     model.define("W(n)", win.line, show=False)
@@ -74,6 +72,7 @@ def build(margin: int = 1) -> Model:
             correct="Pr(Y = y) = binomial(2n, y) * p^y * (1-p)^(2n-y)",
             remark="One binomial term is called the probability of winning. It is the probability "
             "of exactly `y` heads.",
+            assume="y integer, 0 <= y <= 2n",
         )
     return model
 

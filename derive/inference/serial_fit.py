@@ -1,4 +1,4 @@
-"""The top of a range, estimated from serial numbers."""
+"""The top of a range, estimated from serial numbers or from measurements."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from sympy import Rational, Symbol
 from derive.errors import InputError
 from derive.inference.bisection import bisect
 from derive.inference.data.frequencies import Support
-from derive.inference.data.numerals import is_count
+from derive.inference.data.numerals import is_count, number
 from derive.inference.data.samples import Values, read_values
 from derive.inference.data.selection import Role
 from derive.inference.result import Block, Fit
@@ -24,10 +24,11 @@ class SerialFit(Fit):
     """The unbiased estimate, with the exact upper bound and the mean under a flat prior."""
 
     size: int
-    maximum: int
+    maximum: float
     level: float
-    upper_bound: int
+    upper_bound: float
     posterior_mean: float | None
+    what: str = "serial numbers"
 
     def as_json(self) -> dict[str, Any]:
         fields = ("size", "maximum", "level", "upper_bound", "posterior_mean")
@@ -39,7 +40,7 @@ class SerialFit(Fit):
             (f"exact {100 * self.level:g}% upper bound", self.upper_bound),
             ("posterior mean, flat prior", self.posterior_mean),
         ]
-        return [*super().blocks(), Block(f"From {self.size} serial numbers", rows=rows)]
+        return [*super().blocks(), Block(f"From {self.size} {self.what}", rows=rows)]
 
 
 def fit(
@@ -51,19 +52,33 @@ def fit(
     count: str | int | None = None,
     drop_missing: bool = False,
 ) -> SerialFit:
-    """Estimate the number of items from a column of their serial numbers, which start at 1."""
-    role = Role("serial", "serial numbers", outcome, r"serial.*", takes_ids=True)
-    serials = read_values(
-        data, role, Support(is_count, True, is_tabulated=False), count, drop_missing
+    """Estimate the end from a column of serial numbers, which start at 1, or of measurements."""
+    is_serial = method.maximum.integer
+    what = "serial numbers" if is_serial else "values"
+    role = (
+        Role("serial", what, outcome, r"serial.*", takes_ids=True)
+        if is_serial
+        else Role("value", what, outcome)
     )
-    _check(serials, method.distinct)
-    model, m = method.model, int(serials.numbers.max())
+    allows = is_count if is_serial else lambda cell: number(cell) is not None
+    serials = read_values(
+        data, role, Support(allows, is_serial, is_tabulated=False), count, drop_missing
+    )
+    model, m = method.model, serials.numbers.max().item()
+    if is_serial:
+        _check(serials, method.distinct)
+        m = int(m)
+    else:
+        if m <= 0:
+            raise InputError("The largest value must be above 0.")
+        low = float(method.maximum.low) if method.maximum.low.is_number else -np.inf
+        serials.column.require(serials.numbers >= low, f"is below {low:g}, where the range starts.")
     k = len(serials.numbers) if serials.counts is None else int(serials.counts.sum())
-    seen = {method.size: k, method.maximum.letter.name: m}
+    seen = {method.size: k, method.maximum.letter.name: Rational(m)}
     estimate = float(evaluate(model["unbiased_estimator"].expr, seen))
     notes, error, posterior = [], None, None
     variance = model["variance_estimator"]
-    if variance.expr.is_rational_function():
+    if variance.expr.is_rational_function() or not is_serial:
         error = float(evaluate(variance.expr, {**seen, method.end: estimate})) ** 0.5
     elif estimate <= MAX_SUM:
         at = {**seen, method.end: round(estimate)}
@@ -73,7 +88,7 @@ def fit(
     if model["posterior_mean"].facts.allows(seen):
         posterior = float(evaluate(model["posterior_mean"].expr, seen))
     else:
-        notes.append("The posterior mean is finite only from three serial numbers on.")
+        notes.append(f"The posterior mean is finite only from three {what} on.")
     return SerialFit(
         title=model.title,
         reading=serials.reading,
@@ -85,6 +100,7 @@ def fit(
         level=level,
         upper_bound=_upper_bound(method, k, m, 1 - Rational(str(level))),
         posterior_mean=posterior,
+        what=what,
     )
 
 
@@ -104,11 +120,12 @@ def _check(serials: Values, distinct: bool) -> None:
         )
 
 
-def _upper_bound(method: UpperEnd, k: int, m: int, alpha: Rational) -> int:
+def _upper_bound(method: UpperEnd, k: int, m: float, alpha: Rational) -> float:
     """The largest end at which a maximum this small is more likely than alpha, by bisection."""
     arguments = [Symbol(method.end), Symbol(method.size), method.maximum.letter]
     excess = Evaluator(method.model["lower_tail"].expr - alpha, arguments)
     low, high = m, 2 * m
     while excess.value(high, k, m).sign == 1:
         low, high = high, 2 * high
-    return bisect(lambda end: excess.value(end, k, m).sign == 1, low, high)
+    bound = bisect(lambda end: excess.value(end, k, m).sign == 1, low, high)
+    return bound if isinstance(m, int) else float(bound)

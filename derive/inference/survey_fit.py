@@ -65,7 +65,8 @@ def fit(
         raise InputError(f"The design leaves {min(map(str, unknown))} open. Give it a number.")
     answers = read_counts(data, _ANSWERS, outcome, count, drop_missing)
     counts = answers.of
-    seen = {"y": counts.get("yes", 0), "n": sum(counts.values())}
+    yes, size = counts.get("yes", 0), sum(counts.values())
+    seen = {method.yeses: yes, method.size: size}
     unbiased, estimate = (
         float(evaluate(model[name].expr, seen)) for name in ("estimator", "maximum_likelihood")
     )
@@ -78,7 +79,7 @@ def fit(
     rising, falling = (model["upper_tail"], model["lower_tail"])[:: 1 if method.slope > 0 else -1]
     # By Hoeffding's inequality the interval lies this near, which keeps the search off far tails.
     least = (1 - level) / 2
-    reach = math.sqrt((1 - math.log(least)) / (2 * seen["n"])) / abs(float(method.slope))
+    reach = math.sqrt((1 - math.log(least)) / (2 * size)) / abs(float(method.slope))
     below, above = (min(1.0, max(0.0, x)) for x in (unbiased - reach, unbiased + reach))
     low = _edge(rising, seen, pi, least, inside=above, outside=below)
     high = _edge(falling, seen, pi, least, inside=below, outside=above)
@@ -91,8 +92,8 @@ def fit(
         estimate={pi: estimate},
         standard_error={pi: error},
         notes=tuple(notes),
-        yes=seen["y"],
-        size=seen["n"],
+        yes=yes,
+        size=size,
         unbiased=unbiased,
         level=level,
         interval={pi: (low, high)},

@@ -20,7 +20,7 @@ Point = dict[Symbol, Expr]
 def point_of(model: Model, values: Mapping[str, Formula]) -> Point:
     """Exact values that the assumptions allow, with those that the constraints then fix."""
     known = {x.name for result in model.results.values() for x in result.symbols}
-    known |= model.facts.names | model.in_use - model.space.names
+    known |= model.facts.names | (model.in_use - {x.name for x in model.space.random})
     point = {}
     for key, value in values.items():
         if (name := str(key).removesuffix("_")) not in known:

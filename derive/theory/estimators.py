@@ -1,4 +1,4 @@
-"""Bias and variance of an estimator, and inference from the largest of some serial numbers."""
+"""Bias and variance of an estimator, and inference from the largest of some draws."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.errors import InputError
-from derive.model import Derivation, Discrete, Model
+from derive.model import Continuous, Derivation, Discrete, Model
 from derive.notation import (
     Expectation,
     Formula,
@@ -17,9 +17,19 @@ from derive.notation import (
     to_sympy,
     tree,
 )
+from derive.notation.editing import fresh_name
 from derive.proof import closed_form
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
+
+
+def unused_name(model: Model, wanted: str, others: str = "", *, shared: bool = False) -> str:
+    """A name for a method's own use that the author's model has not taken.
+
+    A `shared` one is a plain symbol, such as a sample size, which the author may have declared.
+    """
+    taken = {*model.space.names, *model.definitions} if shared else model.names | model.in_use
+    return fresh_name(taken, wanted, others)
 
 
 def bias_and_variance(
@@ -60,26 +70,29 @@ class UpperEnd:
     """What `upper_end` derived: the names of the maximum, of the end, and of the sample size."""
 
     model: Model
-    maximum: Discrete
+    maximum: Discrete | Continuous
     end: str
     size: str
     distinct: bool
 
 
-def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool) -> None:
-    """Infer the top of a range of integers from the largest of `size` draws from it.
+def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = False) -> UpperEnd:
+    """Infer the top of a range from the largest of `size` draws from it.
 
-    The pmf of the maximum must be h(m)/H(end). This derives the unbiased estimator with its
-    variance, the tail that gives an exact confidence bound, and the posterior mean.
+    The pmf or density of the maximum must be h(m)/H(end). This derives the unbiased estimator
+    with its variance, the tail that gives an exact confidence bound, and the posterior mean.
     `distinct` says whether the draws are without replacement.
     """
     variable = model.variables.get(maximum)
-    if not isinstance(variable, Discrete) or variable.high != Symbol(end):
-        raise InputError(f"{maximum} must be a variable with a pmf whose support ends at {end}.")
+    if not isinstance(variable, Discrete | Continuous) or variable.high != Symbol(end):
+        raise InputError(
+            f"{maximum} must be a variable with a pmf or density whose support ends at {end}."
+        )
     model.method = method = UpperEnd(model, variable, end, size, distinct)
     _confidence(method)
     _unbiased(method)
     _posterior(method)
+    return method
 
 
 def _confidence(method: UpperEnd) -> None:
@@ -90,11 +103,13 @@ def _confidence(method: UpperEnd) -> None:
         f"`1 - alpha` is the largest `{N}` at which it still exceeds `alpha`."
     )
     tail = model.derive("lower_tail", f"Pr({M} <= {m})").by_definition().closed_form().expr
-    ratio = tail.subs(Symbol(N), Symbol(N) + 1) / tail
-    falls = model.derive("tail_ratio", ratio).simplify(f"the tail at `{N} + 1` over that at `{N}`")
-    if (
-        verdict := model.verify(tree.Relation((falls.line, as_node(1)), ("<",)))
-    ).status != "proved":
+    if method.maximum.integer:
+        falls = model.derive("tail_ratio", tail.subs(Symbol(N), Symbol(N) + 1) / tail)
+        falls.simplify(f"the tail at `{N} + 1` over that at `{N}`")
+    else:
+        falls = model.derive("tail_slope", f"Derivative({plain(tail)}, {N})").closed_form()
+    level = as_node(1 if method.maximum.integer else 0)
+    if (verdict := model.verify(tree.Relation((falls.line, level), ("<",)))).status != "proved":
         raise InputError(f"Cannot show that Pr({M} <= {m}) falls as {N} grows. {verdict.reason}")
 
 
@@ -108,15 +123,21 @@ def _unbiased(method: UpperEnd) -> None:
         below = model["lower_tail"].expr
         H = below.as_independent(N, as_Add=False)[0].subs(m, M)
         top = sympy.powsimp(M * H)
-        estimator = (top - top.subs(M, M - 1)) / (H - H.subs(M, M - 1))
-        model.say(f"Requiring a mean of `{N}` at both `{N} = {m}` and `{N} = {m} - 1` gives it.")
+        if variable.integer:
+            estimator = (top - top.subs(M, M - 1)) / (H - H.subs(M, M - 1))
+            model.say(
+                f"Requiring a mean of `{N}` at both `{N} = {m}` and `{N} = {m} - 1` gives it."
+            )
+        else:
+            estimator = factor(top.diff(M) / H.diff(M))
+            model.say(f"Requiring a mean of `{N}`, and differentiating in `{N}`, gives it.")
     else:
         model.say(f"The mean of `{M}` is linear in `{N}`, so solving for `{N}` gives it.")
-    model.define(f"{N}hat", estimator)
+    model.define(name := unused_name(model, f"{N}hat"), estimator)
     model.derive("unbiased_estimator", estimator.subs(M, m), show=False)
-    bias, _ = bias_and_variance(model, "estimator", f"{N}hat", N)
+    bias, _ = bias_and_variance(model, "estimator", name, N)
     if bias.expr != 0:
-        raise InputError(f"The pmf of {M} is not of the form h({m})/H({N}): {N}hat is biased.")
+        raise InputError(f"The law of {M} is not of the form h({m})/H({N}): {name} is biased.")
 
 
 def _posterior(method: UpperEnd) -> None:
@@ -124,6 +145,8 @@ def _posterior(method: UpperEnd) -> None:
     model.section("The posterior mean")
     model.say(f"Under a flat prior, the posterior of `{N}` is proportional to the likelihood.")
     law = plain(method.maximum.written)
-    mean = f"Sum({N}*{law}, ({N}, {m}, oo))/Sum({law}, ({N}, {m}, oo))"
-    assume = f"{method.size} >= 3, {m} integer, {m} >= {plain(method.maximum.low)}"
+    total, low = "Sum" if method.maximum.integer else "Integral", plain(method.maximum.low)
+    mean = f"{total}({N}*{law}, ({N}, {m}, oo))/{total}({law}, ({N}, {m}, oo))"
+    seen = f"{m} integer, {m} >= {low}" if method.maximum.integer else f"{m} > {low}"
+    assume = f"{method.size} >= 3, {seen}"
     model.derive("posterior_mean", mean, assume=assume).closed_form()

@@ -7,59 +7,81 @@ from sympy import Symbol
 
 from derive.errors import InputError
 from derive.model import Derivation, Model
-from derive.notation import Formula, plain
+from derive.notation import Formula, as_node, from_sympy, plain
+from derive.notation.editing import replace_names
+from derive.theory.estimators import unused_name
 from numeric import held
 
 
 @dataclass(frozen=True)
 class Shrinkage:
-    """Marks a model whose data are group means to be shrunk together."""
+    """What `normal_means` added, by name. The model's data are means to be shrunk together."""
 
     model: Model
+    dimension: str = "d"
+    noncentrality: str = "lambda"
+    length: str = "S"
+    count: str = "J"
 
 
-def normal_means(model: Model) -> None:
-    """Add `S`, the squared length of `d` independent unit normals.
+def normal_means(
+    model: Model, dimension: str = "d", noncentrality: str = "lambda", length: str = "S"
+) -> Shrinkage:
+    """Add `length`, the squared length of `dimension` independent unit normals.
 
-    The squared length of their mean is `lambda`. Declare `d` and `lambda` in the model.
+    The squared length of their mean is `noncentrality`. Declare it and the dimension in the model.
     """
-    if not {"d", "lambda"} <= model.facts.names:
-        raise InputError("Declare d, the dimension, and lambda, the squared length of the mean.")
+    d, lam, S, J = dimension, noncentrality, length, unused_name(model, "J", "KLM")
+    if not {d, lam} <= model.facts.names:
+        raise InputError(
+            f"Declare {d}, the dimension, and {lam}, the squared length of the mean, "
+            "or give their names as `dimension` and `noncentrality`."
+        )
+    if S in model.names | model.in_use:
+        raise InputError(f"The model uses {S} already. Give the squared `length` another name.")
     model.say(
-        "The squared length `S` of `X` is a noncentral chi-squared: given a Poisson count `J`, "
-        "it is chi-squared on `d + 2J` degrees of freedom."
+        f"The squared length `{S}` of the normals is a noncentral chi-squared: given a Poisson "
+        f"count `{J}`, it is chi-squared on `{d} + 2*{J}` degrees of freedom."
     )
-    model.variable("J", pmf="exp(-lambda/2) * (lambda/2)^j/j!", support="j >= 0")
-    density = "s^(d/2 + J - 1) * exp(-s/2)/(2^(d/2 + J) * gamma(d/2 + J))"
-    model.variable("S", density=density, support="s > 0")
-    model.method = Shrinkage(model)
+    model.assume(f"{J} ~ Poisson({lam}/2), {S} ~ ChiSquared({d} + 2*{J})")
+    model.method = method = Shrinkage(model, d, lam, S, J)
+    return method
 
 
 def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = False) -> Derivation:
     """Start the total squared error of (1 - h(S)) X, where `shrink` is h as a formula in `S`.
 
     Stein's lemma turns it into the mean of a function of `S`, from which the caller goes on.
-    h must be continuous, and that mean finite. With `at_zero`, the true mean is 0.
+    h must be continuous, and that mean finite. With `at_zero`, the true mean is 0. For other
+    names than `S`, `d` and `lambda`, call `normal_means` first.
     """
-    if "S" not in model.variables:
-        normal_means(model)
-    S, d, h = Symbol("S"), Symbol("d"), model.expr(shrink)
+    method = model.method if isinstance(model.method, Shrinkage) else normal_means(model)
+    S, d, h = Symbol(method.length), Symbol(method.dimension), model.expr(shrink)
     pieces = h.rewrite(held.Piecewise)
-    _check_continuous(model, pieces)
+    _check_continuous(model, pieces, S)
     # |X - θ - hX|² has mean d + E[h²S - 2(X - θ)·hX], and the lemma makes the last a divergence.
     estimate = sympy.piecewise_fold(pieces**2 * S - 2 * (d * pieces + 2 * S * pieces.diff(S)))
     if isinstance(estimate, held.Piecewise):
         estimate = held.Piecewise(*((sympy.factor(x), when) for x, when in estimate.args))
     else:
         estimate = sympy.factor(estimate)
-    target, given = ("", " | J = 0") if at_zero else (" - theta[i]", "")
-    loss = f"E[Sum(((1 - {_bracketed(h)})*X[i]{target})^2, (i, 1, d))]"
-    return model.derive(name, loss).cite(f"d + E[{plain(estimate)}{given}]", "Stein's lemma")
+    X, theta, i = (
+        unused_name(model, *x, shared=True) for x in (("X", "YZW"), ("theta", ""), ("i", "kl"))
+    )
+    target, given = ("", f" | {method.count} = 0") if at_zero else (f" - {theta}[{i}]", "")
+    loss = f"E[Sum(((1 - {_bracketed(h)})*{X}[{i}]{target})^2, ({i}, 1, {d}))]"
+    risk = model.derive(name, loss).cite(f"{d} + E[{plain(estimate)}{given}]", "Stein's lemma")
+    # The simulation draws the normals themselves, so that it tests the lemma too.
+    mean = "0" if at_zero else f"sqrt({method.noncentrality}/{d})"
+    length, total = (f"Sum({X}[{i}]{power}, ({i}, 1, {d}))" for power in ("^2", ""))
+    kept = plain(replace_names(from_sympy(1 - h), {S.name: as_node(length)}))
+    error = f"({kept})^2*{length} - 2*({kept})*{mean}*{total} + {d}*{mean}^2"
+    model.simulates(name, f"E[{error}]", f"{X}[{i}] ~ Normal(mean={mean}, variance=1)")
+    return risk
 
 
-def _check_continuous(model: Model, h: sympy.Expr) -> None:
+def _check_continuous(model: Model, h: sympy.Expr, S: Symbol) -> None:
     """A jump would add a term that the derivative misses."""
-    S = Symbol("S")
     if h.has(held.floor, held.ceiling, held.sign, held.Heaviside, held.Mod):
         raise InputError(f"Stein's lemma needs a continuous shrinkage, not {plain(h)}.")
     for relation in h.atoms(sympy.Rel):

@@ -7,11 +7,12 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.notation import from_sympy, plain, tree
+from derive.notation.editing import fresh_name
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 from derive.proof.search import tidying
-from derive.theory.estimators import bias_and_variance, moment_estimator
+from derive.theory.estimators import bias_and_variance, moment_estimator, unused_name
 from numeric import held
 
 
@@ -23,14 +24,23 @@ class Survey:
     prevalence: str
     intercept: Expr
     slope: Expr
+    size: str = "n"
+    count: str = "Y"  # of yeses, as a random variable
+    chance: str = "lambda"  # of a yes
+
+    @property
+    def yeses(self) -> str:
+        """The symbol for the count that was seen."""
+        return self.count.lower()
 
 
-def survey(model: Model, yes: str, prevalence: str) -> None:
+def survey(model: Model, yes: str, prevalence: str) -> Survey:
     """Derive how to estimate `prevalence` from `Y` yeses among `n` independent answers.
 
     `yes` is the event, in the model's tree of random variables, that one person answers yes.
     The results are the estimator with its variance, the maximum-likelihood estimate, the tails
     that give an exact interval, the privacy, and the sample size for a standard error `SE`.
+    If the model has a use for one of these letters, another is taken.
     """
     pi = Symbol(prevalence)
     model.section("One answer")
@@ -42,75 +52,83 @@ def survey(model: Model, yes: str, prevalence: str) -> None:
             f"which is not linear in {pi} with a slope other than 0. Change its probabilities."
         )
     chance.collect(pi)
-    model.method = method = Survey(model, prevalence, factor(chance.expr.subs(pi, 0)), line[0])
+    size = unused_name(model, "n", "mN", shared=True)
+    letters = {*model.space.names, *model.definitions}  # the count is Y, and its value y
+    count = fresh_name(model.names | model.in_use | {x.upper() for x in letters}, "Y", "KWZ")
+    names = size, count, unused_name(model, "lambda", "qr")
+    model.method = method = Survey(
+        model, prevalence, factor(chance.expr.subs(pi, 0)), line[0], *names
+    )
     _privacy(method)
     _estimator(method)
-    _likelihood(method)
+    return method
 
 
 def _privacy(method: Survey) -> None:
     model, no_trait = method.model, method.intercept
+    epsilon = unused_name(model, "epsilon")
     trait = no_trait + method.slope
     pairs = [(trait, no_trait), (1 - trait, 1 - no_trait)]
     if any(chance == 0 for pair in pairs for chance in pair):
         model.say(
-            "One answer gives a person away for certain, so the privacy `epsilon` is infinite."
+            f"One answer gives a person away for certain, so the privacy `{epsilon}` is infinite."
         )
         model.derive("privacy", sympy.oo)
         return
     model.say(
-        "No answer is more than `exp(epsilon)` times as likely from a person with the trait as "
+        f"No answer is more than `exp({epsilon})` times as likely from a person with the trait as "
         "from one without, or the reverse. That is the privacy of the design."
     )
     ratios = [factor(p / q) for a, b in pairs for p, q in ((a, b), (b, a))]
-    model.define("epsilon", f"log(Max({', '.join(map(plain, ratios))}))", show=False)
-    privacy = model.derive("privacy", "epsilon").by_definition()
+    model.define(epsilon, f"log(Max({', '.join(map(plain, ratios))}))", show=False)
+    privacy = model.derive("privacy", epsilon).by_definition()
     if not (largest := held.Max(*ratios)).has(held.Max):
         privacy.equals(tree.Call("log", (from_sympy(largest),)), "the largest ratio")
 
 
 def _estimator(method: Survey) -> None:
-    model, pi = method.model, method.prevalence
+    model, pi, n, Y = method.model, method.prevalence, method.size, method.count
     model.section("Many answers")
-    model.assume("n positive integer")
-    model.define("lambda", model["chance_of_yes"].line)
-    model.variable(
-        "Y", pmf="binomial(n, y) * lambda^y * (1 - lambda)^(n - y)", support="0 <= y <= n"
-    )
-    model.say(f"Setting the count of yeses `Y` equal to its mean, and solving for `{pi}`, gives:")
-    estimator = moment_estimator(model, "Y", pi)
+    model.assume(f"{n} positive integer")
+    model.define(method.chance, model["chance_of_yes"].line)
+    q, y = method.chance, method.yeses  # with a pmf of its own, a free y ranges over the support
+    pmf = f"binomial({n}, {y}) * {q}^{y} * (1 - {q})^({n} - {y})"
+    model.variable(Y, pmf=pmf, support=f"0 <= {y} <= {n}")
+    model.say(f"Setting the count of yeses `{Y}` equal to its mean, and solving for `{pi}`, gives:")
+    estimator = moment_estimator(model, Y, pi)
     if estimator is None:
-        raise InputError(f"Cannot solve E[Y] = Y for {pi}. State the range of each parameter.")
-    model.define(f"{pi}hat", estimator)
-    model.derive("estimator", model.held_expr(estimator).subs(Symbol("Y"), Symbol("y")), show=False)
-    _, variance = bias_and_variance(model, "estimator", f"{pi}hat", pi)
-    model.say("The standard error is at most `SE` once `n` reaches this size.")
-    size = tidying.factor(variance.expr * Symbol("n"), model.facts) / Symbol("SE") ** 2
-    model.define("n_min", f"ceiling({plain(size)})", show=False)
-    model.derive("sample_size", "n_min", assume="SE > 0").by_definition("solve for `n`")
+        raise InputError(f"Cannot solve E[{Y}] = {Y} for {pi}. State the range of each parameter.")
+    model.define(name := unused_name(model, f"{pi}hat"), estimator)
+    seen = model.held_expr(estimator).subs(Symbol(Y), Symbol(method.yeses))
+    model.derive("estimator", seen, show=False)
+    _, variance = bias_and_variance(model, "estimator", name, pi)
+    SE, least = unused_name(model, "SE", shared=True), unused_name(model, f"{n}_min")
+    model.say(f"The standard error is at most `{SE}` once `{n}` reaches this size.")
+    size = tidying.factor(variance.expr * Symbol(n), model.facts) / Symbol(SE) ** 2
+    model.define(least, f"ceiling({plain(size)})", show=False)
+    model.derive("sample_size", least, assume=f"{SE} > 0").by_definition(f"solve for `{n}`")
+    _likelihood(method, name)
 
 
-def _likelihood(method: Survey) -> None:
-    model, pi = method.model, method.prevalence
+def _likelihood(method: Survey, estimator: str) -> None:
+    model, pi, q = method.model, method.prevalence, method.chance
+    n, Y, y = method.size, method.count, method.yeses
     estimate = plain(model["estimator"].line)
-    weight = model.held_expr("n") * method.slope**2 / to_sympy(model.read("lambda*(1 - lambda)"))
+    weight = Symbol(n) * method.slope**2 / (Symbol(q) * (1 - Symbol(q)))
     model.section("Staying between 0 and 1")
     model.say(
         f"The estimator can leave the range of `{pi}`. The score has the sign of the estimate less "
         f"`{pi}`, so the likelihood is greatest at the nearest point of that range."
     )
-    (
-        model.derive(
-            "score",
-            f"Derivative(y*log(lambda) + (n - y)*log(1 - lambda), {pi})",
-            assume=f"0 < {pi} < 1",
-        ).equals(f"{plain(weight)}*({estimate} - {pi})", "differentiate")
-    )
-    model.define(f"{pi}_ML", f"Min(1, Max(0, {estimate}))", show=False)
-    model.derive("maximum_likelihood", f"{pi}_ML").by_definition("clip the estimate")
+    slope = f"Derivative({y}*log({q}) + ({n} - {y})*log(1 - {q}), {pi})"
+    score = model.derive("score", slope, assume=f"0 < {pi} < 1")
+    score.equals(f"{plain(weight)}*({estimate} - {pi})", "differentiate")
+    best = unused_name(model, f"{pi}_ML")
+    model.define(best, f"Min(1, Max(0, {estimate}))", show=False)
+    model.derive("maximum_likelihood", best).by_definition("clip the estimate")
     model.say("Clipping makes it biased.")
-    clipped = plain(model.held_expr(f"Min(1, Max(0, {pi}hat))"))
+    clipped = plain(model.held_expr(f"Min(1, Max(0, {estimator}))"))
     model.derive("mean_maximum_likelihood", f"E[{clipped}]").by_definition()
     model.say(f"An exact interval holds each `{pi}` at which neither of these tails is too small.")
-    model.derive("lower_tail", "Pr(Y <= y)").by_definition()
-    model.derive("upper_tail", "Pr(Y >= y)").by_definition()
+    model.derive("lower_tail", f"Pr({Y} <= {y})").by_definition()
+    model.derive("upper_tail", f"Pr({Y} >= {y})").by_definition()

@@ -15,9 +15,17 @@ POINTS = {
     "german-tank": {"N": 30, "k": 4},
     "james-stein": {"d": 5, "lambda": 3},
     "normal-mle": {"n": 6, "mu": 1, "v": 2},
-    "randomised-response": {"pi": "0.3"},
+    "randomised-response": {"pi": "0.3", "n": 20},
     "socks": {"x": 15, "y": 6},
     "unfair-game": {"n": 5, "p": "0.45"},
+}
+SIMULATED = {
+    "german-tank": {"mean_maximum", "variance_maximum", "variance_estimator"},
+    "james-stein": {"risk", "risk_positive_part", "mean_inverse"},
+    "normal-mle": {"bias_v"},
+    "randomised-response": {"chance_of_yes", "variance_estimator"},
+    "socks": {"two_black"},
+    "unfair-game": {"win_probability"},
 }
 
 
@@ -43,10 +51,12 @@ def test_the_document_checks_and_typesets_with_no_overfull_line(name, tmp_path):
 @pytest.mark.parametrize("name", POINTS)
 def test_simulation_agrees_with_the_formulas(name):
     model, point = load(name), POINTS[name]
-    for result, (mean, error) in derive.simulate(model, point, size=20_000).items():
+    simulated = derive.simulate(model, point, size=20_000)
+    for result, (mean, error) in simulated.items():
         exact = model[result].function(*(float(point[x.name]) for x in model[result].symbols))
 
-        assert abs(mean - exact) < 4 * error < 0.2 * abs(exact), result
+        assert abs(mean - exact) < 4 * error < 0.2 * (abs(exact) or 1), result
+    assert SIMULATED[name] <= simulated.keys()
 
 
 def test_the_errata_page_is_what_the_checks_say():

@@ -121,3 +121,13 @@ def test_a_shrinkage_that_jumps_is_refused():
 
     with pytest.raises(derive.InputError, match="jumps"):
         derive.shrinkage_risk(model, "risk", "Piecewise((1, S < d), (0, True))")
+
+
+def test_shrinkage_takes_other_names():
+    model = derive.Model("Means", "p integer, p >= 3, delta >= 0, J > 0, S > 0")
+    derive.normal_means(model, dimension="p", noncentrality="delta", length="Q")
+    risk = derive.shrinkage_risk(model, "risk", "(p - 2)/Q", at_zero=True).closed_form()
+    mean, error = derive.simulate(model, {"p": 8}, size=5000)["risk"]
+
+    assert risk.expr == 2
+    assert abs(mean - 2) < 4 * error < 0.5

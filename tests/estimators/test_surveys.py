@@ -84,3 +84,12 @@ def test_the_method_works_on_a_tree_of_ones_own():
 
     assert derive.fit(model, {"yes": 45, "no": 55}).estimate["share"] == pytest.approx(0.5)
     assert float(model["privacy"].expr) == pytest.approx(log(3.5))
+
+
+def test_a_survey_leaves_the_names_of_the_model_alone():
+    model = derive.Model("Warner", "0 <= lambda <= 1")
+    model.variable("Y", weights={1: "lambda", 0: "1 - lambda"})
+    model.variable("n", weights={1: "7/10", 0: "3/10"})
+    derive.survey(model, yes="Y = n", prevalence="lambda")
+
+    assert derive.fit(model, {"yes": 40, "no": 60}).estimate["lambda"] == pytest.approx(0.25)

@@ -126,3 +126,16 @@ def test_bias_and_variance_of_a_biased_estimator():
 
     derive.assert_equal(bias.expr, "(1 - 2p)/(n + 2)", assume="n > 0")
     derive.assert_equal(variance.expr, "n*p*(1 - p)/(n + 2)^2", assume="n > 0")
+
+
+def test_the_end_of_a_continuous_uniform():
+    model = derive.Model("Uniform", "theta > 0, n positive integer")
+    model.variable("M", density="n*m^(n - 1)/theta^n", support="0 < m < theta")
+    derive.upper_end(model, maximum="M", end="theta", size="n")
+    fit = derive.fit(model, [0.2, 1.5, 0.9, 0.4])
+
+    assert {result.verdict.status for result in model.results.values()} == {"proved"}
+    assert model["variance_estimator"].function(n=4, theta=2) == pytest.approx(4 / 24)
+    assert fit.estimate["theta"] == pytest.approx(1.5 * 5 / 4)
+    assert fit.upper_bound == pytest.approx(1.5 / 0.05**0.25)
+    assert fit.posterior_mean == pytest.approx(1.5 * 3 / 2)

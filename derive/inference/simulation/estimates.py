@@ -15,7 +15,14 @@ from derive.model.unfolding import Unfolding
 from derive.model.values import point_of
 from derive.model.variables import Ranged
 from derive.notation import Formula, plain, to_sympy, tree
-from derive.notation.operators import All, Covariance, Expectation, Probability, RandomOperator, Variance
+from derive.notation.operators import (
+    All,
+    Covariance,
+    Expectation,
+    Probability,
+    RandomOperator,
+    Variance,
+)
 from numeric.errors import NumericError
 
 MAX_DRAWS = 10**8
@@ -57,7 +64,11 @@ def simulate(
             with np.errstate(all="ignore"):
                 estimates[str(what)] = _simulated(model, what, point, size, seed)
         except (InputError, NumericError) as error:
-            failures.append(f"To simulate {what}, {error}" if str(error).startswith("give ") else f"{what} cannot be simulated: {error}")
+            failures.append(
+                f"To simulate {what}, {error}"
+                if str(error).startswith("give ")
+                else f"{what} cannot be simulated: {error}"
+            )
     if failures and (results is not None or not estimates):
         raise InputError(failures[0])
     if not estimates:
@@ -71,7 +82,9 @@ def _point(model: Model, at: Mapping[str, Any]) -> dict[Basic, Any]:
     try:
         arrays = {x: np.asarray(values, dtype=float) for x, values in data.items()}
     except (TypeError, ValueError):
-        raise InputError(f"The data {', '.join(map(str, data))} must be lists of numbers.") from None
+        raise InputError(
+            f"The data {', '.join(map(str, data))} must be lists of numbers."
+        ) from None
     return point_of(model, {x: v for x, v in at.items() if not np.ndim(v)}) | arrays
 
 
@@ -183,10 +196,15 @@ def _weight(given: Iterable[Basic], outcomes: Outcomes) -> Any:
 
 def _observation(condition: Basic, space: Space) -> tuple[Ranged, Expr, Expr] | None:
     """For `X = 2` or `All(Y[i] = y[i], (i, 1, n))`: the variable, how it is written, its value."""
-    equation, rest = (condition.function, condition.args[1]) if isinstance(condition, All) else (condition, ())
+    equation, rest = (
+        (condition.function, condition.args[1]) if isinstance(condition, All) else (condition, ())
+    )
     for x, value in (equation.args, equation.args[::-1]) if isinstance(equation, sympy.Eq) else ():
         name = x.base.label if isinstance(x, Indexed) else x
         variable = next((v for v in space.variables if name in v.symbols), None)
-        if isinstance(variable, Ranged) and not sympy.Tuple(value, *rest).free_symbols & space.random:
+        if (
+            isinstance(variable, Ranged)
+            and not sympy.Tuple(value, *rest).free_symbols & space.random
+        ):
             return variable, x, value
     return None

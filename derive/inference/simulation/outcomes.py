@@ -16,6 +16,7 @@ from derive.model.space import Space
 from derive.model.variables import Finite, Ranged, Variable
 from derive.notation import plain
 from derive.notation.operators import All, Maximum, Minimum, OverRange, RandomOperator, Word
+from derive.notation.vocabulary import FUNCTIONS
 from derive.proof.claims.binders import BINDERS, opened
 from numeric import held, lambdify
 
@@ -60,7 +61,7 @@ class Outcomes:
             return bool(expr) if expr.is_Boolean else float(expr)
         if isinstance(expr, RandomOperator):
             raise InputError(f"{plain(expr):.100} stands inside another operator.")
-        if isinstance(expr, OverRange) or isinstance(expr, BINDERS):
+        if isinstance(expr, (OverRange, BINDERS)):
             return self._over_range(expr, bound)
         if isinstance(expr, held.Piecewise):
             pieces = [(self.value(c, bound), self.value(x, bound)) for x, c in expr.args]
@@ -175,7 +176,9 @@ class Outcomes:
         combine, empty = next((v for k, v in kinds.items() if isinstance(expr, k)), (None, np.inf))
         indices, low, high = self.indices(span, bound)
         terms = (
-            np.where((low <= k) & (k <= high), self.value(body, {**bound, span[0]: float(k)}), empty)
+            np.where(
+                (low <= k) & (k <= high), self.value(body, {**bound, span[0]: float(k)}), empty
+            )
             for k in indices
         )
         if combine is not None:
@@ -188,13 +191,15 @@ class Outcomes:
 
     def _called(self, call: Basic, arguments: list[Any]) -> Any:
         letters = tuple(Symbol(f"x{k}") for k in range(len(arguments)))
-        if type(call).__module__.startswith(("numeric.", "sympy.")):
+        if not _is_authors(call):
             return _function(call.func(*letters), letters)(*arguments)
         # One of the author's Python functions, which is called once for each distinct outcome.
         columns = [np.broadcast_to(argument, self.size) for argument in arguments]
         rows, which = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
-        values = [self.value(call.func(*map(self._exact, row))) for row in rows]
-        return np.array(values)[which.ravel()]
+        values = [call.func(*map(self._exact, row)) for row in rows]
+        if any(map(_is_authors, values)):
+            raise InputError(f"{call.func} has no formula.")
+        return np.array([*map(self.value, values)])[which.ravel()]
 
     def _code(self, word: Word) -> float:
         """A number for a word, far from any that is an outcome."""
@@ -206,6 +211,10 @@ class Outcomes:
         if number >= 2.0**900:
             return self._words[int(number / 2.0**900) - 1]
         return sympy.Rational(Fraction(number).limit_denominator(10**7))
+
+
+def _is_authors(call: Basic) -> bool:
+    return isinstance(call, sympy.Function) and type(call) not in FUNCTIONS.values()
 
 
 @lru_cache(maxsize=256)
@@ -221,10 +230,14 @@ def _compiled(law: Expr, letter: Symbol) -> tuple[Callable[..., Any], list[Expr]
     def marked(part: Basic) -> Basic:
         is_quantity = isinstance(part, Expr) and (part.free_symbols or isinstance(part, Word))
         is_plain = part.is_Atom or isinstance(part, Indexed) or part.has(Word, Indexed)
-        is_own = not type(part).__module__.startswith(("numeric.", "sympy."))
-        if is_quantity and (is_plain or is_own) and part.free_symbols <= law.free_symbols - {letter}:
+        if (
+            is_quantity
+            and (is_plain or _is_authors(part))
+            and part.free_symbols <= law.free_symbols - {letter}
+        ):
             return parts.setdefault(part, Symbol(f"_{len(parts)}"))
         return part.func(*map(marked, part.args)) if part.args else part
 
-    skeleton = marked(law)
+    # A table reaches so far into the tails that exp(-x^2) would need long arithmetic to be 0.
+    skeleton = marked(law).replace(sympy.exp, lambda u: sympy.exp(held.Max(u, -(10**9))))
     return _function(skeleton, (letter, *parts.values())), list(parts)
