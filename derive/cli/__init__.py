@@ -15,6 +15,7 @@ COMMANDS = [
     "list",
     "show",
     "verify",
+    "find",
     "check",
     "fit",
     "export",

@@ -12,6 +12,8 @@ from derive.model import algebra, blame
 from derive.model.chain import Chain
 from derive.model.equivalence import has_value, residual, same_solutions
 from derive.model.isolating import unwrapped
+from derive.model.solving.solved_value import SolvedValue
+from derive.proof.claims.binders import substitute
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, as_node, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
@@ -30,6 +32,7 @@ class Equations(Chain):
     """Each method adds one checked step, and records the side condition that it needs."""
 
     changes: Mapping[str, Node] = {}  # each new variable, in the symbols of the first line
+    _unknown: Symbol | None = None  # what `solve_for` was last asked for
 
     def rearrange(self, line: Formula, reason: str = "rearrange") -> Self:
         """State the next equation. It must hold wherever the last one does."""
@@ -115,6 +118,7 @@ class Equations(Chain):
         if not found:
             raise self.cannot(f"no {x} that the assumptions allow solves {plain(self.line)}.")
         line = _either([_equation(tree.Name(x.name), root) for root in found])
+        self._unknown = x
         return self._stated(line, reason or f"solve for `{x}`", needs)
 
     def drop_root(self, root: Formula | None = None, reason: str = "") -> Self:
@@ -159,8 +163,32 @@ class Equations(Chain):
         return self.record(line, reason or "change variables", verdict, sign)
 
     @property
+    def outputs(self) -> list[Chain]:
+        """After `solve_for`, and while the last line lists the roots, a result for each."""
+        x, cases = self._unknown, sympy.Or.make_args(to_sympy(self.line))
+        if x is None or not all(isinstance(c, sympy.Eq) and c.lhs == x and not c.rhs.has(x) for c in cases):
+            return [self]
+        if "outputs" not in self._cache:
+            lines = self.line.operands if isinstance(self.line, tree.Logic) else (self.line,)
+            names = [f"{self.name}_{k}" for k in range(1, len(lines) + 1)] if lines[1:] else [self.name]
+            roots = (to_sympy(tree.children(line)[1]) for line in lines)
+            self._cache["outputs"] = [
+                SolvedValue(self.model, name, root, self._facts_at(x, root), self.verdict)
+                for name, root in zip(names, roots)
+            ]
+        return self._cache["outputs"]
+
+    def _facts_at(self, x: Symbol, root: Expr) -> Assumptions:
+        """What is assumed of an unknown must hold of its root."""
+        own = (substitute(r, {x: root}) for r in self.facts.relations if r.has(x))
+        return self.facts.without(x).assuming(*own)
+
+    @property
     def quantity(self) -> Expr:
-        """What `function` computes: the left side minus the right."""
+        """What `function` computes: the solution if it is solved, else the left less the right."""
+        if self.outputs != [self]:
+            values = [part.quantity for part in self.outputs]
+            return sympy.Tuple(*values) if len(values) > 1 else values[0]
         links = sympy.And.make_args(self.expr)
         if (gap := residual(self.expr)) is not None:
             return gap

@@ -36,7 +36,7 @@ def _about_symbols(
         if isinstance(relation, sympy.Eq) and relation.free_symbols & facts.solved.keys():
             continue  # the formula has eliminated it
         relation = facts.eliminate(relation)
-        if relation.free_symbols <= symbols and relation.free_symbols:
+        if relation is sympy.false or (relation.free_symbols <= symbols and relation.free_symbols):
             yield relation
         else:
             shared |= relation.free_symbols & symbols

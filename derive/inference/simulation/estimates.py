@@ -13,7 +13,7 @@ from derive.model import Derivation, Model
 from derive.model.space import Space
 from derive.model.unfolding import Unfolding
 from derive.model.values import point_of
-from derive.model.variables import Ranged
+from derive.model.variables import Ranged, Variable
 from derive.notation import Formula, plain, to_sympy, tree
 from derive.notation.operators import (
     All,
@@ -194,7 +194,7 @@ def _weight(given: Iterable[Basic], outcomes: Outcomes) -> Any:
     return weight
 
 
-def _observation(condition: Basic, space: Space) -> tuple[Ranged, Expr, Expr] | None:
+def _observation(condition: Basic, space: Space) -> tuple[Variable, Expr, Expr] | None:
     """For `X = 2` or `All(Y[i] = y[i], (i, 1, n))`: the variable, how it is written, its value."""
     equation, rest = (
         (condition.function, condition.args[1]) if isinstance(condition, All) else (condition, ())

@@ -64,8 +64,8 @@ class Outcomes:
         if isinstance(expr, (OverRange, BINDERS)):
             return self._over_range(expr, bound)
         if isinstance(expr, held.Piecewise):
-            pieces = [(self.value(c, bound), self.value(x, bound)) for x, c in expr.args]
-            return reduce(lambda rest, piece: np.where(*piece, rest), pieces[::-1], np.nan)
+            conditions = [np.asarray(self.value(c, bound), dtype=bool) for _, c in expr.args]
+            return np.select(conditions, [self.value(x, bound) for x, _ in expr.args], np.nan)
         arguments = [self.value(part, bound) for part in expr.args]
         if combine := _OPERATIONS.get(type(expr)):
             return reduce(combine, arguments)

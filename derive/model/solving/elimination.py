@@ -176,7 +176,7 @@ class Elimination:
         for part, cs in _as_polynomials(gap, x):
             if len(cs) != 3 or sympy.Tuple(*cs).has(x) or not self._can_divide_by(cs[2], facts):
                 continue
-            c, b, a = cs
+            c, b, a = (-c for c in cs) if cs[2].could_extract_minus_sign() else cs
             discriminant = sympy.expand(b**2 - 4 * a * c)
             is_real = all(map(facts.is_real, (part, *cs)))
             needs = [sympy.Ge(discriminant, 0)] if is_real else []
@@ -185,7 +185,7 @@ class Elimination:
                 return []
             radical = tidy(sympy.sqrt(discriminant), known)
             roots = [(-b + sign * radical) / (2 * a) for sign in (1, -1)]
-            product = a * (part - roots[0]) * (part - roots[1])
+            product = cs[2] * (part - roots[0]) * (part - roots[1])
             self.argument.premises.append(verify(gap, product, assume=known))
             return [case.replacing(gap, part - root, needs=needs) for root in roots]
         return None

@@ -12,6 +12,7 @@ from derive.model.chain import Chain, DerivedLine
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.names import Definition
+from derive.model.solving.solved_value import SolvedValue
 from derive.notation import as_node, from_sympy, plain, tree
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
@@ -19,21 +20,6 @@ from derive.proof.kernel.axioms import Axiom
 
 if TYPE_CHECKING:
     from derive.model.model import Model
-
-
-class SolvedValue(Derivation):
-    """The value of one unknown, with the verdict of the solution that it belongs to."""
-
-    def __init__(
-        self, model: "Model", name: str, value: Expr, facts: Assumptions, verdict: Verdict
-    ) -> None:
-        super().__init__(model, name, from_sympy(value), "")
-        self.facts, self._verdict = facts, verdict
-
-    @property
-    def verdict(self) -> Verdict:
-        """That of the solution, and of any steps since."""
-        return Verdict.combine([self._verdict, *(step.verdict for step in self.steps)])
 
 
 class Solution(Equations):
@@ -101,22 +87,19 @@ class Solution(Equations):
     @property
     def outputs(self) -> list[Chain]:
         """The result for each value."""
-        return list(self._values.values())
+        return [*self._values.values()] or [self]
 
     @property
     def expr(self) -> Basic:
         """The value in SymPy, or a tuple of the values."""
-        return _one_or_all([part.expr for part in self.outputs])
+        if not (values := [part.expr for part in self._values.values()]):
+            return super().expr  # it is still being solved
+        return sympy.Tuple(*values) if len(values) > 1 else values[0]
 
     @property
     def formula(self) -> str:
         """The values as plain text."""
         return ", ".join(part.formula for part in self.outputs)
-
-    @property
-    def quantity(self) -> Expr:
-        """What `function` computes: `expr`, with data indexed from 0 as arrays are."""
-        return _one_or_all([part.quantity for part in self.outputs])
 
     def record(self, *_: object, **__: object) -> Any:
         """A solution takes no more steps."""
@@ -132,7 +115,3 @@ def stating(values: Mapping[Any, Expr], where: Sequence[Basic] = ()) -> Node:
     """The line `x = 1 and y = 2`, and then some conditions."""
     lines = [tree.Relation((as_node(x), from_sympy(v)), ("=",)) for x, v in values.items()]
     return joined("&", [*lines, *map(from_sympy, where)])
-
-
-def _one_or_all(values: list[Basic]) -> Basic:
-    return values[0] if len(values) == 1 else sympy.Tuple(*values)

@@ -1,0 +1,66 @@
+"""Find a closed form or a law, with its derivation.
+
+Exit status: 0 proved, 2 bad input, 3 none was found, or it is only tested.
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from derive.cli.common import exit_status, print_json
+
+if TYPE_CHECKING:
+    from derive.model import Chain
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "formula", metavar="FORMULA", help='such as "Var[X/(X + Y)]", or "X + Y" for its law'
+    )
+    parser.add_argument(
+        "--assume",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help='laws and other facts, such as "X, Y ~ Gamma(shape=a, rate=1)"',
+    )
+    parser.add_argument("--unknowns", metavar="NAMES", help='solve equations for these, as "a, b"')
+    parser.add_argument("-o", "--output", metavar="FILE", help="write a .tex, .md, .html or .pdf")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(options: Namespace) -> int:
+    from derive import report
+
+    result = _found(options.formula, ", ".join(options.assume), options.unknowns)
+    if options.output:
+        report.write(result.model, options.output)
+    if options.json:
+        summary = report.summary(result, {})
+        print_json({"assumptions": ", ".join(options.assume), **summary["results"][result.name]})
+    elif not options.output:
+        print(report.render(result, "text"), end="")
+        if steps := result.verdict.steps:
+            print("\nThe proof:", *(f"  {k}. {step}" for k, step in enumerate(steps, 1)), sep="\n")
+    if result.verdict.status != "proved":
+        print(f"\n{result.verdict}", file=sys.stderr)
+    return exit_status(result.verdict.status)
+
+
+def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
+    from derive.errors import InputError
+    from derive.model import Model
+    from derive.notation import tree
+
+    model = Model("Derivation", assume)
+    if unknowns:
+        return model.solve("result", formula, unknowns)
+    if isinstance(model.read(formula), tree.Relation | tree.Logic | tree.Distributed):
+        raise InputError(
+            "This is a statement. Check it with `derive verify`, solve it with --unknowns, "
+            "or ask for its probability with Pr(...)."
+        )
+    result = model.derive("result", formula)
+    if any(isinstance(part, tree.Operator) for part in tree.walk(result.start)):
+        result.by_definition()
+    return result.closed_form()
