@@ -12,6 +12,7 @@ from derive.model import algebra, blame
 from derive.model.approximation import MAX_ORDER, agree_to_order, remainder, taylor_terms
 from derive.model.chain import Chain
 from derive.model.delta import DeltaMethod
+from derive.model.normal_tails import in_phi
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
@@ -182,6 +183,8 @@ class Derivation(Chain):
         value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
         if verdict.status != "proved" and not required:
             return self
+        if any(getattr(variable, "named", None) for variable in self.model.space.variables):
+            value, verdict = in_phi(value, verdict, self.facts)
         return self.record(from_sympy(value), reason or "closed form", unfolding.qualified(verdict))
 
     def _keep_direction(self, sign: str) -> None:

@@ -13,7 +13,6 @@ from derive.model.chain import Chain
 from derive.model.equivalence import has_value, residual, same_solutions
 from derive.model.isolating import unwrapped
 from derive.model.solving.solved_value import SolvedValue
-from derive.proof.claims.binders import substitute
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, as_node, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in, replace_names
@@ -21,7 +20,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import cancel, factor, factor_list, numerator_denominator
-from derive.proof.claims.binders import BINDERS
+from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
@@ -166,11 +165,15 @@ class Equations(Chain):
     def outputs(self) -> list[Chain]:
         """After `solve_for`, and while the last line lists the roots, a result for each."""
         x, cases = self._unknown, sympy.Or.make_args(to_sympy(self.line))
-        if x is None or not all(isinstance(c, sympy.Eq) and c.lhs == x and not c.rhs.has(x) for c in cases):
+        if x is None or not all(
+            isinstance(c, sympy.Eq) and c.lhs == x and not c.rhs.has(x) for c in cases
+        ):
             return [self]
         if "outputs" not in self._cache:
             lines = self.line.operands if isinstance(self.line, tree.Logic) else (self.line,)
-            names = [f"{self.name}_{k}" for k in range(1, len(lines) + 1)] if lines[1:] else [self.name]
+            names = (
+                [f"{self.name}_{k}" for k in range(1, len(lines) + 1)] if lines[1:] else [self.name]
+            )
             roots = (to_sympy(tree.children(line)[1]) for line in lines)
             self._cache["outputs"] = [
                 SolvedValue(self.model, name, root, self._facts_at(x, root), self.verdict)

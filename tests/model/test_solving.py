@@ -32,7 +32,9 @@ def test_the_log_odds_ratio_has_woolf_s_variance():
     woolf = model.derive("woolf", "Var[log(X/(n - X)) - log(Y/(m - Y))]").delta_method()
 
     assert all_proved(model)
-    assert value(woolf, n=50, m=60, p=0.3, q=0.2) == pytest.approx(1 / 15 + 1 / 35 + 1 / 12 + 1 / 48)
+    assert value(woolf, n=50, m=60, p=0.3, q=0.2) == pytest.approx(
+        1 / 15 + 1 / 35 + 1 / 12 + 1 / 48
+    )
     assert math.isnan(value(woolf, n=50, m=60, p=0, q=0.2))
 
 
@@ -88,7 +90,9 @@ def test_the_power_and_the_sample_size_of_a_z_test():
 def test_every_root_is_found_and_no_other(equations, unknowns, assume, roots):
     result = solved(equations, unknowns, assume)
 
-    assert {tuple(root.values()) for root in result.solutions} == {tuple(map(sympy.S, r)) for r in roots}
+    assert {tuple(root.values()) for root in result.solutions} == {
+        tuple(map(sympy.S, r)) for r in roots
+    }
     assert (result.verdict.status, result.sign, result.unique) == ("proved", "<=>", len(roots) == 1)
 
 
@@ -119,7 +123,9 @@ def test_a_wrong_suggestion_is_not_proved(monkeypatch):
 @given(st.lists(st.integers(-3, 3), min_size=5, max_size=5).filter(lambda cs: cs[1]))
 def test_a_recurrence_agrees_with_running_it(cs):
     a, b, c, *terms = cs
-    equations = f"f(n+2) = ({a})*f(n+1) + ({b})*f(n) + ({c})*n, f(0) = {terms[0]}, f(1) = {terms[1]}"
+    equations = (
+        f"f(n+2) = ({a})*f(n+1) + ({b})*f(n) + ({c})*n, f(0) = {terms[0]}, f(1) = {terms[1]}"
+    )
     result = solved(equations, "f")
     for n in range(6):
         terms.append(a * terms[-1] + b * terms[-2] + c * n)
@@ -132,7 +138,12 @@ def test_a_recurrence_agrees_with_running_it(cs):
     ("equations", "assume", "at", "expected"),
     [
         ("T(k) = 1 + k/n*T(k) + (n - k)/n*T(k + 1), T(n) = 0", "n > 0", {"n": 3, "k": 0}, 5.5),
-        ("T(k + 1) = m/(k + 1)*T(k), Sum(T(k), (k, 0, oo)) = 1", "m > 0", {"m": 1, "k": 2}, 0.5 / math.e),
+        (
+            "T(k + 1) = m/(k + 1)*T(k), Sum(T(k), (k, 0, oo)) = 1",
+            "m > 0",
+            {"m": 1, "k": 2},
+            0.5 / math.e,
+        ),
         ("T(k) = k*T(k - 1) + (-1)^k, T(0) = 1", "", {"k": 5}, 44),
     ],
 )
@@ -249,7 +260,12 @@ def test_an_approximation_is_no_equality():
     ("assume", "moment", "order", "expected"),
     [
         ("m > 0, X ~ Poisson(m)", "Var[sqrt(X)]", 1, "1/4"),
-        ("X[i] ~ Exponential(rate=r), n positive integer", "E[n/Sum(X[i], (i, 1, n))]", 2, "r + r/n"),
+        (
+            "X[i] ~ Exponential(rate=r), n positive integer",
+            "E[n/Sum(X[i], (i, 1, n))]",
+            2,
+            "r + r/n",
+        ),
         ("m > 0, X, Y ~ Poisson(m)", "Var[X/(X + Y)]", 1, "1/(8m)"),
         ("m > 0, X ~ Poisson(m)", "Cov[log(X), X^2]", 1, "2m"),
     ],

@@ -25,5 +25,3 @@ class SolvedValue(Derivation):
     def verdict(self) -> Verdict:
         """That of the solution, and of any steps since."""
         return Verdict.combine([self._verdict, *(step.verdict for step in self.steps)])
-
-

@@ -10,6 +10,7 @@ from sympy import Eq, Expr, Ne, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.normal_tails import in_phi
 from derive.model.solving.conditions import Argument, simplest
 from derive.model.solving.elimination import Case, Elimination
 from derive.model.solving.solution import Solution, joined, stating
@@ -76,7 +77,7 @@ def evaluated(result: Solution) -> list[tree.Relation]:
         node = unfolding.whole(node, result.facts)
         if not to_sympy(node).has(*BINDERS):
             return node
-        value, proof = closed_form(node, result.facts)
+        value, proof = in_phi(*closed_form(node, result.facts), result.facts)
         if proof.status != "proved":
             return node  # it may not hold an unknown, as with a sum of data
         proofs.append(proof)
