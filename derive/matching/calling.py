@@ -6,7 +6,7 @@ import keyword
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
-from itertools import takewhile
+from itertools import repeat, takewhile
 from typing import Any
 
 import numpy as np
@@ -177,7 +177,10 @@ class Caller:
     def line(self, values: Mapping[str, Any]) -> str:
         """The call as Python source."""
         positional, keywords = self._arguments(values)
-        parts = [*map(_source, positional), *(f"{k}={_source(x)}" for k, x in keywords.items())]
+        parts = [
+            *map(_source, positional, self._types or repeat(None)),
+            *(f"{k}={_source(x)}" for k, x in keywords.items()),
+        ]
         return f"{self.name}({', '.join(parts)})"
 
 
@@ -206,7 +209,9 @@ def _for_c(value: Any, kind: Any) -> Any:
     return value
 
 
-def _source(value: Any) -> str:
+def _source(value: Any, kind: Any = None) -> str:
+    if isinstance(value, np.ndarray) and kind and issubclass(kind, ctypes._Pointer):
+        return f"(ctypes.{kind._type_.__name__} * {value.size})(*{value.ravel().tolist()})"
     return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)
 
 

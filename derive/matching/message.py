@@ -71,8 +71,9 @@ def _advice(failure: Failure, judge: Judge) -> str:
         else "Rounding or underflow on the way costs digits that the arguments determine. "
     )
     advice += "If that does not matter, narrow assume or pass rtol or atol."
-    if form := stable_form(judge, mismatch):
-        advice += f"\nThis form is accurate there:\n\n{textwrap.indent(form, '    ')}"
+    if form := stable_form(judge, failure):
+        advice += "\nThis form is accurate there, and at the points that passed:\n\n"
+        advice += textwrap.indent(form, "    ")
     return advice
 
 

@@ -18,7 +18,8 @@ Style = tuple[str, Any]
 
 # Relative errors, beyond the allowances for rounding, that fail by default.
 ANYWHERE = 1e-6
-ONCE_IF_SMOOTH = 1e-10  # where the error is not the noise of rounding
+OFTEN = 1e-10  # at a third of the generic points, as from one step in float32
+ONCE_IF_SMOOTH = 5e-12  # where the error is not the noise of rounding
 OFTEN_IF_SMOOTH = 2e-14  # the same, at a sixth of the generic points
 
 # The sampler's styles, each with the decades by which its numbers are then moved at random.
@@ -43,11 +44,11 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Failure:
-    """The simplest failing case that was found, and how many cases had passed."""
+    """The simplest failing case that was found, and the cases that had passed."""
 
     cause: Cause
     mismatch: Mismatch
-    passed: int
+    passed: list[Comparison]
 
 
 class MismatchSearch:
@@ -129,9 +130,9 @@ class MismatchSearch:
             probed = sorted(suspects, key=lambda mismatch: -mismatch.error)[:5]
             smooth = [mismatch for mismatch in probed if not self.judge.is_erratic(mismatch)]
             if 2 * len(smooth) > len(probed):
-                return Failure(Cause.WRONG_FORMULA, self._shrunk(smooth[0], fails), start)
-            if rtol == ONCE_IF_SMOOTH and len(suspects) >= 2 * often:  # as from a step in float32
-                return Failure(Cause.LOST_DIGITS, self._shrunk(probed[0], fails), start)
+                return Failure(Cause.WRONG_FORMULA, self._shrunk(smooth[0], fails), self.passed)
+            if sum(mismatch.error > OFTEN for mismatch in suspects) >= 2 * often:
+                return Failure(Cause.LOST_DIGITS, self._shrunk(probed[0], fails), self.passed)
         return None
 
     def _failure(self, mismatch: Mismatch) -> Failure:
@@ -142,7 +143,7 @@ class MismatchSearch:
             return found if found and cmath.isfinite(found.got) == has_value else None
 
         simplest = self._shrunk(mismatch, alike)
-        return Failure(self._cause(simplest), simplest, len(self.passed))
+        return Failure(self._cause(simplest), simplest, self.passed)
 
     def _cause(self, mismatch: Mismatch) -> Cause:
         raised, is_small = mismatch.comparison.raised, mismatch.comparison.case.is_within(20)

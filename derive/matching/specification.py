@@ -103,10 +103,11 @@ def specify(subject: Subject, assume: str | Assumptions) -> Specification:
 
 def _of_result(chain: Chain, assume: str | Assumptions) -> Specification:
     text = assume.text if isinstance(assume, Assumptions) else assume
-    known = {*chain.facts.names, *map(str, chain.symbols)}
-    for name in sorted(Assumptions(text).names - known):
-        if name not in names_in(chain.expr) and f"[{name}" not in text:  # not an index
-            raise InputError(f"{name} is not a symbol of {chain.name}.{suggest(name, known)}")
+    stated, known = Assumptions(text), {*chain.facts.names, *names_in(chain.expr)}
+    entries = sympy.Tuple(*stated.relations, *stated.integers).atoms(Indexed)
+    indices = names_in(sympy.Tuple(*(index for entry in entries for index in entry.indices)))
+    for name in sorted(stated.names - known - indices):  # a misspelt name would narrow nothing
+        raise InputError(f"{name} is not a symbol of {chain.name}.{suggest(name, known)}")
     facts = chain.facts.assuming(text) if text else chain.facts
     facts = facts.assuming(*map(held.hold, chain.provisos()))
     facts.require_consistency()

@@ -1,28 +1,57 @@
 """A form of the formula that keeps its digits where the user's function lost them."""
 
-from derive.matching.judge import Judge, Mismatch
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from sympy import Expr
+
+from derive.matching.judge import Comparison, Judge
+from derive.matching.search import Failure
 from numeric.errors import NumericError
 
-MAX_ERROR = 1e-12
+MAX_ERROR = 1e-10
+
+Candidate = Callable[[dict[str, float]], float]
 
 
-def stable_form(judge: Judge, mismatch: Mismatch) -> str | None:
-    """Python source from export's rewriter that is accurate at a failing case, if it finds any."""
+def stable_form(judge: Judge, failure: Failure) -> str | None:
+    """Python source that is accurate at the failing case and at those that passed, if any is."""
+    entry, failing = failure.mismatch.entry, failure.mismatch.comparison
+    reference = judge.references[entry]
+    names = reference.formula.names
+    if failing.case.shapes or reference.is_complex or judge.cases.region.complexes:
+        return None
+
+    def is_accurate(candidate: Candidate, comparison: Comparison) -> bool:
+        got = [*comparison.exact]
+        got[entry] = candidate({name: float(comparison.case.numbers[name, ()]) for name in names})
+        return not judge.mismatch(replace(comparison, got=got), MAX_ERROR)
+
+    for candidate, source in _rewritten(reference.formula.expr, names):
+        if all(is_accurate(candidate, c) for c in (failing, *failure.passed)):
+            return source
+    return None
+
+
+def _rewritten(expr: Expr, names: list[str]) -> Iterator[tuple[Candidate, str]]:
+    """The exporter's forms of a formula, the plainest first, each with its source."""
     from numeric.compiler.symbolic.lower import Unsupported
     from numeric.export.forms import forms
-    from numeric.export.functions import as_function, function_text, result_at
-    from numeric.export.languages import BY_SUFFIX
+    from numeric.export.functions import (
+        as_function,
+        function_text,
+        helper_text,
+        helpers_of,
+        result_at,
+    )
+    from numeric.export.languages import PYTHON
 
-    formula = judge.references[mismatch.entry].formula
-    if mismatch.comparison.case.shapes:
-        return None
-    point = {name: float(mismatch.comparison.case.numbers[name, ()]) for name in formula.names}
     try:
-        for root in forms(formula.expr):
-            got = result_at(as_function(root, formula.names), point)
-            if abs(got - mismatch.exact) <= MAX_ERROR * abs(mismatch.exact):
-                lines = function_text(BY_SUFFIX[".py"], "stable", formula.names, root, (), None)
-                return "\n".join(lines)
+        for root in forms(expr):
+            parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
+            parts.append(function_text(PYTHON, "stable", names, root))
+            source = "\n\n".join("\n".join(lines) for lines in parts)
+            yield partial(result_at, as_function(root, names)), source
     except (Unsupported, NumericError):
-        pass
-    return None
+        return

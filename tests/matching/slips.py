@@ -27,7 +27,7 @@ CONFUSED = {
     "erfc": "erf",
 }
 CONFUSED |= {"sin": "cos", "cos": "sin", "max": "min", "abs": "float", "sqrt": "abs"}
-GRID = [-7.25, -1, -0.375, 0, 2**-11, 0.25, 0.625, 1, 2, 3, 9.5, 40]
+GRID = [-7.25, -1, -0.375, 0, 2**-11, 2**-7, 0.25, 0.625, 1, 2, 3, 9.5, 40]
 
 
 def compiled(source):

@@ -46,6 +46,12 @@ def test_a_c_function_gets_a_pointer_and_a_length():
     prototype = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int, ctypes.POINTER(ctypes.c_double))
     assert_matches(prototype(lambda n, x: math.fsum(x[:n]) / n), MEAN)
 
+    total = prototype(lambda n, x: math.fsum(x[:n]))
+    with pytest.raises(AssertionError) as caught:
+        assert_matches(total, MEAN)
+    line = str(caught.value).partition("To reproduce:\n")[2].splitlines()[0].strip()
+    assert eval(line, {"function": total, "ctypes": ctypes}) == 2 * float(line.split()[-1])
+
 
 def test_a_function_may_need_arrays_and_change_them():
     def relu(x):
@@ -101,6 +107,8 @@ def test_a_result_brings_its_model_s_assumptions():
     assert_matches(lambda q: (-special.logit(q), math.sqrt(q * (1 - q))), [odds, spread])
     with pytest.raises(AssertionError, match="wrong formula"):
         assert_matches(lambda p, q: p * q, spread)
+    with pytest.raises(InputError, match="pp is not a symbol of odds"):
+        assert_matches(lambda p: p, odds, "pp < 1/2")
     with pytest.raises(InputError, match="one result"):
         assert_matches(lambda p: p, model)
 

@@ -88,7 +88,7 @@ def test_cancellation_is_lost_digits_however_the_formula_is_written(function, fo
 def test_the_stable_form_that_is_offered_passes():
     text = failure(lambda x: math.log(1 + x), "log(1 + x)", "x > -1")
     names = {"math": math}
-    exec(textwrap.dedent(text.partition("is accurate there:\n")[2]), names)
+    exec(textwrap.dedent(text.partition("points that passed:\n")[2]), names)
 
     assert names["stable"](1e-20) == 1e-20
     assert_matches(names["stable"], "log(1 + x)", "x > -1")
