@@ -9,10 +9,13 @@ from sympy import Expr, Indexed, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.families import NamedLaw, named_law
-from derive.model.variables import Continuous, Discrete
+from derive.model.entries import entries
+from derive.model.families import named_law
+from derive.model.joint import add_components
+from derive.model.space import Partition
+from derive.model.variables import Continuous, Discrete, has_bare, variable_with
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import fresh_name, names_in
+from derive.notation.editing import names_in
 from derive.notation.tokens import clauses, states_a_law
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.kernel.axioms import Axiom
@@ -70,8 +73,57 @@ def _declare_each(scope: "ModelScope", statement: tree.Distributed) -> None:
     law = named_law(statement.law, lambda node: parameter(scope, node), JOINT)
     for quantity in statement.quantities:
         name, index = subject(scope, quantity, statement)
+        _check_parents(scope, sympy.Tuple(*law.arguments), index)
         require(scope, law.conditions(), law.counts, index, law.conditions(usually=True))
         add(scope, variable_with(law, name, scope.names, index))
+
+
+def _check_parents(scope: "ModelScope", parameters: sympy.Tuple, index: Symbol | None) -> None:
+    """A member of a family may depend on the members of earlier families with the same index."""
+    for entry in entries(parameters, scope.space.random):
+        if entry.indices != (index,):
+            raise InputError(
+                f"a law may mention {plain(entry)} only for a family with the same index, "
+                "as in `T[i] ~ Normal(0, 1), Y[i] ~ Poisson(exp(T[i]))`."
+            )
+    for variable in scope.space.variables:
+        if getattr(variable, "index", None) and has_bare(parameters, x := variable.symbols[0]):
+            raise InputError(f"{x} is a family. Say which member: {x}[{index or 'i'}].")
+
+
+def _declare_partition(scope: "ModelScope", statement: tree.Distributed) -> None:
+    """`(A, B, C) ~ Multinomial(n, [p, q, r])` or `Dirichlet([a, b, c])`."""
+    law, is_multinomial = statement.law, statement.law.family == "Multinomial"
+    match statement.quantities, law.arguments:
+        case (tree.Items(names),), (*totals, tree.Items(listed)) if (
+            len(totals) == is_multinomial and len(names) == len(listed) > 1
+        ):
+            subjects = [subject(scope, name, statement) for name in names]
+        case _:
+            usual = (
+                "Multinomial(n, [p, q, 1 - p - q])" if is_multinomial else "Dirichlet([a, b, c])"
+            )
+            raise InputError(f"write (A, B, C) ~ {usual}, with a name for each entry of the list.")
+    if any(index for _, index in subjects) or len(set(subjects)) < len(subjects):
+        raise InputError("give each component a name of its own, with no index.")
+    weights = tuple(parameter(scope, node) for node in listed)
+    total = parameter(scope, totals[0]) if totals else sympy.S.One
+    _check_parents(scope, sympy.Tuple(total, *weights), None)
+    least = sympy.Ge if is_multinomial else sympy.Gt
+    require(scope, [least(x, 0, evaluate=False) for x in (total, *weights)], [total])
+    if is_multinomial and not scope.facts.implies(whole := sympy.Eq(sympy.Add(*weights), 1)):
+        if not whole.free_symbols or whole.free_symbols & scope.space.random:
+            raise InputError(f"the probabilities sum to {plain(sympy.Add(*weights))}, not 1.")
+        scope.facts = scope.assuming(plain(whole))
+    partition = Partition(
+        tuple(Symbol(name) for name, _ in subjects), weights, total, is_multinomial
+    )
+    add_components(scope.space, partition, {*scope.names, *names_in(statement)})
+    scope.space.partitions.append(partition)
+    scope.in_use |= set(map(str, sympy.Tuple(total, *weights).atoms(Symbol)))
+
+
+JOINT["Multinomial"] = JOINT["Dirichlet"] = _declare_partition
 
 
 def parameter(scope: "ModelScope", node: tree.Node) -> Expr:
@@ -104,26 +156,9 @@ def subject(
         )
     if name in scope.definitions or Symbol(name) in scope.space.random:
         raise InputError(f"there is something named {name} already.")
-    if index and any(index in side.free_symbols for side in _constrained(scope.facts)):
+    if index and any(has_bare(relation, index) for relation in scope.facts.relations):
         raise InputError(f"the index {index} takes every value, so assume nothing of it.")
     return name, index
-
-
-def _constrained(facts: Assumptions) -> list[Expr]:
-    """The relations, without the data in them."""
-    return [r.replace(Indexed, lambda *_: sympy.Dummy()) for r in facts.relations]
-
-
-def variable_with(
-    law: NamedLaw, name: str, taken: set[str], index: Symbol | None = None
-) -> Discrete | Continuous:
-    """A variable with a named law, in a letter that is not taken."""
-    used = {name, *taken, *(x.name for a in law.arguments for x in a.atoms(Symbol)), str(index)}
-    integer = law.family.integer
-    letter = Symbol(fresh_name(used, name.lower(), "kjmr" if integer else "xutvw"))
-    density = law.density(letter)
-    kind = Discrete if integer else Continuous
-    return kind(name, letter, density, from_sympy(density), *law.ends, named=law, index=index)
 
 
 def add(scope: "ModelScope", variable: Discrete | Continuous) -> None:
@@ -155,13 +190,9 @@ def require(
 
 def _known(scope: "ModelScope", expr: sympy.Basic, index: Symbol | None) -> Assumptions:
     facts = scope.space.supported(scope.facts, expr)
-    if index is not None and _has_bare(expr, index):
+    if index is not None and has_bare(expr, index):
         return facts.assuming(index >= 1, integers=[index])
     return facts
-
-
-def _has_bare(expr: sympy.Basic, index: Symbol | None) -> bool:
-    return index is not None and expr.replace(Indexed, lambda *_: sympy.Dummy()).has(index)
 
 
 def _about_constants(
@@ -170,7 +201,7 @@ def _about_constants(
     """A condition without its random parts: `L*t[i] > 0` is `t[i] > 0` if L is positive."""
 
     def varies(expr: sympy.Basic) -> bool:
-        return bool(expr.free_symbols & scope.space.random) or _has_bare(expr, index)
+        return bool(expr.free_symbols & scope.space.random) or has_bare(expr, index)
 
     if not condition.free_symbols:
         raise InputError(f"it needs {plain(condition)}, which is false.")

@@ -1,17 +1,19 @@
 """Checks that what cancels in a random quantity has a value, as X/X and E[X] - E[X] may not."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.model import samples
+from derive.model.entries import entries, one_copy
 from derive.model.moving import is_binder
 from derive.model.space import Space, where_possible
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in
+from derive.notation.operators import OVER_RANGE
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.binders import BINDERS
@@ -20,6 +22,27 @@ from numeric import held
 
 Checks = list[Callable[[], Verdict]]
 Mean = Callable[..., Expr]
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A check that a counterexample needs as much as a proof: that a law was found rightly."""
+
+    verdict: Verdict
+
+    def __call__(self) -> Verdict:
+        return self.verdict
+
+    def holds_at(self, point: dict[str, Expr]) -> bool:
+        """Is it proved, with conditions that the point meets?"""
+        if self.verdict.status != "proved":
+            return False
+        provisos = ", ".join(self.verdict.conditions)
+        return (
+            Assumptions()
+            .assuming(provisos)
+            .allows({x: y for x, y in point.items() if x.isidentifier()})
+        )
 
 
 def of_random_parts(
@@ -36,9 +59,9 @@ def of_random_parts(
                 if isinstance(call, held.log):
                     zeros.append(call.args[0])
                 else:
-                    call = samples.one_copy(call, space.random)
+                    call = one_copy(call, space.random)
                     checks.append(partial(_has_values, call, where, mean, space, facts))
-        for x in (samples.one_copy(x, space.random) for x in zeros):
+        for x in (one_copy(x, space.random) for x in zeros):
             if x.free_symbols & space.random and not space.supported(facts, x).is_nonzero(x):
                 checks.append(partial(_is_never_zero, x, where, mean, facts))
     return checks
@@ -63,9 +86,9 @@ def of_finite_parts(
         if not (_is_call(node) or _divisors(node)):
             continue
         x = to_sympy(node)
-        if is_binder(node) and samples.entries(x, space.random):  # its terms are checked
+        if is_binder(node) and entries(x, space.random):  # its terms are checked
             continue
-        x, where = (samples.one_copy(y, space.random) for y in (x, where))
+        x, where = (one_copy(y, space.random) for y in (x, where))
         if x.is_Matrix or x.free_symbols & bound:
             continue
         is_random = bool(x.free_symbols & space.random)
@@ -125,7 +148,7 @@ def _is_call(node: Node) -> bool:
     """A call of a function, or a power whose exponent is not a plain number."""
     if isinstance(node, tree.Pow):
         return bool(names_in(node.exponent))
-    return isinstance(node, tree.Call) and node.function not in ("Matrix", "Piecewise")
+    return isinstance(node, tree.Call) and node.function not in ("Matrix", "Piecewise", *OVER_RANGE)
 
 
 def _divisors(node: Node) -> list[Expr]:
@@ -143,7 +166,7 @@ def _divisors(node: Node) -> list[Expr]:
 def _is_defined(call: Expr, where: Boolean, space: Space, facts: Assumptions) -> bool:
     if not call.free_symbols & space.random:
         return True  # see of_finite_parts
-    call = samples.one_copy(call, space.random)
+    call = one_copy(call, space.random)
     return prover.is_defined(call, space.supported(facts, call).assuming(where))
 
 

@@ -1,17 +1,23 @@
 """Pr, E, Var and Cov, written out by their definitions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model import cancelled, samples
-from derive.model.cancelled import Checks
+from derive.model import cancelled, information
+from derive.model.bayes import posterior
+from derive.model.cancelled import Checks, Premise
+from derive.model.entries import NotDerived, entries
 from derive.model.existence import existence
 from derive.model.finding import law_of
+from derive.model.means import Means
+from derive.model.samples.members import families_in, separated
 from derive.model.space import Space
+from derive.model.variables import Finite
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
@@ -34,33 +40,34 @@ def definition(
     """
     variables = [node for node in operator.given if isinstance(to_sympy(node), Expr)]
     if variables:
-        return _given_variable(operator, variables[0], space, facts, checks, written)
+        value = _given_variable(operator, variables[0], space, facts, checks, written)
+        if operator.name != "Entropy":
+            return value
+        events = tuple(node for node in operator.given if node not in variables)
+        return definition(tree.Operator("E", (value,), events), space, facts, checks)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
-    if operator.name == "Density":
-        event = sympy.And(*map(to_sympy, operator.given))
-        if found := law_of(operands[0], event, space, facts):
-            checks.append(lambda: found.verdict)
-            return from_sympy(found.at(operands[1], facts))
-    elif operator.name not in ("Pr", "E", "Var", "Cov"):
-        raise InputError(f"{plain(operator)} cannot be written out yet.")
-    density, given = space.given([to_sympy(node) for node in operator.given])
-    chance = space.mean(density, given, facts) if operator.given else None
+    conditions = [to_sympy(node) for node in operator.given]
+    if (
+        known := _from_the_law(
+            operator.name, operands, sympy.And(*conditions), space, facts, checks
+        )
+    ) is not None:
+        checks.append(
+            lambda: _nothing_is_lost(written or operator, operands, [known], space, facts)
+        )
+        return from_sympy(known)
+    means, (density, given) = Means(facts), space.given(conditions)
+    chance = means.of(density, given, space) if operator.given else None
     if chance == 0:
         raise InputError(f"{plain(operator)} has no value: what is given cannot happen.")
     totals = [] if chance is None else [chance]
 
-    def anywhere(g: Expr, event: Boolean = sympy.true) -> Expr:
-        return space.mean(g, event, facts)
-
-    def weighed(g: Expr, event: Boolean = sympy.true) -> Expr:
-        return space.mean(g * density, event & given, facts)
-
     def mean(g: Expr, event: Boolean = sympy.true) -> Node:
-        totals.append(_checked(weighed(g, event), operator))
+        totals.append(_checked(means.of(g * density, event & given, space), operator))
         total = from_sympy(totals[-1])
         if not g.has(held.DiracDelta):
-            checks.append(lambda: existence(g, weighed, space, facts))
+            checks.append(lambda: _exists(g, density, given, space, facts))
         if chance is None:
             return total
         if isinstance(total, tree.Div) and isinstance(total.denominator, tree.Number):
@@ -77,42 +84,87 @@ def definition(
         result = mean(operands[0])
     else:
         x, y = operands[0], operands[-1]
-        means = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
-        result = tree.Add((mean(x * y), tree.Neg(means)))
-
-    def nothing_is_lost() -> Verdict:
-        source = written if isinstance(written, tree.Operator) else operator
-        quantities = [space.expanded(x) for x in operands if isinstance(x, Expr)]
-        averaged, kept = _over_copies(quantities, space, facts)
-        whole, nothing = (
-            sympy.Tuple(*totals),
-            sympy.Tuple(),
-        )  # an event is solved, and keeps no part
-        needs = [
-            *cancelled.of_random_parts(source.arguments, kept, weighed, space, facts),
-            *cancelled.of_random_parts(source.given, nothing, anywhere, space, facts),
-            *cancelled.of_finite_parts((*source.arguments, *averaged), given, whole, space, facts),
-            *cancelled.of_finite_parts(source.given, sympy.true, whole, space, facts),
-            *cancelled.of_comparisons((*source.arguments, *source.given), space, facts),
-        ]
-        doubts = space.doubts_about(sympy.Tuple(*operands, density, given))
-        return Verdict.combine([*doubts, *(check() for check in needs)])
-
-    checks.append(nothing_is_lost)
+        product = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
+        result = tree.Add((mean(x * y), tree.Neg(product)))
+    checks += map(Premise, means.used)
+    checks.append(lambda: _nothing_is_lost(written or operator, operands, totals, space, facts))
     return result
+
+
+def _from_the_law(
+    name: str,
+    operands: list[Basic],
+    given: Boolean,
+    space: Space,
+    facts: Assumptions,
+    checks: Checks,
+) -> Expr | None:
+    """The value of an operator that is read off the law of its operand, if that is found."""
+    if name in ("Quantile", "Entropy", "KL"):
+        return information.written_out(name, operands, given, space, facts, checks)
+    if name != "Density":
+        return None
+    quantity, point = operands
+    if point.free_symbols & space.random:
+        raise InputError(f"The point of a density is not random, as {plain(point)} is.")
+    if (
+        found := law_of(quantity, given, space, facts) or posterior(quantity, given, space, facts)
+    ) is None:
+        return None
+    checks.append(Premise(found.verdict))
+    return found.at(point, facts)
+
+
+def _exists(g: Expr, density: Expr, given: Boolean, space: Space, facts: Assumptions) -> Verdict:
+    """The verdict that a conditional mean exists. Single entries count as variables."""
+    if entries(whole := space.expanded(sympy.Tuple(g, density, given)), space.random):
+        (g, density, given), space = separated(whole, space, facts)
+    return existence(
+        g, lambda h: Means(facts).of(h * density, given, space), space, facts, density != 1
+    )
+
+
+def _nothing_is_lost(
+    source: Node, operands: list[Basic], totals: list[Expr], space: Space, facts: Assumptions
+) -> Verdict:
+    """The verdict that the laws are laws, and that all which cancelled in `totals` has a value."""
+    assert isinstance(source, tree.Operator)
+    conditions = [c for c in map(to_sympy, source.given) if not isinstance(c, Expr)]
+    (density, given), means = space.given(conditions), Means(facts)
+
+    def anywhere(g: Expr, event: Boolean = sympy.true) -> Expr:
+        return means.of(g, event, space)
+
+    def weighed(g: Expr, event: Boolean = sympy.true) -> Expr:
+        return means.of(g * density, event & given, space)
+
+    quantities = [space.expanded(x) for x in operands if isinstance(x, Expr)]
+    averaged, kept = _over_copies(quantities, space, facts)
+    whole, nothing = sympy.Tuple(*totals), sympy.Tuple()  # an event is solved, and keeps no part
+    needs = [
+        *cancelled.of_random_parts(source.arguments, kept, weighed, space, facts),
+        *cancelled.of_random_parts(source.given, nothing, anywhere, space, facts),
+        *cancelled.of_finite_parts((*source.arguments, *averaged), given, whole, space, facts),
+        *cancelled.of_finite_parts(source.given, sympy.true, whole, space, facts),
+        *cancelled.of_comparisons((*source.arguments, *source.given), space, facts),
+    ]
+    doubts = space.doubts_about(sympy.Tuple(*operands, density, given))
+    return Verdict.combine([*doubts, *(check() for check in needs)])
 
 
 def _over_copies(
     quantities: list[Expr], space: Space, facts: Assumptions
 ) -> tuple[list[Node], Basic]:
-    """The means over the copies X[i], and the quantities less any 1/N that these cancel."""
+    """The means over the copies X[i], and the quantities less any 1/N that these may cancel."""
     means, kept = [], sympy.Tuple(*quantities)
     for x in quantities:
-        if not x.is_Matrix and samples.entries(x, space.random):
-            means.append(space.without_copies(x, sympy.true, facts))
-            lost = x.atoms(sympy.Pow) - means[-1].atoms(sympy.Pow)
-            poles = (p for p in lost if p.exp.is_negative and not samples.entries(p, space.random))
-            kept = kept.xreplace({p: sympy.Dummy() for p in poles})
+        if not x.is_Matrix and (families := families_in(x, space)):
+            if any(isinstance(v, Finite) for v in space.sources(x)):
+                with suppress(NotDerived):
+                    known, alone = space.supported(facts, x), space.given_parents(families)
+                    means.append(Means(known).of(x, sympy.true, alone))
+            poles = (p for p in x.atoms(sympy.Pow) if p.exp.is_negative)
+            kept = kept.xreplace({p: sympy.Dummy() for p in poles if not entries(p, space.random)})
     return list(map(from_sympy, means)), kept
 
 
@@ -199,9 +251,15 @@ def _given_variable(
     y = to_sympy(variable)
     if not y.free_symbols & space.random:
         raise InputError(f"In {plain(operator)}, {plain(variable)} is not a random variable.")
-    if space.is_finite(y):
+    if space.is_finite(y) and not entries(y, space.random):
         others = [to_sympy(node) for node in operator.given]
-        event = sympy.And(*(c for c in others if not isinstance(c, Expr) and space.is_finite(c)))
+        event = sympy.And(
+            *(
+                c
+                for c in others
+                if not isinstance(c, Expr) and space.is_finite(c) and not entries(c, space.random)
+            )
+        )
         values = [
             from_sympy(t)
             for (t,) in space.distribution(y)

@@ -9,10 +9,11 @@ from collections.abc import Callable
 import sympy
 from sympy import Expr, oo
 
-from derive.model import samples
+from derive.model.entries import aggregates, entries
 from derive.model.space import Space
-from derive.model.variables import Continuous, Ranged
+from derive.model.variables import Continuous, Finite, Ranged, has_bare
 from derive.notation import plain
+from derive.notation.operators import RangeStatistic
 from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.functions import may_oscillate
 from derive.proof.kernel.axioms import Axiom
@@ -21,17 +22,32 @@ from numeric import held
 _TAME = (held.Piecewise, held.Max, held.Min, held.Derivative, held.Subs)  # if their parts are
 
 
-def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assumptions) -> Verdict:
-    """The verdict that the sums and integrals of `mean(g)`, if they converge, are the mean of g."""
+def existence(
+    g: Expr,
+    mean: Callable[[Expr], Expr],
+    space: Space,
+    facts: Assumptions,
+    at_a_point: bool = False,
+) -> Verdict:
+    """The verdict that the sums and integrals of `mean(g)`, if they converge, are the mean of g.
+
+    `at_a_point` says that the value of a density is given, where a tail may be heavier than usual.
+    """
     full = space.expanded(g)
     ranged = [v for v in space.sources(g) if isinstance(v, Ranged)]
     if not any(isinstance(v, Continuous) or v.high - v.low == oo for v in ranged):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     known = space.supported(facts, g)
+    if not at_a_point and _has_every_moment(full, space, known):
+        return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     varying = sympy.Mul(*(f for f in sympy.Mul.make_args(full) if f.free_symbols & space.random))
     # Copies with finitely many values are averaged first, and may cancel a divergent integral.
-    may_cancel = any(space.is_finite(x.base.label) for x in samples.entries(full, space.random))
-    is_plain = len(ranged) == 1 and not (may_cancel or _oscillates(full, space, known))
+    may_cancel = any(space.is_finite(x.base.label) for x in entries(full, space.random))
+    blocks = {tuple(part.limits[-1][1:]) for part in aggregates(full, space.random)}
+    is_plain = (
+        len(ranged) == 1 and len(blocks) + any(has_bare(full, *v.symbols) for v in ranged) <= 1
+    )
+    is_plain = is_plain and not (may_cancel or _oscillates(full, space, known))
     if is_plain or _has_one_sign(varying, known):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     bounds: list[Verdict] = []
@@ -53,7 +69,7 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
             return is_finite(h)
         if may_cancel and (bound := _majorant(h, space, known)) is not None and is_finite(bound):
             return True
-        sizes = [h**2] if samples.entries(h, space.random) else [h**2, held.Abs(h, evaluate=False)]
+        sizes = [h**2] if entries(h, space.random) else [h**2, held.Abs(h, evaluate=False)]
         return known.is_real(h) and any(map(is_finite, sizes))
 
     terms = sympy.Add.make_args(sympy.expand(full, power_exp=False, log=False))
@@ -66,9 +82,31 @@ def existence(g: Expr, mean: Callable[[Expr], Expr], space: Space, facts: Assump
     )
 
 
+def _has_every_moment(g: Expr, space: Space, facts: Assumptions) -> bool:
+    """Is each power of |g| known to have a mean? Sums and products keep that (Hölder)."""
+
+    def each(*parts: Expr) -> bool:
+        return all(_has_every_moment(x, space, facts) for x in parts)
+
+    if not g.free_symbols & space.random:
+        return True
+    if isinstance(variable := space.variable(g), Finite):
+        return True
+    if variable is not None:
+        if not (variable.low.is_infinite or variable.high.is_infinite):
+            return each(variable.low, variable.high)
+        growth = variable.named.growth if variable.named else None
+        return growth is not None and each(*growth)
+    if isinstance(g, held.Sum | RangeStatistic):
+        return not g.has(oo, -oo) and each(g.function, *(x for s in g.limits for x in s[1:]))
+    if g.is_Pow:
+        return not g.exp.free_symbols & space.random and facts.is_positive(g.exp) and each(g.base)
+    return (g.is_Add or g.is_Mul or isinstance(g, held.Abs | held.Max | held.Min)) and each(*g.args)
+
+
 def _majorant(h: Expr, space: Space, facts: Assumptions) -> Expr | None:
     """A bound on |h| by the triangle inequality, for a product of powers of sums over copies."""
-    if not samples.entries(h, space.random):
+    if not entries(h, space.random):
         return h if facts.is_nonnegative(h) else held.Abs(h)
     if isinstance(h, held.Sum | held.Product):
         return h.func(held.Abs(h.function), *h.limits)
@@ -94,6 +132,8 @@ def _oscillates(g: Expr, space: Space, facts: Assumptions) -> bool:
         is_tame = not g.exp.free_symbols & space.random or facts.is_nonnegative(g.base)
     elif isinstance(g, held.Sum | held.Product):
         is_tame = not sympy.Tuple(*g.limits).free_symbols & space.random and not g.has(oo, -oo)
+    elif isinstance(g, RangeStatistic):
+        is_tame = not sympy.Tuple(*g.args[1:]).free_symbols & space.random
     elif isinstance(g, held.Limit):
         is_tame = not g.has(held.Sum, held.Product)
     elif g.is_Function and not isinstance(g, held.Piecewise):

@@ -9,11 +9,12 @@ from sympy import Expr, Symbol
 from derive.errors import InputError
 from derive.model import assumed
 from derive.model.families import NamedLaw, named_law
+from derive.model.finding.recognise import is_a_law
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
@@ -39,7 +40,7 @@ def judge(
     unfolding = Unfolding(scope)
     law = named_law(claim.law, lambda x: to_sympy(unfolding.whole(x, facts)), assumed.JOINT)
     given, law, facts = _at_values(scope, claim, law, facts)
-    is_law = _is_a_law(law, facts)
+    is_law = is_a_law(law, facts)
     if is_law.status == "refuted":
         return is_law
     taken = {*scope.names, *facts.names, *names_in(claim), *map(str, facts.integers)}
@@ -83,16 +84,6 @@ def _at_values(
         name = min(map(str, random))
         raise InputError(f"The law in {plain(claim):.200} mentions {name}. Put {name} after a |.")
     return tuple(given), law, facts
-
-
-def _is_a_law(law: NamedLaw, facts: Assumptions) -> Verdict:
-    """The verdict that the claimed parameters are ones that the family allows."""
-    needs = [c for c in law.conditions() if not facts.implies(c)]
-    needs += [sympy.Eq(held.floor(n), n) for n in law.counts if not facts.is_integer(n)]
-    for need in needs:
-        if (verdict := verify(need, assume=facts, timeout=2)).status != "proved":
-            return replace(verdict, reason=f"{law} needs {plain(need)}. {verdict.reason}")
-    return Verdict.combine([])
 
 
 def _jumps(density: Node, point: Symbol) -> list[Expr]:

@@ -15,6 +15,7 @@ from derive.model.chain import Chain
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
+from derive.model.law_result import LawDerivation, derive_law
 from derive.model.names import Definition
 from derive.model.scope import Conditions, ModelScope, as_text
 from derive.model.solving.markov import MarkovChain, Transitions
@@ -185,6 +186,18 @@ class Model(ModelScope, Displayed):
         if show:
             self.items.append(chain)
         return chain
+
+    def law(
+        self,
+        name: str,
+        quantity: Formula,
+        assume: Conditions = "",
+        *,
+        at: str = "",
+        show: bool = True,
+    ) -> LawDerivation:
+        """Derive the law of "Z" or "Z | A": its density in the symbol `at`, and its family."""
+        return derive_law(self, name, quantity, at, as_text(assume), show)
 
     def solve(
         self,

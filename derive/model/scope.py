@@ -10,7 +10,8 @@ import sympy
 from sympy import Basic, Symbol
 
 from derive.errors import InputError
-from derive.model import assumed, law_claims, samples
+from derive.model import assumed, law_claims
+from derive.model.entries import NotDerived, refuse
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
@@ -199,6 +200,8 @@ class ModelScope:
                 verdict = self.judge(claim, facts, timeout)
             except budget.OutOfTime:
                 return OUT_OF_TIME
+            except NotDerived as why:
+                return Verdict("undecided", str(why))
         if verdict.status == "proved" and not isinstance(claim, tree.Distributed):
             verdict = self.reviewer(facts).on_claim(claim, verdict)
         return replace(verdict, claim=claim)
@@ -219,6 +222,8 @@ class ModelScope:
                 verdict = unfolding.qualified(verdict)
             except budget.OutOfTime:
                 return release(to_sympy(node)), OUT_OF_TIME
+            except NotDerived as why:
+                verdict = Verdict("undecided", str(why))
         if verdict.status != "proved":
             return release(to_sympy(node)), verdict
         claim = tree.Relation((node, from_sympy(value)), ("=",))
@@ -246,7 +251,7 @@ class ModelScope:
         random = self.random_in(claim)
         if not random:
             return verify(claim, assume=facts, timeout=timeout)
-        samples.refuse(to_sympy(claim), self.space.random)
+        refuse(to_sympy(claim), self.space.random)
         verdicts = []
         for point, known in self.space.cases(random, facts):
             case = replace_names(claim, {x.name: from_sympy(v) for x, v in point.items()})

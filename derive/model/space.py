@@ -3,29 +3,49 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from typing import Any
 
 import sympy
-from sympy import Add, Basic, Expr, Symbol, Tuple
+from sympy import Add, Basic, Expr, Mul, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model import samples
+from derive.model.entries import NotDerived, entries, refuse
 from derive.model.events import pieces
-from derive.model.variables import Continuous, Finite, Ranged, Variable, conjuncts, not_linear
+from derive.model.variables import (
+    Continuous,
+    Finite,
+    Ranged,
+    Variable,
+    conjuncts,
+    has_bare,
+    not_linear,
+)
 from derive.notation import as_node, plain, to_sympy
-from derive.notation.operators import Word
+from derive.notation.operators import All, Word
 from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import BINDERS, substitute
+from derive.proof.claims.declarations import Declarations
 from numeric import held
 
 MAX_STATES = 200_000
+_ANY = Symbol("index1")  # stands for every index
 
 Distribution = dict[tuple[Expr, ...], Expr]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Components that add up to `total`, with a multinomial or a Dirichlet law."""
+
+    components: tuple[Symbol, ...]
+    weights: tuple[Expr, ...]
+    total: Expr
+    is_multinomial: bool
 
 
 class Space:
@@ -37,6 +57,7 @@ class Space:
         self.random: set[Symbol] = set()
         self._distributions: dict[tuple[Expr, ...], Distribution] = {}
         self._doubts: dict[Symbol, Verdict] = {}
+        self.partitions: list[Partition] = []
         self.premises: dict[Symbol, list[Boolean]] = {}  # the facts used to write a law out
 
     def add(self, variable: Variable, is_law: Verdict) -> None:
@@ -54,12 +75,29 @@ class Space:
         vars(other).update({name: part.copy() for name, part in vars(self).items()})
         return other
 
+    def given_parents(self, variables: list[Variable]) -> "Space":
+        """The space of some variables alone, in which all the others are constants."""
+        other = Space()
+        for variable in sorted(variables, key=self.variables.index):
+            other.add(variable, Verdict.combine([]))
+        return other
+
+    def without(self, partition: Partition) -> "Space":
+        """A copy that lacks the components of a joint law."""
+        other, gone = self.copy(), partition.components
+        other.variables = [v for v in self.variables if v.symbols[0] not in gone]
+        other.partitions.remove(partition)
+        other.random -= {*gone}
+        other._distributions = {}
+        del other.functions[gone[-1]]
+        return other
+
     def variable(self, x: Basic) -> Variable | None:
         """The variable that a symbol names. For X[k], the variable with the law of that entry."""
         name = x.base.label if isinstance(x, sympy.Indexed) else x
         found = next((v for v in self.variables if name in v.symbols), None)
         if isinstance(x, sympy.Indexed) and isinstance(found, Ranged) and found.index:
-            return found.copy(found.name, {found.index: x.indices[0]})
+            return found.copy(found.name, values={found.index: x.indices[0]})
         return found
 
     def doubts_about(self, expr: Basic) -> list[Verdict]:
@@ -73,7 +111,7 @@ class Space:
 
     def expanded(self, expr: Basic) -> Basic:
         """With each named function of the variables written out."""
-        samples.refuse(expr, set(self.functions))
+        refuse(expr, set(self.functions))
         return _substituted(expr, self.functions)
 
     def sources(self, expr: Basic) -> list[Variable]:
@@ -95,15 +133,16 @@ class Space:
 
     def supported(self, facts: Assumptions, expr: Basic) -> Assumptions:
         """The facts, with what is known of the values of the variables in an expression."""
-        for variable in self.sources(expr):
-            if isinstance(variable, Finite):
-                for x, values in zip(variable.symbols, zip(*variable.weights)):
-                    if all(value.is_Rational for value in values):
-                        whole = [x] * all(value.is_Integer for value in values)
-                        facts = facts.assuming(x >= min(values), x <= max(values), integers=whole)
-            else:
-                (x,) = variable.symbols
-                facts = facts.assuming(*variable.support(x), integers=[x] * variable.integer)
+        sources = self.sources(expr)
+        indexed = entries(Tuple(expr, *(v.formulas for v in sources)), self.random)
+        families = {entry.base.label for entry in indexed}
+        for variable in sources:
+            for x in variable.symbols:
+                bounds, is_integer = _range_of(x, variable)
+                if not entries(Tuple(*bounds), self.random):
+                    facts = facts.assuming(*bounds, integers=[x] if is_integer else [])
+                if x in families:
+                    facts = _of_every_entry(x, bounds, is_integer, variable, facts)
         return facts
 
     def cases(
@@ -159,7 +198,7 @@ class Space:
     def distribution(self, *quantities: Expr) -> Distribution:
         """The joint distribution of quantities that take finitely many values."""
         if quantities not in self._distributions:
-            samples.refuse(self.expanded(Tuple(*quantities)), self.random)
+            refuse(self.expanded(Tuple(*quantities)), self.random)
             states = {self.expanded(Tuple(*quantities)): sympy.S.One}
             for variable in self.sources(Tuple(*quantities)):
                 if not isinstance(variable, Finite):
@@ -188,7 +227,11 @@ class Space:
 
     def mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         """E[g; event], with its sums and integrals left standing."""
-        g = self.without_copies(g, event, facts)
+        refuse(self.expanded(Tuple(g, event)), self.random)
+        for variable in self.sources(Tuple(g, event)):
+            if entries(variable.formulas, self.random):
+                x = variable.symbols[0]
+                raise NotDerived(f"{x} is a family. Say which member, as in {x}[1].")
         if self.is_finite(Tuple(g, event)):
             return self._finite_mean(g, event, facts)
         facts = self.supported(facts, Tuple(g, event))
@@ -197,14 +240,6 @@ class Space:
         if isinstance(event, sympy.Ne) and g == 1:
             return 1 - self.mean(g, ~event, facts)
         return Add(*(self._iterated_mean(g, part, facts) for part in pieces(event, ranged, facts)))
-
-    def without_copies(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
-        """g averaged over the copies X[i], given all else."""
-        full = self.expanded(g)
-        samples.refuse(Tuple(self.expanded(event), *full.atoms(held.DiracDelta)), self.random)
-        copied = {entry.base.label for entry in samples.entries(full, self.random)}
-        variables = [v for v in self.variables if copied.intersection(v.symbols)]
-        return samples.averaged(full, variables, self.supported(facts, full)) if copied else g
 
     def _finite_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         readings = tuple(sympy.ordered(set(self._readings(Tuple(g, event)))))
@@ -270,9 +305,19 @@ class Space:
     def given(self, conditions: list[Boolean]) -> tuple[Expr, Boolean]:
         """What conditioning does to a mean: a factor for the densities, and an event."""
         parts = [part for condition in conditions for part in conjuncts(condition)]
-        exact = [c for c in parts if isinstance(c, sympy.Eq) and self.has_density(Tuple(*c.args))]
-        factor = sympy.Mul(*(held.DiracDelta(c.lhs - c.rhs) for c in exact))
-        return factor, sympy.And(*(c for c in parts if c not in exact))
+        factor, event = sympy.S.One, sympy.true
+        for part in parts:
+            if isinstance(part, All):
+                each, rest = self.given([part.function])
+                factor *= Mul(
+                    *(held.Product(x, *part.limits) for x in Mul.make_args(each) if x != 1)
+                )
+                event &= sympy.true if rest is sympy.true else All(rest, *part.limits)
+            elif isinstance(part, sympy.Eq) and self.has_density(Tuple(*part.args)):
+                factor *= held.DiracDelta(part.lhs - part.rhs)
+            else:
+                event &= part
+        return factor, event
 
     def has_density(self, quantity: Basic) -> bool:
         """Does a variable with a density enter other than through steps and pieces?"""
@@ -281,6 +326,28 @@ class Space:
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
         return bool(flat.free_symbols & smooth)
+
+
+def _range_of(x: Symbol, variable: Variable) -> tuple[list[Boolean], bool]:
+    """Inequalities that hold of a variable, and whether it is an integer."""
+    if not isinstance(variable, Finite):
+        return variable.support(x), variable.integer
+    values = [outcome[variable.symbols.index(x)] for outcome in variable.weights]
+    if not all(value.is_Rational for value in values):
+        return [], False
+    return [x >= min(values), x <= max(values)], all(value.is_Integer for value in values)
+
+
+def _of_every_entry(
+    x: Symbol, bounds: list[Boolean], is_integer: bool, variable: Variable, facts: Assumptions
+) -> Assumptions:
+    """The facts, and that each X[i] is in the range of X."""
+    entry, index = sympy.IndexedBase(x)[_ANY], getattr(variable, "index", None)
+    own = [c for c in bounds if not (index and has_bare(c, index))]
+    relations = [substitute(c, {x: entry, index or _ANY: _ANY}) for c in own]
+    return facts.declaring(
+        Declarations(relations=relations, integers={entry} if is_integer else set())
+    )
 
 
 def outcome(value: Any) -> Expr:

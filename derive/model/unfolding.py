@@ -7,7 +7,9 @@ from sympy import Symbol, Tuple, true
 
 from derive.errors import InputError
 from derive.model import cancelled
+from derive.model.cancelled import Premise
 from derive.model.conditioning import definition
+from derive.model.means import Means
 from derive.model.moving import facts_inside, is_binder
 from derive.model.names import Definition, Namespace
 from derive.notation import from_sympy, plain, to_sympy, tree
@@ -28,11 +30,20 @@ class Unfolding:
     def qualified(self, verdict: Verdict) -> Verdict:
         """The verdict on what was written out, no stronger than what that relied on."""
         if verdict.status == "refuted":
+            for premise in self.relied:
+                if isinstance(premise, Premise) and not premise.holds_at(
+                    verdict.counterexample or {}
+                ):
+                    return Verdict("undecided", f"A law is not proved there. {verdict.reason}")
             return verdict
         needs = [check() for check in self.relied]
         weak = [need for need in needs if need.status != "proved"]
         conditions = Verdict.combine([verdict, *needs]).conditions
-        return replace(Verdict.combine([verdict, *weak]), conditions=conditions)
+        whole = Verdict.combine([verdict, *weak])
+        laws = [step for x in self.relied if isinstance(x, Premise) for step in x.verdict.steps]
+        return replace(
+            whole, conditions=conditions, steps=tuple(dict.fromkeys((*laws, *whole.steps)))
+        )
 
     def whole(self, node: Node, facts: Assumptions) -> Node:
         """Every definition and operator written out. Random variables keep their names."""
@@ -98,7 +109,7 @@ class Unfolding:
         kept = space.expanded(to_sympy(name))
         inner.relied += cancelled.of_finite_parts(written, true, kept, space, facts, constant=True)
         inner.relied += cancelled.of_random_parts(
-            written, kept, lambda g, event=true: space.mean(g, event, facts), space, facts
+            written, kept, lambda g, event=true: Means(facts).of(g, event, space), space, facts
         )
         return inner.qualified(Verdict.combine([]))
 

@@ -33,7 +33,15 @@ class Finite:
 
     @property
     def mentions(self) -> set[Symbol]:
-        return sympy.Tuple(*self.weights.values()).free_symbols
+        return self.formulas.free_symbols
+
+    @property
+    def formulas(self) -> sympy.Tuple:
+        return sympy.Tuple(*self.weights.values())
+
+    def copy(self, *names: str, values: dict[Expr, Expr]) -> "Finite":
+        """An experiment like this, after some of its symbols are given values."""
+        return Finite(names, {x: substitute(p, values) for x, p in self.weights.items()})
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,11 @@ class Ranged:
 
     @property
     def mentions(self) -> set[Symbol]:
-        return sympy.Tuple(self.law, self.low, self.high).free_symbols - {self.letter}
+        return self.formulas.free_symbols - {self.letter}
+
+    @property
+    def formulas(self) -> sympy.Tuple:
+        return sympy.Tuple(self.law, self.low, self.high)
 
     def support(self, x: Expr) -> list[Boolean]:
         """The conditions under which the variable can be `x`."""
@@ -70,7 +82,7 @@ class Ranged:
         whole = [] if not self.integer or facts.is_integer(x) else [sympy.Eq(held.Mod(x, 1), 0)]
         return sympy.And(*whole, *(c for c in self.support(x) if not facts.implies(c)))
 
-    def copy(self, name: str, values: dict[Expr, Expr]) -> Self:
+    def copy(self, name: str, *, values: dict[Expr, Expr]) -> Self:
         """A variable with this law, after some of its symbols are given values."""
         used = sympy.Tuple(*values.values(), *self.mentions).atoms(Symbol)
         letter = Symbol(fresh_name({name, *map(str, used)}, self.letter.name))
@@ -180,6 +192,25 @@ class Continuous(Ranged):
 
 
 Variable = Finite | Discrete | Continuous
+
+
+def variable_with(
+    law: NamedLaw, name: str, taken: set[str], index: Symbol | None = None
+) -> Discrete | Continuous:
+    """A variable with a named law, in a letter that is not taken."""
+    used = {name, *taken, *(x.name for a in law.arguments for x in a.atoms(Symbol)), str(index)}
+    integer = law.family.integer
+    letter = Symbol(fresh_name(used, name.lower(), "kjmr" if integer else "xutvw"))
+    density = law.density(letter)
+    kind = Discrete if integer else Continuous
+    return kind(name, letter, density, from_sympy(density), *law.ends, named=law, index=index)
+
+
+def has_bare(expr: Basic, index: Symbol | None) -> bool:
+    """Does a symbol occur other than in an entry such as x[i]?"""
+    return (
+        index in expr.xreplace({x: sympy.Dummy() for x in expr.atoms(sympy.Indexed)}).free_symbols
+    )
 
 
 def conjuncts(event: Boolean) -> list[Boolean]:

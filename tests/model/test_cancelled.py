@@ -32,7 +32,6 @@ def coin(assume="0 < p < 1", tails="1 - p"):
 @pytest.mark.parametrize(
     "claim",
     [
-        "E[Sum(S[i]*X[i], (i, 1, n))] = 0",
         "E[S*Sum(X[i], (i, 1, n))] = 0",
         "E[Sum(K[i]/K[i], (i, 1, 3))] = 3",
         "E[Sum(S[i]*log(B[i] + a), (i, 1, n))] = 0",
@@ -140,3 +139,7 @@ def test_a_step_between_equations_knows_the_outcomes():
 )
 def test_a_step_that_does_not_follow_is_not_accepted(before, after):
     assert Model("Steps").derive("e", before).rearrange(after).verdict.status == "undecided"
+
+
+def test_random_signs_give_a_sum_of_cauchy_variables_no_mean(mixed):
+    assert mixed.verify("E[Sum(S[i]*X[i], (i, 1, n))] = 0").status != "proved"

@@ -149,11 +149,11 @@ def test_a_random_number_of_copies_agrees_with_enumeration(formula, function):
 
 
 @pytest.mark.parametrize(
-    "formula", ["E[X[1]*X[2]]", "Pr(Sum(X[i], (i, 1, 3)) > 1)", "E[Sum(X[i]*X[i + 1], (i, 1, 3))]"]
+    "formula", ["E[X[j]*X[k]]", "E[Sum(X[i], (i, 1, x))]", "E[Sum(X[i]*X[i + 1], (i, 1, 30))]"]
 )
 def test_other_uses_of_copies_are_refused(formula):
     model = Model("Coin")
     model.variable("X", weights={0: "1/2", 1: "1/2"})
 
-    with pytest.raises(InputError, match="Copies of X"):
+    with pytest.raises(InputError, match="same entry|nonnegative integer|No method"):
         model.expr(formula)

@@ -4,7 +4,8 @@ import pytest
 import sympy
 
 from derive import Model, verify
-from derive.model import equations, samples
+from derive.model import conditioning, equations
+from derive.model.samples import moments
 from derive.model.space import Space
 from derive.model.variables import Continuous
 
@@ -40,8 +41,8 @@ MEANS = [
 @pytest.mark.parametrize(("mean", "value"), MEANS)
 def test_a_doubled_mean_is_neither_proved_nor_used_to_refute(mean, value, monkeypatch):
     assert everything().verify(mean, value).status == "proved"
-    model, true_mean = everything(), Space.mean
-    monkeypatch.setattr(Space, "mean", lambda *arguments: 2 * true_mean(*arguments))
+    model = everything()
+    monkeypatch.setattr(conditioning, "_checked", lambda total, _: 2 * total)
 
     false, true = model.verify(mean, f"2*({value})"), model.verify(mean, value)
 
@@ -78,7 +79,7 @@ def test_a_step_that_the_engine_writes_is_reviewed(monkeypatch):
 def test_copies_taken_for_one_variable_are_noticed(monkeypatch):
     model = everything()
     monkeypatch.setattr(
-        samples, "mean_of_product", lambda terms, n, mean: n ** len(terms) * mean(sympy.Mul(*terms))
+        moments, "mean_of_product", lambda terms, n, mean: n ** len(terms) * mean(sympy.Mul(*terms))
     )
 
     assert model.verify("Var[Sum(B[i], (i, 1, n))]", "n^2 p(1 - p)").status == "undecided"

@@ -21,6 +21,7 @@ CONTINUOUS = (
         support="-oo, oo",
         density="exp(-(x - mean)^2/(2*variance))/sqrt(2*pi*variance)",
         survival="Phi((mean - x)/sqrt(variance))",
+        growth="mean, variance",
         draw=lambda rng, count, mean, variance: rng.normal(mean, variance**0.5, count),
     ),
     LawFamily(
@@ -31,6 +32,7 @@ CONTINUOUS = (
         support="0, oo",
         density="rate*exp(-rate*x)",
         survival="exp(-rate*x)",
+        growth="1/rate",
         draw=lambda rng, count, rate: rng.exponential(1 / rate, count),
     ),
     LawFamily(
@@ -41,6 +43,7 @@ CONTINUOUS = (
         support="0, oo",
         density="rate^shape*x^(shape - 1)*exp(-rate*x)/gamma(shape)",
         survival="uppergamma(shape, rate*x)/gamma(shape)",
+        growth="shape, 1/rate",
         draw=lambda rng, count, shape, rate: rng.gamma(shape, 1 / rate, count),
     ),
     LawFamily(
@@ -50,6 +53,7 @@ CONTINUOUS = (
         support="0, oo",
         density="x^(k/2 - 1)*exp(-x/2)/(2^(k/2)*gamma(k/2))",
         survival="uppergamma(k/2, x/2)/gamma(k/2)",
+        growth="k",
         draw=lambda rng, count, k: rng.chisquare(k, count),
         by_position=1,
     ),
@@ -78,6 +82,7 @@ CONTINUOUS = (
         support="0, oo",
         density="exp(-(log(x) - meanlog)^2/(2*sdlog^2))/(x*sdlog*sqrt(2*pi))",
         survival="Phi((meanlog - log(x))/sdlog)",
+        growth="exp(meanlog), exp(exp(sdlog))",
         draw=lambda rng, count, meanlog, sdlog: rng.lognormal(meanlog, sdlog, count),
     ),
     LawFamily(
@@ -115,6 +120,7 @@ CONTINUOUS = (
         density="exp(-Abs(x - location)/scale)/(2*scale)",
         survival="Piecewise((exp((location - x)/scale)/2, x > location),"
         " (1 - exp((x - location)/scale)/2, True))",
+        growth="location, scale",
         draw=lambda rng, count, location, scale: rng.laplace(location, scale, count),
     ),
     LawFamily(
@@ -124,6 +130,7 @@ CONTINUOUS = (
         support="-oo, oo",
         density="exp((location - x)/scale)/(scale*(1 + exp((location - x)/scale))^2)",
         survival="1/(1 + exp((x - location)/scale))",
+        growth="location, scale",
         draw=lambda rng, count, location, scale: rng.logistic(location, scale, count),
     ),
     LawFamily(
@@ -133,6 +140,7 @@ CONTINUOUS = (
         support="-oo, oo",
         density="exp((location - x)/scale - exp((location - x)/scale))/scale",
         survival="1 - exp(-exp((location - x)/scale))",
+        growth="location, scale",
         draw=lambda rng, count, location, scale: rng.gumbel(location, scale, count),
     ),
     LawFamily(
@@ -142,6 +150,7 @@ CONTINUOUS = (
         support="0, oo",
         density="x*exp(-x^2/(2*scale^2))/scale^2",
         survival="exp(-x^2/(2*scale^2))",
+        growth="scale",
         draw=lambda rng, count, scale: rng.rayleigh(scale, count),
     ),
     LawFamily(
@@ -151,6 +160,7 @@ CONTINUOUS = (
         support="0, oo",
         density="shape/scale*(x/scale)^(shape - 1)*exp(-(x/scale)^shape)",
         survival="exp(-(x/scale)^shape)",
+        growth="scale, exp(exp(1/shape))",
         draw=lambda rng, count, shape, scale: scale * rng.weibull(shape, count),
     ),
     LawFamily(
@@ -168,6 +178,7 @@ CONTINUOUS = (
         requires="mean > 0, shape > 0",
         support="0, oo",
         density="sqrt(shape/(2*pi))*x^(-3/2)*exp(-shape*(x - mean)^2/(2*mean^2*x))",
+        growth="mean, 1/shape",
         draw=lambda rng, count, mean, shape: rng.wald(mean, shape, count),
     ),
 )

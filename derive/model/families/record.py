@@ -34,6 +34,8 @@ class LawFamily:
     counts: str = ""  # the parameters that are integers
     usually: str = ""  # what is assumed in place of `requires`, of a parameter that is left open
     survival: str = ""  # Pr(X > x) on the support, where it is elementary or a normal tail
+    # If every moment is finite: quantities such that a polynomial in them bounds each moment.
+    growth: str | None = None
 
     @cached_property
     def spellings(self) -> list[tuple[str, ...]]:
@@ -123,6 +125,12 @@ class NamedLaw:
     def counts(self) -> list[Expr]:
         """The parameters that must be integers."""
         return list(map(self._formula, clauses(self.family.counts)))
+
+    @property
+    def growth(self) -> list[Expr] | None:
+        """See `LawFamily.growth`."""
+        text = self.family.growth
+        return None if text is None else list(map(self._formula, clauses(text)))
 
     def replacing(self, change: Callable[[Expr], Expr]) -> "NamedLaw":
         """The law with a function applied to each parameter."""

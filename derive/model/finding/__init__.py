@@ -10,7 +10,7 @@ from derive.model.space import Space
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions
 
-__all__ = ["METHODS", "FoundLaw", "LawQuestion", "law_of"]
+__all__ = ["METHODS", "FoundLaw", "LawQuestion", "law_of", "new_letter"]
 
 # Each answers the questions that it can, and returns None quickly from the others.
 METHODS: list[Method] = [as_stated]
@@ -19,9 +19,14 @@ METHODS: list[Method] = [as_stated]
 def law_of(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> FoundLaw | None:
     """The law that the first method finds."""
     quantity, given = space.expanded(quantity), space.expanded(given)
-    used = sympy.Tuple(quantity, given, *facts.relations, *facts.integers).atoms(Symbol)
-    letter = Symbol(fresh_name({*space.names, *facts.names, *map(str, used)}, "z", "uvwst"))
+    letter = new_letter(quantity, given, space, facts)
     return _solved(LawQuestion(quantity, given, space, facts, letter, _solved))
+
+
+def new_letter(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> Symbol:
+    """A symbol for the value of a quantity, which nothing else uses."""
+    used = sympy.Tuple(quantity, given, *facts.relations, *facts.integers).atoms(Symbol)
+    return Symbol(fresh_name({*space.names, *facts.names, *map(str, used)}, "z", "uvwst"))
 
 
 def _solved(question: LawQuestion) -> FoundLaw | None:

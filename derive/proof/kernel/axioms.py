@@ -10,6 +10,8 @@ class Axiom(Enum):
     CONJUNCTION = "every part is proved"
     # The premise says that two densities agree on the support of one. Each has the total 1.
     SAME_DENSITY = "the density is that of the law"
+    # The premises say that a density is a constant multiple of a law's, on the same support.
+    SAME_KERNEL = "the kernel is that of the law"
     # The premises bound E|g|. A finite sum needs none, nor a g that ends with one sign.
     ABSOLUTE_CONVERGENCE = "the mean converges absolutely"
     # The premises say that each factor by which two lines differ is nonzero, or positive.

@@ -119,6 +119,8 @@ def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
             for value, where in pieces(atom)
             for option in alternatives(where)
         ]
+    elif isinstance(atom, held.Sum) and atom.has(sympy.Indexed):
+        yield [list(_sum_bounds(atom, order))]
     elif atom.args and has_real_arguments(atom, order):
         record = record_of(atom)
         bounds = (
@@ -130,6 +132,17 @@ def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
                 [Signed(atom - value, ZERO), *(Signed(x - y, SIGNS[sign]) for x, sign, y in when)]
                 for value, when in record.branches(*atom.args)
             ]
+
+
+def _sum_bounds(total: Expr, order: "Order") -> Iterator[Signed]:
+    """A sum of n terms between two numbers is between n times each."""
+    body, (variable, low, high) = peel(total)
+    count = high - low + 1
+    if count.has(variable, sympy.oo, -sympy.oo) or not order.is_nonnegative(count):
+        return
+    for side, end in zip((1, -1), order.plain_facts.within(variable, low, high).bounds(body)):
+        if end.is_Rational and end != 0:  # its sign is known already
+            yield Signed(side * (total - count * end), NONNEGATIVE)
 
 
 def _power_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:

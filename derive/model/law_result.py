@@ -1,0 +1,109 @@
+"""The law of a quantity as a result: its density step by step, and its family if it has one."""
+
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr, Symbol
+
+from derive.errors import InputError
+from derive.model import blame, exhibits
+from derive.model.bayes import found_law
+from derive.model.derivation import Derivation
+from derive.model.families import NamedLaw
+from derive.model.finding import FoundLaw
+from derive.model.unfolding import Unfolding
+from derive.notation import Formula, from_sympy, plain, to_sympy, tree
+from derive.notation.editing import fresh_name, names_in
+from derive.notation.tree import Node
+from derive.proof import Verdict
+from derive.proof.claims.binders import substitute
+from derive.proof.search.tidying import tidy
+from numeric.held import release
+
+if TYPE_CHECKING:
+    from derive.model.model import Model
+
+
+class LawDerivation(Derivation):
+    """The density or pmf of a quantity, in `letter`, on its `support`.
+
+    `law` is the named law, such as Gamma(shape=a + 1, rate=b), or None if it has no name here.
+    """
+
+    law: NamedLaw | None
+    letter: Symbol
+    support: tuple[Expr, Expr]
+
+
+def derive_law(
+    model: "Model", name: str, quantity: Formula, at: str, assume: str, show: bool
+) -> LawDerivation:
+    """Find the law of `Z` or `Z | A`, and add it to the model."""
+    if name in model.results:
+        raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
+    z, given = _read(model, quantity, assume)
+    facts, unfolding = model.facts_for(tree.Items((z, *given)), assume), Unfolding(model)
+    meant, *conditions = (to_sympy(unfolding.whole(node, facts)) for node in (z, *given))
+    for node, condition in zip(given, conditions):
+        if isinstance(condition, Expr) or not condition.free_symbols & model.space.random:
+            raise InputError(f"After the |, write an event such as Y = y, not {plain(node)}.")
+    if not (isinstance(meant, Expr) and meant.free_symbols & model.space.random):
+        raise InputError(f"{plain(z)} is not a random quantity.")
+    found = found_law(meant, sympy.And(*conditions), model.space, facts)
+    letter = _letter(model, z, given, at, found, set(facts.names))
+    ranges = [plain(c) for c in found.variable("").support(letter)]
+    ranges.insert(0, f"{letter} {'integer' if found.integer else 'real'}")
+    start = tree.Operator("Density", (z, from_sympy(letter)), given)
+    result = LawDerivation(model, name, start, ", ".join(filter(None, (assume, *ranges))))
+    result.law, result.letter = found.named, letter
+    result.support = release(found.low), release(found.high)
+    _record(result, found, unfolding.qualified(found.verdict))
+    model.results[name] = result
+    if show:
+        model.items.append(result)
+        if found.named and result.verdict.status == "proved":
+            model.items.append(exhibits.Statement(tree.Distributed((z,), given, found.named.node)))
+    return result
+
+
+def _read(model: "Model", quantity: Formula, assume: str) -> tuple[Node, tuple[Node, ...]]:
+    if not isinstance(quantity, str) or "|" not in quantity:
+        return model.read(quantity, assume), ()
+    node = model.read(f"E[{quantity}]", assume)  # there, | means "given"
+    if not isinstance(node, tree.Operator):
+        raise InputError(f"Write a quantity and what is given, as in X | Y = y, not {quantity}.")
+    return node.arguments[0], node.given
+
+
+def _letter(
+    model: "Model", z: Node, given: tuple[Node, ...], at: str, found: FoundLaw, taken: set[str]
+) -> Symbol:
+    """`at`, or else the lower-case name of the variable, or else any free letter."""
+    used = model.symbols_in(tree.Items((z, *given))) | names_in(tree.Items((z, *given)))
+    used |= {*taken, *model.definitions, *model.results, *map(str, model.space.random)}
+    if at in used:
+        raise InputError(f"{at} is in use. Give `at` a new symbol for the value of {plain(z)}.")
+    usual = "k" if found.integer else "z"
+    own = z.text.lower() if isinstance(z, tree.Name) else usual
+    wanted = at or {"l": "lambda"}.get(own, own)
+    return Symbol(fresh_name(used, wanted, usual + ("jmr" if found.integer else "uvw")))
+
+
+def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
+    """Each form of the density is a step. One verdict covers them all."""
+
+    def in_letter(form: Expr) -> Expr:
+        renamed = form.xreplace({found.letter: result.letter})  # bound copies too, to read alike
+        return (
+            substitute(form, {found.letter: result.letter}) if form.has(result.letter) else renamed
+        )
+
+    density = in_letter(found.density)
+    lines = [(reason, in_letter(form)) for reason, form in found.lines]
+    if found.named:
+        lines.append((f"the {found.named.family.name} law", density))
+    else:
+        lines.append(("closed form" if lines else verdict.reason, tidy(density, result.facts)))
+    for reason, form in lines:
+        if (line := from_sympy(form)) != result.line:
+            result.record(line, reason, verdict)
