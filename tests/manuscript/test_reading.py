@@ -132,3 +132,62 @@ PIECES = r"$ \[ \] x n 2 0.5 ^ _ { } ( ) = < + - / , & \\ \quad \sum \frac \text
 @given(st.lists(st.sampled_from(PIECES.split()), max_size=14).map(" ".join))
 def test_nonsense_never_crashes(checked, text):
     assert not any("failed" in step.reason for step in checked(rf"\[ {text} \]"))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (f"```{{proof}}\n\\[ {FALSE} \\]\n```", "a.Rmd"),
+        (f"````{{exercise}}\n```{{code-cell}}\n$1 = 2$\n```\n${FALSE}$\n````", "a.md"),
+        (f"```{{math}}\n:label: square\n\n{FALSE}\n```", "a.md"),
+        (f"- In a list:\n\n  ```{{note}}\n  {{math}}`{FALSE}`\n  ```", "a.md"),
+        (f"::: {{.proof}}\n$$ {FALSE} $$ {{#eq-a}}\n:::", "a.qmd"),
+        (f"\\begin{{equation}} {FALSE} (\\#eq:a) \\end{{equation}}", "a.Rmd"),
+        (f"<<a>>=\nd$x = d$y\n@\n\\Sexpr{{d$x}} ${FALSE}$", "a.Rnw"),
+    ],
+)
+def test_a_step_in_a_block_is_found_on_its_line(checked, text, name):
+    (step,) = checked(text, name)
+
+    assert step.status == "refuted"
+    assert FALSE in text.splitlines()[step.line - 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (r"\import{parts/}{one}", "a.tex"),
+        (r"\subfile{parts/one.tex}", "a.tex"),
+        (r"\newcommand{\chap}[1]{\newpage\input{parts/#1}} \chap{one}", "a.tex"),
+        (r"\def\here{parts} \def\a#1{\b{#1}} \def\b#1{\include{\here/#1}} \a{one}", "a.tex"),
+        ("{{< include parts/one.tex >}}", "a.qmd"),
+        ("```{include} parts/one.tex\n```", "a.md"),
+    ],
+)
+def test_an_included_file_is_read_or_is_an_error(statuses, tmp_path, text, name):
+    with pytest.raises(InputError, match=r"1: parts/one.* no such file"):
+        statuses(text, name)
+
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "one.tex").write_text(f"${FALSE}$")
+    assert statuses(text, name) == ["refuted"]
+
+
+def test_a_missing_file_may_be_skipped_by_a_comment(statuses):
+    assert statuses(f"\\input{{later}} % derive: skip\n${FALSE}$") == ["skipped", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("macros", "name"),
+    [
+        (r"\newcommandx{\half}[2][2=2]{\frac{#1}{#2}\xspace}", "macros.sty"),
+        (r"\NewDocumentCommand{\half}{m O{2}}{\frac{#1}{#2}}", "macros.tex"),
+        (r'MathJax = {tex: {macros: {RR: "{\\bf R}", half: ["\\frac{#1}{2}", 1]}}};', "config.js"),
+        ("math:\n  '\\half': '\\frac{#1}{2}'\n", "site.yml"),
+    ],
+)
+def test_macros_come_from_a_file(statuses, tmp_path, macros, name):
+    (tmp_path / name).write_text(macros)
+    text = r"$\half{6} = 3$ and $\half{6} = 2$"
+
+    assert statuses(text, "a.md", macros=tmp_path / name) == ["proved", "refuted"]

@@ -71,7 +71,9 @@ def _parts(node: Node) -> tuple[str, tuple[Node, ...], tuple[Node, ...]] | None:
             given = ()
         case _:
             return None
-    is_value = any(isinstance(x, tree.Number | tree.Add | tree.Neg) for x in (*of, *given))
+    is_value = any(
+        isinstance(x, tree.Number | tree.Add | tree.Neg | tree.Text) for x in (*of, *given)
+    )
     return None if is_value else (_FAMILIES[name], of, given)
 
 

@@ -92,7 +92,7 @@ class TextScope:
         self, claim: WrittenClaim, last: Node | None, chain: WrittenChain, line: int
     ) -> list[Definition]:
         """A named quantity stands for the side next to it, and for the last of its chain."""
-        local = chain.passage.inline and any(map(is_numeral, claim.sides))
+        local = not all(map(quantities, claim.sides))  # the next example may have other numbers
         learned = self.glossary.learn(claim.right, claim.left, line, local)
         for value in filter(None, dict.fromkeys((claim.right, last))):
             learned += self.glossary.learn(claim.left, value, line, local)

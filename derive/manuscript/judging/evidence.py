@@ -90,8 +90,11 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     names = quantities(claim.left).keys()
     if setting.justified or names != quantities(claim.right).keys() or written.size < SHORT:
         return None
-    is_open = any(map(_UNSAID.search, names)) or setting.scope.glossary.concerning(claim)
-    if is_open or any(x <= names for x in setting.scope.tied) or _has_bars(claim):
+    if any(map(_UNSAID.search, names)) or _has_bars(claim):
+        return None
+    if evaluates:
+        return Evidence("The right side is given as the value of the left.", False)
+    if setting.scope.glossary.concerning(claim) or any(x <= names for x in setting.scope.tied):
         return None
     return Evidence("It continues a calculation, in the same symbols.", False)
 
@@ -121,7 +124,7 @@ def _repairs(
     """The changes of a sign, digit or exponent that make an identity, with the other side."""
     functions = sum(isinstance(part, tree.Call | tree.Operator) for part in written.parts())
     too_small = setting.alone and written.size + functions < TINY
-    if too_small or not written.quantities or _cannot_cancel(expansion.claim):
+    if too_small or not written.quantities or cannot_cancel(expansion.claim):
         return
     if not written.is_explicit and _has_bars(written):
         return  # for positive values, Pr(|Z| > t) would pass for Pr(Z > t)
@@ -136,7 +139,7 @@ def _repairs(
                 yield fixed, repair
 
 
-def _cannot_cancel(claim: WrittenClaim) -> bool:
+def cannot_cancel(claim: WrittenClaim) -> bool:
     """Is some quantity mentioned only once, and not where a constant would drop out?"""
     once = {name for name, count in claim.quantities.items() if count == 1}
     for part in claim.parts():

@@ -31,14 +31,22 @@ from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging import approximations, rounding
 from derive.manuscript.judging.doubts import doubts
-from derive.manuscript.judging.evidence import TINY, Evidence, Setting, evidence, weak_evidence
+from derive.manuscript.judging.evidence import (
+    TINY,
+    Evidence,
+    Setting,
+    cannot_cancel,
+    evidence,
+    weak_evidence,
+)
+from derive.manuscript.judging.prover_calls import BRIEF
 from derive.manuscript.results import FAILS, HOLDS, Step
 from derive.notation import tree
 from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 
 LIKELIEST = 4  # readings that are searched for definitions and slips
-SUSPECTS = 8  # sets of definitions under which a slip is sought
+SUSPECTS = 4  # sets of definitions under which a slip is sought
 
 DEFINITION = Step("skipped", "It defines a quantity, or states a result from elsewhere.")
 EQUATION = Step("skipped", "It does not follow from what was read: a constraint or a known result.")
@@ -153,7 +161,7 @@ class Judge:
             return CONDITION
         # Taking x > 0 as obvious must not turn the condition x + y > 0 into a result.
         is_bound = claim.size < TINY and claim.defines or not all(map(quantities, claim.sides))
-        step = trial.exactly(claim) if is_bound else trial.prove(claim)
+        step = trial.exactly(claim, BRIEF) if is_bound else trial.prove(claim, 2 * BRIEF)
         return step if step.status in (("proved",) if is_bound else HOLDS) else CONDITION
 
     def _equation(self, claims: list[WrittenClaim]) -> tuple[WrittenClaim, Step]:
@@ -178,9 +186,9 @@ class Judge:
                 if step := self._by_definitions(expansion):
                     return claim, _unrefuted(step, fallback)
                 tried.append((claim, expansion))
-        for claim in claims[:LIKELIEST]:
-            if looks[claim] is not Look.FALSE and not first.defines:
-                step = trial.prove(claim)
+        for claim in claims[:2]:
+            if looks[claim] is not Look.FALSE and not (first.defines or cannot_cancel(claim)):
+                step = trial.prove(claim, BRIEF)
                 if step.status in HOLDS or looks[claim] is Look.MIXED:
                     return claim, _unrefuted(step, fallback)
         # A claim about pi the number may be an equation for pi the probability.
@@ -216,6 +224,7 @@ class Judge:
             pair for pair in tried if all(map(self.setting.scope.glossary.is_current, pair[1].used))
         ]
         defined.sort(key=lambda pair: (imbalance(pair[1].claim), len(pair[1].used)))
+        defined = [pair for pair in defined if imbalance(pair[1].claim) <= 1]
         plain = [(claim, Expansion(claim)) for claim in claims[:LIKELIEST]]
         suspects = [(claim, with_means(x)) for claim, x in (*plain, *defined[:SUSPECTS])]
         look = self.setting.trial.look

@@ -22,6 +22,7 @@ from derive.proof import Assumptions, Verdict, budget, verify
 from derive.proof.api import is_divergent, verify_where_defined
 
 HASTY, PATIENT = 2.0, 10.0  # seconds, for one of many attempts and for a single one
+BRIEF = 0.4  # for a claim that did not look true
 
 
 def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
@@ -105,9 +106,9 @@ class Trial:
 
     # The prover
 
-    def exactly(self, claim: WrittenClaim) -> Step:
+    def exactly(self, claim: WrittenClaim, seconds: float = PATIENT) -> Step:
         """The verdict under the stated facts alone."""
-        step = as_step(self._verify(self.linear(claim), Range(), PATIENT), self._not_random(claim))
+        step = as_step(self._verify(self.linear(claim), Range(), seconds), self._not_random(claim))
         vague = any(is_unknown(part) and not is_moment(part) for part in claim.parts())
         counts = counting_names(*claim.sides)  # beside a sum to n, H_n is a function of n
         vague |= any(name.partition("_")[2] in counts for name in claim.names)
@@ -115,20 +116,20 @@ class Trial:
             return Step("undecided", "It rests on a function or a range that is not given here.")
         return step
 
-    def prove(self, claim: WrittenClaim) -> Step:
+    def prove(self, claim: WrittenClaim, seconds: float = HASTY) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
-        if found := self._identity(attempts):
+        if found := self._identity(attempts, seconds):
             attempt, where_defined = found
-            always = self._verify(attempt.linear, attempt.more, HASTY / 4)
+            always = self._verify(attempt.linear, attempt.more, seconds / 8)
             return as_step(always if always.theorem else where_defined, self._presumed(attempt))
         steps = []
         for attempt in attempts:
-            verdict = self._verify(attempt.linear, attempt.more)
+            verdict = self._verify(attempt.linear, attempt.more, seconds / 2)
             if verdict.status in HOLDS:
                 return as_step(verdict, self._presumed(attempt))
             steps.append(as_step(verdict))
-            if sum(step.status == "undecided" for step in steps) > 1:
+            if sum(step.status == "undecided" for step in steps) > (seconds >= HASTY):
                 break
         return steps[0]
 
@@ -185,13 +186,15 @@ class Trial:
         fixed = sorted(inside.intersection(self.fixed))
         return [f"{', '.join(fixed)} not random"] if fixed else []
 
-    def _identity(self, attempts: list[_Attempt]) -> tuple[_Attempt, Verdict] | None:
+    def _identity(
+        self, attempts: list[_Attempt], seconds: float
+    ) -> tuple[_Attempt, Verdict] | None:
         """The first attempt that is proved wherever both sides are defined."""
-        with budget.time_limit(HASTY):
+        with budget.time_limit(seconds * 0.6):
             for attempt in (x for x in attempts if x.linear.sign == "="):
                 with suppress(InputError, budget.OutOfTime, budget.TooLarge):
                     facts = with_range(self.facts, attempt.more)
-                    verdict = verify_where_defined(relation(*attempt.linear), facts, HASTY / 2)
+                    verdict = verify_where_defined(relation(*attempt.linear), facts, seconds / 2)
                     if verdict.theorem:
                         return attempt, verdict
         return None

@@ -60,6 +60,7 @@ _CLOSERS = {"$": r"\$", "$$": r"\$\$", r"\(": r"\\\)", r"\[": r"\\\]"}
 _COLUMNS = re.compile(r"\s*\{\w+\}")
 _LABEL = re.compile(r"\\(?:label|tag\*?)\{([^{}]*)\}|\(\\#(eq:[^()]*)\)")
 _LABEL_AFTER = re.compile(r"[ ]*(?:\{#(eq-[\w-]+)|\(([\w:.-]+)\)[ ]*$)", re.MULTILINE)
+_RELATION = re.compile(r"[=<>]|\\([lg]e|approx|propto)")
 _INCLUDE = re.compile(includes.INCLUDE, re.VERBOSE)
 _DELIMITER = re.compile(r"\s*(\\(begin|end)\s*\{\w+\*?\}|\\[\[\]])\s*")
 
@@ -202,13 +203,13 @@ class _Finder:
             lexemes = lex(body if source.is_tex else _unescaped(body), passage.start)
             passage.tokens = nested(self.macros.expand(lexemes))
         except Unreadable as fault:
-            passage.fault = fault
+            passage.fault = fault if after == passage.end or _RELATION.search(body) else None
         except Endless as loop:
             raise InputError(
                 f"{source.path}:{source.line(loop.token.at)}: {loop.token.text} never finishes "
                 "expanding. Look for a macro that is defined in terms of itself."
             ) from None
-        self.skip &= passage.inline and not re.search(r"[=<>]|\\[lg]e", body)
+        self.skip &= passage.inline and not _RELATION.search(body)
         return passage
 
     def without_definitions(self, body: str) -> str:

@@ -379,6 +379,8 @@ def _arguments(
 
 
 def _argument(parser: "Parser", tokens: Tokens) -> Node:
+    if parser.context.opaque and spelled(tokens) == r"\dots":
+        return tree.Text("and so on")
     for operation, connective in ((r"\cup", "|"), (r"\cap", "&")):
         if parser.context.opaque and len(parts := split(tokens, operation)) > 1 and all(parts):
             if connective == "&" or all(len(split(part, r"\cap")) == 1 for part in parts):
