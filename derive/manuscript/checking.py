@@ -83,7 +83,10 @@ class _Checker:
     def steps(self, progress: Progress) -> Iterator[Step]:
         for number, chain in enumerate(progress(self.chains), 1):
             if fault := chain.passage.fault:
-                yield _placed(_skipped(fault), chain, number, fault.at)
+                start, end = chain.passage.start, chain.passage.end
+                source = chain.passage.source.text[start : min(end, start + MAX_MARGIN)]
+                step = replace(_skipped(fault), source=source, source_offset=start)
+                yield _placed(step, chain, number, fault.at)
                 continue
             try:
                 following = self.chains[number : number + GLOSSES]

@@ -99,7 +99,7 @@ class Report:
             counts = {
                 "matrix algebra": matrices,
                 "other notation": len(unread) - matrices - len(whole),
-                "whole formulas, blocks or files": len(whole),
+                "whole blocks or files": len(whole),
             }
             kinds = ", ".join(f"{kind} {count}" for kind, count in counts.items() if count)
             lines.append(f"{len(unread)} of the skipped could not be read: {kinds}.")

@@ -29,7 +29,7 @@ from derive.manuscript.context.definitions import (
 )
 from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
-from derive.manuscript.judging import approximations, rounding
+from derive.manuscript.judging import approximations, optima, rounding
 from derive.manuscript.judging.doubts import doubts
 from derive.manuscript.judging.evidence import (
     TINY,
@@ -168,6 +168,8 @@ class Judge:
         """The verdict, and the reading under which it was reached."""
         first, setting, trial = claims[0], self.setting, self.setting.trial
         fallback = DEFINITION if first.defines else UNSTATED if setting.calculating else EQUATION
+        if step := optima.verdict(first, trial):
+            return first, step
         looks = {claim: trial.look(claim) for claim in claims}
         for claim in claims:
             if looks[claim] is Look.TRUE:

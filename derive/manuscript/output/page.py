@@ -56,7 +56,7 @@ def page(report: Report) -> str:
     places = {file: number for number, file in enumerate(files)}
     keys = (f'<span class="key {name}">{n} {name}</span>' for name, n in report.totals.items())
     parts = [_HEAD, f"<p>{' '.join(keys)}</p>"]
-    parts += [f"<p>{escape(line)}</p>" for line in report.summary()[1:]]
+    parts += [f"<div>{escape(line)}</div>" for line in report.summary()[1:]]
     for step in (*report.refuted, *report.doubtful):
         link = f'<a href="#f{places[step.file]}-{step.line}">{escape(step.file)}:{step.line}</a>'
         parts.append(f'<article class="{step.status}">{link}{_evidence(step)}</article>')

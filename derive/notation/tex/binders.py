@@ -1,5 +1,6 @@
 """Notation with a variable of its own: sums, products, integrals and limits."""
 
+import re
 from typing import TYPE_CHECKING
 
 from derive.notation import tree
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
 
 _INFINITY = tree.Constant("oo")
+_STARTS_OPTIMUM = (r"\arg", r"\operatorname", r"\mathrm", r"\text")
 _ONE = tree.Number("1")
 
 
@@ -233,6 +235,28 @@ def limit(parser: "Parser") -> Node:
     parser.attempt.indices.pop()
     sided = () if _INFINITY in tree.walk(point) else (tree.Text(side),)
     return tree.Call("Limit", (body, variable, point, *sided), at=at)
+
+
+def optimum(parser: "Parser") -> Node | None:
+    r"""Read `\arg\max_{0 < w < 1} f`, if that is what follows in a manuscript."""
+    if not (parser.context.opaque and parser.next.text in _STARTS_OPTIMUM):
+        return None
+    for count in (1, 2):
+        ahead = spelled(parser.tokens[parser.position : parser.position + count])
+        name = re.sub(r"\\(operatorname|mathrm|text)|[^a-z]", "", ahead)
+        if name in ("argmax", "argmin"):
+            parser.position += count
+            break
+    else:
+        return None
+    below, _ = parser.scripts()
+    sides = split(below, "<", r"\le", ">", r"\ge", r"\in")
+    variable = _variable(parser, sides[len(sides) == 3])
+    if len(split(below, r"\in")) > 1:
+        bounds: tuple[Node, ...] = (tree.Text(spelled(below)),)
+    else:
+        bounds = (parser.read(below),) if len(sides) > 1 else ()
+    return tree.Operator(name, (parser.expression(), variable), bounds)
 
 
 def fraction(parser: "Parser") -> Node:

@@ -177,6 +177,8 @@ class Parser(Cursor):
             return self.number()
         if token.text in binders.READERS:
             return binders.READERS[token.text](self)
+        if found := binders.optimum(self):
+            return found
         if calls.starts_function(token) or starts_symbol(token):
             return calls.named(self)
         if token.text == r"\frac":
