@@ -4,6 +4,7 @@
 |---------------------------|-------------------------|--------------------------------------|
 | const                     |                         | a real SymPy constant, +-oo or nan   |
 | input, index              |                         | its name                             |
+| imaginary                 |                         |                                      |
 | add, mul                  | two or more; const first|                                      |
 | powi                      | base                    | the integer exponent                 |
 | pow                       | base, exponent          |                                      |
@@ -26,7 +27,7 @@ import sympy
 from sympy import S
 
 CONDITIONS = frozenset({"lt", "le", "eq", "and", "or", "not", "surely", "is_known", "bits"})
-LOOPS = frozenset({"sum", "product", "series"})
+LOOPS = frozenset({"sum", "product", "series", "recurrence"})
 
 
 class Node:
@@ -101,6 +102,7 @@ def as_node(x: Operand) -> Node:
 
 
 ZERO, ONE, HALF = as_node(0), as_node(1), as_node(S.Half)
+IMAGINARY = node("imaginary")
 TRUE, FALSE = node("le", 0, 0), node("lt", 0, 0)
 
 

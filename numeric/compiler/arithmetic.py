@@ -14,6 +14,7 @@ from numeric.exact import evaluate
 # The promise is 1e-12; the rest is room for second-order terms and the bound's own rounding.
 TOLERANCE = 0.99e-12
 LARGEST_COUNT = 2.0**44
+LEAST_RADIUS = 2.0**-400  # its square is far from underflow
 
 Number = Any
 
@@ -85,6 +86,9 @@ class Arithmetic(Protocol):
 
     def widened(self, x: Number, error: Value) -> Number:
         """x, with a further absolute error."""
+
+    def centred(self, x: Number) -> tuple[Number, Value]:
+        """The centre of x, taken as exact, and a bound on its error: 0 or over LEAST_RADIUS."""
 
     def add(self, *terms: Number, tight: bool = False) -> Number:
         """The sum. If tight, a sum that needed no rounding is known to be exact."""

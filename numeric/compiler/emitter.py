@@ -206,7 +206,7 @@ class Emitter:
                 return ar.provided(ar.widened(y, ar.upper(error)), ar.known(error))
             case "quotient":
                 return self._quotient(*map(self, x.args))
-            case "sum" | "product" | "series":
+            case "sum" | "product" | "series" | "recurrence":
                 outside = dict(self.levels), self.repeats
                 result = getattr(loops, f"emit_{x.op}")(self, x)
                 self.levels, self.repeats = outside

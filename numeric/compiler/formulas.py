@@ -13,26 +13,24 @@ import sympy
 from numeric.compiler.calling.containers import plain, unlabelled
 from numeric.compiler.calling.indexed import IndexedData
 from numeric.compiler.calling.python_api import with_vectorcall
-from numeric.compiler.data.passes import as_doubles
 from numeric.compiler.data.plan import Irregular
-from numeric.compiler.data.sums import DataSums
 from numeric.compiler.driver import UNSETTLED
-from numeric.compiler.engine import BUFFER, Engine
-from numeric.compiler.kernel import Program
+from numeric.compiler.engine import BUFFER
+from numeric.compiler.machine import ComplexMachine, Machine
 from numeric.compiler.reference import Reference, Stopwatch
+from numeric.compiler.symbolic.complex_parts import on_real_inputs
 from numeric.compiler.symbolic.expressions import subexpressions
-from numeric.compiler.symbolic.lower import Lowering, Unsupported, data_inputs
+from numeric.compiler.symbolic.lower import COMPLEX, Lowering, Unsupported, data_inputs
 from numeric.errors import NumericError
-from numeric.graph import Node, node, with_bounds
+from numeric.graph import Node, node, walk
 
 _SEARCHED_AT_ONCE = 2**16
-# With more points than this and fewer data, vectors run along the points and not the data.
-MAX_POINTS_OF_SHORT_DATA, SHORT_DATA = 7, 2000
+_NUMBERS = {int, float, complex, np.float64, np.complex128}
 _CANCELS = (
     "some values cancel beyond 30 digits, lie outside the range of the compiled functions, or read"
     " past the end of the data. If they cancel, `absolute=` or `bounds=True` may do."
 )
-_UNUSUAL = "some arguments are complex, or are numbers that a float64 does not hold."
+_UNUSUAL = "a float64 does not hold some arguments, or data or `bounds` meet complex numbers."
 
 
 @dataclass(frozen=True)
@@ -72,17 +70,20 @@ class Formulas:
         self._references: dict[int, Reference] = {}
         for i in self._causes:
             self._reference(i)  # so that a formula that means nothing is refused now
+        self._rows, self._roots = list(graphs), list(graphs.values())
+        has_i = any(x.op in COMPLEX for x in walk(self._roots))
         self._is_complex = accuracy.is_complex or any(
-            _may_be_complex(entries[i]) for i in self._causes
+            map(_may_be_complex, entries if has_i else (entries[i] for i in self._causes))
         )
-        self._rows, roots = list(graphs), list(graphs.values())
-        self._is_compiled = bool(roots) and not self._causes and not accuracy.is_complex
+        self._is_compiled = bool(graphs) and not self._causes and not self._is_complex
         self.has_entry = self._is_compiled and not data
-        self._sums = any(data.ranks) and DataSums(roots, accuracy.absolute, accuracy.bounds)
         if accuracy.bounds:
             self._rows += [i + len(entries) for i in graphs]
-            roots = with_bounds(roots)
-        self.engine = Engine(Program(inputs, roots, accuracy.absolute), packing)
+        roots = on_real_inputs(self._roots) if has_i else self._roots
+        self._machine = Machine(self._inputs, roots, accuracy.absolute, accuracy.bounds, packing)
+        self.engine = self._machine.engine
+        self._complex_machines: dict[tuple[bool, ...], ComplexMachine] = {}
+        self._machines_by_type: dict[tuple[type, ...], Any] = {}
 
     def _graphs(self, inputs: frozenset[Node]) -> dict[int, Node]:
         """The graph of each formula that can be compiled. The others get a cause."""
@@ -109,16 +110,19 @@ class Formulas:
             self.engine.take_calls_of(owner, layout)
 
     def __call__(self, *values: Any, out: Any = None) -> Any:
+        if self._machines_by_type and (result := self._at_complex_point(values)) is not None:
+            return result
         arrays, label = unlabelled(self._data.arguments(values) if self._data else values)
         shape = _broadcast(arrays)
-        if self.has_entry and out is None and label is plain and 1 < math.prod(shape) <= BUFFER:
+        is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))
+        is_plain = self.has_entry and out is None and label is plain and not is_complex
+        if is_plain and 1 < math.prod(shape) <= BUFFER:
             # For so few elements it is quickest to convert them, and go in by the C entry.
             converted = [_for_entry(x, shape) for x in arrays]
             if any(
                 x is not given and isinstance(x, np.ndarray) for x, given in zip(converted, values)
             ):
                 return self(*converted)
-        is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))
         kind = object if self._accuracy.digits else complex if is_complex else float
         count = len(self._entries) * (2 if self._accuracy.bounds else 1)
         in_place = kind is float and label is plain and self._can_fill(out, arrays, shape)
@@ -126,6 +130,9 @@ class Formulas:
         results = out.reshape(size) if in_place else np.empty(size, kind)
         if results.size:
             self._fill(results, arrays, shape)
+        types = tuple(map(type, values))
+        if kind is complex and not (self._causes or self._data) and set(types) <= _NUMBERS:
+            self._machines_by_type[types] = self._machine_for(arrays, results.dtype)
         self.lend_entry(self)
         if in_place:
             return out
@@ -146,9 +153,10 @@ class Formulas:
 
     def _fill(self, results: np.ndarray, arrays: list[np.ndarray], shape: tuple[int, ...]) -> None:
         rows: list[int] = []
-        if self._rows and results.dtype == float and all(map(_fits, self._data.contents(arrays))):
+        if machine := self._machine_for(arrays, results.dtype):
             with suppress(Irregular):
-                is_unsettled, rows = self._by_machine(results, arrays, shape), self._rows
+                is_unsettled = machine.fill([results[i] for i in self._rows], arrays, shape)
+                rows = self._rows
                 if len(rows) == len(results) and not is_unsettled:
                     return
         columns = [np.broadcast_to(x, shape).flat for x in arrays]
@@ -157,7 +165,7 @@ class Formulas:
             cause = _CANCELS if i in compiled else self._causes.get(i, _UNUSUAL)
             for start in range(0, row.size, _SEARCHED_AT_ONCE):
                 part = row[start : start + _SEARCHED_AT_ONCE]
-                wanted = part.view(np.int64) == UNSETTLED if i in compiled else np.ones(part.size)
+                wanted = _is_unsettled(part) if i in compiled else np.ones(part.size)
                 if (places := start + np.flatnonzero(wanted)).size:
                     points = list(zip(*(column[places].tolist() for column in columns)))
                     row[places] = self._exactly(i, points or [()], row.dtype, stopwatch, cause)
@@ -165,36 +173,30 @@ class Formulas:
                         size = np.nan_to_num(abs(row[places]), posinf=0)
                         results[count + i, places] = size * 1e-12 + 2.0**-1022
 
-    def _by_machine(
-        self, results: np.ndarray, arrays: list[np.ndarray], shape: tuple[int, ...]
-    ) -> bool:
-        """Fill the compiled rows. True if some elements are marked UNSETTLED."""
-        data = [x.item() for x, rank in zip(arrays, self._data.ranks) if rank]
-        is_long = any(x.size >= SHORT_DATA for x in data)
-        if self._sums and (is_long or results.shape[1] <= MAX_POINTS_OF_SHORT_DATA):
-            with suppress(Irregular):
-                columns = [np.broadcast_to(x, shape) if shape else x for x in arrays]
-                for j in range(results.shape[1]):
-                    results[self._rows, j] = self._sums.at(self._point(columns, j))
-                return bool((results.view(np.int64) == UNSETTLED).any())
-        inputs, kept = [], []
-        for x, rank in zip(arrays, self._data.ranks):
-            if rank:
-                kept.append(as_doubles(x.item()))
-                inputs += [np.array(float(n)) for n in (kept[-1].ctypes.data, *kept[-1].shape)]
-            else:
-                inputs.append(x)
-        return self.engine.run(inputs, [results[i] for i in self._rows])
+    def _machine_for(self, arrays: list[np.ndarray], kind: np.dtype) -> Machine | None:
+        """The machine code for these arguments, if it can read them."""
+        is_complex = tuple(x.dtype.kind == "c" and x.itemsize <= 16 for x in arrays)
+        parts = [x.real if is_pair else x for x, is_pair in zip(arrays, is_complex)]
+        if not self._rows or not all(map(_fits, self._data.contents(parts))):
+            return None
+        if kind == np.float64:
+            return self._machine
+        if self._accuracy.bounds:
+            return None
+        if is_complex not in self._complex_machines:
+            self._complex_machines[is_complex] = ComplexMachine(
+                self._inputs, self._roots, self._accuracy.absolute, is_complex
+            )
+        return self._complex_machines[is_complex]
 
-    def _point(self, columns: list[np.ndarray], j: int) -> dict[Node, Any]:
-        values: dict[Node, Any] = {}
-        for column, (first, *lengths) in zip(columns, self._inputs):
-            values[first] = value = column.item(j)
-            if lengths:
-                values.update(zip(lengths, value.shape))
-            elif isinstance(value, int) and abs(value) > 2**53:
-                raise Irregular
-        return values
+    def _at_complex_point(self, values: Sequence[Any]) -> Any:
+        """The complex result for Python numbers, if that is quickly had."""
+        machine = self._machines_by_type.get(tuple(map(type, values)))
+        if not (results := machine and machine.at(values)):
+            return None
+        if not isinstance(self._packing, tuple):
+            return self._packing(results)
+        return np.reshape(results, self._packing) if self._packing else results[0]
 
     def _reference(self, i: int) -> Reference:
         if i not in self._references:
@@ -219,7 +221,13 @@ class Formulas:
 def _may_be_complex(entry: sympy.Basic) -> bool:
     """Whether a formula has I, other than within an absolute value, a part or an argument."""
     real = sympy.Abs | sympy.re | sympy.im | sympy.arg
-    return isinstance(entry, sympy.Expr) and sympy.I in subexpressions([entry], opaque=real)
+    nodes = subexpressions([entry], opaque=real) if isinstance(entry, sympy.Expr) else ()
+    return any(x is sympy.I or isinstance(x, sympy.hankel1 | sympy.hankel2) for x in nodes)
+
+
+def _is_unsettled(values: np.ndarray) -> np.ndarray:
+    """Where a number, or either of its parts, has the mark."""
+    return (values.view(np.int64) == UNSETTLED).reshape(len(values), -1).any(axis=1)
 
 
 def _broadcast(arrays: list[np.ndarray]) -> tuple[int, ...]:

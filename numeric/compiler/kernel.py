@@ -22,6 +22,7 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.symbolic.edges import with_edges
+from numeric.compiler.symbolic.higher import without_higher_functions
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
 from numeric.compiler.symbolic.series import by_term_ratios
 from numeric.compiler.symbolic.special import elementary, everywhere
@@ -50,7 +51,7 @@ class Program:
     @cached_property
     def attempts(self) -> list[list[Node]]:
         """The first tier's forms of the formulas. Each is for the lanes that the last one fails."""
-        roots = with_positive_bases(elementary(self._stable, Float64.precision))
+        roots = with_positive_bases(_in_primitives(self._stable, Float64.precision))
         if self.has_edges:  # a cancelled factor would be required to be known in every case
             return [prepare(roots, may_cancel=False)]
         again = through_gammas(roots) if len(walk(roots)) <= MAX_NODES_RETRIED else None
@@ -63,13 +64,13 @@ class Program:
         def rule(x: Node) -> Node | None:
             return node("exp", x.args[1] * node("log", x.args[0])) if x.op == "pow" else None
 
-        return rewrite(elementary(self._stable, Doubled.precision), rule)
+        return rewrite(_in_primitives(self._stable, Doubled.precision), rule)
 
     @cached_property
     def careful(self) -> list[Node]:
         """The second tier's form of the formulas."""
         roots = rewrite(stabilise(rewrite(self.roots, real_or_unknown)), by_term_ratios)
-        return everywhere(elementary(roots, Doubled.precision))
+        return everywhere(_in_primitives(roots, Doubled.precision))
 
     @cached_property
     def with_edges(self) -> "Program | None":
@@ -181,6 +182,10 @@ class Program:
     def _store(self, values: list[Value], columns: list[Value], at: Value) -> None:
         for value, column in zip(values, columns[len(self.inputs) :]):
             column.offset(at).store(value)
+
+
+def _in_primitives(roots: Sequence[Node], precision: int) -> list[Node]:
+    return elementary(without_higher_functions(roots, precision), precision)
 
 
 def started(code: Code, after: int) -> Code:

@@ -1,4 +1,4 @@
-"""Sums, products and series, with each lane running as long as it needs."""
+"""Sums, products, series and recurrences, with each lane running as long as it needs."""
 
 from __future__ import annotations
 
@@ -148,6 +148,42 @@ def emit_series(emit: Emitter, x: Node) -> Number:
         is_valid &= ~running.get()
     result = ar.widened(total.get(), abs(ar.rough(total.get())) * 2.0 ** (1 - ar.precision))
     return ar.provided(ar.ldexp(result, scale.get()), is_valid)
+
+
+def emit_recurrence(emit: Emitter, x: Node) -> Number:
+    """y(k + 1) = a y(k) + b y(k - 1), from two first values.
+
+    Ball arithmetic would inflate the error of a solution that oscillates, so only the centres go
+    on. The error is the sum of each step's rounding times its influence on the result. The sum of
+    the squares of those terms follows the recurrence as a covariance does, and by Cauchy-Schwarz
+    it bounds the error.
+    """
+    ar, limits = emit.arithmetic, _Range(emit, x)
+    (y0, error0), (y1, error1) = (ar.centred(emit(y)) for y in x.args[5:])
+    before, now, zero = ar.cell(y0), ar.cell(y1), limits.first.lift(0)
+    moments = [Variable(m) for m in (error0 * error0, zero, error1 * error1)]
+    scale = Variable(zero)
+    with limits.steps() as live:
+        a, b = emit(x.args[0]), emit(x.args[4])
+        y, error = ar.centred(ar.add(ar.mul(a, now.get()), ar.mul(b, before.get())))
+        p, q, (old, mixed, new) = ar.rough(a), ar.rough(b), (m.get() for m in moments)
+        # The margins outweigh the rounding of the moments themselves.
+        squares = (p * p).fma(new, q * q * old).fma(1 + 2.0**-48, error * error)
+        after = new * (1 + 2.0**-48), p.fma(new, q * mixed), (p * q * 2).fma(mixed, squares)
+        for moment, value in zip(moments, after):
+            moment.set(value.where(live, moment.get()))
+        before.set(now.get(), live)
+        now.set(y, live)
+        with emit.code.when((is_large := live & (abs(ar.rough(y)) > 2.0**100)).any()):
+            k = _excess(ar.rough(y)).where(is_large, 0)
+            for cell in (before, now):
+                cell.set(ar.mul(cell.get(), ar.exact(two_to(-k))), is_large)
+            for moment in moments:
+                moment.set(moment.get() * two_to(-k) * two_to(-k))
+            scale.set(scale.get() + k)
+    error = (moments[2].get() * (limits.last - limits.first + 3) * 1.01).intrinsic("sqrt")
+    result = ar.ldexp(ar.widened(now.get(), error), scale.get())
+    return ar.provided(result, limits.is_valid & (error < 2.0**400))
 
 
 def _stride(limits: _Range, x: Node, j: Value, live: Value) -> tuple[Number, Number]:

@@ -52,27 +52,33 @@ def estrin(x: Real, coefficients: Sequence[Any]) -> Real:
 @cache
 def _coefficients(fitted: Fitted, bits: int) -> list[Fraction]:
     """The Chebyshev series, cut where its terms fall below 2^-bits, in powers of x."""
-    n = 2 * (bits // 4 + 1)
     with gmpy2.context(precision=2 * bits + 16):
-        start, end = mpfr(fitted.start), mpfr(fitted.end)
-        middle, half = (end + start) / 2, (end - start) / 2
-        cosines = [gmpy2.cos(gmpy2.const_pi() * i / (2 * n)) for i in range(4 * n)]
-        samples = {j: fitted.function(middle + half * cosines[j]) for j in range(1, 2 * n, 2)}
-        powers = [mpfr(0)] * n
-        before, chebyshev = [mpfr(0)] * n, [mpfr(1)] + [mpfr(0)] * (n - 1)
-        series = [
-            sum(y * cosines[i * j % (4 * n)] for j, y in samples.items()) * (2 if i else 1) / n
-            for i in range(n)
-        ]
+        series = chebyshev_series(fitted.function, fitted.start, fitted.end, 2 * (bits // 4 + 1))
         length = 1 + max(i for i, c in enumerate(series) if abs(c) * fitted.weight > 2.0**-bits)
-        for i, c in enumerate(series[:length]):
-            powers = [p + c * t for p, t in zip(powers, chebyshev)]
-            times_x = [(up - middle * t) / half for up, t in zip([0, *chebyshev], chebyshev)]
-            before, chebyshev = (
-                chebyshev,
-                [(2 if i else 1) * t - b for t, b in zip(times_x, before)],
-            )
-        return [_fraction(p) for p in powers[:length]]
+        return in_powers(series[:length], fitted.start, fitted.end)
+
+
+def chebyshev_series(function: Callable[[Any], Any], start: float, end: float, n: int) -> list[Any]:
+    """The series of the interpolant at n Chebyshev points, at MPFR's present precision."""
+    middle, half = (mpfr(end) + start) / 2, (mpfr(end) - start) / 2
+    cosines = [gmpy2.cos(gmpy2.const_pi() * i / (2 * n)) for i in range(4 * n)]
+    samples = {j: function(middle + half * cosines[j]) for j in range(1, 2 * n, 2)}
+    return [
+        sum(y * cosines[i * j % (4 * n)] for j, y in samples.items()) * (2 if i else 1) / n
+        for i in range(n)
+    ]
+
+
+def in_powers(series: Sequence[Any], start: float, end: float) -> list[Fraction]:
+    """A Chebyshev series on an interval, as the coefficients of 1, x, x^2 and so on."""
+    middle, half = (mpfr(end) + start) / 2, (mpfr(end) - start) / 2
+    powers = before = [mpfr(0)] * len(series)
+    chebyshev = [mpfr(1), *powers[1:]]
+    for i, c in enumerate(series):
+        powers = [p + c * t for p, t in zip(powers, chebyshev)]
+        times_x = [(up - middle * t) / half for up, t in zip([0, *chebyshev], chebyshev)]
+        before, chebyshev = chebyshev, [(2 if i else 1) * t - b for t, b in zip(times_x, before)]
+    return [_fraction(p) for p in powers]
 
 
 def _fraction(x: Any) -> Fraction:

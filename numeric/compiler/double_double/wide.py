@@ -11,7 +11,7 @@ from functools import cache, partialmethod, reduce
 from inspect import get_annotations
 
 from numeric.compiler import primitives
-from numeric.compiler.arithmetic import TOLERANCE, Truth, split_exponent
+from numeric.compiler.arithmetic import LEAST_RADIUS, TOLERANCE, Truth, split_exponent
 from numeric.compiler.double_double import enclosures
 from numeric.compiler.double_double.doubled import Doubled, ldexp
 from numeric.compiler.double_double.enclosures import NOT_REAL, REAL, SCALE_OF_ZERO, Enclosure
@@ -95,6 +95,11 @@ class Wide:
 
     def limited(self, x: Slot, bound: float) -> Slot:
         return x
+
+    def centred(self, x: Slot) -> tuple[Slot, Value]:
+        y = self._load(x)
+        radius = (ldexp(y.radius, y.scale) + LEAST_RADIUS).where(y.radius > 0, 0)
+        return self.apply(_centre, x), radius
 
     def add(self, *terms: Slot, tight: bool = False) -> Slot:
         return reduce(lambda x, y: self.apply(enclosures.add, x, y), terms)
@@ -194,6 +199,10 @@ class SlotCell:
 
 def _copy(x: Enclosure) -> Enclosure:
     return x
+
+
+def _centre(x: Enclosure) -> Enclosure:
+    return enclosures.enclosure(x.mid, x.radius.lift(0), x.scale, 2 * x.state)
 
 
 def _difference(x: Enclosure, y: Enclosure) -> Enclosure:

@@ -7,12 +7,14 @@ from fractions import Fraction
 from functools import cache, partial, reduce
 
 from numeric.compiler import factorials, primitives
+from numeric.compiler.arithmetic import LEAST_RADIUS
 from numeric.compiler.double_double.doubled import inverse_bound
 from numeric.compiler.float64.ball import (
     FAINT,
     LINEAR,
     SMALLEST,
     UNDERFLOW,
+    UNIT,
     Amount,
     Ball,
     is_zero,
@@ -68,6 +70,11 @@ class Float64(Bounded):
         else:
             bound = estrin(x.magnitude, sizes)
         return y.but(absolute=plus(bound, x.drift, bound))
+
+    def centred(self, x: Ball) -> tuple[Ball, Value]:
+        x = x.settled()
+        radius = self._value(plus(max(x.floor, LEAST_RADIUS), x.error(), UNIT))
+        return Ball(x.mid, x.low, x.high, guards=x.guards), radius
 
     def erfinv_ratio(self, w: Ball) -> Ball:
         w = w.settled().below(676.0)

@@ -194,6 +194,8 @@ def _facts(x: Node, parts: list) -> Facts:
         return _by_value(x)
     if x.op == "select":
         return _of_cases(*parts)
+    if x.op == "provided":
+        return _guarded(*parts)
     facts = _by_value(rebuilt(x, [part.value for part in parts]))
     facts = replace(facts, nan=some(*(part.nan for part in parts)))
     if x.op in _RULES:
@@ -222,8 +224,16 @@ def _of_cases(test: Decision, a: Facts, b: Facts) -> Facts:
     return replace(Facts(value, **merged), nan=some(merged["nan"], test.nan))
 
 
+def _guarded(a: Facts, test: Decision) -> Facts:
+    certain = {name: every(test.holds, fact) for name, fact in vars(a).items() if name != "value"}
+    facts = Facts(node("provided", a.value, test.holds), **certain)
+    return replace(facts, nan=some(facts.nan, test.nan))
+
+
 def _decision(x: Node, parts: list) -> Decision:
     nans = [part.nan for part in parts]
+    if x.op == "is_known":
+        return Decision(parts[0].finite, FALSE, nans[0])
     if x.op == "not":
         return Decision(parts[0].fails, parts[0].holds, nans[0])
     if x.op in ("and", "or"):

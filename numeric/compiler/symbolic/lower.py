@@ -17,6 +17,7 @@ from numeric.graph import (
     CONDITIONS,
     FALSE,
     HALF,
+    IMAGINARY,
     ONE,
     TRUE,
     ZERO,
@@ -29,10 +30,12 @@ from numeric.graph import (
     node,
     power,
     select,
+    walk,
 )
 from numeric.statistical import Defined
 
 LONGEST_CONSTANT = 2**16  # bits
+COMPLEX = ("imaginary", "re", "im", "arg", "conjugate")
 
 
 class Unsupported(NumericError):
@@ -41,7 +44,10 @@ class Unsupported(NumericError):
 
 def lower(exprs: Sequence[sympy.Basic]) -> list[Node]:
     """The graph of each scalar formula. Symbols become inputs, by name; truth is 1 or 0."""
-    return list(map(Lowering().formula, exprs))
+    roots = list(map(Lowering().formula, exprs))
+    if any(x.op in COMPLEX for x in walk(roots)):
+        raise Unsupported("it has complex numbers")
+    return roots
 
 
 def data_inputs(name: str, rank: int = 1) -> list[str]:
@@ -87,7 +93,9 @@ class Lowering:
     def translated(self, expr: sympy.Basic) -> Node:
         if isinstance(expr, sympy.Symbol | sympy.Idx):
             return self.indices.get(expr.name) or node("input", value=expr.name)
-        if isinstance(expr, sympy.Expr) and self.is_number(expr):
+        if expr is S.ImaginaryUnit:
+            return IMAGINARY
+        if isinstance(expr, sympy.Expr) and self.is_number(expr) and not expr.has(sympy.I):
             return _constant(expr)
         if isinstance(expr, sympy.Sum | sympy.Product):
             return self.loop(
@@ -189,6 +197,14 @@ def _unary(function: str) -> Callable[..., Node]:
     return lowered
 
 
+def _of_reciprocal(function: str) -> Callable[[Node], Node]:
+    return lambda x: call(function, 1 / x)
+
+
+def _li(x: Node) -> Node:
+    return call("Ei", call("log", x))
+
+
 def _step(x: Node, below: Node, at: Node, above: Node) -> Node:
     return select(node("lt", x, 0), below, select(node("lt", 0, x), above, at))
 
@@ -198,10 +214,22 @@ _DEFINED = DEFINITIONS | {
     "expm1": lambda x: sympy.exp(x, evaluate=False) - 1,
 }
 _SAME_NAME = """exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
-    erf erfc erfinv erfcinv floor"""
+    erf erfc erfinv erfcinv floor re im arg conjugate
+    airyai airybi airyaiprime airybiprime Ei Si Ci Shi Chi erfi fresnels fresnelc"""
+_SAME_NAME_AND_ARGUMENTS = """besseli besselj bessely besselk expint lowergamma uppergamma atan2
+    jacobi gegenbauer chebyshevt chebyshevu hermite hermite_prob laguerre assoc_laguerre"""
+_OF_RECIPROCAL = {
+    "asec": "acos",
+    "acsc": "asin",
+    "asech": "acosh",
+    "acsch": "asinh",
+    "acoth": "atanh",
+}
 
 _OPERATIONS: dict[type, Callable[..., Node]] = {
     **{getattr(sympy, name): _unary(name) for name in _SAME_NAME.split()},
+    **{getattr(sympy, name): partial(call, name) for name in _SAME_NAME_AND_ARGUMENTS.split()},
+    **{getattr(sympy, name): _of_reciprocal(f) for name, f in _OF_RECIPROCAL.items()},
     sympy.Add: add,
     sympy.Mul: mul,
     sympy.Pow: power,
@@ -222,7 +250,7 @@ _OPERATIONS: dict[type, Callable[..., Node]] = {
     sympy.sech: lambda x: 1 / call("cosh", x),
     sympy.csch: lambda x: 1 / call("sinh", x),
     sympy.sinc: lambda x: select(node("eq", x, 0), 1, call("sin", x) / x),
-    sympy.atan2: partial(call, "atan2"),
+    sympy.acot: lambda x: select(node("eq", x, 0), sympy.pi / 2, call("atan", 1 / x)),
     sympy.gamma: _gamma,
     sympy.loggamma: _unary("lgamma"),
     sympy.polygamma: _polygamma,
@@ -232,11 +260,14 @@ _OPERATIONS: dict[type, Callable[..., Node]] = {
     sympy.FallingFactorial: _falling,
     sympy.RisingFactorial: lambda x, k: _falling(x + k - 1, k),
     sympy.beta: _beta,
-    sympy.lowergamma: partial(call, "lowergamma"),
-    sympy.uppergamma: partial(call, "uppergamma"),
     sympy.betainc: _incomplete_beta,
     sympy.betainc_regularized: lambda a, b, *ends: _incomplete_beta(a, b, *ends) / _beta(a, b),
-    sympy.besseli: partial(call, "besseli"),
+    sympy.li: _li,
+    sympy.Li: lambda x: select(node("eq", x, 2), 0, _li(x) - sympy.li(2)),
+    sympy.zeta: lambda s, *a: call("hurwitz_zeta" if a else "zeta", s, *a),
+    sympy.legendre: partial(call, "legendre_p"),
+    sympy.hankel1: lambda n, x: call("besselj", n, x) + IMAGINARY * call("bessely", n, x),
+    sympy.hankel2: lambda n, x: call("besselj", n, x) - IMAGINARY * call("bessely", n, x),
     sympy.LambertW: _unary("lambertw"),
     sympy.StrictLessThan: partial(node, "lt"),
     sympy.LessThan: partial(node, "le"),

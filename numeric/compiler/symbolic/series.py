@@ -54,6 +54,12 @@ def hypergeometric(
     return series([a + index for a in above], [b + index for b in below], z, index)
 
 
+def recurrence(a: Node, b: Node, index: Node, y0: Node, y1: Node, n: Node) -> Node:
+    """y(n) for a whole n >= 0, where y(k + 1) = a y(k) + b y(k - 1) and k is the index."""
+    later = node("recurrence", a, 1, n - 1, index, b, y0, y1)
+    return (later if n.value else y0) if is_integer(n) else select(node("eq", n, 0), y0, later)
+
+
 def by_term_ratios(x: Node) -> Node | None:
     """A sum as its first term times a series, if that saves powers or gamma functions."""
     if x.op != "sum":

@@ -41,6 +41,7 @@ from numeric.graph import (
 
 LONGEST_CHAIN = 8
 PI = as_node(S.Pi)
+NOT_REAL = node("log", -1)
 
 
 def elementary(roots: Sequence[Node], precision: int) -> list[Node]:
@@ -126,6 +127,11 @@ def provided(x: Node, *positive: Node) -> Node:
     return reduce(lambda y, p: node("provided", y, node("lt", 0, p)), positive, x)
 
 
+def right_of_zero(x: Node, value: Node) -> Node:
+    """A function that has a cut along the negative axis, from its value for positive x."""
+    return select(node("lt", x, 0), NOT_REAL, provided(value, x))
+
+
 def alternation(n: Node, otherwise: Node) -> Node:
     """(-1)^n where n is whole."""
     rest = _mod(n, as_node(2))
@@ -134,7 +140,7 @@ def alternation(n: Node, otherwise: Node) -> Node:
 
 def _power(x: Node, y: Node) -> Node:
     at_zero = select(node("eq", y, 0), 1, provided(ZERO, y))
-    sign = select(node("lt", x, 0), alternation(y, node("log", -1)), 1)
+    sign = select(node("lt", x, 0), alternation(y, NOT_REAL), 1)
     return select(node("eq", x, 0), at_zero, sign * call("exp", y * node("log", call("abs", x))))
 
 
