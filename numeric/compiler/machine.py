@@ -103,7 +103,7 @@ class ComplexMachine(Machine):
         super().__init__(groups, parts, absolute * 0.7)
 
     def _taken_apart(self, values: Sequence[Any]) -> list[Any]:
-        parts = []
+        parts: list[Any] = []
         for x, is_complex in zip(values, self._is_complex):
             parts += (x.real, x.imag) if is_complex else (x,)
         return parts

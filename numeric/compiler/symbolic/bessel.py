@@ -1,6 +1,7 @@
 """Bessel and Airy functions of real order and argument. Formulas are cited from the NIST DLMF."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import sympy
@@ -220,11 +221,11 @@ def _airy(function: type, phase: sympy.Expr, x: Node, precision: int) -> Node:
         right = call("besseli", nu, zeta) + call("besseli", -nu, zeta)
     left = _wave(as_node(nu), zeta, as_node(phase), precision)
     low, high = S(-7) / 2, S(9) / 4
-    below, above = (fitted(function(T), x, *ends, precision) for ends in ((low, 0), (0, high)))
+    below, above = (fitted(function(T), x, a, b, precision) for a, b in ((low, 0), (0, high)))
     return either(x, 0, either(x, low, front * left, below), either(x, high, above, front * right))
 
 
-BESSEL = {
+BESSEL: dict[str, Callable[..., Node]] = {
     "besselj": besselj,
     "bessely": bessely,
     "besselk": besselk,
