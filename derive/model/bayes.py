@@ -1,5 +1,6 @@
 """The law of a quantity from the joint law: by Bayes' rule, or by summing out the rest."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import sympy
@@ -61,7 +62,12 @@ def joint_density(quantity: Expr, given: Boolean, space: Space, facts: Assumptio
         )
         reason = "prior times likelihood" if is_posterior else "by definition"
         lines += [(reason, _over_its_total(found, written))]
-        lines += [("keep the kernel", _over_its_total(found, kernel_of(value, letter)))]
+        lines += [
+            (
+                "keep the kernel",
+                _over_its_total(found, _gathered(kernel_of(value, letter), letter, inside)),
+            )
+        ]
     return replace(found, density=value, verdict=verdict, lines=tuple(lines))
 
 
@@ -107,6 +113,19 @@ def _evaluated(expr: Expr, facts: Assumptions) -> tuple[Expr, Verdict]:
         if verdict.status == "proved":
             return held.hold(value), verdict
     return expr, Verdict.combine([])
+
+
+def _gathered(kernel: Expr, x: Symbol, facts: Assumptions) -> Expr:
+    """With the powers of each positive base multiplied together."""
+    exponents: dict[Expr, Expr] = defaultdict(int)
+    others = []
+    for factor in sympy.Mul.make_args(kernel):
+        base, exponent = factor.as_base_exp()
+        if facts.is_positive(base):
+            exponents[base] += exponent
+        else:
+            others.append(factor)
+    return sympy.Mul(*others, *(base ** sympy.collect(e, x) for base, e in exponents.items()))
 
 
 def _total(found: FoundLaw, f: Expr) -> Expr:

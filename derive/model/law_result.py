@@ -18,7 +18,7 @@ from derive.notation.tree import Node
 from derive.proof import Verdict
 from derive.proof.claims.binders import substitute
 from derive.proof.search.tidying import tidy
-from numeric.held import release
+from numeric.held import Integral, Sum, release
 
 if TYPE_CHECKING:
     from derive.model.model import Model
@@ -42,7 +42,7 @@ def derive_law(
     if name in model.results:
         raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
     z, given = _read(model, quantity, assume)
-    facts, unfolding = model.facts_for(tree.Items((z, *given)), assume), Unfolding(model)
+    facts, unfolding = model.facts_for(tree.Operator("E", (z,), given), assume), Unfolding(model)
     meant, *conditions = (to_sympy(unfolding.whole(node, facts)) for node in (z, *given))
     for node, condition in zip(given, conditions):
         if isinstance(condition, Expr) or not condition.free_symbols & model.space.random:
@@ -52,7 +52,8 @@ def derive_law(
     found = found_law(meant, sympy.And(*conditions), model.space, facts)
     letter = _letter(model, z, given, at, found, set(facts.names))
     ranges = [plain(c) for c in found.variable("").support(letter)]
-    ranges.insert(0, f"{letter} {'integer' if found.integer else 'real'}")
+    if found.integer or not ranges:
+        ranges.insert(0, f"{letter} {'integer' if found.integer else 'real'}")
     start = tree.Operator("Density", (z, from_sympy(letter)), given)
     result = LawDerivation(model, name, start, ", ".join(filter(None, (assume, *ranges))))
     result.law, result.letter = found.named, letter
@@ -89,6 +90,15 @@ def _letter(
     return Symbol(fresh_name(used, wanted, usual + ("jmr" if found.integer else "uvw")))
 
 
+def _laid_out(form: Expr, letter: Symbol) -> Node:
+    """A density over its total is one fraction."""
+    for factor in sympy.Mul.make_args(form):
+        total = factor.base if factor.is_Pow and factor.exp == -1 else None
+        if isinstance(total, Sum | Integral) and total.limits[-1][0] == letter:
+            return tree.Div(from_sympy(form * total), from_sympy(total))
+    return from_sympy(form)
+
+
 def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
     """Each form of the density is a step. One verdict covers them all."""
 
@@ -105,5 +115,5 @@ def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
     else:
         lines.append(("closed form" if lines else verdict.reason, tidy(density, result.facts)))
     for reason, form in lines:
-        if (line := from_sympy(form)) != result.line:
+        if (line := _laid_out(form, result.letter)) != result.line:
             result.record(line, reason, verdict)

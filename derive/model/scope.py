@@ -12,6 +12,7 @@ from sympy import Basic, Symbol
 from derive.errors import InputError
 from derive.model import assumed, law_claims
 from derive.model.entries import NotDerived, refuse
+from derive.model.implied import granted
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
@@ -133,6 +134,8 @@ class ModelScope:
     def facts_for(self, node: Node, assume: str = "") -> Assumptions:
         """The assumptions for a formula. A free `m` ranges over the support of `M`."""
         facts = self.assuming(assume)
+        if implied := granted(node, self.space, facts):
+            facts = facts.assuming(", ".join(implied))
         if all(isinstance(variable, Finite) for variable in self.space.variables):
             return facts
         undeclared = set(map(Symbol, self.symbols_in(node) - facts.names)) - self.space.random
@@ -204,7 +207,7 @@ class ModelScope:
                 return Verdict("undecided", str(why))
         if verdict.status == "proved" and not isinstance(claim, tree.Distributed):
             verdict = self.reviewer(facts).on_claim(claim, verdict)
-        return replace(verdict, claim=claim)
+        return replace(self._with_granted(verdict, claim, assume), claim=claim)
 
     def closed_form(
         self, formula: Formula, assume: Conditions = "", *, timeout: float = 10
@@ -227,7 +230,15 @@ class ModelScope:
         if verdict.status != "proved":
             return release(to_sympy(node)), verdict
         claim = tree.Relation((node, from_sympy(value)), ("=",))
-        return value, scope.reviewer(facts).on_claim(claim, verdict)
+        verdict = scope.reviewer(facts).on_claim(claim, verdict)
+        return value, scope._with_granted(verdict, node, assume)
+
+    def _with_granted(self, verdict: Verdict, node: Node, assume: str) -> Verdict:
+        """A proof lists the bounds that the formula took for granted."""
+        if verdict.status != "proved":
+            return verdict
+        bounds = [x for x in granted(node, self.space, self.assuming(assume)) if {*x} & {*"<>"}]
+        return replace(verdict, conditions=[*bounds, *verdict.conditions])
 
     def judge(self, claim: Node, facts: Assumptions, timeout: float = 10) -> Verdict:
         """A claim that is still about random variables must hold at each of their values."""

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import combinations, pairwise
@@ -11,16 +12,16 @@ import sympy
 from sympy import Symbol
 
 from derive.model.names import Namespace, Result
-from derive.model.opinion import binders
+from derive.model.opinion import binders, densities
 from derive.model.opinion.functions import COMPARISONS, FUNCTIONS, context, real
 from derive.model.opinion.laws import Law
-from derive.model.opinion.operators import averaged
-from derive.model.opinion.state import Compiled, OutOfReach, State, Undrawn, Value
+from derive.model.opinion.operators import Given, averaged
+from derive.model.opinion.state import Compiled, Draw, OutOfReach, State, Value, drawn
 from derive.model.space import outcome
 from derive.model.variables import Continuous, Finite
 from derive.notation import from_sympy, tree
-from derive.notation.editing import bound_by
-from derive.notation.operators import Word
+from derive.notation.editing import bound_by, names_in
+from derive.notation.operators import OVER_RANGE, Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 
@@ -71,7 +72,7 @@ class Compiler:
             return lambda s: s.values[name] if name in s.values else s.symbol(name)
         if Symbol(name) in self.space.functions:
             return self._named(name)
-        return lambda s: _drawn(s, name, None)
+        return lambda s: drawn(s, name, None)
 
     def _definition(self, name: str) -> Compiled:
         if (known := self.model.definition(name)) is None:
@@ -116,7 +117,7 @@ class Compiler:
             return y.name if isinstance(y, Word) else float(y)
 
         def value(state: State) -> Value:
-            y = at(*(_drawn(state, x.name, None) for x in symbols))
+            y = at(*(drawn(state, x.name, None) for x in symbols))
             return y if isinstance(y, str) else state.effort.number(y)
 
         return value
@@ -131,7 +132,7 @@ class Compiler:
         if Symbol(name) in self.space.functions:
             raise OutOfReach
         if Symbol(name) in self.space.random:
-            return lambda s: _drawn(s, name, int(indices[0](s)))
+            return lambda s: drawn(s, name, int(indices[0](s)))
         return lambda s: s.effort.number(s.other(name, tuple(int(i(s)) for i in indices)))
 
     def _call(self, name: str, arguments: Sequence[Node], hidden: Hidden) -> Compiled:
@@ -143,6 +144,10 @@ class Compiler:
         if name in FUNCTIONS:
             f, parts = FUNCTIONS[name], [self(x, hidden) for x in arguments]
             return lambda s: f(*[part(s) for part in parts])
+        if name in OVER_RANGE:
+            index, *ends = tree.children(arguments[1])
+            parts = [self(x, hidden) for x in (arguments[0], *ends, *arguments[2:])]
+            return densities.over_range(name, _names(index)[0], parts)
         if name == "Piecewise":
             pieces = list(map(each, arguments))
             return lambda s: _first_piece(pieces, s)
@@ -191,24 +196,65 @@ class Compiler:
             if isinstance(x, tree.Name)
         ):
             raise OutOfReach
-        if node.name not in ("Pr", "E", "Var", "Cov"):
-            raise OutOfReach
-        events, equal = [], []
-        for given in (part for node in node.given for part in _conjuncts(node)):
-            if (
-                isinstance(given, tree.Relation)
-                and given.signs == ("=",)
-                and self._is_smooth(given)
-            ):
-                equal.append((self(_difference(*given.sides), hidden), False, True))
-            elif isinstance(given, tree.Relation | tree.Logic | tree.Constant):
-                events.append(self(given, hidden))
-            else:
-                equal.append((self(given, hidden), True, self._is_smooth(given)))
-        operands = [self(x, hidden) for x in node.arguments]
+        if node.name in ("Entropy", "KL"):
+            return self(densities.as_a_mean(node), hidden)
+        if node.name == "Quantile":
+            return densities.quantile(node, lambda x: self(x, hidden))
         is_smooth = any(isinstance(variable, Continuous) for variable in self.space.variables)
-        kinks = self.kinks(tree.children(node), hidden) if is_smooth else []
-        return averaged(node.name, operands, events, equal, kinks, self.law)
+        parts = (
+            [tree.Relation(node.arguments, ("=",))] if node.name == "Density" else node.arguments
+        )
+        kinks = self.kinks([*parts, *node.given], hidden) if is_smooth else []
+        given = self._given(node.given, hidden)
+        is_sample = node.name == "Pr" and all(
+            self._observed(x, hidden) and not self._is_smooth(_each(x)) for x in parts
+        )
+        if node.name != "Density" and not (is_sample and any(x != _each(x) for x in parts)):
+            return averaged(node.name, [self(x, hidden) for x in parts], given, kinks, self.law)
+        both = averaged("mass", [], self._given([*parts, *node.given], hidden), kinks, self.law)
+        mass = averaged("mass", [], given, kinks, self.law)
+        return lambda s: both(s) / mass(s)
+
+    def _given(self, conditions: Sequence[Node], hidden: Hidden) -> Given:
+        given = Given()
+        for part in (part for node in conditions for part in _conjuncts(node)):
+            is_equation = isinstance(each := _each(part), tree.Relation) and each.signs == ("=",)
+            if observed := self._observed(part, hidden):
+                given.observed.append(observed)
+            elif is_equation and self._is_smooth(each):
+                if each is not part:
+                    raise OutOfReach
+                given.fixed.append((self(_difference(*tree.children(part)), hidden), False, True))
+            elif each is not part or isinstance(part, tree.Relation | tree.Logic | tree.Constant):
+                given.events.append(self(part, hidden))
+            else:
+                given.fixed.append((self(part, hidden), True, self._is_smooth(part)))
+        return given
+
+    def _observed(self, condition: Node, hidden: Hidden) -> Callable[[State], dict] | None:
+        """The values that `X = x` or `All(X[i] = x[i], ...)` gives to variables, or None."""
+        each = _each(condition)
+        if not (isinstance(each, tree.Relation) and each.signs == ("=",)):
+            return None
+        (x, y), hidden = each.sides, hidden | bound_by(condition)
+        name = getattr(getattr(x, "base", x), "text", "")
+        is_variable = isinstance(x, tree.Name | tree.Index) and self.space.variable(Symbol(name))
+        if (
+            not is_variable
+            or name in hidden
+            or not names_in(y).isdisjoint(map(str, self.space.random))
+        ):
+            return None
+        value, copy = self(y, hidden), [self(i, hidden) for i in getattr(x, "indices", ())]
+
+        def at(state: State) -> tuple[Draw, Value]:
+            return (name, int(copy[0](state)) if copy else None), value(state)
+
+        if each is condition:
+            return lambda s: dict([at(s)])
+        index, *ends = tree.children(tree.children(condition)[1])
+        low, high = (self(end, hidden) for end in ends)
+        return lambda s: dict(map(at, densities.members(_names(index)[0], low, high, s)))
 
     def kinks(self, nodes: Sequence[Node], hidden: Hidden) -> list[Compiled]:
         """Quantities at whose zeros the formulas may jump or bend."""
@@ -246,7 +292,9 @@ class Compiler:
     def _law(self, name: str) -> Law:
         (variable,) = (v for v in self.space.variables if Symbol(name) in v.symbols)
         mentions = sympy.Tuple(*variable.mentions)
-        parents = tuple(x.name for v in self.space.sources(mentions) for x in v.symbols)
+        own = {entry.base.label for entry in mentions.atoms(sympy.Indexed)}
+        direct = self.space.expanded(mentions).free_symbols & self.space.random
+        parents = tuple((x.name, x in own) for x in sympy.ordered(direct))
         indices = (i for entry in mentions.atoms(sympy.Indexed) for i in entry.indices)
         index = min((x.name for i in indices for x in i.free_symbols), default=None)
         if isinstance(variable, Finite):
@@ -258,7 +306,12 @@ class Compiler:
         letter = variable.letter.name
         written = (variable.written, from_sympy(variable.low), from_sympy(variable.high))
         formula = [self(x, frozenset({letter})) for x in written]
-        return Law((name,), parents, index, (), letter, formula, not variable.integer)
+        index = variable.index.name if variable.index else index
+        law = Law((name,), parents, index, (), letter, formula, not variable.integer)
+        if (named := variable.named) is None:
+            return law
+        parameters = [self(from_sympy(x)) for x in named.parameters.values()]
+        return replace(law, sampler=named.family.draw, parameters=parameters)
 
 
 def _arithmetic(node: Node, parts: Sequence[Compiled]) -> Compiled:
@@ -291,13 +344,6 @@ def _arithmetic(node: Node, parts: Sequence[Compiled]) -> Compiled:
     raise OutOfReach
 
 
-def _drawn(state: State, name: str, copy: int | None) -> Value:
-    try:
-        return state.draws[name, copy]
-    except KeyError:
-        raise Undrawn((name, copy)) from None
-
-
 def _first_piece(pieces: Sequence[Sequence[Compiled]], state: State) -> Value:
     for value, condition in pieces:
         if condition(state):
@@ -323,6 +369,12 @@ def _variables(arguments: Sequence[Node]) -> list[str]:
     if not 0 < len(found) <= 2:
         raise OutOfReach
     return found
+
+
+def _each(condition: Node) -> Node:
+    """What All says of each member; any other condition as it is."""
+    is_all = isinstance(condition, tree.Call) and condition.function == "All"
+    return tree.children(condition)[0] if is_all else condition
 
 
 def _difference(left: Node, right: Node) -> Node:

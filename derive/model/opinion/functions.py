@@ -67,6 +67,14 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{name: _library(name) for name in f"{_IN_MATH} {_IN_MPMATH}".split()},
     "factorial": lambda x: FUNCTIONS["gamma"](x + 1),
     "binomial": _binomial,
+    "loggamma": lambda x: (
+        math.lgamma(x) if type(x) is float and x > 0 else real(context(x).loggamma(x))
+    ),
+    "Phi": lambda z: FUNCTIONS["erfc"](-z / context(z).sqrt(2)) / 2,
+    "Phi_inv": lambda q: FUNCTIONS["erfinv"](2 * q - 1) * context(q).sqrt(2),
+    "phi": lambda z: FUNCTIONS["exp"](-z * z / 2) / context(z).sqrt(2 * context(z).pi),
+    "expit": lambda x: 1 / (1 + FUNCTIONS["exp"](-x)),
+    "logit": lambda p: FUNCTIONS["log"](p / (1 - p)),
     "Abs": abs,
     "Max": max,
     "Min": min,

@@ -25,12 +25,14 @@ class Law:
     """
 
     names: tuple[str, ...]
-    parents: tuple[str, ...]
+    parents: tuple[tuple[str, bool], ...]  # each with whether it is the copy of the same number
     index: str | None
     outcomes: Sequence[tuple[Sequence[Compiled], Compiled]] = ()
     letter: str = ""
     formula: Sequence[Compiled] = ()  # the pmf or density, and the two ends of the support
     is_smooth: bool = False
+    sampler: Callable[..., Value] | None = None  # of a named family, with these parameters
+    parameters: Sequence[Compiled] = ()
 
     def for_copy(self, copy: int | None, state: State) -> State:
         """The state in which the law of one copy is read."""
@@ -40,6 +42,16 @@ class Law:
 
     def at(self, x: Value, state: State) -> Value:
         return self.formula[0](state.moved({self.letter: x}))
+
+    def inside(self, x: Value, state: State) -> Value:
+        """The pmf or density at any point."""
+        low, high = (end(state) for end in self.formula[1:])
+        is_possible = low < x < high if self.is_smooth else low <= x <= high and x % 1 == 0
+        return self.at(x, state) if is_possible else 0.0
+
+    def needs(self, copy: int | None) -> list[Draw]:
+        """The draws on which the law of one copy depends."""
+        return [(parent, copy if is_own else None) for parent, is_own in self.parents]
 
 
 Laws = Callable[[str], Law]
@@ -52,6 +64,7 @@ class Average:
     laws: Laws
     terms: Callable[[State], Terms]
     kinks: Sequence[Compiled]
+    observed: Mapping[Draw, Value]  # these are weighed at their values, and not summed over
 
     def over(self, state: State, pins: Sequence[Compiled], depth: int = 0) -> Terms:
         """The sum over all that `state` leaves undrawn, inside `depth` unbounded dimensions."""
@@ -93,6 +106,9 @@ class Average:
                 weight * y for y in self.over(state.drawn(state.draws | {draw: x}), pins, depth)
             ]
 
+        if draw in self.observed:
+            x = self.observed[draw]
+            return weighed(x, pins, depth) if law.inside(x, own) else []
         if pins and law.is_smooth:
             with suppress(Undrawn):
                 total: Terms = []
@@ -114,15 +130,15 @@ class Average:
 def _earliest(draw: Draw, laws: Laws, state: State) -> tuple[Law, int | None]:
     """The law to draw from next: that of a parent, while one is missing."""
     law = laws(draw[0])
-    for parent in law.parents:
-        if (parent, None) not in state.draws:
-            return _earliest((parent, None), laws, state)
+    for parent in law.needs(draw[1]):
+        if parent not in state.draws:
+            return _earliest(parent, laws, state)
     return law, draw[1]
 
 
 def _outcomes(law: Law, copy: int | None, state: State) -> list[tuple[dict[Draw, Value], Value]]:
     """The outcomes of a finite law that can happen, each with its probability."""
-    key = (law.names, copy, *(state.draws[parent, None] for parent in law.parents))
+    key = (law.names, copy, *(state.draws[parent] for parent in law.needs(copy)))
     if key not in state.memo:
         own = law.for_copy(copy, state)
         state.memo[key] = [

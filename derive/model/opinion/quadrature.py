@@ -120,12 +120,24 @@ def roots(f: Callable[[Value], Value], low: Value, high: Value, effort: Effort) 
     return sorted(found)
 
 
-def _root(f: Callable[[Value], Value], a: Value, fa: Value, b: Value, fb: Value) -> Value:
+def crossing(f: Callable[[Value], Value], effort: Effort) -> Value:
+    """Where a rising function passes 0, to about eight digits."""
+    a, b = effort.number(-0.3), effort.number(1.3)
+    while (fa := f(a)) > 0:
+        a, b = 3 * a, a
+    while (fb := f(b)) < 0:
+        a, fa, b = b, fb, 3 * abs(b)
+    return _root(f, a, fa, b, fb, 1e-8)
+
+
+def _root(
+    f: Callable[[Value], Value], a: Value, fa: Value, b: Value, fb: Value, small: float = 0
+) -> Value:
     """False position and bisection by turns."""
     for turn in range(120):
         x = (a + b) / 2 if turn % 2 else a - fa * (b - a) / (fb - fa)
         y = f(x)
-        if abs(y) <= 1e-15 * min(abs(fa), abs(fb)) or b - a <= 1e-15 * abs(x):
+        if abs(y) <= max(small, 1e-15 * min(abs(fa), abs(fb))) or b - a <= 1e-15 * abs(x):
             break
         a, fa, b, fb = (x, y, b, fb) if y * fa > 0 else (a, fa, x, y)
     return x

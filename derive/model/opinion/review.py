@@ -26,6 +26,7 @@ from derive.proof import Assumptions, Verdict
 FIRST_WORK, SECOND_WORK = 4_000, 60_000
 CHEAP_WORK = 500  # after a point that took more, no other is tried
 TOLERANCE = 1e-5  # of the difference between two sides, for their size
+ROUGH_TOLERANCE = 0.08  # the same, if one was simulated
 
 
 class Reviewer:
@@ -63,7 +64,7 @@ class Reviewer:
 
     def _states(self, styles: Sequence[str]) -> Iterator[State]:
         for state in filter(None, map(self._point, styles)):
-            state.effort.work = FIRST_WORK
+            state.effort.work, state.effort.is_rough = FIRST_WORK, False
             yield state.drawn({})
             if state.effort.work < FIRST_WORK - CHEAP_WORK:
                 return
@@ -140,9 +141,12 @@ class Reviewer:
             first = violation(state)
             if not first > least or self._is_excused(verdict, state):
                 return ""
-            for number, is_fine in ((float, True), (precise().mpf, False)):
+            if (is_rough := state.effort.is_rough) and not first > ROUGH_TOLERANCE:
+                return ""
+            for number, is_fine in [(float, True), (precise().mpf, False)][: 1 if is_rough else 2]:
                 seen: dict[str, float] = {}
-                if not abs(violation(_again(state, number, is_fine, seen)) - first) < first / 100:
+                second = violation(_again(state, number, is_fine, seen))
+                if not abs(second - first) < first / (3 if is_rough else 100):
                     return ""
             point = {**seen, **state.values, **{x: y for (x, _), y in state.draws.items()}}
             values = (
@@ -181,7 +185,11 @@ class Reviewer:
         state.draws = {(x, None): y for x, y in values.items() if Symbol(x) in space.random}
         state.effort.work, violation, drawn = FIRST_WORK, self._violation(claim), len(state.draws)
         is_true = violation(state) < TOLERANCE and len(state.draws) == drawn
-        return is_true and violation(_again(state, float, True, {})) < TOLERANCE / 100
+        return (
+            is_true
+            and not state.effort.is_rough
+            and violation(_again(state, float, True, {})) < TOLERANCE / 100
+        )
 
 
 def _gap(sign: str, left: Compiled, right: Compiled, state: State) -> Value:

@@ -30,6 +30,8 @@ class Effort:
     number: Callable[[Any], Value]
     is_fine: bool
     work: int
+    is_rough: bool = False  # a value has come from simulation
+    is_inner: bool = False  # this is inside a simulation
 
     def spend(self) -> None:
         self.work -= 1
@@ -66,3 +68,11 @@ class State:
 
 
 Compiled = Callable[[State], Value]
+
+
+def drawn(state: State, name: str, copy: int | None) -> Value:
+    """The value of a random variable at the outcome."""
+    try:
+        return state.draws[name, copy]
+    except KeyError:
+        raise Undrawn((name, copy)) from None

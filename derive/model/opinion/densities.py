@@ -1,0 +1,58 @@
+"""Quantile, Entropy and KL in terms of Pr, E and Density; and what runs through a sample."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+from derive.model.opinion.quadrature import crossing
+from derive.model.opinion.state import Compiled, OutOfReach, State, Value
+from derive.notation import tree
+from derive.notation.tree import Node
+
+POINT = tree.Name("point of the law")  # no user can write this name
+
+
+def as_a_mean(node: tree.Operator) -> Node:
+    """Entropy[X] is E[-log f(X)], and KL[X, Y] is E[log f(X) - log g(X)]."""
+    x = node.arguments[0]
+
+    def log_density(of: Node) -> Node:
+        density = tree.Operator("Density", (of, POINT), node.given)
+        return tree.Call("log", (tree.Call("Subs", (density, POINT, x)),))
+
+    last = tree.Neg(log_density(node.arguments[-1]))
+    body = tree.Add((log_density(x), last)) if node.name == "KL" else last
+    events = (c for c in node.given if isinstance(c, tree.Relation | tree.Logic | tree.Call))
+    return tree.Operator("E", (body,), tuple(events) if node.name == "Entropy" else node.given)
+
+
+def quantile(node: tree.Operator, compile: Callable[[Node], Compiled]) -> Compiled:
+    """The point at which the cdf crosses the level."""
+    z, level = node.arguments
+    cdf = tree.Operator("Pr", (tree.Relation((z, POINT), ("<=",)),), node.given)
+    gap = compile(tree.Add((cdf, tree.Neg(level))))
+    return lambda s: crossing(lambda x: gap(s.moved({POINT.text: x})), s.effort)
+
+
+def members(index: str, low: Compiled, high: Compiled, state: State) -> Iterator[State]:
+    """The state at each index of a range."""
+    first, last = low(state), high(state)
+    if not math.isfinite(last - first) or first % 1 or not -1 <= last - first < 100:
+        raise OutOfReach
+    return (state.moved({index: first + k}) for k in range(int(last - first) + 1))
+
+
+def over_range(name: str, index: str, parts: Sequence[Compiled]) -> Compiled:
+    """All, Maximum, Minimum or OrderStatistic, from its body, its ends and its rank."""
+    body, low, high, *rank = parts
+
+    def value(state: State) -> Value:
+        values = map(body, members(index, low, high, state))
+        if name == "All":
+            return all(values)
+        ordered = sorted(values)
+        k = rank[0](state) if rank else 1 if name == "Minimum" else len(ordered)
+        if not 1 <= k <= len(ordered):
+            raise OutOfReach
+        return ordered[int(k) - 1]
+
+    return value
