@@ -27,14 +27,14 @@ def build() -> Model:
 
 def _towards_zero(model: Model) -> None:
     model.section("Shrinking towards zero")
-    model.derive("mean_inverse", "E[1/S]").by_definition().closed_form()
-    shrinkage_risk(model, "risk_of_constant", "c/S").equals(
-        "d + ((c - (d - 2))^2 - (d - 2)^2)*E[1/S]", "complete the square"
-    ).substitute()
+    inverse = model.derive("mean_inverse", "E[1/S]").by_definition().closed_form()
+    shrinkage_risk(model, "risk_of_constant", "c/S").substitute().equals(
+        f"d + ((c - (d - 2))^2 - (d - 2)^2)*{inverse.formula}", "complete the square"
+    )
     model.say("As `E[1/S]` is positive, the best constant is `c = d - 2`.")
-    shrinkage_risk(model, "risk", "(d - 2)/S").equals(
-        "d - (d - 2)^2*E[1/S]", "linearity"
-    ).substitute().equals("d - (d - 2)*exp(-lambda/2)*hyper([d/2 - 1], [d/2], lambda/2)", "cancel")
+    shrinkage_risk(model, "risk", "(d - 2)/S").substitute().equals(
+        "d - (d - 2)*exp(-lambda/2)*hyper([d/2 - 1], [d/2], lambda/2)", "cancel"
+    )
     model.say("Call this risk `R`. It is least when every true mean is 0.")
     model.define("R", "risk", show=False)
     model.derive("risk_at_zero", "Subs(R, lambda, 0)").equals(2, "the series is 1 at 0")

@@ -1,6 +1,8 @@
 """The `derive` command: arguments in, one library call, result out."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -33,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     A fault of our own gives 4, so that it cannot pass for a refutation.
     """
+    if arguments is None:  # the process is ours, and looking for cycles often takes a fifth of it
+        gc.set_threshold(200_000, 20, 20)
+        atexit.register(gc.freeze)
     try:
         options = _parsed([*(sys.argv[1:] if arguments is None else arguments)])
         with one_command():

@@ -3,14 +3,16 @@
 Exit status: 0 proved, 2 bad input, 3 none was found, or it is only tested.
 """
 
+import re
 import sys
 from argparse import ArgumentParser, Namespace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from derive.cli.common import exit_status, print_json
 
 if TYPE_CHECKING:
-    from derive.model import Chain
+    from derive.model import Chain, Model
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,14 +55,40 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
     from derive.notation import tree
 
     model = Model("Derivation", assume)
+    sizes = _sizes(model, formula)
     if unknowns:
-        return model.solve("result", formula, unknowns)
+        return model.solve("result", formula, unknowns, sizes)
+    if _asks_for_a_law(model, formula):
+        return model.law("result", formula, sizes)
     if isinstance(model.read(formula), tree.Relation | tree.Logic | tree.Distributed):
         raise InputError(
             "This is a statement. Check it with `derive verify`, solve it with --unknowns, "
             "or ask for its probability with Pr(...)."
         )
-    result = model.derive("result", formula)
+    result = model.derive("result", formula, sizes)
     if any(isinstance(part, tree.Operator) for part in tree.walk(result.start)):
         result.by_definition()
     return result.closed_form()
+
+
+def _sizes(model: "Model", formula: str) -> str:
+    """An `n` in `(i, 1, n)` of which nothing is assumed is a positive integer, as the result says."""
+    found = re.findall(r",\s*\(\s*\w+\s*,\s*[01]\s*,\s*([^\W\d]\w*)\s*\)", formula)
+    is_counting = not re.search(r"[Ii]nteg", formula)  # an integral has a range of the same form
+    names = dict.fromkeys(x for x in found if is_counting and x not in {"oo", *model.names})
+    return ", ".join(f"{name} positive integer" for name in names)
+
+
+def _asks_for_a_law(model: "Model", formula: str) -> bool:
+    """Is it a random quantity, or one given an event?"""
+    from sympy import Dummy, Expr
+
+    from derive.notation import to_sympy
+    from derive.notation.operators import RandomOperator
+
+    depths = accumulate((c in "([{") - (c in ")]}") for c in formula)
+    if model.space.random and any(c == "|" and not depth for c, depth in zip(formula, depths)):
+        return True
+    expr = to_sympy(model.read(formula))
+    outside = expr.xreplace(dict.fromkeys(expr.atoms(RandomOperator), Dummy()))
+    return isinstance(expr, Expr) and bool(outside.free_symbols & model.space.random)

@@ -44,20 +44,19 @@ def in_powers(cs: list[Expr], x: Symbol) -> Node:
 
 def series(terms: list[tuple[Expr, Expr]]) -> Node:
     """The sum of some coefficients times their monomials, in that order."""
-    return total([_over_one_line(c, monomial) for c, monomial in terms if c != 0])
+    return total([weighted(c, from_sympy(m)) if m.is_Add else from_sympy(c * m) for c, m in terms if c != 0])
 
 
-def _over_one_line(coefficient: Expr, monomial: Expr) -> Node:
-    """(x - a)/b, and not 1/b*(x - a)."""
-    if not monomial.is_Add:
-        return from_sympy(coefficient * monomial)
+def weighted(coefficient: Expr, node: Node | None) -> Node:
+    """Like `scaled`, but as one fraction: (x - a)/b, and not 1/b*(x - a)."""
+    if node is None:
+        return from_sympy(coefficient)
     if coefficient.could_extract_minus_sign():
-        return tree.Neg(_over_one_line(-coefficient, monomial))
+        return tree.Neg(weighted(-coefficient, node))
     top, bottom = sympy.fraction(coefficient)
-    term = (
-        tree.Group(from_sympy(monomial)) if coefficient == 1 else scaled(top, from_sympy(monomial))
-    )
-    return term if bottom == 1 else tree.Div(term, from_sympy(bottom))
+    if coefficient == 1 and isinstance(node, tree.Add):
+        return tree.Group(node)
+    return scaled(top, node) if bottom == 1 else tree.Div(scaled(top, node), from_sympy(bottom))
 
 
 def completed_square(cs: list[Expr], x: Symbol) -> tuple[Node, Expr]:

@@ -1,6 +1,8 @@
 """The delta method: a moment of g(X), with g replaced by its expansion about the mean of X."""
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING
 
 import sympy
@@ -12,15 +14,19 @@ from derive.model.approximation import agree_to_order, taylor_terms
 from derive.model.moving import is_binder
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.notation.editing import fresh_name, replace_names
+from derive.notation.operators import RandomOperator
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, closed_form, verify
-from derive.proof.claims.binders import fresh, substitute
+from derive.proof import Assumptions, Verdict, closed_form
+from derive.proof.claims.binders import fresh
+from derive.proof.kernel.axioms import Axiom
 from derive.proof.search.tidying import tidy
 from numeric import held
 
 if TYPE_CHECKING:
     from derive.model.model import Model
+
+
+Terms = list[tuple[Expr, Expr]]  # of a polynomial: each coefficient with its monomial
 
 
 class DeltaMethod:
@@ -29,79 +35,72 @@ class DeltaMethod:
     def __init__(self, model: "Model", facts: Assumptions, order: int) -> None:
         self.model, self.facts, self.order = model, facts, order
         self.proofs: list[Verdict] = []
-        self.centre: dict[Expr, Expr] = {}
-        self._coefficients: dict[Symbol, Expr] = {}
-        self._operators: dict[Node, Node] = {}
+        self.statistics: set[Expr] = set()
+        self._terms: dict[tree.Operator, list[Terms]] = {}  # of each expanded operator's arguments
 
-    def expand(self, line: Node) -> Node:
-        """The line with the arguments of each E, Var and Cov expanded."""
-        self._lettered = self._expanded(line)
-        return self._written(line)
-
-    def value(self, facts: Assumptions) -> tuple[Expr, Verdict] | None:
-        """The expanded line in closed form. It is found for any coefficients, which then go in."""
-        unfolding, letters = Unfolding(self.model), self._coefficients
-        general, proof = closed_form(unfolding.whole(self._lettered, facts), facts)
-        proof, general = unfolding.qualified(proof), held.hold(general)
-        is_general = not any(x.name in c for x in letters for c in proof.conditions)
-        if proof.status != "proved" or not is_general or general.is_Matrix:
-            return None
-        value = substitute(general, letters)
-        forms = [tidy(value, facts)]
-        if letters and general.is_polynomial(*letters):
-            terms = sympy.Poly(general, *letters).as_dict().items()
-            parts = (c * sympy.Mul(*map(pow, letters.values(), powers)) for powers, c in terms)
-            forms.append(sympy.Add(*(tidy(part, facts) for part in parts)))
-        shortest = min(forms, key=lambda form: len(plain(form)))
-        return shortest, Verdict.combine([proof, verify(value, shortest, assume=facts)])
-
-    def _expanded(self, node: Node) -> Node:
-        """With a letter for each coefficient."""
+    def expanded(self, node: Node) -> Node:
+        """A line with the arguments of each E, Var and Cov expanded."""
         if is_binder(node) and any(isinstance(x, tree.Operator) for x in tree.walk(node)):
             raise InputError("a moment under a sum, integral, limit or derivative is not expanded.")
         if not isinstance(node, tree.Operator):
-            return tree.map_children(node, self._expanded)
-        if node.name == "Pr":
+            return tree.map_children(node, self.expanded)
+        if node.name not in ("E", "Var", "Cov"):
             return node
-        pairs = [self._polynomial(g, node.given) for g in node.arguments]
-        written, lettered = (tree.Operator(node.name, x, node.given) for x in zip(*pairs))
-        self._operators[node] = written
-        return lettered
+        terms = [self._polynomial(g, node.given) for g in node.arguments]
+        operator = tree.Operator(node.name, tuple(map(algebra.series, terms)), node.given)
+        self._terms[operator] = terms
+        return operator
 
-    def _written(self, node: Node) -> Node:
-        if isinstance(node, tree.Operator):
-            return self._operators.get(node, node)
-        return tree.map_children(node, self._written)
+    def by_linearity(self, line: Node, facts: Assumptions) -> tuple[Node, Expr, Verdict] | None:
+        """The expanded line in the moments of its monomials, its value, and the proof of both.
 
-    def _polynomial(self, argument: Node, given: tuple[Node, ...]) -> tuple[Node, Node]:
-        """The expansion, and the same with a letter for each coefficient."""
+        None if one of those moments has no finite closed form.
+        """
+        proofs: list[Verdict] = []
+
+        def written(node: Node, is_evaluated: bool) -> Node:
+            if not isinstance(node, tree.Operator) or node not in self._terms:
+                return tree.map_children(node, lambda part: written(part, is_evaluated))
+            parts = []
+            for weight, moment in _moments(node, self._terms[node], self.statistics):
+                value, proof = known(moment) if moment else (sympy.S.One, Verdict.combine([]))
+                proofs.append(proof)
+                if is_evaluated:
+                    parts.append(from_sympy(tidy(weight * value, facts)))
+                elif value != 0:
+                    parts.append(algebra.weighted(tidy(weight, facts), moment))
+            return algebra.total(parts)
+
+        known = cache(lambda moment: self._closed(moment, facts))
+        in_moments, value = written(line, False), to_sympy(written(line, True))
+        verdict = Verdict.by(Axiom.LINEARITY, *proofs)
+        return (in_moments, value, verdict) if verdict.status == "proved" else None
+
+    def _polynomial(self, argument: Node, given: tuple[Node, ...]) -> Terms:
         unfolding = Unfolding(self.model)
         g = to_sympy(unfolding.names(argument, self.facts, deep=True, random=True))
+        if g.is_Matrix or g.has(RandomOperator):
+            raise InputError(f"{plain(argument)} must be one number, with no Pr, E or Var in it.")
         marks: dict[Expr, Symbol] = {}
+        centre = {}
         for statistic in dict.fromkeys(self._statistics(g)):
-            marks[statistic] = statistic if statistic.is_Symbol else fresh("u", g, *marks.values())
-            self.centre[statistic] = self._mean(statistic, given)
+            x = marks[statistic] = statistic if statistic.is_Symbol else fresh("u", g, *centre, *centre.values(), *map(Symbol, self.model.names))
+            centre[x], proof = self._closed(tree.Operator("E", (from_sympy(statistic),), given), self.facts)
+            if proof.status != "proved":
+                raise InputError(f"no finite mean of {plain(statistic)} was found to expand about.")
+            self.proofs.append(proof)
+        if sympy.Tuple(*centre.values()).has(*centre):
+            raise InputError(f"{plain(argument)} holds a variable that is given. Give it a value.")
+        self.statistics |= marks.keys()
         if not marks:
-            return argument, argument
-        g, centre = g.xreplace(marks), {x: self.centre[s] for s, x in marks.items()}
+            return [(g, sympy.S.One)]
+        g = g.xreplace(marks)
         terms = taylor_terms(g, centre, self.order, self.facts)
         polynomial = sympy.Add(*(c * monomial for c, monomial in terms))
         verdict = agree_to_order(g, polynomial, centre, self.order, self.facts)
         self.proofs.append(unfolding.qualified(verdict))
-        back = {x.name: from_sympy(statistic) for statistic, x in marks.items()}
-        lettered = [(self._letter(c), monomial) for c, monomial in terms if c != 0]
-        return replace_names(algebra.series(terms), back), replace_names(
-            algebra.series(lettered), back
-        )
-
-    def _letter(self, coefficient: Expr) -> Expr:
-        """A new symbol for a coefficient, unless it is random, as it is given a variable."""
-        if coefficient.free_symbols & self.model.space.random:
-            return coefficient
-        taken = {*self.model.names, *self.model.in_use, *map(str, self._coefficients)}
-        letter = Symbol(fresh_name(taken | self.facts.names, "coefficient", ""))
-        self._coefficients[letter] = coefficient
-        return letter
+        back = {x: statistic for statistic, x in marks.items()}
+        return [(c, monomial.xreplace(back)) for c, monomial in terms if c != 0]
 
     def _statistics(self, g: Basic) -> Iterator[Expr]:
         """What g is a function of: random variables, and sums over a sample."""
@@ -113,11 +112,33 @@ class DeltaMethod:
             for part in g.args:
                 yield from self._statistics(part)
 
-    def _mean(self, statistic: Expr, given: tuple[Node, ...]) -> Expr:
+    def _closed(self, moment: Node, facts: Assumptions) -> tuple[Expr, Verdict]:
+        """The value of a moment. It is proved only if it is finite."""
         unfolding = Unfolding(self.model)
-        mean = unfolding.whole(tree.Operator("E", (from_sympy(statistic),), given), self.facts)
-        value, proof = closed_form(mean, self.facts)
-        if proof.status != "proved" or value.has(sympy.oo, -sympy.oo):
-            raise InputError(f"no finite mean of {plain(statistic)} was found to expand about.")
-        self.proofs.append(unfolding.qualified(proof))
-        return held.hold(value)
+        whole = unfolding.whole(moment, facts)
+        value, proof = closed_form(whole, self.model.space.supported(facts, to_sympy(whole)))
+        if value.has(sympy.oo, -sympy.oo):
+            return value, Verdict("undecided", f"{plain(moment)} is not shown to be finite.")
+        return held.hold(value), unfolding.qualified(proof)
+
+
+def _moments(operator: tree.Operator, arguments: list[Terms], statistics: set[Expr]) -> Iterator[tuple[Expr, Node | None]]:
+    """An operator on polynomials, as weights times operators on monomials. None stands for 1."""
+
+    def of(name: str, *monomials: Expr) -> Node:
+        return tree.Operator(name, tuple(map(from_sympy, monomials)), operator.given)
+
+    def uncentred(monomial: Expr) -> Expr:
+        """X for X - mu, which has the same covariances."""
+        return next((x for x in sympy.Add.make_args(monomial) if x in statistics), monomial)
+
+    if operator.name == "E":
+        yield from ((c, None if m == 1 else of("E", m)) for c, m in arguments[0])
+        return
+    first, second = ([(c, m) for c, m in arguments[k] if m != 1] for k in (0, -1))
+    weights: dict[tuple[Expr, ...], Expr] = {}
+    for (c, one), (d, other) in product(first, second):
+        pair = tuple(sympy.ordered({uncentred(one), uncentred(other)}))
+        weights[pair] = weights.get(pair, 0) + c * d
+    for pair in sorted(weights, key=len):
+        yield weights[pair], of("Var" if len(pair) == 1 else "Cov", *pair)

@@ -84,15 +84,20 @@ class Derivation(Chain):
         self._check_order(order)
         delta = DeltaMethod(self.model, self.facts, order)
         with self._explaining():
-            line = delta.expand(Unfolding(self.model).names(self.line, self.facts, deep=True))
-        if not delta.centre:
+            line = delta.expanded(Unfolding(self.model).names(self.line, self.facts, deep=True))
+        if not delta.statistics:
             raise self.cannot(f"{plain(self.line)} has no E, Var or Cov of a random quantity.")
         reason = f"delta method: expand to order {order} about the means"
         self.record(line, reason, Verdict.combine(delta.proofs), "≈")
         self.facts = self.facts.assuming(*self.provisos())
-        if (found := delta.value(self.facts)) is None:
+        if (found := delta.by_linearity(line, self.facts)) is None:
             return self.closed_form()
-        return self.record(from_sympy(found[0]), "closed form", found[1])
+        in_moments, value, verdict = found
+        self.record(in_moments, "linearity", verdict)
+        if to_sympy(in_moments) != value:
+            self.record(from_sympy(value), "closed form", verdict)
+        is_shorter = not value.is_Matrix and len(plain(tidy(value, self.facts))) < len(plain(value))
+        return self.simplify() if is_shorter else self
 
     # Lines that the engine writes
 

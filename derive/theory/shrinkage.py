@@ -6,8 +6,8 @@ import sympy
 from sympy import Symbol
 
 from derive.errors import InputError
-from derive.model import Derivation, Model
-from derive.notation import Formula, as_node, from_sympy, plain
+from derive.model import Derivation, Model, algebra
+from derive.notation import Formula, as_node, from_sympy, plain, tree
 from derive.notation.editing import replace_names
 from derive.theory.estimators import unused_name
 from numeric import held
@@ -70,7 +70,12 @@ def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = Fal
     )
     target, given = ("", f" | {method.count} = 0") if at_zero else (f" - {theta}[{i}]", "")
     loss = f"E[Sum(((1 - {_bracketed(h)})*{X}[{i}]{target})^2, ({i}, 1, {d}))]"
-    risk = model.derive(name, loss).cite(f"{d} + E[{plain(estimate)}{given}]", "Stein's lemma")
+    constant, random = estimate.as_independent(S, as_Add=False)
+    mean_of = as_node(f"E[{plain(random)}{given}]", model.names)
+    is_negative = constant.could_extract_minus_sign()
+    term = tree.Neg(algebra.scaled(-constant, mean_of)) if is_negative else algebra.scaled(constant, mean_of)
+    line = algebra.total([from_sympy(d), term])
+    risk = model.derive(name, loss).cite(line, "Stein's lemma")
     # The simulation draws the normals themselves, so that it tests the lemma too.
     mean = "0" if at_zero else f"sqrt({method.noncentrality}/{d})"
     length, total = (f"Sum({X}[{i}]{power}, ({i}, 1, {d}))" for power in ("^2", ""))

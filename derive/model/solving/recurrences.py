@@ -149,8 +149,12 @@ def _span(
     points = {x for x in points if not x.free_symbols & bound} | ends
     numbers = sorted(x for x in points if x.is_Integer)
     symbolic = sorted(points - {*numbers, oo}, key=lambda x: x.as_coeff_Add()[0])
+    lowest = [x for x in symbolic if all(facts.is_nonnegative(y - x) for y in points - {oo})]
+    highest = [x for x in symbolic if all(facts.is_nonnegative(x - y) for y in points - {oo})]
+    if lowest and highest and oo not in points and not (highest[0] - lowest[0]).is_number:
+        return Span(lowest[0], highest[0])
     if any(not x.free_symbols or not (x - symbolic[0]).is_Integer for x in symbolic):
-        raise InputError("boundary values must be at whole numbers, or near one symbol such as N.")
+        raise InputError("boundary values must be at integers whose order the assumptions give.")
     floor = facts.bounds(n)[0]
     floor = held.ceiling(floor) if floor.is_finite else S.Zero
     if oo in points:
@@ -169,7 +173,7 @@ def _span(
 def _with_ends(facts: Assumptions, span: Span, order: int) -> Assumptions:
     """The ends are integers, far enough apart to hold the boundary values."""
     ends = [end for end in (span.low, span.high) if end.free_symbols]
-    facts = facts.assuming(integers=[end.as_coeff_Add()[1] for end in ends])
+    facts = facts.assuming(integers=[end.as_coeff_Add()[1] for end in ends if not facts.is_integer(end)])
     if span.high != oo and not facts.implies(wide := span.high >= span.low + order - 1):
         facts = facts.assuming(wide)
     facts.require_consistency()

@@ -30,5 +30,7 @@ class Axiom(Enum):
     RECURRENCE = "the boundary values pick one member of the general solution"
     # The premises say that two functions are smooth at a point, and that their derivatives agree.
     TAYLOR = "Taylor's theorem"
+    # The premises give each moment of the terms a finite value.
+    LINEARITY = "a mean is linear, and a covariance is linear in each argument"
     # The premises give the limit of f/g from each side. It is finite, so f is O(g).
     FINITE_LIMIT = "the error over its order has a finite limit"
