@@ -35,13 +35,19 @@ def run(options: Namespace) -> int:
     from derive import report
 
     result = _found(options.formula, ", ".join(options.assume), options.unknowns)
+    law = getattr(result, "law", None) if result.verdict.status == "proved" else None
     if options.output:
         report.write(result.model, options.output)
     if options.json:
         summary = report.summary(result, {})
-        print_json({"assumptions": ", ".join(options.assume), **summary["results"][result.name]})
+        assumed = ", ".join(filter(None, (*options.assume, result.assume)))
+        print_json(
+            {**summary["results"][result.name], "assumptions": assumed, "law": law and str(law)}
+        )
     elif not options.output:
         print(report.render(result, "text"), end="")
+        if law:
+            print(f"\n    {options.formula.strip()} ~ {law}")
         if steps := result.verdict.steps:
             print("\nThe proof:", *(f"  {k}. {step}" for k, step in enumerate(steps, 1)), sep="\n")
     if result.verdict.status != "proved":
@@ -72,7 +78,7 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
 
 
 def _sizes(model: "Model", formula: str) -> str:
-    """An `n` in `(i, 1, n)` of which nothing is assumed is a positive integer, as the result says."""
+    """An undeclared `n` in `(i, 1, n)` is a positive integer, and the result says so."""
     found = re.findall(r",\s*\(\s*\w+\s*,\s*[01]\s*,\s*([^\W\d]\w*)\s*\)", formula)
     is_counting = not re.search(r"[Ii]nteg", formula)  # an integral has a range of the same form
     names = dict.fromkeys(x for x in found if is_counting and x not in {"oo", *model.names})

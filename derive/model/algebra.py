@@ -44,7 +44,9 @@ def in_powers(cs: list[Expr], x: Symbol) -> Node:
 
 def series(terms: list[tuple[Expr, Expr]]) -> Node:
     """The sum of some coefficients times their monomials, in that order."""
-    return total([weighted(c, from_sympy(m)) if m.is_Add else from_sympy(c * m) for c, m in terms if c != 0])
+    return total(
+        [weighted(c, from_sympy(m)) if m.is_Add else from_sympy(c * m) for c, m in terms if c != 0]
+    )
 
 
 def weighted(coefficient: Expr, node: Node | None) -> Node:

@@ -16,7 +16,7 @@ from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.operators import RandomOperator
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, closed_form
+from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import fresh
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search.tidying import tidy
@@ -58,6 +58,11 @@ class DeltaMethod:
         """
         proofs: list[Verdict] = []
 
+        def tidied(expr: Expr) -> Expr:
+            if (shorter := tidy(expr, facts)) != expr:
+                proofs.append(verify(expr, shorter, assume=facts))
+            return shorter
+
         def written(node: Node, is_evaluated: bool) -> Node:
             if not isinstance(node, tree.Operator) or node not in self._terms:
                 return tree.map_children(node, lambda part: written(part, is_evaluated))
@@ -66,9 +71,9 @@ class DeltaMethod:
                 value, proof = known(moment) if moment else (sympy.S.One, Verdict.combine([]))
                 proofs.append(proof)
                 if is_evaluated:
-                    parts.append(from_sympy(tidy(weight * value, facts)))
+                    parts.append(from_sympy(tidied(weight * value)))
                 elif value != 0:
-                    parts.append(algebra.weighted(tidy(weight, facts), moment))
+                    parts.append(algebra.weighted(tidied(weight), moment))
             return algebra.total(parts)
 
         known = cache(lambda moment: self._closed(moment, facts))
@@ -84,8 +89,14 @@ class DeltaMethod:
         marks: dict[Expr, Symbol] = {}
         centre = {}
         for statistic in dict.fromkeys(self._statistics(g)):
-            x = marks[statistic] = statistic if statistic.is_Symbol else fresh("u", g, *centre, *centre.values(), *map(Symbol, self.model.names))
-            centre[x], proof = self._closed(tree.Operator("E", (from_sympy(statistic),), given), self.facts)
+            x = marks[statistic] = (
+                statistic
+                if statistic.is_Symbol
+                else fresh("u", g, *centre, *centre.values(), *map(Symbol, self.model.names))
+            )
+            centre[x], proof = self._closed(
+                tree.Operator("E", (from_sympy(statistic),), given), self.facts
+            )
             if proof.status != "proved":
                 raise InputError(f"no finite mean of {plain(statistic)} was found to expand about.")
             self.proofs.append(proof)
@@ -122,7 +133,9 @@ class DeltaMethod:
         return held.hold(value), unfolding.qualified(proof)
 
 
-def _moments(operator: tree.Operator, arguments: list[Terms], statistics: set[Expr]) -> Iterator[tuple[Expr, Node | None]]:
+def _moments(
+    operator: tree.Operator, arguments: list[Terms], statistics: set[Expr]
+) -> Iterator[tuple[Expr, Node | None]]:
     """An operator on polynomials, as weights times operators on monomials. None stands for 1."""
 
     def of(name: str, *monomials: Expr) -> Node:

@@ -73,7 +73,11 @@ def shrinkage_risk(model: Model, name: str, shrink: Formula, at_zero: bool = Fal
     constant, random = estimate.as_independent(S, as_Add=False)
     mean_of = as_node(f"E[{plain(random)}{given}]", model.names)
     is_negative = constant.could_extract_minus_sign()
-    term = tree.Neg(algebra.scaled(-constant, mean_of)) if is_negative else algebra.scaled(constant, mean_of)
+    term = (
+        tree.Neg(algebra.scaled(-constant, mean_of))
+        if is_negative
+        else algebra.scaled(constant, mean_of)
+    )
     line = algebra.total([from_sympy(d), term])
     risk = model.derive(name, loss).cite(line, "Stein's lemma")
     # The simulation draws the normals themselves, so that it tests the lemma too.

@@ -173,7 +173,9 @@ def _span(
 def _with_ends(facts: Assumptions, span: Span, order: int) -> Assumptions:
     """The ends are integers, far enough apart to hold the boundary values."""
     ends = [end for end in (span.low, span.high) if end.free_symbols]
-    facts = facts.assuming(integers=[end.as_coeff_Add()[1] for end in ends if not facts.is_integer(end)])
+    facts = facts.assuming(
+        integers=[end.as_coeff_Add()[1] for end in ends if not facts.is_integer(end)]
+    )
     if span.high != oo and not facts.implies(wide := span.high >= span.low + order - 1):
         facts = facts.assuming(wide)
     facts.require_consistency()
