@@ -87,7 +87,7 @@ class DeltaMethod:
         if g.is_Matrix or g.has(RandomOperator):
             raise InputError(f"{plain(argument)} must be one number, with no Pr, E or Var in it.")
         marks: dict[Expr, Symbol] = {}
-        centre = {}
+        centre: dict[Symbol, Expr] = {}
         for statistic in dict.fromkeys(self._statistics(g)):
             x = marks[statistic] = (
                 statistic
