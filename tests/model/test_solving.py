@@ -103,6 +103,11 @@ def test_a_root_is_nan_where_it_is_none():
     np.testing.assert_array_equal(roots.function(0), [1, 0])
 
 
+def test_a_root_says_where_it_is_real():
+    assert solved("x^4 = a", "x").sign == "<=>"
+    assert "a >= 0" in solved("x^5 = a", "x").verdict.conditions
+
+
 def test_uniqueness_is_claimed_only_where_it_is_proved():
     assert not solved("x + y = 1", "x, y").unique
     assert not solved("a(n + 2) = a(n), a(0) = 1", "a").unique
@@ -282,3 +287,10 @@ def test_find_prints_a_closed_form_or_says_that_it_has_none(capsys):
     assert json.loads(capsys.readouterr().out)["formula"] == "1/2"
     assert main(["find", "Integral(x^x, (x, 0, 1))"]) == 3
     assert main(["find", "x = 1"]) == 2
+
+
+def test_find_names_the_law_of_a_random_quantity(capsys):
+    laws = "L ~ Gamma(shape=a, rate=b), Y ~ Poisson(L)"
+
+    assert main(["find", "L | Y = 2", "--assume", laws, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["law"] == "Gamma(shape=a + 2, rate=b + 1)"

@@ -25,7 +25,7 @@ from derive.proof.claims.binders import fresh, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.tidying import tidy
-from numeric.held import hold, release
+from numeric.held import hold, log, release
 
 MAX_MOVES = 200
 MAX_SUGGESTED_SIZE = 25  # operations in an equation for SymPy, whose search has no time limit
@@ -94,7 +94,7 @@ class Elimination:
                 for x in self._unknowns_in(gap):
                     if (cases := move(case, gap, x, facts)) is not None:
                         return cases
-        return self._suggested(case, gaps[0])
+        return self._suggested(case, gaps[0], facts)
 
     def _linear(self, case: Case) -> Case | None:
         if (found := solve_system(case.gaps, self.unknowns)) is None or found.minor == 0:
@@ -190,17 +190,22 @@ class Elimination:
             return [case.replacing(gap, part - root, needs=needs) for root in roots]
         return None
 
-    def _suggested(self, case: Case, gap: Expr) -> list[Case]:
-        """SymPy's roots of a small equation in one unknown. It may miss some."""
+    def _suggested(self, case: Case, gap: Expr, facts: Assumptions) -> list[Case]:
+        """SymPy's real roots of a small equation in one unknown. It may miss some."""
         x, *others = self._unknowns_in(gap)
         roots = []
         if not others and sympy.count_ops(gap) <= MAX_SUGGESTED_SIZE:
-            with suppress(NotImplementedError):
+            with suppress(NotImplementedError, TypeError, ValueError):  # its ways of giving up
                 roots = sympy.solve(release(gap), x, simplify=False, check=False, cubics=False)
-        if not (roots := [hold(r) for r in roots if not r.has(sympy.RootOf, sympy.I)]):
+        cases = []
+        for root in (hold(root) for root in roots if not root.has(sympy.RootOf)):
+            needs = [] if x in facts.complexes else _real_domain(root)
+            if x in facts.complexes or facts.assuming(*needs).is_real(root):
+                cases.append(case.replacing(gap, needs=needs).given({x: root}))
+        if not cases:
             raise InputError(f"no closed form was found for {x} in {plain(gap):.300} = 0.")
         self.complete = False
-        return [case.replacing(gap).given({x: root}) for root in roots]
+        return cases
 
     def _is_safe(self, divisor: Expr, facts: Assumptions) -> bool:
         parts = (f for f, _ in factor_list(divisor)[1])
@@ -222,6 +227,13 @@ class Elimination:
         return not expr.free_symbols.isdisjoint(self.unknowns)
 
 
+def _real_domain(expr: Expr) -> list[Boolean]:
+    """What keeps the roots and logarithms in a formula real."""
+    parts = sympy.ordered(expr.atoms(sympy.Pow, log))
+    inside = (p.args[0] for p in parts if not (p.is_Pow and p.exp.is_Integer))
+    return [sympy.Ge(u, 0, evaluate=False) for u in inside]
+
+
 def _calls(gap: Expr, x: Symbol) -> int:
     """How many functions and roots of x there are to undo."""
     parts = gap.atoms(sympy.Function, sympy.Pow)
@@ -235,6 +247,8 @@ def _as_polynomials(gap: Expr, x: Symbol) -> Iterator[tuple[Expr, list[Expr]]]:
         yield x, cs
         if step > 1:
             yield x**step, cs[::step]
+        if step > 2 and step % 2 == 0:
+            yield x ** (step // 2), cs[:: step // 2]
         return
     t = fresh("t", gap)
     parts = [atom for atom in sympy.ordered(set(atoms_of(gap))) if atom != x and atom.has(x)]
