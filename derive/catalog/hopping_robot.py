@@ -25,7 +25,7 @@ def build(
         raise InputError("rewards takes one entry for each of 3 to 50 states, such as -10,0,g,10.")
     if not isinstance(retention, int | float | Fraction) or not 0 <= retention < 1:
         raise InputError(f"retention must be at least 0 and under 1, not {retention}.")
-    ranges = [f"0 <= {discount} < 1"] * str(discount).isidentifier()
+    ranges = [f"0 <= {discount} < 1"] if str(discount).isidentifier() else []
     model = Model("A hopping robot", assume=", ".join(filter(None, [*ranges, assume])))
     states = [f"S{i}" for i in range(1, len(rewards) + 1)]
     model.table(

@@ -17,6 +17,7 @@ from derive.theory.estimators import UpperEnd
 from numeric.exact import Evaluator, evaluate
 
 MAX_SUM = 10**6  # with replacement, the variance is a sum over the whole range
+_REPEATS = "Remove the repeat, or draw with replacement (in german-tank, --with replacement=true)."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -109,14 +110,14 @@ def _check(serials: Values, distinct: bool) -> None:
     column.require(values >= 1, "is not a serial number: they start at 1.")
     column.require(values < 2**53, "is too large a serial number.")
     if distinct and serials.counts is not None:
-        column.require(serials.counts == 1, "is counted twice. Use --with replacement=true.")
+        column.require(serials.counts == 1, f"is counted twice. {_REPEATS}")
     _, first, group = np.unique(values, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[group] != np.arange(len(values)))
     if distinct and repeats.size:
         i = repeats[0]
         raise InputError(
             f"{column.where(i)}: {values[i]:.0f} was seen already "
-            f"({column.where(first[group[i]])}). Remove it, or use --with replacement=true."
+            f"({column.where(first[group[i]])}). {_REPEATS}"
         )
 
 

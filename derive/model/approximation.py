@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.solving.conditions import Argument
+from derive.model.solving.conditions import Reasoning
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import fresh, substitute
@@ -36,7 +36,7 @@ def taylor_terms(
 ) -> list[tuple[Expr, Expr]]:
     """Each coefficient of the expansion with its monomial, lowest first, as a suggestion."""
     if len(centre) > 1 or _is_smooth(f, centre, facts):
-        argument = Argument(_apart(facts, centre))
+        argument = Reasoning(_apart(facts, centre))
         _require_smooth(f, centre, argument)
         return [
             (
@@ -77,7 +77,7 @@ def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumpti
 
 def _by_derivatives(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
     """Taylor's theorem: both are smooth there, and their derivatives agree up to the order."""
-    argument = Argument(_apart(facts, centre))
+    argument = Reasoning(_apart(facts, centre))
     for side in (f, g):
         _require_smooth(side, centre, argument)
     premises: list[Verdict] = []
@@ -146,7 +146,7 @@ def _is_smooth(f: Expr, centre: Centre, facts: Assumptions) -> bool:
     return is_finite and is_real and not _apart(facts, centre).assuming(*needs).is_contradictory()
 
 
-def _require_smooth(f: Expr, centre: Centre, argument: Argument) -> None:
+def _require_smooth(f: Expr, centre: Centre, argument: Reasoning) -> None:
     if not _is_smooth(f, centre, argument.facts):
         point = ", ".join(f"{x} = {plain(a)}" for x, a in centre.items())
         raise InputError(f"{plain(f):.200} is not shown to be smooth at {point}.")

@@ -9,7 +9,7 @@ from derive.report.document import Display, Row
 from derive.report.widths import width
 
 _SIGNS = {**SIGNS, "<=>": r"\iff", "=>": r"\implies", "<==": r"\impliedby", "≈": r"\approx", "": ""}
-_SIGNS |= {word: rf"\quad\text{{{word}}}\quad" for word in ("and", "or")}
+_SIGNS |= {"and": r"\qquad\text{and}\quad", "or": r"\quad\text{or}\quad"}
 
 
 @dataclass

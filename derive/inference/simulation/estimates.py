@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.errors import InputError
-from derive.inference.simulation.outcomes import Outcomes, Values
+from derive.inference.simulation.outcomes import Draws, Values
 from derive.model import Derivation, Model
 from derive.model.space import Space
 from derive.model.unfolding import Unfolding
@@ -130,7 +130,7 @@ def _by_laws(formula: Basic, space: Space, point: Values, rng: Any, size: int) -
     groups = min(GROUPS, size)
     operators = dict.fromkeys(_operators(formula))
     values = {x: _moment(x, space, point, rng, size, groups) for x in operators}
-    around = Outcomes(space, point, rng, groups + 1)
+    around = Draws(space, point, rng, groups + 1)
     whole, *parts = around.value(formula, values) + np.zeros(groups + 1)
     if around.drawn:
         raise InputError("it is random. Ask for its mean, or for the chance of an event.")
@@ -157,7 +157,7 @@ def _moment(
     sums, squares, done, batch = np.zeros((4, groups)), 0.0, 0, 200
     shifts: list[float] = []  # taken off the values, so that a variance does not cancel
     while done < size:
-        outcomes = Outcomes(space, point, rng, count := min(batch, size - done))
+        outcomes = Draws(space, point, rng, count := min(batch, size - done))
         weight = _weight(operator.given, outcomes) * np.ones(count)
         values = [np.where(weight > 0, outcomes.value(g), 0.0) for g in operands]
         if not shifts and weight.any():
@@ -174,7 +174,7 @@ def _moment(
     return x / weight if operator.sign in ("Pr", "E") else xy / weight - x * y / weight**2
 
 
-def _weight(given: Iterable[Basic], outcomes: Outcomes) -> Any:
+def _weight(given: Iterable[Basic], outcomes: Draws) -> Any:
     """Likelihood weighting for the values of variables, and 0 or 1 for any other event."""
     conditions = [part for condition in given for part in sympy.And.make_args(condition)]
     if quantities := [c for c in conditions if isinstance(c, Expr)]:

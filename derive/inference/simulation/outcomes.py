@@ -40,7 +40,7 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
 }
 
 
-class Outcomes:
+class Draws:
     """`size` outcomes. A variable is drawn when a formula first needs it, after its parents."""
 
     def __init__(self, space: Space, point: Values, rng: np.random.Generator, size: int) -> None:

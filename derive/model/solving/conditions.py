@@ -13,7 +13,7 @@ from derive.proof.algebra.rational import factor_list
 from derive.proof.kernel.axioms import Axiom
 
 
-class Argument:
+class Reasoning:
     """The premises of a proof, and the conditions that it has had to assume."""
 
     def __init__(self, facts: Assumptions) -> None:

@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model import algebra
 from derive.model.isolating import inverse_of
-from derive.model.solving.conditions import Argument
+from derive.model.solving.conditions import Reasoning
 from derive.model.solving.linear import solve_system
 from derive.notation import plain
 from derive.proof import Assumptions, verify
@@ -32,36 +32,36 @@ MAX_SUGGESTED_SIZE = 25  # operations in an equation for SymPy, whose search has
 
 
 @dataclass(frozen=True)
-class Case:
+class Branch:
     """The `values` found so far, the `gaps` still to be made 0, and what else must hold."""
 
     gaps: tuple[Expr, ...]
     needs: tuple[Boolean, ...]
     values: tuple[tuple[Symbol, Expr], ...] = ()
 
-    def given(self, values: Mapping[Symbol, Expr]) -> "Case":
+    def given(self, values: Mapping[Symbol, Expr]) -> "Branch":
         """The case in which some more unknowns have values."""
-        return Case(
+        return Branch(
             tuple(substitute(gap, values) for gap in self.gaps),
             tuple(substitute(need, values) for need in self.needs),
             (*((x, substitute(value, values)) for x, value in self.values), *values.items()),
         )
 
-    def replacing(self, gap: Expr, *gaps: Expr, needs: Sequence[Boolean] = ()) -> "Case":
+    def replacing(self, gap: Expr, *gaps: Expr, needs: Sequence[Boolean] = ()) -> "Branch":
         """The case with other equations, or none, in place of one."""
         others = (other for other in self.gaps if other != gap)
-        return Case((*gaps, *others), (*self.needs, *needs), self.values)
+        return Branch((*gaps, *others), (*self.needs, *needs), self.values)
 
 
 class Elimination:
     """A search for all solutions. It stops being `complete` if it must ask SymPy."""
 
-    def __init__(self, unknowns: Sequence[Symbol], argument: Argument) -> None:
+    def __init__(self, unknowns: Sequence[Symbol], argument: Reasoning) -> None:
         self.unknowns, self.argument = unknowns, argument
         self.complete, self.moves = True, 0
         self.obstacles: list[Expr] = []  # were one of these 0, there might be another solution
 
-    def solved(self, case: Case) -> Iterator[Case]:
+    def solved(self, case: Branch) -> Iterator[Branch]:
         """The cases, with no equation left, into which a case divides."""
         facts = self.argument.facts.assuming(*case.needs)
         if sympy.Tuple(*case.gaps).has(sympy.nan, sympy.zoo) or facts.is_contradictory():
@@ -75,7 +75,7 @@ class Elimination:
         for following in self._moved(case, facts):
             yield from self.solved(following)
 
-    def _moved(self, case: Case, facts: Assumptions) -> list[Case]:
+    def _moved(self, case: Branch, facts: Assumptions) -> list[Branch]:
         if all(map(self._has_unknown, case.gaps)) and (found := self._linear(case)):
             return [found]
         factors = {gap: self._factors(gap, facts) for gap in case.gaps}
@@ -96,7 +96,7 @@ class Elimination:
                         return cases
         return self._suggested(case, gaps[0], facts)
 
-    def _linear(self, case: Case) -> Case | None:
+    def _linear(self, case: Branch) -> Branch | None:
         if (found := solve_system(case.gaps, self.unknowns)) is None or found.minor == 0:
             return None
         self.argument.require_nonzero(found.minor)
@@ -118,21 +118,25 @@ class Elimination:
 
     # The moves. Each returns the cases that an equation leaves, or None if it does not apply.
 
-    def _isolate(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+    def _isolate(
+        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[Branch] | None:
         """Solve an equation that is linear in x, with a slope that the unknowns cannot make 0."""
         cs = algebra.coefficients(gap, x)
         if cs is None or len(cs) != 2 or not self._can_divide_by(cs[1], facts):
             return None
         return [case.replacing(gap).given({x: -cs[0] / cs[1]})]
 
-    def _split(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+    def _split(self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions) -> list[Branch] | None:
         """Either the slope of a linear equation is 0, and its constant too, or it gives x."""
         if (cs := algebra.coefficients(gap, x)) is None or len(cs) != 2:
             return None
         steep = case.replacing(gap, needs=[Ne(cs[1], 0)]).given({x: -cs[0] / cs[1]})
         return [steep, case.replacing(gap, *cs)]
 
-    def _reduce(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+    def _reduce(
+        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[Branch] | None:
         """Lower the degree of another polynomial equation, by its remainder on division."""
         if (cs := algebra.coefficients(gap, x)) is None or self._has_unknown(cs[-1]):
             return None
@@ -143,7 +147,9 @@ class Elimination:
                 return [case.replacing(other, divide(field(other), field(gap), x)[1].expr())]
         return None
 
-    def _invert(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+    def _invert(
+        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[Branch] | None:
         """From f(u) = v, apply the inverse of f to both sides. Then v is in the range of f."""
         for part, cs in _as_polynomials(gap, x):
             inverse = inverse_of(part, x, facts) if len(cs) == 2 else None
@@ -171,7 +177,9 @@ class Elimination:
                 return [case.replacing(gap, rest, needs=needs)]
         return None
 
-    def _radicals(self, case: Case, gap: Expr, x: Symbol, facts: Assumptions) -> list[Case] | None:
+    def _radicals(
+        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[Branch] | None:
         """The quadratic formula, in x or in a function of it. A real root needs b^2 >= 4ac."""
         for part, cs in _as_polynomials(gap, x):
             if len(cs) != 3 or sympy.Tuple(*cs).has(x) or not self._can_divide_by(cs[2], facts):
@@ -190,7 +198,7 @@ class Elimination:
             return [case.replacing(gap, part - root, needs=needs) for root in roots]
         return None
 
-    def _suggested(self, case: Case, gap: Expr, facts: Assumptions) -> list[Case]:
+    def _suggested(self, case: Branch, gap: Expr, facts: Assumptions) -> list[Branch]:
         """SymPy's real roots of a small equation in one unknown. It may miss some."""
         x, *others = self._unknowns_in(gap)
         roots = []

@@ -14,9 +14,9 @@ from sympy.core.function import AppliedUndef
 
 from derive.errors import InputError
 from derive.model.names import Definition
-from derive.model.solving.conditions import Argument
+from derive.model.solving.conditions import Reasoning
 from derive.model.solving.linear import solve_system
-from derive.model.solving.sequences import Recurrence, Term, general_solution
+from derive.model.solving.sequences import LinearRecurrence, Term, general_solution
 from derive.model.solving.solution import Solution, SolvedValue, stating
 from derive.model.solving.systems import evaluated, gaps_of
 from derive.notation import divisors, plain, tree
@@ -28,7 +28,7 @@ from derive.proof.search.tidying import factor, tidy
 from numeric import held
 
 
-class Span(NamedTuple):
+class IndexRange(NamedTuple):
     """The indices of a sequence. A backward one is known at its top, and solved downwards."""
 
     low: Expr
@@ -47,7 +47,7 @@ def solve_recurrence(
     boundary = [gap for gap in gaps if gap not in rules]
     recurrence = _recurrence(rules, names, n)
     span = _span(boundary, names, recurrence, result.facts)
-    argument = Argument(_with_ends(result.facts.without(n), span, recurrence.order))
+    argument = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
     for divisor in (d for equation in equations for d in divisors(equation) if not d.has(n)):
         argument.require_nonzero(divisor)
     origin = span.high if span.is_backward else span.low
@@ -111,7 +111,7 @@ def _index(gaps: list[Expr], names: Sequence[str]) -> Symbol:
     raise InputError(f"no equation relates two terms, as {names[0]}(n + 1) = 2*{names[0]}(n) does.")
 
 
-def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> Recurrence:
+def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRecurrence:
     if len(rules) != len(names):
         raise InputError(
             f"there must be one recurrence in {n} for each of {', '.join(names)}, "
@@ -135,12 +135,12 @@ def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> Recurrenc
                 raise InputError(f"{plain(rules[row])} = 0 is not linear in {f.func.__name__}.")
             matrices[f.args[0] - n][row, names.index(f.func.__name__)] = slope
         forcing[row] = marked.xreplace(dict.fromkeys(marks.values(), S.Zero))
-    return Recurrence(n, matrices, forcing)
+    return LinearRecurrence(n, matrices, forcing)
 
 
 def _span(
-    boundary: list[Expr], names: Sequence[str], recurrence: Recurrence, facts: Assumptions
-) -> Span:
+    boundary: list[Expr], names: Sequence[str], recurrence: LinearRecurrence, facts: Assumptions
+) -> IndexRange:
     """From the first boundary value on, or between two ends, or down from a last value."""
     n, order = recurrence.n, recurrence.order
     points = {f.args[0] for gap in boundary for f in _calls(gap, names)}
@@ -152,25 +152,27 @@ def _span(
     lowest = [x for x in symbolic if all(facts.is_nonnegative(y - x) for y in points - {oo})]
     highest = [x for x in symbolic if all(facts.is_nonnegative(x - y) for y in points - {oo})]
     if lowest and highest and oo not in points and not (highest[0] - lowest[0]).is_number:
-        return Span(lowest[0], highest[0])
+        return IndexRange(lowest[0], highest[0])
     if any(not x.free_symbols or not (x - symbolic[0]).is_Integer for x in symbolic):
         raise InputError("boundary values must be at integers whose order the assumptions give.")
     floor = facts.bounds(n)[0]
     floor = held.ceiling(floor) if floor.is_finite else S.Zero
     if oo in points:
-        return Span(numbers[0] if numbers else floor, oo)
+        return IndexRange(numbers[0] if numbers else floor, oo)
     if symbolic and numbers:
-        return Span(numbers[0], symbolic[-1])
+        return IndexRange(numbers[0], symbolic[-1])
     if symbolic and facts.is_nonnegative(n - symbolic[0]):
-        return Span(symbolic[0], oo)
+        return IndexRange(symbolic[0], oo)
     if symbolic or (numbers and facts.is_nonnegative(numbers[-1] - n) and floor < numbers[0]):
-        return Span(S.Zero if floor <= 1 else floor, (symbolic or numbers)[-1], is_backward=True)
+        return IndexRange(
+            S.Zero if floor <= 1 else floor, (symbolic or numbers)[-1], is_backward=True
+        )
     if numbers and numbers[-1] - numbers[0] >= order and len(boundary) <= order * len(names):
-        return Span(numbers[0], numbers[-1])
-    return Span(numbers[0] if numbers else floor, oo)
+        return IndexRange(numbers[0], numbers[-1])
+    return IndexRange(numbers[0] if numbers else floor, oo)
 
 
-def _with_ends(facts: Assumptions, span: Span, order: int) -> Assumptions:
+def _with_ends(facts: Assumptions, span: IndexRange, order: int) -> Assumptions:
     """The ends are integers, far enough apart to hold the boundary values."""
     ends = [end for end in (span.low, span.high) if end.free_symbols]
     facts = facts.assuming(
@@ -182,7 +184,7 @@ def _with_ends(facts: Assumptions, span: Span, order: int) -> Assumptions:
     return facts
 
 
-def _is_regular(recurrence: Recurrence, span: Span, argument: Argument) -> bool:
+def _is_regular(recurrence: LinearRecurrence, span: IndexRange, argument: Reasoning) -> bool:
     """Does each step determine the next term, or the one before if the span is backward?"""
     matrix = recurrence.matrices[0 if span.is_backward else -1]
     constant, factors = factor_list(matrix.det(method="berkowitz"))
@@ -203,7 +205,7 @@ def _named(
 
 
 def _fitted(
-    boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], argument: Argument
+    boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], argument: Reasoning
 ) -> dict[Symbol, Expr] | None:
     """The constants that the boundary values fix, or None if they ask too much."""
     gaps = []
@@ -224,7 +226,7 @@ def _fitted(
 
 
 def _solves(
-    recurrence: Recurrence, formulas: list[Expr], span: Span, facts: Assumptions
+    recurrence: LinearRecurrence, formulas: list[Expr], span: IndexRange, facts: Assumptions
 ) -> Verdict:
     n = recurrence.n
     facts = facts.within(n, span.low, span.high - recurrence.order)

@@ -26,7 +26,7 @@ _Z = sympy.Dummy("z")
 
 
 @dataclass(frozen=True)
-class Recurrence:
+class LinearRecurrence:
     """Σ_k matrices[k] · f(n + k) + forcing = 0, for a column f of unknown sequences."""
 
     n: Symbol
@@ -45,7 +45,7 @@ class Recurrence:
 
 
 def general_solution(
-    recurrence: Recurrence, origin: Expr, is_backward: bool, facts: Assumptions
+    recurrence: LinearRecurrence, origin: Expr, is_backward: bool, facts: Assumptions
 ) -> tuple[list[Term], list[Symbol]]:
     """Sequences, and the arbitrary constants in them. `origin` is where the indices start."""
     is_constant = not any(matrix.has(recurrence.n) for matrix in recurrence.matrices)
@@ -61,7 +61,7 @@ def general_solution(
 
 
 def _undetermined_coefficients(
-    recurrence: Recurrence, origin: Expr, facts: Assumptions
+    recurrence: LinearRecurrence, origin: Expr, facts: Assumptions
 ) -> tuple[list[Term], list[Symbol]] | None:
     """Combine n^j r^n, over the roots r of the characteristic polynomial and of the forcing."""
     if (annihilator := _annihilator(recurrence.forcing, recurrence.n)) is None:

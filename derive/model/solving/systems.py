@@ -11,8 +11,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.normal_tails import in_phi
-from derive.model.solving.conditions import Argument, simplest
-from derive.model.solving.elimination import Case, Elimination
+from derive.model.solving.conditions import Reasoning, simplest
+from derive.model.solving.elimination import Branch, Elimination
 from derive.model.solving.solution import Solution, joined, stating
 from derive.model.unfolding import Unfolding
 from derive.notation import as_node, divisors, from_sympy, plain, to_sympy, tree
@@ -38,7 +38,7 @@ def solve_equations(
     """Solve the first line of a result. The unknowns that have `labels` become its values."""
     equations = evaluated(result)
     facts = _in_the_unknowns(result.facts, unknowns)
-    argument = Argument(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
+    argument = Reasoning(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
     start = _start(result, equations, unknowns, facts, argument)
     search = Elimination(unknowns, argument)
     cases = list(search.solved(start))
@@ -121,8 +121,8 @@ def _start(
     equations: list[tree.Relation],
     unknowns: Sequence[Symbol],
     facts: Assumptions,
-    argument: Argument,
-) -> Case:
+    argument: Reasoning,
+) -> Branch:
     """The equations, with all that the assumptions and the divisors say of the unknowns."""
     known = {x: value for x, value in facts.solved.items() if x not in unknowns}
     gaps = [substitute(gap, known) for equation in equations for gap in gaps_of(equation)]
@@ -138,11 +138,11 @@ def _start(
             needs.append(relation)
         else:
             argument.require(relation)
-    return Case(tuple(gaps), tuple(needs))
+    return Branch(tuple(gaps), tuple(needs))
 
 
 def _checked(
-    result: Solution, start: Case, case: Case, unknowns: Sequence[Symbol], facts: Assumptions
+    result: Solution, start: Branch, case: Branch, unknowns: Sequence[Symbol], facts: Assumptions
 ) -> Root | None:
     """Put a case back into the equations. None if it is shown to be no solution."""
     known = facts.assuming(*case.needs)

@@ -141,7 +141,7 @@ def _backup(process: DecisionProcess, state: State, action: Action) -> Node:
     """The right side of Bellman's equation for an action."""
     terms = []
     for p, following, reward in process.moves[state][action]:
-        gain = [from_sympy(reward)] * (reward != 0)
+        gain = [from_sympy(reward)] if reward != 0 else []
         if following in process.Q:
             gain.append(times([from_sympy(process.discount), tree.Name(_name("V", following))]))
         if gain:
