@@ -5,6 +5,7 @@ from .catalog.loading import load as load
 from .errors import FalseStep as FalseStep
 from .errors import InputError as InputError
 from .inference.fitting import fit as fit
+from .inference.result import Fit as Fit
 from .inference.shrinkage_fit import shrunk as shrunk
 from .inference.simulation import simulate as simulate
 from .manuscript import check as check

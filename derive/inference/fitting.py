@@ -1,21 +1,12 @@
 """`derive.fit`: hand the data to the general method that the model was built on."""
 
-from importlib import import_module
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
 from derive.errors import InputError, suggest
 from derive.inference.result import Fit
-
-# The class of a model's method, and the module of this package that fits it.
-FITTERS = {
-    "Likelihood": "sample_fit",
-    "Shrinkage": "shrinkage_fit",
-    "Survey": "survey_fit",
-    "UpperEnd": "serial_fit",
-    "IncompleteData": "likelihood_fit",
-}
+from derive.model.method import Method
 
 MIN_TAIL = 1e-9  # of a level: nearer to 0 or 1, rounding error decides the interval
 
@@ -24,20 +15,25 @@ def fit(model: Any, data: Any, **options: Any) -> Fit:
     """Fit a model to a file, mapping, array or data frame. The options depend on its method."""
     if isinstance(model, str):
         raise InputError(f"Load the model first: derive.fit(derive.load({model!r}), data).")
-    home = FITTERS.get(type(model.method).__name__)
-    if home is None:
+    if not isinstance(model.method, Method):
         raise InputError(
             f"The model {model.title!r} does not say what is observed, so it cannot be fitted. "
             "A model file says so with a general method, such as incomplete_data(model, ...)."
         )
-    fitter = import_module(f"{__package__}.{home}").fit
-    known = [name for name, p in signature(fitter).parameters.items() if p.kind is p.KEYWORD_ONLY]
+    _check_names(model, options)
+    _check_numbers(options)
+    return model.method.fit(data, **options)
+
+
+def _check_names(model: Any, options: dict[str, Any]) -> None:
+    arguments = signature(model.method.fit).parameters.values()
+    known = [each.name for each in arguments if each.kind is not each.VAR_KEYWORD][1:]
+    if any(each.kind is each.VAR_KEYWORD for each in arguments):
+        return
     for name in options:
         if name not in known:
-            hint = suggest(name, known) or f" It takes {', '.join(known)}."
+            hint = suggest(name, known) or f" It takes {', '.join(known) or 'none'}."
             raise InputError(f"The fit of {model.title!r} has no option {name!r}.{hint}")
-    _check_numbers(options)
-    return fitter(model.method, data, **options)
 
 
 def _check_numbers(options: dict[str, Any]) -> None:

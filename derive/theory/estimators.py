@@ -7,6 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Continuous, Derivation, Discrete, Model
+from derive.model.method import fitted_by
 from derive.notation import (
     Expectation,
     Formula,
@@ -68,6 +69,8 @@ def moment_estimator(model: Model, statistic: str, parameter: str) -> Expr | Non
 @dataclass(frozen=True)
 class UpperEnd:
     """What `upper_end` derived: the names of the maximum, of the end, and of the sample size."""
+
+    fit = fitted_by("derive.inference.serial_fit")
 
     model: Model
     maximum: Discrete | Continuous

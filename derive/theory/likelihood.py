@@ -7,6 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Continuous, Discrete, Model
+from derive.model.method import fitted_by
 from derive.notation import Expectation, from_sympy, plain, tree
 from derive.notation.editing import replace_names
 from derive.proof import Verdict, verify
@@ -22,6 +23,8 @@ Estimates = dict[Symbol, Expr]
 @dataclass(frozen=True)
 class Likelihood:
     """What `maximum_likelihood` derived."""
+
+    fit = fitted_by("derive.inference.sample_fit")
 
     model: Model
     sample: IndependentSample

@@ -7,6 +7,7 @@ from sympy import Symbol
 
 from derive.errors import InputError
 from derive.model import Derivation, Model, algebra
+from derive.model.method import fitted_by
 from derive.notation import Formula, as_node, from_sympy, plain, tree
 from derive.notation.editing import replace_names
 from derive.theory.estimators import unused_name
@@ -16,6 +17,8 @@ from numeric import held
 @dataclass(frozen=True)
 class Shrinkage:
     """What `normal_means` added, by name. The model's data are means to be shrunk together."""
+
+    fit = fitted_by("derive.inference.shrinkage_fit")
 
     model: Model
     dimension: str = "d"

@@ -7,6 +7,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
+from derive.model.method import fitted_by
 from derive.notation import from_sympy, plain, tree
 from derive.notation.editing import fresh_name
 from derive.proof.algebra.linear import linear
@@ -19,6 +20,8 @@ from numeric import held
 @dataclass(frozen=True)
 class Survey:
     """What `survey` derived: a yes has chance `intercept + slope * prevalence`."""
+
+    fit = fitted_by("derive.inference.survey_fit")
 
     model: Model
     prevalence: str

@@ -12,6 +12,7 @@ from sympy import Add, Expr, ImmutableMatrix, Symbol
 
 from derive.errors import InputError, suggest
 from derive.model import Model
+from derive.model.method import fitted_by
 from derive.model.variables import Ranged
 from derive.notation import Formula, plain, tree
 from derive.proof import Verdict
@@ -29,6 +30,8 @@ class IncompleteData:
     `complete` holds the moments of the canonical statistic, `seen` those given that an outcome is
     seen at all, and `observations` those given each cell. `jacobian` is d theta / d parameters.
     """
+
+    fit = fitted_by("derive.inference.likelihood_fit")
 
     def __init__(
         self,
