@@ -21,6 +21,7 @@ from numeric.compiler.calling.entry import (
 )
 from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
 from numeric.compiler.calling.python_api import hook, numpy_api
+from numeric.compiler.certified import MAX_CREDIT, Account, Certificate, can_certify, certified_kernel
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host
@@ -34,6 +35,8 @@ BUFFER = 2**15
 MAX_OPTIMISED = 6000
 # After the second tier has taken this many elements, it pays to see whether they are edge values.
 PATIENCE = 2**11
+# Shorter arrays say too little of the ranges of the inputs, and gain too little from them.
+CERTIFIED_FROM = 2**9
 _CANCELLING = threading.Lock()
 _FIRST_TIER, _BOTH_TIERS, _EDGES_IN_FIRST, _EDGES_IN_BOTH = range(4)
 
@@ -46,8 +49,8 @@ class Engine:
         shape = packing if isinstance(packing, tuple) else ()
         kind = {tuple: TUPLE, list: LIST, (): SINGLE}.get(packing, MATRIX)
         self.table = Table(len(program.inputs), len(program.roots), kind, *shape)
-        self.table.most_elements = THREADS_FROM if threads() > 1 else MAX_PER_TASK
         self._variants: dict[bytes, Variant] = {}
+        self._accounts: dict[bytes, tuple[Account, Certificate]] = {}
         self._libraries: list[Library] = []
         self._stage, self.table.patience = _FIRST_TIER, PATIENCE
 
@@ -73,6 +76,7 @@ class Engine:
         kinds = bytes(map(_kind, inputs))
         size = outputs[0].size
         self._kernel(kinds)
+        self._review(kinds, inputs, size)
         scalars = {i: np.array(x, float) for i, x in enumerate(inputs) if kinds[i] == SCALAR}
         arrays = {i: x for i, x in enumerate(inputs) if kinds[i] != SCALAR}
 
@@ -112,8 +116,8 @@ class Engine:
         if self._stage == _FIRST_TIER:
             table.second_tier = self._compiled(self.program.second_tier(self.target), 0)
         elif self._stage == _BOTH_TIERS:
-            for kinds, variant in self._variants.items():
-                self._install(kinds, self._with_edges(kinds, variant.kernel))
+            for kinds, (account, _) in self._accounts.items():
+                self._install(kinds, self._with_edges(kinds, account.general))
             table.patience = 2**62
         elif edges:
             table.second_tier = self._compiled(edges.second_tier(self.target, table.second_tier), 0)
@@ -138,13 +142,34 @@ class Engine:
     def _install(self, kinds: bytes, kernel: int) -> None:
         table = self.table
         if kinds in self._variants:
-            self._variants[kinds].kernel = kernel
+            account, variant = self._accounts[kinds][0], self._variants[kinds]
+            if variant.kernel == account.general:
+                variant.kernel = kernel
+            account.general = kernel
         else:
+            alarm = ctypes.addressof(table) + Table.most_elements.offset
+            self._accounts[kinds] = Account(kernel, -any(kinds), alarm), Certificate()
             self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
             if any(kinds):
                 table.kernels = ctypes.addressof(variant)
         if not any(kinds):
             table.scalar_kernel = kernel
+
+    def _review(self, kinds: bytes, inputs: Sequence[np.ndarray], size: int) -> None:
+        """Compile for the ranges of these inputs, if that is not done yet or has stopped paying."""
+        account, certificate = self._accounts[kinds]
+        if account.credit < 0 and size < CERTIFIED_FROM:
+            self.table.most_elements = CERTIFIED_FROM - 1  # so that a longer array comes here
+            return
+        self.table.most_elements = THREADS_FROM if threads() > 1 else MAX_PER_TASK
+        if account.credit < 0:
+            with COMPILING:
+                certificate.review(inputs)
+                kernel, account.credit = account.general, MAX_CREDIT // 8
+                if not certificate.is_void and can_certify(self.program.attempts[0]):
+                    code = certified_kernel(self.program, kinds, certificate, account, self.target)
+                    kernel = self._compiled(code, effort_for(code))
+                self._variants[kinds].kernel = kernel
 
     def scalar_kernel(self) -> int:
         """The address of the kernel for one double in each input."""

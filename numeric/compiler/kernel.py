@@ -31,7 +31,7 @@ from numeric.rewriting.stable import real_or_unknown, stabilise, with_positive_b
 
 MAX_NODES_RETRIED = 300
 MAX_NODES_WITH_EDGES = 4000
-_SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
+SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ class Program:
 
         Given the address of another kernel, it runs that one and redoes only what that flags.
         """
-        code = started(Code(target, *_SIGNATURE), after)
+        code = started(Code(target, *SIGNATURE), after)
         width = LANES if any(kinds) else 1
-        arithmetic, columns = Float64(code, width), self._columns(code)
+        arithmetic, columns = Float64(code, width), self.columns(code)
         roots = [root for attempt in self.attempts for root in attempt]
         levels = {x: int(kind != SCALAR) for x, kind in zip(self.inputs, kinds)}
         emit = Emitter(arithmetic, roots, levels)
@@ -108,7 +108,7 @@ class Program:
             if wanted is not None:
                 old = (y.offset(at).load("double", width) for y in columns[len(self.inputs) :])
                 values = [new.where(wanted, y) for new, y in zip(values, old)]
-            self._store(values, columns, at)
+            self.store(values, columns, at)
             return ~is_good if wanted is None else wanted & ~is_good
 
         if width == 1:
@@ -135,10 +135,10 @@ class Program:
 
         Given the address of another, it runs that one and redoes only what that leaves.
         """
-        roots, code = self.careful, started(Code(target, *_SIGNATURE), after)
+        roots, code = self.careful, started(Code(target, *SIGNATURE), after)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
-        arithmetic, columns = Wide(code, workspace), self._columns(code)
+        arithmetic, columns = Wide(code, workspace), self.columns(code)
         emit = Emitter(arithmetic, roots, dict.fromkeys(self.inputs, 1))
         is_nan = {}
         for i, (x, column) in enumerate(zip(self.inputs, columns)):
@@ -165,7 +165,7 @@ class Program:
                 value = value.where(old.bits().eq(UNSETTLED), old)
             values.append(value)
             masks.append(value.bits().ne(UNSETTLED))
-        self._store(values, columns, code.constant(0, "i64"))
+        self.store(values, columns, code.constant(0, "i64"))
         flags = (~reduce(and_, masks)).packed()
         call_api(code, "PyMem_RawFree", "void", workspace)
         code.parameters[4].store(flags)
@@ -173,13 +173,15 @@ class Program:
         code.define(size, 8 * arithmetic.words)
         return code.close()
 
-    def _columns(self, code: Code) -> list[Value]:
+    def columns(self, code: Code) -> list[Value]:
+        """The addresses of a kernel's inputs and then of its outputs."""
         return [
             code.parameters[0].offset(i).load("ptr")
             for i in range(len(self.inputs) + len(self.roots))
         ]
 
-    def _store(self, values: list[Value], columns: list[Value], at: Value) -> None:
+    def store(self, values: list[Value], columns: list[Value], at: Value) -> None:
+        """Write one vector of each output."""
         for value, column in zip(values, columns[len(self.inputs) :]):
             column.offset(at).store(value)
 

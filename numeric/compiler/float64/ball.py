@@ -13,16 +13,43 @@ from numeric.compiler.ir import Value
 UNIT = 2.0**-53
 UNDERFLOW = 2.0**-1074
 SMALLEST = 2.0**-1022
-# No number is let past HUGE, so none overflows; no floor past FAINT, so none swamps a result.
+# Guards keep each magnitude below HUGE, against overflow, and each underflow error below FAINT.
 HUGE, FAINT = 2.0**800, 2.0**-400
 # Below this many units, the square of a relative error is negligible.
 LINEAR = 2.0**30
 
+_ALWAYS = ("1", "splat (i1 1)")
+
 Amount = Value | float
+
+
+class Capped(Value):
+    """An amount whose size is at most a constant, wherever the guards of its ball hold."""
+
+    __slots__ = ("ceiling",)
+
+    def __init__(self, x: Value, ceiling: float) -> None:
+        super().__init__(x.code, x.kind, x.width, x.name)
+        self.ceiling = ceiling
+
+    def __le__(self, bound: Amount) -> Value:
+        is_sure = not isinstance(bound, Value) and self.ceiling <= bound
+        return self.code.constant(1, "i1", self.width) if is_sure else super().__le__(bound)
+
+
+def ceiling(x: Amount) -> float:
+    """A constant bound on the size of an amount."""
+    return x.ceiling if isinstance(x, Capped) else math.inf if isinstance(x, Value) else abs(x)
 
 
 def plus(a: Amount, b: Amount, times: Amount = 1.0) -> Amount:
     """a + b * times, with no instruction for what is constant."""
+    total = _plus(a, b, times)
+    most = ceiling(a) + ceiling(b) * ceiling(times)
+    return Capped(total, most) if isinstance(total, Value) and most < math.inf else total
+
+
+def _plus(a: Amount, b: Amount, times: Amount) -> Amount:
     if not isinstance(b, Value):
         b, times = times, b
     if not isinstance(times, Value) and times in (0, 1):
@@ -79,7 +106,7 @@ class Ball:
     @property
     def size(self) -> Amount:
         """|mid|."""
-        return self.most if self.low == self.high else self.magnitude
+        return self.most if self.low == self.high else Capped(self.magnitude, self.most)
 
     @property
     def magnitude(self) -> Value:
@@ -104,7 +131,10 @@ class Ball:
 
     def provided(self, *masks: Value) -> Ball:
         """The same number under further guards."""
-        ball = self.but(guards=self.guards.union(masks), log_parts=None)
+        needed = [mask for mask in masks if mask.name not in _ALWAYS]
+        if masks and not needed:
+            return self
+        ball = self.but(guards=self.guards.union(needed), log_parts=None)
         return ball.but(guards=frozenset({ball.known})) if len(ball.guards) > 12 else ball
 
     def below(self, bound: float) -> Ball:
@@ -135,7 +165,8 @@ class Ball:
         """With the absolute error as a small relative one. |mid| must be at least SMALLEST."""
         if is_zero(self.absolute):
             return self
-        drift = plus(self.drift, self.absolute, inverse_bound(self.magnitude))
+        inverse = Capped(inverse_bound(self.magnitude), 1.125 / max(self.least, SMALLEST))
+        drift = plus(self.drift, self.absolute, inverse)
         return self.but(absolute=0.0).drifting(drift)
 
     def drifting(self, drift: Amount) -> Ball:

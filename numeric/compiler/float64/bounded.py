@@ -14,6 +14,7 @@ from numeric.compiler.float64.ball import (
     UNIT,
     Amount,
     Ball,
+    ceiling,
     is_zero,
     joined,
     plus,
@@ -217,12 +218,13 @@ class Bounded:
     def result(self, x: Ball, absolute: float) -> tuple[Value, Value]:
         room = plus(TOLERANCE / UNIT - x.relative, x.drift, -1.0)
         spare = ((absolute if x.scale is None else 0.0) - x.floor) / UNIT
-        if absolute or not is_zero(x.absolute):
+        least_room = TOLERANCE / UNIT - x.relative - ceiling(x.drift) - 1
+        if least_room > 0 and ceiling(x.absolute) <= least_room * x.least:
+            x = x if absolute and x.scale is None and spare >= 0 else x.firm()
+        elif absolute or not is_zero(x.absolute):
             x = x.provided(self._value(plus(spare, room, x.size)) >= x.absolute)
-        elif isinstance(room, Value) or room < 1:
-            x = x.firm().provided(self._value(room) >= 1)
         else:
-            x = x.firm()
+            x = x.firm().provided(self._value(room) >= 1)
         return self.rough(x), x.known
 
 
