@@ -30,7 +30,18 @@ MAX_WIDENINGS = 3
 MAX_NODES = 400
 MAX_SIZE = 2.0**40
 MAX_SAMPLED = 2**12
-_RATIONAL = {"const", "input", "add", "mul", "powi", "abs", "sqrt", "polynomial", "select", *CONDITIONS}
+_RATIONAL = {
+    "const",
+    "input",
+    "add",
+    "mul",
+    "powi",
+    "abs",
+    "sqrt",
+    "polynomial",
+    "select",
+    *CONDITIONS,
+}
 _BULKY = {"sin", "cos", "gamma", "lgamma"}  # these need most of the registers for one vector
 
 
@@ -52,7 +63,9 @@ class Certificate:
         """Take in the values of a call that follows too many misses, or give up."""
         seen = list(map(_extremes, inputs))
         if not self.ranges:
-            self.ranges = [_rounded(*ends, 2 if x.size == 1 else 1) for ends, x in zip(seen, inputs)]
+            self.ranges = [
+                _rounded(*ends, 2 if x.size == 1 else 1) for ends, x in zip(seen, inputs)
+            ]
         elif self._widenings < MAX_WIDENINGS and not all(map(_contains, self.ranges, seen)):
             self._widenings += 1
             self.ranges = [
@@ -167,7 +180,9 @@ def _over_groups(code: Code, fails: Callable[[Value], Value], account: Value) ->
 
     def redo(first: Value, last: Value) -> None:
         place = flags.offset(first - start >> 3, "i8")
-        has_flags.set(has_flags.get() | code.call(general, "i1", columns, kinds, first, last, place))
+        has_flags.set(
+            has_flags.get() | code.call(general, "i1", columns, kinds, first, last, place)
+        )
 
     with code.count(start, end, GROUP) as at:
         flags.offset(at - start >> 3, "i8").store(code.constant(0, f"i{GROUP}"))

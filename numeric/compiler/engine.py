@@ -21,7 +21,13 @@ from numeric.compiler.calling.entry import (
 )
 from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
 from numeric.compiler.calling.python_api import hook, numpy_api
-from numeric.compiler.certified import MAX_CREDIT, Account, Certificate, can_certify, certified_kernel
+from numeric.compiler.certified import (
+    MAX_CREDIT,
+    Account,
+    Certificate,
+    can_certify,
+    certified_kernel,
+)
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host

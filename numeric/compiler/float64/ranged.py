@@ -37,7 +37,9 @@ class Ranged(Float64):
         if may_cancel:
             margin = MARGIN * sum(x.settled().most for x in terms)
             total = total.but(low=total.low - margin, high=total.high + margin)
-        elif not tight and all(is_zero(x.absolute) and ceiling(x.drift) <= MAX_RELATIVE for x in terms):
+        elif not tight and all(
+            is_zero(x.absolute) and ceiling(x.drift) <= MAX_RELATIVE for x in terms
+        ):
             drift: Amount = reduce(plus, (x.drift for x in terms))
             is_relative = all(x.floor == 0 for x in terms)
             total = total.but(absolute=0.0, drift=drift) if is_relative else total
