@@ -41,7 +41,7 @@ def _collectors(file_path: Path, parent: pytest.Collector, others: list[Any]) ->
     return others
 
 
-class Chain(pytest.Item):
+class ChainItem(pytest.Item):
     """A chain that has been checked. It fails if refuted, and is skipped if nothing in it holds."""
 
     def __init__(self, *, statuses: set[str], details: str, line: int = 1, **node: Any) -> None:
@@ -61,7 +61,7 @@ class Chain(pytest.Item):
 class Manuscript(pytest.File):
     """A LaTeX or Markdown file, or a notebook."""
 
-    def collect(self) -> Iterator[Chain]:
+    def collect(self) -> Iterator[ChainItem]:
         from derive.manuscript import check
 
         assume, model, strict = (
@@ -74,7 +74,7 @@ class Manuscript(pytest.File):
             raise self.CollectError(str(error)) from None
         for number, group in groupby(report.steps, lambda step: step.chain):
             steps = list(group)
-            yield Chain.from_parent(
+            yield ChainItem.from_parent(
                 self,
                 name=f"chain{number}-line{steps[0].line}",
                 line=steps[0].line,
@@ -86,18 +86,20 @@ class Manuscript(pytest.File):
 class ModelFile(pytest.File):
     """A Python file that builds a model."""
 
-    def collect(self) -> Iterator[Chain]:
+    def collect(self) -> Iterator[ChainItem]:
         from derive.catalog.loading import load
 
         try:
             model = load(self.path)
         except FalseStep as error:
-            yield Chain.from_parent(self, name="model", statuses={"refuted"}, details=str(error))
+            yield ChainItem.from_parent(
+                self, name="model", statuses={"refuted"}, details=str(error)
+            )
             return
         except InputError as error:
             raise self.CollectError(str(error)) from None
         for name, chain in model.results.items():
             verdict = chain.verdict
-            yield Chain.from_parent(
+            yield ChainItem.from_parent(
                 self, name=name, statuses={verdict.status}, details=str(verdict)
             )

@@ -27,7 +27,7 @@ from derive.manuscript.results import FAILS, NOT_READ, Report, Step
 from derive.manuscript.wording import in_authors_terms
 from derive.model import Model
 from derive.notation.tex.cursor import Context
-from derive.notation.tex.tokens import SIGNS, Token, Unreadable, flattened
+from derive.notation.tex.tokens import SIGNS, Token, Unreadable, flattened, split
 from derive.notation.tokens import states_a_law
 from derive.notation.tree import Node
 from derive.proof import Assumptions
@@ -118,7 +118,9 @@ class _Checker:
         usual = _usual(sides)
         trial = Trial(facts, self.document.not_random(filter(None, usual)), scope.hints)
         alone = len(chain.signs) == 1
-        judge = Judge(Setting(trial, scope, alone, special=chain.special), head=usual[0])
+        judge = Judge(
+            Setting(trial, scope, self.scopes.anywhere, alone, special=chain.special), head=usual[0]
+        )
         steps = []
         for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):
             is_asked = _POSED.fullmatch(_mark(sign)) is not None
@@ -128,7 +130,7 @@ class _Checker:
                 is_matrix_algebra(node, self.scopes.matrices_anywhere)
                 for node in filter(None, usual[place : place + 2])
             )
-            step = self.step(judge, left, sign, right)
+            step = _no_claim(chain, place) or self.step(judge, left, sign, right)
             if step.status in FAILS and not understood:
                 step = Step("undecided", "A remark may restrict it.", step.read_as)
             steps.append(step)
@@ -175,6 +177,15 @@ class _Checker:
             return _fault()
 
 
+def _no_claim(chain: WrittenChain, place: int) -> Step | None:
+    r"""The verdict on `i = 1, \dots, n`, or on a sign that has words for one of its sides."""
+    left, right = chain.sides[place : place + 2]
+    if chain.passage.inline and not (left and right):
+        return Step("skipped", "One side is missing.")
+    is_list = chain.qualified and len(split(right, ",")) > 2
+    return Step("skipped", "It lists values.") if is_list else None
+
+
 def _fault() -> Step:
     """The verdict on a step whose check raised an exception. `python -X dev` raises it instead."""
     if sys.flags.dev_mode:
@@ -197,7 +208,7 @@ def _excerpt(chain: WrittenChain, place: int) -> tuple[int, str]:
     """Where the lines of a step begin in the source, and their text within the formula."""
     passage, text = chain.passage, chain.passage.source.text
     tokens = [*chain.sides[place], chain.signs[place], *chain.sides[place + 1]]
-    offsets = [token.at for token in flattened(tokens)]
+    offsets = [token.at for token in flattened(tokens) if token.at]  # an unseen bracket has none
     first, last = min(offsets), max(offsets)
     start = max(text.rfind("\n", 0, first) + 1, min(first, passage.start), first - MAX_MARGIN)
     rest = text[last : last + MAX_MARGIN].partition("\n")[0]

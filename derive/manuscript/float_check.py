@@ -19,7 +19,7 @@ from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 
 Array = np.ndarray
-Scope = dict[str, Array]  # bound variables; each has an axis of its own before that of the points
+Bindings = dict[str, Array]  # bound variables; each has its own axis before that of the points
 
 POINTS = 56
 SMALL, POSITIVE, WHOLE, SIGNED = slice(0, 12), slice(0, 30), slice(30, 38), slice(38, 56)
@@ -154,14 +154,14 @@ class Screen:
         part = POSITIVE if seen[POSITIVE].sum() > 3 else WHOLE
         return holds[part].sum() >= max(4, 0.9 * seen[part].sum())
 
-    def _value(self, node: Node, scope: Scope) -> Array:
+    def _value(self, node: Node, scope: Bindings) -> Array:
         if scope:
             return self._compute(node, scope)
         if id(node) not in self.known:
             self.known[id(node)] = node, self._compute(node, scope)
         return self.known[id(node)][1]
 
-    def _compute(self, node: Node, scope: Scope) -> Array:
+    def _compute(self, node: Node, scope: Bindings) -> Array:
         match node:
             case tree.Name(text) if text in scope:
                 return scope[text]
@@ -191,7 +191,7 @@ class Screen:
             return np.floor(2 + 3 * values)
         return self._signed(name, values * np.where(_noise(name)[1] < 0.7, 1, 4))
 
-    def _axis(self, scope: Scope, nodes: Array) -> Array:
+    def _axis(self, scope: Bindings, nodes: Array) -> Array:
         """The nodes along an axis that no bound variable uses yet."""
         shape = np.broadcast_shapes((POINTS,), *(values.shape for values in scope.values()))
         if len(nodes) * math.prod(shape) > MAX_ARRAY:
@@ -199,7 +199,7 @@ class Screen:
         return nodes.reshape(-1, *[1] * len(shape))
 
     def _terms(
-        self, scope: Scope, body: Node, span: tree.Items, unit: float
+        self, scope: Bindings, body: Node, span: tree.Items, unit: float
     ) -> tuple[Array, Array]:
         """The terms of a sum or product, and where there are too many to take them all."""
         index, low, high = span.items
@@ -219,15 +219,15 @@ class Screen:
 
     # A call with a variable of its own is evaluated by the method of its name.
 
-    def Sum(self, scope: Scope, body: Node, span: tree.Items) -> Array:
+    def Sum(self, scope: Bindings, body: Node, span: tree.Items) -> Array:
         values, unsettled = self._terms(scope, body, span, 0.0)
         return np.where(unsettled, np.nan, values.sum(axis=0))
 
-    def Product(self, scope: Scope, body: Node, span: tree.Items) -> Array:
+    def Product(self, scope: Bindings, body: Node, span: tree.Items) -> Array:
         values, unsettled = self._terms(scope, body, span, 1.0)
         return np.where(unsettled, np.nan, values.prod(axis=0))
 
-    def Integral(self, scope: Scope, body: Node, span: tree.Items) -> Array:
+    def Integral(self, scope: Bindings, body: Node, span: tree.Items) -> Array:
         variable, *limits = span.items
         a, b = (self._value(limit, scope) for limit in limits)
         x, dx = _quadrature(self._axis(scope, _NODES), a, b)
@@ -238,10 +238,10 @@ class Screen:
         error = abs(fine - coarse) * 1e-3 + abs(values[0]) + abs(values[-1])
         return np.where(error < 2e-8 * abs(values).sum(axis=0), fine, np.nan)
 
-    def Subs(self, scope: Scope, body: Node, variable: Node, point: Node) -> Array:
+    def Subs(self, scope: Bindings, body: Node, variable: Node, point: Node) -> Array:
         return self._value(body, scope | {_text(variable): self._value(point, scope)})
 
-    def Limit(self, scope: Scope, body: Node, x: Node, point: Node, *side: Node) -> Array:
+    def Limit(self, scope: Bindings, body: Node, x: Node, point: Node, *side: Node) -> Array:
         """By extrapolation from three points, which must agree."""
         target = self._value(point, scope)
         for step in (1e-2, 1e-5) if np.isinf(target).all() else (1e-5,):
@@ -257,7 +257,7 @@ class Screen:
                 break
         return found
 
-    def Derivative(self, scope: Scope, body: Node, counted: Node) -> Array:
+    def Derivative(self, scope: Bindings, body: Node, counted: Node) -> Array:
         """By differences at seven points. The sixth difference shows a pole nearby."""
         variable, order = counted.items if isinstance(counted, tree.Items) else (counted, None)
         times = 1 if order is None else int(order.digits) if isinstance(order, tree.Number) else 9

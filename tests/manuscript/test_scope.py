@@ -71,6 +71,24 @@ def test_customary_notation_is_checked(statuses, text):
     assert statuses(text)[-1] in ("proved", "tested")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        rf"\section{{A}} {DEFINE} \section{{B}} \[ \int_0^1 (p + 2qx) dx = p^2 + 2pq + q^2 \]",
+        r"$200 (9.7) = 1941$",
+        r"$1:1817 \approx 0.00055$",
+        r"$1 - 10^{-3} = 0.\underbrace{999}_{3}$",
+        r"$({2e}^{2})^2 = 4 e^4$",
+        r"$F(w) = \sum_{i=1}^n w_i + w$ and $F(-1) = F(-2) = 0$",
+    ],
+)
+def test_a_step_that_may_be_right_is_not_reported(checked, text):
+    steps = checked(text)
+
+    assert {"refuted", "doubtful"}.isdisjoint(step.status for step in steps)
+    assert not any("failed" in step.reason for step in steps)
+
+
 def test_a_fault_at_one_chain_costs_no_other(statuses, monkeypatch):
     from derive.manuscript.context import document
 

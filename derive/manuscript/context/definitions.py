@@ -17,7 +17,7 @@ from derive.proof.algebra.linear import linear
 
 MAX_TRIALS = 40
 MAX_USED = 6
-LATEST = 3  # definitions of one quantity that are kept
+MAX_KEPT = 3  # definitions of one quantity that are kept
 MAX_SIZE = 600  # symbols and numbers in a step once its definitions are put in
 
 _DENSITIES = ("p", "q", "P", "pi", "event")  # p(x) and p(y) are different functions
@@ -44,6 +44,9 @@ class Definition(NamedTuple):
         if any(mine != its for mine, its in pairs if mine not in self.places):
             return None
         changes = {plain(mine): its for mine, its in pairs if mine != its}
+        data = (x.base.text for x in tree.walk(self.value) if isinstance(x, tree.Index))
+        if any(name in changes and not isinstance(changes[name], tree.Name) for name in data):
+            return None
         return replace_names(self.value, changes)
 
     def put_in(self, node: Node) -> Node:
@@ -117,7 +120,7 @@ class Glossary:
                 Definition(slope, tree.Call("Derivative", (value, places[0])), line, places)
             )
         for definition in found:
-            self._add(definition)
+            self.add(definition)
         return found
 
     def learn_constraint(self, claim: WrittenClaim, line: int) -> None:
@@ -131,11 +134,12 @@ class Glossary:
                 value = unbracketed(from_sympy(found[1]))
                 self.learn(tree.Name(symbol.name), value, line, local=True)
 
-    def _add(self, definition: Definition) -> None:
+    def add(self, definition: Definition) -> None:
+        """Make it the latest definition of its quantity."""
         older = self.entries[_key(definition.quantity)]
         older[:] = [definition, *(d for d in older if d[:2] != definition[:2])]
         rivals = [d for d in older if d.quantity == definition.quantity]
-        older[:] = [d for d in older if d not in rivals[LATEST:]][: 10 * LATEST]
+        older[:] = [d for d in older if d not in rivals[MAX_KEPT:]][: 10 * MAX_KEPT]
 
     def is_current(self, definition: Premise) -> bool:
         """Is it the last word on its quantity, and so firm enough to doubt a step by?"""

@@ -9,11 +9,11 @@ from itertools import product
 from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.context.matrices import is_matrix_algebra
 from derive.manuscript.context.scope import drawn_letters
-from derive.manuscript.linear import averaged, constants, has_unknown_range
+from derive.manuscript.linear import averaged, constants, has_unknown_range, is_moment
 from derive.manuscript.reading.chains import Outline, WrittenChain
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
-from derive.notation.tex.readings import MOST_READINGS, Reading, readings, survey
+from derive.notation.tex.readings import MAX_READINGS, Reading, readings, survey
 from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tex.symbols import MATRIX_ALGEBRA
 from derive.notation.tex.tokens import Unreadable, spelled
@@ -80,7 +80,7 @@ class Document:
         if not pairs:
             raise Unreadable(0, "no one reading fits both sides")
         pairs.sort(key=lambda pair: sum(not f.usual for side in pair for f in side.forks.values()))
-        if len(pairs) > 4 * MOST_READINGS:
+        if len(pairs) > 4 * MAX_READINGS:
             raise Unreadable(0, "it can be read in too many ways")
         claims = [_differentiated(WrittenClaim(a.node, sign, b.node)) for a, b in pairs]
         return list(dict.fromkeys(claims + [v for c in claims for v in self.variants(c)]))
@@ -134,7 +134,7 @@ def _differentiated(claim: WrittenClaim) -> WrittenClaim:
                 if (
                     is_antiderivative
                     and claim.sign == "="
-                    and not any(map(has_unknown_range, tree.walk(other)))
+                    and not any(has_unknown_range(x) or is_moment(x) for x in tree.walk(other))
                 ):
                     return WrittenClaim(body, "=", tree.Call("Derivative", (other, tree.Name(x))))
     return claim

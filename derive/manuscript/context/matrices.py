@@ -39,7 +39,7 @@ def matrices_by_division(outline: Outline) -> dict[Address, set[str]]:
         if _CALLED_SO.search(group[0].before[-80:]) or _CALLED_SO_AFTER.match(after):
             for passage in group:
                 subject = split(passage.tokens, "_", "=", r"\in")[0]
-                if subject and subject[0].text not in ("(", "["):  # (U, V) lists entries
+                if all(token.text not in ("(", "[") for token in subject):  # (U, V) lists entries
                     found[passage.address].update(letters_in(subject))
     return found
 

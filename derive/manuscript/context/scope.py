@@ -12,7 +12,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from derive.manuscript.claims import WrittenClaim, is_numeral, quantities
+from derive.manuscript.claims import WrittenClaim, is_named_quantity, is_numeral, quantities
 from derive.manuscript.context.definitions import Definition, Glossary
 from derive.manuscript.context.matrices import matrices_by_division
 from derive.manuscript.context.ranges import read_range, relation
@@ -110,6 +110,7 @@ class Scopes:
 
     def __init__(self, outline: Outline) -> None:
         self.labelled: dict[str, list[Definition]] = defaultdict(list)
+        self.anywhere = Glossary()  # can excuse a failure, but proves nothing
         self._matrices = matrices_by_division(outline)
         self.matrices_anywhere = set().union(*self._matrices.values())
         self._declarations: dict[Address, list[Declaration]] = defaultdict(list)
@@ -134,6 +135,9 @@ class Scopes:
     ) -> None:
         """Take a chain into its scope, and file it under its labels."""
         learned = self.at(chain.passage.address).learn(chain, sides, steps)
+        for definition in learned:
+            if is_named_quantity(definition.quantity):
+                self.anywhere.add(definition)
         for label in chain.passage.labels:
             self.labelled[label] += learned
 

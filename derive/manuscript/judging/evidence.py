@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from derive.errors import InputError
 from derive.manuscript.claims import WrittenClaim, has_calculus, is_numeral, quantities
-from derive.manuscript.context.definitions import Definition, Expansion
+from derive.manuscript.context.definitions import Definition, Expansion, Glossary
 from derive.manuscript.context.probability import as_independent
 from derive.manuscript.context.scope import TextScope
 from derive.manuscript.float_check import Look
@@ -39,6 +39,7 @@ class Setting:
 
     trial: Trial
     scope: TextScope
+    anywhere: Glossary  # the definitions so far, in scope or not
     alone: bool  # it is the only step of its chain
     calculating: bool = False  # it follows a step that was decided or that names the quantity
     posed: bool = False  # the words around it may put it forward as a problem

@@ -45,8 +45,8 @@ from derive.notation import tree
 from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 
-LIKELIEST = 4  # readings that are searched for definitions and slips
-SUSPECTS = 4  # sets of definitions under which a slip is sought
+MAX_SEARCHED = 4  # readings that are searched for definitions and slips
+MAX_SUSPECTS = 4  # sets of definitions under which a slip is sought
 
 DEFINITION = Step("skipped", "It defines a quantity, or states a result from elsewhere.")
 EQUATION = Step("skipped", "It does not follow from what was read: a constraint or a known result.")
@@ -82,7 +82,7 @@ class Judge:
     def fairly(self, readings: Sequence[WrittenClaim]) -> Step:
         """The verdict on a step that may not have been meant as an identity."""
         if readings[0].sign == APPROXIMATE:
-            return best_reading(readings[:LIKELIEST], self._approximation)
+            return best_reading(readings[:MAX_SEARCHED], self._approximation)
         if readings[0].sign == PROPORTIONAL:
             return self._proportion(readings)
         if readings[0].sign != "=":
@@ -183,7 +183,7 @@ class Judge:
         if setting.alone and first.assigns:
             return first, fallback
         tried = []
-        for claim in claims[:LIKELIEST]:
+        for claim in claims[:MAX_SEARCHED]:
             for expansion in islice(self._expansions(claim), 1, None):
                 if step := self._by_definitions(expansion):
                     return claim, _unrefuted(step, fallback)
@@ -227,15 +227,26 @@ class Judge:
         ]
         defined.sort(key=lambda pair: (imbalance(pair[1].claim), len(pair[1].used)))
         defined = [pair for pair in defined if imbalance(pair[1].claim) <= 1]
-        plain = [(claim, Expansion(claim)) for claim in claims[:LIKELIEST]]
-        suspects = [(claim, with_means(x)) for claim, x in (*plain, *defined[:SUSPECTS])]
+        plain = [(claim, Expansion(claim)) for claim in claims[:MAX_SEARCHED]]
+        suspects = [(claim, with_means(x)) for claim, x in (*plain, *defined[:MAX_SUSPECTS])]
         look = self.setting.trial.look
         suspects = [(c, x) for c, x in suspects if not x.used or look(x.claim) is not Look.MIXED]
         for seek in (evidence, weak_evidence):
             for claim, expansion in suspects:
                 if why := seek(claim, expansion, self.setting):
-                    others = [c for c in claims[: 2 * LIKELIEST] if c != claim]
+                    others = [c for c in claims[: 2 * MAX_SEARCHED] if c != claim]
                     return claim, self._failed(claim, expansion, others, why)
+        return None
+
+    def _excuse(self, claim: WrittenClaim) -> str | None:
+        """What would make a step hold, though it cannot be taken for granted."""
+        trial, anywhere = self.setting.trial, self.setting.anywhere
+        if rounding.has_rounded_inputs(claim, trial):
+            return "It holds only if the numbers in it were rounded."
+        for wider in expansions(claim, lambda c: [*self._premises(c), *anywhere.concerning(c)]):
+            is_general = all(isinstance(x, Definition) and not x.local for x in wider.used)
+            if wider.used and is_general and trial.look(wider.claim) is Look.TRUE:
+                return f"It may follow from {'; '.join(map(str, wider.used))}, if that holds here."
         return None
 
     def _failed(
@@ -243,6 +254,8 @@ class Judge:
     ) -> Step:
         """Refuted if it is false on its face under every reading, and otherwise doubtful."""
         trial = self.setting.trial
+        if excuse := self._excuse(written):
+            return Step("undecided", excuse)
         doubt = next(doubts(written, expansion, self.setting), "")
         is_firm = why.is_firm and not doubt
         step = _citing(trial.refute(expansion.claim, patient=is_firm), expansion)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy
 
 from derive.errors import InputError
-from derive.manuscript.claims import WrittenClaim
+from derive.manuscript.claims import WrittenClaim, has_calculus
 from derive.manuscript.context import implied_ranges
 from derive.manuscript.context.ranges import Range, relation, with_range
 from derive.manuscript.float_check import Look, Screen, counting_names
@@ -34,6 +34,22 @@ def as_step(verdict: Verdict, conditions: Collection[str] = ()) -> Step:
         conditions=[*conditions, *(text for text in verdict.conditions if not is_invented(text))],
         counterexample=None if point is None else {name: str(x) for name, x in point.items()},
     )
+
+
+def _is_rational(claim: WrittenClaim) -> bool:
+    """Has it only arithmetic, whole powers and finite sums, with no sum in a divisor?"""
+
+    def is_plain(node: Node) -> bool:
+        match node:
+            case tree.Pow(_, exponent):
+                return isinstance(exponent, tree.Number) and exponent.digits.isdigit()
+            case tree.Div(_, divisor):
+                return not has_calculus(divisor)
+            case tree.Call(name):
+                return name == "Sum"
+        return node != tree.Constant("oo")
+
+    return all(map(is_plain, claim.parts()))
 
 
 class _Attempt(NamedTuple):
@@ -119,10 +135,12 @@ class Trial:
     def prove(self, claim: WrittenClaim, seconds: float = HASTY) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
-        if found := self._identity(attempts, seconds):
-            attempt, where_defined = found
-            always = self._verify(attempt.linear, attempt.more, seconds / 8)
-            return as_step(always if always.theorem else where_defined, self._presumed(attempt))
+        if not _is_rational(attempts[0].linear) and (found := self._identity(attempts, seconds)):
+            attempt, verdict = found
+            if not any(isinstance(x, tree.Index | tree.Apply) for x in attempt.linear.parts()):
+                always = self._verify(attempt.linear, attempt.more, seconds / 20)
+                verdict = always if always.theorem else verdict
+            return as_step(verdict, self._presumed(attempt))
         steps = []
         for attempt in attempts:
             verdict = self._verify(attempt.linear, attempt.more, seconds / 2)
@@ -190,11 +208,11 @@ class Trial:
         self, attempts: list[_Attempt], seconds: float
     ) -> tuple[_Attempt, Verdict] | None:
         """The first attempt that is proved wherever both sides are defined."""
-        with budget.time_limit(seconds * 0.6):
+        with budget.time_limit(seconds):
             for attempt in (x for x in attempts if x.linear.sign == "="):
                 with suppress(InputError, budget.OutOfTime, budget.TooLarge):
                     facts = with_range(self.facts, attempt.more)
-                    verdict = verify_where_defined(relation(*attempt.linear), facts, seconds / 2)
+                    verdict = verify_where_defined(relation(*attempt.linear), facts, seconds * 0.75)
                     if verdict.theorem:
                         return attempt, verdict
         return None

@@ -40,6 +40,16 @@ def verdict(
     return None
 
 
+def has_rounded_inputs(claim: WrittenClaim, trial: Trial) -> bool:
+    """Is a printed result within the rounding of its inputs that have two digits or more?"""
+    if claim.quantities or not tolerance(claim.right, whole=True):
+        return False
+    screen = trial.screen(claim)
+    inputs = [x for x in _decimals(claim.left) if _significant(x) >= 2]
+    gap = abs(screen.values(claim.left) - screen.values(claim.right))
+    return bool(gap[0] < 0.99 * _slack(claim.left, inputs, screen)[0])
+
+
 def is_nearly_right(claim: WrittenClaim, trial: Trial) -> bool:
     """Could rounded inputs, a wrong last digit or a round figure account for the difference?"""
     if claim.sign not in ("=", APPROXIMATE) or not claim.is_explicit:

@@ -48,7 +48,9 @@ class Macro(NamedTuple):
 
 
 # What these nearly always mean, where their definitions are not at hand.
-_CUSTOMARY = {rf"\{name}": Macro(rf"\mathbb{{{name[0]}}}") for name in ("E", "EE", "R", "RR", "PP")}
+_CUSTOMARY = {
+    rf"\{name}": Macro(rf"\mathbb{{{name[0]}}}") for name in ("E", "EE", "R", "RR", "P", "PP")
+}
 _CUSTOMARY |= {
     rf"\{name}": Macro(rf"\operatorname{{{name}}}")
     for name in ("Var", "var", "Cov", "cov", "Prob", "argmax", "argmin")
@@ -95,8 +97,10 @@ class Macros:
         body, end = _argument(text, match.end())
         count = int(found.get("count") or len(found.get("parameters") or "") // 2)
         defaults = {} if found.get("default") is None else {1: found["default"]}
-        for number, value in re.findall(r"(\d)\s*(?:=([^,]*))?", found.get("defaults") or ""):
-            defaults[int(number)] = value.strip()
+        for number, value in re.findall(
+            r"(\d)\s*(?:=(\{[^{}]*\}|[^,]*))?", found.get("defaults") or ""
+        ):
+            defaults[int(number)] = value[1:-1] if value[:1] == "{" else value.strip()
         if kinds := re.findall(r"m|O\{[^{}]*\}", found.get("signature") or ""):
             count = len(kinds)
             defaults = {i: kind[2:-1] for i, kind in enumerate(kinds, 1) if kind != "m"}

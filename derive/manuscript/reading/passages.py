@@ -203,7 +203,7 @@ class _Finder:
             lexemes = lex(body if source.is_tex else _unescaped(body), passage.start)
             passage.tokens = nested(self.macros.expand(lexemes))
         except Unreadable as fault:
-            passage.fault = fault if after == passage.end or _RELATION.search(body) else None
+            passage.fault = fault if _RELATION.search(body) else None
         except Endless as loop:
             raise InputError(
                 f"{source.path}:{source.line(loop.token.at)}: {loop.token.text} never finishes "

@@ -26,6 +26,7 @@ _ARROWS = commands("implies iff Rightarrow Leftarrow Leftrightarrow")
 _ARROWS |= commands("Longrightarrow Longleftarrow Longleftrightarrow")
 _BREAKS = {",", ";", ":", ".", *_ARROWS, *commands("quad forall land lor therefore vdots")}
 _BREAKS |= commands("intertext shortintertext llap square blacksquare Box checkmark qed")
+_DECORATIONS = {"{", *commands("underbrace overbrace bar dot underline mathbf dots")}  # of digits
 _SPACING = ("&", r"\quad")
 _COMPOUND_SIGNS = {":=": r"\coloneqq", "=:": r"\eqqcolon", "<=": r"\le", ">=": r"\ge", "==": "="}
 _COMPOUND_SIGNS[r"\not="] = r"\ne"
@@ -150,7 +151,10 @@ def _is_break(row: Tokens, i: int, so_far: Tokens) -> bool:
         joined = before in JOINS or (after in JOINS and not negates)
         return not joined and (in_chain or token.text == r"\quad")
     if token.text == ".":
-        return not (after.isdigit() and row[i + 1].at <= token.at + 1)
+        goes_on = after.isdigit() or (before.isdigit() and after in _DECORATIONS)
+        return not (goes_on and row[i + 1].at <= token.at + 1)
+    if token.text == ":" and before.isdigit() and after.isdigit():
+        return False  # odds, or a time
     if token.text == ",":
         digits = "".join(t.text for t in row[i + 1 : i + 5] if t.at <= token.at + 4)
         return not (

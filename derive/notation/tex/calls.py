@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from derive.errors import suggest
 from derive.notation import tree
+from derive.notation.tex.arguments import event, read_arguments
 from derive.notation.tex.shapes import product
 from derive.notation.tex.symbols import (
     MATRIX_ALGEBRA,
@@ -96,7 +97,7 @@ def _operator(parser: "Parser", symbol: Symbol) -> Node | None:
         return tree.Operator(name, (_bare_operand(parser),), under_law(symbol.subscript))
     if bracket.text not in _BRACKETS:
         raise parser.refuse(f"{name} needs brackets around its argument")
-    arguments, given = _arguments(
+    arguments, given = read_arguments(
         parser, parser.take().inside, name == "Pr" and parser.context.opaque
     )
     if name != "Pr" and len(arguments) != (2 if name == "Cov" else 1):
@@ -132,7 +133,7 @@ def _starts_operator(parser: "Parser") -> bool:
 
 def under_law(subscript: Tokens) -> tuple[Node, ...]:
     """The subscript that names the distribution of a mean, as a condition."""
-    return (_event(subscript),) if subscript else ()
+    return (event(subscript),) if subscript else ()
 
 
 def _as_printed(parser: "Parser", symbol: Symbol) -> Node | None:
@@ -282,11 +283,11 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     if isinstance(head, tree.Name) and _is_power_of_a_call(parser, symbol, name):
         parser.take()
         power = parser.argument()
-        call = tree.Apply(head, _arguments(parser, parser.take().inside)[0], at=at)
+        call = tree.Apply(head, read_arguments(parser, parser.take().inside)[0], at=at)
         return parser.raised(call, power)
     bracket = parser.next
     if bracket.text not in _BRACKETS or bracket.gap == APART:
-        if isinstance(head, tree.Name):
+        if isinstance(head, tree.Name) or parser.context.opaque:
             parser.attempt.seen.values.add(name)
         return head
     if not _is_call(parser, symbol, name):
@@ -294,7 +295,7 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     if symbol.upright and len(name) > 1 and not parser.context.opaque:
         raise Unreadable(at, f"{name} is not a known function.{suggest(name, FUNCTIONS)}"[:-1])
     is_density = parser.context.opaque and name in ("p", "q")
-    arguments, given = _arguments(parser, parser.take().inside, is_density)
+    arguments, given = read_arguments(parser, parser.take().inside, is_density)
     if isinstance(head, tree.Index):
         return tree.Apply(head.base, (*head.indices, *arguments, *given), at=at)
     if given and not parser.context.opaque:
@@ -357,58 +358,6 @@ def _is_call_like(tokens: Tokens) -> bool:
     return _is_list(tokens) or (len(shape) == 1 and starts_symbol(shape[0]))
 
 
-def _arguments(
-    parser: "Parser", tokens: Tokens, is_density: bool = False
-) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
-    """What stands before the bar of a condition, and what stands after it."""
-    if (
-        tokens
-        and tokens[0].text == EVALUATED
-        and [t.text for t in tokens[1:2]] not in (["_"], ["^"])
-    ):
-        tokens = (*tokens[0].inside, Token(r"\mid", tokens[0].at), *tokens[1:])
-    halves = split(tokens, r"\mid")
-    if len(halves) == 1 and len(split(tokens, "|")) == 2:
-        halves = split(tokens, "|")
-    if len(halves) == 1 and is_density and len(split(tokens, ";")) == 2:
-        halves = split(tokens, ";")
-    if len(halves) > 2:
-        raise Unreadable(tokens[0].at, "there is more than one bar of condition")
-    lists = [tuple(_argument(parser, x) for x in split(half, ",", ";")) for half in halves]
-    return lists[0], lists[1] if len(lists) > 1 else ()
-
-
-def _argument(parser: "Parser", tokens: Tokens) -> Node:
-    if parser.context.opaque and spelled(tokens) == r"\dots":
-        return tree.Text("and so on")
-    for operation, connective in ((r"\cup", "|"), (r"\cap", "&")):
-        if parser.context.opaque and len(parts := split(tokens, operation)) > 1 and all(parts):
-            if connective == "&" or all(len(split(part, r"\cap")) == 1 for part in parts):
-                return tree.Logic(connective, tuple(_argument(parser, part) for part in parts))
-            return _event(tokens)  # A \cup B \cap C has no agreed reading
-    if (
-        len(tokens) == 1
-        and tokens[0].text == "("
-        and len(split(tokens[0].inside, r"\cup", r"\cap")) > 1
-    ):
-        return _argument(parser, tokens[0].inside)
-    is_complement = len(tokens) == 3 and spelled(tokens[1:]).strip("^{}") in ("c", "C")
-    if is_complement and isinstance(inner := _argument(parser, tokens[:1]), tree.Logic):
-        return tree.Logic("~", (inner,))
-    try:
-        return parser.read(tokens)
-    except Unreadable as error:
-        if not (parser.context.opaque and tokens) or error.reason == MATRIX_ALGEBRA:
-            raise
-        return _event(tokens)
-
-
-def _event(tokens: Tokens) -> Node:
-    r"""Something like `A \cup B`: it has no value, but is the same wherever it is written."""
-    letters = (tree.Name(letter) for letter in dict.fromkeys(letters_in(tokens)))
-    return tree.Apply(tree.Name("event"), (tree.Text(spelled(tokens)), *letters))
-
-
 def _element(parser: "Parser", symbol: Symbol) -> Node | None:
     """x_i as an element of data, if x is subscripted by the index of some sum."""
     below, context = symbol.subscript, parser.context
@@ -441,18 +390,3 @@ def _indices(parser: "Parser", below: Tokens) -> tuple[Node, ...]:
     if run and not (doubled and parser.usually(("subscript", *texts))):
         return tuple(tree.Name("dot") if t.text in dots else parser.read([t]) for t in below)
     return tuple(map(parser.read, split(below, ",")))
-
-
-def hypergeometric(parser: "Parser") -> Node:
-    """Read `{}_2F_1(a, b; c; z)`."""
-    at = parser.take().at
-    counts = [spelled(parser.scripts()[0])]
-    if parser.accept("F"):
-        counts.append(spelled(parser.scripts()[0]))
-    if len(counts) < 2 or not "".join(counts).isdecimal() or parser.next.text != "(":
-        raise Unreadable(at, "a subscript on nothing is not known notation")
-    p, q = map(int, counts)
-    parts = tuple(parser.read(part) for part in split(parser.take().inside, ",", ";") if part)
-    if len(parts) != p + q + 1:
-        raise Unreadable(at, f"this hypergeometric function takes {p + q + 1} arguments")
-    return tree.Call("hyper", (tree.Items(parts[:p]), tree.Items(parts[p:-1]), parts[-1]), at=at)

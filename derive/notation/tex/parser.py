@@ -3,10 +3,10 @@
 import re
 
 from derive.notation import tree
-from derive.notation.tex import binders, calls, differentials, ellipsis
+from derive.notation.tex import arguments, binders, calls, differentials, ellipsis
 from derive.notation.tex.cursor import Cursor
 from derive.notation.tex.shapes import product, total
-from derive.notation.tex.symbols import MATRIX_ALGEBRA, is_word_or_letter, starts_symbol
+from derive.notation.tex.symbols import MATRIX_ALGEBRA, is_letter, is_word_or_letter, starts_symbol
 from derive.notation.tex.tokens import (
     APART,
     BRACED_ARRAY,
@@ -172,6 +172,8 @@ class Parser(Cursor):
     def primary(self) -> Node:
         while self.next.text == "{" and is_word_or_letter(self.next.inside):
             self.splice(1, self.next.inside)  # so that {\mathrm{E}}(X) is still a mean
+        if self.at_unprinted_braces() and self.usually():
+            self.splice(1, self.next.inside)
         token = self.next
         if token.text.isdigit() or (token.text == "." and self.peek(1).text.isdigit()):
             return self.number()
@@ -184,8 +186,15 @@ class Parser(Cursor):
         if token.text == r"\frac":
             return differentials.derivative(self) or binders.fraction(self)
         if token.text == "{" and not token.inside and self.peek(1).text == "_":
-            return calls.hypergeometric(self)
+            return arguments.hypergeometric(self)
         return self.enclosed(token) or self.command(token)
+
+    def at_unprinted_braces(self) -> bool:
+        """`{2e}^x` prints as 2e^x, which is how word processors export that."""
+        inside = self.next.inside if self.next.text == "{" and self.context.opaque else ()
+        if len(inside) < 2 or self.peek(1).text not in ("^", "_") or not is_letter(inside[-1]):
+            return False
+        return inside[-2].text not in ("^", "_") and not is_word_or_letter(inside)
 
     def enclosed(self, token: Token) -> Node | None:
         if token.text == EVALUATED:
@@ -242,8 +251,8 @@ class Parser(Cursor):
             return tree.Call("binomial", (self.read(top), self.read(bottom)), at=token.at)
         if self.accept(r"\sqrt"):
             degree = (self.read(self.take().inside),) if self.next.text == "[" else ()
-            arguments = (self.read(self.argument()), *degree)
-            return tree.Call("root" if degree else "sqrt", arguments, at=token.at)
+            operands = (self.read(self.argument()), *degree)
+            return tree.Call("root" if degree else "sqrt", operands, at=token.at)
         if self.accept(r"\underbrace", r"\overbrace"):
             inner = self.read(self.argument())
             remark = "".join(t.words or spelled([t]) for part in self.scripts() for t in part)
@@ -284,7 +293,8 @@ class Parser(Cursor):
     def environment(self) -> Node:
         name, inside = self.next.words, self.next.inside
         if name == BRACED_ARRAY:
-            name, inside = "cases", inside[1:]
+            has_columns = re.fullmatch(r"\{[lcr]+\}", spelled(inside[:1])) is not None
+            name, inside = "cases", inside[has_columns:]
         rows = [split(row, "&") for row in split(inside, r"\\") if row]
         if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):
             self.take()

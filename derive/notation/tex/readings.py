@@ -12,8 +12,8 @@ from derive.notation.tex.parser import Parser
 from derive.notation.tex.tokens import Tokens, Unreadable
 from derive.notation.tree import Node
 
-MOST_READINGS = 64
-TALLEST = 130  # levels of a tree
+MAX_READINGS = 64
+MAX_HEIGHT = 130  # levels of a tree
 
 
 class Reading(NamedTuple):
@@ -43,10 +43,10 @@ def readings(tokens: Tokens, context: Context) -> list[Reading]:
     found: list[Reading] = []
     pending: list[tuple[Hashable, ...]] = [()]
     for unusual in pending:
-        if len(pending) > MOST_READINGS and context.liberal:
+        if len(pending) > MAX_READINGS and context.liberal:
             return readings(tokens, replace(context, liberal=False))
-        if len(pending) > MOST_READINGS:
-            raise Unreadable(tokens[0].at, f"it can be read in more than {MOST_READINGS} ways")
+        if len(pending) > MAX_READINGS:
+            raise Unreadable(tokens[0].at, f"it can be read in more than {MAX_READINGS} ways")
         attempt = Attempt(context, unusual)
         try:
             found.append(Reading(_parse(tokens, attempt), attempt.forks))
@@ -66,7 +66,7 @@ def _parse(tokens: Tokens, attempt: Attempt) -> Node:
     except RecursionError:
         raise Unreadable(at, "the formula is nested too deeply") from None
     level = [node]
-    for _ in range(TALLEST):
+    for _ in range(MAX_HEIGHT):
         level = [child for parent in level for child in tree.children(parent)]
     if level:
         raise Unreadable(at, "the formula is nested too deeply")

@@ -66,8 +66,11 @@ _SYNONYMS = {
     r"\to": r"\rightarrow \longrightarrow →",
     r"\quad": r"\qquad \hfill",
     r"\\": r"\cr \newline",
-    r"\text": r"\textrm \textit \textup \textnormal \textsf \textbf \mbox \hbox \emph",
+    r"\text": r"\textrm \textit \textup \textnormal \textsf \textbf \mbox \hbox \emph "
+    r"\textsc \texttt",
     r"\mathrm": r"\mathsf \mathtt \mathup",
+    r"\int": r"\intop",
+    r"\iint": r"\iintop",
     r"\bar": r"\overline",
     r"\hat": r"\widehat",
     r"\tilde": r"\widetilde",
@@ -82,6 +85,7 @@ _SYNONYMS = {
 }
 _SAME = {letter: "\\" + name for letter, name in GREEK.items()}
 _SAME |= {other: usual for usual, others in _SYNONYMS.items() for other in others.split()}
+_SAME |= {rf"\up{name}": "\\" + name for name in GREEK.values()}
 _GAPS = dict.fromkeys([*commands(", ; : > thinspace enspace"), "\\ ", "\\\n", "~", "\xa0"], APART)
 _GAPS |= dict.fromkeys(commands("! mathopen"), TIGHT)
 _LAYOUT = commands(
