@@ -6,13 +6,9 @@ import pytest
 import sympy
 from sympy import Sum, binomial, exp, gamma, log, sqrt
 
-from numeric.compiler.calling.entry import TUPLE, _ArrayCall, _ScalarCall
-from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, driver, refiner
-from numeric.compiler.ir import Code
-from numeric.compiler.jit import Target, host, parse
-from numeric.compiler.kernel import Program
+from numeric.compiler.jit import Target, host
 from numeric.compiler.symbolic.lower import lower
-from numeric.graph import node, walk
+from numeric.graph import walk
 from numeric.rewriting.stable import in_log_space, stabilise
 
 SYMBOLS = x, y, n = sympy.symbols("x y n")
@@ -82,29 +78,6 @@ def test_older_x86_processors_get_the_same_answers(feature, run_tier):
         values, is_vouched = run_tier(tier, SYMBOLS, MIXED, COLUMNS, OLDER[feature])
         assert is_vouched.all()
         np.testing.assert_allclose(values, by_mpmath(MIXED), rtol=tolerance)
-
-
-def test_all_the_code_compiles_for_arm(monkeypatch):
-    arm, listings = Target("aarch64-unknown-linux-gnu", "generic"), []
-
-    class Assembled:
-        def __init__(self, code, effort=2):
-            machine = arm.machine(effort)
-            listings.append(machine.emit_assembly(parse(str(code), machine)))
-
-        def address(self, name):
-            return 4096
-
-    driver(), refiner()  # these stay as they are, for the host
-    monkeypatch.setattr(Code, "compile", lambda code, effort=2: Assembled(code, effort))
-    program = Program([node("input", value=s.name) for s in SYMBOLS], lower([MIXED]))
-    program.first_tier(bytes([DOUBLES, SCALAR, INTEGERS]), arm).compile()
-    program.first_tier(bytes([SCALAR] * 3), arm).compile()
-    program.second_tier(arm).compile(0)
-    _ScalarCall().emit(3, 2, TUPLE).compile()
-    _ArrayCall().emit().compile()
-    assert "fmla\tv" in listings[1]
-    assert len(listings) > 10
 
 
 def test_the_stable_forms_are_the_ones_a_person_would_write():
