@@ -3,12 +3,20 @@
 from derive.errors import InputError, suggest
 from derive.notation import clock, tree
 from derive.notation.layout import times
+from derive.notation.matrix_layout import entry
 from derive.notation.names import Scope
 from derive.notation.operators import AT_A_POINT, OPERATORS
 from derive.notation.plain_printer import plain
 from derive.notation.tokens import DEEPEST, Token, error_at
 from derive.notation.tree import Node
-from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS, SYNONYMS
+from derive.notation.vocabulary import (
+    CONNECTIVES,
+    CONSTANTS,
+    FUNCTIONS,
+    MATRIX_FUNCTIONS,
+    SIGNS,
+    SYNONYMS,
+)
 
 _CLOSER = {"(": ")", "[": "]"}
 _SIGN_CALLS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
@@ -115,7 +123,7 @@ class Parser:
             self.take()
             operand = self.nested_factor()
             return tree.Neg(operand, at=start.at) if start.kind == "-" else operand
-        base = self.atom()
+        base = self.transposed_or_indexed(self.atom())
         if self.accept("!"):
             if self.next.kind == "!":
                 raise self.two_ways(f"factorial2({plain(base)})", f"({plain(base)}!)!")
@@ -125,6 +133,14 @@ class Parser:
         exponent = self.nested_factor()
         self.refuse_run_in_exponent(base, exponent)
         return tree.Pow(base, exponent, at=start.at)
+
+    def transposed_or_indexed(self, node: Node) -> Node:
+        """`A.T`, and an entry of a formula, as in `(A*B)[i, j]`."""
+        while self.accept(".T"):
+            node = tree.Call("transpose", (node,), at=node.at)
+        if self.next.kind == "[" and isinstance(node, tree.Group | tree.Call):
+            return entry(node, self.bracketed())
+        return node
 
     def nested_factor(self) -> Node:
         self.descend()
@@ -161,6 +177,8 @@ class Parser:
             return tree.Apply(name, self.bracketed(), at=token.at)
         if bracket == "(" and token.text in _CALLABLE:
             return self.call(token, self.bracketed())
+        if bracket == "(" and token.text in MATRIX_FUNCTIONS and token.text not in self.scope.used:
+            return tree.Call(token.text, self.bracketed(), at=token.at)
         if token.text in CONSTANTS and token.text not in self.scope.declared:
             return tree.Constant(token.text, at=token.at)
         if token.text in _ALWAYS_CALLED and token.text not in self.scope.declared:
@@ -170,7 +188,10 @@ class Parser:
                 f"write {token.text}(x), with brackets, and its square as {token.text}(x)^2.",
             )
         if bracket == "(" and not self.scope.is_symbol(token.text):
-            nearest = suggest(token.text, sorted({*_CALLABLE, *OPERATORS, *self.scope.functions}))
+            nearest = suggest(
+                token.text,
+                sorted({*_CALLABLE, *MATRIX_FUNCTIONS, *OPERATORS, *self.scope.functions}),
+            )
             advice = nearest or f" For a product, write {token.text}*(...)."
             raise error_at(self.source, token.at, f"{token.text} is not a known function.{advice}")
         return name

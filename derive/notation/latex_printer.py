@@ -40,6 +40,7 @@ _NAMED |= {
     "Phi_inv": r"\Phi^{-1}",
     **_ELEMENTARY,
 }
+_MATRIX_PRODUCTS = {"KroneckerProduct": r" \otimes ", "HadamardProduct": r" \odot "}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative", "Maximum", "Minimum")
 _FROM_RIGHT = tree.Text("+")
 _BIG = re.compile(r"\\(sum|prod|int)")
@@ -92,6 +93,8 @@ class LatexPrinter(Printer):
                 return Binding.POWER
             case tree.Call("transpose"):
                 return Binding.POWER
+            case tree.Call(name) if name in _MATRIX_PRODUCTS:
+                return Binding.SUM
         return super().binding(node)
 
     def fenced(self, body: str, opener: str = "(", closer: str = ")") -> str:
@@ -240,6 +243,22 @@ class LatexPrinter(Printer):
                 return rf"\sqrt{{{self.show(bare(x))}}}"
             case "transpose", (matrix,):
                 return self.part(matrix, Binding.ATOM) + r"^{\top}"
+            case "trace", (matrix,):
+                return self.upright("tr") + self.arguments((bare(matrix),))
+            case "Identity", (n,):
+                return rf"\mathbf{{I}}_{{{self.small(n)}}}"
+            case "Ones", (n,):
+                return rf"\mathbf{{1}}_{{{self.small(n)}}}"
+            case "ZeroMatrix", (m, n):
+                sizes = (self.part(size, Binding.PRODUCT) for size in (m, n))
+                return r"\mathbf{{0}}_{{{} \times {}}}".format(*sizes)
+            case "BlockMatrix", (tree.Items() as rows,):
+                return self.Matrix(rows)
+            case "MatrixElement", (matrix, *indices):
+                place = ",".join(map(self.small, indices))
+                return f"{self.fenced(self.show(bare(matrix)))}_{{{place}}}"
+            case name, factors if name in _MATRIX_PRODUCTS:
+                return _MATRIX_PRODUCTS[name].join(self.part(x, Binding.POWER) for x in factors)
             case "factorial", (n,):
                 return self.part(n, Binding.ATOM) + "!"
             case "binomial", (n, k):

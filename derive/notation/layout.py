@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 
 from derive.errors import InputError
 from derive.notation import tree
+from derive.notation.matrix_layout import SYMBOLIC
 from derive.notation.operators import OverRange, RandomOperator
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
@@ -72,7 +73,7 @@ class _Layout:
         if isinstance(e, sympy.MatrixBase):
             rows = tuple(tree.Items(self.nodes(row)) for row in e.tolist())
             return tree.Call("Matrix", (tree.Items(rows),))
-        if isinstance(e, sympy.MatrixExpr):
+        if isinstance(e, SYMBOLIC):
             raise InputError(f"{e} is a symbolic matrix. Write out its entries in a Matrix.")
         if e.is_Add:
             return tree.Add(self.nodes(e.args if self.is_held(e) else _ordered_terms(e)))
@@ -86,6 +87,7 @@ class _Layout:
 
     def compound(self, e: Basic) -> Node:
         name = SYNONYMS.get(type(e).__name__, type(e).__name__)
+        name = "Derivative" if isinstance(e, sympy.Derivative) else name
         for mark, kind in CONNECTIVES.items():
             if isinstance(e, kind):
                 return tree.Logic(mark, self.nodes(e.args))

@@ -17,7 +17,14 @@ from derive.notation.operators import OPERATORS, OVER_RANGE, Word
 from derive.notation.plain_printer import plain
 from derive.notation.rounding import operands_of_power
 from derive.notation.tree import Node
-from derive.notation.vocabulary import BINDERS, CONNECTIVES, CONSTANTS, FUNCTIONS, SIGNS
+from derive.notation.vocabulary import (
+    BINDERS,
+    CONNECTIVES,
+    CONSTANTS,
+    FUNCTIONS,
+    MATRIX_FUNCTIONS,
+    SIGNS,
+)
 from numeric import held
 
 _POWERS = ("exp", "sqrt", "cbrt", "root")
@@ -108,6 +115,8 @@ def _computed(node: Node) -> Basic:
 
 
 def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
+    if name in MATRIX_FUNCTIONS:
+        raise InputError(f"{name} is for symbolic matrices, and only scalars can be used here.")
     if name not in FUNCTIONS:
         raise InputError(f"{name} is not a known function.{suggest(name, FUNCTIONS)}")
     values = list(map(to_sympy if name in _TAKE_LISTS else _quantity, arguments))
@@ -120,6 +129,12 @@ def _called(name: str, arguments: tuple[Node, ...]) -> Basic:
         if name not in _ENTRY_BY_ENTRY or not values[0].is_Matrix:
             raise InputError(f"{name} cannot be applied to a matrix. Apply it to each entry.")
         return values[0].applyfunc(lambda entry: _applied(name, [entry, *values[1:]]))
+    if name in ("transpose", "det", "trace") and len(values) == 1 and not values[0].is_Matrix:
+        raise InputError(
+            f"{plain(tree.Call(name, arguments)):.200} needs a matrix, and "
+            f"{plain(arguments[0]):.200} is a scalar. "
+            "Declare each matrix, as in `A matrix(m, n)` or `x vector(n)`."
+        )
     if name in _MATRIX_OPERATIONS and len(values) == 1 and values[0].is_Matrix:
         return _MATRIX_OPERATIONS[name](values[0])
     return _applied(name, values)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from derive.notation.operators import OPERATORS
 from derive.notation.tokens import Token, error_at
-from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, GREEK, SYNONYMS
+from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, GREEK, MATRIX_FUNCTIONS, SYNONYMS
 
 _WORDS = frozenset({*CONSTANTS, *GREEK.values(), *OPERATORS})
 
@@ -45,7 +45,9 @@ class Scope:
         name = token.text
         if token.kind != "name" or len(name) == 1 or name in self.declared or name in _WORDS:
             return False
-        if called and (name in FUNCTIONS or name in SYNONYMS or name in self.functions):
+        if called and any(
+            name in x for x in (FUNCTIONS, MATRIX_FUNCTIONS, SYNONYMS, self.functions)
+        ):
             return False
         return all(self.is_symbol(letter) and letter not in "EI" for letter in name) or all(
             letter in self.declared for letter in name

@@ -66,7 +66,12 @@ class PlainPrinter(Printer):
             return f"{node.function[:3]}({self.listed(node.arguments)})"
         if node.function == "OrderStatistic":
             return f"OrderStatistic({self.listed((node.arguments[-1], *node.arguments[:-1]))})"
-        show = self.listing if node.function in ("Matrix", "hyper") else self.show
+        match node.function, node.arguments:
+            case "transpose", (matrix,):
+                return self.part(matrix, Binding.ATOM) + ".T"
+            case "MatrixElement", (matrix, *indices):
+                return f"{self.part(matrix, Binding.ATOM)}[{self.listed(tuple(indices))}]"
+        show = self.listing if node.function in ("Matrix", "BlockMatrix", "hyper") else self.show
         return f"{node.function}({', '.join(map(show, node.arguments))})"
 
     def listing(self, node: Node) -> str:

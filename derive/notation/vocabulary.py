@@ -57,7 +57,23 @@ FUNCTIONS: dict[str, Callable[..., Basic]] = {
     "trace": lambda matrix: matrix.trace(),
 }
 
+# These take or give matrices of symbolic size, and have no scalar meaning. With their arities.
+MATRIX_FUNCTIONS = {
+    "Identity": (1,),
+    "Ones": (1,),
+    "ZeroMatrix": (2,),
+    "diag": (1,),
+    "vec": (1,),
+    "BlockMatrix": (1,),
+    "KroneckerProduct": (2,),
+    "HadamardProduct": (2,),
+    "MatrixElement": (2, 3),
+}
+
 SYNONYMS = {
+    "Trace": "trace",
+    "Transpose": "transpose",
+    "Determinant": "det",
     "ln": "log",
     "abs": "Abs",
     "max": "Max",

@@ -40,7 +40,7 @@ _SYMPY_FAILURES = (
 def decide(claim: Claim, facts: Assumptions) -> Verdict:
     """The verdict on one claim about two numbers."""
     with budget.collecting_notes() as notes:
-        verdict = _guarded(_decide_each_reading, claim, facts, notes)
+        verdict = guarded(_decide_each_reading, claim, facts, notes)
     if verdict is None:
         verdict = Verdict("undecided", " ".join(notes[-3:]))
     place = "" if verdict.theorem else claim.place
@@ -75,7 +75,8 @@ def _readings(claim: Claim, facts: Assumptions) -> Iterator[Claim]:
         yield replace(claim, left=claim.left.xreplace(totals), right=claim.right.xreplace(totals))
 
 
-def _guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+def guarded(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+    """The result of an attempt; None, with a note, if it runs out of time or fails."""
     try:
         return attempt(*arguments)
     except budget.OutOfTime:
@@ -93,14 +94,14 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     if excuses.impossible:
         return Verdict("undecided", excuses.impossible)
     claim = replace(claim, divisors=excuses.divisors)
-    proved = _guarded(conjecture.by_arithmetic)
+    proved = guarded(conjecture.by_arithmetic)
     if proved and not excuses.conditions:
         return _reviewed(proved, claim, facts)
     search = closed_forms.search_for(claim, facts)
     if not proved:
         if found := search.quick():
             return closed_forms.refuted_by(found)
-        proved = _with_a_share_of_the_time(conjecture.by_any_method)
+        proved = with_a_share_of_the_time(conjecture.by_any_method)
     if proved:
         if not excuses.conditions or _is_excusable(search, excuses):
             return _reviewed(proved, claim, facts, search)
@@ -109,29 +110,30 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     for attempt in (
         (closed_forms.by_closed_forms, closed_forms.at_small_sizes) if claim.binders else ()
     ):
-        if (refuted := _with_a_share_of_the_time(attempt, claim, facts, excuses)) is not None:
+        if (refuted := with_a_share_of_the_time(attempt, claim, facts, excuses)) is not None:
             return refuted
     if found := search.thorough():
         return closed_forms.refuted_by(found)
     if search.doubt:
         attempt_there = closed_forms.at_the_doubt, claim, facts, excuses, search.doubt
-        if (refuted := _with_a_share_of_the_time(*attempt_there)) is not None:
+        if (refuted := with_a_share_of_the_time(*attempt_there)) is not None:
             return refuted
     return _unsettled(claim, excuses.facts, search, notes)
 
 
-def _with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+def with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: object) -> T | None:
+    """A guarded attempt that leaves time for others."""
     with budget.time_limit(PROOF_SHARE * budget.remaining()):
-        return _guarded(attempt, *arguments)
+        return guarded(attempt, *arguments)
 
 
 def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str]) -> Verdict:
     """The verdict when there is neither a proof nor a counterexample."""
-    ranges: list[str] = _guarded(list, _doubtful_ranges(claim, facts)) or []
+    ranges: list[str] = guarded(list, _doubtful_ranges(claim, facts)) or []
     lacking = " ".join([*ranges, *notes][:3]) or "No proof method applies."
     for binder in claim.binders:
         is_unseen = not (claim.left.has(binder) or claim.right.has(binder))
-        if is_unseen and not _guarded(prover.exists, binder, facts):
+        if is_unseen and not guarded(prover.exists, binder, facts):
             written = notation.plain(binder)
             return Verdict("undecided", f"{written:.200} cancels, but was not shown to exist.")
     if not search.is_tested:
@@ -169,7 +171,7 @@ def _reviewed(
 def decide_where_defined(claim: Claim, facts: Assumptions) -> Verdict:
     """The verdict that an equation holds wherever both sides are defined: proved, or undecided."""
     with budget.collecting_notes() as notes:
-        verdict = _guarded(_where_defined, claim, facts)
+        verdict = guarded(_where_defined, claim, facts)
     return Verdict("undecided", " ".join(notes[:3])) if verdict is None else verdict
 
 
@@ -183,7 +185,7 @@ def _where_defined(claim: Claim, facts: Assumptions) -> Verdict | None:
 def find_closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict]:
     """The left side of a claim with its binders evaluated, and the verdict that it is equal."""
     with budget.collecting_notes() as notes:
-        found = _guarded(_closed_form, claim, facts)
+        found = guarded(_closed_form, claim, facts)
     return found or (
         claim.left,
         Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]])),
@@ -203,6 +205,6 @@ def _closed_form(claim: Claim, facts: Assumptions) -> tuple[Expr, Verdict] | Non
 def has_no_value(binder: Expr, facts: Assumptions) -> bool:
     """Whether a binder is proved to be infinite, or to diverge, at every allowed point."""
     with budget.collecting_notes():
-        found = _guarded(prover.evaluate, binder, facts)
+        found = guarded(prover.evaluate, binder, facts)
         is_infinite = found is not None and found.value in NOT_FINITE
-        return is_infinite or bool(_guarded(methods.divergence, binder, facts))
+        return is_infinite or bool(guarded(methods.divergence, binder, facts))

@@ -13,6 +13,7 @@ from derive import notation
 from derive.errors import InputError, suggest
 from derive.notation import tree
 from derive.notation.tokens import clauses
+from derive.proof.claims.matrices import PROPERTIES, MatrixFacts
 from numeric.held import Mod
 
 # A word: the relation to zero that it states, if any.
@@ -39,10 +40,23 @@ class Declarations:
     relations: list[Boolean] = field(default_factory=list)
     integers: set[Expr] = field(default_factory=set)
     complexes: set[Expr] = field(default_factory=set)
+    matrices: MatrixFacts = field(default_factory=MatrixFacts)
 
     def read(self, text: str) -> tree.Node:
         """The tree of a formula in these names."""
         return notation.as_nodes([text], self.names, functions=self.functions)[0]
+
+    def declare_sizes(self, shape: tuple[tree.Node, ...]) -> None:
+        """The sizes of a matrix are positive integers, and so their symbols are integers."""
+        for size in map(notation.to_sympy, shape):
+            if not (isinstance(size, Expr) and size.is_polynomial()) or (
+                size.is_number and not (size.is_Integer and size > 0)
+            ):
+                raise InputError(f"A size is a positive integer, not {notation.plain(size):.200}.")
+            self.names |= {symbol.name for symbol in size.free_symbols}
+            self.integers |= size.free_symbols
+            if size.free_symbols and (bound := sympy.Ge(size, 1)) not in self.relations:
+                self.relations.append(bound)
 
     def declare(self, subject: Expr, word: str) -> None:
         """Record one word about a symbol."""
@@ -60,7 +74,10 @@ class Declarations:
 
 
 def read_declarations(
-    text: str, names: Collection[str] = (), functions: Collection[str] = ()
+    text: str,
+    names: Collection[str] = (),
+    functions: Collection[str] = (),
+    matrices: MatrixFacts | None = None,
 ) -> Declarations:
     """Parse comma-separated assumptions, given the symbols and functions declared earlier."""
     found, conditions, subjects = Declarations(set(names), set(functions)), [], []
@@ -81,12 +98,17 @@ def read_declarations(
             f"The assumption `{subjects[0]}` says nothing. Write, for example, "
             f"`{subjects[0]} positive` or `{subjects[0]} > 0`."
         )
+    declared = set(found.names)
     for clause in conditions:
         with _reading(clause):
             found.names |= _names_in(found.read(clause)) - found.functions
-    for clause in conditions:
-        with _reading(clause):
-            found.relations.append(_condition(found.read(clause)))
+    written = {found.read(clause): clause for clause in conditions}
+    scalar = list(written)
+    declared = declared.union(*map(_names_in, scalar))
+    found.matrices.refuse_undeclared(found.matrices.formulas, declared)
+    for node in scalar:
+        with _reading(written[node]):
+            found.relations.append(_condition(node))
     return found
 
 
@@ -119,7 +141,7 @@ def _subject(name: str) -> Expr:
 def _known_word(word: str) -> str:
     spelled = word.lower().replace("-", "").removesuffix("s")
     if spelled not in _WORDS:
-        hint = suggest(word, _WORDS) or f" The words are {', '.join(_WORDS)}."
+        hint = suggest(word, (*_WORDS, *PROPERTIES)) or f" The words are {', '.join(_WORDS)}."
         raise InputError(f"{word} is not a known word.{hint}")
     return spelled
 

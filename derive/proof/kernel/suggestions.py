@@ -48,3 +48,4 @@ class Question(Generic[P, R]):
 
 SUMS = Topic()
 INTEGRALS = Topic()
+MATRICES = Topic()

@@ -13,6 +13,7 @@ from derive.errors import InputError
 from derive.proof.algebra.sign_sets import NONNEGATIVE, POSITIVE, REAL, SIGNS, Possible, Signed
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.claims.declarations import Declarations, read_declarations
+from derive.proof.claims.matrices import MatrixFacts
 from derive.proof.kernel.facts import entries
 from derive.proof.kernel.facts import integers as integrality
 from derive.proof.kernel.facts.conditions import Alternatives, alternatives
@@ -38,6 +39,7 @@ class Assumptions:
     entrywise: tuple[Boolean, ...] = ()  # those, like x[i] > 0, that hold for every index
     functions: frozenset[str] = frozenset()
     divisors: tuple[Family, ...] = ()  # none of their members is zero
+    matrices: MatrixFacts = MatrixFacts()
     _preferred: tuple[Symbol, ...] = ()
 
     def __init__(self, text: str = "") -> None:
@@ -88,6 +90,7 @@ class Assumptions:
         return self._with(
             names=self.names | found.names,
             functions=self.functions | found.functions,
+            matrices=found.matrices or self.matrices,  # what was found includes the earlier ones
             relations=relations,
             integers=self.integers | entries.generalised(found.integers, relations),
             complexes=self.complexes | entries.generalised(found.complexes, relations),
@@ -99,7 +102,9 @@ class Assumptions:
         facts, added = self, []
         for relation in relations:
             if isinstance(relation, str):
-                facts = facts.declaring(read_declarations(relation, facts.names, facts.functions))
+                facts = facts.declaring(
+                    read_declarations(relation, facts.names, facts.functions, facts.matrices)
+                )
                 facts.text = ", ".join(filter(None, (facts.text, relation)))
             elif relation is not sympy.true and relation is not True:
                 added += sympy.And.make_args(sympy.S(relation))

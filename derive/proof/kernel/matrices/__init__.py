@@ -1,0 +1,1 @@
+"""Claims about matrices of symbolic size, as identities of noncommutative polynomials."""

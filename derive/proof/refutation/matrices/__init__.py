@@ -1,0 +1,1 @@
+"""Exact matrices of small sizes, on which a claim is evaluated as written."""
