@@ -59,6 +59,7 @@ def test_a_step_that_is_false_as_meant_is_not_passed(statuses, text):
     [
         r"\section{A} $AB = BA$ \section{B} The matrices $A$ and $B$",
         r"\[ \operatorname{argmin}_w (w-a)^2 + (w-b)^2 = \frac{a+b}{2} \]",
+        r"The vector $y$ and $n$ its length: \[ n (n + 1) = n n + n \]",
         r"\[ P(X > x) = 1 - P(X \le x) \]",
         r"\[ \int p(y|\theta) p(\theta) d\theta = p(y) \]",
         r"\[ (\sum_{i=1}^n x_i)^2 = \sum_{i=1}^n x_i^2 + \sum_{i \ne j} x_i x_j \]",

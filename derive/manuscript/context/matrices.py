@@ -36,8 +36,9 @@ def matrices_by_division(outline: Outline) -> dict[Address, set[str]]:
         if space and spelled(space[0]).startswith(r"\mathbb{R}^") and "+" not in spelled(space[0]):
             found[passage.address].update(letters_in(split(subject, "_")[0]))
     for group, after in _listed_together(outline.passages):
-        if _CALLED_SO.search(group[0].before[-80:]) or _CALLED_SO_AFTER.match(after):
-            for passage in group:
+        if called := _CALLED_SO.search(group[0].before[-80:]) or _CALLED_SO_AFTER.match(after):
+            is_one = called.re is _CALLED_SO and not called[1].endswith("s")
+            for passage in group[:1] if is_one else group:
                 subject = split(passage.tokens, "_", "=", r"\in")[0]
                 if all(token.text not in ("(", "[") for token in subject):  # (U, V) lists entries
                     found[passage.address].update(letters_in(subject))

@@ -14,6 +14,7 @@ from derive.manuscript.claims import (
     APPROXIMATE,
     PROPORTIONAL,
     WrittenClaim,
+    has_calculus,
     is_named_quantity,
     quantities,
     unbracketed,
@@ -189,7 +190,11 @@ class Judge:
                     return claim, _unrefuted(step, fallback)
                 tried.append((claim, expansion))
         for claim in claims[:2]:
-            if looks[claim] is not Look.FALSE and not (first.defines or cannot_cancel(claim)):
+            if (
+                looks[claim] is not Look.FALSE
+                and not first.defines
+                and (has_calculus(claim.left) or not cannot_cancel(claim))
+            ):
                 step = trial.prove(claim, BRIEF)
                 if step.status in HOLDS or looks[claim] is Look.MIXED:
                     return claim, _unrefuted(step, fallback)

@@ -21,7 +21,7 @@ _PROSE = re.compile(
 _CODE = re.compile(
     r"r|python|julia|stan|bash|sh|sql|ojs|rcpp|code(-\w+)?|literalinclude|raw(-\w+)?"
 )
-_EQUATION = re.compile(r"\$\$|\\\[|\\begin\{|\$[^$\n]*\\[^$\n]*\$")
+_EQUATION = re.compile(r"\$\$|\\\[|\\begin\{|\$[^$\n]*[\\=][^$\n]*\$")
 _DIV = re.compile(r"(?m)^[ \t]*:{3,}[ \t]*(?:\{[ \t]*[#.]?)?((?:prf:)?[A-Za-z]*)(.*)")
 
 
@@ -56,7 +56,8 @@ class Layout:
     def _read_fence(self, block: Block, start: int, end: int, depth: int) -> None:
         directive = _DIRECTIVE.match(block.info.strip().replace("{=", "{raw-"))
         name = directive[1].lower() if directive else ""
-        last = start + block.content.count("\n") + 1  # the closing fence, if there is one
+        inside = block.content.removesuffix("\n").count("\n") + 1 if block.content else 0
+        last = start + inside + 1  # the closing fence, if there is one
         if "math" in (name, block.info.strip()):
             self._as_display(start, last, end)
         elif name == "include":
