@@ -61,7 +61,7 @@ class Weights:
         Given the address of another kernel, it runs only if that one is in doubt.
         """
         code, roots = started(Code(target, *_SIGNATURE), after), self.program.attempts[0]
-        arithmetic = Float64(code, width := _width(target, roots))
+        arithmetic = Float64(code, width := _width(roots))
         emit, doubt = self._emitter(arithmetic, roots), Variable(code.constant(0, "i1", width))
         with self._vectors(emit) as place:
             masks = [_is_moderate(_read(emit, place, 1 + j)) for j in self.factors]
@@ -83,7 +83,7 @@ class Weights:
         """A quicker double-double kernel with less range, or a triple-double one."""
         code, roots = Code(target, *_SIGNATURE), self.program.through_logarithms
         roots = with_shared_exponentials(roots)
-        width = LANES if is_tripled else min(_width(target, roots), 2 * LANES)
+        width = LANES if is_tripled else min(_width(roots), 2 * LANES)
         self._wanted_weights(Inline(code, width, is_tripled), roots)
         code.leave(code.constant(0, "i1"))
         return code.close()
@@ -161,11 +161,11 @@ def _apart(emit: Emitter, root: Node) -> tuple[Node, Value | None]:
     return rest, value.where(truth.holds, 0 if special is None else special)
 
 
-def _width(target: Target, roots: Sequence[Node]) -> int:
+def _width(roots: Sequence[Node]) -> int:
     """Several registers at a time, so that one's steps fill the waits between another's."""
     is_light = len(nodes := walk(roots)) <= MAX_NODES_INTERLEAVED
     has_gathers = any(x.op == "element" for x in nodes)
-    return STEP if target.has_avx512 and is_light and not has_gathers else LANES
+    return STEP if is_light and not has_gathers else LANES
 
 
 def _read(emit: Emitter, place: Value, line: int) -> Value:
