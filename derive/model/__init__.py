@@ -4,7 +4,9 @@ from derive.model.chain import Chain, DerivedLine
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve
+from derive.model.finding import METHODS
 from derive.model.model import Model
+from derive.model.transforms import of_function
 from derive.model.variables import Continuous, Discrete, Finite
 
 __all__ = [
@@ -18,3 +20,5 @@ __all__ = [
     "Finite",
     "Model",
 ]
+
+METHODS.append(of_function)  # here, since transforms/ builds on finding/

@@ -75,12 +75,22 @@ class Verdict:
         return Verdict("proved", theorem.reason, conditions, steps=theorem.steps, theorem=theorem)
 
     @staticmethod
-    def by(axiom: Axiom, *premises: "Verdict", conditions: Iterable[str] = ()) -> "Verdict":
-        """The verdict that a named rule gives: no stronger than its weakest premise."""
+    def by(
+        axiom: Axiom,
+        *premises: "Verdict",
+        conditions: Iterable[str] = (),
+        steps: Iterable[Step] = (),
+    ) -> "Verdict":
+        """The verdict that a named rule gives: no stronger than its weakest premise.
+
+        The proof shows `steps` after those of the premises.
+        """
         needed = list(dict.fromkeys([*conditions, *(c for p in premises for c in p.conditions)]))
         weakest = max(premises, key=lambda p: STRONGEST_FIRST.index(p.status), default=None)
         if weakest is None or weakest.status == "proved":
-            return Verdict.of(infer(axiom, (p.theorem for p in premises if p.theorem), needed))
+            return Verdict.of(
+                infer(axiom, (p.theorem for p in premises if p.theorem), needed, steps)
+            )
         if weakest.status == "refuted":  # a false premise says nothing of the conclusion
             return Verdict("undecided", f"A premise fails. {weakest.reason}", needed)
         return replace(weakest, conditions=needed)

@@ -12,6 +12,30 @@ class Axiom(Enum):
     SAME_DENSITY = "the density is that of the law"
     # The premises say that a density is a constant multiple of a law's, on the same support.
     SAME_KERNEL = "the kernel is that of the law"
+    # The density of g(X) is the sum of f(x) |dx/dz| over the branches on which g is monotone.
+    CHANGE_OF_VARIABLE = "by the change of variable"
+    # The same with the other variables fixed, and then averaged over them.
+    JACOBIAN = "by the Jacobian"
+    CONVOLUTION = "by convolution"
+    # Generating functions of independent terms multiply, and a law is fixed by its own.
+    GENERATING_FUNCTION = "by the generating function"
+    # The density of a sum of n >= 1 independent uniform variables.
+    IRWIN_HALL = "by the Irwin-Hall formula"
+    # Of independent variables, the cdfs multiply for the largest and the tails for the least.
+    EXTREME = "by the cdf of an extreme"
+    # Of n independent values with one density, k - 1 are below the k-th and n - k above it.
+    ORDER_STATISTIC = "by the law of order statistics"
+    # The spacings of an exponential sample are independent and exponential.
+    RENYI = "by Rényi's representation"
+    # For n >= 2, the mean of a normal sample is independent of its chi-square sum of squares.
+    NORMAL_SAMPLE = "by Fisher's theorem on normal samples"
+    UNCORRELATED_NORMALS = "uncorrelated linear forms in normal variables are independent"
+    # A quadratic form in standard normals whose matrix is idempotent is a chi-square.
+    COCHRAN = "by Cochran's theorem"
+    STUDENT = "a normal over the root of an independent chi-square is Student's t"
+    F_RATIO = "a ratio of independent chi-squares is F"
+    # R cos(A) is normal if R^2 is exponential, and A is independent and uniform over a turn.
+    POLAR = "by polar coordinates"
     # The premises bound E|g|. A finite sum needs none, nor a g that ends with one sign.
     ABSOLUTE_CONVERGENCE = "the mean converges absolutely"
     # The premises say that each factor by which two lines differ is nonzero, or positive.

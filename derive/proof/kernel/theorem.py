@@ -32,10 +32,15 @@ class Theorem:
             raise TypeError("Only the kernel makes a theorem. Call verify, or cite the step.")
 
 
-def infer(axiom: Axiom, premises: Iterable[Theorem], conditions: Iterable[str] = ()) -> Theorem:
+def infer(
+    axiom: Axiom,
+    premises: Iterable[Theorem],
+    conditions: Iterable[str] = (),
+    shown: Iterable[Step] = (),
+) -> Theorem:
     """What a named rule gives from some theorems. It inherits their steps and conditions."""
     premises = list(premises)
-    steps = dict.fromkeys(step for premise in premises for step in premise.steps)
+    steps = dict.fromkeys([*(step for premise in premises for step in premise.steps), *shown])
     needed = dict.fromkeys([*conditions, *(c for premise in premises for c in premise.conditions)])
     return Theorem(_KEY, axiom.value, tuple(steps), tuple(needed))
 
