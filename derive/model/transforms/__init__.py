@@ -44,8 +44,9 @@ def of_function(question: LawQuestion) -> FoundLaw | None:
     if space.variable(question.quantity) is not None:
         return None
     try:
-        asked = in_blocks(question)
-        return asked and next(filter(None, (method(asked) for method in _METHODS)), None)
+        if (asked := in_blocks(question)) is None:
+            return None
+        return next(filter(None, (method(asked) for method in _METHODS)), None)
     except NotDerived:
         return None
 

@@ -148,7 +148,9 @@ def moved(found: FoundLaw, sign: int, shift: Expr) -> FoundLaw:
 
 def linear_terms(expr: Expr, question: LawQuestion) -> dict[Expr, Expr]:
     """The weight of each random part, and of 1. Sums over one range become one sum."""
-    random, terms, bodies = question.space.random, defaultdict(lambda: _ZERO), {}
+    random = question.space.random
+    terms: dict[Expr, Expr] = defaultdict(lambda: _ZERO)
+    bodies: dict[tuple, tuple[Expr, Expr]] = {}  # for each range: its first sum, and the body
 
     def collect(term: Expr, weight: Expr) -> None:
         factor, rest = term.as_independent(*random, as_Add=False)

@@ -25,7 +25,7 @@ def by_jacobian(question: LawQuestion) -> FoundLaw | None:
     With no y this is the formula for one variable, and for x + y it is the convolution.
     """
     sources = question.space.sources(question.quantity)
-    variables = [v for v in sources if isinstance(v, Ranged)]
+    variables: list[Ranged] = [v for v in sources if isinstance(v, Ranged)]
     if not len(sources) == len(variables) <= MAX_VARIABLES:
         return None
     for x in variables:
