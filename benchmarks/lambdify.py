@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import warnings
+from importlib import import_module
 
 
 def part(name: str, **settings: str) -> str:
@@ -15,30 +16,55 @@ def part(name: str, **settings: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=env).stdout
 
 
-def workloads() -> str:
-    wide, narrow = (json.loads(part("workloads", DERIVE_NO_AVX512=flag)) for flag in "01")
-    rows = "\n".join(f"| {name} | {wide[name]} | {narrow[name]} |" for name in wide)
-    return f"""Whole jobs. A regression is its value, gradient and Hessian, on 100,000 rows of five
-covariates. The arrays of edge values have 100,000 elements, a quarter or more of them at an edge.
-In the last column we keep to AVX2, while the peers use all that the processor has.
+def without_avx512() -> dict[str, str]:
+    """The settings that keep us and our peers to AVX2."""
+    from numpy._core._multiarray_umath import __cpu_dispatch__ as features
 
-| Job | Gain | Gain without AVX-512 |
-|---|---|---|
-{rows}
-"""
+    return {
+        "DERIVE_NO_AVX512": "1",
+        "NPY_DISABLE_CPU_FEATURES": " ".join(x for x in features if "512" in x or x == "X86_V4"),
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "+avx2,+fma",
+        "OPENBLAS_CORETYPE": "Haswell",
+        "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    }
+
+
+def on_both_processors(name: str, heading: str) -> str:
+    wide, narrow = json.loads(part(name)), json.loads(part(name, **without_avx512()))
+    rows = [f"| {job} | {wide[job]} | {narrow[job]} |" for job in wide]
+    return "\n".join(
+        [f"| {heading} | Gain with AVX-512 | With AVX2 alone |", "|---|---|---|", *rows]
+    )
 
 
 def measure() -> str:
-    return f"{part('elementwise')}{workloads()}"
+    return f"""{part("elementwise")}### By field and by processor
+
+The formulas of `benchmarks/compiled/assorted.txt`, on 4,096 points, beside the better of numba
+(fastmath) and NumPy. One for which neither is right is left out. With AVX2 alone, the peers keep to
+it too. Formulas with no function but a square root run at the speed of division or of memory, for
+numba and for us.
+
+{on_both_processors("assorted", "Field, and number of formulas")}
+
+### Whole jobs
+
+A regression is its value, gradient and Hessian, on 100,000 rows of five covariates. At the optimum
+the gradient cancels to about 1e-17 of its terms, and twelve digits of that need triple-doubles;
+an optimiser does not need them, and uses `bounds=True`. The arrays of edge values have 100,000
+elements, a quarter or more of them at an edge.
+
+{on_both_processors("workloads", "Job")}
+"""
 
 
 def run_here(name: str) -> str:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     warnings.simplefilter("ignore")
-    from compiled import elementwise, workloads
-
-    return elementwise.report() if name == "elementwise" else json.dumps(workloads.gains())
+    module = import_module(f"compiled.{name}")
+    return module.report() if name == "elementwise" else json.dumps(module.gains())
 
 
 if __name__ == "__main__":

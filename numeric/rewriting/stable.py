@@ -150,5 +150,9 @@ def _split_logarithms(x: Node, kinds: tuple[str, ...]) -> tuple[Node, list[Node]
 
 
 def is_alternating(power: Node) -> bool:
-    """Whether a power's base is written with a minus sign, as in (-1)^k or (-x)^k."""
-    return bool(coefficient(power.args[0])[0].is_negative)
+    """Whether a power's base is written with a minus sign, as in (-1)^k or (-x)^k.
+
+    The bases -log(p) and -expm1(x), which is 1 - exp(x), are meant to be positive.
+    """
+    weight, unit = coefficient(power.args[0])
+    return bool(weight.is_negative) and unit.op not in ("expm1", "log", "log1p")

@@ -88,3 +88,11 @@ def test_the_stable_forms_are_the_ones_a_person_would_write():
     assert operations(stabilise(lower([1 - sympy.erf(x)]))) == {"erfc"}
     poisson = lower([x**n * exp(-x) / sympy.factorial(n)])
     assert operations(in_log_space(poisson)) == {"exp", "log", "lgamma"}
+
+
+@pytest.mark.parametrize("expr", [(1 - x**y) ** (y - 1), (-log(x)) ** (y / 3), (1 - exp(-x)) ** y])
+def test_a_positive_base_with_a_minus_sign_stays_in_the_first_tier(expr, run_tier):
+    values, is_vouched = run_tier(1, SYMBOLS, expr, COLUMNS)
+
+    assert is_vouched.all()
+    np.testing.assert_allclose(values, by_mpmath(expr), rtol=1e-12)

@@ -184,8 +184,9 @@ def _tanh(x: Node) -> Node:
 
 def _atan2(y: Node, x: Node) -> Node:
     radius = call("sqrt", x**2 + y**2)
-    left = select(node("lt", y, 0), -PI, PI) - 2 * call("atan", y / (radius - x))
-    return provided(select(node("le", 0, x), 2 * call("atan", y / (radius + x)), left), radius)
+    angle = 2 * call("atan", y / (radius + call("abs", x)))
+    left = select(node("lt", y, 0), -PI, PI) - angle
+    return provided(select(node("le", 0, x), angle, left), radius)
 
 
 def _polygamma(order: int, x: Node, precision: int) -> Node:
