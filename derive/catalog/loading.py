@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,13 +35,24 @@ def _files() -> dict[str, Path]:
     return {path.stem.replace("_", "-"): path for path in paths if path.stem != "loading"}
 
 
+def is_line(name: str) -> bool:
+    """Whether a name is a model in one line, and no path such as `~/model.py` or `model.py~`."""
+    is_law = re.search(r"[\w\])]\s*[~∼]\s*\S", name) and not name.endswith(".py")
+    return bool(is_law) and not os.path.isfile(name)
+
+
 def load(name: str | os.PathLike[str], /, **options: Any) -> "Model":
     """Build a catalog model, or the model in a Python file, checking each step.
 
     A model file is a program, and is run. It defines `model`, or `build(option=default, ...)`.
+    Text with a `~` is itself a model, and takes the options `assume`, `status` and `truncated`.
     """
     from derive.model import Model
 
+    if isinstance(name, str) and is_line(name):
+        from derive.theory.likelihood.line import line_model
+
+        return _built("A model in one line", {"build": partial(line_model, name)}, options)
     source = _files().get(str(name))
     path = source or _existing(Path(name))
     note_program(path)

@@ -9,9 +9,21 @@ from derive.errors import InputError
 if TYPE_CHECKING:
     from derive.model import Model
 
+LINE_OPTIONS = ("assume", "status", "truncated")
+
 
 def add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a catalog name, or a model file's path")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help='a catalog name, a model file, or a line such as "y[i] ~ Poisson(exp(a + b*x[i]))"',
+    )
+    parser.add_argument(
+        "--status", metavar="COLUMN", help="the column that is 0 where a value is right-censored"
+    )
+    parser.add_argument(
+        "--truncated", metavar="BOUNDS", help='which values can be seen, such as "y[i] > 0"'
+    )
     parser.add_argument(
         "--with",
         dest="options",
@@ -22,10 +34,17 @@ def add_model(parser: ArgumentParser) -> None:
     )
 
 
-def load_model(options: Namespace) -> "Model":
-    from derive.catalog.loading import load
+def load_model(options: Namespace, also: tuple[str, ...] = ("assume",)) -> "Model":
+    """The model that was named. The command takes the options in `also` for any model."""
+    from derive.catalog.loading import is_line, load
 
-    return load(options.model, **pairs("--with", options.options))
+    given = pairs("--with", options.options)
+    if is_line(options.model):
+        given |= {name: value for name in LINE_OPTIONS if (value := getattr(options, name, ""))}
+    else:
+        for name in (x for x in LINE_OPTIONS if x not in also and vars(options).get(x)):
+            raise InputError(f"--{name} is for a model in one line. State it in the model file.")
+    return load(options.model, **given)
 
 
 def pairs(flag: str, words: list[str]) -> dict[str, str]:

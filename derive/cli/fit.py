@@ -4,20 +4,25 @@ from argparse import ArgumentParser, Namespace
 
 from derive.cli.common import add_model, load_model, pairs, print_json
 
-VALUES = ("test", "start")  # the options that take NAME=VALUE
-NOT_FOR_THE_FIT = ("run", "model", "options", "data", "json", "plot")
+VALUES = ("test", "start", "fix")  # the options that take NAME=VALUE
+NOT_FOR_THE_FIT = ("run", "model", "options", "assume", "data", "json", "plot")
 
 
 def configure(parser: ArgumentParser) -> None:
     add_model(parser)
     add = parser.add_argument
     add("data", metavar="DATA", help="a CSV, TSV or .xlsx file")
+    add("--assume", metavar="TEXT", help='for a model in one line, such as "K > 0"')
     add("--outcome", metavar="COLUMN", help="the column of outcomes, by name or position")
     add("--count", metavar="COLUMN", help="the column of counts, or none")
     add("--group", metavar="COLUMN", help="for shrinkage: the column of groups")
     add("--drop-missing", action="store_const", const=True, help="leave out incomplete rows")
     add("--level", type=float, help="the level of intervals (default 0.95)")
     add("--test", action="append", metavar="SYMBOL=VALUE", help="test a value, such as a=1/6")
+    add("--fix", action="append", metavar="SYMBOL=VALUE", help='hold a value, as "a[placebo]=0"')
+    add("--of", action="append", metavar="FORMULA", help='also estimate, say, "exp(b)"')
+    add("--sandwich", action="store_const", const=True, help="add robust standard errors")
+    add("--profile", action="store_const", const=True, help="add profile-likelihood intervals")
     add("--bootstrap", type=int, metavar="REFITS", help="also bootstrap, such as 10000")
     add("--seed", type=int, help="the seed of the bootstrap (default 0)")
     add("--solver", help="em, accelerated or newton, in place of the global search")
@@ -35,7 +40,7 @@ def run(options: Namespace) -> int:
         for name, value in vars(options).items()
         if name not in NOT_FOR_THE_FIT and value is not None
     }
-    result = fit(load_model(options), options.data, **given)
+    result = fit(load_model(options, also=("status", "truncated")), options.data, **given)
     if options.plot:
         _draw(result.plots, options.plot)
     if options.json:

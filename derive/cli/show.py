@@ -8,6 +8,7 @@ from derive.cli.common import add_model, exit_status, load_model, pairs, print_j
 
 def configure(parser: ArgumentParser) -> None:
     add_model(parser)
+    parser.add_argument("--assume", metavar="TEXT", help='for a model in one line, such as "K > 0"')
     parser.add_argument(
         "--at",
         action="append",
@@ -26,7 +27,7 @@ def run(options: Namespace) -> int:
     from derive import report
 
     at = pairs("--at", options.at)
-    model = load_model(options)
+    model = load_model(options, also=())
     shown = model[options.only] if options.only else model
     if options.output:
         report.write(shown, options.output, at=at)

@@ -1,5 +1,6 @@
 """`derive.fit`: hand the data to the general method that the model was built on."""
 
+from functools import lru_cache
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any
@@ -7,14 +8,18 @@ from typing import Any
 from derive.errors import InputError, suggest
 from derive.inference.result import Fit
 from derive.model.method import Method
+from derive.theory.likelihood.line import line_model
 
 MIN_TAIL = 1e-9  # of a level: nearer to 0 or 1, rounding error decides the interval
 
 
 def fit(model: Any, data: Any, **options: Any) -> Fit:
-    """Fit a model to a file, mapping, array or data frame. The options depend on its method."""
+    """Fit a model, or a line such as "y[i] ~ Poisson(r*t[i])", to a file, mapping or data frame.
+
+    The options depend on the model's method.
+    """
     if isinstance(model, str):
-        raise InputError(f"Load the model first: derive.fit(derive.load({model!r}), data).")
+        model = _line(model, options.pop("assume", ""))
     if not isinstance(model.method, Method):
         raise InputError(
             f"The model {model.title!r} does not say what is observed, so it cannot be fitted. "
@@ -23,6 +28,14 @@ def fit(model: Any, data: Any, **options: Any) -> Fit:
     _check_names(model, options)
     _check_numbers(options)
     return model.method.fit(data, **options)
+
+
+@lru_cache(maxsize=32)
+def _line(text: str, assume: str) -> Any:
+    """A model in one line. It is kept, so that a second fit derives and compiles nothing."""
+    if "~" not in text and "∼" not in text:
+        raise InputError(f"Load the model first: derive.fit(derive.load({text!r}), data).")
+    return line_model(text, assume=assume)
 
 
 def _check_names(model: Any, options: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derive.inference.result import Block, show
+from derive.inference.result import Block, finite, show
 from derive.model import Curve
 from derive.model.exhibits import Plot
 from derive.notation import plain
@@ -45,15 +45,7 @@ def summary(fit: "LikelihoodFit") -> dict[str, Any]:
             for name in ("size", "seed", "standard_error", "interval")
         },
     }
-    return _finite(data)
-
-
-def _finite(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _finite(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return list(map(_finite, data))
-    return None if isinstance(data, float) and not isfinite(data) else data
+    return finite(data)
 
 
 def _tested(fit: "LikelihoodFit") -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from math import isfinite
 from typing import Any
 
 
@@ -85,3 +86,12 @@ def show(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
     return "-" if value is None else str(value)
+
+
+def finite(data: Any) -> Any:
+    """Plain data with None for each number that JSON lacks."""
+    if isinstance(data, dict):
+        return {key: finite(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(finite, data))
+    return None if isinstance(data, float) and not isfinite(data) else data

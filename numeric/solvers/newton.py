@@ -27,9 +27,16 @@ class Climbs:
 
 
 def climb(
-    objective: Objective, region: Region, starts: np.ndarray, held: Collection[int] = ()
+    objective: Objective,
+    region: Region,
+    starts: np.ndarray,
+    held: Collection[int] = (),
+    tolerance: float = 0,
 ) -> Climbs:
-    """Local maxima from inner starts, keeping the held coordinates as they are."""
+    """Local maxima from inner starts, keeping the held coordinates as they are.
+
+    A climb stops early once its squared step, in standard errors, is within the tolerance.
+    """
     count = len(starts)
     live = np.arange(count)
     with np.errstate(all="ignore"):
@@ -44,7 +51,7 @@ def climb(
         for _ in range(MAX_EVALUATIONS):
             if not len(live):
                 break
-            live = _advance(objective, region, held, at, live, damping)
+            live = _advance(objective, region, held, at, live, damping, tolerance)
     return at
 
 
@@ -55,6 +62,7 @@ def _advance(
     at: Climbs,
     live: np.ndarray,
     damping: np.ndarray,
+    tolerance: float,
 ) -> np.ndarray:
     """Try one step in each live climb, and return those that have further to go."""
     points, values, gradients = at.points[live], at.values[live], at.gradients[live]
@@ -66,7 +74,7 @@ def _advance(
 
     gain = (gradients * steps).sum(axis=1)
     noise = 1e-12 * (1 + abs(values))
-    level = gain < 1e-15 + 1e-12 * noise
+    level = gain < tolerance + 1e-15 + 1e-12 * noise
     higher = new[0] >= values + 1e-4 * lengths * gain - noise
     # Without this, a climb would leap to a wall where the logarithm is falling to -oo.
     gentle = (new[1] * steps).sum(axis=1) >= -10 * gain - noise

@@ -1,6 +1,7 @@
 """Profile likelihood: the best that the other parameters can do as one of them varies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import inf, isfinite, sqrt
 
 import numpy as np
@@ -37,18 +38,34 @@ def interval(
 
 
 def _end(likelihood: Likelihood, j: int, peak: Maximum, cutoff: float, side: int) -> float:
-    """Newton's method on the root of the deviance, which is nearly linear, kept in a bracket."""
-    centre, near = float(peak.point[j]), peak.inner
-    limit = likelihood.family.region.limits(j, {})[side > 0]
-    room, target = abs(limit - centre), sqrt(2 * (peak.height - cutoff))
+    along, limit = partial(profile, likelihood, j), likelihood.family.region.limits(j, {})[side > 0]
+    centre, spread = float(peak.point[j]), 1 / sqrt(abs(peak.information[j, j]) or 1)
+    return interval_end(along, centre, peak.inner, spread, side, limit, peak.height, cutoff)
+
+
+def interval_end(
+    along: Callable[[float, np.ndarray], tuple[float, float, np.ndarray]],
+    centre: float,
+    near: np.ndarray,
+    spread: float,
+    side: int,
+    limit: float,
+    top: float,
+    cutoff: float,
+) -> float:
+    """Where a profile, which `along` gives as `profile` does, falls from its top to the cutoff.
+
+    It is Newton's method on the root of the deviance, which is nearly linear, kept in a bracket.
+    """
+    room, target = abs(limit - centre), sqrt(2 * (top - cutoff))
     if room == 0:
         return limit
-    first = min(target / sqrt(abs(peak.information[j, j]) or 1), room / 2)
+    first = min(target * spread, room / 2)
     inside, outside, distance = 0.0, inf, first
     edge = room * (1 - 1e-10)
     for _ in range(200):
-        height, slope, point = profile(likelihood, j, centre + side * distance, near)
-        root = sqrt(2 * max(peak.height - height, 0)) if isfinite(height) else inf
+        height, slope, point = along(centre + side * distance, near)
+        root = sqrt(2 * max(top - height, 0)) if isfinite(height) else inf
         if root < target:
             if distance >= min(edge, 1e12 * first):
                 return limit

@@ -1,0 +1,65 @@
+"""The general method: one law for each row, from which a derivation is written and data fitted."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from derive.errors import InputError
+from derive.model import Model
+from derive.model.method import fitted_by
+from derive.notation import as_node, plain, to_sympy
+from derive.notation.tokens import clauses
+from derive.theory.likelihood.observation import Observation, ObservedLaw
+
+
+@dataclass(frozen=True, eq=False)
+class MaximumLikelihood:
+    """The likelihood of a model. `column` is the name of the response in the data."""
+
+    fit = fitted_by("derive.inference.regression.fit")
+
+    model: Model
+    law: ObservedLaw
+    statement: str
+    column: str
+    order: tuple[str, ...] = ()  # names, as the model first mentions them
+    _variants: dict[Any, "MaximumLikelihood"] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def observation(self) -> Observation:
+        """The log-likelihood of one row, and its derivatives."""
+        return Observation(self.law)
+
+    @property
+    def title(self) -> str:
+        """The model in a line."""
+        law = self.law
+        censoring = [f"censored unless {law.status}"] if law.status else []
+        truncation = [f"seen only if {plain(bound)}" for bound in law.truncated]
+        return ", ".join([self.statement, *censoring, *truncation])
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters, in the order in which they were written."""
+        order = {name: k for k, name in enumerate(dict.fromkeys(self.order))}
+        return sorted(
+            self.observation.parameters,
+            key=lambda x: (order.get(x.partition("[")[0], 0), len(x), x),
+        )
+
+    def given(self, status: str = "", truncated: str = "") -> "MaximumLikelihood":
+        """The method for values that are censored where `status` is 0, or are `truncated`."""
+        if not (status or truncated):
+            return self
+        if (status, truncated) not in self._variants:
+            law = self.law
+            if status in {*law.taken, law.response.name} and status in self.observation.parameters:
+                raise InputError(f"{status} is both a parameter and the status. Rename one.")
+            names = {*law.taken, self.column, law.response.name}
+            bounds = (to_sympy(as_node(clause, names)) for clause in clauses(truncated))
+            parts = tuple(x for bound in bounds for x in sympy.ordered(sympy.And.make_args(bound)))
+            law = replace(law, status=status or law.status, truncated=parts or law.truncated)
+            self._variants[status, truncated] = replace(self, law=law, _variants={})
+        return self._variants[status, truncated]

@@ -1,0 +1,1 @@
+"""Maximum likelihood for independent rows whose law depends on linear predictors."""
