@@ -218,6 +218,11 @@ def select(condition: Node, then: Operand, otherwise: Operand) -> Node:
     return node("select", condition, then, otherwise)
 
 
+def if_known(x: Node, other: Node) -> Node:
+    """x, but unknown unless another formula is a real number."""
+    return x if other.op == "const" else node("provided", x, node("is_known", other))
+
+
 def element_parts(x: Node) -> tuple[Node, tuple[Node, ...], tuple[Node, ...]]:
     """The address of an element's data, the length of each axis, and the indices."""
     rank = len(x.args) // 2

@@ -7,11 +7,26 @@ from typing import Any
 
 import numpy as np
 import sympy
-from sympy import IndexedBase, Matrix, MatrixSymbol, Sum, cos, exp, log, pi, sin, sqrt
+from sympy import (
+    Determinant,
+    I,
+    IndexedBase,
+    Matrix,
+    MatrixSymbol,
+    Sum,
+    cos,
+    exp,
+    log,
+    pi,
+    sin,
+    sqrt,
+)
 
 import numeric
 from compiled.timing import fastest
 
+# SymPy cannot print a determinant or trace without these.
+MODULES = [{"Determinant": np.linalg.det, "Trace": np.trace}, "scipy", "numpy"]
 ROWS, COVARIATES = 10**5, 5
 X, Y, D, B = map(IndexedBase, "XYDB")
 i, k, n = sympy.symbols("i k n", integer=True)
@@ -115,7 +130,7 @@ def regressions() -> Iterator[Job]:
 def beside_sympy(name: str, args: Any, expr: Any, *values: Any) -> Job:
     ours, theirs = (
         numeric.lambdify(args, expr),
-        sympy.lambdify(args, expr, cse=not isinstance(expr, sympy.MatrixExpr)),
+        sympy.lambdify(args, expr, MODULES, cse=np.ndim(values[0]) < 2),
     )
     for _ in range(600 if np.size(values[0]) == 1 else 2):  # until all is compiled
         found = ours(*values)
@@ -153,13 +168,67 @@ def solvers() -> Iterator[Job]:
     bell = exp(-(x**2)) * cos(3 * x)
     ours, theirs = numeric.lambdify(x, bell).low_level_callable, sympy.lambdify(x, bell, "math")
     yield "`quad`", partial(quad, ours, -9, 9), {"sympy.lambdify": partial(quad, theirs, -9, 9)}
-    for size, text, form in [(50, "A*v", lambda m: m), (4, "A.inv()*v", lambda m: m.inv())]:
+
+
+def matrices() -> Iterator[Job]:
+    def normal(A: Any, v: Any) -> Any:
+        return -(log(Determinant(A)) + sympy.Trace(v.T * A.inv() * v)) / 2
+
+    for size, text, form in [
+        (50, "`A*v`", lambda A, v: A * v),
+        (4, "`A.inv()*v`", lambda A, v: A.inv() * v),
+        (10, "`log(det(A))`", lambda A, v: log(Determinant(A))),
+        (50, "`log(det(A))`", lambda A, v: log(Determinant(A))),
+        (10, "A normal log-density", normal),
+        (50, "`A.inv()*v`", lambda A, v: A.inv() * v),
+        (50, "`A*A.T`", lambda A, v: A * A.T),
+    ]:
         A, v = MatrixSymbol("A", size, size), MatrixSymbol("v", size, 1)
-        values = random.normal(size=(size, size)), random.normal(size=(size, 1))
-        yield beside_sympy(f"`{text}` at {size}×{size}", [A, v], form(A) * v, *values)
+        sample = random.normal(size=(size, 2 * size))
+        values = sample @ sample.T / size, random.normal(size=(size, 1))
+        yield beside_sympy(f"{text} at {size}×{size}", [A, v], form(A, v), *values)
 
 
-GROUPS: list[Callable[[], Iterator[Job]]] = [regressions, edges, solvers]
+def complex_values() -> Iterator[Job]:
+    plain, z = random.uniform(0.1, 3, ROWS), random.normal(size=(ROWS, 2)) @ [1, 1j]
+    response = exp(-I * x / 5) / (1 - x**2 + I * x / 3)
+    yield beside_sympy("A frequency response", x, response, plain)
+    yield beside_sympy("A frequency response, at one point", x, response, 1.5)
+    yield beside_sympy("Complex `x**3 - 2*x + 1`", x, x**3 - 2 * x + 1, z)
+    yield beside_sympy("Complex `sqrt(x)*log(1 + x)`", x, sqrt(x) * log(1 + x), z)
+    yield beside_sympy("A complex step", x, exp(x) * sin(x) / sqrt(1 + x**2), plain + 1e-20j)
+
+
+def special_functions() -> Iterator[Job]:
+    wide = random.uniform(0.01, 30, ROWS // 5)
+    for expr, order, points in [
+        (sympy.besselj(0, x), 0, wide),
+        (sympy.bessely(1, x), 0, wide),
+        (sympy.besselk(0, x), 0, wide),
+        (sympy.besselj(a, x), 5, wide),
+        (sympy.besselj(a, x), 2.3, wide),
+        (sympy.bessely(a, x), 2.3, wide),
+        (sympy.besselk(a, x), 2.3, wide),
+        (sympy.airyai(x), 0, wide - 15),
+        (sympy.Ei(x), 0, wide - 15),
+        (sympy.Si(x), 0, wide),
+        (sympy.zeta(x), 0, wide + 1),
+        (sympy.acot(x), 0, wide),
+        (sympy.legendre(a, x), 20, wide / 15 - 1),
+        (sympy.hermite(a, x), 10, wide / 5 - 3),
+    ]:
+        name = f"`{expr}`" + (f", a = {order}" if order else "")
+        yield beside_sympy(name, [x, a], expr, points, order)
+
+
+GROUPS: list[Callable[[], Iterator[Job]]] = [
+    regressions,
+    edges,
+    solvers,
+    matrices,
+    complex_values,
+    special_functions,
+]
 
 
 def gains(groups: list[Callable[[], Iterator[Job]]] = GROUPS) -> dict[str, str]:

@@ -20,7 +20,7 @@ from numeric.compiler.calling.entry import (
     scalar_entry,
 )
 from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
-from numeric.compiler.calling.python_api import hook, numpy_api
+from numeric.compiler.calling.python_api import Hook, hook, numpy_api
 from numeric.compiler.certified import (
     MAX_CREDIT,
     Account,
@@ -43,6 +43,7 @@ MAX_OPTIMISED = 6000
 PATIENCE = 2**11
 # Shorter arrays say too little of the ranges of the inputs, and gain too little from them.
 CERTIFIED_FROM = 2**9
+_PACKINGS = {tuple: TUPLE, list: LIST, (): SINGLE}
 _CANCELLING = threading.Lock()
 _FIRST_TIER, _BOTH_TIERS, _EDGES_IN_FIRST, _EDGES_IN_BOTH = range(4)
 
@@ -53,7 +54,7 @@ class Engine:
     def __init__(self, program: Program, packing: type | tuple[int, ...] = tuple) -> None:
         self.program, self.target = program, host()
         shape = packing if isinstance(packing, tuple) else ()
-        kind = {tuple: TUPLE, list: LIST, (): SINGLE}.get(packing, MATRIX)
+        kind = _PACKINGS.get(packing, MATRIX)
         self.table = Table(len(program.inputs), len(program.roots), kind, *shape)
         self._variants: dict[bytes, Variant] = {}
         self._accounts: dict[bytes, tuple[Account, Certificate]] = {}
@@ -67,15 +68,30 @@ class Engine:
         """
         if not numpy_api():
             return
-        table, link = self.table, hook(owner)
-        link.table = ctypes.addressof(table)
+        table = self.table
         with COMPILING:
+            link = self._link(owner)
             if table.kernels and not layout:
                 link.vectorcall = table.array_entry = array_entry().address("main")
             if table.scalar_kernel:
                 layout = layout or tuple(range(table.inputs))
                 entry = scalar_entry(layout, table.inputs, table.outputs, table.packing)
                 link.vectorcall = entry.address("main")
+
+    def take_complex_calls_of(self, owner: object, layout: Layout, packing: Any) -> None:
+        """The same for calls at one point, where the outputs are real and imaginary parts."""
+        if self.table.scalar_kernel and packing in _PACKINGS:
+            with COMPILING:
+                sizes = self.table.inputs, self.table.outputs
+                entry = scalar_entry(layout, *sizes, _PACKINGS[packing], is_complex=True)
+                self._link(owner).vectorcall = entry.address("main")
+
+    def _link(self, owner: object) -> Hook:
+        """An object's hook, with this table, and with no entry that was made for another."""
+        link, table = hook(owner), ctypes.addressof(self.table)
+        if link.table != table:
+            link.vectorcall, link.table = 0, table
+        return link
 
     def run(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> bool:
         """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED."""

@@ -25,7 +25,6 @@ from numeric.errors import NumericError
 from numeric.graph import Node, node, walk
 
 _SEARCHED_AT_ONCE = 2**16
-_NUMBERS = {int, float, complex, np.float64, np.complex128}
 _CANCELS = (
     "some values cancel beyond 30 digits, lie outside the range of the compiled functions, or read"
     " past the end of the data. If they cancel, `absolute=` or `bounds=True` may do."
@@ -83,7 +82,7 @@ class Formulas:
         self._machine = Machine(self._inputs, roots, accuracy.absolute, accuracy.bounds, packing)
         self.engine = self._machine.engine
         self._complex_machines: dict[tuple[bool, ...], ComplexMachine] = {}
-        self._machines_by_type: dict[tuple[type, ...], Any] = {}
+        self._last_complex: Any = None  # the machine of the last call, if at one complex point
 
     def _graphs(self, inputs: frozenset[Node]) -> dict[int, Node]:
         """The graph of each formula that can be compiled. The others get a cause."""
@@ -104,14 +103,15 @@ class Formulas:
 
         Its arguments are one value each, where their length is None, or else lists of values.
         """
-        if self.has_entry and all(n is None for n in lengths):
+        is_flat = all(n is None for n in lengths)
+        if is_flat and (machine := self._last_complex):
+            machine.lend_entry(owner, self._packing)
+        elif self.has_entry and is_flat:
             self.engine.take_calls_of(owner)
         elif self._is_compiled and (layout := self._data.layout(lengths)):
             self.engine.take_calls_of(owner, layout)
 
     def __call__(self, *values: Any, out: Any = None) -> Any:
-        if self._machines_by_type and (result := self._at_complex_point(values)) is not None:
-            return result
         arrays, label = unlabelled(self._data.arguments(values) if self._data else values)
         shape = _broadcast(arrays)
         is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))
@@ -130,9 +130,8 @@ class Formulas:
         results = out.reshape(size) if in_place else np.empty(size, kind)
         if results.size:
             self._fill(results, arrays, shape)
-        types = tuple(map(type, values))
-        if kind is complex and not (self._causes or self._data) and set(types) <= _NUMBERS:
-            self._machines_by_type[types] = self._machine_for(arrays, results.dtype)
+        is_point = kind is complex and not (shape or self._causes or self._data)
+        self._last_complex = self._machine_for(arrays, results.dtype) if is_point else None
         self.lend_entry(self)
         if in_place:
             return out
@@ -188,15 +187,6 @@ class Formulas:
                 self._inputs, self._roots, self._accuracy.absolute, is_complex
             )
         return self._complex_machines[is_complex]
-
-    def _at_complex_point(self, values: Sequence[Any]) -> Any:
-        """The complex result for Python numbers, if that is quickly had."""
-        machine = self._machines_by_type.get(tuple(map(type, values)))
-        if not (results := machine and machine.at(values)):
-            return None
-        if not isinstance(self._packing, tuple):
-            return self._packing(results)
-        return np.reshape(results, self._packing) if self._packing else results[0]
 
     def _reference(self, i: int) -> Reference:
         if i not in self._references:

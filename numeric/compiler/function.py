@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -17,7 +18,9 @@ from numeric.compiler.calling.parameters import Parameters
 from numeric.compiler.calling.python_api import with_vectorcall
 from numeric.compiler.calling.python_functions import Namespace
 from numeric.compiler.formulas import Accuracy, Formulas
-from numeric.compiler.matrices import MatrixFormula, flat_if_vector, is_matrix_algebra
+from numeric.compiler.matrices.algebra import is_matrix_algebra
+from numeric.compiler.matrices.formulas import MatrixFormulas, flat_if_vector
+from numeric.compiler.symbolic.lower import Unsupported, lower
 from numeric.errors import NumericError
 
 MAX_NODES_IN_DOCSTRING = 100
@@ -116,12 +119,19 @@ class Function:
         promise = "with error bounds" if accuracy.bounds else promise
         self.__doc__ = f"Computes, {promise}:\n\n    {_description(expr)}"
 
-    def _matrix_formulas(self, expr: Any, accuracy: Accuracy) -> list[MatrixFormula] | None:
+    def _matrix_formulas(self, expr: Any, accuracy: Accuracy) -> MatrixFormulas | None:
+        symbols, namespace = self._recipe[0], self._recipe[3]
+
+        def is_compiled(function: sympy.Expr) -> bool:
+            with suppress(Unsupported):
+                return namespace.applied(function, ())[0] == function and bool(lower([function]))
+            return False
+
         parts = expr if isinstance(expr, list | tuple) else [expr]
-        places = {x: i for i, x in enumerate(self._recipe[0]) if isinstance(x, sympy.Expr)}
         is_plain = not (accuracy.digits or accuracy.bounds or accuracy.is_complex)
-        if is_plain and all(is_matrix_algebra(part, places) for part in parts):
-            return [MatrixFormula(part, places) for part in parts]
+        are_symbols = all(isinstance(x, sympy.Symbol | sympy.MatrixSymbol) for x in symbols)
+        if is_plain and are_symbols and is_matrix_algebra(parts, symbols, is_compiled):
+            return MatrixFormulas(expr, symbols)
         return None
 
     @cached_property
@@ -152,9 +162,8 @@ class Function:
 
     def _on_matrices(self, args: Any) -> Any:
         expr = self._recipe[1]
-        results = [formula(args) for formula in self._matrices or ()]
-        if results and all(y is not None for y in results):
-            return type(expr)(results) if isinstance(expr, list | tuple) else results[0]
+        if self._matrices and (result := self._matrices(args, self)) is not None:
+            return result
         result = self._entrywise(self._parameters.values(args), None)
         has_flat_vector = any(np.ndim(args[i]) == 1 for i in self._parameters.matrices)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
+from numeric.compiler.calling.entry import Pair
 from numeric.compiler.calling.python_api import with_vectorcall
 from numeric.compiler.data.passes import as_doubles
 from numeric.compiler.data.plan import Irregular
@@ -108,10 +110,11 @@ class ComplexMachine(Machine):
             parts += (x.real, x.imag) if is_complex else (x,)
         return parts
 
-    def at(self, values: Sequence[Any]) -> list[complex] | None:
-        """The results for Python numbers, if the code compiled so far settles them."""
-        parts = self._entry(*self._taken_apart(values))
-        return parts and list(map(complex, parts[::2], parts[1::2]))
+    def lend_entry(self, owner: object, packing: Any) -> None:
+        """Let the C entry take an object's calls at one point."""
+        slots = accumulate((2 if is_pair else 1 for is_pair in self._is_complex), initial=0)
+        layout = tuple(Pair(i) if is_pair else i for i, is_pair in zip(slots, self._is_complex))
+        self.engine.take_complex_calls_of(owner, layout, packing)
 
     def fill(
         self, rows: Sequence[np.ndarray], arrays: list[np.ndarray], shape: tuple[int, ...]

@@ -158,6 +158,37 @@ def test_matrices_stack_on_the_first_axis_and_may_be_large():
         lambdify([A, v], A * v)(stack, vector[1:])
 
 
+@pytest.mark.parametrize("size", [1, 3, 9])
+def test_scalar_functions_of_matrices_run_as_matrix_operations(size, monkeypatch):
+    monkeypatch.setattr("numeric.compiler.matrices.formulas.by_arb", None)
+    A, v = MatrixSymbol("A", size, size), MatrixSymbol("v", size, 1)
+    root, vector = random.normal(size=(size, 2 * size)), random.normal(size=(size, 1))
+    density = sympy.log(sympy.Determinant(A)) + sympy.sqrt(sympy.Trace(v.T * A.inv() * v))
+    density += (v.T * A * v)[0, 0] / 999
+    layer = exp(x) * (A**3 * v / 999).applyfunc(sympy.atan)
+    f = lambdify([A, v, x], [density, layer, sympy.HadamardProduct(v, v) / sympy.Trace(A)])
+    with mpmath.workdps(60):
+        a, b = (mpmath.matrix(y.tolist()) for y in (root @ root.T, vector))
+        value = mpmath.log(mpmath.det(a)) + mpmath.sqrt((b.T * mpmath.lu_solve(a, b))[0])
+        value += (b.T * a * b)[0] / 999
+        column = (a * (a * (a * b)) / 999).apply(mpmath.atan) * mpmath.exp(0.5)
+    for _ in range(2):  # the second call goes by the C entry
+        found = f(root @ root.T, vector, 0.5)
+        close(found[0], float(value))
+        close(found[1], np.array(column.tolist(), float))
+        close(found[2], vector**2 / (root**2).sum())
+
+
+def test_determinants_that_machine_code_leaves_are_found_by_arb():
+    A = MatrixSymbol("A", n, n)
+    f = lambdify(A, sympy.log(sympy.Determinant(A)))
+    close(f(np.diag([1e200, 1e300, 1e100])), 600 * math.log(10))
+    close(f(np.diag([1j, 2, 3])), math.log(6) + math.pi / 2 * 1j)
+    close(f(np.diag([1 + 2.0**-40, 1, 1])), math.log1p(2.0**-40))
+    assert f(np.eye(3)) == 0 and f(np.arange(9.0).reshape(3, 3)) == -math.inf
+    assert np.isnan([f(-np.eye(3)), f(np.diag([1, 1, math.nan]))]).all()
+
+
 def test_a_shared_subformula_is_compiled_once(no_reference):
     value, expected = x, mpmath.mpf(0.5)
     for _ in range(40):  # a tree of 2^40 nodes

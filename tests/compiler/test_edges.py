@@ -65,3 +65,11 @@ def test_a_dose_of_zero_is_an_ordinary_row_of_a_sum(no_reference):
     terms = [1 / (1 + (a / dose[i]) ** b), log(dose[i]), log(dose[i] - a) + sqrt(-b * dose[i])]
     sums = lambdify([dose, n, a, b], [Sum(term, (i, 0, n - 1)) for term in terms])
     assert_allclose(sums(doses, 800, 2, 2), [200 * 1.5, -math.inf, math.nan], rtol=1e-12)
+
+
+def test_a_zeroth_power_of_what_is_undefined_is_undefined():
+    power = lambdify(x, sympy.Pow(x, 0, evaluate=False))
+    np.testing.assert_equal(power([np.nan, 0, 3]), [np.nan, 1, 1])
+    sums = [sympy.Sum(sympy.gamma(x) ** i, (i, 0, last)) for last in (0, n)]
+    for expr in sums:
+        np.testing.assert_equal(lambdify([x, n], expr)([np.nan, 0, 3], 0), [np.nan, np.nan, 1])

@@ -51,6 +51,11 @@ FUNCTIONS = {
     sympy.factorial: (mp.factorial, 1e18),
     sympy.loggamma: (mp.loggamma, 1e300),
     sympy.LambertW: (mp.lambertw, 1e300),
+    sympy.airyai: (mp.airyai, 1e4),
+    sympy.Ei: (mp.ei, 1e4),
+    sympy.Si: (mp.si, 1e4),
+    sympy.zeta: (mp.zeta, 300),
+    sympy.besselj: (mp.besselj, 1000),
     sympy.polygamma: (mp.polygamma, 1e4),
     sympy.binomial: (lambda a, k: mp.zero if mp.isint(k) and k < 0 else mp.binomial(a, k), 1e18),
     sympy.beta: (mp.beta, 1e18),
@@ -62,7 +67,8 @@ FUNCTIONS = {
     sympy.Max: (max, mp.inf),
     sympy.Mod: (lambda a, b: a - b * mp.floor(a / b), 1e300),
 }
-UNARY = list(FUNCTIONS)[: list(FUNCTIONS).index(sympy.polygamma)]
+UNARY = list(FUNCTIONS)[: list(FUNCTIONS).index(sympy.airyai)]
+HIGHER = [sympy.airyai, sympy.Ei, sympy.Si, sympy.zeta, lambda a: sympy.besselj(1, a)]
 FORMS = [
     *[lambda a, b: a + b, lambda a, b: a - b, lambda a, b: a * b, lambda a, b: a / b] * 4,
     lambda a, b: abs(a) ** b,
@@ -281,6 +287,32 @@ def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch
         for tier in filter(seen[0][0].has, TIERS) if seen and len(seen[0][0].numbers) == 3 else ():
             for (head, tail, bound), value in zip(totals(*seen[0][:2], tier).tolist(), exact):
                 assert abs(value - head - tail) <= bound, (expr, tier)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 6])
+def test_no_higher_function_of_a_formula_misses(seed):
+    draw = random.Random(seed)
+    expr = HIGHER[seed % len(HIGHER)](x * draw.choice(LEAVES) - y) * y + draw.choice(LEAVES)
+    points = [point(draw) for _ in range(POINTS_PER_FORMULA)]
+    results = numeric.lambdify(SYMBOLS, expr)(*map(np.array, zip(*points)))
+    checked = [(at, y) for at, y in zip(points, results) if y == y or is_tame(at)]
+    assert not [(at, y) for at, y in checked if misses(expr, at, y, 1e-12)], expr
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_each_part_of_a_complex_value_agrees_with_the_reference_evaluator(seed):
+    draw = random.Random(seed)
+    f, g = draw.choices([sympy.sqrt, *UNARY[:3], *UNARY[4:16]], k=2)
+    expr = draw.choice(FORMS[:4])(f(x * draw.choice([1, sympy.I, y])), g(y + x**2))
+    pairs = [point(draw)[:2] for _ in range(20 * POINTS_PER_FORMULA)]
+    numbers = [complex(*pair) for pair in pairs if all(1e-20 < abs(part) < 9 for part in pair)]
+    points = [*zip(numbers, reversed(numbers))][:POINTS_PER_FORMULA]
+    found = numeric.lambdify([x, y], expr)(*map(np.array, zip(*points)))
+    reference = Reference(expr, ["x", "y"], None)
+    expected = np.array([reference.at(at, found.dtype) for at in points])
+    np.testing.assert_allclose(found.view(float), expected.view(float), rtol=1e-12, atol=1e-307)
 
 
 def test_the_check_catches_plain_floating_point():

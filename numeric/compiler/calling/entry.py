@@ -41,7 +41,7 @@ SINGLE, TUPLE, MATRIX, LIST = range(4)
 _SEQUENCES = {TUPLE: "PyTuple", LIST: "PyList"}
 _MAX_AXES = 32
 _RELEASE_GIL_FROM = 2048
-_BUFFER_WORDS = ctypes.sizeof(Buffer) // 8
+BUFFER_WORDS = ctypes.sizeof(Buffer) // 8
 _CALL = "__call__"
 
 
@@ -53,14 +53,25 @@ class Vector(NamedTuple):
     slots: tuple[tuple[int, int], ...]  # an item, and the input that it is
 
 
+class Pair(NamedTuple):
+    """A complex argument: this input and the next."""
+
+    slot: int
+
+
 # For each argument of a call, the input that it is, or those that it holds.
-Layout = tuple[int | Vector, ...]
+Layout = tuple[int | Vector | Pair, ...]
 
 
 @cache
-def scalar_entry(layout: Layout, inputs: int, outputs: int, packing: int) -> Library:
-    """The vectorcall function for scalars, with its loops of known length. It tries no arrays."""
-    return _ScalarCall(layout).emit(inputs, outputs, packing).compile()
+def scalar_entry(
+    layout: Layout, inputs: int, outputs: int, packing: int, is_complex: bool = False
+) -> Library:
+    """The vectorcall function for scalars, with its loops of known length. It tries no arrays.
+
+    If the results are complex, each is two outputs.
+    """
+    return _ScalarCall(layout).emit(inputs, outputs, packing, is_complex).compile()
 
 
 @cache
@@ -69,7 +80,7 @@ def array_entry() -> Library:
     return _ArrayCall().emit().compile(effort=1)
 
 
-class _Call:
+class Call:
     """One call, as generated code sees it."""
 
     def __init__(self, layout: Layout | None = None) -> None:
@@ -109,7 +120,7 @@ class _Call:
 
     def read_scalar(self, arg: Value, place: Value) -> None:
         """Store an argument as a double, if it is a number that a double holds."""
-        code, kind = self.code, _type(arg)
+        code, kind = self.code, type_of(arg)
         is_float = kind.eq(id(float)) | kind.eq(id(np.float64))
         with code.when(is_float):
             place.store(self.api("PyFloat_AsDouble", "double", arg))
@@ -123,7 +134,7 @@ class _Call:
 
     def data(self, array: Value) -> Value:
         """The memory of a new array."""
-        view = self.code.local(f"[{_BUFFER_WORDS} x i64]")
+        view = self.code.local(f"[{BUFFER_WORDS} x i64]")
         status = self.api(
             "PyObject_GetBuffer", "i32", array, view, self.code.constant(PYBUF_SIMPLE, "i32")
         )
@@ -133,11 +144,11 @@ class _Call:
         return data
 
 
-class _ScalarCall(_Call):
-    def emit(self, inputs: int, outputs: int, packing: int) -> Code:
+class _ScalarCall(Call):
+    def emit(self, inputs: int, outputs: int, packing: int, is_complex: bool) -> Code:
         code, width = self.code, inputs + outputs
         values, columns = (code.local(f"[{width} x i64]") for _ in range(2))
-        is_flat = self.layout in (None, tuple(range(inputs)))
+        is_flat = self.layout in (None, tuple(range(inputs))) and not is_complex
         with code.when(self.can_go_on.get()):
             if is_flat:
                 with code.count(0, inputs) as i:
@@ -155,7 +166,7 @@ class _ScalarCall(_Call):
             with code.when(self.is_interrupted()):
                 code.leave(self.null)
         with code.when(self.can_go_on.get()):
-            code.leave(self.packed(values.offset(inputs), outputs, packing))
+            code.leave(self.packed(values.offset(inputs), outputs, packing, is_complex))
         return self.leave_through_python()
 
     def read_nested(self, values: Value) -> None:
@@ -165,8 +176,16 @@ class _ScalarCall(_Call):
             if isinstance(item, int):
                 self.read_scalar(arg, values.offset(item))
                 continue
-            is_array, is_list = _type(arg).eq(id(np.ndarray)), _type(arg).eq(id(list))
-            self.require(is_array | is_list | _type(arg).eq(id(tuple)))
+            if isinstance(item, Pair):
+                self.require(type_of(arg).eq(id(complex)) | type_of(arg).eq(id(np.complex128)))
+                with code.when(self.can_go_on.get()):
+                    for slot, part in enumerate(("Real", "Imag"), item.slot):
+                        values.offset(slot).store(
+                            self.api(f"PyComplex_{part}AsDouble", "double", arg)
+                        )
+                continue
+            is_array, is_list = type_of(arg).eq(id(np.ndarray)), type_of(arg).eq(id(list))
+            self.require(is_array | is_list | type_of(arg).eq(id(tuple)))
             with code.when(self.can_go_on.get() & is_array):
                 self.read_array(arg, item, values)
             with code.when(self.can_go_on.get() & ~is_array):
@@ -179,16 +198,16 @@ class _ScalarCall(_Call):
                         self.api("Py_DecRef", "void", x)
 
     def read_array(self, arg: Value, item: Vector, values: Value) -> None:
-        code, view = self.code, self.code.local(f"[{_BUFFER_WORDS} x i64]")
+        code, view = self.code, self.code.local(f"[{BUFFER_WORDS} x i64]")
         request = code.constant(PYBUF_STRIDES_WITH_FORMAT, "i32")
         self.require(is_open := self.api("PyObject_GetBuffer", "i32", arg, view, request).eq(0))
         with code.when(~is_open):
             self.api("PyErr_Clear", "void")
         with code.when(is_open):
             letter = member(view, Buffer.format, "ptr").load("i8")
-            self.require(letter.eq(ord("d")) & _rank(view).eq(1))
+            self.require(letter.eq(ord("d")) & rank_of(view).eq(1))
             with code.when(self.can_go_on.get()):
-                length = _extent(view, self.zero)
+                length = extent(view, self.zero)
                 self.require((length >= item.shortest) & (length <= item.longest))
             with code.when(self.can_go_on.get()):
                 start, stride = member(view, Buffer.buf, "ptr"), member(view, Buffer.strides, "ptr")
@@ -206,10 +225,17 @@ class _ScalarCall(_Call):
             refine = refiner().address("main")
             self.require(code.call(refine, "i64", self.table, columns, kinds, word, 1).eq(0))
 
-    def packed(self, values: Value, outputs: int, packing: int) -> Value:
-        code = self.code
+    def packed(self, values: Value, outputs: int, packing: int, is_complex: bool) -> Value:
+        code, parts = self.code, 2 if is_complex else 1
+        outputs //= parts
+
+        def number(i: Value | int) -> Value:
+            doubles = (values.offset(i * parts + k).load("double") for k in range(parts))
+            name = "PyComplex_FromDoubles" if is_complex else "PyFloat_FromDouble"
+            return self.api(name, "ptr", *doubles)
+
         if packing == SINGLE:
-            return self.api("PyFloat_FromDouble", "ptr", values.load("double"))
+            return number(0)
         if packing == MATRIX:
             result = new_array(code, self.zero + 2, self.table.offset(Table.rows.offset, "i8"))
             self.leave_if_null(result)
@@ -219,24 +245,23 @@ class _ScalarCall(_Call):
             return result
         self.leave_if_null(result := self.api(f"{_SEQUENCES[packing]}_New", "ptr", outputs))
         with code.count(0, outputs) as i:
-            x = self.api("PyFloat_FromDouble", "ptr", values.offset(i).load("double"))
-            self.leave_if_null(x)
+            self.leave_if_null(x := number(i))
             self.api(f"{_SEQUENCES[packing]}_SetItem", "i32", result, i, x)
         return result
 
 
-class _ArrayCall(_Call):
+class _ArrayCall(Call):
     def emit(self) -> Code:
         code = self.code
         self.outputs, self.packing = (member(self.table, f) for f in (Table.outputs, Table.packing))
-        self.columns = code.words(self.outputs + self.count * (3 + _BUFFER_WORDS))
+        self.columns = code.words(self.outputs + self.count * (3 + BUFFER_WORDS))
         scalars = self.columns.offset(self.count + self.outputs)
         self.views = scalars.offset(self.count)
-        self.kinds = self.views.offset(self.count * _BUFFER_WORDS)
+        self.kinds = self.views.offset(self.count * BUFFER_WORDS)
         self.arrays, self.result = Variable(self.zero), Variable(self.null)
         with code.count(0, self.count) as i, code.when(self.can_go_on.get()):
             arg = self.args.offset(i).load("ptr")
-            is_array = _type(arg).eq(id(np.ndarray))
+            is_array = type_of(arg).eq(id(np.ndarray))
             with code.when(is_array):
                 self.read_array(i, arg)
             with code.when(~is_array):
@@ -249,7 +274,7 @@ class _ArrayCall(_Call):
             self.on_arrays()
             has_raised.set(self.is_interrupted())
         with code.count(0, self.arrays.get()) as i:
-            self.api("PyBuffer_Release", "void", self.views.offset(i * _BUFFER_WORDS))
+            self.api("PyBuffer_Release", "void", self.views.offset(i * BUFFER_WORDS))
         with code.when(self.can_go_on.get() & ~has_raised.get()):
             code.leave(self.result.get())
         self.api("Py_DecRef", "void", self.result.get())
@@ -259,7 +284,7 @@ class _ArrayCall(_Call):
         return self.leave_through_python()
 
     def read_array(self, i: Value, arg: Value) -> None:
-        code, view = self.code, self.views.offset(self.arrays.get() * _BUFFER_WORDS)
+        code, view = self.code, self.views.offset(self.arrays.get() * BUFFER_WORDS)
         request = code.constant(PYBUF_C_CONTIGUOUS_WITH_FORMAT, "i32")
         self.require(self.api("PyObject_GetBuffer", "i32", arg, view, request).eq(0))
         with code.when(self.can_go_on.get()):
@@ -269,10 +294,10 @@ class _ArrayCall(_Call):
             self.require((is_double | is_integer) & member(view, Buffer.itemsize).eq(8))
             self.columns.offset(i).store(member(view, Buffer.buf, "ptr"))
             self.kinds.offset(i, "i8").store(letter.lift(DOUBLES).where(is_double, INTEGERS))
-            rank, first_rank = _rank(view), _rank(self.views)
+            rank, first_rank = rank_of(view), rank_of(self.views)
             self.require(rank.eq(first_rank) & (rank - 1).at_most_unsigned(_MAX_AXES - 1))
             with code.count(0, rank.at_most(first_rank)) as axis:
-                self.require(_extent(view, axis).eq(_extent(self.views, axis)))
+                self.require(extent(view, axis).eq(extent(self.views, axis)))
 
     def on_arrays(self) -> None:
         code, n = self.code, member(self.views, Buffer.len) >> 3
@@ -306,12 +331,12 @@ class _ArrayCall(_Call):
 
     def allocate(self, n: Value) -> None:
         """Make the result, and point the output columns into it."""
-        code, rank = self.code, _rank(self.views)
+        code, rank = self.code, rank_of(self.views)
         shape = code.local(f"[{_MAX_AXES + 2} x i64]")
         shape.store(member(self.table, Table.rows))
         shape.offset(1).store(member(self.table, Table.columns))
         with code.count(0, rank) as axis:
-            shape.offset(axis + 2).store(_extent(self.views, axis))
+            shape.offset(axis + 2).store(extent(self.views, axis))
         is_sequence = self.packing.eq(TUPLE) | self.packing.eq(LIST)
         skipped = self.zero.where(self.packing.eq(MATRIX), 2)
         for packing, kind in _SEQUENCES.items():
@@ -333,13 +358,16 @@ class _ArrayCall(_Call):
                             self.api(f"{kind}_SetItem", "i32", self.result.get(), i, array)
 
 
-def _rank(view: Value) -> Value:
+def rank_of(view: Value) -> Value:
+    """The number of axes of a buffer."""
     return member(view, Buffer.ndim, "i32").cast("sext", "i64")
 
 
-def _extent(view: Value, axis: Value) -> Value:
+def extent(view: Value, axis: Value) -> Value:
+    """The length of an axis of a buffer."""
     return member(view, Buffer.shape, "ptr").offset(axis).load()
 
 
-def _type(x: Value) -> Value:
+def type_of(x: Value) -> Value:
+    """The address of an object's type."""
     return x.offset(TYPE_OFFSET, "i8").load()

@@ -27,6 +27,7 @@ from numeric.graph import (
     base_and_power,
     call,
     either,
+    if_known,
     mul,
     node,
     rebuilt,
@@ -141,6 +142,10 @@ def _split(x: Node, args: list[Complex]) -> Complex:
             return args[0] ** x.value
         case "select":
             return _cases(args[0].re, *args[1:])
+        case "provided":
+            return Complex(*(node("provided", y, args[1].re) for y in (args[0].re, args[0].im)))
+        case "is_known":
+            return Complex(node("and", real, node("is_known", args[0].im)))
         case "eq":
             return Complex(node("and", real, node("eq", args[0].im, args[1].im)))
         case "lt" | "le":
@@ -152,7 +157,7 @@ def _split(x: Node, args: list[Complex]) -> Complex:
             return _FORMS[op](*args)
         case op if op in LOOPS:
             return Complex(node(op, *(_if_real(z.re, [z]) for z in args)))
-    return Complex(_if_real(node("provided", real, node("is_known", real)), args))
+    return Complex(_if_real(if_known(real, real), args))
 
 
 def _if_real(x: Node, numbers: Sequence[Complex]) -> Node:
@@ -173,11 +178,6 @@ def _is_unsigned(x: Node, depth: int = 4) -> bool:
 def _cases(test: Node, z: Complex, w: Complex) -> Complex:
     is_real = z.im is ZERO and w.im is ZERO
     return Complex(select(test, z.re, w.re), ZERO if is_real else select(test, z.im, w.im))
-
-
-def _part(x: Node, other: Node) -> Complex:
-    """One part of a number, which is undefined if the other is."""
-    return Complex(x if other.op == "const" else node("provided", x, node("is_known", other)))
 
 
 def _real(function: str, x: Node) -> Node:
@@ -322,8 +322,8 @@ def _gamma(z: Complex) -> Complex:
 
 
 _FORMS: dict[str, Callable[..., Complex]] = {
-    "re": lambda z: _part(z.re, z.im),
-    "im": lambda z: _part(z.im, z.re),
+    "re": lambda z: Complex(if_known(z.re, z.im)),
+    "im": lambda z: Complex(if_known(z.im, z.re)),
     "arg": lambda z: Complex(provided(_angle(z.im, z.re), z.norm())),
     "conjugate": Complex.conjugate,
     "abs": lambda z: Complex(z.size()),

@@ -17,6 +17,7 @@ from numeric.graph import (
     base_and_power,
     call,
     factors,
+    if_known,
     is_integer,
     mul,
     node,
@@ -83,6 +84,8 @@ def by_term_ratios(x: Node) -> Node | None:
         return None
     start = substitute(mul(*recurring), index, first)
     count = last - first
+    if not (is_integer(count) and count.value > 0):  # z^0 may be all, and is 1 only if z is defined
+        start = if_known(start, mul(*steps))
     if is_integer(first) and is_integer(count) and 0 <= count.value <= MOST_UNROLLED:
         ratios = (mul(*steps, *above) / mul(*below), mul(*weights))
         return start * _written_out(*ratios, index, range(first.value, last.value + 1))

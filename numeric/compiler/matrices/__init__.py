@@ -1,0 +1,1 @@
+"""Formulas in matrix arguments, as matrix operations: in machine code, and else by Arb."""
