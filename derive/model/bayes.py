@@ -14,7 +14,7 @@ from derive.model.finding.recognise import kernel_of, named
 from derive.model.means import Means
 from derive.model.samples.members import separated
 from derive.model.space import Space
-from derive.model.variables import Ranged, conjuncts
+from derive.model.variables import Ranged, without_indicators
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.kernel.axioms import Axiom
@@ -92,14 +92,8 @@ def _support(quantity: Expr, letter: Symbol, space: Space, facts: Assumptions) -
 
 def _narrowed(found: FoundLaw, density: Expr, facts: Assumptions) -> tuple[FoundLaw, Expr]:
     """With the condition under which alone the density is not 0 made part of the range."""
-    factors, conditions = [], []
-    for factor in sympy.Mul.make_args(density):
-        if isinstance(factor, held.Piecewise) and factor.args[1:] == ((0, True),):
-            factor, condition = factor.args[0]
-            conditions += conjuncts(condition)
-        factors.append(factor)
+    density, conditions = without_indicators(density)
     part, others = found.variable("").narrowed(conditions, found.letter, facts)
-    density = sympy.Mul(*factors)
     density = held.Piecewise((density, sympy.And(*others)), (0, True)) if others else density
     return replace(found, low=part.low, high=part.high), density
 

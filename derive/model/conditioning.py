@@ -47,16 +47,29 @@ def definition(
         return definition(tree.Operator("E", (value,), events), space, facts, checks)
     operands = [to_sympy(node) for node in operator.arguments]
     _check_operands(operator, operands, space)
+    if any(x.is_Matrix for x in operands):
+        result = _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
+        totals = []
+    else:
+        given = sympy.And(*map(to_sympy, operator.given))
+        value = _from_the_law(operator.name, operands, given, space, facts, checks)
+        if value is None:
+            result, totals = _from_means(operator, operands, space, facts, checks)
+        else:
+            result, totals = from_sympy(value), [value]
+    checks.append(lambda: _nothing_is_lost(written or operator, operands, totals, space, facts))
+    return result
+
+
+def _from_means(
+    operator: tree.Operator, operands: list[Basic], space: Space, facts: Assumptions, checks: Checks
+) -> tuple[Node, list[Expr]]:
+    """An operator as a ratio of means, and those means."""
     conditions = [to_sympy(node) for node in operator.given]
-    if (
-        known := _from_the_law(
-            operator.name, operands, sympy.And(*conditions), space, facts, checks
-        )
-    ) is not None:
-        checks.append(
-            lambda: _nothing_is_lost(written or operator, operands, [known], space, facts)
-        )
-        return from_sympy(known)
+    whole = sympy.Tuple(*operands, *conditions)
+    if operator.name == "Cov" and entries(whole := space.expanded(whole), space.random):
+        (x, y, *conditions), space = separated(whole, space, facts)  # alike in all three means
+        operands = [x, y]
     means, (density, given) = Means(facts), space.given(conditions)
     chance = means.of(density, given, space) if operator.given else None
     if chance == 0:
@@ -78,8 +91,6 @@ def definition(
         result = mean(sympy.S.One, sympy.And(*operands))
     elif operator.name == "Density":
         result = mean(*space.given([sympy.Eq(*operands, evaluate=False)]))
-    elif any(x.is_Matrix for x in operands):
-        result = _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
     elif operator.name == "E":
         result = mean(operands[0])
     else:
@@ -87,8 +98,7 @@ def definition(
         product = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
         result = tree.Add((mean(x * y), tree.Neg(product)))
     checks += map(Premise, means.used)
-    checks.append(lambda: _nothing_is_lost(written or operator, operands, totals, space, facts))
-    return result
+    return result, totals
 
 
 def _from_the_law(
@@ -202,6 +212,8 @@ def _check_operands(operator: tree.Operator, operands: list[Basic], space: Space
     if any(isinstance(x, Expr) == (operator.name == "Pr") for x in operands):
         wanted = "an event, such as X > 0" if operator.name == "Pr" else "a quantity, not an event"
         raise InputError(f"In {plain(operator)}, {operator.name} needs {wanted}.")
+    if operator.name not in ("E", "Var", "Cov") and any(x.is_Matrix for x in operands):
+        raise InputError(f"In {plain(operator)}, {operator.name} needs one number, not a matrix.")
     if operator.name in ("Var", "Cov") and any(x.has(sympy.I) for x in operands):
         raise InputError(f"In {plain(operator)}, {operator.name} needs real quantities.")
     for part in tree.walk(operator):

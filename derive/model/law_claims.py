@@ -47,10 +47,13 @@ def judge(
     point = Symbol(fresh_name(taken, *(("k", "jmr") if law.family.integer else ("z", "uvw"))))
     inside = facts.within(point, *law.ends, integer=law.family.integer)
     is_smooth = scope.space.has_density(to_sympy(unfolding.whole(claim.quantities[0], facts)))
-    if is_smooth == law.family.integer:
-        kind = "has a density" if is_smooth else "is discrete"
-        return Verdict("undecided", f"{plain(claim.quantities[0])} {kind}, unlike {law}.")
-    density = tree.Operator("Density", (claim.quantities[0], from_sympy(point)), given)
+    z = claim.quantities[0]
+    if not (is_smooth or law.family.integer):
+        return Verdict("undecided", f"{plain(z)} is discrete, unlike {law}.")
+    density = tree.Operator("Density", (z, from_sympy(point)), given)
+    if is_smooth and law.family.integer:
+        at = tree.Relation((z, from_sympy(point)), ("=",))
+        density, is_smooth = tree.Operator("Pr", (at,), given), False
     same = tree.Relation((density, from_sympy(law.density(point))), ("=",))
     if is_smooth:
         inside = inside.assuming(*_off_the_jumps(scope.unfolded(density, inside), point, inside))

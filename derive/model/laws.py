@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import sympy
@@ -17,7 +18,7 @@ from derive.model.variables import Continuous, Discrete, Finite, Variable, conju
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, verify
+from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import substitute
 from numeric import held
 
@@ -57,6 +58,48 @@ def ranged(
             f"0 <= {letter} <= n, but it says {plain(others[0])}."
         )
     return variable
+
+
+def chained(
+    scope: ModelScope,
+    kind: type[Discrete | Continuous],
+    names: tuple[str, ...],
+    law: Node,
+    support: tuple[Node, ...],
+) -> list[Discrete | Continuous]:
+    """Variables from their joint law: each given those before it, and the first alone."""
+    letters = [Symbol(name.lower()) for name in names]
+    facts = scope.facts.without(*letters).assuming(integers=letters if kind.integer else ())
+    density, *bounds = (
+        scope.space.expanded(to_sympy(scope.unfolded(x, facts))) for x in (law, *support)
+    )
+    conditions = [c for c in conjuncts(sympy.And(*bounds)) if not c.has(sympy.oo, -sympy.oo)]
+    chain: list[Discrete | Continuous] = []
+    for name, letter in reversed(list(zip(names, letters))):
+        whole, own = kind(name, letter, density, law), [c for c in conditions if c.has(letter)]
+        conditions = [c for c in conditions if c not in own]
+        variable, others = whole.narrowed(own, letter, facts)
+        if others:
+            raise InputError(
+                f"The support must bound {letter} by inequalities, not {plain(others[0])}."
+            )
+        each = [whole.narrowed([c], letter, facts)[0] for c in own]
+        for low, high in product(
+            {v.low for v in each} - {-sympy.oo}, {v.high for v in each} - {sympy.oo}
+        ):
+            conditions.append(low <= high if kind.integer else low < high)
+        conditions = [c for c in conditions if c is not sympy.true]
+        if letter != letters[0]:
+            total = to_sympy(total_probability(variable))
+            value, verdict = closed_form(total, facts.assuming(*conditions))
+            density = (
+                held.hold(value) if verdict.status == "proved" and not verdict.conditions else total
+            )
+            variable = replace(variable, law=variable.law / density)
+        values = {x: Symbol(n) for x, n in zip(letters, names) if x != letter}
+        law_, low, high = substitute(variable.formulas, values)
+        chain.insert(0, kind(name, letter, law_, from_sympy(law_), low, high))
+    return chain
 
 
 def premises(
@@ -157,3 +200,11 @@ def law_statement(variable: Discrete | Continuous, parents: tuple[Node, ...]) ->
     else:
         left = tree.Apply(tree.Name(f"f_{variable.name}"), (letter, *parents))
     return tree.Relation((left, variable.written), ("=",))
+
+
+def joint_statement(kind: type[Discrete | Continuous], names: tuple[str, ...], law: Node) -> Node:
+    """`Pr(X = x, Y = y) = ...` or `f(x, y) = ...`."""
+    letters = tuple(tree.Name(name.lower()) for name in names)
+    events = tuple(tree.Relation((tree.Name(x), y), ("=",)) for x, y in zip(names, letters))
+    left = tree.Operator("Pr", events) if kind.integer else tree.Apply(tree.Name("f"), letters)
+    return tree.Relation((left, law), ("=",))

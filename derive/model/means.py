@@ -19,13 +19,13 @@ from derive.model.samples.members import (
 )
 from derive.model.samples.moments import Block, multiplied_out, require_count
 from derive.model.space import Space
-from derive.model.variables import conjuncts
+from derive.model.variables import conjuncts, without_indicators
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All, Maximum, Minimum
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.linear import linear
-from derive.proof.claims.binders import substitute
+from derive.proof.claims.binders import peel, substitute
 from numeric import held
 
 
@@ -47,7 +47,12 @@ class Means:
         known = space.supported(self.facts, Tuple(g, event))
         for part in parts:
             require_count(part, known)
-        for method in (self._by_independence, self._by_its_law, self._entry_by_entry):
+        for method in (
+            self._by_independence,
+            self._by_its_law,
+            self._entry_by_entry,
+            self._term_by_term,
+        ):
             if (mean := method(g, event, space, known)) is not None:
                 return mean
         raise NotDerived(
@@ -79,7 +84,8 @@ class Means:
         mean = block.averaged(g, [c for c in every if c in parts])
         if mean is None:
             return None
-        return self.of(mean, And(rest, *(c for c in every if c not in parts)), space)
+        mean, bounds = without_indicators(mean)
+        return self.of(mean, And(rest, *bounds, *(c for c in every if c not in parts)), space)
 
     def _by_its_law(self, g: Expr, event: Boolean, space: Space, known: Assumptions) -> Expr | None:
         """A statistic that holds all that matters of a block becomes a variable with its law."""
@@ -102,6 +108,22 @@ class Means:
         whole = Tuple(g, event)
         opened = written_out(whole, span_of(_first_block(whole, space)[0]), space, known)
         return None if opened is None else self.of(opened[0], opened[1], space)
+
+    def _term_by_term(
+        self, g: Expr, event: Boolean, space: Space, known: Assumptions
+    ) -> Expr | None:
+        """The mean of a sum is the sum of the means, even if its terms share entries."""
+        if g.is_Add:
+            return sympy.Add(*(self.of(term, event, space) for term in g.args))
+        parts = aggregates(g, space.random)
+        for total in (x for x in sympy.Mul.make_args(g) if x in parts and isinstance(x, held.Sum)):
+            body, (index, low, high) = peel(total)
+            if not Tuple(low, high).free_symbols & space.random and not (g / total).has(*parts):
+                i = Symbol(fresh_name(names_taken(Tuple(g, event), space, known), "j"))
+                inside = Means(self.facts.within(i, low, high), self.used)
+                term = g / total * substitute(body, {index: i})
+                return held.Sum(inside.of(term, event, space), (i, low, high))
+        return None
 
 
 def _first_block(expr: Basic, space: Space) -> list[Basic]:

@@ -76,7 +76,7 @@ class Model(ModelScope, Displayed):
 
         Write a law and its `support` in the lower-case letter of the name. A law may mention
         earlier variables. A name such as "X, Y" adds independent variables with the same law,
-        unless the outcomes in `weights` are tuples, with a value for each.
+        unless the law is joint: it mentions both x and y, or its outcomes are tuples.
         """
         if [pmf, density, weights].count(None) != 2:
             raise InputError(f"Give {name} exactly one of pmf, density and weights.")
@@ -105,6 +105,10 @@ class Model(ModelScope, Displayed):
         own = {name.lower() for name in names}
         bounds = tuple(as_node(part, self.names) for part in clauses(as_text(support)))
         law = self.read(formula, also=own.union(*map(names_in, bounds)))
+        if len(own) > 1 and own <= set().union(*map(names_in, (law, *bounds))) - self.names:
+            self.assume(self.declared_in(formula, support, but=own))
+            self._add_joint(kind, names, law, bounds, show)
+            return
         letter = laws.letter_of(self, names[0], law, bounds)
         self.assume(self.declared_in(formula, support, but=[letter.name]))
         for name in names:
@@ -118,6 +122,18 @@ class Model(ModelScope, Displayed):
             parents = tuple(map(tree.Name, self._parents(variable)))
             shown = exhibits.Statement(laws.law_statement(variable, parents), bounds)
             self._add(variable, [law], bounds, shown, show)
+
+    def _add_joint(
+        self,
+        kind: type[Discrete | Continuous],
+        names: tuple[str, ...],
+        law: tree.Node,
+        bounds: tuple[tree.Node, ...],
+        show: bool,
+    ) -> None:
+        shown = exhibits.Statement(laws.joint_statement(kind, names, law), bounds)
+        for i, variable in enumerate(laws.chained(self, kind, names, law, bounds)):
+            self._add(variable, [], (), shown, show and i == 0)
 
     def _parents(self, variable: Variable) -> list[str]:
         return sorted(x.name for x in variable.mentions & self.space.random)

@@ -13,6 +13,7 @@ from derive.errors import InputError
 from derive.model import assumed, law_claims
 from derive.model.entries import NotDerived, refuse
 from derive.model.implied import granted
+from derive.model.moving import is_binder
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
@@ -52,6 +53,21 @@ def _checked(timeout: float) -> float:
     if not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"The timeout must be a positive number of seconds, not {timeout!r}.")
     return timeout
+
+
+def _with_roots_evaluated(node: Node, facts: Assumptions, proofs: list[Verdict]) -> Node:
+    """With a closed form under each square root, as of the variances in a correlation.
+
+    The prover would first look for the sign of the sums, which is slow.
+    """
+    if not isinstance(node, tree.Call):
+        return tree.map_children(node, lambda part: _with_roots_evaluated(part, facts, proofs))
+    if node.function == "sqrt" and any(map(is_binder, tree.walk(node))):
+        value, verdict = closed_form(node.arguments[0], facts, timeout=2)
+        if verdict.status == "proved" and not verdict.conditions:
+            proofs.append(verdict)
+            return tree.Call("sqrt", (from_sympy(value),))
+    return node
 
 
 class ModelScope:
@@ -261,7 +277,11 @@ class ModelScope:
     def _at_each_value(self, claim: Node, facts: Assumptions, timeout: float) -> Verdict:
         random = self.random_in(claim)
         if not random:
-            return verify(claim, assume=facts, timeout=timeout)
+            proofs: list[Verdict] = []
+            verdict = verify(
+                _with_roots_evaluated(claim, facts, proofs), assume=facts, timeout=timeout
+            )
+            return Verdict.combine([*proofs, verdict])
         refuse(to_sympy(claim), self.space.random)
         verdicts = []
         for point, known in self.space.cases(random, facts):

@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
-from derive.errors import InputError
+from derive.model.entries import NotDerived
 from derive.model.families import NamedLaw
 from derive.model.isolating import unwrapped
 from derive.notation import from_sympy
@@ -221,8 +221,19 @@ def indicator(event: Boolean) -> Expr:
     return held.Piecewise((1, event), (0, True))
 
 
-def not_linear() -> InputError:
-    return InputError(
+def without_indicators(expr: Expr) -> tuple[Expr, list[Boolean]]:
+    """A product as its value where some conditions hold, and those conditions. Else it is 0."""
+    factors, conditions = [], []
+    for factor in sympy.Mul.make_args(expr):
+        if isinstance(factor, held.Piecewise) and factor.args[1:] == ((0, True),):
+            factor, condition = factor.args[0]
+            conditions += conjuncts(condition)
+        factors.append(factor)
+    return sympy.Mul(*factors), conditions
+
+
+def not_linear() -> NotDerived:
+    return NotDerived(
         "A variable with a density can be given only by an equation that is linear in it, "
         "with a slope that is not 0. Make the given quantity a variable with its own law."
     )

@@ -89,6 +89,9 @@ def _discrete(
     if (low, high) == (0, 1):
         ends = [substitute(kernel, {k: sympy.Integer(i)}) for i in (0, 1)]
         yield FAMILIES["Bernoulli"](p=ends[1] / Add(*ends))
+    kernel = kernel.replace(
+        held.beta, lambda a, b: held.gamma(a) * held.gamma(b) / held.gamma(a + b)
+    )
     c, factors = factor_list(simplify(substitute(kernel, {k: k + 1}) / kernel, facts))
     above: list[Expr] = []
     below: list[Expr] = []

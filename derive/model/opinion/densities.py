@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from derive.model.opinion.quadrature import crossing
 from derive.model.opinion.state import Compiled, OutOfReach, State, Value
@@ -9,6 +10,7 @@ from derive.notation import tree
 from derive.notation.tree import Node
 
 POINT = tree.Name("point of the law")  # no user can write this name
+STEP_WORK = 50  # charged for each value of a cdf that is being inverted
 
 
 def as_a_mean(node: tree.Operator) -> Node:
@@ -30,7 +32,14 @@ def quantile(node: tree.Operator, compile: Callable[[Node], Compiled]) -> Compil
     z, level = node.arguments
     cdf = tree.Operator("Pr", (tree.Relation((z, POINT), ("<=",)),), node.given)
     gap = compile(tree.Add((cdf, tree.Neg(level))))
-    return lambda s: crossing(lambda x: gap(s.moved({POINT.text: x})), s.effort)
+
+    def at(state: State, x: Value) -> Value:
+        state.effort.spend()
+        work, value = state.effort.work, gap(state.moved({POINT.text: x}))
+        state.effort.work = work - STEP_WORK
+        return value
+
+    return lambda s: crossing(partial(at, s), s.effort)
 
 
 def members(index: str, low: Compiled, high: Compiled, state: State) -> Iterator[State]:

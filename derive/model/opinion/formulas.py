@@ -307,7 +307,16 @@ class Compiler:
         written = (variable.written, from_sympy(variable.low), from_sympy(variable.high))
         formula = [self(x, frozenset({letter})) for x in written]
         index = variable.index.name if variable.index else index
-        law = Law((name,), parents, index, (), letter, formula, not variable.integer)
+        law = Law(
+            (name,),
+            parents,
+            index,
+            (),
+            letter,
+            formula,
+            not variable.integer,
+            self.kinks(written[:1], frozenset({letter})),
+        )
         if (named := variable.named) is None:
             return law
         parameters = [self(from_sympy(x)) for x in named.parameters.values()]

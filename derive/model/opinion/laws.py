@@ -31,6 +31,7 @@ class Law:
     letter: str = ""
     formula: Sequence[Compiled] = ()  # the pmf or density, and the two ends of the support
     is_smooth: bool = False
+    kinks: Sequence[Compiled] = ()  # the density may jump or bend at their zeros
     sampler: Callable[..., Value] | None = None  # of a named family, with these parameters
     parameters: Sequence[Compiled] = ()
 
@@ -40,8 +41,9 @@ class Law:
             return state
         return state.moved({self.index: state.effort.number(copy)})
 
-    def at(self, x: Value, state: State) -> Value:
-        return self.formula[0](state.moved({self.letter: x}))
+    def at(self, x: Value, state: State, f: Compiled | None = None) -> Value:
+        """The pmf or density at a point of the support, or another formula in `letter`."""
+        return (f or self.formula[0])(state.moved({self.letter: x}))
 
     def inside(self, x: Value, state: State) -> Value:
         """The pmf or density at any point."""
@@ -121,6 +123,8 @@ class Average:
         if not law.is_smooth:
             return summed(weighed, low, high, effort)
         cuts = [low, high]
+        for kink in law.kinks:
+            cuts += roots(partial(law.at, state=own, f=kink), low, high, effort)
         for kink in self.kinks:
             with suppress(Undrawn):
                 cuts += roots(partial(at, kink), low, high, effort)

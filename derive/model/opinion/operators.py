@@ -77,9 +77,9 @@ def averaged(
     def value(state: State) -> Value:
         targets = tuple(f(state) if is_kept else 0 for f, is_kept, _ in given.fixed)
         if (key := (value, targets)) not in state.memo:
-            state.memo[key] = computed(state, targets), state.effort.is_rough
-        found, is_rough = state.memo[key]
-        state.effort.is_rough |= is_rough
+            state.memo[key] = computed(state, targets), state.effort.simulations
+        found, simulations = state.memo[key]
+        state.effort.simulations = max(state.effort.simulations, min(simulations, 1))
         return found
 
     return value

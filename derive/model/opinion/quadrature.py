@@ -96,7 +96,8 @@ def _until_negligible(terms: Iterable[Terms], run: int, effort: Effort) -> Terms
             effort.spend()
             total, sizes = plus(total, term), plus(sizes, last := list(map(abs, term)))
             if any(sizes):
-                share = max((y / size for y, size in zip(last, sizes) if size), default=0)
+                floor = 1e-6 * max(sizes) if run == 2 else 0  # a node may round across a cut
+                share = max((y / (size + floor) for y, size in zip(last, sizes) if size), default=0)
                 quiet = quiet + 1 if share < tiny else 0
                 if quiet == run:
                     return total

@@ -64,7 +64,7 @@ class Reviewer:
 
     def _states(self, styles: Sequence[str]) -> Iterator[State]:
         for state in filter(None, map(self._point, styles)):
-            state.effort.work, state.effort.is_rough = FIRST_WORK, False
+            state.effort.work, state.effort.simulations = FIRST_WORK, 0
             yield state.drawn({})
             if state.effort.work < FIRST_WORK - CHEAP_WORK:
                 return
@@ -141,7 +141,7 @@ class Reviewer:
             first = violation(state)
             if not first > least or self._is_excused(verdict, state):
                 return ""
-            if (is_rough := state.effort.is_rough) and not first > ROUGH_TOLERANCE:
+            if (is_rough := state.effort.simulations > 0) and not first > ROUGH_TOLERANCE:
                 return ""
             for number, is_fine in [(float, True), (precise().mpf, False)][: 1 if is_rough else 2]:
                 seen: dict[str, float] = {}
@@ -187,7 +187,7 @@ class Reviewer:
         is_true = violation(state) < TOLERANCE and len(state.draws) == drawn
         return (
             is_true
-            and not state.effort.is_rough
+            and not state.effort.simulations
             and violation(_again(state, float, True, {})) < TOLERANCE / 100
         )
 

@@ -12,6 +12,7 @@ from derive.model.opinion.state import Draw, OutOfReach, State, Value
 FIRST_BATCH, SECOND_BATCH = 50, 1_000  # outcomes
 BATCHES = 8
 MAX_ERROR = 0.02  # the standard error of a confirming run, for the size of its value
+MAX_SIMULATIONS = 6  # for one claim at one point
 MAX_ENTRIES = 60  # in one outcome
 
 
@@ -50,12 +51,13 @@ def simulated(
     observed: Mapping[Draw, Value],
     state: State,
 ) -> Value:
-    """The estimate from the means of `terms`. The effort then says that it is only rough."""
+    """The estimate from the means of `terms`."""
     import numpy as np
 
     effort = state.effort
-    if effort.number is not float or effort.is_inner:
+    if effort.number is not float or effort.is_inner or effort.simulations >= MAX_SIMULATIONS:
         raise OutOfReach
+    effort.simulations += 1
     rng, size = (
         np.random.default_rng(effort.is_fine),
         SECOND_BATCH if effort.is_fine else FIRST_BATCH,
@@ -74,5 +76,5 @@ def simulated(
         spread = math.sqrt(sum((estimate(batch) - value) ** 2 for batch in batches)) / BATCHES
         if not spread < MAX_ERROR * (0.1 + abs(value)):  # a heavy tail, or a rare event
             raise OutOfReach
-    effort.is_rough, effort.work = True, max(effort.work, 200)
+    effort.work = max(effort.work, 200)  # for the rest of the claim
     return value

@@ -30,7 +30,7 @@ class Effort:
     number: Callable[[Any], Value]
     is_fine: bool
     work: int
-    is_rough: bool = False  # a value has come from simulation
+    simulations: int = 0  # how many values have come from simulation, and so are rough
     is_inner: bool = False  # this is inside a simulation
 
     def spend(self) -> None:

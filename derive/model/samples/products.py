@@ -2,10 +2,13 @@
 
 import sympy
 from sympy import Add, Expr, Mul, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.model.entries import OVER_A_RANGE
+from derive.model.variables import without_indicators
+from derive.notation.operators import Maximum, Minimum
 from derive.proof import Assumptions
-from numeric.held import Product, Sum, log
+from numeric.held import Piecewise, Product, Sum, log
 
 Range = tuple[Symbol, Expr, Expr]
 
@@ -34,6 +37,10 @@ def multiplied(term: Expr, span: Range, random: set[Symbol], facts: Assumptions)
     """The product of a term, factor by factor: that of L^y[i] is L to the sum of the y[i]."""
     index, low, high = span
     inside, value = facts.within(*span), sympy.S.One
+    bare, conditions = without_indicators(term)
+    bounds = [_of_the_extreme(c, span) for c in conditions]
+    if bounds and None not in bounds and facts.is_nonnegative(high - low):
+        return Piecewise((multiplied(bare, span, random, facts), sympy.And(*bounds)), (0, True))
     for factor in Mul.make_args(term):
         base, exponent = factor.args if factor.is_Pow else (factor, sympy.S.One)
         if isinstance(factor, sympy.exp):
@@ -51,6 +58,20 @@ def multiplied(term: Expr, span: Range, random: set[Symbol], facts: Assumptions)
         else:
             value *= Product(factor, span)
     return value
+
+
+def _of_the_extreme(condition: Boolean, span: Range) -> Boolean | None:
+    """An inequality at each index as one: each x[i] is below t just if the largest is."""
+    if span[0] not in condition.free_symbols:
+        return condition
+    if isinstance(condition, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+        order = sympy.Le if "=" in condition.rel_op else sympy.Lt
+        small, large = condition.lts, condition.gts
+        if span[0] not in large.free_symbols:
+            return order(Maximum(small, sympy.Tuple(*span)), large)
+        if span[0] not in small.free_symbols:
+            return order(small, Minimum(large, sympy.Tuple(*span)))
+    return None
 
 
 def _may_part(base: Expr, exponent: Expr, facts: Assumptions) -> bool:

@@ -13,7 +13,7 @@ from sympy import Basic, Expr
 from derive import notation
 from derive.errors import InputError
 from derive.notation import Formula, Node, tree
-from derive.notation.operators import OPERATORS, OverRange
+from derive.notation.operators import OPERATORS, All, OrderStatistic
 from derive.proof.claims.declarations import own_declarations
 from derive.proof.claims.side_conditions import (
     written_binders,
@@ -126,9 +126,9 @@ def value_of(node: Node) -> Expr:
     value = notation.to_sympy(node)
     if not isinstance(value, Expr):
         raise InputError(f"Expected a number or a formula, but found {notation.plain(node):.200}.")
-    if value.has(OverRange):
+    if value.has(OrderStatistic, All):
         raise InputError(
-            f"In {notation.plain(node):.200}, Max, Min, OrderStatistic and All over a range need a "
+            f"In {notation.plain(node):.200}, OrderStatistic and All need a "
             'sample of random variables. Assume one, as in "X[i] ~ Exponential(rate=a)".'
         )
     if value.has(*OPERATORS.values()):

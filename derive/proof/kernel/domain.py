@@ -7,6 +7,7 @@ from sympy import Basic, Expr
 from sympy.core.function import Application, AppliedUndef
 
 from derive import notation
+from derive.notation.operators import Maximum, Minimum
 from derive.proof import budget
 from derive.proof.claims.binders import BINDERS, opened
 from derive.proof.functions import record_of
@@ -52,6 +53,9 @@ def _parts(expr: Basic, facts: Assumptions) -> Iterator[tuple[Basic, Assumptions
         body, _, low, high = opened(expr)
         yield from _parts(body, facts.inside(expr))
         inner = [end for end in (low, high) if end not in NOT_FINITE[:2]]
+    elif isinstance(expr, Maximum | Minimum):
+        yield from _parts(expr.function, facts.within(*expr.limits[0]))
+        inner = expr.limits[0][1:]
     elif isinstance(expr, BINDERS):
         return  # the methods that evaluate these examine their bodies
     elif isinstance(expr, held.Piecewise):
@@ -85,6 +89,10 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         return facts.implies(sympy.Or(*(condition for _, condition in expr.args)))
     if isinstance(expr, held.Sum | held.Product):
         return all(end in NOT_FINITE or facts.is_integer(end) for end in opened(expr)[2:])
+    if isinstance(expr, Maximum | Minimum):
+        _, low, high = expr.limits[0]
+        is_whole = facts.is_integer(low) and facts.is_integer(high)
+        return is_whole and facts.is_nonnegative(high - low) and facts.is_real(expr)
     if isinstance(expr, sympy.Rel):
         return isinstance(expr, sympy.Eq | sympy.Ne) or all(
             s in NOT_FINITE or facts.is_real(s) for s in expr.args

@@ -7,6 +7,7 @@ import sympy
 from sympy import Expr, S
 from sympy.core.function import AppliedUndef
 
+from derive.notation.operators import Maximum, Minimum
 from derive.proof.algebra.sign_sets import (
     ANYTHING,
     NONNEGATIVE,
@@ -62,6 +63,9 @@ def own_signs(atom: Expr, order: "Order") -> Possible:
         return frozenset().union(*branches)
     if isinstance(atom, RANGED):
         return _ranged_signs(atom, order)
+    if isinstance(atom, Maximum | Minimum):  # it is one of its terms
+        inner = order.plain_facts.within(*atom.limits[0]).signs(atom.function)
+        return inner if inner <= REAL else ANYTHING
     if isinstance(atom, held.Derivative):
         return (
             REAL if order.plain_facts.without(*variables_of(atom)).is_real(atom.expr) else ANYTHING
@@ -111,7 +115,9 @@ def _power_signs(base: Expr, exponent: Expr, order: "Order") -> Possible:
 
 def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
     """Relations between a real atom and its arguments."""
-    if atom.is_Symbol or reciprocal_gamma_argument(atom) is not None:
+    if atom.is_Symbol or isinstance(atom, Maximum | Minimum):
+        return
+    if reciprocal_gamma_argument(atom) is not None:
         return
     if isinstance(atom, held.Piecewise):
         yield [
@@ -135,7 +141,7 @@ def bounds_on(atom: Expr, order: "Order") -> Iterator[Alternatives]:
 
 
 def _sum_bounds(total: Expr, order: "Order") -> Iterator[Signed]:
-    """A sum of n terms between two numbers is between n times each."""
+    """What holds of each entry, such as x[i] <= 1 or y[i] <= m[i], summed over the range."""
     body, (variable, low, high) = peel(total)
     count = high - low + 1
     if count.has(variable, sympy.oo, -sympy.oo) or not order.is_nonnegative(count):
@@ -143,6 +149,14 @@ def _sum_bounds(total: Expr, order: "Order") -> Iterator[Signed]:
     for side, end in zip((1, -1), order.plain_facts.within(variable, low, high).bounds(body)):
         if end.is_Rational and end != 0:  # its sign is known already
             yield Signed(side * (total - count * end), NONNEGATIVE)
+    is_entry = isinstance(body, sympy.Indexed) and body.indices == (variable,)
+    facts = (options[0] for options in order.facts.instances(body) if len(options) == 1)
+    for fact in (x for option in facts for x in option) if is_entry else ():
+        terms = [x.as_independent(variable, as_Add=False) for x in sympy.Add.make_args(fact.expr)]
+        is_ordered = fact.signs <= NONNEGATIVE or fact.signs <= {-1, 0}
+        if is_ordered and len(terms) > 1 and all(x == 1 or x.is_Indexed for _, x in terms):
+            sums = (c * (count if x == 1 else held.Sum(x, (variable, low, high))) for c, x in terms)
+            yield Signed(sympy.Add(*sums), fact.signs | ZERO)
 
 
 def _power_bounds(atom: Expr, order: "Order") -> Iterator[Signed]:

@@ -9,6 +9,7 @@ import sympy
 from flint import fmpq_mpoly
 from sympy import Expr
 
+from derive.notation.operators import OverRange
 from derive.proof import budget
 from derive.proof.algebra import fourier_motzkin
 from derive.proof.algebra.fourier_motzkin import Constraint
@@ -61,7 +62,9 @@ class Order:
     @cached_property
     def plain_facts(self) -> "Assumptions":
         """The facts without those about binders and Piecewise, which would recurse forever."""
-        return self.facts.keeping(lambda relation: not relation.has(held.Piecewise, *BINDERS))
+        return self.facts.keeping(
+            lambda relation: not relation.has(held.Piecewise, OverRange, *BINDERS)
+        )
 
     def learn(self, statements: Iterable[Alternatives]) -> None:
         """Take in facts. Those about bare symbols go first: they show that other atoms are real."""

@@ -1,0 +1,142 @@
+"""Means over a sample of symbolic size, against enumeration at one size."""
+
+import math
+from fractions import Fraction
+from itertools import product
+
+import pytest
+import sympy
+
+import derive
+from derive.model import information, joint
+from derive.model.samples import members, products
+from numeric.exact import evaluate
+
+N, S = 4, "Sum(X[i], (i, 1, n))"
+LAWS = (
+    "K ~ DiscreteUniform(1, 2), X[i] ~ Binomial(2, K/3), n integer, n >= 3, 1 <= j <= n, j integer"
+)
+
+
+def outcomes():
+    for k, xs in product((1, 2), product(range(3), repeat=N + 1)):
+        p = Fraction(k, 3)
+        yield (k, xs[:N], xs[N]), math.prod(math.comb(2, x) * p**x * (1 - p) ** (2 - x) for x in xs)
+
+
+@pytest.mark.parametrize(
+    ("formula", "g", "given"),
+    [
+        (f"E[X[1]*X[2]*{S}]", lambda k, x, y: x[0] * x[1] * sum(x), None),
+        (f"E[X[j]*{S}^2]", lambda k, x, y: x[1] * sum(x) ** 2, None),
+        (f"E[X[n + 1]*{S}]", lambda k, x, y: y * sum(x), None),
+        (f"E[{S}*Sum(X[i], (i, 2, n + 1))]", lambda k, x, y: sum(x) * (sum(x[1:]) + y), None),
+        (
+            "E[X[1]*Sum(i*X[i], (i, 1, n))]",
+            lambda k, x, y: x[0] * sum(i * v for i, v in enumerate(x, 1)),
+            None,
+        ),
+        (
+            "E[Sum(X[i]*X[i + 1], (i, 1, n - 1))]",
+            lambda k, x, y: sum(a * b for a, b in zip(x, x[1:])),
+            None,
+        ),
+        ("E[Sum(X[i]*X[m], (i, 1, n), (m, 1, n))]", lambda k, x, y: sum(x) ** 2, None),
+        (
+            f"E[2^{S}*Product(1 + X[i], (i, 1, n))]",
+            lambda k, x, y: math.prod(2**v * (1 + v) for v in x),
+            None,
+        ),
+        (
+            "Pr(Max(X[i], (i, 1, n)) > 1 and Min(X[i], (i, 1, n)) >= 1)",
+            lambda k, x, y: max(x) > 1 and min(x) >= 1,
+            None,
+        ),
+        ("E[K | All(X[i] > 0, (i, 1, n))]", lambda k, x, y: k, lambda k, x, y: min(x) > 0),
+        (
+            f"E[{S}*X[n + 1] | All(X[i] = 1, (i, 1, n))]",
+            lambda k, x, y: sum(x) * y,
+            lambda k, x, y: set(x) == {1},
+        ),
+        ("E[X[1] | All(X[i] < 2, (i, 1, n))]", lambda k, x, y: x[0], lambda k, x, y: max(x) < 2),
+        ("E[OrderStatistic(2, X[i], (i, 1, 3))]", lambda k, x, y: sorted(x[:3])[1], None),
+    ],
+)
+def test_a_mean_agrees_with_enumeration(formula, g, given):
+    seen = [(x, p) for x, p in outcomes() if given is None or given(*x)]
+    expected = sum(g(*x) * p for x, p in seen) / sum(p for _, p in seen)
+
+    written = derive.Model("Sample", LAWS).expr(formula)
+
+    point = {x: sympy.Integer({"n": N, "j": 2}[x.name]) for x in written.free_symbols}
+    assert Fraction(evaluate(written, point).text()) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("E[X[1]*sign(X[2])] = 0", "X[i] ~ Cauchy(location=0, scale=1)"),
+        ("E[X[j]*X[k]] = m^2", "X[i] ~ Poisson(m), j, k positive integer"),
+        ("Cov[X[j], Sum(X[i], (i, 1, n))] = m", "X[i] ~ Poisson(m), j positive integer"),
+        ("E[X[0]] = 0", "X[i] ~ Gamma(shape=i, rate=1)"),
+        ("KL[X, Y] = log(b/a)", "X ~ Uniform(0, a), Y ~ Uniform(0, b)"),
+    ],
+)
+def test_a_claim_that_needs_more_than_is_assumed_is_undecided(claim, assume):
+    assert derive.verify(claim, assume=assume).status == "undecided"
+
+
+def test_what_is_taken_for_granted_is_listed():
+    verdict = derive.verify(f"E[{S}] = n*m", assume="X[i] ~ Poisson(m)")
+
+    assert (verdict.status, verdict.conditions) == ("proved", ["n >= 1"])
+
+
+# A part of the machinery is broken on purpose, and the second opinion must notice.
+
+
+def is_noticed(claim, assume):
+    return "computed from the laws" in derive.verify(claim, assume=assume).reason
+
+
+def test_a_likelihood_counted_twice_is_noticed(monkeypatch):
+    summed = products.summed
+    monkeypatch.setattr(products, "summed", lambda *arguments: 2 * summed(*arguments))
+
+    assert is_noticed(
+        "L | All(X[i] = 1, (i, 1, n)) ~ Gamma(shape=a + 2*n, rate=b + 2*n)",
+        "L ~ Gamma(shape=a, rate=b), X[i] ~ Exponential(rate=L)",
+    )
+
+
+def test_an_entry_left_in_its_sum_is_noticed_by_simulation(monkeypatch):
+    monkeypatch.setattr(members, "_without", lambda places, expr, *_: expr)
+
+    assert is_noticed(f"Cov[X[1], {S}] = 0", "X[i] ~ Normal(mean=0, sd=2), n integer, n >= 3")
+
+
+def test_components_merged_wrongly_are_noticed(monkeypatch):
+    monkeypatch.setattr(joint, "_only_added", lambda *_: True)
+
+    assert is_noticed("E[A + 2*B] = (a + b)/(a + b + c)", "(A, B, C) ~ Dirichlet([a, b, c])")
+
+
+@pytest.mark.parametrize(
+    ("claim", "part", "wrong"),
+    [
+        (
+            "Entropy[X] = -1/a",
+            "_logarithm",
+            lambda f, facts: -f.atoms(sympy.exp).pop().exp / sympy.Symbol("a"),
+        ),
+        (
+            "Quantile(X, 1/2) = 1/a",
+            "_quantile",
+            lambda *_: (1 / sympy.Symbol("a"), derive.verify("1 = 1")),
+        ),
+    ],
+)
+def test_a_wrong_entropy_or_quantile_is_noticed(claim, part, wrong, monkeypatch):
+    monkeypatch.setattr(information, part, wrong)
+
+    assert is_noticed(claim, "X ~ Exponential(rate=a)")
