@@ -52,11 +52,11 @@ def definition(
         totals = []
     else:
         given = sympy.And(*map(to_sympy, operator.given))
-        value = _from_the_law(operator.name, operands, given, space, facts, checks)
-        if value is None:
+        known = _from_the_law(operator.name, operands, given, space, facts, checks)
+        if known is None:
             result, totals = _from_means(operator, operands, space, facts, checks)
         else:
-            result, totals = from_sympy(value), [value]
+            result, totals = from_sympy(known), [known]
     checks.append(lambda: _nothing_is_lost(written or operator, operands, totals, space, facts))
     return result
 
