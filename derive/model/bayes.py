@@ -49,12 +49,16 @@ def joint_density(quantity: Expr, given: Boolean, space: Space, facts: Assumptio
     at = sympy.Eq(quantity, letter, evaluate=False)
     written = means.of(*space.given([at, given]), space)
     if written == 0:
-        raise InputError(f"{plain(quantity)} has no law here: what is given cannot happen.")
+        raise _impossible(quantity)
     found, written = _narrowed(found, written, facts)
     inside = facts.within(letter, found.low, found.high, integer=found.integer)
     value, verdict = _evaluated(written, inside)
     doubts = space.doubts_about(sympy.Tuple(quantity, given))
-    verdict = Verdict.by(Axiom.DEFINITION, verdict, *means.used, *doubts)
+    needed = [] if given is sympy.true else _may_vanish(value, letter, facts)
+    if any(facts.sign(x) == 0 for x in needed):
+        raise _impossible(quantity)
+    conditions = [f"{plain(x)} != 0" for x in needed]
+    verdict = Verdict.by(Axiom.DEFINITION, verdict, *means.used, *doubts, conditions=conditions)
     lines = [("by definition", written)] if given is sympy.true else []
     if given is not sympy.true:
         is_posterior = isinstance(space.variable(quantity), Ranged) and not written.has(
@@ -69,6 +73,16 @@ def joint_density(quantity: Expr, given: Boolean, space: Space, facts: Assumptio
             )
         ]
     return replace(found, density=value, verdict=verdict, lines=tuple(lines))
+
+
+def _impossible(quantity: Expr) -> InputError:
+    return InputError(f"{plain(quantity)} has no law here: what is given cannot happen.")
+
+
+def _may_vanish(density: Expr, x: Symbol, facts: Assumptions) -> list[Expr]:
+    """The constant factors that may be 0. What is given cannot happen there."""
+    constants = (f for f in sympy.Mul.make_args(density) if x not in f.free_symbols)
+    return [f for f in constants if not facts.is_nonzero(f)]
 
 
 def _support(quantity: Expr, letter: Symbol, space: Space, facts: Assumptions) -> FoundLaw:

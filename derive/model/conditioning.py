@@ -49,7 +49,7 @@ def definition(
     _check_operands(operator, operands, space)
     if any(x.is_Matrix for x in operands):
         result = _entry_by_entry(operator, operands, lambda x: definition(x, space, facts, checks))
-        totals = []
+        totals: list[Expr] = []
     else:
         given = sympy.And(*map(to_sympy, operator.given))
         known = _from_the_law(operator.name, operands, given, space, facts, checks)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import sympy
 from sympy import And, Basic, Expr, Indexed, Symbol, Tuple
@@ -13,13 +14,14 @@ from derive.model.finding import law_of
 from derive.model.samples.members import (
     families_in,
     names_taken,
+    related,
     separated,
     span_of,
     written_out,
 )
 from derive.model.samples.moments import Block, multiplied_out, require_count
 from derive.model.space import Space
-from derive.model.variables import conjuncts, without_indicators
+from derive.model.variables import conjuncts, has_bare, without_indicators
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All, Maximum, Minimum
@@ -131,12 +133,10 @@ def _first_block(expr: Basic, space: Space) -> list[Basic]:
     parts = aggregates(expr, space.random)
     block = parts[:1]
     for _ in parts:
-        families = families_in(Tuple(*block), space)
         block = [
             part
             for part in parts
-            if span_of(part) == span_of(parts[0])
-            and any(v in families for v in families_in(part, space))
+            if span_of(part) == span_of(parts[0]) and related(part, Tuple(*block), space)
         ]
     return block
 
@@ -212,6 +212,8 @@ def _statistics(
             found.setdefault(part.lhs - part.rhs, whole.xreplace({part: part.func(name, 0)}))
     for statistic in sympy.ordered(found):
         rest = found[statistic]
-        shared = [x for x in aggregates(rest, space.random) if statistic.has(x)]
-        if not (rest.has(*block) or shared):
+        pairs = product(aggregates(statistic, space.random), aggregates(rest, space.random))
+        is_shared = any(span_of(a) == span_of(b) and related(a, b, space) for a, b in pairs)
+        names = (x for variable in families_in(statistic, space) for x in variable.symbols)
+        if not (is_shared or any(has_bare(statistic, x) for x in names)):
             yield statistic, rest

@@ -3,7 +3,7 @@
 Given 0 < x < theta, Pr(U <= x) is x/theta. That must not be used in its limit as x grows.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeGuard
 
 import sympy
@@ -50,6 +50,18 @@ def facts_inside(
         low, high = substitute(low, outer), substitute(high, outer)
         facts = facts.within(x, low, high, integer=binder != "Integral")
     return facts
+
+
+def ends_of(binder: str, limits: Iterable[Basic]) -> list[tuple[Symbol, Expr]]:
+    """Each variable of a binder, with each finite point that it is moved to."""
+    limits = list(limits)
+    if binder in ("Limit", "Subs"):
+        x, point = limits[:2]
+        pairs = list(zip(x, point)) if isinstance(x, Tuple) else [(x, point)]
+    else:
+        spans = (span for span in limits if isinstance(span, Tuple) and len(span) == 3)
+        pairs = [(x, end) for x, *ends in spans for end in ends]
+    return [(x, end) for x, end in pairs if not end.has(oo, -oo)]
 
 
 def _renamed(xs: Collection[Symbol], facts: Assumptions) -> tuple[Assumptions, dict[Symbol, Expr]]:

@@ -11,12 +11,13 @@ from sympy import Basic, Symbol
 
 from derive.errors import InputError
 from derive.model import assumed, law_claims
-from derive.model.entries import NotDerived, refuse
+from derive.model.entries import NotDerived, entries
 from derive.model.implied import granted
 from derive.model.moving import is_binder
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.space import Space
+from derive.model.supports import is_possible_throughout
 from derive.model.unfolding import Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
@@ -282,7 +283,8 @@ class ModelScope:
                 _with_roots_evaluated(claim, facts, proofs), assume=facts, timeout=timeout
             )
             return Verdict.combine([*proofs, verdict])
-        refuse(to_sympy(claim), self.space.random)
+        if entries(to_sympy(claim), self.space.random):
+            return self._at_each_sample(claim, facts, timeout)
         verdicts = []
         for point, known in self.space.cases(random, facts):
             case = replace_names(claim, {x.name: from_sympy(v) for x, v in point.items()})
@@ -291,6 +293,21 @@ class ModelScope:
                 fixed = {x.name: value for x, value in point.items() if not value.free_symbols}
                 return replace(verdict, counterexample=fixed | verdict.counterexample)
         return Verdict.combine(verdicts)
+
+    def _at_each_sample(self, claim: Node, facts: Assumptions, timeout: float) -> Verdict:
+        """The members of a family are taken as data, anywhere in their support."""
+        whole = self.space.expanded(to_sympy(claim))
+        known = self.space.supported(facts, whole)
+        verdict = verify(
+            claim if whole == to_sympy(claim) else whole, assume=known, timeout=timeout
+        )
+        if verdict.status == "refuted" and not all(
+            is_possible_throughout(v, known) for v in self.space.sources(whole)
+        ):
+            return Verdict(
+                "undecided", f"It fails at a sample that may be impossible. {verdict.reason}"
+            )
+        return verdict
 
     def random_in(self, claim: Node) -> list[Symbol]:
         """The random quantities that are free in a formula with no operators."""

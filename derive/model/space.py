@@ -15,13 +15,13 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model.entries import NotDerived, entries, refuse
 from derive.model.events import pieces
+from derive.model.supports import of_every_entry, range_of
 from derive.model.variables import (
     Continuous,
     Finite,
     Ranged,
     Variable,
     conjuncts,
-    has_bare,
     not_linear,
 )
 from derive.notation import as_node, plain, to_sympy
@@ -29,11 +29,9 @@ from derive.notation.operators import All, Word
 from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import BINDERS, substitute
-from derive.proof.claims.declarations import Declarations
 from numeric import held
 
 MAX_STATES = 200_000
-_ANY = Symbol("index1")  # stands for every index
 
 Distribution = dict[tuple[Expr, ...], Expr]
 
@@ -138,11 +136,11 @@ class Space:
         families = {entry.base.label for entry in indexed}
         for variable in sources:
             for x in variable.symbols:
-                bounds, is_integer = _range_of(x, variable)
+                bounds, is_integer = range_of(x, variable)
                 if not entries(Tuple(*bounds), self.random):
                     facts = facts.assuming(*bounds, integers=[x] if is_integer else [])
                 if x in families:
-                    facts = _of_every_entry(x, bounds, is_integer, variable, facts)
+                    facts = of_every_entry(x, bounds, is_integer, variable, facts)
         return facts
 
     def cases(
@@ -326,28 +324,6 @@ class Space:
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
         return bool(flat.free_symbols & smooth)
-
-
-def _range_of(x: Symbol, variable: Variable) -> tuple[list[Boolean], bool]:
-    """Inequalities that hold of a variable, and whether it is an integer."""
-    if not isinstance(variable, Finite):
-        return variable.support(x), variable.integer
-    values = [outcome[variable.symbols.index(x)] for outcome in variable.weights]
-    if not all(value.is_Rational for value in values):
-        return [], False
-    return [x >= min(values), x <= max(values)], all(value.is_Integer for value in values)
-
-
-def _of_every_entry(
-    x: Symbol, bounds: list[Boolean], is_integer: bool, variable: Variable, facts: Assumptions
-) -> Assumptions:
-    """The facts, and that each X[i] is in the range of X."""
-    entry, index = sympy.IndexedBase(x)[_ANY], getattr(variable, "index", None)
-    own = [c for c in bounds if not (index and has_bare(c, index))]
-    relations = [substitute(c, {x: entry, index or _ANY: _ANY}) for c in own]
-    return facts.declaring(
-        Declarations(relations=relations, integers={entry} if is_integer else set())
-    )
 
 
 def outcome(value: Any) -> Expr:

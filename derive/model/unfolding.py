@@ -10,12 +10,14 @@ from derive.model import cancelled
 from derive.model.cancelled import Premise
 from derive.model.conditioning import definition
 from derive.model.means import Means
-from derive.model.moving import facts_inside, is_binder
+from derive.model.moving import ends_of, facts_inside, is_binder
 from derive.model.names import Definition, Namespace
+from derive.model.variables import Ranged, has_bare
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+from derive.proof.claims.binders import substitute
 
 Change = Callable[[Node, Assumptions], Node]
 
@@ -136,6 +138,7 @@ class Unfolding:
     def operators(self, node: Node, facts: Assumptions) -> Node:
         """Each Pr, E, Var and Cov replaced by its definition, the innermost first."""
         if is_binder(node):
+            self._require_a_law(node, facts)
             tied = self._tied_parameters(node, facts)
             inner = self._in_binder(
                 node,
@@ -197,6 +200,20 @@ class Unfolding:
             return {}
         tied = _tied(moving, facts).items()
         return {x: value for x, value in tied if x in used and names_in(value) & bound_by(binder)}
+
+    def _require_a_law(self, binder: tree.Call, facts: Assumptions) -> None:
+        """Refuse to move a parameter to where its family has no law, as a rate to -1."""
+        body, *ranges = binder.arguments
+        means = [part for part in tree.walk(body) if isinstance(part, tree.Operator)]
+        sources = self.scope.space.sources(self._random_in(tree.Items(tuple(means))))
+        laws = [v.named for v in sources if isinstance(v, Ranged) and v.named]
+        for x, end in ends_of(binder.function, map(to_sympy, ranges)) if laws else ():
+            for need in (c for law in laws for c in law.conditions() if has_bare(c, x)):
+                if facts.is_positive(substitute(need.lts - need.gts, {x: end})):
+                    raise InputError(
+                        f"{plain(binder):.200} moves {x} to {plain(end)}, "
+                        f"but a law needs {plain(need)}."
+                    )
 
     def _require_premises(self, operator: tree.Operator, facts: Assumptions) -> None:
         space = self.scope.space

@@ -86,6 +86,30 @@ def test_a_claim_that_needs_more_than_is_assumed_is_undecided(claim, assume):
     assert derive.verify(claim, assume=assume).status == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("claim", "assume", "message"),
+    [
+        (
+            "L | X = 1 ~ Gamma(shape=2, rate=1)",
+            "L ~ Exponential(rate=1), X ~ Poisson(L*t), t = 0",
+            "cannot happen",
+        ),
+        ("Limit(E[X], a, -1) = -1", "X ~ Poisson(a)", "a law needs"),
+        ("Sum(E[X], (p, 0, 2)) = 3", "X ~ Bernoulli(p)", "a law needs"),
+    ],
+)
+def test_a_claim_about_no_law_is_refused(claim, assume, message):
+    with pytest.raises(derive.InputError, match=message):
+        derive.verify(claim, assume=assume)
+
+
+def test_a_claim_in_a_member_holds_at_each_of_its_values():
+    laws = "T[i] ~ Gamma(shape=a, rate=b), Y[i] ~ Poisson(T[i])"
+
+    assert derive.verify("E[Y[1] | T[1]] = T[1]", assume=laws).status == "proved"
+    assert derive.verify("E[Y[2] | T[1]] = T[1]", assume=laws).status != "proved"
+
+
 def test_what_is_taken_for_granted_is_listed():
     verdict = derive.verify(f"E[{S}] = n*m", assume="X[i] ~ Poisson(m)")
 

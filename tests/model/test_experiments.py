@@ -149,7 +149,8 @@ def test_a_random_number_of_copies_agrees_with_enumeration(formula, function):
 
 
 @pytest.mark.parametrize(
-    "formula", ["E[X[j]*X[k]]", "E[Sum(X[i], (i, 1, x))]", "E[Sum(X[i]*X[i + 1], (i, 1, 30))]"]
+    "formula",
+    ["E[X[j]*X[k]]", "E[Sum(X[i], (i, 1, x))]", "E[Product(X[i] + X[i + 1], (i, 1, 30))]"],
 )
 def test_other_uses_of_copies_are_refused(formula):
     model = Model("Coin")

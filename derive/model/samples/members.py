@@ -121,7 +121,7 @@ def _places(alone: list[Indexed], space: Space, facts: Assumptions) -> list[Expr
             raise InputError(f"The index of {plain(entry)} must be an integer.")
     for x, y in combinations(alone, 2):
         a, b = x.indices[0], y.indices[0]
-        if a != b and not facts.is_nonzero(a - b) and _related(x, y, space):
+        if a != b and not facts.is_nonzero(a - b) and related(x, y, space):
             raise NotDerived(
                 f"{plain(x)} and {plain(y)} may be the same entry. "
                 f"Assume that {plain(a)} != {plain(b)}."
@@ -129,7 +129,8 @@ def _places(alone: list[Indexed], space: Space, facts: Assumptions) -> list[Expr
     return list(dict.fromkeys(entry.indices[0] for entry in alone))
 
 
-def _related(a: Basic, b: Basic, space: Space) -> bool:
+def related(a: Basic, b: Basic, space: Space) -> bool:
+    """Do two formulas depend on a family in common?"""
     return any(v in families_in(b, space) for v in families_in(a, space))
 
 
@@ -141,7 +142,7 @@ def _without(places: list[Expr], expr: Basic, space: Space, facts: Assumptions) 
         inside = []
         for at in places:
             here = Tuple(*(x for x in alone if x.indices[0] == at))
-            if _related(here, block, space) and not facts.implies((at < low) | (at > high)):
+            if related(here, block, space) and not facts.implies((at < low) | (at > high)):
                 if not facts.implies((low <= at) & (at <= high)) or not facts.is_integer(at):
                     raise NotDerived(
                         f"{plain(here[0])} may or may not be among the entries from {plain(low)} "
@@ -195,7 +196,7 @@ def _in_blocks(expr: Basic, space: Space, facts: Assumptions) -> Basic:
     """With ranges over the same family cut where they overlap."""
     for a, b in combinations(aggregates(expr, space.random), 2):
         (low, high), (start, end) = span_of(a), span_of(b)
-        if (low, high) == (start, end) or not _related(a, b, space):
+        if (low, high) == (start, end) or not related(a, b, space):
             continue
         if Tuple(low, high).has(counter(b)) or Tuple(start, end).has(counter(a)):
             raise NotDerived(f"The range of {plain(a)} depends on that of {plain(b)}.")
