@@ -86,9 +86,16 @@ def _error(node: Node, complaint: str) -> InputError:
     return InputError(f"In {plain(node):.200}: {complaint}")
 
 
+def free_names(node: Node) -> set[str]:
+    """The names that occur outside every binder of theirs."""
+    if isinstance(node, tree.Name):
+        return {node.text}
+    return set().union(*map(free_names, tree.children(node))) - bound_by(node)
+
+
 def _with_counts(facts: Assumptions, formulas: list[Node]) -> Assumptions:
     """The facts, and that indices are integers and the n of each Identity(n) a positive one."""
-    found = Declarations()
+    found, free = Declarations(), free_names(tree.Items(tuple(formulas)))
     for node in (part for formula in formulas for part in tree.walk(formula)):
         if isinstance(node, tree.Call) and node.function in SIZED:
             facts.matrices.refuse_in(node.arguments)
@@ -97,7 +104,7 @@ def _with_counts(facts: Assumptions, formulas: list[Node]) -> Assumptions:
             indices = tree.Items(tuple(tree.children(node)[1:]))
             found.integers |= set(map(sympy.Symbol, names_in(indices) - facts.matrices.names))
         elif getattr(node, "function", "") in ("Sum", "Product"):
-            found.integers |= set(map(sympy.Symbol, bound_by(node) - facts.matrices.names))
+            found.integers |= set(map(sympy.Symbol, bound_by(node) - free - facts.matrices.names))
     counting = facts.assuming(*found.relations, integers=found.integers)
     if counting is not facts:
         counting.require_consistency(" The sizes of a matrix are positive integers.")
@@ -227,6 +234,7 @@ class Shapes:
                         "entries, as in `w[i] > 0`, or write `A positive definite`.",
                     )
             case tree.Distributed(quantities, given, law):
+                self._require_random(claim)
                 self._conditions(given)
                 mean, covariance = normal_parameters(law)
                 self._law(claim, [*quantities, mean], covariance)
@@ -453,14 +461,17 @@ class Shapes:
         for condition in given:
             _ = (self.check if isinstance(condition, tree.Relation) else self.of)(condition)
 
-    def _operator(self, node: tree.Operator) -> Shape:
-        self._conditions(node.given)
+    def _require_random(self, node: Node) -> None:
         if not self.matrices.behind(node) & self.matrices.laws.keys():
             raise _error(
                 node,
                 "nothing here is a random vector. "
                 "Assume a law, as in `y ~ MultivariateNormal(mean=mu, covariance=S)`.",
             )
+
+    def _operator(self, node: tree.Operator) -> Shape:
+        self._require_random(node)
+        self._conditions(node.given)
         if node.name == "Pr":
             self._conditions(node.arguments)
             return SCALAR

@@ -44,11 +44,15 @@ class RandomInstance(Instance):
     def moments(self, claim: tree.Distributed) -> list[tuple[Array, Array]]:
         """The mean and covariance of each vector in a claim, each beside what its law says."""
         law, (mean, covariance) = _JointLaw(self, claim, claim.given), normal_parameters(claim.law)
-        return [
+        pairs = [
             pair
             for x in claim.quantities
             for pair in ((law.mean(x), self.of(mean)), (law.covariance(x, x), self.of(covariance)))
         ]
+        is_affine = all(law.degree(x) <= 1 for x in claim.quantities)
+        if not is_affine and all(numbers.is_zero(a - b) for a, b in pairs):
+            raise Unknown("the law of what is not affine in the normal vectors")
+        return pairs
 
 
 class _JointLaw:

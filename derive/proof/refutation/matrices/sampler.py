@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mat
 from derive import notation
 from derive.notation import Node, tree
 from derive.notation.editing import bound_by, names_in
-from derive.proof.kernel.matrices.shapes import Shapes
+from derive.proof.kernel.matrices.shapes import Shapes, free_names
 from derive.proof.refutation.matrices import numbers
 from derive.proof.refutation.matrices.numbers import Array, Undefined, array, is_zero, sign
 from derive.proof.refutation.matrices.random_vectors import RandomInstance
@@ -29,12 +29,6 @@ _EDGES = [fmpq(0), fmpq(1)]
 _CONSTRUCTIONS = ("orthogonal", "idempotent", "diagonal", "involution", "nilpotent", "singular")
 
 
-def _free_names(node: Node) -> set[str]:
-    if isinstance(node, tree.Name):
-        return {node.text}
-    return set().union(*map(_free_names, tree.children(node))) - bound_by(node)
-
-
 class MatrixSampler:
     """Instances of the names that a claim and the assumptions mention."""
 
@@ -47,8 +41,8 @@ class MatrixSampler:
         self.conditions = {x: shapes.universal(x) for x in [*scalar, *shapes.relations]}
         laws = [part for law in self.matrices.laws.values() for part in law]
         formulas = [claim, *self.matrices.definitions.values(), *laws]
-        names = set().union(*map(_free_names, formulas), self.matrices.shapes)
-        names = names.union(*(_free_names(x) - own.keys() for x, own in self.conditions.items()))
+        names = set().union(*map(free_names, formulas), self.matrices.shapes)
+        names = names.union(*(free_names(x) - own.keys() for x, own in self.conditions.items()))
         counts, indices = self._counts_and_indices([*formulas, *self.conditions])
         self.integers = (counts | indices | {str(x) for x in facts.integers}) & (names | counts)
         self.size_names = sorted((counts & names) - self.solved.keys())
