@@ -6,9 +6,9 @@ from sympy import Expr
 
 from derive import proof
 from derive.notation import Formula
-from derive.notation.tokens import states_a_law
 from derive.proof import Assumptions, Verdict
 from derive.proof.api import require_proof
+from derive.proof.claims.matrices import states_a_scalar_law
 
 if TYPE_CHECKING:
     from derive.model.scope import ModelScope
@@ -59,7 +59,7 @@ def closed_form(
 
 
 def _with_laws(assume: str | Assumptions) -> "ModelScope | None":
-    if not (isinstance(assume, str) and states_a_law(assume)):
+    if not (isinstance(assume, str) and states_a_scalar_law(assume)):
         return None
     from derive.model.scope import ModelScope  # plain claims do not pay for this import
 

@@ -28,9 +28,9 @@ from derive.manuscript.wording import in_authors_terms
 from derive.model import Model
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.tokens import SIGNS, Token, Unreadable, flattened, split
-from derive.notation.tokens import states_a_law
 from derive.notation.tree import Node
 from derive.proof import Assumptions
+from derive.proof.claims.matrices import states_a_scalar_law
 
 GLOSSES = 4  # definitions after a chain, as in "where q = 1 - p", that it may use
 MAX_MARGIN = 200  # characters of its lines that are shown on each side of a step
@@ -64,7 +64,7 @@ def check(
     files = [macros] if isinstance(macros, str | PathLike) else macros
     outline = Outline(find_passages(Path(path), list(map(Path, files))))
     model = load(model) if isinstance(model, str | PathLike) else model
-    if states_a_law(assume):
+    if states_a_scalar_law(assume):
         model, assume = cast(Model, (model or Model("Laws")).with_laws(assume)[0]), ""
     facts = model.assuming(assume) if model else Assumptions(assume)
     return Report(list(_Checker(outline, facts, model, strict).steps(progress)))

@@ -16,8 +16,9 @@ from derive.model.space import Partition
 from derive.model.variables import Continuous, Discrete, has_bare, variable_with
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
-from derive.notation.tokens import clauses, states_a_law
+from derive.notation.tokens import clauses
 from derive.proof import Assumptions, Verdict, verify
+from derive.proof.claims.matrices import states_a_scalar_law
 from derive.proof.kernel.axioms import Axiom
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _BARE_NAME = re.compile(r"[^\W\d]\w*(\[[^\]]*\])?")
 
 def split(assumptions: str) -> tuple[str, list[str]]:
     """The plain assumptions, and the statements of laws. `X, Y ~ Law` is one statement."""
-    if not states_a_law(assumptions):
+    if not states_a_scalar_law(assumptions):
         return assumptions, []
     others: list[str] = []
     laws: list[str] = []
@@ -39,8 +40,8 @@ def split(assumptions: str) -> tuple[str, list[str]]:
     for clause in clauses(assumptions):
         waiting.append(clause)
         is_open = any("|" in x for x in waiting) and not re.search("[<=>]", clause)
-        if states_a_law(clause) or not (_BARE_NAME.fullmatch(clause) or is_open):
-            (laws if states_a_law(clause) else others).append(", ".join(waiting))
+        if states_a_scalar_law(clause) or not (_BARE_NAME.fullmatch(clause) or is_open):
+            (laws if states_a_scalar_law(clause) else others).append(", ".join(waiting))
             waiting = []
     return ", ".join(others + waiting), laws
 

@@ -21,11 +21,12 @@ from derive.model.supports import is_possible_throughout
 from derive.model.unfolding import Unfolding, reference
 from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, replace_names
-from derive.notation.tokens import states_a_law
+from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, closed_form, verify
+from derive.proof.claims.claim import read_with_matrices
 from derive.proof.claims.declarations import own_declarations
+from derive.proof.claims.matrices import states_a_scalar_law
 from derive.proof.kernel.axioms import Axiom
 from numeric.held import release
 
@@ -92,7 +93,7 @@ class ModelScope:
 
     def with_laws(self, assume: str) -> tuple["ModelScope", str]:
         """A copy that has the laws among some assumptions, and the assumptions that it lacks."""
-        if not states_a_law(assume):
+        if not states_a_scalar_law(assume):
             return self, assume
         scope = copy(self)
         scope.space, scope.in_use, scope.laws = self.space.copy(), {*self.in_use}, [*self.laws]
@@ -121,7 +122,11 @@ class ModelScope:
             *also,
             *(self.facts.assuming(assume).names if assume else ()),
         }
-        return as_nodes([formula], names, functions=functions, in_model=True)[0]
+        nodes = as_nodes([formula], names, functions=functions, in_model=True)
+        (self.facts.assuming(assume) if assume else self.facts).matrices.refuse_in(nodes)
+        if isinstance(formula, Basic):
+            own_declarations([formula]).matrices.refuse_in(nodes)
+        return nodes[0]
 
     def declared_in(self, *formulas: object, assume: str = "", but: Iterable[str] = ()) -> str:
         """`assume`, and whatever more the SymPy symbols of some formulas were created with."""
@@ -143,7 +148,7 @@ class ModelScope:
         """The model's assumptions, and these."""
         if not assume:
             return self.facts
-        if states_a_law(assume):
+        if states_a_scalar_law(assume):
             raise InputError("A law holds in the whole model. State it with Model or model.assume.")
         facts = Assumptions(", ".join(filter(None, (self.facts.text, assume))))
         return facts.solving_for(*self.facts.solved) if self.facts.solved else facts
@@ -210,6 +215,8 @@ class ModelScope:
         scope, assume = self.with_laws(as_text(assume))
         if scope is not self:
             return scope.verify(lhs, rhs, timeout=timeout)
+        if self._is_about_matrices([lhs] if rhs is None else [lhs, rhs], assume):
+            return verify(lhs, rhs, self.assuming(assume), timeout=timeout)
         with budget.time_limit(_checked(timeout)):
             try:
                 assume = self.declared_in(lhs, rhs, assume=assume)
@@ -225,6 +232,13 @@ class ModelScope:
         if verdict.status == "proved" and not isinstance(claim, tree.Distributed):
             verdict = self.reviewer(facts).on_claim(claim, verdict)
         return replace(self._with_granted(verdict, claim, assume), claim=claim)
+
+    def _is_about_matrices(self, formulas: list[Formula], assume: str) -> bool:
+        """Whether a claim is for the matrix prover, which knows none of the model's own names."""
+        if not (facts := self.assuming(assume)).matrices:
+            return False
+        whole = tree.Items((*read_with_matrices(formulas, facts)[0], *facts.matrices.formulas))
+        return not names_in(whole) & {*self.space.names, *self.definitions, *self.referable}
 
     def closed_form(
         self, formula: Formula, assume: Conditions = "", *, timeout: float = 10

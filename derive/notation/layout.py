@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 
 from derive.errors import InputError
 from derive.notation import tree
-from derive.notation.matrix_layout import SYMBOLIC
+from derive.notation.matrix_layout import SYMBOLIC, matrix_node
 from derive.notation.operators import OverRange, RandomOperator
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
@@ -74,7 +74,7 @@ class _Layout:
             rows = tuple(tree.Items(self.nodes(row)) for row in e.tolist())
             return tree.Call("Matrix", (tree.Items(rows),))
         if isinstance(e, SYMBOLIC):
-            raise InputError(f"{e} is a symbolic matrix. Write out its entries in a Matrix.")
+            return matrix_node(e, self.node)
         if e.is_Add:
             return tree.Add(self.nodes(e.args if self.is_held(e) else _ordered_terms(e)))
         if e.is_Mul or (e.is_Pow and e.exp.is_Rational and e.exp.is_negative):

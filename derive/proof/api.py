@@ -12,7 +12,13 @@ from derive.errors import FalseStep, InputError
 from derive.notation import Formula, Node, tree
 from derive.notation.clock import ReadingTooSlow, reading_until
 from derive.proof import budget
-from derive.proof.claims.claim import claims_in, read_sides, value_of, with_forced_integers
+from derive.proof.claims.claim import (
+    claims_in,
+    read_sides,
+    read_with_matrices,
+    value_of,
+    with_forced_integers,
+)
 from derive.proof.decide import decide, decide_where_defined, find_closed_form, has_no_value
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.verdict import Verdict
@@ -69,7 +75,13 @@ def closed_form(
     """
     deadline = _deadline(timeout)
     with reading_until(deadline):
-        (node,), facts = read_sides([expr], assume)
+        (node,), facts = read_with_matrices([expr], assume)
+    if facts.matrices.occur_in(node):
+        from derive.proof import decide_matrices
+
+        with budget.time_limit(deadline - time.thread_time()):
+            return decide_matrices.closed_form(node, facts)
+    with reading_until(deadline):
         claims = [(c, with_forced_integers(facts, c)) for c in claims_in([node, node])]
         whole = notation.to_sympy(node)
     with budget.time_limit(deadline - time.thread_time()):
@@ -85,8 +97,9 @@ def _verified(
     deadline = _deadline(timeout)
     try:
         with reading_until(deadline):
-            sides, facts = read_sides([lhs] if rhs is None else [lhs, rhs], assume)
-            claims = claims_in(sides)
+            sides, facts = read_with_matrices([lhs] if rhs is None else [lhs, rhs], assume)
+            is_scalar = not any(map(facts.matrices.occur_in, sides))
+            claims = claims_in(sides) if is_scalar else []
     except ReadingTooSlow as reason:
         return Verdict("undecided", str(reason)), []
     verdicts = []
@@ -97,7 +110,14 @@ def _verified(
         if verdicts[-1].status == "refuted":
             break
     whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
-    return replace(Verdict.combine(verdicts), claim=whole), sides
+    verdict = Verdict.combine(verdicts)
+    # A scalar counterexample may break what is assumed of the matrices, as in t*A = A.
+    if not is_scalar or (not verdict.theorem and facts.matrices.constrain_scalars):
+        from derive.proof import decide_matrices
+
+        with budget.time_limit(deadline - time.thread_time()):
+            verdict = decide_matrices.decide(whole, facts)
+    return replace(verdict, claim=whole), sides
 
 
 def verify_where_defined(equation: Formula, assume: str | Assumptions, timeout: float) -> Verdict:

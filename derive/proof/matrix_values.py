@@ -11,7 +11,8 @@ from derive import notation
 from derive.errors import InputError
 from derive.notation import Node, tree
 from derive.notation.vocabulary import FUNCTIONS
-from derive.proof.kernel.matrices.shapes import SCALAR, Shapes, grid, variables_in
+from derive.proof.kernel.matrices.shapes import SCALAR, Shapes
+from derive.proof.kernel.matrices.syntax import grid, variables_in
 from numeric.held import release
 
 

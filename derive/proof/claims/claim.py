@@ -15,6 +15,7 @@ from derive.errors import InputError
 from derive.notation import Formula, Node, tree
 from derive.notation.operators import OPERATORS, All, OrderStatistic
 from derive.proof.claims.declarations import own_declarations
+from derive.proof.claims.matrices import MatrixFacts
 from derive.proof.claims.side_conditions import (
     written_binders,
     written_divisors,
@@ -45,15 +46,29 @@ class Claim:
 def read_sides(
     formulas: list[Formula], assume: str | Assumptions
 ) -> tuple[list[Node], Assumptions]:
-    """The trees of some formulas, and all that is assumed of their symbols."""
+    """The trees of some scalar formulas, and all that is assumed of their symbols."""
+    nodes, facts = read_with_matrices(formulas, assume)
+    facts.matrices.refuse_in(nodes)
+    return nodes, facts
+
+
+def read_with_matrices(
+    formulas: list[Formula], assume: str | Assumptions
+) -> tuple[list[Node], Assumptions]:
+    """The same as `read_sides`, for a caller that can handle symbolic matrices."""
     if not isinstance(assume, str | Assumptions):
         raise InputError(
             f'Assumptions are text such as "n positive integer, x > 0", '
             f"not {type(assume).__name__}."
         )
     # A copy has empty caches, so no verdict depends on another call or another thread.
-    facts = copy(assume) if isinstance(assume, Assumptions) else Assumptions(assume)
     own = own_declarations([f for f in formulas if isinstance(f, Basic | sympy.MatrixBase)])
+    if own.matrices:  # their shapes come first, or `A*B = B*A` would be read as of scalars
+        shapes = own.matrices.shapes.items()
+        declared = [f"{x} matrix{notation.plain(tree.Items(shape))}" for x, shape in shapes]
+        assume = ", ".join([*declared, assume if isinstance(assume, str) else assume.text])
+        own.matrices = MatrixFacts()
+    facts = copy(assume) if isinstance(assume, Assumptions) else Assumptions(assume)
     if own.relations or own.integers or own.complexes:
         facts = facts.declaring(own)
         facts.require_consistency()

@@ -13,7 +13,7 @@ from derive import notation
 from derive.errors import InputError, suggest
 from derive.notation import tree
 from derive.notation.tokens import clauses
-from derive.proof.claims.matrices import PROPERTIES, MatrixFacts
+from derive.proof.claims.matrices import PROPERTIES, MatrixFacts, read_matrices
 from numeric.held import Mod
 
 # A word: the relation to zero that it states, if any.
@@ -81,7 +81,11 @@ def read_declarations(
 ) -> Declarations:
     """Parse comma-separated assumptions, given the symbols and functions declared earlier."""
     found, conditions, subjects = Declarations(set(names), set(functions)), [], []
-    for clause in clauses(text):
+    known = matrices or MatrixFacts()
+    found.matrices, others = read_matrices(clauses(text), known, found.read, found.names)
+    for shape in found.matrices.shapes.values():
+        found.declare_sizes(shape)
+    for clause in others:
         if not (declaration := _DECLARATION.fullmatch(clause)):
             conditions.append(clause)
             continue
@@ -103,7 +107,7 @@ def read_declarations(
         with _reading(clause):
             found.names |= _names_in(found.read(clause)) - found.functions
     written = {found.read(clause): clause for clause in conditions}
-    scalar = list(written)
+    found.matrices, scalar = found.matrices.with_conditions(list(written))
     declared = declared.union(*map(_names_in, scalar))
     found.matrices.refuse_undeclared(found.matrices.formulas, declared)
     for node in scalar:
@@ -123,6 +127,11 @@ def own_declarations(exprs: Collection[Basic]) -> Declarations:
         for word in words:
             if word != "complex" or not symbol.is_real:
                 found.declare(Symbol(symbol.name), word)
+    for matrix in sympy.ordered({m for expr in exprs for m in expr.atoms(sympy.MatrixSymbol)}):
+        shape = notation.from_sympy(matrix.rows), notation.from_sympy(matrix.cols)
+        found.names.add(matrix.name)
+        found.matrices = found.matrices.with_shape(matrix.name, shape)
+        found.declare_sizes(shape)
     return found
 
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from sympy import Expr
 
+from derive.notation import Node
 from derive.proof import budget
 from derive.proof.claims.claim import Claim
 from derive.proof.claims.divisors import excuse
 from derive.proof.kernel import prover, rational_identities, statements
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.matrices.shapes import Shapes
 from derive.proof.steps import Proof, Step
 
 BOTH_DEFINED = "both sides are defined"
@@ -110,6 +112,13 @@ def rational_identity(left: Expr, right: Expr, facts: Assumptions) -> Theorem | 
     if not rational_identities.holds(left, right, facts):
         return None
     return _theorem([Step("The two sides are the same rational function")], ())
+
+
+def of_matrices(claim: Node, shapes: Shapes) -> Theorem | None:
+    """The theorem that a claim about symbolic matrices holds for all sizes."""
+    from derive.proof.kernel.matrices.statements import prove  # scalar claims never load it
+
+    return _theorem(*found) if (found := prove(claim, shapes)) else None
 
 
 def _theorem(steps: Iterable[Step], conditions: Iterable[str]) -> Theorem:

@@ -145,6 +145,10 @@ def _kronecker_letter(
     ring = algebra.ring
     if not any(word for _, word in (*x.terms, *y.terms)):
         return identity(shape.rows)
+    ((_, word),) = x.terms
+    if len(word) == 1 and (first := ring.letters[word[0]]).kind == "kronecker":  # associativity
+        a, b = _factors(algebra, first)
+        return kronecker(algebra, a, kronecker(algebra, b, y))
     key = "kronecker", x.key, y.key
     if key not in ring.letter_keys:
         mirrored = "kronecker", ring.transpose(x).key, ring.transpose(y).key

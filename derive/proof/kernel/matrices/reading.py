@@ -26,15 +26,8 @@ from derive.proof.kernel.matrices.ring import (
     scalar,
     total,
 )
-from derive.proof.kernel.matrices.shapes import (
-    ONE,
-    SCALAR,
-    Shape,
-    Shapes,
-    grid,
-    is_zero,
-    variables_in,
-)
+from derive.proof.kernel.matrices.shapes import ONE, SCALAR, Shape, Shapes
+from derive.proof.kernel.matrices.syntax import grid, is_zero, variables_in
 
 MAX_WRITTEN_OUT = 4  # rows and columns
 NO_SEARCH = Effort(0, 0)  # rewrite by the relations as they stand

@@ -12,12 +12,17 @@ from derive.errors import InputError
 from derive.notation import Node, plain, tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.vocabulary import BINDERS, MATRIX_FUNCTIONS
-from derive.proof.claims.declarations import Declarations
-from derive.proof.claims.matrices import SIZED
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.matrices.syntax import (
+    error_in,
+    grid,
+    is_zero,
+    normal_parameters,
+    variables_in,
+    with_counts,
+)
 
 ONE = sympy.S.One
-MAX_ORDER = 8  # of a derivative
 _ARITIES = {**MATRIX_FUNCTIONS, "transpose": (1,), "trace": (1,), "det": (1,), "Matrix": (1,)}
 _OPEN = {"positive definite", "positive semidefinite", "symmetric", "invertible"}
 _OPEN |= {"full column rank", "full row rank"}
@@ -49,75 +54,13 @@ def _bracketed(size: Expr) -> str:
     return f"({plain(size)})" if size.is_Add else plain(size)
 
 
-def is_zero(node: Node) -> bool:
-    """A bare 0 on one side of an equation takes the shape of the other."""
-    return node == tree.Number("0")
-
-
-def grid(rows: Node) -> list[tuple[Node, ...]]:
-    """The blocks of `[[A, B], [C, D]]`. The flat list `[x, y]` is a column."""
-    items = rows.items if isinstance(rows, tree.Items) else ()
-    found = [row.items if isinstance(row, tree.Items) else (row,) for row in items]
-    if len(set(map(len, found))) != 1 or not found[0]:
-        raise InputError(
-            f"In {plain(rows):.200}: give rows of equal length, as in [[A, B], [C, D]]."
-        )
-    return found
-
-
-def variables_in(derivative: tree.Call) -> list[tree.Name]:
-    """The variables of a derivative, each as often as its order."""
-    found: list[tree.Name] = []
-    for item in derivative.arguments[1:]:
-        for part in item.items if isinstance(item, tree.Items) else (item,):
-            match part:
-                case tree.Name():
-                    found.append(part)
-                case tree.Number(k) if found and k.isdecimal() and 1 <= int(k[:9]) <= MAX_ORDER:
-                    found += [found[-1]] * (int(k) - 1)
-                case _:
-                    raise _error(derivative, "differentiate by a whole matrix, vector or scalar.")
-    if not found:
-        raise _error(derivative, "name the variable, as in Derivative(x.T*A*x, x).")
-    return found
-
-
-def _error(node: Node, complaint: str) -> InputError:
-    return InputError(f"In {plain(node):.200}: {complaint}")
-
-
-def free_names(node: Node) -> set[str]:
-    """The names that occur outside every binder of theirs."""
-    if isinstance(node, tree.Name):
-        return {node.text}
-    return set().union(*map(free_names, tree.children(node))) - bound_by(node)
-
-
-def _with_counts(facts: Assumptions, formulas: list[Node]) -> Assumptions:
-    """The facts, and that indices are integers and the n of each Identity(n) a positive one."""
-    found, free = Declarations(), free_names(tree.Items(tuple(formulas)))
-    for node in (part for formula in formulas for part in tree.walk(formula)):
-        if isinstance(node, tree.Call) and node.function in SIZED:
-            facts.matrices.refuse_in(node.arguments)
-            found.declare_sizes(node.arguments)
-        elif isinstance(node, tree.Index) or getattr(node, "function", "") == "MatrixElement":
-            indices = tree.Items(tuple(tree.children(node)[1:]))
-            found.integers |= set(map(sympy.Symbol, names_in(indices) - facts.matrices.names))
-        elif getattr(node, "function", "") in ("Sum", "Product"):
-            found.integers |= set(map(sympy.Symbol, bound_by(node) - free - facts.matrices.names))
-    counting = facts.assuming(*found.relations, integers=found.integers)
-    if counting is not facts:
-        counting.require_consistency(" The sizes of a matrix are positive integers.")
-    return counting
-
-
 class Shapes:
     """Infers shapes under some assumptions. Sizes conform only if they are the same polynomial."""
 
     def __init__(self, facts: Assumptions, *formulas: Node) -> None:
         self.matrices = facts.matrices
         self.matrices.refuse_undeclared(formulas, facts.names)
-        self.facts = facts = _with_counts(facts, [*formulas, *self.matrices.formulas])
+        self.facts = facts = with_counts(facts, [*formulas, *self.matrices.formulas])
         self._known: dict[Node, Shape] = {}
         # `s positive` was read as a fact about a scalar, though s may be defined by matrices.
         scalar = map(notation.from_sympy, facts.relations)
@@ -200,9 +143,9 @@ class Shapes:
                     if index not in bound and not any(
                         index in self.universal(x) for x in self.relations
                     ):
-                        raise _error(span, f"{index} has a meaning already. Use another index.")
+                        raise error_in(span, f"{index} has a meaning already. Use another index.")
                 return sympy.Symbol(index), notation.to_sympy(low), notation.to_sympy(high)
-        raise _error(span, "a sum needs an index and its limits, as in Sum(x[i], (i, 1, n)).")
+        raise error_in(span, "a sum needs an index and its limits, as in Sum(x[i], (i, 1, n)).")
 
     def universal(self, assumption: Node) -> dict[str, Expr]:
         """The indices that nothing constrains, as in `w[i] > 0`, with their largest values."""
@@ -228,7 +171,7 @@ class Shapes:
             case tree.Relation(sides, signs):
                 shape = self._common(claim, [side for side in sides if not is_zero(side)])
                 if shape != SCALAR and set(signs) != {"="}:
-                    raise _error(
+                    raise error_in(
                         claim,
                         f"the sides are {shape}, and only scalars can be compared. Compare "
                         "entries, as in `w[i] > 0`, or write `A positive definite`.",
@@ -272,7 +215,7 @@ class Shapes:
                 return self._entry(node, base, indices)
             case tree.Call(name, arguments):
                 if len(arguments) not in _ARITIES.get(name, (len(arguments) or 1,)):
-                    raise _error(node, f"{name} takes {_ARITIES.get(name, (1,))[0]} argument(s).")
+                    raise error_in(node, f"{name} takes {_ARITIES.get(name, (1,))[0]} argument(s).")
                 return self._call(node)
             case tree.Apply(_, arguments):
                 for argument in arguments:
@@ -299,7 +242,7 @@ class Shapes:
     def _law(self, node: Node, vectors: list[Node], covariance: Node) -> None:
         shape = self._common(node, vectors)
         if shape.cols != 1 or self.of(covariance) != Shape(shape.rows, shape.rows):
-            raise _error(
+            raise error_in(
                 node,
                 f"the mean is {shape} and the covariance is {self.of(covariance)}. "
                 "They must be n by 1 and n by n.",
@@ -318,7 +261,7 @@ class Shapes:
 
     def _mismatch(self, node: Node, a: Node, b: Node, advice: str) -> InputError:
         shapes = (f"{plain(x):.100} is {self.of(x)}" for x in (a, b))
-        return _error(node, f"{' and '.join(shapes)}. {advice}")
+        return error_in(node, f"{' and '.join(shapes)}. {advice}")
 
     def _product(self, node: Node, factors: tuple[Node, ...]) -> Shape:
         shape = SCALAR
@@ -335,18 +278,18 @@ class Shapes:
 
     def _scalar(self, node: Node, part: Node, advice: str) -> None:
         if self.of(part) != SCALAR:
-            raise _error(node, f"{plain(part):.100} is {self.of(part)}, not a scalar. {advice}")
+            raise error_in(node, f"{plain(part):.100} is {self.of(part)}, not a scalar. {advice}")
 
     def _square(self, node: Node, part: Node, purpose: str) -> Shape:
         if not (shape := self.of(part)).is_square:
-            raise _error(
+            raise error_in(
                 node, f"{plain(part):.100} is {shape}. Only a square matrix can {purpose}."
             )
         return shape
 
     def _power(self, node: Node, base: Node, exponent: Node) -> Shape:
         if exponent == tree.Name("T") and self.of(base) != SCALAR:
-            raise _error(node, f"for the transpose, write {plain(base):.100}.T.")
+            raise error_in(node, f"for the transpose, write {plain(base):.100}.T.")
         self._scalar(node, exponent, "An exponent cannot be a matrix.")
         if self.of(base) == SCALAR:
             return SCALAR
@@ -354,7 +297,7 @@ class Shapes:
         if self.matrices.occur_in(exponent) or not self.facts.is_integer(
             notation.to_sympy(exponent)
         ):
-            raise _error(
+            raise error_in(
                 node,
                 "the power of a matrix must be an integer. For a root, name it: "
                 "`R symmetric matrix(n, n), A = R*R`.",
@@ -364,13 +307,13 @@ class Shapes:
     def _matrix(self, node: Node, part: Node) -> Shape:
         """The shape of what must be a matrix. A forgotten declaration must not make it a scalar."""
         if self.of(part) == SCALAR and not self.matrices.occur_in(part):
-            raise _error(node, f"{plain(part):.100} is a scalar. {_DECLARE}")
+            raise error_in(node, f"{plain(part):.100} is a scalar. {_DECLARE}")
         return self.of(part)
 
     def _entry(self, node: Node, matrix: Node, indices: tuple[Node, ...]) -> Shape:
         shape = self._matrix(node, matrix)
         if len(indices) != 2 and (len(indices) != 1 or ONE not in shape):
-            raise _error(node, f"{plain(matrix):.100} is {shape}, so an entry has two indices.")
+            raise error_in(node, f"{plain(matrix):.100} is {shape}, so an entry has two indices.")
         for index, size in zip(indices, self.extents(matrix, len(indices))):
             self.matrices.refuse_in([index])
             place = notation.to_sympy(index)
@@ -379,7 +322,7 @@ class Shapes:
                 and not (place.is_Integer and place > 0)
                 or (place - size).is_positive
             ):
-                raise _error(node, f"this index runs from 1 to {plain(size)}.")
+                raise error_in(node, f"this index runs from 1 to {plain(size)}.")
         return SCALAR
 
     def extents(self, matrix: Node, count: int) -> tuple[Expr, ...]:
@@ -404,7 +347,7 @@ class Shapes:
                 return Shape(self.size(first), self.size(rest[0]))
             case "diag":
                 if (shape := self._matrix(node, first)).cols != 1:
-                    raise _error(node, f"diag takes a column, and {plain(first):.100} is {shape}.")
+                    raise error_in(node, f"{plain(first):.100} is {shape}, not a column.")
                 return Shape(shape.rows, shape.rows)
             case "vec":
                 return Shape(sympy.expand(sympy.Mul(*self._matrix(node, first))), ONE)
@@ -425,9 +368,7 @@ class Shapes:
                 return self.of(first)
         if rest or ONE not in self.of(first):
             for argument in node.arguments:
-                self._scalar(
-                    node, argument, "A function applies to the entries of one vector only."
-                )
+                self._scalar(node, argument, "It applies to the entries of one vector.")
         return self.of(first)
 
     def _blocks(self, node: Node, rows: list[tuple[Node, ...]]) -> Shape:
@@ -444,13 +385,13 @@ class Shapes:
         shape = self.of(node.arguments[0])
         for variable in variables_in(node):
             if variable.text in {*self.matrices.definitions, *self.matrices.laws}:
-                raise _error(node, f"{variable.text} is not a free variable. Use a new name.")
+                raise error_in(node, f"{variable.text} is not a free variable. Use a new name.")
             if SCALAR in (shape, by := self.of(variable)):
                 shape = by if shape == SCALAR else shape
             elif shape.cols == by.cols == 1:
                 shape = Shape(shape.rows, by.rows)
             else:
-                raise _error(
+                raise error_in(
                     node,
                     f"the derivative of what is {shape} by what is {by} is not a matrix. "
                     "Differentiate a scalar, or a column by a column.",
@@ -463,7 +404,7 @@ class Shapes:
 
     def _require_random(self, node: Node) -> None:
         if not self.matrices.behind(node) & self.matrices.laws.keys():
-            raise _error(
+            raise error_in(
                 node,
                 "nothing here is a random vector. "
                 "Assume a law, as in `y ~ MultivariateNormal(mean=mu, covariance=S)`.",
@@ -479,20 +420,8 @@ class Shapes:
             return self.of(node.arguments[0])
         for part in node.arguments:
             if self.of(part).cols != 1:
-                raise _error(node, f"{plain(part):.100} is {self.of(part)}, not a column.")
+                raise error_in(node, f"{plain(part):.100} is {self.of(part)}, not a column.")
         if node.name in ("Var", "Cov"):
             return Shape(self.of(node.arguments[0]).rows, self.of(node.arguments[-1]).rows)
         self._common(node, node.arguments)
         return SCALAR
-
-
-def normal_parameters(law: tree.Law) -> tuple[Node, Node]:
-    """The mean and covariance of the law in a claim."""
-    named = dict(zip(law.keywords, law.arguments))
-    if law.family == "Normal" and sorted(law.keywords) == ["mean", "variance"]:
-        return named["mean"], named["variance"]
-    if law.family != "MultivariateNormal" or sorted(law.keywords) != ["covariance", "mean"]:
-        raise _error(
-            law, "write MultivariateNormal(mean=, covariance=), or Normal(mean=, variance=)."
-        )
-    return named["mean"], named["covariance"]

@@ -16,7 +16,8 @@ from derive.proof.kernel.matrices.algebra import Algebra
 from derive.proof.kernel.matrices.checker import Effort
 from derive.proof.kernel.matrices.reading import NO_SEARCH, NormalForms
 from derive.proof.kernel.matrices.ring import OutOfReach, Polynomial
-from derive.proof.kernel.matrices.shapes import SCALAR, Shapes, normal_parameters
+from derive.proof.kernel.matrices.shapes import SCALAR, Shapes
+from derive.proof.kernel.matrices.syntax import normal_parameters
 from derive.proof.steps import Step
 
 # For each attempt: the effort on parts, such as the argument of a function, and on the whole.

@@ -12,13 +12,8 @@ from flint import arb, fmpq
 from derive.notation import Node, plain, tree
 from derive.proof import budget
 from derive.proof.algebra.sign_sets import SIGNS
-from derive.proof.kernel.matrices.shapes import (
-    SCALAR,
-    Shapes,
-    grid,
-    is_zero,
-    variables_in,
-)
+from derive.proof.kernel.matrices.shapes import SCALAR, Shapes
+from derive.proof.kernel.matrices.syntax import grid, is_zero, variables_in
 from derive.proof.refutation.matrices import numbers
 from derive.proof.refutation.matrices.numbers import (
     UNIT,

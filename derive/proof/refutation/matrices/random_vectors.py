@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from derive.notation import Node, plain, tree
-from derive.proof.kernel.matrices.shapes import normal_parameters
+from derive.proof.kernel.matrices.syntax import normal_parameters
 from derive.proof.refutation.matrices import numbers
 from derive.proof.refutation.matrices.evaluation import Instance
 from derive.proof.refutation.matrices.numbers import Array, Number, Undefined, Unknown, array

@@ -11,8 +11,9 @@ from flint import fmpq, fmpq_mat
 
 from derive import notation
 from derive.notation import Node, tree
-from derive.notation.editing import bound_by, names_in
-from derive.proof.kernel.matrices.shapes import Shapes, free_names
+from derive.notation.editing import names_in
+from derive.proof.kernel.matrices.shapes import Shapes
+from derive.proof.kernel.matrices.syntax import free_names
 from derive.proof.refutation.matrices import numbers
 from derive.proof.refutation.matrices.numbers import Array, Undefined, array, is_zero, sign
 from derive.proof.refutation.matrices.random_vectors import RandomInstance

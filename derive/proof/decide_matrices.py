@@ -1,0 +1,86 @@
+"""From a claim about symbolic matrices to its verdict, in the same order as for scalars."""
+
+from dataclasses import replace
+
+from sympy import Expr
+
+from derive.errors import InputError
+from derive.notation import Node, plain, tree
+from derive.proof import budget
+from derive.proof.decide import guarded, with_a_share_of_the_time
+from derive.proof.kernel import theorem
+from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.matrices.reading import NormalForms
+from derive.proof.kernel.matrices.ring import OutOfReach
+from derive.proof.kernel.matrices.shapes import Shapes
+from derive.proof.kernel.matrices.statements import ATTEMPTS
+from derive.proof.kernel.matrices.writing import to_tree
+from derive.proof.matrix_values import to_matrix_expr
+from derive.proof.refutation.matrices.search import MatrixSearch, Refutation
+from derive.proof.verdict import Verdict
+
+
+def decide(claim: Node, facts: Assumptions) -> Verdict:
+    """The verdict on a relation or a law, for all sizes."""
+    shapes = Shapes(facts, claim)
+    shapes.check(claim)
+    with budget.collecting_notes() as notes:
+        verdict = guarded(_decide, claim, shapes, notes)
+    return replace(
+        Verdict("undecided", " ".join(notes[-3:])) if verdict is None else verdict, claim=claim
+    )
+
+
+def _decide(claim: Node, shapes: Shapes, notes: list[str]) -> Verdict:
+    search = MatrixSearch(claim, shapes)
+    if found := with_a_share_of_the_time(search.quick):
+        return _refuted(found)
+    if proved := with_a_share_of_the_time(theorem.of_matrices, claim, shapes):
+        # Written inverses may never exist together, and assumptions may contradict each other.
+        abstains = search.allowed and search.obstacle and not proved.conditions
+        if search.agreed or abstains or search.sampler.is_too_large:
+            return Verdict.of(proved)
+        return Verdict(
+            "undecided",
+            "A proof was found, but no matrices that satisfy the assumptions and give every part a "
+            f"value. Check that there are some. {search.obstacle}".rstrip(),
+        )
+    if found := guarded(search.thorough):
+        return _refuted(found)
+    lacking = " ".join(notes[:3]) or "No proof was found."
+    if search.exact == search.agreed >= 10:
+        return Verdict("tested", f"It holds exactly at {search.exact} small instances. {lacking}")
+    tried = f"No counterexample was among {search.agreed} small instances."
+    return Verdict("undecided", f"{lacking} {search.obstacle or tried}")
+
+
+def _refuted(found: Refutation) -> Verdict:
+    return Verdict("refuted", found.reason, [], found.point, found.left, found.right)
+
+
+def closed_form(node: Node, facts: Assumptions) -> tuple[Expr, Verdict]:
+    """A formula with its derivatives, sums and means worked out, and the proof."""
+    shapes = Shapes(facts, node)
+    shapes.of(node)
+    with budget.collecting_notes() as notes:
+        value = guarded(_worked_out, node, shapes)
+    if value is None:
+        verdict = Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]]))
+    elif (verdict := decide(tree.Relation((node, value), ("=",)), facts)).theorem:
+        return to_matrix_expr(value, shapes), verdict
+    else:
+        verdict = Verdict("undecided", f"{plain(value):.200} was not proved. {verdict.reason}")
+    try:
+        return to_matrix_expr(node, shapes), verdict
+    except InputError:
+        raise InputError(f"{plain(node):.200}: {verdict.reason}") from None
+
+
+def _worked_out(node: Node, shapes: Shapes) -> Node | None:
+    try:
+        forms = NormalForms(shapes, ATTEMPTS[-1][0])
+        forms.excuse(node)
+        return to_tree(forms.algebra, forms.algebra.reduced(forms.of(node)))
+    except OutOfReach as reason:
+        budget.missing(str(reason))
+    return None
