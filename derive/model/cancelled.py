@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.model.entries import entries, one_copy
+from derive.model.entries import aggregates, entries, one_copy
 from derive.model.moving import is_binder
 from derive.model.space import Space, where_possible
 from derive.notation import from_sympy, plain, to_sympy, tree
@@ -51,7 +51,7 @@ def of_random_parts(
     """Checks of the random divisors and calls in some formulas that `kept` has lost."""
     checks: Checks = []
     poles = {power.base for power in kept.atoms(sympy.Pow) if power.exp.is_negative}
-    for node, where, _ in (part for formula in written for part in _parts(formula)):
+    for node, where, bound in (part for formula in written for part in _parts(formula)):
         zeros = [x for x in _divisors(node) if x not in poles]
         if _is_call(node) and not is_binder(node):
             call = to_sympy(node)
@@ -61,7 +61,9 @@ def of_random_parts(
                 else:
                     call = one_copy(call, space.random)
                     checks.append(partial(_has_values, call, where, mean, space, facts))
-        for x in (one_copy(x, space.random) for x in zeros):
+        for x in zeros:
+            if not aggregates(x, space.random) or x.free_symbols & bound:  # else it is a statistic
+                x = one_copy(x, space.random)
             if x.free_symbols & space.random and not space.supported(facts, x).is_nonzero(x):
                 checks.append(partial(_is_never_zero, x, where, mean, facts))
     return checks

@@ -64,7 +64,9 @@ def judge(
         if is_smooth and _jumps_at(scope.unfolded(density, inside), point, verdict):
             return Verdict("undecided", f"The densities differ at a jump. {verdict.reason}")
         return replace(verdict, reason=f"The {_kind(law)} differ. {verdict.reason}")
-    return unfolding.qualified(Verdict.by(Axiom.SAME_DENSITY, verdict, is_law))
+    return unfolding.qualified(
+        replace(Verdict.by(Axiom.SAME_DENSITY, verdict, is_law), steps=verdict.steps)
+    )
 
 
 def _kind(law: NamedLaw) -> str:

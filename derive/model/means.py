@@ -21,6 +21,7 @@ from derive.model.samples.members import (
 )
 from derive.model.samples.moments import Block, multiplied_out, require_count
 from derive.model.space import Space
+from derive.model.transforms.averaging import in_other_variables
 from derive.model.variables import conjuncts, has_bare, without_indicators
 from derive.notation import plain
 from derive.notation.editing import fresh_name
@@ -45,12 +46,14 @@ class Means:
             whole, space = separated(full, space, self.facts)
         g, event = whole
         if not (parts := aggregates(Tuple(g, event), space.random)):
-            return space.mean(g, event, self.facts)
+            mean = self._in_other_variables(g, event, space, self.facts)
+            return space.mean(g, event, self.facts) if mean is None else mean
         known = space.supported(self.facts, Tuple(g, event))
         for part in parts:
             require_count(part, known)
         for method in (
             self._by_independence,
+            self._in_other_variables,
             self._by_its_law,
             self._entry_by_entry,
             self._term_by_term,
@@ -88,6 +91,15 @@ class Means:
             return None
         mean, bounds = without_indicators(mean)
         return self.of(mean, And(rest, *bounds, *(c for c in every if c not in parts)), space)
+
+    def _in_other_variables(
+        self, g: Expr, event: Boolean, space: Space, known: Assumptions
+    ) -> Expr | None:
+        if (new := in_other_variables(Tuple(g, event), space, known)) is None:
+            return None
+        (g, event), space, verdict = new
+        self.used.append(verdict)
+        return self.of(g, event, space)
 
     def _by_its_law(self, g: Expr, event: Boolean, space: Space, known: Assumptions) -> Expr | None:
         """A statistic that holds all that matters of a block becomes a variable with its law."""

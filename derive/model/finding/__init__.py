@@ -10,7 +10,7 @@ from derive.model.space import Space
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions
 
-__all__ = ["METHODS", "FoundLaw", "LawQuestion", "law_of", "new_letter"]
+__all__ = ["METHODS", "FoundLaw", "LawQuestion", "law_of", "new_letter", "question_about"]
 
 # Each answers the questions that it can, and returns None quickly from the others.
 METHODS: list[Method] = [as_stated]
@@ -18,9 +18,14 @@ METHODS: list[Method] = [as_stated]
 
 def law_of(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> FoundLaw | None:
     """The law that the first method finds."""
+    return _solved(question_about(quantity, given, space, facts))
+
+
+def question_about(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> LawQuestion:
+    """The question, in the variables themselves and a new letter."""
     quantity, given = space.expanded(quantity), space.expanded(given)
     letter = new_letter(quantity, given, space, facts)
-    return _solved(LawQuestion(quantity, given, space, facts, letter, _solved))
+    return LawQuestion(quantity, given, space, facts, letter, _solved)
 
 
 def new_letter(quantity: Expr, given: Boolean, space: Space, facts: Assumptions) -> Symbol:

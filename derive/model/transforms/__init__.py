@@ -17,19 +17,14 @@ from derive.model.transforms import normal, order, sums
 from derive.model.transforms.generating import by_generating_function
 from derive.model.transforms.jacobian import by_jacobian
 from derive.model.transforms.parts import (
-    add_variable,
     answer,
     is_plain_sample,
     origins,
     self_contained,
-    taken_in,
-    with_part,
+    with_variable_for,
 )
-from derive.model.transforms.rules import by_rule
 from derive.model.variables import Ranged
 from derive.proof import Verdict
-from derive.proof.kernel.axioms import Axiom
-from derive.proof.steps import Step
 
 Rewriting = Callable[[LawQuestion], tuple[LawQuestion, Verdict] | None]
 
@@ -81,10 +76,7 @@ def _with_a_part_named(question: LawQuestion) -> tuple[LawQuestion, Verdict] | N
     whole = [x for x in parts if origins(x, space) == everything]
     for part in whole[:1] or parts[-1:]:
         if (found := question.law_of(part)) is not None:
-            wider = space.copy()
-            name = add_variable(found, wider, taken_in(question))
-            verdict = by_rule(Axiom.DEFINITION, found.verdict, steps=[Step("let", name, part)])
-            return replace(question, quantity=with_part(g, part, name), space=wider), verdict
+            return with_variable_for(part, found, question)
     return None
 
 

@@ -15,6 +15,8 @@ from derive.model.variables import Ranged
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
+from derive.proof.kernel.axioms import Axiom
+from derive.proof.steps import Step
 from numeric import held
 
 _ASSOCIATIVE = (sympy.Add, sympy.Mul, held.Max, held.Min)
@@ -119,6 +121,17 @@ def add_variable(found: FoundLaw, space: Space, taken: set[str], stem: str = "T"
     density = substitute(found.density, {found.letter: letter})
     space.add(replace(found, letter=letter, density=density).variable(name), found.verdict)
     return Symbol(name)
+
+
+def with_variable_for(
+    part: Expr, found: FoundLaw, question: LawQuestion
+) -> tuple[LawQuestion, Verdict]:
+    """The question with a new variable for a self-contained part, whose law was found."""
+    space = question.space.copy()
+    name = add_variable(found, space, taken_in(question))
+    verdict = Verdict.by(Axiom.DEFINITION, found.verdict, steps=[Step("with", name, part)])
+    quantity = with_part(question.quantity, part, name)
+    return replace(question, quantity=quantity, space=space), verdict
 
 
 def taken_in(question: LawQuestion) -> set[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sympy import Expr
+from sympy import Expr, Indexed
 from sympy.logic.boolalg import Boolean
 
 from derive.model.families import NamedLaw
@@ -42,7 +42,9 @@ def concluded(
     steps: Iterable[Step] = (),
 ) -> FoundLaw | None:
     """A named law as the answer by a rule, if its parameters are proved to be allowed."""
-    law = law.replacing(lambda x: tidied(x, question.facts))
+    sums = {x: evaluated(x, question.facts) for x in law.arguments if not x.has(Indexed)}
+    premises += tuple(proof for _, proof in sums.values())
+    law = law.replacing(lambda x: tidied(sums[x][0] if x in sums else x, question.facts))
     if (allowed := is_a_law(law, question.facts)).status != "proved":
         return None
     says = f"{plain(question.quantity)} ~ {law}"
