@@ -22,3 +22,4 @@ def _render(subject: Any, kind: str) -> str | bytes:
 
 
 Displayed.render = _render
+__version__ = "0.2.0"

@@ -32,3 +32,5 @@ from .theory.quadratics.solutions import solve_integers as solve_integers
 from .theory.shrinkage import normal_means as normal_means
 from .theory.shrinkage import shrinkage_risk as shrinkage_risk
 from .theory.surveys import survey as survey
+
+__version__: str

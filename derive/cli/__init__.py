@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from derive import __version__
 from derive.errors import FalseStep, InputError, suggest
 from numeric.errors import NumericError
 from numeric.files import one_command
@@ -73,6 +74,7 @@ def _parsed(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="derive", description="Checked derivations, and fast functions from them."
     )
+    parser.add_argument("--version", action="version", version=f"derive {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"derive.cli.{name}")

@@ -1,13 +1,15 @@
 """Arguments and output that several commands share."""
 
 import json
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from derive.errors import InputError
 
 if TYPE_CHECKING:
-    from derive.model import Model
+    from derive.model import Chain, Model
 
 LINE_OPTIONS = ("assume", "status", "truncated")
 
@@ -45,6 +47,39 @@ def load_model(options: Namespace, also: tuple[str, ...] = ("assume",)) -> "Mode
         for name in (x for x in LINE_OPTIONS if x not in also and vars(options).get(x)):
             raise InputError(f"--{name} is for a model in one line. State it in the model file.")
     return load(options.model, **given)
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write a .tex, .sty, .md, .qmd, .html or .pdf"
+    )
+    parser.add_argument("--bare", action="store_true", help="leave out reasons and verdicts")
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing, and exit with 1 if FILE is stale"
+    )
+
+
+def write_output(subject: "Model | Chain", options: Namespace, at: dict[str, str]) -> bool:
+    """Write or check the file that was asked for, if any. False if it is stale."""
+    from derive import report
+
+    if not options.check:
+        if options.output:
+            report.write(subject, options.output, at, options.bare)
+        return True
+    if not options.output:
+        raise InputError("--check compares a file with the model. Name the file with -o.")
+    stale = report.stale(subject, options.output, at, options.bare)
+    for path in stale:
+        state = "is stale" if path.exists() else "is missing"
+        print(f"derive: {path} {state}. Run this command without --check.", file=sys.stderr)
+    return not stale
+
+
+def text_kind() -> str:
+    """Colour on a terminal, unless it is switched off as no-color.org describes."""
+    is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return "colour" if sys.stdout.isatty() and not is_plain else "text"
 
 
 def pairs(flag: str, words: list[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from derive.cli.common import exit_status, print_json
+from derive.cli.common import add_output, exit_status, print_json, text_kind, write_output
 
 if TYPE_CHECKING:
     from derive.model import Chain, Model
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
         help='laws and other facts, such as "X, Y ~ Gamma(shape=a, rate=1)"',
     )
     parser.add_argument("--unknowns", metavar="NAMES", help='solve equations for these, as "a, b"')
-    parser.add_argument("-o", "--output", metavar="FILE", help="write a .tex, .md, .html or .pdf")
+    add_output(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -36,23 +36,22 @@ def run(options: Namespace) -> int:
 
     result = _found(options.formula, ", ".join(options.assume), options.unknowns)
     law = getattr(result, "law", None) if result.verdict.status == "proved" else None
-    if options.output:
-        report.write(result.model, options.output)
+    is_current = write_output(result.model, options, {})
     if options.json:
-        summary = report.summary(result, {})
+        summary = report.summary(result, {}, options.bare)
         assumed = ", ".join(filter(None, (*options.assume, result.assume)))
         print_json(
             {**summary["results"][result.name], "assumptions": assumed, "law": law and str(law)}
         )
     elif not options.output:
-        print(report.render(result, "text"), end="")
+        print(report.render(result, text_kind(), bare=options.bare), end="")
         if law:
             print(f"\n    {options.formula.strip()} ~ {law}")
-        if steps := result.verdict.steps:
+        if (steps := result.verdict.steps) and not options.bare:
             print("\nThe proof:", *(f"  {k}. {step}" for k, step in enumerate(steps, 1)), sep="\n")
     if result.verdict.status != "proved":
         print(f"\n{result.verdict}", file=sys.stderr)
-    return exit_status(result.verdict.status)
+    return exit_status(result.verdict.status) if is_current else 1
 
 
 def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":

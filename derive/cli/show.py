@@ -3,7 +3,16 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from derive.cli.common import add_model, exit_status, load_model, pairs, print_json
+from derive.cli.common import (
+    add_model,
+    add_output,
+    exit_status,
+    load_model,
+    pairs,
+    print_json,
+    text_kind,
+    write_output,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="SYMBOL=VALUE",
         help="also give each result's value there, such as a=1/6",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", help="write a .tex, .md, .html or .pdf")
+    add_output(parser)
     parser.add_argument(
         "--only", metavar="RESULT", help=r"one derivation alone; as .tex it is ready to \input"
     )
@@ -25,17 +34,21 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from derive import report
+    from derive.report.terminal import main_results
 
     at = pairs("--at", options.at)
     model = load_model(options, also=())
     shown = model[options.only] if options.only else model
-    if options.output:
-        report.write(shown, options.output, at=at)
+    is_current = write_output(shown, options, at)
     if options.json:
-        print_json(report.summary(shown, at))
+        print_json(report.summary(shown, at, options.bare))
     elif not options.output:
-        print(report.render(shown, "text", at=at), end="")
+        print(report.render(shown, text_kind(), at, options.bare), end="")
+        if sys.stdout.isatty() and not (options.only or options.bare):
+            print(main_results(model), end="")
     results = [model[options.only]] if options.only else model.results.values()
     for doubt in (doubt for result in results for doubt in result.doubts()):
         print(f"\n{doubt}", file=sys.stderr)
+    if not is_current:
+        return 1
     return max((exit_status(result.verdict.status) for result in results), default=0)

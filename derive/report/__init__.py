@@ -1,5 +1,5 @@
 """A model as terminal text, LaTeX, Markdown, HTML, PDF or JSON."""
 
-from derive.report.output import render, summary, write
+from derive.report.output import render, stale, summary, write
 
-__all__ = ["render", "summary", "write"]
+__all__ = ["render", "stale", "summary", "write"]

@@ -28,14 +28,11 @@ class Alignment:
     """Lines that share one column of signs."""
 
     lines: list[Line] = field(default_factory=list)
+    is_false: bool = False
 
     @property
     def indent(self) -> float:
         return max(width(line.left) for line in self.lines)
-
-    @property
-    def is_false(self) -> bool:
-        return any(line.status == "refuted" for line in self.lines)
 
     def admits(self, other: "Alignment", page: float) -> bool:
         """Would the two look well with their signs in one column?"""
@@ -69,7 +66,7 @@ def _alignment(display: Display, page: float, printer: LatexPrinter) -> Alignmen
         found += _lines(row, room, printer, indented=bool(found) and not left)
     found[0].left = left
     found[-1].result = display if display.name else None
-    return Alignment(found)
+    return Alignment(found, any(row.is_false for row in display.rows))
 
 
 def _lines(row: Row, room: float, printer: LatexPrinter, indented: bool = False) -> list[Line]:

@@ -8,7 +8,7 @@ from itertools import count
 
 from sympy import Basic
 
-from derive.model import Chain, DerivedLine, Equations, Model
+from derive.model import Chain, Equations, Model
 from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
 from derive.model.values import point_of, value_of
 from derive.notation import Formula, as_node, from_sympy, tree
@@ -29,6 +29,7 @@ class Row:
     right: Node
     reason: Prose = ()
     status: str = ""
+    is_false: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Display:
     rows: tuple[Row, ...]
     name: str = ""
     number: int = 0
+    last_line: Node | None = None
 
 
 Block = Heading | Paragraph | Display | Table | Plot
@@ -51,35 +53,39 @@ class Document:
     slug: str
     assumptions: str
     blocks: tuple[Block, ...]
+    is_bare: bool = False
 
 
-def document(subject: Model | Chain, at: Mapping[str, Formula]) -> Document:
-    """Lay out a model or one of its results, with a table of values if `at` gives a point."""
+def document(subject: Model | Chain, at: Mapping[str, Formula], bare: bool = False) -> Document:
+    """Lay out a model or one of its results, with a table of values if `at` gives a point.
+
+    A bare document has no reasons or verdicts. It keeps conditions, which are mathematics.
+    """
     model, results = parts(subject)
-    numbers, referred = count(1), _referred_to(model) if subject is model else set()
+    numbers, referred = count(1), referred_to(model) if subject is model else set()
     blocks: list[Block] = []
     if subject is model:
         blocks += _opening(model)
     for item in model.items if subject is model else results:
         match item:
             case Chain():
-                rows = list(_rows(item))
+                rows = list(_rows(item, bare))
                 if item.name in referred:
                     rows[-1] = _named(rows[-1], item.name)
-                blocks.append(Display(tuple(rows), item.name, next(numbers)))
+                blocks.append(Display(tuple(rows), item.name, next(numbers), item.line))
             case Statement(formula, where):
                 blocks.append(Display((_claim(formula, _listed("for ", [(x,) for x in where])),)))
             case Erratum():
-                blocks += erratum_blocks(item)
+                blocks += erratum_blocks(item, bare)
             case _:
                 blocks.append(item)
     if at:
         blocks.append(_values(model, results, at))
-    if subject is model and (tally := _tally(results)):
+    if subject is model and not bare and (tally := _tally(results)):
         blocks.append(Paragraph((tally,)))
     slug = "-".join(re.findall("[a-z0-9]+", model.title.lower())) or "model"
     title = model.prose(model.title) if subject is model else ()
-    return Document(title, slug, model.facts.text, tuple(blocks))
+    return Document(title, slug, model.facts.text, tuple(blocks), bare)
 
 
 def parts(subject: Model | Chain) -> tuple[Model, list[Chain]]:
@@ -108,7 +114,7 @@ def _listed(lead: str, items: list[Prose]) -> Prose:
     return tuple(part for i, item in enumerate(items) for part in (", " if i else lead, *item))
 
 
-def _rows(chain: Chain) -> Iterator[Row]:
+def _rows(chain: Chain, bare: bool) -> Iterator[Row]:
     given = [*_clauses(chain.model, chain.assume), *((x,) for x in _joined(chain.ranges))]
     if isinstance(chain, Equations) or not chain.steps:
         yield from _one_by_one(Row(None, "", chain.start, _listed("for ", given)))
@@ -118,8 +124,8 @@ def _rows(chain: Chain) -> Iterator[Row]:
         left = chain.start if i == 0 and not isinstance(chain, Equations) else None
         new = [chain.model.prose(f"`{c}`") for c in step.verdict.conditions if c not in seen]
         seen.update(step.verdict.conditions)
-        reason = _reason(step, given + new)
-        yield from _one_by_one(Row(left, step.sign, step.line, reason, step.verdict.status))
+        words, status = ((), "") if bare else (step.reason, step.verdict.status)
+        yield from _one_by_one(Row(left, step.sign, step.line, _reason(words, given + new), status))
         given = []
 
 
@@ -140,7 +146,7 @@ def _operands(node: Node, connective: str) -> tuple[Node, ...]:
     )
 
 
-def _referred_to(model: Model) -> set[str]:
+def referred_to(model: Model) -> set[str]:
     """The results whose names stand in the lines of others."""
     chains = [item for item in model.items if isinstance(item, Chain)]
     lines = [line for c in chains for line in (c.start, *(step.line for step in c.steps))]
@@ -167,8 +173,8 @@ def _joined(ranges: Sequence[Basic]) -> list[Node]:
     return nodes
 
 
-def _reason(step: DerivedLine, conditions: list[Prose]) -> Prose:
-    return (*step.reason, *_listed(", where " if step.reason else "where ", conditions))
+def _reason(words: Prose, conditions: list[Prose]) -> Prose:
+    return (*words, *_listed(", where " if words else "where ", conditions))
 
 
 def _claim(formula: Node, reason: Prose = (), status: str = "") -> Row:
@@ -177,12 +183,13 @@ def _claim(formula: Node, reason: Prose = (), status: str = "") -> Row:
     return Row(None, "", formula, reason, status)
 
 
-def erratum_blocks(erratum: Erratum) -> Iterator[Block]:
+def erratum_blocks(erratum: Erratum, bare: bool = False) -> Iterator[Block]:
     """The remark, the printed claim, its correction, and the counterexample."""
     remark = (" ", *erratum.remark) if erratum.remark else ()
     yield Paragraph(("Erratum (", *erratum.source, ").", *remark))
-    yield Display((_claim(erratum.printed, ("as printed",), "refuted"),))
-    yield Display((_claim(erratum.correct, ("corrected",), erratum.proof.status),))
+    printed = _claim(erratum.printed, ("as printed",), "" if bare else "refuted")
+    yield Display((replace(printed, is_false=True),))
+    yield Display((_claim(erratum.correct, ("corrected",), "" if bare else erratum.proof.status),))
     if evidence := _evidence(erratum.refutation):
         yield Paragraph(evidence)
 

@@ -10,12 +10,12 @@ from derive.notation.letters import markdown, words
 from derive.notation.tree import Node
 from derive.report.alignment import Alignment, Line, aligned
 from derive.report.document import Display
-from derive.report.writer import Writer
+from derive.report.writer import DocumentWriter
 
 PAGE = 32.0  # ems for the formulas, which leaves room for the reasons
 
 
-class MarkdownWriter(Writer):
+class MarkdownWriter(DocumentWriter):
     printer = LatexPrinter(web=True)
 
     def whole(self) -> str:
@@ -54,18 +54,34 @@ class MarkdownWriter(Writer):
         return "\n\n".join(map(self.alignment, aligned(displays, PAGE, self.printer)))
 
     def alignment(self, alignment: Alignment) -> str:
-        skip = "<!-- derive: skip -->\n\n" * (alignment.is_false and bool(self.stem))
+        skip = "<!-- derive: skip -->\n\n" if alignment.is_false and self.stem else ""
         rows = " \\\\\n".join(map(self.row, alignment.lines))
         return f"{skip}$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"
 
     def row(self, line: Line) -> str:
-        verdict = (f"{' ' * bool(line.reason)}[{line.status}]",) if line.status else ()
-        number = rf" & \text{{({line.result.number})}}" if line.result else ""
+        verdict = (f"{' ' if line.reason else ''}[{line.status}]",) if line.status else ()
+        number = self.number(line.result) if line.result else ""
         remark = self.in_math((*line.reason, *verdict))
         remark = rf"{{\scriptstyle {remark}}}" if remark else ""
-        return f"{line.left} &{line.right}".strip() + (
-            f" && {remark}{number}" * bool(remark or number)
-        )
+        margin = f" && {remark}{number}" if remark or number else ""
+        return f"{line.left} &{line.right}".strip() + margin
+
+    def number(self, result: Display) -> str:
+        return rf" & \text{{({result.number})}}"
 
     def in_math(self, parts: Prose) -> str:
         return "".join(words(x, str) if isinstance(x, str) else self.printer.show(x) for x in parts)
+
+
+class QuartoWriter(MarkdownWriter):
+    """Quarto numbers the equations itself, one to a display, and `@eq-NAME` refers to one."""
+
+    def displays(self, displays: list[Display]) -> str:
+        return "\n\n".join(map(self.labelled, displays))
+
+    def labelled(self, display: Display) -> str:
+        name = re.sub(r"[^\w]", "-", display.name)
+        return super().displays([display]) + (f" {{#eq-{name}}}" if name else "")
+
+    def number(self, result: Display) -> str:
+        return ""

@@ -5,17 +5,19 @@ import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from derive.model import exhibits
+from derive.model import Equations, Model, exhibits
 from derive.notation import plain, tree
 from derive.notation.tree import Node
-from derive.report.document import Display, Row
+from derive.report.document import Display, Row, referred_to
 from derive.report.widths import fair_share
-from derive.report.writer import Writer
+from derive.report.writer import DocumentWriter
 
 WIDTH = 100
+MAX_SUMMARISED = 8
+_COLOURS = {"proved": 32, "cited": 36, "tested": 33, "undecided": 33, "refuted": 31}  # ANSI
 
 
-class TerminalWriter(Writer):
+class TerminalWriter(DocumentWriter):
     def whole(self) -> str:
         title = self.prose(self.document.title)
         heading = [f"{title}\n{'=' * len(title)}"] if title else []
@@ -66,13 +68,13 @@ class TerminalWriter(Writer):
             elif left:
                 indent = 5 + len(left)
             sign = "    and" if row.sign == "and" else row.sign
-            lead = f"{left:>{indent - 1}} {sign}{' ' * bool(sign)}"
+            lead = f"{left:>{indent - 1}} {sign}{' ' if sign else ''}"
             yield from self.row(row, lead)
 
     def row(self, row: Row, lead: str) -> Iterator[str]:
         *lines, last = _wrapped(self.inline(row.right), lead, " " * (len(lead) + 2))
         yield from lines
-        remark = f"{self.prose(row.reason)}{f'  [{row.status}]' * bool(row.status)}".strip()
+        remark = f"{self.prose(row.reason)}  {f'[{row.status}]' if row.status else ''}".strip()
         if len(last) + len(remark) + 3 <= WIDTH:
             yield f"{last}{remark:>{WIDTH - len(last)}}".rstrip()
         else:
@@ -82,6 +84,31 @@ class TerminalWriter(Writer):
             if isinstance(label, tree.Label):
                 term = f"{self.words(label.remark)}:  {self.inline(label.inner)}"
                 yield from _wrapped(term, " " * (len(lead) + 4), " " * (len(lead) + 8))
+
+
+class ColourWriter(TerminalWriter):
+    """For a terminal that is being read: the verdicts are in colour."""
+
+    def display(self, display: Display) -> Iterator[str]:
+        for line in super().display(display):
+            yield re.sub(rf"(?<=\[)({'|'.join(_COLOURS)})(?=\]$)", _coloured, line)
+
+
+def _coloured(status: re.Match[str]) -> str:
+    return f"\x1b[{_COLOURS[status[0]]}m{status[0]}\x1b[0m"
+
+
+def main_results(model: Model) -> str:
+    """The last few results that fit on a line and that no other uses, to end a long page."""
+    used, lines = referred_to(model), []
+    for name, result in model.results.items():
+        if result.steps and name not in used:
+            sign = ":" if isinstance(result, Equations) else f" {result.sign}"
+            status = "" if result.verdict.status == "proved" else f"  [{result.verdict.status}]"
+            where = ", where " + " and ".join(c) if (c := result.verdict.conditions) else ""
+            lines.append(f"  {name}{sign} {plain(result.line, compact=True)}{where}{status}")
+    lines = [line for line in lines if len(line) <= WIDTH and line.isprintable()]
+    return "\n".join(["", "In short:", *lines[-MAX_SUMMARISED:], ""]) if lines else ""
 
 
 def _wrapped(text: str, first: str, later: str) -> list[str]:

@@ -11,13 +11,14 @@ from derive.report.alignment import Alignment, Line, aligned
 from derive.report.breaking import PRODUCT, pieces
 from derive.report.document import Display
 from derive.report.widths import fair_share, text_width, width
-from derive.report.writer import Writer
+from derive.report.writer import DocumentWriter
 
-# Text widths in ems: of our own page, and of LaTeX's default article for a derivation alone.
-OWN_PAGE, ANY_PAGE = 42.0, 33.0
+# Text widths in ems: of our own page, and of LaTeX's default article in one column and in two.
+OWN_PAGE, ONE_COLUMN, TWO_COLUMNS = 42.0, 33.0, 20.9
 NUMBER = 3.6  # an equation number and the gap before it
 SMALL = 0.86  # the scale of a reason
 
+NOTICE = "% Written by derive. Change the model, not this file.\n"
 PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
@@ -35,20 +36,22 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 """
 
 
-class TexWriter(Writer):
+class TexWriter(DocumentWriter):
     printer = LatexPrinter()
 
     @property
     def page(self) -> float:
-        return OWN_PAGE if self.document.title else ANY_PAGE
+        return OWN_PAGE if self.document.title else ONE_COLUMN
 
     def whole(self) -> str:
-        head = "% Written by derive. Change the model, not this file.\n"
+        head = NOTICE
         if self.document.assumptions:
             head += f"% derive: assume {' '.join(self.document.assumptions.split())}\n"
         # A blank line before a display would leave a gap above it.
         body = re.sub(
-            r"\n\n(?=(% derive: skip\n)?\\begin\{flalign)", "\n", "\n\n".join(self.blocks())
+            r"\n\n(?=(% derive: skip\n)?\\(begin\{(fl)?align|ifdim))",
+            "\n",
+            "\n\n".join(self.blocks()),
         )
         if not self.document.title:
             return f"{head}{body}\n"
@@ -84,19 +87,34 @@ class TexWriter(Writer):
     # Displays
 
     def displays(self, displays: list[Display]) -> str:
-        return "\n".join(map(self.alignment, aligned(displays, self.page - 6, self.printer)))
+        """In someone else's paper, TeX chooses between a wide layout and a narrow one."""
+        wide = self.on_page(displays, self.page)
+        if self.document.title or (narrow := self.on_page(displays, TWO_COLUMNS)) == wide:
+            return wide
+        return f"\\ifdim\\linewidth<{ONE_COLUMN - 1:g}em\n{narrow}\n\\else\n{wide}\n\\fi"
 
-    def alignment(self, alignment: Alignment) -> str:
-        room = self.page - NUMBER - alignment.indent - 3
-        rows = " \\\\\n".join(self.rows(line, room) for line in alignment.lines)
-        skip = "% derive: skip\n" * alignment.is_false
-        return f"{skip}\\begin{{flalign}}\n{rows}\n\\end{{flalign}}"
+    def on_page(self, displays: list[Display], page: float) -> str:
+        alignments = aligned(displays, page - (6 if page > TWO_COLUMNS else 5), self.printer)
+        return "\n".join(self.alignment(alignment, page) for alignment in alignments)
 
-    def rows(self, line: Line, room: float) -> str:
+    def alignment(self, alignment: Alignment, page: float) -> str:
+        if self.document.is_bare and not any(line.reason for line in alignment.lines):
+            kind, rows = "align", [f"{x.left} &{x.right} {self.tag(x)}" for x in alignment.lines]
+        else:
+            room = page - NUMBER - alignment.indent - 3
+            kind, rows = "flalign", [self.rows(line, room, page) for line in alignment.lines]
+        skip, body = "% derive: skip\n" if alignment.is_false else "", " \\\\\n".join(rows)
+        return f"{skip}\\begin{{{kind}}}\n{body}\n\\end{{{kind}}}"
+
+    def tag(self, line: Line) -> str:
+        return rf"\label{{{self.label(line.result)}}}" if line.result else r"\notag"
+
+    def rows(self, line: Line, room: float, page: float) -> str:
         """The line, with its reason at the right margin: beside it if there is room, else below."""
-        formula = rf"\quad {line.left} &{line.right} &"
-        number = rf"\label{{{self.label(line.result)}}}" if line.result else r"\notag"
-        *earlier, last = self.wrapped(line.reason, (self.page - NUMBER - 8) / SMALL)
+        formula, number = rf"\quad {line.left} &{line.right} &", self.tag(line)
+        *earlier, last = self.wrapped(
+            line.reason, (page - NUMBER - (8 if page > TWO_COLUMNS else 5)) / SMALL
+        )
         needed = SMALL * (self.measured(last) + text_width(line.status) + 1.5)
         remark = self.remark(last, line.status)
         if not remark or (not earlier and width(line.right) + needed <= room):

@@ -12,7 +12,7 @@ from derive.notation.latex_printer import LatexPrinter
 from derive.notation.tree import Node
 from derive.report.alignment import Alignment, Line, aligned
 from derive.report.document import Display
-from derive.report.writer import Writer
+from derive.report.writer import DocumentWriter
 
 PAGE = 38.0  # ems for the formulas
 
@@ -53,7 +53,7 @@ def _mathml(latex: str, display: str = "block") -> str:
     return mathml.replace('<mo stretchy="true">&#x000AF;', '<mo stretchy="false">&#x002C9;')
 
 
-class HtmlWriter(Writer):
+class HtmlWriter(DocumentWriter):
     printer = LatexPrinter()
 
     def whole(self) -> str:

@@ -8,7 +8,7 @@ from derive.notation.tree import Node
 from derive.report.document import Display, Document
 
 
-class Writer:
+class DocumentWriter:
     """Writes a document. With a `stem`, plots go into `files`, to be saved beside it."""
 
     def __init__(self, document: Document, stem: str = "") -> None:
