@@ -9,7 +9,7 @@
 | powi                      | base                    | the integer exponent                 |
 | pow                       | base, exponent          |                                      |
 | select                    | condition, then, else   | "edge" if it is a formula's edge case |
-| lt, le, eq                | left, right             | "rough" if near a tie either will do |
+| lt, le, eq                | left, right             | set if near a tie either will do     |
 | and, or, not              | conditions              |                                      |
 | sum, product              | term, first, last, index|                                      |
 | element                   | address, shape, indices |                                      |

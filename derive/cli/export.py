@@ -1,4 +1,4 @@
-"""Write a model's results as standalone Python, C or R."""
+"""Write a model's results as standalone Python, NumPy, JAX, C or R."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -13,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
         "--assume", default="", metavar="TEXT", help='narrower ranges, such as "N <= 10000"'
     )
     parser.add_argument("--only", metavar="RESULT", help="one result alone")
+    parser.add_argument("--arrays", choices=("numpy", "jax"), help="vectorised Python")
 
 
 def run(options: Namespace) -> int:
@@ -20,6 +21,7 @@ def run(options: Namespace) -> int:
 
     model = load_model(options)
     chosen = model[options.only] if options.only else model
-    for name, reason in export(chosen, options.output, options.assume).items():
+    left_out = export(chosen, options.output, options.assume, arrays=options.arrays)
+    for name, reason in left_out.items():
         print(f"Left out {name}, because {reason}.", file=sys.stderr)
     return 0

@@ -36,22 +36,20 @@ def stable_form(judge: Judge, failure: Failure) -> str | None:
 
 def _rewritten(expr: Expr, names: list[str]) -> Iterator[tuple[Candidate, str]]:
     """The exporter's forms of a formula, the plainest first, each with its source."""
-    from numeric.compiler.symbolic.lower import Unsupported
-    from numeric.export.forms import forms
-    from numeric.export.functions import (
-        as_function,
-        function_text,
-        helper_text,
-        helpers_of,
-        result_at,
-    )
+    from numeric.export.choosing import candidates
+    from numeric.export.domain import Domain, Range
+    from numeric.export.forms import graph_of, portable
+    from numeric.export.functions import helper_text, plain_text
+    from numeric.export.helpers import helpers_of
     from numeric.export.languages import PYTHON
+    from numeric.export.running import as_function, result_at
 
+    domain = Domain(dict.fromkeys(names, Range()))
     try:
-        for root in forms(expr):
+        for root in candidates(portable(graph_of(expr))):
             parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
-            parts.append(function_text(PYTHON, "stable", names, root))
+            parts.append(plain_text(PYTHON, "stable", [root], domain))
             source = "\n\n".join("\n".join(lines) for lines in parts)
-            yield partial(result_at, as_function(root, names)), source
-    except (Unsupported, NumericError):
+            yield partial(result_at, as_function([root], domain)), source
+    except NumericError:
         return

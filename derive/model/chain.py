@@ -103,7 +103,7 @@ class Chain(Displayed):
     @property
     def quantity(self) -> Expr:
         """What `function` computes: `expr`, with data indexed from 0 as arrays are."""
-        return release(_from_zero(hold(self.expr), self.facts))
+        return release(counted_from_zero(hold(self.expr), self.facts))
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
@@ -214,7 +214,7 @@ class Chain(Displayed):
         return f"<{self.name}: {plain(self.line)} ({self.verdict.status})>"
 
 
-def _from_zero(expr: Basic, facts: Assumptions) -> Basic:
+def counted_from_zero(expr: Basic, facts: Assumptions) -> Basic:
     """Data whose indices are all at least 1 are counted from 1."""
     entries = list(_entries(expr, facts)) if expr.has(Indexed) else []
     from_zero = {entry.base for entry, positive in entries if not positive}

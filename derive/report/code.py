@@ -1,147 +1,184 @@
-"""A model's results, or any formula, as standalone code."""
+"""A model's results, or any formulas, as standalone code."""
 
-import math
 import os
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from itertools import permutations
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.errors import InputError, suggest
 from derive.model import Equations, Model
 from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
-from derive.proof import Assumptions
-from derive.proof.claims.claim import read_sides, with_integer_limits
+from derive.proof import Assumptions, closed_form
+from derive.proof.algebra.linear import linear
+from derive.proof.claims.binders import substitute
+from derive.proof.claims.claim import read_sides
+from derive.report.domains import as_arrays, domain_of
+from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact.differentiation import differentiate
-from numeric.export import Domain, Range, Routine, language_of, source
-from numeric.files import replace_file
+from numeric.export import Domain, Routine, language_of, write
+from numeric.held import hold, release
+
+# What each part of a likelihood gives outside its domain, so that an optimiser can step back.
+LIKELIHOOD = {"loglik": -sympy.oo, "score": sympy.nan, "information": sympy.nan}
+
+Exportable = Chain | Formula
 
 
 def export(
-    what: Model | Chain | Formula,
+    what: Model | Exportable | Sequence[Exportable] | Mapping[str, Exportable],
     path: str | os.PathLike[str],
     assume: str = "",
     *,
     name: str | None = None,
+    arrays: str | None = None,
 ) -> dict[str, str]:
-    """Write a model's results, one result or a formula as a standalone .py, .c or .R file.
+    """Write a model, a result, a formula, or a list or dict of them, as a .py, .c or .R file.
 
-    `assume` narrows the ranges over which the code is measured. A formula's function is called
-    `name`, or else after the file. Returns the reason for each result that was left out.
+    `assume` narrows the ranges. A formula's function is called `name`, or else after the file.
+    `arrays` is "numpy" or "jax". Returns the reason for each result that was left out.
     """
-    language = language_of(path)
+    language, title = language_of(path, arrays), name or Path(path).stem
+    named = _named(what, title)
     if isinstance(what, Model | Chain):
-        chains = [*what.results.values()] if isinstance(what, Model) else [what]
-        chains = [*dict.fromkeys(part for chain in chains for part in chain.outputs)]
         title = what.title if isinstance(what, Model) else what.model.title
-        _check_names(assume, chains)
-        routines = [routine for chain in chains for routine in _of_result(chain, assume)]
-    else:
-        (formula,), facts = read_sides([what], assume)
-        expr, title = to_sympy(formula), name or Path(path).stem
-        routines = [*_routines(title, expr, _symbols(expr), facts, [f"{title} = {plain(formula)}"])]
-    text, left_out = source(routines, language, title)
-    replace_file(path, text)
-    return left_out
+    if all(isinstance(x, Chain) for _, x in named):
+        _check_names(assume, [x for _, x in named if isinstance(x, Chain)])
+    routines: list[Routine] = []
+    left_out = {}
+    for label, x in named:
+        try:
+            if isinstance(x, Chain):
+                routines += _of_result(label, x, assume)
+            else:
+                routines.append(_of_formula(label, x, assume))
+        except Unsupported as error:
+            left_out[label] = str(error)
+    return write(routines, language, title, path, left_out)
+
+
+def _named(what: Any, stem: str) -> list[tuple[str, Exportable]]:
+    """Each thing to export, with its function's name. In a list, text may be "name = formula"."""
+    if isinstance(what, Mapping):
+        return [(str(label), x) for label, x in what.items()]
+    if isinstance(what, Model | Chain):
+        chains = what.results.values() if isinstance(what, Model) else [what]
+        return [
+            (x.name, x) for x in dict.fromkeys(part for chain in chains for part in chain.outputs)
+        ]
+    if not isinstance(what, list | tuple):
+        return [(stem, what)]
+    named: list[tuple[str, Exportable]] = []
+    for i, x in enumerate(what, 1):
+        label, _, formula = x.partition("=") if isinstance(x, str) else ("", "", "")
+        is_named = label.strip().isidentifier() and formula
+        named += [(label.strip(), formula)] if is_named else _named(x, f"{stem}_{i}")
+    return named
 
 
 def _check_names(assume: str, chains: list[Chain]) -> None:
     """A misspelt symbol would silently narrow nothing."""
     known = {name for chain in chains for name in (*chain.facts.names, *map(str, chain.symbols))}
-    for name in sorted(Assumptions(assume).names - known):
+    indices = {
+        str(i)
+        for x in sympy.Tuple(*Assumptions(assume).relations).atoms(Indexed)
+        for i in x.indices
+    }
+    for name in sorted(Assumptions(assume).names - known - indices):
         advice = suggest(name, known) or f" Its symbols are {', '.join(sorted(known))}."
         raise InputError(f"{name} is not a symbol of the model.{advice}")
 
 
-def _of_result(chain: Chain, assume: str) -> Iterator[Routine]:
-    quantity = chain.quantity
+def _of_formula(name: str, text: Formula, assume: str) -> Routine:
+    (formula,), facts = read_sides([text], assume)
+    expr = _without_derivatives(as_arrays(to_sympy(formula), facts))
+    domain = domain_of(expr, facts)
+    return Routine(name, expr, domain, _notes([f"{name} = {plain(formula)}"], facts, domain))
+
+
+def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     facts = chain.facts.assuming(assume) if assume else chain.facts
     facts.require_consistency()
+    expr, notes = _without_derivatives(chain.quantity), [*_description(chain)]
+    if not (isinstance(expr, Expr | sympy.Tuple) or expr.is_Matrix):
+        return
+    conditions = []
+    for condition in chain.provisos():
+        if facts.implies(condition):
+            continue
+        if case := _removable(chain, condition, facts):
+            expr = sympy.Piecewise(case, (expr, True), evaluate=False)
+            notes += ["", f"Where {plain(case[1])} it is {plain(case[0])}."]
+        else:
+            conditions.append(condition)
+    theta = _parameters(chain)
+    whole = chain.model["loglik"].quantity if theta else expr
+    domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
+    if theta:
+        notes += ["", f"theta is ({', '.join(theta)})."]
+    outside = LIKELIHOOD[chain.name] if theta else None
+    yield Routine(name, expr, domain, _notes(notes, facts, domain), theta, outside)
+
+
+def _description(chain: Chain) -> Iterator[str]:
     if isinstance(chain, Equations):
-        notes = [f"{plain(quantity)}, the left side less the right of {plain(chain.expr)}"]
+        yield f"{plain(chain.quantity)}, the left side less the right of {plain(chain.expr)}"
     elif chain.sign == "≈":
-        notes = [f"{chain.formula}, an approximation to {plain(chain.start)}"]
+        yield f"{chain.formula}, an approximation to {plain(chain.start)}"
     elif chain.steps and not chain.is_identity:
-        notes = [f"{chain.formula}, a bound on {plain(chain.start)}"]
+        yield f"{chain.formula}, a bound on {plain(chain.start)}"
     else:
-        notes = [" = ".join(dict.fromkeys([plain(chain.start), chain.formula]))]
+        yield " = ".join(dict.fromkeys([plain(chain.start), chain.formula]))
     if (status := chain.verdict.status) != "proved":
-        notes += ["", f"The derivation is {status}, not proved."]
-    yield from _routines(chain.name, quantity, chain.symbols, facts, notes)
+        yield from ("", f"The derivation is {status}, not proved.")
 
 
-def _symbols(expr: Basic) -> list[Symbol]:
-    return sorted((s for s in expr.free_symbols if s.is_Symbol), key=str)
-
-
-def _routines(
-    name: str, expr: Basic, symbols: Sequence[Symbol], facts: Assumptions, notes: list[str]
-) -> Iterator[Routine]:
-    """One routine, or one for each entry of a matrix or a tuple."""
-    formulas = {
-        derivative: differentiate(derivative) for derivative in expr.atoms(sympy.Derivative)
-    }
-    expr = expr.xreplace({old: new for old, new in formulas.items() if new is not None})
-    domain = _domain(symbols, with_integer_limits(facts, expr))
+def _notes(notes: list[str], facts: Assumptions, domain: Domain) -> tuple[str, ...]:
     if facts.text:
         notes = [*notes, "", f"Assumes {facts.text}."]
-    if isinstance(expr, sympy.MatrixBase):
-        places = [(i, j) for i in range(expr.rows) for j in range(expr.cols)]
-        entries = {f"{name}_{i + 1}_{j + 1}": expr[i, j] for i, j in places}
-    elif isinstance(expr, sympy.Tuple):
-        entries = {f"{name}_{i}": entry for i, entry in enumerate(expr, 1)}
-    else:
-        entries = {name: expr}
-    for label, entry in entries.items():
-        if isinstance(entry, Expr):
-            yield Routine(label, entry, domain, tuple(notes))
+    for name, data in domain.data.items():
+        codes = f" Its entries count from {data.range.low}." if data.levels else ""
+        notes = [*notes, f"{name} has {' by '.join(map(str, data.shape))} entries.{codes}"]
+    return tuple(notes)
 
 
-def _domain(symbols: Sequence[Symbol], facts: Assumptions) -> Domain:
-    """What the facts say of some symbols alone."""
-    ranges = {symbol.name: _range(symbol, facts) for symbol in symbols}
-    relations = []
-    for relation in facts.relations:
-        if not relation.free_symbols <= {*symbols} and isinstance(relation, sympy.Rel):
-            relation = relation.func(*map(facts.eliminate, relation.args), evaluate=False)
-        if (
-            relation.free_symbols
-            and relation.free_symbols <= {*symbols}
-            and not _is_in_ranges(relation)
-        ):
-            relations.append(relation)
-    tied = [relation.free_symbols for relation in relations]
-    # k <= m <= N ties k to N, although m is no argument.
-    for a, b in permutations(symbols, 2) if len(symbols) <= 6 else ():
-        if (
-            {a, b} not in tied
-            and ranges[a.name].high > ranges[b.name].low
-            and facts.is_nonnegative(b - a)
-        ):
-            relations.append(a < b if facts.is_positive(b - a) else a <= b)
-    return Domain(ranges, tuple(relations))
+def _without_derivatives(expr: Basic) -> Basic:
+    formulas = {x: differentiate(x) for x in expr.atoms(sympy.Derivative)}
+    expr = expr.xreplace({old: new for old, new in formulas.items() if new is not None})
+    return sympy.ImmutableMatrix(expr) if isinstance(expr, sympy.MatrixBase) else expr
 
 
-def _is_in_ranges(relation: Basic) -> bool:
-    """Whether a relation bounds one symbol linearly, or is a constraint that has been used up."""
-    if not isinstance(relation, sympy.Rel):
-        return False
-    gap = sympy.expand_mul(relation.lhs - relation.rhs)
-    if relation.rel_op in ("==", "!=") or len(gap.free_symbols) != 1:
-        return not gap.free_symbols
-    return bool(
-        gap.diff(*gap.free_symbols).is_Rational and gap.subs(*gap.free_symbols, 0).is_Rational
-    )
+def _parameters(chain: Chain) -> tuple[str, ...]:
+    """For a part of a likelihood over data, the names in the vector that an optimiser varies."""
+    results = chain.model.results
+    if chain.name not in LIKELIHOOD or "loglik" not in results:
+        return ()
+    domain = domain_of(results["loglik"].quantity, results["loglik"].facts)
+    numbers = [x for x in domain.arguments if x not in domain.data]
+    stated = [*map(str, getattr(chain.model, "parameters", ()))]
+    if stated and {*stated} <= {*numbers}:
+        return tuple(stated) if domain.data else ()
+    return tuple(x for x in numbers if domain.data and not domain.ranges[x].is_integer)
 
 
-def _range(symbol: Symbol, facts: Assumptions) -> Range:
-    if symbol in facts.complexes:
-        raise InputError(f"{symbol} is complex, but exported code takes real numbers only.")
-    ends = facts.bounds(symbol)
-    low, high = (Fraction(end.p, end.q) if end.is_Rational else float(end) for end in ends)
-    is_open = (math.isfinite(end) and facts.is_nonzero(symbol - end) for end in ends)
-    return Range(low, high, facts.is_integer(symbol), *is_open)
+def _removable(chain: Chain, condition: Basic, facts: Assumptions) -> tuple[Expr, Basic] | None:
+    """The first line's own value at a point such as r = 1 that the verdict leaves out."""
+    if not (isinstance(condition, sympy.Ne) and chain.is_identity and isinstance(chain.expr, Expr)):
+        return None
+    if chain.expr.is_Matrix:
+        return None
+    gap, start = condition.lhs - condition.rhs, chain.meaning(chain.start)
+    for symbol in sympy.ordered(s for s in gap.free_symbols if s.is_Symbol):
+        if (line := linear(gap, symbol)) and facts.is_nonzero(line[0]):
+            at_point = substitute(hold(start), {symbol: line[1]})
+            try:
+                value, verdict = closed_form(release(at_point), facts, timeout=3)
+            except InputError:
+                continue
+            is_found = verdict.status == "proved" and not verdict.conditions
+            if is_found and not value.has(sympy.nan, sympy.zoo, sympy.oo):
+                return as_arrays(value, facts), sympy.Eq(symbol, release(line[1]))
+    return None

@@ -1,6 +1,7 @@
-"""Standalone Python, C and R for formulas, measured against the reference evaluator."""
+"""Standalone Python, NumPy, JAX, C and R for formulas, measured against the reference evaluator."""
 
-from numeric.export.domain import Domain, Range
-from numeric.export.module import Routine, language_of, source
+from numeric.export.choosing import stable_form
+from numeric.export.domain import Data, Domain, Range
+from numeric.export.module import Routine, language_of, source, write
 
-__all__ = ["Domain", "Range", "Routine", "language_of", "source"]
+__all__ = ["Data", "Domain", "Range", "Routine", "language_of", "source", "stable_form", "write"]

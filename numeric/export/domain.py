@@ -2,63 +2,84 @@
 
 import math
 import random
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import sympy
-from sympy import Basic
+from sympy import Basic, Expr
 
 from numeric.exact import Evaluator
 
-Point = dict[str, float]
+Point = dict[str, Any]  # floats, and nested lists of them for data
 End = Fraction | int | float
 
-TINIEST = 1e-100  # the least size of an input that is measured, other than zero
+MAX_SAMPLED_LENGTH = 5
 
 
 @dataclass(frozen=True)
 class Range:
-    """The values of one argument. An open end is itself left out."""
+    """The values of one argument, without its open ends or sizes between 0 and `smallest`."""
 
     low: End = -math.inf
     high: End = math.inf
     is_integer: bool = False
     low_is_open: bool = False
     high_is_open: bool = False
+    smallest: float = 0.0
 
     def within(self, largest: float, smallest: float) -> "Range":
         """The range with finite ends in place of infinite ones, and of an open end at zero."""
         low, high = self.low, self.high
         if low == -math.inf:
-            low = -largest if high > -largest / 10 else largest * float(high)
+            low = -largest if high > -largest / 10 else max(largest * float(high), -1e308)
         if high == math.inf:
-            high = largest if low < largest / 10 else largest * float(low)
-        if not self.is_integer:
+            high = largest if low < largest / 10 else min(largest * float(low), 1e308)
+        if smallest and not self.is_integer:
             low = min(smallest, high / 10) if low == 0 and self.low_is_open else low
             high = max(-smallest, low / 10) if high == 0 and self.high_is_open else high
         is_open = self.low_is_open and low == self.low, self.high_is_open and high == self.high
-        return Range(low, high, self.is_integer, *is_open)
+        has_zero = low <= 0 <= high and low < high and not self.is_integer
+        return Range(low, high, self.is_integer, *is_open, smallest if has_zero else 0.0)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """The least and the greatest double in a finite range."""
+        """The least and the greatest double in it."""
         return self._inside(self.low, self.low_is_open, 1), self._inside(
             self.high, self.high_is_open, -1
         )
 
     def _inside(self, end: End, is_open: bool, inward: int) -> float:
+        if math.isinf(end):
+            return -inward * sys.float_info.max
         x = float((math.ceil if inward > 0 else math.floor)(end) if self.is_integer else end)
         if (x == end and is_open) or inward * x < inward * end:
             return x + inward if self.is_integer else math.nextafter(x, inward * math.inf)
         return x
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it has an end."""
+        return self.low > -math.inf or self.high < math.inf
+
+    def allows(self, x: float) -> bool:
+        """Whether a number is in a finite range."""
+        is_inside = self.ends[0] <= x <= self.ends[1] and not 0 < abs(x) < self.smallest
+        return is_inside and not (self.is_integer and x % 1)
+
     def text(self, name: str) -> str:
         """As in "0 < a <= 1/2"."""
         low, high = ("<" if is_open else "<=" for is_open in (self.low_is_open, self.high_is_open))
-        whole = " (whole)" if self.is_integer else ""
-        return f"{_number(self.low)} {low} {name} {high} {_number(self.high)}{whole}"
+        before = f"{_number(self.low)} {low} " if self.low > -math.inf else ""
+        after = f" {high} {_number(self.high)}" if self.high < math.inf else ""
+        if self.is_integer:
+            return f"{before}{name}{after} (whole)"
+        if self.smallest:
+            return f"{before}{name}{after} (0, or at least {_number(self.smallest)} in size)"
+        return f"{before}{name}{after}" if before or after else f"any finite {name}"
 
 
 def _number(x: End) -> str:
@@ -66,41 +87,80 @@ def _number(x: End) -> str:
 
 
 @dataclass(frozen=True)
+class Data:
+    """An array argument. For g in a[g[i]], `levels` is the length of a."""
+
+    range: Range
+    shape: tuple[Expr, ...]
+    levels: str = ""
+
+
+@dataclass(frozen=True)
 class Domain:
-    """A range for each argument, in order, and relations between them such as k <= N."""
+    """A range for each number, relations such as k <= N, and the data, indexed from 0."""
 
     ranges: Mapping[str, Range] = field(default_factory=dict)
     relations: tuple[Basic, ...] = ()
+    data: Mapping[str, Data] = field(default_factory=dict)
 
     def __hash__(self) -> int:
-        return hash((*self.ranges.items(), self.relations))
+        return hash((*self.ranges.items(), self.relations, *self.data.items()))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The keys of a point, in alphabetical order, capitals first."""
+        return sorted([*self.ranges, *self.data])
+
+    @cached_property
+    def lengths(self) -> dict[str, tuple[str, int]]:
+        """The symbols that are the length of some data, each with the first such array and axis."""
+        found: dict[str, tuple[str, int]] = {}
+        for name, data in sorted(self.data.items()):
+            for axis, length in enumerate(data.shape):
+                if length.is_Symbol:
+                    found.setdefault(length.name, (name, axis))
+        return found
+
+    @cached_property
+    def arguments(self) -> list[str]:
+        """What a caller passes."""
+        return [name for name in self.names if name not in self.lengths]
+
+    def range_of(self, name: str) -> Range:
+        """The range of a number, or of the entries of some data."""
+        return self.data[name].range if name in self.data else self.ranges[name]
 
     def within(self, largest: float, smallest: float) -> "Domain":
         """The domain with finite ranges."""
         ranges = {name: r.within(largest, smallest) for name, r in self.ranges.items()}
-        return replace(self, ranges=ranges)
+        ranges |= {name: self.ranges[name] for name in self.lengths}
+        data = {
+            name: x if x.levels else replace(x, range=x.range.within(largest, smallest))
+            for name, x in self.data.items()
+        }
+        return Domain(ranges, self.relations, data)
 
     def clauses(self) -> list[str]:
         """The ranges and relations as the user would write them."""
-        relations = (
-            f"{r.lhs} {r.rel_op} {r.rhs}" if r.is_Relational else str(r) for r in self.relations
-        )
         alike: dict[Range, list[str]] = {}
-        for name, r in self.ranges.items():
-            alike.setdefault(r, []).append(name)
+        for name in self.arguments:
+            alike.setdefault(self.range_of(name), []).append(name)
         names = {r: f"({', '.join(ns)})" if ns[1:] else ns[0] for r, ns in alike.items()}
-        return [*(r.text(name) for r, name in names.items()), *relations]
+        return [*(r.text(name) for r, name in names.items()), *map(clause, self.relations)]
 
     def allows(self, point: Point) -> bool:
         """Whether a point is in a finite domain."""
-        for name, r in self.ranges.items():
-            if not r.ends[0] <= point[name] <= r.ends[1] or (r.is_integer and point[name] % 1):
-                return False
-        return self._condition.holds(*map(point.get, self.ranges)) is True
+        if not all(self.range_of(n).allows(x) for n in self.names for x in entries(point[n])):
+            return False
+        if any(
+            point[name] != len(entries_along(point[x], a)) for name, (x, a) in self.lengths.items()
+        ):
+            return False
+        return not self.relations or self._condition.holds(*map(point.get, self.names)) is True
 
     @cached_property
     def _condition(self) -> Evaluator:
-        return Evaluator(sympy.And(*self.relations), self.ranges)
+        return Evaluator(sympy.And(*self.relations), self.names)
 
     @cached_property
     def _limits(self) -> list[tuple[str, set[str], bool, Evaluator]]:
@@ -109,6 +169,8 @@ class Domain:
         for relation in self.relations:
             if isinstance(relation, sympy.Rel) and relation.rel_op not in ("==", "!="):
                 gap = relation.lts - relation.gts
+                if gap.has(sympy.Indexed):
+                    continue
                 for symbol in sympy.ordered(gap.free_symbols):
                     if (slope := gap.diff(symbol)).is_Rational and slope != 0:
                         others = {s.name for s in gap.free_symbols - {symbol}}
@@ -116,22 +178,32 @@ class Domain:
                         limits.append((symbol.name, others, bool(slope > 0), bound))
         return limits
 
-    def points(self) -> Iterator[Point]:
+    def points(self, seed: int = 0) -> Iterator[Point]:
         """Points of a finite domain: corners first, then all sizes and all distances from edges."""
-        chooser = random.Random(0)
+        chooser = random.Random(seed)
         seen = set()
-        for attempt in range(20_000 if self.ranges else 1):
+        for attempt in range(20_000 if self.names else 1):
             point: Point = {}
+            draw = _corner if attempt < 24 else _STYLES[attempt % len(_STYLES)]
             for name in chooser.sample([*self.ranges], len(self.ranges)):
                 low, high = self._room(name, point)
-                is_corner = attempt < 24
-                x = chooser.choice((low, high)) if is_corner else _draw(chooser, low, high, point)
-                point[name] = float(round(x)) if self.ranges[name].is_integer else x
-            point = {name: point[name] for name in self.ranges}
-            if (key := tuple(point.values())) not in seen:
+                is_whole, how = self.ranges[name].is_integer, draw
+                if name in self._counts:
+                    low = max(low, 1)
+                    high, how = min(high, low + MAX_SAMPLED_LENGTH - 1), _ordinary
+                x = how(chooser, low, high, [*point.values()], self.ranges[name].smallest)
+                point[name] = float(round(x)) if is_whole else x
+            for name, data in self.data.items():
+                point[name] = _array(chooser, data, point, draw)
+            point = {name: point[name] for name in self.names}
+            if (key := repr(point)) not in seen:
                 seen.add(key)
                 if self.allows(point):
                     yield point
+
+    @cached_property
+    def _counts(self) -> set[str]:
+        return {s.name for x in self.data.values() for n in x.shape for s in n.free_symbols}
 
     def _room(self, name: str, point: Point) -> tuple[float, float]:
         """The ends of a range, narrowed by the values chosen so far."""
@@ -143,16 +215,92 @@ class Domain:
         return low, high
 
     def near(self, point: Point, chooser: random.Random) -> Point:
-        """A point that differs in one argument, by much or by little. It may be outside."""
-        name = chooser.choice([*point])
-        x = point[name] * (1 + chooser.choice((-1, 1)) * 10 ** chooser.uniform(-8, 0))
-        if self.ranges[name].is_integer:
-            x = float(round(x) + chooser.choice((-1, 1)))
-        return point | {name: x}
+        """A point that differs in one number, by much or by little. It may be outside."""
+        fixed = {*self._counts, *(name for name, data in self.data.items() if data.levels)}
+        name = chooser.choice([name for name in point if name not in fixed] or [*point])
+
+        def moved(x: Any) -> Any:
+            if isinstance(x, list):
+                i = chooser.randrange(len(x))
+                return [*x[:i], moved(x[i]), *x[i + 1 :]]
+            x *= 1 + chooser.choice((-1, 1)) * 10 ** (-12 * chooser.random() ** 2)
+            is_whole = self.range_of(name).is_integer and math.isfinite(x)
+            return float(round(x) + chooser.choice((-1, 1))) if is_whole else x
+
+        return point | {name: moved(point[name])}
 
 
-def _draw(chooser: random.Random, low: float, high: float, others: Point) -> float:
-    """A number where formulas tend to go wrong, or an ordinary one."""
+def clause(relation: Basic) -> str:
+    """A relation in words. One that holds in every row is kept as a count of exceptions."""
+    count = relation.lhs if isinstance(relation, sympy.Eq) else None
+    if isinstance(count, sympy.Sum) and isinstance(count.function, sympy.Piecewise):
+        return clause(count.function.args[0].cond)
+    return (
+        f"{relation.lhs} {relation.rel_op} {relation.rhs}"
+        if relation.is_Relational
+        else str(relation)
+    )
+
+
+def entries(x: Any) -> list[float]:
+    """The numbers in an argument."""
+    return [entry for part in x for entry in entries(part)] if isinstance(x, list) else [x]
+
+
+def entries_along(x: list[Any], axis: int) -> list[Any]:
+    return entries_along(x[0], axis - 1) if axis else x
+
+
+Draw = Callable[[random.Random, float, float, list[float], float], float]
+
+
+def _array(chooser: random.Random, data: Data, point: Point, draw: Draw) -> list[Any]:
+    """A small array. Some have entries that nearly agree, where variances cancel."""
+    low, high = data.range.ends
+    if data.levels:
+        high, draw = low + point[data.levels] - 1, _ordinary
+    known = [x for x in point.values() if not isinstance(x, list)]
+    centre = draw(chooser, low, high, known, data.range.smallest)
+    spread = 10 ** chooser.uniform(-12, -1) if draw is _awkward and chooser.random() < 0.25 else 0
+
+    def filled(shape: tuple[Expr, ...]) -> Any:
+        if shape:
+            length = shape[0].xreplace({s: int(point[s.name]) for s in shape[0].free_symbols})
+            return [filled(shape[1:]) for _ in range(max(int(length), 1))]
+        x = centre * (1 + spread * chooser.uniform(-1, 1))
+        if not spread:
+            x = draw(chooser, low, high, [*known, centre], data.range.smallest)
+        x = min(max(x, low), high)
+        return float(round(x)) if data.range.is_integer else x
+
+    return filled(data.shape)
+
+
+def _corner(chooser: random.Random, low: float, high: float, *_: Any) -> float:
+    return chooser.choice((low, high))
+
+
+def _ordinary(chooser: random.Random, low: float, high: float, *_: Any) -> float:
+    centre = min(max(0.0, low), high)
+    return chooser.uniform(max(low, centre - 6), min(high, centre + 6))
+
+
+def _any_size(
+    chooser: random.Random, low: float, high: float, others: list[float], smallest: float
+) -> float:
+    """When all the arguments are drawn so, their products overflow and underflow."""
+    least, most = max(smallest, low, -high, 1e-323), max(abs(low), abs(high))
+    if least < most:
+        x = 10 ** chooser.uniform(math.log10(least), min(math.log10(most), 308))
+        if inside := [y for y in (x, -x) if low <= y <= high]:
+            return chooser.choice(inside)
+    return _ordinary(chooser, low, high)
+
+
+def _awkward(
+    chooser: random.Random, low: float, high: float, others: list[float], smallest: float
+) -> float:
+    """A number where formulas tend to go wrong."""
 
     def size(least: float, most: float) -> float:
         return chooser.choice((-1, 1)) * 10 ** chooser.uniform(math.log10(least), math.log10(most))
@@ -161,13 +309,16 @@ def _draw(chooser: random.Random, low: float, high: float, others: Point) -> flo
         return x + chooser.choice((0, 1, 1, 1)) * (abs(x) or 1) * size(1e-15, 1)
 
     largest = max(abs(low), abs(high), 1)
-    known = [*others.values()] or [1.0]
+    least = max(smallest, low, -high, 1e-323)
+    known = others or [1.0]
     kinds = (
         lambda: chooser.uniform(low, high),
         lambda: chooser.uniform(-8, 8),
         lambda: size(0.01, largest),
+        lambda: size(1, min(largest, 1e18)),
         lambda: size(1, min(largest, 3000)),
-        lambda: size(TINIEST, 1),
+        lambda: size(min(least, 0.1), 1),
+        lambda: size(1e-18, 1),
         lambda: beside(chooser.choice((low, high))),
         lambda: chooser.choice((low, high)) + chooser.randint(-5, 5),
         lambda: beside(chooser.choice((0, 0.5, 1, -1, 2))),
@@ -176,6 +327,9 @@ def _draw(chooser: random.Random, low: float, high: float, others: Point) -> flo
         lambda: beside(chooser.choice(known) * chooser.choice(known)),
     )
     for _ in range(20):
-        if low <= (x := float(chooser.choice(kinds)())) <= high:
+        if low <= (x := float(chooser.choice(kinds)())) <= high and not 0 < abs(x) < smallest:
             return x
-    return chooser.uniform(low, high)
+    return _ordinary(chooser, low, high)
+
+
+_STYLES: tuple[Draw, ...] = (_ordinary, _awkward, _awkward, _any_size, _awkward, _awkward)

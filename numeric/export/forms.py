@@ -1,32 +1,33 @@
-"""Several ways to compute one formula, the plainest first. Measurement chooses among them."""
+"""A formula as a graph, and rewrites of the whole of it. Measurement chooses among them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import product
 
 import sympy
-from sympy import Expr
+from sympy import Basic, Expr
 
 from numeric.compiler.symbolic.lower import Unsupported, lower
+from numeric.exact import evaluate
 from numeric.export import helpers
 from numeric.graph import (
-    HALF,
-    ONE,
-    ZERO,
+    LOOPS,
     Node,
     add,
     base_and_power,
     call,
     coefficient,
+    element_parts,
     factors,
+    is_nonfinite,
     mul,
     node,
     rewrite,
-    select,
+    substitute,
     terms,
+    walk,
 )
+from numeric.rewriting.moves import log_sum_exp
 from numeric.rewriting.stable import in_log_space, stabilise, with_positive_bases
-
-LARGEST_FACTORED = 300  # operations
 
 _BY_HELPER = {
     "lowergamma": helpers.lower_gamma,
@@ -37,20 +38,51 @@ _BY_HELPER = {
 _HYPERGEOMETRIC = {(1, 3): helpers.kummer, (2, 4): helpers.gauss}
 
 
-def forms(expr: Expr) -> list[Node]:
-    """Graphs that equal an expression, at least where its powers have positive bases."""
-    found: list[Node] = []
-    for variant in _variants(expr.replace(sympy.harmonic, _harmonic)):
-        plain = _applied(_portable, lower([variant])[0])
-        shifted = _applied(_merged_powers, _applied(_shifted, plain))
-        for start in (plain, _applied(_log_near_one, _applied(_without_cancellation, shifted))):
-            stable = stabilise([start])
-            positive = with_positive_bases(stable)
-            (logarithmic,) = in_log_space(positive)
-            found += [*stable, *positive, logarithmic, _applied(_paired_gammas, logarithmic)]
-    for rule in (_safe_at_edges, _ordered_sum):
+def graph_of(expr: Basic) -> Node:
+    """A formula as written, with data as arrays."""
+    return _applied(_with_arrays, lower([expr.replace(sympy.harmonic, _harmonic)])[0])
+
+
+def portable(root: Node) -> Node:
+    """A graph in the operations that all the languages have, and helpers."""
+    return _applied(_portable, root)
+
+
+def whole_rewrites(root: Node, has_helpers: bool = True) -> list[Node]:
+    """Graphs that equal one, at least where its powers have positive bases."""
+    found = [root]
+    for start in dict.fromkeys([root, log_sum_exp(root), _applied(_high_power, root)]):
+        stable = stabilise([start])
+        positive = with_positive_bases(stable)
+        (logarithmic,) = in_log_space(positive)
+        found += [*stable, *positive, logarithmic]
+        if has_helpers:
+            found.append(_applied(_paired_gammas, logarithmic))
+    found += stabilise([log_sum_exp(*in_log_space([root]))])
+    for rule in (_safe_at_edges, ordered_sum) if has_helpers else ():
         found += [_applied(rule, x) for x in dict.fromkeys(found)]
     return list(dict.fromkeys(found))
+
+
+def _high_power(x: Node) -> Node | None:
+    is_high = x.op == "powi" and abs(x.value) > 8
+    return call("exp", x.value * call("log", x.args[0])) if is_high else None
+
+
+def _with_arrays(x: Node) -> Node | None:
+    if x.op == "element":
+        address, shape, indices = element_parts(x)
+        if len(shape) > 2:
+            raise Unsupported("data may have at most two indices")
+        name = address.value.removeprefix("(address of ").removesuffix(")")
+        return node("element", node("input", value=name), *indices)
+    if x.op in LOOPS and x.args[1].op == "const" and x.args[1].value == 1:
+        term, _, last, index = x.args
+        if any(y.op == "element" and index - 1 in y.args for y in walk([term])):
+            return node(x.op, substitute(term, index, index + 1), 0, last - 1, index)
+    if x.op == "sum" and is_nonfinite(x.args[2]):
+        return node("sum", *x.args, value="late")
+    return None
 
 
 def _harmonic(n: Expr, order: Expr = sympy.S.One) -> Expr:
@@ -62,21 +94,15 @@ def _harmonic(n: Expr, order: Expr = sympy.S.One) -> Expr:
     return sympy.Piecewise((0, sympy.Eq(n, 0)), (value, True))
 
 
-def _variants(expr: Expr) -> Iterator[Expr]:
-    yield expr
-    is_small = expr.count_ops() <= LARGEST_FACTORED and len(expr.free_symbols) <= 4
-    is_rational = not expr.has(sympy.Function, sympy.Sum, sympy.Product)
-    powers = (power.exp for power in expr.atoms(sympy.Pow))
-    if is_small and is_rational and all(n.is_Integer and abs(n) <= 16 for n in powers):
-        yield sympy.factor(expr)
-
-
 def _applied(rule: Callable[[Node], Node | None], x: Node) -> Node:
     return rewrite([x], rule)[0]
 
 
 def _portable(x: Node) -> Node | None:
     """An operation in terms of those that all three languages have."""
+    if x.op == "const" and x.value.is_finite and x.value != 0 and not 1e-300 < abs(x.value) < 1e300:
+        logarithm = evaluate(sympy.log(abs(x.value), evaluate=False))
+        return mul(sympy.sign(x.value), call("exp", sympy.Rational(float(logarithm))))
     if x.op in _BY_HELPER:
         return _BY_HELPER[x.op](*x.args)
     if x.op == "polygamma":
@@ -85,64 +111,12 @@ def _portable(x: Node) -> Node | None:
         return x.args[0] - x.args[1] * call("floor", x.args[0] / x.args[1])
     if x.op == "hyper" and (shape := (x.value, len(x.args))) in _HYPERGEOMETRIC:
         return _HYPERGEOMETRIC[shape](*x.args)
-    if x.op == "element":
-        raise Unsupported("indexed data cannot be an argument")
-    if x.op in ("hyper", "erfinv", "erfcinv", "lambertw"):
+    if x.op == "erfcinv":
+        return helpers.inverse_erfc(*x.args)
+    if x.op == "erfinv":
+        return helpers.inverse_erf(*x.args)
+    if x.op in ("hyper", "lambertw"):
         raise Unsupported(f"{x.op} is not in the standard libraries")
-    return None
-
-
-def _exponent(x: Node) -> Node | None:
-    """The y for which x is exp(y), if it is an exponential or 1."""
-    return ZERO if x is ONE else x.args[0] if x.op == "exp" else None
-
-
-def _shifted(x: Node) -> Node | None:
-    """Take the largest exponential out of a sum of them, so that none overflows."""
-    exponents = [y for term in terms(x) if (y := _exponent(term))]
-    if x.op != "add" or len(exponents) < len(x.args):
-        return None
-    top = node("max", *exponents)
-    if len(exponents) == 2:
-        return call("exp", top) * (1 + call("exp", -call("abs", exponents[1] - exponents[0])))
-    return call("exp", top) * add(*(call("exp", y - top) for y in exponents))
-
-
-def _merged_powers(x: Node) -> Node | None:
-    """exp(y)^n as exp(n y), so that a divisor underflows rather than overflows."""
-    if x.op != "mul":
-        return None
-    powers = [(factor, *base_and_power(factor)) for factor in x.args]
-    return mul(*(call("exp", n * b.args[0]) if b.op == "exp" else f for f, b, n in powers))
-
-
-def _log_near_one(x: Node) -> Node | None:
-    """The logarithm of a ratio of sums by log1p, where the ratio is near 1."""
-    powers = [base_and_power(factor) for factor in factors(x.args[0])] if x.op == "log" else []
-    below = mul(*(base**-n for base, n in powers if n < 0))
-    if below is ONE or any(base.op not in ("add", "input", "const") for base, _ in powers):
-        return None
-    excess = (mul(*(base**n for base, n in powers if n > 0)) - below) / below
-    return select(node("lt", call("abs", excess), HALF), call("log1p", excess), x)
-
-
-def _without_cancellation(x: Node) -> Node | None:
-    """A difference of two exponentials by expm1, and one with a square root by its conjugate."""
-    if x.op != "add" or len(x.args) != 2:
-        return None
-    for first, second in (x.args, x.args[::-1]):
-        (weight, unit), (other_weight, other) = coefficient(first), coefficient(second)
-        if unit.op == other.op == "exp" and weight == -other_weight > 0:
-            gap = unit.args[0] - other.args[0]
-            return select(
-                node("lt", gap, 0), -second * call("expm1", gap), -first * call("expm1", -gap)
-            )
-        if unit.op == "sqrt" and weight in (1, -1):
-            square = other.args[0] * other_weight**2 if other.op == "sqrt" else second**2
-            conjugate = (unit.args[0] - square) / (first - second)
-            if other.op == "sqrt":
-                return conjugate if weight * other_weight < 0 else None
-            return select(node("lt", second * weight, 0), conjugate, x)
     return None
 
 
@@ -163,7 +137,7 @@ def _paired_gammas(x: Node) -> Node | None:
     return x
 
 
-def _ordered_sum(x: Node) -> Node | None:
+def ordered_sum(x: Node) -> Node | None:
     """Add a constant and two multiples of arguments in the order that loses least."""
     is_plain = all(coefficient(term)[1].op == "input" for term in x.args[1:])
     if x.op == "add" and len(x.args) == 3 and x.args[0].op == "const" and is_plain:

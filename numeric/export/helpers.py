@@ -1,6 +1,6 @@
 """Functions that not every standard library has, written once as graphs for all languages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from inspect import signature
@@ -8,7 +8,10 @@ from inspect import signature
 import sympy
 from sympy import S
 
-from numeric.graph import HALF, Node, Operand, add, call, node, select
+from numeric.export.domain import Range
+from numeric.graph import HALF, Node, Operand, add, call, node, select, walk
+
+ANY = Range()
 
 
 @dataclass(frozen=True)
@@ -184,3 +187,68 @@ def gauss(a: Node, b: Node, c: Node, z: Node) -> Node:
     """The hypergeometric function 2F1, for positive parameters and 0 <= z < 1."""
     logs = log_rising(a, k), log_rising(b, k), -log_rising(c, k), -log_gamma(k + 1)
     return _series(_exp(*logs, times_log(k, z)))
+
+
+@helper
+def erf_step(y: Node, p: Node) -> Node:
+    """One step of Halley's method for erf(y) = p."""
+    change = (call("erf", y) - p) * call("exp", y**2) * (sympy.sqrt(S.Pi) / 2)
+    return y - change / (1 + y * change)
+
+
+@helper
+def erfc_step(y: Node, q: Node) -> Node:
+    """One step of Newton's method for log erfc(y) = log q."""
+    tail = call("erfc", y)
+    slope = _exp(y**2, call("log", tail)) * (sympy.sqrt(S.Pi) / 2)
+    return y + call("log", tail / q) * slope
+
+
+@helper
+def erf_centre(p: Node) -> Node:
+    """The y for which erf(y) = p, for |p| <= 1/2."""
+    return erf_step(erf_step(erf_step(p * (sympy.sqrt(S.Pi) / 2), p), p), p)
+
+
+@helper
+def erfc_tail(q: Node) -> Node:
+    """The y for which erfc(y) = q, for q <= 1/2."""
+    square = -call("log", q)
+    y = call("sqrt", square - call("log", 1 + square * S.Pi) / 2)
+    return erfc_step(erfc_step(erfc_step(erfc_step(erfc_step(y, q), q), q), q), q)
+
+
+@helper
+def inverse_erfc(q: Node) -> Node:
+    """The y for which erfc(y) = q."""
+    upper = select(node("lt", q, 3 * HALF), erf_centre(1 - q), -erfc_tail(2 - q))
+    return select(node("lt", q, HALF), erfc_tail(q), upper)
+
+
+@helper
+def inverse_erf(p: Node) -> Node:
+    """The y for which erf(y) = p."""
+    tail = select(node("lt", p, 0), -erfc_tail(1 + p), erfc_tail(1 - p))
+    return select(node("lt", call("abs", p), HALF), erf_centre(p), tail)
+
+
+def helpers_of(roots: Iterable[Node]) -> list[Helper]:
+    """The helpers that some graphs call, each after those that it calls."""
+    found: dict[Helper, None] = {}
+    for x in walk(roots):
+        if x.op == "helper" and x.value not in found:
+            found |= dict.fromkeys([*helpers_of([x.value.graph]), x.value])
+    return list(found)
+
+
+def with_helpers(roots: Sequence[Node]) -> list[Node]:
+    """Every node that some graphs run."""
+    return walk([*roots, *(helper.graph for helper in helpers_of(roots))])
+
+
+NAMES = frozenset(
+    [
+        *(x.name for x in [*globals().values()] if isinstance(x, Helper)),
+        *("digamma", "trigamma", *(f"polygamma{order}" for order in range(17))),
+    ]
+)

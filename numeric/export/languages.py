@@ -5,18 +5,20 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 WIDTH = 92
+CHOICE, LOGIC, ORDER, SUM, PRODUCT, POWER, ATOM = range(7)  # how tightly some text holds together
 
 _FUNCTIONS = """sqrt exp expm1 log log1p sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh
-    atanh erf erfc gamma lgamma floor abs pow min max""".split()
+    atanh erf erfc gamma lgamma floor abs pow min max hypot isnan isfinite""".split()
 
 
 @dataclass(frozen=True)
 class Language:
     """Templates for expressions and statements. A statement's template may be empty."""
 
+    dialect: str
     functions: Mapping[str, str]
     reserved: frozenset[str]
     comment: Callable[[list[str]], list[str]]
@@ -26,11 +28,14 @@ class Language:
     logic: Mapping[str, str]
     power: str
     choice: str
-    parameter: str
-    no_parameters: str
     define: str
     define_helper: str
-    convert: str
+    convert: tuple[str, str, str]  # a number, a vector and a table, as given
+    lengths: tuple[str, str]  # along each axis
+    cell: str  # of a table: its name, the row, the column and the count of columns
+    whole: str  # a number as an index
+    rows: str  # a loop down some data
+    attempt: tuple[str, str]  # around code that may fail
     declare: str
     let: str
     assign: str
@@ -42,7 +47,18 @@ class Language:
     leave: str
     give: str
     refuse: str
-    vectorise: str = ""
+    first_index: int = 0
+    length_as_number: str = "{}"
+    column: str = ""  # of a table, if the language has operations on arrays
+    logic_binds: int = ORDER
+    is_vectorised: bool = False
+    is_differentiated: bool = False
+    module: str = ""  # of array functions
+    quietly: str = ""  # a decorator that silences warnings
+    setup: str = ""
+    imports: Mapping[str, str] = field(default_factory=dict)  # by the text that needs each
+    refusal: str = "raises an error"
+    runtime: Mapping[str, str] = field(default_factory=dict)  # functions that templates call
     rough: frozenset[str] = frozenset()  # functions that are good to 1e-12 only
     indent: str = "    "
     gap: int = 1
@@ -99,14 +115,16 @@ def _c_comment(lines: list[str]) -> list[str]:
     return [f"/* {first}", *(f" * {line}" for line in rest), " */"] if rest else [f"/* {first} */"]
 
 
+_PYTHON_WORDS = """math abs min max float int bool range len map all any entry row divmod isinstance
+    ValueError ArithmeticError"""
+
 PYTHON = Language(
+    dialect="python",
     functions={
         **{name: f"math.{name}({{}})" for name in _FUNCTIONS},
         **{name: f"{name}({{}})" for name in ("abs", "min", "max")},
     },
-    reserved=frozenset(
-        [*keyword.kwlist, "math", "abs", "min", "max", "float", "int", "range", "ValueError"]
-    ),
+    reserved=frozenset([*keyword.kwlist, *_PYTHON_WORDS.split()]),
     comment=_docstring,
     preamble="import math",
     number=str,
@@ -114,11 +132,18 @@ PYTHON = Language(
     logic={"and": " and ", "or": " or ", "not": "not "},
     power="{}**{}",
     choice="{1} if {0} else {2}",
-    parameter="{}",
-    no_parameters="",
     define="def {name}({parameters}):",
     define_helper="def {name}({parameters}):",
-    convert="{0} = float({0})",  # NumPy's integers would overflow silently
+    convert=(  # NumPy's integers would overflow silently
+        "{0} = float({0})",
+        "{0} = [*map(float, {0})]",
+        "{0} = [[*map(float, entry)] for entry in {0}]",
+    ),
+    lengths=("len({})", "len({}[0])"),
+    cell="{}[{}][{}]",
+    whole="int({})",
+    rows="for {index} in range({count}):",
+    attempt=("try:", "except (ArithmeticError, ValueError):\n    pass"),
     declare="",
     let="{} = {}",
     assign="{} = {}",
@@ -139,7 +164,10 @@ _C_WORDS = """
     if inline int long register restrict return short signed sizeof static struct switch typedef
     union unsigned void volatile while asm typeof bool true false alignas alignof constexpr nullptr
     static_assert thread_local main linux unix NAN INFINITY HUGE_VAL M_PI M_E math_errhandling
-    float_t double_t signgam errno"""
+    float_t double_t signgam errno result entry entry_index
+    class new delete this template typename namespace using operator private protected public
+    friend virtual explicit export mutable try catch throw and or not xor compl bitand bitor
+    decltype noexcept concept requires std"""
 _C_MATHEMATICS = """tgamma fabs fmin fmax fmod fdim fma ceil round trunc rint lrint llrint lround
     llround nearbyint remainder remquo cbrt hypot exp2 exp10 log2 log10 logb ilogb frexp ldexp modf
     scalb scalbn scalbln copysign nan nextafter nexttoward j0 j1 jn y0 y1 yn finite drem
@@ -149,6 +177,7 @@ _C_LIBRARY = """
     div signal read write open close remove rename system link sleep wait conj"""
 
 C = Language(
+    dialect="c",
     functions={
         **{name: f"{name}({{}})" for name in _FUNCTIONS},
         **{name: f"f{name}({{}})" for name in ("abs", "min", "max")},
@@ -171,11 +200,15 @@ C = Language(
     logic={"and": " && ", "or": " || ", "not": "!"},
     power="",
     choice="{} ? {} : {}",
-    parameter="double {}",
-    no_parameters="void",
-    define="double {name}({parameters}) {{",
+    define="{kind} {name}({parameters}) {{",
     define_helper="static double {name}({parameters}) {{",
-    convert="",
+    convert=("", "", ""),
+    lengths=("", ""),
+    cell="{0}[{1}*{3} + {2}]",
+    whole="(long)({})",
+    rows="for (long {index} = 0; {index} < {count}; {index}++) {{",
+    attempt=("", ""),
+    length_as_number="(double){}",
     declare="double {};",
     let="double {} = {};",
     assign="{} = {};",
@@ -186,19 +219,26 @@ C = Language(
     end="}",
     leave="break;",
     give="return {};",
-    refuse="return NAN;",
+    refuse="",
+    refusal="gives nan",
 )
 
 _R_WORDS = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_
     NA_real_ NA_complex_ NA_character_ pi return stop sign ifelse
-    pnorm pchisq seq_len Vectorize
-    FUN SIMPLIFY"""
+    pnorm pchisq seq_len elementwise FUN SIMPLIFY sum prod all any anyNA length matrix rep
+    NROW NCOL tryCatch Mod complex list numeric log2 lapply mapply Reduce entry"""
 
 R = Language(
+    dialect="r",
     functions={
         **{name: f"{name}({{}})" for name in _FUNCTIONS if name != "pow"},
         "min": "pmin({})",
         "max": "pmax({})",
+        "sum": "sum({})",
+        "product": "prod({})",
+        "isnan": "is.na({})",
+        "isfinite": "is.finite({})",
+        "hypot": "(Mod(complex(real = {1}, imaginary = {2})) + 0*({1}) + 0*({2}))",
         "erf": "ifelse(abs({0}) < 1e-9, 2*({0})/sqrt(pi), sign({0})*pchisq(2*({0})^2, 1))",
         "erfc": "(2*pnorm(-sqrt(2)*({})))",
     },
@@ -210,11 +250,17 @@ R = Language(
     logic={"and": " && ", "or": " || ", "not": "!"},
     power="{}^{}",
     choice="if ({}) {} else {}",
-    parameter="{}",
-    no_parameters="",
     define="{name} <- function({parameters}) {{",
     define_helper="{name} <- function({parameters}) {{",
-    convert="{0} <- as.double({0})",  # integers would overflow
+    # Integers would overflow. Unlike as.double, adding 0 keeps dim and names.
+    convert=("{0} <- {0} + 0", "{0} <- as.double({0} + 0)", "{0} <- as.matrix({0}) + 0"),
+    lengths=("NROW({})", "NCOL({})"),
+    cell="{}[{}, {}]",
+    whole="{}",
+    rows="for ({index} in seq_len({count})) {{",
+    attempt=("tryCatch({{", "}, warning = function(w) NULL, error = function(e) NULL)"),
+    first_index=1,
+    column="{}[, {}]",
     declare="",
     let="{} <- {}",
     assign="{} <- {}",
@@ -224,11 +270,21 @@ R = Language(
     loop="for ({index} in {first} - 1 + seq_len(max(floor({last} - ({first})) + 1, 0))) {{",
     end="}",
     leave="break",
-    give="{}",
+    give="return({})",
     refuse='stop("{}")',
-    vectorise="{0} <- Vectorize({0})",
+    runtime={
+        "elementwise": """\
+# A function of single numbers, applied along its arguments. The result keeps their dim and names.
+elementwise <- function(FUN, ...) {
+  result <- Reduce(`+`, lapply(list(...), is.na), 0)
+  if (length(result) > 0) result[] <- mapply(FUN, ...)
+  result
+}"""
+    },
     rough=frozenset({"gamma", "erf", "erfc"}),
     indent="  ",
 )
+
+R_ON_VECTORS = replace(R, logic={"and": " & ", "or": " | ", "not": "!"})
 
 BY_SUFFIX = {".py": PYTHON, ".c": C, ".r": R}

@@ -1,220 +1,214 @@
-"""Choose the form of a formula that is most accurate over a domain, by running the written code."""
+"""The error of a form over a domain, found by running the code that would be written."""
 
 import math
 import random
-import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import chain, islice, product
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any
 
-from sympy import Expr, Mod, Piecewise, ceiling, floor, frac
+import sympy
+from sympy import Basic, Expr
 
-from numeric.compiler.symbolic.lower import Unsupported
-from numeric.errors import NumericError
-from numeric.exact import Evaluator, Value
+from numeric.exact import Evaluator
 from numeric.export.crossings import beside_crossings
-from numeric.export.domain import TINIEST, Domain, Point
-from numeric.export.forms import forms
-from numeric.export.functions import as_function, helpers_of, result_at
-from numeric.graph import LOOPS, Node, is_integer, walk
+from numeric.export.domain import Domain, Point, entries
+from numeric.export.running import Function, as_function, result_at
+from numeric.graph import Node
 
-TOLERANCE = 1e-9
-MARGIN = 4  # a range of our choosing leaves room for what sampling and other libraries may add
-FEWEST_POINTS = 24
-STEPS = (floor, ceiling, frac, Mod, Piecewise)
+MAX_ERROR = 1e-10  # measured. What the header claims is ten times what was seen.
+MAX_EXCUSED = 1e-13  # an absolute error
+NEGLIGIBLE = 1e-291  # an absolute error: subnormal numbers have few digits
 ULPS = 16  # a change in the last digits
-WORK = 1_000_000  # for the references of one domain, after which only cheap points are added
-
-# The largest and the smallest size to try for a range that has no end, the most generous first.
-REACHES = [*product((1e15, 1e9, 1e6, 1e5, 5e4, 1e4, 1e3, 500.0, 100.0), (TINIEST, 1e-15))]
-LONGEST_LOOP = 1e4
+WORK = 1_000_000  # for the exact values of one trial, after which only cheap points are added
+MIN_POINTS = 24
 
 
-class Effort(NamedTuple):
-    """Points to draw, steps from the worst of them, and an error that ends the search for forms."""
+@dataclass
+class Errors:
+    """The worst errors seen. `absolute` is at the points that are excused the relative one."""
 
-    points: int
-    climbs: int
-    good_enough: float
+    relative: float = 0.0
+    absolute: float = 0.0
+    count: int = 0
+    worst: Point = field(default_factory=dict)
+    got: float = math.nan
 
-
-USUAL, FOR_LOOPS = Effort(400, 150, 1e-14), Effort(160, 40, 1e-10)
-
-
-class Inaccurate(NumericError):
-    """No form of a formula is accurate enough over its domain."""
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A form, and its worst relative error at some points of a domain.
-
-    With `is_backward`, points were excused where the last digits of the inputs matter as much.
-    With `is_narrowed`, the domain stops short of where the form was seen to fail.
-    """
-
-    root: Node
-    domain: Domain
-    error: float
-    worst: Point
-    count: int
-    is_backward: bool = False
-    is_narrowed: bool = False
-
-
-@lru_cache(maxsize=256)
-def best_form(name: str, expr: Expr, domain: Domain) -> Measured:
-    """The plainest accurate form, on the most generous finite part of a domain that has one."""
-    candidates = [(root, as_function(root, [*domain.ranges])) for root in forms(expr)]
-    reference = Evaluator(expr, domain.ranges)
-    plainest = candidates[0][0]
-    graphs = [plainest, *(helper.graph for helper in helpers_of([plainest]))]
-    has_loop = any(x.op in LOOPS and not is_integer(x.args[2]) for x in walk(graphs))
-    most, effort = (LONGEST_LOOP, FOR_LOOPS) if has_loop else (math.inf, USUAL)
-    domains: list[Domain] = []
-    for largest, smallest in REACHES:
-        if (finite := domain.within(min(largest, most), smallest)) not in domains:
-            domains.append(finite)
-    spent = 0.0
-    for finite in domains:
-        if spent > 4 * WORK and finite is not domains[-1]:
-            continue
-        trial = _Trial(reference, plainest, finite, effort, WORK * (30 if finite == domain else 1))
-        tolerance = TOLERANCE if finite is domains[-1] else TOLERANCE / MARGIN
-        for is_backward in (False, True):
-            best = trial.best(candidates, tolerance, is_backward)
-            if best.error <= tolerance:
-                return replace(best, is_narrowed=finite is not domains[0])
-        spent += trial.spent
-    raise Inaccurate(trial.complaint(name, best, dict(candidates)[best.root]))
+    @property
+    def passes(self) -> bool:
+        return self.relative <= MAX_ERROR
 
 
 @lru_cache(maxsize=32)
-def _points(domain: Domain) -> list[Point]:
-    return list(islice(domain.points(), USUAL.points))
+def _points(domain: Domain, count: int) -> list[Point]:
+    return list(islice(domain.points(), count))
 
 
-class _Trial:
-    """Points of one finite domain, with their exact values."""
+class Trial:
+    """A formula's exact values at points of a finite domain, found as they are needed."""
 
-    def __init__(
-        self, reference: Evaluator, root: Node, domain: Domain, effort: Effort, most_work: float
-    ) -> None:
-        self.reference, self.domain, self.effort = reference, domain, effort
-        self.spent, self.most_work = 0.0, most_work
-        points = _points(domain)[: effort.points]
-        self._source = chain(points, beside_crossings(root, domain, points))
-        self._cases: list[tuple[Point, Value]] = []
+    def __init__(self, expr: Basic, domain: Domain, count: int, is_total: bool = False) -> None:
+        self.expr, self.domain, self.is_total = expr, domain, is_total
+        self.points = _points(domain, count)
+        self._reference = Evaluator(expr, domain.names)
+        self._values: dict[str, float | None] = {}
+        self._spent = 0.0
 
-    def _exact(self, point: Point) -> Value:
-        value = self.reference.rounded(*point.values(), work=self.most_work)
-        self.spent += value.work
-        return value
+    def exact(self, point: Point) -> float | None:
+        """The value, or nan if it is not real. None if it has none or that is out of reach."""
+        if (key := repr(point)) not in self._values:
+            is_spent = self._spent > WORK and len(self._values) > MIN_POINTS
+            value = self._reference.rounded(*point.values(), work=WORK / (500 if is_spent else 3))
+            self._spent += value.work
+            x = float(value) if value.status == "number" else None
+            if x is not None and not math.isnan(x) and not self._has_real_steps(point):
+                x = None
+            self._values[key] = x
+        return self._values[key]
 
-    def cases(self) -> Iterator[tuple[Point, Value]]:
-        """The points, computed as they are needed: most forms fail at one of the first."""
-        yield from self._cases[:]
-        for point in self._source:
-            if self.spent < WORK or len(self._cases) < FEWEST_POINTS:
-                value = self._exact(point)
-            elif (
-                value := self.reference.rounded(*point.values(), work=WORK / 500)
-            ).status == "unknown":
+    def _has_real_steps(self, point: Point) -> bool:
+        return not self._steps or self._steps.holds(*point.values(), work=WORK / 500) is not False
+
+    @cached_property
+    def _steps(self) -> Evaluator | None:
+        conditions = [*_real_steps(self.expr)]
+        return Evaluator(sympy.And(*conditions), self.domain.names) if conditions else None
+
+    def miss(self, point: Point, got: float) -> float | None:
+        """The relative error of a result, or None where there is nothing to compare."""
+        if (exact := self.exact(point)) is None:
+            return None
+        if not math.isfinite(exact):
+            return math.inf if math.isfinite(got) else None
+        if (error := abs(got - exact)) <= NEGLIGIBLE:
+            return 0.0
+        miss = error / abs(exact) if exact else math.inf
+        if self.is_total and miss > 1e-14:
+            miss = error / max(self._size.double(*point.values()), abs(exact), NEGLIGIBLE)
+            if miss > 1e-13 and math.isfinite(error):
+                miss = min(miss, error / max(self._sensitivity(point, exact), NEGLIGIBLE))
+        return math.inf if math.isnan(miss) else miss
+
+    @cached_property
+    def _size(self) -> Evaluator:
+        return Evaluator(_unsigned(self.expr), self.domain.names)
+
+    def _sensitivity(self, point: Point, exact: float) -> float:
+        """The sum of |x df/dx| over the real arguments and data, by a change of a few ulps."""
+        step = Fraction(ULPS, 2**53)
+        before = self._reference.value(*point.values(), digits=25, work=WORK / 20)
+        total = 0.0
+        for name in point:
+            if not self.domain.range_of(name).is_integer:
+                for moved in _each_scaled(point[name], 1 - step):
+                    after = self._reference.value(
+                        *(point | {name: moved}).values(), digits=25, work=WORK / 20
+                    )
+                    if before.status == after.status == "number":
+                        total += float(abs(after.ball - before.ball)) / step
+        return total if math.isfinite(total) else abs(exact)
+
+    def errors(
+        self, function: Function, points: Iterable[Point], errors: Errors, may_excuse: bool = False
+    ) -> Errors:
+        """Add a function's errors at some points to those seen, as far as the first failure."""
+        for point in points if errors.passes else ():
+            got = result_at(function, point)
+            if got is None or (miss := self.miss(point, got)) is None:
                 continue
-            self._cases.append((point, value))
-            yield point, value
+            errors.count += 1
+            if may_excuse and miss > MAX_ERROR / 100 and (excused := self._excused(point, got)):
+                errors.absolute = max(errors.absolute, excused)
+            elif miss >= errors.relative:
+                errors.relative, errors.worst, errors.got = miss, point, got
+                if not errors.passes:
+                    break
+        return errors
 
-    def best(
-        self,
-        candidates: list[tuple[Node, Callable[..., float]]],
-        tolerance: float,
-        is_backward: bool,
-    ) -> Measured:
-        """The form to use, or if all fail, the one that holds out longest."""
-        results = []
-        for root, function in candidates:
-            results.append(self._measure(root, function, tolerance, is_backward))
-            if results[-1].error <= self.effort.good_enough:
-                return results[-1]
-        if passed := [result for result in results if result.error <= tolerance]:
-            least = min(result.error for result in passed)
-            return next(result for result in passed if result.error <= 8 * least)
-        return max(results, key=lambda result: result.count)
-
-    def _measure(
-        self, root: Node, function: Callable[..., float], tolerance: float, is_backward: bool
-    ) -> Measured:
-        worst: Point = {}
-        error, count, is_excused = 0.0, 0, False
-
-        def climb() -> Iterator[tuple[Point, Value]]:
-            chooser = random.Random(0)
-            for _ in range(self.effort.climbs if worst else 0):
-                point = self.domain.near(worst, chooser)
-                if self.spent < 1.5 * WORK and self.domain.allows(point):
-                    yield point, self._exact(point)
-
-        for cases in (self.cases, climb):
-            for point, value in cases():
-                got = result_at(function, point)
-                if (miss := _relative_error(got, value)) is None:
-                    continue
-                count += 1
-                if (
-                    is_backward
-                    and miss > tolerance / 100
-                    and self._is_ill_conditioned(point, value, got)
-                ):
-                    is_excused = True
-                elif miss >= error:
-                    error, worst = miss, point
-                if error > tolerance:
-                    return Measured(root, self.domain, error, worst, count)
-        if not count:
-            raise Unsupported("it has no finite, real value")
-        return Measured(root, self.domain, error, worst, count, is_excused)
-
-    def _is_ill_conditioned(self, point: Point, value: Value, got: float) -> bool:
-        """Whether a change in the last digits of the inputs moves the exact value as far."""
-        exact, reach = float(value), 0.0
-        if not math.isfinite(got - exact) or self.spent > 4 * WORK:
-            return False
-        for name, x in point.items():
-            # Counts that cancel are excused too, but not an integer rounded under floor or Mod.
-            if not (self.domain.ranges[name].is_integer and self.reference.expr.has(*STEPS)):
-                moved = (self._exact(point | {name: x + s * ULPS * math.ulp(x)}) for s in (-1, 1))
-                shifts = [math.copysign(1, got - exact) * (float(y) - exact) for y in moved]
-                reach += max([0, *filter(math.isfinite, shifts)])
-        return abs(got - exact) <= reach
-
-    def complaint(self, name: str, best: Measured, function: Callable[..., float]) -> str:
-        """Where the best form fails, and what to do."""
-        value = self._exact(best.worst)
-        where = ", ".join(
-            f"{n} = {int(x) if x % 1 == 0 and abs(x) < 1e16 else x!r}"
-            for n, x in best.worst.items()
-        )
-        got = result_at(function, best.worst)
-        fault = f"double precision gives {got!r}, but the value is {float(value)!r}"
-        if value.status == "unknown":
-            fault = f"the exact value is unknown, because {value.reason}"
+    def _excused(self, point: Point, got: float) -> float:
+        """An error that is tiny, and is less than what the last digits of the arguments move."""
+        exact = self.exact(point) or 0.0
+        error = abs(got - exact)
+        is_small = error <= MAX_EXCUSED
         return (
-            f"{name} cannot be exported with a relative error below 1e-9.\n\n"
-            f"At {where or 'best'}, {fault}.\n"
-            "Give a narrower range without this point, with --assume (in Python, assume=)."
+            error if is_small and error <= ULPS / 2**53 * self._sensitivity(point, exact) else 0.0
         )
 
+    def around_worst(self, errors: Errors, steps: int) -> Iterator[Point]:
+        """Points near whichever is the worst so far."""
+        chooser = random.Random(0)
+        for _ in range(steps if errors.worst else 0):
+            if self.domain.allows(point := self.domain.near(errors.worst, chooser)):
+                yield point
 
-def _relative_error(got: float, value: Value) -> float | None:
-    """The error of a result, or None where the formula has no real, finite value to compare."""
-    if value.status == "unknown":
-        return math.inf
-    exact = float(value)
-    if value.status != "number" or math.isnan(exact):
-        return None
-    if math.isinf(exact):
-        return None if not math.isfinite(got) else math.inf
-    error = abs(got - exact) / max(abs(exact), sys.float_info.min)
-    return math.inf if math.isnan(error) else error
+    def crossings(self, root: Node) -> list[Point]:
+        """Points beside those at which a part of a graph cancels or jumps."""
+        return [*beside_crossings(root, self.domain, self.points)] if self.points else []
+
+
+def most_doubtful(
+    root: Node, error: Node, trial: Trial, steps: int, climbs: bool = True
+) -> tuple[list[Point], float]:
+    """Points at which the estimated error is largest beside the value, and the largest estimate.
+
+    The estimate needs no exact values, so it can be climbed from many more points.
+    """
+    function, domain = as_function([root, error], trial.domain, like_c=True), trial.domain
+    chooser, largest = random.Random(0), 0.0
+
+    def loss(point: Point) -> float:
+        nonlocal largest
+        if not isinstance(pair := result_at(function, point), tuple) or not math.isfinite(
+            sum(pair)
+        ):
+            return math.inf
+        largest = max(largest, pair[1])
+        return pair[1] / max(abs(pair[0]), NEGLIGIBLE)
+
+    ranked = sorted(((loss(p), p) for p in _points(domain, steps)), key=lambda pair: -pair[0])
+    unknown = [point for height, point in ranked if height == math.inf]
+    found = unknown[:: len(unknown) // 150 + 1]
+    finite = [pair for pair in ranked if pair[0] < math.inf]
+    found += [point for _, point in finite[:20]]
+    for height, point in [*finite[:3], *finite[10:100:30]] if domain.names and climbs else ():
+        for _ in range(steps // 5):
+            other = domain.near(point, chooser)
+            if height < (higher := loss(other)) < math.inf and domain.allows(other):
+                height, point = higher, other
+        found.append(point)
+    return found, largest
+
+
+def _each_scaled(x: Any, factor: Fraction) -> Iterator[Any]:
+    """Copies of a number or an array, each with one entry scaled."""
+    if not isinstance(x, list):
+        yield Fraction(x) * factor
+    elif entries(x):
+        for i, part in enumerate(x):
+            yield from ([*x[:i], moved, *x[i + 1 :]] for moved in _each_scaled(part, factor))
+
+
+def _unsigned(expr: Expr) -> Expr:
+    """A formula with each term replaced by its absolute value."""
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*map(_unsigned, expr.args))
+    if isinstance(expr, sympy.Sum):
+        return sympy.Sum(_unsigned(expr.function), *expr.limits)
+    return sympy.Abs(expr, evaluate=expr.is_Number)
+
+
+def _real_steps(expr: Basic) -> Iterator[Basic]:
+    """What keeps each step real. log(x + 1) - log(x) is real at x = -2, but no code says so."""
+    if isinstance(expr, sympy.Piecewise | sympy.Sum | sympy.Product) or not expr.free_symbols:
+        return
+    if isinstance(expr, sympy.log | sympy.loggamma):
+        yield sympy.Ge(expr.args[0], 0, evaluate=False)
+    elif expr.is_Pow and not expr.exp.is_Integer:
+        is_whole = sympy.Eq(sympy.floor(expr.exp), expr.exp)
+        yield sympy.Or(sympy.Ge(expr.base, 0, evaluate=False), is_whole)
+    elif isinstance(expr, sympy.asin | sympy.acos | sympy.atanh):
+        yield sympy.Le(expr.args[0] ** 2, 1, evaluate=False)
+    for arg in expr.args:
+        yield from _real_steps(arg)

@@ -1,120 +1,202 @@
 """A file of exported functions."""
 
-import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import sympy
-from sympy import Expr
+from sympy import Basic
 
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
+from numeric.export import arrays, helpers, precise
+from numeric.export.choosing import EVERYWHERE, Inaccurate, Method, best_method
+from numeric.export.dialects import public_function
 from numeric.export.domain import Domain
-from numeric.export.functions import HELPER_NAMES, Guard, function_text, helper_text, helpers_of
-from numeric.export.languages import BY_SUFFIX, Language, Names
-from numeric.export.measuring import Measured, best_form
-from numeric.graph import Node, node, walk
+from numeric.export.functions import Plan, helper_text, wrapped
+from numeric.export.header import MARK, Claim, claim, header
+from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names
+from numeric.export.wide.library import with_library
+from numeric.files import replace_file
+from numeric.graph import as_node
 
 
 @dataclass(frozen=True)
 class Routine:
-    """A function to export. Its arguments are those of the domain; `notes` go in its comment."""
+    """A scalar, tuple or matrix to export. Its arguments are the domain's; `notes` are its comment.
+
+    The arguments in `theta` are passed first, as one vector. If `outside` is given, it is the
+    value outside the domain.
+    """
 
     name: str
-    expr: Expr
+    expr: Basic
     domain: Domain
     notes: tuple[str, ...] = ()
+    theta: tuple[str, ...] = ()
+    outside: sympy.Expr | None = None
 
 
-def language_of(path: str | os.PathLike[str]) -> Language:
-    """The language that a file's name asks for."""
+@dataclass
+class Source:
+    """The text of a file, the declarations of its C functions, and what was left out and why."""
+
+    text: str = ""
+    declarations: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+
+def language_of(path: str | os.PathLike[str], library: str | None = None) -> Language:
+    """The language that a file's name asks for. Python may use an array library."""
     if (suffix := Path(path).suffix.lower()) not in BY_SUFFIX:
         raise NumericError(f"Cannot export to {path}: the name has to end in .py, .c or .R.")
-    return BY_SUFFIX[suffix]
+    if library is None:
+        return BY_SUFFIX[suffix]
+    if library not in arrays.BY_NAME:
+        raise NumericError(f"Arrays are numpy or jax, not {library!r}.")
+    if BY_SUFFIX[suffix] is not PYTHON:
+        raise NumericError(f"Cannot export {library} code to {path}: the name has to end in .py.")
+    return arrays.BY_NAME[library]
+
+
+def write(
+    routines: Sequence[Routine],
+    language: Language,
+    title: str,
+    path: str | os.PathLike[str],
+    left_out: dict[str, str],
+) -> dict[str, str]:
+    """Write a file, and with C its header. Gives the reason for each routine that is left out."""
+    companion = Path(path).with_suffix(".h")
+    if language is C and companion.exists() and MARK.encode() not in companion.read_bytes():
+        raise NumericError(
+            f"Cannot write {companion}: derive did not write the file of that name. Choose another."
+        )
+    found = source(routines, language, title, left_out)
+    replace_file(path, found.text)
+    if language is C:
+        replace_file(companion, _c_header(companion.stem, found.declarations))
+    return found.left_out
 
 
 def source(
-    routines: Sequence[Routine], language: Language, title: str
-) -> tuple[str, dict[str, str]]:
-    """The text of a file, and the reason for each routine that has no standalone form.
-
-    Raises NumericError, with the point, if a routine cannot be made accurate over its domain.
-    """
-    names = Names(language.reserved | HELPER_NAMES)
-    header = [
-        title,
-        "",
-        "Written by derive. The error of each function was measured against exact arithmetic.",
-    ]
-    functions, measurements, left_out = [], {}, {}
-    for routine in routines:
+    routines: Sequence[Routine],
+    language: Language,
+    title: str,
+    left_out: dict[str, str] | None = None,
+) -> Source:
+    """The code for some routines. Raises NumericError if one cannot be made accurate."""
+    names = Names(language.reserved | helpers.NAMES | precise.reserved() - {"value", "bits"})
+    identifiers = [names.new(routine.name) for routine in routines]
+    found, claims, plans = Source(left_out=dict(left_out or {})), list[Claim](), list[Plan]()
+    functions, last_resorts = [], []
+    for name, routine in zip(identifiers, routines):
         try:
-            measured = best_form(routine.name, routine.expr, routine.domain)
+            methods = _methods(routine)
+            plan = _plan(name, routine, methods, names)
+            function = public_function(language, plan)
+            lines = function.lines()
+            if plan.errors:
+                written = [method.written for method in methods]
+                last_resorts.append(
+                    precise.precise_text(plan.precisely, written, plan.domain, language.dialect)
+                )
         except Unsupported as error:
-            left_out[routine.name] = str(error).replace("compiled", "exported")
+            found.left_out[routine.name] = str(error).replace("compiled", "exported")
             continue
-        graphs = [measured.root, *(helper.graph for helper in helpers_of([measured.root]))]
-        if any(x.op in language.rough for x in walk(graphs)):
-            measured = replace(measured, error=max(measured.error, 1e-12))
-        name = names.new(routine.name)
-        parameters, guard = [*routine.domain.ranges], _guard(name, routine.domain, measured)
-        functions.append(
-            function_text(language, name, parameters, measured.root, routine.notes, guard)
+        functions.append("\n".join(lines))
+        found.declarations.append(
+            "\n".join([*C.remark(plan.notes or [name]), *wrapped(function.head()[:-2] + ";")])
         )
-        measurements[name] = measured
+        plans.append(plan)
+        claims.append(claim(name, plan.domain, methods, language))
     if not functions:
-        reasons = "".join(f" In {name}, {reason}." for name, reason in left_out.items())
+        reasons = "".join(f" In {name}, {reason}." for name, reason in found.left_out.items())
         raise NumericError(f"There is nothing to export.{reasons}")
-    header += _accuracy(measurements)
-    roots = [measured.root for measured in measurements.values()]
-    for name, reason in left_out.items():
-        header += ["", f"Left out: {name}, because {reason}."]
-    top = language.remark(header) + (["", language.preamble] if language.preamble else [])
-    parts = [top, *(helper_text(language, helper) for helper in helpers_of(roots)), *functions]
-    return ("\n" * (language.gap + 1)).join("\n".join(part) for part in parts) + "\n", left_out
+    called = helpers.helpers_of(graph for plan in plans for graph in plan.graphs)
+    parts = [*("\n".join(helper_text(language, helper)) for helper in called), *functions]
+    parts = [*_runtime(language, "\n".join(parts)), *parts]
+    top = "\n".join(language.remark(header(title, claims, found.left_out, language)))
+    top += _preamble(language, "\n".join(parts), [plan for plan in plans if plan.errors])
+    parts += with_library(language.dialect, last_resorts) if last_resorts else []
+    found.text = ("\n" * (language.gap + 1)).join([top, *parts]) + "\n"
+    return found
 
 
-def _accuracy(measurements: dict[str, Measured]) -> Iterator[str]:
-    """A table of worst errors for each range."""
-    tables: dict[str, list[str]] = {}
-    width = max(map(len, measurements)) + 2
-    for name, measured in measurements.items():
-        marks = "a" * measured.is_backward + "b" * measured.is_narrowed
-        row = f"    {name:{width}}{_bound(measured.error)}" + "".join(
-            f" ({mark})" for mark in marks
-        )
-        tables.setdefault(", ".join(measured.domain.clauses()), []).append(row)
-    for clauses, rows in tables.items():
-        yield from (
-            "",
-            f"Worst relative error{' over the range ' * bool(clauses)}{clauses}:",
-            *rows,
-        )
-    if any(measured.is_backward for measured in measurements.values()):
-        yield ""
-        yield "(a) Larger at a zero or a jump, where the last digits of the arguments matter."
-    if any(measured.is_narrowed for measured in measurements.values()):
-        yield from ("", "(b) Loses accuracy beyond the range, and so refuses to answer there.")
+def _methods(routine: Routine) -> list[Method]:
+    expr = routine.expr
+    entries = [*expr] if expr.is_Matrix or isinstance(expr, sympy.Tuple) else [expr]
+    try:
+        return [best_method(entry, routine.domain, len(entries) == 1) for entry in entries]
+    except Inaccurate as error:
+        raise Inaccurate(
+            f"{routine.name} cannot be exported with a relative error below 1e-9.\n\n{error}"
+        ) from None
 
 
-def _bound(error: float) -> str:
-    """An error rounded up, and never below the one rounding that the reference has."""
-    unit = 10.0 ** math.floor(math.log10(error := max(error, 2e-16)))
-    return f"{math.ceil(error / unit) * unit:.0e}".replace("e-0", "e-")
+def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> Plan:
+    largest = min(method.reach.largest for method in methods)
+    smallest = max(method.reach.smallest for method in methods)
+    domain = (
+        routine.domain
+        if largest == EVERYWHERE.largest
+        else routine.domain.within(largest, smallest)
+    )
+    shape: tuple[int, ...] = (len(methods),) if isinstance(routine.expr, sympy.Tuple) else ()
+    if routine.expr.is_Matrix:
+        is_column = routine.expr.cols == 1 and routine.name != "information"
+        shape = (routine.expr.rows,) if is_column else routine.expr.shape
+    errors = {method.root: method.error for method in methods if method.error}
+    return Plan(
+        name,
+        domain,
+        [method.root for method in methods],
+        shape,
+        routine.notes,
+        errors,
+        names.new(f"{name}_precisely") if errors else "",
+        routine.theta,
+        None if routine.outside is None else as_node(routine.outside),
+    )
 
 
-def _guard(name: str, declared: Domain, measured: Measured) -> Guard | None:
-    """Refuse the declared inputs that lie beyond a narrowed range."""
-    beyond: list[Node] = []
-    for parameter, chosen in measured.domain.ranges.items() if measured.is_narrowed else ():
-        x, whole = node("input", value=parameter), declared.ranges[parameter]
-        if whole.low == -whole.high == -math.inf:
-            x = node("abs", x)
-        elif chosen.low != whole.low:
-            beyond.append(node("lt", x, sympy.Rational(chosen.low)))
-        if chosen.high != whole.high:
-            beyond.append(node("lt", sympy.Rational(chosen.high), x))
-    message = f"{name} is not accurate here: see its range at the top of the file"
-    return Guard(tuple(beyond), message) if beyond else None
+def _runtime(language: Language, code: str) -> list[str]:
+    """The language's own helpers that some code calls, directly or not."""
+    used: dict[str, str] = {}
+    while more := {
+        name: text
+        for name, text in language.runtime.items()
+        if name not in used and re.search(rf"(@{name}\b|\b{name}\()", code)
+    }:
+        used |= more
+        code = "\n".join(more.values())
+    return [text for name, text in language.runtime.items() if name in used]
+
+
+def _preamble(language: Language, code: str, checked: list[Plan]) -> str:
+    imports = [language.preamble, *(line for use, line in language.imports.items() if use in code)]
+    parts = ["\n".join(imports), language.setup]
+    if language is C:
+        parts.append("\n".join(map(_c_last_resort, checked)))
+    return "".join(f"\n\n{part}" for part in parts if part)
+
+
+def _c_last_resort(plan: Plan) -> str:
+    kinds = ["const double *" if x in plan.domain.data else "double" for x in plan.domain.names]
+    listed = ", ".join(["double", *kinds] if plan.roots[1:] else kinds)
+    return f"static double {plan.precisely}({listed or 'void'});"
+
+
+def _c_header(stem: str, declarations: list[str]) -> str:
+    mark = f"DERIVE_{Names(()).new(stem).upper()}_H"
+    parts = [
+        f"/* {MARK} The C file of the same name states the ranges and the tolerances. */",
+        f"#ifndef {mark}\n#define {mark}",
+        '#ifdef __cplusplus\nextern "C" {\n#endif',
+        *declarations,
+        "#ifdef __cplusplus\n}\n#endif",
+        "#endif\n",
+    ]
+    return "\n\n".join(parts)

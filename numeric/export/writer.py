@@ -4,33 +4,43 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import lru_cache, reduce
 
 import sympy
 from sympy import S
 
-from numeric.compiler.symbolic.lower import Unsupported
+from numeric.compiler.symbolic.lower import Unsupported, lower
 from numeric.exact import Evaluator
-from numeric.export.languages import Language, Names
+from numeric.export.domain import Domain
+from numeric.export.languages import (
+    ATOM,
+    CHOICE,
+    LOGIC,
+    ORDER,
+    POWER,
+    PRODUCT,
+    SUM,
+    Language,
+    Names,
+)
 from numeric.graph import (
     CONDITIONS,
+    LOOPS,
     Node,
     base_and_power,
     coefficient,
     factors,
+    is_integer,
     walk,
 )
 
 # Text, and how tightly it holds together.
 Text = tuple[str, int]
-CHOICE, LOGIC, ORDER, SUM, PRODUCT, POWER, ATOM = range(7)
 
-LONGEST = 72  # characters in an expression
-MOST_TERMS = 100_000  # of a series
-QUIET_TERMS = 8  # a series ends after this many negligible terms in a row
+MAX_WIDTH = 72  # characters in an expression
 
 _SIGNS = {"lt": "<", "le": "<=", "eq": "=="}
-_TEMPORARIES = {
+TEMPORARIES = {
     "sum": "total",
     "product": "product",
     "select": "piece",
@@ -39,15 +49,19 @@ _TEMPORARIES = {
 }
 
 
-class Writer:
-    """Writes the body of one function.
+class ExpressionWriter:
+    """Writes the body of one function, but for its loops.
 
     A branch that is not taken is never computed, because Python raises where C gives nan. So a
     shared result is named in the outermost block that is sure to need it.
     """
 
-    def __init__(self, language: Language, names: Names, inputs: Mapping[str, str]) -> None:
-        self.language, self.names, self.inputs = language, names, inputs
+    def __init__(
+        self, language: Language, names: Names, inputs: dict[str, str], domain: Domain
+    ) -> None:
+        self.language, self.names, self.inputs, self.domain = language, names, inputs, domain
+        self._wanted: list[Node] = []  # what the block is sure to need
+        self._whole: set[Node] = set()  # indices that count as the language's arrays do
         self.lines: list[str] = []
         self._depth = 1
         self._named: dict[Node, str] = {}
@@ -58,60 +72,85 @@ class Writer:
             self.lines.append(self.language.indent * self._depth + template.format(*parts, **named))
 
     @contextmanager
-    def block(self, closing: str) -> Iterator[None]:
+    def block(self, closing: str, is_indented: bool = True) -> Iterator[None]:
         """Indent, and afterwards forget what was named inside."""
-        outer = dict(self._named)
-        self._depth += 1
+        self._depth += is_indented
+        with self._scope():
+            yield
+        self._depth -= is_indented
+        for line in closing.splitlines():
+            self.line("{}", line)
+
+    @contextmanager
+    def _scope(self) -> Iterator[None]:
+        outer = dict(self._named), self._wanted
+        self._wanted = []
         yield
-        self._depth -= 1
-        self._named = outer
-        self.line("{}" if closing else "", closing)
+        self._named, self._wanted = outer
 
     def result(self, root: Node) -> str:
         """Write the statements that a node needs, and give the expression that is left."""
-        uses = Counter(arg for x in walk([root]) if x not in self._named for arg in x.args)
-        for x in self._surely_needed(root):
-            if (
-                x is not root
-                and uses[x] > 1
-                and x.args
-                and x.op not in CONDITIONS
-                and not _is_slight(x)
-            ):
-                self._name(x)
-        return self._text(root)[0]
+        return self.results([root])[0]
 
-    def _surely_needed(self, root: Node) -> list[Node]:
-        needed, pending = set(), [root]
+    def results(self, roots: Sequence[Node]) -> list[str]:
+        """The same for several nodes, which share their work."""
+        self.share(roots)
+        return [self._text(root)[0] for root in roots]
+
+    def share(self, roots: Sequence[Node], labels: Mapping[Node, str] | None = None) -> None:
+        """Name what some nodes need more than once."""
+        uses = Counter([*roots, *(a for x in walk(roots) if x not in self._named for a in x.args)])
+        self._wanted = wanted = self._surely_needed(roots)
+        for x in wanted:
+            if uses[x] > 1 and x.args and x.op not in CONDITIONS and not self._is_slight(x):
+                self.named(x, (labels or {}).get(x) or _temporary(x))
+
+    def named(self, x: Node, wanted: str) -> str:
+        """A variable that holds a node, or the node's own text if that is a name or a number."""
+        text = self._text(x)[0]
+        if x not in self._named and x.args:
+            self._named[x] = self.let(wanted, text)
+        return self._named.get(x, text)
+
+    def _surely_needed(self, roots: Sequence[Node]) -> list[Node]:
+        needed, pending = set(), [*roots]
         while pending:
             if (x := pending.pop()) not in needed and x not in self._named:
                 needed.add(x)
-                eager = {"select": 1, "and": 1, "or": 1}.get(x.op)
-                pending += x.args[1:3] if x.op in ("sum", "product") else x.args[:eager]
-        return [x for x in walk([root]) if x in needed]
+                eager = {"select": 1, "and": 1, "or": 1, "element": 0}.get(x.op)
+                pending += x.args[1:3] if x.op in LOOPS else x.args[:eager]
+        return [x for x in walk(roots) if x in needed]
+
+    def _is_slight(self, x: Node) -> bool:
+        """Whether a node reads better written out again, as 2*n or x[i] does."""
+        is_simple = x.op in ("add", "mul", "powi") and len(x.args) <= 2
+        return x.op == "element" or (is_simple and not any(arg.args for arg in x.args))
 
     def _name(self, x: Node) -> None:
-        text = self._text(x)[0]
-        if x not in self._named:
-            self._named[x] = self._let(_temporary(x), text)
+        self.named(x, _temporary(x))
 
-    def _let(self, wanted: str, text: str) -> str:
+    def let(self, wanted: str, text: str) -> str:
+        """A new variable that holds some text."""
         name = self.names.new(wanted, numbered=True)
         self.line(self.language.let, name, text)
         return name
 
     def _operand(self, x: Node, tightness: int) -> str:
         text, own = self._text(x)
-        if len(text) > LONGEST * 2 // 3 and x.op not in CONDITIONS:
-            return self._let(_temporary(x), text)
+        if len(text) > MAX_WIDTH * 2 // 3 and x.op not in (*CONDITIONS, "isfinite"):
+            return self.let(_temporary(x), text)
         return text if own >= tightness else f"({text})"
 
     def _text(self, x: Node) -> Text:
         if x in self._named:
             return self._named[x], ATOM
         match x.op:
+            case "input" if x.value in self.domain.lengths:
+                return self.language.length_as_number.format(self.inputs[x.value]), ATOM
             case "input":
                 return self.inputs[x.value], ATOM
+            case "element":
+                return self._element(x), ATOM
             case "add":
                 return self._sum(x)
             case "mul" | "powi" | "const":
@@ -125,14 +164,14 @@ class Writer:
                 return f"{left} {_SIGNS[x.op]} {right}", ORDER
             case "and" | "or":
                 return self.language.logic[x.op].join(
-                    self._operand(a, ORDER) for a in x.args
+                    self._operand(a, self.language.logic_binds) for a in x.args
                 ), LOGIC
             case "not":
                 return self.language.logic["not"] + self._operand(x.args[0], ATOM), LOGIC
             case "select":
                 return self._choice(x)
             case "sum" | "product":
-                return self._loop(x), ATOM
+                return self._total(x), ATOM
         args = [self._operand(arg, CHOICE) for arg in x.args]
         return f"{x.value}({', '.join(args)})" if x.op == "helper" else self._call(x.op, args), ATOM
 
@@ -142,7 +181,7 @@ class Writer:
         template = self.language.functions[function]
         if function in ("min", "max"):
             return reduce(lambda a, b: template.format(f"{a}, {b}"), args)
-        return template.format(", ".join(args))
+        return template.format(", ".join(args), *args)
 
     def _sum(self, x: Node) -> Text:
         def is_negative(term: Node) -> bool:
@@ -154,10 +193,10 @@ class Writer:
         for term in (term for term in parts if term is not first):
             sign, size = ("-", -term) if is_negative(term) else ("+", term)
             more = f" {sign} {self._operand(size, PRODUCT)}"
-            if len(text + more) > LONGEST:
+            if len(text + more) > MAX_WIDTH:
                 if running:
                     self.line(self.language.assign, running, text)
-                text = running = running or self._let("part", text)
+                text = running = running or self.let("part", text)
             text += more
         return text, SUM
 
@@ -173,10 +212,10 @@ class Writer:
         text = self._joined(above) if above else self.language.number(1)
         if below:
             divisor = self._joined(below)
-            if len(text + divisor) > LONGEST:
+            if len(text + divisor) > MAX_WIDTH:
                 text, divisor, below = (
-                    self._let("numerator", text),
-                    self._let("denominator", divisor),
+                    self.let("numerator", text),
+                    self.let("denominator", divisor),
                     [],
                 )
             text += f"/({divisor})" if len(below) > 1 else f"/{divisor}"
@@ -185,7 +224,7 @@ class Writer:
     def _joined(self, parts: list[Text]) -> str:
         text = parts[0][0]
         for part, _ in parts[1:]:
-            text = (self._let("factor", text) if len(text + part) > LONGEST else text) + f"*{part}"
+            text = (self.let("factor", text) if len(text + part) > MAX_WIDTH else text) + f"*{part}"
         return text
 
     def _power(self, base: Node, n: int) -> Text:
@@ -201,11 +240,12 @@ class Writer:
         above: list[Text] = []
         below: list[Text] = []
         for factor in sympy.Mul.make_args(c):
-            if factor.is_Integer and 10**6 <= factor <= 10**22 and str(factor).rstrip("0") == "1":
+            if factor.is_Integer and 10**5 <= factor <= 10**22 and str(factor).rstrip("0") == "1":
                 above.append((f"1e{len(str(factor)) - 1}", ATOM))
             elif factor.is_Rational and max(factor.p, factor.q) < 2**53 and factor.p >= 0:
-                above += [(self.language.number(factor.p), ATOM)] * (factor.p != 1)
-                below += [(self.language.number(factor.q), ATOM)] * (factor.q != 1)
+                for side, n in ((above, factor.p), (below, factor.q)):
+                    if n != 1:
+                        side.append((self.language.number(n), ATOM))
             elif factor.is_Pow and factor.exp in (-1, -S.Half):
                 below.append((self._number(1 / factor), ATOM))
             else:
@@ -221,21 +261,21 @@ class Writer:
             return self._call("log", [self._number(c.args[0])])
         if c in (S.Pi, S.Infinity, S.NaN):
             return self.language.constants[str(c)]
-        if not math.isfinite(x := Evaluator(c).double()):
+        if not math.isfinite(x := _double(c)):
             return self.language.constants["nan"]
         return f"({x!r})" if x < 0 else repr(x)
 
     def _choice(self, x: Node) -> Text:
         condition, *branches = x.args
         test = self._operand(condition, LOGIC)
-        before = len(self.lines)
-        taken = set(self.names.taken)
-        with self.block(""):
-            texts = [self._operand(branch, ORDER) for branch in branches]
-        if len(self.lines) == before and len(test) + sum(map(len, texts)) < LONGEST - 10:
-            return self.language.choice.format(test, *texts), CHOICE
-        del self.lines[before:]
-        self.names.taken = taken
+        if not any(y.op in ("select", *LOOPS) and y not in self._named for y in walk(branches)):
+            before, taken = len(self.lines), set(self.names.taken)
+            with self.block(""):
+                texts = [self._operand(branch, ORDER) for branch in branches]
+            if len(self.lines) == before and len(test) + sum(map(len, texts)) < MAX_WIDTH - 10:
+                return self.language.choice.format(test, *texts), CHOICE
+            del self.lines[before:]
+            self.names.taken = taken
         name = self.names.new("piece", numbered=True)
         self.line(self.language.declare, name)
         self.line(self.language.when, test)
@@ -245,44 +285,33 @@ class Writer:
         self._named[x] = name
         return name, ATOM
 
-    def _loop(self, x: Node) -> str:
-        term, first, last, index = x.args
-        language, number = self.language, self.language.number
-        is_series = last.op == "const" and last.value is S.Infinity
-        if first.op == "const" and not first.value.is_finite or is_series and x.op == "product":
-            raise Unsupported("only a sum may be infinite, and only upwards")
-        ends = [
-            self._operand(end, SUM) for end in (first, first + MOST_TERMS if is_series else last)
-        ]
-        total = self._let(_TEMPORARIES[x.op], number(int(x.op == "product")))
-        quiet = self._let("quiet", number(0)) if is_series else ""
-        counter = self.names.new(index.value)
-        self.line(language.loop, index=counter, first=ends[0], last=ends[1])
-        with self.block(language.end):
-            self._named = {y: name for y, name in self._named.items() if index not in y.free}
-            self._named[index] = counter
-            value = self.result(term)
-            if is_series:
-                value = self._let("term", value)
-            self.line(language.accumulate, total, "+" if x.op == "sum" else "*", value)
-            if is_series:
-                self._stop_when_quiet(value, "<=" if x.value == "falls" else "<", total, quiet)
-        if is_series:
-            self.line(language.when, f"{quiet} < {QUIET_TERMS}{language.logic['and']}{total} != 0")
-            with self.block(language.end):
-                self.line(language.assign, total, language.constants["nan"])
-        self._named[x] = total
-        return total
+    def _element(self, x: Node) -> str:
+        data, *indices = x.args
+        places = [self._place(index) for index in indices]
+        if len(places) == 1:
+            return f"{self.inputs[data.value]}[{places[0]}]"
+        (columns,) = lower([self.domain.data[data.value].shape[1]])
+        return self.language.cell.format(self.inputs[data.value], *places, self.count(columns))
 
-    def _stop_when_quiet(self, term: str, order: str, total: str, quiet: str) -> None:
-        language = self.language
-        is_negligible = f"{self._call('abs', [term])} {order} 1e-19*{self._call('abs', [total])}"
-        self.line(
-            language.assign, quiet, language.choice.format(is_negligible, f"{quiet} + 1", "0")
-        )
-        self.line(language.when, f"{quiet} == {QUIET_TERMS}")
-        with self.block(language.end):
-            self.line(language.leave)
+    def _place(self, index: Node) -> str:
+        """An index from 0, as the language counts."""
+        if index in self._whole:
+            return self._named[index]
+        return self.count(index + self.language.first_index)
+
+    def count(self, x: Node) -> str:
+        """A whole number, of the type that indices and lengths have."""
+        if x.op == "input" and x.value in self.domain.lengths:
+            return self.inputs[x.value]
+        return str(x.value) if is_integer(x) else self.language.whole.format(self._text(x)[0])
+
+    def _total(self, loop: Node) -> str:
+        raise NotImplementedError
+
+
+@lru_cache(maxsize=1024)
+def _double(constant: sympy.Expr) -> float:
+    return Evaluator(constant).double()
 
 
 def _reading_order(term: Node) -> tuple[object, ...]:
@@ -298,14 +327,9 @@ def _factor_order(factor: Node) -> tuple[object, ...]:
     return bool(base.args), base.op != "add", sorted(x.value for x in base.free)
 
 
-def _is_slight(x: Node) -> bool:
-    """Whether a node reads better written out again, as 2*n or n + 1 does."""
-    is_simple = x.op in ("add", "mul", "powi") and len(x.args) <= 2
-    return is_simple and not any(arg.args for arg in x.args)
-
-
 def _temporary(x: Node) -> str:
-    if x.op in _TEMPORARIES or x.op in ("powi", "pow", "helper"):
-        return _TEMPORARIES.get(x.op, "factor")
-    (arg, *others) = x.args
+    if x.op in TEMPORARIES or x.op in ("powi", "pow", "helper"):
+        return TEMPORARIES.get(x.op, "factor")
+    arg, *others = x.args or [x]
+    arg = arg.args[0] if arg.op == "element" else arg
     return f"{x.op}_{arg.value}" if arg.op == "input" and not others else f"{x.op}_part"

@@ -17,10 +17,11 @@ from numeric.graph import (
     as_node,
     call,
     coefficient,
-    either,
     factors,
     mul,
+    node,
     rewrite,
+    select,
     terms,
     walk,
 )
@@ -87,9 +88,9 @@ def with_series(x: Node) -> Iterator[Node]:
             except NoSeries:
                 continue
             if centre.op == "powi":  # a root of 1/t^2 was taken to be positive
-                yield either(1 / radius, quantity, polynomial, x)
+                yield select(node("lt", 1 / radius, quantity, value="series"), polynomial, x)
             else:
-                yield either(call("abs", step), radius, polynomial, x)
+                yield select(node("lt", call("abs", step), radius, value="series"), polynomial, x)
 
 
 def _as_function_of_one(x: Node) -> Iterator[tuple[Node, Node]]:

@@ -179,7 +179,7 @@ def test_other_dice_export_with_their_own_formula(tmp_path):
 def test_the_stated_error_holds_at_other_points(tmp_path):
     path = tmp_path / "poisson.py"
     derive.export("exp(-mu)*mu^k/k!", path, "k nonnegative integer, k <= 1000, 0 < mu <= 1000")
-    stated = float(re.search(r"poisson +(\de-\d+)", path.read_text())[1])
+    stated = float(re.search(r"poisson +rtol (\de-\d+)", path.read_text())[1])
     points = [(k, k + 0.37) for k in range(0, 1000, 7)]
     results = run_python(path, [("poisson", point) for point in points])
     errors = [
@@ -187,48 +187,94 @@ def test_the_stated_error_holds_at_other_points(tmp_path):
         for r, (k, mu) in zip(results, points)
     ]
 
-    assert stated / 10 < max(errors) < 2 * stated
+    assert stated / 1000 < max(errors) < stated
 
 
 def test_an_inaccurate_formula_fails_at_a_named_point_and_leaves_the_file(tmp_path):
     path = tmp_path / "f.py"
     path.write_text("precious")
-    with pytest.raises(NumericError, match=r"(?s)At x = \d.*--assume"):
-        derive.export("(exp(x) - 1 - x)/x^2", path, "x > 0")
+    with pytest.raises(NumericError, match=r"(?s)At p = \d.*--assume"):
+        derive.export("Phi_inv(p)/(p - 1/2) - sqrt(2*pi)", path, "1/2 < p < 1")
     assert path.read_text() == "precious"
 
-    derive.export("(exp(x) - 1 - x)/x^2", path, "0.01 < x < 5")
-    assert run_python(path, [("f", (1,))]) == pytest.approx([math.e - 2])
+
+# Each defeats double precision at its point, in every form.
+HARD = [
+    ("rump", "9*x^4 - y^4 + 2*y^2", "", (10864, 18817), lambda x, y: 9 * x**4 - y**4 + 2 * y**2),
+    ("degrees", "sin(pi*x/180)", "", (1e15 + 1,), lambda x: mp.sinpi(x / 180)),
+    ("tenths", "floor(10x)", "", (0.3,), lambda x: 2),
+    (
+        "root",
+        "(-b + sqrt(b^2 - 4*a*c))/(2*a)",
+        "",
+        (94906265.625, -189812534, 94906268.375),
+        lambda a, b, c: (-b + mp.sqrt(b**2 - 4 * a * c)) / (2 * a),
+    ),
+    (
+        "divergence",
+        "log(t/s) + (s^2 + m^2)/(2*t^2) - 1/2",
+        "s > 0, t > 0",
+        (1e-30, 1 + 2**-50, 1),
+        lambda m, s, t: mp.log(t / s) + (s**2 + m**2) / (2 * t**2) - 0.5,
+    ),
+    (
+        "poisson",
+        "exp(-mu)*mu^k/k!",
+        "k nonnegative integer, k <= 10^13, 1 <= mu <= 10^13",
+        (1e12, 1e12),
+        lambda k, mu: mp.exp(k * mp.log(mu) - mu - mp.loggamma(k + 1)),
+    ),
+    (
+        "special",
+        "erfc(x) + polygamma(0, x) + atan(x) + gamma(x) - y",
+        "1/2 < x < 20, 0 < y < 2",
+        (0.7, 1.0109566),
+        lambda x, y: mp.erfc(x) + mp.psi(0, x) + mp.atan(x) + mp.gamma(x) - y,
+    ),
+]
 
 
-def test_one_inaccurate_result_fails_a_whole_model(tmp_path):
-    model = derive.Model("Mixed", assume="0 < x < 1")
-    model.derive("plain", "2x")
-    model.derive("delicate", "(exp(x) - 1 - x)/x^2")
+@each_language
+def test_the_last_resort_is_right_where_double_precision_is_not(tmp_path, suffix):
+    model = derive.Model("Hard")
+    for name, formula, assume, *_ in HARD:
+        model.derive(name, formula, assume=assume)
+    derive.export(model, path := tmp_path / f"hard{suffix}")
+    expected = [float(f(*map(mp.mpf, point))) for *_, point, f in HARD]
 
-    with pytest.raises(NumericError, match="At x = "):
-        derive.export(model, tmp_path / "f.py")
-    assert not (tmp_path / "f.py").exists()
-
-
-def test_a_hidden_zero_over_zero_is_found(tmp_path):
-    with pytest.raises(NumericError, match=r"At x = (7|6.99)"):
-        derive.export("(x^2 - 10x + 21)/(sqrt(x + 2) - 3)", tmp_path / "f.py", "4 <= x <= 100")
+    results = RUNNERS[suffix](path, [(name, point) for name, _, _, point, _ in HARD])
+    assert results == pytest.approx(expected, rel=1e-14, abs=0)
 
 
-@pytest.mark.parametrize("formula", ["x^2 - 1/10", "floor(10x)"])
-def test_a_zero_or_a_jump_inside_the_range_is_marked(tmp_path, formula):
-    derive.export(formula, tmp_path / "f.py", "0 <= x <= 1")
+def test_a_simple_zero_gets_an_absolute_tolerance(tmp_path):
+    derive.export("x^2 - 1/10", tmp_path / "f.py", "0 <= x <= 1")
 
-    assert "(a)" in (tmp_path / "f.py").read_text()
+    assert re.search(r"f +rtol \S+ +atol 1e-1\d\n", (tmp_path / "f.py").read_text())
 
 
-def test_a_function_refuses_where_it_was_seen_to_lose_accuracy(tmp_path):
-    path = tmp_path / "poisson.py"
-    derive.export("exp(-mu)*mu^k/k!", path, "k nonnegative integer, mu > 0")
+def test_assumptions_and_the_measured_range_are_guarded(tmp_path):
+    derive.export("log(1 - p - q)*x^3", path := tmp_path / "f.py", "p > 0, q > 0, p + q < 1")
 
-    with pytest.raises(ValueError, match="not accurate"):
-        run_python(path, [("poisson", (10**12, 1e12))])
+    for point in [(-0.1, 0.5, 1), (0.5, 0.5, 1), (0.1, 0.1, 1e200)]:
+        with pytest.raises(ValueError, match="f needs"):
+            run_python(path, [("f", point)])
+    assert math.isnan(*run_python(path, [("f", (math.nan, 0.5, 1))]))
+
+
+@each_language
+def test_a_removable_point_gets_its_own_case(tmp_path, suffix):
+    model = derive.Model("Geometric", assume="0 <= r <= 2, n nonnegative integer, n <= 100")
+    model.derive("total", "Sum(r^k, (k, 0, n))").equals("(1 - r^(n+1))/(1 - r)")
+    derive.export(model, path := tmp_path / f"geometric{suffix}")
+
+    results = RUNNERS[suffix](path, [("total", (4, 1)), ("total", (4, 2))])
+    assert results == pytest.approx([5, 31])
+
+
+def test_formulas_export_together(tmp_path):
+    derive.export(["area = pi*r^2", "2r"], path := tmp_path / "disc.py", "r > 0")
+
+    assert run_python(path, [("area", (2,)), ("disc_2", (2,))]) == pytest.approx([4 * math.pi, 4])
 
 
 def test_python_takes_the_models_names_and_wide_integers(tmp_path):
@@ -259,16 +305,16 @@ def test_awkward_names_and_text_stay_harmless(tmp_path, suffix):
     domain = Domain({name: Range(0, Fraction(1, 2)) for name in names})
     text = '*/ """ \\N ??/\nquit(3)\r#error\\'
     path = tmp_path / f"awkward{suffix}"
-    code, _ = source([Routine("if", expr, domain, (text,))], language_of(path), text)
+    code = source([Routine("if", expr, domain, (text,))], language_of(path), text).text
     path.write_text(code, encoding="utf-8")
 
     assert RUNNERS[suffix](path, [("if_", (0,) * 12)]) == pytest.approx([111_111_111_111 * math.pi])
 
 
-def test_a_matrix_gives_a_function_for_each_entry(tmp_path):
+def test_a_matrix_is_one_result(tmp_path):
     derive.export("Matrix([[a, a*b], [1, b]])", tmp_path / "m.py", name="I")
 
-    assert run_python(tmp_path / "m.py", [("I_1_2", (2, 3)), ("I_2_1", (2, 3))]) == [6, 1]
+    assert run_python(tmp_path / "m.py", [("I", (2, 3))]) == [[[2, 6], [1, 3]]]
 
 
 def test_what_has_no_standalone_form_is_named(tmp_path):

@@ -1,0 +1,152 @@
+"""The functions that exported NumPy and JAX code calls. `xp` stands for the array module."""
+
+_SHARED = {
+    "precisely_where": '''\
+def precisely_where(is_lost, precisely, args, broadcasts):
+    """The last resort at some elements, and 0 at the others."""
+    if not broadcasts:
+        return np.float64(precisely(*(np.asarray(x).tolist() for x in args)) if is_lost else 0)
+    is_lost, *args = np.broadcast_arrays(is_lost, *args)
+    result = np.zeros(is_lost.shape)
+    result[is_lost] = [precisely(*point) for point in zip(*(x[is_lost].tolist() for x in args))]
+    return result''',
+    "accumulated": '''\
+def accumulated(terms, first, last, is_product):
+    """The sums or products of terms(k), for k from first to last."""
+
+    def step(state):
+        k, totals = state
+        pairs = zip(totals, terms(xp.minimum(k, xp.maximum(first, last))))
+        return k + 1, [xp.where(k <= last, t*x if is_product else t + x, t) for t, x in pairs]
+
+    first = xp.asarray(first, float)
+    start = [xp.full(xp.shape(x + first + last), float(is_product)) for x in terms(first)]
+    k, totals = repeated(step, (first, start), lambda state: xp.any(state[0] <= last))
+    return [xp.where(k > last, total, xp.nan) for total in totals]''',
+    "series": '''\
+def series(terms, first, last_rise, falls):
+    """The sums of terms(k), from the first until eight in a row no longer count."""
+
+    def step(state):
+        k, totals, quiet = state
+        latest = terms(k)
+        totals = [total + x for total, x in zip(totals, latest)]
+        is_quiet = k >= last_rise
+        for total, x in zip(totals, latest):
+            is_quiet = is_quiet & ~(abs(x) > 1e-19*abs(total)) & (falls | (total != 0))
+        return k + 1, totals, xp.where(is_quiet, quiet + 1, 0.0)
+
+    def is_running(state):
+        return xp.any((state[2] < 8) & (state[0] < first + 100000))
+
+    first = xp.asarray(first, float)
+    latest = terms(first)
+    zero = xp.zeros(xp.broadcast_shapes(*map(xp.shape, [first, last_rise, *latest])))
+    _, totals, quiet = repeated(step, (first, [zero for _ in latest], zero), is_running)
+    return [xp.where((quiet >= 8) | (total == 0), total, xp.nan) for total in totals]''',
+}
+
+_ASSEMBLED = '''\
+def assembled(is_allowed, values, outside, shape=()):
+    """The entries of a result as one array, with `outside` where the arguments are not allowed."""
+'''
+_STACKED = """\
+    entries = xp.broadcast_arrays(*(xp.where(is_allowed, x, outside) for x in values))
+    return xp.stack(entries).reshape(shape + entries[0].shape)[()]"""
+
+NUMPY = _SHARED | {
+    "broadcasting": '''\
+def broadcasting(function):
+    """Give a function float arrays, in blocks that fit the cache."""
+
+    @functools.wraps(function)
+    @np.errstate(all="ignore")
+    def blockwise(*args, **named):
+        if named:
+            args = inspect.signature(function).bind(*args, **named).args
+        args = [np.asarray(x, float)[()] for x in args]
+        shape = np.broadcast(*args).shape
+        if not shape:
+            return function(*args)
+        size, result = math.prod(shape), None
+        args = [x if not x.shape else (x if x.shape == shape else np.broadcast_to(x, shape)).ravel()
+                for x in args]
+        for start in range(0, max(size, 1), 12000):
+            part = function(*(x[start:start + 12000] if x.shape else x for x in args))
+            if result is None:
+                result = np.empty((*part.shape[:-1], size))
+            result[..., start:start + 12000] = part
+        return result.reshape(result.shape[:-1] + shape)
+
+    return blockwise''',
+    "all_of": '''\
+def all_of(*conditions):
+    """Where the conditions all hold. As a rule they hold everywhere, which is quick to see."""
+    if all(np.count_nonzero(x) == np.size(x) for x in conditions):
+        return np.True_
+    return functools.reduce(np.logical_and, conditions)''',
+    "assembled": _ASSEMBLED
+    + """\
+    if is_allowed is np.True_ and not shape:
+        return np.float64(values[0])
+"""
+    + _STACKED,
+    "mended": '''\
+def mended(value, is_allowed, error, precisely, args, broadcasts):
+    """A value, computed again at high precision where its estimated error is too large."""
+    is_kept = (error <= 1e5*np.abs(value)) & np.isfinite(value)
+    if np.all(is_kept):
+        return value
+    is_lost = is_allowed & ~is_kept
+    return np.where(is_lost, precisely_where(is_lost, precisely, args, broadcasts), value)''',
+    "repeated": """\
+def repeated(step, state, is_running):
+    while is_running(state):
+        state = step(state)
+    return state""",
+}
+
+JAX = _SHARED | {
+    "broadcasting": '''\
+def broadcasting(function):
+    """Give a function float arrays."""
+
+    @functools.wraps(function)
+    def converted(*args, **named):
+        named = {name: jnp.asarray(x, float) for name, x in named.items()}
+        return function(*(jnp.asarray(x, float) for x in args), **named)
+
+    return converted''',
+    "all_of": """\
+def all_of(*conditions):
+    return functools.reduce(jnp.logical_and, conditions, True)""",
+    "assembled": _ASSEMBLED + _STACKED,
+    "greater": "def greater(x, y):\n    return jnp.where(y < x, x, y)",
+    "lesser": "def lesser(x, y):\n    return jnp.where(y < x, y, x)",
+    "magnitude": "def magnitude(x):\n    return jnp.where(x < 0, -x, x)",
+    "mended": '''\
+def mended(value, is_allowed, error, precisely, args, broadcasts):
+    """A value, computed again on the host where its estimated error is too large."""
+
+    def on_host(is_lost, *args):
+        return precisely_where(np.asarray(is_lost), precisely, [*map(np.asarray, args)], broadcasts)
+
+    is_lost = is_allowed & ~((error <= 1e5*jnp.abs(value)) & jnp.isfinite(value))
+    shape = jnp.broadcast_shapes(*map(jnp.shape, [is_lost, *(args if broadcasts else [])]))
+    args = [jax.lax.stop_gradient(jnp.asarray(x, float)) for x in args]
+    result = jax.ShapeDtypeStruct(shape, jnp.float64)
+    exact = jax.pure_callback(on_host, result, is_lost, *args, vmap_method="sequential")
+    slope = value - jax.lax.stop_gradient(value)
+    return jnp.where(is_lost, exact + jnp.where(jnp.isfinite(slope), slope, 0.0), value)''',
+    "repeated": '''\
+def repeated(step, state, is_running):
+    """A while loop of up to 32,768 steps, in a form that grad can reverse."""
+
+    def times(count, step):
+        def if_running(state, _):
+            return jax.lax.cond(is_running(state), step, lambda state: state, state), None
+
+        return lambda state: jax.lax.scan(jax.checkpoint(if_running), state, length=count)[0]
+
+    return times(256, times(128, step))(state)''',
+}

@@ -1,0 +1,308 @@
+"""Choose how to compute a formula, and over what range.
+
+In order of preference: a form that is accurate in double precision; the best form, with an
+estimate of its error and wide numbers where that is too large; either over a narrower range.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
+
+import sympy
+from sympy import Basic
+
+from numeric.compiler.symbolic.lower import Unsupported
+from numeric.errors import NumericError
+from numeric.export.domain import Domain, Point
+from numeric.export.forms import graph_of, portable, whole_rewrites
+from numeric.export.functions import MAX_LOSS
+from numeric.export.helpers import with_helpers
+from numeric.export.measuring import MAX_ERROR, Errors, Trial, most_doubtful
+from numeric.export.precise import has_precise_form
+from numeric.export.rounding import estimated_error, jumps_by_rounding
+from numeric.export.running import as_function, as_precise_function, result_at
+from numeric.graph import LOOPS, Node, is_integer, walk
+from numeric.rewriting.expressions import to_expression
+from numeric.rewriting.moves import neighbours
+
+
+class Reach(NamedTuple):
+    """The largest and the smallest size of an argument whose range has no end."""
+
+    largest: float
+    smallest: float
+
+
+EVERYWHERE = Reach(sys.float_info.max / 2, 0.0)
+WIDER = (EVERYWHERE, Reach(1e50, 0.0), Reach(1e50, 1e-100))
+USUAL = Reach(1e15, 1e-100)
+NARROWER = (
+    Reach(1e9, 1e-100),
+    Reach(1e6, 1e-15),
+    Reach(1e4, 1e-15),
+    Reach(1e3, 1e-15),
+    Reach(100.0, 1e-15),
+)
+MAX_LOOP = 1e4
+MAX_ROUNDS = 4
+MAX_SEARCHED = 4000  # nodes, in all the forms of one round
+MAX_GRAPH = 20_000  # nodes
+
+
+class Effort(NamedTuple):
+    """How many points are drawn, climbed by exact values, climbed by the estimate, run widely."""
+
+    points: int
+    climbs: int
+    probes: int
+    wide: int
+
+
+FULL, FOR_LOOPS = Effort(400, 100, 1000, 24), Effort(100, 30, 0, 4)
+
+
+class Inaccurate(NumericError):
+    """No form of a formula is accurate enough over its domain."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a formula is computed. If it has an `error`, `written` is its last resort."""
+
+    root: Node
+    written: Node
+    reach: Reach
+    relative: float  # the worst errors that were measured
+    absolute: float = 0.0
+    error: Node | None = None
+    is_total: bool = False
+
+
+@lru_cache(maxsize=512)
+def best_method(expr: Basic, domain: Domain, may_widen: bool = True) -> Method:
+    """The plainest accurate way to compute a formula, over the widest range that has one."""
+    return _Choice(expr, domain).method(may_widen)
+
+
+def stable_form(expr: Basic, domain: Domain) -> Basic | None:
+    """A form that loses fewer digits in a finite domain than the one written, if one is found."""
+    try:
+        written = graph_of(expr)
+        best = _improved(written, Trial(expr, domain, FULL.points // 2), has_helpers=False)
+        return None if best is written else to_expression(best)
+    except (Unsupported, AttributeError):  # an operation that the graph or SymPy lacks
+        return None
+
+
+class _Choice:
+    def __init__(self, expr: Basic, domain: Domain) -> None:
+        self.expr, self.domain, self.written = expr, domain, graph_of(expr)
+        self.plain = portable(self.written)
+        if len(nodes := with_helpers([self.plain])) > MAX_GRAPH:
+            raise Unsupported(f"it has more than {MAX_GRAPH:,} operations")
+        loops = [x for x in nodes if x.op in LOOPS and not is_integer(x.args[2])]
+        self.has_loop = any(not _is_over_data(x, domain) for x in loops)
+        self.effort = FOR_LOOPS if self.has_loop else FULL
+        self.is_total = _degree_in_totals(expr) == 1
+        self.trials: dict[Domain, Trial] = {}
+        self.failure = Errors(), self._trial(USUAL)
+
+    def _trial(self, reach: Reach) -> Trial:
+        if (finite := self.domain.within(*reach)) not in self.trials:
+            self.trials[finite] = Trial(self.expr, finite, self.effort.points, self.is_total)
+        return self.trials[finite]
+
+    def method(self, may_widen: bool) -> Method:
+        reaches = [r for r in (USUAL, *NARROWER) if r.largest <= MAX_LOOP or not self.has_loop]
+        if self.has_loop:
+            reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
+        trial = self._trial(Reach(300.0, USUAL.smallest) if self.has_loop else USUAL)
+        root = _improved(self.plain, trial, rounds=1 if self.has_loop else MAX_ROUNDS)
+        has_last_resort = has_precise_form(self.written, self.domain)
+        for i, reach in enumerate(reaches):
+            if i and self._trial(reach) is self._trial(reaches[i - 1]):
+                continue
+            is_risky = has_last_resort and jumps_by_rounding(root, self._trial(reach).domain)
+            method = None if is_risky else self._unchecked(root, reach)
+            if has_last_resort:
+                method = (
+                    method or self._checked(root, reach, False) or self._checked(root, reach, True)
+                )
+            if method:
+                return self._widened(method) if reach is USUAL and may_widen else method
+        raise Inaccurate(self._complaint())
+
+    def _widened(self, method: Method) -> Method:
+        """The same method for larger and smaller numbers, as far as it holds there."""
+        for reach in WIDER:
+            if self._trial(reach) is self._trial(USUAL):
+                break
+            wider = self._at_reach(method, reach)
+            if wider and wider.relative <= max(100 * method.relative, 1e-13):
+                relative = max(wider.relative, method.relative)
+                return replace(
+                    wider, relative=relative, absolute=max(wider.absolute, method.absolute)
+                )
+        return method
+
+    def _at_reach(self, method: Method, reach: Reach) -> Method | None:
+        if method.error:
+            is_sampled_densely = len(self.domain.names) == 1 or reach.smallest
+            return self._checked(method.root, reach, False) if is_sampled_densely else None
+        if wider := self._unchecked(method.root, reach):
+            return wider
+        if reach is EVERYWHERE and len(walk([method.root])) < 16:  # a scaled form may serve
+            scaled = _improved(method.root, self._trial(reach), rounds=2)
+            if scaled is not method.root and (usual := self._unchecked(scaled, USUAL)):
+                wider = self._unchecked(scaled, reach)
+                return (
+                    wider
+                    if wider
+                    and usual.relative <= max(wider.relative, method.relative)
+                    and not usual.absolute
+                    else None
+                )
+        return None
+
+    def _underflowing(self, root: Node, trial: Trial) -> list[Point]:
+        """Points at which a product may be subnormal or infinite."""
+        error = estimated_error(root, trial.domain, may_underflow=True)
+        return most_doubtful(root, error, trial, self.effort.probes, climbs=False)[0]
+
+    def _unchecked(self, root: Node, reach: Reach) -> Method | None:
+        trial, errors = self._trial(reach), Errors()
+        function = as_function([root], trial.domain)
+        if trial.errors(function, trial.points, errors, may_excuse=True).passes:
+            estimate = estimated_error(root, trial.domain)
+            doubtful, largest = most_doubtful(root, estimate, trial, self.effort.probes)
+            points = chain(
+                doubtful, trial.crossings(root), trial.around_worst(errors, self.effort.climbs)
+            )
+            trial.errors(
+                function, chain(self._underflowing(root, trial), points), errors, may_excuse=True
+            )
+            if errors.absolute and len(root.free) > 1:  # the zeros are too many to visit
+                errors.absolute = max(errors.absolute, largest / 2**53)
+        if errors.passes and not errors.count and root.op != "const":
+            raise Unsupported("it has no finite, real value that could be computed")
+        if errors.passes and errors.absolute <= 1e-12:
+            return Method(
+                root, self.written, reach, errors.relative, errors.absolute, None, self.is_total
+            )
+        self.failure = errors, trial
+        return None
+
+    def _checked(self, root: Node, reach: Reach, may_underflow: bool) -> Method | None:
+        trial, errors = self._trial(reach), Errors()
+        error = estimated_error(root, trial.domain, may_underflow)
+        both, lost = as_function([root, error], trial.domain, like_c=True), []
+
+        def quick(*args: float) -> float | None:
+            point = dict(zip(trial.domain.names, args))
+            pair = result_at(both, point)
+            if (
+                isinstance(pair, tuple)
+                and math.isfinite(pair[0])
+                and pair[1] <= MAX_LOSS * abs(pair[0])
+            ):
+                return pair[0]
+            lost.append(point)
+            return None
+
+        if trial.errors(quick, trial.points, errors).passes:
+            climbs = trial.around_worst(errors, self.effort.climbs)
+            extremes = [] if may_underflow else self._underflowing(root, trial)
+            trial.errors(quick, chain(extremes, trial.crossings(root), climbs), errors)
+        if self.has_loop:
+            lost.sort(key=lambda point: max(abs(point[x]) for x in trial.domain.ranges))
+        spread = (
+            lost if self.has_loop else [*lost[:8], *lost[8 :: len(lost) // self.effort.wide + 1]]
+        )
+        known = (
+            point
+            for point in spread
+            if math.isfinite(trial.exact(point) or 0) and trial.exact(point) is not None
+        )
+        precise = as_precise_function(self.written, trial.domain)
+        if trial.errors(precise, islice(known, 2 * self.effort.wide), errors).passes:
+            return Method(root, self.written, reach, MAX_ERROR, 0.0, error, self.is_total)
+        self.failure = errors, trial
+        return None
+
+    def _complaint(self) -> str:
+        errors, trial = self.failure
+        return (
+            f"At {_text(errors.worst) or 'best'}, the code gives {errors.got!r}, "
+            f"but the value is {trial.exact(errors.worst)!r}.\n"
+            "Give a narrower range without this point, with --assume (in Python, assume=)."
+        )
+
+
+def _improved(root: Node, trial: Trial, rounds: int = MAX_ROUNDS, has_helpers: bool = True) -> Node:
+    """Take the rewrite that saves the most digits at a trial's points, while one saves any."""
+    points = trial.points
+
+    def lost_digits(form: Node, limit: float) -> float:
+        function = as_function([form if has_helpers else portable(form)], trial.domain)
+        total = len(walk([form])) / 8  # so that a longer form has to earn its place
+        for point in points:
+            if (miss := trial.miss(point, result_at(function, point))) and miss > 1e-14:
+                total += min(math.log10(miss), 0) + 14
+                if total >= limit:
+                    break
+        return total
+
+    least, seen = lost_digits(root, math.inf), {root}
+    if trial.points and not _has_long_loop(root):
+        points = [*points, *trial.crossings(root)[::2]]
+        least = lost_digits(root, math.inf)
+    for _ in range(rounds):
+        if least < len(walk([root])) / 8 + 1:
+            break
+        best = root
+        for form in candidates(root, has_helpers):
+            if form not in seen:
+                seen.add(form)
+                if (lost := lost_digits(form, least)) < 0.98 * least - 0.1:
+                    best, least = form, lost
+        if best is root:
+            break
+        root = best
+    return root
+
+
+def _has_long_loop(root: Node) -> bool:
+    return any(x.op in LOOPS and not is_integer(x.args[2]) for x in with_helpers([root]))
+
+
+def candidates(root: Node, has_helpers: bool = True) -> Iterator[Node]:
+    """The forms that one round of the search tries, the plainest first."""
+    yield from whole_rewrites(root, has_helpers)
+    size = len(walk([root]))
+    yield from islice(neighbours(root), MAX_SEARCHED // size if size < MAX_SEARCHED / 16 else 0)
+
+
+def _is_over_data(loop: Node, domain: Domain) -> bool:
+    ends = loop.args[1].free | loop.args[2].free
+    return bool(ends) and all(x.op == "index" or x.value in domain.lengths for x in ends)
+
+
+def _degree_in_totals(expr: Basic) -> float:
+    """1 for a formula that adds up sums over data, as a log-likelihood or a score does."""
+    if isinstance(expr, sympy.Sum) and expr.has(sympy.Indexed):
+        return 1
+    degrees = [*map(_degree_in_totals, expr.args)]
+    if expr.is_Add or expr.is_Mul:
+        return max(degrees) if expr.is_Add else sum(degrees)
+    return math.inf if any(degrees) else 0
+
+
+def _text(point: Point) -> str:
+    def number(x: object) -> str:
+        return repr(int(x) if isinstance(x, float) and x % 1 == 0 and abs(x) < 1e16 else x)
+
+    return ", ".join(f"{name} = {number(x)}" for name, x in point.items())
