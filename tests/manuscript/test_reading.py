@@ -21,6 +21,7 @@ TRUE, FALSE = "(x+1)^2 = x^2 + 2x + 1", "(x+1)^2 = x^2 + 2x + 2"
         r"\[ 2 + 2 = 4, \quad\text{and}\quad 3 \cdot 3 \stackrel{(a=b)}{=} 9 \qquad (7) \]",
         r"\[ (x+1)^2 = x^2 + 2x + 1 \] \[ = 1 + x(x+2) \]",
         r"\[ |x| = x = \sqrt{x^2}, \quad x > 0 \]",
+        r"\[ |x| = x = \sqrt{x^2} \ \ \ \, x > 0 \]",
         r"\[ |xy| = xy = yx \quad \text{for all } x, y \in (0, \infty) \]",
         r"\[ (-1)^{2k} = 1 = 1^k \quad (k = 0, 1, \dots, n) \]",
         r"\def\E{{\mathbb E}} $\E[2X] = 2 {\rm E}(X) = \mathop{\mathrm{E}}[X + X]$",

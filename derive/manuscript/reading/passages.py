@@ -201,7 +201,7 @@ class _Finder:
             if after == passage.end:
                 raise Unreadable(passage.start, "this formula is never closed")
             lexemes = lex(body if source.is_tex else _unescaped(body), passage.start)
-            passage.tokens = nested(self.macros.expand(lexemes))
+            passage.tokens = nested(self.macros.expand(lexemes), wide_spaces=True)
         except Unreadable as fault:
             passage.fault = fault if _RELATION.search(body) else None
         except Endless as loop:

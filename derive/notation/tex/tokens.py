@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from derive.notation.tokens import DEEPEST
@@ -134,10 +135,13 @@ def take_option(stack: list[Token]) -> list[Token] | None:
     return taken[1:]
 
 
-def nested(lexemes: Tokens) -> tuple[Token, ...]:
-    """The tokens that carry meaning, with each bracket holding its contents."""
+def nested(lexemes: Tokens, wide_spaces: bool = False) -> tuple[Token, ...]:
+    r"""The tokens that carry meaning, with each bracket holding its contents.
+
+    With `wide_spaces`, a run of spaces is a \quad, as it is in a manuscript.
+    """
     levels: list[list[Token]] = [[]]
-    for token in _without_sizes(_visible(lexemes)):
+    for token in _without_sizes(_visible(lexemes, wide_spaces)):
         if token.text in CLOSERS.values():
             levels[-2:] = [_closed(levels, token)]
             continue
@@ -170,7 +174,7 @@ def _closed(levels: list[list[Token]], closer: Token) -> list[Token]:
     return outer
 
 
-def _visible(lexemes: Tokens) -> Iterator[Token]:
+def _visible(lexemes: Tokens, wide_spaces: bool) -> Iterator[Token]:
     stack, gap, remark = list(reversed(lexemes)), 0, ""
     while stack:
         token = stack.pop()
@@ -190,6 +194,8 @@ def _visible(lexemes: Tokens) -> Iterator[Token]:
             take_option(stack)
         if text in _GAPS:
             gap = _GAPS[text]
+            if gap == APART and wide_spaces and _take_spaces(stack):
+                yield Token(r"\quad", token.at)
         elif text in ("²", "³"):
             yield from (Token("^", token.at), Token("23"[text == "³"], token.at))
         elif not (text.isspace() or text in _LAYOUT or text in _WITH_UNSEEN_ARGUMENT):
@@ -198,6 +204,14 @@ def _visible(lexemes: Tokens) -> Iterator[Token]:
             words = "".join(t.text for t in argument) or (remark if is_sign else "")
             yield Token(text, token.at, words=words, gap=gap)
             gap, remark = 0, ""
+
+
+def _take_spaces(stack: list[Token]) -> bool:
+    r"""Pop the rest of three or more spaces in a row, which part formulas as \quad does."""
+    run = list(takewhile(lambda t: t.text.isspace() or _GAPS.get(t.text) == APART, reversed(stack)))
+    if is_wide := sum(token.text in _GAPS for token in run) >= 2:
+        del stack[-len(run) :]
+    return is_wide
 
 
 def _is_length(stack: list[Token]) -> bool:
