@@ -10,15 +10,13 @@ from derive.errors import InputError
 from derive.model import assumed
 from derive.model.families import NamedLaw, named_law
 from derive.model.finding.recognise import is_a_law
+from derive.model.jumps import off_the_jumps
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
-from derive.proof.algebra.linear import linear
-from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
-from numeric import held
 
 if TYPE_CHECKING:
     from derive.model.scope import ModelScope
@@ -55,14 +53,14 @@ def judge(
         at = tree.Relation((z, from_sympy(point)), ("=",))
         density, is_smooth = tree.Operator("Pr", (at,), given), False
     same = tree.Relation((density, from_sympy(law.density(point))), ("=",))
-    if is_smooth:
-        inside = inside.assuming(*_off_the_jumps(scope.unfolded(density, inside), point, inside))
+    if is_smooth:  # finitely many points have no probability
+        inside = inside.assuming(
+            *off_the_jumps(to_sympy(scope.unfolded(density, inside)), {point}, inside)
+        )
     verdict = scope.judge(same, inside, timeout)
     if verdict.status == "proved":
         verdict = scope.reviewer(inside).on_claim(same, verdict)
     if verdict.status == "refuted":
-        if is_smooth and _jumps_at(scope.unfolded(density, inside), point, verdict):
-            return Verdict("undecided", f"The densities differ at a jump. {verdict.reason}")
         return replace(verdict, reason=f"The {_kind(law)} differ. {verdict.reason}")
     return unfolding.qualified(
         replace(Verdict.by(Axiom.SAME_DENSITY, verdict, is_law), steps=verdict.steps)
@@ -89,25 +87,3 @@ def _at_values(
         name = min(map(str, random))
         raise InputError(f"The law in {plain(claim):.200} mentions {name}. Put {name} after a |.")
     return tuple(given), law, facts
-
-
-def _jumps(density: Node, point: Symbol) -> list[Expr]:
-    """The quantities at whose zeros a density may be discontinuous."""
-    value = to_sympy(density)
-    gaps = [r.lhs - r.rhs for r in value.atoms(sympy.Rel)]
-    gaps += [f.args[0] for f in value.atoms(held.sign, held.Heaviside)]
-    gaps += [held.sin(sympy.pi * f.args[0]) for f in value.atoms(held.floor, held.ceiling)]
-    return [gap for gap in gaps if gap.has(point) and gap.free_symbols <= value.free_symbols]
-
-
-def _off_the_jumps(density: Node, point: Symbol, facts: Assumptions) -> list[sympy.Ne]:
-    """A density may take any value at finitely many points."""
-    lines = filter(None, (linear(gap, point) for gap in _jumps(density, point)))
-    roots = {root for slope, root in lines if facts.is_nonzero(slope)}
-    return [sympy.Ne(point, root) for root in sympy.ordered(roots)]
-
-
-def _jumps_at(density: Node, point: Symbol, verdict: Verdict) -> bool:
-    values = {Symbol(x): held.hold(y) for x, y in (verdict.counterexample or {}).items()}
-    nothing = Assumptions()
-    return not all(nothing.is_nonzero(substitute(gap, values)) for gap in _jumps(density, point))

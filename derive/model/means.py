@@ -22,7 +22,7 @@ from derive.model.samples.members import (
 from derive.model.samples.moments import Block, multiplied_out, require_count
 from derive.model.space import Space
 from derive.model.transforms.averaging import in_other_variables
-from derive.model.variables import conjuncts, has_bare, without_indicators
+from derive.model.variables import Variable, conjuncts, has_bare, without_indicators
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All, Maximum, Minimum
@@ -47,7 +47,7 @@ class Means:
         g, event = whole
         if not (parts := aggregates(Tuple(g, event), space.random)):
             mean = self._in_other_variables(g, event, space, self.facts)
-            return space.mean(g, event, self.facts) if mean is None else mean
+            return self._of_variables(g, event, space) if mean is None else mean
         known = space.supported(self.facts, Tuple(g, event))
         for part in parts:
             require_count(part, known)
@@ -64,6 +64,46 @@ class Means:
             f"No method finds the law of {plain(parts[0]):.200}, as it is used here. A mean may "
             "hold a polynomial in sums over a sample, a product, or one statistic of a known law."
         )
+
+    def _of_variables(self, g: Expr, event: Boolean, space: Space) -> Expr:
+        """A function that is given, and is not linear, becomes a variable with its law."""
+        try:
+            return space.mean(g, event, self.facts)
+        except NotDerived:
+            whole = space.expanded(Tuple(g, event))
+            known = space.supported(self.facts, whole)
+            name = Symbol(fresh_name(names_taken(whole, space, known), "T", others=""))
+            for delta in sympy.ordered(whole.atoms(held.DiracDelta)):
+                others, function = delta.args[0].as_independent(*space.random, as_Add=True)
+                own = [v for v in space.variables if function.has(*v.symbols)]
+                rest = whole.xreplace({delta: held.DiracDelta(others + name)})
+                if (
+                    own
+                    and not function.is_Symbol
+                    and not any(v in own for v in space.sources(rest))
+                ):
+                    mean = self._with_variable(name, function, own, rest, space, known)
+                    if mean is not None:
+                        return mean
+            raise
+
+    def _with_variable(
+        self,
+        name: Symbol,
+        quantity: Expr,
+        own: list[Variable],
+        rest: Basic,
+        space: Space,
+        known: Assumptions,
+    ) -> Expr | None:
+        """The mean of `rest`, where `name` has the law of a quantity given the other variables."""
+        found = law_of(quantity, sympy.true, space.given_parents(own), known)
+        if found is None or found.verdict.status != "proved":
+            return None
+        self.used.append(found.verdict)
+        space = space.copy()
+        space.add(found.variable(name.name), found.verdict)
+        return self.of(rest[0], rest[1], space)
 
     def _by_independence(
         self, g: Expr, event: Boolean, space: Space, known: Assumptions
@@ -107,13 +147,9 @@ class Means:
         name = Symbol(fresh_name(names_taken(whole, space, known), "T", others=""))
         parts = _first_block(whole, space)
         for statistic, rest in _statistics(whole, parts, name, space):
-            given = space.given_parents(families_in(statistic, space))
-            found = law_of(statistic, sympy.true, given, known)
-            if found is not None and found.verdict.status == "proved":
-                self.used.append(found.verdict)
-                space = space.copy()
-                space.add(found.variable(name.name), found.verdict)
-                return self.of(rest[0], rest[1], space)
+            own = families_in(statistic, space)
+            if (mean := self._with_variable(name, statistic, own, rest, space, known)) is not None:
+                return mean
         return None
 
     def _entry_by_entry(

@@ -13,6 +13,7 @@ from derive.errors import InputError
 from derive.model import assumed, law_claims
 from derive.model.entries import NotDerived, entries
 from derive.model.implied import granted
+from derive.model.jumps import away_from_jumps
 from derive.model.moving import is_binder
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
@@ -278,9 +279,24 @@ class ModelScope:
         unfolding = Unfolding(self)
         unfolded = unfolding.whole(claim, facts)
         verdict = unfolding.qualified(self._at_each_value(unfolded, facts, timeout))
+        if verdict.status == "refuted" and (points := self._points_of_densities(claim, facts)):
+            verdict = away_from_jumps(
+                verdict,
+                to_sympy(unfolded),
+                points,
+                facts,
+                lambda rest: unfolding.qualified(self._at_each_value(unfolded, rest, timeout)),
+            )
         if verdict.status == "refuted" and unfolded != claim:
             return self.reviewer(facts).on_claim(claim, verdict)
         return verdict
+
+    def _points_of_densities(self, claim: Node, facts: Assumptions) -> set[Symbol]:
+        """The symbols in the points at which a claim takes the density of a continuous quantity."""
+        parts = tree.walk(Unfolding(self).names(claim, facts, deep=True))
+        pairs = (x.arguments for x in parts if isinstance(x, tree.Operator) and x.name == "Density")
+        smooth = (point for z, point in pairs if self.space.has_density(to_sympy(z)))
+        return {x for point in smooth for x in to_sympy(point).atoms(Symbol)}
 
     def reviewer(self, facts: Assumptions) -> Reviewer:
         """The second opinion under some facts."""

@@ -22,6 +22,7 @@ from derive.model.variables import (
     Ranged,
     Variable,
     conjuncts,
+    has_bare,
     not_linear,
 )
 from derive.notation import as_node, plain, to_sympy
@@ -132,12 +133,13 @@ class Space:
     def supported(self, facts: Assumptions, expr: Basic) -> Assumptions:
         """The facts, with what is known of the values of the variables in an expression."""
         sources = self.sources(expr)
-        indexed = entries(Tuple(expr, *(v.formulas for v in sources)), self.random)
-        families = {entry.base.label for entry in indexed}
+        whole = Tuple(self.expanded(expr), *(v.formulas for v in sources))
+        families = {entry.base.label for entry in entries(whole, self.random)}
         for variable in sources:
             for x in variable.symbols:
                 bounds, is_integer = range_of(x, variable)
-                if not entries(Tuple(*bounds), self.random):
+                is_bare = x not in families or has_bare(whole, x)
+                if is_bare and not entries(Tuple(*bounds), self.random):
                     facts = facts.assuming(*bounds, integers=[x] if is_integer else [])
                 if x in families:
                     facts = of_every_entry(x, bounds, is_integer, variable, facts)

@@ -107,7 +107,18 @@ def test_a_claim_in_a_member_holds_at_each_of_its_values():
     laws = "T[i] ~ Gamma(shape=a, rate=b), Y[i] ~ Poisson(T[i])"
 
     assert derive.verify("E[Y[1] | T[1]] = T[1]", assume=laws).status == "proved"
-    assert derive.verify("E[Y[2] | T[1]] = T[1]", assume=laws).status != "proved"
+    assert derive.verify("E[Y[2] | T[1]] = T[1]", assume=laws).status == "refuted"
+
+
+def test_a_density_is_not_refuted_where_it_jumps():
+    law = "B ~ Bernoulli(1/2), X ~ Exponential(rate=a)"
+    closed = derive.verify("Density(X, x) = a*exp(-a*x)", assume=f"{law}, x >= 0")
+
+    assert (closed.status, closed.conditions) == ("proved", ["x != 0"])
+    assert derive.verify("Density(X, x) = a*exp(-a*x)", assume=law).counterexample["x"] < 0
+    assert derive.verify("Density(X, 0) = a", assume=law).status == "undecided"
+    signed = derive.verify("(2*B - 1)*X ~ Laplace(location=0, scale=1/a)", assume=law)
+    assert signed.status != "refuted"
 
 
 def test_what_is_taken_for_granted_is_listed():

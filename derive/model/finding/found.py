@@ -7,10 +7,11 @@ import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
+from derive.model.entries import NotDerived
 from derive.model.families import NamedLaw
 from derive.model.space import Space, only_if
 from derive.model.variables import Continuous, Discrete
-from derive.notation import from_sympy
+from derive.notation import from_sympy, plain
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
 
@@ -47,6 +48,11 @@ class FoundLaw:
 
     def at(self, point: Expr, facts: Assumptions) -> Expr:
         """The density at any point."""
+        ends = (end for end in (self.low, self.high) if not (self.integer or end.is_infinite))
+        if any(facts.sign(point - end) == 0 for end in ends):
+            raise NotDerived(
+                f"At {plain(point)}, an end of its support, a density has no one value."
+            )
         inside = self.variable("").takes(point, facts)
         return only_if(inside, substitute(self.density, {self.letter: point}), facts)
 
