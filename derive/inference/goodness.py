@@ -1,43 +1,18 @@
 """What the fitted model expects to see: its Fisher information, and tests against the data."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from math import inf, isfinite
+from math import isfinite
 
-import mpmath
 import numpy as np
 
 import numeric
+from derive.inference.chi_square import ChiSquare
 from derive.inference.observations import Observations
 from derive.theory.incomplete.loss import Loss
 from numeric.solvers.likelihood import LOCAL, Likelihood
 
-LEAST_EXPECTED = 5  # in a class that is pooled
-MOST_CLASSES = 20  # of a density
-
-
-@dataclass(frozen=True)
-class ChiSquare:
-    """A statistic that is referred to the chi-square law."""
-
-    statistic: float
-    df: int
-
-    @property
-    def p_value(self) -> float | None:
-        """The upper tail, or None if there are no degrees of freedom."""
-        if self.df < 1 or self.statistic == inf:
-            return None if self.df < 1 else 0.0
-        return float(
-            mpmath.gammainc(self.df / 2, max(self.statistic, 0) / 2, inf, regularized=True)
-        )
-
-    def __repr__(self) -> str:
-        return f"ChiSquare(statistic={self.statistic!r}, df={self.df}, p_value={self.p_value!r})"
-
-    def as_json(self) -> dict[str, float | None]:
-        """The three numbers by name."""
-        return {"statistic": self.statistic, "df": self.df, "p_value": self.p_value}
+MIN_EXPECTED = 5  # in a class that is pooled
+MAX_CLASSES = 20  # of a density
 
 
 class Expectations:
@@ -101,7 +76,7 @@ class Expectations:
             return observed, expected
         tops, (seen,) = self._law[2], self.likelihood.values
         least = max(
-            LEAST_EXPECTED, 0 if self.model.is_discrete else self.likelihood.size / MOST_CLASSES
+            MIN_EXPECTED, 0 if self.model.is_discrete else self.likelihood.size / MAX_CLASSES
         )
         edges, filled, left = [], 0.0, expected[named:].sum()
         for top, following, mass in zip(tops, tops[1:], expected[named:]):
@@ -120,7 +95,7 @@ class Expectations:
         """Events against cumulative hazard, in classes that expect equally many."""
         assert self._hazards is not None
         hazards, _, exact, counts = self._hazards
-        classes = int(min(counts[exact].sum() // LEAST_EXPECTED, MOST_CLASSES))
+        classes = int(min(counts[exact].sum() // MIN_EXPECTED, MAX_CLASSES))
         if classes < 2 or self.model.is_discrete:
             return None
         exposure = (np.diff(hazards, prepend=0) * counts[::-1].cumsum()[::-1]).cumsum()

@@ -1,10 +1,9 @@
 """The fit of an incomplete-data model: the maximum, and all that is inferred from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,27 +12,29 @@ from derive.errors import InputError, suggest
 from derive.inference import likelihood_report
 from derive.inference import likelihood_search as search
 from derive.inference.bootstrap import Bootstrap, refitter, resample
-from derive.inference.goodness import ChiSquare, Expectations
+from derive.inference.chi_square import ChiSquare
+from derive.inference.goodness import Expectations
+from derive.inference.maximum_fit import Errors, MaximumFit, Values, standard_errors
 from derive.inference.observations import Observations
-from derive.inference.result import Block, Fit
+from derive.inference.result import Block, finite
 from derive.model.exhibits import Plot
-from derive.notation import Formula
+from derive.notation import Formula, plain
 from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_partitions
 from derive.theory.incomplete.method import IncompleteData
-from numeric.solvers import em, profile
-from numeric.solvers.likelihood import Likelihood
+from numeric.solvers import em
+from numeric.solvers.likelihood import LOCAL, Likelihood
 from numeric.solvers.maxima import Maximum
+from numeric.solvers.profile import interval
+from numeric.solvers.regression.peaks import inverse
 
 SOLVERS = ("em", "accelerated", "newton")
-LONGEST_TRACE = 5_000
+MAX_TRACE = 5_000
 TRACE_WORK = 10_000_000  # steps times distinct observations, in a trace that was not asked for
-
-Errors = dict[str, float | None]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LikelihoodFit(Fit):
-    """A maximum-likelihood fit. All but the estimate is computed when it is first asked for.
+class LikelihoodFit(MaximumFit):
+    """The fit of incomplete data, which adds EM, ancillaries and tests of the model itself.
 
     `peak` is where the solver ended, and `maxima` are all that were found, highest first.
     """
@@ -42,12 +43,9 @@ class LikelihoodFit(Fit):
     likelihood: Likelihood
     peak: Maximum
     maxima: list[Maximum]
-    level: float
     solver: str | None = None
     steps: np.ndarray | None = None
     start: np.ndarray | None = None
-    tested: Mapping[str, Formula] = field(default_factory=dict)
-    resampled: Bootstrap | None = None
 
     @property
     def size(self) -> int:
@@ -70,6 +68,15 @@ class LikelihoodFit(Fit):
         return _covariance(self.peak, self.peak.information)
 
     @cached_property
+    def sandwich_covariance(self) -> np.ndarray | None:
+        """Huber and White's estimate (HC0), which does not rely on the law being right."""
+        if (bread := self.covariance) is None:
+            return None
+        counts, point = self.likelihood.counts, self.peak.point
+        scores = self.likelihood.each(point[None], *LOCAL)[1 : len(point) + 1, 0][:, counts > 0]
+        return bread @ (scores * counts[counts > 0]) @ scores.T @ bread
+
+    @cached_property
     def expected_standard_error(self) -> Errors:
         """From the Fisher information at the estimate."""
         fisher = None if self.covariance is None else self._expected.fisher_information()
@@ -85,31 +92,15 @@ class LikelihoodFit(Fit):
         """From the expected information given the count in each block of an ancillary."""
         return self._errors(self._conditioned[1])
 
-    @property
-    def drop(self) -> float:
-        """How far below its maximum the log-likelihood is at the ends of an interval."""
-        return NormalDist().inv_cdf((1 + self.level) / 2) ** 2 / 2
-
-    @cached_property
-    def interval(self) -> dict[str, tuple[float, float]]:
-        """Each parameter's profile-likelihood interval. It spans every mode that the data allow."""
-        cutoff = self.maxima[0].height - self.drop
-        peaks = [self.maxima[0], *self._rivals]
-        return {
-            x: profile.interval(self.likelihood, j, peaks, cutoff)
-            for j, x in enumerate(self.estimate)
-        }
+    def profile_interval(self, name: str) -> tuple[float, float]:
+        """One parameter's interval. It spans every mode that the data allow."""
+        peaks, cutoff = [self.maxima[0], *self._rivals], self.maxima[0].height - self.drop
+        return interval(self.likelihood, self._place(name), peaks, cutoff)
 
     @cached_property
     def goodness_of_fit(self) -> dict[str, ChiSquare]:
         """Pearson's statistic and the deviance; nothing where the data allow no such test."""
         return self._expected.tests()
-
-    def test(self, **values: Formula) -> ChiSquare:
-        """The likelihood-ratio test of some parameters' values, as in `test(a="1/6")`."""
-        held = search.held_values(self.observations.method, self.likelihood, values)
-        height = search.height_given(self.likelihood, held, self.peak.inner)
-        return ChiSquare(max(2 * float(self.maxima[0].height - height), 0.0), len(held))
 
     @cached_property
     def em_rate_matrix(self) -> np.ndarray | None:
@@ -127,7 +118,7 @@ class LikelihoodFit(Fit):
         if self.solver == "em" and self.steps is not None:
             return self.steps
         start = search.start_near(self.likelihood, self.peak) if self.start is None else self.start
-        limit = min(max(TRACE_WORK // len(self.likelihood.counts), 20), LONGEST_TRACE)
+        limit = min(max(TRACE_WORK // len(self.likelihood.counts), 20), MAX_TRACE)
         return em.em(self.likelihood, start, limit)[0]
 
     @property
@@ -160,11 +151,31 @@ class LikelihoodFit(Fit):
 
     def as_json(self) -> dict[str, Any]:
         """The fit as plain data, which `derive fit --json` prints."""
-        return super().as_json() | likelihood_report.summary(self)
+        data = {"test": None, "bootstrap": None} | self._summary() | likelihood_report.summary(self)
+        return super().as_json() | finite(data)
 
     def blocks(self) -> list[Block]:
         """The tables that show the fit."""
         return likelihood_report.blocks(self)
+
+    def _place(self, name: str) -> int:
+        method = self.observations.method
+        return method.parameters.index(method.parameter(name))
+
+    def _places_of(self, values: Values) -> dict[int, float]:
+        return search.held_values(self.observations.method, self.likelihood, values)
+
+    def _under(self, values: dict[int, float]) -> tuple[float, np.ndarray]:
+        height, point = search.highest_given(self.likelihood, values, self.peak.inner)
+        return self.maxima[0].height - height, point
+
+    def _slopes_at(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        _, (scores,), (information,) = self.likelihood.local(point[None])
+        return scores, information
+
+    @property
+    def _eliminated(self) -> dict[Any, Any]:
+        return dict(self.observations.method.facts.solved)
 
     @cached_property
     def _expected(self) -> Expectations:
@@ -208,7 +219,7 @@ class LikelihoodFit(Fit):
         return max(map(given, partitions), key=lambda option: option[0])[1:]
 
     def _errors(self, information: np.ndarray | None) -> Errors:
-        return _standard_errors(list(self.estimate), _covariance(self.peak, information))
+        return standard_errors(list(self.estimate), _covariance(self.peak, information))
 
 
 def fit(
@@ -217,6 +228,9 @@ def fit(
     *,
     level: float = 0.95,
     test: Mapping[str, Formula] | None = None,
+    of: str | Sequence[str] = (),
+    sandwich: bool = False,
+    profile: bool = True,
     bootstrap: int = 0,
     seed: int = 0,
     solver: str | None = None,
@@ -244,7 +258,7 @@ def fit(
     result = LikelihoodFit(
         title=method.model.title,
         estimate=dict(zip(names, peak.point.tolist())),
-        standard_error=_standard_errors(names, _covariance(peak, peak.information)),
+        standard_error=standard_errors(names, _covariance(peak, peak.information)),
         notes=tuple(notes),
         observations=observations,
         likelihood=likelihood,
@@ -255,21 +269,10 @@ def fit(
         solver=solver,
         steps=steps,
         start=first,
-        tested=test or {x.name: value for x, value in method.null.items()},
     )
-    return replace(result, resampled=result.bootstrap(bootstrap, seed)) if bootstrap else result
+    tested = {x.name: plain(v) for x, v in (method.point(test) if test else method.null).items()}
+    return result.showing(tested, of, sandwich, profile, bootstrap, seed)
 
 
 def _covariance(peak: Maximum, information: np.ndarray | None) -> np.ndarray | None:
-    if information is None or peak.walls.any() or not (information.diagonal() > 0).all():
-        return None
-    scale = np.outer(*[information.diagonal() ** -0.5] * 2)
-    regular = np.linalg.eigvalsh(information * scale)[0] > 1e-12
-    return np.linalg.inv(information * scale) * scale if regular else None
-
-
-def _standard_errors(names: list[str], covariance: np.ndarray | None) -> Errors:
-    return {
-        x: None if covariance is None else float(covariance[j, j] ** 0.5)
-        for j, x in enumerate(names)
-    }
+    return None if information is None or peak.walls.any() else inverse(information)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derive.inference.result import Block, finite, show
+from derive.inference.maximum_fit import delta_method
+from derive.inference.result import Block, show
 from derive.model import Curve
 from derive.model.exhibits import Plot
-from derive.notation import plain
 from numeric.solvers.profile import profile
 
 if TYPE_CHECKING:
@@ -19,37 +19,17 @@ TEST_NAMES = {"pearson": "goodness of fit, Pearson", "deviance": "goodness of fi
 
 
 def summary(fit: "LikelihoodFit") -> dict[str, Any]:
-    """All that the fit gives beyond the estimate, with None for what is infinite."""
-    resampled, covariance = fit.resampled, fit.covariance
-    data = {
-        "size": fit.size,
-        "log_likelihood": fit.log_likelihood,
-        "on_boundary": fit.on_boundary,
-        "covariance": None if covariance is None else covariance.tolist(),
+    """What this fit gives beyond what all likelihood fits do."""
+    return {
         "expected_standard_error": fit.expected_standard_error,
         "conditional_standard_error": fit.conditional_standard_error,
         "ancillary": fit.ancillary,
-        "level": fit.level,
-        "interval": fit.interval,
         "maxima": [dict(zip(fit.estimate, m.point.tolist())) for m in fit.maxima],
         "goodness_of_fit": {name: test.as_json() for name, test in fit.goodness_of_fit.items()},
-        "test": {"values": _tested(fit), **fit.test(**fit.tested).as_json()}
-        if fit.tested
-        else None,
         "em_rate": fit.em_rate,
         "measured_em_rate": fit.measured_em_rate,
         "em_trace": dict(zip(fit.estimate, fit.em_trace.T.tolist())),
-        "bootstrap": resampled
-        and {
-            name: getattr(resampled, name)
-            for name in ("size", "seed", "standard_error", "interval")
-        },
     }
-    return finite(data)
-
-
-def _tested(fit: "LikelihoodFit") -> dict[str, str]:
-    return {x.name: plain(value) for x, value in fit.observations.method.point(fit.tested).items()}
 
 
 def blocks(fit: "LikelihoodFit") -> list[Block]:
@@ -58,6 +38,7 @@ def blocks(fit: "LikelihoodFit") -> list[Block]:
         Block(f"{fit.title}: {fit.size:,} observations."),
         _estimates(fit),
         *_ancillary(fit),
+        *delta_method(fit),
         *_tests(fit),
         _trace(fit),
     ]
@@ -70,14 +51,19 @@ def _estimates(fit: "LikelihoodFit") -> Block:
         "standard error, observed": fit.standard_error,
         "standard error, expected": fit.expected_standard_error,
         "standard error, conditional": fit.conditional_standard_error,
-        f"{level} profile interval": fit.interval,
     }
-    if resampled := fit.resampled:
+    if fit.shown.sandwich:
+        rows["standard error, sandwich"] = fit.sandwich_standard_error
+    if fit.shown.profile:
+        rows[f"{level} profile interval"] = fit.interval
+    if resampled := fit.shown.bootstrap:
         rows[f"standard error, {resampled.size:,} refits"] = resampled.standard_error
         rows[f"{level} bootstrap interval"] = resampled.interval
     shown = [(name, *row.values()) for name, row in rows.items() if set(row.values()) != {None}]
     return Block(
-        f"Maximum likelihood (log-likelihood {fit.log_likelihood:.10g})", ("", *fit.estimate), shown
+        f"Maximum likelihood (log-likelihood {fit.log_likelihood:.10g}, AIC {fit.aic:.8g})",
+        ("", *fit.estimate),
+        shown,
     )
 
 
@@ -93,11 +79,11 @@ def _tests(fit: "LikelihoodFit") -> list[Block]:
     remarks = (
         [] if tests else [Block("These data leave no degrees of freedom to test the model itself.")]
     )
-    if fit.tested:
-        values = ", ".join(f"{x} = {value}" for x, value in _tested(fit).items())
-        tests[f"likelihood ratio, {values}"] = fit.test(**fit.tested)
+    if tested := fit.shown.tested:
+        values = ", ".join(f"{x} = {value}" for x, value in tested.items())
+        tests[f"likelihood ratio, {values}"] = fit.test(tested)
     rows = [(name, test.statistic, test.df, test.p_value) for name, test in tests.items()]
-    return [Block("Tests", ("", "chi-square", "df", "p"), rows)] * bool(rows) + remarks
+    return [Block("Tests", ("", "chi-square", "df", "p"), rows), *remarks] if rows else remarks
 
 
 def _trace(fit: "LikelihoodFit") -> Block:

@@ -14,7 +14,7 @@ from numeric.solvers.likelihood import LOCAL, Likelihood
 from numeric.solvers.maxima import Maximum, describe, maxima
 from numeric.solvers.newton import climb
 
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 FARTHEST = 50  # how far below the maximum a trace starts, in log-likelihood
 
 
@@ -71,20 +71,23 @@ def _label_order(likelihood: Likelihood, peak: Maximum) -> list[float]:
     return [float(f"{peak.point[j]:.6g}") for j in order]
 
 
-def height_given(likelihood: Likelihood, held: dict[int, float], near: np.ndarray) -> float:
-    """The highest log-likelihood with some parameters held at values, which may be on a wall."""
+def highest_given(
+    likelihood: Likelihood, held: dict[int, float], near: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The highest log-likelihood with some parameters held, perhaps on a wall, and where it is."""
     region = likelihood.family.region
     point = region.place([0.5] * region.dimension, near.tolist(), held)
     height = likelihood.local(point[None])[0][0]
     if height == -np.inf:
-        return height
+        return height, point
     if len(held) == region.dimension:
-        return describe(likelihood, point).height if np.isnan(height) else height
+        return describe(likelihood, point).height if np.isnan(height) else height, point
     inner = {}
     for j, value in held.items():  # the others can be fitted only strictly inside
         low, high = region.limits(j, {})
         inner[j] = low + 1e-12 if value <= low else high - 1e-12 if value >= high else value
-    return max((m.height for m in maxima(likelihood, inner) if not m.spike), default=-np.inf)
+    best = next((m for m in maxima(likelihood, inner) if not m.spike), None)
+    return (best.height, best.inner) if best else (-np.inf, point)
 
 
 def is_same_law(likelihood: Likelihood, one: Maximum, other: Maximum) -> bool:
@@ -105,7 +108,7 @@ def solve(
         steps, point, settled = None, end.points[0], bool(end.converged[0])
     else:
         steps, settled = (em.em if solver == "em" else em.accelerated_em)(
-            likelihood, start, MOST_STEPS
+            likelihood, start, MAX_STEPS
         )
         point = steps[-1]
     peak, parameters = describe(likelihood, point), likelihood.family.parameters

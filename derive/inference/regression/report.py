@@ -1,29 +1,17 @@
-"""A regression fit as tables and as plain data."""
+"""A regression fit as tables."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derive.inference.bootstrap import Bootstrap
-from derive.inference.regression.problem import Problem, Values, listed
-from derive.inference.result import Block, finite, show
+from derive.inference.maximum_fit import delta_method
+from derive.inference.regression.problem import Problem, listed
+from derive.inference.result import Block, show
 from numeric.solvers.regression.search import Summits
 
 if TYPE_CHECKING:
-    from derive.inference.regression.fit import Quantity, RegressionFit
-
-
-@dataclass(frozen=True)
-class Extras:
-    """What was asked for beyond the estimates."""
-
-    quantities: Mapping[str, "Quantity"] = field(default_factory=dict)
-    tested: Values = field(default_factory=dict)
-    sandwich: bool = False
-    profile: bool = False
-    bootstrap: Bootstrap | None = None
+    from derive.inference.regression.fit import RegressionFit
 
 
 def notes(problem: Problem, found: Summits) -> Iterator[str]:
@@ -50,27 +38,6 @@ def notes(problem: Problem, found: Summits) -> Iterator[str]:
         yield remark.strip()
 
 
-def summary(fit: "RegressionFit") -> dict[str, Any]:
-    """All that the fit gives beyond the estimate, with None for what is infinite."""
-    shown, covariance = fit.shown, fit.covariance
-    names = "size log_likelihood aic bic on_boundary z_value p_value level".split()
-    data = {name: getattr(fit, name) for name in names}
-    data["covariance"] = None if covariance is None else covariance.tolist()
-    if shown.sandwich:
-        data["sandwich_standard_error"] = fit.sandwich_standard_error
-    if shown.profile:
-        data["interval"] = fit.interval
-    if shown.tested:
-        values = {name: str(x) for name, x in shown.tested.items()}
-        data["test"] = {"values": values, **fit.test(shown.tested).as_json()}
-    if shown.quantities:
-        data["of"] = {formula: asdict(x) for formula, x in shown.quantities.items()}
-    if shown.bootstrap:
-        parts = ("size", "seed", "standard_error", "interval")
-        data["bootstrap"] = {name: getattr(shown.bootstrap, name) for name in parts}
-    return finite(data)
-
-
 def blocks(fit: "RegressionFit") -> list[Block]:
     """The coefficients, laid out as R lays them out, and then whatever else was asked for."""
     shown, level = fit.shown, f"{100 * fit.level:g}%"
@@ -95,11 +62,7 @@ def blocks(fit: "RegressionFit") -> list[Block]:
             f"observations.  AIC: {fit.aic:.8g}"
         ),
     ]
-    if shown.quantities:
-        rows = [(x, q.estimate, q.standard_error, q.interval) for x, q in shown.quantities.items()]
-        found.append(
-            Block("Delta method", ("", "Estimate", "Std. Error", f"{level} interval"), rows)
-        )
+    found += delta_method(fit)
     if shown.tested:
         test = fit.test(shown.tested)
         values = ", ".join(f"{name} = {x}" for name, x in shown.tested.items())

@@ -85,17 +85,23 @@ class IncompleteData:
         """The probability of a cell among the outcomes that are seen."""
         return moments.probability / self.seen.probability
 
+    def parameter(self, name: str) -> Symbol:
+        """The free parameter with a name. `lambda_` stands for `lambda`."""
+        names = list(map(str, self.parameters))
+        if (name := str(name).removesuffix("_")) not in names:
+            hint = suggest(name, names) or f" The parameters are {', '.join(names)}."
+            raise InputError(f"{name} is not a free parameter of {self.model.title}.{hint}")
+        return Symbol(name)
+
     def point(self, values: Mapping[str, Formula]) -> dict[Symbol, Expr]:
         """Exact values of some parameters, from their names."""
-        names, point = list(map(str, self.parameters)), {}
+        point = {}
         for key, value in values.items():
-            if (name := str(key).removesuffix("_")) not in names:
-                hint = suggest(name, names) or f" The parameters are {', '.join(names)}."
-                raise InputError(f"{name} is not a free parameter of {self.model.title}.{hint}")
+            name = self.parameter(key)
             number = self.model.expr(value)
             if not (isinstance(number, Expr) and number.is_number and number.is_real):
                 raise InputError(f"The value of {name} must be a number, not {value}.")
-            point[Symbol(name)] = number
+            point[name] = number
         return point
 
     @cached_property
