@@ -61,8 +61,21 @@ def taylor_terms(
 
 def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
     """The verdict that f - g is O(distance^(order + 1)) near the centre."""
+    if unreal := sorted(map(str, facts.complexes & centre.keys())):
+        raise InputError(f"a symbol that moves must be real, and {unreal[0]} is complex.")
     if len(centre) > 1 or (_is_smooth(f, centre, facts) and _is_smooth(g, centre, facts)):
-        return _by_derivatives(f, g, centre, order, facts)
+        verdict = _by_derivatives(f, g, centre, order, facts)
+    else:
+        verdict = _by_limits(f, g, centre, order, facts)
+    # Both methods drop the facts about the symbols that move, and 0 < x < y also bounds y.
+    ties = [r for r in facts.relations if r.has(*centre) and r.free_symbols - centre.keys()]
+    if verdict.status == "refuted" and ties and (f - g).free_symbols - centre.keys():
+        return Verdict("undecided", f"It fails without {plain(ties[0])}. {verdict.reason}")
+    return verdict
+
+
+def _by_limits(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
+    """The error over its order has a finite limit from each side."""
     ((x, a),) = centre.items()
     known, premises = _apart(facts, centre), []
     for limit in _limits((f - g) / _small(x, a) ** (order + 1), x, a, facts):

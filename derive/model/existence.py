@@ -82,13 +82,22 @@ def existence(
     )
 
 
-def _has_every_moment(g: Expr, space: Space, facts: Assumptions) -> bool:
-    """Is each power of |g| known to have a mean? Sums and products keep that (Hölder)."""
+def _has_every_moment(
+    g: Expr, space: Space, facts: Assumptions, indices: frozenset[Expr] = frozenset()
+) -> bool:
+    """Is each power of |g| known to have a mean? Sums and products keep that (Hölder).
+
+    The `indices` run up to an unbounded random limit, so they count as variables: for a
+    geometric K, Sum(k^2, (k, 1, K)) has every moment, and Sum(4^k, (k, 1, K)) has none.
+    """
 
     def each(*parts: Expr) -> bool:
-        return all(_has_every_moment(x, space, facts) for x in parts)
+        return all(_has_every_moment(x, space, facts, indices) for x in parts)
 
-    if not g.free_symbols & space.random:
+    def varies(x: Expr) -> bool:
+        return bool(x.free_symbols & (space.random | indices))
+
+    if g in indices or not varies(g):
         return True
     if isinstance(variable := space.variable(g), Finite):
         return True
@@ -98,10 +107,22 @@ def _has_every_moment(g: Expr, space: Space, facts: Assumptions) -> bool:
         growth = variable.named.growth if variable.named else None
         return growth is not None and each(*growth)
     if isinstance(g, held.Sum | RangeStatistic):
-        return not g.has(oo, -oo) and each(g.function, *(x for s in g.limits for x in s[1:]))
+        for index, *ends in reversed(g.limits):
+            span = sympy.Tuple(*ends)
+            if g.has(oo, -oo) or not each(*ends):
+                return False
+            if span.free_symbols & indices or not _is_bounded(span, space):
+                indices |= {index}
+        return each(g.function)
     if g.is_Pow:
-        return not g.exp.free_symbols & space.random and facts.is_positive(g.exp) and each(g.base)
+        return not varies(g.exp) and facts.is_positive(g.exp) and each(g.base)
     return (g.is_Add or g.is_Mul or isinstance(g, held.Abs | held.Max | held.Min)) and each(*g.args)
+
+
+def _is_bounded(expr: sympy.Basic, space: Space) -> bool:
+    """Does each variable that it depends on have a range with finite ends?"""
+    ranged = (v for v in space.sources(expr) if isinstance(v, Ranged))
+    return not any(v.low.is_infinite or v.high.is_infinite for v in ranged)
 
 
 def _majorant(h: Expr, space: Space, facts: Assumptions) -> Expr | None:

@@ -343,6 +343,15 @@ def as_meant(number: Any) -> Any:
     return simple if float(simple) == number else number
 
 
+def _is_rounded(number: Any) -> bool:
+    """Is it a float such as 2**0.5, which is neither a short decimal nor a small fraction?"""
+    if not (isinstance(number, float) and math.isfinite(number)):
+        return False
+    meant = as_meant(number)
+    is_small = isinstance(meant, Fraction) and abs(meant.numerator) * meant.denominator < 10**10
+    return not is_small and float(f"{number:.10g}") != number
+
+
 def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
     """A Python function of outcomes, as a SymPy function that waits for its arguments."""
 
@@ -350,9 +359,14 @@ def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
         return x.name if isinstance(x, Word) else x.p if x.q == 1 else Fraction(x.p, x.q)
 
     def evaluate(_: type, *arguments: Expr) -> Expr | None:
-        if all(isinstance(x, Word | sympy.Rational) for x in arguments):
-            return outcome(function(*map(native, arguments)))
-        return None
+        if not all(isinstance(x, Word | sympy.Rational) for x in arguments):
+            return None
+        if _is_rounded(value := function(*map(native, arguments))):
+            raise InputError(
+                f"{name}({', '.join(map(plain, arguments))}) is the rounded float {value}. "
+                f"Define {name} by a formula, or return a Fraction or a SymPy number."
+            )
+        return outcome(value)
 
     return type(sympy.Function)(name, (sympy.Function,), {"eval": classmethod(evaluate)})
 

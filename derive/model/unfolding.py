@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Symbol, Tuple, true
+from sympy import Basic, Symbol, Tuple, true
 
 from derive.errors import InputError
 from derive.model import cancelled
 from derive.model.cancelled import Premise
 from derive.model.conditioning import definition
+from derive.model.entries import NotDerived
 from derive.model.means import Means
 from derive.model.moving import ends_of, facts_inside, is_binder
 from derive.model.names import Definition, Namespace
@@ -28,15 +29,20 @@ class Unfolding:
     def __init__(self, scope: Namespace) -> None:
         self.scope = scope
         self.relied: list[Callable[[], Verdict]] = []  # checked only when a verdict is wanted
+        self.provisos: list[Basic] = []  # the conditions of the results that it names
 
     def qualified(self, verdict: Verdict) -> Verdict:
         """The verdict on what was written out, no stronger than what that relied on."""
         if verdict.status == "refuted":
+            point = verdict.counterexample or {}
             for premise in self.relied:
-                if isinstance(premise, Premise) and not premise.holds_at(
-                    verdict.counterexample or {}
-                ):
+                if isinstance(premise, Premise) and not premise.holds_at(point):
                     return Verdict("undecided", f"A law is not proved there. {verdict.reason}")
+            symbols = {x: value for x, value in point.items() if x.isidentifier()}
+            for proviso in self.provisos:
+                if not Assumptions().assuming(proviso).allows(symbols):
+                    why = f"It fails where a result that it names needs {plain(proviso)}."
+                    return Verdict("undecided", f"{why} {verdict.reason}")
             return verdict
         needs = [check() for check in self.relied]
         weak = [need for need in needs if need.status != "proved"]
@@ -92,16 +98,22 @@ class Unfolding:
     def _body(self, known: Definition, facts: Assumptions, bound: frozenset[str]) -> Node:
         """Outside the assumptions of a result, its name stands for its first line.
 
-        So it does where a bound variable may break one of the result's conditions.
+        So it does where the facts break one of the result's conditions, or a bound variable may.
         """
-        if (result := known.result) is not None:
-            provisos = result.provisos() if bound else []
-            moved = (c for c in provisos if bound & {str(x) for x in c.free_symbols})
-            if result.is_identity and not (
-                result.holds_under(facts) and all(map(facts.implies, moved))
-            ):
+        if (result := known.result) is None:
+            return known.body
+        can_restart = result.is_identity and result.start != known.body  # unlike a solved value
+        provisos = [c for c in result.provisos() if not facts.implies(c)]
+        if provisos and facts.assuming(*provisos).is_contradictory():
+            if can_restart:
                 return result.start
-            self.relied.append(lambda: result.verdict)
+            needs = " and ".join(map(plain, provisos))
+            raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
+        is_moved = any(bound & {str(x) for x in c.free_symbols} for c in provisos)
+        if can_restart and (is_moved or not result.holds_under(facts)):
+            return result.start
+        self.relied.append(lambda: result.verdict)
+        self.provisos += provisos
         return known.body
 
     def _has_value(self, name: Node, facts: Assumptions) -> Verdict:

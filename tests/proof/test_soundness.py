@@ -240,3 +240,11 @@ def test_a_wrong_closed_form_would_be_caught(monkeypatch):
     binder = to_sympy(read("Sum(k, (k, 1, n))"))
 
     assert disagreements(binder, Assumptions("n integer, n > 1"), random.Random(0))
+
+
+def test_a_change_of_base_that_cancels_no_logarithm_ends():
+    k = "((log(log(10)) - log(log(2)))/log(b/a))"
+    power = to_sympy(read(f"(b/a*log(2)^(1/{k}))^{k}"))
+    reduced = NormalForm(Assumptions("0 < a < b")).of(power).expr()
+    value = Evaluator(reduced, ["a", "b"]).enclose(2, 7, bits=64)
+    assert float(value) == pytest.approx(2.302585092994046)  # log(10)

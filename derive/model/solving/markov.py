@@ -79,6 +79,9 @@ class MarkovChain:
             return self._matrix_power(name, n, law, end)
         if not isinstance(n, tree.Name):
             raise self._error(f"the number of steps is a symbol or a whole number, not {plain(n)}.")
+        chances = [*law.values(), *(p for row in self.moves.values() for p in row.values())]
+        if sympy.Tuple(*chances).has(to_sympy(n)):
+            raise self._error(f"{n.text} is in the probabilities. Count the steps by another name.")
         reached = self._reached(law)
         p = self._unknowns("p", [s for s in self.states if s in reached or s == end])
 

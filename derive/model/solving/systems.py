@@ -10,12 +10,14 @@ from sympy import Eq, Expr, Ne, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.moving import is_binder
 from derive.model.normal_tails import in_phi
 from derive.model.solving.conditions import Reasoning, simplest
 from derive.model.solving.elimination import Branch, Elimination
 from derive.model.solving.solution import Solution, joined, stating
 from derive.model.unfolding import Unfolding
 from derive.notation import as_node, divisors, from_sympy, plain, to_sympy, tree
+from derive.notation.editing import replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import BINDERS, substitute
@@ -156,12 +158,34 @@ def _checked(
     if any(v.is_Rational for v in whole):
         return None
     proofs = [verify(gap, 0, assume=known) for gap in start.given(values).gaps]
+    proofs += _of_cancelled_parts(result, start, values, known)
     if any(p.status == "refuted" and not p.counterexample for p in proofs):
         return None
     conditions = [f"{plain(v)} is an integer" for v in whole]
     proof = Verdict.by(Axiom.CONJUNCTION, *proofs, conditions=conditions)
     needs = [need for need in case.needs if not facts.implies(need)]
     return Root(values, needs, _reviewed(result, values, known, proof))
+
+
+def _of_cancelled_parts(
+    result: Solution, start: Branch, values: dict[Symbol, Expr], facts: Assumptions
+) -> Iterator[Verdict]:
+    """That each call or power which cancels has a value: 0 does not solve x + log x = log x."""
+    kept, point = sympy.Tuple(*start.gaps), {x.name: from_sympy(v) for x, v in values.items()}
+
+    def lost(node: Node) -> Iterator[Node]:
+        if isinstance(node, tree.Operator) or (is_binder(node) and kept.has(*BINDERS)):
+            return
+        value = to_sympy(node) if isinstance(node, tree.Call | tree.Pow) else sympy.S.One
+        is_total = value.is_Matrix or (value.is_polynomial() and not is_binder(node))
+        if is_total or kept.has(value):
+            yield from (x for part in tree.children(node) for x in lost(part))
+        else:
+            yield node
+
+    for part in dict.fromkeys(lost(result.line)):
+        there = replace_names(part, point)
+        yield verify(tree.Add((there, tree.Neg(there))), 0, assume=facts)
 
 
 def _tidied(value: Expr, facts: Assumptions) -> Expr:

@@ -242,7 +242,7 @@ def _is_better_in_another_base(
         return False
     own = _log_of_factor(form, base).expr()
     if own in logs:
-        return monomial.degree(own) == 0
+        return (monomial * form.field.generator(own)).degree(own) == 0
     linear = [atom for atom in logs if monomial.degree(atom) == 1]
     return isinstance(own, held.log) and next(sympy.ordered([own, *linear])) != own
 
