@@ -11,6 +11,7 @@ from derive.model.bayes import found_law
 from derive.model.derivation import Derivation
 from derive.model.families import NamedLaw
 from derive.model.finding import FoundLaw
+from derive.model.finding.found import Working
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
@@ -61,10 +62,24 @@ def derive_law(
     _record(result, found, unfolding.qualified(found.verdict))
     model.results[name] = result
     if show:
+        model.items += _working(model, found, letter)
         model.items.append(result)
         if found.named and result.verdict.status == "proved":
             model.items.append(exhibits.Statement(tree.Distributed((z,), given, found.named.node)))
     return result
+
+
+def _working(model: "Model", found: FoundLaw, letter: Symbol) -> list[exhibits.Paragraph]:
+    """The theorems and the new variables that lead to the density, as sentences."""
+    paragraphs = []
+    for step in found.verdict.steps:
+        if isinstance(step, Working) and not step.reason.endswith(f"~ {found.named}`"):
+            sides = [
+                x.xreplace({found.letter: letter}) for x in (step.left, step.right) if x is not None
+            ]
+            formula = f" `{' = '.join(map(plain, sides))}`" if sides else ""
+            paragraphs += model.paragraphs(f"{step.reason[0].upper()}{step.reason[1:]}{formula}.")
+    return paragraphs
 
 
 def _read(model: "Model", quantity: Formula, assume: str) -> tuple[Node, tuple[Node, ...]]:

@@ -137,9 +137,11 @@ class Means:
     ) -> Expr | None:
         if (new := in_other_variables(Tuple(g, event), space, known)) is None:
             return None
-        (g, event), space, verdict = new
+        question, verdict = new
         self.used.append(verdict)
-        return self.of(g, event, space)
+        g, event = question.quantity
+        more = [r for r in question.facts.relations if r not in known.relations]
+        return Means(self.facts.assuming(*more), self.used).of(g, event, question.space)
 
     def _by_its_law(self, g: Expr, event: Boolean, space: Space, known: Assumptions) -> Expr | None:
         """A statistic that holds all that matters of a block becomes a variable with its law."""

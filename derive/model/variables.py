@@ -234,8 +234,9 @@ def without_indicators(expr: Expr) -> tuple[Expr, list[Boolean]]:
 
 def not_linear() -> NotDerived:
     return NotDerived(
-        "A variable with a density can be given only by an equation that is linear in it, "
-        "with a slope that is not 0. Make the given quantity a variable with its own law."
+        "No method finds the density of this quantity, or conditions on its value: it is not "
+        "linear in a variable with a density, with a slope that is not 0. "
+        "Make it a variable with its own law."
     )
 
 

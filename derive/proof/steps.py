@@ -1,7 +1,7 @@
 """What a proof method hands back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sympy import Basic, Expr
@@ -28,7 +28,7 @@ class Step:
     def released(self) -> "Step":
         """The step in plain SymPy."""
         cases = tuple(map(release, self.cases))
-        return Step(self.reason, release(self.left), release(self.right), cases)
+        return replace(self, left=release(self.left), right=release(self.right), cases=cases)
 
     def markdown(self) -> str:
         """The step with its formulas as mathematics."""

@@ -14,6 +14,11 @@ from derive.model.variables import Continuous, Discrete
 from derive.notation import from_sympy, plain
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
+from derive.proof.steps import Step
+
+
+class Working(Step):
+    """A step that a document shows before the density. Its formulas stand between backticks."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sympy import Expr
 from derive.model.entries import NotDerived, aggregates, entries
 from derive.model.finding.found import FoundLaw, LawQuestion
 from derive.model.samples.members import separated, span_of, written_out
-from derive.model.transforms import normal, order, sums
+from derive.model.transforms import normal, order, regression, sums
 from derive.model.transforms.generating import by_generating_function
 from derive.model.transforms.jacobian import by_jacobian
 from derive.model.transforms.parts import (
@@ -100,10 +100,12 @@ _METHODS = (
     sums.of_uniform_sum,
     sums.by_logarithm,
     _after(normal.in_mean_and_variance),
+    _after(regression.in_projections),
     normal.of_quadratic_form,
     _after(normal.in_uncorrelated_forms),
     normal.of_ratio,
     _after(_with_a_part_named),
+    _after(order.in_spacings),
     _after(order.in_ranked_variables),
     _entry_by_entry,
     _by_jacobian,

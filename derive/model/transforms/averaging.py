@@ -7,7 +7,7 @@ from derive.model.entries import aggregates
 from derive.model.finding import question_about
 from derive.model.finding.found import LawQuestion
 from derive.model.space import Space
-from derive.model.transforms import in_blocks, normal, order
+from derive.model.transforms import in_blocks, normal, order, regression
 from derive.model.transforms.parts import (
     independent_groups,
     origins,
@@ -22,11 +22,11 @@ from numeric import held
 
 def in_other_variables(
     whole: sympy.Tuple, space: Space, facts: Assumptions
-) -> tuple[Basic, Space, Verdict] | None:
+) -> tuple[LawQuestion, Verdict] | None:
     """A quantity and an event with the same joint law, in simpler variables, and the proof."""
     if aggregates(whole, space.random):
-        rewritings = [normal.in_mean_and_variance]
-        if len(whole.atoms(RangeStatistic)) > 1:
+        rewritings = [normal.in_mean_and_variance, regression.in_projections]
+        if whole.has(RangeStatistic) and len(aggregates(whole, space.random)) > 1:
             rewritings += [order.in_spacings] if whole[1] is sympy.true else []
             rewritings += [order.in_ranked_variables]
     elif _may_have_a_statistic(whole, space):
@@ -36,7 +36,7 @@ def in_other_variables(
     if question := in_blocks(question_about(whole, sympy.true, space, facts)):
         for rewriting in rewritings:
             if (new := rewriting(question)) and new[1].status == "proved":
-                return new[0].quantity, new[0].space, new[1]
+                return new
     return None
 
 

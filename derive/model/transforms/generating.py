@@ -14,7 +14,7 @@ from sympy import Add, Expr, Symbol, exp, oo
 
 from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES, NamedLaw
-from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import Member, independent_groups, taken_in
@@ -25,7 +25,6 @@ from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.normal import simplify
-from derive.proof.steps import Step
 from numeric import held
 
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
@@ -128,7 +127,7 @@ def by_generating_function(question: LawQuestion) -> FoundLaw | None:
         return None
     t = Symbol(fresh_name(taken_in(question), "t", "su"))
     name = "characteristic" if total.kind == "Cauchy" else "moment generating"
-    step = Step(f"the {name} function of {plain(question.quantity)} is", total.function(t))
+    step = Working(f"the {name} function of `{plain(question.quantity)}` is", total.function(t))
     centred = replace(question, quantity=sign * (question.quantity - shift))
     law, rule = total.law(sign), Axiom.GENERATING_FUNCTION
     found = concluded(centred, law, rule, *total.premises, steps=[step])

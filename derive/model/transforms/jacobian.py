@@ -6,7 +6,7 @@ import sympy
 from sympy import Add, And, Expr, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
-from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.space import only_if
 from derive.model.transforms.monotone import VALUE, Branch, branches
 from derive.model.transforms.ranges import assembled, kinks
@@ -14,7 +14,6 @@ from derive.model.variables import Continuous, Ranged
 from derive.proof import Assumptions
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
-from derive.proof.steps import Step
 
 MAX_VARIABLES = 3
 
@@ -84,7 +83,7 @@ def _averaged(
         lambda inside: Add(*(term(*case, inside) for case in cases)),
         _rule(question.quantity, [v.symbols[0] for v in variables]),
         *space.doubts_about(question.quantity),
-        steps=[Step(f"where the value is {z}", x.symbols[0], point) for point in inverses],
+        steps=[Working("solving for the variable", x.symbols[0], point) for point in inverses],
     )
 
 

@@ -60,6 +60,9 @@ def branches(g: Expr, x: Symbol, low: Expr, high: Expr, facts: Assumptions) -> l
     """
     if g == x:
         return [Branch(low, high, VALUE, 1)]
+    for kink in sympy.ordered(g.atoms(held.Max, held.Min)):
+        if x in kink.args and len(kink.args) == 2:
+            return _on_each_side(g, x, next(c for c in kink.args if c != x), (low, high), facts)
     for inner in list(sympy.preorder_traversal(g))[1:]:
         if not (isinstance(inner, Expr) and inner.has(x)):
             continue
@@ -71,6 +74,25 @@ def branches(g: Expr, x: Symbol, low: Expr, high: Expr, facts: Assumptions) -> l
         after = [_followed_by(outer, branch, facts) for branch in before]
         return None if None in after else [branch for some in after for branch in some or ()]
     return None
+
+
+def _on_each_side(
+    g: Expr, x: Symbol, c: Expr, ends: tuple[Expr, Expr], facts: Assumptions
+) -> list[Branch] | None:
+    """The branches where x < c and where x > c, for a function of Max(x, c) and Min(x, c)."""
+    if c.has(x) or not (_is_below(ends[0], c, facts) and _is_below(c, ends[1], facts)):
+        return None
+    found = []
+    for larger, smaller, side in ((c, x, (ends[0], c)), (x, c, (c, ends[1]))):
+        values = {
+            f: larger if isinstance(f, held.Max) else smaller
+            for f in g.atoms(held.Max, held.Min)
+            if {*f.args} == {x, c}
+        }
+        if (some := branches(g.xreplace(values), x, *side, facts)) is None:
+            return None
+        found += some
+    return found
 
 
 def _followed_by(f: Expr, branch: Branch, facts: Assumptions) -> list[Branch] | None:

@@ -30,7 +30,7 @@ from derive.proof.kernel.normal import simplify
 from numeric import held
 
 
-def _normal(x: Basic, question: LawQuestion) -> tuple[Expr, Expr] | None:
+def normal_moments(x: Basic, question: LawQuestion) -> tuple[Expr, Expr] | None:
     """The mean and variance of a normal variable or family, if they are constants."""
     v = question.space.variable(x)
     if not (isinstance(v, Ranged) and v.named and v.named.family.name == "Normal"):
@@ -44,7 +44,7 @@ def in_mean_and_variance(question: LawQuestion) -> tuple[LawQuestion, Verdict] |
     """With the sums of quadratics over a normal sample in its mean and its sum of squares."""
     space, facts = question.space, question.facts
     for x, span in sorted(origins(question.quantity, space), key=str):
-        if span is None or (moments := _normal(x, question)) is None:
+        if span is None or (moments := normal_moments(x, question)) is None:
             continue
         (mean, variance), n, family = moments, span[1] - span[0] + 1, space.variable(x)
         if family is None or index_of(family) in family.mentions:
@@ -62,8 +62,8 @@ def in_mean_and_variance(question: LawQuestion) -> tuple[LawQuestion, Verdict] |
         if (x, span) in origins(quantity, wider) or not quantity.has(q):
             continue
         says = (
-            f"for {plain(n)} >= 2 values of {x}, the mean {m} ~ {laws[0]} is independent of "
-            f"{q} ~ {laws[1]}, the sum of squares about it over {plain(variance)}"
+            f"for `{plain(n)} >= 2` values of `{x}`, the mean `{m} ~ {laws[0]}` is independent of "
+            f"`{q} ~ {laws[1]}`, the sum of squares about it over `{plain(variance)}`"
         )
         verdict = by_rule(Axiom.NORMAL_SAMPLE, is_law, *space.doubts_about(x), says=says)
         return replace(question, quantity=quantity, space=wider), verdict
@@ -94,7 +94,7 @@ def in_uncorrelated_forms(question: LawQuestion) -> tuple[LawQuestion, Verdict] 
         if not expr.free_symbols & space.random:
             return True
         terms = linear_terms(expr, question) if expr.is_Add or expr.is_Symbol else {expr: 1}
-        if all(x == 1 or (x.is_Symbol and _normal(x, question)) for x in terms):
+        if all(x == 1 or (x.is_Symbol and normal_moments(x, question)) for x in terms):
             forms[expr] = terms
             return True
         return bool(expr.args) and all(map(collect, expr.args))
@@ -103,7 +103,9 @@ def in_uncorrelated_forms(question: LawQuestion) -> tuple[LawQuestion, Verdict] 
         return None
     if len(independent_groups(forms, space)) == len(forms):
         return None
-    variances = {x: m[1] for terms in forms.values() for x in terms if (m := _normal(x, question))}
+    variances = {
+        x: m[1] for terms in forms.values() for x in terms if (m := normal_moments(x, question))
+    }
     for a, b in combinations(forms.values(), 2):
         covariance = Add(*(a.get(x, 0) * b.get(x, 0) * v for x, v in variances.items()))
         if simplify(covariance, question.facts) != 0:
@@ -114,7 +116,7 @@ def in_uncorrelated_forms(question: LawQuestion) -> tuple[LawQuestion, Verdict] 
             return None
         names[form] = add_variable(found, wider, taken_in(question), "U")
         premises.append(found.verdict)
-    says = " and ".join(f"{name} = {plain(form)}" for form, name in names.items())
+    says = " and ".join(f"`{name} = {plain(form)}`" for form, name in names.items())
     verdict = by_rule(Axiom.UNCORRELATED_NORMALS, *premises, says=says)
     return replace(question, quantity=question.quantity.xreplace(names), space=wider), verdict
 
@@ -123,7 +125,7 @@ def of_quadratic_form(question: LawQuestion) -> FoundLaw | None:
     """Cochran: Z'AZ is c times a chi-square if A^2 = cA, where Z is standard normal."""
     g, facts = question.quantity, question.facts
     xs = sorted(g.free_symbols & question.space.random, key=str)
-    moments = [m for x in xs if (m := _normal(x, question))]
+    moments = [m for x in xs if (m := normal_moments(x, question))]
     if len(xs) < 2 or len(moments) < len(xs) or entries(g, question.space.random):
         return None
     if not g.is_polynomial(*xs):
@@ -170,6 +172,8 @@ def _over(question: LawQuestion, factor: Expr, top: Expr, bottom: Expr) -> Found
     if above is None or question.facts.sign(above.shift) != 0:
         return None
     if above.kind == "Gamma" and (below := _summand(bottom, question, "Gamma")):
+        if (above.amount, below.amount) == (1, 1) and top.is_Symbol and bottom.is_Symbol:
+            return None  # the Jacobian is the plainer way
         law = FAMILIES["FRatio"](d1=2 * above.amount, d2=2 * below.amount)
         scale = above.amount * above.shared / (below.amount * below.shared)
         return _multiple(

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cmp_to_key
+from itertools import pairwise
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, Symbol
 
-from derive.model.entries import aggregates
+from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES
-from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import (
@@ -25,6 +26,7 @@ from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import Maximum, Minimum, RangeStatistic
 from derive.proof import Assumptions, Verdict
+from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.steps import Step
@@ -131,7 +133,7 @@ class RankedSample:
         rising = cmp_to_key(lambda a, b: -1 if facts.is_positive(ranks[b] - ranks[a]) else 1)
         ranks = {x: ranks[x] for x in sorted(ranks, key=rising)}
         ends = [_ZERO, *ranks.values(), n + 1]
-        needs = [holds(sympy.Ge(b - a, 1), facts) for a, b in zip(ends, ends[1:])]
+        needs = [holds(sympy.Ge(b - a, 1), facts) for a, b in pairwise(ends)]
         verdict = Verdict.combine([law.verdict, *needs])
         if verdict.status != "proved" or not all(map(facts.is_integer, ends)):
             return None
@@ -224,9 +226,11 @@ def in_ranked_variables(question: LawQuestion) -> tuple[LawQuestion, Verdict] | 
         density, low = sample.density(rank, after), after[1] if after else law.low
         found = FoundLaw(law.letter, density, low, law.high, False, law.verdict)
         names[statistic] = x = add_variable(found, space, taken_in(question), "U")
-        given = f" given {after[1]}" if after else ""
-        reason = f"{Axiom.ORDER_STATISTIC.value}, the density of {x} = {plain(statistic)}{given} is"
-        steps.append(Step(reason, substitute(density, {law.letter: x})))
+        given = f" given `{after[1]}`" if after else ""
+        reason = (
+            f"{Axiom.ORDER_STATISTIC.value}, the density of `{x} = {plain(statistic)}`{given} is"
+        )
+        steps.append(Working(reason, substitute(density, {law.letter: x})))
         after = rank, x
     verdict = by_rule(Axiom.ORDER_STATISTIC, law.verdict, steps=steps)
     return replace(question, quantity=question.quantity.xreplace(names), space=space), verdict
@@ -237,6 +241,8 @@ def in_spacings(question: LawQuestion) -> tuple[LawQuestion, Verdict] | None:
 
     The k-th smallest of n is Sum(E[j]/j, (j, n - k + 1, n)), where each E[j] has the same law.
     """
+    whole = sympy.Dummy()  # the sum of the sample, which is that of the E[j]
+    question = replace(question, quantity=_with_total(question.quantity, whole, question))
     sample = _first_ranked(question)
     if sample is None or (rate := _rate(sample.law, question.facts)) is None:
         return None
@@ -246,13 +252,38 @@ def in_spacings(question: LawQuestion) -> tuple[LawQuestion, Verdict] | None:
     law = FAMILIES["Exponential"](rate=rate)
     space.add(variable_with(law, name, taken, j), sample.law.verdict)
     spacings, total, lower, sums = sympy.IndexedBase(name), _ZERO, _ZERO, {}
+
+    def over(term: Expr, first: Expr, last: Expr) -> Expr:
+        if first == last + 1:
+            return _ZERO
+        return term.xreplace({j: last}) if first == last else held.Sum(term, (j, first, last))
+
+    ends = pairwise([_ZERO, *sample.ranks.values(), n])
+    everything = Add(*(over(spacings[j], n - b + 1, n - a) for a, b in ends))
     for statistic, rank in sample.ranks.items():
-        first, last = n - rank + 1, n - lower
-        total += (
-            spacings[last] / last if first == last else held.Sum(spacings[j] / j, (j, first, last))
-        )
+        total += over(spacings[j] / j, n - rank + 1, n - lower)
         sums[statistic], lower = total, rank
-    says = f"{name}[{j}] ~ {law}"
-    steps = [Step("in spacings", statistic, value) for statistic, value in sums.items()]
+    says = f"`{name}[{j}] ~ {law}`"
+    steps = [
+        Working("in independent spacings", statistic, value) for statistic, value in sums.items()
+    ]
     verdict = by_rule(Axiom.RENYI, sample.law.verdict, says=says, steps=steps)
-    return replace(question, quantity=question.quantity.xreplace(sums), space=space), verdict
+    quantity = question.quantity.xreplace({**sums, whole: everything})
+    return replace(question, quantity=quantity, space=space), verdict
+
+
+def _with_total(expr: Basic, total: Symbol, question: LawQuestion) -> Basic:
+    """With a name for the sum of a ranked sample: Sum(X[i] - least) is total - n*least."""
+    ranked = [x for x in aggregates(expr, question.space.random) if isinstance(x, RangeStatistic)]
+    if not ranked or not all(_is_same_sample(x, ranked[0]) for x in ranked):
+        return expr
+    names, first, value = {x: sympy.Dummy() for x in ranked}, ranked[0], sympy.Dummy()
+    expr, (low, high) = expr.xreplace(names), span_of(first)
+    for part in aggregates(expr, question.space.random):
+        if isinstance(part, held.Sum) and span_of(part) == (low, high):
+            term = substitute(first.function, {counter(first): counter(part)})
+            body = part.function.xreplace({term: value})
+            if counter(part) not in body.free_symbols and (line := linear(body, value)):
+                constant = body.xreplace({value: _ZERO})
+                expr = expr.xreplace({part: line[0] * total + (high - low + 1) * constant})
+    return expr.xreplace({name: x for x, name in names.items()})

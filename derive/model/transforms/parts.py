@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.model.entries import OVER_A_RANGE, aggregates, counter, entries
-from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.samples.members import families_in, index_of, member, names_taken, span_of
 from derive.model.space import Space
 from derive.model.variables import Ranged
@@ -16,7 +16,6 @@ from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom
-from derive.proof.steps import Step
 from numeric import held
 
 _ASSOCIATIVE = (sympy.Add, sympy.Mul, held.Max, held.Min)
@@ -46,14 +45,12 @@ def is_plain_sample(expr: Basic, space: Space, facts: Assumptions) -> bool:
             return False
         if isinstance(part, OVER_A_RANGE) and entries(part, space.random):
             low, high = span_of(part)
-            fixed = sympy.Tuple(*part.args[1:]).free_symbols - {counter(part)}
+            fixed = sympy.Tuple(low, high, *part.args[2:]).free_symbols
             if len(part.limits) > 1 or fixed & (counters | space.random):
                 return False
             if not (facts.is_integer(high - low) and facts.is_nonnegative(high - low + 1)):
                 return False
-            return counter(part) not in counters and is_plain(
-                part.args[0], counters | {counter(part)}
-            )
+            return is_plain(part.args[0], counters | {counter(part)})
         return all(is_plain(x, counters) for x in part.args)
 
     families = {entry.base.label for entry in entries(expr, space.random)}
@@ -129,7 +126,7 @@ def with_variable_for(
     """The question with a new variable for a self-contained part, whose law was found."""
     space = question.space.copy()
     name = add_variable(found, space, taken_in(question))
-    verdict = Verdict.by(Axiom.DEFINITION, found.verdict, steps=[Step("with", name, part)])
+    verdict = Verdict.by(Axiom.DEFINITION, found.verdict, steps=[Working("let", name, part)])
     quantity = with_part(question.quantity, part, name)
     return replace(question, quantity=quantity, space=space), verdict
 

@@ -82,7 +82,7 @@ def with_its_name(found: FoundLaw, question: LawQuestion) -> FoundLaw:
         return found
     if not (known := named(found, question.facts)).named:
         return found
-    says = f"{plain(question.quantity)} ~ {known.named}"
+    says = f"`{plain(question.quantity)} ~ {known.named}`"
     return replace(known, verdict=by_rule(Axiom.SAME_KERNEL, known.verdict, says=says))
 
 

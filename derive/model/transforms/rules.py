@@ -7,7 +7,7 @@ from sympy import Expr, Indexed
 from sympy.logic.boolalg import Boolean
 
 from derive.model.families import NamedLaw
-from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import is_a_law
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify
@@ -23,7 +23,7 @@ def by_rule(
     axiom: Axiom, *premises: Verdict, says: str = "", steps: Iterable[Step] = ()
 ) -> Verdict:
     """The verdict that a rule gives. The proof shows `steps`, then the rule and what it says."""
-    shown = [*steps, Step(f"{axiom.value}: {says}")] if says else steps
+    shown = [*steps, Working(f"{axiom.value}: {says}")] if says else steps
     return Verdict.by(axiom, *premises, steps=shown)
 
 
@@ -47,10 +47,10 @@ def concluded(
     law = law.replacing(lambda x: tidied(sums[x][0] if x in sums else x, question.facts))
     if (allowed := is_a_law(law, question.facts)).status != "proved":
         return None
-    says = f"{plain(question.quantity)} ~ {law}"
+    says = f"`{plain(question.quantity)} ~ {law}`"
     verdict = by_rule(axiom, *premises, allowed, says=says, steps=steps)
     found = FoundLaw.of(law, question.letter, verdict)
-    return replace(found, lines=((f"{axiom.value}: {law}", found.density),))
+    return replace(found, lines=((axiom.value, found.density),))
 
 
 def tidied(expr: Expr, facts: Assumptions) -> Expr:
