@@ -93,6 +93,7 @@ def _by_jacobian(question: LawQuestion) -> FoundLaw | None:
 
 
 _METHODS = (
+    _after(regression.in_projections),
     by_generating_function,
     order.of_order_statistic,
     order.of_extreme,
@@ -100,7 +101,6 @@ _METHODS = (
     sums.of_uniform_sum,
     sums.by_logarithm,
     _after(normal.in_mean_and_variance),
-    _after(regression.in_projections),
     normal.of_quadratic_form,
     _after(normal.in_uncorrelated_forms),
     normal.of_ratio,

@@ -227,9 +227,8 @@ def in_ranked_variables(question: LawQuestion) -> tuple[LawQuestion, Verdict] | 
         found = FoundLaw(law.letter, density, low, law.high, False, law.verdict)
         names[statistic] = x = add_variable(found, space, taken_in(question), "U")
         given = f" given `{after[1]}`" if after else ""
-        reason = (
-            f"{Axiom.ORDER_STATISTIC.value}, the density of `{x} = {plain(statistic)}`{given} is"
-        )
+        subject = f"the density of `{x} = {plain(statistic)}`{given}"
+        reason = f"{Axiom.ORDER_STATISTIC.value}, {subject} is"
         steps.append(Working(reason, substitute(density, {law.letter: x})))
         after = rank, x
     verdict = by_rule(Axiom.ORDER_STATISTIC, law.verdict, steps=steps)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 import sympy
 from sympy import Add, Basic, Dummy, Expr, Symbol
 
-from derive.model.entries import counter
-from derive.model.families import FAMILIES
+from derive.model.entries import aggregates, counter
+from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion
 from derive.model.samples.members import index_of, span_of
 from derive.model.transforms.normal import normal_moments
@@ -57,10 +57,11 @@ class ErrorSums:
             return expr
         body = substitute(inner.xreplace(hidden), {counter(expr): i})
         terms = Add.make_args(sympy.expand(body.xreplace({self.entry: self.mean + e})))
-        sums = [self._of_term(*term.as_independent(i, e, as_Add=False), e) for term in terms]
+        sums = [self._of_term(term, e) for term in terms]
         return expr if None in sums else Add(*sums).xreplace({b: a for a, b in hidden.items()})
 
-    def _of_term(self, constant: Expr, rest: Expr, e: Dummy) -> Expr | None:
+    def _of_term(self, term: Expr, e: Dummy) -> Expr | None:
+        constant, rest = term.as_independent(self.span[0], e, as_Add=False)
         f, power = rest.as_independent(e, as_Add=False)
         if f.free_symbols & self.random:
             return None
@@ -84,9 +85,20 @@ def in_projections(question: LawQuestion) -> tuple[LawQuestion, Verdict] | None:
         sums = ErrorSums(entry, moments[0], (i, *span), question.space.random)
         quantity = sums(question.quantity)
         is_whole = (y, span) not in origins(quantity, question.space)
-        if is_whole and quantity.has(sums.squares) and 0 < len(sums.weighted) <= MAX_WEIGHTS:
+        if quantity.has(sums.squares):  # with one mean and no weights, it is Fisher's theorem
+            is_needed = moments[0].has(i) or set(sums.weighted) != {1}
+        else:
+            is_needed = _has_centred_weights(question)
+        if is_whole and is_needed and 0 < len(sums.weighted) <= MAX_WEIGHTS:
             return _projected(replace(question, quantity=quantity), sums, moments[1])
     return None
+
+
+def _has_centred_weights(question: LawQuestion) -> bool:
+    """Is a sum of data inside a sum over the sample, as in Sum((x[i] - mean)*Y[i])?"""
+    parts = aggregates(question.quantity, question.space.random)
+    inner = (x for part in parts for x in part.args[0].atoms(held.Sum))
+    return any(not x.free_symbols & question.space.random for x in inner)
 
 
 def _projected(
@@ -96,32 +108,37 @@ def _projected(
     same = [sums(r) for r in question.facts.relations if r.is_Relational and r.has(held.Sum)]
     facts, weights = question.facts.assuming(*same), list(sympy.ordered(sums.weighted))
     gram = sympy.Matrix([[sums.of_data(f * g) for f in weights] for g in weights])
-    space, values, fitted, laws = question.space.copy(), dict.fromkeys(weights, 0), 0, {}
-    freedom = sums.of_data(sympy.S.One) - len(weights)
-    needs = [holds(sympy.Ge(freedom, 1), facts)]
+    space, laws = question.space.copy(), {}
+    values = dict.fromkeys([*sums.weighted.values(), sums.squares], sympy.S.Zero)
+    verdict = Verdict.combine(space.doubts_about(sums.entry))
+
+    def variable(law: NamedLaw, stem: str) -> Symbol:
+        found = FoundLaw.of(law, question.letter, verdict)
+        laws[x := add_variable(found, space, taken_in(question), stem)] = law
+        return x
+
     for k in range(len(weights)):
-        length = cancel(gram[k, k])
-        if not facts.is_positive(length):
+        if not facts.is_positive(length := cancel(gram[k, k])):
             return None
-        law = FAMILIES["Normal"](mean=0, variance=variance * length)
-        x = add_variable(
-            FoundLaw.of(law, question.letter, needs[0]), space, taken_in(question), "A"
-        )
-        values = {f: values[f] + cancel(gram[j, k] / length) * x for j, f in enumerate(weights)}
-        fitted, gram, laws[x] = fitted + x**2 / length, gram - gram[:, k] * gram[k, :] / length, law
-    law = FAMILIES["ChiSquared"](k=freedom)
-    q = add_variable(FoundLaw.of(law, question.letter, needs[0]), space, taken_in(question), "Q")
-    new = {sums.weighted[f]: values[f] for f in weights} | {sums.squares: fitted + variance * q}
-    says = (
-        f"the errors' sums with the weights {', '.join(f'`{plain(f)}`' for f in weights)}, made "
-        f"orthogonal, are {', '.join(f'`{x} ~ {each}`' for x, each in laws.items())}. These and "
-        f"`{q} ~ {law}`, the residual sum of squares over `{plain(variance)}`, are independent"
-    )
-    verdict = by_rule(Axiom.COCHRAN, *needs, *space.doubts_about(sums.entry), says=says)
+        x = variable(FAMILIES["Normal"](mean=0, variance=variance * length), "A")
+        for j, f in enumerate(weights):
+            values[sums.weighted[f]] += cancel(gram[j, k] / length) * x
+        values[sums.squares] += x**2 / length
+        gram -= gram[:, k] * gram[k, :] / length
+    if question.quantity.has(sums.squares):
+        freedom = sums.of_data(sympy.S.One) - len(weights)
+        verdict = Verdict.combine([verdict, holds(sympy.Ge(freedom, 1), facts)])
+        values[sums.squares] += variance * variable(FAMILIES["ChiSquared"](k=freedom), "Q")
     if verdict.status != "proved":
         return None
-    quantity = _cancelled(question.quantity.xreplace(new), [*laws, q])
-    return replace(question, quantity=quantity, space=space, facts=facts), verdict
+    says = (
+        f"the errors' projections on {', '.join(f'`{plain(f)}`' for f in weights)}, and any "
+        f"residual sum of squares over `{plain(variance)}`, are independent: "
+        + ", ".join(f"`{x} ~ {law}`" for x, law in laws.items())
+    )
+    quantity = _cancelled(question.quantity.xreplace(values), list(laws))
+    asked = replace(question, quantity=quantity, space=space, facts=facts)
+    return asked, by_rule(Axiom.COCHRAN, verdict, says=says)
 
 
 def _cancelled(expr: Basic, symbols: list[Symbol]) -> Basic:
