@@ -16,7 +16,9 @@ from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+from derive.proof.claims.binders import fresh
 from derive.proof.kernel.axioms import Axiom
+from numeric import held
 
 if TYPE_CHECKING:
     from derive.model.scope import ModelScope
@@ -60,11 +62,21 @@ def judge(
     verdict = scope.judge(same, inside, timeout)
     if verdict.status == "proved":
         verdict = scope.reviewer(inside).on_claim(same, verdict)
+    if verdict.status == "proved" and is_smooth and not given:
+        verdict = scope.reviewer(inside).on_claim(_same_cdf(z, law, point), verdict)
     if verdict.status == "refuted":
         return replace(verdict, reason=f"The {_kind(law)} differ. {verdict.reason}")
     return unfolding.qualified(
         replace(Verdict.by(Axiom.SAME_DENSITY, verdict, is_law), steps=verdict.steps)
     )
+
+
+def _same_cdf(z: Node, law: NamedLaw, point: Symbol) -> Node:
+    """The claim as a probability, which can be simulated where a density cannot."""
+    u = fresh("u", point, *law.arguments)
+    below = tree.Operator("Pr", (tree.Relation((z, from_sympy(point)), ("<=",)),), ())
+    total = held.Integral(law.density(u), (u, law.ends[0], point))
+    return tree.Relation((below, from_sympy(total)), ("=",))
 
 
 def _kind(law: NamedLaw) -> str:

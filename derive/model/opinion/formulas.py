@@ -222,7 +222,11 @@ class Compiler:
             if observed := self._observed(part, hidden):
                 given.observed.append(observed)
             elif is_equation and self._is_smooth(each):
-                if each is not part:
+                calls = (x for x in self._parts([part]) if isinstance(x, tree.Call))
+                # Solving Max(X, Y) = z for Y would miss the outcomes where X is z.
+                if each is not part or any(
+                    x.function in ("Max", "Min", *OVER_RANGE) for x in calls
+                ):
                     raise OutOfReach
                 given.fixed.append((self(_difference(*tree.children(part)), hidden), False, True))
             elif each is not part or isinstance(part, tree.Relation | tree.Logic | tree.Constant):
