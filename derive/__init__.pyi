@@ -26,7 +26,7 @@ from .theory.decisions.integers import BestInteger as BestInteger
 from .theory.estimators import bias_and_variance as bias_and_variance
 from .theory.estimators import upper_end as upper_end
 from .theory.incomplete.derivation import incomplete_data as incomplete_data
-from .theory.likelihood import maximum_likelihood as maximum_likelihood
+from .theory.likelihood.derivation import maximum_likelihood as maximum_likelihood
 from .theory.quadratics.explanation import chakravala_table as chakravala_table
 from .theory.quadratics.solutions import solve_integers as solve_integers
 from .theory.shrinkage import normal_means as normal_means

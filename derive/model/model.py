@@ -2,7 +2,8 @@
 
 import numbers
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
+from inspect import GEN_RUNNING, getgeneratorstate
 from typing import Any
 
 import sympy
@@ -50,14 +51,44 @@ class Model(ModelScope, Displayed):
     def __init__(self, title: str, assume: Conditions = "", *, about: str = "") -> None:
         note_program(sys._getframe(1).f_code.co_filename)  # no export may overwrite the model
         self.title, self.about = title, about
-        self.items: list[Item] = []
-        self.results: dict[str, Chain] = {}
+        self._items: list[Item] = []
+        self._results: dict[str, Chain] = {}
+        self._deferred: list[Generator[None, None, None]] = []
+        self.parameters: tuple[str, ...] = ()  # of a likelihood, in the order of its score
         self.simulations: dict[str, Callable[..., Any] | tuple[str, str]] = {}
         self.method: Any = None  # the general method that `derive.fit` uses
         super().__init__(as_text(assume))
 
+    @property
+    def items(self) -> list[Item]:
+        """All that the model shows, in order."""
+        self._catch_up()
+        return self._items
+
+    @items.setter
+    def items(self, items: list[Item]) -> None:
+        self._items = items
+
+    @property
+    def results(self) -> dict[str, Chain]:
+        """The results by name."""
+        self._catch_up()
+        return self._results
+
+    def defer(self, writer: Generator[None, None, None]) -> None:
+        """Leave a generator to add results when they are asked for. It may pause between them."""
+        self._deferred.append(writer)
+
+    def _catch_up(self, wanted: str | None = None) -> None:
+        while self._deferred and wanted not in self._results:
+            if getgeneratorstate(self._deferred[0]) == GEN_RUNNING:
+                return  # the writer itself is asking
+            if next(self._deferred[0], True):
+                self._deferred.pop(0)
+
     def assume(self, more: Conditions) -> None:
         """Add assumptions and laws, for the variables and results that are started from here on."""
+        self._catch_up()
         known = len(self.laws)
         super().assume(more)
         self.items += map(exhibits.Statement, self.laws[known:])
@@ -241,13 +272,14 @@ class Model(ModelScope, Displayed):
         return chain
 
     def __getitem__(self, name: str) -> Chain:
-        if name not in self.results:
+        if name not in self:
             advice = suggest(name, self.results) or f" It has: {', '.join(self.results)}."
             raise UnknownResult(f"{self.title} has no result named {name}.{advice}")
-        return self.results[name]
+        return self._results[name]
 
     def __contains__(self, name: str) -> bool:
-        return name in self.results
+        self._catch_up(name)
+        return name in self._results
 
     def __iter__(self) -> Any:
         return iter(self.results)

@@ -105,7 +105,7 @@ def _clauses(model: Model, assume: str) -> list[Prose]:
     """`n positive integer, 0 < p < 1`, with its formulas set as formulas."""
     found = []
     for clause in clauses(assume):
-        worded = re.fullmatch(r"(\w+)((?:\s+[a-z-]+)+)", clause)
+        worded = re.fullmatch(r"(\w+(?:\[\w+\])?)((?:\s+[a-z-]+)+)", clause)
         found.append(model.prose(f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"))
     return found
 

@@ -68,9 +68,28 @@ def test_the_method_works_on_a_pareto_sample():
     assert derive.fit(model, x).estimate["a"] == pytest.approx(1 / np.log(x).mean())
 
 
+def test_a_law_of_the_users_own_takes_covariates_and_censoring():
+    model = derive.Model("Lomax", assume="a > 0, z[i] > 0")
+    model.variable("T", density="a*z[i]*(1 + t)^(-a*z[i] - 1)", support="t > 0")
+    derive.maximum_likelihood(model, "T", status="d")
+    t, z, d = np.array([[0.3, 2.0, 1.1, 4.0], [1, 2, 1, 3], [1, 0, 1, 1]])
+    expected = d.sum() / (z * np.log1p(t)).sum()
+
+    assert derive.fit(model, {"t": t, "z": z, "d": d}).estimate["a"] == pytest.approx(expected)
+    assert model["estimate_a"].function(d=d, n=4, t=t, z=z) == pytest.approx(expected)
+
+
+def test_the_method_claims_none_of_the_users_names():
+    model = derive.Model("Counts", assume="n = 10, 0 < ell < 1, X ~ Binomial(n, ell)")
+    derive.maximum_likelihood(model, "X", "ell")
+
+    assert derive.fit(model, [2, 5]).estimate == pytest.approx({"ell": 0.35})
+    assert {result.verdict.status for result in model.results.values()} == {"proved"}
+
+
 @pytest.mark.parametrize(
     ("density", "support", "message"),
-    [("1/a", "0 < x < a", "not in its support"), ("a/(pi*(a^2 + x^2))", "", "no summary")],
+    [("1/a", "a < x < 2a", "support of x ends at"), ("exp(-Abs(x - a))/2", "", "kink")],
 )
 def test_a_law_that_the_method_does_not_cover_is_refused(density, support, message):
     model = derive.Model("Irregular", assume="a > 0")

@@ -21,6 +21,7 @@ class Values:
     numbers: np.ndarray
     counts: np.ndarray | None
     reading: str
+    header: list[str]
 
 
 def read_values(
@@ -39,7 +40,7 @@ def read_values(
     numbers = column.numbers(whole=support.is_discrete)
     if support.is_discrete:
         column.require(numbers % 1 == 0, "is not a whole number.")
-    return Values(column, numbers, counts, found.reading)
+    return Values(column, numbers, counts, found.reading, table.header)
 
 
 def _upright(table: DataTable) -> DataTable:

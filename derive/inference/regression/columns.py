@@ -126,6 +126,7 @@ class Columns:
         support = Support(allows, y in self.model.whole_columns)
         seen = read_values(data, role, support, choices.count, choices.drop_missing)
         self.found: dict[str, Column] = {y: seen.column}
+        self.header = seen.header
         self.values, self.weights, self.reading = {y: seen.numbers}, seen.counts, seen.reading
 
     def _read_named(self, table: DataTable, choices: Choices, groups: list[str]) -> None:

@@ -90,12 +90,17 @@ class Problem:
             )
         if failure.cause == "unbounded":
             return f"The likelihood grows without bound as {course} to its limit."
-        if failure.cause == "edge":
+        if failure.cause == "edge" and limits:
             return (
-                f"The likelihood is highest at the edge of {limits or 'where the law exists'}, as "
-                f"{course}. Use a form that keeps the law in range, as exp or expit does."
+                f"The likelihood is highest at the edge of {limits}, as {course}. "
+                "Use a form that keeps the law in range, as exp or expit does."
             )
         advice = "Simplify the model, or hold a parameter with --fix."
+        if failure.cause == "edge":
+            return (
+                f"There is no finite estimate of {names} inside the law's range: as {course}, the "
+                f"likelihood rises for as far as it has a value. {advice}"
+            )
         if failure.cause == "flat" and not self.method.observation.is_concave:
             return (
                 f"These data do not determine {names}: at its highest, the likelihood is flat in "

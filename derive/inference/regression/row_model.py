@@ -59,7 +59,7 @@ def row_model(method: MaximumLikelihood) -> RowModel:
 
 
 def _built(method: MaximumLikelihood) -> RowModel:
-    row, law = method.observation, method.law
+    row, law = method.with_known_values(), method.law
     predictors = row.predictors
     forms = {x: _wall(row, x) for x in row.conditions if row.varies(x)}
     limits = [x for x, form in forms.items() if form is None]
@@ -107,10 +107,9 @@ def _wall(row: Observation, condition: Boolean) -> dict[str, float] | None:
 def _formulas(row: Observation, limits: list[Boolean]) -> RowFormulas:
     constant, value = row.log_density.as_independent(*row.etas, as_Add=True)
     switches = {c for c, _ in _doubtful_logarithms(row)}
+    weak = Assumptions().assuming(*row.conditions, *row.support)
     bases = {x.base for x in value.atoms(sympy.Pow) if row.varies(x.exp)}
-    logs = {
-        held.log(x): _unless_zero(x, held.log(x)) for x in bases if not row.facts.is_positive(x)
-    }
+    logs = {held.log(x): _unless_zero(x, held.log(x)) for x in bases if not weak.is_positive(x)}
 
     def guarded(total: Expr) -> Expr:
         """0*log(0) is 0, and so are its derivatives."""

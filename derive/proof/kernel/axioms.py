@@ -44,6 +44,12 @@ class Axiom(Enum):
     DISJUNCTIVE_SYLLOGISM = "the dropped case is ruled out"
     # The premises say that a forward difference is positive up to a point, and then is not.
     FIRST_DESCENT = "the quantity rises up to there, and never after"
+    # The premises give the logarithm of each factor, which is then positive.
+    LOG_OF_PRODUCT = "the log of a product is the sum of the logs"
+    # The premises give each term's derivatives by predictors that are linear in the parameter.
+    CHAIN_RULE = "the chain rule, in each term of a finite sum"
+    # The premises say that two finite sums have equal terms.
+    TERMWISE = "the sums agree term by term"
     # Policies whose values no action improves, in regions that cover the parameters, are optimal.
     BELLMAN = "no action improves on the best policy, anywhere in the parameters"
     # Combinations of linearly independent functions have the rank of their coefficients.

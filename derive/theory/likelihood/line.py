@@ -14,6 +14,7 @@ from derive.model.families import named_law
 from derive.notation import as_nodes, plain, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.proof import Assumptions
+from derive.theory.likelihood.derivation import attach
 from derive.theory.likelihood.method import MaximumLikelihood
 from derive.theory.likelihood.observation import ObservedLaw
 
@@ -36,8 +37,8 @@ def line_model(text: str, *, assume: str = "", status: str = "", truncated: str 
     law = _observed(statement, assume)
     order = tuple(_SYMBOL.findall(laws[0]))
     model = Model("Maximum likelihood")
-    method = MaximumLikelihood(model, law, plain(statement), law.response.name, order)
-    model.method = method.given(status, truncated)
+    method = MaximumLikelihood(model, law, statement, law.response.name, order)
+    attach(method.given(status, truncated))
     return model
 
 

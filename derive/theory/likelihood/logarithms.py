@@ -96,8 +96,24 @@ def _without_complements(total: Expr) -> Expr:
     return total if shorter.has(expit) else shorter
 
 
+def merged(total: Expr) -> Expr:
+    """A sum with like terms joined where that is shorter: (k - 1)*log(s) + log(s) is k*log(s)."""
+    alike: dict[Expr, list[Expr]] = {}
+    for term in sympy.Add.make_args(total):
+        kind = sympy.Mul(*(x for x in sympy.Mul.make_args(term) if not x.is_polynomial()))
+        alike.setdefault(kind, []).append(term / kind)
+    shorter = []
+    for kind, parts in alike.items():
+        joined = sympy.expand_mul(sympy.Add(*parts))
+        shorter += [kind * x for x in ([joined] if parts[1:] and not joined.is_Add else parts)]
+    return sympy.Add(*shorter)
+
+
 def collected(total: Expr, varying: set[Symbol]) -> Expr:
     """A sum with one term for each function of the parameters: y*L + (1 - y)*L is L."""
+    two, pi = held.log(2), held.log(sympy.pi)
+    if (weight := total.coeff(pi)) == total.coeff(two):
+        total += weight * held.log(2 * sympy.pi) - weight * two - weight * pi
     coefficients: dict[Expr, Expr] = {}
     for term in sympy.Add.make_args(total):
         coefficient, part = term.as_independent(*varying, as_Add=False)
@@ -137,5 +153,8 @@ def derivative(expr: Expr, x: Symbol) -> Expr:
 
 
 def _opened(term: Expr) -> Expr:
-    """A product of powers of one base as one power, so that x^k/x has a value at 0."""
-    return sympy.powsimp(term, combine="exp") if term.has(sympy.Pow) else term
+    """Without common factors in its brackets. Powers are joined, so that x^k/x has a value at 0."""
+    if term.is_Add:
+        return sympy.Add(*map(_opened, term.args))
+    parts = [part for x in sympy.Mul.make_args(term) for part in x.primitive()]
+    return sympy.powsimp(sympy.Mul(*parts), combine="exp")

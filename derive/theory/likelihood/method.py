@@ -9,20 +9,24 @@ import sympy
 from derive.errors import InputError
 from derive.model import Model
 from derive.model.method import fitted_by
-from derive.notation import as_node, plain, to_sympy
+from derive.notation import as_node, plain, to_sympy, tree
 from derive.notation.tokens import clauses
+from derive.proof.claims.binders import substitute
 from derive.theory.likelihood.observation import Observation, ObservedLaw
 
 
 @dataclass(frozen=True, eq=False)
 class MaximumLikelihood:
-    """The likelihood of a model. `column` is the name of the response in the data."""
+    """The likelihood of a model. `column` is the name of the response in the data.
+
+    `statement` is the line that is the whole model, or None if `column` is a variable of it.
+    """
 
     fit = fitted_by("derive.inference.regression.fit")
 
     model: Model
     law: ObservedLaw
-    statement: str
+    statement: tree.Distributed | None
     column: str
     order: tuple[str, ...] = ()  # names, as the model first mentions them
     _variants: dict[Any, "MaximumLikelihood"] = field(default_factory=dict, repr=False)
@@ -38,7 +42,9 @@ class MaximumLikelihood:
         law = self.law
         censoring = [f"censored unless {law.status}"] if law.status else []
         truncation = [f"seen only if {plain(bound)}" for bound in law.truncated]
-        return ", ".join([self.statement, *censoring, *truncation])
+        return ", ".join(
+            [plain(self.statement) if self.statement else self.model.title, *censoring, *truncation]
+        )
 
     @property
     def names(self) -> list[str]:
@@ -48,6 +54,23 @@ class MaximumLikelihood:
             self.observation.parameters,
             key=lambda x: (order.get(x.partition("[")[0], 0), len(x), x),
         )
+
+    @property
+    def variable(self) -> str:
+        """The name of the model's random variable, if it has one."""
+        return "" if self.statement else self.column
+
+    def with_known_values(self) -> Observation:
+        """`observation`, with the values that assumptions such as m = 10 give to other symbols."""
+        law, known = self.law, self.model.facts.solved
+        if not (
+            known := {x: v for x, v in known.items() if v.is_number and x not in law.parameters}
+        ):
+            return self.observation
+        density, ends, assumed = substitute(sympy.Tuple(law.density, law.ends, law.assumed), known)
+        named = law.named and law.named.replacing(lambda x: substitute(x, known))
+        assumed = tuple(x for x in assumed if x.free_symbols)
+        return Observation(replace(law, density=density, ends=ends, named=named, assumed=assumed))
 
     def given(self, status: str = "", truncated: str = "") -> "MaximumLikelihood":
         """The method for values that are censored where `status` is 0, or are `truncated`."""

@@ -17,7 +17,6 @@ from derive.proof import Assumptions, closed_form
 from derive.theory.likelihood import logarithms
 from derive.theory.likelihood.predictors import Effect, Predictors
 from numeric import held
-from numeric.statistical import Phi, expit
 
 MAX_SUMMED = 30  # probabilities that are added up to give a tail
 _KINKS = (held.Abs, held.sign, held.Max, held.Min, held.floor, held.ceiling, held.Heaviside)
@@ -39,6 +38,7 @@ class ObservedLaw:
     is_integer: bool
     named: NamedLaw | None = None
     assumed: tuple[Boolean, ...] = ()
+    integers: frozenset[Expr] = frozenset()
     parameters: tuple[Symbol, ...] = ()
     status: str = ""
     truncated: tuple[Boolean, ...] = ()
@@ -67,7 +67,7 @@ class Observation:
             rewritten(sympy.IndexedBase(law.status)[law.index])
         self.conditions = self._conditions()
         self.facts = self._facts()
-        self.density = self._tidy(density)
+        self.density = logarithms.complemented(density)
         self.log_density = self._log_density()
         self._refuse_irregular()
         self.edges = self._edges()
@@ -81,6 +81,20 @@ class Observation:
     def parameters(self) -> dict[str, Effect]:
         """The parameters by name."""
         return self.predictors.parameters
+
+    @property
+    def likelihood(self) -> Expr:
+        """The row's factor of the likelihood, of which `log_density` is the logarithm."""
+        factor, (low, high) = self.density, self.window
+        beyond = _either(self.survival(high), self._is_inside(high, 1), 0)
+        if (d := self.status) is not None:
+            factor = factor**d * (self.survival(self.y) - beyond) ** (1 - d)
+        return factor / (_either(self.survival(low), self._is_inside(low, -1), 1) - beyond)
+
+    def in_parameters(self, expr: Expr) -> Expr:
+        """A formula with its predictors written out, in the parameters and the plain columns."""
+        effects = self.predictors.effects.items()
+        return expr.xreplace({x: sum(e.parameter * e.covariate for e in own) for x, own in effects})
 
     @cached_property
     def scores(self) -> dict[Symbol, Expr]:
@@ -137,7 +151,7 @@ class Observation:
         if x in (-oo, self.low - int(self.law.is_integer)):
             return sympy.S.One
         if self.named and (known := self.named.survival(x)) is not None:
-            return self._tidy(known)
+            return logarithms.complemented(known)
         terms = x - self.low + 1
         if self.law.is_integer and terms.is_Integer and terms <= MAX_SUMMED:
             below = (self.density.xreplace({self.y: self.low + k}) for k in range(terms))
@@ -151,7 +165,7 @@ class Observation:
                 f"Censoring and truncation need Pr({self.y} > {plain(x)}), and no closed form "
                 "was found for this law."
             )
-        return self._tidy(held.hold(value))
+        return logarithms.complemented(held.hold(value))
 
     def _is_known(self, symbol: Symbol) -> bool:
         return bool(self.law.parameters) and symbol not in self.law.parameters
@@ -159,9 +173,6 @@ class Observation:
     def _rewritten(self, expr: Basic) -> Expr:
         entry = self.predictors.columns[self.y]
         return self.predictors.rewritten(logarithms.complemented(expr.xreplace({entry: self.y})))
-
-    def _tidy(self, expr: Expr) -> Expr:
-        return logarithms.with_linear_exponents(logarithms.complemented(expr), self.facts)
 
     def _window(self, conditions: Sequence[Boolean]) -> tuple[Expr, Expr]:
         """The ends a and b such that a row is seen if a < y <= b."""
@@ -188,24 +199,24 @@ class Observation:
 
     def _conditions(self) -> list[Boolean]:
         """What the law and the user require, less the factors that are plainly positive."""
-        own = self.named.conditions() if self.named else []
-        found = []
-        known = Assumptions().assuming(*(x for x in self.law.assumed if _is_simple(x)))
-        for condition in sorted(own, key=sympy.count_ops):
+        found = [self._rewritten(x) for x in self.law.assumed]
+        for condition in sorted(self.named.conditions() if self.named else [], key=sympy.count_ops):
+            known = Assumptions().assuming(*found)
             if not known.implies(condition):
-                factors = sympy.Mul.make_args(
-                    logarithms.complemented(condition.gts - condition.lts)
-                )
-                rest = sympy.Mul(*(x for x in factors if not known.is_positive(x)))
-                found.append(
-                    condition := (sympy.Ge if "=" in condition.rel_op else sympy.Gt)(rest, 0)
-                )
-                if condition is sympy.false:
-                    raise InputError(
-                        f"{self.law.named} is not a law: it has a parameter out of range."
-                    )
-                known = known.assuming(condition)
-        return list(dict.fromkeys([*found, *map(self._rewritten, self.law.assumed)]))
+                found += self._by_factors(condition, known)
+        if sympy.false in found:
+            raise InputError(f"{self.law.named} is not a law: it has a parameter out of range.")
+        return list(dict.fromkeys(found))
+
+    def _by_factors(self, condition: Boolean, known: Assumptions) -> list[Boolean]:
+        """In r*t > 0, a parameter r and a column t are both taken to be positive."""
+        gap = logarithms.complemented(condition.gts - condition.lts)
+        rest = sympy.Mul(*(x for x in sympy.Mul.make_args(gap) if not known.is_positive(x)))
+        relation = sympy.Ge if "=" in condition.rel_op else sympy.Gt
+        parts = [x.base if x.is_Pow and x.exp == -1 else x for x in sympy.Mul.make_args(rest)]
+        if all(x.is_Symbol for x in parts) and sum(map(self.varies, parts)) == 1:
+            return [relation(x, 0) for x in parts]
+        return [relation(rest, 0)]
 
     def _facts(self) -> Assumptions:
         """What holds of a row in the interior of the support and of the parameters' ranges."""
@@ -213,14 +224,14 @@ class Observation:
         ends = [(self.low, self.y), (self.y, self.high)]
         inside = [before(a, b) for a, b in ends if a != -oo and b != oo]
         flags = [self.status >= 0, self.status <= 1] if self.status else []
-        ranges = [_strict(x) if self.varies(x) else x for x in self.conditions]
-        whole = [x for x in self.counts if x.is_Symbol]
+        whole = [x for x in (*self.counts, *self.law.integers) if x.is_Symbol]
+        ranges = [x if x.has(*whole) else _strict(x) for x in self.conditions]
         return Assumptions().assuming(*ranges, *inside, *flags, integers=whole)
 
     def _log_density(self) -> Expr:
         low, high = self.window
         beyond = _either(self.survival(high), self._is_inside(high, 1), 0)
-        total = logarithms.log_of(self.density, self.facts)
+        total = logarithms.merged(logarithms.log_of(self.density, self.facts))
         if (d := self.status) is not None:
             tail = logarithms.log_of(self.survival(self.y) - beyond, self.facts)
             shared = set(sympy.Add.make_args(total)) & set(sympy.Add.make_args(tail))
@@ -229,7 +240,8 @@ class Observation:
         if self.law.truncated:
             kept = (logarithms.log_of(x - beyond, self.facts) for x in (self.survival(low), 1))
             total -= _either(next(kept), self._is_inside(low, -1), next(kept))
-        return logarithms.collected(total, set(self.etas))
+        total = logarithms.collected(total, set(self.etas))
+        return logarithms.with_linear_exponents(total, self.facts)
 
     def _is_inside(self, bound: Expr, side: int) -> Boolean:
         """That a bound cuts anything off, which an entry time of 0 does not."""
@@ -253,7 +265,7 @@ class Observation:
     def _refuse_irregular(self) -> None:
         if not self.etas:
             raise InputError("The law has no parameter to estimate.")
-        for count in filter(self.varies, self.counts):
+        for count in filter(self.varies, [*self.counts, *self.law.integers]):
             raise InputError(
                 f"{plain(self.predictors.written_out(count))} must be a whole number, so it cannot "
                 f"be estimated by calculus. Give a value, or a column such as n[{self.law.index}]."
@@ -291,10 +303,6 @@ def _either(value: Expr, condition: Boolean, otherwise: Expr | int) -> Expr:
     if condition in (sympy.true, sympy.false):
         return value if condition else sympy.S(otherwise)
     return held.Piecewise((value, condition), (otherwise, True))
-
-
-def _is_simple(relation: Boolean) -> bool:
-    return not relation.has(sympy.Indexed, Phi, expit)
 
 
 def _strict(relation: Boolean) -> Boolean:

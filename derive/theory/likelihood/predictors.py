@@ -63,7 +63,9 @@ class Predictors:
         if expr.is_Add or (expr.is_Mul and is_argument):
             split = {term: self._linear(term) for term in sympy.Add.make_args(expr)}
             effects = [effect for each in split.values() for effect in each or ()]
-            if any(effect.covariate.free_symbols or not effect.is_scalar for effect in effects):
+            has_covariate = any(effect.covariate.free_symbols for effect in effects)
+            is_whole = has_covariate and (is_argument or len(effects) > 1)
+            if is_whole or not all(effect.is_scalar for effect in effects):
                 others = (self.rewritten(term) for term, each in split.items() if not each)
                 return sympy.Add(self._combination(effects), *others)
         if not expr.args:

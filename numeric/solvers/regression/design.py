@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Expr
 
 from numeric.solvers.regression.blocks import Block, Dense, Levels, Rows, add_product
-from numeric.solvers.regression.formulas import RowFormulas, fused_sums, row_function
+from numeric.solvers.regression.formulas import RowFormulas, fused_sums, is_accurate, row_function
 
 CHUNK = 2**14  # elements that are worked on at a time, so that they stay in the cache
 FUSED_FROM = 20_000  # rows: with fewer, compiling the fused pass costs more than it saves
@@ -83,7 +83,8 @@ class Design:
 
     def rows(self, formulas: tuple[Expr, ...], points: np.ndarray) -> np.ndarray:
         """Some formulas by point and row."""
-        function = row_function((*self.formulas.predictors, *self.formulas.columns), formulas)
+        own = self.formulas
+        function = row_function((*own.predictors, *own.columns), formulas, formulas[0] == own.value)
         shape = len(points), self.size
         etas = (np.where(abs(x) < MAX_PREDICTOR, x, np.nan) for x in self.predictors(points))
         if shape != (1, CHUNK):  # there it pays to compile again, for predictors that are constant
@@ -100,8 +101,8 @@ class Design:
 
     def local(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The log-likelihood less its constant, the scores, and the observed information."""
-        if self._is_fused:
-            values, scores, information = zip(*map(self._fused, points))
+        if self._is_fused and all(fused := [*map(self._fused, points)]):
+            values, scores, information = zip(*filter(None, fused))
             return np.array(values), np.array(scores), np.array(information)
         own, count = self.formulas, len(self.blocks)
         values, scores = np.zeros(len(points)), np.zeros(points.shape)
@@ -191,7 +192,8 @@ class Design:
         is_dense = all(isinstance(x, Dense) for x in blocks)
         return self.size >= FUSED_FROM and is_narrow and is_dense and self.weights is None
 
-    def _fused(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def _fused(self, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray] | None:
+        """`local` at one point, in one compiled pass, unless that has lost its digits."""
         owned = [
             (j, place, column)
             for j, each in enumerate(self.blocks)
@@ -202,7 +204,11 @@ class Design:
         function = fused_sums(self.formulas, tuple((j, x is not None) for j, _, x in owned))
         places, count = [place for _, place, _ in owned], len(owned)
         design = (column for _, _, column in owned if column is not None)
-        value, *sums = function(*point[places].tolist(), *design, *self.columns, self.size)
+        (value, *sums), errors = function(
+            *point[places].tolist(), *design, *self.columns, self.size
+        )
+        if np.isfinite(value) and not is_accurate(value, errors[0], self.size):
+            return None
         upper = np.zeros((count, count))
         upper[np.triu_indices(count)] = sums[count:]
         shared = np.eye(self.dimension)[places]  # a parameter may be in several predictors

@@ -42,22 +42,34 @@ class RowFormulas:
         return list(combinations_with_replacement(range(len(self.predictors)), 2))
 
 
+def is_accurate(height: Any, error: Any, rows: int = 1) -> Any:
+    """Whether the rounding error of a log-likelihood is too small to mislead a climb."""
+    return error <= 1e-6 * rows + 1e-10 * abs(height)
+
+
 @lru_cache(maxsize=64)
-def row_function(arguments: tuple[Symbol, ...], formulas: tuple[Expr, ...]) -> Callable[..., Any]:
+def row_function(
+    arguments: tuple[Symbol, ...], formulas: tuple[Expr, ...], is_height: bool
+) -> Callable[..., Any]:
     """The formulas on arrays that broadcast, as accurate as machine code makes them, or else nan.
 
     A search tries wild points, which are not worth the time of the reference evaluator.
+    If the first formula `is_height`, it is nan where rounding could pass for a maximum.
     """
     try:
         roots = [node("estimate", root) for root in lower(formulas)]
     except Unsupported as error:
         raise NumericError(f"The likelihood cannot be compiled, as {error}.") from None
+    if is_height:
+        roots.append(node("radius", *roots[0].args))
     machine = Machine([[node("input", value=x.name)] for x in arguments], roots, 0)
 
     def function(shape: tuple[int, ...], *values: np.ndarray) -> np.ndarray:
-        results = np.empty((len(formulas), *shape))
-        machine.fill([*results.reshape(len(formulas), -1)], [*values], shape)
-        return results
+        results = np.empty((len(roots), *shape))
+        machine.fill([*results.reshape(len(roots), -1)], [*values], shape)
+        if is_height:
+            results[0][~is_accurate(results[0], results[-1])] = np.nan
+        return results[: len(formulas)]
 
     return function
 
@@ -67,6 +79,7 @@ def fused_sums(formulas: RowFormulas, layout: Layout) -> Callable[..., Any]:
     """One pass for the log-likelihood, the scores, and the upper triangle of the information.
 
     It takes the coefficients, their columns, the formulas' own columns, and the number of rows.
+    It gives the sums, and bounds on their errors.
     """
     i, n = sympy.symbols("i n")
     coefficients = sympy.symbols(f"b:{len(layout)}")
@@ -82,5 +95,4 @@ def fused_sums(formulas: RowFormulas, layout: Layout) -> Callable[..., Any]:
     for k, m in combinations_with_replacement(range(len(layout)), 2):
         terms.append(weights[layout[k][0], layout[m][0]] * z[k] * z[m])
     sums = [held.Sum(term, (i, 0, n - 1)) for term in terms]
-    compiled = numeric.lambdify([*coefficients, *design.values(), *data, n], sums, bounds=True)
-    return lambda *values: compiled(*values)[0]
+    return numeric.lambdify([*coefficients, *design.values(), *data, n], sums, bounds=True)

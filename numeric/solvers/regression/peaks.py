@@ -77,11 +77,10 @@ class _Newton:
     def run(self, point: np.ndarray) -> Peak | None:
         """The peak, or None if the steps fail. `point` is then the last good one."""
         surface, height, gain, variances = self.surface, -np.inf, np.inf, None
-        self.point, self.is_blocked = point, False
+        self.point = point
         for _ in range(MAX_STEPS):
             (value,), (scores,), (information,) = surface.local(point[None])
             if not np.isfinite(value + scores.sum()):
-                self.is_blocked = True
                 return None
             if value < height and gain > 1e-3:
                 return None
@@ -137,13 +136,13 @@ class _Newton:
         slopes = axes.T @ (self.scores * scale)
         gain = slopes**2 @ (1 / np.maximum(abs(values), 1e-8))
         step = scale * (axes @ (slopes / np.maximum(abs(values), 1e-8)))
+        sizes = np.linalg.norm(self.span * scale, axis=1) + 1e-300
         nudge = self.point + 1e-3 * step / max(gain, 1e-3)
         if gain > 1e-4 and self.surface.heights(nudge[None])[0] == -np.inf:
-            return NoMaximum("edge", np.sign(self.span @ step))
+            moves = self.span @ step / sizes
+            return NoMaximum("edge", np.sign(moves) * (abs(moves) > 0.05 * abs(moves).max()))
         weak = axes[:, values <= max(values[0], 1e-10)] * scale[:, None]
-        shares = np.linalg.norm(self.span @ weak, axis=1) / np.linalg.norm(
-            self.span * scale, axis=1
-        )
+        shares = np.linalg.norm(self.span @ weak, axis=1) / sizes
         return NoMaximum("flat", 1.0 * (shares > 1e-3))
 
 

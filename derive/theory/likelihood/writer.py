@@ -1,0 +1,140 @@
+"""What the parts of a likelihood's derivation share: fresh names, and the writing of a result."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from derive.notation import plain
+from derive.notation.editing import fresh_name
+from derive.proof import Assumptions, Verdict, verify
+from derive.theory.likelihood.method import MaximumLikelihood
+from numeric import held
+
+MAX_SECONDS = 4  # for one proof: a step that needs more is reported as undecided
+
+
+class LikelihoodWriter:
+    """Results are proved in plain symbols, and written with each symbol as `meanings` has it.
+
+    So `y` is written as `y[i]`, a predictor as `eta(i)`, and a statistic perhaps as its sum.
+    `has_stand_ins` leaves the statistics of a sample as free symbols, which the prose defines.
+    """
+
+    def __init__(self, method: MaximumLikelihood) -> None:
+        self.method, self.model, self.row = method, method.model, method.observation
+        self.i, predictors = method.law.index, self.row.predictors
+        self.taken = {
+            *self.row.taken,
+            *self.model.names,
+            *self.model.in_use,
+            *map(str, self.row.etas),
+        }
+        self.n, self.ell = self.fresh("n", "mNM"), self.fresh("ell")
+        self.effects = [self.row.parameters[name] for name in method.names]
+        self.thetas = [effect.parameter for effect in self.effects]
+        self.is_scalar = all(effect.is_scalar for effect in self.effects)
+        self.compound = [x for x in self.row.etas if predictors.formula(x) != x]
+        self.has_stand_ins = bool(method.variable) and len(predictors.columns) == 1
+        self.meanings: dict[Basic, Expr] = dict(predictors.columns)
+        # What a result with stand-ins assumes beyond the model, which stays as its author left it.
+        self.about_data = self.about_parameters = ""
+
+    @cached_property
+    def facts(self) -> Assumptions:
+        """What is assumed of the parameters."""
+        return self.model.assuming(self.about_parameters)
+
+    @cached_property
+    def data_facts(self) -> Assumptions:
+        """What is assumed of the parameters and the data."""
+        return self.facts.assuming(self.about_data) if self.about_data else self.facts
+
+    def fresh(self, wanted: str, others: str = "") -> Symbol:
+        """A symbol that the user has not taken."""
+        self.taken.add(name := fresh_name(self.taken, wanted, others))
+        return Symbol(name)
+
+    def written(self, expr: Any) -> Basic:
+        """A formula in the model's terms. A matrix of one entry is that entry."""
+        if isinstance(expr, sympy.MatrixBase):
+            expr = expr[0] if len(expr) == 1 else sympy.ImmutableMatrix(expr)
+        expr = sympy.S(expr)
+        return expr.xreplace({x: x for x in expr.atoms(sympy.Indexed)} | self.meanings)
+
+    def unfolded(self, expr: Expr) -> Expr:
+        """A formula in the model's terms, with its predictors written out."""
+        formulas = {self.meanings[x]: self.row.predictors.formula(x) for x in self.compound}
+        return expr.xreplace(formulas)
+
+    def total(self, term: Expr) -> Expr:
+        """The sum of a term over the rows, with its constant factors outside."""
+        entry = self.written(term)
+        constant, rest = entry.as_independent(self.i, as_Add=False)
+        if rest == 1 or entry == 0:
+            return self.n * entry
+        return constant * held.Sum(rest, (self.i, 1, self.n))
+
+    def define(self, wanted: str, formula: Any, show: bool = False) -> Symbol:
+        """Name a formula."""
+        name = self.fresh(wanted)
+        self.model.define(name.name, self.written(formula), show=show)
+        return name
+
+    def define_for_row(self, name: Symbol, formula: Expr, show: bool = True) -> Symbol:
+        """Name a formula in row i. The symbol is from then on written as a function of i."""
+        self.model.define(f"{name}({self.i})", self.written(formula), show=show)
+        self.meanings[name] = sympy.Function(name.name)(self.i)
+        return name
+
+    def result(
+        self,
+        name: str,
+        start: Any,
+        *steps: tuple[Any, str, Verdict],
+        assume: str = "",
+        where: Sequence[Boolean] = (),
+        sign: str = "=",
+        show: bool = True,
+    ) -> None:
+        """Add a result with steps (line, reason, verdict), proved `where` the data allow."""
+        provisos = [plain(self.written(x)) for x in where]
+        if self.has_stand_ins:
+            assume, provisos = (
+                ", ".join(filter(None, (self.about_parameters, assume, *provisos))),
+                [],
+            )
+        name = fresh_name(self.model.results, name, "")
+        chain = self.model.derive(name, self.written(start), assume, show=show)
+        for line, reason, verdict in steps:
+            conditions = dict.fromkeys([*provisos, *map(self._in_words, verdict.conditions)])
+            chain.record(
+                self.written(line), reason, replace(verdict, conditions=[*conditions]), sign
+            )
+
+    def _in_words(self, condition: str) -> str:
+        texts = {str(x): plain(meaning) for x, meaning in self.meanings.items()}
+        return re.sub(r"[^\W\d]\w*+(?![\[(])", lambda m: texts.get(m[0], m[0]), condition)
+
+    def in_row(self, left: Expr, right: Expr) -> Verdict:
+        """The verdict on an identity in the predictors and columns of one row."""
+        return check(left, right, self.row.facts)
+
+    def given(self, conditions: Iterable[Boolean]) -> Assumptions:
+        """The model's assumptions, and some conditions on the statistics."""
+        return self.facts.assuming(*conditions)
+
+
+def check(left: Expr, right: Expr | None, facts: Assumptions) -> Verdict:
+    """`verify`, within the time that one step may take."""
+    return verify(left, right, facts, timeout=MAX_SECONDS)
+
+
+def label(name: str) -> str:
+    """A parameter's part in the name of a result: b_0 for b[0]."""
+    return re.sub(r"\W+", "_", name).strip("_")
