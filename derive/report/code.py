@@ -14,6 +14,8 @@ from derive.model.chain import Chain
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions, closed_form
 from derive.proof.algebra.linear import linear
+from derive.proof.algebra.rational import atoms_of, factor
+from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
 from derive.proof.claims.claim import read_sides
 from derive.report.domains import as_arrays, domain_of
@@ -24,6 +26,8 @@ from numeric.held import hold, release
 
 # What each part of a likelihood gives outside its domain, so that an optimiser can step back.
 LIKELIHOOD = {"loglik": -sympy.oo, "score": sympy.nan, "information": sympy.nan}
+
+MIN_CANCELLED = 24  # operations
 
 Exportable = Chain | Formula
 
@@ -105,7 +109,7 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     expr, notes = _without_derivatives(chain.quantity), [*_description(chain)]
     if not (isinstance(expr, Expr | sympy.Tuple) or expr.is_Matrix):
         return
-    conditions = []
+    expr, conditions = _cancelled(expr), []
     for condition in chain.provisos():
         if facts.implies(condition):
             continue
@@ -149,6 +153,22 @@ def _without_derivatives(expr: Basic) -> Basic:
     formulas = {x: differentiate(x) for x in expr.atoms(sympy.Derivative)}
     expr = expr.xreplace({old: new for old, new in formulas.items() if new is not None})
     return sympy.ImmutableMatrix(expr) if isinstance(expr, sympy.MatrixBase) else expr
+
+
+def _cancelled(expr: Basic) -> Basic:
+    """A long formula with common factors cancelled, where that makes it much shorter."""
+    if expr.is_Matrix:
+        return expr.applyfunc(_cancelled)
+    if not isinstance(expr, Expr) or expr.has(Indexed) or expr.count_ops() < MIN_CANCELLED:
+        return expr
+    sums = {x: x.func(_cancelled(x.function), *x.limits) for x in expr.atoms(sympy.Sum)}
+    expr = expr.xreplace(sums)
+    atoms = {x: sympy.Dummy() for x in sympy.ordered(atoms_of(expr)) if not x.is_Symbol}
+    try:
+        factored = factor(expr.xreplace(atoms)).xreplace({y: x for x, y in atoms.items()})
+    except TooLarge:
+        return expr
+    return factored if factored.count_ops() < 0.8 * expr.count_ops() else expr
 
 
 def _parameters(chain: Chain) -> tuple[str, ...]:

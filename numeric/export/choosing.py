@@ -48,6 +48,7 @@ NARROWER = (
     Reach(100.0, 1e-15),
 )
 MAX_LOOP = 1e4
+MAX_SERIES = 24  # nodes, beyond which a series is measured over the narrowest range only
 MAX_ROUNDS = 4
 MAX_SEARCHED = 4000  # nodes, in all the forms of one round
 MAX_GRAPH = 20_000  # nodes
@@ -118,9 +119,12 @@ class _Choice:
 
     def method(self, may_widen: bool) -> Method:
         reaches = [r for r in (USUAL, *NARROWER) if r.largest <= MAX_LOOP or not self.has_loop]
-        if self.has_loop:
-            reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
         trial = self._trial(Reach(300.0, USUAL.smallest) if self.has_loop else USUAL)
+        nodes = walk([self.plain])
+        if len(nodes) > MAX_SERIES and any(x.op == "sum" and x.value for x in nodes):
+            reaches, trial = reaches[-1:], self._trial(reaches[-1])
+        elif self.has_loop:
+            reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
         root = _improved(self.plain, trial, rounds=1 if self.has_loop else MAX_ROUNDS)
         has_last_resort = has_precise_form(self.written, self.domain)
         for i, reach in enumerate(reaches):
@@ -138,7 +142,7 @@ class _Choice:
 
     def _widened(self, method: Method) -> Method:
         """The same method for larger and smaller numbers, as far as it holds there."""
-        for reach in WIDER:
+        for reach in WIDER[-1:] if self.domain.data else WIDER:
             if self._trial(reach) is self._trial(USUAL):
                 break
             wider = self._at_reach(method, reach)

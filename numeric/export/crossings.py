@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
+import sympy
+
 from numeric.export.domain import Domain, Point
 from numeric.export.running import as_function, result_at
 from numeric.graph import Node, node, select, walk
 
-MAX_PARTS, MAX_CROSSINGS = 16, 24
+MAX_PARTS, MAX_CROSSINGS = 24, 32
+_STEEP = ("exp", "expm1", "sinh", "cosh", "erfc", "pow", "gamma")
 DISTANCES = (0, 3e-16, 1e-13, -1e-11, 1e-9, -1e-7)
 
 
@@ -29,8 +32,10 @@ def _parts(root: Node) -> Iterator[Node]:
                 yield x
             elif x.op in ("log", "lgamma", "sin", "cos", "tan", "helper"):
                 yield node("lt", x, 0)
-            elif x.op == "exp":  # where it is subnormal
-                yield node("lt", x.args[0], -740)
+    for x in reversed(walk([root])):
+        if x.op in _STEEP and x.free and all(variable.op == "input" for variable in x.free):
+            yield node("lt", node("abs", x), sympy.Rational(1, 10**319))  # few digits are left
+            yield node("lt", node("abs", x), sympy.oo)
 
 
 def _crossings(root: Node, domain: Domain, points: Sequence[Point]) -> Iterator[tuple[Point, str]]:
@@ -38,9 +43,9 @@ def _crossings(root: Node, domain: Domain, points: Sequence[Point]) -> Iterator[
         step = as_function([part if part.op == "floor" else select(part, 1, 0)], domain)
         names = sorted(x.value for x in part.free if x.value in domain.ranges)
         for name in [name for name in names if not domain.ranges[name].is_integer][:3]:
-            line = sorted({point[name] for point in points[::8]})
+            line = sorted({point[name] for point in points[::6]})
             for base in points[-2:] if len(part.free) > 1 else points[-1:]:
-                for x in islice(_steps(step, base, name, line), 3):
+                for x in islice(_steps(step, base, name, line), 2):
                     yield base | {name: x}, name
 
 

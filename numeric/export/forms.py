@@ -79,7 +79,9 @@ def _with_arrays(x: Node) -> Node | None:
     if x.op in LOOPS and x.args[1].op == "const" and x.args[1].value == 1:
         term, _, last, index = x.args
         if any(y.op == "element" and index - 1 in y.args for y in walk([term])):
-            return node(x.op, substitute(term, index, index + 1), 0, last - 1, index)
+            other = node("index", value="(from 0)")
+            term = substitute(substitute(term, index, other + 1), other, index)
+            return node(x.op, term, 0, last - 1, index)
     if x.op == "sum" and is_nonfinite(x.args[2]):
         return node("sum", *x.args, value="late")
     return None

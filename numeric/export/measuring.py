@@ -54,6 +54,7 @@ class Trial:
         self.points = _points(domain, count)
         self._reference = Evaluator(expr, domain.names)
         self._values: dict[str, float | None] = {}
+        self._unknown: set[str] = set()
         self._spent = 0.0
 
     def exact(self, point: Point) -> float | None:
@@ -65,6 +66,8 @@ class Trial:
             x = float(value) if value.status == "number" else None
             if x is not None and not math.isnan(x) and not self._has_real_steps(point):
                 x = None
+            if value.status == "unknown":
+                self._unknown.add(key)
             self._values[key] = x
         return self._values[key]
 
@@ -79,14 +82,16 @@ class Trial:
     def miss(self, point: Point, got: float) -> float | None:
         """The relative error of a result, or None where there is nothing to compare."""
         if (exact := self.exact(point)) is None:
-            return None
+            # What defeats the evaluator has probably defeated code that gives no number.
+            return math.inf if math.isnan(got) and repr(point) in self._unknown else None
         if not math.isfinite(exact):
             return math.inf if math.isfinite(got) else None
         if (error := abs(got - exact)) <= NEGLIGIBLE:
             return 0.0
         miss = error / abs(exact) if exact else math.inf
         if self.is_total and miss > 1e-14:
-            miss = error / max(self._size.double(*point.values()), abs(exact), NEGLIGIBLE)
+            size = self._size.double(*point.values(), work=WORK / 500)
+            miss = error / max(abs(exact), NEGLIGIBLE, size)
             if miss > 1e-13 and math.isfinite(error):
                 miss = min(miss, error / max(self._sensitivity(point, exact), NEGLIGIBLE))
         return math.inf if math.isnan(miss) else miss
@@ -98,13 +103,13 @@ class Trial:
     def _sensitivity(self, point: Point, exact: float) -> float:
         """The sum of |x df/dx| over the real arguments and data, by a change of a few ulps."""
         step = Fraction(ULPS, 2**53)
-        before = self._reference.value(*point.values(), digits=25, work=WORK / 20)
+        before = self._reference.value(*point.values(), digits=25, work=WORK / 500)
         total = 0.0
         for name in point:
             if not self.domain.range_of(name).is_integer:
                 for moved in _each_scaled(point[name], 1 - step):
                     after = self._reference.value(
-                        *(point | {name: moved}).values(), digits=25, work=WORK / 20
+                        *(point | {name: moved}).values(), digits=25, work=WORK / 500
                     )
                     if before.status == after.status == "number":
                         total += float(abs(after.ball - before.ball)) / step

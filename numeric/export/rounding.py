@@ -153,7 +153,7 @@ class _Estimate:
                 by_exponent = call("abs", log) * self.absolute[x.args[1]]
                 return self._joined([self._scaled(x.args[1], errors[0]), by_exponent])
             case "erfc":
-                return self._joined([ROUGH, (1 + call("max", 0, 2 * a)) * self.absolute[a]])
+                return self._joined([ROUGH, TINY / x, (1 + call("max", 0, 2 * a)) * self.absolute[a]])
             case "gamma":
                 poles = ZERO if self.bounds.sign(a) > 0 else 3 / call("abs", call("sin", S.Pi * a))
                 return self._joined([ROUGH, *errors, (6 + poles) * self.absolute[a]])
@@ -243,8 +243,14 @@ class _Estimate:
 
     def _underflows(self, x: Node) -> list[Node]:
         """Terms that are large where a product, or a part of it, is subnormal or 0."""
-        if not self.may_underflow:
-            return []
+        if not self.may_underflow:  # only a steep factor that the others may scale up again
+            steep = (f for f in factors(x) if base_and_power(f)[0].op in ("exp", "pow", "erfc"))
+            return [
+                TINY / self._size(f)
+                for f in steep
+                if self.bounds.least(f) < 1e-300
+                and self.bounds.largest(mul(*(y for y in factors(x) if y is not f))) > 1e17
+            ]
         powers = [base_and_power(factor) for factor in factors(coefficient(x)[1])]
         above = mul(*(base**n for base, n in powers if n > 0))
         below = mul(*(base**-n for base, n in powers if n < 0))

@@ -1,0 +1,88 @@
+"""The header's claim, tried on the exported code against mpmath, at points of the test's own."""
+
+import math
+import random
+import re
+import runpy
+from pathlib import Path
+
+import mpmath
+import pytest
+import sympy
+
+import derive
+from derive.notation import read, to_sympy
+from numeric.held import release
+from numeric.statistical import Defined
+
+FORMULAS = Path(__file__).with_name("formulas.txt").read_text().splitlines()
+
+
+def draw(chooser, earlier):
+    sign, kind = chooser.choice((-1, 1, 1)), chooser.randrange(8)
+    if kind == 0:
+        return float(chooser.randint(-3, 40))
+    if kind == 1:
+        return chooser.choice([1.0, *earlier]) * (1 + sign * 10 ** chooser.uniform(-16, 0))
+    spread = (1, 1, 3, 16, 40, 300)[kind - 2]
+    return sign * 10 ** chooser.uniform(-spread, spread)
+
+
+def reference(formula):
+    expr = release(to_sympy(read(formula)))
+    expr = expr.replace(lambda x: isinstance(x, Defined), lambda x: x.definition())
+    symbols = sorted(expr.free_symbols, key=str)
+    inverse = {"erfcinv": lambda q: mpmath.erfinv(1 - q)}
+    return len(symbols), sympy.lambdify(symbols, expr, [inverse, "mpmath"])
+
+
+def exact_value(function, point, digits):
+    with mpmath.workdps(digits):
+        try:
+            value = function(*map(mpmath.mpf, point))
+        except (ZeroDivisionError, ValueError, OverflowError):
+            return math.nan
+        return float(value) if isinstance(value, mpmath.mpf) else math.nan
+
+
+def misses(line, path, count, load=lambda path: runpy.run_path(str(path))["f"]):
+    """The points in the function's range at which it breaks its header's claim."""
+    formula, _, assume = line.partition(";")
+    derive.export(formula, path, assume.strip(), name="f")
+    rtol, atol = map(float, re.search(r"rtol (\S+) +atol (\S+)", path.read_text()).groups())
+    function, (arity, exact), chooser = load(path), reference(formula), random.Random(line)
+    found = []
+    for _ in range(200 * count):
+        point = []
+        for _ in range(arity):
+            point.append(draw(chooser, point))
+        try:
+            got = function(*point)
+        except (ValueError, ArithmeticError) as error:
+            if "needs" in str(error):
+                continue
+            got = math.nan
+        values = (exact_value(exact, point, digits) for digits in (60, 400, 1500))
+        for value in values:  # more digits only for what seems to miss
+            if is_near := abs(got - value) <= rtol * abs(value) + atol:
+                break
+            if math.isinf(value) or (math.isnan(value) and not math.isfinite(got)):
+                break
+        if math.isfinite(value) and not is_near:
+            found.append((point, got, value))
+        if (count := count - 1) == 0:
+            return found
+    raise AssertionError("Too few points are in range.")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("line", FORMULAS[::4])
+def test_the_claim_holds_at_fresh_points(line, tmp_path):
+    assert misses(line, tmp_path / "f.py", 100) == []
+
+
+def test_the_formula_as_written_would_miss_the_claim(tmp_path):
+    def as_written(path):
+        return lambda x: math.sqrt(x**2 + 1) - x
+
+    assert misses("sqrt(x^2 + 1) - x", tmp_path / "f.py", 50, as_written)

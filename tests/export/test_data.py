@@ -1,0 +1,151 @@
+"""Data as arrays, likelihoods, and vectorised code."""
+
+import runpy
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import derive
+from numeric import NumericError
+
+DOSE, DIED = [0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4], [0, 0, 1, 0, 1, 0, 1, 1]
+ETA = "(a + b*dose[i])"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def total(term):
+    return f"Sum({term}, (i, 1, n))"
+
+
+@pytest.fixture(scope="module")
+def logistic():
+    model = derive.Model("Logistic", assume="0 <= died[i] <= 1")
+    residual, weight = f"(died[i] - expit{ETA})", f"expit{ETA}*expit(-{ETA})"
+    w0, w1, w2 = (total(f"{weight}*dose[i]^{k}") for k in range(3))
+    model.derive("loglik", total(f"died[i]*{ETA} - log(1 + exp{ETA})"))
+    model.derive("score", f"Matrix([{total(residual)}, {total(residual + '*dose[i]')}])")
+    model.derive("information", f"Matrix([[{w0}, {w1}], [{w1}, {w2}]])")
+    return model
+
+
+def by_hand(theta):
+    X = np.column_stack([np.ones(8), DOSE])
+    p = 1 / (1 + np.exp(-X @ theta))
+    loglik = np.log(np.where(DIED, p, 1 - p)).sum()
+    return loglik, X.T @ (DIED - p), (X.T * p * (1 - p)) @ X
+
+
+def exported(what, tmp_path, arrays, assume=""):
+    if arrays == "jax":
+        pytest.importorskip("jax")
+    derive.export(what, tmp_path / "f.py", assume, arrays=arrays)
+    return runpy.run_path(str(tmp_path / "f.py"))
+
+
+@pytest.mark.parametrize("arrays", [None, "numpy"])
+def test_a_likelihood_takes_its_parameters_as_one_vector(logistic, tmp_path, arrays):
+    code = exported(logistic, tmp_path, arrays)
+
+    for name, expected in zip(("loglik", "score", "information"), by_hand([-1, 0.5])):
+        assert np.allclose(code[name]([-1, 0.5], DIED, DOSE), expected, rtol=1e-12, atol=0)
+    assert code["loglik"]([0, 0], [2], [1]) == -np.inf
+    assert np.isnan(code["loglik"]([0, 0], [1], [np.nan]))
+    with pytest.raises(ValueError, match="wrong length"):
+        code["loglik"]([0, 0], [1, 0], [1])
+
+
+@needs("Rscript")
+def test_optim_maximises_an_exported_likelihood_as_glm_does(logistic, tmp_path):
+    derive.export(logistic, tmp_path / "model.R")
+    derive.export("1 - (1 - p)^n", tmp_path / "power.R", "0 <= p <= 1, n nonnegative integer")
+    derive.export("sqrt(x)", tmp_path / "root.R", "x >= 0")
+    script = f"""
+        source("model.R"); source("power.R"); source("root.R")
+        dose <- c{(*DOSE,)}; died <- c{(*DIED,)}
+        fit <- optim(c(0, 0), loglik, score, dose = dose, died = died, method = "BFGS",
+                     control = list(fnscale = -1, reltol = 1e-14))
+        peer <- glm(died ~ dose, family = binomial, control = list(epsilon = 1e-14))
+        covariance <- solve(information(fit$par, dose = dose, died = died))
+        stopifnot(abs(fit$par - coef(peer)) < 1e-5, abs(covariance/vcov(peer) - 1) < 1e-4)
+        p <- matrix(c(0.25, NA, 1, 0), 2)
+        stopifnot(isTRUE(all.equal(power(2, p), 1 - (1 - p)^2)), identical(root(p), sqrt(p)))
+        stopifnot(inherits(try(root(c(1, -1)), silent = TRUE), "try-error"))
+    """
+    (tmp_path / "caller.R").write_text(script)
+    subprocess.run(["Rscript", "caller.R"], cwd=tmp_path, check=True)
+
+
+@needs("g++")
+def test_cpp_calls_the_c_through_its_header(logistic, tmp_path):
+    derive.export(logistic, tmp_path / "model.c")
+    (tmp_path / "caller.cpp").write_text(
+        f"""#include "model.h"
+        #include <stdio.h>
+        int main() {{
+            double theta[] = {{-1, 0.5}}, dose[] = {{{str(DOSE)[1:-1]}}}, result[4];
+            double died[] = {{{str(DIED)[1:-1]}}};
+            information(theta, died, dose, 8, result);
+            printf("%.17g %.17g", loglik(theta, died, dose, 8), result[1]);
+        }}"""
+    )
+    subprocess.run("gcc -std=c99 -Wall -Werror -c model.c".split(), cwd=tmp_path, check=True)
+    subprocess.run("g++ caller.cpp model.o -o caller".split(), cwd=tmp_path, check=True)
+    loglik, _, information = by_hand([-1, 0.5])
+
+    printed = subprocess.check_output([tmp_path / "caller"]).split()
+    assert [*map(float, printed)] == pytest.approx([loglik, information[0, 1]], rel=1e-12)
+
+
+def test_a_header_of_the_users_own_is_kept(tmp_path):
+    (tmp_path / "f.h").write_text("precious")
+
+    with pytest.raises(NumericError, match="did not write"):
+        derive.export("2x", tmp_path / "f.c")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("arrays", [None, "numpy"])
+def test_tables_groups_and_a_variance_that_cancels(tmp_path, arrays):
+    formulas = {
+        "squares": total("Sum(X[i, k]*w[k], (k, 1, p))^2"),
+        "grouped": total("a[g[i]]*x[i]"),
+        "variance": f"{total('x[i]^2')}/n - ({total('x[i]')}/n)^2",
+    }
+    code = exported(formulas, tmp_path, arrays)
+
+    assert code["squares"]([[1, 2], [3, 4], [5, 6]], [1, 10]) == 21**2 + 43**2 + 65**2
+    assert code["grouped"]([10, 20], [1, 0, 1], [1, 2, 3]) == 100
+    assert code["variance"]([1e9 + 1, 1e9 + 2, 1e9 + 3]) == pytest.approx(2 / 3, rel=1e-14)
+
+
+def test_numpy_broadcasts_guards_and_mends(tmp_path):
+    formulas = {"f": "a*d - 1", "m": "Matrix([[1, a], [d, 0]])", "s": "Sum(a^k, (k, 1, n))"}
+    code = exported(formulas, tmp_path, "numpy", "a > 0, 0 <= n <= 20")
+    a = np.linspace(1, 2, 30_000).reshape(-1, 1)
+
+    assert np.array_equal(code["f"](a, d=[0, 2]), a * [0, 2] - 1)
+    assert np.array_equal(code["f"]([1 + 2**-30, -1], 1 - 2**-30), [-(2**-60), np.nan], True)
+    assert code["m"]([1, 2, 3], 5).shape == (2, 2, 3)
+    assert code["s"](2, [0, 1, 3]).tolist() == [0, 2, 14]
+
+
+@pytest.mark.sweep
+def test_jax_code_has_right_derivatives_under_jit(logistic, tmp_path):
+    code = exported(logistic, tmp_path, "jax")
+    import jax
+
+    for theta in np.zeros(2), np.array([-1, 0.5]):
+        _, score, information = by_hand(theta)
+        assert np.allclose(jax.jit(jax.grad(code["loglik"]))(theta, DIED, DOSE), score)
+        assert np.allclose(jax.jit(jax.hessian(code["loglik"]))(theta, DIED, DOSE), -information)
+
+    formulas = {"f": "(exp(x) - 1 - x)/x^2", "g": "a*x - 1", "s": "Sum(x^k/k!, (k, 0, oo))"}
+    code = exported(formulas, tmp_path, "jax", "0 <= x <= 5")
+    assert jax.jit(jax.grad(code["f"]))(0.0) == pytest.approx(1 / 6)
+    assert jax.jit(jax.value_and_grad(code["g"]))(1 + 2**-30, 1 - 2**-30) == (-(2**-60), 1 - 2**-30)
+    assert jax.jit(jax.grad(code["s"]))(1.0) == pytest.approx(np.e)
