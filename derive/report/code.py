@@ -128,14 +128,15 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
 
 
 def _description(chain: Chain) -> Iterator[str]:
+    formula = plain(chain.expr) if chain.expr.is_Matrix else chain.formula
     if isinstance(chain, Equations):
         yield f"{plain(chain.quantity)}, the left side less the right of {plain(chain.expr)}"
     elif chain.sign == "≈":
-        yield f"{chain.formula}, an approximation to {plain(chain.start)}"
+        yield f"{formula}, an approximation to {plain(chain.start)}"
     elif chain.steps and not chain.is_identity:
-        yield f"{chain.formula}, a bound on {plain(chain.start)}"
+        yield f"{formula}, a bound on {plain(chain.start)}"
     else:
-        yield " = ".join(dict.fromkeys([plain(chain.start), chain.formula]))
+        yield " = ".join(dict.fromkeys([plain(chain.start), formula]))
     if (status := chain.verdict.status) != "proved":
         yield from ("", f"The derivation is {status}, not proved.")
 

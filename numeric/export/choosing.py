@@ -64,6 +64,7 @@ class Effort(NamedTuple):
 
 
 FULL, FOR_LOOPS = Effort(400, 100, 1000, 24), Effort(100, 30, 0, 4)
+FOR_DATA = Effort(160, 30, 200, 8)
 
 
 class Inaccurate(NumericError):
@@ -107,7 +108,7 @@ class _Choice:
             raise Unsupported(f"it has more than {MAX_GRAPH:,} operations")
         loops = [x for x in nodes if x.op in LOOPS and not is_integer(x.args[2])]
         self.has_loop = any(not _is_over_data(x, domain) for x in loops)
-        self.effort = FOR_LOOPS if self.has_loop else FULL
+        self.effort = FOR_LOOPS if self.has_loop else FOR_DATA if domain.data else FULL
         self.is_total = _degree_in_totals(expr) == 1
         self.trials: dict[Domain, Trial] = {}
         self.failure = Errors(), self._trial(USUAL)

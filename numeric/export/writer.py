@@ -123,7 +123,7 @@ class ExpressionWriter:
 
     def _is_slight(self, x: Node) -> bool:
         """Whether a node reads better written out again, as 2*n or x[i] does."""
-        is_simple = x.op in ("add", "mul", "powi") and len(x.args) <= 2
+        is_simple = x.op in ("add", "mul", "powi", "abs") and len(x.args) <= 2
         return x.op == "element" or (is_simple and not any(arg.args for arg in x.args))
 
     def _name(self, x: Node) -> None:
