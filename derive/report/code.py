@@ -18,7 +18,7 @@ from derive.proof.algebra.rational import atoms_of, factor
 from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
 from derive.proof.claims.claim import read_sides
-from derive.report.domains import as_arrays, domain_of
+from derive.report.domains import as_arrays, domain_of, with_codes_from_zero
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Routine, language_of, write
@@ -106,7 +106,7 @@ def _of_formula(name: str, text: Formula, assume: str) -> Routine:
 def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     facts = chain.facts.assuming(assume) if assume else chain.facts
     facts.require_consistency()
-    expr, notes = _without_derivatives(chain.quantity), [*_description(chain)]
+    expr, notes = _without_derivatives(with_codes_from_zero(chain.quantity)), [*_description(chain)]
     if not (isinstance(expr, Expr | sympy.Tuple) or expr.is_Matrix):
         return
     expr, conditions = _cancelled(expr), []
@@ -119,7 +119,7 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
         else:
             conditions.append(condition)
     theta = _parameters(chain)
-    whole = chain.model["loglik"].quantity if theta else expr
+    whole = with_codes_from_zero(chain.model["loglik"].quantity) if theta else expr
     domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
     if theta:
         notes += ["", f"theta is ({', '.join(theta)})."]

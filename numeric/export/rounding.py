@@ -153,7 +153,9 @@ class _Estimate:
                 by_exponent = call("abs", log) * self.absolute[x.args[1]]
                 return self._joined([self._scaled(x.args[1], errors[0]), by_exponent])
             case "erfc":
-                return self._joined([ROUGH, TINY / x, (1 + call("max", 0, 2 * a)) * self.absolute[a]])
+                return self._joined(
+                    [ROUGH, TINY / x, (1 + call("max", 0, 2 * a)) * self.absolute[a]]
+                )
             case "gamma":
                 poles = ZERO if self.bounds.sign(a) > 0 else 3 / call("abs", call("sin", S.Pi * a))
                 return self._joined([ROUGH, *errors, (6 + poles) * self.absolute[a]])

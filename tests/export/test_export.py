@@ -234,6 +234,7 @@ HARD = [
 ]
 
 
+@pytest.mark.sweep
 @each_language
 def test_the_last_resort_is_right_where_double_precision_is_not(tmp_path, suffix):
     model = derive.Model("Hard")

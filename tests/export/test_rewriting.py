@@ -20,7 +20,9 @@ def gaps(rule):
     chooser = random.Random(0)
     with mpmath.workdps(30):
         for _ in range(60):
-            first, second, right, holds = sides(*(mpmath.mpf(chooser.uniform(-3, 3)) for _ in "abc"))
+            first, second, right, holds = sides(
+                *(mpmath.mpf(chooser.uniform(-3, 3)) for _ in "abc")
+            )
             if holds and not (mpmath.im(first) or mpmath.im(second)):
                 yield abs(first - second - right) / (1 + abs(first))
 
