@@ -1,5 +1,6 @@
 """Messages that point at a line of the author's model file."""
 
+import contextlib
 import inspect
 from pathlib import Path
 
@@ -15,9 +16,8 @@ def caller() -> str:
     frame = inspect.currentframe()
     while frame and frame.f_back:
         path = Path(frame.f_code.co_filename)
-        if _PACKAGE not in path.parents or (
-            path.parent.name == "catalog" and path.stem != "loading"
-        ):
+        is_engine = _PACKAGE in path.parents or path == Path(contextlib.__file__)
+        if not is_engine or (path.parent.name == "catalog" and path.stem != "loading"):
             break
         frame = frame.f_back
     return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}" if frame else "model"

@@ -67,7 +67,7 @@ def test_an_approximation_is_not_refuted_outside_the_assumptions():
 
 
 def test_real_limits_do_not_prove_a_complex_approximation():
-    with pytest.raises(InputError, match="must be real"):
+    with pytest.raises(InputError, match=r"test_provisos\.py:.*must be real"):
         Model("Essential", "z complex").derive("r", "exp(-1/z^2)").approximately("0", near="z = 0")
 
 

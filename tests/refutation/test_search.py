@@ -5,7 +5,7 @@ import pytest
 import sympy
 from sympy import Derivative, Function, Rational
 
-from derive import Assumptions
+from derive import Assumptions, verify
 from derive.notation import as_node, divisors, to_sympy
 from derive.proof.refutation import Search
 from tests.refutation.mutants import TESTS, Labeller, judge, mutants
@@ -172,3 +172,14 @@ def test_the_oracle_objects_to_a_wrong_verdict(monkeypatch):
     wrong = derive.Verdict("refuted", counterexample={"x": sympy.Integer(-1)})
     monkeypatch.setattr(derive, "verify", lambda *_, **__: wrong)
     assert judge("sqrt(x^2) = x", "x > 0")[:2] == ("refuted", "objects")
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("Integral(sqrt(1 - cos(x)^2), (x, 0, a)) = 1 - cos(a)", "0 < a < 3.142"),
+        ("Limit(sqrt(a - I*x), x, 0) = sqrt(a)", "a > -1/1000"),
+    ],
+)
+def test_a_claim_that_fails_just_inside_its_assumptions_is_not_tested(claim, assume):
+    assert verify(claim, assume=assume).status in ("refuted", "undecided")

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, product
 
 import sympy
 from flint import fmpq
@@ -77,6 +77,17 @@ class Sampler:
             point = point.changing(name, value)
         self._balance(point)
         return point if self.region.allows(point) else None
+
+    def near_the_ends(self) -> Iterator[Point | None]:
+        """Points just inside each bound on a real symbol: x < 3.15 reaches a little past pi.
+
+        0 and 1 are left to the other styles, since estimates are least reliable near them.
+        """
+        for name in sorted({*self.region.symbols} - self.region.integers):
+            gaps = [gap for gaps in self._gaps.values() for gap in gaps]
+            ends = {*self._bounds[name], *self._zeros(gaps, name, Point())} - {*POOLS["edge"][0]}
+            for end, side in product(sorted(ends), (1, -1)):
+                yield self.draw("ordinary", {name: end * (1 + fmpq(side, 10**6))})
 
     def _samples(self, style: str) -> dict[str, Sample]:
         kinds = KINDS if self.region.general or style != "ordinary" else KINDS[:1]

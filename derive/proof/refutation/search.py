@@ -162,6 +162,7 @@ class Search:
             yield from (
                 (point, bits, work) for point in islice(sweep, 3 if comparison.is_limiting else 12)
             )
+        yield from ((point, bits, work) for point in self.sampler.near_the_ends())
         if comparison.relation != "=" and not comparison.is_limiting:
             yield from ((point, bits, work) for point in self._descent())
         inexact = [p for p, o in self._agreements if o.left.exact is None or o.right.exact is None]
