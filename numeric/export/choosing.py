@@ -63,7 +63,7 @@ class Effort(NamedTuple):
     wide: int
 
 
-FULL, FOR_LOOPS = Effort(400, 100, 1000, 24), Effort(100, 30, 0, 4)
+FULL, FOR_LOOPS = Effort(400, 100, 1000, 24), Effort(100, 30, 0, 2)
 FOR_DATA = Effort(160, 30, 200, 8)
 
 

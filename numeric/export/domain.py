@@ -185,7 +185,9 @@ class Domain:
         for attempt in range(20_000 if self.names else 1):
             point: Point = {}
             draw = _corner if attempt < 24 else _STYLES[attempt % len(_STYLES)]
-            for name in chooser.sample([*self.ranges], len(self.ranges)):
+            shuffled = chooser.sample([*self.ranges], len(self.ranges))
+            # Lengths come first, or a large index would ask for a large array.
+            for name in sorted(shuffled, key=lambda name: name not in self._counts):
                 low, high = self._room(name, point)
                 is_whole, how = self.ranges[name].is_integer, draw
                 if name in self._counts:

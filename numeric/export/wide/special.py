@@ -79,12 +79,12 @@ def wide_erfc(a: Wide) -> Wide:
 
 def wide_gamma(a: Wide) -> Wide:
     x = wide_double(a)
-    if wide_is_whole(a) and x > 0 and x < 200:
+    if wide_is_whole(a) and x > 0 and x < 3000:
         product = wide(1, a.bits)
         part = 1.0
         for k in range(1, math.floor(x)):
             part = part * k
-            if part > 1e13:
+            if part > 1e12:
                 product = product * part
                 part = 1.0
         return product * part
