@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations
 from operator import add
 from weakref import WeakKeyDictionary
@@ -12,10 +12,14 @@ from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.errors import InputError
 from derive.notation import plain
+from derive.proof import Assumptions
 from derive.theory.incomplete.cells import Moments
+from derive.theory.incomplete.latent import typical_values
 from derive.theory.incomplete.logarithms import Logarithms
 from derive.theory.incomplete.m_step import maximiser
 from derive.theory.incomplete.method import IncompleteData
+from derive.theory.likelihood.logarithms import log_of
+from numeric import held
 from numeric.solvers.likelihood import LOG_TOTAL, Family, Formulas
 from numeric.solvers.region import Region
 
@@ -34,22 +38,40 @@ def family_of(method: IncompleteData) -> Family:
             _region(method),
             tuple(_formulas(method, each) for each in method.observations),
             statistic,
-            method.eliminate(complete),
-            None if solution is None else tuple(solution),
+            _in_loggamma(method.eliminate(complete), method.facts),
+            tuple(solution.values()) if len(solution) == len(method.parameters) else None,
             method.ranged.letter if method.ranged else None,
-            tuple(case for _, case in canonical.cases),
+            _cases(method),
             tuple(float(end) for end in ends if end.is_number and end.is_finite),
+            cancels=method.latent is not None,
         )
     return _families[method]
 
 
+def _in_loggamma(expr: Expr, facts: Assumptions) -> Expr:
+    """log(gamma(a)) overflows from a = 172 on."""
+    return expr.xreplace({x: log_of(x.args[0], facts) for x in expr.atoms(held.log)})
+
+
+def _cases(method: IncompleteData) -> tuple[tuple[Expr, ...], ...]:
+    """The statistic of each kind of complete outcome. A few values stand for a latent variable."""
+    cases = [case for _, case in method.canonical.cases]
+    if (latent := method.latent) is None:
+        return tuple(cases)
+    points = [{latent.letter: value} for value in typical_values(latent)]
+    return tuple(tuple(t.xreplace(point) for t in case) for case in cases for point in points)
+
+
 def _formulas(method: IncompleteData, each: Moments) -> Formulas:
     """The derivation proves the variance formulas equal to these derivatives, which are shorter."""
-    logarithms = Logarithms(method.parameters, each.cell.facts)
+    facts = each.cell.facts
+    logarithm_of = Logarithms(method.parameters, facts).expanded
+    if each.posterior:  # which keeps (x - mu)^2 as it is
+        logarithm_of = partial(log_of, facts=facts)
 
     def local(probability: Expr) -> tuple[Expr, ImmutableMatrix, ImmutableMatrix]:
         top, bottom = (
-            logarithms.expanded(method.eliminate(x)) for x in (probability, method.seen.probability)
+            logarithm_of(method.eliminate(x)) for x in (probability, method.seen.probability)
         )
         size, xs = len(method.parameters), method.parameters
         score = ImmutableMatrix([_derivative(top - bottom, x) for x in xs])

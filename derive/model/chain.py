@@ -93,6 +93,8 @@ class Chain(Displayed):
     @property
     def formula(self) -> str:
         """`expr` as plain text, in the author's layout if nothing had to be written out."""
+        if names_in(self.line) & self.model.definitions.keys():
+            return plain(self.expr)
         return plain(self.line if release(to_sympy(self.line)) == self.expr else self.expr)
 
     @property

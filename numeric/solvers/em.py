@@ -32,7 +32,9 @@ def _maximise_complete(family: Family, statistic: np.ndarray, start: np.ndarray)
         score = [sympy.diff(family.complete, x) for x in family.parameters]
         information = [-sympy.diff(s, x) for s in score for x in family.parameters]
         arguments = [*family.parameters, *family.statistic]
-        return numeric.lambdify(arguments, (family.complete, *score, *information))
+        formulas = (family.complete, *score, *information)
+        function = numeric.lambdify(arguments, formulas, bounds=family.cancels)
+        return (lambda *values: function(*values)[0]) if family.cancels else function
 
     def objective(points: np.ndarray, _: np.ndarray) -> Local:
         k = len(start)

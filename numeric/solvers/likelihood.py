@@ -14,6 +14,7 @@ from numeric.solvers.region import Region
 
 LOG_TOTAL = Symbol("log_total")
 LOCAL = ("log_probability", "score", "information")
+MAX_ROUNDING = 1e-7  # in the log-probability of one observation, if its terms cancel
 CHUNK = 1 << 16  # points times observations in one call, which keeps the arrays in cache
 
 
@@ -44,6 +45,9 @@ class Family:
     `statistic`. `maximiser` solves that in closed form, if it can be. Starts are found from
     `cases`, the statistic of each kind of complete outcome in terms of its `value`, and from
     `landmarks`, the values at which cells meet.
+
+    If it `cancels`, its terms outgrow their sum as a parameter nears a limit, as those of the t law
+    do for large nu. It is then evaluated in plain doubles, and is nan where they are too few.
     """
 
     parameters: tuple[Symbol, ...]
@@ -55,6 +59,7 @@ class Family:
     value: Symbol | None = None
     cases: tuple[tuple[Expr, ...], ...] = ()
     landmarks: tuple[float, ...] = ()
+    cancels: bool = False
     _compiled: dict[Any, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
@@ -85,10 +90,17 @@ class Family:
         def compile_parts() -> Callable[..., Any]:
             fields = [getattr(each, part) for each in kinds for part in parts]
             formulas = [x for f in fields for x in (f if isinstance(f, tuple) else (f,))]
-            return numeric.lambdify(arguments, tuple(formulas))
+            return numeric.lambdify(arguments, tuple(formulas), bounds=self.cancels)
 
         function = self.once((parts, kind), compile_parts)
-        return np.array(function(*map(np.ascontiguousarray, np.broadcast_arrays(*arrays))))
+        found = np.array(function(*map(np.ascontiguousarray, np.broadcast_arrays(*arrays))))
+        if self.cancels:
+            found, errors = found
+            if parts[0] == "log_probability":
+                found[0] = np.where(
+                    errors[0] > MAX_ROUNDING * (1 + abs(found[0])), np.nan, found[0]
+                )
+        return found
 
 
 @dataclass(frozen=True)

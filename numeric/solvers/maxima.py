@@ -11,6 +11,7 @@ from numeric.solvers.rational_likelihood import RationalLikelihood
 from numeric.solvers.starts import starts
 
 FLAT = 1e-9  # information below this, for one observation and a parameter's whole range, is none
+FLAT_IF_CANCELLING = 1e-5  # such a likelihood cannot be followed as far towards infinity
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def describe(likelihood: Likelihood, point: np.ndarray) -> Maximum:
             for end in region.limits(j, {}):
                 point[j] = end if abs(point[j] - end) < 1e-14 * ranges[j] else point[j]
     curvature = information * np.outer(ranges, ranges) / likelihood.size
-    flat = () if spike else _flat(curvature, normals[walls] * ranges)
+    least = FLAT_IF_CANCELLING if likelihood.family.cancels else FLAT
+    flat = () if spike else _flat(curvature, normals[walls] * ranges, least)
     return Maximum(point, inner, float(height), information, walls, flat, spike)
 
 
@@ -105,12 +107,12 @@ def tangents(normals: np.ndarray) -> np.ndarray:
     return np.linalg.svd(normals)[2][np.linalg.matrix_rank(normals) :].T
 
 
-def _flat(curvature: np.ndarray, normals: np.ndarray) -> tuple[int, ...]:
+def _flat(curvature: np.ndarray, normals: np.ndarray, least: float) -> tuple[int, ...]:
     basis = tangents(normals)
     along = basis.T @ curvature @ basis
     scale = 1 / np.sqrt(np.maximum(abs(along.diagonal()), 1))
     values, axes = np.linalg.eigh(along * np.outer(scale, scale))
-    level = basis @ axes[:, abs(values) < FLAT]
+    level = basis @ axes[:, abs(values) < least]
     return tuple(np.flatnonzero((abs(level) > 1e-3).any(axis=1)).tolist())
 
 

@@ -10,6 +10,8 @@ from numeric.solvers.likelihood import Likelihood
 from numeric.solvers.maxima import Maximum
 from numeric.solvers.newton import climb
 
+MAX_SPREADS = 300  # standard errors, past which the interval of a family that cancels has no end
+
 
 def profile(
     likelihood: Likelihood, j: int, value: float, near: np.ndarray
@@ -40,7 +42,11 @@ def interval(
 def _end(likelihood: Likelihood, j: int, peak: Maximum, cutoff: float, side: int) -> float:
     along, limit = partial(profile, likelihood, j), likelihood.family.region.limits(j, {})[side > 0]
     centre, spread = float(peak.point[j]), 1 / sqrt(abs(peak.information[j, j]) or 1)
-    return interval_end(along, centre, peak.inner, spread, side, limit, peak.height, cutoff)
+    if not likelihood.family.cancels or isfinite(limit):
+        return interval_end(along, centre, peak.inner, spread, side, limit, peak.height, cutoff)
+    far = centre + side * MAX_SPREADS * spread
+    end = interval_end(along, centre, peak.inner, spread, side, far, peak.height, cutoff)
+    return limit if end == far else end
 
 
 def interval_end(

@@ -79,7 +79,8 @@ def _multiples(
 ) -> Iterator[tuple[Expr, Expr]]:
     """Each function of the parameter in a variable's log-probability, and what multiplies it."""
     mentioned = space.expanded(sympy.Tuple(*variable.mentions)).free_symbols
-    parents = sorted(mentioned & space.random, key=str)
+    latent = {x for x in mentioned if isinstance(space.variable(x), Ranged)}
+    parents = sorted(mentioned & space.random - latent, key=str)
     laws: dict[Case, Expr] = {}
     for values in space.distribution(*parents) if parents else [()]:
         given = dict(zip(parents, values))
@@ -88,6 +89,7 @@ def _multiples(
             laws[*values, *key] = space.expanded(law).xreplace(given)
     if isinstance(variable, Ranged):
         facts = space.like(variable.symbols[0], variable.letter, facts)
+        facts = space.supported(facts, sympy.Tuple(*latent)) if latent else facts
     logarithms = Logarithms(parameters, facts)
     expanded = {law: logarithms(law) for law in set(laws.values()) if law != 0}
     terms = {case: expanded.get(law, {}) for case, law in laws.items()}
@@ -95,7 +97,7 @@ def _multiples(
         table = {case: each.get(atom, sympy.S.Zero) for case, each in terms.items()}
         if isinstance(variable, Finite):
             yield atom, _tabulated(table)(*parents, *variable.symbols)
-        elif atom.has(variable.letter):
+        elif atom.has(variable.letter, *latent):
             raise InputError(
                 f"The law of {variable.name} is not an exponential family: its logarithm holds "
                 f"{plain(atom)}, which does not split into data times parameter. "
@@ -117,5 +119,7 @@ def _by_cases(parents: list[Symbol], table: dict[Case, Expr]) -> Expr:
 
 
 def _plainest(multiple: Expr) -> Expr:
-    """X rather than -X/2."""
+    """X rather than -X/2, and log(U) - U rather than (log(U) - U)/2."""
+    if multiple.is_Add and multiple.has(held.log):
+        multiple = multiple.as_content_primitive()[1]
     return multiple.as_coeff_Mul()[1]

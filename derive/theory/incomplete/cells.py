@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model import Model
+from derive.model.families import NamedLaw
 from derive.model.variables import Finite, Ranged, conjuncts
 from derive.notation import Formula, plain, tree
 from derive.notation.editing import fresh_name
@@ -69,11 +70,28 @@ class Component:
 
 
 @dataclass(frozen=True)
+class Weight:
+    """`name` stands for `value`, the posterior mean of a `function` of the latent variable."""
+
+    name: Symbol
+    function: Expr
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The law of a latent variable given an observation, and the means that the E step needs."""
+
+    law: NamedLaw
+    weights: tuple[Weight, ...]
+
+
+@dataclass(frozen=True)
 class Moments:
     """A cell's probability (or density), and the mean and variance of the statistic given it.
 
     `brief` holds the mean beside the variance, in the names of all but the last of a mixture's
-    `components`.
+    `components`, or of the weights of a latent variable's `posterior`.
     """
 
     cell: Cell
@@ -81,6 +99,7 @@ class Moments:
     brief: ImmutableMatrix
     verdict: Verdict
     components: tuple[Component, ...] = ()
+    posterior: Posterior | None = None
 
     @property
     def mean(self) -> ImmutableMatrix:
@@ -99,6 +118,8 @@ class Moments:
 
     @cached_property
     def _explicit(self) -> ImmutableMatrix:
+        if self.posterior:
+            return self.brief.xreplace({x.name: x.value for x in self.posterior.weights})
         return self.brief.xreplace({c.name: c.joint / self.probability for c in self.components})
 
 
@@ -194,7 +215,10 @@ def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Momen
     symbols = [x for variable in hidden if isinstance(variable, Finite) for x in variable.symbols]
     statistic = model.space.expanded(sympy.Tuple(*t)).xreplace({last.symbols[0]: cell.values[0]})
     parts = []
-    for values in model.space.distribution(*symbols) if symbols else ():
+    outcomes = list(model.space.distribution(*symbols)) if symbols else []
+    if len(hidden) == 1 and isinstance(hidden[0], Finite):
+        outcomes.sort(key=list(hidden[0].weights).index)
+    for values in outcomes:
         event = sympy.And(*map(sympy.Eq, symbols, values))
         if (joint := _partial_mean(model, sympy.S.One, cell, event)) != 0:
             parts.append(

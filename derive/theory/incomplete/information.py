@@ -46,7 +46,8 @@ def write_observed(w: SectionWriter, jacobian: Symbol, samples: list[ObservedSam
         verdicts.append(combined(_is_hessian(w, each) for each in sample.cells))
         form = _sandwich(w, jacobian, _less(w.variance(method.seen), sample.variance))
         steps = [(sample.times(_less(form, _curvature(w, sample))), FORMULA, verdicts[-1])]
-        if not sample.size and not (each := sample.cells[0]).components:
+        each = sample.cells[0]
+        if not (sample.size or each.components or each.posterior):
             steps += w.simplified(method.information(each), each.cell.facts)
         steps += cell_by_cell(w, sample, method.information)
         hessian = _hessian(sample.log_likelihood, method.parameters)

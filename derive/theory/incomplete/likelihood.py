@@ -14,7 +14,8 @@ from derive.proof.algebra.rational import numerator_denominator
 from derive.proof.kernel.axioms import Axiom
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
-from derive.theory.incomplete.m_step import complete_equations, maximiser
+from derive.theory.incomplete.m_step import complete_equations, complete_scores, maximiser
+from derive.theory.incomplete.weighted import write_weighted_means
 from derive.theory.incomplete.writer import (
     CheckedLine,
     SectionWriter,
@@ -207,15 +208,32 @@ def _write_unseen(w: SectionWriter, mean: list[Symbol]) -> list[Symbol]:
 
 def _write_m_step(w: SectionWriter, mean: list[Symbol]) -> None:
     method, solution = w.method, maximiser(w.method, mean)
-    w.model.say(
-        f"The M step fits complete data whose mean statistic is {quoted(*mean)}."
-        + " It has no closed form here, and is found by Newton's method." * (solution is None)
-    )
-    if solution is None:
-        return
-    values = dict(zip(method.parameters, solution))
-    zeros = [numerator_denominator(x)[0].xreplace(values) for x in complete_equations(method, mean)]
+    scores = dict(zip(method.parameters, complete_scores(method, mean)))
+    unsolved = [x for x in method.parameters if x not in solution]
+    equations = [scores[x] for x in solution] if unsolved else complete_equations(method, mean)
+    zeros = [numerator_denominator(x)[0].xreplace(solution) for x in equations]
     verdict = combined(verify(x, 0) for x in zeros if x != 0)
-    for x, value in values.items():
-        name = "m_step" + f"_{x}" * (len(values) > 1)
+    if unsolved and verdict.status != "proved":  # their equations need the others too
+        solution, unsolved = {}, list(method.parameters)
+    w.model.say(f"The M step fits complete data whose mean statistic is {quoted(*mean)}.")
+    for x, value in solution.items():
+        name = f"m_step_{x}" if method.parameters[1:] else "m_step"
         w.result(name, w.define(f"{x}_new", value), (value, "the M step", verdict))
+    write_weighted_means(w, mean, solution, verdict)
+    if unsolved:
+        _write_unsolved(w, mean, unsolved)
+
+
+def _write_unsolved(w: SectionWriter, mean: list[Symbol], unsolved: list[Symbol]) -> None:
+    method = w.method
+    complete = ImmutableMatrix(method.canonical.theta).dot(mean) - method.canonical.cumulant
+    name = w.define("Q", complete)
+    w.model.say(
+        f"For {quoted(*unsolved)} it has no closed form. Newton's method finds where the mean "
+        f"log-likelihood `{name}` of the complete data has the slope 0."
+    )
+    for x in unsolved:
+        slope = method.eliminate(complete).diff(x)
+        slope = min(slope, sympy.expand(slope, log=False), key=sympy.count_ops)
+        step = (slope, "differentiate", w.check(Derivative(complete, x), slope))
+        w.result(f"m_step_slope_{x}", Derivative(name, x), step)

@@ -61,10 +61,8 @@ class Logarithms:
         constant, factors = factor_list(base)
         signed, unknown = [], sympy.S.One
         for factor, n in factors:
-            is_plain = (
-                factor.is_Pow or isinstance(factor, sympy.exp) or not factor.has(*self.parameters)
-            )
-            if sign := 1 if is_plain else self._sign(factor):
+            sign = 1 if factor.is_Pow or isinstance(factor, sympy.exp) else self._sign(factor)
+            if sign := sign or int(not factor.has(*self.parameters)):
                 signed.append((sign * factor, n))
                 constant *= sympy.Integer(sign) ** n
             else:
@@ -81,6 +79,9 @@ class Logarithms:
     def _add(self, multiple: Expr, logarithm: Expr, terms: Terms) -> None:
         for term in Add.make_args(sympy.expand(multiple, log=False, power_exp=False)):
             data, key = (term * logarithm).as_independent(*self.parameters, as_Add=False)
+            if not data.free_symbols:  # the log(2) of (nu/2)^nu is no part of a statistic
+                data, irrational = data.as_coeff_Mul()
+                key *= irrational
             terms[key] += data
 
 

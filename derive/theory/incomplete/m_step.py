@@ -16,27 +16,46 @@ def complete_equations(method: IncompleteData, statistic: Sequence[Symbol]) -> I
     return method.eliminate(residual if method.is_full else method.jacobian.T * residual)
 
 
-def maximiser(method: IncompleteData, statistic: Sequence[Symbol]) -> list[Expr] | None:
-    """Each parameter in terms of the statistic, by solving one equation at a time."""
-    equations, solved = list(complete_equations(method, statistic)), dict[Symbol, Expr]()
+def complete_scores(method: IncompleteData, statistic: Sequence[Symbol]) -> ImmutableMatrix:
+    """The mean score of complete data with this mean statistic."""
+    residual = ImmutableMatrix(statistic) - method.complete.mean
+    return method.eliminate(method.jacobian.T * residual)
+
+
+def maximiser(method: IncompleteData, statistic: Sequence[Symbol]) -> dict[Symbol, Expr]:
+    """The parameters that can be written in the statistic, by solving one equation at a time."""
+    solved = _solved(method, list(complete_equations(method, statistic)), statistic)
+    if len(solved) < len(method.parameters) and method.is_full:
+        solved = _solved(method, list(complete_scores(method, statistic)), statistic)
+    near = dict(zip(statistic, method.complete.mean))
+    return {
+        x: oriented(factor(solved[x]), method.facts, near) for x in method.parameters if x in solved
+    }
+
+
+def _solved(
+    method: IncompleteData, equations: list[Expr], statistic: Sequence[Symbol]
+) -> dict[Symbol, Expr]:
+    solved: dict[Symbol, Expr] = {}
     while unknowns := [x for x in method.parameters if x not in solved]:
         options = [
-            (len(root.free_symbols & set(unknowns)), i, x, root)
+            (len(root[0].free_symbols & set(unknowns)), i, x, sympy.root(*root))
             for i, equation in enumerate(equations)
             for x in unknowns
-            if (root := _only_root(equation, x, set(statistic), method)) is not None
+            if (root := only_power(equation, x, set(statistic), method))
         ]
         if not options:
-            return None
+            return {x: value for x, value in solved.items() if not value.has(*unknowns)}
         _, used, x, root = min(options, key=lambda option: option[:2])
         equations = [e.xreplace({x: root}) for i, e in enumerate(equations) if i != used]
         solved = {y: value.xreplace({x: root}) for y, value in solved.items()} | {x: root}
-    near = dict(zip(statistic, method.complete.mean))
-    return [oriented(factor(solved[x]), method.facts, near) for x in method.parameters]
+    return solved
 
 
-def _only_root(equation: Expr, x: Symbol, data: set[Symbol], method: IncompleteData) -> Expr | None:
-    """The root of an equation that is linear in x, or in a power of a positive x."""
+def only_power(
+    equation: Expr, x: Symbol, data: set[Symbol], method: IncompleteData
+) -> tuple[Expr, int] | None:
+    """x^k and k, from an equation that is linear in x, or in a power of a positive x."""
     factors = [f for f, n in factor_list(equation)[1] if n > 0 and f.has(x) and f.has(*data)]
     if len(factors) != 1:
         return None
@@ -46,4 +65,4 @@ def _only_root(equation: Expr, x: Symbol, data: set[Symbol], method: IncompleteD
     constant, *between, leading = field(factors[0]).coefficients(x)
     if any(between) or (between and not method.facts.is_positive(x)):
         return None
-    return sympy.root((-constant / leading).factored(), len(between) + 1)
+    return (-constant / leading).factored(), len(between) + 1

@@ -13,7 +13,6 @@ from sympy import Add, Expr, ImmutableMatrix, Symbol
 from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.model.method import fitted_by
-from derive.model.variables import Ranged
 from derive.notation import Formula, plain, tree
 from derive.proof import Verdict
 from derive.proof.algebra.rational import factor, factor_list
@@ -21,7 +20,9 @@ from derive.theory.incomplete import cells
 from derive.theory.incomplete.canonical import canonical_form
 from derive.theory.incomplete.cells import Moments, tidy
 from derive.theory.incomplete.checking import check_equal
+from derive.theory.incomplete.complete import assume_interior, complete_data, list_small_laws
 from derive.theory.incomplete.events import events_of, quantities_in
+from derive.theory.incomplete.latent import latent_moments
 
 
 class IncompleteData:
@@ -40,15 +41,17 @@ class IncompleteData:
         given: Formula | None,
         statistic: str,
     ) -> None:
+        assume_interior(model)
+        list_small_laws(model)
         self.model, self.facts = model, model.facts
         events = events_of(model, observed)
         self.parts = quantities_in(model, observed)
         is_single = isinstance(observed, str) and not self.parts
         self.observed = model.read(observed) if is_single else None
         stated = [model.held_expr(name) for name in statistic.split(",") if name.strip()]
-        mentioned = [*map(model.expr, [*events.values(), given or 1]), *stated]
-        variables = model.space.sources(sympy.Tuple(*mentioned))
-        self.ranged = _only_ranged(model, variables)
+        mentioned = sympy.Tuple(*map(model.expr, [*events.values(), given or 1]))
+        data = complete_data(model, mentioned, stated)
+        variables, self.ranged, self.latent = data.variables, data.ranged, data.latent
         self.parameters = _parameters(model, variables)
         self.canonical = canonical_form(model.space, variables, self.parameters, self.facts, stated)
         self.statistic = self._named(self.canonical.statistic)
@@ -59,7 +62,11 @@ class IncompleteData:
         if given is not None and isinstance(observed, str) and not self.ranged:
             kinds = _within(model, kinds, seen)
         kinds.sort(key=lambda cell: bool(cell.values))
-        moments = cells.moments_of(model, [everything, seen, *kinds], self.statistic)
+        every = [everything, seen, *kinds]
+        if self.latent and self.ranged:
+            moments = latent_moments(model, self.latent, self.ranged, every, self.statistic)
+        else:
+            moments = cells.moments_of(model, every, self.statistic)
         self.complete, self.seen = map(self._constrained, moments[:2])
         self.observations = moments[2:]
         named = (each.cell.facts for each in moments if not each.cell.values)
@@ -219,28 +226,6 @@ def shape_of(probability: Expr) -> Expr:
 
 def _uses(names: Iterable[str], stem: str) -> bool:
     return any(re.fullmatch(rf"{stem}(_?\d+)?", name) for name in names)
-
-
-def _only_ranged(model: Model, variables: list[Any]) -> Ranged | None:
-    """The one variable with a pmf or density, on which no other may depend."""
-    ranged = [v for v in variables if isinstance(v, Ranged)]
-    if not variables:
-        raise InputError("What is observed must depend on a random variable of the model.")
-    if not ranged:
-        return None
-    last = ranged[0]
-    later = [v for v in variables if last in model.space.sources(sympy.Tuple(*v.mentions))]
-    if len(ranged) > 1 or later:
-        raise InputError(
-            "The complete data may hold one variable with a pmf or density, and finite variables "
-            f"that come before it. Here {(ranged[1:] + later)[0].symbols[0]} is neither."
-        )
-    if ends := sympy.Tuple(last.low, last.high).free_symbols:
-        raise InputError(
-            f"The support of {last.name} depends on {min(ends, key=str)}, so its law is not an "
-            "exponential family. If that is a known number, write the number."
-        )
-    return last
 
 
 def _parameters(model: Model, variables: list[Any]) -> tuple[Symbol, ...]:

@@ -6,9 +6,10 @@ from itertools import product
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
+from derive.model.exhibits import Statement
 from derive.notation import to_sympy, tree
 from derive.proof import Verdict
-from derive.theory.incomplete.cells import DEFINITION, Moments
+from derive.theory.incomplete.cells import DEFINITION, Moments, Posterior
 from derive.theory.incomplete.writer import (
     CheckedLine,
     SectionWriter,
@@ -96,8 +97,8 @@ def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
 def _describe_statistic(w: SectionWriter) -> str:
     canonical, meanings = w.method.canonical, []
     for t, value, atom in zip(w.method.statistic, canonical.statistic, canonical.atoms):
-        if value.is_polynomial(*value.free_symbols):
-            meanings += [f"`{t}` for {quoted(value)}"] * (t != value)
+        if w.method.latent or value.is_polynomial(*value.free_symbols):
+            meanings += [f"`{t}` for {quoted(value)}"] if t != value else []
         elif isinstance(atom, held.log):
             meanings.append(f"`{t}` for the power of {quoted(atom.args[0])}")
         else:
@@ -151,16 +152,33 @@ def _write_cells(w: SectionWriter) -> None:
 def _write_probability(w: SectionWriter, each: Moments) -> None:
     cell, ranged = each.cell, w.method.ranged
     start = line("Pr(c)", c=cell.node)
-    if cell.is_point and ranged and (each.components or not ranged.integer):
+    if cell.is_point and ranged and (each.components or each.posterior or not ranged.integer):
         start = node(w.define("f", each.probability))
         kind = "probability" if ranged.integer else "density"
         w.model.say(f"The {kind} of the observation {quoted(cell.node)} is {quoted(start)}.")
     w.result(f"probability_{cell.tag}", start, (each.probability, "from the model", each.verdict))
+    if each.posterior:
+        _write_posterior(w, each, each.posterior)
     for part in each.components[:-1]:
         name = w.define(part.name.name, part.joint / each.probability)
         chance = (line("Pr(e | c)", e=part.event, c=cell.node), "by definition", DEFINITION)
         form = (part.joint / w.define("f", each.probability), "Bayes' rule", each.verdict)
         w.result(f"posterior_{name}", name, chance, form)
+
+
+def _write_posterior(w: SectionWriter, each: Moments, posterior: Posterior) -> None:
+    """The latent variable's law given the observation, and the weights of the E step."""
+    assert w.method.latent
+    (u,), given = w.method.latent.symbols, (each.cell.node,)
+    w.model.say(f"By Bayes' rule, the latent variable `{u}` has this law given the observation.")
+    w.model.items.append(Statement(tree.Distributed((node(u),), given, posterior.law.node)))
+    for weight in posterior.weights:
+        name = w.define(weight.name.name, weight.value)
+        mean = tree.Operator("E", (node(weight.function),), given)
+        kind = "log_weight" if isinstance(weight.function, held.log) else "weight"
+        steps = (mean, "by definition", each.verdict), (weight.value, "its mean", each.verdict)
+        number = weight.name.name.partition("_")[2]
+        w.result(f"{kind}_{number}" if number else kind, name, *steps)
 
 
 def _listed_laws(w: SectionWriter, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:

@@ -63,7 +63,7 @@ class SectionWriter:
 
     def unused(self, name: str) -> str:
         """A name for a result that the model does not have yet."""
-        return fresh_name(set(self.model.results), name)
+        return fresh_name(set(self.model.results), name, others="")
 
     def result(self, name: str, start: Any, *steps: CheckedLine) -> Any:
         """A chain whose steps have been checked. A step that changes nothing is left out."""
