@@ -133,5 +133,5 @@ def test_a_certified_kernel_is_right_on_arm(on_arm):
 def test_the_entries_from_python_compile_for_arm():
     driver(), refiner()
     machine = ARM.machine()
-    for code in (_ScalarCall().emit(3, 2, TUPLE), _ArrayCall().emit()):
+    for code in (_ScalarCall().emit(3, 2, TUPLE, is_complex=True), _ArrayCall().emit()):
         assert "\tblr\t" in machine.emit_assembly(parse(str(code), machine))

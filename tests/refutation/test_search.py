@@ -153,6 +153,7 @@ def test_a_tiny_difference_is_spelt_out():
     assert counterexample("sqrt(10^80 + 1) = 10^40").reason.endswith("they differ by 5.0e-41.")
 
 
+@pytest.mark.sweep
 def test_no_mutant_gets_a_verdict_that_the_oracle_objects_to():
     judged = {mutant: judge(*mutant)[:2] for mutant in islice(mutants(seed=0), 40)}
     outcomes = list(judged.values())
