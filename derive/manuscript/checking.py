@@ -12,12 +12,15 @@ from typing import cast
 from derive.catalog.loading import load
 from derive.errors import InputError
 from derive.manuscript.claims import APPROXIMATE, PROPORTIONAL, unbracketed
+from derive.manuscript.context.conventions import conventions
 from derive.manuscript.context.document import Document, Side
 from derive.manuscript.context.matrices import is_matrix_algebra
 from derive.manuscript.context.ranges import read_range, with_range
 from derive.manuscript.context.scope import Scopes
+from derive.manuscript.judging import law_tables
 from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.judging.judge import DEFINITION, Judge
+from derive.manuscript.judging.matrix_calls import MatrixTrial
 from derive.manuscript.judging.modelled import Vocabulary
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.reading.chains import Outline, WrittenChain, references
@@ -27,7 +30,8 @@ from derive.manuscript.results import FAILS, NOT_READ, Report, Step
 from derive.manuscript.wording import in_authors_terms
 from derive.model import Model
 from derive.notation.tex.cursor import Context
-from derive.notation.tex.tokens import SIGNS, Token, Unreadable, flattened, split
+from derive.notation.tex.readings import readings, survey
+from derive.notation.tex.tokens import SIGNS, Token, Tokens, Unreadable, flattened, split
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 from derive.proof.claims.matrices import states_a_scalar_law
@@ -88,6 +92,9 @@ class _Checker:
                 step = replace(_skipped(fault), source=source, source_offset=start)
                 yield _placed(step, chain, number, fault.at)
                 continue
+            if chain.passage.cells:
+                yield from self.row(chain, number)
+                continue
             try:
                 following = self.chains[number : number + GLOSSES]
                 for gloss in takewhile(lambda c: c.explains, following):
@@ -96,9 +103,31 @@ class _Checker:
             except Exception:  # a fault at one chain must not cost the others
                 steps = [_fault()] * len(chain.signs)
             for place, (sign, step) in enumerate(zip(chain.signs, steps)):
-                start, source = _excerpt(chain, place)
+                tokens = [*chain.sides[place], sign, *chain.sides[place + 1]]
+                start, source = _excerpt(chain.passage, tokens)
                 step = replace(in_authors_terms(step), source=source, source_offset=start)
                 yield _placed(step, chain, number, sign.at)
+
+    def row(self, chain: WrittenChain, number: int) -> Iterator[Step]:
+        """A step for each cell in a row of a table, if the row names a known law."""
+        passage = chain.passage
+        if passage.skip or not conventions(passage.law):
+            return
+        context = Context(near=survey(passage.cells.values(), Context(opaque=True)), opaque=True)
+        steps, cells = {}, {}
+        for role, tokens in passage.cells.items():
+            try:
+                cells[role] = [unbracketed(x.node) for x in readings(tokens, context)]
+            except Unreadable as error:
+                steps[role] = _skipped(error)
+        try:
+            steps |= law_tables.verdicts(passage.law, cells, Trial(self.facts[id(passage)], (), ()))
+        except Exception:  # a fault at one row must not cost the others
+            steps |= dict.fromkeys(cells, _fault())
+        for role, tokens in passage.cells.items():
+            start, source = _excerpt(passage, tokens)
+            step = replace(in_authors_terms(steps[role]), source=source, source_offset=start)
+            yield _placed(step, chain, number, max(tokens[0].at, start))
 
     def sides(self, chain: WrittenChain, context: Context) -> list[Side]:
         return self.document.sides(chain, context, self.scopes.at(chain.passage.address).matrices)
@@ -116,11 +145,13 @@ class _Checker:
         sides, scope = self.sides(chain, context), self.scopes.at(chain.passage.address)
         facts, understood = _ranged(self.facts[id(chain.passage)], chain, context)
         usual = _usual(sides)
-        trial = Trial(facts, self.document.not_random(filter(None, usual)), scope.hints)
+        fixed = self.document.not_random(filter(None, usual))
+        trial = MatrixTrial(facts, fixed, scope.hints, scope.matrices)
         alone = len(chain.signs) == 1
         judge = Judge(
             Setting(trial, scope, self.scopes.anywhere, alone, special=chain.special), head=usual[0]
         )
+        judge.setting.laws = self.scopes.laws_at(chain.passage)
         steps = []
         for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):
             is_asked = _POSED.fullmatch(_mark(sign)) is not None
@@ -162,17 +193,20 @@ class _Checker:
         if sign.text not in _SIGNS:
             return Step("skipped", f"{sign.text} claims neither an identity nor an inequality.")
         try:
-            readings = self.document.claims(left, _SIGNS[sign.text], right)
+            claims = self.document.claims(left, _SIGNS[sign.text], right)
         except Unreadable as error:
             return _skipped(error)
         try:
-            is_modelled = readings[0].sign != PROPORTIONAL
+            has_matrices = judge.setting.trial.has_matrices(claims[0])
+            if has_matrices and claims[0].sign != "=":
+                return Step("skipped", "Of matrix algebra, only equations are checked.")
+            is_modelled = claims[0].sign != PROPORTIONAL and not has_matrices
             step = (
-                self.model.decide(readings, judge, self.strict)
+                self.model.decide(claims, judge, self.strict)
                 if self.model and is_modelled
                 else None
             )
-            return step or (judge.strictly if self.strict else judge.fairly)(readings)
+            return step or (judge.strictly if self.strict else judge.fairly)(claims)
         except Exception:  # a fault at one step must not cost the others
             return _fault()
 
@@ -204,10 +238,9 @@ def _placed(step: Step, chain: WrittenChain, number: int, at: int) -> Step:
     return replace(step, file=str(source.path), line=line, column=column, offset=at, chain=number)
 
 
-def _excerpt(chain: WrittenChain, place: int) -> tuple[int, str]:
+def _excerpt(passage: Passage, tokens: Tokens) -> tuple[int, str]:
     """Where the lines of a step begin in the source, and their text within the formula."""
-    passage, text = chain.passage, chain.passage.source.text
-    tokens = [*chain.sides[place], chain.signs[place], *chain.sides[place + 1]]
+    text = passage.source.text
     offsets = [token.at for token in flattened(tokens) if token.at]  # an unseen bracket has none
     first, last = min(offsets), max(offsets)
     start = max(text.rfind("\n", 0, first) + 1, min(first, passage.start), first - MAX_MARGIN)

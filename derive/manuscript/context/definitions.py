@@ -71,10 +71,11 @@ class Rewriting(NamedTuple):
 
     name: str
     put_in: Callable[[Node], Node]
-    line: int = 0
+    line: int = 0  # of what the text states, if the rule rests on that
+    is_last: bool = True  # nothing more can be put into what it gives
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} from line {self.line}" if self.line else self.name
 
 
 Premise = Definition | Rewriting
@@ -247,7 +248,7 @@ def expansions(
         yield expansion
         current, used = expansion
         for definition in available(current) if len(used) < MAX_USED else ():
-            if definition in used or any(isinstance(x, Rewriting) for x in used):
+            if definition in used or any(isinstance(x, Rewriting) and x.is_last for x in used):
                 continue
             changed = current.map(definition.put_in)
             # A special value, such as t = 0, is put in only to remove a symbol from one side.

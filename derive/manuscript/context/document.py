@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from derive.manuscript.claims import WrittenClaim
-from derive.manuscript.context.matrices import is_matrix_algebra
+from derive.manuscript.context.matrices import is_matrix_algebra, with_products
 from derive.manuscript.context.scope import drawn_letters
 from derive.manuscript.linear import averaged, constants, has_unknown_range, is_moment
 from derive.manuscript.reading.chains import Outline, WrittenChain
@@ -55,7 +55,9 @@ class Document:
                 if not tokens:
                     raise Unreadable(sign.at, "one side is missing")
                 side = readings(tokens, context)
-                if is_matrix_algebra(side[0].node, matrices):
+                if matrices:
+                    side = [x._replace(node=with_products(x.node, matrices)) for x in side]
+                if self.strict and is_matrix_algebra(side[0].node, matrices):
                     raise Unreadable(tokens[0].at, MATRIX_ALGEBRA)
                 if self.has_normal:
                     side = [reading._replace(node=_with_phi(reading.node)) for reading in side]

@@ -1,19 +1,22 @@
-"""Tell matrix algebra, which is not checked, from the algebra of numbers."""
+"""Tell matrix algebra from the algebra of numbers."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.linear import is_moment
 from derive.manuscript.reading.chains import Outline
 from derive.manuscript.reading.divisions import Address
 from derive.manuscript.reading.passages import Passage
-from derive.notation import tree
-from derive.notation.tex.shapes import free_names
-from derive.notation.tex.symbols import letters_in
+from derive.notation import plain, tree
+from derive.notation.tex.shapes import free_names, map_operands
+from derive.notation.tex.symbols import has_bold, is_bold, letters_in
 from derive.notation.tex.tokens import Tokens, spelled, split
 from derive.notation.tree import Node
 
+_ON_MATRICES = ("transpose", "trace", "det", "norm", "frobenius")
+_IDENTITY = re.compile("(bf)?I(_[dkmnpqv])?")
 _TRANSPOSE = re.compile(r"\^\{?(\\top|\\intercal|\\mathrm[ {]T|T\}?[\\(A-Za-z])")
 _CALLED_SO = re.compile(r"\b(matrix|matrices|vectors?)\W*(\([^()]*\))?\s*$", re.IGNORECASE)
 _LISTED = re.compile(r"\s*(,|and|, and)\s*")
@@ -67,27 +70,75 @@ def _transposed(tokens: Tokens) -> Iterator[str]:
             yield from (x for x in letters if len(letters) == 1 or x[0].isupper())
 
 
-def _is_identity(node: Node) -> bool:
-    return isinstance(node, tree.Name) and re.fullmatch("I(_[dkmnpqv])?", node.text) is not None
+def letter_of(name: str) -> str:
+    """The X of `bfXhat_0`."""
+    return re.sub(r"^bf|(hat|tilde|sup)*(_.*)?$", "", name)
+
+
+def is_identity(node: Node) -> bool:
+    """Is it `I` or `I_n`?"""
+    return isinstance(node, tree.Name) and _IDENTITY.fullmatch(node.text) is not None
 
 
 def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
-    """Does it multiply or invert matrices, or take a determinant or a norm?"""
+    """Does it multiply, transpose or invert matrices, or take a determinant, norm or gradient?"""
 
     def holds_matrix(part: Node) -> bool:
         if isinstance(part, tree.Name):
-            return re.sub(r"(hat|tilde)?(_.*)?$", "", part.text) in matrices
-        is_number = isinstance(part, tree.Apply | tree.Index | tree.Operator)
-        return (is_moment(part) or not is_number) and any(map(holds_matrix, tree.children(part)))
+            return is_bold(part.text) or (bool(matrices) and letter_of(part.text) in matrices)
+        if isinstance(part, tree.Index):
+            return is_bold(part.base.text)
+        if isinstance(part, tree.Apply):
+            return is_bold(part.function.text)
+        is_number = isinstance(part, tree.Operator) and not is_moment(part)
+        return not is_number and any(map(holds_matrix, tree.children(part)))
 
     match node:
+        case tree.Name() | tree.Number():
+            return False
+        case tree.Call(name) if name in _ON_MATRICES:
+            return True
         case tree.Mul(factors) if sum(map(holds_matrix, factors)) > 1:
             return True
         case tree.Call("Abs", (inner,)) | tree.Pow(inner, tree.Neg()) if holds_matrix(inner):
             return True
-        case tree.Add(terms) | tree.Mul(terms) if any(map(_is_identity, terms)):
-            if any(name[0].isupper() and name[0] != "I" for name in free_names(node)):
+        case tree.Call("Derivative", (_, by)) if holds_matrix(by):
+            return True
+        case tree.Pow(inner) | tree.Operator("Var" | "Cov", (inner, *_)) if holds_matrix(
+            inner
+        ) and has_bold(inner):
+            return True
+        case tree.Add(terms) | tree.Mul(terms) if any(map(is_identity, terms)):
+            letters = map(letter_of, free_names(node))
+            if any(name[:1].isupper() and name != "I" for name in letters):
                 return True
-        case tree.Apply():
-            return False
     return any(is_matrix_algebra(x, matrices) for x in tree.children(node))
+
+
+def with_products(node: Node, matrices: Collection[str]) -> Node:
+    """Read `S^{-1}(x - m)` as a product, where S is a matrix."""
+    match node := tree.map_children(node, lambda part: with_products(part, matrices)):
+        case tree.Apply(tree.Name(name), (argument,)) if "inverse" in name:
+            stem = name.replace("inverse", "")
+            if letter_of(stem) in {*matrices, "Sigma", "Lambda"} and stem[0].isupper():
+                inverse = tree.Pow(tree.Name(stem), tree.Neg(tree.Number("1")))
+                return tree.Mul((inverse, tree.Group(argument)))
+    return node
+
+
+def as_numbers(claim: WrittenClaim) -> WrittenClaim:
+    """The claim where every matrix is 1 by 1."""
+    one = tree.Number("1")
+    sizes = {plain(x).partition("_")[2] for x in claim.parts() if is_identity(x)}
+
+    def shrunk(node: Node) -> Node:
+        if is_identity(node) or (isinstance(node, tree.Name) and node.text in sizes):
+            return one
+        match node := map_operands(node, shrunk):
+            case tree.Call("norm" | "frobenius", (inner,)):
+                return tree.Call("sqrt", (tree.Pow(inner, tree.Number("2")),))
+            case tree.Call("transpose" | "trace" | "det", (inner,)):
+                return inner
+        return node
+
+    return claim.map(shrunk)

@@ -41,7 +41,7 @@ def as_independent(claim: WrittenClaim) -> WrittenClaim | None:
 
     def is_pure(node: Node) -> bool:
         if isinstance(node, tree.Call) and node.function in ("Sum", "Integral"):
-            return _is_whole(node.arguments[1]) and is_pure(node.arguments[0])
+            return is_whole(node.arguments[1]) and is_pure(node.arguments[0])
         if isinstance(node, tree.Mul | tree.Div):
             return all(map(is_pure, tree.children(node)))
         parts = _parts(node)
@@ -84,7 +84,7 @@ def _rewritten(families: set[str], joint: Joint, node: Node) -> Node:
         return tree.Div(whole, joint(family, given)) if given else whole
     node = tree.map_children(node, partial(_rewritten, families, joint))
     match node:
-        case tree.Call("Sum" | "Integral", (body, tree.Items() as span)) if _is_whole(span):
+        case tree.Call("Sum" | "Integral", (body, tree.Items() as span)) if is_whole(span):
             return _marginal(body, span.items[0]) or node
     return node
 
@@ -96,7 +96,7 @@ def _joint(family: str, variables: tuple[Node, ...]) -> Node:
     return tree.Apply(name, ordered) if ordered else _ONE
 
 
-def _is_whole(span: Node) -> bool:
+def is_whole(span: Node) -> bool:
     """Does a sum or integral run over every value of its variable?"""
     match span:
         case tree.Items((tree.Name(x), tree.Text(where))):

@@ -14,10 +14,13 @@ from itertools import pairwise
 
 from derive.manuscript.claims import WrittenClaim, is_named_quantity, is_numeral, quantities
 from derive.manuscript.context.definitions import Definition, Glossary
+from derive.manuscript.context.laws import LawsInForce
 from derive.manuscript.context.matrices import matrices_by_division
 from derive.manuscript.context.ranges import read_range, relation
+from derive.manuscript.context.statements import Independence, Statement, Statements
 from derive.manuscript.reading.chains import Declaration, Outline, WrittenChain
 from derive.manuscript.reading.divisions import Address
+from derive.manuscript.reading.passages import Passage
 from derive.manuscript.reading.pieces import DEFINING_SIGNS
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import tree
@@ -27,6 +30,7 @@ from derive.notation.tex.tokens import SIGNS, Unreadable, split
 from derive.notation.tree import Node
 
 MAX_HINTS = 30
+MAX_RECENT = 12  # formulas between a law and a step that may be doubted by it
 MAX_CONSTRAINT_SIZE = 12  # symbols and numbers
 
 _INDEPENDENT = re.compile(r"independen|uncorrelated|\bi\.?i\.?d\b", re.IGNORECASE)
@@ -44,6 +48,8 @@ class TextScope:
     hints: deque[Node] = field(default_factory=lambda: deque(maxlen=MAX_HINTS))  # ranges to try
     tied: set[frozenset[str]] = field(default_factory=set)  # quantities under one constraint
     laws: dict[str, list[Declaration]] = field(default_factory=dict)  # by the letter drawn
+    statements: list[Statement] = field(default_factory=list)  # on laws, moments and densities
+    independence: list[Independence] = field(default_factory=list)
     matrices: set[str] = field(default_factory=set)
     has_independence: bool = False  # the prose calls some variables independent
 
@@ -117,6 +123,12 @@ class Scopes:
         for declaration in outline.declarations:
             self._declarations[declaration.passage.address].append(declaration)
         self._independent = {p.address for p in outline.passages if _INDEPENDENT.search(p.before)}
+        self._statements = Statements(outline)
+        self._stated: dict[Address, TextScope] = defaultdict(TextScope)
+        for statement in self._statements.laws:
+            self._stated[statement.passage.address].statements.append(statement)
+        for independence in self._statements.independence:
+            self._stated[independence.passage.address].independence.append(independence)
         self._entered: dict[Address, TextScope] = {}
 
     def at(self, address: Address) -> TextScope:
@@ -124,11 +136,29 @@ class Scopes:
         if address not in self._entered:
             scope = self.at(address[:-1]).inner() if address else TextScope()
             scope.matrices |= self._matrices.get(address, set())
+            scope.statements += self._stated[address].statements
+            scope.independence += self._stated[address].independence
             scope.has_independence |= address in self._independent
             for declaration in self._declarations[address]:
                 scope.declare(declaration)
             self._entered[address] = scope
         return self._entered[address]
+
+    def laws_at(self, passage: Passage) -> LawsInForce:
+        """What has been said of random variables by the end of the sentence of a passage."""
+        scope, numbers = self.at(passage.address), self._statements.numbers
+        here = numbers[id(passage)]
+        sentence = self._statements.sentences[here]
+        latest: dict[str, Statement] = {}
+        for statement in scope.statements:
+            number, is_new = numbers[id(statement.passage)], statement.variable not in latest
+            if number <= here or (is_new and number <= sentence.numbers[-1]):
+                latest[statement.variable] = statement
+        recent = {x for x in latest if here - numbers[id(latest[x].passage)] <= MAX_RECENT}
+        independent = [
+            x.letters for x in scope.independence if numbers[id(x.passage)] <= sentence.numbers[-1]
+        ]
+        return LawsInForce(latest, independent, recent, sentence.text)
 
     def learn(
         self, chain: WrittenChain, sides: Sequence[Node | None], steps: Sequence[Step]

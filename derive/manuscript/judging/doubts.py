@@ -9,10 +9,14 @@ from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.linear import has_unknown_range, is_moment, is_unknown
 from derive.notation import tree
 
+INFERRED_SHAPES = "The shapes were inferred, and the text may say more of its matrices."
+
 
 def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Iterator[str]:
     """What the failure depends on, besides the step itself."""
     parts = list(written.parts())
+    if setting.trial.has_matrices(expansion.claim):
+        yield f"That is with every matrix 1 by 1. {INFERRED_SHAPES}"
     if any(definition.line for definition in expansion.used):
         yield "That depends on another line."
     if setting.justified:

@@ -6,12 +6,13 @@ them has any of the marks sought here, except by coincidence.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derive.errors import InputError
 from derive.manuscript.claims import WrittenClaim, has_calculus, is_numeral, quantities
 from derive.manuscript.context.definitions import Definition, Expansion, Glossary
+from derive.manuscript.context.laws import LawsInForce
 from derive.manuscript.context.probability import as_independent
 from derive.manuscript.context.scope import TextScope
 from derive.manuscript.float_check import Look
@@ -46,6 +47,7 @@ class Setting:
     special: bool = False  # they give some symbol a value
     justified: bool = False  # the text gives a reason for it, or cites an equation
     cited: Sequence[Definition] = ()  # what the equations that it cites say
+    laws: LawsInForce = field(default_factory=LawsInForce)
     may_hold_matrices: bool = False  # it multiplies letters that are matrices elsewhere
 
 
@@ -63,7 +65,7 @@ def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> E
     slight = claim.size <= SHORT and not has_calculus(claim.left)
     if cites and setting.alone and (slight or any(map(is_numeral, written.sides))):
         return None
-    redefines = written.defines and len(expansion.used) == 1
+    redefines = written.defines and [type(x) for x in expansion.used] == [Definition]
     found = list(_repairs(written, expansion, setting))
     for fixed, repair in found:
         sides = (fixed, repair.side)
@@ -72,7 +74,7 @@ def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> E
             return None
     if found:
         return Evidence(f"It would hold with {min((x for _, x in found), key=Repair.strain)}.")
-    return None if cites else _by_form(written, claim, setting)
+    return None if cites or setting.trial.has_matrices(claim) else _by_form(written, claim, setting)
 
 
 def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
@@ -80,6 +82,9 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     claim = expansion.claim
     evaluates = has_calculus(written.left) and not has_calculus(written.right)
     if not (setting.calculating or evaluates) or setting.special:
+        return None
+    is_gradient = isinstance(written.left, tree.Call) and written.left.function == "Derivative"
+    if setting.trial.has_matrices(claim) and not (evaluates and is_gradient):
         return None
     independent = None if expansion.used else as_independent(written)
     if independent and setting.trial.look(independent) is Look.FALSE:
@@ -129,6 +134,9 @@ def _repairs(
         return
     if not written.is_explicit and _has_bars(written):
         return  # for positive values, Pr(|Z| > t) would pass for Pr(Z > t)
+    of_matrices = setting.trial.has_matrices(expansion.claim)
+    if of_matrices and written.size < SHORT and not has_calculus(written.left):
+        return
     counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
         matches = setting.trial.matcher(*map(expansion.applied_to, (fixed, changing)))
@@ -136,6 +144,8 @@ def _repairs(
         if not (is_numeral(fixed) or is_result) and matches(_ZERO):
             continue  # many changes make a product or a sum vanish
         for repair in repairs(changing, counts):
+            if of_matrices and tree.Pow in (type(repair.new), type(repair.parent)):
+                continue  # a matrix may be idempotent or orthogonal
             if matches(expansion.applied_to(repair.side)):
                 yield fixed, repair
 

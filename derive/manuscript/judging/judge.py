@@ -23,15 +23,17 @@ from derive.manuscript.context.definitions import (
     Definition,
     Expansion,
     Premise,
+    Rewriting,
     expansions,
     imbalance,
     means,
     with_means,
 )
+from derive.manuscript.context.expectations import rules_of_expectation
 from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
-from derive.manuscript.judging import approximations, optima, rounding
-from derive.manuscript.judging.doubts import doubts
+from derive.manuscript.judging import approximations, law_steps, optima, rounding
+from derive.manuscript.judging.doubts import INFERRED_SHAPES, doubts
 from derive.manuscript.judging.evidence import (
     TINY,
     Evidence,
@@ -47,6 +49,7 @@ from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 
 MAX_SEARCHED = 4  # readings that are searched for definitions and slips
+MAX_UNPROVED = 2  # attempts of the matrix prover that may fail at one step
 MAX_SUSPECTS = 4  # sets of definitions under which a slip is sought
 
 DEFINITION = Step("skipped", "It defines a quantity, or states a result from elsewhere.")
@@ -100,6 +103,8 @@ class Judge:
 
     def rounded(self, claim: WrittenClaim, inputs_too: bool = True) -> Step | None:
         """The verdict if the step holds once its decimals are taken as rounded."""
+        if self.setting.trial.has_matrices(claim):
+            return None
         return rounding.verdict(claim, self.earlier, self.setting.trial, inputs_too)
 
     def _exactly(self, claim: WrittenClaim) -> Step:
@@ -169,26 +174,42 @@ class Judge:
         """The verdict, and the reading under which it was reached."""
         first, setting, trial = claims[0], self.setting, self.setting.trial
         fallback = DEFINITION if first.defines else UNSTATED if setting.calculating else EQUATION
-        if step := optima.verdict(first, trial):
+        if not trial.has_matrices(first) and (step := optima.verdict(first, trial)):
             return first, step
         looks = {claim: trial.look(claim) for claim in claims}
+        unproved: list[Step] = []  # true of numbers, but not shown for matrices
         for claim in claims:
-            if looks[claim] is Look.TRUE:
+            if looks[claim] is Look.TRUE and len(unproved) < MAX_UNPROVED:
                 verdict = trial.prove(claim)
+                if verdict.status not in HOLDS and trial.has_matrices(claim):
+                    unproved.append(verdict)
+                    continue
                 if verdict.status != "refuted" or claim.quantities:
                     return claim, _unrefuted(verdict, fallback)
                 looks[claim] = Look.FALSE  # two numbers that differ in a late digit
         for claim in claims:
             if step := self.rounded(claim):
                 return claim, step
+        if step := law_steps.normalisation(first, setting):
+            return first, step
         if setting.alone and first.assigns:
-            return first, fallback
+            return first, self._by_laws(claims) or fallback
         tried = []
         for claim in claims[:MAX_SEARCHED]:
             for expansion in islice(self._expansions(claim), 1, None):
-                if step := self._by_definitions(expansion):
+                step = self._by_definitions(expansion)
+                if not step:
+                    tried.append((claim, expansion))
+                elif step.status in (*HOLDS, "skipped") or self._is_final(expansion):
                     return claim, _unrefuted(step, fallback)
-                tried.append((claim, expansion))
+                else:
+                    unproved.append(step)
+                    if len(unproved) > MAX_UNPROVED:
+                        return first, fallback
+        if unproved:
+            return first, self._out_of_order(first, unproved) or fallback
+        if step := law_steps.failure(claims[:MAX_SEARCHED], setting):
+            return first, step
         for claim in claims[:2]:
             if (
                 looks[claim] is not Look.FALSE
@@ -204,6 +225,33 @@ class Judge:
             return first, fallback
         return self._slip(claims, tried) or (first, fallback)
 
+    def _is_final(self, expansion: Expansion) -> bool:
+        """Is a failure of the prover here the last word, or may other premises do better?"""
+        by_rule = any(isinstance(x, Rewriting) and not x.is_last for x in expansion.used)
+        return not (by_rule or self.setting.trial.has_matrices(expansion.claim))
+
+    def _by_laws(self, claims: list[WrittenClaim]) -> Step | None:
+        """The verdict on `E[X] = 3`, which is an assignment unless X has a law."""
+        for rule in self.setting.laws.rewritings(claims[0]):
+            if step := self._by_definitions(Expansion(claims[0].map(rule.put_in), (rule,))):
+                return step if step.status in HOLDS else None
+        return law_steps.failure(claims[:MAX_SEARCHED], self.setting)
+
+    def _out_of_order(self, claim: WrittenClaim, verdicts: list[Step]) -> Step | None:
+        """Doubt a rule for a product that holds of numbers only, such as (AB)' = A'B'."""
+        setting = self.setting
+        if not setting.trial.has_matrices(claim):
+            return None
+        if setting.posed or setting.justified or setting.scope.glossary.concerning(claim):
+            return None
+        match claim.left:
+            case tree.Call("transpose" | "Derivative", (tree.Mul(), *_)) | tree.Pow(tree.Mul()):
+                is_rule = quantities(claim.left).keys() == quantities(claim.right).keys()
+                if is_rule and all(step.status == "refuted" for step in verdicts):
+                    reason = f"{verdicts[0].reason} It holds of numbers. {INFERRED_SHAPES}"
+                    return replace(verdicts[0], status="doubtful", reason=reason)
+        return None
+
     def _expansions(self, claim: WrittenClaim) -> Iterator[Expansion]:
         return expansions(claim, self._premises)
 
@@ -212,7 +260,11 @@ class Judge:
         parts = list(claim.parts()) if self.setting.cited else []
         cited = [x for x in self.setting.cited if any(map(x.value_at, parts))]
         defined = self.setting.scope.glossary.concerning(claim)
-        return [*cited, *defined, *means(claim), *rules_of_probability(claim)]
+        laws, rules = self.setting.laws, rules_of_probability(claim)
+        if not (claim.is_explicit or self.setting.trial.has_matrices(claim)):
+            rules += laws.rewritings(claim)
+            rules += rules_of_expectation(claim, laws, self.setting.trial.fixed)
+        return [*cited, *defined, *means(claim), *rules]
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
         claim, used = expansion

@@ -79,6 +79,10 @@ class Trial:
         other._elsewhere = {tree.Name(x): tree.Name(f"{x}_other") for x in names}
         return other
 
+    def has_matrices(self, claim: WrittenClaim) -> bool:
+        """Is it matrix algebra? Only a `MatrixTrial` tells."""
+        return False
+
     def linear(
         self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
     ) -> WrittenClaim:

@@ -86,7 +86,7 @@ class Outline:
         self._posed = self._special = False  # so far in the sentence
         for passage in passages:
             self._read(passage)
-        self.chains = [chain for chain in self._chains if chain.signs or chain.passage.fault]
+        self.chains = [x for x in self._chains if x.signs or x.passage.fault or x.passage.cells]
 
     def _read(self, passage: Passage) -> None:
         first, before = len(self._chains), passage.before[-300:]
@@ -97,7 +97,7 @@ class Outline:
             self._posed = self._special = False
         self._sentence = _END_OF_SENTENCE.split(self._sentence[-300:] + " " + before.rstrip())[-1]
         self._posed |= _POSING.search(before) is not None
-        self._chains += [WrittenChain(passage)] if passage.fault else []
+        self._chains += [WrittenChain(passage)] if passage.fault or passage.cells else []
         for number, row in enumerate(rows(passage.tokens)):
             self._read_row(passage, row, self._chains[first:], within=number > 0)
         for chain in self._chains[first:]:

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from derive.manuscript.reading.divisions import (
 from derive.manuscript.reading.macros import DEFINING, Endless, Macros
 from derive.manuscript.reading.markdown import Layout
 from derive.manuscript.reading.sources import SUFFIXES, Source
+from derive.manuscript.reading.tables import Row, formula_of, rows_of_laws
 from derive.notation.tex.tokens import Tokens, Unreadable, lex, nested
 
 MAX_INPUTS = 2_000
@@ -80,6 +82,8 @@ class Passage:
     assumptions: list[tuple[str, str]] = field(default_factory=list)  # new here: place and text
     address: Address = ()
     labels: list[str] = field(default_factory=list)  # by which other steps cite it
+    law: str = ""  # for a row of a table of laws: the words that name it
+    cells: dict[str, Tokens] = field(default_factory=dict)  # and its formulas, by their headings
 
 
 def find_passages(path: Path, macro_files: Sequence[Path] = ()) -> list[Passage]:
@@ -121,9 +125,20 @@ class _Finder:
             yield from (_left_out(source, at, why) for at, why in layout.unread)
             for script in re.findall(r"(?s)<script\b.*?(?:</script>|\Z)", text):
                 self.macros.define_from_mathjax(script)
-        position = prose = 0
+        position = prose = before = 0  # rows that start before `before` are in comments or code
+        table = deque(rows_of_laws(text, source.is_tex))
         while match := pattern.search(text, position):
             position, found = match.end(), match.groupdict()
+            while table and table[0].start <= match.start():
+                row = table.popleft()
+                is_unseen = row.start < before
+                yield from () if is_unseen else [self.row(source, text, row)]
+            is_hidden = (
+                found["comment"]
+                or found.get("verbatim")
+                or match[0].startswith((r"\iff", r"\end{doc"))
+            )
+            before = match.end() if is_hidden and "\n" in match[0] else before
             while boundaries and boundaries[0][0] <= match.start():
                 self.divisions.cross(boundaries.popleft()[1])
             if found["comment"]:
@@ -149,6 +164,22 @@ class _Finder:
                 passage = Passage(source, position, span[0], inline, text[prose : match.start()])
                 yield self.filled(passage, text, after=span[1])
                 position = prose = span[1]
+        yield from (self.row(source, text, row) for row in table if row.start >= before)
+
+    def row(self, source: Source, text: str, row: Row) -> Passage:
+        """A row of a table of laws, without the cells that cannot be read."""
+        end = max(end for _, end in row.cells.values())
+        passage = Passage(source, row.start, end, False, "", address=self.divisions.address)
+        passage.law, passage.skip = (
+            row.name,
+            bool(re.search(r"derive:\s*skip", text[row.start : end])),
+        )
+        for role, (start, end) in row.cells.items():
+            with suppress(Unreadable, Endless):
+                lexemes = self.macros.expand(lex(text[start:end], start))
+                if formula := formula_of(nested(lexemes, wide_spaces=True)):
+                    passage.cells[role] = formula
+        return passage
 
     def opener(self, match: re.Match[str]) -> str:
         r"""The delimiter that this opens, perhaps through a shorthand such as \beq."""

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 from derive.errors import suggest
 from derive.notation import tree
+from derive.notation.tex import matrices
 from derive.notation.tex.arguments import event, read_arguments
 from derive.notation.tex.shapes import product
 from derive.notation.tex.symbols import (
     MATRIX_ALGEBRA,
     Symbol,
     as_declared,
+    is_bold,
     is_letter,
     is_word,
     letters_in,
@@ -164,6 +166,8 @@ def _as_printed(parser: "Parser", symbol: Symbol) -> Node | None:
 def _known_function(parser: "Parser", symbol: Symbol, at: int) -> Node | None:
     name = _SPELLINGS.get(symbol.stem, symbol.stem)
     if symbol.upright and name in _ON_MATRICES and parser.context.opaque:
+        if name in ("trace", "det") and not (symbol.subscript or symbol.power):
+            return matrices.of_a_matrix(parser, name)
         raise Unreadable(at, MATRIX_ALGEBRA)
     if symbol.upright and name in _WITHOUT_BRACKETS:
         return _elementary(parser, name, symbol.subscript, at)
@@ -253,7 +257,11 @@ def _with_label(parser: "Parser", symbol: Symbol) -> Symbol:
     name = name_of(symbol, parser)
     called = parser.peek(2).text == "(" and parser.peek(2).gap != APART
     inverse = called and spelled(above) == "-1" and name not in parser.context.near.values
-    if inverse and (name in parser.context.far.functions or parser.usually((name, "inverse"))):
+    if (
+        inverse
+        and not is_bold(name)
+        and (name in parser.context.far.functions or parser.usually((name, "inverse")))
+    ):
         parser.position += 2
         return symbol._replace(stem=symbol.stem + "inverse")
     return symbol
@@ -324,6 +332,8 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
         parser.attempt.seen.functions.add(name)
     if _is_list(bracket.inside) or symbol.stem in _OPERATORS.keys() - {"P", "E"}:
         return True
+    if is_bold(name) and not call_like:
+        return False
     if symbol.power:
         return name not in context.near.values and not parser.usually((name, "call"))
     is_value = name in context.names or name in context.near.values

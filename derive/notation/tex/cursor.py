@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from derive.notation import clock
-from derive.notation.tex.tokens import Token, Tokens, Unreadable, spelled
+from derive.notation.tex.tokens import Token, Tokens, Unreadable, commands, spelled
 from derive.notation.tree import Node
+
+_WITH_ONE_ARGUMENT = commands("mathrm mathcal mathbb mathit mathbf boldsymbol bm bar hat")
 
 
 @dataclass
@@ -99,7 +101,7 @@ class Cursor:
     def argument(self) -> Tokens:
         """What TeX takes as an argument: one token, or the contents of braces."""
         token = self.take()
-        if token.text in (r"\mathrm", r"\mathcal", r"\mathbb", r"\mathit", r"\bar", r"\hat"):
+        if token.text in _WITH_ONE_ARGUMENT:
             return (token, self.take())
         if token.text == r"\frac":
             return (token, self.take(), self.take())

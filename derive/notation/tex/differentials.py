@@ -79,7 +79,7 @@ def derivative(parser: "Parser") -> Node | None:
         parser.position = start
         return None
     variables = _variables(bottom, _exponent(top))
-    body = parser.read(top.tokens[top.position :]) if top.next.text else _operand(parser)
+    body = parser.read(top.tokens[top.position :]) if top.next.text else operand(parser)
     for variable in reversed(variables):
         name = variable.symbol.text
         if not (partial or parser.context.opaque or name in (free_names(body) or {name})):
@@ -126,7 +126,7 @@ def _differentiated(body: Node, variable: _Variable, at: int) -> Node:
     return body
 
 
-def _operand(parser: "Parser") -> Node:
+def operand(parser: "Parser") -> Node:
     """What d/dx acts on: the rest of the term, or perhaps only a bracket that opens it."""
     if parser.next.text in ("(", "[", r"\{"):
         start, first = parser.position, parser.factor()

@@ -3,10 +3,16 @@
 import re
 
 from derive.notation import tree
-from derive.notation.tex import arguments, binders, calls, differentials, ellipsis
+from derive.notation.tex import arguments, binders, calls, differentials, ellipsis, matrices
 from derive.notation.tex.cursor import Cursor
 from derive.notation.tex.shapes import product, total
-from derive.notation.tex.symbols import MATRIX_ALGEBRA, is_letter, is_word_or_letter, starts_symbol
+from derive.notation.tex.symbols import (
+    MATRIX_ALGEBRA,
+    has_bold,
+    is_letter,
+    is_word_or_letter,
+    starts_symbol,
+)
 from derive.notation.tex.tokens import (
     APART,
     BRACED_ARRAY,
@@ -26,7 +32,7 @@ _BRACKETS = {"(": "(", "[": "[", r"\{": "{"}
 _FENCES = {r"\lvert": "Abs", r"\lfloor": "floor", r"\lceil": "ceiling"}
 _CONNECTIVES = ((r"\lor", "|"), (r"\land", "&"))
 _ENDS_A_TERM = {"", "+", "-", *SIGNS, *commands("land lor bmod")}
-_TRANSPOSE = re.compile(r"\\(top|intercal)|\\(mathrm|text)\{?[Tt]\}?")
+_TRANSPOSE = re.compile(r"\\(top|intercal)|\{?\\(mathrm|text)[{ ]?[Tt]\}*")
 _TIMES = (r"\cdot", "*")
 
 
@@ -159,10 +165,10 @@ class Parser(Cursor):
     def raised(self, base: Node, above: Tokens) -> Node:
         script, context = spelled(above), self.context
         unknown = context.opaque and script not in context.near.values | context.far.values
-        if _TRANSPOSE.fullmatch(script) and not context.opaque:
+        if _TRANSPOSE.fullmatch(script) or (script == "T" and (unknown or has_bold(base))):
             return tree.Call("transpose", (base,))
-        if _TRANSPOSE.fullmatch(script) or (script == "T" and unknown):
-            raise self.refuse(MATRIX_ALGEBRA)
+        if context.opaque and script[:1] == "-" and _TRANSPOSE.fullmatch(script[1:]):
+            return tree.Call("transpose", (tree.Pow(base, tree.Neg(tree.Number("1"))),))
         if self.next.text == "^":
             raise self.refuse("a double superscript needs braces")
         if self.next.text.isdigit() and self.tokens[self.position - 1].text.isdigit():
@@ -212,6 +218,9 @@ class Parser(Cursor):
             inner = self.read(self.take().inside)
             law = calls.under_law(self.argument() if self.accept("_") else ())
             return tree.Operator("E", (inner,), law, at=token.at)
+        is_norm = token.text in (r"\|", r"\lVert") or token.text == self.peek(1).text == "|"
+        if is_norm and self.context.opaque:
+            return matrices.norm(self)
         if token.text == "|":
             return self.absolute()
         return self.environment() if token.text == ENVIRONMENT else None
@@ -244,6 +253,8 @@ class Parser(Cursor):
     def command(self, token: Token) -> Node:
         if self.accept(r"\infty"):
             return tree.Constant("oo", at=token.at)
+        if token.text == r"\nabla" and self.context.opaque:
+            return matrices.gradient(self)
         if self.accept(r"\dots"):
             return ellipsis.DOTS
         if self.accept(r"\binom"):

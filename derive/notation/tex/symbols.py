@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
+from derive.notation import tree
 from derive.notation.letters import symbol as typeset
 from derive.notation.tex.cursor import Cursor
 from derive.notation.tex.tokens import SIGNS, Token, Tokens, commands, flattened, spelled
@@ -44,7 +45,7 @@ def starts_symbol(token: Token) -> bool:
 def is_word_or_letter(tokens: Tokens) -> bool:
     """Do the tokens spell a name with no scripts, perhaps in more braces?"""
     if len(tokens) == 2:
-        return tokens[0].text in _FONTS or tokens[0].text in _ACCENTS
+        return any(tokens[0].text in x for x in (_FONTS, _ACCENTS, _BOLD))
     return len(tokens) == 1 and (
         starts_symbol(tokens[0]) or is_word_or_letter(tokens[0].inside) and tokens[0].text == "{"
     )
@@ -76,7 +77,7 @@ def _stem(cursor: Cursor) -> Symbol:
         cursor.take()
         return Symbol(spelled(cursor.argument()), upright=True)
     if cursor.next.text in _BOLD:
-        raise cursor.refuse(MATRIX_ALGEBRA)
+        return _bold(cursor)
     if not starts_symbol(cursor.next):
         raise cursor.unexpected()
     token = cursor.take()
@@ -94,6 +95,29 @@ def _stem(cursor: Cursor) -> Symbol:
         cursor.position -= 1
         raise cursor.unexpected()
     return Symbol(_FONTS.get(token.text, "") + word, upright=token.text in _UPRIGHT)
+
+
+def _bold(cursor: Cursor) -> Symbol:
+    r"""In a manuscript, `\mathbf{x}` is bfx."""
+    refusal = cursor.refuse(MATRIX_ALGEBRA)
+    cursor.take()
+    under = cursor.over(cursor.argument())
+    if not (cursor.context.opaque and starts_symbol(under.next)):
+        raise refusal
+    inner = read_symbol(under)
+    if under.next.text or inner.power:
+        raise refusal
+    return Symbol("bf" + inner.stem.removeprefix("bf"), inner.subscript)
+
+
+def is_bold(name: str) -> bool:
+    """Is it the name of a bold letter, and so of a vector or a matrix?"""
+    return name.startswith("bf")
+
+
+def has_bold(node: tree.Node) -> bool:
+    """Is there a bold letter in it?"""
+    return any(isinstance(x, tree.Name) and is_bold(x.text) for x in tree.walk(node))
 
 
 def _is_bold_operator(cursor: Cursor) -> bool:
@@ -142,6 +166,8 @@ def _subscript(tokens: Tokens, cursor: Cursor) -> str:
             parts.append(inner + accent if token.text == "{" else f"order{inner}")
         elif token.text in _IN_SUBSCRIPTS or token.text.isalnum() or token.text == "_":
             parts.append(_IN_SUBSCRIPTS.get(token.text, token.text))
+        elif token.text in _BOLD:
+            parts.append("bf")
         elif token.text in _FONTS or token.words:
             parts.append(_FONTS.get(token.text, "") + re.sub(r"\W", "", token.words))
         else:

@@ -200,7 +200,7 @@ def _visible(lexemes: Tokens, wide_spaces: bool) -> Iterator[Token]:
             yield from (Token("^", token.at), Token("23"[text == "³"], token.at))
         elif not (text.isspace() or text in _LAYOUT or text in _WITH_UNSEEN_ARGUMENT):
             argument = take_argument(stack, token.at) if text in _WITH_WORDS else []
-            is_sign = text in SIGNS or text in (r"\approx", r"\propto")
+            is_sign = text in SIGNS or text in (r"\approx", r"\propto", r"\sim")
             words = "".join(t.text for t in argument) or (remark if is_sign else "")
             yield Token(text, token.at, words=words, gap=gap)
             gap, remark = 0, ""

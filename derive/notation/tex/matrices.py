@@ -1,0 +1,58 @@
+"""Norms, gradients, traces and determinants, as a manuscript writes them."""
+
+from typing import TYPE_CHECKING
+
+from derive.notation import tree
+from derive.notation.tex import differentials
+from derive.notation.tex.symbols import MATRIX_ALGEBRA, name_of, read_symbol
+from derive.notation.tex.tokens import spelled
+from derive.notation.tree import Node
+
+if TYPE_CHECKING:
+    from derive.notation.tex.parser import Parser
+
+_NORMS = {"": "norm", "2": "norm", "F": "frobenius", r"\mathrm{F}": "frobenius"}
+
+
+def norm(parser: "Parser") -> Node:
+    r"""Read `\|x\|`, `||x||` or `\lVert A \rVert_F`. Other norms than Euclid's are refused."""
+    if parser.next.text == r"\lVert":
+        inside = parser.take().inside
+    else:
+        fence = ["|", "|"] if parser.next.text == "|" else [r"\|"]
+        start, texts = parser.position + len(fence), [token.text for token in parser.tokens]
+        ends = (i for i in range(start + 1, len(texts)) if texts[i : i + len(fence)] == fence)
+        if (end := next(ends, None)) is None:
+            raise parser.unexpected()
+        inside, parser.position = parser.tokens[start:end], end + len(fence)
+    below, above = parser.scripts()
+    if spelled(below) not in _NORMS:
+        raise parser.refuse(MATRIX_ALGEBRA)
+    node = tree.Call(_NORMS[spelled(below)], (parser.read(inside),))
+    return parser.raised(node, above) if above else node
+
+
+def gradient(parser: "Parser") -> Node:
+    r"""Read `\nabla_x f`, or the Hessian `\nabla_x^2 f`."""
+    at = parser.take().at
+    below, above = parser.scripts()
+    if not below or spelled(above) not in ("", "2"):
+        raise parser.refuse("a gradient is known only with its variable as a subscript")
+    under = parser.over(below)
+    variable = tree.Name(name_of(read_symbol(under), under))
+    if under.next.text:
+        raise under.unexpected()
+    node = differentials.operand(parser)
+    for _ in range(2 if above else 1):
+        node = tree.Call("Derivative", (node, variable), at=at)
+    return node
+
+
+def of_a_matrix(parser: "Parser", function: str) -> Node:
+    r"""Read on from `\det` or `\mathrm{tr}`."""
+    if parser.next.text in ("(", "[", r"\{"):
+        return tree.Call(function, (parser.read(parser.take().inside),))
+    operand = parser.factor()
+    if parser.at_factor() and parser.next.text != r"\det":
+        raise parser.refuse(MATRIX_ALGEBRA)  # det A B may be det(AB) or det(A) B
+    return tree.Call(function, (operand,))
