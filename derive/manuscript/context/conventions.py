@@ -59,7 +59,9 @@ _CONVENTIONS = {
 # Where a variance is finite. A textbook's formula for a moment leaves this unsaid.
 _LIGHT_TAILS = {"Pareto": ("shape", 2), "InverseGamma": ("shape", 2), "StudentT": ("nu", 2)}
 _LIGHT_TAILS |= {"FRatio": ("d2", 4), "Hypergeometric": ("population", 1)}
-_NOT_OF_A_NAME = re.compile(r"%.*|\\(tnote|footnote)\{.*?\}|\\(?!chi|Gamma)[A-Za-z]+|\(.*|_.*|^cal")
+_NOT_OF_A_NAME = re.compile(
+    r"%.*|\\(tnote|footnote)\{.*?\}|\\(?!chi|Gamma|ln|log)[A-Za-z]+|\(.*|_.*|^cal"
+)
 ARGUMENTS = tuple(map(tree.Name, "uvw"))
 _VALUE = sympy.Symbol("value")
 

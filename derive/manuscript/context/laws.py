@@ -9,6 +9,7 @@ from itertools import islice, product
 from derive.manuscript.claims import WrittenClaim, is_numeral
 from derive.manuscript.context.conventions import LawReading, law_readings, worked_out
 from derive.manuscript.context.definitions import Rewriting
+from derive.manuscript.context.probability import is_whole
 from derive.manuscript.context.statements import StatedDensity, Statement, is_number
 from derive.manuscript.float_check import counting_names
 from derive.manuscript.linear import MOMENTS, is_unknown
@@ -161,6 +162,12 @@ def _densities(chosen: dict[str, int], node: Node) -> Node:
     if (call := density_call(node)) and call[0] in chosen:
         name, x, laws = call
         return laws[min(chosen[name], len(laws) - 1)].density(x)
+    match node:
+        case tree.Call("Sum" | "Integral" as total, (body, tree.Items((x, tree.Text())) as span)):
+            call = density_call(body)
+            is_own = call and call[1] == x and plain(x) not in call[2][0].names and is_whole(span)
+            if call and is_own and call[2][0].is_discrete == (total == "Sum"):
+                return tree.Number("1")
     return map_operands(node, partial(_densities, chosen))
 
 

@@ -37,7 +37,7 @@ _HAS_DENSITY = re.compile(
 )
 _FILLER = re.compile(
     r"\b(an?|the|independent(ly)?|i\.?i\.?d|identically|and|each|distribut\w+|random|variables?"
-    r"|law|as|with)\b|(?<=al)ly\b"
+    r"|law|as|with|following)\b|(?<=al)ly\b"
 )
 _ELSEWHERE = re.compile(r"(zero|0|⟧),? (elsewhere|otherwise)")
 _WHOLE_LINE = tree.Neg(tree.Constant("oo")), tree.Constant("oo")
@@ -111,8 +111,8 @@ class Statements:
             with suppress(Unreadable):
                 named = {w: self._value(x) for w, x in _PARAMETER.findall(match["parameters"])}
                 listed = [self._value(x) for x in re.findall(_VALUE, match["parameters"])]
-                if listed:
-                    laws = _in_words(match["kind"], named, listed)
+                laws = _in_words(match["kind"], named, listed) if listed else []
+                if laws or _moments(named):
                     yield Statement(variable, passage, laws, _moments(named))
 
     def _value(self, text: str) -> Node:
@@ -168,6 +168,7 @@ def _declared(declaration: Declaration) -> Iterator[Statement]:
 
 def _law(tokens: Tokens) -> list[LawReading]:
     r"""The readings of `\mathrm{Gamma}(a, b)`, `t_\nu` or `\chi^2_k`."""
+    inside: Tokens
     if len(tokens) > 1 and tokens[-1].text in ("(", "[") and tokens[-2].text != "_":
         name, inside = tokens[:-1], tokens[-1].inside
     elif len(halves := split(tokens, "_")) == 2 and halves[1]:
@@ -211,7 +212,7 @@ def _moments(named: dict[str, Node]) -> dict[str, Node]:
     return {name: value for name, value in found.items() if value}
 
 
-def _density(parts: list[Tokens], is_whole: bool) -> StatedDensity | None:
+def _density(parts: Sequence[Tokens], is_whole: bool) -> StatedDensity | None:
     """From `f(x) = formula` and the range after it, or from two cases of which one is 0."""
     match _read(parts[0]):
         case tree.Relation((tree.Apply(_, (tree.Name() as x,)) as function, formula), ("=",)):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from derive.notation import tree
 from derive.notation.tex import differentials
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, name_of, read_symbol
-from derive.notation.tex.tokens import spelled
+from derive.notation.tex.tokens import Tokens, spelled
 from derive.notation.tree import Node
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _NORMS = {"": "norm", "2": "norm", "F": "frobenius", r"\mathrm{F}": "frobenius"}
 def norm(parser: "Parser") -> Node:
     r"""Read `\|x\|`, `||x||` or `\lVert A \rVert_F`. Other norms than Euclid's are refused."""
     if parser.next.text == r"\lVert":
-        inside = parser.take().inside
+        inside: Tokens = parser.take().inside
     else:
         fence = ["|", "|"] if parser.next.text == "|" else [r"\|"]
         start, texts = parser.position + len(fence), [token.text for token in parser.tokens]
