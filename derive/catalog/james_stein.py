@@ -17,9 +17,11 @@ LATER = [346, 298, 276, 222, 273, 270, 263, 210, 269, 230, 264, 256, 303, 264, 2
 
 def build() -> Model:
     model = Model("The James–Stein estimator", assume="d integer, d >= 3, lambda >= 0")
-    normal_means(model)
+    rule = normal_means(model).rule
     _towards_zero(model)
-    _refinements(model)
+    _refinements(model, rule["constant"].formula)
+    model.section("The rule that a fit runs")
+    model.items += rule.items
     _errata(model)
     _examples(model)
     return model
@@ -47,7 +49,7 @@ def _towards_zero(model: Model) -> None:
         model.derive(f"mean_inverse_in_{d}", integral).equals("oo", f"`d = {d}`: diverges at 0")
 
 
-def _refinements(model: Model) -> None:
+def _refinements(model: Model, constant: str) -> None:
     model.section("Shrinking towards the grand mean")
     model.say(
         "The grand mean uses up one dimension, at a risk of 1, and the rest shrink as before. "
@@ -56,9 +58,9 @@ def _refinements(model: Model) -> None:
     loss = "E[Sum((Xbar + (1 - c/S)*(X[i] - Xbar) - theta[i])^2, (i, 1, d))]"
     fewer = 1 + model["risk_of_constant"].expr.subs("d", model.expr("d - 1"))
     model.derive("risk_about_mean", loss, "d >= 4").cite(fewer, "Cochran's theorem")
-    model.say("Call this risk `R_c`. It is least at `c = d - 3`.")
+    model.say(f"Call this risk `R_c`. It is least at `c = {constant}`.")
     model.define("R_c", "risk_about_mean", show=False)
-    model.derive("risk_grand_mean", "Subs(R_c, c, d - 3)", "d >= 4").equals(
+    model.derive("risk_grand_mean", f"Subs(R_c, c, {constant})", "d >= 4").equals(
         "d - (d - 3)*exp(-lambda/2)*hyper([(d - 3)/2], [(d - 1)/2], lambda/2)", "substitute"
     )
 

@@ -1,15 +1,20 @@
 """Group means, shrunk towards their centre."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sympy import Expr, symbols
 
 from derive.errors import InputError
 from derive.inference.bisection import bisect
 from derive.inference.result import Block, Fit
-from derive.theory.shrinkage import Shrinkage
+from derive.model import Model
+from derive.theory.shrinkage import Shrinkage, shrinkage_rule
+from numeric import lambdify
 
 MAX_MEAN = 1e150
 
@@ -21,15 +26,16 @@ def shrunk(means: ArrayLike, variances: ArrayLike) -> np.ndarray:
     Otherwise a noisier mean moves further.
     """
     y = np.asarray(means, dtype=float)
-    centre, factors = _shrinkage(y, np.broadcast_to(np.asarray(variances, dtype=float), y.shape))
+    noise = np.broadcast_to(np.asarray(variances, dtype=float), y.shape)
+    centre, factors = _shrinkage(shrinkage_rule(), y, noise)
     return centre + factors * (y - centre)
 
 
-def _shrinkage(y: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Find the spread A of the true means at which Σ (y - centre)²/(V + A) is d - 3.
+def _shrinkage(rule: Model, y: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre, and the share of its distance from it that each mean keeps.
 
-    Each mean then keeps A/(V + A) of its distance from the centre. For equal V that share is
-    1 - (d - 3)V/S, and it is 0 if the means vary too little for any such A.
+    The spread A of the true means is where their weighted sum of squares is the rule's constant,
+    or 0 if they vary too little for that.
     """
     d = y.shape[-1] if y.ndim else 1
     if d < 4:
@@ -39,15 +45,25 @@ def _shrinkage(y: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.nda
     if not (np.isfinite(y).all() and np.isfinite(variances).all() and (variances > 0).all()):
         raise InputError("Each mean must be finite, and its variance positive: the data must vary.")
 
-    def centre(spread: np.ndarray) -> np.ndarray:
-        return np.average(y, axis=-1, weights=1 / (variances + spread), keepdims=True)
+    precision, factor = (_compiled(rule[name].quantity) for name in ("precision", "factor"))
+    constant = float(rule["constant"].expr.subs("d", d))
+
+    def centre(weights: np.ndarray) -> np.ndarray:
+        return np.average(y, axis=-1, weights=weights, keepdims=True)
 
     def is_too_small(spread: np.ndarray) -> np.ndarray:
-        return ((y - centre(spread)) ** 2 / (variances + spread)).sum(-1, keepdims=True) > d - 3
+        weights = precision(spread, variances)
+        return (weights * (y - centre(weights)) ** 2).sum(-1, keepdims=True) > constant
 
-    high = d * y.var(axis=-1, keepdims=True) / (d - 3)
+    high = d * y.var(axis=-1, keepdims=True) / constant
     low = bisect(is_too_small, np.zeros_like(high), high)
-    return centre(low), low / (variances + low)
+    return centre(precision(low, variances)), factor(low, variances)
+
+
+@cache
+def _compiled(formula: Expr) -> Callable[..., np.ndarray]:
+    """A function of A and V. It is the bare formula, which also holds in the limit A = 0."""
+    return lambdify(symbols("A V"), formula)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -81,7 +97,7 @@ def fit(
     from derive.inference.data.groups import read_groups  # `shrunk` needs no reader
 
     groups, reading = read_groups(data, sd, outcome, group, drop_missing)
-    centre, factors = _shrinkage(groups.means, groups.variances)
+    centre, factors = _shrinkage(method.rule, groups.means, groups.variances)
 
     def by_group(values: np.ndarray) -> dict[str, Any]:
         return dict(zip(groups.names, values.tolist()))

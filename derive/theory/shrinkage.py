@@ -1,6 +1,7 @@
 """The risk of an estimator that shrinks a normal vector, by Stein's lemma."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import sympy
 from sympy import Symbol
@@ -25,6 +26,33 @@ class Shrinkage:
     noncentrality: str = "lambda"
     length: str = "S"
     count: str = "J"
+
+    @property
+    def rule(self) -> Model:
+        """The derived formulas that the fit runs."""
+        return shrinkage_rule()
+
+
+@cache
+def shrinkage_rule() -> Model:
+    """The James-Stein estimator as an empirical Bayes rule, which extends to unequal variances."""
+    rule = Model("The shrinkage rule", "A > 0, V > 0, d integer, d >= 4")
+    rule.say(
+        "Suppose that a true mean `T` varies about a centre `m` with the variance `A`, and is seen "
+        "as `Y`, with the variance `V`. The estimate keeps a share of the distance from `m`."
+    )
+    rule.assume("T ~ Normal(mean=m, variance=A), Y ~ Normal(mean=T, variance=V)")
+    rule.derive("factor", "(E[T | Y = y] - m)/(y - m)", "y != m").equals("A/(V + A)", "Bayes' rule")
+    rule.say("To estimate `m`, each group is weighted by its precision.")
+    rule.derive("precision", "1/Var[Y]").equals("1/(V + A)", "total variance")
+    rule.say(
+        "The weighted sum of squares `Q` about that estimate is chi-squared. `A` is chosen so that "
+        "`Q` is the constant below. For equal `V`, the estimate of the share is then unbiased, "
+        "until it is cut off at 0."
+    )
+    rule.assume("Q ~ ChiSquared(d - 1)")
+    rule.derive("constant", "1/E[1/Q]").closed_form()
+    return rule
 
 
 def normal_means(

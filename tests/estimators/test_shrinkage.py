@@ -51,6 +51,22 @@ def test_the_batting_averages_shrink_as_published_on_the_arcsine_scale():
     assert ((derive.shrunk(early, 1) - later) ** 2).sum() == pytest.approx(4.998899138715307)
 
 
+def test_the_fit_runs_the_derived_rule(monkeypatch):
+    rule = stein().method.rule
+    assert {result.verdict.status for result in rule.results.values()} == {"proved"}
+    other = derive.Model("Another rule")
+    for name, formula in {
+        "precision": "1/(V + A)",
+        "factor": "A/(V + A)/2",
+        "constant": "d",
+    }.items():
+        other.derive(name, formula)
+    monkeypatch.setattr(type(stein().method), "rule", other)
+
+    fit = derive.fit(stein(), [-4, -2, 2, 4], sd=1)
+    assert fit.factor["1"] == pytest.approx((1 - 4 / 40) / 2)
+
+
 def test_the_corrected_simulation_beats_the_plain_means():
     shrunk, plain = experiment("normal")
 

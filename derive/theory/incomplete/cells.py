@@ -80,10 +80,15 @@ class Weight:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The law of a latent variable given an observation, and the means that the E step needs."""
+    """The law of a latent variable given an observation, and the means that the E step needs.
+
+    The statistic is `slopes` times the weights' functions, which have the matrix `variance`.
+    """
 
     law: NamedLaw
     weights: tuple[Weight, ...]
+    slopes: ImmutableMatrix
+    variance: ImmutableMatrix
 
 
 @dataclass(frozen=True)

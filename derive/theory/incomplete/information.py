@@ -24,6 +24,7 @@ from derive.theory.incomplete.writer import (
 from numeric import held
 from numeric.held import Derivative
 
+MAX_SHOWN = 2  # rows of a matrix of sums or integrals that is printed
 FORMULA = "the variance formula"
 
 
@@ -116,7 +117,13 @@ def write_expected(
         (each,) = method.observations
         density = w.define("f", each.probability) / method.seen.probability
         sums = (density * each.brief[:, 1:]).applyfunc(loss.over_values)
-        w.result("mean_conditional_variance", hidden, (sums, "by definition", each.verdict))
+        step, is_small = (sums, "by definition", each.verdict), sums.rows <= MAX_SHOWN
+        w.result("mean_conditional_variance", hidden, step, show=is_small)
+        if not is_small:
+            w.model.say(
+                f"Each entry of {quoted(hidden)} is the mean of that of {quoted(w.variance(each))} "
+                f"over {quoted(*each.cell.values)}, and is left as a sum or an integral."
+            )
 
     verdict = combined([observed, _is_direct_fisher(w, loss)])
     steps = [(_sandwich(w, jacobian, _less(w.variance(method.seen), hidden)), FORMULA, verdict)]

@@ -100,7 +100,9 @@ def _given_value(
     mean = slopes * ImmutableMatrix([each.name for each in weights]) + constants
     brief = mean.row_join(slopes * variance * slopes.T)
     verdict = Verdict.by(Axiom.DEFINITION, bayes, averaged)
-    return Moments(cell, density, brief, verdict, posterior=Posterior(law, tuple(weights)))
+    return Moments(
+        cell, density, brief, verdict, posterior=Posterior(law, tuple(weights), slopes, variance)
+    )
 
 
 def _names(functions: list[Expr], taken: set[str]) -> list[Symbol]:

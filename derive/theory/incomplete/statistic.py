@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
 from derive.model.exhibits import Statement
-from derive.notation import to_sympy, tree
+from derive.notation import from_sympy, to_sympy, tree
 from derive.proof import Verdict
 from derive.theory.incomplete.cells import DEFINITION, Moments, Posterior
 from derive.theory.incomplete.writer import (
@@ -127,6 +127,9 @@ def write_conditionals(w: SectionWriter) -> None:
         given = (f"{quoted(w.variance(each))} given {quoted(each.cell.node)}" for each in lossy)
         model.say(f"The variance matrix of the statistic is {listed(list(given))}.")
     for each in lossy:
+        if each.posterior and each.posterior.weights[1:]:
+            _write_posterior_variance(w, each, each.posterior)
+            continue
         steps = _two_point_variance(w, each, laws.get(each.cell.label, {}))
         reason = "cancel" if steps else "the conditional variance"
         steps.append((compact(each.brief[:, 1:]), reason, each.verdict))
@@ -179,6 +182,20 @@ def _write_posterior(w: SectionWriter, each: Moments, posterior: Posterior) -> N
         steps = (mean, "by definition", each.verdict), (weight.value, "its mean", each.verdict)
         number = weight.name.name.partition("_")[2]
         w.result(f"{kind}_{number}" if number else kind, name, *steps)
+
+
+def _write_posterior_variance(w: SectionWriter, each: Moments, posterior: Posterior) -> None:
+    slopes, variance = w.symbol("A"), w.symbol("S")
+    functions = quoted(*(weight.function for weight in posterior.weights))
+    w.model.say(
+        f"The statistic is linear in {functions}, with the coefficients `{slopes}`. "
+        f"Their posterior variance matrix is `{variance}`."
+    )
+    w.name(slopes, from_sympy(posterior.slopes), show=True)
+    w.name(variance, node(posterior.variance), show=True)
+    form = line("A*S*transpose(A)", A=slopes, S=variance)
+    step = (form, "the conditional variance", each.verdict)
+    w.result(f"conditional_variance_{each.cell.tag}", w.variance(each), step)
 
 
 def _listed_laws(w: SectionWriter, leaders: list[Moments]) -> dict[Hashable, dict[Expr, Expr]]:

@@ -65,9 +65,9 @@ class SectionWriter:
         """A name for a result that the model does not have yet."""
         return fresh_name(set(self.model.results), name, others="")
 
-    def result(self, name: str, start: Any, *steps: CheckedLine) -> Any:
+    def result(self, name: str, start: Any, *steps: CheckedLine, show: bool = True) -> Any:
         """A chain whose steps have been checked. A step that changes nothing is left out."""
-        chain = self.model.derive(self.unused(name), node(start))
+        chain = self.model.derive(self.unused(name), node(start), show=show)
         chain.facts = self._ranges
         for value, reason, verdict in steps:
             if node(value) != chain.line:
