@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import derive
+import numeric
 from derive.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -85,3 +87,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"\$\$.*?\$\$", "", FENCE.sub("", page.read_text("utf-8")), flags=re.DOTALL)
     for target in re.findall(r"\]\((?!https?:|#)([\w./-]+\.\w+|[\w./-]+/)(?:#[\w-]+)?\)", prose):
         assert (page.parent / target).exists(), target
+
+
+def test_the_page_of_names_lists_each_public_name_and_no_other():
+    page = (ROOT / "docs" / "names.md").read_text(encoding="utf-8")
+    public = {f"{x.__name__}.{name}" for x in (derive, numeric) for name in x.__all__}
+
+    assert set(re.findall(r"`((?:derive|numeric)\.\w+)`", page)) == public
