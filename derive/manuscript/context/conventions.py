@@ -107,6 +107,13 @@ class LawReading(NamedTuple):
         formula = _record(self.family, self.keywords).get("cdf")
         return formula and self._filled(formula, x)
 
+    def generating_function(self, t: Node) -> Node | None:
+        """The moment generating function, as it is derived to the left of 0."""
+        variable, point = tree.Name("Variable"), tree.Name("point")
+        growth = tree.Call("exp", (tree.Mul((point, self.shifted(variable))),))
+        formula = worked_out(tree.Operator("E", (growth,)), f"Variable ~ {self.text}, point < 0")
+        return formula and replaced(formula, {point: t})
+
     @property
     def ends(self) -> tuple[Node, ...]:
         """The least and the greatest value."""

@@ -46,6 +46,12 @@ class LawsInForce:
     def subject_of(self, node: Node) -> tuple[Statement, Node] | None:
         """For `f_X(u)`, `p(x)` or `Pr(X = k)`, the statement on X and the point."""
         match node:
+            case tree.Operator("p", (point,), given) if (statement := self.of(point)) and given:
+                # The density of y given its own parameters, and not that of a parameter given y.
+                known = set(map(plain, given))
+                names = statement.laws[0].names if statement.laws else set()
+                is_all = all(x in known or not self.of(tree.Name(x)) for x in names)
+                return (statement, point) if known <= names and is_all else None
             case tree.Operator("Pr", (tree.Relation((variable, point), ("=",)),), ()):
                 statement = self.of(variable)
                 is_mass = statement and all(law.is_discrete for law in statement.laws)
@@ -79,16 +85,34 @@ class LawsInForce:
                 found.append(Rewriting(name, partial(_integrated, statement), statement.line))
         return found
 
+    def _customary(self, node: Node) -> tuple[Statement, str, Node] | None:
+        """For `F_X(x)` or `M_X(t)`, the statement on X, the letter and the symbol."""
+        match node:
+            case tree.Apply(tree.Name(name), (tree.Name() as point,)) if name[:2] in ("F_", "M_"):
+                statement = self.statements.get(name[2:])
+                return (statement, name[0], point) if statement else None
+        return None
+
     def _concerned(self, parts: list[Node]) -> Iterator[Statement]:
         for part in parts:
             if subject := self.subject_of(part):
                 yield subject[0]
+            elif meaning := self._customary(part):
+                yield meaning[0]
             elif isinstance(part, tree.Operator) and part.name in (*MOMENTS, "Pr"):
                 yield from filter(None, map(self.of, _atoms(part)))
 
     def _under(self, chosen: dict[str, LawReading], node: Node) -> Node:
         if (subject := self.subject_of(node)) and subject[0].variable in chosen:
             return chosen[subject[0].variable].density(subject[1])
+        if (meaning := self._customary(node)) and (law := chosen.get(meaning[0].variable)):
+            _, letter, point = meaning
+            value = (
+                law.distribution_function(point)
+                if letter == "F"
+                else law.generating_function(point)
+            )
+            return value or node
         if isinstance(node, tree.Operator):
             is_known = node.name in (*MOMENTS, "Pr")
             return (self._worked_out(node, chosen) if is_known else None) or node

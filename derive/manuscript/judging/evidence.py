@@ -18,6 +18,7 @@ from derive.manuscript.context.scope import TextScope
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.judging.typos import Repair, counts_in, reordered, repairs, tidied
+from derive.manuscript.results import HOLDS
 from derive.notation import to_sympy, tree
 from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
@@ -146,7 +147,10 @@ def _repairs(
         for repair in repairs(changing, counts):
             if of_matrices and tree.Pow in (type(repair.new), type(repair.parent)):
                 continue  # a matrix may be idempotent or orthogonal
-            if matches(expansion.applied_to(repair.side)):
+            if not matches(expansion.applied_to(repair.side)):
+                continue
+            mended = WrittenClaim(fixed, "=", repair.side).map(expansion.applied_to)
+            if not of_matrices or setting.trial.prove(mended).status in HOLDS:
                 yield fixed, repair
 
 

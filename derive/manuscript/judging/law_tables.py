@@ -9,6 +9,7 @@ from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.context.conventions import ARGUMENTS, LawReading, conventions, worked_out
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging.prover_calls import Trial
+from derive.manuscript.linear import is_unknown
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import plain, tree
 from derive.notation.tex.shapes import free_names, replaced
@@ -79,6 +80,8 @@ def _claims(
 ) -> list[WrittenClaim]:
     """That the cell is the formula, if it has no symbol but the parameters and one variable."""
     others = [x for x in map(tree.Name, sorted(free_names(cell[0]))) if x not in parameters]
+    if any(map(is_unknown, tree.walk(cell[0]))):
+        return []
     if formula is None or len(others) > (_POINT.text in free_names(formula)):
         return []
     changes: dict[Node, Node] = {**dict(zip(ARGUMENTS, parameters)), **dict(zip([_POINT], others))}
@@ -91,8 +94,7 @@ def _formula(law: LawReading, role: str) -> Node | None:
         return law.density(_POINT)
     if role == "distribution function":
         return law.distribution_function(_POINT)
-    variable, assume = law.shifted(_X), ", ".join([f"X ~ {law.text}", *law.light_tails])
-    if role in ("mean", "variance"):
-        return worked_out(tree.Operator("E" if role == "mean" else "Var", (variable,)), assume)
-    growth = tree.Call("exp", (tree.Mul((_POINT, variable)),))
-    return worked_out(tree.Operator("E", (growth,)), f"{assume}, t < 0")
+    if role == "moment generating function":
+        return law.generating_function(_POINT)
+    moment = tree.Operator("E" if role == "mean" else "Var", (law.shifted(_X),))
+    return worked_out(moment, ", ".join([f"X ~ {law.text}", *law.light_tails]))

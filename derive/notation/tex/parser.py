@@ -165,7 +165,9 @@ class Parser(Cursor):
     def raised(self, base: Node, above: Tokens) -> Node:
         script, context = spelled(above), self.context
         unknown = context.opaque and script not in context.near.values | context.far.values
-        if _TRANSPOSE.fullmatch(script) or (script == "T" and (unknown or has_bold(base))):
+        if _TRANSPOSE.fullmatch(script) or (
+            script == "T" and (unknown or self.is_transposed(base))
+        ):
             return tree.Call("transpose", (base,))
         if context.opaque and script[:1] == "-" and _TRANSPOSE.fullmatch(script[1:]):
             return tree.Call("transpose", (tree.Pow(base, tree.Neg(tree.Number("1"))),))
@@ -174,6 +176,12 @@ class Parser(Cursor):
         if self.next.text.isdigit() and self.tokens[self.position - 1].text.isdigit():
             raise self.refuse("an exponent of several digits needs braces")
         return tree.Pow(base, self.read(above), at=base.at)
+
+    def is_transposed(self, base: Node) -> bool:
+        """Though T is a number elsewhere, it is no exponent on a bold letter, nor in `A^T B`."""
+        nearby = (self.next, self.tokens[self.position - 4]) if self.position > 3 else (self.next,)
+        is_capital = isinstance(base, tree.Name) and base.text[0].isupper() and self.context.opaque
+        return has_bold(base) or (is_capital and any(token.text.isupper() for token in nearby))
 
     def primary(self) -> Node:
         while self.next.text == "{" and is_word_or_letter(self.next.inside):

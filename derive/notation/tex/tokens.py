@@ -70,6 +70,7 @@ _SYNONYMS = {
     r"\text": r"\textrm \textit \textup \textnormal \textsf \textbf \mbox \hbox \emph "
     r"\textsc \texttt",
     r"\mathrm": r"\mathsf \mathtt \mathup",
+    r"\mathbf": r"\symbf \symbfit \symbfup \mathbfit \mathbold",
     r"\int": r"\intop",
     r"\iint": r"\iintop",
     r"\bar": r"\overline",
