@@ -28,12 +28,13 @@ Result = tuple[np.ndarray, np.ndarray]  # estimates and standard errors
 
 def newton(local: Callable[[np.ndarray], Result], point: np.ndarray) -> Result:
     """Until the step is under 1e-4 of a standard error."""
-    while True:
+    for _ in range(30):
         score, information = local(point)
         covariance = np.linalg.inv(information)
         point = point + (step := covariance @ score)
         if abs(step @ score) < 1e-8:
             return point, np.sqrt(covariance.diagonal())
+    raise ArithmeticError("Newton's method did not converge.")
 
 
 def glm(X: np.ndarray, weights: Callable[[np.ndarray], Result]) -> Result:
@@ -44,15 +45,15 @@ def glm(X: np.ndarray, weights: Callable[[np.ndarray], Result]) -> Result:
     return newton(local, np.zeros(X.shape[1]))
 
 
-def with_shape(X: np.ndarray, weights: Callable[..., Any], intercept: float) -> Result:
-    """The shape comes first. `weights` gives both scores and the three second derivatives."""
+def with_shape(X: np.ndarray, weights: Callable[..., Any], logs: np.ndarray) -> Result:
+    """From shape 1 and least squares on `logs`. `weights` gives the scores and the information."""
 
     def local(point: np.ndarray) -> Result:
         u_k, u, w_kk, w_k, w = weights(point[0], X @ point[1:])
         side = (w_k @ X)[None]
         return np.append(u_k, u @ X), np.block([[w_kk, side], [side.T, X.T * w @ X]])
 
-    return newton(local, np.append([1, intercept], np.zeros(X.shape[1] - 1)))
+    return newton(local, np.append(1, np.linalg.solve(X.T @ X, logs @ X)))
 
 
 def cases() -> Iterator[tuple[str, str, dict[str, Any], Callable[[], Result], Callable[[], Any]]]:
@@ -116,7 +117,7 @@ def cases() -> Iterator[tuple[str, str, dict[str, Any], Callable[[], Result], Ca
         "Gamma",
         f"y[i] ~ Gamma(shape=k, rate=k/exp({ETA}))",
         columns | {"y": y},
-        lambda: with_shape(X, gamma, np.log(y.mean())),
+        lambda: with_shape(X, gamma, np.log(y)),
         library(sm.GLM, y, family=family),
     )
     life, end = np.exp(eta) * rng.weibull(1.5, ROWS), rng.exponential(2, ROWS)
@@ -137,7 +138,7 @@ def cases() -> Iterator[tuple[str, str, dict[str, Any], Callable[[], Result], Ca
         "Censored Weibull",
         f"y[i] ~ Weibull(shape=k, scale=exp({ETA}))",
         data,
-        lambda: with_shape(X, weibull, np.log(data["y"].sum() / d.sum())),
+        lambda: with_shape(X, weibull, 1.5 * (logs - logs.mean())),
         lambda: WeibullAFTFitter().fit(frame, "y", "d"),
     )
 
