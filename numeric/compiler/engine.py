@@ -93,8 +93,13 @@ class Engine:
             link.vectorcall, link.table = 0, table
         return link
 
-    def run(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> bool:
-        """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED."""
+    def run(
+        self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray], is_rough: bool = False
+    ) -> bool:
+        """Fill flat outputs from inputs that broadcast. True if some are marked UNSETTLED.
+
+        A rough run compiles no further tier for the elements that it leaves.
+        """
         kinds = bytes(map(_kind, inputs))
         size = outputs[0].size
         self._kernel(kinds)
@@ -111,6 +116,8 @@ class Engine:
                 start += n
             return unsettled
 
+        if is_rough:
+            return any(in_parallel(task, size))
         return self._settled(lambda: sum(in_parallel(task, size)))
 
     def at(self, point: np.ndarray) -> np.ndarray:

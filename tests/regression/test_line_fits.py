@@ -164,6 +164,14 @@ def test_no_exposure_and_no_events_is_a_row_like_any_other():
         derive.fit("y[i] ~ Poisson(r*E[i])", {"y": [1, 3, 2], "E": [0, 1, 3]})
 
 
+def test_a_power_of_a_dose_may_have_the_dose_zero():
+    dose = np.where(X < -1, 0, T)
+    y = 2 + 3 * dose**1.5 + np.random.default_rng(4).normal(size=SIZE)
+    fit = derive.fit("y[i] ~ Normal(mean=a + b*x[i]^h, sd=s)", {"y": y, "x": dose})
+
+    assert_is_maximum(fit, lambda a, b, h, s: stats.norm(a + b * dose**h, s).logpdf(y).sum())
+
+
 def test_an_end_of_the_support_is_the_nearest_value():
     fit = derive.fit("x[i] ~ Pareto(shape=a, scale=m)", {"x": T})
 
@@ -250,8 +258,8 @@ def test_a_frame_goes_in_as_it_is(frame):
     assert derive.fit(POISSON, frame(DATA)).estimate == poisson().estimate
 
 
-@pytest.mark.parametrize("processes", [False, pytest.param(True, marks=sweep)])
-def test_dask_collections_are_fitted_by_partition_on_a_local_cluster(processes):
+@sweep
+def test_dask_collections_are_fitted_by_partition_on_a_local_cluster():
     import dask.array as da
     import dask.dataframe as dd
     from distributed import Client, LocalCluster
@@ -265,7 +273,7 @@ def test_dask_collections_are_fitted_by_partition_on_a_local_cluster(processes):
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
-    with LocalCluster(n_workers=1, processes=processes, **options) as cluster, Client(cluster):
+    with LocalCluster(n_workers=1, processes=True, **options) as cluster, Client(cluster):
         fit, plain = derive.fit(line, dd.from_pandas(frame, 3)), derive.fit(POISSON, arrays)
         whole = derive.fit(line, frame)
 

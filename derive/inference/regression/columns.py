@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -64,9 +65,9 @@ class Summary:
     def labels(self, effect: Effect) -> list[str]:
         """The levels of an effect, sorted as numbers if all are."""
         levels = sorted(self.levels[effect.group or effect.matrix])
-        return (
-            levels if None in map(number, levels) else sorted(levels, key=lambda x: number(x) or 0)
-        )
+        with suppress(ValueError):
+            return sorted(levels, key=float)
+        return levels
 
     def names(self, effects: Sequence[Effect]) -> list[str]:
         """The name of each parameter, such as a[placebo]."""

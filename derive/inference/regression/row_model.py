@@ -109,16 +109,16 @@ def _formulas(row: Observation, limits: list[Boolean]) -> RowFormulas:
     switches = {c for c, _ in _doubtful_logarithms(row)}
     weak = Assumptions().assuming(*row.conditions, *row.support)
     bases = {x.base for x in value.atoms(sympy.Pow) if row.varies(x.exp)}
-    logs = {held.log(x): _unless_zero(x, held.log(x)) for x in bases if not weak.is_positive(x)}
+    bases = {x for x in bases if not weak.is_positive(x) and not value.has(held.log(x))}
 
-    def guarded(total: Expr) -> Expr:
+    def guarded(total: Expr, bases: set[Expr] = bases) -> Expr:
         """0*log(0) is 0, and so are its derivatives."""
         terms = list(sympy.Add.make_args(total))
         for k, term in enumerate(terms):
             for c in switches:
                 if {*sympy.Mul.make_args(c.as_coeff_Mul()[1])} <= {*sympy.Mul.make_args(term)}:
                     terms[k] = _unless_zero(c, terms[k])
-        return sympy.Add(*terms)
+        return _where_bases_vanish(sympy.Add(*terms), bases)
 
     value = guarded(value)
     if limits:
@@ -129,10 +129,19 @@ def _formulas(row: Observation, limits: list[Boolean]) -> RowFormulas:
         predictors=tuple(row.etas),
         columns=(row.y, *sympy.ordered(others)),
         value=value,
-        scores=tuple(guarded(row.scores[x]).xreplace(logs) for x in row.etas),
-        information=tuple(guarded(row.information[pair]).xreplace(logs) for pair in pairs),
-        constant=guarded(constant),
+        scores=tuple(guarded(row.scores[x]) for x in row.etas),
+        information=tuple(guarded(row.information[pair]) for pair in pairs),
+        constant=guarded(constant, set()),
     )
+
+
+def _where_bases_vanish(expr: Expr, bases: set[Expr]) -> Expr:
+    """At a dose x of 0, x^h is 0 for positive h, and so is its derivative x^h*log(x)."""
+    found = {held.log(x): _unless_zero(x, held.log(x)) for x in bases}
+    for power in (x for x in expr.atoms(sympy.Pow) if x.base in bases and not x.exp.is_Number):
+        cases = (power, sympy.Ne(power.base, 0)), (0, power.exp > 0), (sympy.nan, True)
+        found[power] = held.Piecewise(*cases)
+    return expr.xreplace(found)
 
 
 def _unless_zero(x: Expr, value: Expr) -> Expr:

@@ -149,7 +149,7 @@ def derivative(expr: Expr, x: Symbol) -> Expr:
         if isinstance(power := call.args[0] - 1, sympy.exp)
     }
     slope = sympy.Add(*(_opened(t.diff(x)) for t in sympy.Add.make_args(expr.xreplace(hidden))))
-    return slope.replace(_Softplus, _softplus)
+    return held.hold(slope.replace(_Softplus, _softplus))
 
 
 def _opened(term: Expr) -> Expr:

@@ -13,7 +13,7 @@ from numeric.solvers.regression.formulas import RowFormulas, fused_sums, is_accu
 
 CHUNK = 2**14  # elements that are worked on at a time, so that they stay in the cache
 FUSED_FROM = 20_000  # rows: with fewer, compiling the fused pass costs more than it saves
-MAX_FUSED = 16  # coefficients
+MAX_FUSED = 32  # coefficients
 MAX_PREDICTOR = 1e50
 
 
@@ -39,6 +39,7 @@ class Design:
     """For each predictor its `blocks`, and the values of the formulas' `columns`.
 
     `weights` say how often each row was seen. Points are stacked: one a row, of `dimension`.
+    A rough design gives nan where plain float64 fails, as it often does in a search.
     """
 
     formulas: RowFormulas
@@ -47,6 +48,7 @@ class Design:
     size: int
     dimension: int
     weights: np.ndarray | None = None
+    is_rough: bool = False
 
     def total(self, function: Callable[..., Sequence[Any]], *arguments: Any) -> Sequence[Any]:
         """See `Data`."""
@@ -89,7 +91,7 @@ class Design:
         etas = (np.where(abs(x) < MAX_PREDICTOR, x, np.nan) for x in self.predictors(points))
         if shape != (1, CHUNK):  # there it pays to compile again, for predictors that are constant
             etas = (np.broadcast_to(x, shape) for x in etas)
-        return function(shape, *etas, *self.columns)
+        return function(shape, self.is_rough, *etas, *self.columns)
 
     def heights(self, points: np.ndarray) -> tuple[np.ndarray]:
         """The log-likelihood less its constant."""

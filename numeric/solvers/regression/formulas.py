@@ -64,9 +64,9 @@ def row_function(
         roots.append(node("radius", *roots[0].args))
     machine = Machine([[node("input", value=x.name)] for x in arguments], roots, 0)
 
-    def function(shape: tuple[int, ...], *values: np.ndarray) -> np.ndarray:
+    def function(shape: tuple[int, ...], is_rough: bool, *values: np.ndarray) -> np.ndarray:
         results = np.empty((len(roots), *shape))
-        machine.fill([*results.reshape(len(roots), -1)], [*values], shape)
+        machine.engine.run(values, [*results.reshape(len(roots), -1)], is_rough)
         if is_height:
             results[0][~is_accurate(results[0], results[-1])] = np.nan
         return results[: len(formulas)]

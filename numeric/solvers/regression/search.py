@@ -1,10 +1,12 @@
 """The highest maximum: a search on a sample of the rows, and then few passes over all of them."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numeric.solvers.newton import climb
+from numeric.solvers.regression.design import Design
 from numeric.solvers.regression.peaks import NEAR, NoMaximum, Peak, summit
 from numeric.solvers.regression.starts import Candidates
 from numeric.solvers.regression.surface import Surface
@@ -62,8 +64,23 @@ def local_maxima(
 ) -> np.ndarray:
     """Where climbs on a sample end: one for each height, highest first."""
     sample = surface.data.sample(size)
-    is_whole, surface = sample.size == surface.data.size, surface.on(sample)
-    candidates = Candidates(surface, sample)
+    is_whole = sample.size == surface.data.size
+    rough = replace(sample, is_rough=True)
+    for rows in (rough, rough, sample):
+        points = _searched(Candidates(surface.on(rows), rows), is_whole, is_concave, given)
+        if len(points):
+            return points
+        # A row may need more than float64 at every point. One careful call compiles that much.
+        careful = surface.on(sample)
+        if len(guesses := first_guesses(careful)):
+            careful.local(guesses[[careful.heights(guesses).argmax()]])
+    raise NoMaximum("impossible", np.zeros(len(surface.lengths)))
+
+
+def _searched(
+    candidates: Candidates, is_whole: bool, is_concave: bool, given: np.ndarray | None
+) -> np.ndarray:
+    surface = candidates.surface
     is_wide = surface.dimension > MAX_SEARCHED
     first = 1 if is_concave else FEW_STARTS if is_wide or not is_whole else MANY_STARTS
     starts = candidates.starts(first)
@@ -75,10 +92,7 @@ def local_maxima(
     if first < MANY_STARTS and not (agree or (is_wide and len(heights))):
         more = np.vstack([points, candidates.starts(MANY_STARTS)])
         points, heights = _climbed(surface, more)
-    if not len(heights):
-        raise NoMaximum("impossible", np.zeros(len(surface.lengths)))
-    is_new = np.append(True, -np.diff(heights) > SAME_HEIGHT)
-    return points[is_new]
+    return points[np.diff(heights, prepend=np.inf) < -SAME_HEIGHT]
 
 
 def _climbed(
@@ -104,16 +118,27 @@ def _grown(surface: Surface, points: np.ndarray, size: int) -> np.ndarray:
     return points
 
 
+def _first_summit(surfaces: list[Surface], start: np.ndarray) -> Peak:
+    for surface in surfaces[:-1]:
+        with suppress(NoMaximum):
+            return summit(surface, start)
+    return summit(surfaces[-1], start)
+
+
 def _summits(surface: Surface, ends: np.ndarray) -> Summits:
     """The maxima near some points. A climb that ends higher than all of them is a failure."""
     peaks: list[Peak] = []
     unbounded, impossible = None, NoMaximum("impossible", np.zeros(len(surface.lengths)))
-    heights = surface.heights(ends) if len(ends) > 1 else np.zeros(len(ends))
-    for k in np.argsort(-heights):
+    data = surface.data
+    rough = surface.on(replace(data, is_rough=True)) if isinstance(data, Design) else surface
+    heights = rough.heights(ends) if len(ends) > 1 else np.zeros(len(ends))
+    for k in np.argsort(-heights, kind="stable"):
         if len(peaks) > 2 or (peaks and heights[k] < peaks[0].height - RIVAL):
             break
         try:
-            peak = summit(surface, ends[k])
+            peak = _first_summit(
+                [rough] if peaks or rough is surface else [rough, surface], ends[k]
+            )
         except NoMaximum as failure:
             if failure.cause == "unbounded":
                 unbounded = failure
