@@ -9,7 +9,7 @@ from sympy import Basic, Expr, Indexed
 
 from derive.errors import InputError, suggest
 from derive.model import Equations, Model
-from derive.model.chain import Chain
+from derive.model.chain import Chain, origins_of
 from derive.notation import Formula, plain
 from derive.proof import Assumptions
 from derive.proof.claims.binders import opened
@@ -76,11 +76,7 @@ class Specification:
     @cached_property
     def origins(self) -> dict[str, int]:
         """The index of the first entry of each array: 1 if no index can be less, or else 0."""
-        origins: dict[str, int] = {}
-        for access in self.accesses:
-            is_from_one = all(map(access.facts.is_positive, access.entry.indices))
-            origins[access.name] = min(origins.get(access.name, 1), int(is_from_one))
-        return origins
+        return origins_of(sympy.Tuple(*self.entries), self.facts)
 
 
 def specify(subject: Subject, assume: str | Assumptions) -> Specification:
@@ -151,6 +147,7 @@ def _accesses(
         body, variable, low, high = opened(expr)
         inside = facts.within(variable, low, high)
         yield from _accesses(body, (*ranges, (variable, low, high)), inside)
+        yield from _accesses(sympy.Tuple(low, high), ranges, facts)
     else:
         for part in expr.args:
             yield from _accesses(part, ranges, facts)

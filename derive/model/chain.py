@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from sympy import Basic, Expr, Indexed, Symbol
+from sympy import Basic, Expr, Indexed, Symbol, Tuple
 
 from derive.display import Displayed
 from derive.errors import FalseStep, InputError, suggest
@@ -216,20 +216,36 @@ class Chain(Displayed):
         return f"<{self.name}: {plain(self.line)} ({self.verdict.status})>"
 
 
+def origins_of(expr: Basic, facts: Assumptions) -> dict[str, int]:
+    """The index of the first entry of each array: 1 if no index can be less, or else 0."""
+    origins: dict[str, int] = {}
+    for entry, is_positive in _entries(expr, facts) if expr.has(Indexed) else ():
+        origins[entry.base.name] = min(origins.get(entry.base.name, 1), int(is_positive))
+    return origins
+
+
 def counted_from_zero(expr: Basic, facts: Assumptions) -> Basic:
-    """Data whose indices are all at least 1 are counted from 1."""
-    entries = list(_entries(expr, facts)) if expr.has(Indexed) else []
-    from_zero = {entry.base for entry, positive in entries if not positive}
-    shifted = (entry for entry, _ in entries if entry.base not in from_zero)
-    return expr.xreplace({x: x.base[tuple(i - 1 for i in x.indices)] for x in shifted})
+    """With each array indexed from 0: a[g[i]] is a[g[i - 1] - 1] if both count from 1."""
+    origins = origins_of(expr, facts)
+
+    def shifted(part: Basic) -> Basic:
+        return part.xreplace(
+            {
+                x: x.base[tuple(shifted(i) - origins[x.base.name] for i in x.indices)]
+                for x in part.atoms(Indexed)
+            }
+        )
+
+    return shifted(expr)
 
 
 def _entries(expr: Basic, facts: Assumptions) -> Iterator[tuple[Indexed, bool]]:
     if isinstance(expr, Indexed):
         yield expr, all(facts.is_positive(i) for i in expr.indices)
-    elif isinstance(expr, Sum | Product):
+    if isinstance(expr, Sum | Product):
         body, variable, low, high = opened(expr)
         yield from _entries(body, facts.within(variable, low, high))
+        yield from _entries(Tuple(low, high), facts)
     else:
         for part in expr.args:
             yield from _entries(part, facts)

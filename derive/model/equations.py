@@ -192,13 +192,14 @@ class Equations(Chain):
         if self.outputs != [self]:
             values = [part.quantity for part in self.outputs]
             return sympy.Tuple(*values) if len(values) > 1 else values[0]
-        links = sympy.And.make_args(self.expr)
-        if (gap := residual(self.expr)) is not None:
+        expr = super().quantity
+        links = sympy.And.make_args(expr)
+        if (gap := residual(expr)) is not None:
             return gap
         if all(link.is_Relational for link in links):
             gaps = [link.lhs - link.rhs for link in links]
             return gaps[0] if len(gaps) == 1 else sympy.ImmutableMatrix(gaps)
-        return held.release(held.Piecewise((0, self.expr), (1, True)))
+        return held.release(held.Piecewise((0, expr), (1, True)))
 
     def _stated(self, line: Node, reason: str, nonzero: list[Expr]) -> Self:
         sign, verdict = self._follows(line, nonzero)

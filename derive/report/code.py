@@ -18,7 +18,7 @@ from derive.proof.algebra.rational import atoms_of, factor
 from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
 from derive.proof.claims.claim import read_sides
-from derive.report.domains import as_arrays, domain_of, with_codes_from_zero
+from derive.report.domains import as_arrays, domain_of
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Routine, language_of, write
@@ -106,20 +106,21 @@ def _of_formula(name: str, text: Formula, assume: str) -> Routine:
 def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     facts = chain.facts.assuming(assume) if assume else chain.facts
     facts.require_consistency()
-    expr, notes = _without_derivatives(with_codes_from_zero(chain.quantity)), [*_description(chain)]
+    expr, notes = _without_derivatives(chain.quantity), [*_description(chain)]
     if not (isinstance(expr, Expr | sympy.Tuple) or expr.is_Matrix):
         return
     expr, conditions = _cancelled(expr), []
     for condition in chain.provisos():
         if facts.implies(condition):
             continue
-        if case := _removable(chain, condition, facts):
+        is_about_arguments = condition.free_symbols <= expr.free_symbols
+        if is_about_arguments and (case := _removable(chain, condition, facts)):
             expr = sympy.Piecewise(case, (expr, True), evaluate=False)
             notes += ["", f"Where {plain(case[1])} it is {plain(case[0])}."]
         else:
             conditions.append(condition)
     theta = _parameters(chain)
-    whole = with_codes_from_zero(chain.model["loglik"].quantity) if theta else expr
+    whole = chain.model["loglik"].quantity if theta else expr
     domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
     if theta:
         notes += ["", f"theta is ({', '.join(theta)})."]

@@ -23,19 +23,7 @@ Limits = tuple[tuple[Symbol, Expr, Expr], ...]
 def as_arrays(expr: Basic, facts: Assumptions) -> Basic:
     """A formula with its data indexed from 0, as `result.quantity` has them."""
     facts = with_integer_limits(facts, hold(expr))
-    return with_codes_from_zero(release(counted_from_zero(hold(expr), facts)))
-
-
-def with_codes_from_zero(expr: Basic) -> Basic:
-    """Index from 0 also the data that occur only inside an index, as g does in a[g[i]]."""
-    uses = [*_entries(expr, ())]
-    from_zero = {
-        entry.base
-        for entry, limits in uses
-        if not {*entry.indices} <= {variable for variable, first, _ in limits if first == 1}
-    }
-    shifted = (entry for entry, _ in uses if entry.base not in from_zero)
-    return expr.xreplace({x: x.base[tuple(i - 1 for i in x.indices)] for x in shifted})
+    return release(counted_from_zero(hold(expr), facts))
 
 
 def domain_of(

@@ -149,3 +149,30 @@ def test_jax_code_has_right_derivatives_under_jit(logistic, tmp_path):
     assert jax.jit(jax.grad(code["f"]))(0.0) == pytest.approx(1 / 6)
     assert jax.jit(jax.value_and_grad(code["g"]))(1 + 2**-30, 1 - 2**-30) == (-(2**-60), 1 - 2**-30)
     assert jax.jit(jax.grad(code["s"]))(1.0) == pytest.approx(np.e)
+
+
+@pytest.mark.parametrize(
+    ("formula", "assume", "codes", "expected"),
+    [
+        (total("a[g[i]]"), "g[i] positive integer", [1, 3, 2], 10 + 30 + 20),
+        (total("i*a[g[i]]"), "g[i] nonnegative integer", [2, 0, 1], 30 + 2 * 10 + 3 * 20),
+        (total("g[i]*a[g[i]]"), "g[i] positive integer", [3, 1, 1], 3 * 30 + 10 + 10),
+    ],
+)
+def test_data_inside_an_index_are_read_from_the_right_row(
+    formula, assume, codes, expected, tmp_path
+):
+    result = derive.Model("Groups", f"n positive integer, {assume}").derive("t", formula)
+    code = exported(result, tmp_path, None)["t"]
+
+    assert result.function([10, 20, 30], [*codes, 2], 3) == expected
+    assert code([10, 20, 30], codes) == expected
+    derive.assert_matches(lambda a, g, n: result.function(a, g, n), result)
+
+
+def test_an_equation_over_data_reads_every_row(tmp_path):
+    result = derive.Model("Mean", "n positive integer").derive("gap", total("x[i]") + " = n*m")
+
+    assert result.function(2, 3, [1, 2, 4]) == 1
+    assert exported(result, tmp_path, None)["gap"](2, [1, 2, 4]) == 1
+    derive.assert_matches(lambda m, n, x: sum(x) - n * m, result)
