@@ -12,6 +12,11 @@ SHARE = "$S$ has density $g(s) = %s$ for $0 < s < 1$, and zero elsewhere."
     ("prose", "true", "false"),
     [
         ("", "(AB)^T = B^T A^T", "(AB)^T = A^T B^T"),
+        (
+            "",
+            "(X'X)^{-1} X' (X b + u) = b + (X'X)^{-1} X' u",
+            "(X'X)^{-1} X' (X b + u) = b - (X'X)^{-1} X' u",
+        ),
         ("", rf"{RIDGE} = {RESIDUAL} + 2c\mathbf{{w}}", rf"{RIDGE} = {RESIDUAL} + c\mathbf{{w}}"),
         (
             "",
@@ -41,6 +46,9 @@ def test_a_true_step_holds_and_its_slip_is_flagged(statuses, prose, true, false)
     "text",
     [
         r"For matrices $A$ and $B$, $AB = BA$.",
+        r"$$A B \mathbf{x} = B A \mathbf{x}$$",
+        r"$$X (X'X)^{-1} X' y = y$$",
+        r"$$\mathrm{tr}(ABC) = \mathrm{tr}(ACB)$$",
         r"$$X^T X b = X^T y$$",
         r"$$\mathrm{tr}(AB) = \mathrm{tr}(A) \mathrm{tr}(B)$$",
         r"$$\mathbf{x}\mathbf{y}^T = \mathbf{y}\mathbf{x}^T$$",

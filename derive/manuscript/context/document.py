@@ -15,7 +15,7 @@ from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import MAX_READINGS, Reading, readings, survey
 from derive.notation.tex.shapes import free_names, replaced
-from derive.notation.tex.symbols import MATRIX_ALGEBRA
+from derive.notation.tex.symbols import MATRIX_ALGEBRA, has_bold
 from derive.notation.tex.tokens import Unreadable, spelled
 from derive.notation.tree import Node
 
@@ -55,7 +55,7 @@ class Document:
                 if not tokens:
                     raise Unreadable(sign.at, "one side is missing")
                 side = readings(tokens, context)
-                if matrices:
+                if matrices or has_bold(side[0].node):
                     side = [x._replace(node=with_products(x.node, matrices)) for x in side]
                 if self.strict and is_matrix_algebra(side[0].node, matrices):
                     raise Unreadable(tokens[0].at, MATRIX_ALGEBRA)

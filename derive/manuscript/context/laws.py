@@ -75,6 +75,8 @@ class LawsInForce:
             chosen = {x.variable: law for x, law in zip(named, laws)}
             name = ", ".join(f"{x.replace('[]', '[i]')} ~ {law}" for x, law in chosen.items())
             name = ", ".join([name, *(text for law in laws for text in law.light_tails)])
+            if any(x[1] == "M" for x in filter(None, map(self._customary, parts))):
+                name = f"that the generating function exists; {name}"
             line = max(x.line for x in named)
             found.append(Rewriting(name, partial(self._under, chosen), line, is_last=False))
         for statement in self.statements.values():

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.linear import is_moment
@@ -64,6 +65,8 @@ def _listed_together(passages: list[Passage]) -> Iterator[tuple[list[Passage], s
 def _transposed(tokens: Tokens) -> Iterator[str]:
     for i, token in enumerate(tokens):
         yield from _transposed(token.inside)
+        if token.text.isupper() and spelled(tokens[i + 1 : i + 3]) == f"'{token.text}":
+            yield token.text  # X'X
         if i and _TRANSPOSE.match(spelled(tokens[i : i + 3]) if token.text == "^" else ""):
             base = i - 3 if i > 2 and tokens[i - 2].text == "_" else i - 1
             letters = letters_in([tokens[base]])
@@ -72,12 +75,16 @@ def _transposed(tokens: Tokens) -> Iterator[str]:
 
 def letter_of(name: str) -> str:
     """The X of `bfXhat_0`."""
-    return re.sub(r"^bf|(hat|tilde|sup)*(_.*)?$", "", name)
+    return re.sub(r"^b[fb]|(hat|tilde|sup|prime)*(_.*)?$", "", name)
 
 
 def is_identity(node: Node) -> bool:
     """Is it `I` or `I_n`?"""
     return isinstance(node, tree.Name) and _IDENTITY.fullmatch(node.text) is not None
+
+
+def _is_capital(node: Node) -> bool:
+    return isinstance(node, tree.Name) and letter_of(node.text)[:1].isupper()
 
 
 def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
@@ -100,6 +107,10 @@ def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
             return True
         case tree.Mul(factors) if sum(map(holds_matrix, factors)) > 1:
             return True
+        case tree.Mul(factors) if sum(map(_is_capital, factors)) > 1 and any(
+            map(holds_matrix, factors)
+        ):
+            return True
         case tree.Call("Abs", (inner,)) | tree.Pow(inner, tree.Neg()) if holds_matrix(inner):
             return True
         case tree.Call("Derivative", (_, by)) if holds_matrix(by):
@@ -116,8 +127,24 @@ def is_matrix_algebra(node: Node, matrices: Collection[str]) -> bool:
 
 
 def with_products(node: Node, matrices: Collection[str]) -> Node:
-    """Read `S^{-1}(x - m)` as a product, where S is a matrix."""
+    """Where S and X are matrices, `S^{-1}(x - m)` is a product, and `X'y` has a transpose."""
+
+    def unprimed(factor: Node) -> Node:
+        head = factor.base if isinstance(factor, tree.Index) else factor
+        name = head.text if isinstance(head, tree.Name) else ""
+        if "prime" not in name.partition("_")[0] or not (
+            is_bold(name) or letter_of(name) in matrices
+        ):
+            return factor
+        letter = tree.Name(name.replace("prime", "", 1))
+        inner = replace(factor, base=letter) if isinstance(factor, tree.Index) else letter
+        return tree.Call("transpose", (inner,))
+
     match node := tree.map_children(node, lambda part: with_products(part, matrices)):
+        case tree.Mul(factors) if (
+            sum(not isinstance(x, tree.Number | tree.Div) for x in factors) > 1
+        ):
+            return replace(node, factors=tuple(map(unprimed, factors)))
         case tree.Apply(tree.Name(name), (argument,)) if "inverse" in name:
             stem = name.replace("inverse", "")
             if letter_of(stem) in {*matrices, "Sigma", "Lambda"} and stem[0].isupper():

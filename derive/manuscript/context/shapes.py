@@ -156,6 +156,8 @@ def _options(claim: WrittenClaim, matrices: Collection[str]) -> dict[Node, list[
     for side in claim.sides:
         for atom, place in _places(side, "alone"):
             places.setdefault(atom, set()).add(place)
+    calls = (x for x in claim.parts() if isinstance(x, tree.Call))
+    variables = {x.arguments[1] for x in calls if x.function == "Derivative"}
     options = {}
     for atom, seen in places.items():
         head = atom if isinstance(atom, tree.Name) else [*tree.children(atom), atom][0]
@@ -168,6 +170,8 @@ def _options(claim: WrittenClaim, matrices: Collection[str]) -> dict[Node, list[
             options[atom] = [NUMBER]
         elif "transposed" in seen or is_bold(name) and not isinstance(atom, tree.Apply):
             options[atom] = [MATRIX, COLUMN] if is_capital else [COLUMN, MATRIX]
+        elif atom in variables and "last" in seen:
+            options[atom] = [MATRIX, COLUMN] if is_capital else [COLUMN]
         elif is_capital:
             options[atom] = [MATRIX, COLUMN, NUMBER]
         elif is_declared or "last" in seen and "inner" not in seen:

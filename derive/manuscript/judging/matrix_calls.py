@@ -64,6 +64,9 @@ class MatrixTrial(Trial):
         if claim.left == claim.right:
             return Step("proved")
         whole = infer(claim, self.matrices)
+        if not whole and _is_derivative(claim.left):  # a gradient may be laid out as a row
+            claim = claim._replace(left=tree.Call("transpose", (claim.left,)))
+            whole = infer(claim, self.matrices)
         parts = reversed([*_differing(claim)])
         part = next((x for x in parts if self._of_numbers.look(as_numbers(x)) is Look.TRUE), claim)
         step = NO_SHAPES
@@ -144,12 +147,16 @@ class _Question:
                     break
         if self.is_sampled and step.status in HOLDS:
             step = replace(step, status="tested", reason="It holds for a law on three points.")
+            inverses = ("the inverses exist" if "invertible" in x else x for x in step.conditions)
+            step = replace(step, conditions=list(dict.fromkeys(inverses)))
         conditions = [*self._kinds(), *map(self._as_written, step.conditions)]
         return replace(step, conditions=conditions, reason=self._as_written(step.reason))
 
     def _never_transposed(self) -> tuple[str, ...]:
         calls = (x for x in self.written.parts() if isinstance(x, tree.Call))
         transposed = {x.arguments[0] for x in calls if x.function == "transpose"}
+        if not transposed:
+            return ()  # symmetry is natural in a quadratic form, but not in tr(ABC) = tr(ACB)
         return tuple(
             name
             for (atom, outcome), name in self.names.items()

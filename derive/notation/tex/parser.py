@@ -154,6 +154,8 @@ class Parser(Cursor):
                 self.take()  # as after a macro: \rate{}
             elif self.accept("^"):
                 node = self.raised(node, self.argument())
+            elif self.next.text == "'" and isinstance(node, tree.Group) and has_bold(node):
+                node = tree.Call("transpose", (node,), at=self.take().at)
             elif self.accept("!"):
                 node = tree.Call("factorial2" if self.accept("!") else "factorial", (node,))
             elif self.accept(r"\%"):

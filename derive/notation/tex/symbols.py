@@ -111,8 +111,8 @@ def _bold(cursor: Cursor) -> Symbol:
 
 
 def is_bold(name: str) -> bool:
-    """Is it the name of a bold letter, and so of a vector or a matrix?"""
-    return name.startswith("bf")
+    """Is it the name of a bold letter, or of a blackboard one such as a design matrix?"""
+    return name.startswith(("bf", "bbX", "bbY", "bbW", "bbA", "bbM"))
 
 
 def has_bold(node: tree.Node) -> bool:
