@@ -184,6 +184,8 @@ NEEDED_CYCLES = {
     "derive.proof": {"claims kernel"},
     # A series is a limit of sums, and an integrand may hold one. They meet in the prover.
     "derive.proof.kernel": {"calculus sums"},
+    # A model makes the results of both, and a result's annotations name its model.
+    "derive.model": {"matrices solving"},
 }
 
 

@@ -7,7 +7,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from derive.cli.common import add_output, exit_status, print_json, text_kind, write_output
 
@@ -61,6 +61,8 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
 
     model = Model("Derivation", assume)
     sizes = _sizes(model, formula)
+    if model.holds_matrices(model.read_any(formula), model.facts):
+        return _of_matrices(model.derive("result", formula), unknowns)
     if unknowns:
         return model.solve("result", formula, unknowns, sizes)
     if _asks_for_a_law(model, formula):
@@ -74,6 +76,19 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
     if any(isinstance(part, tree.Operator) for part in tree.walk(result.start)):
         result.by_definition()
     return result.closed_form()
+
+
+def _of_matrices(result: Any, unknown: str | None) -> "Chain":
+    from derive.errors import InputError
+    from derive.model import Equations
+
+    if isinstance(result, Equations) != bool(unknown) or "," in (unknown or ""):
+        raise InputError(
+            "With matrices, give a quantity, or one equation and its one unknown with --unknowns. "
+            "To check a statement, use `derive verify`."
+        )
+    result.closed_form()
+    return result.solve_for(unknown.strip()) if unknown else result
 
 
 def _sizes(model: "Model", formula: str) -> str:

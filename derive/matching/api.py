@@ -9,9 +9,11 @@ from derive.errors import InputError
 from derive.matching.calling import Caller, Given
 from derive.matching.cases import Cases
 from derive.matching.judge import Comparison, Judge
+from derive.matching.matrices import assert_matches_matrices
 from derive.matching.message import SINGLE_PRECISION, message
 from derive.matching.search import MismatchSearch
 from derive.matching.specification import Subject, specify
+from derive.model.matrices.computing import matrix_formula
 from derive.proof import Assumptions
 from numeric.errors import NumericError
 
@@ -41,6 +43,10 @@ def assert_matches(
         raise InputError(
             f"Give the function first and then the formula: {function!r:.80} is not callable."
         )
+    if of_matrices := matrix_formula(formula, assume):
+        tolerance = 1e-9 if rtol is None else rtol
+        assert_matches_matrices(function, of_matrices, tolerance, atol, given)
+        return
     specification = specify(formula, assume)
     caller = Caller(function, specification, given)
     judge = Judge(caller, Cases(specification, caller.passed), atol)

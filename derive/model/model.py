@@ -17,6 +17,9 @@ from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.exhibits import Curve, Prose
 from derive.model.law_result import LawDerivation, derive_law
+from derive.model.matrices.context import MatrixContext
+from derive.model.matrices.derivation import MatrixDerivation
+from derive.model.matrices.equations import MatrixEquations
 from derive.model.names import Definition
 from derive.model.scope import Conditions, ModelScope, as_text
 from derive.model.solving.markov import MarkovChain, Transitions
@@ -208,10 +211,13 @@ class Model(ModelScope, Displayed):
             self.space.define(symbol, lookup(head, formula)(*arguments))
             return
         self.assume(self.declared_in(formula, but=parameters))
-        body = self.read(formula, also=parameters)
+        body = self.read_any(formula, also=parameters)
         if self.refers_to(body, symbol.name):
             raise InputError(f"{name} cannot be defined in terms of itself.")
-        if not parameters and (meant := self.held_expr(body)).free_symbols & self.space.random:
+        if self.holds_matrices(body, self.facts):
+            MatrixContext(self, self.facts, *([] if parameters else [body])).check()
+            self.matrix_names.add(symbol.name)
+        elif not parameters and (meant := self.held_expr(body)).free_symbols & self.space.random:
             self.space.define(symbol, meant)
             self.in_use |= self.symbols_in(body)
         self.definitions[symbol.name] = Definition(body, parameters)
@@ -227,8 +233,11 @@ class Model(ModelScope, Displayed):
         if name in self.results:
             raise InputError(f"{blame.caller()}: the model has a result named {name} already.")
         assume = self.declared_in(start, assume=as_text(assume))
-        node = self.read(start, assume)
-        kind = Equations if isinstance(node, tree.Relation | tree.Logic) else Derivation
+        node = self.read_any(start, assume)
+        is_relation = isinstance(node, tree.Relation | tree.Logic)
+        kind: type[Chain] = Equations if is_relation else Derivation
+        if self.holds_matrices(node, self.assuming(assume)):
+            kind = MatrixEquations if is_relation else MatrixDerivation
         self.results[name] = chain = kind(self, name, node, assume)
         if show:
             self.items.append(chain)
@@ -307,9 +316,11 @@ class Model(ModelScope, Displayed):
     def definition(self, name: str) -> Definition | None:
         """A result's name stands for its last line, unless the name is a symbol's."""
         result = self.results.get(name)
-        if not isinstance(result, Derivation) or name in self.in_use or name in self.names:
+        line = result.line if isinstance(result, Derivation) else None
+        line = result.root if isinstance(result, MatrixEquations) else line
+        if line is None or name in self.in_use or name in self.names:
             return super().definition(name)
-        return Definition(result.line, result=result)
+        return Definition(line, result=result)
 
     @property
     def referable(self) -> Iterable[str]:
@@ -328,7 +339,7 @@ class Model(ModelScope, Displayed):
 
     def state(self, formula: Formula) -> None:
         """Show a formula that is laid down, such as a notation. It is not checked."""
-        self.items.append(exhibits.Statement(self.read(formula)))
+        self.items.append(exhibits.Statement(self.read_any(formula)))
 
     def table(self, caption: str, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
         """Add a table. A cell is prose, a number or a formula."""
@@ -355,7 +366,7 @@ class Model(ModelScope, Displayed):
         self, source: str, printed: Formula, correct: Formula, remark: str = "", assume: str = ""
     ) -> None:
         """Refute a claim that a source printed, and prove its correction (or cite it)."""
-        wrong, right = self.read(printed, assume), self.read(correct, assume)
+        wrong, right = self.read_any(printed, assume), self.read_any(correct, assume)
         refutation, proof = self.verify(wrong, assume=assume), self.verify(right, assume=assume)
         for claim, verdict, wanted in ((wrong, refutation, "refuted"), (right, proof, "proved")):
             if verdict.status not in (wanted, "cited" if claim is right else wanted):
@@ -376,7 +387,7 @@ class Model(ModelScope, Displayed):
 
     def prose(self, text: str) -> Prose:
         """Text with the formulas between its backticks read."""
-        return exhibits.prose(" ".join(text.split()), self.read)
+        return exhibits.prose(" ".join(text.split()), self.read_any)
 
     def paragraphs(self, text: str) -> list[exhibits.Paragraph]:
         """Text split at its blank lines."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from numbers import Real
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import sympy
 from sympy import Basic, Symbol
@@ -25,11 +25,13 @@ from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_s
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, closed_form, verify
-from derive.proof.claims.claim import read_with_matrices
 from derive.proof.claims.declarations import own_declarations
 from derive.proof.claims.matrices import states_a_scalar_law
 from derive.proof.kernel.axioms import Axiom
 from numeric.held import release
+
+if TYPE_CHECKING:
+    from derive.model.matrices.context import MatrixContext
 
 MAX_REVIEWERS = 8  # that are kept, with the values that they have computed
 
@@ -82,6 +84,7 @@ class ModelScope:
         self.definitions: dict[str, Definition] = {}
         self.in_use: set[str] = set()  # symbols of laws and lines: no later name may take them
         self.stand_ins: set[str] = set()  # symbols whose meaning the prose gives, such as xbar
+        self.matrix_names: set[str] = set()  # of definitions and results that hold matrices
         self._reviewers: dict[Assumptions, Reviewer] = {}
         self.laws: list[tree.Distributed] = []  # those that were assumed, as they were written
         self.assume(assume)
@@ -113,7 +116,27 @@ class ModelScope:
         return ()
 
     def read(self, formula: Formula, assume: str = "", also: Iterable[str] = ()) -> Node:
-        """The tree of a formula in this model's symbols, where `2ab` is a product."""
+        """The tree of a scalar formula in this model's symbols, where `2ab` is a product."""
+        if isinstance(formula, Node):
+            return formula
+        node = self.read_any(formula, assume, also)
+        if self.holds_matrices(node, self.facts.assuming(assume) if assume else self.facts):
+            raise InputError(
+                f"{plain(node):.200} holds a symbolic matrix, and only scalars can be used here."
+            )
+        return node
+
+    def holds_matrices(self, node: Node, facts: Assumptions) -> bool:
+        """Whether a formula holds a symbolic matrix, itself or behind a name."""
+        if facts.matrices.occur_in(node):
+            return True
+        if not (facts.matrices or self.matrix_names):
+            return False
+        is_named = any(map(self.definition, names_in(node) & self.matrix_names))
+        return is_named or bool(self.symbols_in(node) & facts.matrices.names)
+
+    def read_any(self, formula: Formula, assume: str = "", also: Iterable[str] = ()) -> Node:
+        """The same as `read`, for a caller that can handle symbolic matrices."""
         if isinstance(formula, Node):
             return formula
         functions = [name for name, known in self.definitions.items() if known.parameters]
@@ -124,9 +147,10 @@ class ModelScope:
             *(self.facts.assuming(assume).names if assume else ()),
         }
         nodes = as_nodes([formula], names, functions=functions, in_model=True)
-        (self.facts.assuming(assume) if assume else self.facts).matrices.refuse_in(nodes)
         if isinstance(formula, Basic):
-            own_declarations([formula]).matrices.refuse_in(nodes)
+            declared = (self.facts.assuming(assume) if assume else self.facts).matrices.names
+            for name in sorted(own_declarations([formula]).matrices.names - declared):
+                raise InputError(f"Declare the matrix {name} in the model: `{name} matrix(m, n)`.")
         return nodes[0]
 
     def declared_in(self, *formulas: object, assume: str = "", but: Iterable[str] = ()) -> str:
@@ -216,8 +240,8 @@ class ModelScope:
         scope, assume = self.with_laws(as_text(assume))
         if scope is not self:
             return scope.verify(lhs, rhs, timeout=timeout)
-        if self._is_about_matrices([lhs] if rhs is None else [lhs, rhs], assume):
-            return verify(lhs, rhs, self.assuming(assume), timeout=timeout)
+        if context := self._about_matrices([lhs] if rhs is None else [lhs, rhs], assume):
+            return context.verify(_checked(timeout))
         with budget.time_limit(_checked(timeout)):
             try:
                 assume = self.declared_in(lhs, rhs, assume=assume)
@@ -234,12 +258,20 @@ class ModelScope:
             verdict = self.reviewer(facts).on_claim(claim, verdict)
         return replace(self._with_granted(verdict, claim, assume), claim=claim)
 
-    def _is_about_matrices(self, formulas: list[Formula], assume: str) -> bool:
-        """Whether a claim is for the matrix prover, which knows none of the model's own names."""
-        if not (facts := self.assuming(assume)).matrices:
-            return False
-        whole = tree.Items((*read_with_matrices(formulas, facts)[0], *facts.matrices.formulas))
-        return not names_in(whole) & {*self.space.names, *self.definitions, *self.referable}
+    def _about_matrices(self, formulas: list[Formula], assume: str) -> "MatrixContext | None":
+        """The meaning of some formulas, if they are for the matrix prover."""
+        if not ((facts := self.assuming(assume)).matrices or self.matrix_names):
+            return None
+        from derive.model.matrices.context import MatrixContext
+
+        nodes = [self.read_any(formula, assume) for formula in formulas]
+        whole = tree.Items(tuple(nodes))
+        is_bound = facts.matrices.constrain_scalars and not names_in(whole) & self.space.names
+        if not (is_bound or self.holds_matrices(whole, facts)):
+            return None
+        return MatrixContext(
+            self, facts, tree.Relation(whole.items, ("=",)) if nodes[1:] else nodes[0]
+        )
 
     def closed_form(
         self, formula: Formula, assume: Conditions = "", *, timeout: float = 10
@@ -247,6 +279,9 @@ class ModelScope:
         """`derive.closed_form`, under the model's assumptions and with its meanings."""
         scope, assume = self.with_laws(as_text(assume))
         assume = scope.declared_in(formula, assume=assume)
+        context = scope._about_matrices([formula], assume)
+        if context and context.facts.matrices.occur_in(context.formulas[0]):
+            return context.closed_form(_checked(timeout))
         node, unfolding = scope.read(formula, assume), Unfolding(scope)
         facts = scope.facts_for(node, assume)
         with budget.time_limit(_checked(timeout)):

@@ -1,5 +1,6 @@
 """From a claim about symbolic matrices to its verdict, in the same order as for scalars."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from sympy import Expr
@@ -10,13 +11,11 @@ from derive.proof import budget
 from derive.proof.decide import guarded, with_a_share_of_the_time
 from derive.proof.kernel import theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.matrices.reading import NormalForms
 from derive.proof.kernel.matrices.ring import OutOfReach
 from derive.proof.kernel.matrices.shapes import Shapes
-from derive.proof.kernel.matrices.statements import ATTEMPTS
-from derive.proof.kernel.matrices.writing import to_tree
 from derive.proof.matrix_values import to_matrix_expr
 from derive.proof.refutation.matrices.search import MatrixSearch, Refutation
+from derive.proof.search.matrices.rewriting import Rewriter
 from derive.proof.verdict import Verdict
 
 
@@ -61,26 +60,31 @@ def _refuted(found: Refutation) -> Verdict:
 def closed_form(node: Node, facts: Assumptions) -> tuple[Expr, Verdict]:
     """A formula with its derivatives, sums and means worked out, and the proof."""
     shapes = Shapes(facts, node)
-    shapes.of(node)
-    with budget.collecting_notes() as notes:
-        value = guarded(_worked_out, node, shapes)
-    if value is None:
-        verdict = Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]]))
-    elif (verdict := decide(tree.Relation((node, value), ("=",)), facts)).theorem:
-        return to_matrix_expr(value, shapes), verdict
-    else:
-        verdict = Verdict("undecided", f"{plain(value):.200} was not proved. {verdict.reason}")
+    value, verdict = rewritten(node, facts, Rewriter.worked_out)
     try:
-        return to_matrix_expr(node, shapes), verdict
+        return to_matrix_expr(value, shapes), verdict
     except InputError:
         raise InputError(f"{plain(node):.200}: {verdict.reason}") from None
 
 
-def _worked_out(node: Node, shapes: Shapes) -> Node | None:
+def rewritten(
+    node: Node, facts: Assumptions, move: Callable[[Rewriter, Node], Node]
+) -> tuple[Node, Verdict]:
+    """The line that a move suggests, and its proof; or the formula as it was, and "undecided"."""
+    shapes = Shapes(facts, node)
+    shapes.of(node)
+    with budget.collecting_notes() as notes:
+        value = guarded(_suggested, move, node, shapes)
+    if value is None:
+        return node, Verdict("undecided", " ".join(["No closed form was found.", *notes[:3]]))
+    if (verdict := decide(tree.Relation((node, value), ("=",)), facts)).theorem:
+        return value, verdict
+    return node, Verdict("undecided", f"{plain(value):.200} was not proved. {verdict.reason}")
+
+
+def _suggested(move: Callable[[Rewriter, Node], Node], node: Node, shapes: Shapes) -> Node | None:
     try:
-        forms = NormalForms(shapes, ATTEMPTS[-1][0])
-        forms.excuse(node)
-        return to_tree(forms.algebra, forms.algebra.reduced(forms.of(node)))
+        return move(Rewriter(shapes), node)
     except OutOfReach as reason:
         budget.missing(str(reason))
     return None

@@ -31,7 +31,7 @@ def _value(node: Node, shapes: Shapes) -> Expr:
         case tree.Group(inner) | tree.Label(inner):
             return _value(inner, shapes)
         case tree.Neg(inner):
-            return -_value(inner, shapes)
+            return _times(sympy.S.NegativeOne, _value(inner, shapes))
         case tree.Add(terms):
             values = [_value(term, shapes) for term in terms]
             return (sympy.Add if shapes.of(node) == SCALAR else sympy.MatAdd)(*values)
@@ -58,8 +58,10 @@ def _times(a: Expr, b: Expr) -> Expr:
     if not (a.is_Matrix or b.is_Matrix):
         return a * b
     factors = [x for side in (a, b) for x in (side.args if side.is_MatMul else [side])]
-    product = sympy.MatMul(*sorted(factors, key=lambda x: x.is_Matrix))
-    return sympy.Trace(product) if product.shape == (1, 1) else product
+    scale = sympy.Mul(*(x for x in factors if not x.is_Matrix))
+    matrices = [x for x in factors if x.is_Matrix]
+    product = sympy.MatMul(*matrices) if scale == 1 else sympy.MatMul(scale, *matrices)
+    return MatrixElement(product, 0, 0) if product.shape == (1, 1) else product
 
 
 def _called(node: tree.Call, shapes: Shapes) -> Basic:

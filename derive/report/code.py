@@ -11,6 +11,7 @@ from sympy import Basic, Expr, Indexed, Symbol
 from derive.errors import InputError, suggest
 from derive.model import Equations, Model
 from derive.model.chain import Chain
+from derive.model.matrices.computing import matrix_formula
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions, closed_form
 from derive.proof.algebra.linear import linear
@@ -19,6 +20,7 @@ from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
 from derive.proof.claims.claim import read_sides
 from derive.report.domains import as_arrays, domain_of
+from derive.report.matrix_code import write_with_matrices
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Routine, language_of, write
@@ -52,15 +54,19 @@ def export(
     if all(isinstance(x, Chain) for _, x in named):
         _check_names(assume, [x for _, x in named if isinstance(x, Chain)])
     routines: list[Routine] = []
-    left_out = {}
+    left_out, matrices = {}, []
     for label, x in named:
         try:
-            if isinstance(x, Chain):
+            if formula := matrix_formula(x, assume):
+                matrices.append((label, formula))
+            elif isinstance(x, Chain):
                 routines += _of_result(label, x, assume)
             else:
                 routines.append(_of_formula(label, x, assume))
         except Unsupported as error:
             left_out[label] = str(error)
+    if matrices:
+        return write_with_matrices(routines, matrices, title, path, arrays, left_out)
     return write(routines, language, title, path, left_out)
 
 

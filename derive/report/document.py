@@ -106,8 +106,18 @@ def _clauses(model: Model, assume: str) -> list[Prose]:
     found = []
     for clause in clauses(assume):
         worded = re.fullmatch(r"(\w+(?:\[\w+\])?)((?:\s+[a-z-]+)+)", clause)
-        found.append(model.prose(f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"))
+        text = f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"
+        if shaped := re.fullmatch(r"(\w+)([a-z\s-]*)\b(matrix|vector)\s*\((.*)\)(.*)", clause):
+            name, before, kind, sizes, after = shaped.groups()
+            shape = " by ".join(f"`{size}`" for size in clauses(sizes))
+            text = f"`{name}`{before}of {'size' if kind == 'matrix' else 'length'} {shape}{after}"
+        found.append(model.prose(text))
     return found
+
+
+def _condition(model: Model, text: str) -> Prose:
+    formula = text.removesuffix(" is invertible")
+    return model.prose(f"`{formula}`{text.removeprefix(formula)}")
 
 
 def _listed(lead: str, items: list[Prose]) -> Prose:
@@ -122,7 +132,7 @@ def _rows(chain: Chain, bare: bool) -> Iterator[Row]:
     seen: set[str] = set()
     for i, step in enumerate(chain.steps):
         left = chain.start if i == 0 and not isinstance(chain, Equations) else None
-        new = [chain.model.prose(f"`{c}`") for c in step.verdict.conditions if c not in seen]
+        new = [_condition(chain.model, c) for c in step.verdict.conditions if c not in seen]
         seen.update(step.verdict.conditions)
         words, status = ((), "") if bare else (step.reason, step.verdict.status)
         yield from _one_by_one(Row(left, step.sign, step.line, _reason(words, given + new), status))

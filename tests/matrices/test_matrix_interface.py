@@ -35,7 +35,7 @@ SQUARE = "A, B matrix(n, n)"
         ("H = H.T", "X symmetric matrix(n, n), H = X*B", "B is not declared"),
         ("a.T*b = b*a.T", "", "a is a scalar"),
         ("Trace(A*B) = Trace(A)*Trace(B)", "", "is a scalar"),
-        ("E[T*A*B] = 2*B*A", SQUARE + ", T ~ Poisson(2)", "only scalars"),
+        ("E[T*A*B] = 2*B*A", SQUARE + ", T ~ Poisson(2)", "scalar random variable"),
     ],
 )
 def test_bad_input_says_what_is_wrong(claim, assume, message):
@@ -43,18 +43,18 @@ def test_bad_input_says_what_is_wrong(claim, assume, message):
         verify(claim, assume=assume)
 
 
-def test_no_interface_lets_matrices_commute(tmp_path):
+def test_no_interface_lets_matrices_commute():
     model = derive.Model("Matrices", assume=SQUARE)
 
     assert model.verify("A*B = B*A").status == "refuted"
     with pytest.raises(derive.FalseStep):
         derive.assert_equal("A*B", "B*A", SQUARE)
-    with pytest.raises(InputError, match="symbolic matrix"):
+    with pytest.raises(derive.FalseStep):
         model.derive("swapped", "A*B").equals("B*A")
     with pytest.raises(InputError, match="symbolic matrix"):
-        derive.export("A*B", tmp_path / "f.py", assume=SQUARE)
-    with pytest.raises(InputError, match="symbolic matrix"):
-        derive.assert_matches(lambda A, B: B * A, "A*B", assume=SQUARE)
+        model.derive("scalar", "t - t").equals("A*B - B*A")
+    with pytest.raises(AssertionError, match="does not match"):
+        derive.assert_matches(lambda A, B: B @ A, "A*B", assume=SQUARE)
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,10 @@ class Assumptions:
             return facts
         return facts._with(relations=merged, integers=whole)
 
+    def with_matrices(self, matrices: MatrixFacts, names: Iterable[str] = ()) -> "Assumptions":
+        """These facts about scalars, other facts about matrices, and some more declared names."""
+        return self._with(matrices=matrices, names=self.names.union(matrices.names, names))
+
     def dividing_by(self, *families: Family) -> "Assumptions":
         """These facts, and that no member of the families is zero."""
         return self._with(divisors=(*self.divisors, *families)) if families else self

@@ -208,6 +208,10 @@ class NormalForms:
     def _product(self, factors: list[Polynomial]) -> Polynomial:
         """The product. One of the form W' S W is semidefinite, which its terms may not show."""
         algebra, product = self.algebra, times(self.algebra, *factors)
+        matrices = [x for x in factors if x.shape != SCALAR]
+        is_scaled = len(matrices) in (2, 3) and len(matrices) < len(factors)
+        if is_scaled and self.ring.transpose(matrices[0]).key == matrices[-1].key:
+            self._product(matrices)  # c W' S W has the sign of c
         if len(factors) in (2, 3) and len(factors[-1].terms) > 1 and factors[-1].shape != SCALAR:
             is_mirrored = self.ring.transpose(factors[0]).key == factors[-1].key
             if (

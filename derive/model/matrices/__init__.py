@@ -1,0 +1,1 @@
+"""Results about symbolic matrices. Lines stay trees, and the matrix prover checks each step."""

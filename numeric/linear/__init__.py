@@ -1,0 +1,1 @@
+"""Formulas in SymPy's `MatrixSymbol`s as calls to the linear algebra of NumPy, JAX and R."""
