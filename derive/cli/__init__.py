@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     A fault of our own gives 4, so that it cannot pass for a refutation.
     """
     if arguments is None:  # the process is ours, and looking for cycles often takes a fifth of it
-        gc.set_threshold(200_000, 20, 20)
+        gc.set_threshold(700_000, 20, 20)
         atexit.register(gc.freeze)
     try:
         options = _parsed([*(sys.argv[1:] if arguments is None else arguments)])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -55,12 +55,14 @@ class Space:
         self.functions: dict[Symbol, Expr] = {}  # in terms of the variables alone
         self.random: set[Symbol] = set()
         self._distributions: dict[tuple[Expr, ...], Distribution] = {}
+        self._means: dict[tuple[Expr, Boolean, Assumptions], Expr] = {}
         self._doubts: dict[Symbol, Verdict] = {}
         self.partitions: list[Partition] = []
         self.premises: dict[Symbol, list[Boolean]] = {}  # the facts used to write a law out
 
     def add(self, variable: Variable, is_law: Verdict) -> None:
         """Add a variable, with the verdict that its law is nonnegative and has the total 1."""
+        self._means.clear()
         self.variables.append(variable)
         self.random.update(variable.symbols)
         if is_law.status != "proved":
@@ -87,7 +89,7 @@ class Space:
         other.variables = [v for v in self.variables if v.symbols[0] not in gone]
         other.partitions.remove(partition)
         other.random -= {*gone}
-        other._distributions = {}
+        other._distributions, other._means = {}, {}
         del other.functions[gone[-1]]
         return other
 
@@ -105,13 +107,13 @@ class Space:
         return [self._doubts[name] for name in names if name in self._doubts]
 
     def define(self, symbol: Symbol, function: Expr) -> None:
+        self._means.clear()
         self.functions[symbol] = self.expanded(function)
         self.random.add(symbol)
 
     def expanded(self, expr: Basic) -> Basic:
         """With each named function of the variables written out."""
-        refuse(expr, set(self.functions))
-        return _substituted(expr, self.functions)
+        return _expanded(expr, tuple(self.functions.items())) if self.functions else expr
 
     def sources(self, expr: Basic) -> list[Variable]:
         """The variables that an expression depends on, the latest first."""
@@ -227,13 +229,15 @@ class Space:
 
     def mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         """E[g; event], with its sums and integrals left standing."""
+        if (g, event, facts) in self._means:
+            return self._means[g, event, facts]
         refuse(self.expanded(Tuple(g, event)), self.random)
         for variable in self.sources(Tuple(g, event)):
             if entries(variable.formulas, self.random):
                 x = variable.symbols[0]
                 raise NotDerived(f"{x} is a family. Say which member, as in {x}[1].")
         if self.is_finite(Tuple(g, event)):
-            return self._finite_mean(g, event, facts)
+            return self._means.setdefault((g, event, facts), self._finite_mean(g, event, facts))
         facts = self.supported(facts, Tuple(g, event))
         ranged = {v.symbols[0] for v in self.variables if isinstance(v, Ranged)}
         g, event = self.expanded(g), self.expanded(event)
@@ -244,14 +248,10 @@ class Space:
     def _finite_mean(self, g: Expr, event: Boolean, facts: Assumptions) -> Expr:
         readings = tuple(sympy.ordered(set(self._readings(Tuple(g, event)))))
         in_event = [i for i, reading in enumerate(readings) if event.has(reading)]
-
-        @cache
-        def happens(*values: Expr) -> Boolean:
-            return _substituted(event, {readings[i]: x for i, x in zip(in_event, values)})
-
         terms = []
         for values, weight in self.distribution(*readings).items():
-            if (condition := happens(*(values[i] for i in in_event))) is not sympy.false:
+            condition = _happens(event, *((readings[i], values[i]) for i in in_event))
+            if condition is not sympy.false:
                 value = _substituted(g, dict(zip(readings, values)))
                 if not value.has(sympy.zoo, sympy.nan) or where_possible(weight, facts):
                     terms.append(only_if(condition, value * weight, facts))
@@ -369,6 +369,18 @@ def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
         return outcome(value)
 
     return type(sympy.Function)(name, (sympy.Function,), {"eval": classmethod(evaluate)})
+
+
+@lru_cache(maxsize=4096)
+def _happens(event: Boolean, *values: tuple[Expr, Expr]) -> Boolean:
+    return _substituted(event, dict(values))
+
+
+@lru_cache(maxsize=1024)
+def _expanded(expr: Basic, functions: tuple[tuple[Expr, Expr], ...]) -> Basic:
+    values = dict(functions)
+    refuse(expr, set(values))
+    return _substituted(expr, values)
 
 
 def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:

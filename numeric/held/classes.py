@@ -1,6 +1,7 @@
 """How a class of SymPy's is held: by a subclass that inherits no evaluation."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import sympy
@@ -33,12 +34,21 @@ def _blank(plain: Any) -> dict[str, Any]:
     """Attributes that hide all that SymPy knows about a class."""
     base = sympy.Function if issubclass(plain, sympy.Function) else Expr
     hidden: dict[str, Any] = {"is_number": False, "is_commutative": True}
-    for name in dir(plain):
+    for ancestor in plain.__mro__:
+        hidden |= _hiding(ancestor, base)
+    return hidden | {f"is_{fact}": None for fact in _FACTS & set(plain.default_assumptions)}
+
+
+@cache
+def _hiding(ancestor: type, base: type) -> dict[str, Any]:
+    """What replaces the evaluating methods that one class defines."""
+    hidden: dict[str, Any] = {}
+    for name in vars(ancestor):
         if name.startswith("_eval_expand_"):
             hidden[name] = _unchanged
         elif name in _EVALUATING or (name.startswith("_eval_") and name not in _KEPT):
             hidden[name] = getattr(base, name, None)
-    return hidden | {f"is_{fact}": None for fact in _FACTS & set(plain.default_assumptions)}
+    return hidden
 
 
 def _unchanged(expr: Expr, **hints: Any) -> Expr:

@@ -15,7 +15,7 @@ from derive.model import Model
 from derive.model.families import NamedLaw
 from derive.model.variables import Finite, Ranged, conjuncts
 from derive.notation import Formula, plain, tree
-from derive.notation.editing import fresh_name
+from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.algebra.rational import atoms_of, factor
@@ -221,8 +221,9 @@ def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Momen
     statistic = model.space.expanded(sympy.Tuple(*t)).xreplace({last.symbols[0]: cell.values[0]})
     parts = []
     outcomes = list(model.space.distribution(*symbols)) if symbols else []
-    if len(hidden) == 1 and isinstance(hidden[0], Finite):
-        outcomes.sort(key=list(hidden[0].weights).index)
+    named = {x for law in model.laws for part in law.quantities for x in names_in(part)}
+    if {*map(str, symbols)} <= named and all(x in (0, 1) for values in outcomes for x in values):
+        outcomes.reverse()  # the success of a Bernoulli law is the first component
     for values in outcomes:
         event = sympy.And(*map(sympy.Eq, symbols, values))
         if (joint := _partial_mean(model, sympy.S.One, cell, event)) != 0:
