@@ -23,7 +23,7 @@ import derive
 
 ROWS, COVARIATES = 1_000_000, 5
 ETA = " + ".join(["b0", *(f"b{k}*x{k}[i]" for k in range(1, COVARIATES + 1))])
-Result = tuple[np.ndarray, np.ndarray]  # estimates and standard errors
+Result = tuple[np.ndarray, np.ndarray]  # such as estimates and their covariance
 
 
 def newton(local: Callable[[np.ndarray], Result], point: np.ndarray) -> Result:
@@ -33,7 +33,7 @@ def newton(local: Callable[[np.ndarray], Result], point: np.ndarray) -> Result:
         covariance = np.linalg.inv(information)
         point = point + (step := covariance @ score)
         if abs(step @ score) < 1e-8:
-            return point, np.sqrt(covariance.diagonal())
+            return point, covariance
     raise ArithmeticError("Newton's method did not converge.")
 
 
@@ -125,22 +125,18 @@ def cases() -> Iterator[tuple[str, str, dict[str, Any], Callable[[], Result], Ca
     logs, d, frame = np.log(data["y"]), data["d"], pd.DataFrame(data)
 
     def weibull(k: float, eta: np.ndarray) -> Any:
-        e, events = np.exp(k * (z := logs - eta)), d.sum()
-        return (
-            events / k + (d - e) @ z,
-            k * (e - d),
-            events / k**2 + (e * z) @ z,
-            d - e - k * z * e,
-            k**2 * e,
-        )
+        """In k and k times the coefficients, in which the log-likelihood is concave."""
+        e, events = np.exp(k * logs - eta), d.sum()
+        return events / k + (d - e) @ logs, e - d, events / k**2 + (w := e * logs) @ logs, -w, e
 
-    yield (
-        "Censored Weibull",
-        f"y[i] ~ Weibull(shape=k, scale=exp({ETA}))",
-        data,
-        lambda: with_shape(X, weibull, 1.5 * (logs - logs.mean())),
-        lambda: WeibullAFTFitter().fit(frame, "y", "d"),
-    )
+    def by_hand() -> Result:
+        (k, *scaled), covariance = with_shape(X, weibull, 0 * logs)
+        jacobian = np.diag([1, *[1 / k] * len(scaled)])
+        jacobian[1:, 0] = -np.divide(scaled, k**2)
+        return np.append(k, np.divide(scaled, k)), jacobian @ covariance @ jacobian.T
+
+    line = f"y[i] ~ Weibull(shape=k, scale=exp({ETA}))"
+    yield "Censored Weibull", line, data, by_hand, lambda: WeibullAFTFitter().fit(frame, "y", "d")
 
 
 def cpu_seconds(call: Callable[[], Any]) -> float:
@@ -152,7 +148,8 @@ def cpu_seconds(call: Callable[[], Any]) -> float:
 def rows() -> Iterator[str]:
     for name, line, data, by_hand, library in cases():
         ours = partial(derive.fit, line, data, **({"status": "d"} if "d" in data else {}))
-        fit, (estimate, error) = ours(), by_hand()
+        fit, (estimate, covariance) = ours(), by_hand()
+        error = np.sqrt(covariance.diagonal())
         assert (abs([*fit.estimate.values()] - estimate) < 1e-4 * error).all()
         assert np.allclose([*fit.standard_error.values()], error, rtol=1e-3)
         own, hand = np.min([[cpu_seconds(ours), cpu_seconds(by_hand)] for _ in range(5)], axis=0)
