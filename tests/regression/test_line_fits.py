@@ -172,6 +172,16 @@ def test_a_power_of_a_dose_may_have_the_dose_zero():
     assert_is_maximum(fit, lambda a, b, h, s: stats.norm(a + b * dose**h, s).logpdf(y).sum())
 
 
+def test_a_column_that_the_line_does_not_name_is_not_taken_in_its_place():
+    data = {"site": ["a", "b"], "Body weight": [2.0, 6.0]}
+
+    assert derive.fit("body_weight[i] ~ Exponential(scale=s)", data).estimate["s"] == pytest.approx(
+        4
+    )
+    with pytest.raises(derive.InputError, match="no column 'height'"):
+        derive.fit("height[i] ~ Exponential(scale=s)", data)
+
+
 def test_an_end_of_the_support_is_the_nearest_value():
     fit = derive.fit("x[i] ~ Pareto(shape=a, scale=m)", {"x": T})
 

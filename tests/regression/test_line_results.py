@@ -62,6 +62,12 @@ def test_censored_rows_count_by_their_survival():
     assert value(model["profile_s"], **point) == pytest.approx(((t**1.5).sum() / 2) ** (2 / 3))
 
 
+def test_levels_count_from_one_in_a_results_function():
+    loglik = derive.load("y[i] ~ Poisson(exp(a[g[i]]))")["loglik"].function
+
+    assert loglik(a=[0, 1], g=[1, 2, 2], n=3, y=[0, 0, 1]) == pytest.approx(-2 * np.e)
+
+
 def test_a_fit_derives_no_results_until_they_are_asked_for():
     model = derive.load("y[i] ~ Poisson(exp(a + b*x[i]))")
     derive.fit(model, {"y": [1, 0, 4], "x": [0, 1, 2]})

@@ -36,6 +36,7 @@ class Choices:
     outcome: str | int | None = None
     count: str | int | None = None
     drop_missing: bool = False
+    is_stated: bool = False  # whether the model names a column, and not a variable of its own
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,20 @@ class Columns:
         def allows(cell: str) -> bool:
             return (x := number(cell)) is not None and all(_compiled(c)(x) for c in bounds)
 
-        role = Role("value", "values", choices.outcome, names=re.escape(choices.name))
+        name = re.escape(choices.name).replace("_", "[ ._-]+")
+        role = Role("value", "values", choices.outcome, names=name)
         support = Support(allows, y in self.model.whole_columns)
         seen = read_values(data, role, support, choices.count, choices.drop_missing)
         self.found: dict[str, Column] = {y: seen.column}
         self.header = seen.header
+        is_guessed = (
+            choices.is_stated and choices.outcome is None and not role.is_named(seen.column)
+        )
+        if is_guessed and seen.column.header and seen.header[1:]:
+            raise InputError(
+                f"{seen.column.source} has no column {choices.name!r}. "
+                f"If {seen.column} is meant, use its name in the model."
+            )
         self.values, self.weights, self.reading = {y: seen.numbers}, seen.counts, seen.reading
 
     def _read_named(self, table: DataTable, choices: Choices, groups: list[str]) -> None:

@@ -158,7 +158,8 @@ def fit(
 ) -> RegressionFit:
     """Maximise the derived likelihood. `test` to `bootstrap` add to what the fit prints."""
     method = method.given(status, truncated)
-    problem = Problem(method, data, Choices(method.column, outcome, count, drop_missing), fix or {})
+    choices = Choices(method.column, outcome, count, drop_missing, is_stated=not method.variable)
+    problem = Problem(method, data, choices, fix or {})
     problem.values(test or {})
     found = problem.maxima(start or {})
     peak, basis = found.peaks[0], problem.surface.basis

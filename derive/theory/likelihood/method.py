@@ -1,5 +1,6 @@
 """The general method: one law for each row, from which a derivation is written and data fitted."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -76,6 +77,9 @@ class MaximumLikelihood:
         """The method for values that are censored where `status` is 0, or are `truncated`."""
         if not (status or truncated):
             return self
+        if not isinstance(status, str) or status == self.column:
+            raise InputError("The status must be the name of a column other than the response.")
+        status = re.sub(r"[\s.-]+", "_", status.strip())
         if (status, truncated) not in self._variants:
             law = self.law
             if status in {*law.taken, law.response.name} and status in self.observation.parameters:
