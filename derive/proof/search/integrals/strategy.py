@@ -182,7 +182,10 @@ class IntegralSearch:
     def _at_singularity(self, goal: Goal, _: Integrate) -> Certificate | None:
         x = goal.form.x
         even = [x] if any(term.shape.has(x**2) for term in goal.terms or ()) else []
-        root = _first_zero([*singularities(goal.expanded, goal.form), *even], goal.form)
+        poles = singularities(goal.expanded, goal.form)
+        # One that moves with the index of an inner sum is no point of the range.
+        fixed = [u for u in poles if u.free_symbols <= goal.expanded.free_symbols]
+        root = _first_zero([*fixed, *even], goal.form)
         return None if root is None else self._split(goal, root)
 
     def _one_by_one(self, goal: Goal, _: Integrate) -> Certificate | None:
