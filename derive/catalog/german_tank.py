@@ -37,14 +37,14 @@ def _without_replacement() -> Model:
         .by_definition()
         .equals("k/binomial(N,k) * Sum(binomial(m,k), (m,k,N))", "absorption")
         .equals("k * binomial(N+1,k+1)/binomial(N,k)", "hockey stick")
-        .closed_form()
+        .closed_form(steps=False)
     )
     (
         model.derive("rising_moment", "E[M(M + 1)]")
         .by_definition()
         .equals("k(k+1)/binomial(N,k) * Sum(binomial(m+1,k+1), (m,k,N))", "absorption, twice")
         .equals("k(k+1) * binomial(N+2,k+2)/binomial(N,k)", "hockey stick")
-        .closed_form()
+        .closed_form(steps=False)
     )
     (
         model.derive("variance_maximum", "Var[M]")

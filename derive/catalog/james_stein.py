@@ -29,7 +29,7 @@ def build() -> Model:
 
 def _towards_zero(model: Model) -> None:
     model.section("Shrinking towards zero")
-    inverse = model.derive("mean_inverse", "E[1/S]").by_definition().closed_form()
+    inverse = model.derive("mean_inverse", "E[1/S]").by_definition().closed_form(steps=False)
     shrinkage_risk(model, "risk_of_constant", "c/S").substitute().equals(
         f"d + ((c - (d - 2))^2 - (d - 2)^2)*{inverse.formula}", "complete the square"
     )
@@ -68,7 +68,9 @@ def _refinements(model: Model, constant: str) -> None:
     model.say("When `S < d - 2` the factor is negative. It is better to stop at zero.")
     shrinkage_risk(model, "risk_positive_part", "Min(1, (d - 2)/S)")
     model.say("When every `theta[i]` is 0 so is `J`, and the risk `R_plus` has a closed form.")
-    shrinkage_risk(model, "positive_part_at_zero", "Min(1, (d - 2)/S)", at_zero=True).closed_form()
+    shrinkage_risk(model, "positive_part_at_zero", "Min(1, (d - 2)/S)", at_zero=True).closed_form(
+        steps=False
+    )
     model.define("R_plus", "positive_part_at_zero", show=False)
 
 

@@ -65,7 +65,7 @@ def build(margin: int = 1) -> Model:
     if margin == 1:
         fair = model.derive("fair_coin", "W(n)", assume="p = 1/2")
         fair.equals("1/2 - binomial(2n, n)/2^(2n + 1)", "by symmetry")
-        model.derive("fair_limit", f"Limit({fair.formula}, n, oo)").closed_form()
+        model.derive("fair_limit", f"Limit({fair.formula}, n, oo)").closed_form(steps=False)
         model.erratum(
             "the blog",
             printed="Pr(Y > n) = binomial(2n, y) * p^y * (1-p)^(2n-y)",

@@ -47,7 +47,8 @@ def run(options: Namespace) -> int:
         print(report.render(result, text_kind(), bare=options.bare), end="")
         if law:
             print(f"\n    {options.formula.strip()} ~ {law}")
-        if (steps := result.verdict.steps) and not options.bare:
+        is_leap = not result.is_identity or result.steps[-1].reason == ("closed form",)
+        if (steps := result.verdict.steps) and (law or is_leap) and not options.bare:
             print("\nThe proof:", *(f"  {k}. {step}" for k, step in enumerate(steps, 1)), sep="\n")
     if result.verdict.status != "proved":
         print(f"\n{result.verdict}", file=sys.stderr)

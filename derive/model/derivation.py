@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Self
 
 import sympy
@@ -10,18 +11,19 @@ from sympy import Expr, Symbol
 from derive.errors import InputError, suggest
 from derive.model import algebra, blame
 from derive.model.approximation import MAX_ORDER, agree_to_order, remainder, taylor_terms
-from derive.model.chain import Chain
+from derive.model.chain import Chain, DerivedLine
 from derive.model.delta import DeltaMethod
-from derive.model.normal_tails import in_phi
+from derive.model.normal_tails import in_phi, suits_phi
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tokens import clauses
 from derive.notation.tree import Node
-from derive.proof import Verdict, closed_form
+from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import BINDERS
+from derive.proof.search.textbook import textbook
 from derive.proof.search.tidying import factor, tidy
-from numeric.held import hold
+from numeric.held import hold, release
 
 
 class Derivation(Chain):
@@ -91,7 +93,7 @@ class Derivation(Chain):
         self.record(line, reason, Verdict.combine(delta.proofs), "≈")
         self.facts = self.facts.assuming(*self.provisos())
         if (found := delta.by_linearity(line, self.facts)) is None:
-            return self.closed_form()
+            return self.closed_form(steps=False)
         in_moments, value, verdict = found
         self.record(in_moments, "linearity", verdict)
         if to_sympy(in_moments) != value:
@@ -175,9 +177,11 @@ class Derivation(Chain):
             raise self.cannot(f"{plain(self.line)} is not a ratio of polynomials in {x}.")
         return self._rewritten(lambda e: sympy.apart(e, x), reason)
 
-    def closed_form(self, reason: str = "", *, required: bool = True) -> Self:
+    def closed_form(self, reason: str = "", *, required: bool = True, steps: bool = True) -> Self:
         """Evaluate the sums, integrals, derivatives and limits in the line, with proof.
 
+        The lines of a textbook calculation come first, each one proved. With `steps=False`, or
+        a `reason` of the author's, there is one step.
         If none is found the step is undecided, or is left out when it is not `required`.
         """
         unfolding = Unfolding(self.model)
@@ -185,12 +189,44 @@ class Derivation(Chain):
         if not to_sympy(node).has(*BINDERS):
             value = to_sympy(node)
             return self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", value)
-        value, verdict = closed_form(node, self.model.space.supported(self.facts, to_sympy(node)))
+        known = self.model.space.supported(self.facts, to_sympy(node))
+        value, verdict = closed_form(node, known)
         if verdict.status != "proved" and not required:
             return self
-        if any(getattr(variable, "named", None) for variable in self.model.space.variables):
-            value, verdict = in_phi(value, verdict, self.facts)
-        return self.record(from_sympy(value), reason or "closed form", unfolding.qualified(verdict))
+        value, verdict = self._in_textbook_form(value, verdict)
+        line, verdict = from_sympy(value), unfolding.qualified(verdict)
+        is_worked = steps and not reason and verdict.status == "proved" and not value.is_Matrix
+        if not (is_worked and self._work_out(node, known, verdict)):
+            return self.record(line, reason or "closed form", verdict)
+        # Every line equals the first, so the proof of the leap also serves for the last step.
+        if plain(self.line) == plain(line):
+            self.steps[-1] = replace(self.steps[-1], line=line, verdict=verdict)
+            return self
+        is_evaluated = not to_sympy(self.line).has(*BINDERS)
+        return self.record(line, "simplify" if is_evaluated else "closed form", verdict)
+
+    def _in_textbook_form(self, value: Expr, proof: Verdict) -> tuple[Expr, Verdict]:
+        if proof.status != "proved" or value.is_Matrix:
+            return value, proof
+        if suits_phi(value) or any(getattr(x, "named", None) for x in self.model.space.variables):
+            value, proof = in_phi(value, proof, self.facts)
+        if (written := textbook(hold(value), self.facts)) != hold(value):
+            check = verify(value, written, assume=self.facts, timeout=1)
+            if check.status == "proved" and {*check.conditions} <= {*proof.conditions}:
+                return release(written), Verdict.combine([proof, replace(check, steps=())])
+        return value, proof
+
+    def _work_out(self, node: Node, known: Assumptions, leap: Verdict) -> bool:
+        """Add the worked lines from `node`, which is the last line written out. Are there any?"""
+        from derive.model.worked import worked_lines
+
+        lines = worked_lines(node, known, self.model.names, leap.conditions)
+        if len(lines) > 0 and to_sympy(node) != to_sympy(self.line):
+            self.record(node, "by definition", replace(leap, steps=()))
+        for line, reason, verdict in lines:
+            self.steps.append(DerivedLine("=", line, reason, verdict, blame.caller()))
+        self._cache.clear()
+        return bool(lines)
 
     def _keep_direction(self, sign: str) -> None:
         signs = {sign[0], *(step.sign[0] for step in self.steps)}

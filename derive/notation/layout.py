@@ -16,9 +16,10 @@ from derive.notation.matrix_layout import SYMBOLIC, matrix_node
 from derive.notation.operators import OverRange, RandomOperator
 from derive.notation.tree import Node
 from derive.notation.vocabulary import CONNECTIVES, CONSTANTS, FUNCTIONS, SYNONYMS
-from numeric import held
+from numeric import held, statistical
 
 _CONSTANT_NAMES = {value: name for name, value in CONSTANTS.items()}
+VARIABLES = frozenset("txyz")  # these follow a parameter in a product
 _REACH_RIGHT = (held.Sum, held.Product, held.Integral, held.Limit, held.Derivative)
 
 
@@ -95,7 +96,9 @@ class _Layout:
             case sympy.UnevaluatedExpr():
                 return self.node(e.args[0])
             case sympy.Tuple():
-                return tree.Items(self.nodes(e))
+                return tree.Items(self.nodes(e if self.as_written else map(_minus_taken_in, e)))
+            case statistical.Phi() if not self.as_written:
+                return tree.Call(name, (self.node(_minus_taken_in(e.args[0])),))
             case sympy.Indexed():
                 return tree.Index(tree.Name(e.base.name), self.nodes(e.indices))
             case RandomOperator():
@@ -135,6 +138,8 @@ class _Layout:
         negative = factors[0].is_Number and factors[0].is_extended_negative
         if negative:
             factors[0] = -factors[0]
+        if not self.as_written:
+            factors = _one_root_of_pi(factors)
         above: list[Node] = []
         below: list[Node] = []
         after: list[Node] = []
@@ -165,6 +170,23 @@ def _number(x: sympy.Number) -> Node:
     return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
 
 
+def _one_root_of_pi(factors: list[Expr]) -> list[Expr]:
+    """sqrt(2 pi), 1/sqrt(2 pi) and sqrt(2/pi), which SymPy takes apart."""
+    half, two = sympy.S.Half, sympy.sqrt(2)
+    power = next((p for p in (half, -half) if two in factors and sympy.pi**p in factors), None)
+    if power is None:
+        return factors
+    number = factors[0] if factors[0].is_Rational else sympy.S.One
+    rest = [x for x in factors if x not in (number, two, sympy.pi**power)]
+    if number.q % 2:
+        root = sympy.Pow(2 * sympy.pi ** (2 * power), half, evaluate=False)
+    elif power < 0:
+        number, root = 2 * number, sympy.Pow(2 * sympy.pi, power, evaluate=False)
+    else:
+        number, root = 2 * number, sympy.Pow(sympy.pi / 2, half, evaluate=False)
+    return [number, root, *rest]
+
+
 def _is_below(exponent: Expr) -> bool:
     """Is every term of the exponent negative, so that the power belongs under the line?"""
     return all(term.as_coeff_Mul()[0].is_negative for term in sympy.Add.make_args(exponent))
@@ -174,11 +196,18 @@ def _ordered_terms(e: sympy.Add) -> list[Expr]:
     """Falling powers, but never a leading minus: `1 - p`, `z^2 - 8y^2`, `n - k + 1`."""
     terms = e.as_ordered_terms()
     plus = [not term.as_coeff_Mul()[0].is_extended_negative for term in terms]
+    if plus == [True, False, True] and terms[2] == 1 and _is_mixture(*terms[:2]):
+        return terms[::-1]
     if plus[0] or not any(plus):
         return terms
     if plus[-1] and len(e.free_symbols) == 1:
         return terms[::-1]
     return [terms.pop(plus.index(True)), *terms]
+
+
+def _is_mixture(first: Expr, second: Expr) -> bool:
+    """Are these the terms p s and -p of `1 - p + ps`?"""
+    return bool((-second).is_Symbol and first.is_Mul and -second in first.args)
 
 
 def _ordered_factors(e: Expr) -> list[Expr]:
@@ -198,6 +227,7 @@ def _ordered_factors(e: Expr) -> list[Expr]:
             True,
         )
         name = str(base) if is_letter else ""
-        return kinds.index(True), len(name) > 1, name.isupper(), base.sort_key()
+        is_variable = name in VARIABLES and exponent.is_Number  # lambda t, not t lambda
+        return kinds.index(True), is_variable, len(name) > 1, name.isupper(), base.sort_key()
 
     return sorted(sympy.Mul.make_args(e), key=place)

@@ -49,9 +49,9 @@ def bias_and_variance(
         slope, shift = factor(line[0]), factor(written.subs(X, 0))
         bias.equals(slope * Expectation(X) + shift - to_sympy(theta), "linearity")
         variance.equals(slope**2 * Variance(X), "linearity")
-    if not bias.closed_form(required=False).steps:
+    if not bias.closed_form(required=False, steps=False).steps:
         bias.by_definition()
-    if not variance.closed_form(required=False).steps:
+    if not variance.closed_form(required=False, steps=False).steps:
         square = model.meaning(Expectation(to_sympy(t) ** 2))
         mean = from_sympy((bias.expr + to_sympy(theta)) ** 2)
         variance.equals(tree.Add((square, tree.Neg(mean))), "the mean square less the squared mean")
@@ -105,12 +105,16 @@ def _confidence(method: UpperEnd) -> None:
         f"The chance of so small a maximum falls as `{N}` grows. The upper bound at level "
         f"`1 - alpha` is the largest `{N}` at which it still exceeds `alpha`."
     )
-    tail = model.derive("lower_tail", f"Pr({M} <= {m})").by_definition().closed_form().expr
+    tail = (
+        model.derive("lower_tail", f"Pr({M} <= {m})").by_definition().closed_form(steps=False).expr
+    )
     if method.maximum.integer:
         falls = model.derive("tail_ratio", tail.subs(Symbol(N), Symbol(N) + 1) / tail)
         falls.simplify(f"the tail at `{N} + 1` over that at `{N}`")
     else:
-        falls = model.derive("tail_slope", f"Derivative({plain(tail)}, {N})").closed_form()
+        falls = model.derive("tail_slope", f"Derivative({plain(tail)}, {N})").closed_form(
+            steps=False
+        )
     level = as_node(1 if method.maximum.integer else 0)
     if (verdict := model.verify(tree.Relation((falls.line, level), ("<",)))).status != "proved":
         raise InputError(f"Cannot show that Pr({M} <= {m}) falls as {N} grows. {verdict.reason}")
@@ -152,4 +156,4 @@ def _posterior(method: UpperEnd) -> None:
     mean = f"{total}({N}*{law}, ({N}, {m}, oo))/{total}({law}, ({N}, {m}, oo))"
     seen = f"{m} integer, {m} >= {low}" if method.maximum.integer else f"{m} > {low}"
     assume = f"{method.size} >= 3, {seen}"
-    model.derive("posterior_mean", mean, assume=assume).closed_form()
+    model.derive("posterior_mean", mean, assume=assume).closed_form(steps=False)

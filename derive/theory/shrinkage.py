@@ -51,7 +51,7 @@ def shrinkage_rule() -> Model:
         "until it is cut off at 0."
     )
     rule.assume("Q ~ ChiSquared(d - 1)")
-    rule.derive("constant", "1/E[1/Q]").closed_form()
+    rule.derive("constant", "1/E[1/Q]").closed_form(steps=False)
     return rule
 
 

@@ -32,7 +32,7 @@ def tidy(expr: Expr, facts: Assumptions) -> Expr:
         expanded = [Field()(normal).expr()] if normal.is_polynomial() else []
         found = (factor(expr, facts), normal, *expanded, *_multiplied_in(normal))
         forms = [form for form in found if is_defined(form, facts)]
-    return min((_with_short_exponents(form, facts) for form in (*forms, expr)), key=_length)
+    return min((_with_short_exponents(form, facts) for form in (*forms, expr)), key=length)
 
 
 def _tidy_pieces(expr: held.Piecewise, facts: Assumptions) -> Expr:
@@ -73,7 +73,7 @@ def _with_short_exponents(expr: Expr, facts: Assumptions) -> Expr:
     shorter = {}
     for power in expr.atoms(sympy.exp) if not expr.has(*BINDERS) else ():
         with suppress(budget.TooLarge, ZeroDivisionError):
-            shorter[power] = sympy.exp(min(power.exp, factor(power.exp, facts), key=_length))
+            shorter[power] = sympy.exp(min(power.exp, factor(power.exp, facts), key=length))
     return expr.xreplace(shorter)
 
 
@@ -82,11 +82,11 @@ def _with_factorials(expr: Expr, facts: Assumptions) -> Expr:
     return expr.xreplace({gamma: held.factorial(gamma.args[0] - 1) for gamma in whole})
 
 
-def _length(expr: Expr) -> int:
+def length(expr: Expr) -> int:
     """The symbols, numbers and functions that a reader must take in."""
     if not expr.args:
         return 1
     if expr.is_Pow and expr.exp == -1:
-        return _length(expr.base)
+        return length(expr.base)
     named = not (expr.is_Add or expr.is_Mul or expr.is_Pow)
-    return named + sum(map(_length, expr.args))
+    return named + sum(map(length, expr.args))

@@ -36,7 +36,7 @@ class BestInteger:
     def solve(self, name: str, assume: str = "") -> Derivation | None:
         """Derive the least maximiser as the result `name`, or show that there is none."""
         if not self.difference.steps:
-            self.difference.closed_form()
+            self.difference.closed_form(steps=False)
         model, n, objective = self.model, self.n, plain(self.objective)
         facts = model.assuming(assume := self._assume(assume))
         deciding = self._deciding_factor(facts)

@@ -23,7 +23,7 @@ def write_biases(summary: Summarised, hats: dict[Symbol, Symbol]) -> None:
         else:
             model.say(f"No formula was found for the bias of `{hats[theta]}`.")
             continue
-        bias.closed_form(required=False)
+        bias.closed_form(required=False, steps=False)
 
 
 class _Moments:

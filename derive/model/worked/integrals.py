@@ -1,0 +1,218 @@
+"""A textbook's moves on an integral. Where none fits, the prover's certificate names the next."""
+
+import sympy
+from sympy import Add, Expr, Mul, S, Symbol, exp, oo, pi, sqrt
+
+from derive.model import algebra
+from derive.model.normal_tails import with_phi
+from derive.model.worked.moves import (
+    Move,
+    Problem,
+    Summand,
+    Worked,
+    evaluated,
+    linear,
+    polynomial_part,
+    take_out_constants,
+    term_by_term,
+)
+from derive.notation import from_sympy, tree
+from derive.proof.kernel.calculus import certificates
+from derive.proof.kernel.calculus.checker import reduction
+from derive.proof.kernel.calculus.goals import Goal
+from derive.proof.kernel.calculus.integrals import find_certificate
+from derive.proof.kernel.calculus.terms import IntegrationRange
+from derive.proof.search.textbook import textbook
+from derive.proof.search.tidying import factor, tidy
+from numeric import held
+
+
+def _goal(p: Problem) -> Goal:
+    return Goal(p.f, IntegrationRange(p.x, p.lo, p.hi, p.facts))
+
+
+def _first_move(goal: Goal) -> certificates.Move | None:
+    certificate = find_certificate(goal)
+    while certificate and isinstance(certificate.move, certificates.Nonzero):
+        certificate = certificate.parts[0]
+    return certificate.move if certificate else None
+
+
+def _exponent(p: Problem) -> Expr:
+    return Add(*(g.exp for g in Mul.make_args(p.f) if isinstance(g, exp)))
+
+
+def _quadratic(p: Problem) -> tuple[Expr, Expr, Expr] | None:
+    """m, v and k, if the exponent is k - (x - m)^2 / 2v with v positive."""
+    cs = algebra.coefficients(_exponent(p), p.x)
+    if cs is None or len(cs) != 3 or not p.facts.is_positive(-cs[2]):
+        return None
+    c, b, a = cs
+    m, k = (tidy(e, p.facts) for e in (-b / (2 * a), c - b**2 / (4 * a)))
+    return m, factor(-1 / (2 * a), p.facts), sympy.expand(k) if k.is_polynomial() else k
+
+
+def split_the_range(p: Problem) -> Worked | None:
+    """Cut at the kinks of |x|, max and min, and drop the pieces where f is 0."""
+    if not p.f.has(held.Abs, held.Max, held.Min, held.Piecewise):
+        return None
+    move = _first_move(goal := _goal(p))
+    if not (isinstance(move, certificates.Split) and (left := reduction(move, goal))):
+        return None
+    pieces = [p.of(g.f, lo=g.form.lo, hi=g.form.hi) for g in left.goals if g.f != 0]
+    return Worked(("split the range" if pieces[1:] else "the integrand is 0 elsewhere",), pieces)
+
+
+def complete_the_square(p: Problem) -> Worked | None:
+    """A quadratic exponent, in which x stands more than once."""
+    if _exponent(p).count(p.x) < 2 or not (found := _quadratic(p)):
+        return None
+    m, v, k = found
+    f = p.f / exp(_exponent(p)) * exp(-((p.x - m) ** 2) / (2 * v))
+    return Worked(("complete the square",), [p.of(f).times(exp(k))])
+
+
+def standardise(p: Problem) -> Worked | None:
+    """z = (x - m)/s, unless the integral is plainly a Gaussian or a gamma one."""
+    if not (found := _quadratic(p)) or _is_gaussian(p):
+        return None
+    m, v, k = found
+    s = _root(v, p)
+    if (m, s) == (0, 1) or (m == 0 and (p.lo == 0 or s.has(sqrt(2)))):
+        return None
+    z = p.letter("zuvw")
+    f = (p.f / exp(_exponent(p))).xreplace({p.x: m + s * z}) * exp(-(z**2) / 2)
+    lo, hi = (end if end.is_infinite else factor((end - m) / s, p.facts) for end in (p.lo, p.hi))
+    new = p.of(f, x=z, lo=lo, hi=hi).times(s * exp(k))
+    return Worked(_substituting(z, (p.x - m) / s), [new])
+
+
+def _root(v: Expr, p: Problem) -> Expr:
+    top, bottom = (tidy(sqrt(part), p.facts) for part in sympy.fraction(v))
+    return top / bottom
+
+
+def _is_gaussian(p: Problem) -> bool:
+    return isinstance(p.f, exp) and (p.lo, p.hi) == (-oo, oo)
+
+
+def _substituting(u: Symbol, new: Expr) -> tuple[str, tree.Node]:
+    return "substitute ", tree.Relation((from_sympy(u), from_sympy(new)), ("=",))
+
+
+def substitute(p: Problem) -> Worked | None:
+    """u = c x^k for exp(-c x^k), u = log x for a function of log x, or the certificate's choice."""
+    u, x, inner = p.letter("utvw"), p.x, -_exponent(p)
+    if inner.has(held.log(x)):
+        move = certificates.Substitute(u, held.log(x), ((x, exp(u)),))
+    elif (k := _degree(inner, p)) and (k != 2 or (p.lo, p.hi) == (0, oo)):
+        scale = tidy(inner.xreplace({x: S.One}) ** (-1 / k), p.facts)
+        move = certificates.Substitute(u, inner, ((x, scale * u ** (1 / k)),))
+    elif not inner and isinstance(found := _first_move(_goal(p)), certificates.Substitute):
+        old = tuple((part, e.xreplace({found.u: u})) for part, e in found.old)
+        move = certificates.Substitute(u, found.new, old)
+    else:
+        return None
+    if not (left := reduction(move, _goal(p))):
+        return None
+    (goal,) = left.goals
+    if inner.has(held.log(x)):  # keep the square that the normal form would multiply out
+        f = (p.f * x).xreplace({held.log(x): u}).xreplace({x: exp(u)})
+        new = p.of(sympy.powdenest(f, force=True), x=u, lo=goal.form.lo, hi=goal.form.hi)
+    else:
+        term = goal.product
+        powers = (base ** sympy.expand(power) for base, power in term.powers.items())
+        f = Mul(*powers, exp(tidy(term.exponent, goal.form.inside)))
+        new = p.of(f, x=u, lo=goal.form.lo, hi=goal.form.hi).times(tidy(term.coefficient, p.facts))
+    return Worked(_substituting(u, move.new), [new])
+
+
+def _degree(e: Expr, p: Problem) -> Expr | None:
+    """k, if e is c x^k with k not 1."""
+    if not e.has(p.x) or not p.facts.is_nonnegative(p.lo):
+        return None
+    k = tidy(p.x * e.diff(p.x) / e, p.inside)
+    return None if k == 1 or k.has(p.x) else k
+
+
+def known_kernel(p: Problem) -> Worked | None:
+    """The kernel of a gamma, beta or normal density, over its whole support."""
+    x, powers = p.x, dict(g.as_base_exp() for g in Mul.make_args(p.f))
+    if _is_gaussian(p) and _exponent(p) != -(x**2) / 2 and (found := _quadratic(p)):
+        return evaluated("Gaussian integral", sqrt(2 * pi) * _root(found[1], p) * exp(found[2]))
+    a, line = powers.get(x, S.Zero) + 1, linear(_exponent(p), x)
+    if (p.lo, p.hi) == (0, oo) and powers.keys() == {x, S.Exp1} and line and not a.has(x):
+        return evaluated("gamma integral", held.gamma(a) / factor(-line[1], p.facts) ** a)
+    if (p.lo, p.hi) == (0, 1) and powers.keys() == {x, 1 - x}:
+        return evaluated("beta integral", held.beta(a, powers[1 - x] + 1))
+    return None
+
+
+def by_parts(p: Problem) -> Worked | None:
+    """For a polynomial times log, atan, exp, sin or cos."""
+    x, form = p.x, _goal(p).form
+    u, dv = polynomial_part(p.f, x)
+    if isinstance(dv, held.log | held.atan) and u != 1:
+        u, v = dv, sympy.Poly(u, x).integrate().as_expr()
+    elif u.has(x) and isinstance(dv, exp | held.sin | held.cos) and linear(dv.args[0], x):
+        slope = dv.args[0].diff(x)
+        v = dv / slope if isinstance(dv, exp) else -dv.diff(x) / slope**2
+    else:
+        return None
+    (first, last), du = form.ends(u * v), form.derivative(u)
+    if first is None or last is None or du is None:
+        return None
+    boundary = tidy(last - first, p.facts)
+    summands = [Summand(S.One, boundary)] if boundary != 0 else []
+    return Worked(("integrate by parts",), [*summands, p.of(-v * du)])
+
+
+def partial_fractions(p: Problem) -> Worked | None:
+    """A ratio of polynomials whose denominator factors."""
+    if p.f.is_Add or p.f.is_polynomial(p.x) or not p.f.is_rational_function(p.x):
+        return None
+    parts = sympy.apart(p.f, p.x)
+    return Worked(("partial fractions",), [p.of(parts)]) if parts.is_Add else None
+
+
+def linearity(p: Problem) -> Worked | None:
+    """Term by term, unless the terms may diverge apart or each has a plain antiderivative."""
+    return None if p.f.is_rational_function(p.x) else term_by_term(p)
+
+
+def finish(p: Problem) -> Worked | None:
+    """The value, if the certificate has an antiderivative or a named rule for it."""
+    move = _first_move(goal := _goal(p))
+    is_normal = polynomial_part(p.f, p.x)[1] == exp(-(p.x**2) / 2)
+    if p.f.is_polynomial(p.x):
+        move = certificates.Antiderivative(sympy.Poly(p.f, p.x).integrate().as_expr())
+    if isinstance(move, certificates.Antiderivative) and not move.function.has(held.erf):
+        first, last = goal.form.ends(move.function)
+        if first is not None and last is not None:
+            reason = ("antiderivative ", from_sympy(textbook(move.function, p.inside)))
+            increment = tidy(last, p.facts) - tidy(first, p.facts)
+            return Worked(reason, [Summand(S.One, textbook(increment, p.facts))])
+    if is_normal and (found := p.solved()):
+        return evaluated("standard normal integral", with_phi(found[0], p.facts))
+    if isinstance(move, certificates.ByRule) and (found := p.solved()):
+        name = move.rule.reason
+        name = name.lower() if name.split()[0] in _COMMON_NOUNS else name
+        return evaluated(f"differentiate the {name}" if move.moments else name, found[0])
+    return None
+
+
+_COMMON_NOUNS = ("Gamma", "Beta", "Lower", "Upper", "Incomplete")
+
+# In the order in which they are tried.
+MOVES: tuple[Move, ...] = (
+    split_the_range,
+    take_out_constants,
+    complete_the_square,
+    standardise,
+    known_kernel,
+    substitute,
+    partial_fractions,
+    by_parts,
+    linearity,
+    finish,
+)

@@ -1,0 +1,118 @@
+"""The lines between a sum or an integral and its closed form, and the form of the result."""
+
+import mpmath
+import pytest
+import sympy
+
+from derive import Model
+from derive.model.worked import integrals, moves
+from derive.notation import latex, plain, read, to_sympy
+from derive.proof import Assumptions
+from derive.proof.search.textbook import textbook
+
+GAMMA, NORMAL = "X ~ Gamma(shape=a, rate=b)", "X ~ Normal(mean=mu, sd=sigma)"
+
+
+def worked(formula, assume="", **options):
+    return Model("Worked", assume).derive("result", formula).closed_form(**options)
+
+
+def reasons(result):
+    parts = ([x if isinstance(x, str) else plain(x) for x in step.reason] for step in result.steps)
+    return ["".join(part) for part in parts]
+
+
+@pytest.mark.parametrize(
+    ("formula", "assume", "named", "answer"),
+    [
+        ("E[X]", GAMMA, ["by definition", "take out constants", "gamma integral"], "a/b"),
+        ("E[exp(t*X)]", NORMAL, ["complete the square"], "exp(mu*t + sigma^2*t^2/2)"),
+        ("Pr(X > c)", NORMAL, ["substitute z = (x - mu)/sigma"], "1 - Phi((c - mu)/sigma)"),
+        ("E[X]", "X ~ Weibull(shape=k, scale=c)", ["substitute u = (x/c)^k"], "c*gamma(1 + 1/k)"),
+        ("E[X]", "X ~ Poisson(m)", ["shift the index, j = x - 1", "exponential series"], "m"),
+        ("E[s^X]", "X ~ Binomial(n, p), s > 0", ["binomial theorem"], "(1 - p + p*s)^n"),
+        ("E[X]", "X ~ Geometric(p=p, start=1)", ["differentiate the geometric series"], "1/p"),
+        ("Integral(x*sin(x), (x, 0, pi))", "", ["integrate by parts"], "pi"),
+    ],
+)
+def test_a_result_comes_with_the_textbook_s_steps(formula, assume, named, answer):
+    result = worked(formula, assume)
+
+    assert [reason for reason in reasons(result) if reason in named] == named
+    assert plain(result.line) == answer
+    assert {step.verdict.status for step in result.steps} == {"proved"}
+    assert len(result.steps) <= 8
+
+
+def test_every_line_has_the_value_that_quadrature_gives():
+    result = worked("Integral(x^2*exp(-a*x), (x, 0, t))", "a > 0, t > 0")
+    expected = mpmath.quad(lambda x: x**2 * mpmath.exp(-2 * x), [0, 3])
+
+    assert len(result.steps) >= 3
+    for step in result.steps:
+        line = sympy.sympify(plain(step.line)).subs({"a": 2, "t": 3})
+        assert float(line.evalf()) == pytest.approx(float(expected))
+
+
+def test_without_steps_or_with_a_reason_there_is_one_leap():
+    assert reasons(worked("E[X]", GAMMA, steps=False)) == ["closed form"]
+    assert reasons(worked("E[X]", GAMMA, reason="a known mean")) == ["a known mean"]
+
+
+@pytest.mark.parametrize("wrong", ["2/a", "(a^2 - 1)/(a*(a - 1)*(a + 1))"])
+def test_a_false_line_or_one_with_a_new_condition_is_left_out(monkeypatch, wrong):
+    guess = moves.evaluated("guess", to_sympy(read(wrong)))
+    monkeypatch.setattr(integrals, "MOVES", (lambda problem: guess,))
+
+    result = worked("Integral(exp(-a*x), (x, 0, oo))", "a > 0")
+
+    assert reasons(result) == ["closed form"]
+    assert (result.formula, result.verdict.conditions) == ("1/a", [])
+
+
+def test_a_false_textbook_form_is_not_used(monkeypatch):
+    monkeypatch.setattr("derive.model.derivation.textbook", lambda value, facts: value + 1)
+
+    assert worked("E[X]", GAMMA).formula == "a/b"
+
+
+def test_a_new_variable_takes_no_letter_that_is_in_use():
+    result = worked("Pr(X > z)", NORMAL)
+
+    assert "substitute u = (x - mu)/sigma" in reasons(result)
+
+
+@pytest.mark.parametrize(
+    ("found", "assume", "written"),
+    [
+        ("(exp(t*lambda) - 1)*exp(-t*lambda)", "", "1 - exp(-lambda*t)"),
+        ("-p/(p - 1)", "0 < p < 1", "p/(1 - p)"),
+        ("-p/(p - 1)", "p > 1", "-p/(p - 1)"),
+        ("log(1/gamma(c))", "c > 0", "-log(gamma(c))"),
+        ("log(1/c)", "c < 0", "log(1/c)"),
+        ("s/s^(k+1)", "s > 0", "s^(-k)"),
+        ("mu^2 - 2*x*mu + x^2", "", "(x - mu)^2"),
+        ("b^a/(b - t)^a", "b > 0, t < b", "(b/(b - t))^a"),
+        ("b^a/c^a", "", "b^a/c^a"),
+    ],
+)
+def test_a_form_suits_the_assumptions(found, assume, written):
+    facts = Assumptions().assuming(assume) if assume else Assumptions()
+
+    assert plain(textbook(to_sympy(read(found)), facts)) == written
+
+
+def test_phi_replaces_erf_only_where_it_is_simpler():
+    assert worked("Integral(exp(-x^2/2)/sqrt(2*pi), (x, -oo, z))").formula == "Phi(z)"
+    assert "erf(z)" in worked("Integral(exp(-x^2), (x, 0, z))").formula
+
+
+def test_the_root_of_two_pi_stays_whole():
+    s, root = sympy.Symbol("s"), sympy.sqrt(2 * sympy.pi)
+
+    assert latex(1 / (s * root)) == r"\frac{1}{\sqrt{2 \pi} s}"
+    assert [plain(c * root) for c in (1, -3, 1 / sympy.pi)] == [
+        "sqrt(2*pi)",
+        "-3*sqrt(2*pi)",
+        "sqrt(2/pi)",
+    ]
