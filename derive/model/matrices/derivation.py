@@ -49,7 +49,7 @@ class MatrixDerivation(MatrixChain, Derivation):
         """Shorten the line, using the assumptions and definitions."""
         return self._moved(Rewriter.simplified, reason)
 
-    def closed_form(self, reason: str = "", *, required: bool = True) -> Self:
+    def closed_form(self, reason: str = "", *, required: bool = True, steps: bool = True) -> Self:
         """Evaluate the derivatives, sums over entries, means and covariances in the line."""
         return self._moved(Rewriter.worked_out, reason or "closed form", required)
 
