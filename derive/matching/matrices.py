@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from derive.errors import InputError
 from derive.matching.calling import Caller, Given
@@ -21,6 +21,8 @@ from derive.proof.refutation.matrices.sampler import MatrixSampler
 
 MAX_SIZINGS = 16
 DRAWS = 3  # at each choice of sizes
+BITS = 256  # of a value that is not rational
+CANCELLED = 1e-11  # of the typical value: the error that is excused where terms cancel
 NUDGE = 10**-9  # an error is excused if this relative change in the arguments explains it
 
 
@@ -32,8 +34,16 @@ def assert_matches_matrices(
     text, facts = plain(formula.node), formula.context.facts
     symbols = tuple(sympy.Symbol(x.name) for x in formula.arguments)
     caller = Caller(function, Specification(text, symbols, (), facts, ()), given)
-    count = 0
-    for instance, expected, slack in _cases(formula):
+    with ctx.workprec(BITS):
+        cases = list(_cases(formula))
+    if not cases:
+        raise InputError(
+            f"No small matrices were found that satisfy the assumptions and give {text} a value. "
+            "Check the assumptions, and use symbolic sizes."
+        )
+    sizes = [np.abs(expected).max() for _, expected, _ in cases if expected.any()]
+    atol += CANCELLED * float(np.median(sizes or [1]))
+    for instance, expected, slack in cases:
         values = {name: _argument(instance, name) for name in caller.passed}
         at = "".join(f"\n    {name} = {np.asarray(x).tolist()}" for name, x in values.items())
         heading = f"{caller.name} does not match {text}.\n\nAt{at}\n"
@@ -49,12 +59,6 @@ def assert_matches_matrices(
             raise AssertionError(
                 f"{heading}it gives\n    {found.tolist()}\nbut the value is\n    {value}"
             )
-        count += 1
-    if not count:
-        raise InputError(
-            f"No small matrices were found that satisfy the assumptions and give {text} a value. "
-            "Check the assumptions, and use symbolic sizes."
-        )
 
 
 def _cases(formula: MatrixFormula) -> Iterator[tuple[Instance, np.ndarray, float]]:
@@ -85,22 +89,30 @@ def _slack(
     sampler: MatrixSampler,
     rng: random.Random,
 ) -> float:
-    """How far the value moves when each entry is nudged. An exact 0 may be missed by NUDGE."""
+    """How far the value moves when each entry is nudged."""
 
     def nudged(x: Any) -> Any:
         return x * (1 + fmpq(rng.randint(-1000, 1000), round(1000 / NUDGE)))
 
     fixed = {*sampler.integers, *sampler.solved}
     values = {x: each(nudged, v) for x, v in instance.values.items() if x not in fixed}
-    floor = 0.0 if expected.any() else NUDGE
     with suppress(Undefined):
         moved = _floats(instance.changing(values).of(formula.node))
-        return floor + float(np.abs(moved - expected).max())
-    return floor
+        return float(np.abs(moved - expected).max())
+    return 0.0
 
 
 def _floats(exact: Array) -> np.ndarray:
-    return np.array([[float(x) for x in row] for row in exact])
+    return each(_float, exact).astype(float)
+
+
+def _float(x: Any) -> float:
+    """A rational or a ball as a double. A ball that is too wide says nothing."""
+    if isinstance(x, arb) and 0 in x and x.rad() < 2.0 ** (-BITS // 2):
+        return 0.0
+    if isinstance(x, arb) and not x.rel_accuracy_bits() > 53:
+        raise Undefined
+    return float(x)
 
 
 def _argument(instance: Instance, name: str) -> Any:

@@ -117,7 +117,7 @@ class ModelScope:
 
     def read(self, formula: Formula, assume: str = "", also: Iterable[str] = ()) -> Node:
         """The tree of a scalar formula in this model's symbols, where `2ab` is a product."""
-        if isinstance(formula, Node):
+        if isinstance(formula, Node) and not self.facts.matrices:
             return formula
         node = self.read_any(formula, assume, also)
         if self.holds_matrices(node, self.facts.assuming(assume) if assume else self.facts):

@@ -48,7 +48,7 @@ def write_with_matrices(
         top, left_out = found.text + "\n", found.left_out
     else:
         missing = (f"{name} is left out, because {why}." for name, why in left_out.items())
-        top = "\n".join(language.remark([title, "", "Written by derive.", *missing, ""]))
+        top = "\n".join(language.remark([f"{title}, written by derive.", *missing])) + "\n"
     replace_file(path, f"{top}\n{text}")
     return left_out
 

@@ -56,6 +56,8 @@ _PYTHON = {
     "Abs": "np.abs({0})",
     "power": "np.power({0}, {1})",
     "expit": "np.exp(-np.logaddexp(0.0, -{0}))",
+    "Phi": "la_normal_cdf({0})",
+    "phi": "(np.exp(-np.square({0}) / 2) / np.sqrt(2 * np.pi))",
     "softplus": "np.logaddexp(0.0, {0})",
     "matmul": "({0} @ {1})",
     "transpose": "{0}.T",
@@ -151,7 +153,7 @@ _PYTHON_HELPERS = {
 }
 
 NUMPY = Library(
-    "import numpy as np",
+    "import math\n\nimport numpy as np",
     _PYTHON,
     {
         **_PYTHON_HELPERS,
@@ -164,6 +166,8 @@ NUMPY = Library(
     both[:, :p], both[:, p:] = A, B
     R = np.linalg.qr(both, mode="r")
     return la_solve(la_regular(R[:p, :p]), R[:p, p:])""",
+        "la_normal_cdf": """def la_normal_cdf(z):
+    return np.vectorize(math.erfc)(-z / math.sqrt(2)) / 2""",
         "la_lu": """def la_lu(A, B):
     try:
         return np.linalg.solve(A, B)
@@ -188,11 +192,12 @@ def _with_jnp(texts: Mapping[str, str]) -> dict[str, str]:
 
 
 JAX = Library(
-    "import jax\nimport jax.numpy as jnp\nimport jax.scipy.linalg\n\n"
+    "import jax\nimport jax.numpy as jnp\nimport jax.scipy\n\n"
     'jax.config.update("jax_enable_x64", True)',
     _with_jnp(_PYTHON),
     {
         **_with_jnp(_PYTHON_HELPERS),
+        "la_normal_cdf": "def la_normal_cdf(z):\n    return jax.scipy.special.ndtr(z)",
         "la_lu": "def la_lu(A, B):\n    return jnp.linalg.solve(A, B)",
         "la_cholesky": "def la_cholesky(A):\n    return jnp.linalg.cholesky(A)",
         "la_cholesky_solve": """def la_cholesky_solve(A, B):
@@ -211,6 +216,8 @@ R = Library(
         "Abs": "abs({0})",
         "power": "({0}^{1})",
         "expit": "stats::plogis({0})",
+        "Phi": "stats::pnorm({0})",
+        "phi": "stats::dnorm({0})",
         "softplus": "(-stats::plogis(-{0}, log.p = TRUE))",
         "matmul": "({0} %*% {1})",
         "transpose": "base::t({0})",
@@ -233,8 +240,8 @@ R = Library(
         "columns": "ncol({0})",
         "flat": "as.vector({0})",
         "and": "({0} && {1})",
-        "all": "isTRUE(all({0}))",
-        "where": "{1} * (if ({0}) 1 else NaN)",
+        "all": "all({0})",
+        "where": "{1} * (if (isTRUE({0})) 1 else NaN)",
         "true": "TRUE",
         "false": "FALSE",
         "**": "^",

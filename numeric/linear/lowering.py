@@ -102,7 +102,7 @@ class Lowering:
             if function == "exp":
                 return self.call("softplus", self.lowered(z))
             return self.call("log1p", self.lowered(rest))
-        if name not in (*FUNCTIONS, "sqrt"):
+        if name not in (*FUNCTIONS, "sqrt", "Phi", "phi"):
             raise Unsupported(f"{name} cannot be computed beside matrices")
         return self.call(name, self.lowered(x))
 

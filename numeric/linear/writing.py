@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce, wraps
@@ -34,13 +35,14 @@ def matrix_source(
     names, functions = Names(_reserved(library, is_function=True)), []
     for routine in routines:
         try:
-            text = _FunctionWriter(routine, library).text(names.new(routine.name))
-            functions.append("\n".join([*language.remark(routine.notes), text]))
+            notes = language.remark(routine.notes)
+            functions.append(_FunctionWriter(routine, library).text(names.new(routine.name), notes))
         except Unsupported as reason:
             left_out[routine.name] = str(reason)
     if not functions:
         return None
-    top = "\n\n".join(filter(None, ["\n".join(language.remark([ACCURACY])), library.preamble]))
+    accuracy = textwrap.fill(ACCURACY, 88, initial_indent="# ", subsequent_indent="# ")
+    top = "\n\n".join(filter(None, [accuracy, library.preamble]))
     parts = [top, *functions, *_helpers(library, "\n".join(functions))]
     return ("\n" * (language.gap + 1)).join(parts) + "\n"
 
@@ -64,7 +66,17 @@ def matrix_function(routine: MatrixRoutine) -> Callable[..., Any]:
 
 def _reserved(library: Library, is_function: bool = False) -> set[str]:
     """In R, an argument does not hide a function of the same name, but another function does."""
-    words = {*library.helpers, *keyword.kwlist, "np", "jnp", "jax", "function", "repeat", "next"}
+    words = {
+        *library.helpers,
+        *keyword.kwlist,
+        "np",
+        "jnp",
+        "math",
+        "jax",
+        "function",
+        "repeat",
+        "next",
+    }
     words |= {"TRUE", "FALSE", "NULL", "NA", "NaN", "Inf"}
     code = "\n".join([*library.helpers.values(), *library.operations.values()])
     return words | set(re.findall(r"(?<![.:\w])(\w+)\(", code) if is_function else ())
@@ -92,14 +104,17 @@ class _FunctionWriter:
         self._texts: dict[Operation, str] = {}
         self._uses: Counter[Operation] = Counter()
 
-    def text(self, name: str) -> str:
+    def text(self, name: str, comment: Sequence[str] = ()) -> str:
         root = self._lowered()
+        self.lines += comment
         self._uses.update(part for operation in root.needs for part in operation.parts)
         counts = [x.operands[0] for x in root.needs if x.name == "size"]
         self.lines += self._reading(counts)
         value = self._written(root)
         head = self.library.head.format(name, ", ".join(self.spelling[x] for x in self.arguments))
-        return "\n".join([head, *(f"    {x}" for x in self.lines), self.library.tail.format(value)])
+        return "\n".join(
+            [head, *(f"    {x}".rstrip() for x in self.lines), self.library.tail.format(value)]
+        )
 
     def _lowered(self) -> Operation:
         expr, known = self.routine.expr, {*self.arguments, *self.sizes}
@@ -108,7 +123,8 @@ class _FunctionWriter:
         value, checks = lowering.lowered(expr), []
         solved = {x.operands[0] for x in value.needs if x.name.startswith("solve")}
         for kind, operands in needs:
-            if sympy.Tuple(*operands).free_symbols <= known:
+            is_checked = kind == "<=" and operands[0] == 1 and operands[1] in self.sizes
+            if sympy.Tuple(*operands).free_symbols <= known and not is_checked:
                 parts = list(map(lowering.lowered, operands))
                 is_plain = isinstance(operands[0], MatrixSymbol)
                 if kind == "invertible" and (
@@ -117,7 +133,8 @@ class _FunctionWriter:
                     continue
                 if kind != "definite" or is_plain:  # the others are definite if their parts are
                     check = lowering.call(kind, *parts)
-                    checks.append(check if kind.isalpha() else lowering.call("all", check))
+                    is_of_entries = not kind.isalpha() and any(x.is_Matrix for x in operands)
+                    checks.append(lowering.call("all", check) if is_of_entries else check)
         value = lowering.call("flat", value) if expr.is_Matrix and expr.cols == 1 else value
         if not checks:
             return value
@@ -161,7 +178,7 @@ class _FunctionWriter:
             text = self.library.operations[operation.name].format(*parts)
             is_shared = self._uses[operation] > 1 and operation.name not in ("transpose", "number")
             if is_shared or (len(text) > 45 and self._uses[operation]):
-                name = self.names.new(f"t{len(self.lines)}", numbered=True)
+                name = self.names.new("part", numbered=True)
                 self.lines.append(self.library.let.format(name, text))
                 text = name
             self._texts[operation] = f"({text})" if text.startswith("-") else text

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from numpy.linalg import det, inv
+from scipy.stats import norm
 
 import derive
 from derive import InputError, Model
@@ -41,6 +42,7 @@ CASES = {
     "(diag(y)*diag(y))^-1*X*diag(b) + y*b.T": X * b / y[:, None] ** 2 + np.outer(y, b),
     "BlockMatrix([[A^-1, b], [b.T, k]])": np.block([[inv(A), b[:, None]], [b, k]]),
     "KroneckerProduct(A.T, HadamardProduct(X, X))": np.kron(A.T, X * X),
+    "Phi(b) + phi(b)": norm.cdf(b) + norm.pdf(b),
     "Derivative(b.T*A*b, b)": (A + A.T) @ b,
 }
 

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 import derive
 from derive import FalseStep, InputError, Model
@@ -99,6 +100,31 @@ def test_a_named_result_passes_on_its_verdict_and_conditions():
     assert model.verify("X.T*X*bhat = X.T*y").conditions == ["X.T*X is invertible"]
     assert model.verify("guess = c").status == "cited"
     assert model.verify("guess = X.T*y").status == "undecided"
+
+
+def test_the_likelihood_equation_for_a_covariance_is_solved():
+    loglik = "-n*log(det(S)) - Trace(S^-1*X.T*X)"
+    result = start(f"Derivative({loglik}, S) = 0", "S positive definite matrix(p, p)")
+
+    assert proved(result.closed_form().solve_for("S")) == "S = X.T*X/n"
+
+
+def test_a_matrix_result_is_not_simulated_as_scalars():
+    model = Model("Test", "a, c vector(n), S matrix(n, n)")
+    model.assume("x ~ MultivariateNormal(mean=a, covariance=S)")
+    model.derive("mean", "E[x + c]").closed_form()
+
+    with pytest.raises(InputError, match="symbolic matrices"):
+        derive.simulate(model, {"a": 1, "c": 1}, results="mean")
+
+
+def test_a_normal_log_density_is_computed_where_the_density_underflows():
+    model = Model("Test", "m, v vector(n), S positive definite matrix(n, n)")
+    model.assume("x ~ MultivariateNormal(mean=m, covariance=S)")
+    loglik = model.derive("loglik", "log(Density(x, v))").closed_form()
+    found = loglik.function(S=1e4 * np.eye(200), m=np.zeros(200), v=np.full(200, 500))
+
+    assert found == pytest.approx(200 * norm.logpdf(500, scale=100))
 
 
 def test_a_matrix_behind_a_name_is_never_a_scalar():

@@ -92,6 +92,8 @@ def _is_random(model: Model, name: str) -> bool:
     result = model[name]
     if name in model.simulations or not isinstance(result, Derivation):
         return name in model.simulations
+    if name in model.matrix_names:
+        return False
     line = Unfolding(model).names(result.start, result.facts, deep=True)
     return any(isinstance(part, tree.Operator) for part in tree.walk(line))
 
@@ -108,6 +110,8 @@ def _simulated(model: Model, what: Any, point: Values, size: int, seed: int) -> 
         if missing := sorted(x.name for x in {*model[what].symbols} - point.keys()):
             raise InputError(f"give {', '.join(missing)} a value in `at`.")
         return _by_sampler(draw, exact, rng, size)
+    if draw is None and isinstance(what, str) and what in model.matrix_names:
+        raise InputError("it holds symbolic matrices.")
     if draw is not None:
         line, model = draw[0], Model(model.title, draw[1])
         facts = model.facts

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from sympy import Basic, Expr, Symbol
 
-from derive.errors import suggest
+from derive.errors import InputError, suggest
 from derive.model.chain import Chain
 from derive.model.matrices.computing import MatrixFormula
 from derive.model.matrices.context import MatrixContext
-from derive.notation import Formula, Node, plain, to_sympy
+from derive.notation import Formula, Node, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.proof import Verdict, budget
 from derive.proof.kernel.matrices.ring import OutOfReach
@@ -27,6 +27,8 @@ class MatrixChain(Chain):
     """A result whose lines hold symbolic matrices."""
 
     def __init__(self, model: "Model", name: str, start: Node, assume: str) -> None:
+        if isinstance(start, tree.Distributed):
+            raise InputError(f"{plain(start):.200} is a claim. Check it with model.verify.")
         MatrixContext(model, model.assuming(assume), start).check()
         super().__init__(model, name, start, assume)
         model.matrix_names.add(name)

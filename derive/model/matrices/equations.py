@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import sympy
 from sympy import Basic, Symbol
@@ -20,6 +20,9 @@ from derive.proof.search.matrices.factoring import PolynomialWriter
 from derive.proof.search.matrices.rewriting import Rewriter, folded, is_evaluable
 from derive.proof.search.matrices.solving import Root, Unknown, inverses
 
+if TYPE_CHECKING:
+    from derive.model.model import Model
+
 
 class MatrixEquations(MatrixChain, Equations):
     """The moves of `Equations`, on one equation between symbolic matrices."""
@@ -28,6 +31,10 @@ class MatrixEquations(MatrixChain, Equations):
     drop_root = change_variables = MatrixChain.for_scalars
 
     _solved_at: int | None = None  # the number of steps up to the last `solve_for`
+
+    def __init__(self, model: "Model", name: str, start: Node, assume: str) -> None:
+        super().__init__(model, name, start, assume)
+        self._sides_of(start)
 
     @property
     def root(self) -> Node | None:

@@ -14,10 +14,12 @@ from derive.notation.editing import bound_by
 from derive.notation.sizes import check_power
 from derive.notation.vocabulary import BINDERS, SIGNS
 from derive.proof.kernel.matrices import determinants, differentials, entries, inverses, products
-from derive.proof.kernel.matrices.algebra import DEFINITE, MAX_POWER, SEMIDEFINITE, Algebra
+from derive.proof.kernel.matrices.algebra import MAX_POWER, SEMIDEFINITE, Algebra
 from derive.proof.kernel.matrices.checker import Effort
+from derive.proof.kernel.matrices.constraints import constrained
 from derive.proof.kernel.matrices.gaussians import Noise
 from derive.proof.kernel.matrices.products import times
+from derive.proof.kernel.matrices.relations import equate, impose
 from derive.proof.kernel.matrices.ring import (
     Letter,
     OutOfReach,
@@ -78,50 +80,10 @@ class NormalForms:
                 for sign, (a, b) in zip(signs, pairwise(sides)):
                     gap = self.difference(a, b)
                     if sign == "=":
-                        self._equate(gap)
+                        equate(self.algebra, gap)
                     else:
                         for expr in (self.algebra.expr(gap), self.algebra.value(gap)):
                             self.algebra.assume(SIGNS[sign](expr, 0, evaluate=False))
-
-    def _equate(self, gap: Polynomial) -> None:
-        products.relate(self.algebra, gap)
-        words = gap.coefficients()
-        if len(words) == 2 and () in words and (c := words.pop(())):  # square A B = I gives B A = I
-            ((word, d),) = words.items()
-            if all(inverses.is_invertible(self.algebra, x) for x in (c, d)):
-                for cut in self.ring.cuts(word, gap.shape.rows)[1:-1]:
-                    turned = self.ring.product(d, self.ring.word(word[cut:] + word[:cut]))
-                    products.relate(
-                        self.algebra, turned + times(self.algebra, c, identity(gap.shape.rows))
-                    )
-
-    def _impose(self, name: str, p: Polynomial) -> None:
-        algebra, node, words = self.algebra, tree.Name(name), self.matrices.properties.get(name, ())
-        mirror = self.ring.transpose(p)
-        if "positive semidefinite" in words:
-            algebra.definite[p.key] = DEFINITE if "invertible" in words else SEMIDEFINITE
-        if "symmetric" in words:
-            products.relate(algebra, p - mirror)
-        if "skew symmetric" in words:
-            products.relate(algebra, p + mirror)
-        if "idempotent" in words:
-            products.relate(algebra, times(algebra, p, p) - p)
-        if "orthogonal" in words:
-            for a, b in ((p, mirror), (mirror, p)):
-                products.relate(algebra, times(algebra, a, b) - identity(p.shape.rows))
-                algebra.inverses[a.key] = a, b
-        if "invertible" in words:
-            inverses.inverse(algebra, p, node)
-        transposed = tree.Call("transpose", (node,))
-        for word, factors, nodes in (
-            ("full column rank", (mirror, p), (transposed, node)),
-            ("full row rank", (p, mirror), (node, transposed)),
-        ):
-            if word in words:
-                algebra.require_real(p)
-                algebra.assume(sympy.Ge(*factors[1].shape))
-                algebra.definite[(gram := times(algebra, *factors)).key] = DEFINITE
-                inverses.inverse(algebra, gram, tree.Mul(nodes))
 
     def excuse(self, node: Node) -> None:
         """Take in the written divisors and inverses first, since a derivative may need them."""
@@ -183,7 +145,7 @@ class NormalForms:
                 self._noise[name] = self.ring.word((self._new_noise(name),))
             return self.of(matrices.laws[name].mean) + self._noise[name]
         if name in matrices.definitions:
-            self._impose(name, value := self.of(matrices.definitions[name]))
+            impose(self.algebra, name, value := self.of(matrices.definitions[name]))
             return value
         if name not in matrices.shapes:
             if Symbol(name) in self._bound:
@@ -195,11 +157,11 @@ class NormalForms:
                 self._declared[name] = entries.written_out(
                     self.algebra, name, self.shapes.of(node), words
                 )
-                self._impose(name, self._declared[name])
+                impose(self.algebra, name, self._declared[name])
                 return self._declared[name]
             letter = Letter("declared", node, self.shapes.of(node), frozenset([name]), (), words)
             self._declared[name] = entries.declared_letter(self.algebra, letter)
-            self._impose(name, self._declared[name])
+            impose(self.algebra, name, self._declared[name])
         return self._declared[name]
 
     def _is_written_out(self, shape: Shape) -> bool:
@@ -345,7 +307,7 @@ class NormalForms:
     def _derivative(self, node: tree.Call) -> Polynomial:
         p = self.of(node.arguments[0])
         for x in variables_in(node):
-            if x.text in self.shapes.constrained or Symbol(x.text) in self._bound:
+            if x.text in constrained(self.shapes) or Symbol(x.text) in self._bound:
                 raise OutOfReach(f"The assumptions constrain {x.text}, so it cannot vary freely.")
             is_symmetric = self.matrices.has(x.text, "symmetric")
             p = differentials.derivative(self.algebra, p, x.text, self.shapes.of(x), is_symmetric)

@@ -1,7 +1,6 @@
 """The shape of each formula, and the errors for shapes that do not conform."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import sympy
@@ -24,8 +23,6 @@ from derive.proof.kernel.matrices.syntax import (
 
 ONE = sympy.S.One
 _ARITIES = {**MATRIX_FUNCTIONS, "transpose": (1,), "trace": (1,), "det": (1,), "Matrix": (1,)}
-_OPEN = {"positive definite", "positive semidefinite", "symmetric", "invertible"}
-_OPEN |= {"full column rank", "full row rank"}
 _DECLARE = "Declare each matrix, as in `A matrix(m, n)` or `x vector(n)`."
 
 
@@ -82,39 +79,6 @@ class Shapes:
                 raise InputError(f"{name} has no shape. {_DECLARE}")
             if square := sorted(word for word in words if "rank" not in word):
                 self._square(tree.Name(name), tree.Name(name), f"be {square[0]}")
-
-    @cached_property
-    def constrained(self) -> set[str]:
-        """The names that cannot vary freely, and so have no derivative. Symmetric ones can."""
-        facts, matrices = self.facts, self.matrices
-        found = {x.name for e in facts.equalities for x in e.free_symbols}
-        found |= {str(x) for x in facts.integers | facts.complexes}
-        closed = [
-            law.covariance for law in matrices.laws.values() if not self._is_plain(law.covariance)
-        ]
-        for name, words in matrices.properties.items():
-            if not words <= (_OPEN - {"symmetric"} if name in matrices.definitions else _OPEN):
-                closed.append(tree.Name(name))
-        for relation in self.relations:
-            if not isinstance(relation, tree.Relation) or "=" in relation.signs:
-                closed.append(relation)
-        return found.union(*map(matrices.behind, closed))
-
-    def _is_plain(self, covariance: Node) -> bool:
-        """Whether a covariance is symmetric by its form, whatever its variables are."""
-        match covariance:
-            case tree.Name(name) if name in self.matrices.shapes:
-                return name not in self.matrices.definitions and self.matrices.has(
-                    name, "symmetric"
-                )
-            case tree.Group(inner) | tree.Pow(inner, _) | tree.Div(inner, _):
-                return self._is_plain(inner)
-            case tree.Add(terms):
-                return all(map(self._is_plain, terms))
-            case tree.Mul(factors):
-                matrices = [x for x in factors if self.of(x) != SCALAR]
-                return len(matrices) == 1 and self._is_plain(matrices[0])
-        return isinstance(covariance, tree.Call) and covariance.function in ("Identity", "diag")
 
     def size(self, node: Node) -> Expr:
         """A number of rows or columns."""

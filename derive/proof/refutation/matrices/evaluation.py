@@ -12,6 +12,7 @@ from flint import arb, fmpq
 from derive.notation import Node, plain, tree
 from derive.proof import budget
 from derive.proof.algebra.sign_sets import SIGNS
+from derive.proof.kernel.matrices.constraints import constrained
 from derive.proof.kernel.matrices.shapes import SCALAR, Shapes
 from derive.proof.kernel.matrices.syntax import grid, is_zero, variables_in
 from derive.proof.refutation.matrices import numbers
@@ -163,7 +164,7 @@ class Instance:
         """One evaluation in dual numbers for each entry of the last variable."""
         *earlier, x = variables
         inner = tree.Call("Derivative", (body, *earlier)) if earlier else body
-        if x.text in self.shapes.constrained:
+        if x.text in constrained(self.shapes):
             raise Unknown("a derivative by a constrained variable")
         point, level, slopes = self.named(x.text), self.level + 1, []
         for i, j in np.ndindex(point.shape):

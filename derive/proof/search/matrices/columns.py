@@ -11,7 +11,7 @@ from derive.notation.vocabulary import FUNCTIONS
 from derive.proof.algebra.rational import factor
 from derive.proof.kernel.matrices.algebra import Algebra
 from derive.proof.kernel.matrices.products import sized
-from derive.proof.kernel.matrices.ring import OutOfReach
+from derive.proof.kernel.matrices.ring import OutOfReach, Polynomial
 
 Product = tuple[Expr, list[Node]]  # a scalar, and the matrices that it multiplies
 
@@ -36,8 +36,14 @@ def shortest_entry(entry: Expr) -> Expr:
 class ColumnWriter:
     """Writes entries as columns and diagonal matrices of one size."""
 
-    def __init__(self, algebra: Algebra, size: Expr, term: Callable[[Product], Node]) -> None:
-        self.algebra, self.size, self.term = algebra, size, term
+    def __init__(
+        self,
+        algebra: Algebra,
+        size: Expr,
+        term: Callable[[Product], Node],
+        written: Callable[[Polynomial], Node],
+    ) -> None:
+        self.algebra, self.size, self.term, self.written = algebra, size, term, written
 
     def column(self, entry: Expr) -> Product:
         """The column of which any entry is as given."""
@@ -72,7 +78,7 @@ class ColumnWriter:
 
     def _factor(self, entry: Expr) -> Node:
         if entry.is_Symbol:
-            return self.algebra.nodes[entry.name]
+            return self.written(self.algebra.columns[entry])
         if entry.is_Add:
             terms = sorted(entry.as_ordered_terms(), key=lambda x: not x.is_number)
             return added([self.term(self.column(x)) for x in terms])

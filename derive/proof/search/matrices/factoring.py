@@ -12,7 +12,7 @@ from derive.proof import budget
 from derive.proof.algebra.rational import factor
 from derive.proof.kernel.matrices import products
 from derive.proof.kernel.matrices.algebra import Algebra
-from derive.proof.kernel.matrices.ring import Polynomial, Word
+from derive.proof.kernel.matrices.ring import OutOfReach, Polynomial, Word
 from derive.proof.kernel.matrices.shapes import ONE, SCALAR, Shape
 from derive.proof.search.matrices.columns import (
     ColumnWriter,
@@ -53,7 +53,7 @@ class PolynomialWriter:
     def written(self, p: Polynomial) -> Node:
         """The tree of a polynomial, with its terms in the order in which they arose."""
         if p.shape == SCALAR:
-            return self.scalar(self.algebra.expr(p))
+            return self.scalar(_with_logs_of_densities(self.algebra.expr(p)))
         if not p:
             return products.sized("ZeroMatrix", *p.shape)
         rows = products.blocks(self.algebra, p)
@@ -204,7 +204,7 @@ class PolynomialWriter:
             key = None if word in mergeable else word[:1] if at_start else word[-1:]
             groups.setdefault(key, {})[word] = c
         parts: list[Product] = []
-        outers: dict[frozenset, tuple[int, Terms]] = {}
+        outers: dict[frozenset, tuple[int, Terms, Terms]] = {}
         for key, group in groups.items():
             turned = group if at_start else self._flipped(group)
             start = self._shared_start([*turned]) if key and len(group) > 1 else ()
@@ -215,10 +215,11 @@ class PolynomialWriter:
             elif not at_start:
                 parts.append(self._product(group, shape))
             else:
-                c, inner = primitive({w[len(start) :]: group[w] for w in sorted(group)})
+                tails = {w[len(start) :]: c for w, c in group.items()}
+                same = frozenset(primitive(dict(sorted(tails.items())))[1].items())
                 size = self.ring.letters[start[-1]].shape.cols
-                place, outer = outers.setdefault(frozenset(inner.items()), (len(parts), {}))
-                outer[start] = c
+                place, outer, inner = outers.setdefault(same, (len(parts), {}, tails))
+                outer[start] = factor(tails[min(tails)] / inner[min(tails)])
                 if len(outer) == 1:
                     parts.append(self._product(group, shape))
                 else:
@@ -231,7 +232,7 @@ class PolynomialWriter:
         return kinds.count("ones") < 2 and {*kinds} <= {"diagonal", "ones"}
 
     def _has_diagonal(self, words: list[Word]) -> bool:
-        return any(self.ring.letters[x].kind == "diagonal" for word in words for x in word)
+        return any(self._is_diagonal(x) for word in words for x in word)
 
     def _of_entries(self, terms: Terms, shape: Shape) -> Product:
         """Words of diagonal matrices, perhaps times ones, as one function of the entries."""
@@ -242,25 +243,51 @@ class PolynomialWriter:
                 for word, c in terms.items()
             )
         )
-        writer = ColumnWriter(self.algebra, shape.rows, self.term)
+        writer = ColumnWriter(self.algebra, shape.rows, self.term, self.written)
         return (writer.column if shape.cols == 1 else writer.diagonal)(shortest_entry(entry))
 
     def _word(self, word: Word) -> Product:
-        """The letters of a word, with each run of diagonal ones merged."""
-        letters, parts = self.ring.letters, list[Product]()
-        runs = [
-            (k, tuple(run)) for k, run in groupby(word, lambda x: letters[x].kind == "diagonal")
-        ]
-        for is_diagonal, run in runs:
-            if not is_diagonal:
-                parts.append((ONE, [letters[x].node for x in run]))
-                continue
-            shape = letters[run[0]].shape
-            is_last_but_one = len(runs) - len(parts) == 2 and len(runs[-1][1]) == 1
-            if is_last_but_one and letters[word[-1]].kind == "ones":
-                return _joined(*parts, self._of_entries({run: ONE}, Shape(shape.rows, ONE)))
-            parts.append(self._of_entries({run: ONE}, shape))
+        """The letters of a word. A run of diagonal ones is merged, with the ones beside it."""
+        parts: list[Product] = []
+        runs = [tuple(run) for _, run in groupby(word, lambda x: self._is_diagonal(x) or (x,))]
+        while runs:
+            run = runs.pop(0)
+            first = self.ring.letters[run[0]]
+            kinds = [first.kind, *(self.ring.letters[x[0]].kind for x in runs[:2])]
+            if first.kind in ("basis", "bound"):
+                raise OutOfReach("A single entry has no matrix form here.")
+            if kinds[:2] == ["diagonal", "ones"]:
+                parts.append(self._of_entries({run: ONE}, self.ring.letters[runs.pop(0)[0]].shape))
+            elif kinds[:2] == ["ones", "diagonal"] and kinds[2:] != ["ones"]:
+                c, nodes = self._of_entries({runs.pop(0): ONE}, first.shape.T)
+                parts.append((c, [self.transposed(x) for x in reversed(nodes)]))
+            elif first.kind == "diagonal":
+                parts.append(self._of_entries({run: ONE}, first.shape))
+            else:
+                parts.append((ONE, [_power(first.node, len(run))]))
         return _joined(*parts)
+
+    def _is_diagonal(self, letter: int) -> bool:
+        return self.ring.letters[letter].kind == "diagonal"
+
+
+def _with_logs_of_densities(expr: Expr) -> Expr:
+    """log(exp(a)/sqrt(d)) as a - log(d)/2, which is shorter and does not underflow."""
+    values = {}
+    for call in expr.atoms(sympy.log):
+        factors = sympy.Mul.make_args(call.args[0])
+        if any(isinstance(x, sympy.exp) for x in factors):
+            powers = (x.as_base_exp() for x in factors)
+            values[call] = sympy.Add(*(k if x == sympy.E else k * call.func(x) for x, k in powers))
+    return sympy.expand_mul(expr.xreplace(values), deep=False) if values else expr
+
+
+def _power(node: Node, count: int) -> Node:
+    if count == 1:
+        return node
+    if isinstance(node, tree.Pow):  # an inverse
+        return tree.Pow(node.base, from_sympy(sympy.Integer(-count)))
+    return tree.Pow(node, tree.Number(str(count)))
 
 
 def _starts_with_inverse(nodes: list[Node]) -> bool:

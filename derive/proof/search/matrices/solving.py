@@ -1,5 +1,6 @@
 """Suggests the root of a linear matrix equation, and the centre of a quadratic form."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy
@@ -46,6 +47,21 @@ class Unknown:
         """The one value at which a polynomial is zero."""
         if self.x.shape == SCALAR:
             return self._scalar_root(gap)
+        try:
+            return self._linear_root(gap)
+        except OutOfReach:
+            if not gap.shape == self.x.shape == self.x.shape.T:
+                raise
+            for before, after in ((1, 0), (0, 1), (1, 1)):  # clear its inverse, as from S^-1*A = I
+                cleared = times(self.algebra, *[self.x] * before, gap, *[self.x] * after)
+                with suppress(OutOfReach):
+                    root = self._linear_root(self.algebra.reduced(cleared))
+                    inverse = inverses([tree.Name(self.name)])
+                    left, right = inverse * before + root.left, root.right + inverse * after
+                    return root._replace(left=left, right=right)
+            raise
+
+    def _linear_root(self, gap: Polynomial) -> Root:
         left, right = self._multipliers(gap)
         rest = self._constant(times(self.algebra, left, self.x, right) - gap, "linear")
         if not (left.shape.is_square and right.shape.is_square):
