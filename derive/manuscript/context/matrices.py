@@ -17,6 +17,7 @@ from derive.notation.tex.tokens import Tokens, spelled, split
 from derive.notation.tree import Node
 
 _ON_MATRICES = ("transpose", "trace", "det", "norm", "frobenius")
+_USUALLY_MATRICES = ("Sigma", "Lambda", "Omega")
 _IDENTITY = re.compile("(bf)?I(_[dkmnpqv])?")
 _TRANSPOSE = re.compile(r"\^\{?(\\top|\\intercal|\\mathrm[ {]T|T\}?[\\(A-Za-z])")
 _CALLED_SO = re.compile(r"\b(matrix|matrices|vectors?)\W*(\([^()]*\))?\s*$", re.IGNORECASE)
@@ -147,7 +148,7 @@ def with_products(node: Node, matrices: Collection[str]) -> Node:
             return replace(node, factors=tuple(map(unprimed, factors)))
         case tree.Apply(tree.Name(name), (argument,)) if "inverse" in name:
             stem = name.replace("inverse", "")
-            if letter_of(stem) in {*matrices, "Sigma", "Lambda"} and stem[0].isupper():
+            if letter_of(stem) in {*matrices, *_USUALLY_MATRICES} and stem[0].isupper():
                 inverse = tree.Pow(tree.Name(stem), tree.Neg(tree.Number("1")))
                 return tree.Mul((inverse, tree.Group(argument)))
     return node

@@ -16,7 +16,7 @@ from derive.notation.tex.shapes import free_names, replaced
 from derive.notation.tree import Node
 
 MAX_SYMBOLS = 4  # of a row, that are tried as its parameters
-MIN_AGREEING = 3  # symbols and numbers in a cell that alone picks out a law
+MIN_AGREEING = 2  # symbols and numbers in a cell that alone picks out a law
 
 UNMATCHED = Step("skipped", "It was not matched with a usual form of this law.")
 _X, _POINT = tree.Name("X"), tree.Name("t")

@@ -38,10 +38,14 @@ class MatrixTrial(Trial):
     ) -> None:
         super().__init__(facts, fixed, hints)
         self.matrices = matrices
+        self._kinds: dict[int, tuple[Node, bool]] = {}  # by id, as hashing a tree walks it
         self._of_numbers = Trial(facts, fixed, hints)
 
     def has_matrices(self, claim: WrittenClaim) -> bool:
-        return any(is_matrix_algebra(side, self.matrices) for side in claim.sides)
+        for side in claim.sides:
+            if id(side) not in self._kinds:
+                self._kinds[id(side)] = side, is_matrix_algebra(side, self.matrices)
+        return any(self._kinds[id(side)][1] for side in claim.sides)
 
     def linear(
         self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
