@@ -109,7 +109,13 @@ class Means:
         self, g: Expr, event: Boolean, space: Space, known: Assumptions
     ) -> Expr | None:
         """The moments of one member give those of sums, and the means of products."""
+        spans = set(map(span_of, aggregates(g, space.random)))
         g, every, others = multiplied_out(g, space.random), [], []
+        if not spans.issuperset(map(span_of, aggregates(g, space.random))):
+            try:  # the inner ranges of a multiple sum are still to be compared with the others
+                return self.of(g, event, space)
+            except NotDerived:
+                return None
         conditions = conjuncts(event.to_nnf(simplify=False))
         for condition in conditions:
             if (each := _of_each(condition, space, known)) is not None:

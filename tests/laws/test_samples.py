@@ -60,6 +60,34 @@ def outcomes():
         ),
         ("E[X[1] | All(X[i] < 2, (i, 1, n))]", lambda k, x, y: x[0], lambda k, x, y: max(x) < 2),
         ("E[OrderStatistic(2, X[i], (i, 1, 3))]", lambda k, x, y: sorted(x[:3])[1], None),
+        ("E[X[n + 1]*Sum(X[i + 1], (i, 1, n))]", lambda k, x, y: y * (sum(x[1:]) + y), None),
+        ("E[X[4]*Product(X[2*i], (i, 1, 2))]", lambda k, x, y: x[3] * x[1] * x[3], None),
+        (
+            "E[Sum(X[i + 2], (i, 1, 2))*Sum(X[i], (i, 3, 4))]",
+            lambda k, x, y: sum(x[2:]) ** 2,
+            None,
+        ),
+        ("E[X[3]*Sum(X[m], (m, 3, 4), (i, 1, 2))]", lambda k, x, y: x[2] * 2 * sum(x[2:]), None),
+        (
+            "E[X[1]*Sum(X[i]*X[m], (i, 1, n), (m, 1, n))]",
+            lambda k, x, y: x[0] * sum(x) ** 2,
+            None,
+        ),
+        (
+            "E[Sum(X[i]*X[m], (m, 1, n + 1), (i, 1, n))]",
+            lambda k, x, y: sum(x) * (sum(x) + y),
+            None,
+        ),
+        (
+            "E[Sum(X[m], (m, 1, n + 1), (i, 1, n))*Sum(X[i], (i, 1, n))]",
+            lambda k, x, y: N * (sum(x) + y) * sum(x),
+            None,
+        ),
+        (
+            "E[Sum(Abs(X[i] - X[m]), (i, 1, n), (m, 1, n))]",
+            lambda k, x, y: sum(abs(a - b) for a in x for b in x),
+            None,
+        ),
     ],
 )
 def test_a_mean_agrees_with_enumeration(formula, g, given):
@@ -72,12 +100,25 @@ def test_a_mean_agrees_with_enumeration(formula, g, given):
     assert Fraction(evaluate(written, point).text()) == expected
 
 
+@pytest.mark.parametrize("last", ["n - 1", "n + 1"])
+def test_the_rest_of_one_sample_is_not_taken_for_the_range_of_another(last):
+    total = f"X[1] + Y[1] + Sum(X[i], (i, 1, n)) + Sum(Y[i], (i, 1, {last}))"
+    laws = "X[i] ~ Normal(0, 1), Y[i] ~ Normal(0, 1), n integer, n >= 4"
+
+    # Two entries have the weight 2, and the others 1.
+    claim = f"{total} ~ Normal(mean=0, variance=4 + 4 + (n - 1) + ({last} - 1))"
+
+    assert derive.verify(claim, assume=laws).status == "proved"
+
+
 @pytest.mark.parametrize(
     ("claim", "assume"),
     [
         ("E[X[1]*sign(X[2])] = 0", "X[i] ~ Cauchy(location=0, scale=1)"),
         ("E[X[j]*X[k]] = m^2", "X[i] ~ Poisson(m), j, k positive integer"),
         ("Cov[X[j], Sum(X[i], (i, 1, n))] = m", "X[i] ~ Poisson(m), j positive integer"),
+        ("E[X[2*n]*Sum(X[2*i], (i, 1, n))] = 0", "X[i] ~ Normal(0, 1)"),
+        ("E[X[n + 1]*Sum(i*X[j], (j, 1, n + 1), (i, 1, n))] = 0", "X[i] ~ Normal(0, 1)"),
         ("E[X[0]] = 0", "X[i] ~ Gamma(shape=i, rate=1)"),
         ("KL[X, Y] = log(b/a)", "X ~ Uniform(0, a), Y ~ Uniform(0, b)"),
     ],

@@ -96,7 +96,7 @@ def separated(expr: Basic, space: Space, facts: Assumptions) -> tuple[Basic, Spa
     if not entries(expr, space.random):
         return expr, space
     known = space.supported(facts, expr)
-    expr = _in_blocks(expr, space, known)
+    expr = _in_blocks(_with_regular_ranges(expr, space, known), space, known)
     alone = list(sympy.ordered(set(singles(expr, space.random))))
     if not alone:
         return expr, space
@@ -110,6 +110,46 @@ def separated(expr: Basic, space: Space, facts: Assumptions) -> tuple[Basic, Spa
         own = [x for x in singles(expr, space.random) if x.indices[0] == at]
         names |= member(families_in(Tuple(*own), space), at, space, taken, known)
     return substitute(expr, names), space
+
+
+def _is_regular(part: Basic, space: Space) -> bool:
+    """Does it run through just the entries of its span? Sum(X[i + 1], (i, 1, n)) does not."""
+    spans = {tuple(limit[1:]) for limit in part.limits}
+    counters = {(limit[0],) for limit in part.limits}
+    return len(spans) == 1 and _running_indices(part, space) <= counters
+
+
+def _running_indices(part: Basic, space: Space) -> set[tuple[Expr, ...]]:
+    """The indices of the entries that change along the ranges of an aggregate."""
+    counters = [limit[0] for limit in part.limits]
+    return {x.indices for x in entries(part.args[0], space.random) if x.has(*counters)}
+
+
+def _with_regular_ranges(expr: Basic, space: Space, facts: Assumptions) -> Basic:
+    """With each aggregate regular, if its span is to be compared with other entries."""
+    parts = aggregates(expr, space.random)
+    for part in (x for x in parts if not _is_regular(x, space)):
+        others = [*singles(expr, space.random), *(x for x in parts if span_of(x) != span_of(part))]
+        if not related(part, Tuple(*others), space):
+            continue
+        if (shifted := _shifted(part, space)) is not None:
+            return _with_regular_ranges(expr.xreplace({part: shifted}), space, facts)
+        if (opened := written_out(expr, span_of(part), space, facts)) in (None, expr):
+            raise NotDerived(f"Cannot tell which other entries here are among {plain(part)}.")
+        return _with_regular_ranges(opened, space, facts)
+    return expr
+
+
+def _shifted(part: Basic, space: Space) -> Basic | None:
+    """Sum(X[i + 1], (i, 1, n)) as Sum(X[i], (i, 2, n + 1))."""
+    indices, i = _running_indices(part, space), counter(part)
+    if len(part.limits) > 1 or len(indices) > 1 or len(index := indices.pop()) > 1:
+        return None
+    shift, (low, high) = index[0] - i, span_of(part)
+    if shift.has(i) or shift.free_symbols & space.random or Tuple(low, high).has(i):
+        return None
+    body = substitute(part.args[0], {i: i - shift})
+    return part.func(body, Tuple(i, low + shift, high + shift), *part.args[2:])
 
 
 def _places(alone: list[Indexed], space: Space, facts: Assumptions) -> list[Expr]:
@@ -136,7 +176,7 @@ def related(a: Basic, b: Basic, space: Space) -> bool:
 
 def _without(places: list[Expr], expr: Basic, space: Space, facts: Assumptions) -> Basic:
     """With the single entries taken out of each range that holds them."""
-    alone = set(singles(expr, space.random))
+    alone, pieces = set(singles(expr, space.random)), {}
     for low, high in dict.fromkeys(map(span_of, parts := aggregates(expr, space.random))):
         block = Tuple(*(part for part in parts if span_of(part) == (low, high)))
         inside = []
@@ -150,9 +190,8 @@ def _without(places: list[Expr], expr: Basic, space: Space, facts: Assumptions) 
                     )
                 inside.append(at)
         if inside:
-            pieces = _pieces_around(inside, low, high, block, space, facts)
-            expr = _split(expr, (low, high), pieces, space, facts)
-    return expr
+            pieces[low, high] = _pieces_around(inside, low, high, block, space, facts)
+    return _split(expr, pieces, space, facts)  # at once, as a piece may equal another range
 
 
 def _pieces_around(
@@ -174,10 +213,11 @@ def is_exchangeable(block: Basic, space: Space) -> bool:
         flat = expr.xreplace(dict.fromkeys(entries(expr, space.random), sympy.Dummy()))
         return index is not None and index in flat.free_symbols
 
-    return not any(counts(v.formulas, index_of(v)) for v in families_in(block, space)) and not any(
-        counts(part.args[0], span[0])
-        for part in aggregates(block, space.random)
-        for span in part.limits
+    parts = aggregates(block, space.random)
+    return (
+        all(_is_regular(part, space) for part in parts)
+        and not any(counts(v.formulas, index_of(v)) for v in families_in(block, space))
+        and not any(counts(part.args[0], span[0]) for part in parts for span in part.limits)
     )
 
 
@@ -206,21 +246,23 @@ def _in_blocks(expr: Basic, space: Space, facts: Assumptions) -> Basic:
         for first, last in ((low, high), (start, end)):
             own = cuts[cuts.index(first) : cuts.index(last + 1) + 1]
             if len(own) > 2:
-                pieces = [(x, y - 1) for x, y in pairwise(own)]
-                return _in_blocks(_split(expr, (first, last), pieces, space, facts), space, facts)
+                pieces = {(first, last): [(x, y - 1) for x, y in pairwise(own)]}
+                return _in_blocks(_split(expr, pieces, space, facts), space, facts)
         raise NotDerived(f"Cannot tell how the ranges of {plain(a)} and {plain(b)} overlap.")
     return expr
 
 
-def _split(expr: Basic, span: Span, pieces: list[Span], space: Space, facts: Assumptions) -> Basic:
+def _split(expr: Basic, cuts: dict[Span, list[Span]], space: Space, facts: Assumptions) -> Basic:
     """Each aggregate over a span as one over each piece. A piece of one entry is that entry."""
-    expr = (
-        expr.func(*(_split(x, span, pieces, space, facts) for x in expr.args))
-        if (expr.args and entries(expr, space.random))
-        else expr
-    )
-    if expr not in aggregates(expr, space.random) or span_of(expr) != span:
+    if not (cuts and expr.args and entries(expr, space.random)):
         return expr
+    # Peeled, so that the inner ranges of a multiple sum are cut too.
+    args = peel(expr) if isinstance(expr, held.Sum | held.Product) else expr.args
+    body, *rest = (_split(x, cuts, space, facts) for x in args)
+    expr = expr.func(body, *rest)
+    if expr not in aggregates(expr, space.random) or span_of(expr) not in cuts:
+        return expr
+    pieces, i = cuts[span_of(expr)], counter(expr)
     combine = {held.Sum: sympy.Add, held.Product: sympy.Mul, All: sympy.And}
     combine |= {Maximum: held.Max, Minimum: held.Min}
     kind = next((kind for kind in combine if isinstance(expr, kind)), None)
@@ -228,7 +270,6 @@ def _split(expr: Basic, span: Span, pieces: list[Span], space: Space, facts: Ass
     has_all = all(facts.is_nonnegative(b - a) for a, b in pieces)
     if kind is None or (kind in (Maximum, Minimum) and not has_all):
         raise NotDerived(f"{plain(expr)} cannot be taken apart beside the other entries here.")
-    body, (i, *_) = peel(expr) if kind in (held.Sum, held.Product) else expr.args
     parts = (substitute(body, {i: a}) if a == b else kind(body, Tuple(i, a, b)) for a, b in pieces)
     return combine[kind](*parts)
 
@@ -246,7 +287,7 @@ def written_out(expr: Basic, span: Span, space: Space, facts: Assumptions) -> Ba
         if span_of(x) == span and x.args[2].is_Integer and 1 <= x.args[2] <= count
     }
     places = [(low + k, low + k) for k in range(count)]
-    return _split(expr.xreplace(ranked), span, places, space, facts)
+    return _split(expr.xreplace(ranked), {span: places}, space, facts)
 
 
 def _of_rank(values: list[Expr], rank: int) -> Expr:

@@ -67,7 +67,9 @@ class Block:
         if body.has(*self.parts):
             return None
         term = substitute(substitute(body, {counter(part): self.index}), self.names)
-        return None if any(x.has(self.index) for x in entries(term, self.random)) else term
+        own = {entry.base for entry in self.names}
+        others = entries(term, self.random)
+        return None if any(x.has(self.index) or x.base in own for x in others) else term
 
     def mean(self, term: Expr, event: Boolean = sympy.true) -> Expr:
         """The mean for one member, given all that is outside the block."""
