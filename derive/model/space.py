@@ -332,6 +332,11 @@ def outcome(value: Any) -> Expr:
     """A number or a word that a finite variable takes."""
     if not (isinstance(value, str) or hasattr(value, "__float__")):
         raise InputError(f"An outcome is a number or a word, not {value!r}.")
+    if _is_rounded(value):
+        raise InputError(
+            f"The outcome {value} is a rounded float. "
+            "Give a Fraction or a SymPy number, such as sympy.sqrt(2)."
+        )
     return Word(value) if isinstance(value, str) else to_sympy(as_node(as_meant(value + 0)))
 
 

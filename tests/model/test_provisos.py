@@ -80,6 +80,20 @@ def test_a_rounded_float_is_not_read_as_its_digits(function):
         model.verify("E[R^2] = 3/2")
 
 
+@pytest.mark.parametrize(("name", "key"), [("D", 2**0.5), ("C, D", (1, math.pi))])
+def test_a_rounded_float_is_no_outcome(name, key):
+    with pytest.raises(InputError, match="rounded float"):
+        Model("Root").variable(name, weights={key: 1})
+
+
+def test_an_outcome_may_be_an_exact_irrational_or_a_short_float():
+    model = Model("Root")
+    model.variable("D", weights={sympy.sqrt(2): "1/2", -sympy.sqrt(2): "1/2"})
+    model.variable("F", weights={1 / 3: "1/2", 0.25: "1/2"})
+    assert model.verify("Var[D] = 2").status == "proved"
+    assert model.verify("E[F] = 7/24").status == "proved"
+
+
 def test_a_python_function_may_return_an_exact_irrational():
     model = Model("Die")
     model.variable("D", weights={1: "1/2", 2: "1/2"})
