@@ -2,8 +2,11 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from time import process_time
 
 from derive.cli.common import add_model, load_model
+
+QUIET_SECONDS = 3  # after which each result is named as its turn comes
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +24,15 @@ def run(options: Namespace) -> int:
 
     model = load_model(options)
     chosen = model[options.only] if options.only else model
-    left_out = export(chosen, options.output, options.assume, arrays=options.arrays)
+    quiet_until = process_time() + QUIET_SECONDS
+
+    def progress(name: str) -> None:
+        if process_time() > quiet_until:
+            print(f"Measuring {name}", file=sys.stderr)
+
+    left_out = export(
+        chosen, options.output, options.assume, arrays=options.arrays, progress=progress
+    )
     for name, reason in left_out.items():
         print(f"Left out {name}, because {reason}.", file=sys.stderr)
     return 0

@@ -1,7 +1,7 @@
 """A model's results, or any formulas, as standalone code."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,11 +41,13 @@ def export(
     *,
     name: str | None = None,
     arrays: str | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> dict[str, str]:
     """Write a model, a result, a formula, or a list or dict of them, as a .py, .c or .R file.
 
     `assume` narrows the ranges. A formula's function is called `name`, or else after the file.
-    `arrays` is "numpy" or "jax". Returns the reason for each result that was left out.
+    `arrays` is "numpy" or "jax". `progress` is told each name as its turn comes.
+    Returns the reason for each result that was left out.
     """
     language, title = language_of(path, arrays), name or Path(path).stem
     named = _named(what, title)
@@ -67,7 +69,7 @@ def export(
             left_out[label] = str(error)
     if matrices:
         return write_with_matrices(routines, matrices, title, path, arrays, left_out)
-    return write(routines, language, title, path, left_out)
+    return write(routines, language, title, path, left_out, progress)
 
 
 def _named(what: Any, stem: str) -> list[tuple[str, Exportable]]:

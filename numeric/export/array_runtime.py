@@ -65,13 +65,15 @@ def broadcasting(function):
         if named:
             args = inspect.signature(function).bind(*args, **named).args
         args = [np.asarray(x, float)[()] for x in args]
-        shape = np.broadcast(*args).shape
-        if not shape:
-            return function(*args)
-        size, result = math.prod(shape), None
+        whole = np.broadcast(*args) if args[1:] else args[0]
+        shape, size, result = whole.shape, whole.size, None
+        if size <= 12000:
+            result = function(*args)
+            is_full = result.shape == shape or result.ndim > len(shape)
+            return result if is_full else np.broadcast_to(result, shape).copy()
         args = [x if not x.shape else (x if x.shape == shape else np.broadcast_to(x, shape)).ravel()
                 for x in args]
-        for start in range(0, max(size, 1), 12000):
+        for start in range(0, size, 12000):
             part = function(*(x[start:start + 12000] if x.shape else x for x in args))
             if result is None:
                 result = np.empty((*part.shape[:-1], size))
@@ -82,12 +84,22 @@ def broadcasting(function):
     "all_of": '''\
 def all_of(*conditions):
     """Where the conditions all hold. As a rule they hold everywhere, which is quick to see."""
-    if all(np.count_nonzero(x) == np.size(x) for x in conditions):
-        return np.True_
-    return functools.reduce(np.logical_and, conditions)''',
+    is_allowed = True
+    for x in conditions:
+        if x is not True and np.count_nonzero(x) < np.size(x):
+            is_allowed = np.logical_and(is_allowed, x)
+    return is_allowed''',
+    "between": '''\
+def between(x, low, high, smallest=0):
+    """Where low <= x <= high, and x is 0 or at least `smallest` in size. Just True if all are."""
+    if x.size:
+        least, most = (x.item(x.argmin()), x.item(x.argmax())) if x.ndim else (x, x)
+        if low <= least and most <= high and (not smallest or least >= smallest):
+            return True
+    return (low <= x) & (x <= high) & ((abs(x) >= smallest) | (x == 0))''',
     "assembled": _ASSEMBLED
     + """\
-    if is_allowed is np.True_ and not shape:
+    if is_allowed is True and not shape:
         return np.float64(values[0])
 """
     + _STACKED,
@@ -95,7 +107,7 @@ def all_of(*conditions):
 def mended(value, is_allowed, error, precisely, args, broadcasts):
     """A value, computed again at high precision where its estimated error is too large."""
     is_kept = (error <= 1e5*np.abs(value)) & np.isfinite(value)
-    if np.all(is_kept):
+    if np.count_nonzero(is_kept) == is_kept.size:
         return value
     is_lost = is_allowed & ~is_kept
     return np.where(is_lost, precisely_where(is_lost, precisely, args, broadcasts), value)''',

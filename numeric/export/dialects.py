@@ -1,11 +1,14 @@
 """How a public function differs from plain Python in C, in R and on arrays."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import S
 
 from numeric.compiler.symbolic.lower import lower
 from numeric.export.arrays import ArrayWriter
+from numeric.export.domain import Range
 from numeric.export.functions import Plan, PublicFunction
 from numeric.export.guards import ENTRY, Guard, guards
 from numeric.export.languages import R_ON_VECTORS, Language
@@ -157,12 +160,10 @@ class ArrayFunction(PublicFunction):
     def _body(self) -> None:
         writer, plan, np = self.writer, self.plan, self.language.module
         assert isinstance(writer, ArrayWriter)
-        tests = [test for guard in guards(self.domain) for test in self._tests(guard)]
+        tests = [*self._range_tests()]
         missing = {name: f"{np}.isnan({self.inputs[name]})" for name in self.domain.arguments}
         missing |= {name: f"{missing[name]}.any()" for name in self.domain.data}
-        tests += [
-            f"~{missing[name]}" for name in missing if not self.domain.range_of(name).is_bounded
-        ]
+        tests += [f"~{missing[name]}" for name in missing if self._may_be_missing(name)]
         is_allowed = writer.names.new("is_allowed")
         self.line("{} = all_of(", is_allowed)
         with writer.block(")"):
@@ -185,8 +186,31 @@ class ArrayFunction(PublicFunction):
             outside = f"{np}.where({is_missing}, {np}.nan, {writer.result(plan.outside)})"
         if plan.shape and self.broadcasts:  # each entry has the shape of the arguments
             values[0] += f" + 0*{np}.isnan({' + '.join(self.numbers)})"
+        elif plan.roots[0].op == "input":  # a copy, and not the caller's own array
+            values[0] = f"1*{values[0]}"
         shape = f", {plan.shape}" if plan.shape else ""
         self.line("return assembled({}, [{}], {}{})", is_allowed, ", ".join(values), outside, shape)
+
+    @property
+    def _by_extremes(self) -> list[str]:
+        """The arguments whose ranges are checked by their least and greatest entries."""
+        has_between = "between" in self.language.runtime and self.broadcasts
+        return self.domain.arguments if has_between else []
+
+    def _may_be_missing(self, name: str) -> bool:
+        return name not in self._by_extremes and not self.domain.range_of(name).is_bounded
+
+    def _range_tests(self) -> Iterator[str]:
+        ranges = dict(self.domain.ranges)
+        for name in self._by_extremes:
+            r = ranges[name]
+            ranges[name] = Range(is_integer=r.is_integer)
+            low = "-np.inf" if r.low == -math.inf else repr(r.ends[0])
+            high = "np.inf" if r.high == math.inf else repr(r.ends[1])
+            smallest = f", {r.smallest!r}" if r.smallest else ""
+            yield f"between({self.inputs[name]}, {low}, {high}{smallest})"
+        for guard in guards(replace(self.domain, ranges=ranges)):
+            yield from self._tests(guard)
 
     def _tests(self, guard: Guard) -> list[str]:
         self.inputs[ENTRY.value] = self.inputs.get(guard.data, "")

@@ -1,7 +1,7 @@
 """A formula as a graph, and rewrites of the whole of it. Measurement chooses among them."""
 
 from collections.abc import Callable
-from itertools import product
+from itertools import permutations, product
 
 import sympy
 from sympy import Basic, Expr
@@ -16,6 +16,7 @@ from numeric.graph import (
     base_and_power,
     call,
     coefficient,
+    either,
     element_parts,
     factors,
     is_nonfinite,
@@ -58,7 +59,12 @@ def whole_rewrites(root: Node, has_helpers: bool = True) -> list[Node]:
         found += [*stable, *positive, logarithmic]
         if has_helpers:
             found.append(_applied(_paired_gammas, logarithmic))
+    if (joined := _applied(_power_of_ratio, root)) is not root:
+        found += [joined, *stabilise([joined])]
+    if (steady := _applied(_log_of_ratio, joined)) is not joined:
+        found += [steady, *stabilise([steady]), *in_log_space(stabilise([steady]))]
     found += stabilise([log_sum_exp(*in_log_space([root]))])
+    found += [_applied(_saturated, x) for x in dict.fromkeys(found)]
     for rule in (_safe_at_edges, ordered_sum) if has_helpers else ():
         found += [_applied(rule, x) for x in dict.fromkeys(found)]
     return list(dict.fromkeys(found))
@@ -67,6 +73,41 @@ def whole_rewrites(root: Node, has_helpers: bool = True) -> list[Node]:
 def _high_power(x: Node) -> Node | None:
     is_high = x.op == "powi" and abs(x.value) > 8
     return call("exp", x.value * call("log", x.args[0])) if is_high else None
+
+
+def _power_of_ratio(x: Node) -> Node | None:
+    """a^k/b^k as (a/b)^k, which overflows only if its value does."""
+    powers = [(f, *base_and_power(f)) for f in factors(x)] if x.op == "mul" else []
+    parts = [(f, base.args[0], n * base.args[1]) for f, base, n in powers if base.op == "pow"]
+    for (top, a, k), (bottom, b, minus_k) in permutations(parts, 2):
+        if not (left := k + minus_k).free and not coefficient(terms(k)[-1])[0].is_negative:
+            rest = mul(*(f for f in factors(x) if f not in (top, bottom)))
+            return rest * node("pow", a / b, k) * b**left.value
+    return None
+
+
+def _log_of_ratio(x: Node) -> Node | None:
+    """log(a/b) and (a/b)^k from a - b, so that k does not magnify the rounding of a/b."""
+    if x.op not in ("log", "pow"):
+        return None
+    powers = [*map(base_and_power, factors(x.args[0]))]
+    a = mul(*(base**n for base, n in powers if n > 0))
+    b = mul(*(base**-n for base, n in powers if n < 0))
+    if not (a.free and b.free):
+        return None
+    log = either(a, b, -call("log1p", (b - a) / a), call("log1p", (a - b) / b))
+    return log if x.op == "log" else call("exp", x.args[1] * log)
+
+
+def _saturated(x: Node) -> Node | None:
+    """exp(-exp(z)) with z at most 700. It is 0 long before, and Python raises on overflow."""
+
+    def capped(term: Node) -> Node:
+        weight, unit = coefficient(term)
+        is_falling = unit.op == "exp" and weight.is_Rational and -1000 < weight < -1e-100
+        return weight * call("exp", call("min", unit.args[0], 700)) if is_falling else term
+
+    return call(x.op, add(*map(capped, terms(x.args[0])))) if x.op in ("exp", "expm1") else None
 
 
 def _with_arrays(x: Node) -> Node | None:

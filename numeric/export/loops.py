@@ -139,7 +139,9 @@ class BodyWriter(ExpressionWriter):
 
     def _is_negligible(self, loop: Node, term: str, total: str) -> str:
         order = "<=" if loop.value == "falls" else "<"
-        return f"({self._call('abs', [term])} {order} 1e-19*{self._call('abs', [total])})"
+        is_small = f"{self._call('abs', [term])} {order} 1e-19*{self._call('abs', [total])}"
+        logic = self.language.logic
+        return f"({logic['not']}{self._call('isfinite', [total])}{logic['or']}{is_small})"
 
     def _stop_when_quiet(
         self, loops: list[Node], terms: list[str], totals: list[str], quiet: str

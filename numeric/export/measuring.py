@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,6 +13,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr
 
+from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact import Evaluator
 from numeric.export.crossings import beside_crossings
 from numeric.export.domain import Domain, Point, entries
@@ -24,6 +26,21 @@ NEGLIGIBLE = 1e-291  # an absolute error: subnormal numbers have few digits
 ULPS = 16  # a change in the last digits
 WORK = 1_000_000  # for the exact values of one trial, after which only cheap points are added
 MIN_POINTS = 24
+MAX_SECONDS = 60  # of processor time, to measure one function
+
+
+class Deadline:
+    """The end of the time that measuring may take."""
+
+    def __init__(self) -> None:
+        self._end = time.process_time() + MAX_SECONDS
+
+    def check(self) -> None:
+        """Raise Unsupported if it has passed."""
+        if time.process_time() > self._end:
+            raise Unsupported(
+                f"measuring it took over {MAX_SECONDS} s; a narrower --assume may help"
+            )
 
 
 @dataclass
@@ -49,7 +66,15 @@ def _points(domain: Domain, count: int) -> list[Point]:
 class Trial:
     """A formula's exact values at points of a finite domain, found as they are needed."""
 
-    def __init__(self, expr: Basic, domain: Domain, count: int, is_total: bool = False) -> None:
+    def __init__(
+        self,
+        expr: Basic,
+        domain: Domain,
+        count: int,
+        is_total: bool = False,
+        deadline: Deadline | None = None,
+    ) -> None:
+        self.deadline = deadline or Deadline()
         self.expr, self.domain, self.is_total = expr, domain, is_total
         self.points = _points(domain, count)
         self._reference = Evaluator(expr, domain.names)
@@ -60,6 +85,7 @@ class Trial:
     def exact(self, point: Point) -> float | None:
         """The value, or nan if it is not real. None if it has none or that is out of reach."""
         if (key := repr(point)) not in self._values:
+            self.deadline.check()
             is_spent = self._spent > WORK and len(self._values) > MIN_POINTS
             value = self._reference.rounded(*point.values(), work=WORK / (500 if is_spent else 3))
             self._spent += value.work
@@ -120,6 +146,7 @@ class Trial:
     ) -> Errors:
         """Add a function's errors at some points to those seen, as far as the first failure."""
         for point in points if errors.passes else ():
+            self.deadline.check()
             got = result_at(function, point)
             if got is None or (miss := self.miss(point, got)) is None:
                 continue
@@ -177,6 +204,10 @@ def most_doubtful(
     found = unknown[:: len(unknown) // 150 + 1]
     finite = [pair for pair in ranked if pair[0] < math.inf]
     found += [point for _, point in finite[:20]]
+    if climbs and len(domain.ranges) > 1 and steps:
+        scaled = ((loss(p), p) for p in _rescaled_crossings(root, trial))
+        worst = sorted((pair for pair in scaled if pair[0] < math.inf), key=lambda pair: -pair[0])
+        found += islice(filter(domain.allows, (point for _, point in worst[:100])), 12)
     for height, point in [*finite[:3], *finite[10:100:30]] if domain.names and climbs else ():
         for _ in range(steps // 5):
             other = domain.near(point, chooser)
@@ -184,6 +215,20 @@ def most_doubtful(
                 height, point = higher, other
         found.append(point)
     return found, largest
+
+
+def _rescaled_crossings(root: Node, trial: Trial) -> Iterator[Point]:
+    """Points where a sum cancels, with another argument at every size.
+
+    The rounding of log(x) - m shows in a density only if s is as small as that difference.
+    """
+    ranges = trial.domain.ranges
+    ordinary = [p for p in trial.points if all(0.1 < abs(p[name]) < 8 for name in ranges)]
+    near = beside_crossings(root, trial.domain, [*trial.points, *ordinary[:2]])
+    for point in islice(near, 2, 100, 3) if ordinary else ():
+        for name, r in ranges.items():
+            sizes = (point[name] * 100.0**k for k in range(-9, 10)) if not r.is_integer else ()
+            yield from (point | {name: x} for x in sizes if r.allows(x))
 
 
 def _each_scaled(x: Any, factor: Fraction) -> Iterator[Any]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from numeric.export.domain import Domain
 from numeric.export.functions import Plan, helper_text, wrapped
 from numeric.export.header import MARK, Claim, claim, header
 from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names
+from numeric.export.measuring import Deadline
 from numeric.export.wide.library import with_library
 from numeric.files import replace_file
 from numeric.graph import as_node
@@ -67,6 +68,7 @@ def write(
     title: str,
     path: str | os.PathLike[str],
     left_out: dict[str, str],
+    progress: Callable[[str], None] | None = None,
 ) -> dict[str, str]:
     """Write a file, and with C its header. Gives the reason for each routine that is left out."""
     companion = Path(path).with_suffix(".h")
@@ -74,7 +76,7 @@ def write(
         raise NumericError(
             f"Cannot write {companion}: derive did not write the file of that name. Choose another."
         )
-    found = source(routines, language, title, left_out)
+    found = source(routines, language, title, left_out, progress)
     replace_file(path, found.text)
     if language is C:
         replace_file(companion, _c_header(companion.stem, found.declarations))
@@ -86,6 +88,7 @@ def source(
     language: Language,
     title: str,
     left_out: dict[str, str] | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> Source:
     """The code for some routines. Raises NumericError if one cannot be made accurate."""
     names = Names(language.reserved | helpers.NAMES | precise.reserved() - {"value", "bits"})
@@ -93,6 +96,8 @@ def source(
     found, claims, plans = Source(left_out=dict(left_out or {})), list[Claim](), list[Plan]()
     functions, last_resorts = [], []
     for name, routine in zip(identifiers, routines):
+        if progress:
+            progress(routine.name)
         try:
             methods = _methods(routine)
             plan = _plan(name, routine, methods, names)
@@ -128,8 +133,12 @@ def source(
 def _methods(routine: Routine) -> list[Method]:
     expr = routine.expr
     entries = [*expr] if expr.is_Matrix or isinstance(expr, sympy.Tuple) else [expr]
+    deadline, methods = Deadline(), []
     try:
-        return [best_method(entry, routine.domain, len(entries) == 1) for entry in entries]
+        for entry in entries:
+            deadline.check()
+            methods.append(best_method(entry, routine.domain, len(entries) == 1))
+        return methods
     except Inaccurate as error:
         raise Inaccurate(
             f"{routine.name} cannot be exported with a relative error below 1e-9.\n\n{error}"
@@ -139,10 +148,11 @@ def _methods(routine: Routine) -> list[Method]:
 def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> Plan:
     largest = min(method.reach.largest for method in methods)
     smallest = max(method.reach.smallest for method in methods)
+    shapes = frozenset[str]().union(*(method.reach.shapes for method in methods))
     domain = (
         routine.domain
         if largest == EVERYWHERE.largest
-        else routine.domain.within(largest, smallest)
+        else routine.domain.within(largest, smallest, shapes)
     )
     shape: tuple[int, ...] = (len(methods),) if isinstance(routine.expr, sympy.Tuple) else ()
     if routine.expr.is_Matrix:

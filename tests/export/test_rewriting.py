@@ -1,10 +1,13 @@
+import math
 import random
+import runpy
 from dataclasses import replace
 
 import mpmath
 import pytest
 import sympy
 
+import derive
 from numeric.export import Domain, Range, stable_form
 from numeric.rewriting.expressions import to_expression
 from numeric.rewriting.patterns import rewritten
@@ -47,3 +50,15 @@ def test_a_stable_form_keeps_its_digits():
 
     assert sympy.lambdify(x, form, "math")(1e14) == pytest.approx(0.5e-21, rel=1e-12, abs=0)
     assert stable_form(2 * x, domain) is None
+
+
+def test_a_weibull_tail_is_short_plain_code(tmp_path):
+    derive.export("exp(-c^k/s^k)", path := tmp_path / "tail.py", "c, k, s positive")
+    tail = runpy.run_path(str(path))["tail"]
+
+    assert len(path.read_text().splitlines()) < 45
+    assert tail(c=6000, k=2, s=3000) == pytest.approx(math.exp(-4), rel=1e-13)
+    assert tail(c=3 + 3 * 2**-29, k=2**29, s=3) == pytest.approx(
+        math.exp(-math.exp(1 - 2**-30)), rel=1e-12
+    )
+    assert tail(c=2, k=1e6, s=1) == 0
