@@ -196,13 +196,13 @@ class Derivation(Chain):
         value, verdict = self._in_textbook_form(value, verdict)
         line, verdict = from_sympy(value), unfolding.qualified(verdict)
         is_worked = steps and not reason and verdict.status == "proved" and not value.is_Matrix
-        if not (is_worked and self._work_out(node, known, verdict)):
+        if not (is_worked and self._work_out(node, line, verdict, known)):
             return self.record(line, reason or "closed form", verdict)
-        # Every line equals the first, so the proof of the leap also serves for the last step.
-        if plain(self.line) == plain(line):
-            self.steps[-1] = replace(self.steps[-1], line=line, verdict=verdict)
+        last, is_evaluated = self.steps[-1], not to_sympy(self.line).has(*BINDERS)
+        verdict = Verdict.combine([verdict, last.verdict])
+        if is_evaluated and _is_as_good(last.line, line):
+            self.steps[-1] = replace(last, verdict=verdict)
             return self
-        is_evaluated = not to_sympy(self.line).has(*BINDERS)
         return self.record(line, "simplify" if is_evaluated else "closed form", verdict)
 
     def _in_textbook_form(self, value: Expr, proof: Verdict) -> tuple[Expr, Verdict]:
@@ -216,12 +216,12 @@ class Derivation(Chain):
                 return release(written), Verdict.combine([proof, replace(check, steps=())])
         return value, proof
 
-    def _work_out(self, node: Node, known: Assumptions, leap: Verdict) -> bool:
+    def _work_out(self, node: Node, result: Node, leap: Verdict, known: Assumptions) -> bool:
         """Add the worked lines from `node`, which is the last line written out. Are there any?"""
         from derive.model.worked import worked_lines
 
-        lines = worked_lines(node, known, self.model.names, leap.conditions)
-        if len(lines) > 0 and to_sympy(node) != to_sympy(self.line):
+        lines = worked_lines(node, result, leap, known, self.model.names)
+        if lines and to_sympy(node) != to_sympy(self.line):
             self.record(node, "by definition", replace(leap, steps=()))
         for line, reason, verdict in lines:
             self.steps.append(DerivedLine("=", line, reason, verdict, blame.caller()))
@@ -307,6 +307,12 @@ class Derivation(Chain):
         if proof.status == "proved" and len(shorter := plain(value)) < len(plain(before)):
             text += f"\nThe first line simplifies to {shorter}."
         return text
+
+
+def _is_as_good(line: Node, simplified: Node) -> bool:
+    """Has the line nothing left to cancel, and is the other form too little shorter for a step?"""
+    size, laid_out = len(plain(line)), len(plain(to_sympy(line)))
+    return size <= laid_out and size <= 1.25 * len(plain(simplified))
 
 
 def _binds(node: Node) -> bool:

@@ -135,7 +135,8 @@ class Ranged:
             return sympy.S.Zero, rest
         body = g * indicator(sympy.And(*others))
         taken = body.atoms(Symbol) - {x} | sympy.Tuple(part.low, part.high).free_symbols
-        letter = Symbol(fresh_name({s.name for s in taken | self.mentions}, self.letter.name))
+        names, spare = {s.name for s in taken | self.mentions}, "jikm" if self.integer else "utvw"
+        letter = Symbol(fresh_name(names, self.letter.name, spare))
         body = substitute(body, {x: letter}) * substitute(self.law, {self.letter: letter})
         binder = held.Sum if self.integer else held.Integral
         return binder(body, (letter, part.low, part.high)), rest

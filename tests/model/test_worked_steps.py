@@ -32,6 +32,19 @@ def reasons(result):
         ("E[X]", "X ~ Poisson(m)", ["shift the index, j = x - 1", "exponential series"], "m"),
         ("E[s^X]", "X ~ Binomial(n, p), s > 0", ["binomial theorem"], "(1 - p + p*s)^n"),
         ("E[X]", "X ~ Geometric(p=p, start=1)", ["differentiate the geometric series"], "1/p"),
+        ("E[X | X > 0]", NORMAL, ["linearity"], "mu + sigma*phi(mu/sigma)/Phi(mu/sigma)"),
+        (
+            "Pr(X > k)",
+            "X ~ Geometric(p=p, start=1), k positive integer",
+            ["geometric series"],
+            "(1 - p)^k",
+        ),
+        (
+            "Pr(X < Y)",
+            "X ~ Exponential(rate=a), Y ~ Exponential(rate=b)",
+            ["inner integral"],
+            "a/(a + b)",
+        ),
         ("Integral(x*sin(x), (x, 0, pi))", "", ["integrate by parts"], "pi"),
     ],
 )
@@ -100,6 +113,12 @@ def test_a_form_suits_the_assumptions(found, assume, written):
     facts = Assumptions().assuming(assume) if assume else Assumptions()
 
     assert plain(textbook(to_sympy(read(found)), facts)) == written
+
+
+def test_a_density_is_not_integrated_over_a_letter_that_counts():
+    result = worked("Pr(X <= x)", "X ~ Exponential(rate=a), x > 0")
+
+    assert "(u, 0, x)" in plain(result.steps[0].line)
 
 
 def test_phi_replaces_erf_only_where_it_is_simpler():

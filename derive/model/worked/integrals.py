@@ -4,7 +4,6 @@ import sympy
 from sympy import Add, Expr, Mul, S, Symbol, exp, oo, pi, sqrt
 
 from derive.model import algebra
-from derive.model.normal_tails import with_phi
 from derive.model.worked.moves import (
     Move,
     Problem,
@@ -25,6 +24,7 @@ from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.search.textbook import textbook
 from derive.proof.search.tidying import factor, tidy
 from numeric import held
+from numeric.statistical import Phi, phi
 
 
 def _goal(p: Problem) -> Goal:
@@ -78,7 +78,7 @@ def standardise(p: Problem) -> Worked | None:
         return None
     m, v, k = found
     s = _root(v, p)
-    if (m, s) == (0, 1) or (m == 0 and (p.lo == 0 or s.has(sqrt(2)))):
+    if (m, s) == (0, 1) or (m == 0 and (s.has(sqrt(2)) or not _is_bell(p))):
         return None
     z = p.letter("zuvw")
     f = (p.f / exp(_exponent(p))).xreplace({p.x: m + s * z}) * exp(-(z**2) / 2)
@@ -92,6 +92,11 @@ def _root(v: Expr, p: Problem) -> Expr:
     return top / bottom
 
 
+def _is_bell(p: Problem) -> bool:
+    """Is f a polynomial times the exponential of a quadratic?"""
+    return isinstance(polynomial_part(p.f, p.x)[1], exp) and _quadratic(p) is not None
+
+
 def _is_gaussian(p: Problem) -> bool:
     return isinstance(p.f, exp) and (p.lo, p.hi) == (-oo, oo)
 
@@ -103,6 +108,8 @@ def _substituting(u: Symbol, new: Expr) -> tuple[str, tree.Node]:
 def substitute(p: Problem) -> Worked | None:
     """u = c x^k for exp(-c x^k), u = log x for a function of log x, or the certificate's choice."""
     u, x, inner = p.letter("utvw"), p.x, -_exponent(p)
+    if inner == x**2 / 2 and _is_bell(p):
+        return None
     if inner.has(held.log(x)):
         move = certificates.Substitute(u, held.log(x), ((x, exp(u)),))
     elif (k := _degree(inner, p)) and (k != 2 or (p.lo, p.hi) == (0, oo)):
@@ -152,7 +159,7 @@ def by_parts(p: Problem) -> Worked | None:
     """For a polynomial times log, atan, exp, sin or cos."""
     x, form = p.x, _goal(p).form
     u, dv = polynomial_part(p.f, x)
-    if isinstance(dv, held.log | held.atan) and u != 1:
+    if isinstance(dv, held.log | held.atan):
         u, v = dv, sympy.Poly(u, x).integrate().as_expr()
     elif u.has(x) and isinstance(dv, exp | held.sin | held.cos) and linear(dv.args[0], x):
         slope = dv.args[0].diff(x)
@@ -163,7 +170,7 @@ def by_parts(p: Problem) -> Worked | None:
     if first is None or last is None or du is None:
         return None
     boundary = tidy(last - first, p.facts)
-    summands = [Summand(S.One, boundary)] if boundary != 0 else []
+    summands = [Summand(boundary, S.One)] if boundary != 0 else []
     return Worked(("integrate by parts",), [*summands, p.of(-v * du)])
 
 
@@ -180,28 +187,61 @@ def linearity(p: Problem) -> Worked | None:
     return None if p.f.is_rational_function(p.x) else term_by_term(p)
 
 
+def standard_normal(p: Problem) -> Worked | None:
+    """z^n exp(-z^2/2) in Phi and phi. By parts, each z^2 gives a boundary term and a factor."""
+    power, bell = polynomial_part(p.f, p.x)
+    n = sympy.degree(power, p.x)
+    if bell != exp(-(p.x**2) / 2) or power != p.x**n:
+        return None
+    value = _normal_moment(n, p.lo, p.hi)
+    return Worked(("standard normal integral",), [Summand(sqrt(2 * pi), value)])
+
+
+def _normal_moment(n: int, lo: Expr, hi: Expr) -> Expr:
+    if n == 0:
+        first, last = ((1 + sympy.sign(z)) / 2 if z.is_infinite else Phi(z) for z in (lo, hi))
+        return last - first
+    first, last = (S.Zero if z.is_infinite else z ** (n - 1) * phi(z) for z in (lo, hi))
+    first, last = (end.xreplace({phi(0): 1 / sqrt(2 * pi)}) for end in (first, last))
+    return first - last + ((n - 1) * _normal_moment(n - 2, lo, hi) if n > 1 else 0)
+
+
+def symmetry(p: Problem) -> Worked | None:
+    """Fold an even integrand onto the right half, if the certificate does."""
+    mirrored = p.f.xreplace({p.x: -p.x})
+    if p.lo != -p.hi or not isinstance(_first_move(_goal(p)), certificates.Symmetry):
+        return None
+    if mirrored == -p.f:
+        return evaluated("the integrand is odd", S.Zero)
+    folded = p.of(2 * p.f, lo=S.Zero)
+    return Worked(("the integrand is even",), [folded]) if mirrored == p.f else None
+
+
 def finish(p: Problem) -> Worked | None:
     """The value, if the certificate has an antiderivative or a named rule for it."""
     move = _first_move(goal := _goal(p))
-    is_normal = polynomial_part(p.f, p.x)[1] == exp(-(p.x**2) / 2)
     if p.f.is_polynomial(p.x):
         move = certificates.Antiderivative(sympy.Poly(p.f, p.x).integrate().as_expr())
+    elif (
+        p.f.is_Pow and p.f.base == p.x and not p.f.exp.has(p.x) and p.facts.is_nonzero(p.f.exp + 1)
+    ):
+        move = certificates.Antiderivative(p.f * p.x / (p.f.exp + 1))
+    elif isinstance(p.f, exp) and (line := linear(p.f.exp, p.x)):
+        move = certificates.Antiderivative(p.f / line[1])
     if isinstance(move, certificates.Antiderivative) and not move.function.has(held.erf):
         first, last = goal.form.ends(move.function)
         if first is not None and last is not None:
             reason = ("antiderivative ", from_sympy(textbook(move.function, p.inside)))
             increment = tidy(last, p.facts) - tidy(first, p.facts)
             return Worked(reason, [Summand(S.One, textbook(increment, p.facts))])
-    if is_normal and (found := p.solved()):
-        return evaluated("standard normal integral", with_phi(found[0], p.facts))
     if isinstance(move, certificates.ByRule) and (found := p.solved()):
         name = move.rule.reason
-        name = name.lower() if name.split()[0] in _COMMON_NOUNS else name
+        name = name[0].lower() + name[1:] if name.split()[0] in _COMMON_NOUNS else name
         return evaluated(f"differentiate the {name}" if move.moments else name, found[0])
     return None
 
 
-_COMMON_NOUNS = ("Gamma", "Beta", "Lower", "Upper", "Incomplete")
+_COMMON_NOUNS = ("Gamma", "Beta", "Lower", "Upper", "Incomplete", "Integral")
 
 # In the order in which they are tried.
 MOVES: tuple[Move, ...] = (
@@ -214,5 +254,7 @@ MOVES: tuple[Move, ...] = (
     partial_fractions,
     by_parts,
     linearity,
+    standard_normal,
+    symmetry,
     finish,
 )

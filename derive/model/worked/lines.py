@@ -1,24 +1,26 @@
 """Applying the moves to each sum and integral in a line, and checking the lines that result."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import sympy
-from sympy import Indexed, PolynomialError
+from sympy import Indexed
 
 from derive.errors import InputError
 from derive.model import algebra
 from derive.model.exhibits import Prose
 from derive.model.worked import integrals, sums
-from derive.model.worked.moves import MAX_SECONDS, Move, Problem, Summand, Worked
+from derive.model.worked.moves import MAX_SECONDS, Move, Problem, Summand, Worked, inside_first
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.layout import times
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, verify
-from derive.proof.claims.binders import BINDERS
+from derive.proof.claims.binders import BINDERS, peel
+from derive.proof.decide import guarded
 from numeric import held
 
 MAX_LINES = 6
@@ -27,7 +29,6 @@ MAX_PROBLEMS = 4
 MAX_CHARACTERS = 400
 MAX_TOTAL_SECONDS = 4.0
 
-_GIVING_UP = (budget.OutOfTime, budget.TooLarge, ZeroDivisionError, InputError, PolynomialError)
 _PREPARATIONS = (("take out constants",), ("collect powers",))  # no help on their own
 _ONE = tree.Number("1")
 Progress = dict[Node, list[Summand]]  # what each sum or integral of the first line has become
@@ -42,34 +43,46 @@ class WorkedLine(NamedTuple):
 
 
 def worked_lines(
-    start: Node, facts: Assumptions, taken: Collection[str], conditions: Collection[str]
+    start: Node, result: Node, leap: Verdict, facts: Assumptions, taken: Collection[str]
 ) -> list[WorkedLine]:
-    """Proved lines that follow `start`. They need no `conditions` but those of the result."""
+    """Proved lines between `start` and `result`, which `leap` proves equal."""
     lines: list[WorkedLine] = []
-    last = start
-    passed_over: Prose = ()
-    with suppress(*_GIVING_UP), budget.time_limit(MAX_TOTAL_SECONDS), budget.collecting_notes():
-        for line, reason in _suggested(start, facts, frozenset({*taken, *names_in(start)})):
-            if plain(line) == plain(last):
-                continue
-            reason = (*passed_over, "; ", *reason) if passed_over else reason
-            verdict = _checked(last, line, facts)
-            if verdict.status == "refuted":
-                break
-            if verdict.status != "proved" or not {*verdict.conditions} <= {*conditions}:
-                passed_over = reason
-                continue
-            lines.append(WorkedLine(line, reason, replace(verdict, steps=())))
-            last, passed_over = line, ()
-            if len(lines) == MAX_LINES:
-                break
+    suggested = _suggested(start, facts, frozenset({*taken, *names_in(start)}))
+    with budget.time_limit(MAX_TOTAL_SECONDS), budget.collecting_notes():
+        # If time runs out, or SymPy fails, the lines so far are kept.
+        guarded(lines.extend, islice(_proved(suggested, start, result, leap, facts), MAX_LINES))
     return [] if all(line.reason in _PREPARATIONS for line in lines) else lines
 
 
-def _checked(before: Node, line: Node, facts: Assumptions) -> Verdict:
-    if len(plain(line)) > MAX_CHARACTERS:
-        return Verdict("undecided", "The line is too long to help.")
-    return verify(before, line, assume=facts, timeout=MAX_SECONDS)
+def _proved(
+    suggested: Iterable[tuple[Node, Prose]],
+    last: Node,
+    result: Node,
+    leap: Verdict,
+    facts: Assumptions,
+) -> Iterator[WorkedLine]:
+    """Each line is proved equal to the result, and so to the line before, with no new condition."""
+    before = leap
+    passed_over: Prose = ()
+    for line, reason in suggested:
+        if plain(line) == plain(last):
+            continue
+        reason = (*passed_over, "; ", *reason) if passed_over else reason
+        verdict = _checked(line, result, facts)
+        if verdict.status == "refuted":
+            return
+        if verdict.status != "proved" or not {*verdict.conditions} <= {*leap.conditions}:
+            passed_over = reason
+            continue
+        yield WorkedLine(line, reason, replace(Verdict.combine([before, verdict]), steps=()))
+        last, before, passed_over = line, verdict, ()
+
+
+def _checked(line: Node, result: Node, facts: Assumptions) -> Verdict:
+    if len(plain(line)) <= MAX_CHARACTERS:
+        with suppress(InputError):
+            return verify(line, result, assume=facts, timeout=MAX_SECONDS)
+    return Verdict("undecided", "The line is too long to help, or has no value.")
 
 
 def _suggested(
@@ -102,18 +115,18 @@ def _binders(node: Node) -> Iterator[Node]:
 
 def _problem(node: Node, facts: Assumptions, taken: frozenset[str]) -> Problem | None:
     e = to_sympy(node)
-    if not isinstance(e, held.Sum | held.Integral) or len(e.limits) > 1 or len(e.limits[0]) < 3:
-        return None
-    if e.function.has(*BINDERS, Indexed):
+    if not isinstance(e, held.Sum | held.Integral) or len(e.limits[-1]) < 3 or e.has(Indexed):
         return None
     kind = held.Sum if isinstance(e, held.Sum) else held.Integral
-    x, lo, hi = e.limits[0]
-    return Problem(kind, e.function, x, lo, hi, facts, taken)
+    f, (x, lo, hi) = peel(e)
+    return Problem(kind, f, x, lo, hi, facts, taken)
 
 
 def _next_move(progress: Progress) -> dict[Problem, Worked]:
     rests = (summand.rest for summands in progress.values() for summand in summands)
     problems = list(dict.fromkeys(rest for rest in rests if isinstance(rest, Problem)))
+    if nested := [p for p in problems if p.f.has(*BINDERS)]:
+        return {p: worked for p in nested if (worked := inside_first(p))}
     moves: list[tuple[type, Move]] = [(held.Integral, move) for move in integrals.MOVES]
     for kind, move in moves + [(held.Sum, move) for move in sums.MOVES]:
         if made := {p: worked for p in problems if p.kind is kind and (worked := move(p))}:

@@ -11,6 +11,7 @@ from derive.model.exhibits import Prose
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
 from derive.proof import Assumptions, closed_form
+from derive.proof.claims.binders import BINDERS
 from derive.proof.search.textbook import textbook
 from derive.proof.search.tidying import factor
 from numeric import held
@@ -53,7 +54,7 @@ class Problem:
     def solved(self) -> tuple[Expr, list[str]] | None:
         """The prover's value, and the reasons in its proof."""
         value, proof = closed_form(self.expr, self.facts, timeout=MAX_SECONDS)
-        if proof.status != "proved":
+        if proof.status != "proved" or value.has(*BINDERS):
             return None
         return textbook(held.hold(value), self.facts), [step.reason for step in proof.steps]
 
@@ -82,6 +83,16 @@ Move = Callable[[Problem], Worked | None]
 def evaluated(reason: str, value: Expr) -> Worked:
     """A move that finishes the problem."""
     return Worked((reason,), [Summand(S.One, value)])
+
+
+def inside_first(p: Problem) -> Worked | None:
+    """Evaluate the sum, integral or derivative that stands inside."""
+    value, proof = closed_form(p.f, p.inside, timeout=MAX_SECONDS)
+    if proof.status != "proved" or value.has(*BINDERS):
+        return None
+    names = ((held.Integral, "inner integral"), (held.Sum, "inner sum"))
+    reason = next((name for kind, name in names if p.f.has(kind)), "evaluate inside")
+    return Worked((reason,), [p.of(textbook(held.hold(value), p.inside))])
 
 
 def take_out_constants(p: Problem) -> Worked | None:

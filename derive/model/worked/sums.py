@@ -13,12 +13,13 @@ from derive.model.worked.moves import (
     polynomial_part,
     take_out_constants,
 )
-from derive.notation import from_sympy, tree
+from derive.notation import from_sympy, plain, tree
 from derive.proof.kernel.sums import rules
 from derive.proof.search.tidying import tidy
 from numeric import held
 
 MAX_DEGREE = 3
+MAX_REASON = 30  # characters
 
 
 def _falling(x: Expr, m: int) -> Expr:
@@ -70,7 +71,8 @@ def falling_factorials(p: Problem) -> Worked | None:
         left -= sympy.Poly(left.LC() * _falling(x, left.degree()), x)
     written = from_sympy(sympy.Add(*(weight * g for g, weight in weights.items())))
     identity = tree.Relation((from_sympy(polynomial), written), ("=",))
-    reason = ("linearity",) if written == from_sympy(polynomial) else (identity,)
+    is_telling = written != from_sympy(polynomial) and len(plain(identity)) <= MAX_REASON
+    reason = (identity,) if is_telling else ("linearity",)
     return Worked(reason, [p.of(g * rest).times(weight) for g, weight in weights.items()])
 
 
@@ -102,7 +104,8 @@ def shift_the_index(p: Problem) -> Worked | None:
     if len(offsets) != 1 or (m := offsets[0]) == 0 or m.has(x):
         return None
     j = p.letter("jikm")
-    shifted = Problem(p.kind, p.f.xreplace({x: j + m}), j, p.lo - m, p.hi - m, p.facts, p.taken)
+    hi = oo if p.hi == oo else p.hi - m
+    shifted = Problem(p.kind, p.f.xreplace({x: j + m}), j, p.lo - m, hi, p.facts, p.taken)
     constant, ratio, rest = _geometric(shifted)
     reason = ("shift the index, ", tree.Relation((from_sympy(j), from_sympy(x - m)), ("=",)))
     return Worked(reason, [shifted.of(_power(ratio, j) * rest).times(constant)])

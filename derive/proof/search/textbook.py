@@ -104,6 +104,13 @@ def _decay_inside(e: Expr, facts: Assumptions) -> Expr:
     return e
 
 
+def _power_of_exp(e: Expr, facts: Assumptions) -> Expr:
+    """sqrt(exp(u)) as exp(u/2)."""
+    if e.is_Pow and isinstance(e.base, exp) and facts.is_real(e.base.exp):
+        return exp(e.base.exp * e.exp)
+    return e
+
+
 def _logarithm(e: Expr, facts: Assumptions) -> Expr:
     """log(1/y) as -log(y)."""
     if isinstance(e, held.log) and len(e.args) == 1:
@@ -120,4 +127,12 @@ def _gamma_argument(e: Expr, facts: Assumptions) -> Expr:
     return e
 
 
-_RULES = (_square, _positive_brackets, _one_power, _decay_inside, _logarithm, _gamma_argument)
+_RULES = (
+    _square,
+    _positive_brackets,
+    _one_power,
+    _decay_inside,
+    _power_of_exp,
+    _logarithm,
+    _gamma_argument,
+)
