@@ -1,6 +1,7 @@
 """Bias and variance of an estimator, and inference from the largest of some draws."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from sympy import Expr, Symbol
@@ -19,6 +20,7 @@ from derive.notation import (
     tree,
 )
 from derive.notation.editing import fresh_name
+from derive.notation.operators import Maximum
 from derive.proof import closed_form
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
@@ -84,8 +86,11 @@ def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = 
 
     The pmf or density of the maximum must be h(m)/H(end). This derives the unbiased estimator
     with its variance, the tail that gives an exact confidence bound, and the posterior mean.
-    `distinct` says whether the draws are without replacement.
+    `distinct` says whether the draws are without replacement. The maximum is a variable, or is
+    defined from a sample as `Max(X[i], (i, 1, n))`.
     """
+    if maximum in model.definitions:
+        maximum = _with_its_law(model, maximum, end, size)
     variable = model.variables.get(maximum)
     if not isinstance(variable, Discrete | Continuous) or variable.high != Symbol(end):
         raise InputError(
@@ -96,6 +101,31 @@ def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = 
     _unbiased(method)
     _posterior(method)
     return method
+
+
+def _with_its_law(model: Model, maximum: str, end: str, size: str) -> str:
+    """For a maximum that is defined from a sample, a new variable with the law that is derived."""
+    defined = model.space.expanded(model.held_expr(model.read(maximum)))
+    if not isinstance(defined, Maximum) or defined.args[1].args[1:] != (1, Symbol(size)):
+        raise InputError(f"Define {maximum} as Max(X[i], (i, 1, {size})), the largest of the data.")
+    model.assume(f"{size} positive integer")
+    name = fresh_name({x.upper() for x in model.names | model.in_use}, "T", "UVW")
+    law = model.law("law_maximum", maximum, at=name.lower())
+    if law.verdict.status != "proved" or law.verdict.conditions:
+        raise InputError(f"The law of {maximum} was not found: {law.verdict}")
+    if law.support[1] != Symbol(end):
+        raise InputError(f"The support of {maximum} ends at {plain(law.support[1])}, not {end}.")
+    kind, below = ("pmf", " <= ") if law.facts.is_integer(law.letter) else ("density", " < ")
+    support = below.join([plain(law.support[0]), name.lower(), end])
+    if kind == "pmf":
+        N = sympy.Dummy(positive=True)
+        apart = sympy.factor_terms(sympy.expand_power_base(law.expr.subs(Symbol(end), N)))
+        apart = apart.subs(N, Symbol(end))
+        law.equals(apart, f"taking out the power of `{end}`")
+    formula: dict[str, Any] = {kind: law.line}
+    model.say(f"Below, `{name}` has this law of `{maximum}`.")
+    model.variable(name, **formula, support=support, show=False)
+    return name
 
 
 def _confidence(method: UpperEnd) -> None:
@@ -127,7 +157,8 @@ def _unbiased(method: UpperEnd) -> None:
     model.section("The unbiased estimator")
     estimator = moment_estimator(model, M.name, N.name)
     if estimator is None:
-        below = model["lower_tail"].expr
+        # Splitting (m/N)^k only suggests the estimator: its bias is proved below.
+        below = sympy.expand_power_base(model["lower_tail"].expr, force=True)
         H = below.as_independent(N, as_Add=False)[0].subs(m, M)
         top = sympy.powsimp(M * H)
         if variable.integer:

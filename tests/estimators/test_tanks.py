@@ -128,6 +128,41 @@ def test_bias_and_variance_of_a_biased_estimator():
     derive.assert_equal(variance.expr, "n*p*(1 - p)/(n + 2)^2", assume="n > 0")
 
 
+def sample_maximum(law, maximum="Max(X[i], (i, 1, n))"):
+    model = derive.Model("Sample", f"X[i] ~ {law}")
+    model.define("M", maximum)
+    derive.upper_end(model, maximum="M", end="theta", size="n")
+    return model
+
+
+def test_a_maximum_that_is_defined_from_a_sample():
+    model = sample_maximum("Uniform(0, theta)")
+    fit = derive.fit(model, [0.2, 1.5, 0.9, 0.4])
+
+    assert {result.verdict.status for result in model.results.values()} == {"proved"}
+    assert fit.estimate["theta"] == pytest.approx(1.5 * 5 / 4)
+    assert fit.upper_bound == pytest.approx(1.5 / 0.05**0.25)
+
+
+def test_the_maximum_of_a_discrete_sample():
+    fit = derive.fit(sample_maximum("DiscreteUniform(1, theta)"), [2, 15, 9, 4])
+
+    assert fit.estimate["theta"] == pytest.approx((15**5 - 14**5) / (15**4 - 14**4))
+
+
+@pytest.mark.parametrize(
+    ("law", "maximum", "message"),
+    [
+        ("Uniform(0, theta)", "Min(X[i], (i, 1, n))", "Define M as Max"),
+        ("Uniform(0, theta)", "Max(X[i], (i, 1, 2*n))", "Define M as Max"),
+        ("Exponential(rate=theta)", "Max(X[i], (i, 1, n))", "ends at oo, not theta"),
+    ],
+)
+def test_another_statistic_is_not_taken_for_the_maximum(law, maximum, message):
+    with pytest.raises(derive.InputError, match=message):
+        sample_maximum(law, maximum)
+
+
 def test_the_end_of_a_continuous_uniform():
     model = derive.Model("Uniform", "theta > 0, n positive integer")
     model.variable("M", density="n*m^(n - 1)/theta^n", support="0 < m < theta")

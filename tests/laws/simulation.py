@@ -352,6 +352,8 @@ class Draws:
         if any(np.ndim(a) for x in names for a in self.law(self.laws[x][0], {})[1:]):
             raise Unsure("the entropy of a mixture")
         logs = [self.log_density(x, None, self.entry(names[0], None)) for x in names]
+        if np.isinf(logs[0]).any():
+            raise Unsure("a draw was rounded to the edge of the support")
         if np.isinf(logs[-1]).any():
             return np.inf
         return self.mean(logs[0] - logs[1] if len(logs) == 2 else -logs[0])
@@ -369,9 +371,11 @@ class Draws:
         except NotAllowed:
             return [(np.nan, ast.Eq, np.nan)]
         points = family.ppf([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99], *args)
+        steps = points
         if hasattr(family, "pmf"):
             points = np.unique([points - 0.01, points + 0.01])
-        return [(draws.chance(z <= t), ast.Eq, family.cdf(t, *args)) for t in points]
+            steps = np.floor(points)  # scipy's hypergeometric cdf takes only integers
+        return [(draws.chance(z <= t), ast.Eq, p) for t, p in zip(points, family.cdf(steps, *args))]
 
     def holds(self, claim):
         """False if the claim fails by more than 7 standard errors, and otherwise True."""
@@ -383,6 +387,8 @@ class Draws:
             raise Unsure("a side is random")
         if np.isnan(gaps).any():
             return False
+        if not gaps.any():
+            return relation not in (ast.Lt, ast.Gt)
         gap, slack = gaps.mean(), 0
         if np.isfinite(gap):
             size = np.mean(abs(right))
