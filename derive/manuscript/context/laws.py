@@ -10,16 +10,14 @@ from derive.manuscript.claims import WrittenClaim, is_numeral
 from derive.manuscript.context.conventions import LawReading, law_readings, worked_out
 from derive.manuscript.context.definitions import Rewriting
 from derive.manuscript.context.probability import is_whole
-from derive.manuscript.context.statements import StatedDensity, Statement, is_number
+from derive.manuscript.context.statements import WHOLE_LINE, StatedDensity, Statement, is_number
 from derive.manuscript.float_check import counting_names
-from derive.manuscript.linear import MOMENTS, is_unknown
+from derive.manuscript.linear import MOMENTS, is_moment, is_unknown
 from derive.notation import plain, tree
 from derive.notation.tex.shapes import free_names, map_operands, replaced, variable_of
 from derive.notation.tree import Node
 
 MAX_COMBINATIONS = 6  # of the readings of the laws in one step
-
-_WHOLE_LINE = tree.Neg(tree.Constant("oo")), tree.Constant("oo")
 
 
 @dataclass
@@ -74,7 +72,8 @@ class LawsInForce:
         for laws in islice(product(*(x.laws for x in named)), MAX_COMBINATIONS if named else 0):
             chosen = {x.variable: law for x, law in zip(named, laws)}
             name = ", ".join(f"{x.replace('[]', '[i]')} ~ {law}" for x, law in chosen.items())
-            name = ", ".join([name, *(text for law in laws for text in law.light_tails)])
+            if any(map(is_moment, parts)):
+                name = ", ".join([name, *(text for law in laws for text in law.light_tails)])
             if any(x[1] == "M" for x in filter(None, map(self._customary, parts))):
                 name = f"that the generating function exists; {name}"
             line = max(x.line for x in named)
@@ -212,7 +211,7 @@ def _integrated(statement: Statement, node: Node) -> Node:
                 two = tree.Number("2")
                 spread = tree.Add((mean(tree.Pow(body, two)), tree.Neg(tree.Pow(mean(body), two))))
                 return mean(body) if name == "E" else spread
-        case tree.Call("Integral", (body, tree.Items((y, *ends)))) if tuple(ends) == _WHOLE_LINE:
+        case tree.Call("Integral", (body, tree.Items((y, *ends)))) if tuple(ends) == WHOLE_LINE:
             at_y = replaced(density.function, {x: y})
             if at_y in (body.factors if isinstance(body, tree.Mul) else (body,)):
                 inside = replaced(body, {at_y: replaced(density.formula, {x: y})})

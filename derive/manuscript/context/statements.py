@@ -40,7 +40,7 @@ _FILLER = re.compile(
     r"|law|as|with|following)\b|(?<=al)ly\b"
 )
 _ELSEWHERE = re.compile(r"(zero|0|⟧),? (elsewhere|otherwise)")
-_WHOLE_LINE = tree.Neg(tree.Constant("oo")), tree.Constant("oo")
+WHOLE_LINE = tree.Neg(tree.Constant("oo")), tree.Constant("oo")
 
 
 class StatedDensity(NamedTuple):
@@ -229,7 +229,7 @@ def _density(parts: Sequence[Tokens], is_whole: bool) -> StatedDensity | None:
             bounds = () if stated.integers else stated.relations
         case _:
             return None
-    ends = list(_WHOLE_LINE)
+    ends = list(WHOLE_LINE)
     for bound in bounds:
         if not isinstance(bound, tree.Relation) or x not in bound.sides:
             return None

@@ -58,7 +58,7 @@ def _total(function: str, density: Node, x: Node, ends: tuple[Node, ...]) -> Wri
     return WrittenClaim(tree.Call(function, (density, tree.Items((x, *ends)))), "=", _ONE)
 
 
-def is_normalised(density: Node, x: Node, law: LawReading, trial: Trial) -> bool:
+def _is_normalised(density: Node, x: Node, law: LawReading, trial: Trial) -> bool:
     """Does a formula seem to be a density on the support of this law, if not this law's?"""
     whole = _total("Sum" if law.is_discrete else "Integral", density, x, law.ends)
     return trial.look(whole) in (Look.TRUE, Look.MIXED)
@@ -72,7 +72,8 @@ def _wrong_density(
     claim, trial = claims[0], setting.trial
     own, written = laws[0].names | {x.text}, free_names(claim.right)
     stray = written - own
-    is_explained = setting.scope.glossary.concerning(WrittenClaim(_ONE, "=", claim.right))
+    defined = setting.scope.glossary.concerning(WrittenClaim(_ONE, "=", claim.right))
+    is_explained = any(not definition.local for definition in defined)
     is_constant = any(re.match("[cCkKZq]", name) for name in stray)
     if (
         not own <= written
@@ -88,7 +89,7 @@ def _wrong_density(
         for reading in claims:
             if trial.look(WrittenClaim(law.density(x), "=", reading.right)) is not Look.FALSE:
                 return None
-        if is_normalised(claim.right, x, law, trial):
+        if _is_normalised(claim.right, x, law, trial):
             return None
     reason = f"The density of {laws[0]} is {plain(expected.left)}."
     return Step("doubtful", f"{reason} No usual reading of that law gives the right side.")
