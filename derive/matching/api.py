@@ -43,6 +43,8 @@ def assert_matches(
         raise InputError(
             f"Give the function first and then the formula: {function!r:.80} is not callable."
         )
+    if isinstance(formula, list | tuple) and any(matrix_formula(x, assume) for x in formula):
+        raise InputError("A list cannot hold symbolic matrices. Test each formula by itself.")
     if of_matrices := matrix_formula(formula, assume):
         tolerance = 1e-9 if rtol is None else rtol
         assert_matches_matrices(function, of_matrices, tolerance, atol, given)

@@ -101,7 +101,8 @@ _PYTHON_HELPERS = {
         raise ValueError(f"{name} must be one number, but its shape is {value.shape}.")
     return value""",
     "la_real": """def la_real(name, value):
-    if hasattr(value, "filled") and value.mask.any() or np.iscomplexobj(np.asarray(value)):
+    is_masked = type(value).__name__ == "MaskedArray" and value.mask.any()
+    if is_masked or np.iscomplexobj(np.asarray(value)):
         raise ValueError(f"{name} must hold real numbers, with none masked.")
     return np.asarray(value, dtype=float)""",
     "la_size": """def la_size(name, value):

@@ -167,5 +167,7 @@ def test_assert_matches_takes_matrices():
         derive.assert_matches(lambda A: inv(A + 1e-6 * np.eye(len(A))), "A^-1", FACTS)
     with pytest.raises(AssertionError, match="its shape is"):
         derive.assert_matches(lambda X: X.sum(), "X.T", FACTS)
+    with pytest.raises(InputError, match="A list cannot"):
+        derive.assert_matches(lambda A: [A], ["A"], FACTS)
     with pytest.raises(InputError, match="No small matrices"):
         derive.assert_matches(lambda A: A, "(A - A)^-1", FACTS)

@@ -67,6 +67,9 @@ def test_no_interface_lets_matrices_commute():
         ("n >= p", "X full column rank matrix(n, p)", "proved"),
         ("x.T*diag(w)*x >= 0", "x, w vector(n), w[i] > 0", "proved"),
         ("x.T*diag(w)*x >= 0", "x, w vector(n)", "refuted"),
+        ("log(det(diag(w))) = Sum(log(w[i]), (i, 1, n))", "w vector(n), w[i] > 0", "proved"),
+        ("log(det(diag(w))) = log(Sum(w[i], (i, 1, n)))", "w vector(n), w[i] > 0", "refuted"),
+        ("det(diag(w)) > 0", "w vector(n), w[i] != 0", "refuted"),
         ("A^2 - Trace(A)*A + det(A)*Identity(2) = 0", "A matrix(2, 2)", "proved"),
         ("A^2 - Trace(A)*A + det(A)*Identity(3) = 0", "A matrix(3, 3)", "refuted"),
         (

@@ -10,7 +10,7 @@ from derive.notation import Node, tree
 from derive.proof import budget
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.matrices import inverses, products
+from derive.proof.kernel.matrices import entries, inverses, products
 from derive.proof.kernel.matrices.algebra import DEFINITE, Algebra
 from derive.proof.kernel.matrices.products import times
 from derive.proof.kernel.matrices.ring import Atom, Polynomial, Word, identity, scalar, total
@@ -119,6 +119,8 @@ class _Identities:
         )
 
     def _about(self, det: Expr, p: Polynomial) -> Iterator[Equation]:
+        if (trace := entries.trace_of_log(self.algebra, p)) is not None:
+            yield det, sympy.exp(self.algebra.value(trace))
         if p.key in self.algebra.inverses:
             yield det * self.det(self.algebra.inverses[p.key][1]), ONE
         if (simple := self.algebra.reduced(p)).key != p.key:

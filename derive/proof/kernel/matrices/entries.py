@@ -25,6 +25,7 @@ from derive.proof.kernel.matrices.ring import (
     total,
 )
 from derive.proof.kernel.matrices.shapes import ONE, SCALAR, Shape
+from numeric import held
 
 _NO_MATRIX_FORM = "A sum over entries has no matrix form here."
 
@@ -79,11 +80,26 @@ def _instantiate(algebra: Algebra, row: Polynomial) -> None:
 
 def inverse_diagonal(algebra: Algebra, p: Polynomial) -> Polynomial | None:
     """The inverse of a function of diagonal letters whose entries are known not to be zero."""
+    if (entry := _on_diagonal(algebra, p)) is None or not algebra.facts.is_nonzero(entry):
+        return None
+    return diagonal(algebra, 1 / entry, p.shape.rows)
+
+
+def trace_of_log(algebra: Algebra, p: Polynomial) -> Polynomial | None:
+    """The sum of the logs of a diagonal matrix's entries, if they are known to be positive."""
+    if (entry := _on_diagonal(algebra, p)) is None or not algebra.facts.is_positive(entry):
+        return None
+    column = ones(algebra, p.shape.rows)
+    logs = diagonal(algebra, held.log(entry), p.shape.rows)
+    return times(algebra, algebra.ring.transpose(column), logs, column)
+
+
+def _on_diagonal(algebra: Algebra, p: Polynomial) -> Expr | None:
+    """Any diagonal entry of a polynomial in diagonal letters alone."""
     letters = [algebra.ring.letters[x] for _, word in p.terms for x in word]
     if not letters or any(letter.kind != "diagonal" for letter in letters):
         return None
-    entry = entrywise(algebra, algebra.ring.product(p, ones(algebra, p.shape.rows)))
-    return diagonal(algebra, 1 / entry, p.shape.rows) if algebra.facts.is_nonzero(entry) else None
+    return entrywise(algebra, algebra.ring.product(p, ones(algebra, p.shape.rows)))
 
 
 def _relate_to_others(algebra: Algebra, new: int) -> None:
