@@ -9,6 +9,7 @@ from sympy import Expr
 from derive.matching.judge import Comparison, Judge
 from derive.matching.search import Failure
 from numeric.errors import NumericError
+from numeric.graph import Node
 
 MAX_ERROR = 1e-10
 
@@ -28,14 +29,20 @@ def stable_form(judge: Judge, failure: Failure) -> str | None:
         got[entry] = candidate({name: float(comparison.case.numbers[name, ()]) for name in names})
         return not judge.mismatch(replace(comparison, got=got), MAX_ERROR)
 
-    for candidate, source in _rewritten(reference.formula.expr, names):
+    points = [c.case.numbers for c in (failing, *failure.passed)]
+    seen = {name: [float(point[name, ()]) for point in points] for name in names}
+    for candidate, source in _rewritten(reference.formula.expr, seen):
         if all(is_accurate(candidate, c) for c in (failing, *failure.passed)):
             return source
     return None
 
 
-def _rewritten(expr: Expr, names: list[str]) -> Iterator[tuple[Candidate, str]]:
-    """The exporter's forms of a formula, the plainest first, each with its source."""
+def _rewritten(expr: Expr, seen: dict[str, list[float]]) -> Iterator[tuple[Candidate, str]]:
+    """The exporter's forms of a formula, each with its source.
+
+    The first is its choice over the range of the values seen. The others take one rewrite each.
+    """
+    from numeric import export
     from numeric.export.choosing import candidates
     from numeric.export.domain import Domain, Range
     from numeric.export.forms import graph_of, portable
@@ -44,9 +51,15 @@ def _rewritten(expr: Expr, names: list[str]) -> Iterator[tuple[Candidate, str]]:
     from numeric.export.languages import PYTHON
     from numeric.export.running import as_function, result_at
 
-    domain = Domain(dict.fromkeys(names, Range()))
+    domain = Domain({name: Range(min(values), max(values)) for name, values in seen.items()})
+
+    def forms() -> Iterator[Node]:
+        if (searched := export.stable_form(expr, domain)) is not None:
+            yield portable(graph_of(searched))
+        yield from candidates(portable(graph_of(expr)))
+
     try:
-        for root in candidates(portable(graph_of(expr))):
+        for root in forms():
             parts = [helper_text(PYTHON, helper) for helper in helpers_of([root])]
             parts.append(plain_text(PYTHON, "stable", [root], domain))
             source = "\n\n".join("\n".join(lines) for lines in parts)

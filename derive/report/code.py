@@ -131,7 +131,11 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     whole = chain.model["loglik"].quantity if theta else expr
     domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
     if theta:
-        notes += ["", f"theta is ({', '.join(theta)})."]
+        parts = (
+            f"{x} for each level of {domain.data[x].codes}" if x in domain.data else x
+            for x in theta
+        )
+        notes += ["", f"theta is ({', '.join(parts)})."]
     outside = LIKELIHOOD[chain.name] if theta else None
     yield Routine(name, expr, domain, _notes(notes, facts, domain), theta, outside)
 
@@ -189,7 +193,8 @@ def _parameters(chain: Chain) -> tuple[str, ...]:
     domain = domain_of(results["loglik"].quantity, results["loglik"].facts)
     numbers = [x for x in domain.arguments if x not in domain.data]
     stated = [*map(str, getattr(chain.model, "parameters", ()))]
-    if stated and {*stated} <= {*numbers}:
+    by_level = [name for name, x in domain.data.items() if x.codes and len(x.shape) == 1]
+    if stated and {*stated} <= {*numbers, *by_level}:
         return tuple(stated) if domain.data else ()
     return tuple(x for x in numbers if domain.data and not domain.ranges[x].is_integer)
 

@@ -135,6 +135,7 @@ def _data(uses: list[tuple[Indexed, Limits]], facts: Assumptions) -> dict[str, D
         for index, length in zip(entry.indices, data[entry.base.name].shape):
             offset, codes = index.as_coeff_Add()
             if isinstance(codes, Indexed) and length.is_Symbol:
+                data[entry.base.name] = replace(data[entry.base.name], codes=codes.base.name)
                 levels = Range(-int(offset), is_integer=True)
                 data[codes.base.name] = replace(
                     data[codes.base.name], range=levels, levels=length.name

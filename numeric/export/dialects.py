@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import S
+from sympy import Expr, S
 
 from numeric.compiler.symbolic.lower import lower
 from numeric.export.arrays import ArrayWriter
@@ -33,8 +33,14 @@ class CFunction(PublicFunction):
         )
 
     def _receive(self) -> None:
-        for i, name in enumerate(self.plan.theta):
-            self.line(self.language.let, self.inputs[name], f"{self.theta}[{i}]")
+        start: Expr = S.Zero
+        for name in self.plan.theta:
+            place = self.writer.count(lower([start])[0])
+            if data := self.domain.data.get(name):
+                self.line("const double *{} = {} + {};", self.inputs[name], self.theta, place)
+            else:
+                self.line(self.language.let, self.inputs[name], f"{self.theta}[{place}]")
+            start += data.shape[0] if data else 1
         if self.plan.shape:
             self.line(
                 "for (int entry = 0; entry < {}; entry++) result[entry] = NAN;",
@@ -89,6 +95,12 @@ class RFunction(PublicFunction):
             self._require_length(f"length({self.theta}) != {len(parameters)}", self.theta)
         for i, parameter in enumerate(parameters, 1):
             self.line("{} <- {}[[{}]]", parameter, self.theta, str(i))
+
+    def _highest(self, codes: str) -> str:
+        return f"max({codes}, na.rm = TRUE)"
+
+    def _part(self, start: str, end: str, is_array: bool) -> str:
+        return f"{self.theta}[({start} + 1):{end}]" if is_array else f"{self.theta}[[{end}]]"
 
     def _require_length(self, is_wrong: str, subject: str) -> None:
         self.line('if ({}) stop("{} has the wrong length")', is_wrong, subject)

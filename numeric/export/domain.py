@@ -89,11 +89,12 @@ def _number(x: End) -> str:
 
 @dataclass(frozen=True)
 class Data:
-    """An array argument. For g in a[g[i]], `levels` is the length of a."""
+    """An array argument. For g in a[g[i]], `levels` is the length of a, and a's `codes` are g."""
 
     range: Range
     shape: tuple[Expr, ...]
     levels: str = ""
+    codes: str = ""
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,10 @@ class PublicFunction:
         return ""
 
     def _receive(self) -> None:
-        self._unpack([self.inputs[name] for name in self.plan.theta])
+        if any(name in self.domain.data for name in self.plan.theta):
+            self._unpack_levels()
+        else:
+            self._unpack([self.inputs[name] for name in self.plan.theta])
         for name in self.domain.arguments:
             rank = len(self.domain.data[name].shape) if name in self.domain.data else 0
             self.line(self.language.convert[rank], self.inputs[name])
@@ -130,6 +133,32 @@ class PublicFunction:
             self.line(
                 "{} = {}", ", ".join(parameters) + ("" if parameters[1:] else ","), self.theta
             )
+
+    def _unpack_levels(self) -> None:
+        """Split a theta in which some parameters have an entry for each level of some codes."""
+        language, start, parts = self.language, "0", []
+        for name in self.plan.theta:
+            count = "1"
+            if data := self.domain.data.get(name):
+                count = self._highest(self.inputs[data.codes])
+                if offset := 1 - self.domain.data[data.codes].range.low:
+                    count += f" + {offset}"
+            end = self.writer.let(f"{name}_end", count if start == "0" else f"{start} + {count}")
+            parts.append((self.inputs[name], self._part(start, end, bool(data))))
+            start = end
+        self.line(language.when, f"{language.lengths[0].format(self.theta)} != {start}")
+        with self.writer.block(language.end):
+            self.line(language.refuse, f"{self.theta} has the wrong length")
+        for part in parts:
+            self.line(language.assign, *part)
+
+    def _highest(self, codes: str) -> str:
+        if self.language.is_vectorised:
+            return f"int(np.nanmax({codes}))"
+        return f"int(max(filter(math.isfinite, {codes})))"
+
+    def _part(self, start: str, end: str, is_array: bool) -> str:
+        return f"{self.theta}[{start}:{end}]" if is_array else f"{self.theta}[{start}]"
 
     def _measure_data(self) -> None:
         language, lengths = self.language, self.domain.lengths

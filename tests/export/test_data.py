@@ -176,3 +176,15 @@ def test_an_equation_over_data_reads_every_row(tmp_path):
     assert result.function(2, 3, [1, 2, 4]) == 1
     assert exported(result, tmp_path, None)["gap"](2, [1, 2, 4]) == 1
     derive.assert_matches(lambda m, n, x: sum(x) - n * m, result)
+
+
+@pytest.mark.parametrize("arrays", [None, "numpy"])
+def test_theta_has_an_entry_for_each_level(tmp_path, arrays):
+    model = derive.load("y[i] ~ Poisson(exp(a[g[i]] + b*x[i]))")
+    loglik = exported(model["loglik"], tmp_path, arrays)["loglik"]
+    eta = np.array([0.2 + 0.5, -0.1 + 1, 0.2 + 1.5])
+
+    got = loglik([-0.1, 0.2, 0.5], g=[2, 1, 2], x=[1, 2, 3], y=[1, 0, 2])
+    assert got == pytest.approx(eta @ [1, 0, 2] - np.exp(eta).sum() - np.log(2), rel=1e-13)
+    with pytest.raises(ValueError, match="theta has the wrong length"):
+        loglik([0.2, 0.5], g=[2, 1, 2], x=[1, 2, 3], y=[1, 0, 2])

@@ -124,3 +124,14 @@ def test_the_message_has_the_simplest_point_and_a_line_that_reproduces_it():
     assert eval(line.strip(), {"density": density}) == math.exp(-2) / 2
     assert float(expected) == pytest.approx(2 * math.exp(-2), rel=1e-15)
     assert text == failure(density, "rate*exp(-rate*x)", "rate > 0, x >= 0")
+
+
+def test_a_stable_form_may_take_two_rewrites():
+    def gaps(x):
+        return (math.sqrt(x + 1) - math.sqrt(x)) * (math.atan(x + 1) - math.atan(x))
+
+    with pytest.raises(AssertionError, match="def stable") as caught:
+        assert_matches(gaps, "(sqrt(x + 1) - sqrt(x))*(atan(x + 1) - atan(x))", "1 <= x <= 10^12")
+    names = {"math": math}
+    exec(textwrap.dedent(str(caught.value).partition("passed:\n")[2]), names)
+    assert names["stable"](1e12) == pytest.approx(5e-31, rel=1e-9, abs=0)
