@@ -59,10 +59,12 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
     from derive.errors import InputError
     from derive.model import Model
     from derive.notation import tree
+    from derive.notation.tokens import clauses
 
     model = Model("Derivation", assume)
     sizes = _sizes(model, formula)
-    if model.holds_matrices(model.read_any(formula), model.facts):
+    parts = clauses(formula) if unknowns else [formula]  # a system is not one formula
+    if any(model.holds_matrices(model.read_any(part), model.facts) for part in parts):
         return _of_matrices(model.derive("result", formula), unknowns)
     if unknowns:
         return model.solve("result", formula, unknowns, sizes)

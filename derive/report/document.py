@@ -79,6 +79,8 @@ def document(subject: Model | Chain, at: Mapping[str, Formula], bare: bool = Fal
                 blocks += erratum_blocks(item, bare)
             case _:
                 blocks.append(item)
+    if isinstance(subject, Chain) and (meanings := _invented_in(subject)):
+        blocks.append(Paragraph((*_listed("Here ", [(x,) for x in meanings]), ".")))
     if at:
         blocks.append(_values(model, results, at))
     if subject is model and not bare and (tally := _tally(results)):
@@ -93,6 +95,20 @@ def parts(subject: Model | Chain) -> tuple[Model, list[Chain]]:
     if isinstance(subject, Chain):
         return subject.model, [subject]
     return subject, list(subject.results.values())
+
+
+def _invented_in(chain: Chain) -> list[Node]:
+    """The definitions that a result needs on its own, for symbols that its author did not name."""
+    model, found = chain.model, []
+    needed = names_in(chain.start).union(*(names_in(step.line) for step in chain.steps))
+    for item in reversed(model.items):  # a definition may use earlier ones
+        match item:
+            case Statement(tree.Relation((left, right), ("=",))):
+                name = left.function if isinstance(left, tree.Apply) else left
+                if isinstance(name, tree.Name) and name.text in needed & model.invented:
+                    found.append(item.formula)
+                    needed |= names_in(right)
+    return found[::-1]
 
 
 def _opening(model: Model) -> Iterator[Paragraph]:

@@ -4,11 +4,12 @@ import mpmath
 import pytest
 import sympy
 
-from derive import Model
+from derive import Model, maximum_likelihood
 from derive.model.worked import integrals, moves
 from derive.notation import latex, plain, read, to_sympy
 from derive.proof import Assumptions
 from derive.proof.search.textbook import textbook
+from derive.report import render
 
 GAMMA, NORMAL = "X ~ Gamma(shape=a, rate=b)", "X ~ Normal(mean=mu, sd=sigma)"
 
@@ -135,3 +136,12 @@ def test_the_root_of_two_pi_stays_whole():
         "-3*sqrt(2*pi)",
         "sqrt(2/pi)",
     ]
+
+
+def test_a_fragment_defines_the_symbols_that_were_invented_for_it():
+    model = Model("Pareto", assume="a > 0")
+    model.variable("X", density="a*x^(-a - 1)", support="x > 1")
+    maximum_likelihood(model, "X", parameters="a")
+
+    assert "Here tbar = 1/n*Sum(log(x[i]), (i, 1, n))." in render(model["estimate_a"], "text")
+    assert "Here" not in render(model["information"], "text")

@@ -58,6 +58,7 @@ class LikelihoodWriter:
     def fresh(self, wanted: str, others: str = "") -> Symbol:
         """A symbol that the user has not taken."""
         self.taken.add(name := fresh_name(self.taken, wanted, others))
+        self.model.invented.add(name)
         return Symbol(name)
 
     def written(self, expr: Any) -> Basic:
@@ -89,6 +90,7 @@ class LikelihoodWriter:
     def define_for_row(self, name: Symbol, formula: Expr, show: bool = True) -> Symbol:
         """Name a formula in row i. The symbol is from then on written as a function of i."""
         self.model.define(f"{name}({self.i})", self.written(formula), show=show)
+        self.model.invented.add(name.name)
         self.meanings[name] = sympy.Function(name.name)(self.i)
         return name
 
