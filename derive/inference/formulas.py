@@ -13,6 +13,7 @@ from sympy import Expr, ImmutableMatrix, Symbol
 from derive.errors import InputError
 from derive.notation import plain
 from derive.proof import Assumptions
+from derive.proof.algebra.rational import factor
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.latent import typical_values
 from derive.theory.incomplete.logarithms import Logarithms
@@ -89,12 +90,20 @@ def _formulas(method: IncompleteData, each: Moments) -> Formulas:
         information = _mean(weights, informations) - missing
     else:
         components, (logarithm, score, information) = (), local(each.probability)
-        mean, missing = each.mean, method.transformed(each.variance)
+        mean, missing = each.mean, _missing(method, each)
     missing += method.transformed(method.unseen_variance)
     parts = score, information, method.completed(mean), missing
     score, information, mean, missing = (tuple(method.eliminate(part)) for part in parts)
     values = each.cell.values
     return Formulas(values, logarithm, score, information, mean, missing, components, weights)
+
+
+def _missing(method: IncompleteData, each: Moments) -> ImmutableMatrix:
+    """G' Var[t | y] G. With a latent variable it is factored, so that x - mu comes first."""
+    if each.posterior is None:
+        return method.transformed(each.variance)
+    slopes = (method.jacobian.T * each.posterior.slopes).applyfunc(factor)
+    return slopes * each.posterior.variance * slopes.T
 
 
 def _mean(weights: Sequence[Symbol], values: Sequence[ImmutableMatrix]) -> ImmutableMatrix:

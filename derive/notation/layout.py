@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import count
 
 import sympy
@@ -27,7 +28,12 @@ def from_sympy(expr: Basic, *, as_written: bool = False) -> Node:
     """The tree of an expression. With `as_written`, unevaluated parts keep their order."""
     if isinstance(expr, sympy.MatrixBase):
         expr = sympy.ImmutableMatrix(expr)
-    expr = _name_dummies(sympy.sympify(expr, strict=True))
+    return _laid_out(sympy.sympify(expr, strict=True), as_written)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _laid_out(expr: Basic, as_written: bool) -> Node:
+    expr = _name_dummies(expr)
     return _Layout(as_written).node(expr if as_written else _minus_taken_in(expr))
 
 

@@ -10,6 +10,7 @@ from numeric.solvers.likelihood import Family, Likelihood
 from numeric.solvers.newton import Local, climb
 
 TOLERANCE = 1e-14
+WINDOW = 10  # steps over which progress is judged
 
 
 def em_step(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ def _maximise_complete(family: Family, statistic: np.ndarray, start: np.ndarray)
 
 def em(likelihood: Likelihood, start: np.ndarray, limit: int) -> tuple[np.ndarray, bool]:
     """The iterates of plain EM, one a row, and whether they settled within the limit."""
-    return _iterate(lambda point: em_step(likelihood, point), start, limit)
+    return _iterate(likelihood, lambda point: em_step(likelihood, point), start, limit)
 
 
 def accelerated_em(
@@ -71,11 +72,14 @@ def accelerated_em(
             length = (length + 1) / 2
         return second
 
-    return _iterate(cycle, start, limit)
+    return _iterate(likelihood, cycle, start, limit)
 
 
 def _iterate(
-    update: Callable[[np.ndarray], np.ndarray], start: np.ndarray, limit: int
+    likelihood: Likelihood,
+    update: Callable[[np.ndarray], np.ndarray],
+    start: np.ndarray,
+    limit: int,
 ) -> tuple[np.ndarray, bool]:
     trace, size = [start], abs(start)
     for _ in range(limit):
@@ -86,7 +90,28 @@ def _iterate(
         # A parameter on its way to 0 never settles relative to itself.
         if (abs(point - trace[-2]) <= TOLERANCE * (abs(point) + 1e-3 * size)).all():
             return np.array(trace), True
+        if len(trace) % WINDOW == 2 and _has_stalled(likelihood, np.array(trace[-WINDOW - 2 :])):
+            return np.array(trace), True
     return np.array(trace), False
+
+
+def _has_stalled(likelihood: Likelihood, recent: np.ndarray) -> bool:
+    """Whether only rounding moves the iterates, as in the mean square of data far from 0."""
+    if not _is_noise(_steps(recent)):
+        return False
+    before, after = likelihood.local(recent[[0, -1]])[0]
+    return bool(after <= before)
+
+
+def _steps(trace: np.ndarray) -> np.ndarray:
+    sizes = abs(trace[-1]) + 1e-3 * abs(trace[0]) + 1e-300
+    return np.linalg.norm(np.diff(trace, axis=0) / sizes, axis=1)
+
+
+def _is_noise(steps: np.ndarray) -> bool:
+    """Whether the last steps both grow and shrink, several times over."""
+    growing = np.diff(steps[-WINDOW - 1 :]) > 0
+    return len(steps) > WINDOW and np.count_nonzero(np.diff(growing)) > 2
 
 
 def rate_matrix(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
@@ -103,11 +128,17 @@ def eigenvalues(rate: np.ndarray) -> list[float]:
 
 
 def measured_rate(trace: np.ndarray) -> float | None:
-    """The ratio of successive steps, as late as rounding leaves them six digits."""
-    steps = np.linalg.norm(
-        np.diff(trace, axis=0) / (abs(trace[-1]) + 1e-3 * abs(trace[0]) + 1e-300), axis=1
-    )
+    """The ratio of successive steps, as late as it is steady and clear of rounding."""
+    steps = _steps(trace)
     clear = np.flatnonzero(steps[1:] > 1e-9)
-    if len(clear):
-        return float(steps[clear[-1] + 1] / steps[clear[-1]])
-    return 0.0 if len(steps) > 1 and steps[0] > 1e-9 else None
+    if not len(clear):
+        return 0.0 if len(steps) > 1 and steps[0] > 1e-9 else None
+    steps = steps[: clear[-1] + 2]
+    ratios = steps[1:] / np.maximum(steps[:-1], 1e-300)
+    if len(steps) <= WINDOW:
+        return float(ratios[-1])
+    runs = np.lib.stride_tricks.sliding_window_view(ratios, WINDOW // 2)
+    steady = np.flatnonzero(np.ptp(runs, axis=1) < 1e-3 * runs[:, 0])
+    if len(steady):
+        return float(runs[steady[-1], -1])
+    return None if _is_noise(steps) else float(ratios[-1])

@@ -112,6 +112,17 @@ def test_the_t_law_is_fitted_by_the_search_and_by_em(load):
     assert fit.measured_em_rate == pytest.approx(fit.em_rate[0], rel=1e-3)
 
 
+@pytest.mark.sweep
+def test_em_stops_where_rounding_is_all_that_moves_it(load):
+    x = 10_000 + 2 * np.random.default_rng(0).standard_t(4, 300)
+    fit = derive.fit(load("student"), x)
+
+    assert len(fit.em_trace) < 500
+    assert fit.em_rate == pytest.approx(derive.fit(load("student"), x - 10_000).em_rate)
+    assert fit.em_trace[-1] == pytest.approx([*fit.estimate.values()], rel=1e-4)
+
+
+@pytest.mark.sweep
 def test_normal_tails_leave_nu_without_an_end_or_without_an_estimate(load):
     grid = (np.arange(100) + 0.5) / 100
     low, high = derive.fit(load("student"), stats.t.ppf(grid, 8)).profile_interval("nu")
@@ -186,6 +197,7 @@ def test_a_wrong_weighted_mean_is_not_proved(monkeypatch):
         ("L ~ LogNormal(meanlog=m, sdlog=1), X ~ Poisson(L)", {}, "not a named one"),
         ("L ~ Exponential(rate=b), X ~ Poisson(L)", {"given": "X > 0"}, "must be seen exactly"),
         ("L ~ Exponential(rate=b), M ~ Exponential(rate=L), X ~ Poisson(M)", {}, "M is neither"),
+        ("Z ~ Bernoulli(w), X ~ Normal(mean=mu[Z], sd=1)", {}, "cannot have an index"),
     ],
 )
 def test_a_latent_variable_beyond_the_method_is_refused(laws, options, message):

@@ -89,6 +89,11 @@ def complete_data(model: Model, events: Basic, statistic: list[Expr]) -> Complet
     ranged = [v for v in variables if isinstance(v, Ranged)]
     if not variables:
         raise InputError("What is observed must depend on a random variable of the model.")
+    if entries := sympy.Tuple(*(v.formulas for v in variables)).atoms(sympy.Indexed):
+        raise InputError(
+            f"A parameter cannot have an index, as {min(map(plain, entries))} has. Name each one, "
+            'as in "Z*a + (1 - Z)*b" or "Piecewise((a, Z = 1), (b, Z = 2), (c, Z = 3))".'
+        )
     if not ranged:
         return CompleteData(variables, None, None)
     last, *hidden = ranged

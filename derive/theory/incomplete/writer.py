@@ -1,7 +1,7 @@
 """The tools with which the sections of an incomplete-data derivation are written."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import sympy
@@ -125,13 +125,8 @@ class SectionWriter:
 def node(value: Any) -> Node:
     """The tree of a formula. A 1 by 1 matrix is its entry."""
     if isinstance(value, sympy.MatrixBase):
-        return _laid_out(value[0] if len(value) == 1 else ImmutableMatrix(value), True)
-    return _laid_out(value, False) if isinstance(value, sympy.Basic) else as_node(value)
-
-
-@lru_cache(maxsize=1024)
-def _laid_out(value: sympy.Basic, is_from_matrix: bool) -> Node:
-    return from_sympy(value) if is_from_matrix else as_node(value)
+        return from_sympy(value[0] if len(value) == 1 else value)
+    return as_node(value)
 
 
 def line(template: str, **parts: Any) -> Node:
