@@ -111,7 +111,7 @@ def _steps(trace: np.ndarray) -> np.ndarray:
 def _is_noise(steps: np.ndarray) -> bool:
     """Whether the last steps both grow and shrink, several times over."""
     growing = np.diff(steps[-WINDOW - 1 :]) > 0
-    return len(steps) > WINDOW and np.count_nonzero(np.diff(growing)) > 2
+    return len(steps) > WINDOW and int(np.count_nonzero(np.diff(growing))) > 2
 
 
 def rate_matrix(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
