@@ -43,13 +43,13 @@ def _rewritten(expr: Expr, seen: dict[str, list[float]]) -> Iterator[tuple[Candi
     The first is its choice over the range of the values seen. The others take one rewrite each.
     """
     from numeric import export
-    from numeric.export.choosing import candidates
     from numeric.export.domain import Domain, Range
     from numeric.export.forms import graph_of, portable
     from numeric.export.functions import helper_text, plain_text
     from numeric.export.helpers import helpers_of
     from numeric.export.languages import PYTHON
     from numeric.export.running import as_function, result_at
+    from numeric.export.searching import candidates
 
     domain = Domain({name: Range(min(values), max(values)) for name, values in seen.items()})
 

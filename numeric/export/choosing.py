@@ -7,7 +7,6 @@ range.
 
 import math
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -26,9 +25,9 @@ from numeric.export.measuring import MAX_ERROR, Deadline, Errors, Trial, most_do
 from numeric.export.precise import has_precise_form
 from numeric.export.rounding import estimated_error, jumps_by_rounding
 from numeric.export.running import as_function, as_precise_function, result_at
+from numeric.export.searching import MAX_ROUNDS, improved
 from numeric.graph import LOOPS, Node, is_integer, rewrite, walk
 from numeric.rewriting.expressions import to_expression
-from numeric.rewriting.moves import neighbours
 
 
 class Reach(NamedTuple):
@@ -56,8 +55,6 @@ NARROWER = (
 MAX_LOOP = 1e4
 MAX_SERIES = 24  # nodes, beyond which a series is measured over the narrowest range only
 MAX_ENTRY = 20  # nodes, beyond which one entry of many is rewritten and measured less
-MAX_ROUNDS = 4
-MAX_SEARCHED = 4000  # nodes, in all the forms of one round
 MAX_GRAPH = 20_000  # nodes
 
 
@@ -105,7 +102,7 @@ def stable_form(expr: Basic, domain: Domain) -> Basic | None:
     """A form that loses fewer digits in a finite domain than the one written, if one is found."""
     try:
         written = graph_of(expr)
-        best = _improved(written, Trial(expr, domain, FULL.points // 2), has_helpers=False)
+        best = improved(written, Trial(expr, domain, FULL.points // 2), has_helpers=False)
         return None if best is written else to_expression(best)
     except (Unsupported, AttributeError):  # an operation that the graph or SymPy lacks
         return None
@@ -151,7 +148,7 @@ class _Choice:
                 return method
         elif self.has_loop:
             reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
-        root = _improved(self.plain, trial, self.rounds)
+        root = improved(self.plain, trial, self.rounds)
         attempts = [(reach, True) for reach in reaches]
         if has_last_resort and not self.has_loop:
             attempts = [*((reach, False) for reach in self._generous()), *attempts]
@@ -212,7 +209,7 @@ class _Choice:
         if wider := self._unchecked(method.root, reach):
             return wider
         if reach is EVERYWHERE and len(walk([method.root])) < 16:  # a scaled form may serve
-            scaled = _improved(method.root, self._trial(reach), rounds=2)
+            scaled = improved(method.root, self._trial(reach), rounds=2)
             if scaled is not method.root and (usual := self._unchecked(scaled, USUAL)):
                 wider = self._unchecked(scaled, reach)
                 return (
@@ -295,43 +292,6 @@ class _Choice:
         )
 
 
-def _improved(root: Node, trial: Trial, rounds: int = MAX_ROUNDS, has_helpers: bool = True) -> Node:
-    """Take the rewrite that saves the most digits at a trial's points, while one saves any."""
-    points = trial.points
-
-    def lost_digits(form: Node, limit: float) -> float:
-        function = as_function([form if has_helpers else portable(form)], trial.domain)
-        total = _length(form) / 8  # so that a longer form has to earn its place
-        for point in points:
-            if (miss := trial.miss(point, result_at(function, point))) and miss > 1e-14:
-                total += min(math.log10(miss), 0) + 14
-                if total >= limit:
-                    break
-        return total
-
-    least, seen = lost_digits(root, math.inf), {root}
-    if trial.points and not _has_long_loop(root):
-        points = [*points, *trial.crossings(root)[::2]]
-        least = lost_digits(root, math.inf)
-    for _ in range(rounds):
-        if least < _length(root) / 8 + 1:
-            break
-        best = root
-        for form in candidates(root, has_helpers):
-            if form not in seen:
-                seen.add(form)
-                if (lost := lost_digits(form, least)) < 0.98 * least - 0.1:
-                    best, least = form, lost
-        if best is root:
-            break
-        root = best
-    return root
-
-
-def _length(root: Node) -> int:
-    return sum(4 if x.op == "helper" else 1 for x in walk([root]))
-
-
 def _is_in_doubt(root: Node, estimate: Node, trial: Trial, points: list[Point]) -> bool:
     """Whether the estimated error at some point is more than a header may claim."""
     both = as_function([root, estimate], trial.domain, like_c=True)
@@ -367,17 +327,6 @@ def _kept(pair: tuple[float, float] | float) -> float | None:
     if isinstance(pair, tuple) and math.isfinite(pair[0]) and pair[1] <= MAX_LOSS * abs(pair[0]):
         return pair[0]
     return None
-
-
-def _has_long_loop(root: Node) -> bool:
-    return any(x.op in LOOPS and not is_integer(x.args[2]) for x in with_helpers([root]))
-
-
-def candidates(root: Node, has_helpers: bool = True) -> Iterator[Node]:
-    """The forms that one round of the search tries, the plainest first."""
-    yield from whole_rewrites(root, has_helpers)
-    size = len(walk([root]))
-    yield from islice(neighbours(root), MAX_SEARCHED // size if size < MAX_SEARCHED / 16 else 0)
 
 
 def _is_over_data(loop: Node, domain: Domain) -> bool:

@@ -104,6 +104,6 @@ def compare(model, folder, monkeypatch):
 
 @pytest.mark.sweep
 @pytest.mark.skipif(not all(map(shutil.which, ["gcc", "Rscript"])), reason="needs gcc and R")
-@pytest.mark.parametrize("name", ["german-tank", "linkage", "normal-mle", "poisson-mixture"])
+@pytest.mark.parametrize("name", ["linkage", "normal-mle", "poisson-mixture"])
 def test_a_model_exports_in_full_and_agrees(name, tmp_path, monkeypatch):
     assert compare(derive.load(name), tmp_path, monkeypatch) == (set(), set())

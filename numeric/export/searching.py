@@ -1,0 +1,63 @@
+"""A greedy search for the form of a graph that loses the fewest digits."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from numeric.export.forms import portable, whole_rewrites
+from numeric.export.helpers import with_helpers
+from numeric.export.measuring import Trial
+from numeric.export.running import as_function, result_at
+from numeric.graph import LOOPS, Node, is_integer, walk
+from numeric.rewriting.moves import neighbours
+
+MAX_ROUNDS = 4
+MAX_SEARCHED = 4000  # nodes, in all the forms of one round
+
+
+def improved(root: Node, trial: Trial, rounds: int = MAX_ROUNDS, has_helpers: bool = True) -> Node:
+    """Take the rewrite that saves the most digits at a trial's points, while one saves any."""
+    points = trial.points
+
+    def lost_digits(form: Node, limit: float) -> float:
+        function = as_function([form if has_helpers else portable(form)], trial.domain)
+        total = _length(form) / 8  # so that a longer form has to earn its place
+        for point in points:
+            if (miss := trial.miss(point, result_at(function, point))) and miss > 1e-14:
+                total += min(math.log10(miss), 0) + 14
+                if total >= limit:
+                    break
+        return total
+
+    least, seen = lost_digits(root, math.inf), {root}
+    if trial.points and not _has_long_loop(root):
+        points = [*points, *trial.crossings(root)[::2]]
+        least = lost_digits(root, math.inf)
+    for _ in range(rounds):
+        if least < _length(root) / 8 + 1:
+            break
+        best = root
+        for form in candidates(root, has_helpers):
+            if form not in seen:
+                seen.add(form)
+                if (lost := lost_digits(form, least)) < 0.98 * least - 0.1:
+                    best, least = form, lost
+        if best is root:
+            break
+        root = best
+    return root
+
+
+def _length(root: Node) -> int:
+    return sum(4 if x.op == "helper" else 1 for x in walk([root]))
+
+
+def _has_long_loop(root: Node) -> bool:
+    return any(x.op in LOOPS and not is_integer(x.args[2]) for x in with_helpers([root]))
+
+
+def candidates(root: Node, has_helpers: bool = True) -> Iterator[Node]:
+    """The forms that one round of the search tries, the plainest first."""
+    yield from whole_rewrites(root, has_helpers)
+    size = len(walk([root]))
+    yield from islice(neighbours(root), MAX_SEARCHED // size if size < MAX_SEARCHED / 16 else 0)
