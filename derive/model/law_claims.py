@@ -42,7 +42,16 @@ def judge(
     given, law, facts = _at_values(scope, claim, law, facts)
     is_law = is_a_law(law, facts)
     if is_law.status == "refuted":
-        return is_law
+        if not given:
+            return is_law
+        # What is given may be impossible at that point, so only the densities can refute.
+        is_law = Verdict("undecided", f"{is_law.reason} Assume that what is given can happen.")
+        try:
+            facts = facts.assuming(*law.conditions())
+        except InputError:
+            return is_law
+        if facts.is_contradictory():
+            return is_law
     taken = {*scope.names, *facts.names, *names_in(claim), *map(str, facts.integers)}
     point = Symbol(fresh_name(taken, *(("k", "jmr") if law.family.integer else ("z", "uvw"))))
     inside = facts.within(point, *law.ends, integer=law.family.integer)

@@ -58,3 +58,23 @@ def test_an_integral_is_not_split_at_the_index_of_an_inner_sum(monkeypatch):
 
     assert verdict.status == "refuted"
     assert {x.name for point in points for x in point.free_symbols} <= {"n", "t"}
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "is_true"),
+    [
+        (
+            "P | X = k ~ Beta(1 + k, 1 + n - k)",
+            "P ~ Beta(1, 1), X ~ Binomial(n, P), k integer",
+            True,
+        ),
+        ("X | X + Y = t ~ Uniform(0, t)", "X, Y ~ Exponential(rate=1), t real", True),
+        (
+            "P | X = k ~ Beta(1 + k, 1 - k)",
+            "P ~ Beta(1, 1), X ~ Binomial(1, P), k integer, 0 <= k <= 1",
+            False,
+        ),
+    ],
+)
+def test_a_condition_that_cannot_happen_is_no_counterexample(claim, assume, is_true):
+    assert (derive.verify(claim, assume=assume, timeout=2).status == "refuted") != is_true
