@@ -191,6 +191,22 @@ def test_an_entry_left_in_its_sum_is_noticed_by_simulation(monkeypatch):
     assert is_noticed(f"Cov[X[1], {S}] = 0", "X[i] ~ Normal(mean=0, sd=2), n integer, n >= 3")
 
 
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        (f"Cov[X[1], {S}] = 4", "X[i] ~ Normal(mean=0, sd=2)"),
+        (f"Cov[X[1], {S}] = 5", "X[i] ~ Bernoulli(1/2)"),
+        ("Cov[X[1], Sum(w[i]*X[i], (i, 1, n))] = w[1]/4", "X[i] ~ Bernoulli(1/2)"),
+    ],
+)
+def test_a_counterexample_from_a_wrong_unfolding_is_withheld(claim, assume, monkeypatch):
+    monkeypatch.setattr(members, "_without", lambda places, expr, *_: expr)
+    verdict = derive.verify(claim, assume=f"{assume}, n integer, n >= 3")
+
+    assert verdict.status == "undecided"
+    assert "but by the laws" in verdict.reason
+
+
 def test_components_merged_wrongly_are_noticed(monkeypatch):
     monkeypatch.setattr(joint, "_only_added", lambda *_: True)
 

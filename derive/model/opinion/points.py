@@ -18,6 +18,8 @@ STYLES = ("ordinary", "signed", *(f"edge {k}" for k in range(10)))
 MAX_TRIES = 40
 MAX_ENTRY = 8  # the data at higher indices are out of reach
 
+Entry = tuple[str, tuple[int, ...]]  # a name and its indices, of which a symbol has none
+
 
 class Points:
     """Draws each symbol within its bounds, and rejects the points that break a fact."""
@@ -40,19 +42,22 @@ class Points:
         ]
         self._whole = [x.name for x in facts.integers if x.is_Symbol]
 
-    def draw(self, style: str, fixed: Mapping[str, float]) -> State | None:
-        """A point in one of the `STYLES`, at which some symbols have given values."""
+    def draw(self, style: str, fixed: Mapping[Entry, float]) -> State | None:
+        """A point in one of the `STYLES`, at which some symbols and data have given values."""
+        symbols = {name: x for (name, index), x in fixed.items() if not index}
         for attempt in range(MAX_TRIES):
 
             @cache
             def other(name: str, index: tuple[int, ...], attempt: int = attempt) -> float:
+                if (name, index) in fixed:
+                    return fixed[name, index]
                 if any(abs(i) > MAX_ENTRY for i in index):
                     raise OutOfReach
                 x = sympy.IndexedBase(name)[index] if index else Symbol(name)
                 return self._value(x, style, random.Random(f"{name} {index} {style} {attempt}"))
 
             with suppress(*FAILURES):
-                state = self.completed(State(Effort(float, False, 10_000), dict(fixed), other))
+                state = self.completed(State(Effort(float, False, 10_000), dict(symbols), other))
                 if self.allows(state):
                     return state
         return None

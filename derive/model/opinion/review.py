@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ from derive.model.names import Namespace
 from derive.model.opinion.formulas import Compiler
 from derive.model.opinion.functions import precise
 from derive.model.opinion.laws import possible_value
-from derive.model.opinion.points import STYLES, Points
+from derive.model.opinion.points import STYLES, Entry, Points
 from derive.model.opinion.quadrature import roots
 from derive.model.opinion.state import FAILURES, Compiled, Effort, OutOfReach, State, Undrawn, Value
 from derive.notation import as_node, plain, tree
@@ -40,8 +40,8 @@ class Reviewer:
     def on_claim(self, claim: Node, verdict: Verdict) -> Verdict:
         """The verdict, or "undecided" if the laws contradict it."""
         with suppress(*FAILURES):
-            if verdict.status == "refuted" and self._holds_at_counterexample(claim, verdict):
-                reason = "A counterexample was found, but by the laws the claim holds there."
+            if verdict.status == "refuted" and (doubt := self._doubt(claim, verdict)):
+                reason = f"A counterexample was found, but by the laws {doubt}."
                 return Verdict("undecided", f"{reason} {verdict.reason}")
             if verdict.status == "proved":
                 violation = self._violation(claim)
@@ -164,39 +164,73 @@ class Reviewer:
                     return True
         return False
 
-    def _holds_at_counterexample(self, claim: Node, verdict: Verdict) -> bool:
-        """Only a counterexample that is plain to see in floats can be contradicted in floats."""
-        space, point = self.compiler.space, verdict.counterexample or {}
-        if (
-            verdict.left is None
-            or verdict.right is None
-            or not all(x.isidentifier() for x in point)
-        ):
-            return False
+    def _doubt(self, claim: Node, verdict: Verdict) -> str:
+        """What the laws say against a counterexample, if anything."""
+        if verdict.left is None or verdict.right is None:
+            return ""
         left, right = float(verdict.left), float(verdict.right)
-        is_plain = math.isinf(left - right) or abs(left - right) > 1e-3 * (
-            1 + abs(left) + abs(right)
-        )
-        values = {name: float(value) for name, value in point.items()}
-        if not is_plain or any(Symbol(x) in space.functions for x in values):
-            return False
+        state = self._at_counterexample(verdict.counterexample or {})
+        # Only a counterexample that is plain to see in floats can be contradicted in floats.
+        is_plain = math.isinf(left - right) or _distance(left, right) > 1e-3
+        if self._holds(claim, state) and is_plain:
+            return "the claim holds there"
+        if isinstance(claim, tree.Relation) and len(claim.sides) == 2:
+            f, g = map(self.compiler, claim.sides)
+
+            def error(state: State) -> Value:
+                a, b = f(state), g(state)
+                orders = ((left, right), (right, left))
+                return min(max(_distance(a, x), _distance(b, y)) for x, y in orders)
+
+            if self._failure(partial(self._at_an_outcome, error), state, verdict, 100 * TOLERANCE):
+                return "the sides have other values there"
+        return ""
+
+    def _at_counterexample(self, point: Mapping[str, Value]) -> State:
+        """The state with the given symbols, data and outcomes of random variables."""
+        space = self.compiler.space
+        values = {_entry(name): float(value) for name, value in point.items()}
+        if any(Symbol(name) in space.functions for name, _ in values):
+            raise OutOfReach
         if (state := self._points().draw("ordinary", values)) is None:
-            return False
-        state.draws = {(x, None): y for x, y in values.items() if Symbol(x) in space.random}
-        state.effort.work, violation, drawn = FIRST_WORK, self._violation(claim), len(state.draws)
-        is_true = violation(state) < TOLERANCE and len(state.draws) == drawn
+            raise OutOfReach
+        state.effort.work = FIRST_WORK
+        state.draws = {
+            (name, index[0] if index else None): x
+            for (name, index), x in values.items()
+            if Symbol(name) in space.random
+        }
+        return state
+
+    def _holds(self, claim: Node, state: State) -> bool:
+        """Does a claim hold, without simulation and whatever the state leaves undrawn?"""
+        violation, drawn = self._violation(claim), len(state.draws)
         return (
-            is_true
+            violation(state) < TOLERANCE
+            and len(state.draws) == drawn
             and not state.effort.simulations
             and violation(_again(state, float, True, {})) < TOLERANCE / 100
         )
+
+
+def _entry(text: str) -> Entry:
+    """The name and indices in a key of a counterexample: "x[2]" is ("x", (2,))."""
+    name, _, indices = text.removesuffix("]").partition("[")
+    if not name.isidentifier():
+        raise OutOfReach
+    return name, tuple(map(int, indices.split(","))) if indices else ()
+
+
+def _distance(a: Value, b: Value) -> Value:
+    """The difference between two numbers, for their size."""
+    return abs(a - b) / (1 + abs(a) + abs(b))
 
 
 def _gap(sign: str, left: Compiled, right: Compiled, state: State) -> Value:
     a, b = left(state), right(state)
     if hasattr(a, "rows") or hasattr(b, "rows"):
         xs, ys = (list(m) if hasattr(m, "rows") else [m] for m in (a, b))
-        return max(abs(x - y) / (1 + abs(x) + abs(y)) for x, y in zip(xs, ys, strict=True))
+        return max(_distance(x, y) for x, y in zip(xs, ys, strict=True))
     gap = (a - b) / (1 + abs(a) + abs(b))
     if gap != gap:
         raise OutOfReach
