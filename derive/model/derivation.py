@@ -311,8 +311,8 @@ class Derivation(Chain):
 
 def _is_as_good(line: Node, simplified: Node) -> bool:
     """Has the line nothing left to cancel, and is the other form too little shorter for a step?"""
-    size, laid_out = len(plain(line)), len(plain(to_sympy(line)))
-    return size <= laid_out and size <= 1.25 * len(plain(simplified))
+    text = plain(line)
+    return text == plain(to_sympy(line)) and len(text) <= 1.25 * len(plain(simplified))
 
 
 def _binds(node: Node) -> bool:
