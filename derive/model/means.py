@@ -244,7 +244,13 @@ def _observed(expr: Basic, every: list[All], space: Space) -> Basic:
 
 
 def _with_value(part: Basic, entry: Indexed, value: Expr, index: Symbol) -> Basic:
-    i = counter(part)
+    """An aggregate with a value, in terms of `index`, in place of each entry."""
+    i, bound = counter(part), {limit[0] for limit in part.limits}
+    if captured := bound & (value.free_symbols - {index}):
+        raise NotDerived(
+            f"{min(map(str, captured))} is both a parameter and an index of {plain(part)}. "
+            "Use another letter for the index."
+        )
     body = part.args[0].xreplace({entry.base[i]: substitute(value, {index: i})})
     return part.func(body, *part.args[1:])
 

@@ -168,6 +168,41 @@ def test_what_is_taken_for_granted_is_listed():
     assert (verdict.status, verdict.conditions) == ("proved", ["n >= 1"])
 
 
+@pytest.mark.parametrize(
+    ("claim", "law"),
+    [
+        (f"E[0^(n - {S})] = 2^(-n)", "Bernoulli(1/2)"),
+        ("Pr(OrderStatistic(n, X[i], (i, 1, n)) = Max(X[j], (j, 1, n))) = 1", "Uniform(0, 1)"),
+    ],
+)
+def test_a_true_claim_with_a_power_of_zero_or_tied_ranks_is_not_refused(claim, law):
+    verdict = derive.verify(claim, assume=f"X[i] ~ {law}, n integer, n >= 3")
+
+    assert verdict.status != "refuted"
+
+
+LARGEST, LEAST = "Max(j*X[i], (i, 1, 2))", "Min(j*X[j], (j, 1, 2))"
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        (f"E[{LARGEST} - {LEAST}] = 3*j/2 - 2/3", "proved"),
+        (f"Pr({LARGEST} < {LEAST}) = 0", "refuted"),
+        ("E[Min(j*X[i], (i, 1, 2))*Sum(j*X[j], (j, 1, 2))] = 9*j/4", "proved"),
+    ],
+)
+def test_a_parameter_is_not_taken_for_the_index_of_another_statistic(claim, status):
+    assert derive.verify(claim, assume="X[i] ~ Exponential(rate=1), j positive").status == status
+
+
+def test_an_observed_value_is_not_captured_by_an_index():
+    claim = "E[Sum(X[j], (j, 1, n)) | All(X[k] = j, (k, 1, n))] = n*j"
+    verdict = derive.verify(claim, assume="X[i] ~ Poisson(1), n, j positive integer")
+
+    assert "both a parameter and an index" in verdict.reason
+
+
 # A part of the machinery is broken on purpose, and the second opinion must notice.
 
 
@@ -205,6 +240,14 @@ def test_a_counterexample_from_a_wrong_unfolding_is_withheld(claim, assume, monk
 
     assert verdict.status == "undecided"
     assert "but by the laws" in verdict.reason
+
+
+def test_simulation_withholds_a_counterexample_that_is_wrong_by_a_fifth(monkeypatch):
+    monkeypatch.setattr("derive.model.transforms.order._is_same_sample", lambda *_: True)
+    claim = f"E[{LARGEST} - {LEAST}] = 3*j/2 - 2/3"
+    verdict = derive.verify(claim, assume="X[i] ~ Exponential(rate=1), j positive")
+
+    assert "by the laws the claim appears to hold" in verdict.reason
 
 
 def test_components_merged_wrongly_are_noticed(monkeypatch):

@@ -174,6 +174,8 @@ class Reviewer:
         is_plain = math.isinf(left - right) or _distance(left, right) > 1e-3
         if self._holds(claim, state) and is_plain:
             return "the claim holds there"
+        if state.effort.simulations and self._seems_equal(claim, state, _distance(left, right)):
+            return "the claim appears to hold there"
         if isinstance(claim, tree.Relation) and len(claim.sides) == 2:
             f, g = map(self.compiler, claim.sides)
 
@@ -210,6 +212,16 @@ class Reviewer:
             and len(state.draws) == drawn
             and not state.effort.simulations
             and violation(_again(state, float, True, {})) < TOLERANCE / 100
+        )
+
+    def _seems_equal(self, claim: Node, state: State, stated: float) -> bool:
+        """Do two simulations put the sides of an equation much closer than was stated?"""
+        violation = self._violation(claim)
+        return (
+            getattr(claim, "signs", ()) == ("=",)
+            and stated > ROUGH_TOLERANCE / 2
+            and violation(state) < stated
+            and violation(_again(state, float, True, {})) < stated / 3
         )
 
 

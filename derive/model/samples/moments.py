@@ -128,6 +128,8 @@ def _as_product(
             line = exponent.as_poly(*sums)
             if line is None or line.total_degree() > 1:
                 return None
+            if base == 0 and not all(c.is_positive for c in line.coeffs()):
+                return None  # 0^(n - S) is not 0^n * 0^(-S)
             rest *= base ** line.coeff_monomial(1)
             each *= base ** Add(*(line.coeff_monomial(x) * terms[x] for x in sums))
         else:

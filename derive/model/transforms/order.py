@@ -133,7 +133,10 @@ class RankedSample:
         rising = cmp_to_key(lambda a, b: -1 if facts.is_positive(ranks[b] - ranks[a]) else 1)
         ranks = {x: ranks[x] for x in sorted(ranks, key=rising)}
         ends = [_ZERO, *ranks.values(), n + 1]
-        needs = [holds(sympy.Ge(b - a, 1), facts) for a, b in pairwise(ends)]
+        in_order = [sympy.Ge(b - a, 1) for a, b in pairwise(ends)]
+        if sympy.false in in_order:
+            return None
+        needs = [holds(condition, facts) for condition in in_order]
         verdict = Verdict.combine([law.verdict, *needs])
         if verdict.status != "proved" or not all(map(facts.is_integer, ends)):
             return None
@@ -153,9 +156,9 @@ class RankedSample:
 
 
 def _is_same_sample(a: Basic, b: Basic) -> bool:
-    return span_of(a) == span_of(b) and a.function == substitute(
-        b.function, {b.limits[0][0]: a.limits[0][0]}
-    )
+    i = sympy.Dummy()  # the index of one may be a parameter of the other
+    first, second = (substitute(x.function, {x.limits[0][0]: i}) for x in (a, b))
+    return span_of(a) == span_of(b) and first == second
 
 
 def _rank(statistic: Basic, n: Expr) -> Expr:
@@ -279,10 +282,11 @@ def _with_total(expr: Basic, total: Symbol, question: LawQuestion) -> Basic:
     names, first, value = {x: sympy.Dummy() for x in ranked}, ranked[0], sympy.Dummy()
     expr, (low, high) = expr.xreplace(names), span_of(first)
     for part in aggregates(expr, question.space.random):
-        if isinstance(part, held.Sum) and span_of(part) == (low, high):
-            term = substitute(first.function, {counter(first): counter(part)})
-            body = part.function.xreplace({term: value})
-            if counter(part) not in body.free_symbols and (line := linear(body, value)):
+        if isinstance(part, held.Sum) and [x[1:] for x in part.limits] == [(low, high)]:
+            i = sympy.Dummy()
+            term, body = (substitute(x.function, {counter(x): i}) for x in (first, part))
+            body = body.xreplace({term: value})
+            if i not in body.free_symbols and (line := linear(body, value)):
                 constant = body.xreplace({value: _ZERO})
                 expr = expr.xreplace({part: line[0] * total + (high - low + 1) * constant})
     return expr.xreplace({name: x for x, name in names.items()})
