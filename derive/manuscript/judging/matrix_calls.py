@@ -65,8 +65,6 @@ class MatrixTrial(Trial):
             return super().prove(claim, seconds)
         if self._elsewhere or self.look(claim) is not Look.TRUE:
             return NO_SHAPES
-        if claim.left == claim.right:
-            return Step("proved")
         whole = infer(claim, self.matrices)
         if not whole and _is_derivative(claim.left):  # a gradient may be laid out as a row
             claim = claim._replace(left=tree.Call("transpose", (claim.left,)))
