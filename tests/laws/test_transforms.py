@@ -200,3 +200,14 @@ def test_estimates_of_a_normal_variance():
     model.derive("variance", f"Var[{SQUARES}/(n - 1)]").closed_form()
 
     assert values(model, n=6, v=2) == pytest.approx({"mse": 11 / 9, "variance": 1.6})
+
+
+@pytest.mark.parametrize(("value", "wrong"), [("t", "proved"), ("1/2", "refuted")])
+def test_no_variable_stands_for_a_statistic_that_mentions_a_bound_one(value, wrong):
+    """The range of two unit exponentials has mean 1, so the integral of t times it has mean 1/2."""
+    spread = "Max(t*X[i], (i, 1, 2)) - Min(t*X[i], (i, 1, 2))"
+    claim = f"E[Integral({spread}, (t, 0, 1))] = {value}"
+
+    verdict = derive.verify(claim, assume="X[i] ~ Exponential(rate=1), t > 0", timeout=1)
+
+    assert verdict.status != wrong

@@ -14,7 +14,7 @@ from derive.model.space import Space
 from derive.model.variables import Ranged
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict
-from derive.proof.claims.binders import substitute
+from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
@@ -43,7 +43,9 @@ def is_plain_sample(expr: Basic, space: Space, facts: Assumptions) -> bool:
             return part.rank == 1 and part.indices[0] in counters
         if part in families:
             return False
-        if isinstance(part, OVER_A_RANGE) and entries(part, space.random):
+        if isinstance(part, (*BINDERS, *OVER_A_RANGE)) and part.free_symbols & space.random:
+            if not _stands_alone(part, counters, space):
+                return False
             low, high = span_of(part)
             fixed = sympy.Tuple(low, high, *part.args[2:]).free_symbols
             if len(part.limits) > 1 or fixed & (counters | space.random):
@@ -59,6 +61,18 @@ def is_plain_sample(expr: Basic, space: Space, facts: Assumptions) -> bool:
         return False
     others = [v for v in space.sources(expr) if v not in variables]
     return not any(v.mentions & families for v in others) and is_plain(expr, frozenset())
+
+
+def _stands_alone(binder: Basic, counters: frozenset[Symbol], space: Space) -> bool:
+    """Does it run through a sample, with no outer counter as a parameter?
+
+    Only then may a new variable stand for it or for a part of it. In an integral over t,
+    Max(t*X[i], (i, 1, n)) is another variable at each t, so no one name will do.
+    """
+    if binder not in aggregates(binder, space.random):
+        return False
+    without_entries = binder.xreplace({x: sympy.Dummy() for x in entries(binder, space.random)})
+    return not without_entries.free_symbols & counters
 
 
 def independent_groups(terms: Iterable[Expr], space: Space) -> list[list[Expr]]:
