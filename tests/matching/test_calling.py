@@ -131,7 +131,7 @@ def test_a_jax_gradient_matches_the_derivative():
 
     with jax.enable_x64(True):
         assert_matches(slope, "Derivative(exp(-x^2/s), x)", "s > 0")
-    with pytest.raises(AssertionError, match="float32"):
+    with jax.enable_x64(False), pytest.raises(AssertionError, match="float32"):
         assert_matches(slope, "Derivative(exp(-x^2/s), x)", "s > 0")
 
 
