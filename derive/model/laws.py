@@ -11,8 +11,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.blame import point_of
+from derive.model.outcomes import as_meant, outcome
 from derive.model.scope import ModelScope
-from derive.model.space import as_meant, outcome
 from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree

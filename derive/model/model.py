@@ -21,11 +21,11 @@ from derive.model.matrices.context import MatrixContext
 from derive.model.matrices.derivation import MatrixDerivation
 from derive.model.matrices.equations import MatrixEquations
 from derive.model.names import Definition
+from derive.model.outcomes import as_meant, lookup
 from derive.model.scope import Conditions, ModelScope, as_text
 from derive.model.solving.markov import MarkovChain, Transitions
 from derive.model.solving.problem import Listed, solve
 from derive.model.solving.solution import Solution
-from derive.model.space import as_meant, lookup
 from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, plain, tree

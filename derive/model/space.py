@@ -1,12 +1,9 @@
 """A probability space: random variables, functions of them, and their means."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, Symbol, Tuple
@@ -25,8 +22,8 @@ from derive.model.variables import (
     has_bare,
     not_linear,
 )
-from derive.notation import as_node, plain, to_sympy
-from derive.notation.operators import All, Word
+from derive.notation import plain
+from derive.notation.operators import All
 from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import BINDERS, substitute
@@ -326,54 +323,6 @@ class Space:
         flat = sides.xreplace({s: sympy.Dummy() for s in steps})
         smooth = {v.symbols[0] for v in self.variables if isinstance(v, Continuous)}
         return bool(flat.free_symbols & smooth)
-
-
-def outcome(value: Any) -> Expr:
-    """A number or a word that a finite variable takes."""
-    if not (isinstance(value, str) or hasattr(value, "__float__")):
-        raise InputError(f"An outcome is a number or a word, not {value!r}.")
-    if _is_rounded(value):
-        raise InputError(
-            f"The outcome {value} is a rounded float. "
-            "Give a Fraction or a SymPy number, such as sympy.sqrt(2)."
-        )
-    return Word(value) if isinstance(value, str) else to_sympy(as_node(as_meant(value + 0)))
-
-
-def as_meant(number: Any) -> Any:
-    """Python has rounded 1/3 by the time that it arrives."""
-    if not (isinstance(number, float) and math.isfinite(number)):
-        return number
-    simple = Fraction(number).limit_denominator(10**6)
-    return simple if float(simple) == number else number
-
-
-def _is_rounded(number: Any) -> bool:
-    """Is it a float such as 2**0.5, which is neither a short decimal nor a small fraction?"""
-    if not (isinstance(number, float) and math.isfinite(number)):
-        return False
-    meant = as_meant(number)
-    is_small = isinstance(meant, Fraction) and abs(meant.numerator) * meant.denominator < 10**10
-    return not is_small and float(f"{number:.10g}") != number
-
-
-def lookup(name: str, function: Callable[..., Any]) -> type[sympy.Function]:
-    """A Python function of outcomes, as a SymPy function that waits for its arguments."""
-
-    def native(x: Expr) -> Any:
-        return x.name if isinstance(x, Word) else x.p if x.q == 1 else Fraction(x.p, x.q)
-
-    def evaluate(_: type, *arguments: Expr) -> Expr | None:
-        if not all(isinstance(x, Word | sympy.Rational) for x in arguments):
-            return None
-        if _is_rounded(value := function(*map(native, arguments))):
-            raise InputError(
-                f"{name}({', '.join(map(plain, arguments))}) is the rounded float {value}. "
-                f"Define {name} by a formula, or return a Fraction or a SymPy number."
-            )
-        return outcome(value)
-
-    return type(sympy.Function)(name, (sympy.Function,), {"eval": classmethod(evaluate)})
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from derive.model.opinion.functions import COMPARISONS, FUNCTIONS, context, real
 from derive.model.opinion.laws import Law
 from derive.model.opinion.operators import Given, averaged
 from derive.model.opinion.state import Compiled, Draw, OutOfReach, State, Value, drawn
-from derive.model.space import outcome
+from derive.model.outcomes import outcome
 from derive.model.variables import Continuous, Finite
 from derive.notation import from_sympy, tree
 from derive.notation.editing import bound_by, names_in

@@ -8,7 +8,8 @@ import sympy
 from sympy import Add, Expr, Symbol
 
 from derive.errors import InputError
-from derive.model.space import Space, lookup, outcome
+from derive.model.outcomes import lookup, outcome
+from derive.model.space import Space
 from derive.model.variables import Finite, Ranged, Variable
 from derive.notation import plain
 from derive.proof import Assumptions
