@@ -133,11 +133,14 @@ def _towered(node: Node) -> Node:
             return _towered(tree.Add((square, tree.Neg(tree.Pow(mean, _TWO)))))
     node = map_operands(node, _towered)
     return (
-        _mean_of(node.arguments[0]) if _is_mean(node) and isinstance(node, tree.Operator) else node
+        _mean_of(node.arguments[0])
+        if is_plain_mean(node) and isinstance(node, tree.Operator)
+        else node
     )
 
 
-def _is_mean(node: Node) -> bool:
+def is_plain_mean(node: Node) -> bool:
+    """Whether it is E[...], with no condition."""
     return isinstance(node, tree.Operator) and node.name == "E" and not node.given
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from derive.errors import InputError
 from derive.manuscript.claims import WrittenClaim
+from derive.manuscript.context.expectations import is_plain_mean
 from derive.manuscript.context.matrices import as_numbers, is_identity, is_matrix_algebra
 from derive.manuscript.context.ranges import relation
 from derive.manuscript.context.shapes import SCALAR, Shaping, infer, is_atom
@@ -185,7 +186,7 @@ class _Question:
     def _translated(self, node: Node, outcome: int = 0) -> Node:
         if is_identity(node):
             return tree.Call("Identity", (tree.Name(_size(self.shaping.of(node)[0])),))
-        if is_atom(node) or variable_of(node) or (is_moment(node) and not _is_plain_mean(node)):
+        if is_atom(node) or variable_of(node) or (is_moment(node) and not is_plain_mean(node)):
             return self._named(node, outcome)
         match node:
             case tree.Operator("E", (inner,)):
@@ -211,10 +212,6 @@ class _Question:
         keeps = is_letter and not key[1] and plain(atom) not in ("E", "I", "pi")
         name = plain(atom) if keeps else f"term{len(self.names)}"
         return tree.Name(self.names.setdefault(key, name))
-
-
-def _is_plain_mean(node: Node) -> bool:
-    return isinstance(node, tree.Operator) and node.name == "E" and not node.given
 
 
 def _hides(body: Node, by: Node) -> bool:
