@@ -41,6 +41,11 @@ class Display:
     number: int = 0
     last_line: Node | None = None
 
+    @property
+    def key(self) -> str:
+        """The name, as a macro or a Quarto label can hold it."""
+        return re.sub(r"\W", "-", self.name)
+
 
 Block = Heading | Paragraph | Display | Table | Plot
 

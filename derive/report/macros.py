@@ -1,7 +1,5 @@
 """A model's results as a LaTeX package, in which `\\derived{NAME}` is the last line of each."""
 
-import re
-
 from derive.notation.latex_printer import LatexPrinter
 from derive.report.document import Display
 from derive.report.tex import NOTICE
@@ -26,5 +24,5 @@ class MacroWriter(DocumentWriter):
 
     def definition(self, result: Display) -> str:
         assert result.last_line is not None
-        name, formula = re.sub(r"\W", "-", result.name), LatexPrinter().show(result.last_line)
+        name, formula = result.key, LatexPrinter().show(result.last_line)
         return rf"\derived@define{{{self.document.slug}}}{{{name}}}{{{formula}}}" + "\n"

@@ -80,8 +80,7 @@ class QuartoWriter(MarkdownWriter):
         return "\n\n".join(map(self.labelled, displays))
 
     def labelled(self, display: Display) -> str:
-        name = re.sub(r"[^\w]", "-", display.name)
-        return super().displays([display]) + (f" {{#eq-{name}}}" if name else "")
+        return super().displays([display]) + (f" {{#eq-{display.key}}}" if display.name else "")
 
     def number(self, result: Display) -> str:
         return ""
