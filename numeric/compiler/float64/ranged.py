@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from numeric.compiler.double_double.doubled import two_to
-from numeric.compiler.float64.ball import Amount, Ball, ceiling, is_zero, plus
+from numeric.compiler.float64.ball import Ball, ceiling, is_zero, plus
 from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import Value
 
@@ -37,12 +37,8 @@ class Ranged(Float64):
         if may_cancel:
             margin = MARGIN * sum(x.settled().most for x in terms)
             total = total.but(low=total.low - margin, high=total.high + margin)
-        elif not tight and all(
-            is_zero(x.absolute) and ceiling(x.drift) <= MAX_RELATIVE for x in terms
-        ):
-            drift: Amount = reduce(plus, (x.drift for x in terms))
-            is_relative = all(x.floor == 0 for x in terms)
-            total = total.but(absolute=0.0, drift=drift) if is_relative else total
+        elif not tight and all(map(_has_small_relative_error, terms)):
+            total = total.but(absolute=0.0, drift=reduce(plus, (x.drift for x in terms)))
         return _with_relative_error(total)
 
     def div(self, x: Ball, y: Ball) -> Ball:
@@ -82,6 +78,11 @@ class Ranged(Float64):
 
     def erf(self, x: Ball) -> Ball:
         return _increasing(math.erf, x := x.settled(), super().erf(x))
+
+
+def _has_small_relative_error(x: Ball) -> bool:
+    """Whether that is its only error, as it then is of a sum of such terms with one sign."""
+    return is_zero(x.absolute) and x.floor == 0 and ceiling(x.drift) <= MAX_RELATIVE
 
 
 def _outwards(low: float, high: float) -> dict[str, float]:
