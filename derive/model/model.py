@@ -1,6 +1,5 @@
-"""The model: its assumptions and variables, the results derived from them, and their story."""
+"""The model: its assumptions and variables, and the results derived from them."""
 
-import numbers
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping
 from inspect import GEN_RUNNING, getgeneratorstate
@@ -10,42 +9,32 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.display import Displayed
-from derive.errors import FalseStep, InputError, suggest
+from derive.errors import InputError, suggest
 from derive.model import blame, exhibits, laws
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
-from derive.model.exhibits import Curve, Prose
 from derive.model.law_result import LawDerivation, derive_law
 from derive.model.matrices.context import MatrixContext
 from derive.model.matrices.derivation import MatrixDerivation
 from derive.model.matrices.equations import MatrixEquations
 from derive.model.names import Definition
 from derive.model.outcomes import as_meant, lookup
-from derive.model.scope import Conditions, ModelScope, as_text
+from derive.model.scope import Conditions, as_text
 from derive.model.solving.markov import MarkovChain, Transitions
 from derive.model.solving.problem import Listed, solve
 from derive.model.solving.solution import Solution
+from derive.model.story import Item, Story
 from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable
-from derive.notation import Formula, as_node, plain, tree
+from derive.notation import Formula, as_node, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
 from numeric.files import note_program
 from numeric.held import release
 
-Item = (
-    Chain
-    | exhibits.Heading
-    | exhibits.Paragraph
-    | exhibits.Statement
-    | exhibits.Table
-    | exhibits.Plot
-    | exhibits.Erratum
-)
 
-
-class Model(ModelScope, Displayed):
+class Model(Story, Displayed):
     """State the assumptions and random variables once, then `derive` results from them.
 
     In text given to a model (reasons, prose, captions), a formula stands between backticks.
@@ -168,9 +157,6 @@ class Model(ModelScope, Displayed):
         shown = exhibits.Statement(laws.joint_statement(kind, names, law), bounds)
         for i, variable in enumerate(laws.chained(self, kind, names, law, bounds)):
             self._add(variable, [], (), shown, show and i == 0)
-
-    def _parents(self, variable: Variable) -> list[str]:
-        return sorted(x.name for x in variable.mentions & self.space.random)
 
     def _add(
         self,
@@ -298,16 +284,6 @@ class Model(ModelScope, Displayed):
         """Each random variable by name."""
         return {x.name: variable for variable in self.space.variables for x in variable.symbols}
 
-    @property
-    def tables(self) -> list[exhibits.Table]:
-        """The tables, in order. Each prints, and displays in Jupyter."""
-        return [item for item in self.items if isinstance(item, exhibits.Table)]
-
-    @property
-    def plots(self) -> list[exhibits.Plot]:
-        """The plots, in order. Each displays in Jupyter; `derive.figure` draws one."""
-        return [item for item in self.items if isinstance(item, exhibits.Plot)]
-
     def distribution(self, *quantities: Formula) -> dict[tuple[Expr, ...], Expr]:
         """The probability of each joint value of quantities with finitely many values."""
         table = self.space.distribution(*map(self.held_expr, quantities))
@@ -327,56 +303,6 @@ class Model(ModelScope, Displayed):
         """The names of results."""
         return self.results
 
-    # The story around the results
-
-    def section(self, title: str) -> None:
-        """Start a section."""
-        self.items.append(exhibits.Heading(self.prose(title)))
-
-    def say(self, text: str) -> None:
-        """Add prose. A blank line starts a new paragraph."""
-        self.items += self.paragraphs(text)
-
-    def state(self, formula: Formula) -> None:
-        """Show a formula that is laid down, such as a notation. It is not checked."""
-        self.items.append(exhibits.Statement(self.read_any(formula)))
-
-    def table(self, caption: str, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
-        """Add a table. A cell is prose, a number or a formula."""
-        cells = tuple(tuple(map(self._cell, row)) for row in rows)
-        self.items.append(
-            exhibits.Table(self.prose(caption), tuple(map(self._cell, header)), cells)
-        )
-
-    def plot(
-        self,
-        caption: str,
-        curves: Callable[[], Iterable[Curve]],
-        *,
-        x: str = "",
-        y: str = "",
-        log_x: bool = False,
-        log_y: bool = False,
-    ) -> None:
-        """Add a plot. `curves` is called only when it is drawn."""
-        caption_, x_, y_ = map(self.prose, (caption, x, y))
-        self.items.append(exhibits.Plot(caption_, curves, x_, y_, log_x, log_y, self.prose))
-
-    def erratum(
-        self, source: str, printed: Formula, correct: Formula, remark: str = "", assume: str = ""
-    ) -> None:
-        """Refute a claim that a source printed, and prove its correction (or cite it)."""
-        wrong, right = self.read_any(printed, assume), self.read_any(correct, assume)
-        refutation, proof = self.verify(wrong, assume=assume), self.verify(right, assume=assume)
-        for claim, verdict, wanted in ((wrong, refutation, "refuted"), (right, proof, "proved")):
-            if verdict.status not in (wanted, "cited" if claim is right else wanted):
-                raise FalseStep(
-                    f"{blame.caller()}: an erratum needs {plain(claim)} to be {wanted}, "
-                    f"but it is {verdict.status}. {verdict.reason}"
-                )
-        source_, remark_ = self.prose(source), self.prose(remark)
-        self.items.append(exhibits.Erratum(source_, wrong, refutation, right, proof, remark_))
-
     def simulates(self, result: str, draw: Callable[..., Any] | str, assume: str = "") -> None:
         """Simulate a result by another experiment than the model's own laws.
 
@@ -384,34 +310,6 @@ class Model(ModelScope, Displayed):
         whose mean estimates the result.
         """
         self.simulations[self[result].name] = draw if callable(draw) else (draw, assume)
-
-    def prose(self, text: str) -> Prose:
-        """Text with the formulas between its backticks read."""
-        return exhibits.prose(" ".join(text.split()), self.read_any)
-
-    def paragraphs(self, text: str) -> list[exhibits.Paragraph]:
-        """Text split at its blank lines."""
-        lines = "\n".join(line.strip() for line in text.splitlines())
-        return [exhibits.Paragraph(self.prose(p)) for p in lines.split("\n\n") if p.strip()]
-
-    def _cell(self, value: Any) -> Prose:
-        if isinstance(value, str):
-            return self.prose(value)
-        if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational | Expr):
-            value = sympy.Float(f"{value:.6g}")
-        return (as_node(value),)
-
-    def _weights_table(self, variable: Finite) -> exhibits.Table:
-        """One row for each name and one for the weights; on its side if that would be too wide."""
-        labels = [*map(tree.Name, variable.names), "probability"]
-        columns = [labels, *([*values, weight] for values, weight in variable.weights.items())]
-        first, *rest = zip(*columns) if len(columns) <= 9 else columns
-        names, given = (
-            ", ".join(f"`{x}`" for x in xs) for xs in (variable.names, self._parents(variable))
-        )
-        caption = self.prose(f"The distribution of {names}{f' given {given}' if given else ''}.")
-        cells = [tuple(map(self._cell, row)) for row in rest]
-        return exhibits.Table(caption, tuple(map(self._cell, first)), tuple(cells))
 
     def _new_name(self, name: str) -> str:
         if as_node(name, [name]) != tree.Name(name):
