@@ -18,6 +18,7 @@ from numeric.exact.arithmetic import (
     epsilon,
     fit,
     integer,
+    is_zero,
     magnitude,
     narrow,
     power,
@@ -88,6 +89,12 @@ def _require_quick(s: Number, x: Number) -> None:
 
 def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
     require_moderate(math.inf, a, b, start, end)
+    is_real = all(type(number) is not acb for number in (a, b, start, end))
+    if is_real and not (a > 0 and b > 0) and all(0 <= x <= 1 for x in (start, end)):
+        require_moderate(MAX_ORDER, a, b)
+        # The part of the range above 1/2 is taken in 1 - t.
+        below, above = zip(*((HALF, 1 - x) if x > HALF else (x, HALF) for x in (start, end)))
+        return _beta_by_terms(frame, a, b, *below) - _beta_by_terms(frame, b, a, *above)
 
     def from_zero(x: Number) -> Number:
         if integer(x) == 0 and ball(a).real > 0:
@@ -104,6 +111,40 @@ def _incomplete_beta(frame: Frame, a: Number, b: Number, start: Number, end: Num
         return _moderate("beta_lower")(frame, x, a, b)
 
     return from_zero(end) - from_zero(start)
+
+
+def _beta_by_terms(frame: Frame, a: Number, b: Number, start: Number, end: Number) -> Number:
+    """The integral of t^(a-1) (1-t)^(b-1) within [0, 1/2], for real a and b of any sign.
+
+    The binomial series of (1-t)^(b-1) is integrated term by term. Unlike the hypergeometric form,
+    this has no pole where a parameter is a whole number.
+    """
+    if start > end:
+        return -_beta_by_terms(frame, a, b, end, start)
+    if (is_from_zero := is_zero(start)) and sign(a) <= 0:
+        raise Undefined("the integral of an incomplete beta function diverges")
+    if start == end:
+        return ZERO
+    if not ball(start).max(ball(end)) < 0.6:
+        raise Imprecise("an end of an incomplete beta function is too vague")
+    span = arb(0) if is_from_zero else ball(start / end).log()
+    weight, total = ball(power(frame, end, a)), arb(0)  # (1 - b)_k end^(a + k) / k!
+    for k in range(MAX_TERMS):
+        frame.spend(12)
+        c = ball(a + k)
+        # The integral of u^(c-1) from start/end to 1.
+        if is_from_zero:
+            integral = 1 / c
+        elif abs(c) > 0.25:
+            integral = -(c * span).expm1() / c
+        else:
+            integral = -span * (c * span).hypgeom_1f1(1, 2)
+        total += (term := weight * integral)
+        weight *= ball((k + 1 - b) * end / (k + 1))
+        # From here each term is at most 0.9 of the one before.
+        if 2 * abs(b) < k and magnitude(term) <= magnitude(total) * epsilon(frame.bits):
+            return widen(total, 9 * magnitude(term))
+    raise Unknown("a parameter of an incomplete beta function is too large")
 
 
 def _beta_tail(frame: Frame, a: Number, b: Number, x: Number) -> Number:

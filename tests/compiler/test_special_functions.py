@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
@@ -90,6 +91,25 @@ def test_values_at_roots_and_off_the_domain_agree_with_the_tables():
     assert (j0(0.0), j0(-1.0)) == pytest.approx((1, special.j0(1)), rel=1e-12)
     zeta = numeric.lambdify(x, sympy.zeta(x))([-2, -1, 0, 1, 2])
     assert not misses(zeta, [0, -1 / 12, -1 / 2, math.nan, math.pi**2 / 6], 1e-12).any()
+
+
+@pytest.mark.parametrize(
+    "at",
+    [
+        *((1, 0, 0, 0.998), (3, 0, 0, 1e-30), (150, 0, 0, 0.5), (2, -150.5, 0, 0.5)),
+        *((0, 0, 0.1, 0.7), (-1, -2, 0.9, 0.3), (0, 2, 0.3, 1), (-0.1, 1e-30, 0.2, 0.4)),
+    ],
+)
+def test_an_incomplete_beta_function_is_its_integral_whatever_the_signs_of_its_parameters(at):
+    b, y = sympy.symbols("b y")
+    found = numeric.lambdify([a, b, y, x], sympy.betainc(a * sympy.sin(1), b, y, x))(*at)
+    with mpmath.workdps(60):
+        expected = float(mpmath.betainc(at[0] * mpmath.sin(1) + 1e-25, *at[1:]))
+    assert found == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_an_incomplete_beta_function_whose_integral_diverges_is_nan():
+    assert np.isnan(numeric.lambdify([a, n], sympy.betainc(a, n, 0, 1))([2, -0.5], [0, 2])).all()
 
 
 def test_the_check_catches_scipy_at_a_root():
