@@ -4,11 +4,29 @@ from typing import TYPE_CHECKING
 
 from derive.notation import tree
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, letters_in
-from derive.notation.tex.tokens import EVALUATED, Token, Tokens, Unreadable, spelled, split
+from derive.notation.tex.tokens import (
+    EVALUATED,
+    SIGNS,
+    Token,
+    Tokens,
+    Unreadable,
+    commands,
+    spelled,
+    split,
+)
 from derive.notation.tree import Node
 
 if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
+
+BRACKETS = ("(", "[", r"\{")
+_SEPARATORS = {",", ";", r"\mid", r"\|", EVALUATED, *SIGNS, *commands("cap cup setminus in")}
+
+
+def is_list(tokens: Tokens) -> bool:
+    """Does a bracket hold a list, a condition or an event, and so no factor?"""
+    texts = [token.text for token in tokens]
+    return texts.count("|") % 2 == 1 or not _SEPARATORS.isdisjoint(texts)
 
 
 def read_arguments(

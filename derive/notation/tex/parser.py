@@ -1,10 +1,13 @@
 """The grammar of conditions, sums, products and powers."""
 
 import re
+from collections.abc import Callable
 
 from derive.notation import tree
 from derive.notation.tex import arguments, binders, calls, differentials, ellipsis, matrices
 from derive.notation.tex.cursor import Cursor
+from derive.notation.tex.functions import starts_function
+from derive.notation.tex.operators import under_law
 from derive.notation.tex.shapes import product, total
 from derive.notation.tex.symbols import (
     MATRIX_ALGEBRA,
@@ -89,7 +92,7 @@ class Parser(Cursor):
                 return ellipsis.filled(self, terms, "Sum") or total(terms)
             terms.append(self.signed(self.summand))
 
-    def signed(self, read: "calls.Reader") -> Node:
+    def signed(self, read: Callable[[], Node]) -> Node:
         """What `read` gives, under the sign that stands before it."""
         at = self.next.at
         if self.accept("-"):
@@ -197,7 +200,7 @@ class Parser(Cursor):
             return binders.READERS[token.text](self)
         if found := binders.optimum(self):
             return found
-        if calls.starts_function(token) or starts_symbol(token):
+        if starts_function(token) or starts_symbol(token):
             return calls.named(self)
         if token.text == r"\frac":
             return differentials.derivative(self) or binders.fraction(self)
@@ -226,7 +229,7 @@ class Parser(Cursor):
             return binders.evaluated(self, group) if limits else group
         if token.text == r"\langle" and self.context.opaque:
             inner = self.read(self.take().inside)
-            law = calls.under_law(self.argument() if self.accept("_") else ())
+            law = under_law(self.argument() if self.accept("_") else ())
             return tree.Operator("E", (inner,), law, at=token.at)
         is_norm = token.text in (r"\|", r"\lVert") or token.text == self.peek(1).text == "|"
         if is_norm and self.context.opaque:
