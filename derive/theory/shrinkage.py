@@ -43,8 +43,11 @@ def shrinkage_rule() -> Model:
     )
     rule.assume("T ~ Normal(mean=m, variance=A), Y ~ Normal(mean=T, variance=V)")
     rule.derive("factor", "(E[T | Y = y] - m)/(y - m)", "y != m").equals("A/(V + A)", "Bayes' rule")
-    rule.say("To estimate `m`, each group is weighted by its precision.")
-    rule.derive("precision", "1/Var[Y]").equals("1/(V + A)", "total variance")
+    rule.say(
+        "To estimate `m`, each group is weighted by its precision: one over the sum of the "
+        "variances within and between groups."
+    )
+    rule.derive("precision", "1/(Var[Y | T = t] + Var[T])").equals("1/(V + A)", "normal variances")
     rule.say(
         "The weighted sum of squares `Q` about that estimate is chi-squared. `A` is chosen so that "
         "`Q` is the constant below. For equal `V`, the estimate of the share is then unbiased, "
@@ -126,7 +129,7 @@ def _check_continuous(model: Model, h: sympy.Expr, S: Symbol) -> None:
         raise InputError(f"Stein's lemma needs a continuous shrinkage, not {plain(h)}.")
     for relation in h.atoms(sympy.Rel):
         sides = [h.xreplace({relation: truth}) for truth in (sympy.true, sympy.false)]
-        for edge in sympy.solve(relation.lhs - relation.rhs, S):
+        for edge in sympy.solve(relation.lhs - relation.rhs, S, simplify=False, check=False):
             if model.verify(*(side.subs(S, edge) for side in sides)).status != "proved":
                 raise InputError(f"Stein's lemma needs a continuous shrinkage: {plain(h)} jumps.")
 

@@ -159,3 +159,13 @@ def test_what_pandas_writes_reads_back(tmp_path_factory, values, marks, has_inde
     frame.to_csv(path, sep=marks[0], decimal=marks[1], index=has_index)
 
     assert np.array_equal(read_columns(path, ["x"])["x"].numbers(), frame["x"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["A,B,O\n186,38,284\n", "group,n\nA,186\nB,38\nO,284\n", "group\nA\nB\nO\nA\nO\n"],
+    ids=["wide", "long", "raw"],
+)
+def test_an_outcome_that_the_data_leave_out_is_named(text, file):
+    assert derive.fit(load("abo"), file(text)).reading.endswith("counted 0 times: AB.")
+    assert "0 times" not in derive.fit(load("abo"), {"A": 9, "B": 3, "AB": 0, "O": 7}).reading

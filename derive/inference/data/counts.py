@@ -49,7 +49,16 @@ def read_counts(
         counts = _in_columns(table, outcomes, outcome, count, drop_missing)
     if not any(counts.of.values()):
         raise InputError(f"{table.source} holds no observations: every count is 0.")
-    return counts
+    return replace(counts, reading=counts.reading + _absent(counts, outcomes))
+
+
+def _absent(counts: Counts, outcomes: Outcomes) -> str:
+    """A sentence on the outcomes that the data leave out, since a row or column may be lost."""
+    absent = [str(label) for label in outcomes.labels if label not in counts.of]
+    if not absent or outcomes.others:
+        return ""
+    more = f" and {len(absent) - 5:,} more" if absent[5:] else ""
+    return f" Not in the data, so counted 0 times: {', '.join(absent[:5])}{more}."
 
 
 def _in_columns(
