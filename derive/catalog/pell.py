@@ -5,7 +5,7 @@ The cyclic method keeps a triple with `x^2 - D*y^2 = k`, and improves it until `
 
 import numeric
 from derive import InputError, Model, chakravala_table
-from numeric.solvers.integers import abridged
+from numeric.solvers.quadratics.integers import abridged
 
 
 def build(D: int = 61, steps: int = 100) -> Model:

@@ -2,20 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from derive.errors import InputError
 from numeric.progress import progress
-from numeric.solvers.likelihood import Likelihood
-from numeric.solvers.maxima import Maximum
-from numeric.solvers.refit import NearbyFits, global_fits
 
-MOST_REFITS = 10_000_000
-LARGE_SAMPLE = 100
-CLEARANCE = 4  # standard errors between a regular estimate and each wall
-RIVAL = 25  # a maximum this much lower, in log-likelihood, is not overtaken by resampling
+MAX_REFITS = 10_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,21 +45,6 @@ class Bootstrap:
         return f"<Bootstrap of {self.size} refits: standard error {self.standard_error}>"
 
 
-def refitter(
-    likelihood: Likelihood, peak: Maximum, rivals: list[Maximum]
-) -> Callable[[np.ndarray], np.ndarray]:
-    """From rows of counts to estimates: near the peak if the counts are large, else globally."""
-    region = likelihood.family.region
-    if likelihood.size >= LARGE_SAMPLE and not peak.walls.any():
-        variances = np.einsum(
-            "wi,ij,wj->w", region.normals, np.linalg.inv(peak.information), region.normals
-        )
-        is_clear = (region.slack(peak.point) > CLEARANCE * np.sqrt(variances)).all()
-        if is_clear and all(rival.height < peak.height - RIVAL for rival in rivals):
-            return NearbyFits(likelihood, peak)
-    return partial(global_fits, likelihood, peak)
-
-
 def resample(
     refit: Callable[[np.ndarray], np.ndarray],
     size: int,
@@ -75,8 +53,8 @@ def resample(
     seed: int,
 ) -> np.ndarray:
     """The estimates from multinomial samples of one size, one a row."""
-    if not (isinstance(refits, int | np.integer) and 2 <= refits <= MOST_REFITS):
-        raise InputError(f"A bootstrap takes from 2 to {MOST_REFITS:,} refits, not {refits}.")
+    if not (isinstance(refits, int | np.integer) and 2 <= refits <= MAX_REFITS):
+        raise InputError(f"A bootstrap takes from 2 to {MAX_REFITS:,} refits, not {refits}.")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed}.")
     rng = np.random.default_rng(seed)

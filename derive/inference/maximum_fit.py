@@ -18,7 +18,7 @@ from derive.inference.chi_square import ChiSquare
 from derive.inference.result import Block, Fit
 from derive.notation import Formula, as_node, to_sympy
 from numeric import lambdify
-from numeric.solvers.regression.peaks import inverse
+from numeric.solvers.newton import inverse
 
 Errors = dict[str, float | None]
 Values = Mapping[str, Formula]

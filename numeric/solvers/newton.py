@@ -55,6 +55,18 @@ def climb(
     return at
 
 
+def inverse(information: np.ndarray) -> np.ndarray | None:
+    """The inverse of a matrix, if it is positive definite by more than its rounding."""
+    if not (information.diagonal() > 0).all():
+        return None
+    scale = np.outer(*[information.diagonal() ** -0.5] * 2)
+    try:
+        np.linalg.cholesky(information * scale - 1e-13 * np.eye(len(scale)))
+    except np.linalg.LinAlgError:
+        return None
+    return np.linalg.inv(information * scale) * scale
+
+
 def _advance(
     objective: Objective,
     region: Region,

@@ -11,7 +11,7 @@ import pytest
 import derive
 from derive import InputError
 from derive.cli import main
-from derive.inference.likelihood_search import NotIdentified
+from derive.inference.incomplete.search import NotIdentified
 
 DATA = Path(derive.__file__).parent / "catalog" / "data"
 ROLLS = dict(zip(range(2, 13), [41, 62, 79, 103, 137, 172, 127, 99, 83, 58, 39]))

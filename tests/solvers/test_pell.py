@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import numeric
-from numeric.solvers.integers import abridged, digit_count, factorize, quadratic_roots
-from numeric.solvers.norm_equation import NormEquation
-from numeric.solvers.real_order import RealOrder
+from numeric.solvers.quadratics.integers import abridged, digit_count, factorize, quadratic_roots
+from numeric.solvers.quadratics.norm_equation import NormEquation
+from numeric.solvers.quadratics.real_order import RealOrder
 
 
 def nonsquares(low, high):

@@ -16,7 +16,7 @@ from derive.inference.data.selection import Role, ambiguous, is_index, select
 from derive.inference.data.table import DataTable, read_table
 
 if TYPE_CHECKING:
-    from derive.inference.observations import Observations
+    from derive.inference.incomplete.observations import Observations
 
 _YES, _NO = ("1", "true", "yes", "y"), ("0", "false", "no", "n")
 _EVENT_NAME = re.compile(r"status|event|delta|observed", re.I)  # by convention 1 is not censored

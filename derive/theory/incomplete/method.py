@@ -32,7 +32,7 @@ class IncompleteData:
     seen at all, and `observations` those given each cell. `jacobian` is d theta / d parameters.
     """
 
-    fit = fitted_by("derive.inference.likelihood_fit")
+    fit = fitted_by("derive.inference.incomplete.fit")
 
     def __init__(
         self,

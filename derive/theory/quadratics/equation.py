@@ -16,7 +16,7 @@ from derive.notation.tree import Node
 RING = fmpz_mpoly_ctx.get(("x", "y"))
 ONE = RING.constant(1)
 HIGHEST_DEGREE = 40  # of any part, before terms cancel
-MOST_BITS = 100_000
+MAX_BITS = 100_000
 
 Ratio = tuple[fmpz_mpoly, fmpz_mpoly]
 
@@ -104,7 +104,7 @@ class RationalReader:
 def _lowest(top: fmpz_mpoly, bottom: fmpz_mpoly) -> Ratio:
     for part in (top, bottom):
         degree = part.total_degree()
-        if degree > HIGHEST_DEGREE or any(c.bit_length() > MOST_BITS for c in part.coeffs()):
+        if degree > HIGHEST_DEGREE or any(c.bit_length() > MAX_BITS for c in part.coeffs()):
             raise _too_large()
     if bottom.is_one():
         return top, bottom
@@ -115,7 +115,7 @@ def _lowest(top: fmpz_mpoly, bottom: fmpz_mpoly) -> Ratio:
 def _too_large() -> InputError:
     return InputError(
         f"The equation is too large: it must clear to degree 2, no part may pass degree "
-        f"{HIGHEST_DEGREE}, and no coefficient {MOST_BITS * 3 // 10:,} digits."
+        f"{HIGHEST_DEGREE}, and no coefficient {MAX_BITS * 3 // 10:,} digits."
     )
 
 

@@ -14,18 +14,18 @@ from derive.theory.quadratics.families import Curve, Pair, by_size
 from derive.theory.quadratics.forms import Factored, Parabolic, Squares, Substitution
 from derive.theory.quadratics.hyperbola import Hyperbola
 from derive.theory.quadratics.wording import counted, equal, integer, linear, polynomial, squared
-from numeric.solvers.integers import abridged
-from numeric.solvers.pell_equation import chakravala
+from numeric.solvers.quadratics.integers import abridged
+from numeric.solvers.quadratics.pell_equation import chakravala
 
 if TYPE_CHECKING:
     from derive.theory.quadratics.solutions import IntegerSolutions
 
-MOST_ROWS = 24
-MOST_CHECKS_SHOWN = 4
+MAX_ROWS = 24
+MAX_CHECKS_SHOWN = 4
 LONGEST_CELL = 30  # digits
 
 
-def chakravala_table(model: Model, D: int, most: int = MOST_ROWS, letters: str = "xy") -> None:
+def chakravala_table(model: Model, D: int, most: int = MAX_ROWS, letters: str = "xy") -> None:
     """Add the first steps of the Chakravala to a model, with two letters for its unknowns."""
     x, y = list(letters)
     steps = list(islice(chakravala(D), most))
@@ -244,14 +244,14 @@ class Explanation:
     def _check_curves(self) -> None:
         curves = [family for family in self.solutions.unrestricted if isinstance(family, Curve)]
         t = wording.parameter(self.solutions.variables)
-        for i, curve in enumerate(curves if len(curves) <= MOST_CHECKS_SHOWN else [], 1):
+        for i, curve in enumerate(curves if len(curves) <= MAX_CHECKS_SHOWN else [], 1):
             value = wording.quadratic(self.conic, *wording.coordinates(curve, t))
             self.model.derive(f"family_{i}", value).equals(0, "the family solves the equation")
 
     def _table(self, caption: str, header: list[str], rows: list[list[Any]]) -> None:
         if rows:
-            more = f" The first {MOST_ROWS} of {len(rows):,}." * (len(rows) > MOST_ROWS)
-            self.model.table(caption + more, header, rows[:MOST_ROWS])
+            more = f" The first {MAX_ROWS} of {len(rows):,}." * (len(rows) > MAX_ROWS)
+            self.model.table(caption + more, header, rows[:MAX_ROWS])
 
 
 def _squares(form: Squares, X: Node, Y: Node) -> Node:

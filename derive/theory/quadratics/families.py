@@ -13,7 +13,7 @@ from typing import NamedTuple
 from flint import fmpz_poly
 
 from derive.theory.quadratics.conditions import Conditions, value_at
-from numeric.solvers.integers import limit_cases, limit_digits
+from numeric.solvers.quadratics.integers import limit_cases, limit_digits
 
 Pair = tuple[int, int]
 Span = tuple[int | None, int | None]  # first and last; None where there is no end

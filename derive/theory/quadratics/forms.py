@@ -9,8 +9,8 @@ from gmpy2 import gcdext, is_square
 
 from derive.theory.quadratics.equation import Conic, primitive
 from derive.theory.quadratics.families import Curve, Family, Pair, points
-from numeric.solvers.integers import divisors, factorize, quadratic_roots
-from numeric.solvers.norm_equation import NormEquation
+from numeric.solvers.quadratics.integers import divisors, factorize, quadratic_roots
+from numeric.solvers.quadratics.norm_equation import NormEquation
 
 
 class Linear(NamedTuple):

@@ -17,7 +17,7 @@ from derive.theory.quadratics.families import Family, Orbit, Pair, Recurrence, b
 from derive.theory.quadratics.forms import Squares
 from numeric.errors import NumericError
 from numeric.progress import progress
-from numeric.solvers.integers import MOST_CASES, limit_cases, limit_digits
+from numeric.solvers.quadratics.integers import MAX_CASES, limit_cases, limit_digits
 
 Surd = tuple[mpq, mpq]  # p + q√D
 
@@ -35,9 +35,9 @@ class Hyperbola(Squares):
             (p, q), (r, s) = residues[-2:]
             if self._is_integral((r, s)) or self._is_integral((-r, -s)):
                 break
-            if period > MOST_CASES:
+            if period > MAX_CASES:
                 raise NumericError(
-                    f"The recurrence is beyond the {MOST_CASES:,}th power of the unit, which is "
+                    f"The recurrence is beyond the {MAX_CASES:,}th power of the unit, which is "
                     f"the limit: it has over {period * self._unit_digits:.2g} digits."
                 )
             residues.append(((trace * r - p) % m, (trace * s - q) % m))

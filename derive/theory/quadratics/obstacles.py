@@ -5,7 +5,7 @@ from itertools import product
 from derive.theory.quadratics.equation import Conic
 from derive.theory.quadratics.forms import Factored, Indivisible, Parabolic, Squares
 from derive.theory.quadratics.hyperbola import Hyperbola
-from numeric.solvers.integers import abridged
+from numeric.solvers.quadratics.integers import abridged
 
 MODULI = (2, 3, 4, 5, 7, 8, 9, 11, 13, 16, 17, 19, 23, 25, 27, 29, 31, 32)
 

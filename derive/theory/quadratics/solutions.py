@@ -25,11 +25,11 @@ from derive.theory.quadratics.obstacles import obstacle
 from derive.theory.quadratics.wording import sentences
 from numeric.errors import NumericError
 from numeric.progress import progress
-from numeric.solvers.integers import LongInteger, abridged, limit_digits, printable
+from numeric.solvers.quadratics.integers import LongInteger, abridged, limit_digits, printable
 
 Form = forms.Indivisible | forms.Parabolic | forms.Factored | forms.Squares
 
-MOST_PAIRS = 5_000_000
+MAX_PAIRS = 5_000_000
 DIRECT_SEARCH = 10**1000  # a bound up to which a hyperbola is searched without its unit
 
 
@@ -201,9 +201,9 @@ class IntegerSolutions:
 
     def _count(self, bound: int | None) -> int:
         total = sum(family.count(bound) for family in self.families)
-        if total > MOST_PAIRS:
+        if total > MAX_PAIRS:
             raise InputError(
-                f"That would be about {abridged(total)} pairs, and at most {MOST_PAIRS:,} are "
+                f"That would be about {abridged(total)} pairs, and at most {MAX_PAIRS:,} are "
                 "listed. Lower the bound, add assumptions, or iterate over the solutions."
             )
         return total

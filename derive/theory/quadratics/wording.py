@@ -9,7 +9,7 @@ from derive.notation.editing import fresh_name
 from derive.notation.layout import times
 from derive.notation.tree import Node
 from derive.theory.quadratics.families import Curve, Family, Orbit, Points, Recurrence
-from numeric.solvers.integers import abridged, printable
+from numeric.solvers.quadratics.integers import abridged, printable
 
 Digits = Callable[[int], str]  # how a number is spelled: `in_full` or `abridged`
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from numeric.solvers.newton import climb
+from numeric.solvers.newton import climb, inverse
 from numeric.solvers.regression.surface import Surface
 
 # A gain is the squared length of Newton's step, in standard errors.
@@ -144,18 +144,6 @@ class _Newton:
         weak = axes[:, values <= max(values[0], 1e-10)] * scale[:, None]
         shares = np.linalg.norm(self.span @ weak, axis=1) / sizes
         return NoMaximum("flat", 1.0 * (shares > 1e-3))
-
-
-def inverse(information: np.ndarray) -> np.ndarray | None:
-    """The inverse of a matrix, if it is positive definite by more than its rounding."""
-    if not (information.diagonal() > 0).all():
-        return None
-    scale = np.outer(*[information.diagonal() ** -0.5] * 2)
-    try:
-        np.linalg.cholesky(information * scale - 1e-13 * np.eye(len(scale)))
-    except np.linalg.LinAlgError:
-        return None
-    return np.linalg.inv(information * scale) * scale
 
 
 def _on_walls(surface: Surface, point: np.ndarray, scores: np.ndarray, active: np.ndarray) -> Peak:

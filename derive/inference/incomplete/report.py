@@ -10,10 +10,10 @@ from derive.inference.maximum_fit import delta_method
 from derive.inference.result import Block, show
 from derive.model import Curve
 from derive.model.exhibits import Plot
-from numeric.solvers.profile import profile
+from numeric.solvers.incomplete.profile import profile
 
 if TYPE_CHECKING:
-    from derive.inference.likelihood_fit import LikelihoodFit
+    from derive.inference.incomplete.fit import LikelihoodFit
 
 TEST_NAMES = {"pearson": "goodness of fit, Pearson", "deviance": "goodness of fit, deviance"}
 

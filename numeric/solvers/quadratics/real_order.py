@@ -18,8 +18,8 @@ from gmpy2 import gcdext, is_prime, kronecker
 
 from numeric.errors import NumericError
 from numeric.progress import progress
-from numeric.solvers.fundamental_unit import Unit, fundamental
-from numeric.solvers.integers import MOST_DIGITS, limit_digits
+from numeric.solvers.quadratics.fundamental_unit import Unit, fundamental
+from numeric.solvers.quadratics.integers import MAX_DIGITS, limit_digits
 
 Ideal = tuple[int, int]
 Element = tuple[int, int]
@@ -120,7 +120,7 @@ class RealOrder:
         """A multiple of the regulator. Both kinds of step grow until they meet."""
         reach = max(4 * self._margin, 2.2 * min(self.root, 1e8) ** 0.5)
         ideal, distance = self.one, 0.0
-        while distance < MOST_DIGITS * log2(10):
+        while distance < MAX_DIGITS * log2(10):
             if period := self._take_baby_steps(reach):
                 return period
             if distance < self._reach:
@@ -132,7 +132,7 @@ class RealOrder:
                     return distance - known
             reach *= 1.5
         raise NumericError(
-            f"The least solution has over {MOST_DIGITS:,} digits, more than can be held. "
+            f"The least solution has over {MAX_DIGITS:,} digits, more than can be held. "
             f"The class number formula suggests up to about {self._estimated_digits():.0e}."
         )
 

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 
 from derive.errors import InputError, suggest
-from derive.inference import likelihood_report
-from derive.inference import likelihood_search as search
-from derive.inference.bootstrap import Bootstrap, refitter, resample
+from derive.inference.bootstrap import Bootstrap, resample
 from derive.inference.chi_square import ChiSquare
-from derive.inference.goodness import Expectations
+from derive.inference.incomplete import report, search
+from derive.inference.incomplete.goodness import Expectations
+from derive.inference.incomplete.observations import Observations
 from derive.inference.maximum_fit import Errors, MaximumFit, Values, standard_errors
-from derive.inference.observations import Observations
 from derive.inference.result import Block, finite
 from derive.model.exhibits import Plot
 from derive.notation import Formula, plain
 from derive.theory.incomplete.ancillarity import Ancillaries, Partition, useful_partitions
 from derive.theory.incomplete.method import IncompleteData
-from numeric.solvers import em
-from numeric.solvers.likelihood import LOCAL, Likelihood
-from numeric.solvers.maxima import Maximum
-from numeric.solvers.profile import interval
-from numeric.solvers.regression.peaks import inverse
+from numeric.solvers.incomplete import em
+from numeric.solvers.incomplete.likelihood import LOCAL, Likelihood
+from numeric.solvers.incomplete.maxima import Maximum
+from numeric.solvers.incomplete.profile import interval
+from numeric.solvers.incomplete.refit import refitter
+from numeric.solvers.newton import inverse
 
 SOLVERS = ("em", "accelerated", "newton")
 MAX_TRACE = 5_000
@@ -147,16 +147,16 @@ class LikelihoodFit(MaximumFit):
     @property
     def plots(self) -> dict[str, Plot]:
         """Each parameter's likelihood, and the convergence of EM, for `report.plots.figure`."""
-        return likelihood_report.plots(self)
+        return report.plots(self)
 
     def as_json(self) -> dict[str, Any]:
         """The fit as plain data, which `derive fit --json` prints."""
-        data = {"test": None, "bootstrap": None} | self._summary() | likelihood_report.summary(self)
+        data = {"test": None, "bootstrap": None} | self._summary() | report.summary(self)
         return super().as_json() | finite(data)
 
     def blocks(self) -> list[Block]:
         """The tables that show the fit."""
-        return likelihood_report.blocks(self)
+        return report.blocks(self)
 
     def _place(self, name: str) -> int:
         method = self.observations.method

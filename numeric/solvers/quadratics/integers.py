@@ -12,8 +12,8 @@ from numeric.progress import progress
 
 Factors = dict[int, int]  # the exponent of each prime
 
-MOST_CASES = 200_000
-MOST_DIGITS = 300_000_000
+MAX_CASES = 200_000
+MAX_DIGITS = 300_000_000
 LONGEST_FACTORED = 1_000  # digits
 PRINTABLE_BITS = 14_000  # a little under the 4,300 digits at which str(int) raises
 SIEVE_BITS = 180  # FLINT cannot be interrupted, and splits a number this long in seconds
@@ -54,17 +54,17 @@ def abridged(n: int, longest: int = 60) -> str:
 
 def limit_digits(digits: float, what: str) -> None:
     """Refuse a result that would not fit in memory."""
-    if digits > MOST_DIGITS:
+    if digits > MAX_DIGITS:
         raise NumericError(
-            f"{what} would have about {digits:.2g} digits; at most {MOST_DIGITS:,} can be held."
+            f"{what} would have about {digits:.2g} digits; at most {MAX_DIGITS:,} can be held."
         )
 
 
 def limit_cases(count: int, what: str) -> None:
     """Refuse a search through more cases than can be listed."""
-    if count > MOST_CASES:
+    if count > MAX_CASES:
         raise NumericError(
-            f"This needs {abridged(count)} {what}; at most {MOST_CASES:,} can be worked through."
+            f"This needs {abridged(count)} {what}; at most {MAX_CASES:,} can be worked through."
         )
 
 

@@ -13,8 +13,13 @@ from math import gcd, log2, prod
 from gmpy2 import mpq
 
 from numeric.progress import progress
-from numeric.solvers.integers import factorize, limit_cases, limit_digits, quadratic_roots
-from numeric.solvers.real_order import Element, Ideal, RealOrder
+from numeric.solvers.quadratics.integers import (
+    factorize,
+    limit_cases,
+    limit_digits,
+    quadratic_roots,
+)
+from numeric.solvers.quadratics.real_order import Element, Ideal, RealOrder
 
 Pair = tuple[int, int]
 

@@ -21,7 +21,7 @@ from derive.theory.incomplete.m_step import maximiser
 from derive.theory.incomplete.method import IncompleteData
 from derive.theory.likelihood.logarithms import log_of
 from numeric import held
-from numeric.solvers.likelihood import LOG_TOTAL, Family, Formulas
+from numeric.solvers.incomplete.likelihood import LOG_TOTAL, Family, Formulas
 from numeric.solvers.region import Region
 
 _families: WeakKeyDictionary[IncompleteData, Family] = WeakKeyDictionary()

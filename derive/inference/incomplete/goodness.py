@@ -7,9 +7,9 @@ import numpy as np
 
 import numeric
 from derive.inference.chi_square import ChiSquare
-from derive.inference.observations import Observations
+from derive.inference.incomplete.observations import Observations
 from derive.theory.incomplete.loss import Loss
-from numeric.solvers.likelihood import LOCAL, Likelihood
+from numeric.solvers.incomplete.likelihood import LOCAL, Likelihood
 
 MIN_EXPECTED = 5  # in a class that is pooled
 MAX_CLASSES = 20  # of a density

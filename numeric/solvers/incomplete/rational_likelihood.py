@@ -10,7 +10,7 @@ from flint import arb, fmpq, fmpq_poly
 from sympy import Expr, Symbol
 
 from numeric.exact.precision import working_precision
-from numeric.solvers.likelihood import Family
+from numeric.solvers.incomplete.likelihood import Family
 
 BITS = 192
 

@@ -9,9 +9,9 @@ from derive.errors import InputError
 from derive.inference.result import show
 from derive.notation import Formula
 from derive.theory.incomplete.method import IncompleteData
-from numeric.solvers import em
-from numeric.solvers.likelihood import LOCAL, Likelihood
-from numeric.solvers.maxima import Maximum, describe, maxima
+from numeric.solvers.incomplete import em
+from numeric.solvers.incomplete.likelihood import LOCAL, Likelihood
+from numeric.solvers.incomplete.maxima import Maximum, describe, maxima
 from numeric.solvers.newton import climb
 
 MAX_STEPS = 100_000

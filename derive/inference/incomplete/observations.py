@@ -11,11 +11,11 @@ import sympy
 from derive.inference.data.counts import read_counts
 from derive.inference.data.measurements import read_measurements
 from derive.inference.data.outcomes import Outcomes
-from derive.inference.formulas import family_of
+from derive.inference.incomplete.formulas import family_of
 from derive.notation import plain
 from derive.theory.incomplete.method import IncompleteData
 from numeric.exact import Evaluator
-from numeric.solvers.likelihood import Likelihood
+from numeric.solvers.incomplete.likelihood import Likelihood
 
 
 class Observations:

@@ -8,9 +8,9 @@ from typing import NamedTuple, overload
 from gmpy2 import mpz
 
 from numeric.errors import NumericError
-from numeric.solvers.integers import abridged, printable
-from numeric.solvers.norm_equation import NormEquation
-from numeric.solvers.real_order import RealOrder
+from numeric.solvers.quadratics.integers import abridged, printable
+from numeric.solvers.quadratics.norm_equation import NormEquation
+from numeric.solvers.quadratics.real_order import RealOrder
 
 
 class ChakravalaStep(NamedTuple):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,33 @@ import sympy
 from sympy import Expr
 
 import numeric
-from numeric.solvers.likelihood import Family, Likelihood
-from numeric.solvers.maxima import Maximum, exact_form
+from numeric.solvers.incomplete.likelihood import Family, Likelihood
+from numeric.solvers.incomplete.maxima import Maximum, exact_form
+from numeric.solvers.incomplete.starts import starts
 from numeric.solvers.newton import climb
-from numeric.solvers.starts import starts
 
-LARGEST_COMPILED = 3  # parameters for which the linear solve is written out in the kernel
+MAX_COMPILED = 3  # parameters for which the linear solve is written out in the kernel
 SETTLED = 1e-8  # a step of 1e-4 standard errors, after which the error is about its square
 ROUNDS = 8
 STARTS = 6
+LARGE_SAMPLE = 100
+CLEARANCE = 4  # standard errors between a regular estimate and each wall
+RIVAL = 25  # a maximum this much lower, in log-likelihood, is not overtaken by resampling
+
+
+def refitter(
+    likelihood: Likelihood, peak: Maximum, rivals: list[Maximum]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """From rows of counts to estimates: near the peak if the counts are large, else globally."""
+    region = likelihood.family.region
+    if likelihood.size >= LARGE_SAMPLE and not peak.walls.any():
+        variances = np.einsum(
+            "wi,ij,wj->w", region.normals, np.linalg.inv(peak.information), region.normals
+        )
+        is_clear = (region.slack(peak.point) > CLEARANCE * np.sqrt(variances)).all()
+        if is_clear and all(rival.height < peak.height - RIVAL for rival in rivals):
+            return NearbyFits(likelihood, peak)
+    return partial(global_fits, likelihood, peak)
 
 
 class NearbyFits:
@@ -27,7 +46,7 @@ class NearbyFits:
     def __init__(self, likelihood: Likelihood, peak: Maximum) -> None:
         self.likelihood, self.peak = likelihood, peak
         family = likelihood.family
-        self.compiled = not likelihood.values and len(family.parameters) <= LARGEST_COMPILED
+        self.compiled = not likelihood.values and len(family.parameters) <= MAX_COMPILED
         if self.compiled:
             self.newton = family.once("Newton", lambda: _compile_newton(family))
             each = likelihood.each(peak.point[None], "log_probability", "score", "information")

@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 
 import numeric
-from numeric.solvers.likelihood import Family, Likelihood
+from numeric.solvers.incomplete.likelihood import Family, Likelihood
 from numeric.solvers.newton import Local, climb
 
 TOLERANCE = 1e-14

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 import numeric
-from numeric.solvers.em import m_step
-from numeric.solvers.likelihood import Likelihood
+from numeric.solvers.incomplete.em import m_step
+from numeric.solvers.incomplete.likelihood import Likelihood
 
 
 def starts(likelihood: Likelihood, count: int, held: Mapping[int, float]) -> np.ndarray:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.solvers.likelihood import Family, Likelihood
+from numeric.solvers.incomplete.likelihood import Family, Likelihood
+from numeric.solvers.incomplete.rational_likelihood import RationalLikelihood
+from numeric.solvers.incomplete.starts import starts
 from numeric.solvers.newton import climb
-from numeric.solvers.rational_likelihood import RationalLikelihood
-from numeric.solvers.starts import starts
 
 FLAT = 1e-9  # information below this, for one observation and a parameter's whole range, is none
 FLAT_IF_CANCELLING = 1e-5  # such a likelihood cannot be followed as far towards infinity

@@ -1,0 +1,1 @@
+"""Pell's equation and x² - Dy² = N, in exact integers."""
