@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from derive.manuscript.linear import is_unknown
+from derive.manuscript.linear import has_unknown
 from derive.notation import plain, tree
 from derive.notation.tex.shapes import free_names, variable_of
 from derive.notation.tree import Node
@@ -29,7 +30,7 @@ class WrittenClaim(NamedTuple):
 
     def parts(self) -> Iterator[Node]:
         """Every node of both sides."""
-        return (part for side in self.sides for part in tree.walk(side))
+        return chain(tree.walk(self.left), tree.walk(self.right))
 
     @property
     def names(self) -> set[str]:
@@ -39,7 +40,7 @@ class WrittenClaim(NamedTuple):
     @property
     def quantities(self) -> Counter[str]:
         """How often each free symbol, unknown function and set of data is mentioned."""
-        return quantities(self.left) + quantities(self.right)
+        return Counter(_mentions(self.left) + _mentions(self.right))
 
     @property
     def defines(self) -> bool:
@@ -55,12 +56,12 @@ class WrittenClaim(NamedTuple):
     @property
     def size(self) -> int:
         """How many symbols and numbers are written."""
-        return sum(isinstance(x, tree.Name | tree.Number | tree.Constant) for x in self.parts())
+        return _size(self.left) + _size(self.right)
 
     @property
     def is_explicit(self) -> bool:
         """Do the values of its symbols and data settle it?"""
-        return not any(map(is_unknown, self.parts()))
+        return not any(map(has_unknown, self.sides))
 
     def __str__(self) -> str:
         return f"{plain(self.left)} {self.sign} {plain(self.right)}"
@@ -73,14 +74,26 @@ def unbracketed(node: Node) -> Node:
     return tree.map_children(node, unbracketed)
 
 
-def quantities(node: Node, bound: frozenset[Node | None] = frozenset()) -> Counter[str]:
+def quantities(node: Node) -> Counter[str]:
     """How often each free symbol, unknown function and set of data is mentioned."""
+    return Counter(_mentions(node))
+
+
+@tree.remembered
+def _mentions(node: Node) -> list[str]:
     if isinstance(node, tree.Name):
-        return Counter([] if node in bound else [node.text])
-    found = Counter([node.name] if isinstance(node, tree.Operator) and node.name == "Pr" else [])
-    for child in tree.children(node):
-        found.update(quantities(child, bound | {variable_of(node)}))
-    return found
+        return [node.text]
+    found = [name for child in tree.children(node) for name in _mentions(child)]
+    if isinstance(variable := variable_of(node), tree.Name):
+        return [name for name in found if name != variable.text]
+    return ["Pr", *found] if isinstance(node, tree.Operator) and node.name == "Pr" else found
+
+
+@tree.remembered
+def _size(node: Node) -> int:
+    if isinstance(node, tree.Name | tree.Number | tree.Constant):
+        return 1
+    return sum(map(_size, tree.children(node)))
 
 
 def is_named_quantity(node: Node) -> bool:
@@ -98,9 +111,11 @@ def is_numeral(node: Node) -> bool:
     return isinstance(node.operand if isinstance(node, tree.Neg) else node, tree.Number)
 
 
+def is_binder(node: Node) -> bool:
+    """Is it a sum, product, integral, limit or derivative?"""
+    return bool(variable_of(node)) or isinstance(node, tree.Call) and node.function == "Derivative"
+
+
 def has_calculus(node: Node) -> bool:
     """Does it hold a sum, product, integral, limit or derivative?"""
-    return any(
-        variable_of(part) or (isinstance(part, tree.Call) and part.function == "Derivative")
-        for part in tree.walk(node)
-    )
+    return any(map(is_binder, tree.walk(node)))

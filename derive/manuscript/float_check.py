@@ -92,6 +92,7 @@ def _noise(label: str) -> Array:
     return np.random.default_rng(zlib.crc32(label.encode(errors="replace"))).random((3, POINTS))
 
 
+@cache
 def _sample(name: str, whole: bool) -> Array:
     size, kind, sign = _noise(name)
     count = np.floor(3 + 6 * size)
@@ -112,7 +113,7 @@ class Screen:
         negated: Collection[str] = (),
     ) -> None:
         self.integers, self.negated = integers, negated
-        self.known: dict[int, tuple[Node, Array]] = {}
+        self.known: dict[Node, Array] = {}
         self.allowed = np.ones(POINTS, bool)
         for condition in conditions:
             self.allowed &= self.values(condition) != 0
@@ -157,9 +158,9 @@ class Screen:
     def _value(self, node: Node, scope: Bindings) -> Array:
         if scope:
             return self._compute(node, scope)
-        if id(node) not in self.known:
-            self.known[id(node)] = node, self._compute(node, scope)
-        return self.known[id(node)][1]
+        if (values := self.known.get(node)) is None:
+            values = self.known[node] = self._compute(node, scope)
+        return values
 
     def _compute(self, node: Node, scope: Bindings) -> Array:
         match node:

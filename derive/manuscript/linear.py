@@ -50,6 +50,12 @@ def is_unknown(node: Node) -> bool:
     )
 
 
+@tree.remembered
+def has_unknown(node: Node) -> bool:
+    """Is any part of it unknown?"""
+    return is_unknown(node) or any(map(has_unknown, tree.children(node)))
+
+
 def constants(sides: Collection[Node], random: Collection[str]) -> set[str]:
     """The symbols that are not random: those that stand outside every mean, unless declared so."""
 
@@ -91,23 +97,35 @@ def linearized(sides: Sequence[Node], fixed: Collection[str] | None, integrals: 
     unknown functions. An integral becomes an unknown sum if it holds an unknown function, or if
     `integrals` is true, unless its limits vary.
     """
-    parts = [part for side in sides for part in tree.walk(side)]
-    varying = {name for part in parts for name in _variables(part)}
+    binders = [part for side in sides for part in _binders(side)]
+    varying = {name for part in binders for name in _variables(part)}
     formal = {
         limits
-        for part in parts
+        for part in binders
         if (limits := _limits(part)) and varying.isdisjoint(free_names(limits))
-        if integrals or any(map(is_unknown, tree.walk(part)))
+        if integrals or has_unknown(part)
     }
-    if formal or any(map(is_unknown, parts)):
-        sides = list(map(_Linearizer(fixed, formal), sides))
-    return _data_apart(sides) if any(isinstance(x, tree.Index) for x in parts) else list(sides)
+    return _data_apart(list(map(_Linearizer(fixed, formal), sides)))
+
+
+@tree.remembered
+def _binders(node: Node) -> list[Node]:
+    """The sums, integrals, limits and derivatives in it."""
+    inner = [x for part in tree.children(node) for x in _binders(part)]
+    return [node, *inner] if _variables(node) else inner
+
+
+@tree.remembered
+def _data(node: Node) -> set[tuple[str, int]]:
+    """The name of each set of data, with its number of indices."""
+    own = {(node.base.text, len(node.indices))} if isinstance(node, tree.Index) else set()
+    return own.union(*map(_data, tree.children(node)))
 
 
 def _data_apart(sides: Sequence[Node]) -> list[Node]:
     """Give the total n, the counts n[i] and the table n[i, j] names of their own."""
-    parts = [part for side in sides for part in tree.walk(side)]
-    shapes = {(x.base.text, len(x.indices)) for x in parts if isinstance(x, tree.Index)}
+    if not (shapes := set().union(*map(_data, sides))):
+        return list(sides)
     shapes |= {(name, 0) for side in sides for name in free_names(side)}
     shared = {
         (name, rank) for name, rank in shapes for x, less in shapes if x == name and less < rank
@@ -127,6 +145,8 @@ class _Linearizer:
         self.fixed, self.formal = fixed, formal
 
     def __call__(self, node: Node, bound: tuple[str, ...] = ()) -> Node:
+        if not (self.formal or has_unknown(node)):
+            return node
         match node:
             case tree.Operator() if self.fixed is not None and is_moment(node):
                 return self.moment(node, bound)

@@ -2,11 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial, wraps
+from itertools import chain
 from operator import is_not
+from typing import Any, TypeVar
+
+Answer = TypeVar("Answer")
+
+
+class _Memo:
+    """Room for what `remembered` functions find. It is no field, and is not copied or pickled."""
+
+    __slots__ = ("memo",)
+    memo: dict[object, Any]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "memo", {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = dict(vars(self))
+        return partial(type(self), at=fields.pop("at")), tuple(fields.values())
 
 
 @dataclass(frozen=True)
-class Node:
+class Node(_Memo):
     """A part of a formula. `at` is its offset in the source, and plays no part in equality."""
 
     at: int = field(default=0, compare=False, repr=False, kw_only=True)
@@ -167,6 +186,18 @@ class Label(Node):
     remark: str
 
 
+def remembered(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
+    """Ask a question of each node only once. The answer must not be changed by whoever gets it."""
+
+    @wraps(question)
+    def ask(node: Node) -> Answer:
+        if (answer := node.memo.get(question)) is None:
+            answer = node.memo[question] = question(node)
+        return answer
+
+    return ask
+
+
 def children(node: Node) -> list[Node]:
     """The parts directly inside a node, in reading order."""
     found: list[Node] = []
@@ -180,11 +211,17 @@ def children(node: Node) -> list[Node]:
 
 def walk(node: Node) -> Iterator[Node]:
     """A node and everything inside it, in reading order."""
-    stack = [node]
+    return chain((node,), _descendants(node))
+
+
+@remembered
+def _descendants(node: Node) -> list[Node]:
+    found, stack = [], children(node)[::-1]
     while stack:
-        yield (top := stack.pop())
+        found.append(top := stack.pop())
         if not isinstance(top, _LEAVES):
             stack += children(top)[::-1]
+    return found
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -204,3 +241,7 @@ def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 _LEAVES = (Name, Number, Constant, Text)
+
+for _kind in Node.__subclasses__():  # or each look-up of a tree would go through all of it
+    if _kind not in _LEAVES:
+        _kind.__hash__ = remembered(_kind.__hash__)  # type: ignore[assignment,method-assign]

@@ -11,7 +11,7 @@ from derive.manuscript.claims import WrittenClaim, is_named_quantity, quantities
 from derive.manuscript.linear import has_unknown_range
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
-from derive.notation.tex.shapes import free_names, map_operands, variable_of
+from derive.notation.tex.shapes import all_names, free_names, map_operands, variable_of
 from derive.notation.tree import Node
 from derive.proof.algebra.linear import linear
 
@@ -51,6 +51,8 @@ class Definition(NamedTuple):
 
     def put_in(self, node: Node) -> Node:
         """The tree with the value written for every mention of the quantity."""
+        if not (self.places or all_names(self.quantity) <= all_names(node)):
+            return node
         if (value := self.value_at(node)) is not None:
             return value
         if isinstance(node, tree.Call) and variable_of(node) == self.quantity:

@@ -4,19 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
 
 from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.linear import is_moment
 from derive.manuscript.reading.chains import Outline
 from derive.manuscript.reading.divisions import Address
 from derive.manuscript.reading.passages import Passage
-from derive.notation import plain, tree
-from derive.notation.tex.shapes import free_names, map_operands
+from derive.notation import tree
+from derive.notation.tex.shapes import all_names, free_names, map_operands
 from derive.notation.tex.symbols import has_bold, is_bold, letters_in
 from derive.notation.tex.tokens import Tokens, spelled, split
 from derive.notation.tree import Node
 
-_ON_MATRICES = ("transpose", "trace", "det", "norm", "frobenius")
+_ON_MATRICES = ("transpose", "trace", "det", "norm", "frobenius", "Matrix")
 _USUALLY_MATRICES = ("Sigma", "Lambda", "Omega")
 _IDENTITY = re.compile("(bf)?I(_[dkmnpqv])?")
 _TRANSPOSE = re.compile(r"\^\{?(\\top|\\intercal|\\mathrm[ {]T|T\}?[\\(A-Za-z])")
@@ -156,17 +157,18 @@ def with_products(node: Node, matrices: Collection[str]) -> Node:
 
 def as_numbers(claim: WrittenClaim) -> WrittenClaim:
     """The claim where every matrix is 1 by 1."""
-    one = tree.Number("1")
-    sizes = {plain(x).partition("_")[2] for x in claim.parts() if is_identity(x)}
+    names = all_names(claim.left) | all_names(claim.right)
+    sizes = frozenset(x.partition("_")[2] for x in names if _IDENTITY.fullmatch(x))
+    return claim.map(partial(_shrunk, sizes))
 
-    def shrunk(node: Node) -> Node:
-        if is_identity(node) or (isinstance(node, tree.Name) and node.text in sizes):
-            return one
-        match node := map_operands(node, shrunk):
-            case tree.Call("norm" | "frobenius", (inner,)):
-                return tree.Call("sqrt", (tree.Pow(inner, tree.Number("2")),))
-            case tree.Call("transpose" | "trace" | "det", (inner,)):
-                return inner
-        return node
 
-    return claim.map(shrunk)
+@lru_cache(maxsize=4096)  # the repairs of a step share most of their parts
+def _shrunk(sizes: frozenset[str], node: Node) -> Node:
+    if is_identity(node) or (isinstance(node, tree.Name) and node.text in sizes):
+        return tree.Number("1")
+    match node := map_operands(node, partial(_shrunk, sizes)):
+        case tree.Call("norm" | "frobenius", (inner,)):
+            return tree.Call("sqrt", (tree.Pow(inner, tree.Number("2")),))
+        case tree.Call("transpose" | "trace" | "det", (inner,)):
+            return inner
+    return node

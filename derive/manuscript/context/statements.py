@@ -112,7 +112,8 @@ class Statements:
                 named = {w: self._value(x) for w, x in _PARAMETER.findall(match["parameters"])}
                 listed = [self._value(x) for x in re.findall(_VALUE, match["parameters"])]
                 laws = _in_words(match["kind"], named, listed) if listed else []
-                if laws or _moments(named):
+                is_asked = tree.Name(variable) in named.values()  # "the mean of X"
+                if (laws or _moments(named)) and not is_asked:
                     yield Statement(variable, passage, laws, _moments(named))
 
     def _value(self, text: str) -> Node:

@@ -39,20 +39,14 @@ class MatrixTrial(Trial):
     ) -> None:
         super().__init__(facts, fixed, hints)
         self.matrices = matrices
-        self._kinds: dict[int, tuple[Node, bool]] = {}  # by id, as hashing a tree walks it
+        self._kinds: dict[Node, bool] = {}
         self._of_numbers = Trial(facts, fixed, hints)
 
     def has_matrices(self, claim: WrittenClaim) -> bool:
         for side in claim.sides:
-            if id(side) not in self._kinds:
-                self._kinds[id(side)] = side, is_matrix_algebra(side, self.matrices)
-        return any(self._kinds[id(side)][1] for side in claim.sides)
-
-    def linear(
-        self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
-    ) -> WrittenClaim:
-        seen = as_numbers(claim) if self.has_matrices(claim) else claim
-        return super().linear(seen, moments, integrals)
+            if side not in self._kinds:
+                self._kinds[side] = is_matrix_algebra(side, self.matrices)
+        return any(self._kinds[side] for side in claim.sides)
 
     def exactly(self, claim: WrittenClaim, seconds: float = PATIENT) -> Step:
         return NO_SHAPES if self.has_matrices(claim) else super().exactly(claim, seconds)

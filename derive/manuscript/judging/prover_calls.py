@@ -1,6 +1,6 @@
 """Put one claim to the screen or to the prover, under the stated or the obvious ranges."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -9,11 +9,12 @@ from typing import NamedTuple
 import sympy
 
 from derive.errors import InputError
-from derive.manuscript.claims import WrittenClaim, has_calculus
+from derive.manuscript.claims import WrittenClaim, has_calculus, is_binder
 from derive.manuscript.context import implied_ranges
+from derive.manuscript.context.matrices import as_numbers
 from derive.manuscript.context.ranges import Range, relation, with_range
 from derive.manuscript.float_check import Look, Screen, counting_names
-from derive.manuscript.linear import is_invented, is_moment, is_unknown, linearized
+from derive.manuscript.linear import has_unknown, is_invented, is_moment, is_unknown, linearized
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import from_sympy, tree
 from derive.notation.tex.shapes import free_names, replaced
@@ -52,6 +53,23 @@ def _is_rational(claim: WrittenClaim) -> bool:
     return all(map(is_plain, claim.parts()))
 
 
+def _sums_of_data(node: Node) -> Iterator[Node]:
+    """The sums and products of data or unknown functions that stand inside no other binder."""
+    if not is_binder(node):
+        for part in tree.children(node):
+            yield from _sums_of_data(part)
+    elif isinstance(node, tree.Call) and node.function in ("Sum", "Product"):
+        is_finite = tree.Constant("oo") not in tree.walk(node)
+        if is_finite and any(isinstance(x, tree.Index | tree.Apply) for x in tree.walk(node)):
+            yield node
+
+
+def _named(names: Mapping[Node, Node], node: Node) -> Node:
+    if is_binder(node):
+        return names.get(node, node)
+    return tree.map_children(node, partial(_named, names))
+
+
 class _Attempt(NamedTuple):
     """A form of a claim and a range to try it in, with what else it takes for granted."""
 
@@ -86,7 +104,13 @@ class Trial:
     def linear(
         self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
     ) -> WrittenClaim:
-        """The claim in the notation that the prover knows."""
+        """The claim in the notation that the prover knows, with every matrix 1 by 1."""
+        seen = as_numbers(claim) if self.has_matrices(claim) else claim
+        return self._linear(seen, moments, integrals)
+
+    def _linear(
+        self, claim: WrittenClaim, moments: bool = True, integrals: bool = False
+    ) -> WrittenClaim:
         left, right = linearized(claim.sides, self.fixed if moments else None, integrals)
         if self._elsewhere:
             left, right = (tree.Div(x, replaced(x, self._elsewhere)) for x in (left, right))
@@ -115,8 +139,11 @@ class Trial:
     def matcher(self, fixed: Node, changing: Node) -> Callable[[Node], bool]:
         """A quick test of whether a variant of one side convincingly equals the other side."""
 
+        has_matrices = self.has_matrices(WrittenClaim(fixed, "=", changing))
+
         def prepared(side: Node) -> WrittenClaim:
-            return self._eliminated(self.linear(WrittenClaim(fixed, "=", side)))
+            claim = WrittenClaim(fixed, "=", side)
+            return self._eliminated(self._linear(as_numbers(claim) if has_matrices else claim))
 
         first = prepared(changing)
         screen = self.screen(first)
@@ -139,6 +166,8 @@ class Trial:
     def prove(self, claim: WrittenClaim, seconds: float = HASTY) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
+        if verdict := self._with_sums_named(attempts[0], seconds / 8):
+            return as_step(verdict, self._presumed(attempts[0]))
         if not _is_rational(attempts[0].linear) and (found := self._identity(attempts, seconds)):
             attempt, verdict = found
             if not any(isinstance(x, tree.Index | tree.Apply) for x in attempt.linear.parts()):
@@ -191,8 +220,10 @@ class Trial:
     def _diverges(self, part: Node) -> bool:
         """Is it an integral that is proved to have no finite value, whatever its symbols are?"""
         is_integral = isinstance(part, tree.Call) and part.function == "Integral"
-        if not is_integral or any(map(is_unknown, tree.walk(part))):
+        if not is_integral or has_unknown(part):
             return False
+        if self.look(WrittenClaim(part, "=", part)) is Look.TRUE:
+            return False  # the screen has found values for it
         with suppress(InputError):
             return is_divergent(part, self.facts, HASTY / 4)
         return False
@@ -207,6 +238,23 @@ class Trial:
         inside = {name for x in filter(is_moment, claim.parts()) for name in free_names(x)}
         fixed = sorted(inside.intersection(self.fixed))
         return [f"{', '.join(fixed)} not random"] if fixed else []
+
+    def _with_sums_named(self, attempt: _Attempt, seconds: float) -> Verdict | None:
+        """A proof that holds whatever the sums on both sides come to, which is quicker to find."""
+        linear = attempt.linear
+        left, right = (list(_sums_of_data(side)) for side in linear.sides)
+        shared = dict.fromkeys(x for x in left if x in right)
+        if not shared or _is_rational(linear):
+            return None
+        names = {x: tree.Name(f"sum {k}()") for k, x in enumerate(shared)}
+        general = linear.map(partial(_named, names))
+        seen = self._eliminated(general)
+        signs = ([], *([name.text] for name in names.values()))
+        holds = (self.screen(seen, negated).compare(*seen)[1].sum() for negated in signs)
+        if self.look(general) is not Look.TRUE or len(set(holds)) > 1:
+            return None
+        found = self._identity([attempt._replace(linear=general)], seconds)
+        return found[1] if found else None
 
     def _identity(
         self, attempts: list[_Attempt], seconds: float

@@ -28,15 +28,28 @@ def variable_of(node: Node) -> Node | None:
 
 def free_names(node: Node) -> set[str]:
     """The symbols on which the value depends. The names of functions and data are not symbols."""
+    return set(_free_names(node))
+
+
+@tree.remembered
+def _free_names(node: Node) -> set[str]:
     match node:
         case tree.Name(text):
             return {text}
         case tree.Apply(_, parts) | tree.Index(_, parts):
-            return set().union(*map(free_names, parts))
+            return set().union(*map(_free_names, parts))
         case tree.Call(_, (body, *rest)) if isinstance(variable := variable_of(node), tree.Name):
             limits = rest[0].items[1:] if isinstance(rest[0], tree.Items) else rest[1:]
-            return (free_names(body) - {variable.text}).union(*map(free_names, limits))
-    return set().union(*map(free_names, tree.children(node)))
+            return (_free_names(body) - {variable.text}).union(*map(_free_names, limits))
+    return set().union(*map(_free_names, tree.children(node)))
+
+
+@tree.remembered
+def all_names(node: Node) -> frozenset[str]:
+    """Every name that is written: symbols, bound variables, and those of functions and data."""
+    if isinstance(node, tree.Name):
+        return frozenset({node.text})
+    return frozenset().union(*map(all_names, tree.children(node)))
 
 
 def replaced(node: Node, changes: Mapping[Node, Node]) -> Node:
