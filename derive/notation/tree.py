@@ -19,16 +19,16 @@ class _Memo:
     def __post_init__(self) -> None:
         object.__setattr__(self, "memo", {})
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        fields = dict(vars(self))
-        return partial(type(self), at=fields.pop("at")), tuple(fields.values())
-
 
 @dataclass(frozen=True)
 class Node(_Memo):
     """A part of a formula. `at` is its offset in the source, and plays no part in equality."""
 
     at: int = field(default=0, compare=False, repr=False, kw_only=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = dict(vars(self))
+        return partial(type(self), at=fields.pop("at")), tuple(fields.values())
 
 
 @dataclass(frozen=True)
