@@ -1,6 +1,6 @@
 """A quicker first-tier kernel, for inputs that stay within the ranges seen so far.
 
-It takes the rows in groups. A group with an input out of range, or a result in doubt, goes to the
+It takes the rows in groups. A vector with an input out of range, or a result in doubt, goes to the
 general kernel. When too many do, the ranges are reviewed.
 """
 
@@ -19,30 +19,18 @@ from numeric.compiler.float64.ranged import Ranged
 from numeric.compiler.ir import LANES, Code, Value, Variable, bits_of
 from numeric.compiler.jit import Target
 from numeric.compiler.kernel import SIGNATURE, Program
-from numeric.graph import CONDITIONS, LOOPS, Node, walk
+from numeric.compiler.stages import MAX_ROWS, StagedCode
+from numeric.graph import LOOPS, Node, walk
 
 Range = tuple[float, float]
-GROUP = 32  # rows
-# A group that is redone costs this many times what one that is not saves.
-PENALTY = 4
-MAX_CREDIT = 2**9  # groups
+# A vector that is redone costs this many times what one that is not saves.
+PENALTY = 3
+MAX_CREDIT = 2**11  # vectors
 MAX_WIDENINGS = 3
 MAX_NODES = 400
 MAX_SIZE = 2.0**40
 MAX_SAMPLED = 2**12
-_RATIONAL = {
-    "const",
-    "input",
-    "add",
-    "mul",
-    "powi",
-    "abs",
-    "sqrt",
-    "polynomial",
-    "select",
-    *CONDITIONS,
-}
-_BULKY = {"sin", "cos", "gamma", "lgamma"}  # these need most of the registers for one vector
+_UNSTAGED = LOOPS | {"element", "legendre"}
 
 
 class Account(ctypes.Structure):
@@ -108,7 +96,7 @@ def _rounded(low: float, high: float, room: float) -> Range:
 def can_certify(roots: Sequence[Node]) -> bool:
     """Whether ranges may pay: not where loops take the time, or compiling would take long."""
     nodes = walk(roots)
-    return len(nodes) <= MAX_NODES and not any(x.op in LOOPS or x.op == "element" for x in nodes)
+    return len(nodes) <= MAX_NODES and not any(x.op in _UNSTAGED for x in nodes)
 
 
 def give_within(emit: Emitter, x: Node, value: Value, ends: Range) -> Value:
@@ -123,60 +111,53 @@ def give_within(emit: Emitter, x: Node, value: Value, ends: Range) -> Value:
         word = (value if low >= 0 else -value if high < 0 else abs(value)).bits()
         least, most = bits_of(ball.least), bits_of(ball.most)
     emit.doubles[x], emit.values[x] = ball.mid, ball
-    return most - word | word - least
-
-
-def width_for(target: Target, roots: Sequence[Node]) -> int:
-    """One register for arithmetic; several, whose long chains of steps then overlap, otherwise."""
-    nodes, register = walk(roots), LANES if target.has_avx512 else LANES // 2
-    functions = [x.op for x in nodes if x.op not in _RATIONAL]
-    if not functions:
-        return register
-    return GROUP if len(functions) <= 4 and _BULKY.isdisjoint(functions) else 2 * register
+    return most - word if value.kind == "double" and low < 0 <= high else most - word | word - least
 
 
 def certified_kernel(
     program: Program, kinds: bytes, certificate: Certificate, account: Account, target: Target
 ) -> Code:
     """The kernel, which is called as the general one is."""
-    code, roots = Code(target, *SIGNATURE), program.attempts[0]
-    width = width_for(target, roots)
+    code, roots = StagedCode(target, *SIGNATURE), program.attempts[0]
+    width = code.width
     levels = {x: int(kind != SCALAR) for x, kind in zip(program.inputs, kinds)}
     emit, columns = Emitter(Ranged(code, width), roots, levels), program.columns(code)
-    inputs = list(zip(program.inputs, kinds, columns, certificate.ranges))
+    inputs = list(zip(program.inputs, kinds, certificate.ranges))
     outside = code.constant(0, "i64", width)
-    for x, kind, column, ends in inputs:
+    for (x, kind, ends), column in zip(inputs, columns):
         if kind == SCALAR:
             outside |= give_within(emit, x, column.load("double").splat(width), ends)
     emit.hoist(roots, 1)
-    is_outside = (outside < 0).any()
 
-    def fails(start: Value) -> Value:
-        failures = Variable(code.constant(0, "i64", width))
-        with code.count(start, start + GROUP, width) as at:
+    def group(first: Value, count: Value, failures: Value) -> Value:
+        arrays = [column.offset(first) for column in columns]
+        with code.rows(count):
             words = [
-                give_within(emit, x, _load(column.offset(at), kind, width), ends)
-                for x, kind, column, ends in inputs
+                give_within(emit, x, code.read(array, "double" if kind == DOUBLES else "i64"), ends)
+                for (x, kind, ends), array in zip(inputs, arrays)
                 if kind != SCALAR
             ]
-            values, masks = zip(*(emit.result(root, program.absolute) for root in roots))
-            program.store(list(values), columns, at)
-            words += [(~is_good).cast("sext", "i64") for is_good in masks]
-            failures.set(failures.get() | reduce(or_, words))
-        return (failures.get() < 0).any() | is_outside
+            failure = reduce(or_, words)
+            for root, array in zip(roots, arrays[len(inputs) :]):
+                value, is_good = emit.result(root, program.absolute)
+                code.write(array, value)
+                failure |= (~is_good).cast("sext", "i64")
+            code.write(failures, failure)
+            seen = code.joined(failure)
+        return (seen.get() < 0).any()
 
-    _over_groups(code, fails, code.constant(ctypes.addressof(account), "ptr"))
+    _over_groups(code, group, (outside < 0).any(), code.constant(ctypes.addressof(account), "ptr"))
     return code.close()
 
 
-def _load(place: Value, kind: int, width: int) -> Value:
-    return place.load("double" if kind == DOUBLES else "i64", width)
-
-
-def _over_groups(code: Code, fails: Callable[[Value], Value], account: Value) -> None:
+def _over_groups(
+    code: StagedCode, group: Callable[..., Value], is_outside: Value, account: Value
+) -> None:
+    """`group(first, count, failures)` sets a negative word for each row that it fails."""
     columns, kinds, start, stop, flags = code.parameters
-    general, end = member(account, Account.general, "ptr"), start + (stop - start & -GROUP)
-    has_flags, misses = Variable(code.constant(0, "i1")), Variable(start.lift(0))
+    general, failures = member(account, Account.general, "ptr"), code.array()
+    end = start.where(is_outside, start + (stop - start & -LANES))
+    has_flags, misses = Variable(code.constant(0, "i1")), Variable(stop - end >> 3)
 
     def redo(first: Value, last: Value) -> None:
         place = flags.offset(first - start >> 3, "i8")
@@ -184,16 +165,21 @@ def _over_groups(code: Code, fails: Callable[[Value], Value], account: Value) ->
             has_flags.get() | code.call(general, "i1", columns, kinds, first, last, place)
         )
 
-    with code.count(start, end, GROUP) as at:
-        flags.offset(at - start >> 3, "i8").store(code.constant(0, f"i{GROUP}"))
-        with code.when(fails(at), is_rare=True):
-            redo(at, at + GROUP)
+    with code.count(start, end, MAX_ROWS) as first:
+        count = (end - first).at_most(MAX_ROWS)
+        flags.offset(first - start >> 3, "i8").store(code.constant(0, f"i{MAX_ROWS}"))
+        with (
+            code.when(group(first, count, failures), is_rare=True),
+            code.count(0, count, LANES) as row,
+            code.when((failures.offset(row).load("i64", LANES) < 0).any()),
+        ):
+            redo(first + row, first + row + LANES)
             misses.set(misses.get() + 1)
     with code.when(end < stop):
         redo(end, stop)
     credit = account.offset(Account.credit.offset, "i8")
-    groups = end - start >> GROUP.bit_length() - 1
-    credit.store(left := (credit.load() + groups - misses.get() * PENALTY).at_most(MAX_CREDIT))
+    left = credit.load() + (stop - start >> 3) - misses.get() * PENALTY
+    credit.store(left.at_most(MAX_CREDIT))
     with code.when(left < 0):
         member(account, Account.alarm, "ptr").store(left.lift(0))
     code.leave(has_flags.get())

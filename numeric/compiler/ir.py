@@ -187,6 +187,8 @@ class Variable:
 class Code:
     """The body of one function, which is named `main`."""
 
+    is_staged = False  # whether long chains of steps are cut: see `stages`
+
     def __init__(self, target: Target, result: str, *parameters: tuple[str, int] | str) -> None:
         self.target, self.result, self.has_fma = target, result, target.has_fma
         shapes = [(p, 1) if isinstance(p, str) else p for p in parameters]

@@ -33,7 +33,7 @@ class Fitted:
     def __call__(self, x: Real) -> Real:
         coefficients: list[Any] = _coefficients(self, x.precision + 2)
         if isinstance(x, Value):
-            return estrin(x, coefficients)
+            return (horner if x.code.is_staged else estrin)(x, coefficients)
         # Terms that are small enough need no more than a double.
         radius = max(abs(self.start), abs(self.end))
         sizes = [abs(c) * radius**i * self.weight for i, c in enumerate(coefficients)]
@@ -47,6 +47,15 @@ def estrin(x: Real, coefficients: Sequence[Any]) -> Real:
         return x.lift(coefficients[0])
     pairs: list[Any] = [x.fma(b, a) for a, b in zip(coefficients[::2], coefficients[1::2])]
     return estrin(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
+
+
+def horner(x: Value, coefficients: Sequence[Any]) -> Value:
+    """The same by Horner's rule in x^2, for the even and odd terms: fewer steps, longer chains."""
+    square = x * x
+    sums = [x.lift(c) for c in coefficients[:-3:-1]]
+    for c in coefficients[-3::-1]:
+        sums = [sums[1], sums[0].fma(square, c)]
+    return sums[0].fma(x, sums[1])
 
 
 @cache

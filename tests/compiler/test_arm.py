@@ -11,7 +11,7 @@ import pytest
 from numeric.compiler import factorials
 from numeric.compiler.calling import interrupts
 from numeric.compiler.calling.entry import TUPLE, _ArrayCall, _ScalarCall
-from numeric.compiler.certified import GROUP, Account, Certificate, certified_kernel
+from numeric.compiler.certified import Account, Certificate, certified_kernel
 from numeric.compiler.driver import DOUBLES, INTEGERS, driver, refiner
 from numeric.compiler.ir import LANES, Code
 from numeric.compiler.jit import Target, parse
@@ -21,6 +21,7 @@ from numeric.graph import node
 from tests.compiler.test_tiers import COLUMNS, MIXED, ORDINARY, SYMBOLS, by_mpmath
 
 ARM = Target("aarch64-unknown-linux-gnu", "generic")
+ROWS = 32
 KINDS = bytes([DOUBLES, DOUBLES, INTEGERS])
 ASSEMBLER, LINKER = "aarch64-linux-gnu-as", "aarch64-linux-gnu-ld"
 RUNTIME = """
@@ -75,7 +76,7 @@ def on_arm(monkeypatch, tmp_path):
         text = "\n".join(piece.text for piece in needed)
         text = re.sub(r"inttoptr \(i64 (\d+) to ptr\)", lambda m: known[int(m[1])], text)
         declared = set(re.findall(r"^declare.*$", text, re.MULTILINE))
-        data = dict(zip("xyn", (np.resize(c, GROUP) for c in COLUMNS)))
+        data = dict(zip("xyn", (np.resize(c, ROWS) for c in COLUMNS)))
         data |= tables | {"kinds": np.frombuffer(KINDS.ljust(8, b"\0"), np.int64)}
         lines = [
             *declared,
@@ -127,7 +128,7 @@ def test_a_certified_kernel_is_right_on_arm(on_arm):
     certificate.review(COLUMNS)
     code = certified_kernel(program_of(expr), KINDS, certificate, account, ARM)
 
-    np.testing.assert_allclose(on_arm(code, GROUP, account)[0][:16], by_mpmath(expr), 1e-12)
+    np.testing.assert_allclose(on_arm(code, ROWS, account)[0][:16], by_mpmath(expr), 1e-12)
 
 
 def test_the_entries_from_python_compile_for_arm():

@@ -12,10 +12,10 @@ from sympy import exp, log, sqrt
 
 import numeric
 from numeric.compiler import engine
-from numeric.compiler.certified import GROUP, Account, Certificate, can_certify, certified_kernel
+from numeric.compiler.certified import Account, Certificate, can_certify, certified_kernel
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR
 from numeric.compiler.float64 import bounded
-from numeric.compiler.ir import Code
+from numeric.compiler.ir import LANES, Code
 from numeric.compiler.jit import host
 from numeric.compiler.kernel import SIGNATURE, Program
 from numeric.compiler.symbolic.lower import Unsupported, lower
@@ -28,12 +28,12 @@ RANGES = [(0.25, 1), (0, 1), (1, 2), (1, 8), (0.5, 64), (-1, 1), (-4, -1), (-32,
 
 
 def certified(expr, ranges, columns):
-    """The values of the certified kernel alone, and the groups that it vouches for."""
+    """The values of the certified kernel alone, and the vectors that it vouches for."""
     program = Program([node("input", value=s.name) for s in SYMBOLS], lower([expr]))
     if not can_certify(program.attempts[0]):
         raise Unsupported
     stub = Code(host(), *SIGNATURE)
-    stub.parameters[4].store(stub.constant(-1, f"i{GROUP}"))
+    stub.parameters[4].store(stub.constant(-1, "i8"))
     stub.leave(stub.constant(1, "i1"))
     general, alarm, certificate = stub.close().compile(0), ctypes.c_int64(), Certificate()
     account, certificate.ranges = (
@@ -46,15 +46,15 @@ def certified(expr, ranges, columns):
     pointer, count = ctypes.c_void_p, ctypes.c_int64
     kernel = certified_kernel(program, kinds, certificate, account, host()).compile()
     values = np.empty(len(columns[0]))
-    flags = np.empty(len(values) // GROUP, np.uint32)
+    flags = np.empty(len(values) // LANES + 8, np.uint8)
     addresses = (pointer * 4)(*(c.ctypes.data for c in (*columns, values)))
     run = kernel.function("main", ctypes.c_bool, pointer, pointer, count, count, pointer)
     run(addresses, kinds, 0, len(values), flags.ctypes.data)
-    return values, flags == 0
+    return values, flags[:-8] == 0
 
 
 def wrongly_vouched(seed, run_tier):
-    """Each group repeats one point, so that a doubtful point hides no other."""
+    """Each vector repeats one point, so that a doubtful point hides no other."""
     draw, expr = np.random.default_rng(seed), case(seed)[0]
     ranges = [*(RANGES[i] for i in draw.integers(len(RANGES), size=2)), (seed % 2, 8)]
     points = [draw.uniform(low, high, 200) for low, high in ranges[:2]]
@@ -65,10 +65,10 @@ def wrongly_vouched(seed, run_tier):
     np.putmask(points[1], draw.random(200) < 0.1, points[0] * (1 + 1e-9))
     points.append(draw.integers(-1, 10, 200))
     try:
-        values, is_vouched = certified(expr, ranges, [np.repeat(c, GROUP) for c in points])
+        values, is_vouched = certified(expr, ranges, [np.repeat(c, LANES) for c in points])
     except Unsupported:
         return 0, []
-    values, (careful, is_sure) = values[::GROUP], run_tier(2, SYMBOLS, expr, points)
+    values, (careful, is_sure) = values[::LANES], run_tier(2, SYMBOLS, expr, points)
     with np.errstate(all="ignore"):
         agrees = is_sure & ((abs(values - careful) <= 1e-12 * abs(careful)) | (values == careful))
     suspects = [
@@ -96,10 +96,10 @@ def test_a_bound_that_is_too_lenient_would_be_caught(run_tier, monkeypatch):
 
 
 @pytest.mark.parametrize("intruder", [0.0, -0.0, -1.0, 0.99, 2.01, 1e300, np.inf, np.nan])
-def test_an_input_out_of_range_fails_its_group(intruder):
-    column = np.full(2 * GROUP, 1.5)
-    column[GROUP + 5] = intruder
-    columns = [column, np.ones(1), np.ones(2 * GROUP, int)]
+def test_an_input_out_of_range_fails_its_vector(intruder):
+    column = np.full(2 * LANES, 1.5)
+    column[LANES + 5] = intruder
+    columns = [column, np.ones(1), np.ones(2 * LANES, int)]
 
     assert certified(x * y * n, [(1, 2)] * 3, columns)[1].tolist() == [True, False]
 

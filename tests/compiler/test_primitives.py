@@ -16,13 +16,14 @@ from numeric.compiler.primitives import ERROR
 POINTS = int(os.environ.get("DERIVE_PRIMITIVE_POINTS", "320"))
 
 
-def evaluate(primitive, columns, target, doubled=False):
+def evaluate(primitive, columns, target, doubled=False, is_staged=False):
     """The results at each point as exact balls, and the arguments that they belong to."""
     random = np.random.default_rng(1)
     tails = [x * random.uniform(-1, 1, len(x)) * 2.0**-54 * doubled for x in columns]
     table = np.zeros((8, len(columns[0])))
     table[: 2 * len(columns)] = [row for pair in zip(columns, tails) for row in pair]
     code = Code(target, "void", "ptr")
+    code.is_staged = is_staged
     with code.count(0, table.shape[1], LANES) as i:
         rows = [code.parameters[0].offset(i + row * table.shape[1]) for row in range(8)]
         loaded = [row.load("double", LANES) for row in rows]
@@ -167,18 +168,19 @@ DOUBLES_ONLY = {
         lambda x, y, wide: y * (ERROR["gamma"] + x),
     ),
 }
-CASES = [(name, False) for name in BOTH | DOUBLES_ONLY] + [(name, True) for name in BOTH]
+CASES = [(name, form) for name in BOTH | DOUBLES_ONLY for form in ("plain", "staged")]
+CASES += [(name, "wide") for name in BOTH]
 WITHOUT_FMA = Target(host().triple, "generic")
 
 
 @pytest.mark.parametrize("target", [host(), WITHOUT_FMA], ids=["host", "generic"])
-@pytest.mark.parametrize(("name", "wide"), CASES)
-def test_a_primitive_errs_by_no_more_than_is_stated(name, wide, target):
+@pytest.mark.parametrize(("name", "form"), CASES)
+def test_a_primitive_errs_by_no_more_than_is_stated(name, form, target):
     primitive, points, compare, allowed = (BOTH | DOUBLES_ONLY)[name]
-    shares = []
+    shares, wide = [], form == "wide"
     with ctx.workprec(300):
         unit = power(-Doubled.precision if wide else -53)
-        for args, results in evaluate(primitive, points, target, wide):
+        for args, results in evaluate(primitive, points, target, wide, form == "staged"):
             found, true = compare(*args, *results)
             error = abs(found - true)
             shares.append(

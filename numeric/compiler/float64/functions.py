@@ -31,11 +31,16 @@ Primitive = Callable[..., Sequence[Value]]
 REDUCIBLE = 2.0**19
 # After this many copies of a primitive, a call keeps the time to compile down.
 MOST_INLINED = 8
-_ALWAYS_CALLED = (factorials.computed_gamma, factorials.computed_lgamma, primitives.erfinv_ratio)
 
 
 class Float64(Bounded):
     """The whole first tier."""
+
+    _always_called: tuple[Primitive, ...] = (
+        factorials.computed_gamma,
+        factorials.computed_lgamma,
+        primitives.erfinv_ratio,
+    )
 
     def __init__(self, code: Code, width: int) -> None:
         super().__init__(code, width)
@@ -43,7 +48,7 @@ class Float64(Bounded):
 
     def _run(self, primitive: Primitive, *args: Value, **inlined: Primitive) -> Sequence[Value]:
         self._copies[primitive] += 1
-        if self._copies[primitive] <= MOST_INLINED and primitive not in _ALWAYS_CALLED:
+        if self._copies[primitive] <= MOST_INLINED and primitive not in self._always_called:
             return primitive(*args, **inlined)
         library, record, size = _subroutine(primitive, len(args), self.width, self.code.target)
         results = self.code.call(library.address("main"), record, *args)

@@ -24,6 +24,8 @@ MAX_RELATIVE = 256.0
 class Ranged(Float64):
     """Each method narrows the range of the result that `Float64` gives."""
 
+    _always_called = ()  # a call cannot be cut into stages
+
     def within(self, x: Value, low: float, high: float) -> Ball:
         """A double that the caller checks to be in a range."""
         ball = Ball(x, low, high)
