@@ -74,7 +74,8 @@ class StagedCode(Code):
     @contextmanager
     def rows(self, count: Value) -> Iterator[None]:
         """Run the block for so many rows: a multiple of the width, from one width to MAX_ROWS."""
-        self._body = body = []
+        body: list[_Instruction] = []
+        self._body = body
         with self._scope():
             yield
         self._body = None
@@ -203,7 +204,8 @@ def _stages(
     while run:
         ready: dict[str, int] = {}
         pending: set[str] = set()
-        latency, cuts = 0, []
+        cuts: list[tuple[int, int]] = []
+        latency = 0
         for i, x in enumerate(run, 1):
             ready[x.name] = x.latency + max((ready.get(name, 0) for name in x.operands), default=0)
             latency = max(latency, ready[x.name])
