@@ -4,7 +4,7 @@ import sympy
 from sympy import Add, Expr, Mul, Symbol, exp, pi, sqrt
 
 from derive.proof import Assumptions, Verdict, verify
-from derive.proof.search.textbook import textbook
+from derive.proof.search.textbook import terms_of, textbook
 from derive.proof.search.tidying import tidy
 from numeric import held
 from numeric.statistical import Phi, phi
@@ -35,7 +35,8 @@ def _with_phi(value: Expr, facts: Assumptions) -> Expr:
         offset = 1 if isinstance(call, held.erfc) else 0  # erfc = 1 - erf
         erfs = (2 * Phi(up) - 1, 1 - 2 * Phi(down))
         forms = [value.xreplace({call: offset + (-1) ** offset * e}) for e in erfs]
-        value = _shortest(*forms, *map(_collected, forms, (up, down)))
+        forms += map(_collected, forms[:], (up, down))
+        value = min(forms, key=lambda form: (len(terms_of(form)), sympy.count_ops(form)))
     return value
 
 
@@ -49,20 +50,9 @@ def _collected(value: Expr, z: Expr) -> Expr:
     """One term for each Phi, and phi(z) for the density there."""
     calls = {call: sympy.Dummy() for call in sympy.ordered(value.atoms(Phi, phi, held.erf))}
     hidden = value.xreplace(calls)
-    terms = (_with_density(term, z, calls) for term in Add.make_args(_multiplied_out(hidden)))
+    terms = (_with_density(term, z, calls) for term in terms_of(hidden))
     collected = sympy.collect(Add(*terms), list(calls.values()), sympy.factor_terms)
     return collected.xreplace({dummy: call for call, dummy in calls.items()})
-
-
-def _multiplied_out(e: Expr) -> Expr:
-    """Only a bracket at the top is opened: a denominator or an exponent stays whole."""
-    if e.is_Add:
-        return Add(*map(_multiplied_out, e.args))
-    bracket = next((part for part in Mul.make_args(e) if part.is_Add), None)
-    if bracket is None:
-        return e
-    others = [part for part in e.args if part != bracket]
-    return Add(*(_multiplied_out(Mul(*others, term)) for term in bracket.args))
 
 
 def _with_density(term: Expr, z: Expr, calls: dict[Expr, Symbol]) -> Expr:

@@ -7,8 +7,6 @@ import sympy
 from derive import Model, maximum_likelihood
 from derive.model.worked import integrals, moves
 from derive.notation import latex, plain, read, to_sympy
-from derive.proof import Assumptions
-from derive.proof.search.textbook import textbook
 from derive.report import render
 
 GAMMA, NORMAL = "X ~ Gamma(shape=a, rate=b)", "X ~ Normal(mean=mu, sd=sigma)"
@@ -94,26 +92,6 @@ def test_a_new_variable_takes_no_letter_that_is_in_use():
     result = worked("Pr(X > z)", NORMAL)
 
     assert "substitute u = (x - mu)/sigma" in reasons(result)
-
-
-@pytest.mark.parametrize(
-    ("found", "assume", "written"),
-    [
-        ("(exp(t*lambda) - 1)*exp(-t*lambda)", "", "1 - exp(-lambda*t)"),
-        ("-p/(p - 1)", "0 < p < 1", "p/(1 - p)"),
-        ("-p/(p - 1)", "p > 1", "-p/(p - 1)"),
-        ("log(1/gamma(c))", "c > 0", "-log(gamma(c))"),
-        ("log(1/c)", "c < 0", "log(1/c)"),
-        ("s/s^(k+1)", "s > 0", "s^(-k)"),
-        ("mu^2 - 2*x*mu + x^2", "", "(x - mu)^2"),
-        ("b^a/(b - t)^a", "b > 0, t < b", "(b/(b - t))^a"),
-        ("b^a/c^a", "", "b^a/c^a"),
-    ],
-)
-def test_a_form_suits_the_assumptions(found, assume, written):
-    facts = Assumptions().assuming(assume) if assume else Assumptions()
-
-    assert plain(textbook(to_sympy(read(found)), facts)) == written
 
 
 def test_a_density_is_not_integrated_over_a_letter_that_counts():

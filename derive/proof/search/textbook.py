@@ -1,9 +1,14 @@
 """The form in which a textbook prints a result. These are suggestions: the caller proves them."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import combinations, product
+from math import prod
 
 import sympy
 from sympy import Add, Expr, Mul, S, exp
+from sympy.utilities.iterables import connected_components
 
 from derive.notation.layout import VARIABLES
 from derive.proof import budget
@@ -13,6 +18,7 @@ from derive.proof.search.tidying import factor, length
 from numeric import held
 
 MAX_LENGTH = 120
+_COLLECTED = (exp, held.log, held.polygamma)
 
 
 def textbook(expr: Expr, facts: Assumptions) -> Expr:
@@ -43,10 +49,17 @@ def _product(*factors: Expr) -> Expr:
     return Mul(number, rest, evaluate=False) if rest.is_Add and abs(number) != 1 else number * rest
 
 
-def _square(e: Expr, facts: Assumptions) -> Expr:
-    """mu^2 - 2 x mu + x^2 as (x - mu)^2."""
+def _squares(e: Expr, facts: Assumptions) -> Expr:
+    """mu^2 - 2 x mu + x^2 + v as (x - mu)^2 + v."""
     if not (e.is_Add and len(e.args) > 2 and e.is_polynomial()):
         return e
+    if (whole := _square(e, facts)) != e:
+        return whole
+    links = [(s, t) for s in e.args for t in e.args if s.free_symbols & t.free_symbols]
+    return Add(*(_square(Add(*terms), facts) for terms in connected_components((e.args, links))))
+
+
+def _square(e: Expr, facts: Assumptions) -> Expr:
     factored = factor(e, facts)
     has_square = any(part.is_Pow and part.base.is_Add for part in Mul.make_args(factored))
     if not has_square or length(factored) >= length(e):
@@ -90,18 +103,110 @@ def _one_power(e: Expr, facts: Assumptions) -> Expr:
     return joined if length(joined) < length(e) else e
 
 
-def _decay_inside(e: Expr, facts: Assumptions) -> Expr:
-    """(exp(u) - u - 1) exp(-u) as 1 - (u + 1) exp(-u)."""
+def _exp_inside(e: Expr, facts: Assumptions) -> Expr:
+    """(exp(u) - u - 1) exp(-u) as 1 - (u + 1) exp(-u); exp(u)/(exp(u) - 1) as 1/(1 - exp(-u))."""
     factors = Mul.make_args(e)
-    for decay in (part for part in factors if isinstance(part, exp)):
-        for bracket in (part for part in factors if part.is_Add):
-            growing = [t for t in bracket.args if 1 / decay in Mul.make_args(t)]
-            rest = bracket - Add(*growing)
-            if growing and not rest.has(exp):
-                sign = -1 if rest.could_extract_minus_sign() else 1
-                inside = Add(*(t * decay for t in growing), Mul(sign, sign * rest, decay))
-                return _product(inside, *(part for part in factors if part not in (decay, bracket)))
+    for outer, part in product(factors, factors):
+        bracket, power = part.as_base_exp()
+        if isinstance(outer, exp) and bracket.is_Add and bracket.has(exp) and power in (1, -1):
+            inside = _collected((term * outer**power for term in bracket.args), facts)
+            form = _product(inside**power, *(x for x in factors if x not in (outer, part)))
+            if form.count(exp) < e.count(exp) or (_all_decay(inside) and not _all_decay(bracket)):
+                return form
     return e
+
+
+def _all_decay(e: Expr) -> bool:
+    return all(power.exp.could_extract_minus_sign() for power in e.atoms(exp))
+
+
+def _by_functions(e: Expr, facts: Assumptions) -> Expr:
+    """One term for each function: a - a psi(a) + psi(a) as a + (1 - a) psi(a)."""
+    if not (e.is_Add or e.is_Mul) or not e.has(*_COLLECTED):
+        return e
+    collected, leading_minus = _collected(terms_of(e), facts), e.is_Mul and e.args[0].is_negative
+    return collected if length(collected) < length(e) + bool(leading_minus) else e
+
+
+def terms_of(e: Expr) -> list[Expr]:
+    """The terms when brackets are opened. A denominator or an argument stays whole."""
+    if e.is_Add:
+        return [term for part in e.args for term in terms_of(part)]
+    if e.is_Mul and prod(map(len, brackets := list(map(terms_of, e.args)))) <= MAX_LENGTH:
+        return [Mul(*choice) for choice in product(*brackets)]
+    return [e]
+
+
+def _collected(terms: Iterable[Expr], facts: Assumptions) -> Expr:
+    """A sum of terms, with those that hold the same functions put together."""
+    weights: dict[Expr, Expr] = defaultdict(int)
+    for term in terms:
+        weight, functions = term.as_independent(sympy.Function, as_Add=False)
+        weights[_one_exp(functions, facts)] += weight
+    rest = weights.pop(S.One, S.Zero)
+    factored = {call: _tidied(weight, facts) for call, weight in weights.items()}
+    joined = _joined_logs(factored, facts)
+    return Add(*(_product(w, call) for call, w in joined.items()), _tidied(rest, facts))
+
+
+def _tidied(e: Expr, facts: Assumptions) -> Expr:
+    """The shortest of a rational function's forms."""
+    if not e.is_Add:
+        return e
+    factored = factor(e, facts)
+    parts = (
+        _squares(base, facts) ** n for base, n in map(Expr.as_base_exp, Mul.make_args(factored))
+    )
+    return min(_product(*parts), e, key=length)
+
+
+def _one_exp(e: Expr, facts: Assumptions) -> Expr:
+    """A product with its exponentials made one."""
+    powers, others = sympy.sift(Mul.make_args(e), lambda x: isinstance(x, exp), binary=True)
+    exponent = Add(*(term for power in powers for term in terms_of(power.exp)))
+    return Mul(exp(_tidied(exponent, facts)), *others)
+
+
+def _joined_logs(weights: dict[Expr, Expr], facts: Assumptions) -> dict[Expr, Expr]:
+    """w log a - w log b as w log(a/b), among functions and their weights."""
+    joined, arguments = {}, defaultdict(lambda: S.One)
+    for call, weight in weights.items():
+        if isinstance(call, held.log) and facts.is_positive(call.args[0]):
+            is_minus = facts.is_positive(-weight) or (
+                weight.could_extract_minus_sign() and not facts.is_positive(weight)
+            )
+            arguments[-weight if is_minus else weight] *= call.args[0] ** (-1 if is_minus else 1)
+        else:
+            joined[call] = weight
+    for weight, argument in arguments.items():
+        shortest = min(argument, _gammas_lowered(argument), key=length)
+        sign, call = _logarithm(held.log(shortest), facts).as_coeff_Mul()
+        joined[call] = joined.get(call, 0) + sign * weight
+    return joined
+
+
+def _gammas_lowered(e: Expr) -> Expr:
+    """With x gamma(x) for gamma(x + 1)."""
+    raised = (call for call in e.atoms(held.gamma) if call.args[0].as_coeff_Add()[0] == 1)
+    return e.xreplace({x: (x.args[0] - 1) * held.gamma(x.args[0] - 1) for x in raised})
+
+
+def _conjugates(e: Expr, facts: Assumptions) -> Expr:
+    """(1 - u)(1 + u) as 1 - u^2."""
+    brackets = [part for part in Mul.make_args(e) if part.as_base_exp()[0].is_Add]
+    for first, second in combinations(brackets, 2):
+        (a, m), (b, n) = first.as_base_exp(), second.as_base_exp()
+        if m == n and m.is_Integer and len(terms := Add(*terms_of(a * b)).args) == 2:
+            return _product(Add(*terms) ** m, *(x for x in e.args if x not in (first, second)))
+    return e
+
+
+def _one_denominator(e: Expr, facts: Assumptions) -> Expr:
+    """n^2/12 - 1/12 as (n^2 - 1)/12."""
+    denominators = {sympy.denom(term) for term in e.args} if e.is_Add else ()
+    if len(denominators) != 1 or (common := denominators.pop()) == 1:
+        return e
+    return _product(Add(*map(sympy.numer, e.args)), 1 / common)
 
 
 def _power_of_exp(e: Expr, facts: Assumptions) -> Expr:
@@ -112,11 +217,23 @@ def _power_of_exp(e: Expr, facts: Assumptions) -> Expr:
 
 
 def _logarithm(e: Expr, facts: Assumptions) -> Expr:
-    """log(1/y) as -log(y)."""
-    if isinstance(e, held.log) and len(e.args) == 1:
-        top, bottom = sympy.fraction(e.args[0])
-        if top == 1 and bottom != 1 and facts.is_positive(bottom):
-            return -held.log(bottom)
+    """log(1/y) as -log(y), and log(1/(1 - q) - 1) as log(q/(1 - q))."""
+    if not (isinstance(e, held.log) and len(e.args) == 1):
+        return e
+    if e.args[0].is_Add and any(sympy.denom(term).is_Add for term in e.args[0].args):
+        e = held.log(min(factor(e.args[0], facts), e.args[0], key=length))
+    top, bottom = sympy.fraction(e.args[0])
+    return -held.log(bottom) if top == 1 != bottom and facts.is_positive(bottom) else e
+
+
+def _positive_logarithm(e: Expr, facts: Assumptions) -> Expr:
+    """-m log(c/r) as m log(r/c)."""
+    if not (e.is_Mul and e.could_extract_minus_sign()):
+        return e
+    for call in (part for part in e.args if isinstance(part, held.log)):
+        top, bottom = sympy.fraction(call.args[0])
+        if bottom != 1 and facts.is_positive(call.args[0]):
+            return -e / call * held.log(bottom / top)
     return e
 
 
@@ -128,11 +245,15 @@ def _gamma_argument(e: Expr, facts: Assumptions) -> Expr:
 
 
 _RULES = (
-    _square,
+    _squares,
     _positive_brackets,
+    _conjugates,
     _one_power,
-    _decay_inside,
+    _exp_inside,
+    _by_functions,
+    _one_denominator,
     _power_of_exp,
     _logarithm,
+    _positive_logarithm,
     _gamma_argument,
 )
