@@ -169,7 +169,8 @@ def _one_exp(e: Expr, facts: Assumptions) -> Expr:
 
 def _joined_logs(weights: dict[Expr, Expr], facts: Assumptions) -> dict[Expr, Expr]:
     """w log a - w log b as w log(a/b), among functions and their weights."""
-    joined, arguments = {}, defaultdict(lambda: S.One)
+    joined: dict[Expr, Expr] = {}
+    arguments: dict[Expr, Expr] = defaultdict(lambda: S.One)
     for call, weight in weights.items():
         if isinstance(call, held.log) and facts.is_positive(call.args[0]):
             is_minus = facts.is_positive(-weight) or (
