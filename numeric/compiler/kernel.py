@@ -57,14 +57,13 @@ class Program:
         again = through_gammas(roots) if len(walk(roots)) <= MAX_NODES_RETRIED else None
         return [prepare(roots), again] if again else [prepare(roots)]
 
-    @cached_property
-    def through_logarithms(self) -> list[Node]:
-        """A double-double form that takes each power through the logarithm of its base."""
+    def through_logarithms(self, precision: int) -> list[Node]:
+        """A precise form that takes each power through the logarithm of its base."""
 
         def rule(x: Node) -> Node | None:
             return node("exp", x.args[1] * node("log", x.args[0])) if x.op == "pow" else None
 
-        return rewrite(_in_primitives(self._stable, Doubled.precision), rule)
+        return rewrite(_in_primitives(self._stable, precision), rule)
 
     @cached_property
     def careful(self) -> list[Node]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.compiler.calling.entry import Pair
 from numeric.compiler.calling.python_api import with_vectorcall
-from numeric.compiler.data.passes import as_doubles
+from numeric.compiler.data.columns import as_doubles
 from numeric.compiler.data.plan import Irregular
 from numeric.compiler.data.sums import DataSums
 from numeric.compiler.driver import UNSETTLED

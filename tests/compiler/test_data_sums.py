@@ -13,7 +13,7 @@ from sympy import IndexedBase, Piecewise, Sum, exp, log
 
 from numeric import NumericError, lambdify
 from numeric.compiler.data import passes
-from numeric.compiler.data.weights import ROWS
+from numeric.compiler.data.block import ROWS
 
 X, x, y, g, a, b = map(IndexedBase, "Xxygab")
 i, j, k, n, p = sympy.symbols("i j k n p", integer=True)
@@ -116,9 +116,9 @@ def test_matrices_are_summed_along_either_axis_and_the_diagonal():
 
 def test_threads_share_the_rows(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    monkeypatch.setattr(passes, "THREADS_FROM", 100)
-    values = random.normal(size=3001)
-    close(moments(values, 3001, values.mean() + 1e-7), exact_moments(values, values.mean() + 1e-7))
+    monkeypatch.setattr(passes, "THREADS_FROM", 1)
+    values = random.normal(size=20001)
+    close(moments(values, 20001, values.mean() + 1e-7), exact_moments(values, values.mean() + 1e-7))
 
 
 def test_a_row_out_of_range_spoils_only_the_sums_that_read_it():

@@ -13,7 +13,8 @@ import sympy
 import numeric
 from numeric import held
 from numeric.compiler import engine
-from numeric.compiler.data.passes import TIERS, Pass
+from numeric.compiler.data import sums as data_sums
+from numeric.compiler.data.passes import TIERS, Summation
 from numeric.compiler.float64 import bounded
 from numeric.compiler.jit import Target, host
 from numeric.compiler.reference import Reference
@@ -277,16 +278,17 @@ def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch
             mp.fsum(value * at[0] * at[1] for at, value in rows),
             mp.fsum(value - mean for _, value in rows),
         ]
-    seen, totals = [], Pass.totals
-    monkeypatch.setattr(Pass, "totals", lambda *args: seen.append(args) or totals(*args))
+    seen = []
+    monkeypatch.setattr(data_sums, "Summation", lambda *args: seen.append(args) or Summation(*args))
     sums = [held.Sum(t, (i, 0, len(rows) - 1)) for t in terms]
     columns = map(np.array, zip(*(at for at, _ in rows)))
     found = numeric.lambdify([*data, centre], sums)(*columns, mean)
     with mp.workprec(2500):
         assert all(abs(a - b) <= 1e-12 * abs(b) for a, b in zip(found, exact)), expr
-        for tier in filter(seen[0][0].has, TIERS) if seen and len(seen[0][0].numbers) == 3 else ():
-            for (head, tail, bound), value in zip(totals(*seen[0][:2], tier).tolist(), exact):
-                assert abs(value - head - tail) <= bound, (expr, tier)
+        for tier in TIERS if seen and len(seen[0][0].numbers) == 3 else ():
+            if all(seen[0][0].has(tier, k) for k in range(3)):
+                for k, (head, tail, bound) in Summation(*seen[0]).totals(tier).items():
+                    assert abs(exact[k] - head - tail) <= bound, (expr, tier)
 
 
 @pytest.mark.sweep

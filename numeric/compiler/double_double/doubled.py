@@ -58,6 +58,12 @@ def two_sum(a: Value, b: Value) -> tuple[Value, Value]:
     return total, (a - (total - part)) + (b - part)
 
 
+def fast_two_sum(large: Value, small: Value) -> tuple[Value, Value]:
+    """As `two_sum`, where the first is known to be the larger (Dekker)."""
+    total = large + small
+    return total, small - (total - large)
+
+
 def two_product(a: Value, b: Value) -> tuple[Value, Value]:
     """The rounded product and its rounding error (Dekker, where there is no FMA)."""
     product = a * b
@@ -142,5 +148,4 @@ class Doubled:
 
 
 def _joined(large: Value, small: Value) -> Doubled:
-    total = large + small
-    return Doubled(total, small - (total - large))
+    return Doubled(*fast_two_sum(large, small))
