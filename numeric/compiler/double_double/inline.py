@@ -80,10 +80,10 @@ class Inline:
         self._limbs = 2 if precision <= DOUBLED_BITS else 3
 
     def constant(self, x: Fraction | int) -> LongBall:
-        if not _TINY < abs(x) < 1 / _TINY:
+        if not _TINY < abs(x := Fraction(x)) < 1 / _TINY:
             return self.exact(self._zero.lift(math.nan if x else 0))
         size = abs(float(x))
-        mid = total([expansions.constant(Fraction(x), self._zero)], size * self._unit)
+        mid = total([expansions.constant(x, self._zero)], size * self._unit)
         is_shift = math.frexp(size)[0] == 0.5 and x == float(x)
         return LongBall(_relative(mid, size), self._zero.lift(size), shift=float(x) * is_shift)
 
