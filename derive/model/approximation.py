@@ -1,6 +1,7 @@
 """Approximations near a point: finding a Taylor polynomial, and checking the order of an error."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from math import factorial, prod
 
@@ -9,6 +10,7 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.isolating import ORDERS
 from derive.model.solving.conditions import Reasoning
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify
@@ -63,6 +65,7 @@ def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumpti
     """The verdict that f - g is O(distance^(order + 1)) near the centre."""
     if unreal := sorted(map(str, facts.complexes & centre.keys())):
         raise InputError(f"a symbol that moves must be real, and {unreal[0]} is complex.")
+    reachable = _conditions_on_centre(centre, facts)
     if len(centre) > 1 or (_is_smooth(f, centre, facts) and _is_smooth(g, centre, facts)):
         verdict = _by_derivatives(f, g, centre, order, facts)
     else:
@@ -71,7 +74,24 @@ def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumpti
     ties = [r for r in facts.relations if r.has(*centre) and r.free_symbols - centre.keys()]
     if verdict.status == "refuted" and ties and (f - g).free_symbols - centre.keys():
         return Verdict("undecided", f"It fails without {plain(ties[0])}. {verdict.reason}")
-    return verdict
+    return replace(verdict, conditions=[*reachable, *verdict.conditions])
+
+
+def _conditions_on_centre(centre: Centre, facts: Assumptions) -> list[str]:
+    """The conditions that put the centre in the assumed range or at its edge. Raises if it is not.
+
+    A line has its value under the assumptions: a geometric series is no function near x = 2.
+    """
+    argument = Reasoning(facts)
+    finite = {x: a for x, a in centre.items() if a not in (oo, -oo)}
+    for x in centre.keys() - finite.keys():
+        if centre[x] not in facts.bounds(x):
+            raise InputError(f"the assumptions keep {x} from {plain(centre[x])}.")
+    for bound in (r for r in facts.relations if isinstance(r, ORDERS) and r.has(*finite)):
+        if (bound.gts - bound.lts).is_polynomial(*finite):
+            small, large = (substitute(side, finite) for side in (bound.lts, bound.gts))
+            argument.require(sympy.Le(small, large, evaluate=False))
+    return list(map(plain, argument.conditions))
 
 
 def _by_limits(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:

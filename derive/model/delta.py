@@ -11,6 +11,7 @@ from sympy import Basic, Expr, Symbol
 from derive.errors import InputError
 from derive.model import algebra
 from derive.model.approximation import agree_to_order, taylor_terms
+from derive.model.entries import OVER_A_RANGE
 from derive.model.moving import is_binder
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
@@ -47,6 +48,12 @@ class DeltaMethod:
         if node.name not in ("E", "Var", "Cov"):
             return node
         terms = [self._polynomial(g, node.given) for g in node.arguments]
+        is_flat = all(m == 1 or self.facts.sign(c) == 0 for c, m in terms[0])
+        if node.name == "Var" and is_flat and self.statistics:
+            raise InputError(
+                f"{plain(node.arguments[0])} is constant to order {self.order} at the mean, so "
+                f"the delta method says nothing of its variance. Try order={self.order + 1}."
+            )
         operator = tree.Operator(node.name, tuple(map(algebra.series, terms)), node.given)
         self._terms[operator] = terms
         return operator
@@ -114,10 +121,10 @@ class DeltaMethod:
         return [(c, monomial.xreplace(back)) for c, monomial in terms if c != 0]
 
     def _statistics(self, g: Basic) -> Iterator[Expr]:
-        """What g is a function of: random variables, and sums over a sample."""
+        """What g is a function of: random variables, and sums or other statistics of a sample."""
         if g.free_symbols.isdisjoint(self.model.space.random):
             return
-        if isinstance(g, Symbol | sympy.Indexed | held.Sum):
+        if isinstance(g, (Symbol, sympy.Indexed, *OVER_A_RANGE)):
             yield g
         else:
             for part in g.args:

@@ -3,7 +3,7 @@
 from itertools import chain
 
 import sympy
-from sympy import Expr
+from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.model.isolating import unwrapped
@@ -26,12 +26,15 @@ def residual(statement: Boolean) -> Expr | None:
     return None
 
 
+def may_vanish_at_a_pole(expr: Basic, facts: Assumptions) -> bool:
+    """Might it have zeros that its numerator lacks, as 1/gamma(x) has at x = 0?"""
+    arguments = map(reciprocal_gamma_argument, expr.atoms(sympy.Pow))
+    return not all(facts.avoids_poles(x) for x in arguments if x is not None)
+
+
 def same_solutions(first: Boolean, second: Boolean, facts: Assumptions) -> Verdict | None:
     """The proof that they hold at the same points, among those where both are defined."""
-    # 1/gamma(x) has zeros, though a denominator has none.
-    powers = sympy.Tuple(first, second).atoms(sympy.Pow)
-    gammas = (x for x in map(reciprocal_gamma_argument, powers) if x is not None)
-    if not all(map(facts.avoids_poles, gammas)):
+    if may_vanish_at_a_pole(sympy.Tuple(first, second), facts):
         return None
     one, other = residual(first), residual(second)
     ordered = one is None or other is None

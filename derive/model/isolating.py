@@ -12,6 +12,8 @@ from derive.proof.algebra.linear import linear
 from numeric import held
 from numeric.statistical import Phi, Phi_inv, expit, logit
 
+ORDERS = (sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
+
 _PART = sympy.Dummy("part")
 
 

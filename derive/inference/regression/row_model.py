@@ -89,11 +89,6 @@ def _built(method: MaximumLikelihood) -> RowModel:
 
 def _wall(row: Observation, condition: Boolean) -> dict[str, float] | None:
     """The linear form that a condition keeps from being negative, if it is one."""
-    if isinstance(condition, sympy.Eq):
-        raise InputError(
-            f"A fit cannot keep to the equation {plain(row.predictors.written_out(condition))}. "
-            "Solve it for one parameter, and put that into the law."
-        )
     if not condition.is_Relational or isinstance(condition, sympy.Ne):
         return None
     names = {sympy.S.One: ""}

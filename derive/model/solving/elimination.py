@@ -56,9 +56,9 @@ class Branch:
 class Elimination:
     """A search for all solutions. It stops being `complete` if it must ask SymPy."""
 
-    def __init__(self, unknowns: Sequence[Symbol], argument: Reasoning) -> None:
+    def __init__(self, unknowns: Sequence[Symbol], argument: Reasoning, complete: bool) -> None:
         self.unknowns, self.argument = unknowns, argument
-        self.complete, self.moves = True, 0
+        self.complete, self.moves = complete, 0
         self.obstacles: list[Expr] = []  # were one of these 0, there might be another solution
 
     def solved(self, case: Branch) -> Iterator[Branch]:
@@ -207,7 +207,7 @@ class Elimination:
                 roots = sympy.solve(release(gap), x, simplify=False, check=False, cubics=False)
         cases = []
         for root in (hold(root) for root in roots if not root.has(sympy.RootOf)):
-            needs = [] if x in facts.complexes else _real_domain(root)
+            needs = [] if x in facts.complexes else real_domain(root)
             if x in facts.complexes or facts.assuming(*needs).is_real(root):
                 cases.append(case.replacing(gap, needs=needs).given({x: root}))
         if not cases:
@@ -235,11 +235,14 @@ class Elimination:
         return not expr.free_symbols.isdisjoint(self.unknowns)
 
 
-def _real_domain(expr: Expr) -> list[Boolean]:
+def real_domain(expr: Expr) -> list[Boolean]:
     """What keeps the roots and logarithms in a formula real."""
     parts = sympy.ordered(expr.atoms(sympy.Pow, log))
-    inside = (p.args[0] for p in parts if not (p.is_Pow and p.exp.is_Integer))
-    return [sympy.Ge(u, 0, evaluate=False) for u in inside]
+    return [
+        (sympy.Ge if part.is_Pow else sympy.Gt)(part.args[0], 0, evaluate=False)
+        for part in parts
+        if not (part.is_Pow and part.exp.is_Integer)
+    ]
 
 
 def _calls(gap: Expr, x: Symbol) -> int:

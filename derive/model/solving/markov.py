@@ -10,11 +10,13 @@ from sympy import Expr
 from derive.errors import InputError, suggest
 from derive.model import algebra, blame
 from derive.model.chain import Chain
+from derive.model.outcomes import as_meant
 from derive.model.solving.problem import solve
 from derive.model.solving.solution import Solution
 from derive.notation import Formula, as_node, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
+from derive.proof.kernel import prover
 
 if TYPE_CHECKING:
     from derive.model.model import Model
@@ -41,9 +43,9 @@ class MarkovChain:
                 raise self._error(
                     f"state {state} has no row. If it is absorbing, write {{{state!r}: 1}}."
                 )
-            chances = {t: model.held_expr(p) for t, p in rows[state].items()}
-            self.moves[state] = {t: p for t, p in chances.items() if p != 0}
-            self._check_row(state)
+            chances = {t: model.held_expr(as_meant(p)) for t, p in rows[state].items()}
+            self.moves[state] = {t: p for t, p in chances.items() if self._is_possible(p)}
+            self._check_law(self.moves[state], f"the probabilities of the steps from {state}")
         self._labels = {
             s: re.sub(r"\W+", "_", str(s).replace("-", "m")).strip("_") for s in self.states
         }
@@ -72,7 +74,7 @@ class MarkovChain:
     ) -> Chain:
         """The law after some steps, a symbol or a number, from a state or from an initial law."""
         initial = start if isinstance(start, Mapping) else {start: 1}
-        law = {self._state(s): self.model.held_expr(p) for s, p in initial.items()}
+        law = {self._state(s): self.model.held_expr(as_meant(p)) for s, p in initial.items()}
         self._check_law(law, "the initial probabilities")
         n = self.model.read(steps)
         if isinstance(n, tree.Number) and to_sympy(n).is_Integer:
@@ -187,8 +189,10 @@ class MarkovChain:
             raise self._error(f"the chain has no state {state!r}.{advice}")
         return state
 
-    def _check_row(self, state: State) -> None:
-        self._check_law(self.moves[state], f"the probabilities of the steps from {state}")
+    def _is_possible(self, chance: Expr) -> bool:
+        """Which states can be reached depends on this: 1 - a - b is 0 if a + b = 1 is assumed."""
+        facts = self.model.facts
+        return chance != 0 and (facts.is_nonzero(chance) or not prover.is_zero(chance, facts))
 
     def _check_law(self, law: Mapping[State, Expr], what: str) -> None:
         total = sympy.Add(*law.values())
@@ -218,7 +222,7 @@ def _rows(
         transitions = model.held_expr(f"Matrix({transitions})" if is_bare else transitions)
     rows = transitions.tolist() if hasattr(transitions, "tolist") else transitions
     is_list = isinstance(rows, list | tuple) and all(isinstance(r, list | tuple) for r in rows)
-    names = list(states or range(1, len(rows) + 1)) if is_list else []
+    names = list(range(1, len(rows) + 1) if states is None else states) if is_list else []
     if not names or any(len(x) != len(set(names)) for x in (names, rows, *rows)):
         raise InputError(
             f"{blame.caller()}: give the transitions as a square matrix with a row for each state, "

@@ -4,7 +4,7 @@ If its leading coefficient is never 0, a recurrence of order d has d dimensions 
 family with d constants, which the boundary values fix, holds them all, and the solution is unique.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -44,9 +44,10 @@ def solve_recurrence(
     gaps = [result.facts.eliminate(gap) for equation in equations for gap in gaps_of(equation)]
     n = n or _index(gaps, names)
     rules = [gap for gap in gaps if n in gap.free_symbols]
-    boundary = [gap for gap in gaps if gap not in rules]
+    boundary = [_with_limits(gap, names, n) for gap in gaps if gap not in rules]
     recurrence = _recurrence(rules, names, n)
     span = _span(boundary, names, recurrence, result.facts)
+    boundary += _first_instances(rules, names, recurrence, span)
     argument = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
     for divisor in (d for equation in equations for d in divisors(equation) if not d.has(n)):
         argument.require_nonzero(divisor)
@@ -111,18 +112,37 @@ def _index(gaps: list[Expr], names: Sequence[str]) -> Symbol:
     raise InputError(f"no equation relates two terms, as {names[0]}(n + 1) = 2*{names[0]}(n) does.")
 
 
+def _with_limits(gap: Expr, names: Sequence[str], n: Symbol) -> Expr:
+    """With h(oo) as the limit of h(n)."""
+    at_infinity = (f for f in _calls(gap, names) if f.args[0].is_infinite)
+    return gap.xreplace({f: held.Limit(f.func(n), n, f.args[0]) for f in at_infinity})
+
+
+def _shifts(rule: Expr, names: Sequence[str], n: Symbol) -> tuple[Expr, Expr]:
+    """The least and the greatest k among the terms h(n + k) of a rule."""
+    shifts = [f.args[0] - n for f in _calls(rule, names)]
+    if not shifts or not all(shift.is_Integer for shift in shifts):
+        raise InputError(f"each index in {plain(rule)} = 0 must be {n} plus a whole number.")
+    return min(shifts), max(shifts)
+
+
+def _first_instances(
+    rules: list[Expr], names: Sequence[str], recurrence: LinearRecurrence, span: IndexRange
+) -> Iterator[Expr]:
+    """A rule of lower order than its system also binds the first terms: b(0) = 2 a(0)."""
+    for rule in rules:
+        low, high = _shifts(rule, names, recurrence.n)
+        for k in range(recurrence.order - (high - low)):
+            yield substitute(rule, {recurrence.n: span.low - low + k})
+
+
 def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRecurrence:
     if len(rules) != len(names):
         raise InputError(
             f"there must be one recurrence in {n} for each of {', '.join(names)}, "
             f"but there are {len(rules)}."
         )
-    rows = []
-    for rule in rules:
-        shifts = [f.args[0] - n for f in _calls(rule, names)]
-        if not shifts or not all(shift.is_Integer for shift in shifts):
-            raise InputError(f"each index in {plain(rule)} = 0 must be {n} plus a whole number.")
-        rows.append((rule, min(shifts), max(shifts)))
+    rows = [(rule, *_shifts(rule, names, n)) for rule in rules]
     order = int(max(high - low for _, low, high in rows))
     matrices = [sympy.zeros(len(names)) for _ in range(order + 1)]
     forcing = sympy.zeros(len(names), 1)
@@ -131,7 +151,7 @@ def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRec
         marks = {f: sympy.Dummy() for f in _calls(rule, names)}
         marked = rule.xreplace(marks)
         for f, mark in marks.items():
-            if (slope := marked.diff(mark)).has(*marks.values()):
+            if not marked.is_polynomial(mark) or (slope := marked.diff(mark)).has(*marks.values()):
                 raise InputError(f"{plain(rules[row])} = 0 is not linear in {f.func.__name__}.")
             matrices[f.args[0] - n][row, names.index(f.func.__name__)] = slope
         forcing[row] = marked.xreplace(dict.fromkeys(marks.values(), S.Zero))
@@ -144,9 +164,10 @@ def _span(
     """From the first boundary value on, or between two ends, or down from a last value."""
     n, order = recurrence.n, recurrence.order
     points = {f.args[0] for gap in boundary for f in _calls(gap, names)}
-    ends = {end for gap in boundary for s in gap.atoms(held.Sum) for end in s.limits[0][1:]}
-    bound = {s.limits[0][0] for gap in boundary for s in gap.atoms(held.Sum)}
-    points = {x for x in points if not x.free_symbols & bound} | ends
+    ranges = [s.limits[0] for s in sympy.Tuple(*boundary).atoms(held.Sum)]
+    ranges += [s.args[1:3] for s in sympy.Tuple(*boundary).atoms(held.Limit)]
+    points = {x for x in points if not x.has(*(index for index, *_ in ranges))}
+    points |= {end for _, *ends in ranges for end in ends}
     numbers = sorted(x for x in points if x.is_Integer)
     symbolic = sorted(points - {*numbers, oo}, key=lambda x: x.as_coeff_Add()[0])
     lowest = [x for x in symbolic if all(facts.is_nonnegative(y - x) for y in points - {oo})]
@@ -218,7 +239,7 @@ def _fitted(
         gaps.append(gap)
     if (found := solve_system(gaps, constants)) is None:
         raise InputError(
-            "each boundary condition must be linear, and each sum in one must converge."
+            "each boundary condition must be linear, and each sum or limit in one must converge."
         )
     argument.require_nonzero(found.minor)
     rest = (verify(gap, 0, assume=argument.facts) for gap in found.leftover)
@@ -238,7 +259,7 @@ def _term(formula: Expr, n: Symbol) -> Term:
     return lambda at: substitute(formula, {n: at})
 
 
-def _with(gap: Expr, terms: Mapping[str, Callable[[Expr], Expr]]) -> Expr:
+def _with(gap: Expr, terms: Mapping[str, Term]) -> Expr:
     """An equation with some sequences in place of their names."""
     return gap.xreplace({f: terms[f.func.__name__](f.args[0]) for f in _calls(gap, [*terms])})
 

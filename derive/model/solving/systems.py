@@ -10,10 +10,11 @@ from sympy import Eq, Expr, Ne, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.equivalence import may_vanish_at_a_pole
 from derive.model.moving import is_binder
 from derive.model.normal_tails import in_phi
 from derive.model.solving.conditions import Reasoning, simplest
-from derive.model.solving.elimination import Branch, Elimination
+from derive.model.solving.elimination import Branch, Elimination, real_domain
 from derive.model.solving.solution import Solution, joined, stating
 from derive.model.unfolding import Unfolding
 from derive.notation import as_node, divisors, from_sympy, plain, to_sympy, tree
@@ -42,8 +43,11 @@ def solve_equations(
     facts = _in_the_unknowns(result.facts, unknowns)
     argument = Reasoning(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
     start = _start(result, equations, unknowns, facts, argument)
-    search = Elimination(unknowns, argument)
+    complete = not may_vanish_at_a_pole(sympy.Tuple(*start.gaps), facts)
+    search = Elimination(unknowns, argument, complete)
     cases = list(search.solved(start))
+    for case in cases:
+        _require_real_domain(case, unknowns, argument)
     checked = (_checked(result, start, case, unknowns, argument.facts) for case in cases)
     roots = list({tuple(root.values.items()): root for root in checked if root}.values())
     if not roots:
@@ -143,6 +147,16 @@ def _start(
     return Branch(tuple(gaps), tuple(needs))
 
 
+def _require_real_domain(case: Branch, unknowns: Sequence[Symbol], argument: Reasoning) -> None:
+    """What keeps the values real becomes a condition: a >= 0 for x = sqrt(a)."""
+    for x, value in case.values:
+        for need in [] if x in argument.facts.complexes else real_domain(value):
+            known = argument.facts.assuming(*case.needs)
+            is_open = not (known.is_real(value) or known.implies(need) or need.has(*unknowns))
+            if is_open and not known.assuming(need).is_contradictory():
+                argument.require(need)
+
+
 def _checked(
     result: Solution, start: Branch, case: Branch, unknowns: Sequence[Symbol], facts: Assumptions
 ) -> Root | None:
@@ -155,13 +169,14 @@ def _checked(
     if not values:
         raise InputError("the equations hold whatever the unknowns are.")
     whole = [v for x, v in values.items() if facts.is_integer(x) and not known.is_integer(v)]
-    if any(v.is_Rational for v in whole):
-        return None
-    proofs = [verify(gap, 0, assume=known) for gap in start.given(values).gaps]
+    unreal = [v for x, v in values.items() if not (x in facts.complexes or known.is_real(v))]
+    gaps = [*start.given(values).gaps, *map(held.im, unreal)]
+    gaps += [v - held.floor(v) for v in whole if not v.free_symbols]
+    proofs = [verify(gap, 0, assume=known) for gap in gaps]
     proofs += _of_cancelled_parts(result, start, values, known)
     if any(p.status == "refuted" and not p.counterexample for p in proofs):
         return None
-    conditions = [f"{plain(v)} is an integer" for v in whole]
+    conditions = [f"{plain(v)} is an integer" for v in whole if v.free_symbols]
     proof = Verdict.by(Axiom.CONJUNCTION, *proofs, conditions=conditions)
     needs = [need for need in case.needs if not facts.implies(need)]
     return Root(values, needs, _reviewed(result, values, known, proof))

@@ -166,14 +166,14 @@ def moments_of(model: Model, cells: Sequence[Cell], statistic: Sequence[Symbol])
     known: dict[tuple[Expr, ...], Moments] = {}
     found = []
     for cell in cells:
-        sums = tuple(_partial_mean(model, g, cell) for g in powers)
+        sums = tuple(partial_mean(model, g, cell) for g in powers)
         if sums not in known:
             known[sums] = _closed(model, cell, dict(zip(powers, sums)), statistic)
         found.append(replace(known[sums], cell=replace(cell, facts=known[sums].cell.facts)))
     return found
 
 
-def _partial_mean(model: Model, g: Expr, cell: Cell, also: Boolean = sympy.true) -> Expr:
+def partial_mean(model: Model, g: Expr, cell: Cell, also: Boolean = sympy.true) -> Expr:
     """E[g; cell], as a density if the cell is a point of one."""
     density, event = model.space.given([cell.event])
     return model.space.mean(g * density, event & also, cell.facts)
@@ -226,7 +226,7 @@ def _mixture(model: Model, cell: Cell, mass: Expr, t: Sequence[Symbol]) -> Momen
         outcomes.reverse()  # the success of a Bernoulli law is the first component
     for values in outcomes:
         event = sympy.And(*map(sympy.Eq, symbols, values))
-        if (joint := _partial_mean(model, sympy.S.One, cell, event)) != 0:
+        if (joint := partial_mean(model, sympy.S.One, cell, event)) != 0:
             parts.append(
                 (event, joint, ImmutableMatrix(statistic.xreplace(dict(zip(symbols, values)))))
             )

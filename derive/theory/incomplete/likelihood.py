@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
@@ -14,7 +14,12 @@ from derive.proof.algebra.rational import numerator_denominator
 from derive.proof.kernel.axioms import Axiom
 from derive.theory.incomplete.cells import Moments
 from derive.theory.incomplete.loss import determinant_of
-from derive.theory.incomplete.m_step import complete_equations, complete_scores, maximiser
+from derive.theory.incomplete.m_step import (
+    complete_equations,
+    complete_scores,
+    maximiser,
+    range_conditions,
+)
 from derive.theory.incomplete.weighted import write_weighted_means
 from derive.theory.incomplete.writer import (
     CheckedLine,
@@ -215,6 +220,8 @@ def _write_m_step(w: SectionWriter, mean: list[Symbol]) -> None:
     verdict = combined(verify(x, 0) for x in zeros if x != 0)
     if unsolved and verdict.status != "proved":  # their equations need the others too
         solution, unsolved = {}, list(method.parameters)
+    conditions = map(plain, range_conditions(method, solution))
+    verdict = replace(verdict, conditions=[*verdict.conditions, *conditions])
     w.model.say(f"The M step fits complete data whose mean statistic is {quoted(*mean)}.")
     for x, value in solution.items():
         name = f"m_step_{x}" if method.parameters[1:] else "m_step"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.proof.algebra.rational import Field, factor, factor_list
 from derive.theory.incomplete.logarithms import oriented
@@ -31,6 +32,23 @@ def maximiser(method: IncompleteData, statistic: Sequence[Symbol]) -> dict[Symbo
     return {
         x: oriented(factor(solved[x]), method.facts, near) for x in method.parameters if x in solved
     }
+
+
+def range_conditions(method: IncompleteData, solution: dict[Symbol, Expr]) -> list[Boolean]:
+    """That the solution keeps to each bound which is the author's, as p > 1/2 is.
+
+    The family's own bounds, such as p > 0, are zeros or poles of its variance or Jacobian.
+    """
+    entries = map(method.eliminate, (*method.jacobian, *method.complete.variance))
+    singular = {sign * f for x in entries for f, _ in factor_list(x)[1] for sign in (1, -1)}
+    found = []
+    for bound in map(method.eliminate, method.model.facts.relations):
+        is_order = isinstance(bound, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge)
+        if is_order and bound.free_symbols <= solution.keys():
+            factors = [f for f, _ in factor_list(bound.gts - bound.lts)[1]]
+            if not singular.issuperset(factors):
+                found.append(bound.xreplace(solution))
+    return found
 
 
 def _solved(

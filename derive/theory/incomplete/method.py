@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -58,9 +58,10 @@ class IncompleteData:
 
         everything, seen = (cells.whole(model, event, self.ranged) for event in (None, given))
         known = {*model.space.random, *self.parameters, *self.facts.solved}
-        kinds = [cells.cell_of(model, *e, self.ranged, known, seen.event) for e in events.items()]
-        if given is not None and isinstance(observed, str) and not self.ranged:
-            kinds = _within(model, kinds, seen)
+        cell_of = partial(cells.cell_of, model, ranged=self.ranged, known=known, seen=seen.event)
+        kinds = [cell_of(*each) for each in events.items()]
+        if given is not None:
+            kinds = [cell_of(*each) for each in _within(model, kinds, seen)]
         kinds.sort(key=lambda cell: bool(cell.values))
         every = [everything, seen, *kinds]
         if self.latent and self.ranged:
@@ -75,8 +76,7 @@ class IncompleteData:
         self.is_truncated = given is not None
         self.is_finite = not any(cell.values for cell in kinds)
         self.null: dict[Symbol, Expr] = {}
-        if self.is_finite:
-            self._check_partition()
+        self._check_partition()
 
     def eliminate(self, expr: Any) -> Any:
         """A formula or matrix in the free parameters alone."""
@@ -209,12 +209,18 @@ class IncompleteData:
         return symbols
 
     def _check_partition(self) -> None:
-        total = Add(*(each.probability for each in self.observations))
-        verdict = check_equal(total, self.seen.probability, self.facts)
-        if verdict.status == "refuted":
+        """Events with no recorded value must not overlap and, if they are all, must cover."""
+        plain_cells = [each for each in self.observations if not each.cell.values]
+        total, whole = Add(*(each.probability for each in plain_cells)), self.seen.probability
+        if not self.is_finite:
+            if len(plain_cells) < 2:
+                return
+            union = sympy.Or(*(each.cell.event for each in plain_cells))
+            total += whole - self.model.space.mean(sympy.S.One, union, self.facts)
+        if check_equal(total, whole, self.facts).status == "refuted":
             raise InputError(
                 "Each outcome that is seen must fall in exactly one of the observed events, but "
-                f"their probabilities add up to {plain(self.neat(total / self.seen.probability))}. "
+                f"their probabilities add up to {plain(self.neat(total / whole)):.200}. "
                 "Add the missing event, remove the overlap, or say what is seen with given=."
             )
 
@@ -246,14 +252,15 @@ def _parameters(model: Model, variables: list[Any]) -> tuple[Symbol, ...]:
     )
 
 
-def _within(model: Model, kinds: list[cells.Cell], seen: cells.Cell) -> list[cells.Cell]:
-    """The values of a finite variable, each together with the event that it is seen."""
-    kept = []
+def _within(
+    model: Model, kinds: list[cells.Cell], seen: cells.Cell
+) -> Iterator[tuple[Hashable, tree.Node]]:
+    """Each label with the part of its event that can be seen, if there is any."""
     for cell in kinds:
-        both = cell.event & seen.event
-        alone, joint = (model.space.mean(sympy.S.One, e, cell.facts) for e in (cell.event, both))
+        alone, joint = (
+            cells.partial_mean(model, sympy.S.One, cell, also) for also in (sympy.true, seen.event)
+        )
         if joint == alone:
-            kept.append(cell)
+            yield cell.label, cell.node
         elif joint != 0:
-            kept.append(replace(cell, event=both, node=tree.Logic("&", (cell.node, seen.node))))
-    return kept
+            yield cell.label, tree.Logic("&", (cell.node, seen.node))

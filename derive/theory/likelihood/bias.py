@@ -14,6 +14,12 @@ def write_biases(summary: Summarised, hats: dict[Symbol, Symbol]) -> None:
     model, moments = summary.w.model, _Moments(summary)
     for theta, estimate in (summary.estimates or {}).items():
         name, start = f"bias_{theta}", f"E[{hats[theta]}] - {theta}"
+        if not all(map(summary.statistics.always_meet, summary.conditions({theta: estimate}))):
+            model.say(
+                f"`{hats[theta]}` may leave the range of `{theta}`. It is not the estimate there, "
+                "so no formula is given for the bias."
+            )
+            continue
         if (mean := moments.mean(estimate)) is not None:
             independence = model.verify(Expectation(moments.in_copies(estimate)), mean)
             bias = model.derive(name, start).record(mean - theta, "independence", independence)

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from sympy import Indexed, Symbol
+from sympy import Eq, Indexed, Symbol
 
 from derive.errors import InputError
 from derive.model import Continuous, Discrete, Model
@@ -56,9 +56,11 @@ def _observed(model: Model, law: Discrete | Continuous) -> ObservedLaw:
     index = law.index or next(iter(indices), Symbol(fresh_name(taken, "i")))
     y = Symbol(fresh_name(taken, law.name.lower(), "xyzuv") if law.named else law.letter.name)
     own = law.named.conditions(usually=True) if law.named else []
+    tied = model.facts.solving_for(*sorted(set(map(Symbol, model.facts.names)) - symbols, key=str))
+    equations = (Eq(x, value) for x, value in tied.solved.items() if value.free_symbols)
     assumed = (
         relation
-        for relation in model.facts.relations
+        for relation in (*model.facts.relations, *equations)
         if relation.atoms(Symbol) <= symbols | {index}
         and not (relation.has(Indexed) and relation in own)
     )
@@ -92,7 +94,7 @@ def _results(method: MaximumLikelihood) -> Generator[None, None, None]:
     yield
     nonnegative = summary.statistics.nonnegative if summary else set()
     bounds = {} if matrix is None else information.write_bounds(w, matrix, nonnegative)
-    if summary and hats and w.has_stand_ins:
+    if summary and hats and w.has_stand_ins and not w.row.law.truncated:
         write_biases(summary, hats)
     yield
     if summary and hats and bounds:

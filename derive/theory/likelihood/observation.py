@@ -14,6 +14,7 @@ from derive.model.families import NamedLaw
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, closed_form
+from derive.proof.algebra.rational import factor_list
 from derive.theory.likelihood import logarithms
 from derive.theory.likelihood.predictors import Effect, Predictors
 from numeric import held
@@ -270,12 +271,27 @@ class Observation:
                 f"{plain(self.predictors.written_out(count))} must be a whole number, so it cannot "
                 f"be estimated by calculus. Give a value, or a column such as n[{self.law.index}]."
             )
+        for equation in (x for x in self.conditions if isinstance(x, sympy.Eq) and self.varies(x)):
+            raise InputError(
+                f"A likelihood cannot keep to {plain(self.predictors.written_out(equation))}. "
+                "Solve it for one parameter, and put that into the law."
+            )
         cases = [c for x in self.log_density.atoms(held.Piecewise) for _, c in x.args]
-        for part in filter(self.varies, [*self.log_density.atoms(*_KINKS), *cases]):
+        cusps = filter(self._is_cusp, self.density.atoms(sympy.Pow))
+        for part in filter(self.varies, [*self.log_density.atoms(*_KINKS), *cases, *cusps]):
             raise InputError(
                 f"{plain(self.predictors.written_out(part))} puts a kink or a jump in the "
                 "log-likelihood, so its scores and information do not exist. Use a smooth law."
             )
+
+    def _is_cusp(self, power: Expr) -> bool:
+        """Is it a root of a square that is 0 where a parameter meets the data: sqrt((y - m)^2)?"""
+        if power.exp.is_Integer or not (power.base.has(self.y) and self.varies(power.base)):
+            return False
+        squared = (f for f, k in factor_list(power.base)[1] if k > 0 and k % 2 == 0)
+        return any(
+            f.has(self.y) and self.varies(f) and not self.facts.is_nonzero(f) for f in squared
+        )
 
     def _edges(self) -> dict[Symbol, int]:
         """Each parameter at an end of the support must push that end towards the data."""
@@ -283,16 +299,23 @@ class Observation:
         for end, side in ((self.low, -1), (self.high, 1)):
             if not self.varies(end):
                 continue
-            is_plain = self.predictors.effects.get(end) == (Effect(end, str(end)),)
-            is_plain = is_plain and not (self.law.is_integer or self.status or self.law.truncated)
-            if not (is_plain and self.facts.is_positive(-side * self.log_density.diff(end))):
+            if not self._rises_towards_data(end, side):
                 raise InputError(
                     f"The support of {self.y} ends at {plain(self.predictors.written_out(end))}, "
                     "so the maximum need not be where the scores vanish. That is handled only "
-                    "if the end is one parameter, and the likelihood rises as it nears the data."
+                    "if the end is one parameter, with no other bound, and the likelihood rises "
+                    "as it nears the data."
                 )
             found[end] = side
         return found
+
+    def _rises_towards_data(self, end: Expr, side: int) -> bool:
+        """Is the end a parameter whose likelihood rises all the way to any value of the data?"""
+        uses = [x for x in self.etas if self.predictors.formula(x).has(end)]
+        if uses != [end] or self.law.is_integer or self.status or self.law.truncated:
+            return False
+        may_meet = all(self.facts.implies(x.xreplace({end: self.y})) for x in self.conditions)
+        return may_meet and self.facts.is_positive(-side * self.log_density.diff(end))
 
     def _is_singular(self, end: Expr) -> bool:
         logs = self.log_density.atoms(held.log)

@@ -93,8 +93,9 @@ def inside(
 
 def _cleared(relation: sympy.Rel, facts: Assumptions) -> sympy.Rel:
     """`S/n > 0` as `S > 0`, and `1/x > 0` as `x > 0`."""
-    if getattr(relation, "rel_op", "") not in ("<", ">"):
+    if getattr(relation, "rel_op", "") not in ("<", ">", "<=", ">="):
         return relation
     above, below = numerator_denominator(relation.gts - relation.lts)
     kept = [part for part in (above, below) if not facts.is_positive(part)]
-    return sympy.Gt(sympy.Mul(*kept), 0, evaluate=False)
+    order = sympy.Ge if "=" in relation.rel_op else sympy.Gt
+    return order(sympy.Mul(*kept), 0, evaluate=False)

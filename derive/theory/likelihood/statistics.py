@@ -114,6 +114,18 @@ class Statistics:
             else:
                 w.model.define(each.symbol.name, self.definition(each))
 
+    def always_meet(self, bound: sympy.Rel) -> bool:
+        """Does a bound hold of every sample, if equality is allowed?
+
+        One that is linear in the statistics is the mean of the same bound on each row.
+        """
+        terms = {x.symbol: self.w.n * x.scale * x.term for x in self.found.values()}
+        if not isinstance(bound, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+            return isinstance(bound, sympy.Ne)
+        gap = (bound.gts - bound.lts).as_poly(*terms)
+        facts = self.w.row.facts.assuming(self.w.n >= 1)
+        return bool(gap and gap.is_linear) and facts.is_nonnegative(gap.as_expr().xreplace(terms))
+
     @property
     def nonnegative(self) -> set[Symbol]:
         """The statistics whose terms are not negative."""

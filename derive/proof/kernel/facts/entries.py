@@ -20,6 +20,8 @@ def is_universal(statement: Basic, context: Iterable[Boolean]) -> bool:
     used = indices(statement)
     if not used or not all(index.is_Symbol for index in used) or statement.has(*BINDERS):
         return False
+    if not used <= statement.free_symbols:  # Max(y[i], (i, 1, n)) binds its index
+        return False
     sides = [side for r in sympy.Tuple(*context).atoms(sympy.Rel) for side in r.args]
     atoms = [a for side in sides for a in atoms_of(side) if not a.has(Indexed, *BINDERS)]
     return not sympy.Tuple(*atoms).has(*used)

@@ -1,0 +1,69 @@
+"""Likelihoods for which the usual formulas would give a wrong number."""
+
+import math
+
+import pytest
+
+import derive
+from derive import InputError, Model
+
+
+@pytest.mark.parametrize(
+    ("assume", "options"),
+    [
+        ("m > 0, X ~ Normal(mean=m, sd=1)", {}),  # the estimate is Max(xbar, 0)
+        ("X ~ Exponential(scale=m)", {"truncated": "x[i] > 1"}),
+    ],
+)
+def test_the_bias_is_not_that_of_another_estimator_or_sample(assume, options):
+    model = Model("Sample", assume)
+    derive.maximum_likelihood(model, "X", **options)
+
+    assert "estimate_m" in model and "bias_m" not in model
+
+
+@pytest.mark.parametrize(
+    ("assume", "law", "message"),
+    [
+        ("m + q = 1, 0 < m < 1", {"pmf": "m*q^x", "support": "x >= 0"}, "cannot keep to"),
+        ("r = 1 - m, q = r, 0 < m < 1", {"pmf": "m*q^x", "support": "x >= 0"}, "cannot keep to"),
+        ("m real", {"density": "exp(-sqrt((x - m)^2))/2"}, "kink"),
+        ("m >= 5", {"density": "1/m", "support": "0 < x < m"}, "no other bound"),
+    ],
+)
+def test_a_likelihood_that_calculus_would_get_wrong_is_refused(assume, law, message):
+    model = Model("Sample", assume)
+    model.variable("X", **law)
+
+    with pytest.raises(InputError, match=message):
+        derive.maximum_likelihood(model, "X", parameters="m")
+
+
+def test_an_end_of_the_support_may_not_enter_a_predictor():
+    with pytest.raises(InputError, match="ends at s"):
+        derive.load("y[i] ~ Pareto(shape=exp(s*x[i]), scale=s)")
+
+
+def test_a_censored_value_is_truncated_too():
+    model = Model("Lives", "T ~ Exponential(rate=r)")
+    derive.incomplete_data(model, {"failed": "T = t", "censored": "T > t"}, given="T < 3")
+
+    one, three = math.exp(-1), math.exp(-3)
+    slope = (3 * three - one) / (one - three) - 3 * three / (1 - three)
+    assert model["score_censored"].function(r=1, t=1) == pytest.approx(slope)
+
+
+def test_groups_beside_exact_values_may_not_overlap():
+    model = Model("Counts", "X ~ Poisson(m)")
+
+    with pytest.raises(InputError, match="exactly one"):
+        derive.incomplete_data(model, {"x": "X = x", "a": "X >= 2", "b": "X >= 3"})
+
+
+def test_the_m_step_is_nan_outside_a_range_that_the_author_narrows():
+    model = Model("Pairs", "1/2 < p < 1, X ~ Binomial(2, p)")
+    derive.incomplete_data(model, {"none": "X = 0", "some": "X > 0"})
+    step = model["m_step"].function
+
+    assert step(n_none=0, n_some=5, p=0.75) == pytest.approx(0.8)
+    assert math.isnan(step(n_none=9, n_some=1, p=0.75))
