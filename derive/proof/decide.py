@@ -118,6 +118,8 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
         attempt_there = closed_forms.at_the_doubt, claim, facts, excuses, search.doubt
         if (refuted := with_a_share_of_the_time(*attempt_there)) is not None:
             return refuted
+    if (refuted := guarded(closed_forms.at_a_tie, claim, facts, search)) is not None:
+        return refuted
     return _unsettled(claim, excuses.facts, search, notes)
 
 

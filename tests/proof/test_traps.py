@@ -3,7 +3,10 @@
 import pytest
 import sympy
 
-from derive.proof import verify
+from derive.notation import as_node
+from derive.proof import Assumptions, verify
+from derive.proof.claims.claim import claims_in
+from derive.proof.kernel.theorem import Conjecture
 
 FALSE_OR_MEANINGLESS = [
     # SymPy's automatic evaluation
@@ -18,6 +21,12 @@ FALSE_OR_MEANINGLESS = [
     ("Limit(Sum(sin(pi*x), (k, 1, floor(x))), x, oo) = 0", ""),
     ("Integral(1, (x, log(a), log(a))) = 0", ""),
     ("Integral(x/(a^2 + x^4), (x, -oo, oo)) = 0", ""),
+    ("Limit(Sum((-1)^k, (k, 1, 2*m)) + 1/x, x, oo) = 0", "m > 0"),
+    # A substitution that multiplies a part with no value by 0
+    ("Subs(Derivative(Integral(t^2/x, (x, 0, 1)), t), t, 0) = 0", ""),
+    ("Sum(t*Integral(1/x + k, (x, 0, 1)), (k, 1, n)) = 0", "t = 0"),
+    ("Limit(x*Piecewise((log(a), x > -2), (0, True)), x, 0) = 0", ""),
+    ("Limit(x*Sum(x*log(a + k), (k, 1, n)), x, 0) = 0", "n positive integer"),
     # A jump where poles of the gamma function cancel
     ("Limit(binomial(x - 1, x - 1), x, 0) = 0", ""),
     ("Limit(rf(-3, x + 1), x, 0) = -3", ""),
@@ -95,3 +104,17 @@ def test_a_derivative_across_a_branch_cut_is_not_tested(jumping):
 
 def test_a_derivative_by_an_eliminated_symbol_is_evaluated():
     assert verify("Derivative(3, q) = 0", assume="q = 1 - p").status == "proved"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Subs(t*Sum((-1)^k, (k, 1, oo)), t, 0) = 0",
+        "Subs(Derivative(t^2*Sum((-1)^k, (k, 1, oo)), t), t, 0) = 0",
+        "Sum((k - 1)*Integral(x^(-k), (x, 1, oo)), (k, 1, 3)) = 2",
+    ],
+)
+def test_the_kernel_alone_does_not_take_0_times_a_divergent_part_as_0(claim):
+    (parsed,) = claims_in([as_node(claim)])
+
+    assert Conjecture(parsed, Assumptions()).by_any_method() is None

@@ -33,6 +33,25 @@ def is_defined(expr: Basic, facts: Assumptions) -> bool:
     return True
 
 
+def is_undefined(expr: Basic, facts: Assumptions) -> bool:
+    """Whether a part surely has no value, as log(x) in x*log(x) under the fact x = 0."""
+    if isinstance(expr, (*BINDERS, held.Piecewise)):
+        return False
+    if expr in NOT_FINITE[2:]:
+        return True
+    if isinstance(expr, Expr) and (x := reciprocal_gamma_argument(expr)) is not None:
+        return is_undefined(x, facts)
+    record = record_of(expr)
+    is_divisor = expr.is_Pow and facts.is_positive(-expr.exp)
+    nonzero = [expr.base] if is_divisor else record.nonzero(*expr.args)
+    poles = (simplify(x, facts) for x in record.poles(*expr.args))
+    return (
+        any(is_undefined(part, facts) for part in expr.args)
+        or any(simplify(x, facts) == 0 for x in nonzero)
+        or any(x.is_Integer and x <= 0 for x in poles)
+    )
+
+
 def _complaint(part: Basic, facts: Assumptions) -> str:
     record, needs = record_of(part), []
     if zeros := [part.base] if part.is_Pow else record.nonzero(*part.args):

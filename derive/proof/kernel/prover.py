@@ -5,19 +5,19 @@
 must also be shown to exist.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeVar
 
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Symbol
 
 from derive import notation
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.algebra.sign_sets import ZERO, Possible
-from derive.proof.claims.binders import BINDERS, opened, outermost, rebuilt
+from derive.proof.claims.binders import BINDERS, opened, outermost, rebuilt, substitute
 from derive.proof.kernel import cases, methods, monotonicity
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -25,7 +25,7 @@ from derive.proof.kernel.facts.conditions import pieces
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify, vanishing
 from derive.proof.steps import Evaluation, Proof, Step
-from numeric.held import Piecewise, Product, Sum
+from numeric.held import Integral, Limit, Piecewise, Product, Sum
 
 __all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
 
@@ -72,10 +72,8 @@ class _PartialProof:
         self.work.spend()
         if self.depth > MAX_DEPTH:
             raise budget.TooLarge(_TOO_MANY)
-        # Substitution may cancel a binder too, or multiply it by zero.
         needed, expr = [*cancelled, *outermost(expr)], facts.eliminate(expr)
-        absent = [binder for binder in map(facts.eliminate, needed) if not expr.has(binder)]
-        if not all(exists(binder, facts) for binder in absent):
+        if not lost_binders_exist(needed, facts.solved, expr, facts):
             return None
         # Sums go first as a whole: checking a closed form is easier than finding one.
         if 0 in self.goal and (proof := _first_proof(methods.for_sums(expr), expr, facts)):
@@ -214,9 +212,18 @@ def _evaluate_binder(binder: Expr, facts: Assumptions) -> Evaluation:
     method = methods.evaluator(inner.value)
     if method and (found := _attempt(method, inner.value, facts)):
         rest = evaluate(found.value, facts)
-        if not (isinstance(binder, Sum | Product) and _hides_a_gap(binder, rest.value, facts)):
+        if not isinstance(binder, Sum | Product) or not (
+            _hides_a_gap(binder, rest.value, facts)
+            or _drops_a_binder(inner.value, found.value, facts)
+        ):
             return _joined(rest.value, inner, found, rest)
     return inner
+
+
+def _drops_a_binder(total: Expr, value: Expr, facts: Assumptions) -> bool:
+    """Whether a sum's value lacks a series, integral or limit of its terms that may not exist."""
+    body = opened(total)[0]
+    return _count_limiting(value) < _count_limiting(body) and not exists(body, facts.inside(total))
 
 
 def exists(expr: Expr, facts: Assumptions) -> bool:
@@ -230,6 +237,30 @@ def exists(expr: Expr, facts: Assumptions) -> bool:
         if not all(_exists_unevaluated(rest, facts) for rest in outermost(found.value)):
             return False
     return True
+
+
+def lost_binders_exist(
+    binders: Iterable[Expr], values: Mapping[Symbol, Expr], result: Expr, facts: Assumptions
+) -> bool:
+    """Whether each binder that a substitution drops from `result` has a value.
+
+    SymPy takes 0 times anything as 0, so t*Sum(1/k, (k, 1, oo)) loses its series at t = 0.
+    """
+    for binder in binders:
+        there = substitute(binder, values)
+        if not (result.has(there) or exists(there, facts)):
+            return False
+        if there != binder and _count_limiting(there) < _count_limiting(binder):  # an inner one
+            equations = (sympy.Eq(x, value, evaluate=False) for x, value in values.items())
+            if not exists(binder, facts.assuming(*equations).solving_for(*values)):
+                return False
+    return True
+
+
+def _count_limiting(expr: Expr) -> int:
+    """The number of series, integrals and limits in an expression."""
+    binders = expr.atoms(Sum, Product, Integral, Limit)
+    return sum(not _is_finite_sum(binder) for binder in binders)
 
 
 def _is_finite_sum(binder: Expr) -> bool:

@@ -1,5 +1,6 @@
 """Refutations that lean on the prover: what is proved of a side is easier to evaluate."""
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +16,9 @@ from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.signs import NOT_FINITE
+from derive.proof.kernel.theorem import Conjecture
 from derive.proof.refutation import Counterexample, Search
+from derive.proof.refutation.evidence import counterexample
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
 from numeric import held
@@ -83,6 +86,19 @@ def at_the_doubt(
         return None
     narrower = replace(excuses, facts=excuses.facts.assuming(*at))
     return by_closed_forms(claim, facts.assuming(*at), narrower)
+
+
+def at_a_tie(claim: Claim, facts: Assumptions, search: Search) -> Verdict | None:
+    """A strict inequality fails where its sides are proved equal. Enclosures cannot show that."""
+    if (point := search.tie()) is None or point.samples or search.region.functions:
+        return None
+    values = search.region.describe(point)
+    at = {sympy.Symbol(name): value for name, value in values.items()}
+    there = facts.assuming(*(sympy.Eq(x, value, evaluate=False) for x, value in at.items()))
+    if not Conjecture(replace(claim, sign="="), there.solving_for(*at)).by_any_method():
+        return None
+    value = search.comparison.at(point, 128, math.inf).left
+    return refuted_by(counterexample(values, value, value))
 
 
 def _refute_by_divergence(

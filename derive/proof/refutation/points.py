@@ -24,7 +24,8 @@ ENTRIES: dict[str, list[fmpq]] = {
     "binary": [fmpq(0), fmpq(1)],
     "large": [fmpq(n) for n in (10, 12, 17, 25, 40, 101)],
 }
-KINDS = (*ENTRIES, "rising")
+KINDS = (*ENTRIES, "rising")  # drawn at random
+ENTRIES |= {"negative": [fmpq(n) for n in (-1, -2, -3, -5)], "equal": [fmpq(3)]}
 
 _t = sympy.Symbol("t")
 # All are smooth, and between them rising, falling, convex, bounded and integrable.

@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq
 from sympy import Basic, Expr
 
-from derive.proof.refutation.points import KINDS, SHAPES, Formula, Number, Point, Sample
+from derive.proof.refutation.points import ENTRIES, KINDS, SHAPES, Formula, Number, Point, Sample
 from derive.proof.refutation.region import Region
 from derive.proof.refutation.roots import exact_roots, rational_roots, section, through
 from numeric import held
@@ -61,7 +61,7 @@ class Sampler:
         them) and "mixed".
         """
         fixed = fixed or {}
-        point = Point(fixed | self._samples(style), self.random.randrange(len(SHAPES)))
+        point = Point(self._samples(style) | fixed, self.random.randrange(len(SHAPES)))
         if not self.region.functions:
             point = Point(point.values)
         names = [name for name in self.region.symbols if name not in fixed]
@@ -88,6 +88,15 @@ class Sampler:
             ends = {*self._bounds[name], *self._zeros(gaps, name, Point())} - {*POOLS["edge"][0]}
             for end, side in product(sorted(ends), (1, -1)):
                 yield self.draw("ordinary", {name: end * (1 + fmpq(side, 10**6))})
+
+    def each_kind_of_data(self) -> Iterator[Point | None]:
+        """Two and three entries of each kind: in all the data at once, and in each array alone."""
+        data, counts = self.region.data, self.region.integers.intersection(self.region.symbols)
+        groups = dict.fromkeys([tuple(data), *((name,) for name in data)] if data else ())
+        for names, kind, size in product(groups, ENTRIES, (2, 3)):
+            samples = {name: Sample(kind, f"{name}{size}") for name in names}
+            sized = self.draw("ordinary", samples | dict.fromkeys(sorted(counts), fmpq(size)))
+            yield sized or self.draw("small", samples)
 
     def _samples(self, style: str) -> dict[str, Sample]:
         kinds = KINDS if self.region.general or style != "ordinary" else KINDS[:1]

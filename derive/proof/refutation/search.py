@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice, product
 
 import sympy
@@ -10,11 +11,12 @@ from flint import fmpq
 from sympy import Basic, Expr
 
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.refutation.comparison import NOT_REAL, TIED, Comparison, Outcome
+from derive.proof.refutation.comparison import ALLOWED, NOT_REAL, TIED, Comparison, Outcome
 from derive.proof.refutation.evidence import Counterexample, counterexample
 from derive.proof.refutation.points import Point
 from derive.proof.refutation.region import Region
 from derive.proof.refutation.sampler import Sampler
+from derive.proof.refutation.ties import find_tie
 from numeric import held
 from numeric.errors import NumericError
 
@@ -163,6 +165,8 @@ class Search:
                 (point, bits, work) for point in islice(sweep, 3 if comparison.is_limiting else 12)
             )
         yield from ((point, bits, work) for point in self.sampler.near_the_ends())
+        if not comparison.is_limiting:
+            yield from ((point, bits, work) for point in self.sampler.each_kind_of_data())
         if comparison.relation != "=" and not comparison.is_limiting:
             yield from ((point, bits, work) for point in self._descent())
         inexact = [p for p, o in self._agreements if o.left.exact is None or o.right.exact is None]
@@ -176,9 +180,23 @@ class Search:
             if n < 2 or name in self.region.integers:
                 yield self.sampler.draw("ordinary", {name: fmpq(n)})
 
+    def _tightest(self) -> list[tuple[Point, Outcome]]:
+        return sorted(self._agreements, key=lambda pair: _slack(pair[1]))[:4]
+
+    def tie(self) -> Point | None:
+        """An allowed point where the sides of a strict inequality seem to be equal."""
+        if 0 in ALLOWED[self.comparison.relation] or self.comparison.is_limiting:
+            return None
+        ordinary = [point for point, _ in self._agreements if point.is_moderate]
+        with suppress(NumericError):
+            if point := find_tie(self.comparison, self.region, ordinary):
+                self._remarks[TIED] += 1
+                return point
+        return None
+
     def _descent(self) -> Iterator[Point]:
         """Walk from the points where an inequality is tightest towards where it is tighter."""
-        for point, outcome in sorted(self._agreements, key=lambda pair: _slack(pair[1]))[:4]:
+        for point, outcome in self._tightest():
             least = _slack(outcome)
             for halvings, name in product(range(-2, 14), self.region.symbols):
                 for direction in (1, -1) if isinstance(point.values[name], fmpq) else ():

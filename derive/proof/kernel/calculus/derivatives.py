@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 from derive.notation import plain
 from derive.proof import budget
 from derive.proof.algebra.rational import factor
-from derive.proof.claims.binders import BINDERS, substitute
+from derive.proof.claims.binders import BINDERS, outermost, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
 from derive.proof.kernel.calculus.neighbourhoods import (
@@ -126,7 +126,8 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
     if body.has(held.Derivative):
         if not all(map(facts.is_real, values)):
             return None
-        found = {d: _at_point(d, points, facts) for d in _outer_derivatives(body)}
+        derivatives = (d for d in outermost(body) if isinstance(d, held.Derivative))
+        found = {d: _at_point(d, points, facts) for d in derivatives}
         for derivative, result in found.items():
             if result is None:
                 return None
@@ -138,16 +139,12 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
     there = facts.assuming(*(sp.Eq(x, value, evaluate=False) for x, value in points.items()))
     if not prover.is_defined(body, there.solving_for(*points)):
         return None
-    body = substitute(body, points)
-    if not prover.is_defined(body, facts):
+    binders, body = outermost(body), substitute(body, points)
+    if not (
+        prover.is_defined(body, facts) and prover.lost_binders_exist(binders, points, body, facts)
+    ):
         return None
     return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
-
-
-def _outer_derivatives(expr: Expr) -> list[held.Derivative]:
-    if isinstance(expr, BINDERS):
-        return [expr] if isinstance(expr, held.Derivative) else []
-    return [d for arg in expr.args for d in _outer_derivatives(arg)]
 
 
 def _at_point(

@@ -60,6 +60,13 @@ class Point:
         """The value here of an expression that is continuous here."""
         return expr if self.value is None else substitute(expr, {self.x: self.value})
 
+    @property
+    def facts_here(self) -> Assumptions:
+        """The facts with x = value. Unlike `at`, this cannot cancel a part, as x*log(a) at 0."""
+        if self.value is None:
+            return self.facts
+        return self.facts.assuming(sp.Eq(self.x, self.value, evaluate=False)).solving_for(self.x)
+
     def has_sign(self, expr: Expr, signs: set[complex]) -> bool:
         """Whether a continuous expression surely has one of these signs here; 1j is "not real"."""
         return self.facts.signs(self.at(expr)) <= signs

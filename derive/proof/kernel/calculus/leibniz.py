@@ -31,8 +31,9 @@ def leibniz_rule(integral: held.Integral, point: Point) -> Expr:
         if a.is_infinite or b.is_infinite or 1j in signs:
             raise NotSmooth(integral)
         closed = facts if -1 in signs else facts.assuming(a <= x, x <= b)
-        Point(x, closed).derivative(point.at(f))
-        result = held.Integral(Point(t, closed, point.value).derivative(f), (x, lo, hi))
+        inside = Point(t, closed, point.value)
+        Point(x, inside.facts_here).derivative(f)
+        result = held.Integral(inside.derivative(f), (x, lo, hi))
     elif not exists(held.Integral(f, (x, a, b)), facts):
         raise NotSmooth(integral)
     for end, sign in ((hi, 1), (lo, -1)):
@@ -40,6 +41,6 @@ def leibniz_rule(integral: held.Integral, point: Point) -> Expr:
             speed = point.derivative(end)
             if not point.is_real(end):
                 raise NotSmooth(integral)
-            Point(x, facts, point.at(end)).derivative(point.at(f))
+            Point(x, point.facts_here, point.at(end)).derivative(f)
             result += sign * substitute(f, {x: end}) * speed
     return result

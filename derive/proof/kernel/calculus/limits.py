@@ -13,7 +13,7 @@ from sympy import Expr, S
 
 from derive.proof import budget
 from derive.proof.claims.binders import BINDERS, opened, substitute
-from derive.proof.claims.claim import with_integer_limits
+from derive.proof.claims.claim import counting_symbols, ends_of_ranges
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.asymptotics import Approach
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
@@ -112,8 +112,8 @@ def one_sided_limits(binder: held.Limit, facts: Assumptions) -> list[Evaluation 
 
 def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Evaluation | None:
     nearby = near(f, x, point, side, facts)
-    if point == S.Infinity:
-        nearby = with_integer_limits(nearby, f)
+    if point == S.Infinity and x in counting_symbols(ends_of_ranges(f)):
+        nearby = nearby.assuming(integers=[x])
     if (body := evaluate_inside(f, x, nearby)) is None:
         return None
     facts = facts.assuming(*(sp.Ne(e, 0) for e in body.nonzero))

@@ -12,10 +12,11 @@ import sympy as sp
 from sympy import Expr, S
 
 from derive.notation.editing import fresh_name
-from derive.proof.claims.binders import BINDERS, substitute
+from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import Point, depends, is_rebound
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.kernel.facts.conditions import pieces
 from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
 from numeric import held
@@ -92,8 +93,13 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
     """Whether the parts of f that lack x are finite. A method may multiply them by 0."""
     if isinstance(f, Expr) and not depends(f, x):
         return prover.is_defined(f, facts) and prover.exists(f, facts)
-    guarded = isinstance(f, (*BINDERS, held.Piecewise))
-    return guarded or all(constants_defined(part, x, facts) for part in f.args)
+    if isinstance(f, held.Piecewise):
+        cases = ((value, facts.assuming(condition)) for value, condition in pieces(f))
+        return all(constants_defined(g, x, where) or where.is_contradictory() for g, where in cases)
+    if isinstance(f, held.Sum | held.Product):
+        return constants_defined(opened(f)[0], x, facts.inside(f))
+    # The methods for the other binders examine their own bodies.
+    return isinstance(f, BINDERS) or all(constants_defined(part, x, facts) for part in f.args)
 
 
 def apart_from_edges(

@@ -6,7 +6,7 @@ from sympy import Add, Expr, Indexed, Integer, Mul, Tuple
 from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
-from derive.proof.claims.binders import BINDERS, fresh, opened
+from derive.proof.claims.binders import BINDERS, fresh, opened, outermost
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -44,7 +44,7 @@ def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
     """A closed form of the product, or an equal expression in sums and simpler products."""
-    methods = (_of_factors, _of_many_terms) if is_finite(binder) else (limit_of_partial,)
+    methods = (_of_factors, _written_out) if is_finite(binder) else (limit_of_partial,)
     return _evaluate(binder, methods, facts)
 
 
@@ -55,7 +55,7 @@ def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Ev
     huge = any(abs(x) > MAX_TERMS for x in Tuple(*ends).atoms(Integer))
     if huge:  # SymPy would multiply out any factorial or harmonic number, with no way to stop it
         methods = (_of_numeric_limit,)
-    if (not huge or body.is_rational_function(k)) and (found := _written_out(binder, SHORT)):
+    if (not huge or body.is_rational_function(k)) and (found := _written_out(binder, facts, SHORT)):
         return found
     if not prover.is_defined(binder, facts):
         return None
@@ -82,13 +82,17 @@ def _rewritten(reason: str, binder: Expr, value: Expr | None) -> Evaluation | No
     return Evaluation(value, (Step(reason, binder, value),))
 
 
-def _written_out(binder: Expr, most: int) -> Evaluation | None:
+def _written_out(binder: Expr, facts: Assumptions, most: int = MAX_TERMS) -> Evaluation | None:
     body, k, low, high = opened(binder)
     count = high - low + 1
     if not (count.is_Integer and 0 <= count <= most):
         return None
-    combine = Add if isinstance(binder, Sum) else Mul
-    return _rewritten("write out the terms", binder, combine(*one_by_one(body, k, low, int(count))))
+    value = (Add if isinstance(binder, Sum) else Mul)(*one_by_one(body, k, low, int(count)))
+    if inner := outermost(body):
+        outside, points = facts.without(k), ({k: low + i} for i in range(count))
+        if not all(prover.lost_binders_exist(inner, at, value, outside) for at in points):
+            return None
+    return _rewritten("write out the terms", binder, value)
 
 
 def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
@@ -107,10 +111,6 @@ def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
     return Evaluation(
         value, (*found.steps, Step(f"put {n} = {high}", binder, value)), tuple(nonzero)
     )
-
-
-def _of_many_terms(binder: Expr, _: Assumptions) -> Evaluation | None:
-    return _written_out(binder, MAX_TERMS)
 
 
 def _of_factors(binder: Product, facts: Assumptions) -> Evaluation | None:
@@ -190,7 +190,7 @@ _FINITE = (
     _of_numeric_limit,
     _of_fractions,
     _of_hypergeometric,
-    _of_many_terms,
+    _written_out,
     sum_classical,
     _by_definition,
     _of_logarithm,
