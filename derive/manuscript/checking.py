@@ -11,12 +11,13 @@ from typing import cast
 
 from derive.catalog.loading import load
 from derive.errors import InputError
-from derive.manuscript.claims import APPROXIMATE, PROPORTIONAL, unbracketed
+from derive.manuscript.claims import APPROXIMATE, PROPORTIONAL, WrittenClaim, unbracketed
 from derive.manuscript.context.conventions import conventions
+from derive.manuscript.context.definitions import Definition
 from derive.manuscript.context.document import Document, Side
 from derive.manuscript.context.matrices import is_matrix_algebra
 from derive.manuscript.context.ranges import read_range, with_range
-from derive.manuscript.context.scope import Scopes
+from derive.manuscript.context.scope import Scopes, TextScope
 from derive.manuscript.judging import law_tables
 from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.judging.judge import DEFINITION, Judge
@@ -29,6 +30,7 @@ from derive.manuscript.reading.pieces import DEFINING_SIGNS
 from derive.manuscript.results import FAILS, NOT_READ, Report, Step
 from derive.manuscript.wording import in_authors_terms
 from derive.model import Model
+from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import readings, survey
 from derive.notation.tex.tokens import SIGNS, Token, Tokens, Unreadable, flattened, split
@@ -152,11 +154,14 @@ class _Checker:
             Setting(trial, scope, self.scopes.anywhere, alone, special=chain.special), head=usual[0]
         )
         judge.setting.laws = self.scopes.laws_at(chain.passage)
-        steps = []
+        steps: list[Step] = []
         for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):
             is_asked = _POSED.fullmatch(_mark(sign)) is not None
             judge.setting.posed = not understood or (alone and chain.posed) or is_asked
             self.cite(judge.setting, chain, place)
+            judge.continued = (
+                _just_named(chain, usual, steps, scope) if place else scope.continued(usual[0])
+            )
             judge.setting.may_hold_matrices = any(
                 is_matrix_algebra(node, self.scopes.matrices_anywhere)
                 for node in filter(None, usual[place : place + 2])
@@ -209,6 +214,20 @@ class _Checker:
             return step or (judge.strictly if self.strict else judge.fairly)(claims)
         except Exception:  # a fault at one step must not cost the others
             return _fault()
+
+
+def _just_named(
+    chain: WrittenChain, sides: list[Node | None], steps: list[Step], scope: TextScope
+) -> list[Definition]:
+    """In `Y = g(X) = cX`, the first step gives g(X) the meaning that the second uses."""
+    place = len(steps)
+    value, name, sign = sides[place - 1], sides[place], chain.signs[place - 1]
+    if not (value and isinstance(name, tree.Name | tree.Apply) and sign.text == "="):
+        return []
+    known = scope.glossary.concerning(WrittenClaim(name, "=", name))
+    if steps[-1].reason != DEFINITION.reason or any(x.value_at(name) for x in known):
+        return []
+    return [Definition(name, value, chain.passage.source.line(sign.at), local=True)]
 
 
 def _no_claim(chain: WrittenChain, place: int) -> Step | None:

@@ -16,6 +16,9 @@ from derive.notation.tree import Node
 MOMENTS = ("E", "Var", "Cov")
 OUTCOMES = tree.Name("outcomes")
 _USUALLY_CONSTANT = set("abc")
+_INVENTED = re.compile(
+    r"(size|point|weight) of|shared sum|outcome| drawn|[\w)]\(\)|\((joint|cell) |any \d|_other\b"
+)
 _ONE = tree.Number("1")
 
 
@@ -82,12 +85,7 @@ def averaged(node: Node) -> set[str]:
 
 def is_invented(text: str) -> bool:
     """Does a text name a sum or function made here, which the author never wrote?"""
-    return (
-        re.search(
-            r"size of|point of|outcome| drawn|\w\(\)|\)\(\)|\(joint |\(cell |any \d|_other\b", text
-        )
-        is not None
-    )
+    return _INVENTED.search(text) is not None
 
 
 def linearized(sides: Sequence[Node], fixed: Collection[str] | None, integrals: bool) -> list[Node]:

@@ -75,6 +75,7 @@ class Rewriting(NamedTuple):
     put_in: Callable[[Node], Node]
     line: int = 0  # of what the text states, if the rule rests on that
     is_last: bool = True  # nothing more can be put into what it gives
+    is_firm: bool = True  # a step may be doubted on its account
 
     def __str__(self) -> str:
         return f"{self.name} from line {self.line}" if self.line else self.name
@@ -147,7 +148,7 @@ class Glossary:
     def is_current(self, definition: Premise) -> bool:
         """Is it the last word on its quantity, and so firm enough to doubt a step by?"""
         if isinstance(definition, Rewriting):
-            return True
+            return definition.is_firm
         rivals = self.entries.get(_key(definition.quantity), ())
         later = (d.quantity == definition.quantity and d.line > definition.line for d in rivals)
         return not (definition.local or definition.line and any(later))
@@ -203,8 +204,8 @@ def _as_data(value: Node, indices: tuple[Node, ...]) -> Node:
     return replace_names(value, elements)
 
 
-def means(claim: WrittenClaim) -> list[Definition]:
-    """xbar as the mean of x, where the step sums x over one range."""
+def spans_of_data(claim: WrittenClaim) -> dict[str, tuple[Node, ...]]:
+    """The limits of each set of data that the step sums or multiplies over just one range."""
     spans: dict[str, set[tuple[Node, ...]]] = defaultdict(set)
     for part in claim.parts():
         match part:
@@ -212,13 +213,18 @@ def means(claim: WrittenClaim) -> list[Definition]:
                 for x in tree.walk(body):
                     if isinstance(x, tree.Index) and x.indices == (index,):
                         spans[x.base.text].add(tuple(limits))
+    return {data: ends for data, (ends, *others) in spans.items() if not others}
+
+
+def means(claim: WrittenClaim) -> list[Definition]:
+    """xbar as the mean of x, where the step sums x over one range."""
     found = []
-    for data, (ends, *others) in spans.items():
+    for data, ends in spans_of_data(claim).items():
         index = tree.Name("i'")
         span = tree.Items((index, *ends))
         total = tree.Call("Sum", (tree.Index(tree.Name(data), (index,)), span))
         spellings = {f"{data}bar", f"{data}bar_{plain(ends[-1])}"} & claim.names
-        if others or not spellings:
+        if not spellings:
             continue
         if has_unknown_range(total):
             count: Node = tree.Call("Sum", (tree.Number("1"), span))

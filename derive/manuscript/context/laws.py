@@ -105,7 +105,12 @@ class LawsInForce:
 
     def _under(self, chosen: dict[str, LawReading], node: Node) -> Node:
         if (subject := self.subject_of(node)) and subject[0].variable in chosen:
-            return chosen[subject[0].variable].density(subject[1])
+            density, point = chosen[subject[0].variable].density(subject[1]), subject[1]
+            if isinstance(point, tree.Index):  # the x_i of `y_i ~ Poisson(a x_i)` varies with y[i]
+                members = [x for x in free_names(density) if re.fullmatch(r"[^_]+_[ijkt]", x)]
+                data = {tree.Name(x): tree.Index(tree.Name(x[:-2]), point.indices) for x in members}
+                return replaced(density, dict[Node, Node](data.items()))
+            return density
         if (meaning := self._customary(node)) and (law := chosen.get(meaning[0].variable)):
             _, letter, point = meaning
             value = (

@@ -18,6 +18,7 @@ from derive.manuscript.context.laws import LawsInForce
 from derive.manuscript.context.matrices import matrices_by_division
 from derive.manuscript.context.ranges import read_range, relation
 from derive.manuscript.context.statements import Independence, Statement, Statements
+from derive.manuscript.linear import has_unknown
 from derive.manuscript.reading.chains import Declaration, Outline, WrittenChain
 from derive.manuscript.reading.divisions import Address
 from derive.manuscript.reading.passages import Passage
@@ -45,6 +46,7 @@ class TextScope:
     """
 
     glossary: Glossary = field(default_factory=Glossary)
+    calculations: dict[Node | None, Definition] = field(default_factory=dict)  # by their first side
     hints: deque[Node] = field(default_factory=lambda: deque(maxlen=MAX_HINTS))  # ranges to try
     tied: set[frozenset[str]] = field(default_factory=set)  # quantities under one constraint
     laws: dict[str, list[Declaration]] = field(default_factory=dict)  # by the letter drawn
@@ -67,6 +69,11 @@ class TextScope:
             numbers = {x for r in stated.relations for x in tree.walk(r) if is_numeral(x)}
             if len(numbers) == 2:  # on a set such as {0, 1}, far more things are identities
                 self.tied |= {frozenset({name}) for name in stated.integers}
+
+    def continued(self, head: Node | None) -> list[Definition]:
+        """Where an earlier chain ended that began with the same side, such as `log p(y)`."""
+        found = self.calculations.get(head)
+        return [found] if found and not is_named_quantity(found.quantity) else []
 
     def says_more_of(self, names: set[str]) -> bool:
         """Does the text give a law or independence that may bear on these symbols?"""
@@ -92,6 +99,8 @@ class TextScope:
                 self.hints.append(relation(left, SIGNS[chain.signs[i].text], right))
         if all(equal) and not any(step.status == "refuted" for step in steps):
             learned += _either_way(sides[0], sides[-1], line)
+            if (head := sides[0]) and (last := sides[-1]) and has_unknown(head):
+                self.calculations[head] = Definition(head, last, line, local=True)
         return learned
 
     def _learn_equation(

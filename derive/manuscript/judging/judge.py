@@ -19,6 +19,7 @@ from derive.manuscript.claims import (
     quantities,
     unbracketed,
 )
+from derive.manuscript.context.customs import customs
 from derive.manuscript.context.definitions import (
     Definition,
     Expansion,
@@ -29,6 +30,7 @@ from derive.manuscript.context.definitions import (
     means,
     with_means,
 )
+from derive.manuscript.context.entries import rules_of_entries
 from derive.manuscript.context.expectations import rules_of_expectation
 from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
@@ -78,6 +80,7 @@ class Judge:
     setting: Setting
     earlier: Sequence[Node] = ()
     head: Node | None = None  # the first side of the chain
+    continued: Sequence[Definition] = ()  # what the left side was last said to equal
 
     def strictly(self, readings: Sequence[WrittenClaim]) -> Step:
         """The verdict on a claimed identity, under exactly the stated assumptions."""
@@ -264,7 +267,12 @@ class Judge:
         if not (claim.is_explicit or self.setting.trial.has_matrices(claim)):
             rules += laws.rewritings(claim)
             rules += rules_of_expectation(claim, laws, self.setting.trial.fixed)
-        return [*cited, *defined, *means(claim), *rules]
+        scope = self.setting.scope
+        if self.setting.trial.has_matrices(claim):
+            rules += rules_of_entries(claim, scope.matrices)
+        is_sample = scope.has_independence or any("[]" in name for name in laws.statements)
+        rules += customs(claim, self.setting.anywhere, is_sample)
+        return [*cited, *self.continued, *defined, *means(claim), *rules]
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
         claim, used = expansion

@@ -1,6 +1,6 @@
 """Put one claim to the screen or to the prover, under the stated or the obvious ranges."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -9,11 +9,12 @@ from typing import NamedTuple
 import sympy
 
 from derive.errors import InputError
-from derive.manuscript.claims import WrittenClaim, has_calculus, is_binder
+from derive.manuscript.claims import WrittenClaim, has_calculus
 from derive.manuscript.context import implied_ranges
 from derive.manuscript.context.matrices import as_numbers
 from derive.manuscript.context.ranges import Range, relation, with_range
 from derive.manuscript.float_check import Look, Screen, counting_names
+from derive.manuscript.judging import simpler
 from derive.manuscript.linear import has_unknown, is_invented, is_moment, is_unknown, linearized
 from derive.manuscript.results import HOLDS, Step
 from derive.notation import from_sympy, tree
@@ -51,23 +52,6 @@ def _is_rational(claim: WrittenClaim) -> bool:
         return node != tree.Constant("oo")
 
     return all(map(is_plain, claim.parts()))
-
-
-def _sums_of_data(node: Node) -> Iterator[Node]:
-    """The sums and products of data or unknown functions that stand inside no other binder."""
-    if not is_binder(node):
-        for part in tree.children(node):
-            yield from _sums_of_data(part)
-    elif isinstance(node, tree.Call) and node.function in ("Sum", "Product"):
-        is_finite = tree.Constant("oo") not in tree.walk(node)
-        if is_finite and any(isinstance(x, tree.Index | tree.Apply) for x in tree.walk(node)):
-            yield node
-
-
-def _named(names: Mapping[Node, Node], node: Node) -> Node:
-    if is_binder(node):
-        return names.get(node, node)
-    return tree.map_children(node, partial(_named, names))
 
 
 class _Attempt(NamedTuple):
@@ -166,7 +150,7 @@ class Trial:
     def prove(self, claim: WrittenClaim, seconds: float = HASTY) -> Step:
         """The best verdict under the stated facts or else the obvious ranges, which it names."""
         attempts = list(self._attempts(claim))
-        if verdict := self._with_sums_named(attempts[0], seconds / 8):
+        if (verdict := self._with_sums_named(attempts[0], seconds / 8)) is not None:
             return as_step(verdict, self._presumed(attempts[0]))
         if not _is_rational(attempts[0].linear) and (found := self._identity(attempts, seconds)):
             attempt, verdict = found
@@ -199,6 +183,7 @@ class Trial:
         return as_step(verdict, self._not_random(claim))
 
     def _attempts(self, claim: WrittenClaim) -> Iterator[_Attempt]:
+        claim, scales = simpler.with_plain_infinities(claim)
         moments = any(map(is_moment, claim.parts())) and self.look(claim, False) is not Look.TRUE
         notes = self._not_random(claim) if moments else []
         forms = [(self.linear(claim, moments), notes)]
@@ -215,7 +200,7 @@ class Trial:
                 seen, partial(self.screen, seen), self.hints
             ):
                 form = implied_ranges.with_positive_functions(linear, positive)
-                yield _Attempt(form, more, positive, presumed)
+                yield _Attempt(form, more.plus(scales), positive, presumed)
 
     def _diverges(self, part: Node) -> bool:
         """Is it an integral that is proved to have no finite value, whatever its symbols are?"""
@@ -241,15 +226,11 @@ class Trial:
 
     def _with_sums_named(self, attempt: _Attempt, seconds: float) -> Verdict | None:
         """A proof that holds whatever the sums on both sides come to, which is quicker to find."""
-        linear = attempt.linear
-        left, right = (list(_sums_of_data(side)) for side in linear.sides)
-        shared = dict.fromkeys(x for x in left if x in right)
-        if not shared or _is_rational(linear):
+        general, names = simpler.with_sums_named(attempt.linear)
+        if not names or _is_rational(attempt.linear):
             return None
-        names = {x: tree.Name(f"sum {k}()") for k, x in enumerate(shared)}
-        general = linear.map(partial(_named, names))
         seen = self._eliminated(general)
-        signs = ([], *([name.text] for name in names.values()))
+        signs = ([], *([name] for name in names))
         holds = (self.screen(seen, negated).compare(*seen)[1].sum() for negated in signs)
         if self.look(general) is not Look.TRUE or len(set(holds)) > 1:
             return None

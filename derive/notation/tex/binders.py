@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation import tree
 from derive.notation.tex.differentials import (
+    as_symbol,
     at_differential,
     is_differential_form,
     read_differential,
@@ -173,12 +174,20 @@ def integral(parser: "Parser") -> Node:
     parser.open_integrals -= 1
     if not at_differential(parser):
         raise parser.refuse("this integral has no differential such as dx")
-    variable = read_differential(parser)
+    differential = read_differential(parser)
     if not parser.open_integrals and (at_differential(parser) or (empty and parser.at_factor())):
         raise parser.refuse("it is not clear where this integral ends")
+    ends = [parser.read(split(x, "=")[-1]) for x in (below, above)] if below and above else []
+    if isinstance(differential, tree.Name):
+        variable = differential
+    elif isinstance(differential, tree.Index):
+        variable, body = as_symbol(differential, body, sign.at)
+    else:  # d(g) is g' dx
+        variable = _running(parser, differential, ends)
+        body = tree.Mul((body, tree.Call("Derivative", (differential, variable))))
     parser.attempt.seen.variables.add(variable.text)
-    if below and above:
-        limits = tuple(parser.read(split(limit, "=")[-1]) for limit in (below, above))
+    if ends:
+        limits = tuple(ends)
     elif (below or above) and parser.context.opaque:
         limits = (tree.Text(spelled([*below, *above])),)
     elif below or above:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from derive.errors import suggest
 from derive.notation import tree
-from derive.notation.tex.arguments import BRACKETS, is_list, read_arguments
+from derive.notation.tex.arguments import BRACKETS, event, is_list, read_arguments
 from derive.notation.tex.functions import as_printed, known_function, starts_function
 from derive.notation.tex.operators import OPERATORS, read_operator
 from derive.notation.tex.symbols import (
@@ -19,10 +19,12 @@ from derive.notation.tex.symbols import (
 )
 from derive.notation.tex.tokens import (
     APART,
+    SIGNS,
     TIGHT,
     Token,
     Tokens,
     Unreadable,
+    commands,
     spelled,
     split,
 )
@@ -31,6 +33,8 @@ from derive.notation.vocabulary import CONSTANTS, FUNCTIONS
 
 if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
+
+_OF_AN_EVENT = {"<", ">", *commands("le ge in notin")}
 
 
 def named(parser: "Parser") -> Node:
@@ -92,6 +96,8 @@ def _constant(parser: "Parser", symbol: Symbol) -> Node | None:
 
 def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     """A symbol, or a function of the author's with its arguments."""
+    if parser.context.opaque and not _OF_AN_EVENT.isdisjoint(x.text for x in symbol.subscript):
+        return _indicator(parser, symbol.stem, symbol.subscript)
     head = _element(parser, symbol) or tree.Name(name_of(symbol, parser), at=at)
     name = head.text if isinstance(head, tree.Name) else symbol.stem
     if isinstance(head, tree.Name) and _is_power_of_a_call(parser, symbol, name):
@@ -117,6 +123,27 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     if given:
         return tree.Operator(name, arguments, given, at=at)
     return tree.Apply(tree.Name(name), arguments, at=at)
+
+
+def _indicator(parser: "Parser", stem: str, below: Tokens) -> Node:
+    r"""`I_{x \in A}` is some function of its event."""
+    if parser.next.text in BRACKETS and parser.next.gap != APART:
+        raise parser.refuse(f"the subscript {spelled(below):.40} is not known notation")
+    sides = map(parser.read, split(split(below, r"\in", r"\notin")[0], *SIGNS))
+    return tree.Apply(tree.Name(stem), (event(below), *sides))
+
+
+def zeros_or_ones(parser: "Parser", number: tree.Number) -> Node:
+    r"""Read on from the digit of `0_n`, `1_n` or `1_{x > 0}`. Ones are taken as any vector."""
+    parser.take()
+    below = parser.argument()
+    if number.digits == "0":
+        return number
+    if not _OF_AN_EVENT.isdisjoint(token.text for token in below):
+        return _indicator(parser, "indicator", below)
+    if not spelled(below).islower():
+        raise parser.refuse(f"the subscript {spelled(below):.40} is not known notation")
+    return tree.Name(name_of(Symbol("bfones", below), parser))
 
 
 def _is_power_of_a_call(parser: "Parser", symbol: Symbol, name: str) -> bool:

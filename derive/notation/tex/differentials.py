@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.notation import tree
-from derive.notation.tex.shapes import free_names
+from derive.notation.plain_printer import plain
+from derive.notation.tex.shapes import free_names, replaced, variable_of
 from derive.notation.tex.symbols import name_of, read_symbol, starts_symbol
 from derive.notation.tex.tokens import Tokens, Unreadable, spelled
 from derive.notation.tree import Node
@@ -12,12 +13,13 @@ if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
 
 _ONE = tree.Number("1")
+_ELEMENT = "this element of data is not known as a variable of calculus"
 
 
 class _Variable(NamedTuple):
     """Differentiate `order` times with respect to `symbol` to the `power`."""
 
-    symbol: tree.Name
+    symbol: tree.Name | tree.Index
     power: Node
     order: Node
 
@@ -37,23 +39,43 @@ def at_differential(parser: "Parser") -> bool:
     start = parser.position
     if parser.next.text == "d" and r"\mathrm{d}" in spelled(parser.tokens[start:]):
         return False  # where differentials are upright, an italic d is a symbol
-    found = _take_d(parser) and starts_symbol(parser.next) and parser.peek(1).text != "^"
+    is_upright = parser.next.text != "d" and parser.context.opaque  # d(x + y) may be a product
+    found = _take_d(parser) and parser.peek(1).text != "^"
+    found = found and (starts_symbol(parser.next) or is_upright and parser.next.text == "(")
     found = found and not _take_d(parser)
     parser.position = start
     return found
 
 
-def read_differential(parser: "Parser") -> tree.Name:
-    """Read dx, and give the x."""
+def read_differential(parser: "Parser") -> Node:
+    """Read dx, dx_i or d(2x + 1), and give what follows the d."""
     _take_d(parser)
-    return _plain_variable(parser)
+    return parser.read(parser.take().inside) if parser.next.text == "(" else _variable(parser)
 
 
-def _plain_variable(parser: "Parser") -> tree.Name:
-    symbol = read_symbol(parser)
+def _variable(parser: "Parser") -> tree.Name | tree.Index:
+    start, symbol = parser.position, read_symbol(parser)
     if symbol.subscript and symbol.stem in parser.context.near.data | parser.context.far.data:
-        raise parser.refuse("an element of data is not known as a variable of calculus")
+        if not parser.context.opaque:
+            raise parser.refuse(_ELEMENT)
+        if isinstance(element := parser.read(parser.tokens[start : parser.position]), tree.Index):
+            return element
     return tree.Name(name_of(symbol, parser))
+
+
+def as_symbol(element: tree.Index, body: Node, at: int) -> tuple[tree.Name, Node]:
+    """The symbol x_i for the datum x[i], and the body in terms of it, if no other can be x[i]."""
+
+    def is_numbered(x: tree.Index) -> bool:
+        return all(isinstance(index, tree.Number) for index in x.indices)
+
+    alike = {x for x in tree.walk(body) if isinstance(x, tree.Index) and x.base == element.base}
+    is_summed = any(variable_of(part) in element.indices for part in tree.walk(body))
+    is_alone = alike == {element} or (element in alike and all(map(is_numbered, alike)))
+    if is_summed or not is_alone or element.base.text in free_names(body):
+        raise Unreadable(at, _ELEMENT)
+    symbol = tree.Name("_".join(map(plain, tree.children(element))))
+    return symbol, replaced(body, {element: symbol})
 
 
 def is_differential_form(parser: "Parser", tokens: Tokens) -> bool:
@@ -81,7 +103,7 @@ def derivative(parser: "Parser") -> Node | None:
     variables = _variables(bottom, _exponent(top))
     body = parser.read(top.tokens[top.position :]) if top.next.text else operand(parser)
     for variable in reversed(variables):
-        name = variable.symbol.text
+        name = plain(variable.symbol)
         if not (partial or parser.context.opaque or name in (free_names(body) or {name})):
             raise Unreadable(at, f"it is not written how this depends on {name}")
         body = _differentiated(body, variable, at)
@@ -97,7 +119,7 @@ def _variables(bottom: "Parser", order: Node) -> list[_Variable]:
     found = []
     while bottom.accept(r"\partial") or _take_d(bottom):
         inner = bottom.over(bottom.take().inside) if bottom.next.text == "(" else bottom
-        symbol = _plain_variable(inner)
+        symbol = _variable(inner)
         power = _ONE if inner is bottom else _exponent(inner)
         if inner is not bottom and inner.next.text:
             raise inner.unexpected()
@@ -115,6 +137,10 @@ def _variables(bottom: "Parser", order: Node) -> list[_Variable]:
 
 def _differentiated(body: Node, variable: _Variable, at: int) -> Node:
     symbol, power, order = variable
+    if isinstance(symbol, tree.Index):
+        name, body = as_symbol(symbol, body, at)
+        slope = _differentiated(body, variable._replace(symbol=name), at)
+        return tree.Call("Subs", (slope, name, symbol), at=at)
     if power == _ONE:
         counted = symbol if order == _ONE else tree.Items((symbol, order))
         return tree.Call("Derivative", (body, counted), at=at)

@@ -1,17 +1,31 @@
-"""Norms, gradients, traces and determinants, as a manuscript writes them."""
+"""Matrices in entries, and norms, gradients, traces and determinants."""
 
+import re
 from typing import TYPE_CHECKING
 
 from derive.notation import tree
 from derive.notation.tex import differentials
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, name_of, read_symbol
-from derive.notation.tex.tokens import Tokens, spelled
+from derive.notation.tex.tokens import Tokens, spelled, split
 from derive.notation.tree import Node
 
 if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
 
 _NORMS = {"": "norm", "2": "norm", "F": "frobenius", r"\mathrm{F}": "frobenius"}
+
+
+def in_entries(parser: "Parser") -> Node:
+    """Read an environment of rows and columns. A `vmatrix` is a determinant."""
+    name, inside = parser.next.words, parser.next.inside
+    rows = [split(row, "&") for row in split(inside[name == "array" :], r"\\") if row]
+    is_bare = name in ("matrix", "array") and len(parser.tokens) > 1  # it may only align a formula
+    if parser.context.opaque and (is_bare or re.search(r"\\[vd]?dots", spelled(inside))):
+        raise parser.refuse(MATRIX_ALGEBRA)
+    parser.take()
+    cells = tuple(tree.Items(tuple(map(parser.read, row))) for row in rows)
+    matrix = tree.Call("Matrix", (tree.Items(cells),))
+    return tree.Call("det", (matrix,)) if name == "vmatrix" else matrix
 
 
 def norm(parser: "Parser") -> Node:

@@ -36,6 +36,7 @@ _FENCES = {r"\lvert": "Abs", r"\lfloor": "floor", r"\lceil": "ceiling"}
 _CONNECTIVES = ((r"\lor", "|"), (r"\land", "&"))
 _ENDS_A_TERM = {"", "+", "-", *SIGNS, *commands("land lor bmod")}
 _TRANSPOSE = re.compile(r"\\(top|intercal)|\{?\\(mathrm|text)[{ ]?[Tt]\}*")
+_OF_ENTRIES = ("matrix", "smallmatrix", "vmatrix", "array")
 _TIMES = (r"\cdot", "*")
 
 
@@ -52,10 +53,9 @@ class Parser(Cursor):
     def whole(self) -> Node:
         for mark in (r"\choose", r"\over"):
             if len(halves := split(self.tokens, mark)) == 2:
-                top, bottom = map(self.read, halves)
                 if mark == r"\over":
-                    return tree.Div(top, bottom)
-                return tree.Call("binomial", (top, bottom))
+                    return tree.Div(*map(self.read, halves))
+                return self.choice(halves[0], halves[1])
         node = self.condition()
         if self.next.text:
             raise self.unexpected()
@@ -271,8 +271,7 @@ class Parser(Cursor):
         if self.accept(r"\dots"):
             return ellipsis.DOTS
         if self.accept(r"\binom"):
-            top, bottom = self.argument(), self.argument()
-            return tree.Call("binomial", (self.read(top), self.read(bottom)), at=token.at)
+            return self.choice(self.argument(), self.argument(), token.at)
         if self.accept(r"\sqrt"):
             degree = (self.read(self.take().inside),) if self.next.text == "[" else ()
             operands = (self.read(self.argument()), *degree)
@@ -284,6 +283,17 @@ class Parser(Cursor):
                 inner = tree.Group(inner)
             return tree.Label(inner, remark, at=token.at)
         raise self.unexpected()
+
+    def choice(self, top: Tokens, bottom: Tokens, at: int = 0) -> Node:
+        r"""A binomial coefficient, or the multinomial one `\binom{n}{y_1, \dots, y_k}`."""
+        parts = split(bottom[0].inside if [x.text for x in bottom] == ["{"] else bottom, ",")
+        if len(parts) == 1 or not self.context.opaque:
+            return tree.Call("binomial", (self.read(top), self.read(bottom)), at=at)
+        whole = tree.Call("factorial", (self.read(top),))
+        counts: list[Node] = [
+            x if x is ellipsis.DOTS else tree.Call("factorial", (x,)) for x in map(self.read, parts)
+        ]
+        return tree.Div(whole, ellipsis.filled(self, counts, "Product") or product(counts), at=at)
 
     def number(self) -> Node:
         at, digits = self.next.at, ""
@@ -304,6 +314,8 @@ class Parser(Cursor):
         number = tree.Number(digits, at=at)
         if self.next.text == r"\dots" and "." in digits:
             raise self.refuse("a decimal that goes on is not known notation")
+        if digits in ("0", "1") and self.next.text == "_" and self.context.opaque:
+            return calls.zeros_or_ones(self, number)
         if self.at_mixed_fraction() and digits.isdigit() and not self.usually():
             return tree.Group(tree.Add((number, self.primary())))
         return number
@@ -323,10 +335,8 @@ class Parser(Cursor):
         if name in ("cases", "dcases") and all(len(row) == 2 for row in rows):
             self.take()
             return tree.Call("Piecewise", tuple(self.piece(*row) for row in rows))
-        if name in ("pmatrix", "bmatrix") and not self.context.opaque:
-            self.take()
-            cells = tuple(tree.Items(tuple(map(self.read, row))) for row in rows)
-            return tree.Call("Matrix", (tree.Items(cells),))
+        if name in ("pmatrix", "bmatrix") or (self.context.opaque and name in _OF_ENTRIES):
+            return matrices.in_entries(self)
         raise self.refuse(MATRIX_ALGEBRA if "matrix" in name else f"{name} is not known notation")
 
     def piece(self, value: Tokens, when: Tokens) -> Node:
