@@ -19,8 +19,8 @@ from numeric.compiler.float64.ranged import Ranged
 from numeric.compiler.ir import LANES, Code, Value, Variable, bits_of
 from numeric.compiler.jit import Target
 from numeric.compiler.kernel import SIGNATURE, Program
-from numeric.compiler.stages import MAX_ROWS, StagedCode
-from numeric.graph import LOOPS, Node, walk
+from numeric.compiler.stages import MAX_ROWS, StagedCode, can_stage
+from numeric.graph import Node, walk
 
 Range = tuple[float, float]
 # A vector that is redone costs this many times what one that is not saves.
@@ -30,7 +30,6 @@ MAX_WIDENINGS = 3
 MAX_NODES = 400
 MAX_SIZE = 2.0**40
 MAX_SAMPLED = 2**12
-_UNSTAGED = LOOPS | {"element", "legendre"}
 
 
 class Account(ctypes.Structure):
@@ -95,8 +94,7 @@ def _rounded(low: float, high: float, room: float) -> Range:
 
 def can_certify(roots: Sequence[Node]) -> bool:
     """Whether ranges may pay: not where loops take the time, or compiling would take long."""
-    nodes = walk(roots)
-    return len(nodes) <= MAX_NODES and not any(x.op in _UNSTAGED for x in nodes)
+    return len(walk(roots)) <= MAX_NODES and can_stage(roots)
 
 
 def give_within(emit: Emitter, x: Node, value: Value, ends: Range) -> Value:

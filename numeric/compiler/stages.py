@@ -13,8 +13,9 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 
-from numeric.compiler.ir import Code, Value, Variable, vector
+from numeric.compiler.ir import LANES, Code, Value, Variable, vector
 from numeric.compiler.jit import Target
+from numeric.graph import LOOPS, Node, walk
 
 MAX_ROWS = 64
 # The longest chain in a stage, in cycles, is between these where there is a choice.
@@ -28,7 +29,7 @@ _OPERATION = re.compile(r"llvm\.(\w+)|= (\w+)")
 # Constant vectors, but for those that LLVM can fold: 0, 1, 2, their negatives, and small integers.
 _CONSTANT = re.compile(r"splat \((?:double 0x(?![08]00|[3B]FF0{13}|[4C]0{15})\w+|i64 -?\d{3,})\)")
 # The result of one of these is not a vector of words, or is half made, and stays in its stage.
-_LOCAL = re.compile(r"= (call \{|extractelement|insertelement|getelementptr|load)")
+_LOCAL = re.compile(r"= (call \{|extractelement|insertelement|shufflevector|getelementptr|load)")
 
 
 @dataclass(eq=False)
@@ -44,6 +45,44 @@ class _Instruction:
         self.latency = _LATENCIES.get(found[1] or found[2], 2) if found else 0
 
 
+def register_width(target: Target) -> int:
+    """How many rows are taken at a time."""
+    return LANES if target.has_avx512 else LANES // 2
+
+
+def can_stage(roots: Sequence[Node]) -> bool:
+    """Whether the code of some formulas has no loops or gathers."""
+    return not any(x.op in LOOPS or x.op in ("element", "legendre") for x in walk(roots))
+
+
+class UnstagedCode(Code):
+    """The methods of `StagedCode` for any body, as one loop."""
+
+    width = LANES
+
+    @contextmanager
+    def rows(self, count: Value) -> Iterator[None]:
+        """Run the block for so many rows, rounded up to a multiple of the width."""
+        with self.count(0, count, self.width) as self._row:
+            yield
+
+    def read(self, array: Value, kind: str) -> Value:
+        """The row's element of an array."""
+        return array.offset(self._row).load(kind, self.width)
+
+    def write(self, array: Value, x: Value) -> None:
+        """Set the row's element of an array."""
+        array.offset(self._row).store(x)
+
+    def joined(self, word: Value) -> Variable:
+        """The bitwise or of an integer over all the rows so far, lane by lane."""
+        body, self._lines = self._lines, self._locals
+        total = Variable(word.lift(0))
+        self._lines = body
+        total.set(total.get() | word)
+        return total
+
+
 class StagedCode(Code):
     """Code with loops over rows, `width` at a time, whose bodies branch only by `if_needed`."""
 
@@ -51,7 +90,7 @@ class StagedCode(Code):
 
     def __init__(self, target: Target, *signature: str) -> None:
         super().__init__(target, *signature)
-        self.width, registers = (8, 32) if target.has_avx512 else (4, 16)
+        self.width, registers = register_width(target), 32 if target.has_avx512 else 16
         self._most_kept = registers - WORKING_REGISTERS
         self._body: list[_Instruction] | None = None
         self._gate: Variable | None = None

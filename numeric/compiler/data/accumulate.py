@@ -10,11 +10,12 @@ from functools import reduce
 from itertools import accumulate
 from operator import add
 
-from numeric.compiler.data.block import ERROR, HEAD, LOW, PARTS, TAIL, line, register_width
+from numeric.compiler.data.block import ERROR, HEAD, LOW, PARTS, TAIL, line
 from numeric.compiler.double_double.doubled import two_product, two_sum
 from numeric.compiler.double_double.expansions import UNIT, bounded, normalised, total
 from numeric.compiler.double_double.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.ir import LANES, Value, Variable
+from numeric.compiler.stages import register_width
 
 TOTAL = PARTS * LANES
 # In float64 a weight meets two products and two sums on its way into a compensated total.

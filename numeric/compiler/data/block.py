@@ -5,7 +5,6 @@ low part of each weight. Each weight also has a mark.
 """
 
 from numeric.compiler.ir import LANES, Value
-from numeric.compiler.jit import Target
 
 ROWS = 256
 # Rows are taken in multiples of this. Those past the end repeat the first, with weights of 0.
@@ -23,8 +22,3 @@ MAX_FACTOR, MAX_WEIGHT = 2.0**200, 2.0**500
 def line(place: Value, number: Value | int) -> Value:
     """The same row, so many lines further on."""
     return place.offset(number * LINE)
-
-
-def register_width(target: Target) -> int:
-    """How many rows are taken at a time."""
-    return LANES if target.has_avx512 else LANES // 2

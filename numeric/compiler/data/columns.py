@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from numeric.compiler.data.block import ROWS
 from numeric.compiler.data.plan import ROW, Irregular, Values, datum, is_column, is_fixed, whole
 from numeric.compiler.ir import LANES, Value
 from numeric.graph import Node, element_parts, node, rewrite
@@ -53,13 +54,16 @@ def described(views: Sequence[np.ndarray]) -> array:
     )
 
 
-def copy_column(source: Value, row: Value, rows: Value, line: Value, status: int) -> None:
+def copy_column(source: Value, row: Value, rows: Value, line: Value, j: Value, status: int) -> None:
     """Copy some rows of a column to a line of the block, as doubles.
 
-    If that would round an integer, return the status.
+    `j` is the column's number. If an integer would be rounded, return the status.
     """
     code, stride = source.code, source.offset(1).load()
     start = source.load("ptr").offset(row * stride, "i8")
+    # The next block is fetched meanwhile. The columns of a matrix share that work out among them.
+    step = (stride * LANES).at_least(64)
+    ahead = start.offset(stride * ROWS + code.pure("i64", 1, f"urem {j * 64}, {step.name}"), "i8")
     for number, (dtype, (kind, conversion)) in enumerate(TYPES.items()):
 
         def move(at: Value, width: int, kind: str = kind, conversion: str = conversion) -> None:
@@ -73,12 +77,21 @@ def copy_column(source: Value, row: Value, rows: Value, line: Value, status: int
             bulk = rows & -LANES
             with code.when(stride.eq(dtype.itemsize)), code.count(0, bulk, LANES) as at:
                 move(at, LANES)
+                _prefetch(ahead.offset(at * stride, "i8"))
             with code.when(stride.ne(dtype.itemsize)), code.count(0, bulk, LANES) as at:
                 for lane in range(LANES if kind == "double" else 0):
                     move(at + lane, 1)
+                _prefetch(ahead.offset(at * stride, "i8"))
             is_copied = stride.eq(dtype.itemsize) | (kind == "double")
             with code.count(bulk.where(is_copied, 0), rows) as at:
                 move(at, 1)
+
+
+def _prefetch(place: Value) -> None:
+    code = place.code
+    args = [place, *(code.constant(n, "i32") for n in (0, 3, 1))]  # to read data, into any cache
+    callee = code.declare("llvm.prefetch.p0", "void", args)
+    code.line(f"call void {callee}({', '.join(map(str, args))})")
 
 
 def with_data_as_inputs(roots: Sequence[Node]) -> tuple[list[Node], dict[Node, Node]]:

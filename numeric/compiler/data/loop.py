@@ -22,12 +22,12 @@ from numeric.compiler.data.block import (
     UNWANTED,
     WANTED,
     line,
-    register_width,
 )
 from numeric.compiler.data.columns import copy_column
 from numeric.compiler.driver import is_null, member
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Library, host
+from numeric.compiler.stages import register_width
 
 PIECE = 32 * ROWS
 DONE, NEEDS_FALLBACK, INEXACT = range(3)
@@ -142,7 +142,7 @@ class _PieceLoop:
         code, job, padded = self._code, self._job, rows + (STEP - 1) & -STEP
         with code.count(0, self._columns) as j:
             source, place = member(job, Job.columns, "ptr").offset(j * 3), line(self._block, j + 1)
-            copy_column(source, row, rows, place, INEXACT)
+            copy_column(source, row, rows, place, j, INEXACT)
             self._fill(place, rows, padded, place.load("double"))
         args = (self._block, member(job, Job.scalars, "ptr"), rows, self._marks)
         with code.when(code.call(member(job, Job.kernel, "ptr"), "i1", *args)):

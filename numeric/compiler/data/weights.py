@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add, and_
 from typing import Any
 
@@ -21,8 +21,8 @@ from numeric.compiler.data.block import (
     PARTS,
     WANTED,
     line,
-    register_width,
 )
+from numeric.compiler.data.ordinary import Ordinary
 from numeric.compiler.double_double.inline import DOUBLED_BITS, OPERATIONS, Inline
 from numeric.compiler.double_double.wide import Wide
 from numeric.compiler.emitter import Emitter
@@ -32,9 +32,11 @@ from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import Code, Value, Variable
 from numeric.compiler.jit import Target
 from numeric.compiler.kernel import Program, started
+from numeric.compiler.stages import MAX_ROWS, StagedCode, UnstagedCode, can_stage
 from numeric.compiler.symbolic.prepare import with_shared_exponentials
 from numeric.graph import Node, always_read, is_nonfinite, walk
 
+RowCode = StagedCode | UnstagedCode
 _SIGNATURE = ("i1", "ptr", "ptr", "i64", "ptr")
 
 
@@ -47,23 +49,31 @@ class Weights:
     factors: int  # so many of the first columns multiply a weight
 
     def first_tier(self, target: Target, after: int = 0) -> Code:
-        """The float64 kernel.
+        """The float64 kernel, for ordinary rows.
 
-        Given the address of another, it runs only if that one is in doubt, and guards each column
-        by itself, so that a column may be infinite or nan where that does no harm.
+        Given that one's address, it is the kernel for any rows, which runs if that is in doubt.
         """
-        code, roots = started(Code(target, *_SIGNATURE), after), self.program.attempts[0]
-        arithmetic = Float64(code, width := register_width(target) * 2)
-        emit, doubt = self._emitter(arithmetic, roots), Variable(code.constant(0, "i64", width))
-        with self._vectors(emit) as (place, columns):
-            masks = [self._are_moderate(emit, columns) if after else self._ordinary(emit, columns)]
-            for i, root in enumerate(roots):
-                root, special = _apart(emit, root)
-                x = emit(root).settled().below(MAX_WEIGHT)
-                error = x.mid.lift(plus(max(x.floor, 1 / MAX_WEIGHT), x.error(), UNIT))
-                masks.append(self._write(place, i, special, x.mid, error) | x.known)
-            doubt.set(doubt.get() | (~reduce(and_, masks)).cast("sext", "i64"))
-        code.leave((doubt.get() < 0).any())
+        started(code := _code_for(roots := self.program.attempts[0], target), after)
+        emit = self._emitter((Float64 if after else Ordinary)(code, code.width), roots)
+        hoisted = frozenset().union(
+            *(x.guards for x in emit.values.values() if isinstance(x, Ball))
+        )
+        used: set[Value] = set()
+        with self._groups(code) as (lines, count):
+            with self._rows(code, emit, lines, count) as columns:
+                guard = self._are_moderate if after else self._ordinary
+                masks = [guard(emit, columns)]
+                for i, root in enumerate(roots):
+                    root, special = _apart(emit, root)
+                    x = emit(root).settled().below(MAX_WEIGHT)
+                    if special is None:
+                        used |= x.guards & hoisted
+                        x = x.but(guards=x.guards - hoisted)
+                    error = x.mid.lift(plus(max(x.floor, 1 / MAX_WEIGHT), x.error(), UNIT))
+                    masks.append(self._write(code, lines, i, special, x.mid, error) | x.known)
+                doubt = code.joined((~reduce(and_, masks)).cast("sext", "i64"))
+            _leave_unless(doubt.get() >= 0)
+        code.leave((~x.but(guards=frozenset(used)).known).any())
         return code.close()
 
     @cached_property
@@ -74,65 +84,86 @@ class Weights:
 
     def inline_tier(self, target: Target, precision: int) -> Code:
         """A quick kernel of two or three doubles, with less range than the second tier."""
-        code = Code(target, *_SIGNATURE)
         roots = with_shared_exponentials(self.program.through_logarithms(precision))
-        arithmetic = Inline(code, register_width(target), precision)
-        self._wanted_weights(arithmetic, {i: x for i, x in enumerate(roots) if self.can_inline[i]})
+        chosen = {i: root for i, root in enumerate(roots) if self.can_inline[i]}
+        code = _code_for(list(chosen.values()), target)
+        self._wanted_weights(code, Inline(code, code.width, precision), chosen)
         code.leave(code.constant(0, "i1"))
         return code.close()
 
     def second_tier(self, target: Target) -> Code:
         """The double-double kernel."""
-        code = Code(target, *_SIGNATURE)
+        code = UnstagedCode(target, *_SIGNATURE)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
-        self._wanted_weights(
-            arithmetic := Wide(code, workspace), dict(enumerate(self.program.careful))
-        )
+        arithmetic = Wide(code, workspace)
+        self._wanted_weights(code, arithmetic, dict(enumerate(self.program.careful)))
         call_api(code, "PyMem_RawFree", "void", workspace)
         code.leave(code.constant(0, "i1"))
         code.define(size, 8 * arithmetic.words)
         return code.close()
 
-    def _wanted_weights(self, arithmetic: Inline | Wide, roots: dict[int, Node]) -> None:
-        code, emit = arithmetic.code, self._emitter(arithmetic, list(roots.values()))
-        with self._vectors(emit) as (place, columns):
-            is_moderate = self._are_moderate(emit, columns)
-            for x in _shared(list(roots.values())):
-                emit(x)
-            for i, root in roots.items():
-                mark = code.parameters[3].offset(i)
-                with code.when(mark.load().eq(WANTED)), emit.scope(emit.active):
-                    root, special = _apart(emit, root)
-                    *parts, is_known = arithmetic.unscaled(emit(root), MAX_WEIGHT)
-                    parts += [parts[0].lift(0)] * (PARTS - len(parts))
-                    is_known |= self._write(place, i, special, *parts)
-                    with code.when((~(is_known & is_moderate)).any(), is_rare=True):
-                        mark.store(code.constant(FAILED, "i64"))
+    def _wanted_weights(
+        self, code: RowCode, arithmetic: Inline | Wide, roots: dict[int, Node]
+    ) -> None:
+        emit = self._emitter(arithmetic, list(roots.values()))
+        failures: dict[int, Variable] = {}
+
+        def weigh(i: int) -> list[Value]:
+            with emit.scope(emit.active):
+                root, special = _apart(emit, roots[i])
+                *parts, is_known = arithmetic.unscaled(emit(root), MAX_WEIGHT)
+            parts += [parts[0].lift(0)] * (PARTS - len(parts))
+            is_known |= self._write(code, lines, i, special, *parts)
+            failures[i] = code.joined((~(is_known & is_moderate)).cast("sext", "i64"))
+            return []
+
+        marks = {i: code.parameters[3].offset(i) for i in roots}
+        is_wanted = {i: mark.load().splat(code.width).eq(WANTED) for i, mark in marks.items()}
+        with self._groups(code) as (lines, count):
+            with self._rows(code, emit, lines, count) as columns:
+                is_moderate = self._are_moderate(emit, columns)
+                for x in _shared(list(roots.values())):
+                    emit(x)
+                for i in roots:
+                    code.if_needed(is_wanted[i], partial(weigh, i))
+            for i, mark in marks.items():
+                with code.when((failures[i].get() < 0).any(), is_rare=True):
+                    mark.store(code.constant(FAILED, "i64"))
 
     def _emitter(self, arithmetic: Any, roots: Sequence[Node]) -> Emitter:
         inputs = self.program.inputs
         emit = Emitter(arithmetic, roots, {x: int(i < self.columns) for i, x in enumerate(inputs)})
         for i, x in enumerate(inputs[self.columns :]):
             scalar = emit.code.parameters[1].offset(i).load("double")
-            emit.give(x, scalar.splat(arithmetic.width))
+            emit.give(x, scalar := scalar.splat(arithmetic.width))
+            if isinstance(arithmetic, Ordinary):
+                emit.values[x] = Ball(scalar, -LARGEST_INPUT, LARGEST_INPUT)
+                _leave_unless(abs(scalar) <= LARGEST_INPUT)
         emit.hoist(roots, 1)
         return emit
 
     @contextmanager
-    def _vectors(self, emit: Emitter) -> Iterator[tuple[Value, dict[Node, Value]]]:
-        """Repeat for each vector of rows, given its place in the first line, and its columns."""
-        block, _, rows, _ = emit.code.parameters
+    def _groups(self, code: Code) -> Iterator[tuple[list[Value], Value]]:
+        """Repeat for each group of rows, given its place in the lines after the first, and size."""
+        block, _, rows, _ = code.parameters
+        size = self.columns + PARTS * len(self.program.roots)
+        with code.count(0, rows, MAX_ROWS) as first:
+            lines = [line(block.offset(first), 1 + j) for j in range(size)]
+            yield lines, (rows - first).at_most(MAX_ROWS)
+
+    @contextmanager
+    def _rows(
+        self, code: RowCode, emit: Emitter, lines: list[Value], count: Value
+    ) -> Iterator[dict[Node, Value]]:
+        """Repeat for each vector of a group, given its columns."""
         used = frozenset().union(*(root.free for root in self.program.roots))
-        with emit.code.count(0, rows, width := emit.active.width) as at, emit.scope(emit.active):
-            place = block.offset(at)
-            columns = {
-                x: line(place, j).load("double", width)
-                for j, x in enumerate(self.program.inputs[: self.columns], 1)
-            }
+        with code.rows(count), emit.scope(emit.active):
+            inputs = self.program.inputs[: self.columns]
+            columns = {x: code.read(place, "double") for x, place in zip(inputs, lines)}
             for x in filter(used.__contains__, columns):
                 emit.give(x, columns[x])
-            yield place, columns
+            yield columns
 
     def _are_moderate(self, emit: Emitter, columns: dict[Node, Value]) -> Value:
         """Whether every factor is 0, nan, or within range."""
@@ -152,14 +183,26 @@ class Weights:
         is_small = reduce(add, sizes) <= LARGEST_INPUT
         return is_small & _none_tiny(sizes[: self.factors]) if factors else is_small
 
-    def _write(self, place: Value, weight: int, special: Value | None, *parts: Value) -> Value:
+    def _write(
+        self, code: RowCode, lines: list[Value], weight: int, special: Value | None, *parts: Value
+    ) -> Value:
         """Store a weight, and return the lanes in which it is infinite or nan."""
-        is_special = place.code.constant(0, "i1", parts[0].width)
+        is_special = code.constant(0, "i1", parts[0].width)
         if special is not None:
             parts = (special.where(is_special := special.ne(0), parts[0]), *parts[1:])
-        for number, part in enumerate(parts, 1 + self.columns + PARTS * weight):
-            line(place, number).store(part)
+        for place, part in zip(lines[self.columns + PARTS * weight :], parts):
+            code.write(place, part)
         return is_special
+
+
+def _leave_unless(mask: Value) -> None:
+    """Report doubt at once, unless every lane is set."""
+    with mask.code.when((~mask).any(), is_rare=True):
+        mask.code.leave(mask.code.constant(1, "i1"))
+
+
+def _code_for(roots: Sequence[Node], target: Target) -> RowCode:
+    return (StagedCode if can_stage(roots) else UnstagedCode)(target, *_SIGNATURE)
 
 
 def _apart(emit: Emitter, root: Node) -> tuple[Node, Value | None]:

@@ -48,16 +48,12 @@ def look_up(table: np.ndarray, index: Value, limbs: int) -> Expansion:
     """The first limbs of each lane's row of a table, with bounds relative to the head."""
     code, size = index.code, 2 if limbs == 2 else _ROW
     start, offsets = code.constant(table.ctypes.data, "ptr"), index * _ROW
-    rows = [
-        start.offset(code.pure("i64", 1, f"extractelement {offsets}, i32 {lane}")).load(
-            "double", size
-        )
-        for lane in range(index.width)
-    ]
+    lanes = (code.pure("i64", 1, f"extractelement {offsets}, i32 {j}") for j in range(index.width))
+    rows = [start.offset(lane).load("double", size) for lane in lanes]
     while rows[1:]:
         rows = [a.shuffled(b, range(2 * a.width)) for a, b in zip(rows[::2], rows[1::2])]
     parts = [rows[0].shuffled(rows[0], range(j, rows[0].width, size)) for j in range(limbs)]
-    return replace(bounded(parts, 1.0), error=2 * UNIT**limbs)
+    return replace(bounded([x * 1 for x in parts], 1.0), error=2 * UNIT**limbs)
 
 
 def exp_series(most: float, bits: int) -> list[Fraction]:
