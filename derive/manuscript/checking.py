@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, takewhile
 from os import PathLike
 from pathlib import Path
@@ -154,6 +155,7 @@ class _Checker:
             Setting(trial, scope, self.scopes.anywhere, alone, special=chain.special), head=usual[0]
         )
         judge.setting.laws = self.scopes.laws_at(chain.passage)
+        judge.setting.nearby = partial(self.scopes.letters_near, chain)
         steps: list[Step] = []
         for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):
             is_asked = _POSED.fullmatch(_mark(sign)) is not None

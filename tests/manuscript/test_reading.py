@@ -192,3 +192,49 @@ def test_macros_come_from_a_file(statuses, tmp_path, macros, name):
     text = r"$\half{6} = 3$ and $\half{6} = 2$"
 
     assert statuses(text, "a.md", macros=tmp_path / name) == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("name", "main", "text"),
+    [
+        (
+            "main.tex",
+            "parts/one.tex",
+            "\\documentclass{book}\\def\\two{2}\\begin{document}\n\\include{parts/one}\n",
+        ),
+        ("_config.yml", "parts/one.md", "macros:\n  two: '{2}'\n"),
+        ("index.Rmd", "one.Rmd", r"\newcommand{\two}{2}"),
+    ],
+)
+def test_a_chapter_checked_alone_has_the_macros_of_its_book(statuses, tmp_path, name, main, text):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / name).write_text(text)
+    if name == "index.Rmd":
+        (tmp_path / "_bookdown.yml").write_text("book_filename: notes\n")
+
+    assert statuses(r"$\two + 2 = 4$ and $\two + 2 = 7$", main) == ["proved", "refuted"]
+
+
+def test_a_word_of_the_prose_is_no_product_of_its_letters(checked):
+    steps = checked(r"The MSE is at most $MSE = \frac{SD(X)}{at} + sin(x)$.")
+
+    assert steps[0].read_as == "MSE = SD(X)/(a*t) + sin(x)"
+
+
+def test_three_full_stops_are_dots_and_a_length_is_layout(statuses):
+    assert statuses(r"$1 + 2 + ... + n \hskip 2pt = \rule[-1ex]{0pt}{5pt} n(n+1)/2$") == ["proved"]
+    assert statuses(r"$8/9 = 88.88...\%$") == ["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (r"$\pi(0.2) = 0.6$", "skipped"),
+        (r"$\pi(3)^2 = 9\pi$", "proved"),
+        (r"$u = \sqrt x$ in $\int u \, du = 1$, so $du = \frac12 x^{-1/2} dx$", "skipped"),
+        (r"$\Delta x \Delta x = \Delta x^2$", "proved"),
+        (r"$E(X - a)(Y - b) = E(XY) - aE(Y) - bE(X) + ab$", "proved"),
+    ],
+)
+def test_a_letter_before_a_bracket_or_a_letter_need_not_multiply_it(statuses, text, status):
+    assert statuses(text)[-1] == status

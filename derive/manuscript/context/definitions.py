@@ -145,6 +145,11 @@ class Glossary:
         rivals = [d for d in older if d.quantity == definition.quantity]
         older[:] = [d for d in older if d not in rivals[MAX_KEPT:]][: 10 * MAX_KEPT]
 
+    def supersede(self, quantity: Node) -> None:
+        """Forget a quantity that is defined anew, by a formula that could not be read."""
+        older = self.entries.get(_key(quantity), [])
+        older[:] = [x for x in older if x.quantity != quantity]
+
     def is_current(self, definition: Premise) -> bool:
         """Is it the last word on its quantity, and so firm enough to doubt a step by?"""
         if isinstance(definition, Rewriting):

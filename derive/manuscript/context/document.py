@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from derive.manuscript.claims import WrittenClaim
+from derive.manuscript.claims import WrittenClaim, unbracketed
 from derive.manuscript.context.matrices import is_matrix_algebra, with_products
 from derive.manuscript.context.scope import drawn_letters
 from derive.manuscript.linear import averaged, constants, has_unknown_range, is_moment
@@ -14,7 +14,7 @@ from derive.manuscript.reading.chains import Outline, WrittenChain
 from derive.notation import tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import MAX_READINGS, Reading, readings, survey
-from derive.notation.tex.shapes import free_names, replaced
+from derive.notation.tex.shapes import free_names, replaced, total
 from derive.notation.tex.symbols import MATRIX_ALGEBRA, has_bold
 from derive.notation.tex.tokens import Unreadable, spelled
 from derive.notation.tree import Node
@@ -138,5 +138,13 @@ def _differentiated(claim: WrittenClaim) -> WrittenClaim:
                     and claim.sign == "="
                     and not any(has_unknown_range(x) or is_moment(x) for x in tree.walk(other))
                 ):
-                    return WrittenClaim(body, "=", tree.Call("Derivative", (other, tree.Name(x))))
+                    slope = tree.Call("Derivative", (_without_constant(other), tree.Name(x)))
+                    return WrittenClaim(slope, "=", body)
     return claim
+
+
+def _without_constant(antiderivative: Node) -> Node:
+    match unbracketed(antiderivative):
+        case tree.Add((*terms, tree.Name("C" | "c" | "K"))):
+            return total(terms)
+    return antiderivative

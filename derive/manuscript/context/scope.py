@@ -88,6 +88,8 @@ class TextScope:
         learned = []
         for i, ((left, right), step) in enumerate(zip(pairwise(sides), steps)):
             is_identity = step.status in HOLDS and not step.conditions
+            if left and not right and equal[i]:
+                self.glossary.supersede(left)
             if not (left and right) or is_identity or step.status == "refuted":
                 continue
             if equal[i]:
@@ -168,6 +170,14 @@ class Scopes:
             x.letters for x in scope.independence if numbers[id(x.passage)] <= sentence.numbers[-1]
         ]
         return LawsInForce(latest, independent, recent, sentence.text)
+
+    def letters_near(self, chain: WrittenChain) -> set[str]:
+        """The letters of a chain's ranges, and of the formulas in scope before and after it."""
+        here, passages = self._statements.numbers[id(chain.passage)], self._statements.passages
+        near = passages[max(0, here - MAX_RECENT) : here + MAX_RECENT // 2]
+        near = [x for x in near if x.address == chain.passage.address[: len(x.address)]]
+        formulas = [*chain.ranges, *(x.tokens for x in near if x is not chain.passage)]
+        return {letter for tokens in formulas for letter in letters_in(tokens)}
 
     def learn(
         self, chain: WrittenChain, sides: Sequence[Node | None], steps: Sequence[Step]

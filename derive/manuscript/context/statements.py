@@ -14,7 +14,7 @@ from derive.manuscript.reading.passages import Passage
 from derive.manuscript.reading.pieces import Piece, is_symbol, pieces, rows
 from derive.manuscript.reading.sentences import FORMULA, Sentence, numbers_in, sentences
 from derive.model.families import FAMILIES
-from derive.notation import tree
+from derive.notation import plain, tree
 from derive.notation.tex.cursor import Context
 from derive.notation.tex.readings import readings
 from derive.notation.tex.symbols import letters_in
@@ -82,6 +82,7 @@ class Statements:
         self.numbers = {id(passage): k for k, passage in enumerate(self.passages)}
         self.sentences = {k: x for x in sentences(self.passages) for k in x.numbers}
         self.laws = [x for declaration in outline.declarations for x in _declared(declaration)]
+        _settle_normal_convention(self.laws)
         self.independence = [
             Independence(frozenset({x.variable.removesuffix("[]")}), x.passage)
             for x in self.laws
@@ -133,6 +134,16 @@ class Statements:
             with suppress(Unreadable):
                 if variable and parts and (density := _density(parts, bool(is_whole))):
                     yield Statement(variable, passage, density=density)
+
+
+def _settle_normal_convention(statements: list[Statement]) -> None:
+    """A text that writes N(m, s^2), and never N(m, s), means a variance by the 16 of N(3, 16)."""
+    normal = [x for x in statements if x.laws and x.laws[0].family == "Normal"]
+    spreads = [x.laws[0].arguments[-1] for x in normal]
+    has_square = any(isinstance(x, tree.Pow) and isinstance(x.base, tree.Name) for x in spreads)
+    has_sd = any(re.fullmatch(r"(sigma|s|sd|se|tau)(_\w+)?", plain(x)) for x in spreads)
+    for statement in normal if has_square and not has_sd else ():
+        statement.laws = [x for x in statement.laws if "sd" not in x.keywords] or statement.laws
 
 
 def _pieces(passage: Passage) -> list[Piece]:

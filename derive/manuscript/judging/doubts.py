@@ -1,5 +1,6 @@
 """Why a step that fails may still be right. `refuted` is only for what is false on its face."""
 
+import math
 from collections.abc import Iterator
 
 from derive.manuscript.claims import WrittenClaim
@@ -31,3 +32,13 @@ def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Ite
         yield "That takes as numbers some letters that are matrices elsewhere."
     if rounding.is_nearly_right(expansion.claim, setting.trial):
         yield "The difference may come from rounding."
+    if not written.quantities and _differ_by_a_unit(written, setting):
+        yield "The difference may be one of units."
+
+
+def _differ_by_a_unit(claim: WrittenClaim, setting: Setting) -> bool:
+    """Is one number the other in percent, thousands, millions or degrees?"""
+    left, right = (float(setting.trial.screen(claim).values(side)[0]) for side in claim.sides)
+    factors = (100, 1e3, 1e6, 1e9, 180 / math.pi)
+    pairs = ((left, right), (right, left))
+    return any(math.isclose(a * factor, b, rel_tol=0.02) for a, b in pairs for factor in factors)

@@ -5,8 +5,9 @@ them has any of the marks sought here, except by coincidence.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from derive.errors import InputError
@@ -17,10 +18,11 @@ from derive.manuscript.context.probability import as_independent
 from derive.manuscript.context.scope import TextScope
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging.prover_calls import Trial
-from derive.manuscript.judging.typos import Repair, counts_in, reordered, repairs, tidied
+from derive.manuscript.judging.typos import Repair, counts_in, renamings, reordered, repairs, tidied
+from derive.manuscript.linear import is_moment, is_unknown
 from derive.manuscript.results import HOLDS
 from derive.notation import to_sympy, tree
-from derive.notation.tex.shapes import free_names, replaced
+from derive.notation.tex.shapes import free_names
 from derive.notation.tree import Node
 from derive.proof.algebra.rational import cancel
 from derive.proof.budget import TooLarge
@@ -49,6 +51,7 @@ class Setting:
     justified: bool = False  # the text gives a reason for it, or cites an equation
     cited: Sequence[Definition] = ()  # what the equations that it cites say
     laws: LawsInForce = field(default_factory=LawsInForce)
+    nearby: Callable[[], set[str]] = set  # the letters of the formulas around it
     may_hold_matrices: bool = False  # it multiplies letters that are matrices elsewhere
 
 
@@ -82,7 +85,13 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     """Grounds to doubt a step of a calculation that no change of one sign or digit repairs."""
     claim = expansion.claim
     evaluates = has_calculus(written.left) and not has_calculus(written.right)
-    if not (setting.calculating or evaluates) or setting.special:
+    is_expected = setting.calculating or evaluates
+    if setting.special:
+        return None
+    is_telling = not expansion.used and (is_expected or written.size >= SHORT)
+    if is_telling and (change := _wrong_letter(written, setting)):
+        return Evidence(f"It would hold with {change}.", False)
+    if not is_expected:
         return None
     is_gradient = isinstance(written.left, tree.Call) and written.left.function == "Derivative"
     if setting.trial.has_matrices(claim) and not (evaluates and is_gradient):
@@ -92,8 +101,6 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
         return Evidence("It fails even if all its variables are independent.", False)
     if written.defines or not claim.is_explicit or setting.trial.look(claim) is not Look.FALSE:
         return None
-    if not expansion.used and (renaming := _renaming(written, setting)):
-        return Evidence(f"It would hold with {renaming}.", False)
     names = quantities(claim.left).keys()
     if setting.justified or names != quantities(claim.right).keys() or written.size < SHORT:
         return None
@@ -106,17 +113,37 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     return Evidence("It continues a calculation, in the same symbols.", False)
 
 
-def _renaming(claim: WrittenClaim, setting: Setting) -> str | None:
-    """The symbol that makes an identity if it is written for one that only the right side has."""
-    left, right = map(free_names, claim.sides)
-    if len(right - left) != 1 or setting.scope.glossary.concerning(claim):
+def _wrong_letter(claim: WrittenClaim, setting: Setting) -> str | None:
+    """The symbol that makes an identity if it is written for another on the right side.
+
+    That is once, or throughout for a stray that the left side lacks. A long step with a stray may
+    have a second slip.
+    """
+    trial, (left, right) = setting.trial, map(quantities, claim.sides)
+    strays = right.keys() - left.keys()
+    if len(strays) > 1 or claim.assigns or trial.has_matrices(claim) or _has_bars(claim):
         return None
-    (stray,), matches = right - left, setting.trial.matcher(*claim.sides)
-    for name in sorted(left):
-        side = replaced(claim.right, {tree.Name(stray): tree.Name(name)})
-        is_related = stray.startswith(name) or name.startswith(stray)  # as n is to n_1
-        if not is_related and reordered(side) != reordered(claim.left) and matches(side):
-            return f"{name} in place of {stray}"
+    if any(is_unknown(x) and not is_moment(x) for x in claim.parts()):
+        return None
+    if setting.scope.glossary.concerning(claim) or trial.look(claim) is not Look.FALSE:
+        return None
+    if not strays and (setting.justified or any(x <= left.keys() for x in setting.scope.tied)):
+        return None
+    matches = trial.matcher(*claim.sides)
+
+    def mends(side: Node) -> bool:
+        is_identity = matches(side) and not matches(_ZERO)
+        return is_identity and reordered(tidied(side)) != reordered(claim.left)
+
+    for old, new in product(sorted(strays or right), sorted(left)):
+        if old.startswith(new) or new.startswith(old):  # as n is to n_1, or mu to muhat
+            continue
+        for side in renamings(claim.right, old, new, throughout=bool(strays)):
+            if mends(side):
+                return f"{new} in place of {'' if strays else 'one '}{old}"
+            for repair in repairs(side, ()) if strays and claim.size >= 2 * SHORT else ():
+                if mends(repair.side):
+                    return f"{new} in place of {old}, and {repair}"
     return None
 
 

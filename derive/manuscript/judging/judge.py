@@ -34,7 +34,7 @@ from derive.manuscript.context.entries import rules_of_entries
 from derive.manuscript.context.expectations import rules_of_expectation
 from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
-from derive.manuscript.judging import approximations, law_steps, optima, rounding
+from derive.manuscript.judging import approximations, law_steps, misprints, optima, rounding
 from derive.manuscript.judging.doubts import INFERRED_SHAPES, doubts
 from derive.manuscript.judging.evidence import (
     TINY,
@@ -96,6 +96,9 @@ class Judge:
             return best_reading(readings, self._inequality)
         claims = {reading.map(unbracketed): reading for reading in reversed(readings)}
         claim, step = self._equation([reading.map(unbracketed) for reading in readings])
+        if step.status in ("skipped", "undecided"):
+            doubt = misprints.verdict(list(claims), self.setting, bool(self.earlier))
+            step = doubt or law_steps.wrong_result(self.earlier, claim, self.setting) or step
         return replace(step, read_as=str(claims[claim]))
 
     def move_on(self, left: Node | None, equal: bool, step: Step) -> None:

@@ -1,14 +1,16 @@
 """Doubt a density, mean or probability that is not what the stated law gives under any reading."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.manuscript.claims import WrittenClaim
+from derive.manuscript.claims import WrittenClaim, quantities
 from derive.manuscript.context.conventions import LawReading
 from derive.manuscript.context.laws import density_call
 from derive.manuscript.context.statements import DENSITY
 from derive.manuscript.float_check import Look
 from derive.manuscript.judging import rounding
+from derive.manuscript.judging.approximations import MAX_ERROR
 from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.results import HOLDS, Step
@@ -34,6 +36,16 @@ def failure(claims: list[WrittenClaim], setting: Setting) -> Step | None:
             return _wrong_density(claims, point, list(statement.laws), setting)
         return None
     return _wrong_value(claims, setting) if isinstance(claim.left, tree.Operator) else None
+
+
+def wrong_result(earlier: Sequence[Node], claim: WrittenClaim, setting: Setting) -> Step | None:
+    """Where `P(X < 7) = ... = 0.6` reaches its number, compare that with the first side."""
+    if not earlier or not claim.quantities or quantities(claim.right):
+        return None
+    whole = WrittenClaim(earlier[0], "=", claim.right)
+    if not isinstance(whole.left, tree.Operator) or not whole._replace(left=_ONE).is_explicit:
+        return None
+    return _wrong_value([whole], setting, MAX_ERROR)
 
 
 def normalisation(claim: WrittenClaim, setting: Setting) -> Step | None:
@@ -95,8 +107,11 @@ def _wrong_density(
     return Step("doubtful", f"{reason} No usual reading of that law gives the right side.")
 
 
-def _wrong_value(claims: list[WrittenClaim], setting: Setting) -> Step | None:
-    """For a mean or a probability, given in the parameters of a law that was just stated."""
+def _wrong_value(claims: list[WrittenClaim], setting: Setting, allowed: float = 0) -> Step | None:
+    """For a mean or a probability, given in the parameters of a law that was just stated.
+
+    A relative error is `allowed` where the steps between may use a table or an approximation.
+    """
     claim, laws, trial = claims[0], setting.laws, setting.trial
     stated = list(filter(None, map(laws.of, tree.walk(claim.left))))
     if setting.posed or not all(x.variable in laws.recent for x in stated):
@@ -111,8 +126,12 @@ def _wrong_value(claims: list[WrittenClaim], setting: Setting) -> Step | None:
     for each in worked:
         if trial.look(each) is not Look.FALSE or rounding.is_nearly_right(each, trial):
             return None
+        left, right = map(trial.screen(each).values, each.sides)
+        if allowed and not abs(left[0] - right[0]) > allowed * max(abs(left[0]), abs(right[0])):
+            return None
     step = trial.refute(worked[0], patient=False)
     if step.status != "refuted":
         return None
-    reason = f"The left side is {plain(value)}. No usual reading of the law gives the right side."
+    shown = plain(value) if quantities(value) else f"{trial.screen(worked[0]).values(value)[0]:.4g}"
+    reason = f"{plain(claim.left)} is {shown}. No usual reading of the law gives the right side."
     return replace(step, status="doubtful", reason=reason, conditions=[str(rules[0])])

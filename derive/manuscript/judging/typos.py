@@ -48,6 +48,7 @@ def repairs(node: Node, counts: Sequence[Node], around: tuple[Node, ...] = ()) -
         *_digits(node, around),
         *_factors(node, around, counts),
         *_off_by_one(node, around),
+        *_misplaced_square(node),
     ):
         yield Repair(new, node, new, around[-1] if around else None)
     if isinstance(node, tree.Index | tree.Relation):
@@ -61,6 +62,19 @@ def repairs(node: Node, counts: Sequence[Node], around: tuple[Node, ...] = ()) -
                 changed = (*parts[:i], repair.side, *parts[i + 1 :])
                 fields: dict = {field: changed if isinstance(value, tuple) else repair.side}
                 yield repair._replace(side=replace(node, **fields))
+
+
+def renamings(node: Node, old: str, new: str, throughout: bool) -> Iterator[Node]:
+    """The formula with a new name for one mention of a symbol or data, or for all of them."""
+
+    def changed(part: Node, chosen: Sequence[Node]) -> Node:
+        if any(part is x for x in chosen):
+            return tree.Name(new)
+        return tree.map_children(part, lambda child: changed(child, chosen))
+
+    mentions = [x for x in tree.walk(node) if x == tree.Name(old)]
+    for chosen in [mentions] if throughout else ([x] for x in mentions):
+        yield changed(node, chosen)
 
 
 def counts_in(*sides: Node) -> list[Node]:
@@ -133,6 +147,19 @@ def _off_by_one(node: Node, around: tuple[Node, ...]) -> list[Node]:
     match node:
         case tree.Add((rest, tree.Number("1") | tree.Neg(tree.Number("1")))):
             return [rest]
+    return []
+
+
+def _misplaced_square(node: Node) -> list[Node]:
+    """The square of a mean for the mean of a square, or the other way round."""
+    match node:
+        case tree.Operator("E", (tree.Pow(body, tree.Number("2")),)):
+            return [tree.Pow(replace(node, arguments=(body,)), _TWO)]
+        case tree.Pow(tree.Operator("E", (body,)) as mean, tree.Number("2")):
+            return [replace(mean, arguments=(tree.Pow(body, _TWO),))]
+        case tree.Pow(tree.Div(above, below), tree.Number("2")):
+            squares = _misplaced_square(tree.Pow(above, _TWO))
+            return [tree.Div(square, tree.Pow(below, _TWO)) for square in squares]
     return []
 
 

@@ -10,7 +10,7 @@ STATEMENT, PROOF, CASE = 10, 11, 12
 HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection")
 _STATEMENTS = re.compile(
     r"theorem|thm|lemma|lem|prop(osition)?|prp|cor(ollary)?|claim|conjecture|cnj"
-    r"|\w*example\w*|exm|\w*exercise\w*|exr|exer|ex|problem|prob|question"
+    r"|\w*example\w*|exm|\w*exer\w*|exr|ex|problem|prob|question|practice|activity|task"
 )
 _PROOFS = re.compile(r"proof|pf|solution|sol|soln|answer")
 

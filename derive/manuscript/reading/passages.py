@@ -9,7 +9,7 @@ from pathlib import Path
 
 from derive.errors import InputError, suggest
 from derive.files import read_text
-from derive.manuscript.reading import includes
+from derive.manuscript.reading import includes, projects
 from derive.manuscript.reading.divisions import (
     CASE,
     HEADINGS,
@@ -23,12 +23,11 @@ from derive.manuscript.reading.macros import DEFINING, Endless, Macros
 from derive.manuscript.reading.markdown import Layout
 from derive.manuscript.reading.sources import SUFFIXES, Source
 from derive.manuscript.reading.tables import Row, formula_of, rows_of_laws
+from derive.manuscript.reading.words import with_words, words_of
 from derive.notation.tex.tokens import Tokens, Unreadable, lex, nested
 
 MAX_INPUTS = 2_000
 MAX_DEPTH = 50  # of files within files
-
-CONFIGURATIONS = ("_config.yml", "_quarto.yml", "myst.yml", "conf.py")  # may hold MathJax macros
 
 _DISPLAYS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath"
 _VERBATIM = "[vV]erbatim|lstlisting|minted|comment|alltt|tikzpicture|filecontents"
@@ -46,6 +45,7 @@ _IN_TEX = re.compile(
     | \\begin\{{(?P<verbatim>(?:{_VERBATIM})\*?)\}}.*?(?:\\end\{{(?P=verbatim)\}}|\Z)
     | \\iffalse\b.*?(?:\\fi\b|\\else\b|\Z) | \\end\{{document\}}.* | ^<<[^\n]*>>=.*?(?:^@|\Z)
     | \\Sexpr\{{[^}}\n]*\}} | \\(?P<heading>{"|".join(HEADINGS)})\b
+    | \\(?P<worked>example|exercise|problem|question)\b
     | {includes.INCLUDE}
     {_SHARED}""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -90,12 +90,15 @@ def find_passages(path: Path, macro_files: Sequence[Path] = ()) -> list[Passage]
     """The mathematics of a file and of those that it inputs, with macros expanded."""
     source = Source(path)
     finder = _Finder(path.resolve().parent)
-    for name in () if source.is_tex else CONFIGURATIONS:
-        if (finder.folder / name).is_file():
-            finder.macros.define_from_mathjax(read_text(finder.folder / name))
+    with suppress(InputError):  # a fault elsewhere in the book is not this chapter's
+        finder.learn_from_book(source)
     for file in macro_files:
         finder.learn_macros(file)
-    return list(finder.scan(source, ()))
+    passages = list(finder.scan(source, ()))
+    words = words_of(passage.before for passage in passages)
+    for passage in passages:
+        passage.tokens = with_words(passage.tokens, words)
+    return passages
 
 
 class _Finder:
@@ -106,6 +109,16 @@ class _Finder:
         self.inputs = 0
         self.skip = False
         self.assumptions: list[tuple[str, str]] = []
+
+    def learn_from_book(self, chapter: Source) -> None:
+        """Take the macros that the rest of its book defines for a chapter."""
+        if not chapter.is_tex:
+            for file in projects.markdown_macro_files(chapter.path):
+                self.learn_macros(file)
+        elif r"\documentclass" not in chapter.text and (main := projects.main_file(chapter.path)):
+            self.folder, preamble = main.parent, Source(main)
+            preamble.text = preamble.text.partition(r"\begin{document}")[0]
+            list(self.scan(preamble, ()))
 
     def learn_macros(self, path: Path) -> None:
         """Take the macros of a TeX file or a MathJax configuration."""
@@ -353,7 +366,8 @@ def _boundary(found: dict[str, str | None]) -> Boundary | None:
         return Boundary(CASE)
     if found["title"] == "Definition":
         return Boundary(STATEMENT, opens=False)
-    return block_boundary(found["block"] or found["title"] or "", opens=found["edge"] != "end")
+    name = found["block"] or found["title"] or found.get("worked") or ""
+    return block_boundary(name, opens=found["edge"] != "end")
 
 
 def _is_no_price(text: str, start: int, end: int) -> bool:

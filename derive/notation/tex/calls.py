@@ -1,5 +1,6 @@
 """What begins with a name: a symbol, an element of data, or a function of the author's."""
 
+import re
 from typing import TYPE_CHECKING
 
 from derive.errors import suggest
@@ -11,6 +12,7 @@ from derive.notation.tex.symbols import (
     Symbol,
     as_declared,
     is_bold,
+    is_letter,
     is_word,
     letters_in,
     name_of,
@@ -34,6 +36,7 @@ from derive.notation.vocabulary import CONSTANTS, FUNCTIONS
 if TYPE_CHECKING:
     from derive.notation.tex.parser import Parser
 
+_STRAY_DIFFERENTIAL = "a differential is known only in an integral or a derivative"
 _OF_AN_EVENT = {"<", ">", *commands("le ge in notin")}
 
 
@@ -44,13 +47,26 @@ def named(parser: "Parser") -> Node:
         word = parser.take().text.lstrip("\\")
         symbol = Symbol(word, parser.argument() if parser.accept("_") else (), upright=True)
     else:
-        symbol = read_symbol(parser)
+        symbol = _with_increment(parser, read_symbol(parser))
     node = read_operator(parser, symbol) or as_printed(parser, symbol)
     node = node or known_function(parser, symbol, at)
     if node is None:
         symbol = _with_label(parser, symbol)
         node = _constant(parser, symbol) or _applied(parser, symbol, at)
     return parser.raised(node, symbol.power) if symbol.power else node
+
+
+def _with_increment(parser: "Parser", symbol: Symbol) -> Symbol:
+    r"""In a manuscript, `\Delta x` is one symbol, and the `du` of a substitution is no product."""
+    if not (parser.context.liberal and is_letter(parser.next)) or parser.next.gap == APART:
+        return symbol
+    is_variable = parser.next.text.lstrip("\\") in parser.context.far.variables
+    if symbol == Symbol("d") and is_variable and parser.position == len(parser.tokens) - 1:
+        raise parser.refuse(_STRAY_DIFFERENTIAL)
+    if symbol == Symbol("Delta") and parser.usually("increment"):
+        inner = read_symbol(parser)
+        return inner._replace(stem=f"Delta{inner.stem}")
+    return symbol
 
 
 def _with_label(parser: "Parser", symbol: Symbol) -> Symbol:
@@ -84,14 +100,23 @@ def _constant(parser: "Parser", symbol: Symbol) -> Node | None:
     if symbol.subscript or stem in parser.attempt.indices:
         return None
     if symbol.upright and stem == "d":
-        raise parser.refuse("a differential is known only in an integral or a derivative")
+        raise parser.refuse(_STRAY_DIFFERENTIAL)
     if symbol.upright and (stem in ("e", "i") or (stem in CONSTANTS and len(stem) > 1)):
         return tree.Constant({"e": "E", "i": "I"}.get(stem, stem))
     if stem in ("e", "pi") and stem not in names:
         called = parser.next.text == "(" and parser.next.gap != APART
-        if not (called and _is_call_like(parser.next.inside)):
+        is_function = called and (_is_call_like(parser.next.inside) or _is_at_a_number(parser))
+        if called and not is_function and stem in parser.context.far.functions:
+            is_function = not parser.usually((stem, "call"))
+        if not is_function:
             return tree.Constant("E" if stem == "e" else "pi")
     return None
+
+
+def _is_at_a_number(parser: "Parser") -> bool:
+    r"""In a manuscript, is the whole formula a letter at a number, as `\pi(0.2)` or `p(2)` is?"""
+    is_whole = parser.context.liberal and len(parser.tokens) == 2
+    return is_whole and re.fullmatch(r"\(-?[\d.]+\)", spelled([parser.next])) is not None
 
 
 def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
@@ -164,6 +189,8 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
     if call_like:
         parser.attempt.seen.functions.add(name)
     if is_list(bracket.inside) or symbol.stem in OPERATORS.keys() - {"P", "E"}:
+        return True
+    if _is_at_a_number(parser):
         return True
     if is_bold(name) and not call_like:
         return False

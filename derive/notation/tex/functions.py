@@ -139,7 +139,8 @@ def _bare_argument(parser: "Parser") -> Node:
             break
         if not (times or parser.at_factor()):
             break
-        if times or following.gap == APART:
+        is_quotient = following.text == r"\frac" and not isinstance(factors[-1], tree.Number)
+        if times or following.gap == APART or (is_quotient and parser.context.liberal):
             inside = not parser.usually(by_convention=True)
         else:
             coefficient = isinstance(factors[-1], tree.Number) and is_letter(following)

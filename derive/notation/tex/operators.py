@@ -13,6 +13,7 @@ from derive.notation.tex.symbols import (
 )
 from derive.notation.tex.tokens import (
     APART,
+    Token,
     Tokens,
     Unreadable,
     spelled,
@@ -64,7 +65,16 @@ def read_operator(parser: "Parser", symbol: Symbol) -> Node | None:
     ):
         parser.take()
         arguments = (parser.raised(tree.Group(arguments[0]), parser.argument()),)
+    elif name == "E" and not given and _goes_on(parser, bracket, arguments[0]):
+        arguments = (product([tree.Group(arguments[0]), parser.factor()]),)
     return tree.Operator(name, arguments, given + under_law(symbol.subscript), at=bracket.at)
+
+
+def _goes_on(parser: "Parser", bracket: Token, first: Node) -> bool:
+    """Is `E(X - a)(Y - b)` the mean of the product? It may be if a capital follows."""
+    is_pair = bracket.text == parser.next.text == "(" and isinstance(first, tree.Add)
+    is_random = any(letter.isupper() for letter in letters_in(parser.next.inside))
+    return parser.context.liberal and is_pair and is_random and parser.usually("mean of a product")
 
 
 def _bare_operand(parser: "Parser") -> Node:

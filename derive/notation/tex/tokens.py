@@ -36,7 +36,9 @@ CLOSERS = {"{": "}", "(": ")", "[": "]", r"\{": r"\}", ENVIRONMENT: r"\end", EVA
 CLOSERS |= {rf"\l{x}": rf"\r{x}" for x in ("vert", "Vert", "floor", "ceil", "angle")}
 SIGNS = {"=": "=", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
 
-_LEXEME = re.compile(r"%[^\n]*|\\[A-Za-z]+|\\.|\s+|(?:Var|Cov|Pr|exp|log|ln)(?=\(|\[)|.", re.DOTALL)
+_LEXEME = re.compile(
+    r"%[^\n]*|\\[A-Za-z]+|\\.|\s+|\.\.\.+|(?:Var|Cov|Pr|exp|log|ln)(?=\(|\[)|.", re.DOTALL
+)
 
 
 def commands(names: str) -> frozenset[str]:
@@ -61,7 +63,7 @@ _SYNONYMS = {
     r"\}": r"\rbrace",
     r"\|": r"\Vert \parallel",
     r"\cdot": r"\times \cdotp · × ⋅",
-    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm …",
+    r"\dots": r"\ldots \cdots \dotsb \dotsc \dotsm … ... ....",
     r"\frac": r"\tfrac \dfrac \cfrac \nicefrac \sfrac",
     r"\binom": r"\tbinom \dbinom",
     r"\to": r"\rightarrow \longrightarrow →",
@@ -88,7 +90,9 @@ _SYNONYMS = {
 _SAME = {letter: "\\" + name for letter, name in GREEK.items()}
 _SAME |= {other: usual for usual, others in _SYNONYMS.items() for other in others.split()}
 _SAME |= {rf"\up{name}": "\\" + name for name in GREEK.values()}
-_GAPS = dict.fromkeys([*commands(", ; : > thinspace enspace"), "\\ ", "\\\n", "~", "\xa0"], APART)
+_GAPS = dict.fromkeys(
+    [*commands(", ; : > thinspace enspace space"), "\\ ", "\\\n", "~", "\xa0"], APART
+)
 _GAPS |= dict.fromkeys(commands("! mathopen"), TIGHT)
 _LAYOUT = commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag middle mathclose strut "
@@ -102,6 +106,8 @@ _WITH_UNSEEN_ARGUMENT = commands(
     "label tag phantom hphantom vphantom hspace vspace color textcolor overset noalign index"
 )
 _WITH_WORDS = commands("text operatorname llap intertext shortintertext begin end eqref ref")
+_WITH_A_LENGTH = commands("hskip vskip kern mkern mskip rule")
+_LENGTH = r" ?-?[\d.]+ ?(pt|em|ex|mu|in|cm|mm)"
 
 
 def lex(source: str, start: int = 0) -> list[Token]:
@@ -193,6 +199,9 @@ def _visible(lexemes: Tokens, wide_spaces: bool) -> Iterator[Token]:
             stack += reversed(take_argument(stack, token.at))
         if text == r"\\" and _is_length(stack):
             take_option(stack)
+        if text in _WITH_A_LENGTH:
+            _take_lengths(stack)
+            continue
         if text in _GAPS:
             gap = _GAPS[text]
             if gap == APART and wide_spaces and _take_spaces(stack):
@@ -215,9 +224,16 @@ def _take_spaces(stack: list[Token]) -> bool:
     return is_wide
 
 
+def _take_lengths(stack: list[Token]) -> None:
+    r"""Pop the rest of `\hskip 2pt` or `\rule[-1ex]{0pt}{5pt}`."""
+    ahead = "".join(token.text[0] for token in stack[:-40:-1])
+    if match := re.match(rf"{_LENGTH}|([\[{{]{_LENGTH}[\]}}])+", ahead):
+        del stack[-match.end() :]
+
+
 def _is_length(stack: list[Token]) -> bool:
     ahead = "".join(token.text for token in stack[:-12:-1])
-    return re.match(r"\[-?[\d.]+ ?[a-z]{2}\]", ahead) is not None
+    return re.match(rf"\[{_LENGTH}\]", ahead) is not None
 
 
 def _without_sizes(tokens: Iterable[Token]) -> Iterator[Token]:

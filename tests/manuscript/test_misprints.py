@@ -1,0 +1,48 @@
+import pytest
+
+FAILS = {"refuted", "doubtful"}
+NORMAL = r"A normal $Y \sim N(m, s^2)$. Let $X \sim N(3, 16)$. $P(X < 7) = P(Z < %s) = \Phi(%s)$"
+SPREAD = r"$Var(\sum_{i=1}^n X_i) = \sum_{i=1}^n Var(X_i) + %s \sum_{i \ne j} Cov(X_i, %s_j)$"
+CHEBYSHEV = r"Let $m = E[X]$ and $v = Var(X)$. $P(|X - m| > t) \le %s = v/t^2$"
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (r"$f(x) = \int_0^\infty f(x, y) d%s$", "y", "x"),
+        (r"$E[Y | X = x] = \sum_%s y p(y | x)$", "y", "x"),
+        (r"$m = \sum_{i=1}^n x_%s / n$", "i", "j"),
+        (r"$E[X] = \int_{%s\infty}^\infty x f(x) dx$", "-", ""),
+        (r"$h(u) = %s^2 e^{-%s} / 2$", ("u", "u"), ("t", "t")),
+        (r"$V = p a_1^2 + q a_2^2 = p q a_3^2 + p a_4%s$", "^2", ""),
+        (r"$\binom{n}{k} + \binom{n}{k+1} = \binom{%s+1}{k+1}$", "n", "k"),
+        (r"$\int \arctan x \, dx = x \arctan x - %s \ln(1 + x^2) + C$", r"\frac12", ""),
+        (NORMAL, ("1", "1"), ("1/4", "1/4")),
+        (SPREAD, ("", "X"), ("2", "Y")),
+        (CHEBYSHEV, "E[(X - m)^2]/t^2", "(E[X - m]/t)^2"),
+    ],
+)
+def test_a_misprint_is_flagged_and_its_correction_is_not(statuses, text, right, wrong):
+    assert FAILS.isdisjoint(statuses(text % right))
+    assert not FAILS.isdisjoint(statuses(text % wrong))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$F(x) = \int_0^x f(x, y) dx$",
+        r"$E[g(x)] = \int g(x) p(x, y) dx$",
+        r"$n x_j = \sum_{i=1}^n x_j$",
+        r"The rate is $r$. $h(t) = r^2/(1 + r)$",
+        r"$f(x) = 1/(b - a)^2$",
+        r"$V = E[I_1^2] + E[I_2^2] = E[I_1^2] + E[I_2]$",
+        r"$f(x) = x/2$. Next, $f(x) = \strange$. So $f(0.5) = 6/4 = 1.5$",
+    ],
+)
+def test_a_like_form_that_the_text_explains_is_not_flagged(statuses, text):
+    assert FAILS.isdisjoint(statuses(text))
+
+
+@pytest.mark.parametrize("text", [r"$3/20 = 15$", r"$\pi/4 = 45$", r"$2 \cdot 1500 = 3$"])
+def test_a_change_of_units_is_only_doubtful(statuses, text):
+    assert statuses(text) == ["doubtful"]
