@@ -1,5 +1,7 @@
 """Ways to rewrite a formula. They only suggest a line: the prover checks it afterwards."""
 
+from collections.abc import Sequence
+
 import sympy
 from sympy import Expr, Symbol
 
@@ -15,6 +17,21 @@ def coefficients(expr: Expr, x: Symbol) -> list[Expr] | None:
     if denominator.has(x) or not numerator.is_polynomial(x):
         return None
     return [cancel(c / denominator) for c in reversed(sympy.Poly(numerator, x).all_coeffs())]
+
+
+def equation(left: Node, right: Node) -> tree.Relation:
+    """`left = right`."""
+    return tree.Relation((left, right), ("=",))
+
+
+def difference(left: Node, right: Node) -> Node:
+    """`left - right`, with nothing cancelled."""
+    return tree.Add((left, tree.Neg(right)))
+
+
+def joined(connective: str, parts: Sequence[Node]) -> Node:
+    """Some statements joined by `&` or `|`."""
+    return tree.Logic(connective, tuple(parts)) if len(parts) > 1 else parts[0]
 
 
 def scaled(coefficient: Expr, node: Node | None) -> Node:

@@ -38,11 +38,11 @@ def taylor_terms(
 ) -> list[tuple[Expr, Expr]]:
     """Each coefficient of the expansion with its monomial, lowest first, as a suggestion."""
     if len(centre) > 1 or _is_smooth(f, centre, facts):
-        argument = Reasoning(_apart(facts, centre))
-        _require_smooth(f, centre, argument)
+        reasoning = Reasoning(_apart(facts, centre))
+        _require_smooth(f, centre, reasoning)
         return [
             (
-                tidy(_partial(f, xs, centre, argument.facts) / _repeats(xs), argument.facts),
+                tidy(_partial(f, xs, centre, reasoning.facts) / _repeats(xs), reasoning.facts),
                 sympy.Mul(*(x - centre[x] for x in xs)),
             )
             for xs in _multi_indices(centre, order)
@@ -82,7 +82,7 @@ def _conditions_on_centre(centre: Centre, facts: Assumptions) -> list[str]:
 
     A line has its value under the assumptions: a geometric series is no function near x = 2.
     """
-    argument = Reasoning(facts)
+    reasoning = Reasoning(facts)
     finite = {x: a for x, a in centre.items() if a not in (oo, -oo)}
     for x in centre.keys() - finite.keys():
         if centre[x] not in facts.bounds(x):
@@ -90,8 +90,8 @@ def _conditions_on_centre(centre: Centre, facts: Assumptions) -> list[str]:
     for bound in (r for r in facts.relations if isinstance(r, ORDERS) and r.has(*finite)):
         if (bound.gts - bound.lts).is_polynomial(*finite):
             small, large = (substitute(side, finite) for side in (bound.lts, bound.gts))
-            argument.require(sympy.Le(small, large, evaluate=False))
-    return list(map(plain, argument.conditions))
+            reasoning.require(sympy.Le(small, large, evaluate=False))
+    return list(map(plain, reasoning.conditions))
 
 
 def _by_limits(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
@@ -110,18 +110,18 @@ def _by_limits(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions)
 
 def _by_derivatives(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:
     """Taylor's theorem: both are smooth there, and their derivatives agree up to the order."""
-    argument = Reasoning(_apart(facts, centre))
+    reasoning = Reasoning(_apart(facts, centre))
     for side in (f, g):
-        _require_smooth(side, centre, argument)
+        _require_smooth(side, centre, reasoning)
     premises: list[Verdict] = []
     for xs in _multi_indices(centre, order):
-        sides = [_partial(side, xs, centre, argument.facts, premises) for side in (f, g)]
-        premises.append(verdict := verify(sides[0], sides[1], assume=argument.facts))
+        sides = [_partial(side, xs, centre, reasoning.facts, premises) for side in (f, g)]
+        premises.append(verdict := verify(sides[0], sides[1], assume=reasoning.facts))
         if verdict.status == "refuted":
             what = f"derivatives in {', '.join(map(str, xs))}" if xs else "values"
             shown = " and ".join(f"{plain(side):.200}" for side in sides)
             return Verdict("refuted", f"At the centre, the {what} of the lines are {shown}.")
-    return argument.verdict(Axiom.TAYLOR, *premises)
+    return reasoning.verdict(Axiom.TAYLOR, *premises)
 
 
 def _partial(
@@ -179,12 +179,12 @@ def _is_smooth(f: Expr, centre: Centre, facts: Assumptions) -> bool:
     return is_finite and is_real and not _apart(facts, centre).assuming(*needs).is_contradictory()
 
 
-def _require_smooth(f: Expr, centre: Centre, argument: Reasoning) -> None:
-    if not _is_smooth(f, centre, argument.facts):
+def _require_smooth(f: Expr, centre: Centre, reasoning: Reasoning) -> None:
+    if not _is_smooth(f, centre, reasoning.facts):
         point = ", ".join(f"{x} = {plain(a)}" for x, a in centre.items())
         raise InputError(f"{plain(f):.200} is not shown to be smooth at {point}.")
     for need in _smoothness(f, centre):
-        argument.require(need)
+        reasoning.require(need)
 
 
 # Real analytic everywhere, and on an open interval.
@@ -197,7 +197,7 @@ _INTERVALS = {
 
 
 def _smoothness(f: Basic, centre: Centre) -> Iterator[Boolean]:
-    """What puts each argument inside the set where its function is analytic, at the centre."""
+    """What puts each reasoning inside the set where its function is analytic, at the centre."""
     if f.is_Symbol or f.free_symbols.isdisjoint(centre):
         return
     for part in f.args:

@@ -9,6 +9,7 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.model.entries import aggregates, entries, one_copy
+from derive.model.isolating import ORDERS
 from derive.model.moving import is_binder
 from derive.model.space import Space, where_possible
 from derive.notation import from_sympy, plain, to_sympy, tree
@@ -112,7 +113,7 @@ def of_comparisons(written: Iterable[Node], space: Space, facts: Assumptions) ->
     for node, where, _ in (part for formula in written for part in _parts(formula)):
         if not isinstance(node, tree.Relation):
             continue
-        for order in to_sympy(node).atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge):
+        for order in to_sympy(node).atoms(*ORDERS):
             known = space.supported(facts, order).assuming(where)
             if order.has(sympy.oo, -sympy.oo) or any(map(known.is_real, order.args)):
                 continue

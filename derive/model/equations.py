@@ -64,7 +64,7 @@ class Equations(Chain):
         polynomial = sympy.expand(numerator).as_content_primitive()[1]
         if polynomial.as_ordered_terms()[0].could_extract_minus_sign():
             polynomial = -polynomial
-        return self._stated(_equation(from_sympy(polynomial), ZERO), reason, [])
+        return self._stated(algebra.equation(from_sympy(polynomial), ZERO), reason, [])
 
     def multiply_by(self, multiplier: Formula, reason: str = "") -> Self:
         """Multiply both sides of an equation, on condition that the multiplier is not 0."""
@@ -79,7 +79,7 @@ class Equations(Chain):
     def collect(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Write the equation as a polynomial in one symbol."""
         x, cs = self._polynomial(symbol)
-        line = _equation(algebra.in_powers(cs, x), ZERO)
+        line = algebra.equation(algebra.in_powers(cs, x), ZERO)
         return self._stated(line, reason or f"collect powers of `{x}`", [])
 
     def complete_the_square(self, symbol: str | Symbol, reason: str = "") -> Self:
@@ -91,7 +91,7 @@ class Equations(Chain):
         content = sympy.gcd(2 * a, b)
         base = algebra.in_powers([cancel(b / content), cancel(2 * a / content)], x)
         rest = from_sympy(sympy.expand(cancel((b**2 - 4 * a * c) / content**2)))
-        line = _equation(tree.Pow(base, tree.Number("2")), rest)
+        line = algebra.equation(tree.Pow(base, tree.Number("2")), rest)
         return self._stated(line, reason or "complete the square", [a])
 
     def solve_for(self, symbol: str | Symbol, reason: str = "") -> Self:
@@ -116,7 +116,7 @@ class Equations(Chain):
                 needs.append(cs[-1])
         if not found:
             raise self.cannot(f"no {x} that the assumptions allow solves {plain(self.line)}.")
-        line = _either([_equation(tree.Name(x.name), root) for root in found])
+        line = algebra.joined("|", [algebra.equation(tree.Name(x.name), root) for root in found])
         self._unknown = x
         return self._stated(line, reason or f"solve for `{x}`", needs)
 
@@ -140,7 +140,7 @@ class Equations(Chain):
         self.facts = self.facts.assuming(*(~self.meaning(self._original(x)) for x in possible))
         premises = [self._ruled_out(case) for case in dropped]
         verdict = Verdict.by(Axiom.DISJUNCTIVE_SYLLOGISM, *premises, conditions=conditions)
-        line = _either([case for case in cases if case not in dropped])
+        line = algebra.joined("|", [case for case in cases if case not in dropped])
         return self.record(line, reason or "drop a root", verdict, "<=>")
 
     def change_variables(self, reason: str = "", **new: Formula) -> Self:
@@ -154,8 +154,8 @@ class Equations(Chain):
         sides = sides[:2]
         if unused := values.keys() - {x.name for x in sides.free_symbols}:
             raise self.cannot(f"cannot write {plain(self.line)} in terms of {min(unused)}.")
-        line = _equation(*map(from_sympy, _tidied(*sides)))
-        named = [_equation(tree.Name(name), value) for name, value in values.items()]
+        line = algebra.equation(*map(from_sympy, _tidied(*sides)))
+        named = [algebra.equation(tree.Name(name), value) for name, value in values.items()]
         sign, verdict = self._follows(replace_names(line, values), [])
         self.changes = {**self.changes, **{x: self._original(v) for x, v in values.items()}}
         verdict = replace(verdict, conditions=[*verdict.conditions, *map(plain, named)])
@@ -253,7 +253,7 @@ class Equations(Chain):
 
     def _scaled(self, multiplier: Expr, written: Node, reason: str) -> Self:
         sides = [from_sympy(factor(side * multiplier)) for side in self._sides()]
-        return self._stated(_equation(*sides), reason, [to_sympy(written)])
+        return self._stated(algebra.equation(*sides), reason, [to_sympy(written)])
 
     def _sides(self) -> sympy.Tuple:
         if not (isinstance(self.line, tree.Relation) and self.line.signs == ("=",)):
@@ -303,14 +303,6 @@ def _by_entries(statement: Boolean) -> Boolean:
 def _holds(statement: Node, facts: Assumptions) -> Verdict:
     gap = residual(to_sympy(statement)) if isinstance(statement, tree.Logic) else None
     return verify(statement, assume=facts) if gap is None else verify(gap, 0, assume=facts)
-
-
-def _equation(left: Node, right: Node) -> tree.Relation:
-    return tree.Relation((left, right), ("=",))
-
-
-def _either(cases: list[Node]) -> Node:
-    return tree.Logic("|", tuple(cases)) if len(cases) > 1 else cases[0]
 
 
 def _in_terms_of(sides: sympy.Tuple, z: Symbol, value: Expr, new: Collection[str]) -> sympy.Tuple:

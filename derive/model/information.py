@@ -102,10 +102,10 @@ def _candidates(survival: Expr, value: Expr, law: FoundLaw, facts: Assumptions) 
     x = law.letter
     inside = facts.within(x, law.low, law.high, integer=False)
     pieces = [p for p, _ in survival.args] if isinstance(survival, held.Piecewise) else [survival]
-    return [tidy(p, facts) for f in pieces if (p := _undone(f, value, x, inside)) is not None]
+    return [tidy(p, facts) for f in pieces if (p := _preimage(f, value, x, inside)) is not None]
 
 
-def _undone(f: Expr, value: Expr, x: Symbol, facts: Assumptions) -> Expr | None:
+def _preimage(f: Expr, value: Expr, x: Symbol, facts: Assumptions) -> Expr | None:
     """The x at which f has a value, if x occurs in f through one chain of functions."""
     if line := linear(f - value, x):
         return line[1]
@@ -114,9 +114,7 @@ def _undone(f: Expr, value: Expr, x: Symbol, facts: Assumptions) -> Expr | None:
             line = linear_in_part(f - value, part)
             if line is None or sympy.Tuple(*line).has(x):
                 return None
-            if isinstance(part, held.atan):
-                return _undone(part.args[0], held.tan(line[1]), x, facts)
             if inverse := inverse_of(part, x, facts):
-                return _undone(inverse.inner, inverse.undo(line[1]), x, facts)
+                return _preimage(inverse.inner, inverse.undo(line[1]), x, facts)
             return None
     return None

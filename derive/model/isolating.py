@@ -1,10 +1,11 @@
 """Getting one symbol out of an equation or an inequality."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import sympy
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol, oo, pi
 from sympy.logic.boolalg import Boolean
 
 from derive.proof import Assumptions
@@ -13,6 +14,17 @@ from numeric import held
 from numeric.statistical import Phi, Phi_inv, expit, logit
 
 ORDERS = (sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
+
+# Increasing bijections between open intervals: the function, its inverse, its domain and its range.
+Interval = tuple[Expr, Expr]
+BIJECTIONS: list[tuple[Any, Any, Interval, Interval]] = [
+    (sympy.exp, held.log, (-oo, oo), (S.Zero, oo)),
+    (Phi, Phi_inv, (-oo, oo), (S.Zero, S.One)),
+    (expit, logit, (-oo, oo), (S.Zero, S.One)),
+    (held.tanh, held.atanh, (-oo, oo), (-S.One, S.One)),
+    (held.sinh, held.asinh, (-oo, oo), (-oo, oo)),
+    (held.atan, held.tan, (-oo, oo), (-pi / 2, pi / 2)),
+]
 
 _PART = sympy.Dummy("part")
 
@@ -33,13 +45,15 @@ def unwrapped(gap: Expr, x: Symbol, facts: Assumptions, ordered: bool = True) ->
             continue
         slope, value = line
         direction = facts.sign(slope) if ordered else int(facts.is_nonzero(slope))
-        if direction and (inner := _undone(part, value, x, facts, ordered)) is not None:
+        if direction and (inner := _inner_gap(part, value, x, facts, ordered)) is not None:
             return unwrapped(direction * inner, x, facts, ordered)
     return gap
 
 
-def _undone(part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: bool) -> Expr | None:
-    """An expression like `part - value`, in what the part is a function of."""
+def _inner_gap(
+    part: Expr, value: Expr, x: Symbol, facts: Assumptions, ordered: bool
+) -> Expr | None:
+    """`part - value` with the outer function undone: u - log(2) for exp(u) - 2."""
     if isinstance(part, held.log):
         (u,) = part.args
         allowed = facts.is_real(value) and (not ordered or facts.is_positive(u))
@@ -64,23 +78,16 @@ class Inverse(NamedTuple):
     inner: Expr
     undo: Callable[[Expr], Expr]
     range: Callable[[Expr], list[Boolean]] = lambda value: []
-    domain: tuple[Boolean, ...] = ()
+    domain: Sequence[Boolean] = ()
 
 
 def inverse_of(part: Expr, x: Symbol, facts: Assumptions) -> Inverse | None:
     """How to undo the outer function of a part in x. The caller checks `undo` and `range`."""
-    for f, g in ((Phi, Phi_inv), (expit, logit)):
+    for f, g, _, image in BIJECTIONS:
         if isinstance(part, f):
-            return Inverse(part.args[0], g, lambda v: [v > 0, v < 1])
-        if isinstance(part, g):
-            return Inverse(part.args[0], f)
-    for f, g in ((held.atanh, held.tanh), (held.sinh, held.asinh)):
-        if isinstance(part, f):
-            return Inverse(part.args[0], g)
-    if isinstance(part, held.log):
-        return Inverse(part.args[0], sympy.exp, domain=(part.args[0] > 0,))
-    if isinstance(part, sympy.exp):
-        return Inverse(part.exp, held.log, lambda v: [v > 0])
+            return Inverse(part.args[0], g, partial(_inside, image))
+        if isinstance(part, g) and g is not held.tan:  # which has other branches
+            return Inverse(part.args[0], f, domain=_inside(image, part.args[0]))
     if not part.is_Pow:
         return None
     base, exponent = part.args
@@ -89,3 +96,8 @@ def inverse_of(part: Expr, x: Symbol, facts: Assumptions) -> Inverse | None:
     sign = sympy.Gt if facts.is_positive(base) else sympy.Ge
     domain = (base >= 0,) if exponent.is_Rational and not exponent.is_Integer else ()
     return Inverse(base, lambda v: v ** (1 / exponent), lambda v: [sign(v, 0)], domain)
+
+
+def _inside(interval: Interval, value: Expr) -> list[Boolean]:
+    low, high = interval
+    return [*([value > low] if low != -oo else []), *([value < high] if high != oo else [])]

@@ -12,13 +12,14 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model.blame import point_of
 from derive.model.outcomes import as_meant, outcome
+from derive.model.prover_calls import evaluated
 from derive.model.scope import ModelScope
 from derive.model.unfolding import Unfolding
 from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.binders import substitute
 from numeric import held
 
@@ -91,10 +92,7 @@ def chained(
         conditions = [c for c in conditions if c is not sympy.true]
         if letter != letters[0]:
             total = to_sympy(total_probability(variable))
-            value, verdict = closed_form(total, facts.assuming(*conditions))
-            density = (
-                held.hold(value) if verdict.status == "proved" and not verdict.conditions else total
-            )
+            density, _ = evaluated(total, facts.assuming(*conditions), timeout=10)
             variable = replace(variable, law=variable.law / density)
         values = {x: Symbol(n) for x, n in zip(letters, names) if x != letter}
         law_, low, high = substitute(variable.formulas, values)

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 from derive.model import joint
 from derive.model.entries import NotDerived, aggregates, counter, entries
 from derive.model.finding import law_of
+from derive.model.isolating import ORDERS
 from derive.model.samples.members import (
     families_in,
     names_taken,
@@ -201,7 +202,7 @@ def _of_each(condition: Boolean, space: Space, facts: Assumptions) -> All | None
     """A condition as one on each member: the maximum is below t just if every entry is."""
     if isinstance(condition, All):
         return condition if aggregates(condition, space.random) else None
-    if not isinstance(condition, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+    if not isinstance(condition, ORDERS):
         return None
     for kind, side, other in (
         (Maximum, condition.lts, condition.gts),

@@ -10,14 +10,13 @@ import sympy
 from sympy import Basic, Expr, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
+from derive.model.isolating import ORDERS
 from derive.notation import tree
 from derive.notation.editing import bound_by
 from derive.proof import Assumptions
 from derive.proof.algebra.linear import linear
 from derive.proof.claims.binders import fresh, substitute
 from numeric import held
-
-_ORDERS = (sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
 
 
 def is_binder(node: tree.Node) -> TypeGuard[tree.Call]:
@@ -116,7 +115,7 @@ def _approaching(
     """The facts that hold eventually. With no side, a range is approached from within."""
     known, outer = _renamed([x], facts)
     point = substitute(point, outer)
-    assumed = [r for r in facts.relations if r.has(x) and isinstance(r, _ORDERS)]
+    assumed = [r for r in facts.relations if r.has(x) and isinstance(r, ORDERS)]
     assumed += [sign * x > 0 for sign in (1, -1) if facts.is_positive(sign * x)]
     lines = [line for r in assumed if (line := linear(r.gts - r.lts, x))]
     if side is None and not point.is_infinite:

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model.entries import NotDerived, entries, refuse
 from derive.model.events import pieces
+from derive.model.isolating import ORDERS
 from derive.model.supports import of_every_entry, range_of
 from derive.model.variables import (
     Continuous,
@@ -170,7 +171,7 @@ class Space:
     def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
         """The facts, with `t` as a value that the quantity `y` may take."""
         known, y = self.supported(facts, y), self.expanded(y)
-        integers = [t] * known.is_integer(y)
+        integers = [t] if known.is_integer(y) else []
         for variable in self.variables:
             if (y,) == variable.symbols and not isinstance(variable, Finite):
                 support = [c for c in variable.support(t) if not c.free_symbols & self.random]
@@ -344,7 +345,7 @@ def _substituted(expr: Basic, values: dict[Expr, Expr]) -> Basic:
     try:
         return substitute(expr, values) if expr.has(*BINDERS) else expr.xreplace(values)
     except (TypeError, ValueError):  # SymPy refuses to order a number that is not real
-        orders = expr.atoms(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge, held.Max, held.Min)
+        orders = expr.atoms(*ORDERS, held.Max, held.Min)
         if not orders:
             raise
         raise InputError(

@@ -1,11 +1,13 @@
 """Sums, products, integrals, derivatives, limits and substitutions, by what they mean."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from derive.model.opinion.quadrature import integrated, roots, summed
 from derive.model.opinion.state import Compiled, OutOfReach, State, Value
+from derive.notation import tree
+from derive.notation.tree import Node
 
 
 def over_range(
@@ -61,3 +63,49 @@ def limit(body: Compiled, x: str, point: Compiled, sides: Sequence[int]) -> Comp
         return first
 
     return value
+
+
+def members(index: str, low: Compiled, high: Compiled, state: State) -> Iterator[State]:
+    """The state at each index of a range."""
+    first, last = low(state), high(state)
+    if not math.isfinite(last - first) or first % 1 or not -1 <= last - first < 100:
+        raise OutOfReach
+    return (state.moved({index: first + k}) for k in range(int(last - first) + 1))
+
+
+def over_sample(name: str, index: str, parts: Sequence[Compiled]) -> Compiled:
+    """All, Maximum, Minimum or OrderStatistic, from its body, its ends and its rank."""
+    body, low, high, *rank = parts
+
+    def value(state: State) -> Value:
+        values = map(body, members(index, low, high, state))
+        if name == "All":
+            return all(values)
+        ordered = sorted(values)
+        k = rank[0](state) if rank else 1 if name == "Minimum" else len(ordered)
+        if not 1 <= k <= len(ordered):
+            raise OutOfReach
+        return ordered[int(k) - 1]
+
+    return value
+
+
+def bound_names(node: Node) -> list[str]:
+    """The names in `x` or `(x, y)`."""
+    items = node.items if isinstance(node, tree.Items) else [node]
+    if not all(isinstance(x, tree.Name) for x in items):
+        raise OutOfReach
+    return [x.text for x in items if isinstance(x, tree.Name)]
+
+
+def differentiated_by(arguments: Sequence[Node]) -> list[str]:
+    """The variable of each differentiation: (x, 2) is x twice. Floats bear two at most."""
+    found: list[str] = []
+    for part in (x for node in arguments for x in getattr(node, "items", [node])):
+        if isinstance(part, tree.Number) and part.digits in ("1", "2"):
+            found += found[-1:] if part.digits == "2" else []
+        else:
+            found += bound_names(part)
+    if not 0 < len(found) <= 2:
+        raise OutOfReach
+    return found

@@ -1,11 +1,10 @@
-"""Quantile, Entropy and KL in terms of Pr, E and Density; and what runs through a sample."""
+"""Quantile, Entropy and KL in terms of Pr, E and Density."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from derive.model.opinion.quadrature import crossing
-from derive.model.opinion.state import Compiled, OutOfReach, State, Value
+from derive.model.opinion.state import Compiled, State, Value
 from derive.notation import tree
 from derive.notation.tree import Node
 
@@ -40,28 +39,3 @@ def quantile(node: tree.Operator, compile: Callable[[Node], Compiled]) -> Compil
         return value
 
     return lambda s: crossing(partial(at, s), s.effort)
-
-
-def members(index: str, low: Compiled, high: Compiled, state: State) -> Iterator[State]:
-    """The state at each index of a range."""
-    first, last = low(state), high(state)
-    if not math.isfinite(last - first) or first % 1 or not -1 <= last - first < 100:
-        raise OutOfReach
-    return (state.moved({index: first + k}) for k in range(int(last - first) + 1))
-
-
-def over_range(name: str, index: str, parts: Sequence[Compiled]) -> Compiled:
-    """All, Maximum, Minimum or OrderStatistic, from its body, its ends and its rank."""
-    body, low, high, *rank = parts
-
-    def value(state: State) -> Value:
-        values = map(body, members(index, low, high, state))
-        if name == "All":
-            return all(values)
-        ordered = sorted(values)
-        k = rank[0](state) if rank else 1 if name == "Minimum" else len(ordered)
-        if not 1 <= k <= len(ordered):
-            raise OutOfReach
-        return ordered[int(k) - 1]
-
-    return value

@@ -5,29 +5,29 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import combinations, pairwise
 
 import sympy
 from sympy import Symbol
 
+from derive.model.algebra import difference
 from derive.model.names import Namespace, Result
-from derive.model.opinion import binders, densities
+from derive.model.opinion import binders
+from derive.model.opinion.binders import bound_names
+from derive.model.opinion.conditions import compiled_operator
 from derive.model.opinion.functions import COMPARISONS, FUNCTIONS, context, real
-from derive.model.opinion.laws import Law
-from derive.model.opinion.operators import Given, averaged
-from derive.model.opinion.state import Compiled, Draw, OutOfReach, State, Value, drawn
+from derive.model.opinion.laws import CompiledLaw
+from derive.model.opinion.state import Compiled, Hidden, OutOfReach, State, Value, drawn
 from derive.model.outcomes import outcome
-from derive.model.variables import Continuous, Finite
+from derive.model.variables import Finite
 from derive.notation import from_sympy, tree
-from derive.notation.editing import bound_by, names_in
+from derive.notation.editing import bound_by
 from derive.notation.operators import OVER_RANGE, Word
 from derive.notation.tree import Node
 from derive.proof import Assumptions
 
-Hidden = frozenset[str]  # the names that a binder or a function's parameters have taken
 _CONSTANTS = {"pi": math.pi, "E": math.e, "oo": math.inf, "EulerGamma": 0.5772156649015329}
-_STEPS = ("floor", "ceiling", "sign")
 
 
 class Compiler:
@@ -36,7 +36,7 @@ class Compiler:
     def __init__(self, model: Namespace, facts: Assumptions) -> None:
         self.model, self.space, self.facts = model, model.space, facts
         self.law, self._named = cache(self._law), cache(self._definition)
-        self._operators = cache(self._operator)
+        self._operators = cache(partial(compiled_operator, self))
 
     def __call__(self, node: Node, hidden: Hidden = frozenset()) -> Compiled:
         match node:
@@ -147,7 +147,7 @@ class Compiler:
         if name in OVER_RANGE:
             index, *ends = tree.children(arguments[1])
             parts = [self(x, hidden) for x in (arguments[0], *ends, *arguments[2:])]
-            return densities.over_range(name, _names(index)[0], parts)
+            return binders.over_sample(name, bound_names(index)[0], parts)
         if name == "Piecewise":
             pieces = list(map(each, arguments))
             return lambda s: _first_piece(pieces, s)
@@ -157,7 +157,7 @@ class Compiler:
         if name == "Subs":
             body, pairs = (
                 self(arguments[0], hidden),
-                list(zip(_names(arguments[1]), each(arguments[2]))),
+                list(zip(bound_names(arguments[1]), each(arguments[2]))),
             )
             return lambda s: body(s.moved({x: value(s) for x, value in pairs}))
         return self._binder(name, arguments, hidden)
@@ -167,14 +167,14 @@ class Compiler:
         body = self(written, hidden)
         if name == "Limit":
             sides = {"+": [1], "-": [-1]}.get(getattr(rest[-1], "text", ""), [1, -1])
-            return binders.limit(body, _names(rest[0])[0], self(rest[1], hidden), sides)
+            return binders.limit(body, bound_names(rest[0])[0], self(rest[1], hidden), sides)
         if name == "Derivative":
             tied = [
                 (x.name, self(from_sympy(v)))
                 for x, v in self.facts.solved.items()
                 if v.free_symbols
             ]
-            for x in _variables(rest):
+            for x in binders.differentiated_by(rest):
                 if x in dict(tied):
                     raise OutOfReach
                 body = binders.derivative(body, x, tied)
@@ -184,96 +184,25 @@ class Compiler:
                 raise OutOfReach
             low, high = (self(end, hidden) for end in span.items[1:])
             kinks = self.kinks([written], hidden) if name == "Integral" else []
-            body = binders.over_range(name, body, _names(span.items[0])[0], low, high, kinks)
+            body = binders.over_range(name, body, bound_names(span.items[0])[0], low, high, kinks)
         if not rest:
             raise OutOfReach
         return body
 
-    def _operator(self, node: tree.Operator, hidden: Hidden) -> Compiled:
-        if not any(
-            Symbol(x.text) in self.space.random
-            for x in self._parts([node])
-            if isinstance(x, tree.Name)
-        ):
-            raise OutOfReach
-        if node.name in ("Entropy", "KL"):
-            return self(densities.as_a_mean(node), hidden)
-        if node.name == "Quantile":
-            return densities.quantile(node, lambda x: self(x, hidden))
-        is_smooth = any(isinstance(variable, Continuous) for variable in self.space.variables)
-        parts = (
-            [tree.Relation(node.arguments, ("=",))] if node.name == "Density" else node.arguments
-        )
-        kinks = self.kinks([*parts, *node.given], hidden) if is_smooth else []
-        given = self._given(node.given, hidden)
-        is_sample = node.name == "Pr" and all(
-            self._observed(x, hidden) and not self._is_smooth(_each(x)) for x in parts
-        )
-        if node.name != "Density" and not (is_sample and any(x != _each(x) for x in parts)):
-            return averaged(node.name, [self(x, hidden) for x in parts], given, kinks, self.law)
-        both = averaged("mass", [], self._given([*parts, *node.given], hidden), kinks, self.law)
-        mass = averaged("mass", [], given, kinks, self.law)
-        return lambda s: both(s) / mass(s)
-
-    def _given(self, conditions: Sequence[Node], hidden: Hidden) -> Given:
-        given = Given()
-        for part in (part for node in conditions for part in _conjuncts(node)):
-            is_equation = isinstance(each := _each(part), tree.Relation) and each.signs == ("=",)
-            if observed := self._observed(part, hidden):
-                given.observed.append(observed)
-            elif is_equation and self._is_smooth(each):
-                calls = (x for x in self._parts([part]) if isinstance(x, tree.Call))
-                # Solving Max(X, Y) = z for Y would miss the outcomes where X is z.
-                if each is not part or any(
-                    x.function in ("Max", "Min", *OVER_RANGE) for x in calls
-                ):
-                    raise OutOfReach
-                given.fixed.append((self(_difference(*tree.children(part)), hidden), False, True))
-            elif each is not part or isinstance(part, tree.Relation | tree.Logic | tree.Constant):
-                given.events.append(self(part, hidden))
-            else:
-                given.fixed.append((self(part, hidden), True, self._is_smooth(part)))
-        return given
-
-    def _observed(self, condition: Node, hidden: Hidden) -> Callable[[State], dict] | None:
-        """The values that `X = x` or `All(X[i] = x[i], ...)` gives to variables, or None."""
-        each = _each(condition)
-        if not (isinstance(each, tree.Relation) and each.signs == ("=",)):
-            return None
-        (x, y), hidden = each.sides, hidden | bound_by(condition)
-        name = getattr(getattr(x, "base", x), "text", "")
-        is_variable = isinstance(x, tree.Name | tree.Index) and self.space.variable(Symbol(name))
-        if (
-            not is_variable
-            or name in hidden
-            or not names_in(y).isdisjoint(map(str, self.space.random))
-        ):
-            return None
-        value, copy = self(y, hidden), [self(i, hidden) for i in getattr(x, "indices", ())]
-
-        def at(state: State) -> tuple[Draw, Value]:
-            return (name, int(copy[0](state)) if copy else None), value(state)
-
-        if each is condition:
-            return lambda s: dict([at(s)])
-        index, *ends = tree.children(tree.children(condition)[1])
-        low, high = (self(end, hidden) for end in ends)
-        return lambda s: dict(map(at, densities.members(_names(index)[0], low, high, s)))
-
     def kinks(self, nodes: Sequence[Node], hidden: Hidden) -> list[Compiled]:
         """Quantities at whose zeros the formulas may jump or bend."""
         gaps: list[Node] = []
-        for part in self._parts(nodes):
+        for part in self.parts(nodes):
             if isinstance(part, tree.Relation):
                 pairs = (p for p in pairwise(part.sides) if tree.Text not in map(type, p))
-                gaps += [_difference(*pair) for pair in pairs]
+                gaps += [difference(*pair) for pair in pairs]
             elif isinstance(part, tree.Call) and part.function in ("Abs", "sign"):
                 gaps += part.arguments
             elif isinstance(part, tree.Call) and part.function in ("Max", "Min"):
-                gaps += [_difference(*pair) for pair in combinations(part.arguments, 2)]
+                gaps += [difference(*pair) for pair in combinations(part.arguments, 2)]
         return [self(gap, hidden) for gap in dict.fromkeys(gaps)]
 
-    def _parts(self, nodes: Sequence[Node], into: Callable[[Node], bool] = bool) -> Iterator[Node]:
+    def parts(self, nodes: Sequence[Node], into: Callable[[Node], bool] = bool) -> Iterator[Node]:
         """Every part of some formulas, and of the random quantities that they name."""
         for node in filter(into, nodes):
             yield node
@@ -281,19 +210,9 @@ class Compiler:
             if isinstance(node, tree.Name) and Symbol(node.text) in self.space.functions:
                 known = self.model.definition(node.text)
                 inner = [known.body] if known else []
-            yield from self._parts(inner, into)
+            yield from self.parts(inner, into)
 
-    def _is_smooth(self, given: Node) -> bool:
-        """Does a variable with a density enter other than through a step or a condition?"""
-
-        def is_open(part: Node) -> bool:
-            is_step = isinstance(part, tree.Call) and part.function in _STEPS
-            return part is given or not (is_step or isinstance(part, tree.Relation))
-
-        smooth = {tree.Name(v.name) for v in self.space.variables if isinstance(v, Continuous)}
-        return any(isinstance(x, tree.Name) and x in smooth for x in self._parts([given], is_open))
-
-    def _law(self, name: str) -> Law:
+    def _law(self, name: str) -> CompiledLaw:
         (variable,) = (v for v in self.space.variables if Symbol(name) in v.symbols)
         mentions = sympy.Tuple(*variable.mentions)
         own = {entry.base.label for entry in mentions.atoms(sympy.Indexed)}
@@ -306,12 +225,12 @@ class Compiler:
                 ([self(from_sympy(x)) for x in values], self(from_sympy(weight)))
                 for values, weight in variable.weights.items()
             ]
-            return Law(variable.names, parents, index, outcomes)
+            return CompiledLaw(variable.names, parents, index, outcomes)
         letter = variable.letter.name
         written = (variable.written, from_sympy(variable.low), from_sympy(variable.high))
         formula = [self(x, frozenset({letter})) for x in written]
         index = variable.index.name if variable.index else index
-        law = Law(
+        law = CompiledLaw(
             (name,),
             parents,
             index,
@@ -362,41 +281,3 @@ def _first_piece(pieces: Sequence[Sequence[Compiled]], state: State) -> Value:
         if condition(state):
             return value(state)
     raise OutOfReach
-
-
-def _names(node: Node) -> list[str]:
-    items = node.items if isinstance(node, tree.Items) else [node]
-    if not all(isinstance(x, tree.Name) for x in items):
-        raise OutOfReach
-    return [x.text for x in items if isinstance(x, tree.Name)]
-
-
-def _variables(arguments: Sequence[Node]) -> list[str]:
-    """The variable of each differentiation: (x, 2) is x twice. Floats bear two at most."""
-    found: list[str] = []
-    for part in (x for node in arguments for x in getattr(node, "items", [node])):
-        if isinstance(part, tree.Number) and part.digits in ("1", "2"):
-            found += found[-1:] if part.digits == "2" else []
-        else:
-            found += _names(part)
-    if not 0 < len(found) <= 2:
-        raise OutOfReach
-    return found
-
-
-def _each(condition: Node) -> Node:
-    """What All says of each member; any other condition as it is."""
-    is_all = isinstance(condition, tree.Call) and condition.function == "All"
-    return tree.children(condition)[0] if is_all else condition
-
-
-def _difference(left: Node, right: Node) -> Node:
-    return tree.Add((left, tree.Neg(right)))
-
-
-def _conjuncts(node: Node) -> list[Node]:
-    if isinstance(node, tree.Group):
-        return _conjuncts(node.inner)
-    if isinstance(node, tree.Logic) and node.connective == "&":
-        return [part for operand in node.operands for part in _conjuncts(operand)]
-    return [node]

@@ -18,7 +18,7 @@ MAX_DIMENSIONS = 2  # of nested integrals and infinite sums
 
 
 @dataclass(frozen=True)
-class Law:
+class CompiledLaw:
     """The law of `names` given `parents`: `outcomes` with their weights, or else `formula`.
 
     That is a pmf or density in `letter`. `index` is the symbol that stands for a copy's number.
@@ -56,7 +56,7 @@ class Law:
         return [(parent, copy if is_own else None) for parent, is_own in self.parents]
 
 
-Laws = Callable[[str], Law]
+Laws = Callable[[str], CompiledLaw]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Average:
         return self._over_range(law, copy, state, pins, depth)
 
     def _over_range(
-        self, law: Law, copy: int | None, state: State, pins: Sequence[Compiled], depth: int
+        self, law: CompiledLaw, copy: int | None, state: State, pins: Sequence[Compiled], depth: int
     ) -> Terms:
         own, effort, draw = law.for_copy(copy, state), state.effort, (law.names[0], copy)
         low, high = (end(own) for end in law.formula[1:])
@@ -131,7 +131,7 @@ class Average:
         return integrated(weighed, sorted(cuts), effort)
 
 
-def _earliest(draw: Draw, laws: Laws, state: State) -> tuple[Law, int | None]:
+def _earliest(draw: Draw, laws: Laws, state: State) -> tuple[CompiledLaw, int | None]:
     """The law to draw from next: that of a parent, while one is missing."""
     law = laws(draw[0])
     for parent in law.needs(draw[1]):
@@ -140,7 +140,9 @@ def _earliest(draw: Draw, laws: Laws, state: State) -> tuple[Law, int | None]:
     return law, draw[1]
 
 
-def _outcomes(law: Law, copy: int | None, state: State) -> list[tuple[dict[Draw, Value], Value]]:
+def _outcomes(
+    law: CompiledLaw, copy: int | None, state: State
+) -> list[tuple[dict[Draw, Value], Value]]:
     """The outcomes of a finite law that can happen, each with its probability."""
     key = (law.names, copy, *(state.draws[parent] for parent in law.needs(copy)))
     if key not in state.memo:

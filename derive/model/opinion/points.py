@@ -21,7 +21,7 @@ MAX_ENTRY = 8  # the data at higher indices are out of reach
 Entry = tuple[str, tuple[int, ...]]  # a name and its indices, of which a symbol has none
 
 
-class Points:
+class PointSampler:
     """Draws each symbol within its bounds, and rejects the points that break a fact."""
 
     def __init__(self, compiler: Compiler) -> None:

@@ -14,7 +14,7 @@ from derive.model.names import Namespace
 from derive.model.opinion.formulas import Compiler
 from derive.model.opinion.functions import precise
 from derive.model.opinion.laws import possible_value
-from derive.model.opinion.points import STYLES, Entry, Points
+from derive.model.opinion.points import STYLES, Entry, PointSampler
 from derive.model.opinion.quadrature import roots
 from derive.model.opinion.state import FAILURES, Compiled, Effort, OutOfReach, State, Undrawn, Value
 from derive.notation import as_node, plain, tree
@@ -34,7 +34,7 @@ class Reviewer:
 
     def __init__(self, model: Namespace, facts: Assumptions) -> None:
         self.compiler = Compiler(model, facts)
-        self._points = cache(lambda: Points(self.compiler))
+        self._points = cache(lambda: PointSampler(self.compiler))
         self._point = cache(lambda style: self._points().draw(style, {}))
 
     def on_claim(self, claim: Node, verdict: Verdict) -> Verdict:

@@ -16,7 +16,7 @@ MAX_SIMULATIONS = 6  # for one claim at one point
 MAX_ENTRIES = 60  # in one outcome
 
 
-class Outcome(dict):
+class SimulatedOutcome(dict):
     """Draws each variable when it is first read. The `observed` ones weigh the outcome instead."""
 
     def __init__(self, laws: Laws, state: State, observed: Mapping[Draw, Value], rng: Any) -> None:
@@ -67,7 +67,7 @@ def simulated(
     for _ in range(BATCHES):
         total: Terms = []
         for _ in range(size):
-            outcome = Outcome(laws, inner, observed, rng)
+            outcome = SimulatedOutcome(laws, inner, observed, rng)
             values = terms(outcome.state)
             total = plus(total, [outcome.weight * y / size for y in values])
         batches.append(total)

@@ -6,6 +6,7 @@ from typing import Any
 
 Value = Any  # a float, an mpmath number or matrix, a word, or a truth value
 Draw = tuple[str, int | None]  # a random variable, and which copy of it
+Hidden = frozenset[str]  # the names that a binder or a function's parameters have taken
 
 
 class OutOfReach(Exception):

@@ -5,6 +5,7 @@ from sympy import Add, Expr, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.entries import OVER_A_RANGE
+from derive.model.isolating import ORDERS
 from derive.model.variables import without_indicators
 from derive.notation.operators import Maximum, Minimum
 from derive.proof import Assumptions
@@ -64,7 +65,7 @@ def _of_the_extreme(condition: Boolean, span: Range) -> Boolean | None:
     """An inequality at each index as one: each x[i] is below t just if the largest is."""
     if span[0] not in condition.free_symbols:
         return condition
-    if isinstance(condition, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+    if isinstance(condition, ORDERS):
         order = sympy.Le if "=" in condition.rel_op else sympy.Lt
         small, large = condition.lts, condition.gts
         if span[0] not in large.free_symbols:

@@ -1,6 +1,7 @@
 """Eliminating the unknowns of a system one at a time, in cases that lose no solution.
 
-Each move need only follow from its equation, because each case is put back into the system.
+A gap is the left side of an equation less its right. Each move need only follow from its
+equation, because each case is put back into the system.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,38 +33,38 @@ MAX_SUGGESTED_SIZE = 25  # operations in an equation for SymPy, whose search has
 
 
 @dataclass(frozen=True)
-class Branch:
-    """The `values` found so far, the `gaps` still to be made 0, and what else must hold."""
+class PartialSolution:
+    """One case of the search: `values` found, `gaps` still to be made 0, and what it `needs`."""
 
     gaps: tuple[Expr, ...]
     needs: tuple[Boolean, ...]
     values: tuple[tuple[Symbol, Expr], ...] = ()
 
-    def given(self, values: Mapping[Symbol, Expr]) -> "Branch":
+    def given(self, values: Mapping[Symbol, Expr]) -> "PartialSolution":
         """The case in which some more unknowns have values."""
-        return Branch(
+        return PartialSolution(
             tuple(substitute(gap, values) for gap in self.gaps),
             tuple(substitute(need, values) for need in self.needs),
             (*((x, substitute(value, values)) for x, value in self.values), *values.items()),
         )
 
-    def replacing(self, gap: Expr, *gaps: Expr, needs: Sequence[Boolean] = ()) -> "Branch":
+    def replacing(self, gap: Expr, *gaps: Expr, needs: Sequence[Boolean] = ()) -> "PartialSolution":
         """The case with other equations, or none, in place of one."""
         others = (other for other in self.gaps if other != gap)
-        return Branch((*gaps, *others), (*self.needs, *needs), self.values)
+        return PartialSolution((*gaps, *others), (*self.needs, *needs), self.values)
 
 
 class Elimination:
     """A search for all solutions. It stops being `complete` if it must ask SymPy."""
 
-    def __init__(self, unknowns: Sequence[Symbol], argument: Reasoning, complete: bool) -> None:
-        self.unknowns, self.argument = unknowns, argument
+    def __init__(self, unknowns: Sequence[Symbol], reasoning: Reasoning, complete: bool) -> None:
+        self.unknowns, self.reasoning = unknowns, reasoning
         self.complete, self.moves = complete, 0
         self.obstacles: list[Expr] = []  # were one of these 0, there might be another solution
 
-    def solved(self, case: Branch) -> Iterator[Branch]:
+    def solved(self, case: PartialSolution) -> Iterator[PartialSolution]:
         """The cases, with no equation left, into which a case divides."""
-        facts = self.argument.facts.assuming(*case.needs)
+        facts = self.reasoning.facts.assuming(*case.needs)
         if sympy.Tuple(*case.gaps).has(sympy.nan, sympy.zoo) or facts.is_contradictory():
             return
         if not case.gaps:
@@ -75,7 +76,7 @@ class Elimination:
         for following in self._moved(case, facts):
             yield from self.solved(following)
 
-    def _moved(self, case: Branch, facts: Assumptions) -> list[Branch]:
+    def _moved(self, case: PartialSolution, facts: Assumptions) -> list[PartialSolution]:
         if all(map(self._has_unknown, case.gaps)) and (found := self._linear(case)):
             return [found]
         factors = {gap: self._factors(gap, facts) for gap in case.gaps}
@@ -96,10 +97,10 @@ class Elimination:
                         return cases
         return self._suggested(case, gaps[0], facts)
 
-    def _linear(self, case: Branch) -> Branch | None:
+    def _linear(self, case: PartialSolution) -> PartialSolution | None:
         if (found := solve_system(case.gaps, self.unknowns)) is None or found.minor == 0:
             return None
-        self.argument.require_nonzero(found.minor)
+        self.reasoning.require_nonzero(found.minor)
         return replace(case, gaps=tuple(found.leftover)).given(found.values)
 
     def _factors(self, gap: Expr, facts: Assumptions) -> list[Expr] | None:
@@ -112,22 +113,24 @@ class Elimination:
         parts = [f for f, power in powers if power > 0 and not facts.is_nonzero(f)]
         for part in parts:
             if not self._has_unknown(part):
-                self.argument.require_nonzero(part)
+                self.reasoning.require_nonzero(part)
                 self.obstacles.append(part)
         return list(filter(self._has_unknown, parts))
 
     # The moves. Each returns the cases that an equation leaves, or None if it does not apply.
 
     def _isolate(
-        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
-    ) -> list[Branch] | None:
+        self, case: PartialSolution, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[PartialSolution] | None:
         """Solve an equation that is linear in x, with a slope that the unknowns cannot make 0."""
         cs = algebra.coefficients(gap, x)
         if cs is None or len(cs) != 2 or not self._can_divide_by(cs[1], facts):
             return None
         return [case.replacing(gap).given({x: -cs[0] / cs[1]})]
 
-    def _split(self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions) -> list[Branch] | None:
+    def _split(
+        self, case: PartialSolution, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[PartialSolution] | None:
         """Either the slope of a linear equation is 0, and its constant too, or it gives x."""
         if (cs := algebra.coefficients(gap, x)) is None or len(cs) != 2:
             return None
@@ -135,21 +138,21 @@ class Elimination:
         return [steep, case.replacing(gap, *cs)]
 
     def _reduce(
-        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
-    ) -> list[Branch] | None:
+        self, case: PartialSolution, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[PartialSolution] | None:
         """Lower the degree of another polynomial equation, by its remainder on division."""
         if (cs := algebra.coefficients(gap, x)) is None or self._has_unknown(cs[-1]):
             return None
         for other in case.gaps:
             if other != gap and len(algebra.coefficients(other, x) or ()) >= len(cs):
-                self.argument.require_nonzero(cs[-1])
+                self.reasoning.require_nonzero(cs[-1])
                 field = Field.of(gap, other)
                 return [case.replacing(other, divide(field(other), field(gap), x)[1].expr())]
         return None
 
     def _invert(
-        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
-    ) -> list[Branch] | None:
+        self, case: PartialSolution, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[PartialSolution] | None:
         """From f(u) = v, apply the inverse of f to both sides. Then v is in the range of f."""
         for part, cs in _as_polynomials(gap, x):
             inverse = inverse_of(part, x, facts) if len(cs) == 2 else None
@@ -173,13 +176,13 @@ class Elimination:
             proofs = [verify(claim, assume=known) for claim in claims]
             if all(p.status == "proved" and not p.conditions for p in proofs):
                 self._can_divide_by(cs[1], facts)
-                self.argument.premises += proofs
+                self.reasoning.premises += proofs
                 return [case.replacing(gap, rest, needs=needs)]
         return None
 
     def _radicals(
-        self, case: Branch, gap: Expr, x: Symbol, facts: Assumptions
-    ) -> list[Branch] | None:
+        self, case: PartialSolution, gap: Expr, x: Symbol, facts: Assumptions
+    ) -> list[PartialSolution] | None:
         """The quadratic formula, in x or in a function of it. A real root needs b^2 >= 4ac."""
         for part, cs in _as_polynomials(gap, x):
             if len(cs) != 3 or sympy.Tuple(*cs).has(x) or not self._can_divide_by(cs[2], facts):
@@ -188,17 +191,19 @@ class Elimination:
             discriminant = sympy.expand(b**2 - 4 * a * c)
             is_real = all(map(facts.is_real, (part, *cs)))
             needs = [sympy.Ge(discriminant, 0)] if is_real else []
-            known = self.argument.facts.assuming(*case.needs, *needs)
+            known = self.reasoning.facts.assuming(*case.needs, *needs)
             if known.is_contradictory():
                 return []
             radical = tidy(sympy.sqrt(discriminant), known)
             roots = [(-b + sign * radical) / (2 * a) for sign in (1, -1)]
             product = cs[2] * (part - roots[0]) * (part - roots[1])
-            self.argument.premises.append(verify(gap, product, assume=known))
+            self.reasoning.premises.append(verify(gap, product, assume=known))
             return [case.replacing(gap, part - root, needs=needs) for root in roots]
         return None
 
-    def _suggested(self, case: Branch, gap: Expr, facts: Assumptions) -> list[Branch]:
+    def _suggested(
+        self, case: PartialSolution, gap: Expr, facts: Assumptions
+    ) -> list[PartialSolution]:
         """SymPy's real roots of a small equation in one unknown. It may miss some."""
         x, *others = self._unknowns_in(gap)
         roots = []
@@ -225,7 +230,7 @@ class Elimination:
             return False
         for part, _ in factor_list(divisor)[1]:
             if not facts.is_nonzero(part):
-                self.argument.require_nonzero(part)
+                self.reasoning.require_nonzero(part)
         return True
 
     def _unknowns_in(self, expr: Expr) -> list[Symbol]:

@@ -9,6 +9,7 @@ from sympy import Expr
 
 from derive.errors import InputError, suggest
 from derive.model import algebra, blame
+from derive.model.algebra import equation
 from derive.model.chain import Chain
 from derive.model.outcomes import as_meant
 from derive.model.solving.problem import solve
@@ -61,8 +62,8 @@ class MarkovChain:
     def stationary(self, name: str, state: State | None = None) -> Solution:
         """The stationary law, from the balance equations."""
         pi = self._unknowns("pi", self.states)
-        balance = [_equal(pi[t], self._inflow(t, pi)) for t in self.states]
-        total = _equal(algebra.total([*pi.values()]), as_node(1))
+        balance = [equation(pi[t], self._inflow(t, pi)) for t in self.states]
+        total = equation(algebra.total([*pi.values()]), as_node(1))
         return self._solve(name, [total, *balance], pi, state)
 
     def after(
@@ -91,8 +92,8 @@ class MarkovChain:
             return {s: tree.Apply(f, (index,)) for s, f in p.items()}
 
         now, then, first = at(n), at(tree.Add((n, as_node(1)))), at(as_node(0))
-        equations = [_equal(then[t], self._inflow(t, now)) for t in p]
-        equations += [_equal(first[s], as_node(law.get(s, 0))) for s in p]
+        equations = [equation(then[t], self._inflow(t, now)) for t in p]
+        equations += [equation(first[s], as_node(law.get(s, 0))) for s in p]
         return self._solve(name, equations, p, end)
 
     def hitting_probability(
@@ -101,15 +102,8 @@ class MarkovChain:
         """The chance of ever being in the target, by first-step analysis."""
         goal = self._targets(target)
         h = self._unknowns("h", self._before(goal, start))
-        equations = [
-            _equal(
-                h[s],
-                self._next(s, h)
-                if s not in goal and goal & self._reached([s])
-                else as_node(int(s in goal)),
-            )
-            for s in h
-        ]
+        later = {s: self._next(s, h) for s in h if s not in goal and goal & self._reached([s])}
+        equations = [equation(h[s], later.get(s, as_node(int(s in goal)))) for s in h]
         return self._solve(name, equations, h, start)
 
     def hitting_time(
@@ -124,12 +118,12 @@ class MarkovChain:
                 "Add that state to the target, or start where it cannot be reached."
             )
         later = {s: algebra.total([as_node(1), self._next(s, t)]) for s in t if s not in goal}
-        return self._solve(name, [_equal(t[s], later.get(s, as_node(0))) for s in t], t, start)
+        return self._solve(name, [equation(t[s], later.get(s, as_node(0))) for s in t], t, start)
 
     def _solve(
         self,
         name: str,
-        equations: list[Node],
+        equations: Sequence[Node],
         unknowns: Mapping[State, tree.Name],
         state: State | None,
     ) -> Solution:
@@ -229,7 +223,3 @@ def _rows(
             'or as in {"dry": {"dry": "1 - a", "wet": "a"}, "wet": {"dry": 1}}.'
         )
     return {state: dict(zip(names, row)) for state, row in zip(names, rows)}
-
-
-def _equal(left: Node, right: Node) -> Node:
-    return tree.Relation((left, right), ("=",))

@@ -59,7 +59,7 @@ def _solved(
 ) -> Solution:
     names, index = _unknowns(unknowns)
     for unknown in names:
-        _claim(model, unknown)
+        _reserve(model, unknown)
     called = [x for x in names if index or _is_called(x, equations)]
     assume = model.declared_in(*equations, assume=assume)
     nodes = [e for node in _read(model, equations, names, called, assume) for e in _equations(node)]
@@ -97,7 +97,7 @@ def _unknowns(unknowns: Sequence[Formula]) -> tuple[list[str], Symbol | None]:
     return list(dict.fromkeys(names)), index
 
 
-def _claim(model: "Model", unknown: str) -> None:
+def _reserve(model: "Model", unknown: str) -> None:
     """An unknown has no other meaning. It may take the name of a sequence that no line has used."""
     known = model.definition(unknown)
     if known and known.result and known.parameters and not _is_used(model, unknown):

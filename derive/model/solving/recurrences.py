@@ -14,13 +14,14 @@ from sympy.core.function import AppliedUndef
 
 from derive.errors import InputError
 from derive.model.names import Definition
+from derive.model.prover_calls import evaluated
 from derive.model.solving.conditions import Reasoning
 from derive.model.solving.linear import solve_system
 from derive.model.solving.sequences import LinearRecurrence, Term, general_solution
 from derive.model.solving.solution import Solution, SolvedValue, stating
-from derive.model.solving.systems import evaluated, gaps_of
+from derive.model.solving.systems import gaps_of, worked_out
 from derive.notation import divisors, plain, tree
-from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
@@ -40,46 +41,48 @@ def solve_recurrence(
     result: Solution, names: Sequence[str], n: Symbol | None, labels: Mapping[str, str]
 ) -> None:
     """Solve for the sequences in the first line. Those that have `labels` become its values."""
-    equations = evaluated(result)
+    equations = worked_out(result)
     gaps = [result.facts.eliminate(gap) for equation in equations for gap in gaps_of(equation)]
     n = n or _index(gaps, names)
     rules = [gap for gap in gaps if n in gap.free_symbols]
     boundary = [_with_limits(gap, names, n) for gap in gaps if gap not in rules]
     recurrence = _recurrence(rules, names, n)
-    span = _span(boundary, names, recurrence, result.facts)
+    span = _index_range(boundary, names, recurrence, result.facts)
     boundary += _first_instances(rules, names, recurrence, span)
-    argument = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
+    reasoning = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
     for divisor in (d for equation in equations for d in divisors(equation) if not d.has(n)):
-        argument.require_nonzero(divisor)
+        reasoning.require_nonzero(divisor)
     origin = span.high if span.is_backward else span.low
-    everywhere = argument.facts.within(n, span.low, span.high)
+    everywhere = reasoning.facts.within(n, span.low, span.high)
     terms, constants = general_solution(recurrence, origin, span.is_backward, everywhere)
-    terms, constants = _named(terms, constants, result.model.names | result.model.in_use)
+    terms, constants = _with_constants_named(
+        terms, constants, result.model.names | result.model.in_use
+    )
     general = [term(n) for term in terms]
     is_complete = len(constants) == recurrence.order * len(names)
-    is_general = _is_regular(recurrence, span, argument) and is_complete
-    values = _fitted(boundary, dict(zip(names, terms)), constants, argument)
+    is_general = _is_regular(recurrence, span, reasoning) and is_complete
+    values = _fitted(boundary, dict(zip(names, terms)), constants, reasoning)
     if values is None:
         raise InputError(
             "no solution has these boundary values, unless the parameters are special."
             if is_general
             else "no closed form was found that has these boundary values."
         )
-    everywhere = argument.facts.within(n, span.low, span.high)
+    everywhere = reasoning.facts.within(n, span.low, span.high)
     formulas = [_tidied(substitute(f, values), n, everywhere) for f in general]
     for divisor in (d for f in (*general, *formulas) for d in _denominators(f) if not d.has(n)):
-        argument.require_nonzero(divisor)
+        reasoning.require_nonzero(divisor)
 
-    family = _solves(recurrence, general, span, argument.facts)
+    family = _satisfies(recurrence, general, span, reasoning.facts)
     is_general = is_general and family.status == "proved" and not family.conditions
     closed = {name: _term(f, n) for name, f in zip(names, formulas)}
-    proofs = [_solves(recurrence, formulas, span, argument.facts)]
-    proofs += [verify(_with(gap, closed), 0, assume=argument.facts) for gap in boundary]
+    proofs = [_satisfies(recurrence, formulas, span, reasoning.facts)]
+    proofs += [verify(_with_terms(gap, closed), 0, assume=reasoning.facts) for gap in boundary]
     free = [c for c in constants if c not in values]
     if is_general and not free:
-        verdict, reason = argument.verdict(Axiom.RECURRENCE, family, *proofs), "the only solution"
+        verdict, reason = reasoning.verdict(Axiom.RECURRENCE, family, *proofs), "the only solution"
     else:
-        verdict = argument.verdict(Axiom.CONJUNCTION, *proofs)
+        verdict = reasoning.verdict(Axiom.CONJUNCTION, *proofs)
         reason = "substituted back; other solutions are not ruled out"
         if free:
             reason = f"a solution for any {', '.join(f'`{c}`' for c in free)}"
@@ -87,9 +90,9 @@ def solve_recurrence(
     sign = "<=>" if is_general and not free else "<=="
     result.conclude(stating(dict(zip(sides, formulas))), reason, verdict, sign)
     result.unique = sign == "<=>" and result.verdict.status == "proved"
-    facts = argument.given.within(n, span.low, span.high)
+    facts = reasoning.given.within(n, span.low, span.high)
     result.ranges = tuple(r for r in facts.relations if r.has(n))
-    result.ranges += tuple(r for r in argument.given.relations if not result.facts.implies(r))
+    result.ranges += tuple(r for r in reasoning.given.relations if not result.facts.implies(r))
     solved = dict(zip(names, formulas))
     result.name_values([({labels[x]: solved[x] for x in labels}, result.verdict)], facts)
     for name, label in labels.items():
@@ -158,7 +161,7 @@ def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRec
     return LinearRecurrence(n, matrices, forcing)
 
 
-def _span(
+def _index_range(
     boundary: list[Expr], names: Sequence[str], recurrence: LinearRecurrence, facts: Assumptions
 ) -> IndexRange:
     """From the first boundary value on, or between two ends, or down from a last value."""
@@ -205,18 +208,18 @@ def _with_ends(facts: Assumptions, span: IndexRange, order: int) -> Assumptions:
     return facts
 
 
-def _is_regular(recurrence: LinearRecurrence, span: IndexRange, argument: Reasoning) -> bool:
+def _is_regular(recurrence: LinearRecurrence, span: IndexRange, reasoning: Reasoning) -> bool:
     """Does each step determine the next term, or the one before if the span is backward?"""
     matrix = recurrence.matrices[0 if span.is_backward else -1]
     constant, factors = factor_list(matrix.det(method="berkowitz"))
     for part, _ in factors:
         if not part.has(recurrence.n):
-            argument.require_nonzero(part)
-    facts = argument.facts.within(recurrence.n, span.low, span.high - recurrence.order)
+            reasoning.require_nonzero(part)
+    facts = reasoning.facts.within(recurrence.n, span.low, span.high - recurrence.order)
     return constant != 0 and all(facts.is_nonzero(part) for part, _ in factors)
 
 
-def _named(
+def _with_constants_named(
     terms: list[Term], constants: list[Symbol], taken: set[str]
 ) -> tuple[list[Term], list[Symbol]]:
     """The same sequences, with the constants called C_1, C_2, ..."""
@@ -226,27 +229,24 @@ def _named(
 
 
 def _fitted(
-    boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], argument: Reasoning
+    boundary: list[Expr], terms: Mapping[str, Term], constants: list[Symbol], reasoning: Reasoning
 ) -> dict[Symbol, Expr] | None:
     """The constants that the boundary values fix, or None if they ask too much."""
-    gaps = []
-    for gap in (_with(gap, terms) for gap in boundary):
-        if gap.has(*BINDERS):
-            value, proof = closed_form(gap, argument.facts)
-            if proof.status == "proved":
-                argument.premises.append(proof)
-                gap = held.hold(value)
-        gaps.append(gap)
-    if (found := solve_system(gaps, constants)) is None:
+    gaps = [
+        evaluated(_with_terms(gap, terms), reasoning.facts, conditional=True, timeout=10)
+        for gap in boundary
+    ]
+    reasoning.premises += [proof for _, proof in gaps]
+    if (found := solve_system([gap for gap, _ in gaps], constants)) is None:
         raise InputError(
             "each boundary condition must be linear, and each sum or limit in one must converge."
         )
-    argument.require_nonzero(found.minor)
-    rest = (verify(gap, 0, assume=argument.facts) for gap in found.leftover)
+    reasoning.require_nonzero(found.minor)
+    rest = (verify(gap, 0, assume=reasoning.facts) for gap in found.leftover)
     return found.values if all(verdict.status == "proved" for verdict in rest) else None
 
 
-def _solves(
+def _satisfies(
     recurrence: LinearRecurrence, formulas: list[Expr], span: IndexRange, facts: Assumptions
 ) -> Verdict:
     n = recurrence.n
@@ -259,7 +259,7 @@ def _term(formula: Expr, n: Symbol) -> Term:
     return lambda at: substitute(formula, {n: at})
 
 
-def _with(gap: Expr, terms: Mapping[str, Term]) -> Expr:
+def _with_terms(gap: Expr, terms: Mapping[str, Term]) -> Expr:
     """An equation with some sequences in place of their names."""
     return gap.xreplace({f: terms[f.func.__name__](f.args[0]) for f in _calls(gap, [*terms])})
 

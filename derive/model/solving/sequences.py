@@ -12,10 +12,11 @@ from sympy import Expr, S, Symbol
 
 from derive.errors import InputError
 from derive.model import algebra
+from derive.model.prover_calls import evaluated
 from derive.model.solving.linear import solve_system
 from derive.notation import plain
 from derive.notation.editing import fresh_name
-from derive.proof import Assumptions, closed_form
+from derive.proof import Assumptions
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import fresh, substitute
 from derive.proof.search.tidying import factor, tidy
@@ -168,8 +169,7 @@ def _by_summing(
         """The sum or product of the steps between the origin and n."""
         low, high = (n, origin - 1) if is_backward else (origin, n - 1)
         whole = binder(substitute(body, {n: j}), (j, low, high))
-        value, verdict = closed_form(whole, facts)
-        return held.hold(value) if verdict.status == "proved" else whole
+        return evaluated(whole, facts, conditional=True, timeout=10)[0]
 
     direction = -1 if is_backward else 1
     if len(cs) == 2:

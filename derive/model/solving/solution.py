@@ -8,12 +8,13 @@ from sympy import Basic, Expr
 
 from derive.errors import InputError, suggest
 from derive.model import blame
+from derive.model.algebra import equation, joined
 from derive.model.chain import Chain, DerivedLine
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
 from derive.model.names import Definition
 from derive.model.solving.solved_value import SolvedValue
-from derive.notation import as_node, from_sympy, plain, tree
+from derive.notation import as_node, from_sympy, plain
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 from derive.proof.kernel.axioms import Axiom
@@ -106,12 +107,7 @@ class Solution(Equations):
         raise self.cannot(f"it is solved. Go on from its value: {self.outputs[0].name}.")
 
 
-def joined(connective: str, parts: Sequence[Node]) -> Node:
-    """Some statements joined by `&` or `|`."""
-    return tree.Logic(connective, tuple(parts)) if len(parts) > 1 else parts[0]
-
-
 def stating(values: Mapping[Any, Expr], where: Sequence[Basic] = ()) -> Node:
     """The line `x = 1 and y = 2`, and then some conditions."""
-    lines = [tree.Relation((as_node(x), from_sympy(v)), ("=",)) for x, v in values.items()]
+    lines = [equation(as_node(x), from_sympy(v)) for x, v in values.items()]
     return joined("&", [*lines, *map(from_sympy, where)])

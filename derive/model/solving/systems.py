@@ -10,12 +10,13 @@ from sympy import Eq, Expr, Ne, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.algebra import joined
 from derive.model.equivalence import may_vanish_at_a_pole
 from derive.model.moving import is_binder
 from derive.model.normal_tails import in_phi
 from derive.model.solving.conditions import Reasoning, simplest
-from derive.model.solving.elimination import Branch, Elimination, real_domain
-from derive.model.solving.solution import Solution, joined, stating
+from derive.model.solving.elimination import Elimination, PartialSolution, real_domain
+from derive.model.solving.solution import Solution, stating
 from derive.model.unfolding import Unfolding
 from derive.notation import as_node, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import replace_names
@@ -27,7 +28,7 @@ from derive.proof.search.tidying import factor, tidy
 from numeric import held
 
 
-class Root(NamedTuple):
+class CheckedSolution(NamedTuple):
     """One solution, what it needs of the parameters, and the proof that it is one."""
 
     values: dict[Symbol, Expr]
@@ -39,25 +40,25 @@ def solve_equations(
     result: Solution, unknowns: Sequence[Symbol], labels: Mapping[Symbol, str]
 ) -> None:
     """Solve the first line of a result. The unknowns that have `labels` become its values."""
-    equations = evaluated(result)
+    equations = worked_out(result)
     facts = _in_the_unknowns(result.facts, unknowns)
-    argument = Reasoning(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
-    start = _start(result, equations, unknowns, facts, argument)
+    reasoning = Reasoning(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
+    start = _start(result, equations, unknowns, facts, reasoning)
     complete = not may_vanish_at_a_pole(sympy.Tuple(*start.gaps), facts)
-    search = Elimination(unknowns, argument, complete)
+    search = Elimination(unknowns, reasoning, complete)
     cases = list(search.solved(start))
     for case in cases:
-        _require_real_domain(case, unknowns, argument)
-    checked = (_checked(result, start, case, unknowns, argument.facts) for case in cases)
+        _require_real_domain(case, unknowns, reasoning)
+    checked = (_checked(result, start, case, unknowns, reasoning.facts) for case in cases)
     roots = list({tuple(root.values.items()): root for root in checked if root}.values())
     if not roots:
         raise InputError(_no_solution(search))
     free = [x for x in unknowns if any(x not in root.values for root in roots)]
     axiom = Axiom.ELIMINATION if search.complete else Axiom.CONJUNCTION
     needs = roots[0].needs if len(roots) == 1 else []
-    verdict = argument.verdict(axiom, *(root.proof for root in roots), needs=needs)
+    verdict = reasoning.verdict(axiom, *(root.proof for root in roots), needs=needs)
     # Among several roots, each is a solution only where its own needs are met.
-    own = [[] if len(roots) == 1 else simplest(root.needs, argument.facts) for root in roots]
+    own = [[] if len(roots) == 1 else simplest(root.needs, reasoning.facts) for root in roots]
     line = joined("|", [stating(root.values, where) for root, where in zip(roots, own)])
     reason = _reason(search.complete, len(roots), free)
     result.conclude(line, reason, verdict, "<=>" if search.complete else "<==")
@@ -68,14 +69,14 @@ def solve_equations(
     found = [
         (
             {label: root.values.get(x, x) for x, label in labels.items()},
-            argument.verdict(axiom, *before, root.proof, needs=root.needs),
+            reasoning.verdict(axiom, *before, root.proof, needs=root.needs),
         )
         for root in roots
     ]
-    result.name_values(found, argument.given)
+    result.name_values(found, reasoning.given)
 
 
-def evaluated(result: Solution) -> list[tree.Relation]:
+def worked_out(result: Solution) -> list[tree.Relation]:
     """The equations with their names, means, sums and integrals worked out, as a step if any."""
     unfolding, proofs = Unfolding(result.model), []
 
@@ -127,8 +128,8 @@ def _start(
     equations: list[tree.Relation],
     unknowns: Sequence[Symbol],
     facts: Assumptions,
-    argument: Reasoning,
-) -> Branch:
+    reasoning: Reasoning,
+) -> PartialSolution:
     """The equations, with all that the assumptions and the divisors say of the unknowns."""
     known = {x: value for x, value in facts.solved.items() if x not in unknowns}
     gaps = [substitute(gap, known) for equation in equations for gap in gaps_of(equation)]
@@ -143,23 +144,29 @@ def _start(
         elif relation.free_symbols & {*unknowns}:
             needs.append(relation)
         else:
-            argument.require(relation)
-    return Branch(tuple(gaps), tuple(needs))
+            reasoning.require(relation)
+    return PartialSolution(tuple(gaps), tuple(needs))
 
 
-def _require_real_domain(case: Branch, unknowns: Sequence[Symbol], argument: Reasoning) -> None:
+def _require_real_domain(
+    case: PartialSolution, unknowns: Sequence[Symbol], reasoning: Reasoning
+) -> None:
     """What keeps the values real becomes a condition: a >= 0 for x = sqrt(a)."""
     for x, value in case.values:
-        for need in [] if x in argument.facts.complexes else real_domain(value):
-            known = argument.facts.assuming(*case.needs)
+        for need in [] if x in reasoning.facts.complexes else real_domain(value):
+            known = reasoning.facts.assuming(*case.needs)
             is_open = not (known.is_real(value) or known.implies(need) or need.has(*unknowns))
             if is_open and not known.assuming(need).is_contradictory():
-                argument.require(need)
+                reasoning.require(need)
 
 
 def _checked(
-    result: Solution, start: Branch, case: Branch, unknowns: Sequence[Symbol], facts: Assumptions
-) -> Root | None:
+    result: Solution,
+    start: PartialSolution,
+    case: PartialSolution,
+    unknowns: Sequence[Symbol],
+    facts: Assumptions,
+) -> CheckedSolution | None:
     """Put a case back into the equations. None if it is shown to be no solution."""
     known = facts.assuming(*case.needs)
     if known.is_contradictory():
@@ -179,11 +186,11 @@ def _checked(
     conditions = [f"{plain(v)} is an integer" for v in whole if v.free_symbols]
     proof = Verdict.by(Axiom.CONJUNCTION, *proofs, conditions=conditions)
     needs = [need for need in case.needs if not facts.implies(need)]
-    return Root(values, needs, _reviewed(result, values, known, proof))
+    return CheckedSolution(values, needs, _reviewed(result, values, known, proof))
 
 
 def _of_cancelled_parts(
-    result: Solution, start: Branch, values: dict[Symbol, Expr], facts: Assumptions
+    result: Solution, start: PartialSolution, values: dict[Symbol, Expr], facts: Assumptions
 ) -> Iterator[Verdict]:
     """That each call or power which cancels has a value: 0 does not solve x + log x = log x."""
     kept, point = sympy.Tuple(*start.gaps), {x.name: from_sympy(v) for x, v in values.items()}

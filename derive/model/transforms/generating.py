@@ -16,9 +16,10 @@ from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
+from derive.model.prover_calls import tidied
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import Member, independent_groups, taken_in
-from derive.model.transforms.rules import concluded, tidied
+from derive.model.transforms.rules import concluded
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict

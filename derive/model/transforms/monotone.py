@@ -1,19 +1,18 @@
 """A function of one variable, cut into branches on each of which it has an inverse."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy
 from sympy import Expr, Symbol, oo, pi
 
 from derive.model.algebra import coefficients
+from derive.model.isolating import BIJECTIONS
 from derive.model.transforms.ranges import at_most
 from derive.proof import Assumptions
 from derive.proof.algebra.rational import numerator_denominator
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.normal import simplify
 from numeric import held
-from numeric.statistical import Phi, Phi_inv, expit, logit
 
 MAX_HALF_PERIODS = 12
 
@@ -21,16 +20,7 @@ VALUE = Symbol("value_")  # of the function, in the formula of an inverse
 _U = Symbol("inner_")
 _ZERO, _ONE = sympy.S.Zero, sympy.S.One
 
-# Increasing bijections: the function, its inverse, its domain and its range.
-_BIJECTIONS: list[tuple[Callable, Callable, tuple[Expr, Expr], tuple[Expr, Expr]]] = [
-    (sympy.exp, held.log, (-oo, oo), (_ZERO, oo)),
-    (Phi, Phi_inv, (-oo, oo), (_ZERO, _ONE)),
-    (expit, logit, (-oo, oo), (_ZERO, _ONE)),
-    (held.tanh, held.atanh, (-oo, oo), (-_ONE, _ONE)),
-    (held.sinh, held.asinh, (-oo, oo), (-oo, oo)),
-    (held.atan, held.tan, (-oo, oo), (-pi / 2, pi / 2)),
-    (held.asin, held.sin, (-_ONE, _ONE), (-pi / 2, pi / 2)),
-]
+_ARCSINE = (held.asin, held.sin, (-_ONE, _ONE), (-pi / 2, pi / 2))  # closed, unlike BIJECTIONS
 
 
 @dataclass(frozen=True)
@@ -139,7 +129,7 @@ def _stretches(f: Expr, low: Expr, high: Expr, facts: Assumptions) -> list[Stret
             return _of_wave(f, low, high, facts)
         if isinstance(f, held.Abs):
             return _about(_ZERO, _ZERO, VALUE, 1)
-        for function, inverse, domain, image in _BIJECTIONS:
+        for function, inverse, domain, image in (*BIJECTIONS, _ARCSINE):
             if f == function(_U):
                 return [Stretch(domain, image, inverse(VALUE), 1)]
             if f == inverse(_U):

@@ -10,6 +10,7 @@ from derive.model.algebra import coefficients
 from derive.model.entries import counter, entries
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.prover_calls import holds, tidied
 from derive.model.samples.members import index_of, span_of
 from derive.model.transforms.generating import Summand, linear_terms
 from derive.model.transforms.parts import (
@@ -20,7 +21,7 @@ from derive.model.transforms.parts import (
     taken_in,
 )
 from derive.model.transforms.ranges import with_its_name
-from derive.model.transforms.rules import by_rule, concluded, holds, tidied
+from derive.model.transforms.rules import by_rule, concluded
 from derive.model.variables import Ranged
 from derive.notation import plain
 from derive.proof import Verdict

@@ -11,6 +11,7 @@ from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
+from derive.model.prover_calls import evaluated, holds, tidied
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import (
     Member,
@@ -20,7 +21,7 @@ from derive.model.transforms.parts import (
     taken_in,
 )
 from derive.model.transforms.ranges import assembled, at_most, kinks, with_its_name
-from derive.model.transforms.rules import by_rule, concluded, evaluated, holds, tidied
+from derive.model.transforms.rules import by_rule, concluded
 from derive.model.variables import variable_with
 from derive.notation import plain
 from derive.notation.editing import fresh_name

@@ -9,7 +9,8 @@ from sympy import Expr, Symbol, oo
 
 from derive.model.finding.found import FoundLaw, LawQuestion
 from derive.model.finding.recognise import named
-from derive.model.transforms.rules import by_rule, evaluated, tidied
+from derive.model.prover_calls import evaluated, tidied
+from derive.model.transforms.rules import by_rule
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.linear import linear

@@ -13,10 +13,11 @@ from sympy import Add, Basic, Dummy, Expr, Symbol
 from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.prover_calls import holds
 from derive.model.samples.members import index_of, span_of
 from derive.model.transforms.normal import normal_moments
 from derive.model.transforms.parts import add_variable, origins, taken_in
-from derive.model.transforms.rules import by_rule, holds
+from derive.model.transforms.rules import by_rule
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof import Verdict

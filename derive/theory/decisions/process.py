@@ -12,6 +12,7 @@ from sympy import Expr
 import numeric
 from derive.errors import InputError, suggest
 from derive.model import Model
+from derive.model.isolating import ORDERS
 from derive.notation import Formula, plain
 from derive.proof import Assumptions, Verdict, budget
 from derive.proof.algebra.rational import Field, RationalFunction, atoms_of, numerator_denominator
@@ -210,7 +211,7 @@ def _listed(moves: Mapping[State, Mapping]) -> Moves:
 def _linear_bounds(facts: Assumptions) -> Iterator[sympy.Rel]:
     """The linear inequalities among the facts. They leave a convex set, on which all is proved."""
     for relation in facts.relations:
-        if relation.is_Relational and relation.rel_op not in ("==", "!="):
+        if isinstance(relation, ORDERS):
             gap = facts.eliminate(relation.gts - relation.lts)
             is_linear = all(
                 t.is_Rational or t.as_coeff_Mul()[1].is_Symbol for t in sympy.Add.make_args(gap)

@@ -74,7 +74,8 @@ class Ancillaries:
         for mask in sorted(_zero_sums(_changes(masses)), key=int.bit_count):
             if mask and not any(inner & mask == inner for inner in found):
                 total = sum((masses[i] for i in self._positions(mask)), field.constant(0))
-                found += [mask] * (total.number() is not None)
+                if total.number() is not None:
+                    found.append(mask)
         return sorted(found, key=self._positions)
 
     @cached_property

@@ -27,8 +27,7 @@ def write_rate(w: SectionWriter, loss: Loss, lost: Symbol) -> None:
         "The derivative of a conditional mean in the canonical parameter is the conditional "
         f"variance. So in a large sample the EM map has the derivative `{slope}` "
         "at its fixed point."
-        + " Its eigenvalues are the rates, and the largest decides the speed."
-        * (size > 1)
+        + (" Its eigenvalues are the rates, and the largest decides the speed." if size > 1 else "")
     )
     name = "em_rate" if size == 1 else "em_rate_matrix"
     w.result(name, slope, (lost, "differentiate the E and M steps", combined(checks)))
@@ -57,7 +56,7 @@ def _write_eigenvalues(w: SectionWriter, loss: ImmutableMatrix) -> Symbol:
         root = to_sympy(form)
         verdict = verify(root**2 - trace * root + determinant, 0)
         rates.append(w.define(f"rho_{k}", form))
-        w.result("em_rate" + "_2" * (k - 1), rates[-1], (form, "an eigenvalue", verdict))
+        w.result("em_rate" if k == 1 else "em_rate_2", rates[-1], (form, "an eigenvalue", verdict))
     return rates[0]
 
 
@@ -113,7 +112,7 @@ def write_values(w: SectionWriter, loss: Loss, point: dict[Symbol, Expr]) -> Non
     rows: list[list[object]] = (
         [["information lost", lost[0]]] if len(lost) == 1 and lost[0].is_Rational else []
     )
-    rows += [[f"EM rate{f' {k}' * (len(rates) > 1)}", rate] for k, rate in enumerate(rates, 1)]
+    rows += [[f"EM rate {k}" if rates[1:] else "EM rate", rate] for k, rate in enumerate(rates, 1)]
     if rates[0] > 1e-15:
         rows.append(["EM steps for each digit", float(-1 / held.log(rates[0], 10))])
     for data, information in (("observations", fisher), ("complete observations", complete)):

@@ -40,7 +40,7 @@ def write_sufficiency(w: SectionWriter) -> None:
     model.say(
         f"The minimal sufficient statistic has the dimension `{name}`, the number of linearly "
         f"independent log-likelihood ratios between observations. With {size} "
-        f"parameter{'s' * (size > 1)}, the family of the observed data {verdict}."
+        f"parameter{'s' if size > 1 else ''}, the family of the observed data {verdict}."
     )
     w.result(
         "sufficient_dimension", name, (dimension, "the rank of the powers of the factors", rank)
@@ -88,7 +88,7 @@ def _write_block(w: SectionWriter, k: int, block: Block, mass: Expr) -> None:
         f"It has the probability `{name}` and the information `{informed}`."
     )
     proved = combined(each.verdict for each in cells)
-    steps = [(summed, "add the cells", proved)] * is_short(summed)
+    steps = [(summed, "add the cells", proved)] if is_short(summed) else []
     steps.append((mass, "free of the parameter", w.check(summed, mass)))
     w.result(f"block_probability_{k}", name, *steps)
     steps = w.simplified(information) or [(information, "", proved)]

@@ -39,7 +39,7 @@ def write_observed(w: SectionWriter, jacobian: Symbol, samples: list[ObservedSam
         text += (
             ". The last term weights the second derivative of the canonical parameter by the "
             "residual of the likelihood equation"
-        ) + ", and vanishes at the estimate" * method.is_full
+        ) + (", and vanishes at the estimate" if method.is_full else "")
     w.model.say(
         f"{text}. This is checked against differentiation, one kind of observation at a time."
     )

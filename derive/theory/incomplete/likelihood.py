@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 
+from derive.model.algebra import joined
 from derive.notation import plain, to_sympy, tree
 from derive.notation.tree import Node
 from derive.proof import Verdict, verify
@@ -35,7 +36,7 @@ from derive.theory.incomplete.writer import (
 from numeric import held
 from numeric.held import Derivative
 
-FEW_CLASSES = 4
+MAX_CLASSES_SHOWN = 4  # in a sum over the cells
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _table(w: SectionWriter) -> ObservedSample:
     )
     verdict = combined(each.verdict for each in cells)
     for k, (name, mean) in enumerate(zip(names, means), 1):
-        w.result("e_step" + f"_{k}" * (len(names) > 1), name, (mean, "the E step", verdict))
+        w.result(f"e_step_{k}" if names[1:] else "e_step", name, (mean, "the E step", verdict))
     lossy = [f * each.variance for f, each in zip(shares, cells) if each.is_lossy]
     variance = node(w.define("Vbar", sum(lossy[1:], lossy[0]))) if lossy else None
     leaders = [group[0] for group in method.classes]
@@ -126,7 +127,7 @@ def _average(shares: list[Symbol], values: tuple[Expr, ...]) -> Node:
 
 
 def _single(w: SectionWriter, each: Moments) -> ObservedSample:
-    suffix = f"_{each.cell.tag}" * (len(w.method.classes) > 1)
+    suffix = f"_{each.cell.tag}" if w.method.classes[1:] else ""
     name = w.define(f"ell{suffix}", held.log(w.method.probability(each)))
     w.model.say(f"One observation {quoted(each.cell.node)} has the log-likelihood `{name}`.")
     variance = w.variance(each) if each.is_lossy else None
@@ -137,7 +138,7 @@ def cell_by_cell(
     w: SectionWriter, sample: ObservedSample, formula: Callable[[Moments], ImmutableMatrix]
 ) -> list[CheckedLine]:
     """The step to a sum of counts times what one observation gives, if that is short."""
-    if not sample.counts or len(w.method.parameters) > 1 or len(sample.cells) > FEW_CLASSES:
+    if not sample.counts or len(w.method.parameters) > 1 or len(sample.cells) > MAX_CLASSES_SHOWN:
         return []
     steps = [step for each in sample.cells for step in w.simplified(formula(each))]
     counts = [sum(sample.counts[each.cell.label] for each in group) for group in w.method.classes]
@@ -174,14 +175,12 @@ def _write_equation(w: SectionWriter, mean: list[Symbol], score: Verdict) -> Non
     method = w.method
     scores = method.jacobian.T * (ImmutableMatrix(mean) - method.seen.mean)
     names = [
-        w.define("U" + f"_{x}" * (len(scores) > 1), u) for x, u in zip(method.parameters, scores)
+        w.define(f"U_{x}" if len(scores) > 1 else "U", u) for x, u in zip(method.parameters, scores)
     ]
     determinant = method.neat(determinant_of(method.jacobian)) if method.is_full else 0
     if determinant != 0:
-        sides, where = (
-            zip(mean, method.seen.mean),
-            ", among outcomes that are seen" * method.is_truncated,
-        )
+        sides = zip(mean, method.seen.mean)
+        where = ", among outcomes that are seen" if method.is_truncated else ""
         if not method.facts.is_nonzero(determinant):
             score = Verdict.by(
                 Axiom.SAME_SOLUTIONS, score, conditions=[f"{plain(determinant)} != 0"]
@@ -197,8 +196,7 @@ def _write_equation(w: SectionWriter, mean: list[Symbol], score: Verdict) -> Non
 
 
 def _equations(pairs: list[tuple]) -> Node:
-    relations = tuple(line("a = b", a=a, b=b) for a, b in pairs)
-    return tree.Logic("&", relations) if relations[1:] else relations[0]
+    return joined("&", [line("a = b", a=a, b=b) for a, b in pairs])
 
 
 def _write_unseen(w: SectionWriter, mean: list[Symbol]) -> list[Symbol]:

@@ -102,7 +102,7 @@ class Loss:
                     self.over_values if group[0].cell.is_point else partial(tidy, facts=self.facts)
                 )
                 terms.append(LossTerm(group, part.applyfunc(finish)))
-        return terms + [LossTerm([], method.unseen_variance)] * method.is_truncated
+        return [*terms, LossTerm([], method.unseen_variance)] if method.is_truncated else terms
 
 
 def invert(matrix: ImmutableMatrix, method: IncompleteData) -> ImmutableMatrix | None:

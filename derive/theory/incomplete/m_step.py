@@ -6,6 +6,7 @@ import sympy
 from sympy import Expr, ImmutableMatrix, Symbol
 from sympy.logic.boolalg import Boolean
 
+from derive.model.isolating import ORDERS
 from derive.proof.algebra.rational import Field, factor, factor_list
 from derive.theory.incomplete.logarithms import oriented
 from derive.theory.incomplete.method import IncompleteData
@@ -43,8 +44,7 @@ def range_conditions(method: IncompleteData, solution: dict[Symbol, Expr]) -> li
     singular = {sign * f for x in entries for f, _ in factor_list(x)[1] for sign in (1, -1)}
     found = []
     for bound in map(method.eliminate, method.model.facts.relations):
-        is_order = isinstance(bound, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge)
-        if is_order and bound.free_symbols <= solution.keys():
+        if isinstance(bound, ORDERS) and bound.free_symbols <= solution.keys():
             factors = [f for f, _ in factor_list(bound.gts - bound.lts)[1]]
             if not singular.issuperset(factors):
                 found.append(bound.xreplace(solution))

@@ -34,13 +34,14 @@ def write_family(w: SectionWriter) -> Symbol:
     names = w.vector("eta" if "theta" in model.names else "theta", theta)
     exponent = total([tree.Mul((node(a), node(t))) for a, t in zip(names, method.statistic)])
     model.section("The complete data")
+    matrix = (
+        f" Its variance matrix is {quoted(w.variance(method.complete))}." if len(theta) > 1 else ""
+    )
     model.say(
         f"{_describe_statistic(w)} The log-probability of a complete outcome is "
         f"{quoted(exponent)}, plus a term in the parameter alone and one in the data alone. "
         f"So the complete data form {'an' if method.is_full else 'a curved'} exponential family "
-        f"with canonical statistic {quoted(*method.statistic)}."
-        + f" Its variance matrix is {quoted(w.variance(method.complete))}."
-        * (len(theta) > 1)
+        f"with canonical statistic {quoted(*method.statistic)}.{matrix}"
     )
     w.result(
         "canonical_parameter",

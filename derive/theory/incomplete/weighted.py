@@ -25,7 +25,7 @@ class Ratio:
     power: int
 
 
-class Rows:
+class WeightedSample:
     """A sample x[1], ..., x[n] with the weights that the E step gives to each observation.
 
     `linear` are the functions of the mean statistic that will be summed.
@@ -90,7 +90,7 @@ def write_weighted_means(
     if not (ratios := _ratios(w, mean, solution)):
         return
     linear = [part for ratio in ratios.values() for part in (ratio.top, ratio.bottom)]
-    rows, names = Rows(w, each, mean, linear), dict[Symbol, Symbol]()
+    rows, names = WeightedSample(w, each, mean, linear), dict[Symbol, Symbol]()
     if len(rows.entries) == 1:  # no weights
         return
     w.restrict(rows.size >= 1, integers=[rows.size])

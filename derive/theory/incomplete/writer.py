@@ -55,7 +55,8 @@ class SectionWriter:
     def name(self, symbol: Symbol, value: Node, show: bool) -> None:
         """Give a meaning to a symbol, as `Model.define` does, without working out its value."""
         self.model.definitions[symbol.name] = Definition(value)
-        self.model.items += [Statement(line("x = v", x=symbol, v=value))] * show
+        if show:
+            self.model.items.append(Statement(line("x = v", x=symbol, v=value)))
 
     def restrict(self, *relations: Boolean, integers: Iterable[Symbol] = ()) -> None:
         """Give the range of new symbols, for the results that follow."""

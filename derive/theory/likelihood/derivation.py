@@ -11,6 +11,7 @@ from derive.notation.editing import fresh_name
 from derive.notation.tokens import clauses
 from derive.theory.likelihood import estimates, information
 from derive.theory.likelihood.bias import write_biases
+from derive.theory.likelihood.classical_tests import write_tests
 from derive.theory.likelihood.method import MaximumLikelihood
 from derive.theory.likelihood.observation import ObservedLaw
 from derive.theory.likelihood.rows import RowSums
@@ -98,7 +99,7 @@ def _results(method: MaximumLikelihood) -> Generator[None, None, None]:
         write_biases(summary, hats)
     yield
     if summary and hats and bounds:
-        information.write_tests(w, summary, bounds)
+        write_tests(w, summary, bounds)
 
 
 def _from_statistics(

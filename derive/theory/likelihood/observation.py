@@ -11,16 +11,16 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.families import NamedLaw
+from derive.model.isolating import ORDERS
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, closed_form
-from derive.proof.algebra.rational import factor_list
 from derive.theory.likelihood import logarithms
 from derive.theory.likelihood.predictors import Effect, Predictors
+from derive.theory.likelihood.regularity import refuse_irregular, support_edges
 from numeric import held
 
 MAX_SUMMED = 30  # probabilities that are added up to give a tail
-_KINKS = (held.Abs, held.sign, held.Max, held.Min, held.floor, held.ceiling, held.Heaviside)
 _HAS_NO_DERIVATIVE = (sympy.Derivative, sympy.Subs, sympy.meijerg)
 
 
@@ -70,8 +70,8 @@ class Observation:
         self.facts = self._facts()
         self.density = logarithms.complemented(density)
         self.log_density = self._log_density()
-        self._refuse_irregular()
-        self.edges = self._edges()
+        refuse_irregular(self)
+        self.edges = support_edges(self)
 
     @property
     def etas(self) -> list[Symbol]:
@@ -86,8 +86,7 @@ class Observation:
     @property
     def likelihood(self) -> Expr:
         """The row's factor of the likelihood, of which `log_density` is the logarithm."""
-        factor, (low, high) = self.density, self.window
-        beyond = _either(self.survival(high), self._is_inside(high, 1), 0)
+        factor, low, beyond = self.density, self.window[0], self._above_window
         if (d := self.status) is not None:
             factor = factor**d * (self.survival(self.y) - beyond) ** (1 - d)
         return factor / (_either(self.survival(low), self._is_inside(low, -1), 1) - beyond)
@@ -180,7 +179,7 @@ class Observation:
         low, high = -oo, oo
         for written in conditions:
             relation = self._rewritten(written)
-            is_order = relation.is_Relational and relation.rel_op not in ("==", "!=")
+            is_order = isinstance(relation, ORDERS)
             sides = (relation.lts, relation.gts) if is_order else ()
             bounds = [x for x in sides if not (x.has(self.y) or self.varies(x))]
             is_lower = is_order and relation.gts == self.y
@@ -229,9 +228,14 @@ class Observation:
         ranges = [x if x.has(*whole) else _strict(x) for x in self.conditions]
         return Assumptions().assuming(*ranges, *inside, *flags, integers=whole)
 
+    @cached_property
+    def _above_window(self) -> Expr:
+        """The probability that truncation from above cuts off."""
+        high = self.window[1]
+        return _either(self.survival(high), self._is_inside(high, 1), 0)
+
     def _log_density(self) -> Expr:
-        low, high = self.window
-        beyond = _either(self.survival(high), self._is_inside(high, 1), 0)
+        low, beyond = self.window[0], self._above_window
         total = logarithms.merged(logarithms.log_of(self.density, self.facts))
         if (d := self.status) is not None:
             tail = logarithms.log_of(self.survival(self.y) - beyond, self.facts)
@@ -263,60 +267,6 @@ class Observation:
             )
         return slope
 
-    def _refuse_irregular(self) -> None:
-        if not self.etas:
-            raise InputError("The law has no parameter to estimate.")
-        for count in filter(self.varies, [*self.counts, *self.law.integers]):
-            raise InputError(
-                f"{plain(self.predictors.written_out(count))} must be a whole number, so it cannot "
-                f"be estimated by calculus. Give a value, or a column such as n[{self.law.index}]."
-            )
-        for equation in (x for x in self.conditions if isinstance(x, sympy.Eq) and self.varies(x)):
-            raise InputError(
-                f"A likelihood cannot keep to {plain(self.predictors.written_out(equation))}. "
-                "Solve it for one parameter, and put that into the law."
-            )
-        cases = [c for x in self.log_density.atoms(held.Piecewise) for _, c in x.args]
-        cusps = filter(self._is_cusp, self.density.atoms(sympy.Pow))
-        for part in filter(self.varies, [*self.log_density.atoms(*_KINKS), *cases, *cusps]):
-            raise InputError(
-                f"{plain(self.predictors.written_out(part))} puts a kink or a jump in the "
-                "log-likelihood, so its scores and information do not exist. Use a smooth law."
-            )
-
-    def _is_cusp(self, power: Expr) -> bool:
-        """Is it a root of a square that is 0 where a parameter meets the data: sqrt((y - m)^2)?"""
-        if power.exp.is_Integer or not (power.base.has(self.y) and self.varies(power.base)):
-            return False
-        squared = (f for f, k in factor_list(power.base)[1] if k > 0 and k % 2 == 0)
-        return any(
-            f.has(self.y) and self.varies(f) and not self.facts.is_nonzero(f) for f in squared
-        )
-
-    def _edges(self) -> dict[Symbol, int]:
-        """Each parameter at an end of the support must push that end towards the data."""
-        found = {}
-        for end, side in ((self.low, -1), (self.high, 1)):
-            if not self.varies(end):
-                continue
-            if not self._rises_towards_data(end, side):
-                raise InputError(
-                    f"The support of {self.y} ends at {plain(self.predictors.written_out(end))}, "
-                    "so the maximum need not be where the scores vanish. That is handled only "
-                    "if the end is one parameter, with no other bound, and the likelihood rises "
-                    "as it nears the data."
-                )
-            found[end] = side
-        return found
-
-    def _rises_towards_data(self, end: Expr, side: int) -> bool:
-        """Is the end a parameter whose likelihood rises all the way to any value of the data?"""
-        uses = [x for x in self.etas if self.predictors.formula(x).has(end)]
-        if uses != [end] or self.law.is_integer or self.status or self.law.truncated:
-            return False
-        may_meet = all(self.facts.implies(x.xreplace({end: self.y})) for x in self.conditions)
-        return may_meet and self.facts.is_positive(-side * self.log_density.diff(end))
-
     def _is_singular(self, end: Expr) -> bool:
         logs = self.log_density.atoms(held.log)
         return not self.law.is_integer and any(x.args[0].xreplace({self.y: end}) == 0 for x in logs)
@@ -329,5 +279,8 @@ def _either(value: Expr, condition: Boolean, otherwise: Expr | int) -> Expr:
 
 
 def _strict(relation: Boolean) -> Boolean:
-    is_weak = relation.is_Relational and relation.rel_op in ("<=", ">=")
-    return sympy.Gt(relation.gts, relation.lts) if is_weak else relation
+    return (
+        sympy.Gt(relation.gts, relation.lts)
+        if isinstance(relation, sympy.Le | sympy.Ge)
+        else relation
+    )

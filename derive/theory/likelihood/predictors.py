@@ -5,7 +5,7 @@ formula, however many covariates there are. The chain rule does the rest.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, Symbol
@@ -147,7 +147,7 @@ class Predictors:
         totals: dict[Expr, Effect] = {}
         for effect in sorted(effects, key=lambda x: (x.covariate != 1, x.name)):
             earlier = totals[effect.parameter].covariate if effect.parameter in totals else 0
-            totals[effect.parameter] = _with(effect, effect.covariate + earlier)
+            totals[effect.parameter] = replace(effect, covariate=effect.covariate + earlier)
         ordered = sorted(totals.values(), key=lambda x: (bool(x.covariate.free_symbols), x.name))
         scale = ordered[0].covariate.as_coeff_Mul()[0] or 1
         return scale * self._named(tuple(_scaled(effect, 1 / scale) for effect in ordered))
@@ -165,9 +165,5 @@ class Predictors:
         return symbol
 
 
-def _with(effect: Effect, covariate: Expr) -> Effect:
-    return Effect(effect.parameter, effect.name, covariate, effect.group, effect.matrix)
-
-
 def _scaled(effect: Effect, factor: Basic) -> Effect:
-    return _with(effect, effect.covariate * factor)
+    return replace(effect, covariate=effect.covariate * factor)

@@ -6,6 +6,7 @@ import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
+from derive.model.isolating import ORDERS
 from derive.proof import Assumptions
 from derive.proof.algebra.rational import factor, numerator_denominator
 from numeric import held
@@ -49,10 +50,10 @@ def solve(scores: Mapping[Symbol, Expr], facts: Assumptions) -> Estimates | None
         if (others := solve(rest, facts)) is not None:
             found = {theta: _shortest(value.xreplace(others)), **others}
             return {t: found[t] for t in scores}
-    return _by_sympy(scores, facts) if scores else {}
+    return _allowed_quadratic_root(scores, facts) if scores else {}
 
 
-def _by_sympy(scores: Mapping[Symbol, Expr], facts: Assumptions) -> Estimates | None:
+def _allowed_quadratic_root(scores: Mapping[Symbol, Expr], facts: Assumptions) -> Estimates | None:
     """A quadratic in one parameter, of whose roots the assumptions allow one."""
     (theta, score), *others = scores.items()
     equation = numerator_denominator(score)[0]
@@ -93,7 +94,7 @@ def inside(
 
 def _cleared(relation: sympy.Rel, facts: Assumptions) -> sympy.Rel:
     """`S/n > 0` as `S > 0`, and `1/x > 0` as `x > 0`."""
-    if getattr(relation, "rel_op", "") not in ("<", ">", "<=", ">="):
+    if not isinstance(relation, ORDERS):
         return relation
     above, below = numerator_denominator(relation.gts - relation.lts)
     kept = [part for part in (above, below) if not facts.is_positive(part)]

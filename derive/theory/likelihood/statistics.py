@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 import sympy
 from sympy import Expr, Symbol
 
+from derive.model.isolating import ORDERS
 from derive.notation.editing import fresh_name
 from derive.theory.likelihood.writer import LikelihoodWriter
 
@@ -120,7 +121,7 @@ class Statistics:
         One that is linear in the statistics is the mean of the same bound on each row.
         """
         terms = {x.symbol: self.w.n * x.scale * x.term for x in self.found.values()}
-        if not isinstance(bound, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+        if not isinstance(bound, ORDERS):
             return isinstance(bound, sympy.Ne)
         gap = (bound.gts - bound.lts).as_poly(*terms)
         facts = self.w.row.facts.assuming(self.w.n >= 1)

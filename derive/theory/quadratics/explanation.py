@@ -158,7 +158,9 @@ class Explanation:
         kept = "all" if orbits == candidates else orbits or "none"
         self.model.say(f"{lead}, of which {kept} map back to integers.")
         if orbits and form.recurrence.growth < LONGEST_CELL:
-            power = "-" * (form.sign < 0) + (f"epsilon^{period}" if period > 1 else "epsilon")
+            power = ("-" if form.sign < 0 else "") + (
+                f"epsilon^{period}" if period > 1 else "epsilon"
+            )
             self.model.say(
                 f"Multiplying by `{power}` is a step with integer coefficients, and it leaves the "
                 "equation as it was."
@@ -250,7 +252,7 @@ class Explanation:
 
     def _table(self, caption: str, header: list[str], rows: list[list[Any]]) -> None:
         if rows:
-            more = f" The first {MAX_ROWS} of {len(rows):,}." * (len(rows) > MAX_ROWS)
+            more = f" The first {MAX_ROWS} of {len(rows):,}." if len(rows) > MAX_ROWS else ""
             self.model.table(caption + more, header, rows[:MAX_ROWS])
 
 

@@ -74,7 +74,7 @@ def parameter(variables: Sequence[str]) -> Node:
 
 def counted(n: int, noun: str) -> str:
     """`1 solution`, `2 solutions`."""
-    return f"{n:,} {noun}{('es' if noun.endswith('s') else 's') * (n != 1)}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}{'es' if noun.endswith('s') else 's'}"
 
 
 def sentences(families: list[Family], variables: Sequence[str], brief: bool) -> Iterator[Prose]:
