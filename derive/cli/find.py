@@ -75,10 +75,7 @@ def _found(formula: str, assume: str, unknowns: str | None) -> "Chain":
             "This is a statement. Check it with `derive verify`, solve it with --unknowns, "
             "or ask for its probability with Pr(...)."
         )
-    result = model.derive("result", formula, sizes)
-    if any(isinstance(part, tree.Operator) for part in tree.walk(result.start)):
-        result.by_definition()
-    return result.closed_form()
+    return model.derive("result", formula, sizes).closed_form()
 
 
 def _of_matrices(result: Any, unknown: str | None) -> "Chain":

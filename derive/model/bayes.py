@@ -133,7 +133,13 @@ def _gathered(kernel: Expr, x: Symbol, facts: Assumptions) -> Expr:
             exponents[base] += exponent
         else:
             others.append(factor)
-    return sympy.Mul(*others, *(base ** sympy.collect(e, x) for base, e in exponents.items()))
+    return sympy.Mul(*others, *(base ** _collected(e, x) for base, e in exponents.items()))
+
+
+def _collected(exponent: Expr, x: Symbol) -> Expr:
+    """-b x - n x as -(b + n) x."""
+    collected = sympy.collect(exponent, x)
+    return sympy.factor_terms(collected) if collected.is_Mul else collected
 
 
 def _total(found: FoundLaw, f: Expr) -> Expr:

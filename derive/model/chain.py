@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from sympy import Basic, Expr, Indexed, Symbol, Tuple
+from sympy import Basic, Expr, Indexed, Or, Symbol, Tuple
 
 from derive.display import Displayed
 from derive.errors import FalseStep, InputError, suggest
@@ -34,6 +34,7 @@ class DerivedLine:
     reason: Prose
     verdict: Verdict
     where: str
+    kernel: Node | None = None  # of a line that is this over its total: a document shows it after ∝
 
 
 class Chain(Displayed):
@@ -139,7 +140,7 @@ class Chain(Displayed):
         for condition in self.verdict.conditions:
             with suppress(InputError):
                 found.append(self.meaning(self.model.read(condition, also=map(str, self.symbols))))
-        return [x for x in found if x.is_Relational and x.rel_op != "=="]
+        return [x for x in found if isinstance(x, Or) or (x.is_Relational and x.rel_op != "==")]
 
     def doubts(self) -> list[str]:
         """A message for each step that is only tested or is undecided."""

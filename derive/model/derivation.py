@@ -13,17 +13,17 @@ from derive.model import algebra, blame
 from derive.model.approximation import MAX_ORDER, agree_to_order, remainder, taylor_terms
 from derive.model.chain import Chain, DerivedLine
 from derive.model.delta import DeltaMethod
-from derive.model.normal_tails import in_phi, suits_phi
+from derive.model.forms import in_textbook_form
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tokens import clauses
 from derive.notation.tree import Node
-from derive.proof import Assumptions, Verdict, closed_form, verify
+from derive.proof import Assumptions, Verdict, closed_form
 from derive.proof.claims.binders import BINDERS
 from derive.proof.search.textbook import textbook
 from derive.proof.search.tidying import factor, tidy
-from numeric.held import hold, release
+from numeric.held import hold
 
 
 class Derivation(Chain):
@@ -187,46 +187,47 @@ class Derivation(Chain):
         unfolding = Unfolding(self.model)
         node = unfolding.whole(self.line, self.facts)
         if not to_sympy(node).has(*BINDERS):
-            value = to_sympy(node)
-            return self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", value)
+            has_means, count = _has_means(self.line), len(self.steps)
+            self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", to_sympy(node))
+            if steps and not reason and has_means and self.steps[count:]:
+                leap = self.steps.pop()
+                return self.work_out(leap.line, leap.verdict)
+            return self
         known = self.model.space.supported(self.facts, to_sympy(node))
         value, verdict = closed_form(node, known)
         if verdict.status != "proved" and not required:
             return self
-        value, verdict = self._in_textbook_form(value, verdict)
+        value, verdict = in_textbook_form(value, verdict, self.model.space, self.facts)
         line, verdict = from_sympy(value), unfolding.qualified(verdict)
-        is_worked = steps and not reason and verdict.status == "proved" and not value.is_Matrix
-        if not (is_worked and self._work_out(node, line, verdict, known)):
-            return self.record(line, reason or "closed form", verdict)
-        last, is_evaluated = self.steps[-1], not to_sympy(self.line).has(*BINDERS)
-        verdict = Verdict.combine([verdict, last.verdict])
-        if is_evaluated and _is_as_good(last.line, line):
-            self.steps[-1] = replace(last, verdict=verdict)
-            return self
-        return self.record(line, "simplify" if is_evaluated else "closed form", verdict)
+        if steps and not reason:
+            return self.work_out(line, verdict)
+        return self.record(line, reason or "closed form", verdict)
 
-    def _in_textbook_form(self, value: Expr, proof: Verdict) -> tuple[Expr, Verdict]:
-        if proof.status != "proved" or value.is_Matrix:
-            return value, proof
-        if suits_phi(value) or any(getattr(x, "named", None) for x in self.model.space.variables):
-            value, proof = in_phi(value, proof, self.facts)
-        if (written := textbook(hold(value), self.facts)) != hold(value):
-            check = verify(value, written, assume=self.facts, timeout=1)
-            if check.status == "proved" and {*check.conditions} <= {*proof.conditions}:
-                return release(written), Verdict.combine([proof, replace(check, steps=())])
-        return value, proof
+    def work_out(self, result: Node, leap: Verdict, reason: str = "closed form") -> Self:
+        """Add the worked lines that lead to `result`, which `leap` proves equal to the last."""
+        from derive.model.worked import has_work_left, worked_lines
 
-    def _work_out(self, node: Node, result: Node, leap: Verdict, known: Assumptions) -> bool:
-        """Add the worked lines from `node`, which is the last line written out. Are there any?"""
-        from derive.model.worked import worked_lines
-
-        lines = worked_lines(node, result, leap, known, self.model.names)
-        if lines and to_sympy(node) != to_sympy(self.line):
-            self.record(node, "by definition", replace(leap, steps=()))
-        for line, reason, verdict in lines:
-            self.steps.append(DerivedLine("=", line, reason, verdict, blame.caller()))
+        is_workable = leap.status == "proved" and not to_sympy(result).is_Matrix
+        lines = worked_lines(self.model, self.line, result, leap, self.facts) if is_workable else []
+        if not lines:
+            return self.record(result, reason, leap)
+        for line, words, verdict in lines:
+            if _has_means(self.line):
+                verdict = self._reviewed(line, "=", verdict)  # by the laws themselves
+            self.steps.append(DerivedLine("=", line, words, verdict, blame.caller()))
         self._cache.clear()
-        return bool(lines)
+        last = self.steps[-1]
+        verdict = Verdict.combine([leap, last.verdict])
+        if sorted(plain(last.line)) == sorted(plain(result)):  # the same parts in another order
+            self.steps[-1] = replace(last, line=result, verdict=verdict)
+            return self
+        is_evaluated = not (_has_means(last.line) or has_work_left(to_sympy(last.line)))
+        if is_evaluated and reason == "closed form":
+            reason = "simplify"
+            if _is_as_good(last.line, result, self.facts):
+                self.steps[-1] = replace(last, verdict=verdict)
+                return self
+        return self.record(result, reason, verdict)
 
     def _keep_direction(self, sign: str) -> None:
         signs = {sign[0], *(step.sign[0] for step in self.steps)}
@@ -309,10 +310,15 @@ class Derivation(Chain):
         return text
 
 
-def _is_as_good(line: Node, simplified: Node) -> bool:
+def _has_means(line: Node) -> bool:
+    return any(isinstance(part, tree.Operator) for part in tree.walk(line))
+
+
+def _is_as_good(line: Node, simplified: Node, facts: Assumptions) -> bool:
     """Has the line nothing left to cancel, and is the other form too little shorter for a step?"""
-    text = plain(line)
-    return text == plain(to_sympy(line)) and len(text) <= 1.25 * len(plain(simplified))
+    text, value = plain(line), to_sympy(line)
+    is_tidy = not value.has(*BINDERS) and text == plain(textbook(value, facts))
+    return is_tidy and len(text) <= 1.25 * len(plain(simplified))
 
 
 def _binds(node: Node) -> bool:

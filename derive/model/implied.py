@@ -31,6 +31,8 @@ def granted(node: Node, space: Space, facts: Assumptions) -> list[str]:
                 is_range = name in ("Sum", "Product", *OVER_RANGE)
                 if is_range and n not in taken and names_in(body) & named:
                     found += [f"{n} integer", f"{n} >= 1"]
+            case tree.Operator("Pr", (tree.Call("All") as sample,), ()):  # a marginal likelihood
+                found += _possible(to_sympy(sample), space, facts, taken)
             case tree.Operator(given=given) | tree.Distributed(given=given):
                 for condition in (c for x in given for c in sympy.And.make_args(to_sympy(x))):
                     found += _possible(condition, space, facts, taken)

@@ -1,5 +1,6 @@
 """The law of a quantity as a result: its density step by step, and its family if it has one."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy
@@ -12,7 +13,9 @@ from derive.model.derivation import Derivation
 from derive.model.families import NamedLaw
 from derive.model.finding import FoundLaw
 from derive.model.finding.found import Working
+from derive.model.forms import in_textbook_form
 from derive.model.unfolding import Unfolding
+from derive.model.variables import Ranged, lower_case
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
@@ -100,18 +103,28 @@ def _letter(
     if at in used:
         raise InputError(f"{at} is in use. Give `at` a new symbol for the value of {plain(z)}.")
     usual = "k" if found.integer else "z"
-    own = z.text.lower() if isinstance(z, tree.Name) else usual
-    wanted = at or {"l": "lambda"}.get(own, own)
+    wanted = at or (lower_case(z.text) if isinstance(z, tree.Name) else usual)
     return Symbol(fresh_name(used, wanted, usual + ("jmr" if found.integer else "uvw")))
 
 
-def _laid_out(form: Expr, letter: Symbol) -> Node:
-    """A density over its total is one fraction."""
+def _kernel(form: Expr, letter: Symbol) -> Expr | None:
+    """f, if the form is f over its total."""
     for factor in sympy.Mul.make_args(form):
         total = factor.base if factor.is_Pow and factor.exp == -1 else None
         if isinstance(total, Sum | Integral) and total.limits[-1][0] == letter:
-            return tree.Div(from_sympy(form * total), from_sympy(total))
-    return from_sympy(form)
+            return form * total
+    return None
+
+
+def _prior_first(result: LawDerivation, joint: Expr) -> Node:
+    """A joint density as the prior times the likelihood, if the prior is a factor of it."""
+    variable = result.model.space.variable(to_sympy(tree.children(result.start)[0]))
+    if isinstance(variable, Ranged):
+        prior = substitute(variable.law, {variable.letter: result.letter})
+        own, factors = ({*sympy.Mul.make_args(x)} for x in (prior, joint))
+        if prior != 1 and own < factors:
+            return tree.Mul((from_sympy(prior), from_sympy(sympy.Mul(*factors - own))))
+    return from_sympy(joint)
 
 
 def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
@@ -123,12 +136,26 @@ def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
             substitute(form, {found.letter: result.letter}) if form.has(result.letter) else renamed
         )
 
-    density = in_letter(found.density)
-    lines = [(reason, in_letter(form)) for reason, form in found.lines]
-    if found.named:
-        lines.append((f"the {found.named.family.name} law", density))
-    else:
-        lines.append(("closed form" if lines else verdict.reason, tidy(density, result.facts)))
-    for reason, form in lines:
-        if (line := _laid_out(form, result.letter)) != result.line:
+    for reason, form in ((reason, in_letter(form)) for reason, form in found.lines):
+        if (kernel := _kernel(form, result.letter)) is None:
+            result.record(from_sympy(form), reason, verdict)
+            continue
+        shown = from_sympy(kernel) if result.steps else _prior_first(result, kernel)
+        if (line := tree.Div(from_sympy(kernel), from_sympy(kernel / form))) != result.line:
             result.record(line, reason, verdict)
+            result.steps[-1] = replace(result.steps[-1], kernel=shown)
+    density = in_letter(found.density)
+    if found.named:
+        reason = f"the {found.named.family.name} law"
+    else:
+        reason, density = (
+            "closed form" if result.steps else verdict.reason,
+            tidy(density, result.facts),
+        )
+    density, verdict = in_textbook_form(density, verdict, result.model.space, result.facts)
+    if (last := from_sympy(density)) == result.line:
+        return
+    if result.steps and not result.steps[-1].kernel:
+        result.work_out(last, verdict, reason)
+    else:
+        result.record(last, reason, verdict)

@@ -201,10 +201,15 @@ def variable_with(
     """A variable with a named law, in a letter that is not taken."""
     used = {name, *taken, *(x.name for a in law.arguments for x in a.atoms(Symbol)), str(index)}
     integer = law.family.integer
-    letter = Symbol(fresh_name(used, name.lower(), "kjmr" if integer else "xutvw"))
+    letter = Symbol(fresh_name(used, lower_case(name), "kjmr" if integer else "xutvw"))
     density = law.density(letter)
     kind = Discrete if integer else Continuous
     return kind(name, letter, density, from_sympy(density), *law.ends, named=law, index=index)
+
+
+def lower_case(name: str) -> str:
+    """The letter for a value of a variable. That of L is lambda, since l looks like 1."""
+    return "lambda" if name == "L" else name.lower()
 
 
 def has_bare(expr: Basic, index: Symbol | None) -> bool:

@@ -43,6 +43,11 @@ def replace_names(node: Node, values: Mapping[str, Node]) -> Node:
     return tree.map_children(node, lambda part: replace_names(part, values))
 
 
+def replace_parts(node: Node, values: Mapping[Node, Node]) -> Node:
+    """The formula with some of its parts replaced, wherever they stand."""
+    return values.get(node) or tree.map_children(node, lambda part: replace_parts(part, values))
+
+
 def _in_derivative(call: tree.Call, values: Mapping[str, Node]) -> Node:
     """A derivative is taken first and evaluated after."""
     variables = set().union(*map(names_in, call.arguments[1:]))

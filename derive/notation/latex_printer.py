@@ -28,6 +28,7 @@ _FENCES["ceiling"] = (r"\lceil ", r"\rceil ")
 _ELEMENTARY = {
     **{name: "\\" + name for name in "log exp sin cos tan cot sec csc sinh cosh tanh coth".split()},
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
+    "loggamma": r"\log\Gamma",
 }
 _NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
 _NAMED |= {
@@ -42,6 +43,7 @@ _NAMED |= {
 }
 _MATRIX_PRODUCTS = {"KroneckerProduct": r" \otimes ", "HadamardProduct": r" \odot "}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative", "Maximum", "Minimum")
+_ONE = tree.Number("1")
 _FROM_RIGHT = tree.Text("+")
 _BIG = re.compile(r"\\(sum|prod|int)")
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|lim|begin|left|underbrace)")
@@ -65,7 +67,7 @@ def _reaches_right(node: Node) -> bool:
     """Would the node take in a factor that was printed after it?"""
     if isinstance(node, tree.Mul):
         return _reaches_right(node.factors[-1])
-    return isinstance(node, tree.Call) and node.function in _REACH_RIGHT
+    return isinstance(node, tree.Call) and node.function in (*_REACH_RIGHT, "loggamma")
 
 
 def _reaches_left(node: Node) -> bool:
@@ -312,21 +314,27 @@ class LatexPrinter(Printer):
         return rf"\lim_{{{self.show(x)} \to {target}}} {self.operand(body)}"
 
     def Derivative(self, body: Node, *variables: Node) -> str:
-        text = self.operand(body)
-        is_letter = isinstance(body, tree.Name)
-        pairs: list[tuple[Node, ...]] = []
+        orders: list[tuple[Node, Node]] = []
         for v in variables:  # an order stands after its variable, or in brackets with it
-            if pairs and isinstance(v, tree.Number):
-                pairs[-1] += (v,)
-            else:
-                pairs.append(v.items if isinstance(v, tree.Items) else (v,))
-        for variable, *times in pairs:
-            x = self.show(variable)
-            order = f"^{{{self.small(times[0])}}}" if times else ""
-            above, after = (f" {text}", "") if is_letter else ("", f" {text}")
-            text = rf"\frac{{\partial{order}{above}}}{{\partial {x}{order}}}{after}"
-            is_letter = False
-        return text
+            x, order = (*v.items, _ONE)[:2] if isinstance(v, tree.Items) else (v, _ONE)
+            if orders and isinstance(v, tree.Number):
+                x, order = orders.pop()[0], v
+            elif orders and orders[-1] == (x, order) == (x, _ONE):
+                x, order = orders.pop()[0], tree.Number("2")
+            orders.append((x, order))
+        counts = [n.digits if isinstance(n, tree.Number) else "" for _, n in orders]
+        if orders[1:] and not all(map(str.isdigit, counts)):
+            *inner, outer = map(tree.Items, orders)
+            return self.Derivative(tree.Call("Derivative", (body, *inner)), outer)
+        total = tree.Number(str(sum(map(int, counts)))) if orders[1:] else orders[0][1]
+        above = rf"\partial{self.order(total)}"
+        below = r"\,".join(rf"\partial {self.show(x)}{self.order(n)}" for x, n in orders)
+        if isinstance(body, tree.Name):
+            return rf"\frac{{{above} {self.show(body)}}}{{{below}}}"
+        return rf"\frac{{{above}}}{{{below}}} {self.operand(body)}"
+
+    def order(self, n: Node) -> str:
+        return "" if n == _ONE else f"^{{{self.small(n)}}}"
 
     def Subs(self, body: Node, x: Node, point: Node) -> str:
         shown = self.part(body, Binding.PRODUCT)

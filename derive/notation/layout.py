@@ -144,8 +144,8 @@ class _Layout:
         negative = factors[0].is_Number and factors[0].is_extended_negative
         if negative:
             factors[0] = -factors[0]
-        if not self.as_written:
-            factors = _one_root_of_pi(factors)
+        if not (e.is_Mul and self.is_held(e)):
+            factors = _one_root(factors)
         above: list[Node] = []
         below: list[Node] = []
         after: list[Node] = []
@@ -176,21 +176,28 @@ def _number(x: sympy.Number) -> Node:
     return numerator if x.q == 1 else tree.Div(numerator, tree.Number(mpz(x.q).digits()))
 
 
-def _one_root_of_pi(factors: list[Expr]) -> list[Expr]:
-    """sqrt(2 pi), 1/sqrt(2 pi) and sqrt(2/pi), which SymPy takes apart."""
+def _one_root(factors: list[Expr]) -> list[Expr]:
+    """sqrt(2 pi v), 1/sqrt(2 pi), sqrt(2/pi) and sqrt(n/2), which SymPy takes apart."""
     half, two = sympy.S.Half, sympy.sqrt(2)
-    power = next((p for p in (half, -half) if two in factors and sympy.pi**p in factors), None)
-    if power is None:
+    roots = [x for x in factors if x.is_Pow and x.exp in (half, -half) and x.base.is_Atom]
+    if two not in roots or len(roots) < 2:
+        return factors
+    # Only one symbol may join, and on the side of pi, or the root could change its branch.
+    first = next((x for x in roots if x.base is sympy.pi), None)
+    symbols = [x for x in roots if x.base.is_Symbol and (first is None or x.exp == first.exp)]
+    if not (joined := [*([first] if first else []), *symbols[:1]]):
         return factors
     number = factors[0] if factors[0].is_Rational else sympy.S.One
-    rest = [x for x in factors if x not in (number, two, sympy.pi**power)]
-    if number.q % 2:
-        root = sympy.Pow(2 * sympy.pi ** (2 * power), half, evaluate=False)
-    elif power < 0:
-        number, root = 2 * number, sympy.Pow(2 * sympy.pi, power, evaluate=False)
+    inside, power = sympy.Mul(*(x.base for x in joined)), joined[0].exp
+    rest = [x for x in factors if x not in (number, two, *joined)]
+    if number.q % 2 == 0:
+        number, inside = 2 * number, 2 * inside if power < 0 else inside / 2
+    elif power > 0 or inside is sympy.pi:
+        inside, power = 2 * inside ** (2 * power), half
     else:
-        number, root = 2 * number, sympy.Pow(sympy.pi / 2, half, evaluate=False)
-    return [number, root, *rest]
+        number, inside = 2 * number, 2 * inside
+    root = sympy.Pow(inside, power, evaluate=False)
+    return [number, root, *rest] if first else [number, *rest, root]
 
 
 def _is_below(exponent: Expr) -> bool:

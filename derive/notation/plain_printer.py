@@ -9,11 +9,10 @@ from derive.notation.layout import from_sympy
 from derive.notation.operators import AT_A_POINT
 from derive.notation.printer import Binding, Printer
 from derive.notation.tree import Node
-from derive.notation.vocabulary import CONSTANTS, FUNCTIONS, GREEK
 
 
 def plain(formula: Node | Basic, *, compact: bool = False) -> str:
-    """The formula as text. `compact` writes `2ab` and `n!` for `2*a*b` and `factorial(n)`."""
+    """The formula as text. `compact` writes `2a` and `n!` for `2*a` and `factorial(n)`."""
     node = formula if isinstance(formula, Node) else from_sympy(formula)
     return (CompactPrinter() if compact else PlainPrinter()).show(node)
 
@@ -45,10 +44,10 @@ class PlainPrinter(Printer):
             shown = self.part(
                 factor, Binding.QUOTIENT if isinstance(before, tree.Div) else Binding.PRODUCT
             )
-            text += self.times(before, text, shown) + shown
+            text += self.times(before, shown) + shown
         return text
 
-    def times(self, before: Node, left: str, right: str) -> str:
+    def times(self, before: Node, right: str) -> str:
         return "*"
 
     def Div(self, node: tree.Div) -> str:
@@ -112,21 +111,12 @@ class PlainPrinter(Printer):
 
 
 class CompactPrinter(PlainPrinter):
-    """Leaves out a `*` wherever a model would read the product without it."""
+    """Leaves out a `*` only where no name or call could be read: `2a`, `2(a + b)(a - b)`."""
 
-    _WORDS = frozenset({*CONSTANTS, *FUNCTIONS, *GREEK.values()})
-
-    def times(self, before: Node, left: str, right: str) -> str:
-        letter = re.match(r"[a-df-zA-DF-HJ-Z](?![\w(\[])", right)
+    def times(self, before: Node, right: str) -> str:
         if isinstance(before, tree.Number):
-            return "" if letter or right[0] == "(" else "*"
-        if isinstance(before, tree.Name) and len(before.text) == 1 and before.text not in "EI":
-            run = re.findall(r"[A-Za-z]*$", left)[0] + (letter[0] if letter else "")
-            return "" if (letter or right[0] == "(") and self.is_clear(run) else "*"
+            return "" if re.match(r"\(|[a-df-zA-DF-HJ-Z](?![\w(\[])", right) else "*"
         return "" if isinstance(before, tree.Add | tree.Group) and right[0] == "(" else "*"
-
-    def is_clear(self, run: str) -> bool:
-        return run not in self._WORDS and len(set(run)) == len(run)
 
     def binding(self, node: Node) -> Binding:
         return Printer.binding(self, node)
@@ -134,6 +124,4 @@ class CompactPrinter(PlainPrinter):
     def Call(self, node: tree.Call) -> str:
         if node.function == "factorial" and len(node.arguments) == 1:
             return self.part(node.arguments[0], Binding.ATOM) + "!"
-        if node.function == "Matrix" and len(node.arguments) == 1:
-            return self.listing(node.arguments[0])
         return super().Call(node)

@@ -9,7 +9,7 @@ from derive.report.document import Display, Row
 from derive.report.widths import width
 
 _SIGNS = {**SIGNS, "<=>": r"\iff", "=>": r"\implies", "<==": r"\impliedby", "≈": r"\approx", "": ""}
-_SIGNS |= {"and": r"\qquad\text{and}\quad", "or": r"\quad\text{or}\quad"}
+_SIGNS |= {"∝": r"\propto", "and": r"\qquad\text{and}\quad", "or": r"\quad\text{or}\quad"}
 
 
 @dataclass
@@ -71,7 +71,7 @@ def _alignment(display: Display, page: float, printer: LatexPrinter) -> Alignmen
 
 def _lines(row: Row, room: float, printer: LatexPrinter, indented: bool = False) -> list[Line]:
     sign = _SIGNS[row.sign]
-    sign = rf"\quad {sign}" if indented and row.sign in (*SIGNS, "≈") else sign
+    sign = rf"\quad {sign}" if indented and row.sign in (*SIGNS, "≈", "∝") else sign
     first, *rest = lines(row.right, room - width(sign), printer)
     found = [Line("", f"{sign} {first}".strip()), *(Line("", rf"\qquad {{}}{x}") for x in rest)]
     found[-1].reason, found[-1].status = row.reason, row.status

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
-
-from sympy import Basic
 
 from derive.model import Chain, Equations, Model
 from derive.model.exhibits import Erratum, Heading, Paragraph, Plot, Prose, Statement, Table
 from derive.model.values import point_of, value_of
-from derive.notation import Formula, as_node, from_sympy, tree
+from derive.notation import Formula, as_node, plain, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Verdict
+from derive.report.conditions import worded
 
 _BOUNDS = {"<": "less than ", "<=": "at most ", ">": "more than ", ">=": "at least ", "≈": "about "}
 
@@ -77,6 +76,9 @@ def document(subject: Model | Chain, at: Mapping[str, Formula], bare: bool = Fal
                 rows = list(_rows(item, bare))
                 if item.name in referred:
                     rows[-1] = _named(rows[-1], item.name)
+                if kernels := sum(row.sign == "∝" for row in rows[:-1]):
+                    blocks.append(Display(tuple(rows[:kernels])))
+                    rows = [replace(rows[kernels], left=item.start), *rows[kernels + 1 :]]
                 blocks.append(Display(tuple(rows), item.name, next(numbers), item.line))
             case Statement(formula, where):
                 blocks.append(Display((_claim(formula, _listed("for ", [(x,) for x in where])),)))
@@ -116,29 +118,14 @@ def _invented_in(chain: Chain) -> list[Node]:
     return found[::-1]
 
 
-def _opening(model: Model) -> Iterator[Paragraph]:
+def _opening(model: Model) -> Iterator[Block]:
     yield from model.paragraphs(model.about)
-    if model.facts.text:
-        yield Paragraph((*_listed("Assumptions: ", _clauses(model, model.facts.text)), "."))
-
-
-def _clauses(model: Model, assume: str) -> list[Prose]:
-    """`n positive integer, 0 < p < 1`, with its formulas set as formulas."""
-    found = []
-    for clause in clauses(assume):
-        worded = re.fullmatch(r"(\w+(?:\[\w+\])?)((?:\s+[a-z-]+)+)", clause)
-        text = f"`{worded[1]}`{worded[2]}" if worded else f"`{clause}`"
-        if shaped := re.fullmatch(r"(\w+)([a-z\s-]*)\b(matrix|vector)\s*\((.*)\)(.*)", clause):
-            name, before, kind, sizes, after = shaped.groups()
-            shape = " by ".join(f"`{size}`" for size in clauses(sizes))
-            text = f"`{name}`{before}of {'size' if kind == 'matrix' else 'length'} {shape}{after}"
-        found.append(model.prose(text))
-    return found
-
-
-def _condition(model: Model, text: str) -> Prose:
-    formula = text.removesuffix(" is invertible")
-    return model.prose(f"`{formula}`{text.removeprefix(formula)}")
+    assumed = worded(model, clauses(model.facts.text))
+    if others := [x for x in assumed if not isinstance(x[0], tree.Distributed)]:
+        yield Paragraph((*_listed("Assumptions: ", others), "."))
+    for law, *_ in assumed:
+        if isinstance(law, tree.Distributed):
+            yield Display((Row(None, "", law),))
 
 
 def _listed(lead: str, items: list[Prose]) -> Prose:
@@ -146,17 +133,22 @@ def _listed(lead: str, items: list[Prose]) -> Prose:
 
 
 def _rows(chain: Chain, bare: bool) -> Iterator[Row]:
-    given = [*_clauses(chain.model, chain.assume), *((x,) for x in _joined(chain.ranges))]
+    given = [*clauses(chain.assume), *map(plain, chain.ranges)]
     if isinstance(chain, Equations) or not chain.steps:
-        yield from _one_by_one(Row(None, "", chain.start, _listed("for ", given)))
+        ranges = _listed("for ", worded(chain.model, given))
+        yield from _one_by_one(Row(None, "", chain.start, ranges))
         given = []
     seen: set[str] = set()
     for i, step in enumerate(chain.steps):
         left = chain.start if i == 0 and not isinstance(chain, Equations) else None
-        new = [_condition(chain.model, c) for c in step.verdict.conditions if c not in seen]
+        given += [c for c in step.verdict.conditions if c not in seen]
         seen.update(step.verdict.conditions)
         words, status = ((), "") if bare else (step.reason, step.verdict.status)
-        yield from _one_by_one(Row(left, step.sign, step.line, _reason(words, given + new), status))
+        reason = _reason(words, worded(chain.model, given))
+        sign, line = step.sign, step.line
+        if step.kernel and not chain.steps[-1].kernel:
+            sign, line = "∝", step.kernel
+        yield from _one_by_one(Row(left, sign, line, reason, status))
         given = []
 
 
@@ -188,20 +180,6 @@ def referred_to(model: Model) -> set[str]:
 def _named(row: Row, name: str) -> Row:
     lead = ", named " if row.reason else "named "
     return replace(row, reason=(*row.reason, lead, tree.Name(name)))
-
-
-def _joined(ranges: Sequence[Basic]) -> list[Node]:
-    """`1 <= k` and `k <= n` as `1 <= k <= n`."""
-    nodes: list[Node] = []
-    for node in map(from_sympy, ranges):
-        last = nodes[-1] if nodes else None
-        if isinstance(last, tree.Relation) and isinstance(node, tree.Relation):
-            signs = (*last.signs, *node.signs)
-            if last.sides[1:] == node.sides[:1] and {*signs} <= {"<", "<="}:
-                nodes[-1] = tree.Relation((*last.sides, node.sides[1]), signs)
-                continue
-        nodes.append(node)
-    return nodes
 
 
 def _reason(words: Prose, conditions: list[Prose]) -> Prose:

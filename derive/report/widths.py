@@ -7,7 +7,7 @@ _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|\S")
 _SCRIPT = 0.76
 _WIDTHS = {
     **dict.fromkeys(r"+ - \times \land \lor".split(), 1.23),
-    **dict.fromkeys(r"= < > \leq \geq \neq \to".split(), 1.34),
+    **dict.fromkeys(r"= < > \leq \geq \neq \to \propto \approx".split(), 1.34),
     **dict.fromkeys(r"( ) [ ] , ; i j l t".split(), 0.42),
     **dict.fromkeys(r". ! ' \lvert \rvert \, \;".split(), 0.28),
     **dict.fromkeys(r"m w M N W \infty \quad \int".split(), 1.0),

@@ -1,5 +1,7 @@
 """The lines between a sum or an integral and its closed form, and the form of the result."""
 
+import time
+
 import mpmath
 import pytest
 import sympy
@@ -45,6 +47,23 @@ def reasons(result):
             "a/(a + b)",
         ),
         ("Integral(x*sin(x), (x, 0, pi))", "", ["integrate by parts"], "pi"),
+        ("Limit((1 + r/n)^n, n, oo)", "", ["take logarithms", "take the limit"], "exp(r)"),
+        ("Limit((1 - cos(x))/x^2, x, 0)", "", ["L'Hôpital's rule"] * 2, "1/2"),
+        ("Derivative(x/(1 + x), x)", "x > 0", ["quotient rule"], "1/(x + 1)^2"),
+        ("Var[2*X - Y]", "X, Y ~ Poisson(m)", ["independence"], "5*m"),
+        ("Var[Y]", "N ~ Poisson(m), Y ~ Binomial(N, p)", ["the law of total variance"], "m*p"),
+        (
+            "E[Sum(X[i], (i, 1, N))]",
+            "N ~ Poisson(m), X[i] ~ Bernoulli(p)",
+            ["Wald's identity"],
+            "m*p",
+        ),
+        (
+            "E[P | Y = 1]",
+            "P ~ Beta(a, b), Y ~ Bernoulli(P)",
+            ["the posterior is Beta(a + 1, b)", "beta integral"],
+            "(a + 1)/(a + b + 1)",
+        ),
     ],
 )
 def test_a_result_comes_with_the_textbook_s_steps(formula, assume, named, answer):
@@ -66,6 +85,42 @@ def test_every_line_has_the_value_that_quadrature_gives():
         assert float(line.evalf()) == pytest.approx(float(expected))
 
 
+def test_uncorrelated_terms_are_not_called_independent():
+    result = worked("Var[X + X^2]", "X ~ Normal(0, 1)")
+
+    assert reasons(result)[0] == "bilinearity"
+    assert result.formula == "3"
+
+
+def test_a_slow_machine_writes_the_same_lines(monkeypatch):
+    usual, clock = reasons(worked("E[X^2]", GAMMA)), time.thread_time
+    monkeypatch.setattr(time, "thread_time", lambda: 20 * clock())
+
+    assert reasons(worked("E[X^2]", GAMMA)) == usual
+
+
+def test_a_posterior_is_shown_up_to_its_constant():
+    model = Model("Coin", "P ~ Beta(a, b), Y ~ Bernoulli(P)")
+    text = render(model.law("posterior", "P | Y = 1"), "text")
+
+    assert "∝ p^a*(1 - p)^(b - 1)" in text
+    assert "Density(P | Y = 1, p) = p^a*(1 - p)^(b - 1)/beta(a + 1, b)" in text
+
+
+@pytest.mark.parametrize(
+    ("assume", "shown"),
+    [
+        ("Z ~ Bernoulli(1 - w), w > 0", "0 < w <= 1"),
+        ("X ~ Gamma(shape=nu/2, rate=1)", "nu > 0"),
+        ("0 <= k, k <= n, 2*k >= 3", "3/2 <= k <= n"),
+        ("k <= m, m <= N", "k <= m <= N"),
+        ("0 < x < y < 1, a*b > 0", "0 < x < y < 1, a*b > 0"),
+    ],
+)
+def test_the_bounds_of_a_symbol_are_stated_once(assume, shown):
+    assert f"Assumptions: {shown}." in render(Model("Bounds", assume), "text")
+
+
 def test_without_steps_or_with_a_reason_there_is_one_leap():
     assert reasons(worked("E[X]", GAMMA, steps=False)) == ["closed form"]
     assert reasons(worked("E[X]", GAMMA, reason="a known mean")) == ["a known mean"]
@@ -83,7 +138,7 @@ def test_a_false_line_or_one_with_a_new_condition_is_left_out(monkeypatch, wrong
 
 
 def test_a_false_textbook_form_is_not_used(monkeypatch):
-    monkeypatch.setattr("derive.model.derivation.textbook", lambda value, facts: value + 1)
+    monkeypatch.setattr("derive.model.forms.textbook", lambda value, facts: value + 1)
 
     assert worked("E[X]", GAMMA).formula == "a/b"
 

@@ -65,9 +65,14 @@ def read_text(text):
     return to_sympy(as_nodes([text], [*NAMES, "h", "k", "t", "y"], in_model=True)[0])
 
 
+def read_alone(text):
+    """With no model to split `ab` or to say that `a(b + 1)` is a product."""
+    return to_sympy(as_nodes([text], ())[0])
+
+
 WAYS = {
     "text": (plain, read_text),
-    "compact": (lambda node: plain(node, compact=True), read_text),
+    "compact": (lambda node: plain(node, compact=True), read_alone),
     "latex": (latex, lambda source: to_sympy(read_latex(source, NAMES))),
 }
 

@@ -83,7 +83,7 @@ def _averaged(
         lambda inside: Add(*(term(*case, inside) for case in cases)),
         _rule(question.quantity, [v.symbols[0] for v in variables]),
         *space.doubts_about(question.quantity),
-        steps=[Working("solving for the variable", x.symbols[0], point) for point in inverses],
+        steps=[Working("the inverse map is", x.symbols[0], point) for point in inverses],
     )
 
 

@@ -1,9 +1,10 @@
-"""The lines that a textbook writes between a sum or an integral and its closed form.
+"""The lines that a textbook writes between a question and its closed form.
 
-The moves in `integrals.py` and `sums.py` only suggest lines. Each line goes to `verify`, and one
-that is not proved quickly is left out.
+The moves in `means.py`, `calculus.py`, `integrals.py` and `sums.py` only suggest lines. Each line
+is then proved equal to the result, in `lines.py`, and one that is not is left out.
 """
 
 from derive.model.worked.lines import worked_lines
+from derive.model.worked.moves import has_work_left
 
-__all__ = ["worked_lines"]
+__all__ = ["has_work_left", "worked_lines"]

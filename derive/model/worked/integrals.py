@@ -1,5 +1,7 @@
 """A textbook's moves on an integral. Where none fits, the prover's certificate names the next."""
 
+from dataclasses import replace
+
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol, exp, oo, pi, sqrt
 
@@ -16,13 +18,14 @@ from derive.model.worked.moves import (
     term_by_term,
 )
 from derive.notation import from_sympy, tree
+from derive.proof import Assumptions
 from derive.proof.kernel.calculus import certificates
 from derive.proof.kernel.calculus.checker import reduction
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
 from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.search.textbook import textbook
-from derive.proof.search.tidying import factor, tidy
+from derive.proof.search.tidying import factor, length, tidy
 from numeric import held
 from numeric.statistical import Phi, phi
 
@@ -63,6 +66,25 @@ def split_the_range(p: Problem) -> Worked | None:
     return Worked(("split the range" if pieces[1:] else "the integrand is 0 elsewhere",), pieces)
 
 
+def narrow(p: Problem) -> Worked | None:
+    """Leave out the x at which an inner range such as 0 to max(0, z - x) is empty."""
+    inner = [
+        g for g in Mul.make_args(p.f) if isinstance(g, held.Integral) and len(g.limits[0]) == 3
+    ]
+    if len(inner) != 1:
+        return None
+    _, low, high = inner[0].limits[0]
+    if not (isinstance(high, held.Max) and len(high.args) == 2 and low in high.args):
+        return None
+    end = Add(*high.args) - low
+    if not (line := linear(end - low, p.x)):
+        return None
+    root, is_falling = -line[0] / line[1], p.facts.is_positive(-line[1])
+    ends = {"hi": root} if is_falling else {"lo": root}
+    narrowed = replace(p, f=p.f.xreplace({high: end}), **ends)
+    return Worked(("the inner range is empty elsewhere",), [Summand(S.One, narrowed)])
+
+
 def complete_the_square(p: Problem) -> Worked | None:
     """A quadratic exponent, in which x stands more than once."""
     if _exponent(p).count(p.x) < 2 or not (found := _quadratic(p)):
@@ -82,7 +104,8 @@ def standardise(p: Problem) -> Worked | None:
         return None
     z = p.letter("zuvw")
     f = (p.f / exp(_exponent(p))).xreplace({p.x: m + s * z}) * exp(-(z**2) / 2)
-    lo, hi = (end if end.is_infinite else factor((end - m) / s, p.facts) for end in (p.lo, p.hi))
+    ends = (end if end.is_infinite else (end - m) / s for end in (p.lo, p.hi))
+    lo, hi = (x if x.is_infinite else min(factor(x, p.facts), x, key=length) for x in ends)
     new = p.of(f, x=z, lo=lo, hi=hi).times(s * exp(k))
     return Worked(_substituting(z, (p.x - m) / s), [new])
 
@@ -126,12 +149,25 @@ def substitute(p: Problem) -> Worked | None:
     if inner.has(held.log(x)):  # keep the square that the normal form would multiply out
         f = (p.f * x).xreplace({held.log(x): u}).xreplace({x: exp(u)})
         new = p.of(sympy.powdenest(f, force=True), x=u, lo=goal.form.lo, hi=goal.form.hi)
+    elif inner:
+        f = _as_if_positive(p.f.xreplace({x: move.old[0][1]}) * move.old[0][1].diff(u), u, p.facts)
+        new = p.of(f, x=u, lo=goal.form.lo, hi=goal.form.hi)
     else:
         term = goal.product
         powers = (base ** sympy.expand(power) for base, power in term.powers.items())
         f = Mul(*powers, exp(tidy(term.exponent, goal.form.inside)))
         new = p.of(f, x=u, lo=goal.form.lo, hi=goal.form.hi).times(tidy(term.coefficient, p.facts))
     return Worked(_substituting(u, move.new), [new])
+
+
+def _as_if_positive(e: Expr, u: Symbol, facts: Assumptions) -> Expr:
+    """With powers of powers joined, as SymPy does for symbols that it knows to be positive."""
+    known = (x for x in e.atoms(Symbol) if x == u or facts.is_positive(x))
+    positive = {x: sympy.Dummy(x.name, positive=True) for x in sympy.ordered(known)}
+    joined = sympy.powdenest(sympy.expand_power_base(held.release(e).xreplace(positive)))
+    joined = sympy.powsimp(sympy.expand_log(joined), combine="exp")
+    joined = joined.replace(lambda x: x.is_Pow, lambda x: x.base ** sympy.expand(x.exp))
+    return held.hold(joined.xreplace({new: x for x, new in positive.items()}))
 
 
 def _degree(e: Expr, p: Problem) -> Expr | None:
@@ -156,7 +192,7 @@ def known_kernel(p: Problem) -> Worked | None:
 
 
 def by_parts(p: Problem) -> Worked | None:
-    """For a polynomial times log, atan, exp, sin or cos."""
+    """For a polynomial times log, atan, exp, sin, cos, or a power such as (x + c)^a."""
     x, form = p.x, _goal(p).form
     u, dv = polynomial_part(p.f, x)
     if isinstance(dv, held.log | held.atan):
@@ -164,6 +200,8 @@ def by_parts(p: Problem) -> Worked | None:
     elif u.has(x) and isinstance(dv, exp | held.sin | held.cos) and linear(dv.args[0], x):
         slope = dv.args[0].diff(x)
         v = dv / slope if isinstance(dv, exp) else -dv.diff(x) / slope**2
+    elif u.has(x) and dv.is_Pow and dv.base.is_Add and linear(dv.base, x) and not dv.exp.has(x):
+        v = dv.base ** (dv.exp + 1) / ((dv.exp + 1) * dv.base.diff(x))
     else:
         return None
     (first, last), du = form.ends(u * v), form.derivative(u)
@@ -219,13 +257,11 @@ def symmetry(p: Problem) -> Worked | None:
 
 def finish(p: Problem) -> Worked | None:
     """The value, if the certificate has an antiderivative or a named rule for it."""
-    move = _first_move(goal := _goal(p))
+    move, (base, power) = _first_move(goal := _goal(p)), p.f.as_base_exp()
     if p.f.is_polynomial(p.x):
         move = certificates.Antiderivative(sympy.Poly(p.f, p.x).integrate().as_expr())
-    elif (
-        p.f.is_Pow and p.f.base == p.x and not p.f.exp.has(p.x) and p.facts.is_nonzero(p.f.exp + 1)
-    ):
-        move = certificates.Antiderivative(p.f * p.x / (p.f.exp + 1))
+    elif (line := linear(base, p.x)) and not power.has(p.x) and p.facts.is_nonzero(power + 1):
+        move = certificates.Antiderivative(base ** (power + 1) / ((power + 1) * line[1]))
     elif isinstance(p.f, exp) and (line := linear(p.f.exp, p.x)):
         move = certificates.Antiderivative(p.f / line[1])
     if isinstance(move, certificates.Antiderivative) and not move.function.has(held.erf):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import sympy
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Dummy, Expr, Indexed, Mul, S, Symbol
 
 from derive.model.exhibits import Prose
 from derive.notation.editing import fresh_name
@@ -13,10 +13,14 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, closed_form
 from derive.proof.claims.binders import BINDERS
 from derive.proof.search.textbook import textbook
-from derive.proof.search.tidying import factor
+from derive.proof.search.tidying import factor, length
 from numeric import held
 
-MAX_SECONDS = 1.0  # for one line
+# Only a guard against a hang. The prover's allowances of work decide which lines are proved,
+# so that a slow machine writes the same document as a fast one.
+MAX_SECONDS = 120.0
+
+Suggestion = tuple[Node, Prose]  # a line, and the reason for it
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Problem:
         """The facts, with x in its range."""
         return self.facts.within(self.x, self.lo, self.hi, integer=self.kind is held.Sum)
 
+    @property
+    def is_nested(self) -> bool:
+        """Has f a sum, integral or derivative in it, other than a sum of data?"""
+        return has_work_left(self.f)
+
     def letter(self, choices: str) -> Symbol:
         """The first of these letters that is not in use."""
         return Symbol(fresh_name({*self.taken, self.x.name}, choices[0], choices))
@@ -54,7 +63,7 @@ class Problem:
     def solved(self) -> tuple[Expr, list[str]] | None:
         """The prover's value, and the reasons in its proof."""
         value, proof = closed_form(self.expr, self.facts, timeout=MAX_SECONDS)
-        if proof.status != "proved" or value.has(*BINDERS):
+        if proof.status != "proved" or has_work_left(value):
             return None
         return textbook(held.hold(value), self.facts), [step.reason for step in proof.steps]
 
@@ -64,6 +73,12 @@ class Summand(NamedTuple):
 
     constant: Expr
     rest: Problem | Expr | Node
+
+    @property
+    def is_negative(self) -> bool:
+        """Is it written with a minus sign?"""
+        value = self.rest if isinstance(self.rest, Expr) else S.One
+        return bool(self.constant.as_coeff_Mul()[0] * value.as_coeff_Mul()[0] < 0)
 
     def times(self, constant: Expr) -> Self:
         """The same, with another constant factor."""
@@ -80,6 +95,12 @@ class Worked(NamedTuple):
 Move = Callable[[Problem], Worked | None]
 
 
+def has_work_left(e: Expr) -> bool:
+    """Is there a binder to evaluate? A sum or a product of data stays as it is."""
+    of_data = (x for x in e.atoms(held.Sum, held.Product) if x.function.has(Indexed))
+    return e.xreplace({x: Dummy() for x in of_data}).has(*BINDERS)
+
+
 def evaluated(reason: str, value: Expr) -> Worked:
     """A move that finishes the problem."""
     return Worked((reason,), [Summand(S.One, value)])
@@ -88,7 +109,7 @@ def evaluated(reason: str, value: Expr) -> Worked:
 def inside_first(p: Problem) -> Worked | None:
     """Evaluate the sum, integral or derivative that stands inside."""
     value, proof = closed_form(p.f, p.inside, timeout=MAX_SECONDS)
-    if proof.status != "proved" or value.has(*BINDERS):
+    if proof.status != "proved" or has_work_left(value):
         return None
     names = ((held.Integral, "inner integral"), (held.Sum, "inner sum"))
     reason = next((name for kind, name in names if p.f.has(kind)), "evaluate inside")
@@ -144,7 +165,8 @@ def term_by_term(p: Problem) -> Worked | None:
     if len(by_shape) > 4:
         return None
     rest = p.f / brackets[0]
-    return Worked(("linearity",), [p.of(shape * rest).times(c) for shape, c in by_shape.items()])
+    weights = {shape: min(c, factor(c, p.facts), key=length) for shape, c in by_shape.items()}
+    return Worked(("linearity",), [p.of(shape * rest).times(c) for shape, c in weights.items()])
 
 
 def _is_power_of_sum(e: Expr) -> bool:

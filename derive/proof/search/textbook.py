@@ -23,11 +23,12 @@ _COLLECTED = (exp, held.log, held.polygamma)
 
 def textbook(expr: Expr, facts: Assumptions) -> Expr:
     """An expression with each of its parts rewritten, from the inside out."""
-    if not isinstance(expr, Expr) or expr.is_Matrix or expr.has(*BINDERS, held.Piecewise):
+    if not isinstance(expr, Expr) or expr.is_Matrix or expr.has(held.Piecewise):
         return expr
-    if length(expr) <= MAX_LENGTH:
+    names = {x: sympy.Dummy() for x in sympy.ordered(expr.atoms(*BINDERS))}  # these stay whole
+    if length(hidden := expr.xreplace(names)) <= MAX_LENGTH:
         with suppress(budget.TooLarge, ZeroDivisionError), budget.collecting_notes():
-            return _rewritten(expr, facts)
+            return _rewritten(hidden, facts).xreplace({name: x for x, name in names.items()})
     return expr
 
 
@@ -50,7 +51,9 @@ def _product(*factors: Expr) -> Expr:
 
 
 def _squares(e: Expr, facts: Assumptions) -> Expr:
-    """mu^2 - 2 x mu + x^2 + v as (x - mu)^2 + v."""
+    """mu^2 - 2 x mu + x^2 + v as (x - mu)^2 + v, and (mu - x)^2 as (x - mu)^2."""
+    if e.is_Pow:
+        return _variable_first(e)
     if not (e.is_Add and len(e.args) > 2 and e.is_polynomial()):
         return e
     if (whole := _square(e, facts)) != e:
@@ -69,9 +72,14 @@ def _square(e: Expr, facts: Assumptions) -> Expr:
 
 def _variable_first(e: Expr) -> Expr:
     base, power = e.as_base_exp()
-    is_behind = base.is_Add and any(str(-term) in VARIABLES for term in base.args)
-    is_ahead = any(str(term) in VARIABLES for term in base.args)
+    is_behind = base.is_Add and any(_is_variable(-term) for term in base.args)
+    is_ahead = any(map(_is_variable, base.args))
     return (-base) ** power if power.is_even and is_behind and not is_ahead else e
+
+
+def _is_variable(e: Expr) -> bool:
+    """x, or a statistic such as xbar."""
+    return e.is_Symbol and e.name.removesuffix("bar") in VARIABLES
 
 
 def _positive_brackets(e: Expr, facts: Assumptions) -> Expr:
@@ -210,19 +218,31 @@ def _one_denominator(e: Expr, facts: Assumptions) -> Expr:
     return _product(Add(*map(sympy.numer, e.args)), 1 / common)
 
 
-def _power_of_exp(e: Expr, facts: Assumptions) -> Expr:
-    """sqrt(exp(u)) as exp(u/2)."""
-    if e.is_Pow and isinstance(e.base, exp) and facts.is_real(e.base.exp):
-        return exp(e.base.exp * e.exp)
-    return e
+def _power_of_power(e: Expr, facts: Assumptions) -> Expr:
+    """sqrt(exp(u)) as exp(u/2), and (r^a)^n as r^(a n) where r > 0."""
+    if not (e.is_Pow and (e.base.is_Pow or isinstance(e.base, exp))):
+        return e
+    base, inner = e.base.args if e.base.is_Pow else (S.Exp1, e.base.exp)
+    return base ** (inner * e.exp) if facts.is_positive(base) and facts.is_real(inner) else e
+
+
+def _one_fraction(e: Expr, facts: Assumptions) -> Expr:
+    """1 - b/(b + 1) as 1/(b + 1), if that is much shorter."""
+    if not (e.is_Add and e.is_rational_function()) or e.is_polynomial():
+        return e
+    joined = factor(e, facts)
+    return joined if length(joined) < length(e) - 1 else e
 
 
 def _logarithm(e: Expr, facts: Assumptions) -> Expr:
-    """log(1/y) as -log(y), and log(1/(1 - q) - 1) as log(q/(1 - q))."""
+    """log(1/y) as -log(y), log(y^k) as k log(y), and log(1/(1 - q) - 1) as log(q/(1 - q))."""
     if not (isinstance(e, held.log) and len(e.args) == 1):
         return e
     if e.args[0].is_Add and any(sympy.denom(term).is_Add for term in e.args[0].args):
         e = held.log(min(factor(e.args[0], facts), e.args[0], key=length))
+    base, power = e.args[0].as_base_exp()
+    if not power.is_Number and facts.is_positive(base) and facts.is_real(power):
+        return power * held.log(base)
     top, bottom = sympy.fraction(e.args[0])
     return -held.log(bottom) if top == 1 != bottom and facts.is_positive(bottom) else e
 
@@ -253,7 +273,8 @@ _RULES = (
     _exp_inside,
     _by_functions,
     _one_denominator,
-    _power_of_exp,
+    _power_of_power,
+    _one_fraction,
     _logarithm,
     _positive_logarithm,
     _gamma_argument,

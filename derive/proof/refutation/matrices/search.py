@@ -157,4 +157,5 @@ def _in_sympy(a: Array, is_scalar: bool) -> Expr:
 
 def _text(value: Expr) -> str:
     text = plain(value, compact=True)
+    text = text.removeprefix("Matrix(")[:-1] if value.is_Matrix else text
     return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}..."
