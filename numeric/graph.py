@@ -19,7 +19,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -241,7 +241,7 @@ def either(x: Operand, y: Operand, below: Operand, above: Operand) -> Node:
 
 def rebuilt(x: Node, args: Sequence[Node]) -> Node:
     """The same operation on other operands."""
-    if all(new is old for new, old in zip(args, x.args)):
+    if tuple(args) == x.args:
         return x
     match x.op:
         case "add":
@@ -262,14 +262,15 @@ def rebuilt(x: Node, args: Sequence[Node]) -> Node:
 def walk(roots: Iterable[Node]) -> list[Node]:
     """Every node under the roots, once, operands first."""
     done: dict[Node, None] = {}
-    stack = [(root, False) for root in reversed(list(roots))]
+    stack: list[tuple[Any, Iterator[Node]]] = [(None, iter(roots))]
     while stack:
-        x, is_ready = stack.pop()
-        if is_ready:
-            done[x] = None
-        elif x not in done:
-            stack += [(x, True), *((arg, False) for arg in reversed(x.args))]
-    return list(done)
+        for y in stack[-1][1]:
+            if y not in done:
+                stack.append((y, iter(y.args)))
+                break
+        else:
+            done[stack.pop()[0]] = None
+    return list(done)[:-1]
 
 
 def always_read(roots: Sequence[Node]) -> list[frozenset[Node]]:

@@ -132,7 +132,7 @@ def beside_sympy(name: str, args: Any, expr: Any, *values: Any) -> Job:
         numeric.lambdify(args, expr),
         sympy.lambdify(args, expr, MODULES, cse=np.ndim(values[0]) < 2),
     )
-    for _ in range(600 if np.size(values[0]) == 1 else 2):  # until all is compiled
+    for _ in range(600 if np.size(values[0]) == 1 else 4):  # until all is compiled
         found = ours(*values)
     assert np.allclose(found, theirs(*values), rtol=1e-9, atol=1e-9, equal_nan=True), name
     return name, partial(ours, *values), {"sympy.lambdify": partial(theirs, *values)}
@@ -168,6 +168,24 @@ def solvers() -> Iterator[Job]:
     bell = exp(-(x**2)) * cos(3 * x)
     ours, theirs = numeric.lambdify(x, bell).low_level_callable, sympy.lambdify(x, bell, "math")
     yield "`quad`", partial(quad, ours, -9, 9), {"sympy.lambdify": partial(quad, theirs, -9, 9)}
+
+
+def first_calls() -> Iterator[Job]:
+    """Compiling, and one call at 100 points, for the Jacobian of nine coupled pendulums."""
+    import symengine
+
+    angles, speeds = sympy.symbols("q:9"), sympy.symbols("w:9")
+    state, points = [*angles, *speeds], random.uniform(0, 2, (18, 100))
+    swings = [
+        (-9.81 * sin(p) - sum(sin(p - q) * w**2 for q, w in zip(angles, speeds)))
+        / (10 - sum(cos(p - q) ** 2 for q in angles))
+        for p in angles
+    ]
+    jacobian = Matrix([*speeds, *swings]).jacobian(state)
+    ours = partial(lambda: numeric.lambdify(state, jacobian)(*points))
+    peer = partial(lambda: symengine.Lambdify(state, jacobian, backend="llvm", cse=True)(points.T))
+    assert np.allclose(np.moveaxis(ours(), 2, 0), peer())
+    yield "An 18×18 Jacobian's first array call", ours, {"SymEngine": peer}
 
 
 def matrices() -> Iterator[Job]:
@@ -225,6 +243,7 @@ GROUPS: list[Callable[[], Iterator[Job]]] = [
     regressions,
     edges,
     solvers,
+    first_calls,
     matrices,
     complex_values,
     special_functions,

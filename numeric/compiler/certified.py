@@ -39,9 +39,11 @@ class Account(ctypes.Structure):
 
 
 class Certificate:
-    """The ranges of some inputs, which widen as other values are met, and then are given up."""
+    """The ranges of a program's inputs, which widen as other values come, or are given up."""
 
-    def __init__(self) -> None:
+    def __init__(self, program: Program, has_edges: bool = False) -> None:
+        self._general, self._has_edges = program, has_edges
+        self.program = program
         self.ranges: list[Range] = []
         self.is_void = False
         self._widenings = 0
@@ -62,6 +64,9 @@ class Certificate:
         else:
             self.is_void = True
         self.is_void |= any(max(-low, high) > MAX_SIZE for low, high in self.ranges)
+        if self._has_edges and not self.is_void:
+            self.program = self._general.with_edges_within(self.ranges)
+        self.is_void |= not can_certify(self.program.attempts[0])
 
 
 def _extremes(x: np.ndarray) -> Range:
@@ -113,9 +118,10 @@ def give_within(emit: Emitter, x: Node, value: Value, ends: Range) -> Value:
 
 
 def certified_kernel(
-    program: Program, kinds: bytes, certificate: Certificate, account: Account, target: Target
+    kinds: bytes, certificate: Certificate, account: Account, target: Target
 ) -> Code:
     """The kernel, which is called as the general one is."""
+    program = certificate.program
     code, roots = StagedCode(target, *SIGNATURE), program.attempts[0]
     width = code.width
     levels = {x: int(kind != SCALAR) for x, kind in zip(program.inputs, kinds)}

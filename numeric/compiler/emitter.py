@@ -46,6 +46,8 @@ class Emitter:
     ) -> None:
         self.listener = Listener(arithmetic.code, 256 if arithmetic.precision <= 53 else 8)
         self.arithmetic, self.code, self.levels = arithmetic, arithmetic.code, dict(levels)
+        self._inputs = {x for x, level in levels.items() if level <= 1}
+        self._arrays = {x for x in self._inputs if levels[x]}
         self.active = self.code.constant(1, "i1", arithmetic.width)  # the lanes that matter
         self.repeats = self.code.constant(1, "double", arithmetic.width)  # of the loops we are in
         self.values: ChainMap[Node, Any] = ChainMap()
@@ -124,7 +126,9 @@ class Emitter:
 
     def level(self, x: Node) -> int:
         """The depth of the innermost loop in which a node changes."""
-        return max((self.levels.get(name, _NOT_YET_ENTERED) for name in x.free), default=0)
+        if x.free <= self._inputs:
+            return int(not x.free.isdisjoint(self._arrays))
+        return max(self.levels.get(name, _NOT_YET_ENTERED) for name in x.free)
 
     def hoist(self, roots: Sequence[Node], level: int) -> None:
         """Emit now whatever does not change at this level."""

@@ -21,13 +21,7 @@ from numeric.compiler.calling.entry import (
 )
 from numeric.compiler.calling.interrupts import CANCELLED_THREADS, interruptible
 from numeric.compiler.calling.python_api import Hook, hook, numpy_api
-from numeric.compiler.certified import (
-    MAX_CREDIT,
-    Account,
-    Certificate,
-    can_certify,
-    certified_kernel,
-)
+from numeric.compiler.certified import MAX_CREDIT, Account, Certificate, certified_kernel
 from numeric.compiler.driver import DOUBLES, INTEGERS, SCALAR, Table, Variant, driver
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host
@@ -145,8 +139,12 @@ class Engine:
         if self._stage == _FIRST_TIER:
             table.second_tier = self._compiled(self.program.second_tier(self.target), 0)
         elif self._stage == _BOTH_TIERS:
-            for kinds, (account, _) in self._accounts.items():
+            for kinds, (account, certificate) in list(self._accounts.items()):
                 self._install(kinds, self._with_edges(kinds, account.general))
+                if edges and any(kinds) and (certificate.is_void or account.credit < 0):
+                    # Edge values may be why the ranges did not pay.
+                    self._accounts[kinds] = account, Certificate(self.program, has_edges=True)
+                    account.credit, table.most_elements = -1, 0
             table.patience = 2**62
         elif edges:
             table.second_tier = self._compiled(edges.second_tier(self.target, table.second_tier), 0)
@@ -177,7 +175,7 @@ class Engine:
             account.general = kernel
         else:
             alarm = ctypes.addressof(table) + Table.most_elements.offset
-            self._accounts[kinds] = Account(kernel, -any(kinds), alarm), Certificate()
+            self._accounts[kinds] = Account(kernel, -any(kinds), alarm), Certificate(self.program)
             self._variants[kinds] = variant = Variant(table.kernels, kinds, kernel)
             if any(kinds):
                 table.kernels = ctypes.addressof(variant)
@@ -195,8 +193,8 @@ class Engine:
             with COMPILING:
                 certificate.review(inputs)
                 kernel, account.credit = account.general, MAX_CREDIT // 8
-                if not certificate.is_void and can_certify(self.program.attempts[0]):
-                    code = certified_kernel(self.program, kinds, certificate, account, self.target)
+                if not certificate.is_void:
+                    code = certified_kernel(kinds, certificate, account, self.target)
                     kernel = self._compiled(code, effort_for(code))
                 self._variants[kinds].kernel = kernel
 

@@ -29,27 +29,44 @@ def _arithmetic(on_doubles: str, on_integers: str, flipped: bool = False) -> Cal
     return operator
 
 
+def _logic(name: str) -> Callable[..., Value]:
+    """A bitwise operation. On a constant mask it needs no instruction."""
+    emitted = _arithmetic("", name)
+
+    def operator(self: Value, other: Any) -> Value:
+        a, b = self, self.lift(other)
+        a, b = (b, a) if a.truth is not None else (a, b)
+        if b.truth is None or (name == "xor" and b.truth and a.truth is None):
+            return emitted(a, b)
+        if name == "xor":
+            return a.lift(not a.truth) if b.truth else a
+        return a if b.truth == (name == "and") else b
+
+    return operator
+
+
 class Value:
     """A double, integer, mask (i1) or pointer, or a vector of them."""
 
-    __slots__ = ("code", "kind", "name", "width")
+    __slots__ = ("code", "kind", "name", "type", "width")
     precision = 53
 
     def __init__(self, code: Code, kind: str, width: int, name: str) -> None:
         self.code, self.kind, self.width, self.name = code, kind, width, name
+        self.type = vector(kind, width)  # as LLVM writes it
 
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
 
     @property
-    def type(self) -> str:
-        """The type, as LLVM writes it."""
-        return vector(self.kind, self.width)
-
-    @property
     def head(self) -> Value:
         """The nearest double: for a double, itself."""
         return self
+
+    @property
+    def truth(self) -> bool | None:
+        """The value of a constant mask."""
+        return _TRUTHS.get(self.name) if self.kind == "i1" else None
 
     def lift(self, x: Any) -> Value:
         """A number or value as a value of this type."""
@@ -59,7 +76,7 @@ class Value:
     __mul__, __rmul__ = _arithmetic("fmul", "mul"), _arithmetic("fmul", "mul")
     __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", flipped=True)
     __truediv__, __rtruediv__ = _arithmetic("fdiv", ""), _arithmetic("fdiv", "", flipped=True)
-    __and__, __or__, __xor__ = _arithmetic("", "and"), _arithmetic("", "or"), _arithmetic("", "xor")
+    __and__, __or__, __xor__ = _logic("and"), _logic("or"), _logic("xor")
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "lshr")
     __lt__, __le__ = _arithmetic("fcmp olt", "icmp slt"), _arithmetic("fcmp ole", "icmp sle")
     __gt__, __ge__ = _arithmetic("fcmp ogt", "icmp sgt"), _arithmetic("fcmp oge", "icmp sge")
@@ -90,6 +107,8 @@ class Value:
 
     def where(self, mask: Value, otherwise: Any) -> Value:
         """This value where the mask is set."""
+        if mask.truth is not None:
+            return self if mask.truth else self.lift(otherwise)
         text = f"select {mask}, {self}, {self.lift(otherwise)}"
         return self.code.pure(self.kind, self.width, text)
 
@@ -142,8 +161,8 @@ class Value:
 
     def offset(self, index: Value | int, kind: str = "i64") -> Value:
         """The address of an element of the array that starts here."""
-        index = index if isinstance(index, Value) else self.code.constant(index, "i64")
-        return self.code.pure("ptr", index.width, f"getelementptr {kind}, {self}, {index}")
+        width, text = (index.width, index) if isinstance(index, Value) else (1, f"i64 {index}")
+        return self.code.pure("ptr", width, f"getelementptr {kind}, {self}, {text}")
 
     def load(self, kind: str = "i64", width: int = 1) -> Value:
         """What is stored at this address."""
@@ -227,7 +246,7 @@ class Code:
         for scope in self._known.maps:
             if text in scope:
                 return scope[text]
-        self._known[text] = value = self.emit(kind, width, text)
+        self._known.maps[0][text] = value = self.emit(kind, width, text)
         return value
 
     def constant(self, x: Any, kind: str = "double", width: int = 1) -> Value:
@@ -247,6 +266,12 @@ class Code:
         value = Value(self, "ptr", 1, f"%v{next(self._numbers)}")
         self._locals.append(f"{value.name} = alloca {type_}")
         return value
+
+    def table(self, numbers: Sequence[int]) -> Value:
+        """The address of some integers that are compiled in."""
+        name, entries = f"@t{next(self._numbers)}", ", ".join(f"i64 {n}" for n in numbers)
+        self._declared[name] = f"{name} = constant [{len(numbers)} x i64] [{entries}]"
+        return Value(self, "ptr", 1, name)
 
     def define(self, name: Value, x: int) -> None:
         """Give an integer that has been used by name its value, once that is known."""
@@ -283,6 +308,11 @@ class Code:
         """End the function, after its last `leave`."""
         self.line("unreachable")
         return self
+
+    def new_block(self) -> None:
+        """Go on in another basic block."""
+        self.line(f"br label %{(label := self._label())}")
+        self._start(label)
 
     def _label(self) -> str:
         return f"b{next(self._numbers)}"
@@ -345,6 +375,7 @@ class Code:
 
 
 _RARE = ', !prof !{!"branch_weights", i32 1, i32 1000}'
+_TRUTHS = {text: n != 0 for n in (0, 1, -1) for text in (str(n), f"splat (i1 {n})")}
 _ZERO = "zeroinitializer"
 # Spilled vectors then do not straddle cache lines, and AVX-512 is used at its full width.
 _ATTRIBUTES = 'alignstack(64) "min-legal-vector-width"="512"'

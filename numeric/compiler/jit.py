@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -28,12 +28,12 @@ class Target:
     cpu: str
     features: str = ""
 
-    @property
+    @cached_property
     def has_fma(self) -> bool:
         """Whether a product and a sum take one rounding."""
         return self.triple.startswith(("aarch64", "arm64")) or "+fma" in self.features.split(",")
 
-    @property
+    @cached_property
     def has_avx512(self) -> bool:
         """Whether eight doubles fit a register."""
         return "+avx512f" in self.features.split(",")
@@ -76,6 +76,7 @@ class Library:
     """The compiled functions of some IR. Their code lives as long as this object."""
 
     def __init__(self, text: str, target: Target | None = None, effort: int = 2) -> None:
+        self._addresses: dict[str, int] = {}
         with COMPILING:
             machine = (target or host()).machine(effort)
             context = llvm.create_context()
@@ -85,7 +86,9 @@ class Library:
 
     def address(self, name: str) -> int:
         """Where a function's code starts."""
-        return self._engine.get_function_address(name)
+        if name not in self._addresses:
+            self._addresses[name] = self._engine.get_function_address(name)
+        return self._addresses[name]
 
     def function(self, name: str, result: Any, *parameters: Any) -> Any:
         """A ctypes callable with these ctypes types. It releases the GIL."""

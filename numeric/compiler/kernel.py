@@ -5,7 +5,7 @@ addresses of the inputs and then of the outputs. A kernel writes a byte of flags
 and returns whether it set any. The last vector ends at `stop`, so it may overlap the one before.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -30,6 +30,7 @@ from numeric.graph import Node, always_read, node, rewrite, walk
 from numeric.rewriting.stable import real_or_unknown, stabilise, with_positive_bases
 
 MAX_NODES_RETRIED = 300
+MAX_UNROLLED_OUTPUTS = 32
 MAX_NODES_WITH_EDGES = 4000
 SIGNATURE = ("i1", "ptr", "ptr", "i64", "i64", "ptr")
 
@@ -76,7 +77,12 @@ class Program:
         """The same formulas with their edge values as cases, unless they are too long for that."""
         if len(walk(self.roots)) > MAX_NODES_WITH_EDGES:
             return None
-        return replace(self, roots=with_edges(self.roots, self.is_strict), has_edges=True)
+        return self.with_edges_within(())
+
+    def with_edges_within(self, ranges: Sequence[tuple[float, float]]) -> "Program":
+        """The same, where each input is known to lie in a range."""
+        roots = with_edges(self.roots, self.is_strict, zip(self.inputs, ranges))
+        return replace(self, roots=roots, has_edges=True)
 
     def first_tier(self, kinds: bytes, target: Target, after: int = 0) -> Code:
         """The float64 kernel for columns of these kinds. If all are scalars, it has one lane.
@@ -85,7 +91,7 @@ class Program:
         """
         code = started(Code(target, *SIGNATURE), after)
         width = LANES if any(kinds) else 1
-        arithmetic, columns = Float64(code, width), self.columns(code)
+        arithmetic, columns = Float64(code, width), self.columns(code, has_outputs=False)
         roots = [root for attempt in self.attempts for root in attempt]
         levels = {x: int(kind != SCALAR) for x, kind in zip(self.inputs, kinds)}
         emit = Emitter(arithmetic, roots, levels)
@@ -104,10 +110,9 @@ class Program:
                         _count(arithmetic, n),
                     )
             *values, is_good = self._first_good(emit, self.attempts)
-            if wanted is not None:
-                old = (y.offset(at).load("double", width) for y in columns[len(self.inputs) :])
-                values = [new.where(wanted, y) for new, y in zip(values, old)]
-            self.store(values, columns, at)
+            for value, column in self._outputs(values):
+                place = column.offset(at)
+                place.store(value.where(wanted, place.load("double", width)) if wanted else value)
             return ~is_good if wanted is None else wanted & ~is_good
 
         if width == 1:
@@ -121,8 +126,9 @@ class Program:
 
     def _first_good(self, emit: Emitter, attempts: list[list[Node]]) -> list[Value]:
         """The values of the formulas, followed by the lanes in which all are good."""
-        values, masks = zip(*(emit.result(root, self.absolute) for root in attempts[0]))
-        results = [*values, is_good := reduce(and_, masks)]
+        found = {root: emit.result(root, self.absolute) for root in dict.fromkeys(attempts[0])}
+        is_good = reduce(and_, (mask for _, mask in found.values()))
+        results = [*(found[root][0] for root in attempts[0]), is_good]
         if len(attempts) == 1:
             return results
         with emit.scope(~is_good):
@@ -137,7 +143,7 @@ class Program:
         roots, code = self.careful, started(Code(target, *SIGNATURE), after)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
-        arithmetic, columns = Wide(code, workspace), self.columns(code)
+        arithmetic, columns = Wide(code, workspace), self.columns(code, has_outputs=False)
         emit = Emitter(arithmetic, roots, dict.fromkeys(self.inputs, 1))
         is_nan = {}
         for i, (x, column) in enumerate(zip(self.inputs, columns)):
@@ -150,39 +156,48 @@ class Program:
             )
             is_nan[x] = head.ne(head)
             emit.doubles[x] = word.cast("sitofp", "double").where(is_integer, head)
-        values, masks = [], []
-        outputs = columns[len(self.inputs) :]
-        for root, needed, output in zip(roots, always_read(self.roots), outputs):
+        results, none = {}, code.constant(0, "i1", LANES)
+        keys = list(zip(roots, always_read(self.roots)))
+        for root, needed in dict.fromkeys(keys):
             value, is_good = emit.result(root, self.absolute)
-            has_nan = reduce(
-                or_, (is_nan[x] for x in self.inputs if x in needed and not after), is_good.lift(0)
-            )
+            has_nan = reduce(or_, (is_nan[x] for x in is_nan if x in needed and not after), none)
             failure = value.lift(float("nan")).bits().where(has_nan, UNSETTLED).as_double()
-            value = value.where(is_good, failure)
+            results[root, needed] = value.where(is_good, failure)
+        unsettled = Variable(none.packed())
+        for value, column in self._outputs([results[key] for key in keys]):
             if after:
-                old = output.load("double", LANES)
+                old = column.load("double", LANES)
                 value = value.where(old.bits().eq(UNSETTLED), old)
-            values.append(value)
-            masks.append(value.bits().ne(UNSETTLED))
-        self.store(values, columns, code.constant(0, "i64"))
-        flags = (~reduce(and_, masks)).packed()
+            column.store(value)
+            unsettled.set(unsettled.get() | value.bits().eq(UNSETTLED).packed())
+        flags = unsettled.get()
         call_api(code, "PyMem_RawFree", "void", workspace)
         code.parameters[4].store(flags)
         code.leave(flags.ne(0))
         code.define(size, 8 * arithmetic.words)
         return code.close()
 
-    def columns(self, code: Code) -> list[Value]:
+    def columns(self, code: Code, has_outputs: bool = True) -> list[Value]:
         """The addresses of a kernel's inputs and then of its outputs."""
-        return [
-            code.parameters[0].offset(i).load("ptr")
-            for i in range(len(self.inputs) + len(self.roots))
-        ]
+        count = len(self.inputs) + (len(self.roots) if has_outputs else 0)
+        return [code.parameters[0].offset(i).load("ptr") for i in range(count)]
 
-    def store(self, values: list[Value], columns: list[Value], at: Value) -> None:
-        """Write one vector of each output."""
-        for value, column in zip(values, columns[len(self.inputs) :]):
-            column.offset(at).store(value)
+    def _outputs(self, values: list[Value]) -> Iterator[tuple[Value, Value]]:
+        """Each value and the address of its column. Many, as in a Jacobian, come in a loop."""
+        code, width = values[0].code, values[0].width
+        columns = code.parameters[0].offset(len(self.inputs))
+        if len(values) <= MAX_UNROLLED_OUTPUTS:
+            yield from ((x, columns.offset(i).load("ptr")) for i, x in enumerate(values))
+            return
+        distinct = {x.name: x for x in values}
+        places = {name: i * width for i, name in enumerate(distinct)}
+        room = code.local(f"[{len(distinct) * width} x double]")
+        for name, x in distinct.items():
+            room.offset(places[name]).store(x)
+        table = code.table([places[x.name] for x in values])
+        with code.count(0, len(values)) as i:
+            value = room.offset(table.offset(i).load()).load("double", width)
+            yield value, columns.offset(i).load("ptr")
 
 
 def _in_primitives(roots: Sequence[Node], precision: int) -> list[Node]:

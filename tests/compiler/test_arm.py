@@ -124,9 +124,10 @@ def test_the_second_tier_is_right_on_arm(on_arm):
 
 def test_a_certified_kernel_is_right_on_arm(on_arm):
     x, y, n = SYMBOLS
-    expr, certificate, account = n * x**y / (1 + y), Certificate(), Account()
+    expr, account = n * x**y / (1 + y), Account()
+    certificate = Certificate(program_of(expr))
     certificate.review(COLUMNS)
-    code = certified_kernel(program_of(expr), KINDS, certificate, account, ARM)
+    code = certified_kernel(KINDS, certificate, account, ARM)
 
     np.testing.assert_allclose(on_arm(code, ROWS, account)[0][:16], by_mpmath(expr), 1e-12)
 

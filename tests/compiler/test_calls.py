@@ -228,3 +228,16 @@ def test_under_another_numpy_abi_calls_go_through_python(monkeypatch):
     double = lambdify(x, 2 * x)
     close([double(np.arange(9)), double([1.0] * 9)], [np.arange(9) * 2, [2] * 9])
     assert not python_api.hook(double).vectorcall
+
+
+def test_many_outputs_with_repeats_are_each_right_in_both_tiers():
+    x, y = sympy.symbols("x y")
+    entries = [0, x, (x + 1) ** 2 - y, *(k * x - y for k in range(20))] * 2
+    xs, ys = np.linspace(0, 2, 21), np.resize([1 + 2.0**-30, np.nan, 3], 21)
+    xs[0] = 2.0**-31
+    found = lambdify([x, y], entries)(xs, ys)
+    expected = [0 * xs, xs, (xs + 1) ** 2 - ys, *(k * xs - ys for k in range(20))]
+    expected[2][0] = 2.0**-62
+
+    np.testing.assert_allclose(found, expected * 2, rtol=1e-12, atol=1e-15)
+    assert found[2][0] == found[25][0] == 2.0**-62

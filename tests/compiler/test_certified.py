@@ -27,15 +27,16 @@ x, y, n = SYMBOLS
 RANGES = [(0.25, 1), (0, 1), (1, 2), (1, 8), (0.5, 64), (-1, 1), (-4, -1), (-32, 32), (2**-20, 1)]
 
 
-def certified(expr, ranges, columns):
+def certified(expr, ranges, columns, has_edges=False):
     """The values of the certified kernel alone, and the vectors that it vouches for."""
     program = Program([node("input", value=s.name) for s in SYMBOLS], lower([expr]))
+    program = program.with_edges_within(ranges) if has_edges else program
     if not can_certify(program.attempts[0]):
         raise Unsupported
     stub = Code(host(), *SIGNATURE)
     stub.parameters[4].store(stub.constant(-1, "i8"))
     stub.leave(stub.constant(1, "i1"))
-    general, alarm, certificate = stub.close().compile(0), ctypes.c_int64(), Certificate()
+    general, alarm, certificate = stub.close().compile(0), ctypes.c_int64(), Certificate(program)
     account, certificate.ranges = (
         Account(general.address("main"), 0, ctypes.addressof(alarm)),
         ranges,
@@ -44,7 +45,7 @@ def certified(expr, ranges, columns):
         SCALAR if c.size == 1 else INTEGERS if c.dtype == int else DOUBLES for c in columns
     )
     pointer, count = ctypes.c_void_p, ctypes.c_int64
-    kernel = certified_kernel(program, kinds, certificate, account, host()).compile()
+    kernel = certified_kernel(kinds, certificate, account, host()).compile()
     values = np.empty(len(columns[0]))
     flags = np.empty(len(values) // LANES + 8, np.uint8)
     addresses = (pointer * 4)(*(c.ctypes.data for c in (*columns, values)))
@@ -65,7 +66,8 @@ def wrongly_vouched(seed, run_tier):
     np.putmask(points[1], draw.random(200) < 0.1, points[0] * (1 + 1e-9))
     points.append(draw.integers(-1, 10, 200))
     try:
-        values, is_vouched = certified(expr, ranges, [np.repeat(c, LANES) for c in points])
+        columns = [np.repeat(c, LANES) for c in points]
+        values, is_vouched = certified(expr, ranges, columns, has_edges=seed % 3 == 0)
     except Unsupported:
         return 0, []
     values, (careful, is_sure) = values[::LANES], run_tier(2, SYMBOLS, expr, points)
@@ -117,7 +119,19 @@ def test_a_function_stays_right_as_its_inputs_leave_each_range(monkeypatch):
                 exact = mpmath.sqrt(at + 30) - mpmath.sqrt(at) + mpmath.log1p(mpmath.exp(-30))
                 assert abs(value - exact) <= 1e-12 * exact
 
-    assert 2 <= len(kernels) <= 4
+    assert 2 <= len(kernels) <= 8
+
+
+def test_a_certified_kernel_takes_edge_values_that_are_common():
+    xs = np.resize([0, 1, 2, 0.5], 4000)
+    ys = np.resize([0, 1, 3], 4000)
+    f = numeric.lambdify([x, y], (exp(x) - exp(y)) / (1 + 2 / x))
+    for _ in range(4):
+        found = f(xs, ys)
+    ((account, certificate),) = f._entrywise.formulas.engine._accounts.values()
+
+    np.testing.assert_allclose(found, (np.exp(xs) - np.exp(ys)) * xs / (xs + 2), 1e-12)
+    assert certificate.program.has_edges and not certificate.is_void and account.credit > 0
 
 
 def test_zeros_and_infinities_after_ordinary_values():

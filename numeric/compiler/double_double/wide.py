@@ -45,6 +45,8 @@ class Wide:
         return self._workspace.offset(x.offset)
 
     def _load(self, x: Slot) -> Enclosure:
+        # LLVM's quick instruction selector takes no call that vector code follows in its block.
+        self.code.new_block()
         return _load(self._address(x))
 
     def apply(
@@ -52,8 +54,9 @@ class Wide:
     ) -> Slot:
         """Call one of the operations."""
         result = into or self._new()
-        operands = (self._address(x) if isinstance(x, Slot) else x for x in (result, *args))
-        self.code.call(_subroutine(operation, self.code.target).address("main"), "void", *operands)
+        operands = (x.offset if isinstance(x, Slot) else x for x in (result, *args))
+        address = _subroutine(operation, self.code.target).address("main")
+        self.code.call(address, "void", self._workspace, *operands)
         return result
 
     def constant(self, x: Fraction) -> Slot:
@@ -147,13 +150,10 @@ class Wide:
         return head.where(is_real, math.nan), radius, tail, is_known | y.state.ne(y.state)
 
     def result(self, x: Slot, absolute: float) -> tuple[Value, Value]:
-        y = self._load(x)
-        is_close = (y.radius <= abs(y.head) * (TOLERANCE / 2)) | (
-            ldexp(y.radius, y.scale) <= absolute / 2
-        )
-        is_close = is_close & ((y.scale < 1024) | y.is_narrow)
-        value = enclosures.to_nearest_double(y).where(y.state.eq(REAL), float("nan"))
-        return value, (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL) | y.state.ne(y.state)
+        limits = (self.code.constant(bound / 2, "double", LANES) for bound in (TOLERANCE, absolute))
+        place = self._address(self.apply(_rounded, x, *limits))
+        self.code.new_block()
+        return place.load("double", LANES), place.offset(LANES).load("double", LANES) > 0
 
     def erfinv_ratio(self, w: Slot) -> Slot:
         """Only a guess."""
@@ -201,6 +201,15 @@ def _copy(x: Enclosure) -> Enclosure:
     return x
 
 
+def _rounded(y: Enclosure, relative: Value, absolute: Value) -> Enclosure:
+    """The nearest double as the head, and as the tail 1 where that is within either error."""
+    is_close = (y.radius <= abs(y.head) * relative) | (ldexp(y.radius, y.scale) <= absolute)
+    is_close &= (y.scale < 1024) | y.is_narrow
+    is_settled = (y.state.eq(REAL) & is_close) | y.state.eq(NOT_REAL) | y.state.ne(y.state)
+    value = enclosures.to_nearest_double(y).where(y.state.eq(REAL), math.nan)
+    return replace(y, head=value, tail=value.lift(1).where(is_settled, 0))
+
+
 def _centre(x: Enclosure) -> Enclosure:
     return enclosures.enclosure(x.mid, x.radius.lift(0), x.scale, 2 * x.state)
 
@@ -232,12 +241,12 @@ def _store(address: Value, x: Enclosure) -> None:
 
 @cache
 def _subroutine(operation: Callable[..., Enclosure], target: Target) -> Library:
-    """An operation that takes its enclosures, and the place for its result, by address."""
+    """An operation that takes the workspace, and the offsets of its result and its enclosures."""
     *kinds, _ = get_annotations(operation, eval_str=True).values()
-    code = Code(
-        target, "void", "ptr", *("ptr" if k is Enclosure else ("double", LANES) for k in kinds)
-    )
-    result, *args = code.parameters
-    _store(result, operation(*(_load(x) if x.kind == "ptr" else x for x in args)))
+    types = ("i64" if k is Enclosure else ("double", LANES) for k in kinds)
+    code = Code(target, "void", "ptr", "i64", *types)
+    workspace, result, *args = code.parameters
+    operands = (_load(workspace.offset(x)) if x.kind == "i64" else x for x in args)
+    _store(workspace.offset(result), operation(*operands))
     code.leave()
     return code.close().compile()

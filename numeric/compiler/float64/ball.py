@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_
 
@@ -17,8 +17,6 @@ SMALLEST = 2.0**-1022
 HUGE, FAINT = 2.0**800, 2.0**-400
 # Below this many units, the square of a relative error is negligible.
 LINEAR = 2.0**30
-
-_ALWAYS = ("1", "splat (i1 1)")
 
 Amount = Value | float
 
@@ -91,7 +89,9 @@ class Ball:
         """A changed copy. A new `mid` drops what was known of how the old one was made."""
         if "mid" in changes:
             changes = {"grain": UNDERFLOW, "factors": None, "log_parts": None, **changes}
-        return replace(self, **changes)  # type: ignore[arg-type]
+        ball = object.__new__(Ball)  # much quicker than dataclasses.replace
+        vars(ball).update(vars(self), **changes)
+        return ball
 
     @property
     def most(self) -> float:
@@ -131,7 +131,7 @@ class Ball:
 
     def provided(self, *masks: Value) -> Ball:
         """The same number under further guards."""
-        needed = [mask for mask in masks if mask.name not in _ALWAYS]
+        needed = [mask for mask in masks if not mask.truth]
         if masks and not needed:
             return self
         ball = self.but(guards=self.guards.union(needed), log_parts=None)

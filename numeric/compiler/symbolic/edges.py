@@ -141,12 +141,19 @@ class Decision:
     nan: Node
 
 
-def with_edges(roots: Sequence[Node], is_strict: bool = False) -> list[Node]:
-    """The formulas as cases. If strict, any step that is not real makes the result nan."""
+def with_edges(
+    roots: Sequence[Node],
+    is_strict: bool = False,
+    ranges: Iterable[tuple[Node, tuple[float, float]]] = (),
+) -> list[Node]:
+    """The formulas as cases, for inputs that may be known to lie in finite ranges.
+
+    If strict, any step that is not real makes the result nan.
+    """
     roots = rewrite(roots, as_cases)
-    known: dict[Node, Facts | Decision] = {}
+    known: dict[Node, Facts | Decision] = {x: _within(x, *ends) for x, ends in ranges}
     for x in walk(roots):
-        if not any(y.op == "index" for y in x.free):
+        if x not in known and not any(y.op == "index" for y in x.free):
             parts: list = [known[y] for y in x.args] if x.op not in LOOPS else []
             found = _decision(x, parts) if x.op in CONDITIONS else _facts(x, parts)
             if is_strict and isinstance(found, Facts):
@@ -180,6 +187,13 @@ def _of_constant(x: Node) -> Facts:
 def _by_value(x: Node) -> Facts:
     signs = surely("eq", x, 0), surely("lt", 0, x), surely("lt", x, 0)
     return Facts(x, node("is_known", x), *signs)
+
+
+def _within(x: Node, low: float, high: float) -> Facts:
+    if low > 0 or high < 0:
+        return Facts(x, TRUE, positive=TRUE) if low > 0 else Facts(x, TRUE, negative=TRUE)
+    facts = replace(_by_value(x), finite=TRUE)
+    return replace(facts, negative=FALSE) if low == 0 else facts
 
 
 def _facts(x: Node, parts: list) -> Facts:
