@@ -15,9 +15,11 @@ model = Model(
 model.section("Least squares")
 model.define("RSS", "(y - X*b).T*(y - X*b)")
 model.derive("gradient", "Derivative(RSS, b)").closed_form("differentiate")
-model.derive("betahat", "Derivative(RSS, b) = 0").closed_form("differentiate").solve_for("b")
-model.derive("mean", "E[betahat]").closed_form()
-model.derive("covariance", "Var[betahat]").closed_form()
+model.derive("betahat", "Derivative(RSS, b) = 0").closed_form("differentiate").solve_for(
+    "b", "solve"
+)
+model.derive("mean", "E[betahat]").closed_form("linearity")
+model.derive("covariance", "Var[betahat]").closed_form("the variance of a linear map")
 
 model.section("The hat matrix")
 model.define("H", "X*(X.T*X)^-1*X.T")
@@ -28,21 +30,22 @@ model.say("So dividing the residual sum of squares by `n - p` leaves no bias.")
 model.derive("variance_estimate", "(y - X*betahat).T*(y - X*betahat)/(n - p)").equals(
     "y.T*(Identity(n) - H)*y/(n - p)", "`H` is a projection"
 )
-model.derive("unbiased", "E[y.T*(Identity(n) - H)*y/(n - p)]").closed_form()
+model.derive("unbiased", "E[y.T*(Identity(n) - H)*y/(n - p)]").closed_form("a quadratic form")
 
 model.section("Gauss-Markov")
 model.say("Any unbiased linear estimate of `c.T*beta` is `a.T*y` with `X.T*a = c`.")
 (
     model.derive("gauss_markov", "Var[a.T*y]", "X.T*a = c")
-    .closed_form()
+    .closed_form("the variance of a linear map")
     .equals("Var[c.T*betahat] + sigma^2*(a - H*a).T*(a - H*a)", "Pythagoras")
     .at_least("Var[c.T*betahat]", "drop a square")
 )
 
 model.section("Ridge")
-model.derive("ridge", "Derivative(RSS + k*b.T*b, b) = 0").closed_form().solve_for("b")
-model.derive("ridge_bias", "E[ridge] - beta").closed_form()
-model.derive("ridge_covariance", "Var[ridge]").closed_form()
+ridge = model.derive("ridge", "Derivative(RSS + k*b.T*b, b) = 0")
+ridge.closed_form("differentiate").solve_for("b", "solve")
+model.derive("ridge_bias", "E[ridge] - beta").closed_form("linearity")
+model.derive("ridge_covariance", "Var[ridge]").closed_form("the variance of a linear map")
 
 model.section("The Bayesian posterior")
 model.say("Give the coefficients a normal prior, and call them `theta` and the response `z`.")

@@ -7,6 +7,7 @@ from scipy.stats import norm
 import derive
 from derive import FalseStep, InputError, Model
 from derive.cli import main
+from derive.notation import plain
 
 DATA = "X matrix(n, p), y vector(n), b, c vector(p), w vector(n), w[i] > 0, k > 0, v > 0"
 RSS = "(y - X*b).T*(y - X*b)"
@@ -213,3 +214,17 @@ def test_find_takes_matrices(capsys):
 
     assert main(["find", equation, "--assume", DATA, "--unknowns", "b", "--json"]) == 0
     assert '"b = (X.T*X)^(-1)*X.T*y"' in capsys.readouterr().out
+
+
+def test_a_gradient_and_a_variance_come_with_their_steps():
+    model = Model("Least squares", "X full column rank matrix(n, p), b, c vector(p), s > 0")
+    model.assume("y ~ MultivariateNormal(mean=X*c, covariance=s^2*Identity(n))")
+    root = model.derive("root", "Derivative((y - X*b).T*(y - X*b), b) = 0")
+    root.closed_form().solve_for("b")
+    variance = model.derive("variance", "Var[root]").closed_form()
+
+    assert [step.reason[0] for step in root.steps[:2]] == ["expand", "differentiate each term"]
+    assert plain(root.steps[-2].line) == "X.T*X*b = X.T*y"
+    assert ("the variance of a linear map",) in [step.reason for step in variance.steps]
+    assert variance.formula == "s^2*(X.T*X)^(-1)"
+    assert {root.verdict.status, variance.verdict.status} == {"proved"}

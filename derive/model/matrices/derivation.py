@@ -7,12 +7,13 @@ from sympy import Symbol
 
 from derive.model.derivation import Derivation
 from derive.model.matrices.chain import MatrixChain
+from derive.model.matrices.worked import worked_lines
 from derive.notation import Formula, Node, plain, tree
 from derive.notation.editing import replace_names
 from derive.proof import Verdict
 from derive.proof.kernel.matrices.products import sized
 from derive.proof.kernel.matrices.shapes import SCALAR
-from derive.proof.search.matrices.rewriting import Rewriter, folded, without_brackets
+from derive.proof.search.matrices.rewriting import Rewriter, folded, is_evaluable, without_brackets
 from derive.proof.search.matrices.solving import Unknown
 
 
@@ -51,7 +52,17 @@ class MatrixDerivation(MatrixChain, Derivation):
 
     def closed_form(self, reason: str = "", *, required: bool = True, steps: bool = True) -> Self:
         """Evaluate the derivatives, sums over entries, means and covariances in the line."""
-        return self._moved(Rewriter.worked_out, reason or "closed form", required)
+        count = len(self.steps)
+        self._moved(Rewriter.worked_out, reason or "closed form", required)
+        if steps and not reason and self.steps[count:] and self.steps[-1].verdict.theorem:
+            leap = self.steps.pop()
+            context = self.context(self.line)
+            for step in worked_lines(context, context.formulas[0], leap.line, leap.verdict):
+                self.record(*step)
+            verdict = Verdict.combine([leap.verdict, *(x.verdict for x in self.steps[count:][-1:])])
+            is_evaluated = not any(map(is_evaluable, tree.walk(self.line)))
+            self.record(leap.line, "simplify" if is_evaluated else "closed form", verdict)
+        return self
 
     def complete_the_square(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Write a quadratic in x as (x - m).T*A*(x - m) and a remainder, if A is invertible."""

@@ -11,13 +11,15 @@ from derive.errors import InputError
 from derive.model.chain import Chain
 from derive.model.equations import Equations
 from derive.model.matrices.chain import MatrixChain
+from derive.model.matrices.worked import worked_lines
 from derive.notation import Formula, Node, from_sympy, plain, tree
+from derive.notation.editing import names_in
 from derive.proof import Verdict
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.kernel.matrices.syntax import is_zero
 from derive.proof.search.matrices.columns import multiplied
 from derive.proof.search.matrices.factoring import PolynomialWriter
-from derive.proof.search.matrices.rewriting import Rewriter, folded, is_evaluable
+from derive.proof.search.matrices.rewriting import Rewriter, folded, is_evaluable, without_brackets
 from derive.proof.search.matrices.solving import Root, Unknown, inverses
 
 if TYPE_CHECKING:
@@ -56,31 +58,57 @@ class MatrixEquations(MatrixChain, Equations):
         """The results that `function` computes."""
         return [self]
 
-    def closed_form(self, reason: str = "closed form") -> Self:
-        """Evaluate the derivatives, sums and means on each side."""
+    def closed_form(self, reason: str = "") -> Self:
+        """Evaluate the derivatives, sums and means on each side, in one step if given a reason."""
         context = self.context(*self._sides_of(self.line))
-        found = [
-            context.rewritten(side, Rewriter.worked_out)
-            for side in context.formulas
-            if any(map(is_evaluable, tree.walk(side)))
-        ]
-        lines = iter(line for line, _ in found)
-        sides = (
-            next(lines) if any(map(is_evaluable, tree.walk(x))) else x for x in context.formulas
-        )
-        if not found:
+        sides, proofs, last = [*context.formulas], [], "closed form"
+        for k, side in enumerate(context.formulas):
+            if not any(map(is_evaluable, tree.walk(side))):
+                continue
+            value, proof = context.rewritten(side, Rewriter.worked_out)
+            proofs.append(proof)
+            lines = (
+                worked_lines(context, side, value, proof) if proof.theorem and not reason else ()
+            )
+            for sides[k], words, verdict in lines:
+                proofs.append(verdict)
+                self.record(
+                    _equation(*sides), words, Verdict.by(Axiom.SAME_SOLUTIONS, *proofs), "<=>"
+                )
+            last = "closed form" if any(map(is_evaluable, tree.walk(sides[k]))) else "simplify"
+            sides[k] = value
+        if not proofs:
             return self
-        verdict = Verdict.by(Axiom.SAME_SOLUTIONS, *(proof for _, proof in found))
-        return self.record(_equation(*sides), reason, verdict, "<=>")
+        verdict = Verdict.by(Axiom.SAME_SOLUTIONS, *proofs)
+        return self.record(_equation(*sides), reason or last, verdict, "<=>")
 
     def solve_for(self, symbol: str | Symbol, reason: str = "") -> Self:
         """Solve A*x*B = C for x, on condition that A and B are invertible."""
         name, root = self._root_for(symbol, self.line)
-        line = _equation(tree.Name(name), root.value)
-        verdict = self._same_solutions(line, [root.scale, *root.left], root.right)
+        line, left = _equation(tree.Name(name), root.value), [root.scale, *root.left]
+        if not reason and self._collect(name, root):
+            left = root.left
+        verdict = self._same_solutions(line, left, root.right)
         self.record(line, reason or f"solve for `{name}`", verdict, "<=>")
         self._solved_at = len(self.steps)
         return self
+
+    def _collect(self, name: str, root: Root) -> bool:
+        """Add the line A*x*B = C, as the normal equations are, if it is new and is proved."""
+        if not (root.left or root.right) or any(
+            name in names_in(x) for x in root.left + root.right
+        ):
+            return False
+        context = self.context(multiplied([*root.left, root.value, *root.right]))
+        constant, _ = context.rewritten(context.formulas[0], Rewriter.simplified)
+        line = _equation(multiplied([*root.left, tree.Name(name), *root.right]), constant)
+        if without_brackets(line) == without_brackets(self.line):
+            return False
+        verdict = self._same_solutions(line, [root.scale], [])
+        if verdict.status != "proved" or verdict.conditions:
+            return False
+        self.record(line, f"collect the terms in `{name}`", verdict, "<=>")
+        return True
 
     def multiply_by(self, multiplier: Formula, reason: str = "") -> Self:
         """Multiply both sides on the left, on condition that a square multiplier is invertible."""
