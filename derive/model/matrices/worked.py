@@ -79,9 +79,9 @@ class _Moves:
         is_derivative = isinstance(node, tree.Call) and node.function == "Derivative"
         moving = set().union(*map(names_in, tree.children(node)[1:])) if is_derivative else set()
         moving = moving or {*self.matrices.laws}
-        bodies = {tree.Name(x): body for x, body in self.matrices.definitions.items()}
+        bodies: dict[Node, Node] = {tree.Name(x): y for x, y in self.matrices.definitions.items()}
         needed = {x: body for x, body in bodies.items() if self.matrices.behind(x) & moving}
-        return replace_parts(node, dict[Node, Node](needed))
+        return replace_parts(node, needed)
 
     def expanded(self, node: Node) -> Node | None:
         match node:
