@@ -10,12 +10,12 @@ from sympy import Expr
 
 from derive import notation
 from derive.proof import budget
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import opened, variables_of
 from derive.proof.claims.claim import Claim
 from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover, theorem
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.theorem import Conjecture, Theorem
 from derive.proof.refutation import Search, closed_forms, second_opinion
 from derive.proof.search.tidying import tidy
@@ -100,7 +100,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     search = closed_forms.search_for(claim, facts)
     if not proved:
         if found := search.quick():
-            return closed_forms.refuted_by(found)
+            return found.verdict()
         proved = with_a_share_of_the_time(conjecture.by_any_method)
     if proved:
         if not excuses.conditions or _is_excusable(search, excuses):
@@ -113,7 +113,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
         if (refuted := with_a_share_of_the_time(attempt, claim, facts, excuses)) is not None:
             return refuted
     if found := search.thorough():
-        return closed_forms.refuted_by(found)
+        return found.verdict()
     if search.doubt:
         attempt_there = closed_forms.at_the_doubt, claim, facts, excuses, search.doubt
         if (refuted := with_a_share_of_the_time(*attempt_there)) is not None:

@@ -14,7 +14,6 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.matrices.ring import OutOfReach
 from derive.proof.kernel.matrices.shapes import Shapes
 from derive.proof.matrix_values import to_matrix_expr
-from derive.proof.refutation.matrices.search import MatrixSearch, Refutation
 from derive.proof.search.matrices.rewriting import Rewriter
 from derive.proof.verdict import Verdict
 
@@ -31,9 +30,11 @@ def decide(claim: Node, facts: Assumptions) -> Verdict:
 
 
 def _decide(claim: Node, shapes: Shapes, notes: list[str]) -> Verdict:
+    from derive.proof.refutation.matrices.search import MatrixSearch  # which loads NumPy
+
     search = MatrixSearch(claim, shapes)
     if found := with_a_share_of_the_time(search.quick):
-        return _refuted(found)
+        return found.verdict()
     if proved := with_a_share_of_the_time(theorem.of_matrices, claim, shapes):
         # Written inverses may never exist together, and assumptions may contradict each other.
         abstains = search.allowed and search.obstacle and not proved.conditions
@@ -45,16 +46,12 @@ def _decide(claim: Node, shapes: Shapes, notes: list[str]) -> Verdict:
             f"value. Check that there are some. {search.obstacle}".rstrip(),
         )
     if found := guarded(search.thorough):
-        return _refuted(found)
+        return found.verdict()
     lacking = " ".join(notes[:3]) or "No proof was found."
     if search.exact == search.agreed >= 10:
         return Verdict("tested", f"It holds exactly at {search.exact} small instances. {lacking}")
     tried = f"No counterexample was among {search.agreed} small instances."
     return Verdict("undecided", f"{lacking} {search.obstacle or tried}")
-
-
-def _refuted(found: Refutation) -> Verdict:
-    return Verdict("refuted", found.reason, [], found.point, found.left, found.right)
 
 
 def closed_form(node: Node, facts: Assumptions) -> tuple[Expr, Verdict]:

@@ -9,11 +9,12 @@ import sympy
 
 from derive.proof import Assumptions, budget
 from derive.proof.kernel.calculus import rules as calculus
+from derive.proof.kernel.calculus.special_rules import SPECIAL
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.sums import rules as sums
 from numeric.exact import Evaluator
 
-RULES = [*sums.RULES, *calculus.RULES]
+RULES = [*sums.RULES, *calculus.RULES, *SPECIAL]
 REALS = [sympy.Rational(v) for v in "1/8 1/3 1/2 2/3 5/4 3/2 2 5/2 3 -1/2 -1/3".split()]
 EDGES = [sympy.Rational(v) for v in "0 1 -1 -2 1/4 -1/4 -3/2 9/10 -9/10 6".split()]
 WHOLE = [sympy.Integer(v) for v in (1, 2, 3, 4, 0, -1)]

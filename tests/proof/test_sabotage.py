@@ -12,6 +12,7 @@ from derive.proof import Assumptions, budget
 from derive.proof.algebra.affine import variable
 from derive.proof.claims.claim import claims_in, read_sides
 from derive.proof.kernel.calculus import rules as calculus
+from derive.proof.kernel.calculus.special_rules import SPECIAL
 from derive.proof.kernel.suggestions import SUMS, Question
 from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm
@@ -149,6 +150,6 @@ def test_a_doubled_rule_fools_the_kernel_and_only_the_second_opinion_objects(mon
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("rule", [*rules.RULES, *calculus.RULES], ids=str)
+@pytest.mark.parametrize("rule", [*rules.RULES, *calculus.RULES, *SPECIAL], ids=str)
 def test_no_doubled_rule_gives_a_false_proof(monkeypatch, rule):
     assert rule.right == 0 or doubling_is_caught(monkeypatch, rule)

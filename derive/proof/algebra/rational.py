@@ -197,6 +197,16 @@ class RationalFunction:
             return None
         return self._numerator.leading_coefficient() if self else fmpq(0)
 
+    def integer(self) -> int | None:
+        """The value, if this is an integer constant."""
+        number = self.number()
+        return int(number.p) if number is not None and number.q == 1 else None
+
+    def is_polynomial(self, atom: Expr) -> bool:
+        """Whether the denominator lacks an atom."""
+        index = self.field.index(atom)
+        return self.denominator.degrees()[index] <= 0
+
     def atoms(self) -> list[Expr]:
         """The atoms that occur."""
         used = {*variables(self._numerator), *variables(self._denominator)}
@@ -257,7 +267,7 @@ Operand: TypeAlias = RationalFunction | int | fmpq
 
 def cancel(expr: Expr) -> Expr:
     """An expression as one fraction in lowest terms."""
-    return Field.of(expr)(expr).expr()
+    return expr if expr.is_Atom else Field.of(expr)(expr).expr()
 
 
 def factor(expr: Expr) -> Expr:

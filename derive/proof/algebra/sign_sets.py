@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from itertools import product
 
-from sympy import Expr
+from sympy import Expr, nan, oo, zoo
 
 from derive.proof.algebra.fourier_motzkin import Signs
+
+INFINITIES = (oo, -oo)
+NOT_FINITE = (*INFINITIES, zoo, nan)
 
 NEGATIVE, ZERO, POSITIVE = (frozenset({sign}) for sign in (-1, 0, 1))
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
@@ -19,6 +22,7 @@ ANYTHING: Possible = UNEQUAL | ZERO
 SIGNS: dict[str, Possible] = {
     "<": NEGATIVE,
     "<=": NONPOSITIVE,
+    "=": ZERO,
     "==": ZERO,
     "!=": UNEQUAL,
     ">=": NONNEGATIVE,

@@ -11,12 +11,12 @@ from sympy.core.function import AppliedUndef
 from derive import notation
 from derive.proof import budget
 from derive.proof.algebra.rational import factor_list
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS
+from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.families import Family
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify
 from numeric import held
 
@@ -77,7 +77,7 @@ def _excuse_each(divisors: Iterable[Expr], facts: Assumptions) -> Excuses:
     ]
     factors = (factor for x in open_ones for factor in _factors(x) if not facts.is_nonzero(factor))
     conditions = list(dict.fromkeys(map(_condition, factors)))
-    narrower = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in doubtful + values))
+    narrower = facts.assuming_nonzero(*doubtful, *values)
     if narrower.is_contradictory():
         return Excuses(facts, impossible=f"No allowed point has {' and '.join(conditions)}.")
     return Excuses(narrower, conditions, tuple(open_ones))

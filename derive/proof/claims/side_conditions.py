@@ -9,9 +9,9 @@ from sympy import Basic, Expr
 from derive import notation
 from derive.notation import Node, tree
 from derive.proof import functions
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS, outermost, substitute
 from derive.proof.kernel.facts.families import Family
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from numeric import held
 from numeric.held import Sum
 
@@ -31,9 +31,7 @@ def written_divisors(node: Node) -> Iterator[Expr]:
     for divisor in found:
         for factor in sympy.Mul.make_args(divisor):
             base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
-            if not (
-                base.is_Rational and base != 0 or isinstance(base, held.gamma | held.factorial)
-            ):
+            if not (base.is_Rational and base != 0 or functions.record_of(base).is_gamma):
                 yield base
 
 
@@ -72,8 +70,10 @@ def written_binders(node: Node) -> Iterator[Expr]:
     for call in _unconditional(node):
         if isinstance(call, tree.Call) and call.function in _SCOPES:
             value = notation.to_sympy(call)
-            is_piecewise = call.function == "Piecewise"
-            yield from [value] * value.has(*BINDERS) if is_piecewise else outermost(value)
+            if call.function != "Piecewise":
+                yield from outermost(value)
+            elif value.has(*BINDERS):
+                yield value
             yield from _cancelled_inside(call, written_binders)
 
 
@@ -114,7 +114,7 @@ def _parts_of_divisor(node: Node, guarded: bool) -> Iterator[Expr]:
             yield from _parts_of_divisor(child, guarded)
     elif isinstance(node, tree.Pow) and isinstance(node.exponent, tree.Number):
         yield from _parts_of_divisor(node.base, guarded)
-    elif isinstance(node, tree.Call) and node.function in ("gamma", "factorial"):
+    elif isinstance(node, tree.Call) and functions.named(node.function, 1).is_gamma:
         yield from written_parts(node.arguments[0], guarded)
     else:
         yield from written_parts(node, guarded)

@@ -51,6 +51,24 @@ def formula(call: Basic) -> Expr | None:
     return record.formula(*call.args)
 
 
+def gamma_arguments(call: Basic) -> tuple[list[Expr], list[Expr]]:
+    """The arguments of the gamma functions above and below the line, if it is such a ratio."""
+    ratio = record_of(call).gamma_ratio
+    return ratio(*call.args) if ratio else ([], [])
+
+
+def gamma_ratios(expr: Basic) -> list[Expr]:
+    """The factorials, binomial coefficients and other ratios of gammas in an expression."""
+    return [call for call in expr.atoms(sympy.Function) if record_of(call).gamma_ratio]
+
+
+def reciprocal_gamma_argument(expr: Expr) -> Expr | None:
+    """The x of a power of 1/gamma(x), a function that has no poles and is 0 where gamma has one."""
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp.p < 0 and record_of(expr.base).is_gamma:
+        return gamma_arguments(expr.base)[0][0]
+    return None
+
+
 def branches(call: Basic) -> list[tuple[Expr, Boolean]]:
     """A function of real arguments as (value, condition): the first condition that holds decides.
 

@@ -25,6 +25,7 @@ from derive.proof.functions.record import (
     never,
     on_integers,
     on_positives,
+    where,
 )
 from numeric import held
 from numeric.held import gamma, log, polygamma
@@ -167,6 +168,8 @@ _LOGARITHMIC = [
         "loggamma",
         poles=lambda x: [x],
         signs=lambda facts, x: REAL if facts.is_positive(x) else ANYTHING,
+        definition=where(on_positives, lambda x: log(gamma(x))),
+        is_readable=True,
         recurrence=lambda x: held.loggamma(x + 1) - log(x),
         derivative=lambda x: polygamma(0, x),
         analytic=lambda x: [x],

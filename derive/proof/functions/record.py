@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
-from sympy import Expr
+from sympy import Expr, S
 
 from derive.proof.algebra.sign_sets import ANYTHING, NONNEGATIVE, POSITIVE, REAL, Possible, Signed
 
@@ -142,6 +143,7 @@ class Function:
     gamma_ratio: Callable[..., tuple[list[Expr], list[Expr]]] | None = None  # above, below
     recurrence: Callable[..., Expr] | None = None  # f(x) from f(x + 1)
     complement: Callable[..., Expr | None] = _unknown  # (facts) f(x) from f(1 - x)
+    elementary: Callable[..., Expr | None] = _unknown  # at parameters where it has a simple form
     lowered: Callable[..., list[Expr]] = _nothing  # from lower values of each parameter
 
     # Calculus in x.
@@ -154,6 +156,11 @@ class Function:
     # Asymptotic series to n terms, for real parameters: (facts, n).
     at_infinity: Callable[..., Truncation | None] | None = None  # as x -> oo
     at_zero: Callable[..., Truncation | None] | None = None  # as x falls to 0
+
+    @cached_property
+    def is_gamma(self) -> bool:
+        """Whether it is gamma, perhaps shifted as n! is. Its reciprocal is then entire."""
+        return bool(self.gamma_ratio and self.arities == (1,) and not self.gamma_ratio(S.One)[1])
 
     def nonzero(self, *args: Expr) -> list[Expr]:
         """All that must not be zero."""

@@ -4,7 +4,7 @@ from sympy import Expr, pi, sqrt
 
 from derive.proof.algebra.sign_sets import ANYTHING, NONNEGATIVE, POSITIVE, REAL, Possible
 from derive.proof.functions.record import Facts, Function, is_natural, on_integers, real, where
-from numeric.held import cos, gamma
+from numeric.held import cos, gamma, subfactorial
 
 GOLDEN = (1 + sqrt(5)) / 2
 
@@ -57,6 +57,7 @@ RECORDS = [
         "subfactorial",
         requires=is_natural,
         signs=lambda facts, n: NONNEGATIVE if is_natural(facts, n) else ANYTHING,
+        lowered=lambda n: [n * subfactorial(n - 1) + (-1) ** n],
         is_integer=is_natural,
     ),
     Function(

@@ -113,6 +113,20 @@ def _lowered_beta(a: Expr, b: Expr, start: Expr, x: Expr) -> list[Expr]:
     return [by_a / (a + b - 1), by_b / (a + b - 1)] if start == 0 else []
 
 
+def _elementary_beta(a: Expr, b: Expr, start: Expr, x: Expr) -> Expr | None:
+    if start != 0:
+        return None
+    if b == 1:
+        return x**a / a
+    if a == 1:
+        return (1 - (1 - x) ** b) / b
+    return 2 * held.asin(sqrt(x)) if a == b == S.Half else None
+
+
+def _elementary_bessel_k(order: Expr, x: Expr) -> Expr | None:
+    return sqrt(pi / 2) / sqrt(x) * exp(-x) if order in (S.Half, -S.Half) else None
+
+
 def _is_bessel_finite(facts: Facts, order: Expr, x: Expr) -> bool:
     return facts.is_nonnegative(order) or facts.is_integer(order) or facts.is_nonzero(x)
 
@@ -224,6 +238,7 @@ _INCOMPLETE = [
         requires=_is_beta_integral,
         signs=_beta_signs,
         complement=_other_beta_tail,
+        elementary=_elementary_beta,
         lowered=_lowered_beta,
         derivative=lambda a, b, start, x: x ** (a - 1) * (1 - x) ** (b - 1),
         analytic=lambda a, b, start, x: [a, x, 1 - x] if start == 0 else None,
@@ -291,6 +306,7 @@ _BESSEL = [
         (2,),
         singular=lambda a, x: [x],
         signs=_signs_by_order,
+        elementary=_elementary_bessel_k,
         lowered=lambda a, x: [besselk(a - 2, x) + 2 * (a - 1) / x * besselk(a - 1, x)],
         derivative=lambda a, x: -besselk(a - 1, x) / 2 - besselk(a + 1, x) / 2,
         analytic=lambda a, x: [x],

@@ -9,7 +9,6 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.proof.algebra.rational import Field, RationalFunction
-from derive.proof.claims.binders import fresh
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import NormalForm
 from numeric import held
@@ -115,8 +114,7 @@ def _by_period(argument: Expr, facts: Assumptions, expr: Expr) -> Iterator[list[
             else high - low <= period
         ):
             continue
-        taken = expr, *facts.relations, *facts.integers
-        quotient, remainder = fresh("q", *taken), fresh("r", *taken)
+        quotient, remainder = facts.fresh("q", expr), facts.fresh("r", expr)
         relations = (
             sympy.Eq(symbol, period * quotient + remainder),
             remainder >= 0,
@@ -127,7 +125,7 @@ def _by_period(argument: Expr, facts: Assumptions, expr: Expr) -> Iterator[list[
 
 def _period(value: RationalFunction, symbol: Symbol, facts: Assumptions) -> Expr | None:
     slope, whole = value.derivative(symbol), symbol in facts.integers
-    if not slope or symbol in value.field.fraction(value.denominator).atoms():
+    if not slope or not value.is_polynomial(symbol):
         return None
     if value.denominator.is_one() and (whole or slope.number() is not None):
         moving = value - value.substitute(symbol, 0)

@@ -9,14 +9,13 @@ from sympy.core.function import Application, AppliedUndef
 from derive import notation
 from derive.notation.operators import Maximum, Minimum
 from derive.proof import budget
+from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE
 from derive.proof.claims.binders import BINDERS, opened
-from derive.proof.functions import record_of
+from derive.proof.functions import reciprocal_gamma_argument, record_of
 from derive.proof.functions.record import on_reals
 from derive.proof.kernel.facts import constants
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.facts.conditions import pieces
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify
 from numeric import held
 
@@ -37,7 +36,7 @@ def is_undefined(expr: Basic, facts: Assumptions) -> bool:
     """Whether a part surely has no value, as log(x) in x*log(x) under the fact x = 0."""
     if isinstance(expr, (*BINDERS, held.Piecewise)):
         return False
-    if expr in NOT_FINITE[2:]:
+    if expr in (sympy.zoo, sympy.nan):
         return True
     if isinstance(expr, Expr) and (x := reciprocal_gamma_argument(expr)) is not None:
         return is_undefined(x, facts)
@@ -71,7 +70,7 @@ def _parts(expr: Basic, facts: Assumptions) -> Iterator[tuple[Basic, Assumptions
     if isinstance(expr, held.Sum | held.Product):
         body, _, low, high = opened(expr)
         yield from _parts(body, facts.inside(expr))
-        inner = [end for end in (low, high) if end not in NOT_FINITE[:2]]
+        inner = [end for end in (low, high) if end not in INFINITIES]
     elif isinstance(expr, Maximum | Minimum):
         yield from _parts(expr.function, facts.within(*expr.limits[0]))
         inner = expr.limits[0][1:]
@@ -83,7 +82,7 @@ def _parts(expr: Basic, facts: Assumptions) -> Iterator[tuple[Basic, Assumptions
                 yield from _parts(value, where)
         inner = [condition for _, condition in expr.args]
     elif isinstance(expr, sympy.Rel):
-        inner = [side for side in expr.args if side not in NOT_FINITE[:2]]
+        inner = [side for side in expr.args if side not in INFINITIES]
     elif isinstance(expr, Expr) and (x := reciprocal_gamma_argument(expr)) is not None:
         yield from _parts(x, facts)
         return

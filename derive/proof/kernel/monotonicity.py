@@ -7,12 +7,11 @@ from sympy import Expr, Symbol
 
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import Field
-from derive.proof.algebra.sign_sets import NONZERO, REAL, ZERO, Possible, times
-from derive.proof.claims.binders import fresh, substitute
-from derive.proof.functions import record_of
+from derive.proof.algebra.sign_sets import NONZERO, NOT_FINITE, REAL, ZERO, Possible, times
+from derive.proof.claims.binders import substitute
+from derive.proof.functions import gamma_ratios, record_of
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.induction import Induction
 from derive.proof.steps import Proof, Step
 from numeric import held
@@ -58,7 +57,7 @@ def _by_induction(
 def _is_sequence(expr: Expr, n: Symbol) -> bool:
     """Whether n is an exponent or the like, so that steps are simpler than the terms."""
     exponents = (power.exp for power in expr.atoms(sympy.Pow))
-    counting = expr.atoms(held.factorial, held.binomial, held.gamma, held.harmonic, held.fibonacci)
+    counting = *gamma_ratios(expr), *expr.atoms(held.harmonic, held.fibonacci)
     return any(part.has(n) for part in (*exponents, *counting))
 
 
@@ -86,7 +85,7 @@ def _starts(x: Symbol, expr: Expr, facts: Assumptions) -> Iterator[Expr]:
 def _from_start(
     expr: Expr, x: Symbol, start: Expr, goal: Possible, facts: Assumptions, recurse: Prover
 ) -> Proof | None:
-    t = fresh("t", expr, *facts.relations, *facts.integers, *facts.complexes)
+    t = facts.fresh("t", expr)
     path, first = expr.xreplace({x: t}), expr.xreplace({x: start})
     sides = facts.signs(x - start)
     weak = goal if 0 in sides else goal | ZERO

@@ -16,18 +16,15 @@ from sympy import Basic, Expr, Symbol
 from derive import notation
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction
-from derive.proof.algebra.sign_sets import ZERO, Possible
+from derive.proof.algebra.sign_sets import NOT_FINITE, ZERO, Possible
 from derive.proof.claims.binders import BINDERS, opened, outermost, rebuilt, substitute
 from derive.proof.kernel import cases, methods, monotonicity
 from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import pieces
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, simplify, vanishing
 from derive.proof.steps import Evaluation, Proof, Step
 from numeric.held import Integral, Limit, Piecewise, Product, Sum
-
-__all__ = ["evaluate", "exists", "is_defined", "is_zero", "prove_sign", "prove_zero"]
 
 T = TypeVar("T")
 MAX_CASES = 400
@@ -42,6 +39,17 @@ _BY_SIGN = "The assumptions fix the sign of the difference"
 def is_zero(expr: Expr, facts: Assumptions) -> bool:
     """Whether `prove_zero` succeeds."""
     return prove_zero(expr, facts) is not None
+
+
+def vanishes(expr: Expr, facts: Assumptions) -> bool:
+    """Whether an expression is finite and zero at each allowed point. It leaves no notes."""
+    with budget.collecting_notes():
+        return is_zero(expr, facts) and is_defined(expr, facts)
+
+
+def has_value(expr: Basic, facts: Assumptions) -> bool:
+    """Whether every part is finite at each allowed point, and every binder converges."""
+    return is_defined(expr, facts) and exists(expr, facts)
 
 
 def prove_zero(expr: Expr, facts: Assumptions) -> Proof | None:
@@ -114,7 +122,7 @@ class _PartialProof:
             if form.facts.signs(shown) <= self.goal:
                 return Proof((Step(_BY_SIGN, None, shown),))
         is_claim = self.depth == self.derivatives == 0
-        if is_claim and form.facts.confine(expr, self.goal):
+        if is_claim and form.facts.has_sign_among(expr, self.goal):
             return Proof((Step(_BY_SIGN, None, expr),))
         return None
 
@@ -207,7 +215,7 @@ def _evaluate_binder(binder: Expr, facts: Assumptions) -> Evaluation:
             terms = Evaluation(body)
         nonzero = tuple(x for x in terms.nonzero if not x.has(variable))
         inner = Evaluation(binder.func(terms.value, (variable, low, high)), terms.steps, nonzero)
-        facts = facts.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in nonzero))
+        facts = facts.assuming_nonzero(*nonzero)
     budget.check()
     method = methods.evaluator(inner.value)
     if method and (found := _attempt(method, inner.value, facts)):
@@ -251,8 +259,7 @@ def lost_binders_exist(
         if not (result.has(there) or exists(there, facts)):
             return False
         if there != binder and _count_limiting(there) < _count_limiting(binder):  # an inner one
-            equations = (sympy.Eq(x, value, evaluate=False) for x, value in values.items())
-            if not exists(binder, facts.assuming(*equations).solving_for(*values)):
+            if not exists(binder, facts.at(values)):
                 return False
     return True
 

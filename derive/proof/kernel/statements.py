@@ -8,16 +8,13 @@ from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field
-from derive.proof.algebra.sign_sets import SIGNS
+from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE, SIGNS
 from derive.proof.claims.binders import BINDERS, outermost
 from derive.proof.claims.claim import Claim
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Proof, Step
-
-INFINITIES = (sympy.oo, -sympy.oo)
 
 
 def by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
@@ -40,7 +37,7 @@ def by_any_method(claim: Claim, facts: Assumptions) -> Proof | None:
     sides = claim.left, claim.right
     if any(side in NOT_FINITE for side in sides):
         return _compare_with_infinity(claim, facts)
-    signs = SIGNS["==" if claim.sign == "=" else claim.sign]
+    signs = SIGNS[claim.sign]
     proof = prover.prove_sign(claim.left - claim.right, signs, facts, claim.binders)
     if proof and claim.sign not in ("=", "!=") and not any(_is_real(side, facts) for side in sides):
         budget.missing("The sides were not shown to be real.")
@@ -128,5 +125,5 @@ def _rank(side: Evaluation, facts: Assumptions) -> int | None:
         return None
     if value in INFINITIES:
         return 1 if value > 0 else -1
-    is_number = prover.is_defined(value, facts) and prover.exists(value, facts)
+    is_number = prover.has_value(value, facts)
     return 0 if is_number and facts.is_real(value) else None

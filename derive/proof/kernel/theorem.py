@@ -8,6 +8,7 @@ from sympy import Expr
 
 from derive.notation import Node
 from derive.proof import budget
+from derive.proof.algebra.sign_sets import INFINITIES
 from derive.proof.claims.claim import Claim
 from derive.proof.claims.divisors import excuse
 from derive.proof.kernel import prover, rational_identities, statements
@@ -92,7 +93,7 @@ def closed_form(
         budget.missing(excuses.impossible)
         return None
     value, steps = found.value, found.steps
-    if value in statements.INFINITIES:
+    if value in INFINITIES:
         if not statements.has_finite_parts(claim, excuses.facts):
             return None
     elif statements.is_closed_form(claim, value, excuses.facts):

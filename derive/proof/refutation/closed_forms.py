@@ -10,12 +10,12 @@ from sympy import Expr
 
 from derive import notation
 from derive.proof import budget
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS
 from derive.proof.claims.claim import Claim
 from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.theorem import Conjecture
 from derive.proof.refutation import Counterexample, Search
 from derive.proof.refutation.evidence import counterexample
@@ -30,11 +30,6 @@ def search_for(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -
     """The search for a counterexample, within the time that is left."""
     deadline = time.thread_time() + budget.remaining()
     return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
-
-
-def refuted_by(found: Counterexample, remark: str = "") -> Verdict:
-    """The verdict that a counterexample gives."""
-    return Verdict("refuted", found.reason + remark, [], found.point, found.left, found.right)
 
 
 def by_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
@@ -55,7 +50,7 @@ def by_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdi
         for name, side, before in zip(("left", "right"), (left, right), sides)
         if side.value != before and side.value.free_symbols and sympy.count_ops(side.value) < 60
     ]
-    return refuted_by(found, "".join(remarks))
+    return found.verdict("".join(remarks))
 
 
 def at_small_sizes(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
@@ -93,12 +88,11 @@ def at_a_tie(claim: Claim, facts: Assumptions, search: Search) -> Verdict | None
     if (point := search.tie()) is None or point.samples or search.region.functions:
         return None
     values = search.region.describe(point)
-    at = {sympy.Symbol(name): value for name, value in values.items()}
-    there = facts.assuming(*(sympy.Eq(x, value, evaluate=False) for x, value in at.items()))
-    if not Conjecture(replace(claim, sign="="), there.solving_for(*at)).by_any_method():
+    there = facts.at({sympy.Symbol(name): value for name, value in values.items()})
+    if not Conjecture(replace(claim, sign="="), there).by_any_method():
         return None
     value = search.comparison.at(point, 128, math.inf).left
-    return refuted_by(counterexample(values, value, value))
+    return counterexample(values, value, value).verdict()
 
 
 def _refute_by_divergence(

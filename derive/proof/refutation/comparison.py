@@ -15,7 +15,7 @@ from numeric.exact.arithmetic import MUST_BE_REAL
 from numeric.exact.body import is_limiting
 from numeric.exact.failures import NO_FINITE_VALUE
 
-# For each relation, the signs of left - right that it allows.
+# For each relation, the signs of left - right that it allows. The kernel has its own table.
 ALLOWED = {"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 AGREEMENT = 32  # the bits to which balls must match to count as equal
 MAX_ATTEMPTS = 4

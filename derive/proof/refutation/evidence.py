@@ -8,6 +8,7 @@ from flint import arb
 from sympy import Expr
 
 from derive.notation import plain
+from derive.proof.verdict import Verdict
 from numeric.exact import Value
 
 DIGITS = 6
@@ -26,6 +27,10 @@ class Counterexample:
     left: Expr
     right: Expr
     reason: str
+
+    def verdict(self, remark: str = "") -> Verdict:
+        """The verdict "refuted"."""
+        return Verdict("refuted", self.reason + remark, [], self.point, self.left, self.right)
 
 
 def counterexample(point: dict[str, Expr], left: Value, right: Value) -> Counterexample:

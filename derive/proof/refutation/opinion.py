@@ -16,7 +16,7 @@ def second_opinion(
     """
     search = search or Search(claim.left, claim.sign, claim.right, facts, claim.divisors)
     if found := search.spot_check():
-        return Verdict("refuted", found.reason, [], found.point, found.left, found.right)
+        return found.verdict()
     if search.doubt:
         return Verdict("undecided", f"A proof was found, but is not accepted. {search.obstacle}")
     return None

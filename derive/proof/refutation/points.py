@@ -11,6 +11,7 @@ from flint import fmpq
 from sympy import Basic, Expr
 from sympy.core.function import AppliedUndef
 
+from derive.proof.algebra.rational import to_rational
 from numeric import held
 from numeric.exact import Evaluator
 
@@ -81,7 +82,7 @@ def to_sympy(x: Number) -> Expr:
     """The number as an exact SymPy constant."""
     if isinstance(x, complex):
         return sympy.Rational(x.real) + sympy.I * sympy.Rational(x.imag)
-    return sympy.Rational(int(x.p), int(x.q)) if isinstance(x, fmpq) else x
+    return to_rational(x) if isinstance(x, fmpq) else x
 
 
 def names_in(expr: Basic) -> set[str]:

@@ -12,13 +12,12 @@ from math import factorial
 import sympy as sp
 from sympy import Expr, Mul, S, exp
 
-from derive.proof.functions import branches, formula, record_of
+from derive.proof.functions import branches, formula, gamma_arguments, record_of
 from derive.proof.functions.record import Truncation
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import (
     NotSmooth,
     Point,
-    complex_parts,
 )
 from derive.proof.kernel.calculus.scales import (
     ONE,
@@ -99,11 +98,10 @@ class Approach(Orders):
         record = record_of(call)
         if record.at_infinity:
             return None
-        if record.gamma_ratio:
-            # A pole that cancels in the formula is still a jump, as for binomial(x, x) at -oo.
-            above, below = record.gamma_ratio(*call.args)
-            for u in set(above) & set(below):
-                self.expand(held.gamma(u))
+        # A pole that cancels in the formula is still a jump, as for binomial(x, x) at -oo.
+        above, below = gamma_arguments(call)
+        for u in set(above) & set(below):
+            self.expand(held.gamma(u))
         special = record.limit_form(*call.args)
         return formula(call) if special is None else special
 
@@ -165,7 +163,7 @@ class Approach(Orders):
         large, constant, h = self.split(Expansion(f.terms, f.errors - bounded))
         size, oscillates = ONE, bool(bounded)
         for m, c in large.items():
-            if (parts := complex_parts(c, self.facts)) is None:
+            if (parts := self.facts.complex_parts(c)) is None:
                 raise NoExpansion
             size = times(size, exp_of(m, parts[0])) if parts[0] != 0 else size
             oscillates |= parts[1] != 0

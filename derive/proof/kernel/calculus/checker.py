@@ -102,7 +102,7 @@ def _add_up_to(goal: Goal, summands: tuple[Expr, ...]) -> bool:
     new = [g for g in summands if not own.issuperset(Add.make_args(g))]
     if new:
         poles = (u for u in singularities(goal.expanded, form) if u.is_polynomial(form.x))
-        regular = form.inside.assuming(*(sp.Ne(u, 0) for u in poles))
+        regular = form.inside.assuming_nonzero(*poles)
         if any(is_infinite(g) or not prover.is_defined(g, regular) for g in new):
             return False
     return whole == goal.expanded or form.vanishes(whole - goal.expanded)
@@ -150,7 +150,7 @@ def _inner(_: moves.Inner, goal: Goal) -> Reduction | None:
 
 def _continued(integrand: Evaluation, goal: Goal) -> Reduction | None:
     """Go on with a value of f that holds where some constants are not 0."""
-    known = goal.form.assuming(*(sp.Ne(e, 0) for e in integrand.nonzero))
+    known = goal.form.assuming_nonzero(*integrand.nonzero)
     if integrand.nonzero and known.facts.is_contradictory():
         return None
     opening = Evaluation(S.Zero, integrand.steps, integrand.nonzero)

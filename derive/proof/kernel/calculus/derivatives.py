@@ -96,14 +96,9 @@ def evaluate_derivative(binder: held.Derivative, facts: Assumptions) -> Evaluati
         from derive.proof.kernel.calculus.piecewise import across_joints
 
         value = across_joints(inner.value, x, int(order), facts)
-    if value is None or value == binder or not _is_defined(inner.value, facts):
+    if value is None or value == binder or not prover.has_value(inner.value, facts):
         return None
     return Evaluation(value, (*inner.steps, Step("Differentiate", binder, value)), inner.nonzero)
-
-
-def _is_defined(body: Expr, facts: Assumptions) -> bool:
-    """A constant term vanishes from the derivative, but must still have a value."""
-    return prover.is_defined(body, facts) and prover.exists(body, facts)
 
 
 def exists(binder: held.Derivative, facts: Assumptions) -> bool:
@@ -136,8 +131,7 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
         if any(d.free_symbols & points.keys() for d in body.atoms(held.Derivative)):
             return None
     # The body is examined before the values go in too, or k/x at x = k would cancel unseen.
-    there = facts.assuming(*(sp.Eq(x, value, evaluate=False) for x, value in points.items()))
-    if not prover.is_defined(body, there.solving_for(*points)):
+    if not prover.is_defined(body, facts.at(points)):
         return None
     binders, body = outermost(body), substitute(body, points)
     if not (
@@ -162,6 +156,6 @@ def _at_point(
         return None
     here = Point(x, facts, points[x])
     value = _repeat(inner.value, here, order)
-    if value is None or not _is_defined(here.at(inner.value), facts):
+    if value is None or not prover.has_value(here.at(inner.value), facts):
         return None
     return Evaluation(value, (*inner.steps, Step("Differentiate", d, value)), inner.nonzero)

@@ -16,8 +16,8 @@ from sympy import Add, Expr, Mul, S
 from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
-from derive.proof.claims.binders import RANGED, fresh, peel, substitute
-from derive.proof.functions import branches, breakpoints, formula, record_of
+from derive.proof.claims.binders import RANGED, peel, substitute
+from derive.proof.functions import branches, breakpoints, formula, gamma_arguments, record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from numeric import held
 
@@ -39,15 +39,6 @@ def is_rebound(x: Expr, body: Expr) -> bool:
     return any(x in binder.variables for binder in body.atoms(*RANGED))
 
 
-def complex_parts(expr: Expr, facts: Assumptions) -> tuple[Expr, Expr] | None:
-    """The real and imaginary parts of an expression that is a polynomial in I."""
-    if facts.is_real(expr):
-        return expr, S.Zero
-    real, imaginary = sp.expand_mul(expr).as_independent(sp.I, as_Add=True)
-    imaginary = sp.expand_mul(-sp.I * imaginary)
-    return (real, imaginary) if facts.is_real(real) and facts.is_real(imaginary) else None
-
-
 @dataclass(frozen=True)
 class Point:
     """A place to differentiate in x: where x is `value`, or else wherever the facts allow."""
@@ -63,9 +54,7 @@ class Point:
     @property
     def facts_here(self) -> Assumptions:
         """The facts with x = value. Unlike `at`, this cannot cancel a part, as x*log(a) at 0."""
-        if self.value is None:
-            return self.facts
-        return self.facts.assuming(sp.Eq(self.x, self.value, evaluate=False)).solving_for(self.x)
+        return self.facts if self.value is None else self.facts.at({self.x: self.value})
 
     def has_sign(self, expr: Expr, signs: set[complex]) -> bool:
         """Whether a continuous expression surely has one of these signs here; 1j is "not real"."""
@@ -126,15 +115,14 @@ class Point:
         """Whether log(u) is smooth: u may run along the negative axis but not across it."""
         if self.is_real(u):
             return self.has_sign(u, {-1, 1})
-        parts = complex_parts(self.at(u), self.facts)
+        parts = self.facts.complex_parts(self.at(u))
         return parts is not None and (
             self.facts.is_positive(parts[0]) or self.facts.is_nonzero(parts[1])
         )
 
     def _by_formula(self, expr: Expr, defined: Expr) -> Expr:
         # Poles that cancel in the formula leave a jump: binomial(x, x) is 0 at x = -1.
-        ratio = record_of(expr).gamma_ratio
-        for u in chain(*ratio(*expr.args)) if ratio else ():
+        for u in chain(*gamma_arguments(expr)):
             self._require(not depends(u, self.x) or self.has_sign(u, {1}), expr)
         return self.derivative(defined)
 
@@ -248,7 +236,7 @@ class Point:
         self._require(lo.is_finite is not False and hi.is_finite is not False, binder)
         self._require(not depends(hi, self.x) and not depends(lo, self.x), binder)
         if self.x.has(k) or is_rebound(k, body) or sp.Tuple(lo, hi).has(k):
-            new = fresh(k.name, binder, self.at(self.x), *self.facts.relations)
+            new = self.facts.fresh(k.name, binder, self.at(self.x))
             body, k = substitute(body, {k: new}), new
         return body, (k, lo, hi)
 

@@ -32,7 +32,7 @@ def by_repeated_parts(move: RepeatedParts, goal: Goal) -> Reduction | None:
     """The integral of boundary' + rest, if the boundary term has finite limits."""
     if (ends := increment(move.boundary, goal.expanded - move.rest, goal.form)) is None:
         return None
-    form = goal.form.assuming(*(sp.Ne(d, 0) for d in ends.nonzero))
+    form = goal.form.assuming_nonzero(*ends.nonzero)
     if is_infinite(move.rest) or not prover.is_defined(move.rest, form.inside):
         return None
 
@@ -49,7 +49,7 @@ def increment(antiderivative: Expr, f: Expr, form: IntegrationRange) -> Evaluati
     A constant that it divides by, and that may be 0, is left as a condition on the result.
     """
     nonzero = _doubtful_divisors(antiderivative, form)
-    form = form.assuming(*(sp.Ne(d, 0) for d in nonzero))
+    form = form.assuming_nonzero(*nonzero)
     if is_infinite(antiderivative) or (nonzero and form.facts.is_contradictory()):
         return None
     slope = form.derivative(antiderivative)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-import sympy as sp
 from sympy import Add, Basic, Expr, S
 
 from derive.notation import plain
@@ -106,7 +105,7 @@ def restated(reason: str, goal: Goal, *equal: Goal) -> Reduction:
 def are_constants(form: IntegrationRange, *parts: Basic) -> bool:
     """Whether these are free of x, and finite at each allowed point."""
     return not any(map(form.varies, parts)) and all(
-        prover.is_defined(part, form.facts) and prover.exists(part, form.facts) for part in parts
+        prover.has_value(part, form.facts) for part in parts
     )
 
 
@@ -126,7 +125,7 @@ def by_cases(cases: list[tuple[Evaluation, Expr]], facts: Assumptions) -> Evalua
     nonzero = _conditions(result for result, _ in cases)
 
     def agrees(result: Evaluation, condition: Expr) -> bool:
-        there = facts.assuming(condition, *(sp.Ne(e, 0) for e in nonzero))
+        there = facts.assuming(condition).assuming_nonzero(*nonzero)
         difference = result.value - first.value
         finite = not is_infinite(difference) and prover.is_defined(first.value, there)
         return finite and prover.is_zero(difference, there)

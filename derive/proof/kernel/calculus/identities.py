@@ -55,7 +55,7 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
         return None
     if (combination := as_combination(difference, integrals)) is None:
         return None
-    (weights, rest), x = combination, fresh("x", difference, *facts.relations)
+    (weights, rest), x = combination, facts.fresh("x", difference)
     bodies = (substitute(e.function, {e.variables[0]: x}) for e in integrals)
     integrand = sp.Add(*(cancel(weight) * body for weight, body in zip(weights, bodies)))
     joined = held.Integral(
@@ -74,7 +74,7 @@ def by_linearity(difference: Expr, facts: Assumptions) -> Proof | None:
 
 def by_additivity(difference: Expr, facts: Assumptions) -> Proof | None:
     """Cancel convergent integrals of one function over ranges that fit together."""
-    x = fresh("x", difference, *facts.relations)
+    x = facts.fresh("x", difference)
     primitives: dict[Expr, sp.Function] = {}
     increments = {}
     for integral in (e for e in atoms_of(difference) if isinstance(e, held.Integral)):

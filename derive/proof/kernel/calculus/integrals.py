@@ -52,7 +52,7 @@ def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation |
         result = Evaluation(result.value, result.steps, (*result.nonzero, *hidden))
     if result is None or is_infinite(result.value):
         return result if result and result.value.is_infinite else None
-    known = facts.assuming(*(sp.Ne(e, 0) for e in result.nonzero))
+    known = facts.assuming_nonzero(*result.nonzero)
     if not prover.is_defined(value := result.value, known):
         return None
     if value.has(held.besselk, held.besseli):

@@ -116,7 +116,7 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
         nearby = nearby.assuming(integers=[x])
     if (body := evaluate_inside(f, x, nearby)) is None:
         return None
-    facts = facts.assuming(*(sp.Ne(e, 0) for e in body.nonzero))
+    facts = facts.assuming_nonzero(*body.nonzero)
     if not constants_defined(body.value, x, facts):
         return None
     value = limit(

@@ -12,12 +12,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from derive.notation.editing import fresh_name
+from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import Point, depends, is_rebound
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import pieces
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.steps import Evaluation
 from numeric import held
 
@@ -33,7 +33,7 @@ def is_infinite(value: Expr) -> bool:
 
 def are_places(facts: Assumptions, *points: Expr) -> bool:
     """Whether each is a point of the extended real line."""
-    finite = [point for point in points if point not in NOT_FINITE[:2]]
+    finite = [point for point in points if point not in INFINITIES]
     return all(facts.is_real(p) and prover.is_defined(p, facts) for p in finite)
 
 
@@ -92,7 +92,7 @@ def around(x: Expr, facts: Assumptions) -> Assumptions:
 def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
     """Whether the parts of f that lack x are finite. A method may multiply them by 0."""
     if isinstance(f, Expr) and not depends(f, x):
-        return prover.is_defined(f, facts) and prover.exists(f, facts)
+        return prover.has_value(f, facts)
     if isinstance(f, held.Piecewise):
         cases = ((value, facts.assuming(condition)) for value, condition in pieces(f))
         return all(constants_defined(g, x, where) or where.is_contradictory() for g, where in cases)
@@ -111,7 +111,7 @@ def apart_from_edges(
     edges = _edges(binder, facts)
     if not 0 < len(edges) <= MAX_EDGES:
         return None
-    result = attempt(facts.assuming(*(sp.Ne(edge, 0) for edge in edges)))
+    result = attempt(facts.assuming_nonzero(*edges))
     if result is None or is_infinite(result.value):
         return None
     pieces, nonzero = [], result.nonzero

@@ -12,13 +12,13 @@ from math import ceil, floor
 import sympy as sp
 from sympy import Expr, S, pi
 
-from derive.proof.algebra.rational import factor_list
+from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS
 from derive.proof.functions import breakpoints
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
 from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.terms import IntegrationRange, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrationRange, is_natural
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from numeric import held
@@ -137,7 +137,7 @@ def _solve(u: Expr, value: Expr, form: IntegrationRange) -> Iterator[Expr]:
             return
         found = form.coefficients(u)
         if found.keys() == {x}:
-            yield tidy(value / found[x])
+            yield cancel(value / found[x])
         elif found.keys() == {x, x**2}:
             centre = found[x] / (2 * found[x**2])
             yield from _solve((x + centre) ** 2, value / found[x**2] + centre**2, form)
@@ -161,17 +161,13 @@ def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | No
             for _ in range(times):
                 slopes = joint.derivative(slopes[0]), joint.derivative(slopes[1])
                 gaps.append(slopes[0] - slopes[1])
-            if not all(_vanishes(joint.at(gap), others) for gap in gaps):
+            if not all(prover.vanishes(joint.at(gap), others) for gap in gaps):
                 return None
         for _ in range(times):
             pieces = [(Point(x, form.inside).derivative(g), form) for g, form in pieces]
     except NotSmooth:
         return None
     return held.Piecewise(*((g, x < form.hi) for g, form in pieces[:-1]), (pieces[-1][0], True))
-
-
-def _vanishes(gap: Expr, facts: Assumptions) -> bool:
-    return prover.is_defined(gap, facts) and prover.is_zero(gap, facts)
 
 
 def smooth_pieces(

@@ -34,21 +34,17 @@ class Imprecise(NoExpansion):
     """The remainder hides what is needed; more terms may show it."""
 
 
-def _tidy(exponent: Expr) -> Expr:
-    return exponent if exponent.is_Atom else cancel(exponent)
-
-
 def times(m: Monomial, n: Monomial) -> Monomial:
     """The product of two monomials."""
     powers = dict(m)
     for scale, exponent in n:
-        powers[scale] = _tidy(powers[scale] + exponent) if scale in powers else exponent
+        powers[scale] = cancel(powers[scale] + exponent) if scale in powers else exponent
     return frozenset(item for item in powers.items() if item[1] != 0)
 
 
 def power(m: Monomial, p: Expr | int) -> Monomial:
     """A real power of a monomial."""
-    return frozenset((scale, _tidy(exponent * p)) for scale, exponent in m if p != 0)
+    return frozenset((scale, cancel(exponent * p)) for scale, exponent in m if p != 0)
 
 
 def log_of(scale: int | Monomial) -> Monomial:

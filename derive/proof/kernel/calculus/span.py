@@ -36,6 +36,10 @@ class Span:
         """The same range, with more known about the other symbols."""
         return replace(self, facts=self.facts.assuming(*relations)) if relations else self
 
+    def assuming_nonzero(self, *constants: Expr) -> Self:
+        """The same range, where these constants are not 0."""
+        return replace(self, facts=self.facts.assuming_nonzero(*constants)) if constants else self
+
     def integral(self, f: Expr) -> Expr:
         """The integral of f over the range, unevaluated."""
         return held.Integral(f, (self.x, self.lo, self.hi))

@@ -10,17 +10,22 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 import sympy as sp
-from sympy import Expr, S, exp, sqrt
+from sympy import Expr, S, exp
 
-from derive.proof.claims.binders import BINDERS, fresh
+from derive.proof.claims.binders import BINDERS
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from numeric import held
-from numeric.held import besseli, besselk, betainc, gamma, lowergamma, uppergamma
+from numeric.held import besseli, besselk, beta, betainc, gamma, lowergamma, uppergamma
 
 FAMILIES = (lowergamma, uppergamma, betainc, held.betainc_regularized, besseli, besselk)
 MAX_SHIFT = 30
+# The order of a recurrence, and the parameters that it is run down to even if they are not present.
+_RECURRENCES = {
+    "betainc": (1, (S.One, S.Half)),
+    **dict.fromkeys(("besseli", "besselk"), (2, (S.Zero, -S.Half))),
+}
 
 
 def members(expr: Expr) -> list[Expr]:
@@ -40,10 +45,6 @@ def _rewrite(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     return expr.func(*(_rewrite(part, rule) for part in expr.args))
 
 
-def _beta(a: Expr, b: Expr) -> Expr:
-    return gamma(a) * gamma(b) / gamma(a + b)
-
-
 def _is_regular(f: Expr, facts: Assumptions) -> bool:
     """Whether the recurrences of the function's family hold for its arguments."""
     if isinstance(f, betainc):
@@ -61,14 +62,14 @@ def _standard(f: Expr, facts: Assumptions) -> Expr:
     parameters, z = [sp.expand(p) for p in parameters], simplify(z, facts)
     if isinstance(f, besselk) and parameters[0].could_extract_minus_sign():
         return besselk(-parameters[0], z)
-    if isinstance(f, lowergamma) and facts.is_positive(parameters[0]):
-        return gamma(parameters[0]) - uppergamma(parameters[0], z)
+    if (definition := record_of(f).definition(facts, *parameters, z)) is not None:
+        return definition
     if isinstance(f, betainc | held.betainc_regularized):
         a, b, start = parameters
         ends = [betainc(a, b, 0, end) for end in (z, start)]
         if all(_is_regular(end, facts) for end in ends):
             value = _one_tail(ends[0], facts) - _one_tail(ends[1], facts)
-            return value if isinstance(f, betainc) else value / _beta(a, b)
+            return value if isinstance(f, betainc) else value / beta(a, b)
     return f.func(*parameters, z)
 
 
@@ -77,14 +78,14 @@ def _one_tail(f: Expr, facts: Assumptions) -> Expr:
     a, b, _, z = f.args
     other = simplify(1 - z, facts)
     if z in (0, 1):
-        return z * _beta(a, b)
+        return z * beta(a, b)
     if z == other and a == b:
-        return _beta(a, b) / 2
+        return beta(a, b) / 2
     is_kept = next(sp.ordered([z, other])) == z
-    return f if is_kept else _beta(a, b) - betainc(b, a, 0, other)
+    return f if is_kept else beta(a, b) - betainc(b, a, 0, other)
 
 
-def _is_above(order: Expr, lower: Expr, by: int = 1) -> bool:
+def _is_above(order: Expr, lower: Expr, by: int) -> bool:
     gap = sp.expand(order - lower)
     return bool(gap.is_Integer and by <= gap <= MAX_SHIFT)
 
@@ -93,36 +94,14 @@ def _lowered(f: Expr, present: list[Expr], facts: Assumptions) -> Expr | None:
     """f one step nearer to an elementary function, or to the lowest of its family present."""
     if not _is_regular(f, facts):
         return None
-    a, z = f.args[0], f.args[-1]
+    record, z = record_of(f), f.args[-1]
+    if (elementary := record.elementary(*f.args)) is not None:
+        return elementary
     kin = [g for g in present if g.func is f.func and g.args[-1] == z and _is_regular(g, facts)]
-    if isinstance(f, betainc):
-        return _lowered_beta(f, kin)
-    if isinstance(f, uppergamma) and any(_is_above(a, g.args[0]) for g in kin):
-        return _step_down(f)
-    if isinstance(f, besselk) and a in (S.Half, -S.Half):
-        return sqrt(sp.pi / 2) / sqrt(z) * exp(-z)
-    lowest = [g.args[0] for g in kin] + [S.Zero, -S.Half]
-    if isinstance(f, besseli | besselk) and any(_is_above(a, low, 2) for low in lowest):
-        return _step_down(f)
-    return None
-
-
-def _step_down(f: Expr, parameter: int = 0) -> Expr:
-    return record_of(f).lowered(*f.args)[parameter]
-
-
-def _lowered_beta(f: Expr, kin: list[Expr]) -> Expr | None:
-    a, b, _, z = f.args
-    if b == 1:
-        return z**a / a
-    if a == 1:
-        return (1 - (1 - z) ** b) / b
-    if a == b == S.Half:
-        return 2 * held.asin(sqrt(z))
-    if any(_is_above(a, low) for low in [S.One, S.Half, *(g.args[0] for g in kin)]):
-        return _step_down(f)
-    if any(_is_above(b, low) for low in [S.One, S.Half, *(g.args[1] for g in kin)]):
-        return _step_down(f, 1)
+    order, starts = _RECURRENCES.get(record.name, (1, ()))
+    for i, lower in enumerate(record.lowered(*f.args)):
+        if any(_is_above(f.args[i], low, order) for low in (*starts, *(g.args[i] for g in kin))):
+            return lower
     return None
 
 
@@ -141,7 +120,7 @@ def reduce_special(expr: Expr, facts: Assumptions) -> Expr:
 def as_finite_sums(expr: Expr, facts: Assumptions) -> Iterator[Expr]:
     """The ways to write the functions with whole parameters as Poisson or binomial sums."""
     present = [f for f in members(expr) if _is_regular(f, facts)]
-    j = fresh("j", expr, *facts.relations, *facts.integers)
+    j = facts.fresh("j", expr)
     choices = [_sums(f, j, facts) for f in present]
     if 0 < len(present) <= 2:
         for choice in product(*choices):
@@ -159,5 +138,5 @@ def _sums(f: Expr, j: Expr, facts: Assumptions) -> list[Expr]:
             mass = held.binomial(n, j) * p**j * (1 - p) ** (n - j)
             upper, lower = held.Sum(mass, (j, k, n)), held.Sum(mass, (j, 0, k - 1))
             sums += [upper, 1 - lower] if is_tail else [1 - upper, lower]
-        return [_beta(a, b) * s for s in sums]
+        return [beta(a, b) * s for s in sums]
     return []

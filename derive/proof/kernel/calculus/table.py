@@ -11,7 +11,6 @@ from sympy import Expr, Mul, S
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus import rules
 from derive.proof.kernel.calculus.certificates import ByRule
-from derive.proof.kernel.calculus.differentiate import complex_parts
 from derive.proof.kernel.calculus.goals import Goal, Reduction, are_constants, solved
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
@@ -22,7 +21,9 @@ from numeric import held
 def by_rule(move: ByRule, goal: Goal) -> Reduction | None:
     """The value that a rule of the table gives, if f is a constant times its integrand."""
     form, values = goal.form, dict(move.values)
-    if move.rule not in rules.RULES or values.keys() != _parameters(move.rule):
+    if move.rule not in rules.RULES and move.rule not in special_rules():
+        return None
+    if values.keys() != _parameters(move.rule):
         return None
     if (rule := _differentiated(move.rule, move.moments)) is None:
         return None
@@ -34,7 +35,7 @@ def by_rule(move: ByRule, goal: Goal) -> Reduction | None:
     if not (form.facts.is_nonzero(instance.coefficient) and are_constants(form, *values.values())):
         return None
     if rule.requires.has(held.re(rules.z)):
-        if (parts := complex_parts(values[rules.z], form.facts)) is None:
+        if (parts := form.facts.complex_parts(values[rules.z])) is None:
             return None
         values[held.re(rules.z)] = parts[0]
     result = rule.apply(values, form.facts)
@@ -43,6 +44,13 @@ def by_rule(move: ByRule, goal: Goal) -> Reduction | None:
     value = simplify(result.value / instance.coefficient, form.facts)
     step = Step(rule.reason, form.integral(instance.shape), value)
     return solved(Evaluation(goal.product.coefficient * value, (step,)))
+
+
+def special_rules() -> tuple[Rule, ...]:
+    """The larger part of the table, which is built on first use."""
+    from derive.proof.kernel.calculus.special_rules import SPECIAL
+
+    return SPECIAL
 
 
 @cache

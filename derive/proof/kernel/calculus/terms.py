@@ -26,11 +26,6 @@ from numeric.held import log
 MAX_TERMS = 600
 
 
-def tidy(expr: Expr) -> Expr:
-    """One spelling for each rational function."""
-    return expr if expr.is_Atom else cancel(expr)
-
-
 def is_natural(power: Expr) -> bool:
     """Whether a power is one of 0, 1, 2, ..."""
     return bool(power.is_Integer and power >= 0)
@@ -39,7 +34,7 @@ def is_natural(power: Expr) -> bool:
 def _merge(first: dict[Expr, Expr], second: dict[Expr, Expr]) -> dict[Expr, Expr]:
     merged = dict(first)
     for key, value in second.items():
-        merged[key] = tidy(merged[key] + value) if key in merged else value
+        merged[key] = cancel(merged[key] + value) if key in merged else value
     return {key: value for key, value in merged.items() if value != 0}
 
 
@@ -81,8 +76,8 @@ class IntegrandTerm:
         return IntegrandTerm(self.coefficient * other.coefficient, powers, rates)
 
     def __pow__(self, p: Expr | int) -> IntegrandTerm:
-        powers = {base: tidy(power * p) for base, power in self.powers.items()}
-        rates = {shape: tidy(rate * p) for shape, rate in self.rates.items()}
+        powers = {base: cancel(power * p) for base, power in self.powers.items()}
+        rates = {shape: cancel(rate * p) for shape, rate in self.rates.items()}
         return IntegrandTerm(self.coefficient**p, powers, rates)
 
 
@@ -101,7 +96,7 @@ def collect(terms: Iterable[IntegrandTerm]) -> list[IntegrandTerm]:
         key = (frozenset(term.powers.items()), frozenset(term.rates.items()))
         like.setdefault(key, []).append(term)
     sums = (
-        IntegrandTerm(tidy(Add(*(t.coefficient for t in ts))), ts[0].powers, ts[0].rates)
+        IntegrandTerm(cancel(Add(*(t.coefficient for t in ts))), ts[0].powers, ts[0].rates)
         if ts[1:]
         else ts[0]
         for ts in like.values()
@@ -282,7 +277,7 @@ class IntegrationRange(Span):
             if term.is_constant:
                 result *= IntegrandTerm(exp(term.coefficient))
             elif isinstance(term.shape, log):
-                result *= IntegrandTerm(S.One, {term.shape.args[0]: tidy(term.coefficient)})
+                result *= IntegrandTerm(S.One, {term.shape.args[0]: cancel(term.coefficient)})
             else:
-                result *= IntegrandTerm(S.One, {}, {term.shape: tidy(term.coefficient)})
+                result *= IntegrandTerm(S.One, {}, {term.shape: cancel(term.coefficient)})
         return result

@@ -10,7 +10,6 @@ from sympy import Expr, I, S, pi, sqrt
 from derive.notation import plain
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel.calculus.certificates import ProductToSum, Tangent
-from derive.proof.kernel.calculus.differentiate import complex_parts
 from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
 from derive.proof.kernel.calculus.terms import (
@@ -72,7 +71,7 @@ def _of_term(term: IntegrandTerm, form: IntegrationRange) -> list[IntegrandTerm]
         for _ in range(power):
             result = _times_wave(result, wave, form)
     rest = term.without(*waves)
-    parts = complex_parts(rest.rates[x], form.facts) if x in rest.rates else None
+    parts = form.facts.complex_parts(rest.rates[x]) if x in rest.rates else None
     if parts and parts[1] != 0:
         w = parts[1]
         rest *= IntegrandTerm(S.One, {}, {x: -I * w})

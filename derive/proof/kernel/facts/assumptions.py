@@ -10,8 +10,17 @@ from sympy.logic.boolalg import Boolean
 
 from derive import notation
 from derive.errors import InputError
-from derive.proof.algebra.sign_sets import NONNEGATIVE, POSITIVE, REAL, SIGNS, Possible, Signed
-from derive.proof.claims.binders import opened, substitute
+from derive.proof.algebra.sign_sets import (
+    INFINITIES,
+    NONNEGATIVE,
+    NOT_FINITE,
+    POSITIVE,
+    REAL,
+    SIGNS,
+    Possible,
+    Signed,
+)
+from derive.proof.claims.binders import fresh, opened, substitute
 from derive.proof.claims.declarations import Declarations, read_declarations
 from derive.proof.claims.matrices import MatrixFacts
 from derive.proof.kernel.facts import entries
@@ -19,7 +28,7 @@ from derive.proof.kernel.facts import integers as integrality
 from derive.proof.kernel.facts.conditions import Alternatives, alternatives
 from derive.proof.kernel.facts.equalities import solve
 from derive.proof.kernel.facts.families import Family
-from derive.proof.kernel.facts.signs import NOT_FINITE, Order
+from derive.proof.kernel.facts.signs import Order
 from derive.proof.steps import Evaluation
 from numeric import held
 from numeric.held import floor
@@ -115,6 +124,19 @@ class Assumptions:
         if merged == facts.relations and whole == facts.integers:
             return facts
         return facts._with(relations=merged, integers=whole)
+
+    def assuming_nonzero(self, *exprs: Expr) -> "Assumptions":
+        """These facts, and that none of the expressions is zero."""
+        return self.assuming(*(sympy.Ne(x, 0, evaluate=False) for x in exprs))
+
+    def at(self, values: Mapping[Symbol, Expr]) -> "Assumptions":
+        """These facts, with values for some symbols. Unlike substitution, it cancels no part."""
+        equations = (sympy.Eq(x, value, evaluate=False) for x, value in values.items())
+        return self.assuming(*equations).solving_for(*values)
+
+    def fresh(self, stem: str, *exprs: Basic) -> Symbol:
+        """A symbol named after `stem` that neither the facts nor the expressions mention."""
+        return fresh(stem, *exprs, *self.relations, *self.integers, *self.complexes)
 
     def with_matrices(self, matrices: MatrixFacts, names: Iterable[str] = ()) -> "Assumptions":
         """These facts about scalars, other facts about matrices, and some more declared names."""
@@ -237,8 +259,8 @@ class Assumptions:
         """The signs, among -1, 0 and 1, that an expression may take; 1j if it may not be real."""
         return self._order.signs(self.eliminate(sympy.S(expr)))
 
-    def confine(self, expr: Expr, signs: Possible) -> bool:
-        """Whether the sign is among these. It searches for longer than `signs` does."""
+    def has_sign_among(self, expr: Expr, signs: Possible) -> bool:
+        """Whether the sign is among these, by a longer search than `signs` makes."""
         return self._order.excludes(self.eliminate(expr), REAL - signs)
 
     def sign(self, expr: Expr | int) -> int | None:
@@ -265,6 +287,14 @@ class Assumptions:
     def is_real(self, expr: Expr | int) -> bool:
         """Whether the facts make an expression real."""
         return self._order.is_real(self.eliminate(sympy.S(expr)))
+
+    def complex_parts(self, expr: Expr) -> tuple[Expr, Expr] | None:
+        """The real and imaginary parts of an expression that is a polynomial in I."""
+        if self.is_real(expr):
+            return expr, sympy.S.Zero
+        real, imaginary = sympy.expand_mul(expr).as_independent(sympy.I, as_Add=True)
+        imaginary = sympy.expand_mul(-sympy.I * imaginary)
+        return (real, imaginary) if self.is_real(real) and self.is_real(imaginary) else None
 
     @cached_property
     def evaluations(self) -> dict[Expr, Evaluation]:
@@ -296,30 +326,7 @@ class Assumptions:
 
     def avoids_poles(self, expr: Expr) -> bool:
         """Whether an expression is never 0, -1, -2, ..., where the gamma function has its poles."""
-        if not self.signs(expr) & {0, -1}:
-            return True
-        if sympy.Tuple(*self.relations).has(held.sin) and self.is_nonzero(
-            held.sin(sympy.expand_mul(sympy.pi * expr))
-        ):
-            return True
-        rational, rest = self.eliminate(expr).as_coeff_Add()
-        if not rational.is_Integer and self.is_integer(rest):
-            return True
-        if not self.is_real(expr):
-            real, imaginary = sympy.expand_mul(expr).as_independent(sympy.I, as_Add=True)
-            return (
-                imaginary != 0
-                and self.is_real(real)
-                and self.is_real(imaginary / sympy.I)
-                and (self.is_nonzero(imaginary) or self.avoids_poles(real))
-            )
-        low, high = self.bounds(expr)
-        if not low >= -20:
-            return False
-        return all(
-            self.is_nonzero(expr - pole)
-            for pole in range(held.ceiling(low), held.floor(min(high, 0)) + 1)
-        )
+        return integrality.avoids_poles(expr, self)
 
     def bounds(self, expr: Expr) -> tuple[Expr, Expr]:
         """Rational or infinite bounds on an expression, which it may attain."""
@@ -344,7 +351,7 @@ class Assumptions:
             if len(infinite) == 1 and self.is_real(
                 next(s for s in condition.args if s not in infinite)
             ):
-                return alternatives(condition) == [[]] and infinite[0] in NOT_FINITE[:2]
+                return alternatives(condition) == [[]] and infinite[0] in INFINITIES
             return self.signs(condition.lhs - condition.rhs) <= SIGNS[condition.rel_op]
         return False
 

@@ -21,20 +21,12 @@ from derive.proof.algebra.sign_sets import (
     Signed,
 )
 from derive.proof.claims.binders import RANGED, peel, variables_of
-from derive.proof.functions import has_real_arguments, record_of
+from derive.proof.functions import has_real_arguments, reciprocal_gamma_argument, record_of
 from derive.proof.kernel.facts.conditions import Alternatives, alternatives, pieces
 from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.signs import Order
-
-
-def reciprocal_gamma_argument(expr: Expr) -> Expr | None:
-    """The x of a power of 1/gamma(x), a function that has no poles and is 0 where gamma has one."""
-    if not (expr.is_Pow and isinstance(expr.base, held.gamma | held.factorial)):
-        return None
-    x = expr.base.args[0] + int(isinstance(expr.base, held.factorial))
-    return x if expr.exp.is_Integer and expr.exp < 0 else None
 
 
 def vanishes_with(atom: Expr) -> Expr | None:

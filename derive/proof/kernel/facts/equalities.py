@@ -7,10 +7,10 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.proof.algebra.rational import Field
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import substitute
-from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
+from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel.facts.integers import is_plainly_integer
-from derive.proof.kernel.facts.signs import NOT_FINITE
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions

@@ -1,4 +1,4 @@
-"""Which expressions take only integer values."""
+"""Which expressions take only integer values, and which avoid the poles of gamma."""
 
 from itertools import product
 from math import prod
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
 
 MAX_GRID = 2000
+MAX_POLES = 20  # that are ruled out one by one
 
 
 def is_plainly_integer(expr: Expr, facts: "Assumptions") -> bool:
@@ -77,3 +78,24 @@ def _is_integer_sequence(expr: Expr, facts: "Assumptions") -> bool:
         return False
     order = len(value.numerator) * (max(value.degree(n), 0) + 1)
     return order < 100 and all(expr.xreplace({n: start + j}).is_Integer for j in range(order))
+
+
+def avoids_poles(expr: Expr, facts: "Assumptions") -> bool:
+    """Whether an expression is never 0, -1, -2, ..."""
+    if not facts.signs(expr) & {0, -1}:
+        return True
+    has_sines = any(relation.has(held.sin) for relation in facts.relations)
+    if has_sines and facts.is_nonzero(held.sin(sympy.expand_mul(sympy.pi * expr))):
+        return True
+    rational, rest = facts.eliminate(expr).as_coeff_Add()
+    if not rational.is_Integer and facts.is_integer(rest):
+        return True
+    if not facts.is_real(expr):
+        if (parts := facts.complex_parts(expr)) is None or parts[1] == 0:
+            return False
+        return facts.is_nonzero(parts[1]) or avoids_poles(parts[0], facts)
+    low, high = facts.bounds(expr)
+    if not low >= -MAX_POLES:
+        return False
+    poles = range(held.ceiling(low), held.floor(min(high, 0)) + 1)
+    return all(facts.is_nonzero(expr - pole) for pole in poles)

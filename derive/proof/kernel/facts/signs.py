@@ -26,6 +26,7 @@ from derive.proof.algebra.sign_sets import (
     ANYTHING,
     NONNEGATIVE,
     NONZERO,
+    NOT_FINITE,
     POSITIVE,
     REAL,
     ZERO,
@@ -35,6 +36,7 @@ from derive.proof.algebra.sign_sets import (
     raised,
 )
 from derive.proof.claims.binders import BINDERS
+from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel.facts import atoms, comparisons, constants
 from derive.proof.kernel.facts.conditions import Alternatives
 from derive.proof.kernel.facts.feasibility import QUICK, THOROUGH, Choice, is_impossible
@@ -42,8 +44,6 @@ from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
-
-NOT_FINITE = (sympy.oo, -sympy.oo, sympy.zoo, sympy.nan)
 
 
 class Order:
@@ -121,7 +121,7 @@ class Order:
         return self.field.generator(expr)
 
     def _may_vanish_at_a_pole(self, expr: Expr) -> bool:
-        x = atoms.reciprocal_gamma_argument(expr)
+        x = reciprocal_gamma_argument(expr)
         return x is not None and not self.facts.avoids_poles(x)
 
     def signs(self, expr: Expr) -> Possible:
@@ -144,7 +144,7 @@ class Order:
         if is_arithmetic(expr):
             return all(map(self.is_real, expr.args)) or self.signs(expr) <= REAL
         return (
-            not expr.has(*NOT_FINITE[2:])
+            not expr.has(sympy.zoo, sympy.nan)
             and expr not in NOT_FINITE
             and self._own(self.field.index(expr)) <= REAL
         )

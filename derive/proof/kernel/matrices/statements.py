@@ -89,9 +89,7 @@ def _holds(algebra: Algebra, goals: list[tuple[str, Polynomial]], effort: Effort
         )
     for sign, expr in scalars:
         with budget.collecting_notes():
-            proof = prover.prove_sign(
-                expr.xreplace(solved), SIGNS["==" if sign == "=" else sign], facts
-            )
+            proof = prover.prove_sign(expr.xreplace(solved), SIGNS[sign], facts)
         if not proof:
             return False
         algebra.rules.append("What is left is a claim about scalars, which is proved")

@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from sympy import Expr, I, exp
+from sympy import Expr, I
 
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.algebra.sign_sets import REAL
-from derive.proof.functions import RECORDS, Function, record_of
+from derive.proof.functions import RECORDS, Function, named, record_of
 from derive.proof.functions.record import even, odd
 from derive.proof.kernel.normal.gammas import steps_up
 from numeric import held
 
 if TYPE_CHECKING:
     from derive.proof.kernel.normal.form import NormalForm
+
+
+MAX_STEPS = 50  # of a recurrence
 
 
 def _symmetric(record: Function) -> Callable[..., RationalFunction]:
@@ -48,20 +51,19 @@ def _upper_gamma(form: "NormalForm", order: Expr, start: Expr) -> RationalFuncti
     steps = steps_up(form, ("uppergamma", x), -s)
     if not (form.facts.is_positive(x) or form.facts.is_positive((s - steps).expr())):
         return None
-    least = held.uppergamma((s - steps).expr(), x)
-    value = form.field.generator(least) if isinstance(least, held.uppergamma) else form(least)
-    for below in range(steps, 0, -1):
-        value = value * (s - below) + form(x ** (s - below).expr() * exp(-x))
-    return value
+    if 0 < steps <= MAX_STEPS:
+        return form(named("uppergamma", 2).lowered(s.expr(), x)[0])
+    least = held.uppergamma(s.expr(), x)
+    return form.field.generator(least) if isinstance(least, held.uppergamma) else form(least)
 
 
 def _subfactorial(form: "NormalForm", count: Expr) -> RationalFunction | None:
     if not (form.facts.is_integer(count) and form.facts.is_nonnegative(count)):
         return None
     n = form.argument(count)
-    if n.number() is not None or not 0 < steps_up(form, "subfactorial", -n) <= 50:
+    if n.number() is not None or not 0 < steps_up(form, "subfactorial", -n) <= MAX_STEPS:
         return None
-    return n * form(held.subfactorial((n - 1).expr())) + form((-1) ** count)
+    return form(named("subfactorial", 1).lowered(n.expr())[0])
 
 
 HANDLERS = {

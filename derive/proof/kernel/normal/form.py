@@ -22,12 +22,10 @@ from derive.proof.algebra.rational import (
     is_arithmetic,
     scaled,
 )
-from derive.proof.algebra.sign_sets import NONPOSITIVE, Possible
-from derive.proof.claims.binders import BINDERS, fresh, opened, rebuilt, substitute
-from derive.proof.functions import record_of
+from derive.proof.algebra.sign_sets import NONPOSITIVE, NOT_FINITE, Possible
+from derive.proof.claims.binders import BINDERS, opened, rebuilt, substitute
+from derive.proof.functions import reciprocal_gamma_argument, record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import circular, elementary, gammas, harmonics, pieces, powers
 from numeric import held
 
@@ -134,7 +132,7 @@ class NormalForm:
         body, variable, low, high = opened(binder)
         if not self.readable:
             depth = len(body.atoms(held.Sum, held.Product))
-            index = fresh(f"index{depth}_", binder, *self.facts.relations)
+            index = self.facts.fresh(f"index{depth}_", binder)
             body, variable = substitute(body, {variable: index}), index
             body = simplify(body, self.facts.inside(binder.func(body, (variable, low, high))))
         return binder.func(body, (variable, self._canonical(low), self._canonical(high)))

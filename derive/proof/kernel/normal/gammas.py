@@ -4,7 +4,10 @@ Everything is written in R(x) = 1/gamma(x), which has no poles. So R(x) = x R(x 
 everywhere, and the zeros of binomial coefficients need no special care.
 """
 
+from collections.abc import Callable
+from functools import partial, reduce
 from math import prod
+from operator import mul
 from typing import TYPE_CHECKING
 
 import sympy
@@ -14,7 +17,9 @@ from sympy import Expr, pi
 from derive.proof import budget
 from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.algebra.sign_sets import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
-from derive.proof.kernel.normal.powers import logarithm, power
+from derive.proof.functions import RECORDS
+from derive.proof.functions.gamma import Ratio
+from derive.proof.kernel.normal.powers import power
 from derive.proof.kernel.normal.terms import offset, primitive
 from numeric import held
 
@@ -118,14 +123,9 @@ def _minus_one_to(form: "NormalForm", k: RationalFunction) -> RationalFunction:
     return power(form, form.field.constant(-1), k)
 
 
-def _whole(x: RationalFunction) -> int | None:
-    number = x.number()
-    return int(number.p) if number is not None and number.q == 1 else None
-
-
 def _binomial(form: "NormalForm", top: Expr, bottom: Expr) -> RationalFunction | None:
     n, k = form.argument(top), form.argument(bottom)
-    if (count := _whole(k)) is not None and count <= MAX_SHIFT:
+    if (count := k.integer()) is not None and count <= MAX_SHIFT:
         return _rising(n - count + 1, max(count, 0)) * reciprocal_gamma(form, k + 1)
     whole = form.is_integer(k)
     if whole and form.signs(k) <= NEGATIVE:
@@ -147,7 +147,7 @@ def _binomial(form: "NormalForm", top: Expr, bottom: Expr) -> RationalFunction |
 
 def _rising_factorial(form: "NormalForm", start: Expr, length: Expr) -> RationalFunction | None:
     a, k = form.argument(start), form.argument(length)
-    if (count := _whole(k)) is not None and abs(count) <= MAX_SHIFT:
+    if (count := k.integer()) is not None and abs(count) <= MAX_SHIFT:
         return _rising(a, count)
     falling = form.is_integer(k) and form.avoids_poles(1 - a)
     if form.avoids_poles(a + k) and not (
@@ -160,23 +160,18 @@ def _rising_factorial(form: "NormalForm", start: Expr, length: Expr) -> Rational
     return None
 
 
-def _beta(form: "NormalForm", first: Expr, second: Expr) -> RationalFunction | None:
-    a, b = form.argument(first), form.argument(second)
-    if not (form.avoids_poles(a) and form.avoids_poles(b)):
+def _ratio(ratio: Callable[..., Ratio], form: "NormalForm", *args: Expr) -> RationalFunction | None:
+    """A function as the ratio of gammas in its record, if no two poles can cancel."""
+    above, below = ([*map(form.argument, side)] for side in ratio(*args))
+    if below and not all(map(form.avoids_poles, above)):
         return None
-    return _gamma(form, a) * _gamma(form, b) * reciprocal_gamma(form, a + b)
+    factors = *(_gamma(form, x) for x in above), *(reciprocal_gamma(form, x) for x in below)
+    return reduce(mul, factors)
 
 
-def _loggamma(form: "NormalForm", x: Expr) -> RationalFunction | None:
-    return logarithm(form, form.argument(held.gamma(x))) if form.facts.is_positive(x) else None
-
-
-HANDLERS = {
-    "gamma": lambda form, x: _gamma(form, form.argument(x)),
-    "factorial": lambda form, n: _gamma(form, form.argument(n) + 1),
+HANDLERS: dict[str, Callable[..., RationalFunction | None]] = {
+    **{r.name: partial(_ratio, r.gamma_ratio) for r in RECORDS if r.gamma_ratio},
     "binomial": _binomial,
     "RisingFactorial": _rising_factorial,
     "FallingFactorial": lambda form, a, k: _rising_factorial(form, a - k + 1, k),
-    "beta": _beta,
-    "loggamma": _loggamma,
 }

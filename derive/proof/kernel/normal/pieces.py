@@ -8,11 +8,17 @@ from flint import fmpq
 from sympy import Expr, I
 
 from derive.proof.algebra.rational import RationalFunction
-from derive.proof.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, SIGNS
+from derive.proof.algebra.sign_sets import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NOT_FINITE,
+    POSITIVE,
+    REAL,
+    SIGNS,
+)
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts import constants
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal.terms import terms
 from numeric import held
 

@@ -27,8 +27,8 @@ def power(
     form: "NormalForm", base: RationalFunction, exponent: RationalFunction
 ) -> RationalFunction:
     """The principal value of base^exponent, where 0^0 = 1."""
-    if (number := exponent.number()) is not None and number.q == 1:
-        return base ** int(number.p)
+    if (whole := exponent.integer()) is not None:
+        return base**whole
     if not base:
         return _power_of_zero(form, exponent)
     value = form.field.constant(1)

@@ -7,10 +7,16 @@ from sympy import Expr, Symbol, pi
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.rational import RationalFunction
-from derive.proof.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, REAL, ZERO, Possible
+from derive.proof.algebra.sign_sets import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    REAL,
+    ZERO,
+    Possible,
+)
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.signs import NOT_FINITE
 from derive.proof.kernel.normal import NormalForm, algebraic
 from derive.proof.steps import Proof, Step
 from numeric import held
@@ -40,7 +46,7 @@ def _why_zero(form: NormalForm, top: RationalFunction) -> str | None:
 
 def _follows_from_equalities(form: NormalForm, top: RationalFunction) -> bool:
     zeros = [form.facts.eliminate(zero) for zero in form.facts.equalities]
-    for zero in [form.argument(zero) for zero in zeros if not zero.has(*NOT_FINITE[2:])]:
+    for zero in [form.argument(zero) for zero in zeros if not zero.has(sympy.zoo, sympy.nan)]:
         if zero:
             top = form.field.fraction(top.numerator % zero.numerator)
     return not top
@@ -88,10 +94,8 @@ def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
         )
     if isinstance(atom, held.atan):
         return is_within(c, pi / 2, POSITIVE) and _vanishes(held.sin(c) - y * held.cos(c), facts)
-    imaginary = sympy.expand_mul(c).as_independent(sympy.I, as_Add=True)[1]
-    principal = facts.is_real(sympy.expand_mul(c - imaginary)) and is_within(
-        sympy.expand_mul(imaginary / sympy.I), pi, POSITIVE
-    )
+    parts = facts.complex_parts(c)
+    principal = parts is not None and is_within(parts[1], pi, POSITIVE)
     return principal and _vanishes(sympy.exp(c, evaluate=False) - y, facts)
 
 

@@ -9,7 +9,8 @@ from sympy import Expr, Function, Mul, S, Symbol, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import order
-from derive.proof.claims.binders import BINDERS, fresh, opened, substitute
+from derive.proof.claims.binders import BINDERS, opened, substitute
+from derive.proof.functions import record_of
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -27,7 +28,7 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, index, low, high = opened(binder)
     if body.has(*BINDERS):
         return None
-    k = fresh("k", binder, *facts.relations)
+    k = facts.fresh("k", binder)
     for rule in rules.CLASSICAL:
         _, first, last = rule.left.limits[0]
         if (last == oo) != (high == oo) or _kinds(rule.left.function, rules.k) != _kinds(
@@ -44,8 +45,7 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
 def _kinds(body: Expr, k: Symbol) -> set[object]:
     """What a summand must share with a rule's: its special functions, and any k^k."""
     calls = (call for call in body.atoms(Function) if call.has(k))
-    gammas = held.binomial, held.factorial
-    kinds: set[object] = {held.gamma if isinstance(call, gammas) else type(call) for call in calls}
+    kinds: set[object] = {held.gamma if record_of(f).gamma_ratio else type(f) for f in calls}
     kinds.discard(sympy.exp)
     return kinds | {p.exp.has(k) for p in body.atoms(sympy.Pow) if p.base.has(k)} - {False}
 

@@ -6,7 +6,8 @@ from sympy import Add, Expr, Indexed, Integer, Mul, Tuple
 from sympy.core.function import AppliedUndef
 
 from derive.proof import budget
-from derive.proof.claims.binders import BINDERS, fresh, opened, outermost
+from derive.proof.claims.binders import BINDERS, opened, outermost
+from derive.proof.functions import gamma_ratios
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -27,13 +28,10 @@ from derive.proof.kernel.sums.ranges import (
 )
 from derive.proof.kernel.sums.special_cases import with_exceptions
 from derive.proof.steps import Evaluation, Step
-from numeric.held import Product, Sum, beta, binomial, factorial, ff, gamma, log, rf
+from numeric.held import Product, Sum, log
 
 SHORT = 50  # terms: writing them out is quicker than a search
 MAX_TERMS = 5000
-_GAMMAS = binomial, factorial, gamma, rf, ff, beta
-
-
 Method = Callable[[Expr, Assumptions], Evaluation | None]
 
 
@@ -100,7 +98,7 @@ def _of_numeric_limit(binder: Expr, facts: Assumptions) -> Evaluation | None:
     body, k, low, high = opened(binder)
     if not (low.is_Integer and high.is_Integer and abs(low) <= MAX_TERMS and low < high):
         return None
-    n = fresh("n", binder, *facts.relations)
+    n = facts.fresh("n", binder)
     general = binder.func(body.xreplace({high: n}), (k, low, n))
     whole = facts.assuming(n >= low, integers=[n])
     found = prover.evaluate(general, whole)
@@ -165,7 +163,7 @@ def _of_logarithm(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _by_linearity(binder: Sum, facts: Assumptions) -> Evaluation | None:
     body, k, _, _ = opened(binder)
-    if body.has(*_GAMMAS) and not body.has(Indexed, AppliedUndef, log, *BINDERS):
+    if gamma_ratios(body) and not body.has(Indexed, AppliedUndef, log, *BINDERS):
         return _without_constant(binder, facts)
     found = canonical([binder], k, facts)
     return _rewritten("linearity", binder, found and found[0])

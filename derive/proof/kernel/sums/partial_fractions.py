@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sympy import Add, Expr, Mul, S, Symbol
 
 from derive.proof.algebra import polynomials
-from derive.proof.algebra.rational import Field, RationalFunction
+from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -54,12 +54,12 @@ def _with_power(constant: Expr, varying: Expr, k: Symbol, facts: Assumptions) ->
     field = Field([k])
     line, polynomial = field(base), field(varying / Mul(*powers))
     opaque = [atom for atom in line.atoms() + polynomial.atoms() if atom != k and atom.has(k)]
-    if opaque or exponent.has(k) or not _is_polynomial(line, k) or line.degree(k) != 1:
+    if opaque or exponent.has(k) or not line.is_polynomial(k) or line.degree(k) != 1:
         return None
     low, slope = line.coefficients(k)
     depth = field.fraction(polynomial.denominator).degree(k)
     centred = polynomial.substitute(k, field(k) - low / slope) * field(k) ** depth
-    if not (_is_polynomial(centred, k) and facts.is_positive(slope.expr())):
+    if not (centred.is_polynomial(k) and facts.is_positive(slope.expr())):
         return None
     scale, offset = constant * slope.expr() ** exponent, (low / slope).expr()
     return [
@@ -67,10 +67,6 @@ def _with_power(constant: Expr, varying: Expr, k: Symbol, facts: Assumptions) ->
         for j, weight in enumerate(centred.coefficients(k))
         if weight
     ]
-
-
-def _is_polynomial(fraction: RationalFunction, k: Symbol) -> bool:
-    return fraction.field.fraction(fraction.denominator).degree(k) == 0
 
 
 def sum_fractions(binder: Sum, facts: Assumptions) -> tuple[Expr, Expr] | None:
@@ -157,7 +153,7 @@ def _quadratic_series(
     """The series of c/((k + m)^2 + x^2), for a small whole m."""
     field = Field([k])
     inverse = 1 / field(summand)
-    if not _is_polynomial(inverse, k) or inverse.degree(k) != 2:
+    if not inverse.is_polynomial(k) or inverse.degree(k) != 2:
         return None
     c0, c1, c2 = inverse.coefficients(k)
     m = (c1 / c2 / 2).expr()

@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 
 from derive.proof.algebra.affine import order
 from derive.proof.claims.binders import BINDERS, opened, substitute
-from derive.proof.functions import branches
+from derive.proof.functions import branches, gamma_ratios
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.ranges import is_zero_on, runs_forward, total
 from derive.proof.steps import Evaluation, Step
@@ -41,7 +41,7 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
     if isinstance(high, held.floor) and runs_forward(low, high, facts):
         whole = high.args[0].as_numer_denom()[0]
         extends = facts.is_integer(whole) and facts.is_nonnegative(whole - high)
-        if extends and body.has(held.binomial, held.factorial):
+        if extends and gamma_ratios(body):
             return (
                 total(body, k, low, whole) if is_zero_on(body, k, high + 1, whole, facts) else None
             )

@@ -42,9 +42,7 @@ def is_defined_on(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
 
 def is_zero_on(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) -> bool:
     """Whether the body is finite and 0 for low <= k <= high."""
-    inside = facts.within(k, low, high)
-    with budget.collecting_notes():
-        return prover.is_zero(body, inside) and prover.is_defined(body, inside)
+    return prover.vanishes(body, facts.within(k, low, high))
 
 
 def is_finite(binder: Expr) -> bool:

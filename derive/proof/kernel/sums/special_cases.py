@@ -1,6 +1,6 @@
 """The points at which a closed form fails, because it or its proof divides by zero."""
 
-from sympy import Eq, Expr, Ne, oo
+from sympy import Eq, Expr, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Affine
@@ -51,7 +51,7 @@ def _is_unbalanced(x: Expr, facts: Assumptions) -> bool:
 
 def _is_finite(value: Expr, nonzero: tuple[Expr, ...], facts: Assumptions) -> bool:
     with budget.collecting_notes():
-        narrower = facts.assuming(*(Ne(x, 0) for x in nonzero))
+        narrower = facts.assuming_nonzero(*nonzero)
         return prover.is_defined(value, narrower) and not (nonzero and narrower.is_contradictory())
 
 

@@ -193,7 +193,7 @@ def _power(base: Array, exponent: Number) -> Array:
 
 def compare(a: Array, mark: str, b: Array) -> bool | None:
     """Whether a relation holds at every entry; None if balls overlap."""
-    allowed = SIGNS["==" if mark == "=" else mark]
+    allowed = SIGNS[mark]
     signs = [sign(x - y + ZERO) for x, y in zip(a.flat, b.flat, strict=True)]
     return _joined([None if s is None else s in allowed for s in signs], False)
 

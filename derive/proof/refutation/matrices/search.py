@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import sympy
 from flint import fmpq
@@ -12,6 +11,7 @@ from derive.notation import Node, plain, tree
 from derive.proof import budget
 from derive.proof.algebra.rational import to_rational
 from derive.proof.kernel.matrices.shapes import SCALAR, Shapes
+from derive.proof.refutation.evidence import Counterexample
 from derive.proof.refutation.matrices.evaluation import compare
 from derive.proof.refutation.matrices.numbers import Array, Undefined, Unknown
 from derive.proof.refutation.matrices.random_vectors import RandomInstance
@@ -23,15 +23,6 @@ MAX_SHOWN = 300  # characters of one value in a reason
 DIGITS = 8  # shown of a value that is not rational
 
 
-class Refutation(NamedTuple):
-    """Values at which the sides differ: exactly, or as disjoint balls."""
-
-    reason: str
-    point: dict[str, Expr]
-    left: Expr
-    right: Expr
-
-
 class MatrixSearch:
     """Evaluates one claim at allowed instances, and counts those at which it holds."""
 
@@ -41,7 +32,7 @@ class MatrixSearch:
         self.allowed = self.agreed = self.exact = 0
         self.obstacle = ""  # what could not be evaluated
 
-    def quick(self) -> Refutation | None:
+    def quick(self) -> Counterexample | None:
         """Try a few instances of unequal sizes. This is also the second opinion on a proof."""
         sizings = sorted(self.sampler.sizings, key=_telling)[:MAX_SIZES_TRIED]
         for sizes in (sizings[:8] * 8)[:24] + sizings[8:] + sizings[:4] * 4:
@@ -51,7 +42,7 @@ class MatrixSearch:
                 break
         return None
 
-    def thorough(self) -> Refutation | None:
+    def thorough(self) -> Counterexample | None:
         """Try each small size several times."""
         sizings = self.sampler.sizings
         spaced = sizings[:: len(sizings) // MAX_SIZES_TRIED + 1]
@@ -61,7 +52,7 @@ class MatrixSearch:
                 return found
         return None
 
-    def _smallest(self, known: Sizes) -> Refutation | None:
+    def _smallest(self, known: Sizes) -> Counterexample | None:
         """A counterexample with the least sizes and entries, given the sizes of one."""
         smaller = [x for x in self.sampler.sizings if all(x[n] <= known[n] for n in known)]
         for sizes in smaller[:MAX_SIZES_TRIED]:
@@ -69,7 +60,7 @@ class MatrixSearch:
                 return found
         return None
 
-    def _tried(self, sizings: Iterable[Sizes], spread: int) -> Refutation | None:
+    def _tried(self, sizings: Iterable[Sizes], spread: int) -> Counterexample | None:
         for sizes in sizings:
             budget.check()
             try:
@@ -84,7 +75,7 @@ class MatrixSearch:
                 break
         return None
 
-    def _at(self, instance: RandomInstance) -> Refutation | None:
+    def _at(self, instance: RandomInstance) -> Counterexample | None:
         links = list(self._links(self.claim, instance))
         answers = [compare(a, mark, b) for a, mark, b, _ in links]
         if False in answers:
@@ -113,7 +104,7 @@ class MatrixSearch:
             case _:
                 raise Unknown(plain(claim))
 
-    def _refuted(self, instance: RandomInstance, a: Array, b: Array, what: str) -> Refutation:
+    def _refuted(self, instance: RandomInstance, a: Array, b: Array, what: str) -> Counterexample:
         formulas = tree.Items((self.claim, *self.shapes.relations))
         shown = self.shapes.matrices.behind(formulas) | set(self.sampler.size_names)
         if any(isinstance(x, tree.Operator | tree.Distributed) for x in tree.walk(self.claim)):
@@ -127,7 +118,7 @@ class MatrixSearch:
         where = ", ".join(f"{name} = {_text(value)}" for name, value in point.items())
         values = what.format(_text(left), _text(right))
         reason = f"At {where}, {values}." if where else f"{values[0].upper()}{values[1:]}."
-        return Refutation(reason, point, left, right)
+        return Counterexample(point, left, right, reason)
 
 
 def _outside_operators(node: Node, shapes: Shapes) -> set[str]:

@@ -38,7 +38,7 @@ def partial_fractions(f: Expr, x: Expr) -> list[IntegrandTerm] | None:
     """f as terms c x^n / q^k, if its denominator has no factor q of degree above 4."""
     field = Field.of(f, x)
     fractions, rest = polynomials.partial_fractions(field(f), x, MAX_DEGREE)
-    if field.fraction(rest.denominator).degree(x) > 0:
+    if not rest.is_polynomial(x):
         return None
     parts = [(top, {q.expr(): S(-order)}) for top, q, order in fractions]
     return [

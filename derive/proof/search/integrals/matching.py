@@ -7,10 +7,11 @@ from functools import cache
 import sympy as sp
 from sympy import Add, Expr, Mul, S
 
+from derive.proof.algebra.rational import cancel
 from derive.proof.kernel.calculus.certificates import ByRule, Certificate
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.rules import x
-from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural
 from derive.proof.kernel.rule import Rule
 from derive.proof.search.integrals.tactics import first, verified
 from numeric import held
@@ -54,7 +55,7 @@ def _bind(pattern: Expr, value: Expr, values: dict[Expr, Expr]) -> bool:
     if not pattern.free_symbols:
         return bool(pattern == value)
     parameter, slope, offset = _linear(pattern)
-    values[parameter] = tidy((value - offset) / slope)
+    values[parameter] = cancel((value - offset) / slope)
     return True
 
 

@@ -21,6 +21,7 @@ from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
 from derive.proof.kernel.calculus.piecewise import KINKED, singularities, switches, zeros
 from derive.proof.kernel.calculus.span import order
+from derive.proof.kernel.calculus.table import special_rules
 from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.rule import Rule
 from derive.proof.search.integrals.antiderivatives import by_antiderivative, by_parts
@@ -133,11 +134,11 @@ class IntegralSearch:
 
         with budget.collecting_notes():  # what these rules lack would seldom help the reader
             is_special = any(
-                look_up(single.part(t.expr), rules.SPECIAL) for t in single.terms or ()
+                look_up(single.part(t.expr), special_rules()) for t in single.terms or ()
             )
         if not is_special and single.terms:
             return transform(goal)
-        return by_product_to_sum(goal, lambda g: _from_table(g, rules.SPECIAL, transform))
+        return by_product_to_sum(goal, lambda g: _from_table(g, special_rules(), transform))
 
     def _transform(self, goal: Goal, is_elementary: bool) -> Certificate | None:
         form = goal.form

@@ -10,10 +10,11 @@ from math import lcm
 import sympy as sp
 from sympy import Expr, S, exp, pi
 
+from derive.proof.algebra.rational import cancel
 from derive.proof.kernel.calculus.certificates import Certificate, Substitute
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural, tidy
+from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange, is_natural
 from derive.proof.search.integrals.tactics import Integrate, first, then
 from numeric import held
 from numeric.held import cos, log, sin
@@ -130,17 +131,17 @@ def _shift(
     for part in _atoms(hard + functions, sp.Add, form):
         found = form.coefficients(part)
         if found.keys() - {S.One} == {x, x**2}:
-            yield affine(tidy(found[x] / (2 * found[x**2])), S.One, form)
+            yield affine(cancel(found[x] / (2 * found[x**2])), S.One, form)
     for base in hard + _atoms(hard + functions, sp.Add, form):
         line = form.line(base)
         if line is None or line[0] == 0:
             continue
-        root = tidy(-line[0] / line[1])
-        if not (lo.is_infinite or hi.is_infinite) and tidy(root - hi) == 0:
+        root = cancel(-line[0] / line[1])
+        if not (lo.is_infinite or hi.is_infinite) and cancel(root - hi) == 0:
             yield affine(-lo / (hi - lo), 1 / (hi - lo), form)
         elif lo == 0 and x in hard and form.facts.is_positive(root):
             yield affine(S.Zero, 1 / root, form)
-        if x not in hard or tidy(root - lo) == 0:
+        if x not in hard or cancel(root - lo) == 0:
             side = form.sign(x - root) or 1
             yield affine(-side * root, S(side), form)
 

@@ -4,6 +4,7 @@ Nothing here is trusted. Whoever uses a certificate checks it.
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 from flint import fmpq_mpoly
@@ -63,8 +64,8 @@ def telescoper(
     unit = algebra.field.fraction(shared) / denominator
     form = gosper_form(algebra, algebra.ratio(HyperTerm(unit, term.kernel), INDEX), INDEX)
     k = algebra.fraction(INDEX)
-    ahead = form.z * product(algebra, form.upper)
-    behind = product(algebra, form.lower).substitute(INDEX, k - 1)
+    ahead = form.z * prod(form.upper, start=algebra.one)
+    behind = prod(form.lower, start=algebra.one).substitute(INDEX, k - 1)
     targets = [fraction / unit * form.polynomial for fraction in fractions]
     degree = _degree_bound(ahead, behind, max(target.degree(INDEX) for target in targets))
     powers = range(degree, -1, -1)
@@ -79,7 +80,7 @@ def telescoper(
 def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperForm:
     """The ratio of consecutive terms, with as much as possible put down to a polynomial."""
     upper, lower = (monic_factors(algebra, p, x) for p in (ratio.numerator, ratio.denominator))
-    z = ratio * product(algebra, lower) / product(algebra, upper)
+    z = ratio * prod(lower, start=algebra.one) / prod(upper, start=algebra.one)
     polynomial = algebra.one
     gaps = [
         (gap, i, j)
@@ -119,24 +120,10 @@ def shift_between(
     if degree != end.degree(x):
         return None
     if degree == 1:
-        return integer_value(end - start)
-    gap = integer_value((end.coefficients(x)[-2] - start.coefficients(x)[-2]) / degree)
+        return (end - start).integer()
+    gap = ((end.coefficients(x)[-2] - start.coefficients(x)[-2]) / degree).integer()
     matches = gap is not None and start.substitute(x, algebra.fraction(x) + gap) == end
     return gap if matches else None
-
-
-def integer_value(fraction: RationalFunction) -> int | None:
-    """The fraction as an integer, if it is one."""
-    value = fraction.number()
-    return int(value.p) if value is not None and value.q == 1 else None
-
-
-def product(algebra: Algebra, factors: Sequence[RationalFunction]) -> RationalFunction:
-    """The product of the factors."""
-    result = algebra.one
-    for factor in factors:
-        result *= factor
-    return result
 
 
 def _common_denominator(
@@ -158,7 +145,7 @@ def _degree_bound(ahead: RationalFunction, behind: RationalFunction, target: int
         degree = target - top + 1
         if gap and gap.degree(INDEX) == top - 1:
             cancelling = gap.coefficients(INDEX)[-1] / ahead.coefficients(INDEX)[-1]
-            degree = max(degree, integer_value(cancelling) or 0)
+            degree = max(degree, cancelling.integer() or 0)
         degree = max(degree, 0)
     if degree > MAX_DEGREE:
         raise budget.TooLarge("The certificate's degree is too high.")

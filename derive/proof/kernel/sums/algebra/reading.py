@@ -14,8 +14,8 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Affine, Polyhedron, Split, order, variable
-from derive.proof.algebra.rational import Field, cancel
-from derive.proof.functions import record_of
+from derive.proof.algebra.rational import Field, atoms_of, cancel, is_arithmetic
+from derive.proof.functions import gamma_arguments
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.terms import (
@@ -90,7 +90,7 @@ class TermReader:
 
     def _read(self, expr: Expr) -> Polynomial:
         budget.check()
-        if _is_rational(expr):
+        if all(atom.is_Symbol for atom in atoms_of(expr)):
             return [Monomial(expr)]
         try:
             return self._special(expr)
@@ -113,15 +113,16 @@ class TermReader:
             return self._sum(expr)
         if type(expr) in _FUNCTIONS:
             return _FUNCTIONS[type(expr)](self, *expr.args)
-        if ratio := record_of(expr).gamma_ratio:
-            return self._gamma_ratio(*ratio(*expr.args))
-        raise Unsuitable
+        above, below = gamma_arguments(expr)
+        # Where poles could cancel, the function may be finite and the ratio not.
+        self._require(bool(above) and (not below or all(map(self.facts.is_positive, above))))
+        return _product(*map(self._gamma, above), *(self._gamma(x, -1) for x in below))
 
     def _parameter(self, expr: Expr) -> Expr:
         """The expression as a rational function of symbols, with new ones for its opaque parts."""
         if expr.is_Symbol or expr.is_Rational:
             return expr
-        if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        if is_arithmetic(expr):
             return expr.func(*map(self._parameter, expr.args))
         if expr.has(INDEX, S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN):
             raise Unsuitable
@@ -150,7 +151,7 @@ class TermReader:
         index, low, high = binder.limits[0]
         walls = (wall.expr() >= 0 for wall in self.region.walls)
         skipped = self.facts.assuming(*walls).within(index, high + 1, low - 1)
-        if prover.is_defined(binder.function, skipped) and prover.is_zero(binder.function, skipped):
+        if prover.vanishes(binder.function, skipped):
             return []
         raise Unsuitable
 
@@ -237,10 +238,6 @@ class TermReader:
             return []
         return _product(self._falling(a, b), self._gamma(b + 1, -1))
 
-    def _gamma_ratio(self, above: list[Expr], below: list[Expr]) -> Polynomial:
-        self._require(all(map(self.facts.is_positive, above)))
-        return _product(*map(self._gamma, above), *(self._gamma(x, -1) for x in below))
-
     def _double_factorial(self, x: Expr) -> Polynomial:
         odd = self._form(x).constant % 2
         u = ((x + odd) / 2).expand()
@@ -274,8 +271,6 @@ class TermReader:
 
 
 _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
-    held.gamma: TermReader._gamma,
-    held.factorial: lambda reader, x: reader._gamma(x + 1),
     held.binomial: TermReader._binomial,
     held.RisingFactorial: TermReader._rising,
     held.FallingFactorial: TermReader._falling,
@@ -285,14 +280,6 @@ _FUNCTIONS: dict[type, Callable[..., Polynomial]] = {
     held.fibonacci: TermReader._fibonacci,
     held.lucas: lambda reader, n: reader._binet(n, S.One, S.One),
 }
-
-
-def _is_rational(expr: Expr) -> bool:
-    if expr.is_Add or expr.is_Mul:
-        return all(map(_is_rational, expr.args))
-    if expr.is_Pow:
-        return expr.exp.is_Integer and _is_rational(expr.base)
-    return expr.is_Symbol or expr.is_Rational
 
 
 def _product(*polynomials: Polynomial) -> Polynomial:

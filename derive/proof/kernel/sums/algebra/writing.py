@@ -9,6 +9,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from derive.proof.algebra.affine import Affine, order
 from derive.proof.algebra.rational import RationalFunction, to_rational
+from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.reading import TermReader
 from derive.proof.kernel.sums.algebra.terms import (
@@ -178,9 +179,8 @@ def doubtful_divisors(expr: Expr, facts: Assumptions) -> tuple[Expr, ...]:
     """The divisors in an expression that the facts do not show to be nonzero."""
     bases = {power.base for power in expr.atoms(sympy.Pow) if not facts.is_nonnegative(power.exp)}
     free = (base for base in bases if base.free_symbols <= expr.free_symbols)
-    entire = held.gamma, held.factorial
     return tuple(
         base
         for base in sorted(free, key=order)
-        if not isinstance(base, entire) and not facts.is_nonzero(base)
+        if not record_of(base).is_gamma and not facts.is_nonzero(base)
     )

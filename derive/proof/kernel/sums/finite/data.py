@@ -4,7 +4,7 @@ from sympy import Add, Expr, S, Tuple, exp
 
 from derive.proof.algebra.affine import order
 from derive.proof.algebra.rational import Field
-from derive.proof.claims.binders import fresh, opened, substitute
+from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -34,7 +34,7 @@ def _rewritten(expr: Expr, facts: Assumptions) -> Expr:
         for binder in values
         if isinstance(binder, Sum)
     }
-    found = canonical(list(sums.values()), fresh("i", expr, *facts.relations), facts)
+    found = canonical(list(sums.values()), facts.fresh("i", expr), facts)
     return expr.xreplace(values | dict(zip(sums, found or ())))
 
 
@@ -54,7 +54,7 @@ def _reduced(expr: Expr, zeros: list[Expr], facts: Assumptions) -> Expr:
     value, *constraints = map(field, [expr, *(simplify(zero, facts) for zero in zeros)])
     while constraints and value:
         zero = constraints.pop()
-        free = set(zero.atoms()) - set(field.fraction(zero.denominator).atoms())
+        free = filter(zero.is_polynomial, zero.atoms())
         for atom in sorted((x for x in free if zero.degree(x) == 1), key=order):
             constant, slope = zero.coefficients(atom)
             inside = any(other.has(atom) for other in zero.atoms() if other != atom)
@@ -81,7 +81,7 @@ def prove_term_by_term(difference: Expr, facts: Assumptions) -> Proof | None:
     found = as_combination(difference, binders) if len(binders) > 1 and len(ranges) == 1 else None
     if found is None or found[1] != 0:
         return None
-    k = fresh("i", difference, *facts.relations)
+    k = facts.fresh("i", difference)
     bodies = (substitute(body, {index: k}) for body, index, *_ in map(opened, binders))
     summand = Add(*(weight * body for weight, body in zip(found[0], bodies)))
     proof = prover.prove_zero(summand, facts.inside(Sum(S.One, (k, *ranges.pop()))))

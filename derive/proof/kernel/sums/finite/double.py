@@ -7,7 +7,7 @@ from sympy import Add, Expr, Indexed, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from derive.proof.algebra.affine import order
-from derive.proof.claims.binders import fresh, opened, substitute
+from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.ranges import is_finite, total
@@ -23,7 +23,7 @@ def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
     if len(inner) != 1 or not is_finite(inner[0]):
         return None
     term, old, c, d = opened(inner[0])
-    j = fresh("j", binder, *facts.relations)
+    j = facts.fresh("j", binder)
     term = substitute(term, {old: j}) * Mul(*(f for f in Mul.make_args(body) if f != inner[0]))
     if term.has(Sum):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
-from sympy import Dummy, Eq, Expr, Ne
+from sympy import Dummy, Eq, Expr
 
 from derive.proof.algebra.affine import order
 from derive.proof.kernel import prover
@@ -66,7 +66,7 @@ def _proved(
         return None
     for excluded in dict.fromkeys([(), edges]):
         nonzero = tuple(dict.fromkeys((*doubtful_divisors(value, facts), *excluded)))
-        narrower = facts.assuming(*(Ne(x, 0) for x in nonzero))
+        narrower = facts.assuming_nonzero(*nonzero)
         narrower = narrower.assuming(*(x > 0 for x in nonzero if narrower.is_positive(x)))
         usable = prover.is_defined(value, narrower) and not narrower.is_contradictory()
         if usable and (proof := prove_by_certificate(binder - value, narrower)):

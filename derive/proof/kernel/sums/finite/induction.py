@@ -79,8 +79,8 @@ def _remainder(
     deepest = max(map(_depth, binders.values()))  # removing one of these makes the search end
     for mark in (mark for mark, binder in binders.items() if _depth(binder) == deepest):
         hidden = any(atom.has(mark) for atom in field.atoms if atom != mark)
-        below = field.fraction(whole.denominator * zero.denominator)
-        if zero.degree(mark) == 1 and below.degree(mark) == 0 and not hidden:
+        is_linear = zero.degree(mark) == 1 and zero.is_polynomial(mark)
+        if is_linear and whole.is_polynomial(mark) and not hidden:
             constant, slope = zero.coefficients(mark)
             rest = whole.substitute(mark, -constant / slope)
             multiple, step = (x.factored().xreplace(binders) for x in ((whole - rest) / zero, rest))

@@ -55,7 +55,7 @@ def _combined(difference: Expr, facts: Assumptions) -> Proof | None:
     weights, rest = linear
     if not (prover.is_defined(difference, facts) and all(converges(b, facts) for b in binders)):
         return None
-    k = fresh("k", difference, *facts.relations)
+    k = facts.fresh("k", difference)
     summand = Add(*(weight * from_zero(b, k) for weight, b in zip(weights, binders)))
     combined = total(summand, k, S.Zero, oo)
     cancels = prover.is_zero(summand, facts.within(k, 0, oo))

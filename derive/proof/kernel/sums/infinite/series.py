@@ -8,7 +8,8 @@ import sympy
 from sympy import Add, Expr, Mul, S, Symbol, oo
 
 from derive.proof.algebra.affine import order
-from derive.proof.claims.binders import BINDERS, fresh, opened, substitute
+from derive.proof.claims.binders import BINDERS, opened, substitute
+from derive.proof.functions import gamma_arguments, gamma_ratios
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -103,10 +104,8 @@ def _by_partial_fractions(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
     """(1, m) if a factor may be 0 for all k < m; (-1, m) if it may be for all k > m."""
-    counts = [call.args[0] for call in body.atoms(held.factorial)]
-    counts += [call.args[0] - 1 for call in body.atoms(held.gamma)]
-    counts += [a - b for a, b in (c.args for c in body.atoms(held.binomial, held.ff))]
-    counts += [call.args[1] for call in body.atoms(held.binomial)]
+    ratios = map(gamma_arguments, gamma_ratios(body))
+    counts = [x - 1 for above, below in ratios for x in below or above]
     counts += [-a - b for a, b in (call.args for call in body.atoms(held.rf))]
     for count in sorted(counts, key=order):
         for slope in 1, -1:
@@ -186,13 +185,13 @@ def limit_of_partial(binder: Expr, facts: Assumptions) -> Evaluation | None:
     body, k, low, _ = opened(binder)
     if low == -oo:
         return None
-    n = fresh("n", binder, *facts.relations)
+    n = facts.fresh("n", binder)
     large = facts.assuming(n >= low + 2, integers=[n])
     partial = prover.evaluate(binder.func(body, (k, low, n)), large)
     if partial.value.has(*BINDERS) or any(x.has(n) for x in partial.nonzero):
         return None
     step = Step("take the limit of the finite ones", binder, held.Limit(partial.value, n, oo))
-    found = _continued(step, facts.assuming(*(sympy.Ne(x, 0) for x in partial.nonzero)))
+    found = _continued(step, facts.assuming_nonzero(*partial.nonzero))
     if found is None or found.value.has(held.Limit):
         return None
     return Evaluation(found.value, partial.steps + found.steps, partial.nonzero + found.nonzero)

@@ -94,7 +94,7 @@ class Series:
 
     def _evaluation(self, parts: list[Expr], steps: list[Step], nonzero: list[Expr]) -> Evaluation:
         nonzero += [x for part in parts for x in doubtful_divisors(part, self.facts)]
-        facts = self.facts.assuming(*(Ne(x, 0) for x in nonzero))
+        facts = self.facts.assuming_nonzero(*nonzero)
         self._require(all(prover.is_defined(part, facts) for part in parts))
         return Evaluation(simplify(Add(*parts), facts), tuple(steps), tuple(dict.fromkeys(nonzero)))
 
