@@ -1,32 +1,43 @@
-"""`verify`, `assert_equal` and `closed_form`: by the prover, or by a model if a law is assumed."""
+"""`verify`, `closed_form` and `assert_equal`: by the prover, or by a model if a law is assumed."""
 
-from typing import TYPE_CHECKING
-
-from sympy import Expr
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from derive import proof
-from derive.notation import Formula
-from derive.proof import Assumptions, Verdict
-from derive.proof.api import require_proof
+from derive.errors import FalseStep
+from derive.notation import Formula, plain, tree
+from derive.proof import Assumptions
 from derive.proof.claims.matrices import states_a_scalar_law
 
-if TYPE_CHECKING:
-    from derive.model.scope import ModelScope
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-def verify(
-    lhs: Formula, rhs: Formula | None = None, assume: str | Assumptions = "", *, timeout: float = 10
-) -> Verdict:
-    """Prove or refute `lhs = rhs`, one whole relation such as "A <= B", or a law.
+def _accepting_laws(function: Callable[P, R]) -> Callable[P, R]:
+    """The prover's function, or a model's method of the same name if `assume` states a law."""
+    signature = inspect.signature(function)
 
-    >>> verify("(1 - r^2)/(1 - r)", "1 + r").conditions
-    ['r != 1']
-    >>> verify("X + Y ~ Poisson(a + b)", assume="X ~ Poisson(a), Y ~ Poisson(b)").status
-    'proved'
-    """
-    if scope := _with_laws(assume):
-        return scope.verify(lhs, rhs, timeout=timeout)
-    return proof.verify(lhs, rhs, assume, timeout=timeout)
+    @wraps(function, assigned=("__name__", "__qualname__", "__doc__"))
+    def routed(*args: P.args, **kwargs: P.kwargs) -> R:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        *formulas, assume = call.args
+        if not (isinstance(assume, str) and states_a_scalar_law(assume)):
+            return function(*args, **kwargs)
+        from derive.model.scope import ModelScope  # plain claims do not pay for this import
+
+        return getattr(ModelScope(assume), function.__name__)(*formulas, **call.kwargs)
+
+    routed.__doc__ = f"""{inspect.getdoc(function)}
+
+`assume` may state laws, as in "X ~ Poisson(a)". A formula may then hold Pr, E and Var."""
+    return routed
+
+
+verify = _accepting_laws(proof.verify)
+closed_form = _accepting_laws(proof.closed_form)
 
 
 def assert_equal(
@@ -39,28 +50,17 @@ def assert_equal(
 ) -> None:
     """Fail a test unless the two sides are proved equal, or at least tested if that is allowed."""
     __tracebackhide__ = True  # pytest then points at the caller's line
-    if scope := _with_laws(assume):
-        sides = [scope.read(side) for side in (lhs, rhs) if side is not None]
-        require_proof(scope.verify(lhs, rhs, timeout=timeout), sides, allow_tested)
+    verdict = verify(lhs, rhs, assume, timeout=timeout)
+    if verdict.status == "proved" or (allow_tested and verdict.status == "tested"):
+        return
+    if verdict.claim is None:  # a model gave up, or the time ran out, before it was recorded
+        sides = [str(side) for side in (lhs, rhs) if side is not None]
     else:
-        proof.assert_equal(lhs, rhs, assume, allow_tested=allow_tested, timeout=timeout)
-
-
-def closed_form(
-    expr: Formula, assume: str | Assumptions = "", *, timeout: float = 10
-) -> tuple[Expr, Verdict]:
-    """A formula with its sums, integrals, limits, derivatives and means evaluated, and the proof.
-
-    If none is found, the formula comes back as it was and the verdict is "undecided".
-    """
-    if scope := _with_laws(assume):
-        return scope.closed_form(expr, timeout=timeout)
-    return proof.closed_form(expr, assume, timeout=timeout)
-
-
-def _with_laws(assume: str | Assumptions) -> "ModelScope | None":
-    if not (isinstance(assume, str) and states_a_scalar_law(assume)):
-        return None
-    from derive.model.scope import ModelScope  # plain claims do not pay for this import
-
-    return ModelScope(assume)
+        sides = list(map(plain, [verdict.claim] if rhs is None else tree.children(verdict.claim)))
+    claim = "      " + "\n    = ".join(sides)
+    if verdict.status == "refuted":
+        raise FalseStep(f"This is false.\n\n{claim}\n\n{verdict.reason}")
+    hint = "\nTo accept that, pass allow_tested=True." if verdict.status == "tested" else ""
+    raise AssertionError(
+        f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}"
+    )

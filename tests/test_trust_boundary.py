@@ -180,10 +180,6 @@ def cycles(package):
 
 
 NEEDED_CYCLES = {
-    # What a claim means depends on the facts: which divisors may vanish, which symbols count.
-    "derive.proof": {"claims kernel"},
-    # A series is a limit of sums, and an integrand may hold one. They meet in the prover.
-    "derive.proof.kernel": {"calculus sums"},
     # A model makes the results of both, and a result's annotations name its model.
     "derive.model": {"matrices solving"},
 }

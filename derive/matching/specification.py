@@ -13,8 +13,9 @@ from derive.model.chain import Chain, origins_of
 from derive.notation import Formula, plain
 from derive.proof import Assumptions
 from derive.proof.claims.binders import opened
-from derive.proof.claims.claim import read_sides, value_of
+from derive.proof.claims.claim import value_of
 from derive.proof.claims.side_conditions import written_divisors
+from derive.proof.reading import read_sides
 from derive.proof.refutation.points import functions_in, names_in
 from numeric import held
 

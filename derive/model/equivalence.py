@@ -12,9 +12,9 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import cancel, factor_list, numerator_denominator
 from derive.proof.claims.side_conditions import written_binders, written_parts
+from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel import prover
 from derive.proof.kernel.axioms import Axiom
-from derive.proof.kernel.facts.atoms import reciprocal_gamma_argument
 from derive.proof.kernel.normal import simplify
 
 

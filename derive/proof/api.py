@@ -1,4 +1,4 @@
-"""The public face of the prover: verify, assert_equal and closed_form."""
+"""The entry points of the prover: each reads its formulas, sets a deadline and gives a verdict."""
 
 import time
 from dataclasses import replace
@@ -8,19 +8,14 @@ import sympy
 from sympy import Expr
 
 from derive import notation
-from derive.errors import FalseStep, InputError
-from derive.notation import Formula, Node, tree
+from derive.errors import InputError
+from derive.notation import Formula, tree
 from derive.notation.clock import ReadingTooSlow, reading_until
 from derive.proof import budget
-from derive.proof.claims.claim import (
-    claims_in,
-    read_sides,
-    read_with_matrices,
-    value_of,
-    with_forced_integers,
-)
+from derive.proof.claims.claim import claims_in, value_of
 from derive.proof.decide import decide, decide_where_defined, find_closed_form, has_no_value
 from derive.proof.kernel.facts.assumptions import Assumptions
+from derive.proof.reading import read_sides, read_with_matrices, with_forced_integers
 from derive.proof.verdict import Verdict
 from numeric.held import release
 
@@ -36,34 +31,30 @@ def verify(
     >>> verify("(1 - r^2)/(1 - r)", "1 + r").conditions
     ['r != 1']
     """
-    return _verified(lhs, rhs, assume, timeout)[0]
+    deadline = _deadline(timeout)
+    try:
+        with reading_until(deadline):
+            sides, facts = read_with_matrices([lhs] if rhs is None else [lhs, rhs], assume)
+            is_scalar = not any(map(facts.matrices.occur_in, sides))
+            claims = claims_in(sides) if is_scalar else []
+    except ReadingTooSlow as reason:
+        return Verdict("undecided", str(reason))
+    verdicts = []
+    for claim in claims:
+        counting = with_forced_integers(facts, claim)
+        with budget.time_limit(deadline - time.thread_time()):
+            verdicts.append(decide(claim, counting))
+        if verdicts[-1].status == "refuted":
+            break
+    whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
+    verdict = Verdict.combine(verdicts)
+    # A scalar counterexample may break what is assumed of the matrices, as in t*A = A.
+    if not is_scalar or (not verdict.theorem and facts.matrices.constrain_scalars):
+        from derive.proof import decide_matrices
 
-
-def assert_equal(
-    lhs: Formula,
-    rhs: Formula | None = None,
-    assume: str | Assumptions = "",
-    *,
-    allow_tested: bool = False,
-    timeout: float = 10,
-) -> None:
-    """Fail a test unless the two sides are proved equal, or at least tested if that is allowed."""
-    __tracebackhide__ = True  # pytest then points at the caller's line
-    require_proof(*_verified(lhs, rhs, assume, timeout), allow_tested)
-
-
-def require_proof(verdict: Verdict, sides: list[Node], allow_tested: bool) -> None:
-    """Raise the error with which a test fails, unless the verdict is good enough."""
-    __tracebackhide__ = True
-    if verdict.status == "proved" or (allow_tested and verdict.status == "tested"):
-        return
-    claim = "      " + "\n    = ".join(map(notation.plain, sides))
-    if verdict.status == "refuted":
-        raise FalseStep(f"This is false.\n\n{claim}\n\n{verdict.reason}")
-    hint = "\nTo accept that, pass allow_tested=True." if verdict.status == "tested" else ""
-    raise AssertionError(
-        f"This is {verdict.status}, not proved.\n\n{claim}\n\n{verdict.reason}{hint}"
-    )
+        with budget.time_limit(deadline - time.thread_time()):
+            verdict = decide_matrices.decide(whole, facts)
+    return replace(verdict, claim=whole)
 
 
 def closed_form(
@@ -89,35 +80,6 @@ def closed_form(
     values, verdict = [value for value, _ in found], Verdict.combine(v for _, v in found)
     value = sympy.ImmutableMatrix(*whole.shape, values) if whole.is_Matrix else values[0]
     return release(value), verdict
-
-
-def _verified(
-    lhs: Formula, rhs: Formula | None, assume: str | Assumptions, timeout: float
-) -> tuple[Verdict, list[Node]]:
-    deadline = _deadline(timeout)
-    try:
-        with reading_until(deadline):
-            sides, facts = read_with_matrices([lhs] if rhs is None else [lhs, rhs], assume)
-            is_scalar = not any(map(facts.matrices.occur_in, sides))
-            claims = claims_in(sides) if is_scalar else []
-    except ReadingTooSlow as reason:
-        return Verdict("undecided", str(reason)), []
-    verdicts = []
-    for claim in claims:
-        counting = with_forced_integers(facts, claim)
-        with budget.time_limit(deadline - time.thread_time()):
-            verdicts.append(decide(claim, counting))
-        if verdicts[-1].status == "refuted":
-            break
-    whole = sides[0] if rhs is None else tree.Relation(tuple(sides), ("=",))
-    verdict = Verdict.combine(verdicts)
-    # A scalar counterexample may break what is assumed of the matrices, as in t*A = A.
-    if not is_scalar or (not verdict.theorem and facts.matrices.constrain_scalars):
-        from derive.proof import decide_matrices
-
-        with budget.time_limit(deadline - time.thread_time()):
-            verdict = decide_matrices.decide(whole, facts)
-    return replace(verdict, claim=whole), sides
 
 
 def verify_where_defined(equation: Formula, assume: str | Assumptions, timeout: float) -> Verdict:

@@ -13,11 +13,11 @@ from derive.proof import budget
 from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import opened, variables_of
 from derive.proof.claims.claim import Claim
-from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover, theorem
+from derive.proof.kernel.divisors import Excuses
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.theorem import Conjecture, Theorem
-from derive.proof.refutation import Search, closed_forms, second_opinion
+from derive.proof.refutation import CounterexampleSearch, closed_forms, second_opinion
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
 from numeric import held
@@ -115,7 +115,7 @@ def _decide(claim: Claim, facts: Assumptions, notes: list[str]) -> Verdict:
     if found := search.thorough():
         return found.verdict()
     if search.doubt:
-        attempt_there = closed_forms.at_the_doubt, claim, facts, excuses, search.doubt
+        attempt_there = closed_forms.at_the_estimate, claim, facts, excuses, search.doubt
         if (refuted := with_a_share_of_the_time(*attempt_there)) is not None:
             return refuted
     if (refuted := guarded(closed_forms.at_a_tie, claim, facts, search)) is not None:
@@ -129,7 +129,9 @@ def with_a_share_of_the_time(attempt: Callable[..., T | None], *arguments: objec
         return guarded(attempt, *arguments)
 
 
-def _unsettled(claim: Claim, facts: Assumptions, search: Search, notes: list[str]) -> Verdict:
+def _unsettled(
+    claim: Claim, facts: Assumptions, search: CounterexampleSearch, notes: list[str]
+) -> Verdict:
     """The verdict when there is neither a proof nor a counterexample."""
     ranges: list[str] = guarded(list, _doubtful_ranges(claim, facts)) or []
     lacking = " ".join([*ranges, *notes][:3]) or "No proof method applies."
@@ -155,7 +157,7 @@ def _doubtful_ranges(claim: Claim, facts: Assumptions) -> Iterator[str]:
             yield f"A range that runs backwards has no agreed value: assume {needed}."
 
 
-def _is_excusable(search: Search, excuses: Excuses) -> bool:
+def _is_excusable(search: CounterexampleSearch, excuses: Excuses) -> bool:
     """Whether some allowed point avoids the divisors. Under a sum, only evaluating shows that."""
     if not excuses.facts.divisors:
         return search.has_allowed_point()
@@ -163,7 +165,7 @@ def _is_excusable(search: Search, excuses: Excuses) -> bool:
 
 
 def _reviewed(
-    proved: Theorem, claim: Claim, facts: Assumptions, search: Search | None = None
+    proved: Theorem, claim: Claim, facts: Assumptions, search: CounterexampleSearch | None = None
 ) -> Verdict:
     """The verdict on a theorem. Each one passes through here, to be put to a second opinion."""
     objection = second_opinion(claim, facts, search)

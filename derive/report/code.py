@@ -18,7 +18,7 @@ from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import atoms_of, factor
 from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
-from derive.proof.claims.claim import read_sides
+from derive.proof.reading import read_sides
 from derive.report.domains import as_arrays, domain_of
 from derive.report.matrix_code import write_with_matrices
 from numeric.compiler.symbolic.lower import Unsupported

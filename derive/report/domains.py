@@ -12,7 +12,7 @@ from sympy import Basic, Expr, Indexed, Symbol
 from derive.errors import InputError
 from derive.model.chain import counted_from_zero
 from derive.proof import Assumptions
-from derive.proof.claims.claim import with_integer_limits
+from derive.proof.reading import with_integer_limits
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.export import Data, Domain, Range
 from numeric.held import hold, release

@@ -4,8 +4,9 @@ import pytest
 from sympy import Ne
 
 from derive.proof import verify
-from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.claims.claim import claims_in
 from derive.proof.kernel import prover
+from derive.proof.reading import read_sides
 
 
 def claims(name):

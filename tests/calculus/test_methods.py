@@ -10,7 +10,7 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.convergence import has_no_value
 from derive.proof.kernel.calculus.fundamental import increment
 from derive.proof.kernel.calculus.limits import limit
-from derive.proof.kernel.calculus.special import reduce_special
+from derive.proof.kernel.calculus.recurrences import reduce_special
 from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.calculus.trigonometric import linearised
 

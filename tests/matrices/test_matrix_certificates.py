@@ -6,7 +6,6 @@ import pytest
 from flint import fmpq
 from sympy import symbols
 
-from derive.proof.claims.claim import read_with_matrices
 from derive.proof.kernel import theorem
 from derive.proof.kernel.matrices import checker
 from derive.proof.kernel.matrices.checker import (
@@ -20,6 +19,7 @@ from derive.proof.kernel.matrices.checker import (
 )
 from derive.proof.kernel.matrices.ring import Letter, Ring, identity
 from derive.proof.kernel.matrices.shapes import Shape, Shapes
+from derive.proof.reading import read_with_matrices
 
 m, n = symbols("m n")
 ONE = fmpq(1)

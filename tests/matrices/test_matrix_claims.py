@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from derive import verify
-from derive.proof.claims.claim import read_with_matrices
 from derive.proof.kernel import theorem
 from derive.proof.kernel.matrices.shapes import Shapes
+from derive.proof.reading import read_with_matrices
 
 LINES = Path(__file__).with_name("claims.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = list(map(json.loads, LINES))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from derive import verify
-from derive.proof.refutation import Search
+from derive.proof.refutation import CounterexampleSearch
 
 
 def claims(name):
@@ -22,8 +22,8 @@ def test_true_claim_is_proved(claim, assume):
 
 @pytest.mark.parametrize(("claim", "assume"), claims("unprovable_claims.txt"))
 def test_false_claim_is_not_proved_even_without_the_search(claim, assume, monkeypatch):
-    monkeypatch.setattr(Search, "quick", lambda self: None)
-    monkeypatch.setattr(Search, "thorough", lambda self: None)
+    monkeypatch.setattr(CounterexampleSearch, "quick", lambda self: None)
+    monkeypatch.setattr(CounterexampleSearch, "thorough", lambda self: None)
 
     verdict = verify(claim, assume=assume, timeout=120)
 

@@ -352,11 +352,11 @@ def is_continuous(c):
     return None
 
 
-def is_steady(c):
+def is_eventually_monotone(c):
     if not c.is_real or abs(c.at.x) != 3:
         return None
     ray = [Point(c.at.x * (5.01 + mp.mpf(k) / 7), is_rounded=False) for k in range(16)]
-    if all(c.record.is_steady(at, *c.args) for at in ray):
+    if all(c.record.is_eventually_monotone(at, *c.args) for at in ray):
         values = [c.moved(at.x) for at in ray]
         steps = {mp.sign((b - a).real) for a, b in pairwise(values) if abs(b - a) > TINY * abs(a)}
         return any(rounded(y).imag for y in values) or not {1, -1} <= steps
@@ -384,7 +384,10 @@ def is_asymptotic(c, series, points):
 CHECKS = {
     **{f.__name__: f for f in (signs, complex_signs, bounds, vanishes_with, is_integer, branches)},
     **{f.__name__: f for f in (definition, reflection, gamma_ratio, lowered, derivative)},
-    **{f.__name__: f for f in (inverse_of, is_entire, analytic, is_continuous, is_steady)},
+    **{
+        f.__name__: f
+        for f in (inverse_of, is_entire, analytic, is_continuous, is_eventually_monotone)
+    },
     "formula": lambda c: c.agrees(c.record.formula(*c.args)),
     "elementary": lambda c: c.agrees(c.record.elementary(*c.args)),
     "limit_form": lambda c: c.agrees(c.record.limit_form(*c.args)),
@@ -474,7 +477,7 @@ FALSE_FACTS = [
     ("Ci", "analytic", {"analytic": lambda x: [x**2]}),
     ("Abs", "is_entire", {"is_entire": True}),
     ("acot", "is_continuous", {"is_continuous": True}),
-    ("sinc", "is_steady", {"is_steady": always}),
+    ("sinc", "is_eventually_monotone", {"is_eventually_monotone": always}),
     ("loggamma", "at_infinity", {"at_infinity": lambda facts, n, x: (x * held.log(x) - x, 1 / x)}),
     ("Ei", "at_zero", {"at_zero": lambda facts, n, x: (held.log(x), x)}),
 ]

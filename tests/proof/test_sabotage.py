@@ -10,13 +10,14 @@ from derive import closed_form, verify
 from derive.notation import read, to_sympy
 from derive.proof import Assumptions, budget
 from derive.proof.algebra.affine import variable
-from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.claims.claim import claims_in
 from derive.proof.kernel.calculus import rules as calculus
 from derive.proof.kernel.calculus.special_rules import SPECIAL
 from derive.proof.kernel.suggestions import SUMS, Question
 from derive.proof.kernel.sums import questions, rules
 from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm
 from derive.proof.kernel.theorem import Conjecture
+from derive.proof.reading import read_sides
 from numeric.exact import Evaluator
 
 n, z = sympy.symbols("n z")
@@ -136,7 +137,7 @@ def doubling_is_caught(monkeypatch, rule):
     symbols = rule.left.free_symbols | rule.requires.free_symbols
     facts = Assumptions().assuming(rule.requires, integers=symbols & set(rule.integers))
     monkeypatch.setitem(vars(rule), "right", 2 * rule.right)
-    monkeypatch.setattr("derive.proof.refutation.Search.quick", lambda self: None)
+    monkeypatch.setattr("derive.proof.refutation.CounterexampleSearch.quick", lambda self: None)
     return verify(rule.left, rule.right, facts, timeout=2).status != "proved"
 
 

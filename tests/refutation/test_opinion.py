@@ -3,7 +3,8 @@
 import pytest
 
 import derive
-from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.claims.claim import claims_in
+from derive.proof.reading import read_sides
 from derive.proof.refutation import second_opinion
 
 TRUE = [

@@ -7,7 +7,7 @@ from sympy import Derivative, Function, Rational
 
 from derive import Assumptions, verify
 from derive.notation import as_node, divisors, to_sympy
-from derive.proof.refutation import Search
+from derive.proof.refutation import CounterexampleSearch
 from tests.refutation.mutants import TESTS, Labeller, judge, mutants
 
 CASES = [json.loads(line) for line in (TESTS / "proof/identities.jsonl").read_text().splitlines()]
@@ -18,7 +18,7 @@ def search(claim, assume=""):
     node = as_node(claim, facts.names)
     relation = to_sympy(node)
     sign = relation.rel_op.replace("==", "=")
-    return Search(relation.lhs, sign, relation.rhs, facts, divisors(node))
+    return CounterexampleSearch(relation.lhs, sign, relation.rhs, facts, divisors(node))
 
 
 def counterexample(claim, assume=""):
@@ -126,8 +126,10 @@ def test_a_hidden_peak_or_a_sequence_gives_no_false_counterexample(claim, assume
 def test_unknown_functions_are_given_concrete_shapes():
     x, f, g = sympy.Symbol("x"), Function("f"), Function("g")
     slope = Derivative(f(x) * g(x), x)
-    right = Search(slope, "=", f(x).diff(x) * g(x) + f(x) * g(x).diff(x), Assumptions())
-    wrong = Search(slope, "=", f(x).diff(x) * g(x).diff(x), Assumptions()).quick()
+    right = CounterexampleSearch(
+        slope, "=", f(x).diff(x) * g(x) + f(x) * g(x).diff(x), Assumptions()
+    )
+    wrong = CounterexampleSearch(slope, "=", f(x).diff(x) * g(x).diff(x), Assumptions()).quick()
 
     assert right.thorough() is None
     assert right.is_tested

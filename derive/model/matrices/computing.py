@@ -16,13 +16,13 @@ from derive.model.scope import ModelScope
 from derive.notation import Node, as_nodes, from_sympy, plain, tree
 from derive.notation.editing import names_in
 from derive.proof import Assumptions
-from derive.proof.claims.claim import read_with_matrices
 from derive.proof.kernel.matrices.algebra import DEFINITE
 from derive.proof.kernel.matrices.reading import NormalForms
 from derive.proof.kernel.matrices.ring import OutOfReach
 from derive.proof.kernel.matrices.shapes import SCALAR
 from derive.proof.kernel.matrices.syntax import free_names, is_zero
 from derive.proof.matrix_values import to_matrix_expr
+from derive.proof.reading import read_with_matrices
 from derive.proof.search.matrices.rewriting import Rewriter, is_evaluable
 from numeric.linear.routine import MatrixRoutine, Requirement, arguments_in
 

@@ -58,14 +58,14 @@ class Affine:
     def direction(self) -> tuple["Affine", Number]:
         """(u, a) with self = a*u + constant, and u primitive: the same u for parallel forms."""
         size = _content(self)
-        if min(self.slopes, key=lambda item: order(item[0]))[1] < 0:
+        if min(self.slopes, key=lambda item: sort_key(item[0]))[1] < 0:
             size = -size
         return Affine(frozenset((x, c // size) for x, c in self.slopes)), size
 
     def root(self) -> "tuple[Expr, Affine] | None":
         """A variable and its value at the integer zeros of this form, if one can be solved for."""
         u, size = self.direction()
-        for symbol in sorted(u.variables, key=order, reverse=True):
+        for symbol in sorted(u.variables, key=sort_key, reverse=True):
             if abs(slope := u.slope(symbol)) == 1:
                 return symbol, variable(symbol) - (u + self.constant // size) * slope
         return None
@@ -109,7 +109,7 @@ def _content(form: Affine) -> Number:
 
 
 @lru_cache(maxsize=1024)
-def order(variable: Expr) -> tuple:
+def sort_key(variable: Expr) -> tuple:
     """A sorting key that is the same on every run."""
     return variable.sort_key()
 
@@ -128,7 +128,7 @@ class Split(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Polyhedron:
-    """The integer points at which every wall is nonnegative. Walls have integer slopes.
+    """The integer points at which every wall is nonnegative. A wall is an integer affine form.
 
     Answers come from Fourier-Motzkin elimination, which can overstate a region but never
     understates it.
@@ -147,10 +147,10 @@ class Polyhedron:
     @property
     def variables(self) -> list[Expr]:
         """The variables that some wall mentions."""
-        return sorted({x for wall in self.walls for x in wall.variables}, key=order)
+        return sorted({x for wall in self.walls for x in wall.variables}, key=sort_key)
 
     def projected(self, kept: Iterable[Expr]) -> "Polyhedron":
-        """The shadow of this region on some of its variables."""
+        """The projection of this region onto some of its variables."""
         symbols, kept = self.variables, set(kept)
         system = Inequalities([True] * len(symbols))
         try:
@@ -230,7 +230,7 @@ def _bounds(region: Polyhedron, form: Affine) -> tuple[float, float]:
 
 
 def _tightest(walls: Iterable[Affine]) -> frozenset[Affine]:
-    """The walls moved in to the nearest integer points, and only the innermost of parallel ones."""
+    """The walls rounded to integers (Chvatal-Gomory), less those that a parallel one implies."""
     constants: dict[frozenset, int] = {}
     for wall in walls:
         if not wall.slopes:

@@ -110,13 +110,13 @@ class RationalFunction:
 
     @property
     def numerator(self) -> fmpq_mpoly:
-        """The polynomial above the line."""
+        """The numerator, in the present ring of the field."""
         self._numerator = self.field.lift(self._numerator)
         return self._numerator
 
     @property
     def denominator(self) -> fmpq_mpoly:
-        """The monic polynomial below the line."""
+        """The monic denominator, in the present ring of the field."""
         self._denominator = self.field.lift(self._denominator)
         return self._denominator
 

@@ -1,23 +1,40 @@
 """What a formula needs in order to have a value, read from the tree before SymPy cancels it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Symbol
 
 from derive import notation
 from derive.notation import Node, tree
 from derive.proof import functions
 from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS, outermost, substitute
-from derive.proof.kernel.facts.families import Family
 from numeric import held
 from numeric.held import Sum
 
 _BINDER_NAMES = frozenset(binder.__name__ for binder in BINDERS)
 _SCOPES = _BINDER_NAMES | {"Piecewise"}
 _NEAR = sympy.Rational(1, 1000)
+
+
+@dataclass(frozen=True)
+class DivisorFamily:
+    """The values of `member` for the integers `index` from `low` to `high`."""
+
+    member: Expr
+    index: Symbol
+    low: Expr
+    high: Expr
+
+    @property
+    def parameters(self) -> set[Expr]:
+        """The symbols that the values depend on."""
+        return (
+            self.member.free_symbols - {self.index} | self.low.free_symbols | self.high.free_symbols
+        )
 
 
 def written_divisors(node: Node) -> Iterator[Expr]:
@@ -35,7 +52,7 @@ def written_divisors(node: Node) -> Iterator[Expr]:
                 yield base
 
 
-def written_families(node: Node) -> Iterator[Family]:
+def written_families(node: Node) -> Iterator[DivisorFamily]:
     """The divisors in the terms of sums and products that depend on the index."""
     for call in _unconditional(node):
         if isinstance(call, tree.Call) and call.function in ("Sum", "Product"):
@@ -46,7 +63,7 @@ def written_families(node: Node) -> Iterator[Family]:
                 if len(used) == 1 and not any(
                     sympy.Tuple(*used[0][1:]).has(other[0]) for other in ranges
                 ):
-                    yield Family(divisor, *used[0])
+                    yield DivisorFamily(divisor, *used[0])
 
 
 def _unconditional(node: Node) -> Iterator[Node]:
@@ -108,7 +125,7 @@ def written_parts(node: Node, guarded: bool = False) -> Iterator[Expr]:
 
 
 def _parts_of_divisor(node: Node, guarded: bool) -> Iterator[Expr]:
-    """A factorial below the line may be infinite: its reciprocal is then zero."""
+    """A factorial in a denominator may be infinite: its reciprocal is then zero."""
     if isinstance(node, tree.Group | tree.Mul):
         for child in tree.children(node):
             yield from _parts_of_divisor(child, guarded)

@@ -52,7 +52,7 @@ def formula(call: Basic) -> Expr | None:
 
 
 def gamma_arguments(call: Basic) -> tuple[list[Expr], list[Expr]]:
-    """The arguments of the gamma functions above and below the line, if it is such a ratio."""
+    """The arguments of the gamma functions in the numerator and denominator of a ratio."""
     ratio = record_of(call).gamma_ratio
     return ratio(*call.args) if ratio else ([], [])
 
@@ -102,4 +102,7 @@ def breakpoints(call: Basic) -> list[Expr]:
 
 def may_oscillate(call: Basic, facts: Facts) -> bool:
     """False if a function is known to be monotone for large arguments: exp is, and sin is not."""
-    return not (has_real_arguments(call, facts) and record_of(call).is_steady(facts, *call.args))
+    return not (
+        has_real_arguments(call, facts)
+        and record_of(call).is_eventually_monotone(facts, *call.args)
+    )

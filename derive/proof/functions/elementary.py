@@ -101,7 +101,7 @@ _EXPONENTIAL = [
         derivative=exp,
         is_entire=True,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "log",
@@ -110,7 +110,7 @@ _EXPONENTIAL = [
         bounds=lambda facts, y, x: [touching(facts, x - 1 - y, x - 1)],
         vanishes_with=lambda x: x - 1,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function("log", (2,), divisors=lambda x, base: [log(base)], singular=lambda x, base: [x, base]),
 ]
@@ -187,7 +187,7 @@ _HYPERBOLIC = [
         derivative=cosh,
         is_entire=True,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "cosh",
@@ -199,7 +199,7 @@ _HYPERBOLIC = [
         derivative=sinh,
         is_entire=True,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "tanh",
@@ -213,7 +213,7 @@ _HYPERBOLIC = [
         derivative=lambda x: 1 - held.tanh(x) ** 2,
         analytic=lambda x: [],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "coth",
@@ -221,7 +221,7 @@ _HYPERBOLIC = [
         signs=real,
         definition=lambda facts, x: 1 / _tanh(x),
         formula=lambda x: cosh(x) / sinh(x),
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "sech",
@@ -229,7 +229,7 @@ _HYPERBOLIC = [
         signs=positive,
         definition=lambda facts, x: 2 / (exp(x) + exp(-x)),
         formula=lambda x: 1 / cosh(x),
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "csch",
@@ -237,7 +237,7 @@ _HYPERBOLIC = [
         signs=real,
         definition=lambda facts, x: 2 / (exp(x) - exp(-x)),
         formula=lambda x: 1 / sinh(x),
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
 ]
 
@@ -252,7 +252,7 @@ _INVERSE = [
         derivative=lambda x: 1 / sqrt(1 - x**2),
         analytic=lambda x: [1 - x, 1 + x],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "acos",
@@ -263,7 +263,7 @@ _INVERSE = [
         derivative=lambda x: -1 / sqrt(1 - x**2),
         analytic=lambda x: [1 - x, 1 + x],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "atan",
@@ -275,7 +275,7 @@ _INVERSE = [
         derivative=lambda x: 1 / (1 + x**2),
         analytic=lambda x: [],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
         at_infinity=lambda facts, n, x: (pi / 2 - atan(1 / x), S.Zero),
     ),
     Function(
@@ -287,7 +287,7 @@ _INVERSE = [
         ),
         derivative=lambda x: -1 / (1 + x**2),
         analytic=lambda x: [x**2],
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "asec",
@@ -318,7 +318,7 @@ _INVERSE = [
         derivative=lambda x: 1 / sqrt(x**2 + 1),
         analytic=lambda x: [],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "acosh",
@@ -327,7 +327,7 @@ _INVERSE = [
         limit_form=_acosh,
         derivative=lambda x: 1 / (sqrt(x - 1) * sqrt(x + 1)),
         analytic=lambda x: [x - 1],
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "atanh",
@@ -338,7 +338,7 @@ _INVERSE = [
         derivative=lambda x: 1 / (1 - x**2),
         analytic=lambda x: [1 - x, 1 + x],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "acoth",

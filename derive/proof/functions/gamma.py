@@ -56,7 +56,7 @@ def _of_gammas(name: str, arity: int, ratio: Callable[..., Ratio], **fields: Any
         (arity,),
         gamma_ratio=ratio,
         signs=lambda facts, *args: _ratio_signs(facts, *ratio(*args)),
-        is_steady=lambda facts, *args: on_positives(facts, *sum(ratio(*args), [])),
+        is_eventually_monotone=lambda facts, *args: on_positives(facts, *sum(ratio(*args), [])),
     )
     return replace(record, **fields)
 
@@ -137,7 +137,7 @@ _RATIOS = [
         2,
         lambda n, k: ([n + 1], [k + 1, n - k + 1]),
         requires=lambda facts, n, k: facts.is_integer(k) or facts.avoids_poles(n + 1),
-        is_steady=never,
+        is_eventually_monotone=never,
         is_integer=on_integers,
     ),
     _of_gammas("beta", 2, lambda a, b: ([a, b], [a + b]), poles=lambda a, b: [a, b]),
@@ -173,7 +173,7 @@ _LOGARITHMIC = [
         recurrence=lambda x: held.loggamma(x + 1) - log(x),
         derivative=lambda x: polygamma(0, x),
         analytic=lambda x: [x],
-        is_steady=on_positives,
+        is_eventually_monotone=on_positives,
         at_infinity=lambda facts, n, x: _stirling(n, x),
     ),
     Function(
@@ -185,7 +185,7 @@ _LOGARITHMIC = [
         recurrence=lambda m, x: polygamma(m, x + 1) + held.factorial(m) / (-x) ** (m + 1),
         derivative=lambda order, x: polygamma(order + 1, x),
         analytic=lambda order, x: [x] if _is_order(order) else None,
-        is_steady=lambda facts, order, x: facts.is_positive(x),
+        is_eventually_monotone=lambda facts, order, x: facts.is_positive(x),
         at_infinity=_polygamma_at_infinity,
     ),
     Function(
@@ -208,7 +208,7 @@ _LOGARITHMIC = [
         poles=lambda x, *order: [x + 1],
         signs=_harmonic_signs,
         formula=_harmonic,
-        is_steady=lambda facts, *args: all(map(facts.is_nonnegative, args)),
+        is_eventually_monotone=lambda facts, *args: all(map(facts.is_nonnegative, args)),
     ),
     Function(
         "zeta",

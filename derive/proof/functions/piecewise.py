@@ -31,7 +31,7 @@ def _extreme(name: str, sign: str) -> Function:
         bounds=lambda facts, y, *args: [Signed(y - x, SIGNS[sign]) for x in args],
         is_integer=on_integers,
         branches=lambda *args: [(x, [(x, sign, y) for y in args if y != x]) for x in args],
-        is_steady=always,
+        is_eventually_monotone=always,
     )
 
 
@@ -59,7 +59,7 @@ _BY_CASES = [
         vanishes_with=lambda x: x,
         is_integer=on_integers,
         branches=lambda x: [(x, [(x, ">=", 0)]), (-x, [(x, "<=", 0)])],
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "sign",
@@ -67,7 +67,7 @@ _BY_CASES = [
         vanishes_with=lambda x: x,
         is_integer=on_reals,
         branches=lambda x: _step(x, -1, S.Zero),
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "Heaviside",
@@ -77,7 +77,7 @@ _BY_CASES = [
         branches=lambda x, middle: _step(x, 0, middle),
         definition=where(on_reals, lambda x, h: Piecewise((1, x > 0), (0, x < 0), (h, True))),
         is_readable=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "KroneckerDelta",

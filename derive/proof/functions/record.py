@@ -152,7 +152,7 @@ class Function:
     # Real and analytic where the arguments are real and all these are positive; None if nowhere.
     analytic: Callable[..., list[Expr] | None] = _unknown
     is_continuous: bool = False  # on each real interval where it is finite and real
-    is_steady: Callable[..., bool] = never  # (facts) monotone for large |x|, if all are real
+    is_eventually_monotone: Callable[..., bool] = never  # (facts) as x -> +-oo, if all are real
     # Asymptotic series to n terms, for real parameters: (facts, n).
     at_infinity: Callable[..., Truncation | None] | None = None  # as x -> oo
     at_zero: Callable[..., Truncation | None] | None = None  # as x falls to 0

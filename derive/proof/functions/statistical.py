@@ -43,7 +43,7 @@ RECORDS = [
         derivative=phi,
         is_entire=True,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "phi",
@@ -54,7 +54,7 @@ RECORDS = [
         derivative=lambda x: -x * phi(x),
         is_entire=True,
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "Phi_inv",
@@ -75,7 +75,7 @@ RECORDS = [
         derivative=lambda x: expit(x) * expit(-x),
         analytic=lambda x: [],
         is_continuous=True,
-        is_steady=always,
+        is_eventually_monotone=always,
     ),
     Function(
         "logit",

@@ -8,8 +8,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive import notation
 from derive.proof.claims.binders import substitute
+from derive.proof.claims.side_conditions import DivisorFamily
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.families import Family
 from derive.proof.steps import Proof, Step
 
 
@@ -76,7 +76,7 @@ def _also_at_previous(relations: list[Boolean], n: Symbol, later: Assumptions) -
     return [r for r in relations if later.implies(substitute(r, {n: n - 1}))]
 
 
-def _only_grows(family: Family, n: Symbol, facts: Assumptions) -> bool:
+def _only_grows(family: DivisorFamily, n: Symbol, facts: Assumptions) -> bool:
     """Whether the divisors at n include those at n - 1."""
     gains = (
         substitute(family.low, {n: n - 1}) - family.low,

@@ -1,20 +1,16 @@
 """The methods that the prover may call, by the kind of expression that each is for.
 
-They call the prover in turn, and a claim of plain algebra needs none of them, so each is imported
-when it is first needed. To add a kind of argument, write a function and list it here.
+A claim of plain algebra needs none of them, so each is imported when it is first needed. To add a
+kind of argument, write a function and list it here.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from sympy import Expr
 
+from derive.proof.kernel.dispatch import BinderMethod, ZeroMethod
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.steps import Evaluation, Proof
 from numeric import held
-
-BinderMethod = Callable[[Any, Assumptions], Evaluation | None]
-ZeroMethod = Callable[[Expr, Assumptions], Proof | None]
 
 _INCOMPLETE = (held.lowergamma, held.uppergamma, held.betainc, held.betainc_regularized)
 _BESSEL = (held.besseli, held.besselk)

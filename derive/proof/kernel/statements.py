@@ -18,7 +18,7 @@ from derive.proof.steps import Evaluation, Proof, Step
 
 
 def by_arithmetic(claim: Claim, facts: Assumptions) -> Proof | None:
-    """The commonest proof, and the quickest: the sides are one rational function of atoms."""
+    """A proof that the sides are the same rational function of their atoms. It is tried first."""
     if claim.sign != "=" or claim.binders:
         return None
     if _cancels(claim.left - claim.right, facts) and is_defined(claim, facts):

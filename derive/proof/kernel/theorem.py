@@ -10,15 +10,17 @@ from derive.notation import Node
 from derive.proof import budget
 from derive.proof.algebra.sign_sets import INFINITIES
 from derive.proof.claims.claim import Claim
-from derive.proof.claims.divisors import excuse
-from derive.proof.kernel import prover, rational_identities, statements
+from derive.proof.kernel import dispatch, methods, prover, rational_identities, statements
 from derive.proof.kernel.axioms import Axiom
+from derive.proof.kernel.divisors import excuse
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.matrices.shapes import Shapes
 from derive.proof.steps import Proof, Step
 
 BOTH_DEFINED = "both sides are defined"
 _KEY = object()
+
+dispatch.methods = methods  # `derive.proof` imports this module, so every route has them
 
 
 @dataclass(frozen=True)

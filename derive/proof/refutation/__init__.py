@@ -2,6 +2,6 @@
 
 from derive.proof.refutation.evidence import Counterexample
 from derive.proof.refutation.opinion import second_opinion
-from derive.proof.refutation.search import Search
+from derive.proof.refutation.search import CounterexampleSearch
 
-__all__ = ["Counterexample", "Search", "second_opinion"]
+__all__ = ["Counterexample", "CounterexampleSearch", "second_opinion"]

@@ -1,4 +1,4 @@
-"""Refutations that lean on the prover: what is proved of a side is easier to evaluate."""
+"""Refutations that use the prover, whose closed forms can be evaluated rigorously."""
 
 import math
 import time
@@ -13,11 +13,11 @@ from derive.proof import budget
 from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS
 from derive.proof.claims.claim import Claim
-from derive.proof.claims.divisors import Excuses
 from derive.proof.kernel import methods, prover
+from derive.proof.kernel.divisors import Excuses
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.theorem import Conjecture
-from derive.proof.refutation import Counterexample, Search
+from derive.proof.refutation import Counterexample, CounterexampleSearch
 from derive.proof.refutation.evidence import counterexample
 from derive.proof.search.tidying import tidy
 from derive.proof.verdict import Verdict
@@ -26,10 +26,14 @@ from numeric import held
 SMALL_SIZES = 9
 
 
-def search_for(claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()) -> Search:
+def search_for(
+    claim: Claim, facts: Assumptions, symbols: Iterable[Expr] = ()
+) -> CounterexampleSearch:
     """The search for a counterexample, within the time that is left."""
     deadline = time.thread_time() + budget.remaining()
-    return Search(claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols)
+    return CounterexampleSearch(
+        claim.left, claim.sign, claim.right, facts, claim.divisors, deadline, symbols
+    )
 
 
 def by_closed_forms(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdict | None:
@@ -70,7 +74,7 @@ def at_small_sizes(claim: Claim, facts: Assumptions, excuses: Excuses) -> Verdic
     return None
 
 
-def at_the_doubt(
+def at_the_estimate(
     claim: Claim, facts: Assumptions, excuses: Excuses, doubt: Counterexample
 ) -> Verdict | None:
     """Where an estimate disagrees, the sides may have closed forms that they lack in general."""
@@ -83,7 +87,7 @@ def at_the_doubt(
     return by_closed_forms(claim, facts.assuming(*at), narrower)
 
 
-def at_a_tie(claim: Claim, facts: Assumptions, search: Search) -> Verdict | None:
+def at_a_tie(claim: Claim, facts: Assumptions, search: CounterexampleSearch) -> Verdict | None:
     """A strict inequality fails where its sides are proved equal. Enclosures cannot show that."""
     if (point := search.tie()) is None or point.samples or search.region.functions:
         return None

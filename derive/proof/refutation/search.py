@@ -35,7 +35,7 @@ ENOUGH = 8  # points of agreement for "tested"
 SIMPLEST = [fmpq(x) for x in "1 2 0 3 1/2 -1 -2 1/3 4 5 1/4 3/2 2/3 -1/2 -3 1/10 9/10".split()]
 
 
-class Search:
+class CounterexampleSearch:
     """The search for a counterexample to `lhs relation rhs`, and a tally of where it held.
 
     A counterexample avoids the zeros of `divisors`. It gives values to the symbols of the sides,
@@ -75,7 +75,7 @@ class Search:
         enough = ENOUGH // 2 if self.comparison.is_limiting else ENOUGH
         equations = (c.expr for c in self.region.conditions if isinstance(c.expr, sympy.Eq))
         if not any(x.has(sympy.exp, held.sin, held.cos, held.tan) for x in equations):
-            enough = min(enough, len(self._tried))  # the roots of a wave are not all found
+            enough = min(enough, len(self._tried))  # not all roots of sin or cos are found
         return self.agreed >= max(enough, 1) and not (self.doubt or self._objections)
 
     @property
@@ -125,7 +125,7 @@ class Search:
             self.comparison.deadline = deadline
 
     def _spots(self) -> Iterator[tuple[Point | None, int, float]]:
-        """Points until the sides have been compared at two, or at one that was dear."""
+        """Points until the sides have been compared at two, or at one that took much work."""
         comparison, start = self.comparison, self.comparison.spent
         sides = sympy.Tuple(*(side.expr for side in comparison.sides))
         bits, work = 128, SPOT_WORK
@@ -195,7 +195,7 @@ class Search:
         return None
 
     def _descent(self) -> Iterator[Point]:
-        """Walk from the points where an inequality is tightest towards where it is tighter."""
+        """Coordinate descent on the slack of an inequality, from the points where it is least."""
         for point, outcome in self._tightest():
             least = _slack(outcome)
             for halvings, name in product(range(-2, 14), self.region.symbols):

@@ -10,8 +10,9 @@ from sympy import Rational
 from derive import verify
 from derive.errors import InputError
 from derive.proof import budget
-from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.claims.claim import claims_in
 from derive.proof.kernel import prover
+from derive.proof.reading import read_sides
 from numeric.exact import Evaluator
 
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 import pytest
 
 from derive.errors import InputError
-from derive.proof.claims.claim import claims_in, read_sides
+from derive.proof.claims.claim import claims_in
 from derive.proof.kernel import prover
+from derive.proof.reading import read_sides
 
 NATURAL = "n nonnegative integer"
 

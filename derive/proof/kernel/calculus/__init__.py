@@ -1,1 +1,1 @@
-"""Derivatives, limits and integrals: each method searches freely and checks what it finds."""
+"""Derivatives, limits and integrals: their rules, and the checker of certificates."""

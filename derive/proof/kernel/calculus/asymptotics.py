@@ -22,9 +22,9 @@ from derive.proof.kernel.calculus.differentiate import (
 from derive.proof.kernel.calculus.scales import (
     ONE,
     Expansion,
+    ExpansionArithmetic,
     Imprecise,
     NoExpansion,
-    Orders,
     X,
     exp_of,
     log_of,
@@ -38,7 +38,7 @@ from numeric.held import log
 MAX_RECURRENCES = 20
 
 
-class Approach(Orders):
+class Approach(ExpansionArithmetic):
     """x nears a point from the right (side 1) or left (-1); each series gets `length` terms."""
 
     def __init__(self, x: Expr, point: Expr, side: int, facts: Assumptions, length: int) -> None:

@@ -34,9 +34,9 @@ from derive.proof.kernel.calculus.goals import (
     by_cases,
     restated,
 )
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
 from derive.proof.kernel.calculus.piecewise import singularities
-from derive.proof.kernel.calculus.span import order
 from derive.proof.steps import Evaluation
 
 
@@ -113,7 +113,7 @@ def _split(move: moves.Split, goal: Goal) -> Reduction | None:
     ranges = list(pairwise((form.lo, *move.points, form.hi)))
     if not are_constants(form, *move.points):
         return None
-    if any(order(lo, hi, form.facts) != {1} for lo, hi in ranges):
+    if any(signs_of_gap(lo, hi, form.facts) != {1} for lo, hi in ranges):
         return None
     return restated("Split the range", goal, *(Goal(goal.f, form.between(*r)) for r in ranges))
 

@@ -9,11 +9,11 @@ from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.asymptotics import Approach
 from derive.proof.kernel.calculus.differentiate import Point
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.limits import examine, one_sided_limits
-from derive.proof.kernel.calculus.neighbourhoods import are_places, renamed
+from derive.proof.kernel.calculus.neighbourhoods import are_extended_reals, renamed
 from derive.proof.kernel.calculus.piecewise import smooth_pieces
 from derive.proof.kernel.calculus.scales import LOG_X, NoExpansion, X, power, times
-from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.facts.assumptions import Assumptions
 from numeric import held
@@ -49,7 +49,7 @@ def _range(binder: held.Integral, facts: Assumptions) -> tuple[Expr, Integration
     if len(binder.limits) > 1 or len(binder.limits[0]) < 3 or binder.function.has(*BINDERS):
         return None
     x, lo, hi = binder.limits[0]
-    if not are_places(facts, lo, hi) or 1j in (signs := order(lo, hi, facts)):
+    if not are_extended_reals(facts, lo, hi) or 1j in (signs := signs_of_gap(lo, hi, facts)):
         return None
     f, x = renamed(binder.function, x, facts, lo, hi)
     return f, IntegrationRange(x, *((hi, lo) if signs <= {-1, 0} else (lo, hi)), facts)
@@ -64,7 +64,7 @@ def exists(binder: held.Integral, facts: Assumptions) -> bool:
         everywhere = Point(form.x, facts)
         if everywhere.is_smooth(f) and prover.is_defined(f, facts):
             return True
-    signs = order(form.lo, form.hi, facts)
+    signs = signs_of_gap(form.lo, form.hi, facts)
     if signs == {0, 1}:
         form = form.assuming(form.lo < form.hi)
     return -1 not in signs and tails(f, form) == {0}
@@ -84,6 +84,6 @@ def has_no_value(binder: Expr, facts: Assumptions) -> str | None:
             )
     elif isinstance(binder, held.Integral) and (found := _range(binder, facts)):
         f, form = found
-        if order(form.lo, form.hi, facts) == {1} and tails(f, form) & {1, -1}:
+        if signs_of_gap(form.lo, form.hi, facts) == {1} and tails(f, form) & {1, -1}:
             return f"{plain(binder)} diverges."
     return None

@@ -11,6 +11,7 @@ from derive.proof import budget
 from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import BINDERS, outermost, substitute
 from derive.proof.kernel import prover
+from derive.proof.kernel.binder_values import lost_binders_exist
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
 from derive.proof.kernel.calculus.neighbourhoods import (
     around,
@@ -44,7 +45,7 @@ def _repeat(expr: Expr, point: Point, order: Expr) -> Expr | None:
 
 
 def _general_order(expr: Expr, point: Point, n: Expr) -> Expr:
-    """The nth derivative of a sum of exponentials, waves, logarithms and powers of lines."""
+    """The nth derivative of a sum of exp, sin, cos, log and powers of linear functions."""
     x, facts = point.x, point.facts
     if not (facts.is_integer(n) and facts.is_nonnegative(n)) or depends(n, x):
         raise NotSmooth(expr)
@@ -93,7 +94,7 @@ def evaluate_derivative(binder: held.Derivative, facts: Assumptions) -> Evaluati
         and order in range(MAX_ORDER)
         and not inner.value.has(*BINDERS)
     ):
-        from derive.proof.kernel.calculus.piecewise import across_joints
+        from derive.proof.kernel.calculus.joints import across_joints
 
         value = across_joints(inner.value, x, int(order), facts)
     if value is None or value == binder or not prover.has_value(inner.value, facts):
@@ -134,9 +135,7 @@ def evaluate_subs(binder: held.Subs, facts: Assumptions) -> Evaluation | None:
     if not prover.is_defined(body, facts.at(points)):
         return None
     binders, body = outermost(body), substitute(body, points)
-    if not (
-        prover.is_defined(body, facts) and prover.lost_binders_exist(binders, points, body, facts)
-    ):
+    if not (prover.is_defined(body, facts) and lost_binders_exist(binders, points, body, facts)):
         return None
     return Evaluation(body, (*steps, Step("Evaluate at the point", binder, body)), nonzero)
 

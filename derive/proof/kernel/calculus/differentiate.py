@@ -192,7 +192,7 @@ class Point:
         return S.Zero
 
     def _fails_nearby(self, condition: sp.Basic) -> bool:
-        """Whether a comparison is false here, and with room to spare."""
+        """Whether a comparison is false in a whole neighbourhood of the point."""
         if not (isinstance(condition, sp.Rel) and depends(condition, self.x)):
             return False
         try:

@@ -15,10 +15,15 @@ from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.convergence import exists
 from derive.proof.kernel.calculus.derivatives import differentiate
 from derive.proof.kernel.calculus.integrals import evaluate_integral
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.limits import limit
 from derive.proof.kernel.calculus.neighbourhoods import is_infinite
-from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.special import FAMILIES, as_finite_sums, members, reduce_special
+from derive.proof.kernel.calculus.recurrences import (
+    FAMILIES,
+    as_finite_sums,
+    members,
+    reduce_special,
+)
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.induction import Induction
 from derive.proof.kernel.normal import simplify
@@ -171,7 +176,7 @@ def _anchors(
     integrals = [e for e in difference.atoms(held.Integral) if t in e.free_symbols]
     starts = [end for e in integrals for end in e.limits[-1][1:] if not end.has(t)]
     for point in sp.ordered({S.Zero, S.One, *starts}):
-        if order(lo, point, facts) == order(point, hi, facts) == {1}:
+        if signs_of_gap(lo, point, facts) == signs_of_gap(point, hi, facts) == {1}:
             yield point, _is_zero_at(difference, t, point, facts)
     for end, side in ((lo, 1), (hi, -1)):
         # The integral of a fixed function over a range that shrinks to nothing tends to 0.

@@ -14,16 +14,16 @@ from derive.proof.kernel.calculus.certificates import Certificate
 from derive.proof.kernel.calculus.checker import check
 from derive.proof.kernel.calculus.convergence import tails
 from derive.proof.kernel.calculus.goals import Goal, by_cases
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.neighbourhoods import (
     apart_from_edges,
-    are_places,
+    are_extended_reals,
     constants_defined,
     evaluate_inside,
     is_infinite,
     renamed,
 )
-from derive.proof.kernel.calculus.span import order
-from derive.proof.kernel.calculus.special import reduce_special
+from derive.proof.kernel.calculus.recurrences import reduce_special
 from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
@@ -43,7 +43,7 @@ def find_certificate(goal: Goal) -> Certificate | None:
 def evaluate_integral(binder: held.Integral, facts: Assumptions) -> Evaluation | None:
     """The value of a definite integral that converges, or that diverges to oo or -oo."""
     body, limits = peel(binder)
-    if len(limits) < 3 or not are_places(facts, *limits[1:]):
+    if len(limits) < 3 or not are_extended_reals(facts, *limits[1:]):
         return None
     x, lo, hi = limits
     f, x = renamed(body, x, facts, lo, hi)
@@ -71,7 +71,7 @@ def _constant_divisors(f: Expr, x: Expr, facts: Assumptions) -> list[Expr]:
 
 def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evaluation | None:
     """The integral, whichever way its limits may be ordered."""
-    signs = order(lo, hi, facts)
+    signs = signs_of_gap(lo, hi, facts)
     if 1j in signs or not signs:
         return None
     cases = []

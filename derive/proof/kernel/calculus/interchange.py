@@ -10,8 +10,8 @@ from derive.proof.claims.binders import BINDERS, peel, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.certificates import Swap, UnderSum, UnitRanges
 from derive.proof.kernel.calculus.goals import Goal, Reduction, restated
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol, is_infinite, renamed
-from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.terms import IntegrationRange
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Step
@@ -65,12 +65,12 @@ def by_swapping(move: Swap, goal: Goal) -> Reduction | None:
         body = scale * substitute(body, {y: scale * y})
         lo, hi = (end if end.is_infinite else end / scale for end in (lo, hi))
     body, region = rest * body, IntegrationRange(y, lo, hi, form.inside)
-    if body.has(*BINDERS) or not order(lo, hi, form.inside) <= {0, 1}:
+    if body.has(*BINDERS) or not signs_of_gap(lo, hi, form.inside) <= {0, 1}:
         return None
     if not (region.inside.is_nonnegative(body) and prover.is_defined(body, region.inside)):
         return None
     least, most = _furthest(lo, -1, form), _furthest(hi, 1, form)
-    if least is None or most is None or order(least, most, form.facts) != {1}:
+    if least is None or most is None or signs_of_gap(least, most, form.facts) != {1}:
         return None
     within = sp.And(*(edge for edge in (lo < y, y < hi) if form.varies(edge)))
     g = form.integral(held.Piecewise((body, within), (0, True)))
@@ -80,9 +80,9 @@ def by_swapping(move: Swap, goal: Goal) -> Reduction | None:
 
 
 def _furthest(edge: Expr, side: int, form: IntegrationRange) -> Expr | None:
-    """A bound on an inner limit, above (side 1) or below (-1), that it nears at an outer one."""
+    """An inner limit's supremum (side 1) or infimum (-1), if that is its value at an outer one."""
     ends = (end for end in (form.ends(edge) if form.varies(edge) else [edge]) if end is not None)
-    return next((end for end in ends if order(edge, end, form.inside) <= {0, side}), None)
+    return next((end for end in ends if signs_of_gap(edge, end, form.inside) <= {0, side}), None)
 
 
 def by_unit_ranges(_: UnitRanges, goal: Goal) -> Reduction | None:

@@ -7,8 +7,8 @@ from sympy import Expr, S
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.calculus.convergence import exists
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.neighbourhoods import fresh_symbol
-from derive.proof.kernel.calculus.span import order
 from numeric import held
 
 
@@ -27,7 +27,7 @@ def leibniz_rule(integral: held.Integral, point: Point) -> Expr:
     a, b = point.at(lo), point.at(hi)
     result = S.Zero
     if depends(f, t):
-        signs = order(a, b, facts)
+        signs = signs_of_gap(a, b, facts)
         if a.is_infinite or b.is_infinite or 1j in signs:
             raise NotSmooth(integral)
         closed = facts if -1 in signs else facts.assuming(a <= x, x <= b)

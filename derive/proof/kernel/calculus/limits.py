@@ -19,7 +19,7 @@ from derive.proof.kernel.calculus.asymptotics import Approach
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
 from derive.proof.kernel.calculus.neighbourhoods import (
     apart_from_edges,
-    are_places,
+    are_extended_reals,
     constants_defined,
     evaluate_inside,
     fresh_symbol,
@@ -54,7 +54,7 @@ def examine(
 
 def limit(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> Expr | None:
     """The limit of f as x nears the point from the right (side 1) or left (-1); perhaps +-oo."""
-    if not are_places(facts, point):
+    if not are_extended_reals(facts, point):
         return None
     if not is_infinite(point):
         here = Point(x, facts, point)
@@ -129,7 +129,7 @@ def _from_side(f: Expr, x: Expr, point: Expr, side: int, facts: Assumptions) -> 
 
 def evaluate_limit(binder: held.Limit, facts: Assumptions) -> Evaluation | None:
     """The value of a limit that exists or is +-oo."""
-    if not (binder.args[1].is_Symbol and are_places(facts, binder.args[2])):
+    if not (binder.args[1].is_Symbol and are_extended_reals(facts, binder.args[2])):
         return None
     found = apart_from_edges(partial(_common_limit, binder), binder, facts)
     return found or _as_series(binder) or _as_integral(binder, facts)

@@ -31,7 +31,7 @@ def is_infinite(value: Expr) -> bool:
     return value in NOT_FINITE or any(map(is_infinite, value.args))
 
 
-def are_places(facts: Assumptions, *points: Expr) -> bool:
+def are_extended_reals(facts: Assumptions, *points: Expr) -> bool:
     """Whether each is a point of the extended real line."""
     finite = [point for point in points if point not in INFINITIES]
     return all(facts.is_real(p) and prover.is_defined(p, facts) for p in finite)
@@ -105,7 +105,7 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
 def apart_from_edges(
     attempt: Callable[[Assumptions], Evaluation | None], binder: Expr, facts: Assumptions
 ) -> Evaluation | None:
-    """The attempt's result; failing that, the edge cases, such as p = 0, are taken apart."""
+    """The attempt's result or, failing that, one with boundary cases such as p = 0 split off."""
     if result := attempt(facts):
         return result
     edges = _edges(binder, facts)

@@ -1,4 +1,4 @@
-"""Piecewise functions: their breakpoints, the formula between two, and derivatives across one.
+"""Piecewise functions: their breakpoints, and the formula that holds between two.
 
 Breakpoints are only suggestions, since a range may be split anywhere inside it.
 """
@@ -15,11 +15,8 @@ from sympy import Expr, S, pi
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS
 from derive.proof.functions import breakpoints
-from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.differentiate import NotSmooth, Point
-from derive.proof.kernel.calculus.span import order
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.terms import IntegrationRange, is_natural
-from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from numeric import held
 
@@ -143,33 +140,6 @@ def _solve(u: Expr, value: Expr, form: IntegrationRange) -> Iterator[Expr]:
             yield from _solve((x + centre) ** 2, value / found[x**2] + centre**2, form)
 
 
-def across_joints(f: Expr, x: Expr, times: int, facts: Assumptions) -> Expr | None:
-    """The derivative on the whole line, if at each joint it is the same from both sides."""
-    others = facts.without(x)
-    pieces = smooth_pieces(f, IntegrationRange(x, S.NegativeInfinity, S.Infinity, others))
-    if len(pieces) < 2 or x in facts.complexes:
-        return None
-    try:
-        for (left, form), (right, _) in zip(pieces, pieces[1:]):
-            joint = Point(x, others, form.hi)
-            if not all(
-                prover.is_defined(g, others.assuming(sp.Eq(x, form.hi))) for g in (f, left, right)
-            ):
-                return None
-            gaps = [left - f, left - right]
-            slopes = left, right
-            for _ in range(times):
-                slopes = joint.derivative(slopes[0]), joint.derivative(slopes[1])
-                gaps.append(slopes[0] - slopes[1])
-            if not all(prover.vanishes(joint.at(gap), others) for gap in gaps):
-                return None
-        for _ in range(times):
-            pieces = [(Point(x, form.inside).derivative(g), form) for g, form in pieces]
-    except NotSmooth:
-        return None
-    return held.Piecewise(*((g, x < form.hi) for g, form in pieces[:-1]), (pieces[-1][0], True))
-
-
 def smooth_pieces(
     f: Expr, form: IntegrationRange, at_singularities: bool = False
 ) -> list[tuple[Expr, IntegrationRange]]:
@@ -177,7 +147,11 @@ def smooth_pieces(
     f = resolved(f, form)
     for u in (*switches(f, form), *(singularities(f, form) if at_singularities else ())):
         for root in zeros(u, form):
-            if order(form.lo, root, form.facts) == order(root, form.hi, form.facts) == {1}:
+            if (
+                signs_of_gap(form.lo, root, form.facts)
+                == signs_of_gap(root, form.hi, form.facts)
+                == {1}
+            ):
                 halves = form.between(form.lo, root), form.between(root, form.hi)
                 return [p for half in halves for p in smooth_pieces(f, half, at_singularities)]
     return [(f, form)]

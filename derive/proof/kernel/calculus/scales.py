@@ -77,7 +77,7 @@ class Expansion:
         return Expansion(terms, frozenset(times(e, m) for e in self.errors))
 
 
-class Orders:
+class ExpansionArithmetic:
     """Comparison of monomials, and arithmetic of expansions, under given assumptions."""
 
     def __init__(self, facts: Assumptions) -> None:

@@ -19,7 +19,7 @@ from derive.proof import budget
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.functions import formula
 from derive.proof.kernel import prover
-from derive.proof.kernel.calculus.span import Span
+from derive.proof.kernel.calculus.intervals import OpenInterval
 from numeric import held
 from numeric.held import log
 
@@ -109,7 +109,7 @@ def multiply(first: list[IntegrandTerm], second: list[IntegrandTerm]) -> list[In
     return collect(s * t for s, t in product(first, second))
 
 
-class IntegrationRange(Span):
+class IntegrationRange(OpenInterval):
     """A range of integration that can put a function into normal form."""
 
     @cached_property
@@ -182,7 +182,7 @@ class IntegrationRange(Span):
         if (defined := formula(f)) is not None:
             return self.factored(defined)
         if isinstance(f, held.Sum | held.Product):
-            from derive.proof.kernel.calculus.samples import separated
+            from derive.proof.kernel.calculus.separation import separated
 
             apart = separated(f, self)
             return self._base(f) if apart is None else self.factored(apart)

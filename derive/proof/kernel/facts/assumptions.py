@@ -23,12 +23,12 @@ from derive.proof.algebra.sign_sets import (
 from derive.proof.claims.binders import fresh, opened, substitute
 from derive.proof.claims.declarations import Declarations, read_declarations
 from derive.proof.claims.matrices import MatrixFacts
+from derive.proof.claims.side_conditions import DivisorFamily
 from derive.proof.kernel.facts import entries
 from derive.proof.kernel.facts import integers as integrality
 from derive.proof.kernel.facts.conditions import Alternatives, alternatives
 from derive.proof.kernel.facts.equalities import solve
-from derive.proof.kernel.facts.families import Family
-from derive.proof.kernel.facts.signs import Order
+from derive.proof.kernel.facts.signs import SignSolver
 from derive.proof.steps import Evaluation
 from numeric import held
 from numeric.held import floor
@@ -47,7 +47,7 @@ class Assumptions:
     complexes: frozenset[Expr] = frozenset()
     entrywise: tuple[Boolean, ...] = ()  # those, like x[i] > 0, that hold for every index
     functions: frozenset[str] = frozenset()
-    divisors: tuple[Family, ...] = ()  # none of their members is zero
+    divisors: tuple[DivisorFamily, ...] = ()  # none of their members is zero
     matrices: MatrixFacts = MatrixFacts()
     _preferred: tuple[Symbol, ...] = ()
 
@@ -142,7 +142,7 @@ class Assumptions:
         """These facts about scalars, other facts about matrices, and some more declared names."""
         return self._with(matrices=matrices, names=self.names.union(matrices.names, names))
 
-    def dividing_by(self, *families: Family) -> "Assumptions":
+    def dividing_by(self, *families: DivisorFamily) -> "Assumptions":
         """These facts, and that no member of the families is zero."""
         return self._with(divisors=(*self.divisors, *families)) if families else self
 
@@ -232,14 +232,16 @@ class Assumptions:
         return substitute(expr, self.solved)
 
     @cached_property
-    def _order(self) -> Order:
-        order = vars(self)["_order"] = Order(self)  # learning asks questions of what is learnt
+    def _solver(self) -> SignSolver:
+        solver = vars(self)["_solver"] = SignSolver(
+            self
+        )  # learning asks questions of what is learnt
         try:
-            order.learn(map(self._statement, self.relations))
+            solver.learn(map(self._statement, self.relations))
         except BaseException:
-            del vars(self)["_order"]
+            del vars(self)["_solver"]
             raise
-        return order
+        return solver
 
     def _statement(self, relation: Boolean) -> Alternatives:
         options = alternatives(relation)
@@ -257,11 +259,11 @@ class Assumptions:
 
     def signs(self, expr: Expr | int) -> Possible:
         """The signs, among -1, 0 and 1, that an expression may take; 1j if it may not be real."""
-        return self._order.signs(self.eliminate(sympy.S(expr)))
+        return self._solver.signs(self.eliminate(sympy.S(expr)))
 
     def has_sign_among(self, expr: Expr, signs: Possible) -> bool:
         """Whether the sign is among these, by a longer search than `signs` makes."""
-        return self._order.excludes(self.eliminate(expr), REAL - signs)
+        return self._solver.excludes(self.eliminate(expr), REAL - signs)
 
     def sign(self, expr: Expr | int) -> int | None:
         """The sign of an expression, if it has only one."""
@@ -286,7 +288,7 @@ class Assumptions:
 
     def is_real(self, expr: Expr | int) -> bool:
         """Whether the facts make an expression real."""
-        return self._order.is_real(self.eliminate(sympy.S(expr)))
+        return self._solver.is_real(self.eliminate(sympy.S(expr)))
 
     def complex_parts(self, expr: Expr) -> tuple[Expr, Expr] | None:
         """The real and imaginary parts of an expression that is a polynomial in I."""
@@ -330,7 +332,7 @@ class Assumptions:
 
     def bounds(self, expr: Expr) -> tuple[Expr, Expr]:
         """Rational or infinite bounds on an expression, which it may attain."""
-        return self._order.bounds(self.eliminate(sympy.S(expr)))
+        return self._solver.bounds(self.eliminate(sympy.S(expr)))
 
     def implies(self, condition: Boolean | bool) -> bool:
         """Whether a relation, or a combination of relations, follows from the facts."""
@@ -363,7 +365,8 @@ class Assumptions:
         """Whether the facts surely allow no point."""
         fixed = [self.solved[n] for n in self.integers if n in self.solved]
         return (
-            any(v.is_Rational and not v.is_Integer for v in fixed) or self._order.is_contradictory()
+            any(v.is_Rational and not v.is_Integer for v in fixed)
+            or self._solver.is_contradictory()
         )
 
     def allows(self, point: Mapping[Symbol | str, Expr | int]) -> bool:

@@ -17,7 +17,7 @@ MAX_TERMS = 3000
 
 
 def is_absurd(constraints: list[Constraint]) -> bool:
-    """Whether some polynomial that should be positive has no positive term."""
+    """Whether the constraints conflict: one asks a polynomial with no positive term to be > 0."""
     rows, slacks = _in_slacks(inequalities(constraints))
     for index in [None, *slacks]:
         rows = rows if index is None else _unbounded(rows, index)
@@ -42,7 +42,7 @@ def _in_slacks(rows: Inequalities) -> tuple[Inequalities, Slacks]:
 
 
 def _pivots(polynomial: fmpq_mpoly, slacks: Slacks) -> Iterator[int]:
-    """The variables that can give way to this constraint's slack, losing nothing that is known."""
+    """The variables that this constraint's slack can replace, with no known sign lost."""
     linear = [
         index for index in variables(polynomial) if polynomial.derivative(index).is_constant()
     ]

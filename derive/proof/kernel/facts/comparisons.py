@@ -13,33 +13,33 @@ from derive.proof.kernel.facts.conditions import Alternatives
 from numeric import held
 
 if TYPE_CHECKING:
-    from derive.proof.kernel.facts.signs import Order
+    from derive.proof.kernel.facts.signs import SignSolver
 
 
-def by_squaring(polynomial: fmpq_mpoly, order: "Order") -> Possible:
+def by_squaring(polynomial: fmpq_mpoly, solver: "SignSolver") -> Possible:
     """If a and b sqrt(c) differ in sign, the one with the larger square decides."""
     for index in variables(polynomial) if len(polynomial) > 1 else ():
-        root = order.field.atoms[index]
+        root = solver.field.atoms[index]
         is_root = root.is_Pow and root.exp == sympy.S.Half and root.free_symbols
         if is_root and polynomial.degrees()[index] == 1:
-            a, b = map(order.field.expr, coefficients(polynomial, index))
+            a, b = map(solver.field.expr, coefficients(polynomial, index))
             parts = a, b * root, a**2 - b**2 * root.base
-            triples = product(*(REAL & order.signs(part) for part in parts))
+            triples = product(*(REAL & solver.signs(part) for part in parts))
             return frozenset(x * excess if x * y < 0 else x or y for x, y, excess in triples)
     return REAL
 
 
-def by_logarithms(binomial: fmpq_mpoly, order: "Order") -> Possible:
+def by_logarithms(binomial: fmpq_mpoly, solver: "SignSolver") -> Possible:
     """Compare two positive products through their logarithms, and logarithms through exp."""
-    first, second = (order.field.expr(binomial.context().term(c, m)) for m, c in binomial.terms())
-    involved = [order.field.atoms[index] for index in variables(binomial)]
+    first, second = (solver.field.expr(binomial.context().term(c, m)) for m, c in binomial.terms())
+    involved = [solver.field.atoms[index] for index in variables(binomial)]
     if any(map(_is_exponential, involved)):
-        if all(map(order.is_positive, (*involved, first, -second))):
-            return order.signs(_logarithm(first, order) - _logarithm(-second, order))
+        if all(map(solver.is_positive, (*involved, first, -second))):
+            return solver.signs(_logarithm(first, solver) - _logarithm(-second, solver))
     elif binomial.total_degree() == 1 and all(
-        isinstance(a, held.log) and order.is_real(a) for a in involved
+        isinstance(a, held.log) and solver.is_real(a) for a in involved
     ):
-        return order.signs(sympy.exp(first) - sympy.exp(-second))
+        return solver.signs(sympy.exp(first) - sympy.exp(-second))
     return ANYTHING
 
 
@@ -60,9 +60,9 @@ def _is_exponential(atom: Expr) -> bool:
     return isinstance(atom, sympy.exp) or (atom.is_Pow and not atom.exp.is_Rational)
 
 
-def _logarithm(expr: Expr, order: "Order") -> Expr:
+def _logarithm(expr: Expr, solver: "SignSolver") -> Expr:
     terms = []
     for base, exponent in (factor.as_base_exp() for factor in sympy.Mul.make_args(expr)):
-        splits = order.is_positive(base) and order.is_real(exponent)
+        splits = solver.is_positive(base) and solver.is_real(exponent)
         terms.append(exponent * held.log(base) if splits else held.log(base**exponent))
     return sympy.Add(*terms)

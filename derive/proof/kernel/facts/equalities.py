@@ -42,7 +42,7 @@ def solve(
 
 
 def _solutions(zero: Expr, facts: "Assumptions") -> Iterator[tuple[Symbol, Expr]]:
-    """Each symbol that has a non-zero coefficient and no other place, the last by name first."""
+    """Each symbol in which the equation is linear with a non-zero slope, and its value."""
     if zero in NOT_FINITE or zero.has(sympy.zoo, sympy.nan):
         return
     gammas = (x for x in map(reciprocal_gamma_argument, zero.atoms(sympy.Pow)) if x is not None)

@@ -37,7 +37,7 @@ from derive.proof.algebra.sign_sets import (
 )
 from derive.proof.claims.binders import BINDERS
 from derive.proof.functions import reciprocal_gamma_argument
-from derive.proof.kernel.facts import atoms, comparisons, constants
+from derive.proof.kernel.facts import atoms, comparisons, constants, families
 from derive.proof.kernel.facts.conditions import Alternatives
 from derive.proof.kernel.facts.feasibility import QUICK, THOROUGH, Choice, is_impossible
 from numeric import held
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from derive.proof.kernel.facts.assumptions import Assumptions
 
 
-class Order:
+class SignSolver:
     """Facts as sign constraints on polynomials, in symbols and other atoms."""
 
     def __init__(self, facts: "Assumptions") -> None:
@@ -210,7 +210,7 @@ class Order:
             if key in self._nonzero:
                 signs -= ZERO
             if 0 in signs and any(
-                d.covers(self.field.expr(factor), self.facts) for d in self.facts.divisors
+                families.covers(d, self.field.expr(factor), self.facts) for d in self.facts.divisors
             ):
                 signs -= ZERO
             if len(signs) > 1 and len(factor) == 2:

@@ -1,4 +1,4 @@
-"""What one proof knows: its relations, its scalars and their signs, and what it has excused."""
+"""The state of one proof: its relations, the signs of its scalars, and its side conditions."""
 
 from collections.abc import Iterable
 from functools import reduce

@@ -20,7 +20,7 @@ MAX_BITS = 300_000
 
 @dataclass(frozen=True)
 class _Size:
-    """Bounds, in bits, on all conjugates of the algebraic integers above and below the line."""
+    """Bounds, in bits, on all conjugates of the numerator and of the denominator."""
 
     above: int
     below: int

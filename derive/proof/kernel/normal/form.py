@@ -26,7 +26,15 @@ from derive.proof.algebra.sign_sets import NONPOSITIVE, NOT_FINITE, Possible
 from derive.proof.claims.binders import BINDERS, opened, rebuilt, substitute
 from derive.proof.functions import reciprocal_gamma_argument, record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.normal import circular, elementary, gammas, harmonics, pieces, powers
+from derive.proof.kernel.normal import (
+    circular,
+    gammas,
+    harmonics,
+    parity,
+    pieces,
+    powers,
+    recurrences,
+)
 from numeric import held
 
 T = TypeVar("T")
@@ -36,7 +44,7 @@ MAX_ORIENTED_TERMS = 8
 
 _HANDLERS = {
     name: handler
-    for family in (powers, gammas, harmonics, pieces, elementary)
+    for family in (powers, gammas, harmonics, pieces, parity, recurrences)
     for name, handler in family.HANDLERS.items()
 }
 
@@ -61,7 +69,7 @@ class NormalForm:
         self._settled = True
 
     def of(self, expr: Expr) -> RationalFunction:
-        """The normal form. Passes repeat until related atoms agree on what to be written in."""
+        """The normal form. Passes repeat until each family of related atoms has one generator."""
         for _ in range(MAX_PASSES):
             self._settled, self.questions = True, []
             self._known, self.roots, self.powers = {}, {}, {}

@@ -67,7 +67,7 @@ def steps_up(form: "NormalForm", function: object, x: RationalFunction) -> int:
 
 
 def multiple(form: "NormalForm", function: object, x: RationalFunction) -> int:
-    """The m for which x/m grows as slowly as the other arguments do: 2 for 2n + 1 beside n."""
+    """The order m of the multiplication formula to apply: 2 for gamma(2n + 1) beside gamma(n)."""
     scale, direction = primitive(x - offset(x))
     unit = form.anchor((function, "scale", direction), abs(scale), fmpq.gcd)
     m = int((abs(scale) / unit).p)
@@ -75,7 +75,7 @@ def multiple(form: "NormalForm", function: object, x: RationalFunction) -> int:
 
 
 def is_mirrored(form: "NormalForm", function: object, x: RationalFunction) -> bool:
-    """Whether this argument falls as another rises, so that reflection relates the two."""
+    """Whether the reflection formula relates this argument to another, as 1 - x to x."""
     scale, direction = primitive(x - offset(x))
     family = (
         function,

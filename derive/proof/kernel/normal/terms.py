@@ -13,7 +13,7 @@ def offset(value: RationalFunction) -> fmpq:
 
 
 def primitive(value: RationalFunction) -> tuple[fmpq, RationalFunction]:
-    """A number, and what the value is that multiple of. All its multiples share the second."""
+    """The content and the primitive part: (2, n + 3) for 2n + 6."""
     scale = content(value.numerator) / content(value.denominator)
     scale = scale if value.numerator.leading_coefficient() > 0 else -scale
     return scale, value / scale

@@ -100,7 +100,7 @@ def _is_value_of(atom: Expr, c: Expr, facts: Assumptions) -> bool:
 
 
 def _vanishes(expr: Expr, facts: Assumptions) -> bool:
-    """A lemma that has lost an inverse function. It may not use that argument again."""
+    """Whether an expression is zero by the arguments that do not recurse into this function."""
     form = NormalForm(facts)
     top = form.field.fraction(form.of(expr).numerator)
     return not top or any(argument(form, top) for argument, _ in _ARGUMENTS[:3])

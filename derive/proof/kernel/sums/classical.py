@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr, Function, Mul, S, Symbol, oo
 
 from derive.proof import budget
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.functions import record_of
 from derive.proof.kernel import prover
@@ -43,7 +43,7 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
 
 
 def _kinds(body: Expr, k: Symbol) -> set[object]:
-    """What a summand must share with a rule's: its special functions, and any k^k."""
+    """The kinds of factor that must match a rule's: special functions, and powers like k^k."""
     calls = (call for call in body.atoms(Function) if call.has(k))
     kinds: set[object] = {held.gamma if record_of(f).gamma_ratio else type(f) for f in calls}
     kinds.discard(sympy.exp)
@@ -51,7 +51,7 @@ def _kinds(body: Expr, k: Symbol) -> set[object]:
 
 
 def _bindings(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterator[dict[Symbol, Expr]]:
-    """Values for the rule's symbols, from the places where the summand has their roles."""
+    """Candidate values of the rule's symbols, read from the summand's bases and exponents."""
     roles: dict[Symbol, list[Expr]] = defaultdict(list, {rules.n: [top]})
     ratio = S.One
     for factor in Mul.make_args(summand):
@@ -69,7 +69,7 @@ def _bindings(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterator[dict[
             roles[rules.b].append(-start / slope - top)
             roles[rules.s] += [exponent, -exponent]
     roles[rules.z].append(ratio)
-    names = sorted(rule.left.free_symbols, key=order)
+    names = sorted(rule.left.free_symbols, key=sort_key)
     choices = [[x for x in dict.fromkeys(roles[name]) if not x.has(k, oo, -oo)] for name in names]
     for _, values in zip(range(MAX_GUESSES), product(*choices)):
         yield dict(zip(names, values))
@@ -101,7 +101,7 @@ def unfolded(expr: Expr, facts: Assumptions) -> Evaluation:
     values: dict[Expr, Expr] = {}
     steps: list[Step] = []
     for rule in rules.DEFINITIONS:
-        for call in sorted(expr.atoms(type(rule.left)), key=order):
+        for call in sorted(expr.atoms(type(rule.left)), key=sort_key):
             free = call.free_symbols <= expr.free_symbols - _indices(expr)
             readable = isinstance(call, held.harmonic) and call.args[-1].is_Integer
             if free and not readable and len(call.args) == len(rule.left.args):

@@ -1,6 +1,6 @@
 """Evaluating one sum or product: the methods, in the order in which they are tried."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from sympy import Add, Expr, Indexed, Integer, Mul, Tuple
 from sympy.core.function import AppliedUndef
@@ -9,6 +9,8 @@ from derive.proof import budget
 from derive.proof.claims.binders import BINDERS, opened, outermost
 from derive.proof.functions import gamma_ratios
 from derive.proof.kernel import prover
+from derive.proof.kernel.binder_values import lost_binders_exist
+from derive.proof.kernel.dispatch import BinderMethod
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.classical import sum_classical, unfolded
@@ -32,7 +34,6 @@ from numeric.held import Product, Sum, log
 
 SHORT = 50  # terms: writing them out is quicker than a search
 MAX_TERMS = 5000
-Method = Callable[[Expr, Assumptions], Evaluation | None]
 
 
 def evaluate_sum(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -46,7 +47,9 @@ def evaluate_product(binder: Product, facts: Assumptions) -> Evaluation | None:
     return _evaluate(binder, methods, facts)
 
 
-def _evaluate(binder: Expr, methods: Sequence[Method], facts: Assumptions) -> Evaluation | None:
+def _evaluate(
+    binder: Expr, methods: Sequence[BinderMethod], facts: Assumptions
+) -> Evaluation | None:
     if not has_whole_limits(binder, facts):
         return None
     body, k, *ends = opened(binder)
@@ -88,7 +91,7 @@ def _written_out(binder: Expr, facts: Assumptions, most: int = MAX_TERMS) -> Eva
     value = (Add if isinstance(binder, Sum) else Mul)(*one_by_one(body, k, low, int(count)))
     if inner := outermost(body):
         outside, points = facts.without(k), ({k: low + i} for i in range(count))
-        if not all(prover.lost_binders_exist(inner, at, value, outside) for at in points):
+        if not all(lost_binders_exist(inner, at, value, outside) for at in points):
             return None
     return _rewritten("write out the terms", binder, value)
 

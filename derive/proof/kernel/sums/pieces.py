@@ -6,7 +6,7 @@ import sympy
 from sympy import Add, Eq, Expr, S, Symbol, oo
 from sympy.core.relational import Relational
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.functions import branches, gamma_ratios
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -45,7 +45,7 @@ def _by_limit(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptions) 
             return (
                 total(body, k, low, whole) if is_zero_on(body, k, high + 1, whole, facts) else None
             )
-    for call in sorted(low.atoms(Min, Max, Abs) | high.atoms(Min, Max, Abs), key=order):
+    for call in sorted(low.atoms(Min, Max, Abs) | high.atoms(Min, Max, Abs), key=sort_key):
         sums = [
             (total(body, k, low.xreplace({call: x}), high.xreplace({call: x})), condition)
             for x, condition in branches(call)
@@ -78,7 +78,7 @@ def _by_condition(body: Expr, k: Symbol, low: Expr, high: Expr, facts: Assumptio
     calls |= {p for p in body.atoms(sympy.Pow) if p.base == 0 and inside.is_nonnegative(p.exp)}
     linear = (c for c in calls if c.has(k) and all(_is_line(x, k, inside) for x in c.args))
     body = body.xreplace({call: _by_cases(call) for call in linear})
-    for condition in sorted(body.atoms(Relational), key=order):
+    for condition in sorted(body.atoms(Relational), key=sort_key):
         gap = condition.lhs - condition.rhs
         if not gap.has(k):
             continue

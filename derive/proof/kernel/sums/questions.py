@@ -11,7 +11,7 @@ from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.suggestions import SUMS
-from derive.proof.kernel.sums.algebra.terms import Algebra, HyperTerm
+from derive.proof.kernel.sums.algebra.terms import HyperTerm, TermAlgebra
 
 
 class Telescoper(NamedTuple):
@@ -26,7 +26,7 @@ class Neighbour(NamedTuple):
 
     rule: Rule
     parameters: dict[Symbol, Affine]
-    z: Expr  # the limit of the ratio of terms, as in `Shape`
+    z: Expr  # the limit of the ratio of terms, as in `TermRatio`
 
 
 class ClosedSum(NamedTuple):
@@ -46,28 +46,30 @@ class SumRecurrence(NamedTuple):
 
 @SUMS.question
 def telescoper(
-    algebra: Algebra, term: HyperTerm, fractions: Sequence[RationalFunction]
+    algebra: TermAlgebra, term: HyperTerm, fractions: Sequence[RationalFunction]
 ) -> Telescoper | None:
     """A combination of rational multiples of the term's kernel that telescopes."""
     return None
 
 
 @SUMS.question
-def recurrence(algebra: Algebra, term: HyperTerm, n: Expr, order: int) -> list[fmpq_mpoly] | None:
+def recurrence(
+    algebra: TermAlgebra, term: HyperTerm, n: Expr, order: int
+) -> list[fmpq_mpoly] | None:
     """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
     return None
 
 
 @SUMS.question
 def with_ratio(
-    algebra: Algebra, term: HyperTerm, ratio: RationalFunction, x: Expr
+    algebra: TermAlgebra, term: HyperTerm, ratio: RationalFunction, x: Expr
 ) -> HyperTerm | None:
     """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
     return None
 
 
 @SUMS.question
-def neighbours(algebra: Algebra, ratio: RationalFunction) -> Iterable[Neighbour]:
+def neighbours(algebra: TermAlgebra, ratio: RationalFunction) -> Iterable[Neighbour]:
     """The series of the table whose parameters differ by integers from those of a term ratio."""
     return ()
 

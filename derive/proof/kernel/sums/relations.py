@@ -1,12 +1,13 @@
 """Proving a claim about sums and products as a whole, without a closed form for each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from sympy import Expr, Indexed
 from sympy.core.function import AppliedUndef
 
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
+from derive.proof.kernel.dispatch import ZeroMethod
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.classical import unfolded
 from derive.proof.kernel.sums.finite.certificates import prove_by_certificate
@@ -16,8 +17,6 @@ from derive.proof.kernel.sums.infinite.combining import prove_by_combining
 from derive.proof.kernel.sums.ranges import has_whole_limits, is_finite
 from derive.proof.steps import Proof
 from numeric.held import Product, Sum
-
-Method = Callable[[Expr, Assumptions], Proof | None]
 
 
 def prove_zero(difference: Expr, facts: Assumptions) -> Proof | None:
@@ -39,7 +38,7 @@ def _prove(difference: Expr, facts: Assumptions) -> Proof | None:
     )
 
 
-def _methods(difference: Expr, facts: Assumptions) -> Iterator[Method]:
+def _methods(difference: Expr, facts: Assumptions) -> Iterator[ZeroMethod]:
     """The methods in order. Those that pass from point to point need it defined at them all."""
     opaque = difference.has(Indexed, AppliedUndef, Product)
     if opaque:

@@ -14,7 +14,7 @@ from numeric.held import Piecewise
 
 
 def with_exceptions(binder: Expr, found: Evaluation, facts: Assumptions) -> Evaluation | None:
-    """The evaluation made finite wherever it is claimed. No value leaves without this check.
+    """The evaluation with the zeros of its divisors as cases or conditions. Each sum ends here.
 
     An exception at a whole number, such as n = 0, becomes a case of its own. One at which the
     value is right after all, such as x = 0 for sin x, is dropped.

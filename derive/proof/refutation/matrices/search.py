@@ -34,7 +34,7 @@ class MatrixSearch:
 
     def quick(self) -> Counterexample | None:
         """Try a few instances of unequal sizes. This is also the second opinion on a proof."""
-        sizings = sorted(self.sampler.sizings, key=_telling)[:MAX_SIZES_TRIED]
+        sizings = sorted(self.sampler.sizings, key=_usefulness)[:MAX_SIZES_TRIED]
         for sizes in (sizings[:8] * 8)[:24] + sizings[8:] + sizings[:4] * 4:
             if found := self._tried([sizes], 3):
                 return self._smallest(sizes) or found
@@ -131,7 +131,7 @@ def _outside_operators(node: Node, shapes: Shapes) -> set[str]:
     return set().union(*(_outside_operators(x, shapes) for x in tree.children(node)))
 
 
-def _telling(sizes: Sizes) -> tuple[int, int, int]:
+def _usefulness(sizes: Sizes) -> tuple[int, int, int]:
     """Sizes of 2 and 3 that differ come first: matrices of size 1 commute."""
     values = list(sizes.values())
     return sum(abs(2 * k - 5) + (k == 1) for k in values), -len(set(values)), -sum(values)

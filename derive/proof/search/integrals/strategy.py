@@ -19,8 +19,8 @@ from derive.proof.kernel.calculus import rules
 from derive.proof.kernel.calculus.certificates import Certificate, Move
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
+from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.piecewise import KINKED, singularities, switches, zeros
-from derive.proof.kernel.calculus.span import order
 from derive.proof.kernel.calculus.table import special_rules
 from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.rule import Rule
@@ -104,9 +104,9 @@ class IntegralSearch:
     def _split(self, goal: Goal, point: Expr) -> Certificate | None:
         """The integral in two pieces, in the cases where the point is inside the range."""
         form = goal.form
-        if order(form.lo, point, form.facts) != {1}:
+        if signs_of_gap(form.lo, point, form.facts) != {1}:
             return self._either(goal, form.lo < point)
-        if order(point, form.hi, form.facts) != {1}:
+        if signs_of_gap(point, form.hi, form.facts) != {1}:
             return self._either(goal, point < form.hi)
         return self._after(moves.Split((point,)), goal)
 
@@ -220,6 +220,6 @@ def _undecided_sign(expressions: Iterable[Expr], form: IntegrationRange) -> Expr
 def _first_zero(expressions: Iterable[Expr], form: IntegrationRange) -> Expr | None:
     """A zero of one of the expressions that may be inside the range."""
     for root in (root for u in expressions for root in zeros(u, form)):
-        if 1 in order(form.lo, root, form.facts) & order(root, form.hi, form.facts):
+        if 1 in signs_of_gap(form.lo, root, form.facts) & signs_of_gap(root, form.hi, form.facts):
             return root
     return None

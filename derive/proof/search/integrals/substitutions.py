@@ -49,7 +49,7 @@ def substituted(goal: Goal, change: Substitution, integrate: Integrate) -> Certi
 
 
 def _hard_parts(terms: Sequence[IntegrandTerm]) -> list[Expr]:
-    """What multiplying out cannot remove."""
+    """The denominators, radicands and exponents, which expanding the integrand does not remove."""
     bases = [b for t in terms for b, p in t.powers.items() if not is_natural(p)]
     return [*dict.fromkeys(bases + [t.exponent for t in terms if t.rates])]
 

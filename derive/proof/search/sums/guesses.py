@@ -2,7 +2,7 @@
 
 from sympy import Dummy, Expr
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums import questions
@@ -39,7 +39,9 @@ def closed_sum(binder: Expr, facts: Assumptions, integers: set[Expr]) -> ClosedS
     for plane in solver.edges:
         depth = -whole.bounds(plane)[0]
         edges |= {plane + i for i in range(int(depth) + 1 if depth < THIN else 1)}
-    return ClosedSum(value, tuple(sorted((x.expr() for x in edges if whole.meets(x)), key=order)))
+    return ClosedSum(
+        value, tuple(sorted((x.expr() for x in edges if whole.meets(x)), key=sort_key))
+    )
 
 
 @questions.recurrence_of_sum.answer

@@ -9,17 +9,17 @@ from sympy import Symbol
 from derive.proof.algebra.affine import Affine
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.sums import questions, rules
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra
-from derive.proof.kernel.sums.infinite.shapes import Shape, pattern, shape_of
+from derive.proof.kernel.sums.algebra.terms import INDEX, TermAlgebra
+from derive.proof.kernel.sums.infinite.ratios import TermRatio, factored_ratio, pattern
 from derive.proof.kernel.sums.questions import Neighbour
 from derive.proof.search.sums.zeilberger import gosper_form
 
 
 @questions.neighbours.answer
-def neighbours(algebra: Algebra, ratio: RationalFunction) -> Iterator[Neighbour]:
+def neighbours(algebra: TermAlgebra, ratio: RationalFunction) -> Iterator[Neighbour]:
     """The instances of rules whose parameters differ from the summand's by integers."""
     polynomial = gosper_form(algebra, ratio, INDEX).polynomial
-    actual = shape_of(
+    actual = factored_ratio(
         algebra, ratio * polynomial / polynomial.substitute(INDEX, algebra.fraction(INDEX) + 1)
     )
     for rule in rules.HYPERGEOMETRIC:
@@ -31,7 +31,7 @@ def neighbours(algebra: Algebra, ratio: RationalFunction) -> Iterator[Neighbour]
             yield Neighbour(rule, parameters, actual.z)
 
 
-def _parameters(shape: Shape, actual: Shape) -> Iterator[dict[Symbol, Affine]]:
+def _parameters(shape: TermRatio, actual: TermRatio) -> Iterator[dict[Symbol, Affine]]:
     choices: dict[Symbol, list[Affine]] = {}
     for patterns, values in (shape.lower, actual.lower), (shape.upper, actual.upper):
         for form in patterns:

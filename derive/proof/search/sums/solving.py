@@ -14,10 +14,10 @@ from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.reading import TermReader, region_of
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Gamma, HyperTerm, Unsuitable
+from derive.proof.kernel.sums.algebra.terms import INDEX, Gamma, HyperTerm, TermAlgebra, Unsuitable
 from derive.proof.kernel.sums.finite.recurrences import (
-    Argument,
     Recurrence,
+    RecurrenceProof,
     applied,
     find_recurrence,
 )
@@ -41,7 +41,9 @@ class RecurrenceSolver:
     """Solves recurrences formally, for large values. `edges` are where the result may fail."""
 
     def __init__(self, expr: Expr, facts: Assumptions, integers: set[Expr]) -> None:
-        def read(region: Polyhedron) -> tuple[TermReader, tuple[Algebra, list[list[HyperTerm]]]]:
+        def read(
+            region: Polyhedron,
+        ) -> tuple[TermReader, tuple[TermAlgebra, list[list[HyperTerm]]]]:
             reader = TermReader(facts, region, integers)
             return reader, reader.terms(expr)
 
@@ -65,7 +67,7 @@ class RecurrenceSolver:
             for plane in (plane for term in terms for plane in poles(self.algebra, term, part)):
                 if not plane.slope(INDEX):
                     part.separates(plane)
-            reduced = Argument(self.algebra).reduced(terms, part)
+            reduced = RecurrenceProof(self.algebra).reduced(terms, part)
             self.edges += [wall + 1 for wall in part.walls - region.walls]
             return reduced
 

@@ -15,7 +15,7 @@ from derive.proof.algebra.polynomials import solve_linear
 from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.factors import monic_factors
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, HyperTerm
+from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm, TermAlgebra
 from derive.proof.kernel.sums.questions import Telescoper
 
 MAX_DEGREE = 120
@@ -35,7 +35,9 @@ class GosperForm(NamedTuple):
 
 
 @questions.recurrence.answer
-def recurrence(algebra: Algebra, term: HyperTerm, n: Expr, order: int) -> list[fmpq_mpoly] | None:
+def recurrence(
+    algebra: TermAlgebra, term: HyperTerm, n: Expr, order: int
+) -> list[fmpq_mpoly] | None:
     """Polynomials a_j, free of k, for which the sum of a_j * t(n + j, k) telescopes in k."""
     shifts = [term.coefficient * algebra.ratio(term, n, j) for j in range(order + 1)]
     if term.span:
@@ -51,7 +53,7 @@ def recurrence(algebra: Algebra, term: HyperTerm, n: Expr, order: int) -> list[f
 
 @questions.telescoper.answer
 def telescoper(
-    algebra: Algebra, term: HyperTerm, fractions: Sequence[RationalFunction]
+    algebra: TermAlgebra, term: HyperTerm, fractions: Sequence[RationalFunction]
 ) -> Telescoper | None:
     """Weights a_j, the last being 1, and R: sum of a_j*f_j*h is the difference of R*h in k.
 
@@ -77,7 +79,7 @@ def telescoper(
     return Telescoper(solution[len(powers) :], behind * x * unit / form.polynomial)
 
 
-def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperForm:
+def gosper_form(algebra: TermAlgebra, ratio: RationalFunction, x: Expr) -> GosperForm:
     """The ratio of consecutive terms, with as much as possible put down to a polynomial."""
     upper, lower = (monic_factors(algebra, p, x) for p in (ratio.numerator, ratio.denominator))
     z = ratio * prod(lower, start=algebra.one) / prod(upper, start=algebra.one)
@@ -101,7 +103,7 @@ def gosper_form(algebra: Algebra, ratio: RationalFunction, x: Expr) -> GosperFor
 
 @questions.with_ratio.answer
 def with_ratio(
-    algebra: Algebra, term: HyperTerm, ratio: RationalFunction, x: Expr
+    algebra: TermAlgebra, term: HyperTerm, ratio: RationalFunction, x: Expr
 ) -> HyperTerm | None:
     """A rational multiple t of the term, with t(x + 1)/t(x) equal to the ratio."""
     needed = ratio / algebra.ratio(term, x)
@@ -113,7 +115,7 @@ def with_ratio(
 
 
 def shift_between(
-    algebra: Algebra, start: RationalFunction, end: RationalFunction, x: Expr
+    algebra: TermAlgebra, start: RationalFunction, end: RationalFunction, x: Expr
 ) -> int | None:
     """The integer h with start(x + h) = end(x), for monic polynomials."""
     degree = start.degree(x)
@@ -127,7 +129,7 @@ def shift_between(
 
 
 def _common_denominator(
-    algebra: Algebra, fractions: Sequence[RationalFunction]
+    algebra: TermAlgebra, fractions: Sequence[RationalFunction]
 ) -> RationalFunction:
     common = algebra.one.numerator
     for fraction in fractions:
@@ -153,7 +155,7 @@ def _degree_bound(ahead: RationalFunction, behind: RationalFunction, target: int
 
 
 def _dependence(
-    algebra: Algebra, columns: list[list[RationalFunction]]
+    algebra: TermAlgebra, columns: list[list[RationalFunction]]
 ) -> list[RationalFunction] | None:
     """Weights, the last being 1, under which the columns add up to zero."""
     zero = algebra.number(0)

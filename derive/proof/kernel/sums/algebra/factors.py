@@ -5,10 +5,10 @@ from sympy import Expr, Mul, sqrt
 
 from derive.proof.algebra.rational import RationalFunction, factor_list, factorise
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.sums.algebra.terms import Algebra
+from derive.proof.kernel.sums.algebra.terms import TermAlgebra
 
 
-def monic_factors(algebra: Algebra, polynomial: fmpq_mpoly, x: Expr) -> list[RationalFunction]:
+def monic_factors(algebra: TermAlgebra, polynomial: fmpq_mpoly, x: Expr) -> list[RationalFunction]:
     """The irreducible factors that depend on x, with repeats, each monic in x."""
     found = []
     for factor, power in factorise(polynomial)[1]:

@@ -12,16 +12,16 @@ from math import floor, inf, isfinite, lcm
 
 from flint import fmpq_mpoly
 
-from derive.proof.algebra.affine import Affine, Number, Polyhedron, order, variable
+from derive.proof.algebra.affine import Affine, Number, Polyhedron, sort_key, variable
 from derive.proof.algebra.rational import factorise
 from derive.proof.kernel.sums.algebra.terms import (
     INDEX,
-    Algebra,
     Gamma,
     Harmonic,
     HyperTerm,
     Power,
     Span,
+    TermAlgebra,
     Unsuitable,
 )
 
@@ -32,9 +32,9 @@ def spanning(region: Polyhedron, span: Span | None) -> Polyhedron:
     return region.where(index - span[0], span[1] - index) if span else region
 
 
-def poles(algebra: Algebra, term: HyperTerm, region: Polyhedron) -> list[Affine]:
+def poles(algebra: TermAlgebra, term: HyperTerm, region: Polyhedron) -> list[Affine]:
     """Hyperplanes that meet the region and carry a pole of the term: none only if it has none."""
-    divisor = Divisor(algebra, term, spanning(region, term.span))
+    divisor = OrdersOfVanishing(algebra, term, spanning(region, term.span))
     return divisor.nonlinear + [
         u - level
         for u in divisor.directions
@@ -43,19 +43,19 @@ def poles(algebra: Algebra, term: HyperTerm, region: Polyhedron) -> list[Affine]
     ]
 
 
-def is_null(algebra: Algebra, term: HyperTerm, region: Polyhedron) -> bool:
+def is_null(algebra: TermAlgebra, term: HyperTerm, region: Polyhedron) -> bool:
     """Whether a term without poles is zero throughout, as binomial(n, k) is for k > n >= 0."""
-    divisor = Divisor(algebra, term, spanning(region, term.span))
+    divisor = OrdersOfVanishing(algebra, term, spanning(region, term.span))
     return any(
         all(divisor.order(u, level) + divisor.zeros(u, level) > 0 for level in divisor.levels(u))
         for u in divisor.directions
     )
 
 
-class Divisor:
+class OrdersOfVanishing:
     """The order of a term along each hyperplane `u = level`, for primitive integer forms u."""
 
-    def __init__(self, algebra: Algebra, term: HyperTerm, region: Polyhedron) -> None:
+    def __init__(self, algebra: TermAlgebra, term: HyperTerm, region: Polyhedron) -> None:
         self.algebra, self.term, self.region = algebra, term, region
         self.nonlinear: list[Affine] = []
         # (a, b, order): the order changes where a*u + b is zero; for a ray, or a negative integer.
@@ -117,10 +117,10 @@ class Divisor:
 
 
 def _key(form: Affine) -> list:
-    return sorted((order(x), slope) for x, slope in form.slopes)
+    return sorted((sort_key(x), slope) for x, slope in form.slopes)
 
 
-def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Affine | None:
+def linear_form(algebra: TermAlgebra, polynomial: fmpq_mpoly) -> Affine | None:
     """The polynomial as a form, if it is of degree one and in integer variables alone."""
     if polynomial.total_degree() != 1:
         return None
@@ -133,7 +133,9 @@ def linear_form(algebra: Algebra, polynomial: fmpq_mpoly) -> Affine | None:
     return form if form.variables <= algebra.integers else None
 
 
-def zero_hyperplanes(algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron) -> list[Affine]:
+def zero_hyperplanes(
+    algebra: TermAlgebra, polynomial: fmpq_mpoly, region: Polyhedron
+) -> list[Affine]:
     """Hyperplanes off which the polynomial is not zero in the region, for generic parameters."""
     best: list[Affine] | None = None
     for coefficient in _coefficients(algebra, algebra.reduced(polynomial)):
@@ -147,7 +149,7 @@ def zero_hyperplanes(algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedro
     return best
 
 
-def _coefficients(algebra: Algebra, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
+def _coefficients(algebra: TermAlgebra, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
     """The coefficients of the powers of the parameters, simplest first."""
     integer = [atom in algebra.integers for atom in algebra.field.atoms]
     groups: dict[tuple, dict] = defaultdict(dict)
@@ -158,7 +160,7 @@ def _coefficients(algebra: Algebra, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
 
 
 def _integer_zeros(
-    algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron
+    algebra: TermAlgebra, polynomial: fmpq_mpoly, region: Polyhedron
 ) -> list[Affine] | None:
     found = []
     for factor, _ in factorise(polynomial)[1]:
@@ -169,7 +171,7 @@ def _integer_zeros(
     return found
 
 
-def _has_one_sign(algebra: Algebra, polynomial: fmpq_mpoly, region: Polyhedron) -> bool:
+def _has_one_sign(algebra: TermAlgebra, polynomial: fmpq_mpoly, region: Polyhedron) -> bool:
     """Whether all coefficients share a sign when each variable counts from its least value."""
     images = list(algebra.field.ring.gens())
     for i, degree in enumerate(polynomial.degrees()):

@@ -13,7 +13,7 @@ import sympy
 from sympy import Add, Dummy, Expr, Mul, Rational, S
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Affine, Polyhedron, Split, order, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, Split, sort_key, variable
 from derive.proof.algebra.rational import Field, atoms_of, cancel, is_arithmetic
 from derive.proof.functions import gamma_arguments
 from derive.proof.kernel import prover
@@ -21,13 +21,13 @@ from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.terms import (
     GOLDEN,
     INDEX,
-    Algebra,
     Factor,
     Gamma,
     Harmonic,
     HyperTerm,
     Power,
     Span,
+    TermAlgebra,
     Unsuitable,
     is_pole,
 )
@@ -73,7 +73,7 @@ class TermReader:
         self.integers = {INDEX, *integers}
         self.parameters: dict[Expr, Expr] = {}  # an opaque constant, and the symbol for it
 
-    def terms(self, *exprs: Expr) -> tuple[Algebra, list[list[HyperTerm]]]:
+    def terms(self, *exprs: Expr) -> tuple[TermAlgebra, list[list[HyperTerm]]]:
         """The terms of each expression, in one algebra. The summation index is INDEX."""
         polynomials = [self._read(expr) for expr in exprs]
         symbols = set(self.integers)
@@ -82,7 +82,7 @@ class TermReader:
             for factor, _ in monomial.factors:
                 parts = [factor.base] if isinstance(factor, Power) else factor.argument.variables
                 symbols = symbols.union(*(part.free_symbols for part in parts))
-        algebra = Algebra(Field(sorted(symbols, key=order)), self.integers)
+        algebra = TermAlgebra(Field(sorted(symbols, key=sort_key)), self.integers)
         return algebra, [
             algebra.collect(term for monomial in polynomial for term in _terms(algebra, monomial))
             for polynomial in polynomials
@@ -161,7 +161,7 @@ class TermReader:
         form = Affine.of(exponent)
         counted: list[tuple[Expr, Expr, int]] = []  # base^(count * x) for an integer x
         constant = [base ** Rational(form.constant)]
-        for monomial, c in sorted(form.slopes, key=lambda item: order(item[0])):
+        for monomial, c in sorted(form.slopes, key=lambda item: sort_key(item[0])):
             integers = [x for x in Mul.make_args(monomial) if self._is_integer(x)]
             if not integers:
                 constant.append(base ** (monomial * Rational(c)))
@@ -303,7 +303,7 @@ def _raised(polynomial: Polynomial, power: int) -> Polynomial:
     return _product(*[polynomial] * power)
 
 
-def _terms(algebra: Algebra, monomial: Monomial) -> list[HyperTerm]:
+def _terms(algebra: TermAlgebra, monomial: Monomial) -> list[HyperTerm]:
     """The monomial with each base split into irreducible ones."""
     factors: list[tuple[Factor, int]] = []
     for factor, power in monomial.factors:

@@ -87,7 +87,7 @@ def negated(terms: Iterable[HyperTerm]) -> list[HyperTerm]:
     return [term.times(-1) for term in terms]
 
 
-class Algebra:
+class TermAlgebra:
     """Terms over one field. Its atoms are the integer variables and generic parameters."""
 
     def __init__(self, field: Field, integers: Iterable[Expr]) -> None:

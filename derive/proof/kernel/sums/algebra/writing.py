@@ -7,7 +7,7 @@ from itertools import combinations, starmap
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
-from derive.proof.algebra.affine import Affine, order
+from derive.proof.algebra.affine import Affine, sort_key
 from derive.proof.algebra.rational import RationalFunction, to_rational
 from derive.proof.functions import record_of
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -15,12 +15,12 @@ from derive.proof.kernel.sums.algebra.reading import TermReader
 from derive.proof.kernel.sums.algebra.terms import (
     GOLDEN,
     INDEX,
-    Algebra,
     Gamma,
     Harmonic,
     HyperTerm,
     Kernel,
     Power,
+    TermAlgebra,
 )
 from numeric import held
 from numeric.held import Sum
@@ -33,7 +33,7 @@ class TermWriter:
     """
 
     def __init__(
-        self, algebra: Algebra, reader: TermReader, index: Symbol, binomials: bool = True
+        self, algebra: TermAlgebra, reader: TermReader, index: Symbol, binomials: bool = True
     ) -> None:
         self.algebra, self.facts, self.index = algebra, reader.facts, index
         self.binomials = binomials
@@ -53,7 +53,7 @@ class TermWriter:
     def _term(self, term: HyperTerm) -> Expr:
         gammas = sorted(
             ((f.argument, power) for f, power in term.kernel if isinstance(f, Gamma)),
-            key=lambda item: order(item[0].expr()),
+            key=lambda item: sort_key(item[0].expr()),
         )
         harmonics = Mul(
             *(
@@ -181,6 +181,6 @@ def doubtful_divisors(expr: Expr, facts: Assumptions) -> tuple[Expr, ...]:
     free = (base for base in bases if base.free_symbols <= expr.free_symbols)
     return tuple(
         base
-        for base in sorted(free, key=order)
+        for base in sorted(free, key=sort_key)
         if not record_of(base).is_gamma and not facts.is_nonzero(base)
     )

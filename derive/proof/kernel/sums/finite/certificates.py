@@ -5,13 +5,13 @@ from contextlib import suppress
 import sympy
 from sympy import Add, Dummy, Eq, Expr, Function, Symbol
 
-from derive.proof.algebra.affine import Affine, Polyhedron, order
+from derive.proof.algebra.affine import Affine, Polyhedron, sort_key
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.reading import TermReader, region_of
 from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm, Unsuitable
 from derive.proof.kernel.sums.algebra.writing import TermWriter
-from derive.proof.kernel.sums.finite.recurrences import Argument, Recurrence
+from derive.proof.kernel.sums.finite.recurrences import Recurrence, RecurrenceProof
 from derive.proof.steps import Proof, Step
 from numeric import held
 from numeric.held import Sum, floor
@@ -49,7 +49,7 @@ def integer_choices(expr: Expr, facts: Assumptions) -> list[set[Expr]]:
 def without_floors(expr: Expr, facts: Assumptions) -> tuple[Expr, Assumptions, dict[Expr, Expr]]:
     """floor(n/2) replaced by an integer m with 2m <= n < 2m + 2, and so for ceiling and Mod."""
     floors = {}
-    for call in sorted(expr.atoms(held.floor, held.ceiling, held.Mod), key=order):
+    for call in sorted(expr.atoms(held.floor, held.ceiling, held.Mod), key=sort_key):
         sign = -1 if isinstance(call, held.ceiling) else 1
         x = call.args[0] / call.args[1] if isinstance(call, held.Mod) else sign * call.args[0]
         if not _is_bound(x, expr) and facts.is_real(x):
@@ -77,10 +77,12 @@ def _prove(difference: Expr, reader: TermReader) -> Proof | None:
         region = region.where(plane - 1 if reader.region.implies(plane) else -plane - 1)
         if not (reader.region.implies(plane) or reader.region.implies(-plane)):
             return None
-    argument = Argument(algebra)
+    argument = RecurrenceProof(algebra)
     if not argument.vanishes(terms, region):
         return None
-    index = min((binder.variables[0] for binder in difference.atoms(Sum)), key=order, default=INDEX)
+    index = min(
+        (binder.variables[0] for binder in difference.atoms(Sum)), key=sort_key, default=INDEX
+    )
     write = TermWriter(algebra, reader, Symbol(index.name))
     steps = [step for note in argument.notes for step in explained(note, write)]
     return Proof((*steps, Step("the terms that remain cancel")))

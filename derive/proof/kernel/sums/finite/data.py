@@ -2,7 +2,7 @@
 
 from sympy import Add, Expr, S, Tuple, exp
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
@@ -55,7 +55,7 @@ def _reduced(expr: Expr, zeros: list[Expr], facts: Assumptions) -> Expr:
     while constraints and value:
         zero = constraints.pop()
         free = filter(zero.is_polynomial, zero.atoms())
-        for atom in sorted((x for x in free if zero.degree(x) == 1), key=order):
+        for atom in sorted((x for x in free if zero.degree(x) == 1), key=sort_key):
             constant, slope = zero.coefficients(atom)
             inside = any(other.has(atom) for other in zero.atoms() if other != atom)
             if not inside and facts.is_nonzero(slope.expr()):

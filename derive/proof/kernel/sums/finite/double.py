@@ -6,7 +6,7 @@ import sympy
 from sympy import Add, Expr, Indexed, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -34,7 +34,7 @@ def interchanged(binder: Sum, facts: Assumptions) -> Expr | None:
         orders = [total(total(term, i, a, b), j, c, d)]
         given = sympy.Tuple(a, b, substitute(term, {i: _OUTER, j: _INNER}))
         swapped = sympy.Tuple(c, d, substitute(term, {j: _OUTER, i: _INNER}))
-        standard = orders[0] if order(swapped) < order(given) else None
+        standard = orders[0] if sort_key(swapped) < sort_key(given) else None
     if term.has(Indexed, AppliedUndef):
         return standard
     return next((other for other in orders if _closes(other, facts)), None)

@@ -6,7 +6,7 @@ from contextlib import suppress
 import sympy
 from sympy import Dummy, Eq, Expr
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums import questions
@@ -47,7 +47,7 @@ def _generalisations(
     shared = (
         sympy.Tuple(low, high).free_symbols & sympy.Tuple(*(p.base for p in powers)).free_symbols
     )
-    copies = {n: Dummy(n.name) for n in sorted(shared, key=order)}
+    copies = {n: Dummy(n.name) for n in sorted(shared, key=sort_key)}
     originals = {copy: n for n, copy in copies.items()}
     tied = facts.assuming(*(Eq(*pair) for pair in originals.items()), integers=originals)
     if not copies:

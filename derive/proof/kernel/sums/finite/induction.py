@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from sympy import Add, Dummy, Expr, Mul, Symbol
 
-from derive.proof.algebra.affine import Affine, order
+from derive.proof.algebra.affine import Affine, sort_key
 from derive.proof.algebra.rational import Field
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
@@ -24,7 +24,7 @@ MAX_STRIDE = 4
 def prove_by_induction(difference: Expr, facts: Assumptions) -> Proof | None:
     """A proof that a difference, defined at every allowed point, is zero there."""
     binders = exposed(difference)
-    for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=order):
+    for n in sorted({n for b in binders for n in opened(b)[3].free_symbols}, key=sort_key):
         moving = [binder for binder in binders if n in binder.free_symbols]
         if all(_strides(binder, n) for binder in moving) and (
             induction := _induction(difference, n, facts)
@@ -45,7 +45,7 @@ def _strides(binder: Expr, n: Symbol) -> tuple[int, int] | None:
 
 def _induction(difference: Expr, n: Symbol, facts: Assumptions) -> Induction | None:
     """Induction from the lower bound of n that keeps the most facts, and the difference defined."""
-    starts = sorted((n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=order)
+    starts = sorted((n - w.expr() for w in region_of(facts).walls if w.slope(n) == 1), key=sort_key)
     options = filter(None, (Induction.on(n, start, facts) for start in starts))
     best = max(options, key=lambda option: len(option.facts.relations), default=None)
     return best if best and prover.is_defined(difference, best.facts) else None

@@ -13,7 +13,7 @@ import sympy
 from sympy import Add, Expr, Indexed, Mul, S, Symbol
 from sympy.core.function import AppliedUndef
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.algebra.rational import Field, RationalFunction, factor
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel import prover
@@ -46,7 +46,7 @@ def canonical(binders: list[Sum], k: Symbol, facts: Assumptions) -> list[Expr] |
         for i, spread in zip(bodies, _spread(list(bodies.values()), k, low, high, facts)):
             parts[i] = [new for part in spread for new in _anchored(part, k, facts)]
     every = [part for group in parts for part in group]
-    # A weight is finite where the terms are, but an empty sum has no terms to vouch for it.
+    # A factor taken out of a sum is finite if some term is. An empty sum has no term.
     if not all(
         facts.is_nonnegative(p.high - p.low) or prover.is_defined(p.weight, facts) for p in every
     ):
@@ -167,7 +167,7 @@ def _anchored(part: Part, k: Symbol, facts: Assumptions) -> list[Part]:
             )
             moved = substitute(part.monomial, {k: slope * (k - rest)})
             options.append(Part(part.weight, moved, *ends))
-    best = min(options, key=lambda option: order(_opaque_part(option.monomial, k)), default=part)
+    best = min(options, key=lambda option: sort_key(_opaque_part(option.monomial, k)), default=part)
     if best == part:
         return [part]
     (spread,) = _spread([best.monomial], k, best.low, best.high, facts)
@@ -184,7 +184,7 @@ def _anchors(monomial: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
     if not any(x.has(k) for x in arguments):
         arguments = [call.args[0] for call in monomial.atoms(held.log)]
         arguments += [power.base for power in monomial.atoms(sympy.Pow) if not power.exp.is_Integer]
-    for x in sorted(arguments, key=order):
+    for x in sorted(arguments, key=sort_key):
         for slope in 1, -1:
             rest = x - slope * k
             if not rest.has(k) and rest.free_symbols <= monomial.free_symbols:
@@ -197,31 +197,31 @@ def _cut_to_share(part: Part, every: list[Part], k: Symbol, facts: Assumptions) 
     if monomial == 1 and runs_forward(low, high, facts):
         return high - low + 1
     like = {(other.low, other.high) for other in every if other.monomial == monomial}
-    points = sorted({x for first, last in like for x in (first - 1, last)}, key=order)
+    points = sorted({x for first, last in like for x in (first - 1, last)}, key=sort_key)
     if len(like) > 1 and all(runs_forward(*ends, facts) for ends in like):
         for origin in reversed(points):
-            stations = [_station(x, origin, points) for x in points]
+            limits = [_shared_limit(x, origin, points) for x in points]
             if all(
-                facts.is_nonnegative(station - origin)
+                facts.is_nonnegative(limit - origin)
                 and is_defined_on(monomial, k, origin + 1, x, facts)
                 and is_defined_on(monomial, k, x + 1, origin, facts)
-                for x, station in zip(points, stations)
+                for x, limit in zip(points, limits)
             ):
                 upper, lower = (
-                    _running_total(monomial, k, origin, _station(x, origin, points), x)
+                    _running_total(monomial, k, origin, _shared_limit(x, origin, points), x)
                     for x in (high, low - 1)
                 )
                 return upper - lower
     return total(monomial, k, low, high)
 
 
-def _station(x: Expr, origin: Expr, points: list[Expr]) -> Expr:
-    """The shared end of a prefix sum: n for the sums to n, n + 1 and n + 2."""
+def _shared_limit(x: Expr, origin: Expr, points: list[Expr]) -> Expr:
+    """The upper limit that nearby prefix sums share: n for those to n, n + 1 and n + 2."""
     near = [y for y in points if (y - x).is_Integer and abs(y - x) <= MAX_OFFSET]
     return origin if origin in near else min(near, key=lambda y: y - x)
 
 
-def _running_total(monomial: Expr, k: Symbol, origin: Expr, station: Expr, x: Expr) -> Expr:
-    start = S.Zero if station == origin else total(monomial, k, origin + 1, station)
-    added = one_by_one(monomial, k, station + 1, int(x - station))
-    return start + Add(*added) - Add(*one_by_one(monomial, k, x + 1, int(station - x)))
+def _running_total(monomial: Expr, k: Symbol, origin: Expr, limit: Expr, x: Expr) -> Expr:
+    start = S.Zero if limit == origin else total(monomial, k, origin + 1, limit)
+    added = one_by_one(monomial, k, limit + 1, int(x - limit))
+    return start + Add(*added) - Add(*one_by_one(monomial, k, x + 1, int(limit - x)))

@@ -1,10 +1,10 @@
-"""Products: factor by factor, with powers summed in the exponent and lines as rising factorials."""
+"""Finite products, factor by factor: exponents add, and linear factors give factorials."""
 
 import sympy
 from sympy import Expr, Symbol
 
 from derive.proof import budget
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.algebra.rational import Field, factor_list
 from derive.proof.claims.binders import opened, substitute
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -34,7 +34,7 @@ def _telescoped(
 ) -> Expr:
     """Takes each g(k + 1)/g(k) out of the powers, and gives their product."""
     value = sympy.S.One
-    for factor in sorted(powers, key=order):
+    for factor in sorted(powers, key=sort_key):
         following = substitute(factor, {k: k + 1}).expand()
         partner = next((other for other in powers if other.expand() == following), factor)
         if powers[factor] * powers[partner] >= 0:

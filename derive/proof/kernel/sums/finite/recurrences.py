@@ -11,10 +11,10 @@ from flint import fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.affine import Affine, Polyhedron, order, variable
+from derive.proof.algebra.affine import Affine, Polyhedron, sort_key, variable
 from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import is_null, poles, zero_hyperplanes
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, HyperTerm, Unsuitable
+from derive.proof.kernel.sums.algebra.terms import INDEX, HyperTerm, TermAlgebra, Unsuitable
 from derive.proof.kernel.sums.finite.telescoping import merged, telescoped
 
 THIN = 6
@@ -36,10 +36,10 @@ class Recurrence:
 
 
 @dataclass
-class Argument:
+class RecurrenceProof:
     """One attempt at a proof, which keeps the recurrences and certificates that it used."""
 
-    algebra: Algebra
+    algebra: TermAlgebra
     notes: list[Recurrence | HyperTerm] = field(default_factory=list)
     cases: int = 0
 
@@ -111,7 +111,7 @@ class Argument:
 
 
 def find_recurrence(
-    algebra: Algebra, term: HyperTerm, region: Polyhedron, highest_order: int = 4
+    algebra: TermAlgebra, term: HyperTerm, region: Polyhedron, highest_order: int = 4
 ) -> Recurrence | None:
     """A recurrence of least order that removes the term, in a variable that is bounded below."""
     limits = set().union(*(end.variables for end in term.span or ()))
@@ -128,18 +128,18 @@ def find_recurrence(
     return None
 
 
-def _is_recurrence(algebra: Algebra, coefficients: list[fmpq_mpoly]) -> bool:
+def _is_recurrence(algebra: TermAlgebra, coefficients: list[fmpq_mpoly]) -> bool:
     """Whether the coefficients can be taken inside a sum, and the leading one is not zero."""
     atoms = (x for c in coefficients for x in algebra.field.fraction(c).atoms())
     return not (any(x.has(INDEX) for x in atoms) or algebra.reduced(coefficients[-1]).is_zero())
 
 
 def _starts(
-    algebra: Algebra, coefficients: list[fmpq_mpoly], n: Expr, region: Polyhedron
+    algebra: TermAlgebra, coefficients: list[fmpq_mpoly], n: Expr, region: Polyhedron
 ) -> list[Affine]:
     """Hyperplanes off which the recurrence gives each value from earlier ones in the region."""
     length = len(coefficients) - 1
-    walls = sorted(region.walls, key=lambda wall: order(wall.expr()))
+    walls = sorted(region.walls, key=lambda wall: sort_key(wall.expr()))
     edges = [wall - i for wall in walls for i in range(int(wall.slope(n)) * length)]
     zeros = zero_hyperplanes(algebra, coefficients[-1], _steps_from(region, n, length))
     return edges + [plane.at(n, variable(n) - length) for plane in zeros]
@@ -150,7 +150,7 @@ def _steps_from(region: Polyhedron, n: Expr, length: int) -> Polyhedron:
 
 
 def applied(
-    algebra: Algebra, found: Recurrence, terms: list[HyperTerm], region: Polyhedron
+    algebra: TermAlgebra, found: Recurrence, terms: list[HyperTerm], region: Polyhedron
 ) -> tuple[list[HyperTerm], Polyhedron]:
     """The left side of the recurrence for these terms, and the region where it makes sense."""
     step = [
@@ -162,8 +162,8 @@ def applied(
 
 
 def _slices(terms: list[HyperTerm], region: Polyhedron) -> list[Affine]:
-    """A few parallel hyperplanes that cover the region, if it is thin."""
-    walls = sorted(region.walls, key=lambda wall: order(wall.expr()))
+    """A few parallel hyperplanes that cover the region, if its width is at most THIN."""
+    walls = sorted(region.walls, key=lambda wall: sort_key(wall.expr()))
     lengths = [term.span[1] - term.span[0] for term in terms if term.span]
     for form in walls + lengths:
         if form.slopes:

@@ -8,9 +8,9 @@ from derive.proof.kernel.sums import questions
 from derive.proof.kernel.sums.algebra.poles import poles
 from derive.proof.kernel.sums.algebra.terms import (
     INDEX,
-    Algebra,
     HyperTerm,
     Span,
+    TermAlgebra,
     Unsuitable,
     negated,
 )
@@ -18,13 +18,15 @@ from derive.proof.kernel.sums.algebra.terms import (
 MAX_WRITTEN_OUT = 64
 
 
-def written_out(algebra: Algebra, term: HyperTerm, first: Affine, count: int) -> list[HyperTerm]:
+def written_out(
+    algebra: TermAlgebra, term: HyperTerm, first: Affine, count: int
+) -> list[HyperTerm]:
     """The summand at `count` successive values of the index."""
     summand = [term.over(None)]
     return [new for i in range(count) for new in algebra.at(summand, INDEX, first + i)]
 
 
-def narrowed(algebra: Algebra, term: HyperTerm, span: Span) -> list[HyperTerm]:
+def narrowed(algebra: TermAlgebra, term: HyperTerm, span: Span) -> list[HyperTerm]:
     """The sum over a span that is shorter by constants, and the terms split off at its ends."""
     assert term.span
     before, after = (span[0] - term.span[0]).constant, (term.span[1] - span[1]).constant
@@ -35,7 +37,7 @@ def narrowed(algebra: Algebra, term: HyperTerm, span: Span) -> list[HyperTerm]:
     ]
 
 
-def merged(algebra: Algebra, terms: list[HyperTerm], region: Polyhedron) -> list[HyperTerm]:
+def merged(algebra: TermAlgebra, terms: list[HyperTerm], region: Polyhedron) -> list[HyperTerm]:
     """Short sums written out, and like sums with nearly the same limits added together."""
     result: list[HyperTerm] = []
     alike: dict[tuple, list[HyperTerm]] = defaultdict(list)
@@ -60,7 +62,7 @@ def merged(algebra: Algebra, terms: list[HyperTerm], region: Polyhedron) -> list
 
 
 def telescoped(
-    algebra: Algebra, term: HyperTerm, region: Polyhedron
+    algebra: TermAlgebra, term: HyperTerm, region: Polyhedron
 ) -> tuple[list[HyperTerm], HyperTerm] | None:
     """The sum without its leading summand, and the certificate G that removed it.
 
@@ -82,7 +84,7 @@ def telescoped(
     return None
 
 
-def _antidifference(algebra: Algebra, term: HyperTerm) -> HyperTerm | None:
+def _antidifference(algebra: TermAlgebra, term: HyperTerm) -> HyperTerm | None:
     """A multiple G of the summand t with G(k + 1) - G(k) = t, harmonic numbers held constant."""
     if not (found := questions.telescoper(algebra, term, [term.coefficient])):
         return None
@@ -92,7 +94,7 @@ def _antidifference(algebra: Algebra, term: HyperTerm) -> HyperTerm | None:
 
 
 def _finite_on(
-    algebra: Algebra, certificate: HyperTerm, span: Span, region: Polyhedron
+    algebra: TermAlgebra, certificate: HyperTerm, span: Span, region: Polyhedron
 ) -> Span | None:
     """A span, at most a little shorter, on which and just after which the certificate is finite."""
     low, high = span

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sympy import Add, Expr, Mul, S, oo
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.claims.binders import BINDERS, fresh, opened
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
@@ -27,7 +27,7 @@ def prove_by_combining(difference: Expr, facts: Assumptions) -> Proof | None:
 
 
 def _with_series_for_hyper(expr: Expr, facts: Assumptions) -> Iterator[tuple[list[Step], Expr]]:
-    calls = sorted(expr.atoms(hyper), key=order)
+    calls = sorted(expr.atoms(hyper), key=sort_key)
     yield [], _with_series(expr)
     for call in (call for call in calls if len(call.ap) == len(call.bq) == 1):
         (a,), (b,), z = call.args
@@ -47,7 +47,7 @@ def _as_series(call: hyper) -> Expr:
 
 
 def _combined(difference: Expr, facts: Assumptions) -> Proof | None:
-    binders = sorted((b for b in difference.atoms(Sum) if opened(b)[3] == oo), key=order)
+    binders = sorted((b for b in difference.atoms(Sum) if opened(b)[3] == oo), key=sort_key)
     if len(binders) < 2 or any(opened(b)[0].has(*BINDERS) for b in binders):
         return None
     if not (linear := as_combination(difference, binders)):

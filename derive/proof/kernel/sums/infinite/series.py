@@ -1,16 +1,17 @@
 """Infinite series: bring one to a start at 0, then try each way of summing it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol, oo
 
-from derive.proof.algebra.affine import order
+from derive.proof.algebra.affine import sort_key
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.functions import gamma_arguments, gamma_ratios
 from derive.proof.kernel import prover
+from derive.proof.kernel.dispatch import BinderMethod
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.sums.algebra.terms import INDEX, Unsuitable
@@ -22,8 +23,6 @@ from derive.proof.kernel.sums.ranges import is_defined_on, is_zero_on, one_by_on
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 from numeric.held import Sum
-
-Method = Callable[[Sum, Assumptions], Evaluation | None]
 
 
 def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -41,7 +40,7 @@ def sum_series(binder: Sum, facts: Assumptions) -> Evaluation | None:
     return None
 
 
-def _methods(binder: Sum, facts: Assumptions) -> Iterator[Method]:
+def _methods(binder: Sum, facts: Assumptions) -> Iterator[BinderMethod]:
     """The methods worth trying. A hypergeometric series that fails the ratio test has few."""
     yield from (_by_pieces, _by_termination, by_table, _by_partial_fractions, sum_classical)
     try:
@@ -107,7 +106,7 @@ def _edges(body: Expr, k: Symbol) -> Iterator[tuple[int, Expr]]:
     ratios = map(gamma_arguments, gamma_ratios(body))
     counts = [x - 1 for above, below in ratios for x in below or above]
     counts += [-a - b for a, b in (call.args for call in body.atoms(held.rf))]
-    for count in sorted(counts, key=order):
+    for count in sorted(counts, key=sort_key):
         for slope in 1, -1:
             if not (rest := count - slope * k).has(k):
                 yield slope, -slope * rest

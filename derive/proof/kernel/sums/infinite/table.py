@@ -7,7 +7,7 @@ then the series of t converges, to w_1*sum(b_1) + ... - G(0).
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sympy import Add, Expr, Function, Mul, Ne, S, Symbol, oo
+from sympy import Add, Expr, Function, Mul, S, Symbol, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import Affine, Polyhedron, variable
@@ -27,7 +27,12 @@ from derive.proof.kernel.sums.infinite.convergence import (
     is_inside_unit_circle,
     tends_to_zero,
 )
-from derive.proof.kernel.sums.infinite.shapes import Instance, instance_of, pattern, shape_of
+from derive.proof.kernel.sums.infinite.ratios import (
+    RuleInstance,
+    factored_ratio,
+    instance_of,
+    pattern,
+)
 from derive.proof.kernel.sums.partial_fractions import sum_fraction_series
 from derive.proof.steps import Evaluation, Step
 from numeric.held import Abs, Sum, factorial, hyper, polygamma, rf
@@ -36,17 +41,17 @@ FROM_ZERO = Polyhedron().where(variable(INDEX))
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownSeries:
     """A series in the algebra, which is `unit` times one whose sum is known."""
 
     terms: list[HyperTerm]
     unit: list[HyperTerm]
     sum: Evaluation
 
-    def times(self, weight: RationalFunction) -> "Known":
+    def times(self, weight: RationalFunction) -> "KnownSeries":
         """A multiple of this series."""
         terms, unit = ([term.times(weight) for term in side] for side in (self.terms, self.unit))
-        return Known(terms, unit, self.sum)
+        return KnownSeries(terms, unit, self.sum)
 
 
 class Series:
@@ -103,13 +108,13 @@ class Series:
         reason = f"take out G({k} + 1) - G({k}), which telescopes to -G(0) since G tends to 0"
         return Step(reason, Function("G")(k), self.write([certificate]))
 
-    def _reduction(self, term: HyperTerm, by_name: bool) -> tuple[HyperTerm, list[Known]]:
+    def _reduction(self, term: HyperTerm, by_name: bool) -> tuple[HyperTerm, list[KnownSeries]]:
         """A certificate and multiples of known series that together make up the term."""
         if term.is_rational and not term.weight:
             value = sum_fraction_series(self.write([term]), self.write.index, self.facts)
             if value:
-                return term.times(0), [Known([term], [HyperTerm(self.algebra.one)], value)]
-        basis: list[Known] = []
+                return term.times(0), [KnownSeries([term], [HyperTerm(self.algebra.one)], value)]
+        basis: list[KnownSeries] = []
         candidates = self._named(term) if by_name else self._tabled(term)
         while True:
             fractions = [known.terms[0].coefficient for known in basis]
@@ -135,15 +140,15 @@ class Series:
             return certificate
         return HyperTerm(fraction - top[-1] / bottom[-1], certificate.kernel)
 
-    def _tabled(self, term: HyperTerm) -> Iterator[Known]:
+    def _tabled(self, term: HyperTerm) -> Iterator[KnownSeries]:
         for neighbour in questions.neighbours(self.algebra, self.algebra.ratio(term, INDEX)):
             instance = instance_of(neighbour, self.write)
             if instance and (known := self._known(term, instance)):
                 yield known
 
-    def _named(self, term: HyperTerm) -> Iterator[Known]:
+    def _named(self, term: HyperTerm) -> Iterator[KnownSeries]:
         """The definition of the hypergeometric function that has the term's own ratio."""
-        shape = shape_of(self.algebra, self.algebra.ratio(term, INDEX))
+        shape = factored_ratio(self.algebra, self.algebra.ratio(term, INDEX))
         upper, lower = ([self.write.form(x) for x in side] for side in shape[:2])
         z = self.write.fraction(self.algebra.fraction(shape.z))
         base = self._base(term, shape.ratio(self.algebra))
@@ -155,7 +160,7 @@ class Series:
             terms = Mul(*(rf(a, k) for a in upper)) / Mul(*(rf(b, k) for b in lower))
             definition = Sum(terms * z**k / factorial(k), (k, 0, oo))
             step = Step("definition of the hypergeometric function", definition, value)
-            yield Known(
+            yield KnownSeries(
                 [base], self.algebra.at([base], INDEX, Affine()), Evaluation(value, (step,))
             )
 
@@ -170,7 +175,7 @@ class Series:
         exact = self.algebra.ratio(base, INDEX) == ratio
         return base if exact and not poles(self.algebra, base, FROM_ZERO) else None
 
-    def _known(self, term: HyperTerm, instance: Instance) -> Known | None:
+    def _known(self, term: HyperTerm, instance: RuleInstance) -> KnownSeries | None:
         rule, binding, shape = instance
         base = self._base(term, shape.ratio(self.algebra))
         if base is None:
@@ -185,10 +190,12 @@ class Series:
             terms = [new for factor in factors for new in self.algebra.multiplied([base], factor)]
             terms.sort(key=lambda new: new.kernel != term.kernel)
         found = _applied(rule, binding, self.facts)
-        return Known(terms, unit, replace(found, value=found.value / first)) if found else None
+        return (
+            KnownSeries(terms, unit, replace(found, value=found.value / first)) if found else None
+        )
 
     def _differentiated(
-        self, instance: Instance, running: list
+        self, instance: RuleInstance, running: list
     ) -> tuple[Rule, list[HyperTerm]] | None:
         """A rule differentiated in a parameter a: its term gains psi(a + k) - psi(a)."""
         rule, binding, shape = instance
@@ -234,7 +241,7 @@ def _applied(rule: Rule, binding: dict[Symbol, Expr], facts: Assumptions) -> Eva
             return found
     if facts.is_nonzero(argument):
         return rule.apply(binding, facts)
-    found = rule.apply(binding, facts.assuming(Ne(argument, 0)))
+    found = rule.apply(binding, facts.assuming_nonzero(argument))
     return found and Evaluation(found.value, found.steps, (argument,))
 
 

@@ -13,10 +13,10 @@ from derive.proof import budget
 from derive.proof.algebra.rational import factor_list
 from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS
+from derive.proof.claims.side_conditions import DivisorFamily
 from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.kernel.facts.families import Family
 from derive.proof.kernel.normal import NormalForm, simplify
 from numeric import held
 
@@ -31,7 +31,9 @@ class Excuses:
     impossible: str = ""  # why no allowed point is left, if so
 
 
-def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumptions) -> Excuses:
+def excuse(
+    divisors: Iterable[Expr], families: Iterable[DivisorFamily], facts: Assumptions
+) -> Excuses:
     """Assume that some divisors, and all members of some families of them, are not zero."""
     excuses = _excuse_each(divisors, facts)
     doubtful = [
@@ -49,7 +51,7 @@ def excuse(divisors: Iterable[Expr], families: Iterable[Family], facts: Assumpti
     return replace(excuses, facts=narrower, conditions=excuses.conditions + ranges)
 
 
-def _needs_side_condition(family: Family, facts: Assumptions) -> bool:
+def _needs_side_condition(family: DivisorFamily, facts: Assumptions) -> bool:
     """A denominator becomes a side condition only if it has a non-integer parameter or data.
 
     So x + k != 0 is assumed, but a term 1/(n - k) at k = n leaves the sum undefined.

@@ -12,19 +12,19 @@ from derive.proof.kernel.rule import Rule
 from derive.proof.kernel.sums import rules
 from derive.proof.kernel.sums.algebra.factors import monic_factors, square_root
 from derive.proof.kernel.sums.algebra.reading import TermReader
-from derive.proof.kernel.sums.algebra.terms import INDEX, Algebra, Unsuitable
+from derive.proof.kernel.sums.algebra.terms import INDEX, TermAlgebra, Unsuitable
 from derive.proof.kernel.sums.algebra.writing import TermWriter
 from derive.proof.kernel.sums.questions import Neighbour
 
 
-class Shape(NamedTuple):
+class TermRatio(NamedTuple):
     """The ratio of consecutive terms: z * prod(k + upper)/prod(k + lower)."""
 
     upper: list[Affine]
     lower: list[Affine]
     z: Expr
 
-    def ratio(self, algebra: Algebra) -> RationalFunction:
+    def ratio(self, algebra: TermAlgebra) -> RationalFunction:
         """The ratio as an element of the field."""
         ratio = algebra.fraction(self.z)
         for parameters, power in (self.upper, 1), (self.lower, -1):
@@ -32,7 +32,7 @@ class Shape(NamedTuple):
                 ratio *= algebra.fraction(parameter + variable(INDEX)) ** power
         return ratio
 
-    def at(self, parameters: dict[Symbol, Affine], z: Expr) -> "Shape":
+    def at(self, parameters: dict[Symbol, Affine], z: Expr) -> "TermRatio":
         """The shape of a rule with values for its parameters and its argument."""
 
         def bound(form: Affine) -> Affine:
@@ -40,35 +40,37 @@ class Shape(NamedTuple):
                 sum((parameters[x] * slope for x, slope in form.slopes), Affine()) + form.constant
             )
 
-        return Shape(list(map(bound, self.upper)), list(map(bound, self.lower)), z)
+        return TermRatio(list(map(bound, self.upper)), list(map(bound, self.lower)), z)
 
 
-class Instance(NamedTuple):
+class RuleInstance(NamedTuple):
     """A rule, values for its symbols, and the shape of its terms with those values."""
 
     rule: Rule
     binding: dict[Symbol, Expr]
-    shape: Shape
+    shape: TermRatio
 
 
-def shape_of(algebra: Algebra, ratio: RationalFunction) -> Shape:
+def factored_ratio(algebra: TermAlgebra, ratio: RationalFunction) -> TermRatio:
     """The shape of a ratio whose factors are all linear in the index."""
     sides = [monic_factors(algebra, p, INDEX) for p in (ratio.numerator, ratio.denominator)]
     if any(factor.degree(INDEX) > 1 for side in sides for factor in side):
         raise Unsuitable
     upper, lower = ([Affine.of(f.coefficients(INDEX)[0].expr()) for f in side] for side in sides)
-    return Shape(upper, lower, (ratio / Shape(upper, lower, S.One).ratio(algebra)).factored())
+    return TermRatio(
+        upper, lower, (ratio / TermRatio(upper, lower, S.One).ratio(algebra)).factored()
+    )
 
 
 @cache
-def pattern(rule: Rule) -> Shape:
+def pattern(rule: Rule) -> TermRatio:
     """The shape of a rule's own terms."""
     reader = TermReader(Assumptions(), Polyhedron().where(variable(INDEX)), ())
     algebra, ([term],) = reader.terms(rule.left.function.xreplace({rules.k: INDEX}))
-    return shape_of(algebra, algebra.ratio(term, INDEX))
+    return factored_ratio(algebra, algebra.ratio(term, INDEX))
 
 
-def instance_of(neighbour: Neighbour, write: TermWriter) -> Instance | None:
+def instance_of(neighbour: Neighbour, write: TermWriter) -> RuleInstance | None:
     """The instance of a rule that a suggestion names. Its shape is worked out from the rule."""
     rule, parameters, z = neighbour
     if rule not in rules.HYPERGEOMETRIC:
@@ -82,7 +84,7 @@ def instance_of(neighbour: Neighbour, write: TermWriter) -> Instance | None:
     if argument is None:
         return None
     binding = {name: write.form(value) for name, value in parameters.items()}
-    return Instance(rule, binding | argument, general.at(parameters, z))
+    return RuleInstance(rule, binding | argument, general.at(parameters, z))
 
 
 def _argument(pattern: Expr, z: Expr, facts: Assumptions) -> dict[Symbol, Expr] | None:

@@ -15,7 +15,7 @@ from numeric import held
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class OpenInterval:
     """lo < x < hi. The facts imply lo < hi and do not mention x."""
 
     x: Expr
@@ -75,7 +75,7 @@ class Span:
         return None
 
 
-def order(a: Expr, b: Expr, facts: Assumptions) -> frozenset:
+def signs_of_gap(a: Expr, b: Expr, facts: Assumptions) -> frozenset:
     """The possible signs of b - a, for points of the extended real line."""
     if a == b:
         return frozenset({0})
