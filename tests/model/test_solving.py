@@ -294,3 +294,17 @@ def test_find_names_the_law_of_a_random_quantity(capsys):
 
     assert main(["find", "L | Y = 2", "--assume", laws, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["law"] == "Gamma(shape=a + 2, rate=b + 1)"
+
+
+@pytest.mark.parametrize(
+    ("equation", "root"),
+    [("x*log(x) = 0", 1), ("x*(x - 2)*gamma(x) = 0", 2), ("x^2 + log(x) = x + log(x)", 1)],
+)
+def test_a_point_where_the_equation_has_no_value_is_no_solution(equation, root):
+    result = solved(equation, "x")
+
+    assert result.unique and value(result) == root
+
+
+def test_the_zeros_of_a_reciprocal_gamma_function_deny_uniqueness():
+    assert not solved("(x - 1)/gamma(x) = 0", "x").unique

@@ -225,6 +225,7 @@ def argument_lists(record):
         return [(Tuple(*above), Tuple(*below), X) for above, below in shapes]
     if record.name.startswith("betainc"):
         shapes = [(2, 3, 0), ("1/2", "7/3", 0), (3, "-1/2", 0), ("-1/2", 2, 0), (1, 2, "1/2")]
+        shapes += [("7/3", 1, 0), (1, "7/3", 0), ("1/2", "1/2", 0)]
         return [(*map(Rational, shape), X) for shape in shapes]
     if record.name == "polylog":  # at other orders mpmath is slow, and fails at -1
         return [(S(order), X) for order in (-1, 0, 1, 2, 3)]

@@ -23,6 +23,7 @@ from derive.proof import Assumptions, verify
 from derive.proof.algebra.polynomials import divide
 from derive.proof.algebra.rational import Field, atoms_of, factor_list
 from derive.proof.claims.binders import fresh, substitute
+from derive.proof.functions import reciprocal_gamma_argument
 from derive.proof.kernel import prover
 from derive.proof.kernel.normal import simplify
 from derive.proof.search.tidying import tidy
@@ -55,7 +56,7 @@ class PartialSolution:
 
 
 class Elimination:
-    """A search for all solutions. It stops being `complete` if it must ask SymPy."""
+    """A search for all solutions. It stops being `complete` if it may have missed some."""
 
     def __init__(self, unknowns: Sequence[Symbol], reasoning: Reasoning, complete: bool) -> None:
         self.unknowns, self.reasoning = unknowns, reasoning
@@ -110,6 +111,9 @@ class Elimination:
         constant, powers = factor_list(gap)
         if constant == 0 or (not self._has_unknown(gap) and prover.is_zero(gap, facts)):
             return None
+        below = (reciprocal_gamma_argument(f**power) for f, power in powers)
+        if any(x is not None and self._has_unknown(x) and not facts.avoids_poles(x) for x in below):
+            self.complete = False  # 1/gamma(x) is 0 at 0, -1, -2, ...
         parts = [f for f, power in powers if power > 0 and not facts.is_nonzero(f)]
         for part in parts:
             if not self._has_unknown(part):

@@ -24,6 +24,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
+from derive.proof.kernel.domain import is_undefined
 from derive.proof.search.tidying import factor, tidy
 from numeric import held
 
@@ -176,6 +177,8 @@ def _checked(
     if not values:
         raise InputError("the equations hold whatever the unknowns are.")
     whole = [v for x, v in values.items() if facts.is_integer(x) and not known.is_integer(v)]
+    if any(is_undefined(part, known.at(values)) for part in _calls(result.line)):
+        return None
     unreal = [v for x, v in values.items() if not (x in facts.complexes or known.is_real(v))]
     gaps = [*start.given(values).gaps, *map(held.im, unreal)]
     gaps += [v - held.floor(v) for v in whole if not v.free_symbols]
@@ -187,6 +190,14 @@ def _checked(
     proof = Verdict.by(Axiom.CONJUNCTION, *proofs, conditions=conditions)
     needs = [need for need in case.needs if not facts.implies(need)]
     return CheckedSolution(values, needs, _reviewed(result, values, known, proof))
+
+
+def _calls(node: Node) -> Iterator[Expr]:
+    """The outermost calls and powers in some equations, though they may cancel."""
+    if isinstance(node, tree.Call | tree.Pow):
+        yield to_sympy(node)
+    elif not isinstance(node, tree.Operator):
+        yield from (call for part in tree.children(node) for call in _calls(part))
 
 
 def _of_cancelled_parts(
