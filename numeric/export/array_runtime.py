@@ -55,32 +55,63 @@ _STACKED = """\
     return xp.stack(entries).reshape(shape + entries[0].shape)[()]"""
 
 NUMPY = _SHARED | {
-    "broadcasting": '''\
-def broadcasting(function):
-    """Give a function float arrays, in blocks that fit the cache."""
+    "over_ranges": '''\
+def over_ranges(*ranges):
+    """Give a function float arrays, and give nan outside the ranges of its arguments.
 
-    @functools.wraps(function)
-    @np.errstate(all="ignore")
-    def blockwise(*args, **named):
-        if named:
-            args = inspect.signature(function).bind(*args, **named).args
-        args = [np.asarray(x, float)[()] for x in args]
-        whole = np.broadcast(*args) if args[1:] else args[0]
-        shape, size, result = whole.shape, whole.size, None
-        if size <= 12000:
-            result = function(*args)
-            is_full = result.shape == shape or result.ndim > len(shape)
-            return result if is_full else np.broadcast_to(result, shape).copy()
-        args = [x if not x.shape else (x if x.shape == shape else np.broadcast_to(x, shape)).ravel()
-                for x in args]
-        for start in range(0, size, 12000):
-            part = function(*(x[start:start + 12000] if x.shape else x for x in args))
-            if result is None:
-                result = np.empty((*part.shape[:-1], size))
-            result[..., start:start + 12000] = part
-        return result.reshape(result.shape[:-1] + shape)
+    A range is (low, high, smallest): sizes between 0 and `smallest` are outside it too.
+    """
 
-    return blockwise''',
+    def decorator(function):
+        @functools.wraps(function)
+        @np.errstate(all="ignore")
+        def guarded(*args, **named):
+            if named or len(args) != len(ranges):
+                args = inspect.signature(function).bind(*args, **named).args
+            arrays = []
+            for x, (low, high, smallest) in zip(args, ranges):
+                x = np.asarray(x, float)
+                if not 0 < x.size <= BLOCK:
+                    return in_blocks(guarded, args)
+                least = x.item(x.argmin())
+                if not (low <= least and x.item(x.argmax()) <= high) or (
+                    smallest and least < smallest and not is_inside(x, low, high, smallest).all()
+                ):
+                    return where_inside(function, args, ranges)
+                arrays.append(x)
+            return function(*arrays)
+
+        return guarded
+
+    return decorator''',
+    "in_blocks": """\
+BLOCK = 16000  # elements, so that temporaries stay in the cache
+
+
+def in_blocks(function, args):
+    args = [np.asarray(x, float) for x in args]
+    whole = np.broadcast(*args)
+    if not whole.size:
+        return np.empty(np.shape(function(*[np.nan]*len(args))) + whole.shape)
+    args = [np.broadcast_to(x, whole.shape).reshape(-1) if x.ndim else x for x in args]
+    for start in range(0, whole.size, BLOCK):
+        part = function(*[x[start:start + BLOCK] if x.ndim else x for x in args])
+        if not start:
+            result = np.empty((*part.shape[:-1], whole.size))
+        result[..., start:start + BLOCK] = part
+    return result.reshape(result.shape[:-1] + whole.shape)""",
+    "is_inside": """\
+def is_inside(x, low, high, smallest):
+    return (low <= x) & (x <= high) & ((abs(x) >= smallest) | (x == 0))""",
+    "where_inside": '''\
+def where_inside(function, args, ranges):
+    """A function at the elements that are in range, and nan at the others."""
+    args = np.broadcast_arrays(*(np.asarray(x, float) for x in args))
+    is_allowed = np.all([is_inside(x, *ends) for x, ends in zip(args, ranges)], axis=0)
+    part = function(*(x[is_allowed] for x in args))
+    result = np.full(part.shape[:-1] + is_allowed.shape, np.nan)
+    result[..., is_allowed] = part
+    return result[()]''',
     "all_of": '''\
 def all_of(*conditions):
     """Where the conditions all hold. As a rule they hold everywhere, which is quick to see."""
@@ -89,14 +120,6 @@ def all_of(*conditions):
         if x is not True and np.count_nonzero(x) < np.size(x):
             is_allowed = np.logical_and(is_allowed, x)
     return is_allowed''',
-    "between": '''\
-def between(x, low, high, smallest=0):
-    """Where low <= x <= high, and x is 0 or at least `smallest` in size. Just True if all are."""
-    if x.size:
-        least, most = (x.item(x.argmin()), x.item(x.argmax())) if x.ndim else (x, x)
-        if low <= least and most <= high and (not smallest or least >= smallest):
-            return True
-    return (low <= x) & (x <= high) & ((abs(x) >= smallest) | (x == 0))''',
     "assembled": _ASSEMBLED
     + """\
     if is_allowed is True and not shape:
@@ -107,7 +130,7 @@ def between(x, low, high, smallest=0):
 def mended(value, is_allowed, error, precisely, args, broadcasts):
     """A value, computed again at high precision where its estimated error is too large."""
     is_kept = (error <= 1e5*np.abs(value)) & np.isfinite(value)
-    if np.count_nonzero(is_kept) == is_kept.size:
+    if np.count_nonzero(is_kept) == np.size(is_kept):
         return value
     is_lost = is_allowed & ~is_kept
     return np.where(is_lost, precisely_where(is_lost, precisely, args, broadcasts), value)''',
@@ -118,17 +141,23 @@ def repeated(step, state, is_running):
     return state""",
 }
 
-JAX = _SHARED | {
-    "broadcasting": '''\
-def broadcasting(function):
-    """Give a function float arrays."""
+IN_DOUBLE_PRECISION = '''\
+def in_double_precision(function):
+    """Refuse to run where JAX would round every number to single precision."""
 
     @functools.wraps(function)
-    def converted(*args, **named):
-        named = {name: jnp.asarray(x, float) for name, x in named.items()}
-        return function(*(jnp.asarray(x, float) for x in args), **named)
+    def checked(*args, **named):
+        if not jax.config.jax_enable_x64:
+            raise RuntimeError(
+                f"{function.__name__} needs double precision. Call "
+                'jax.config.update("jax_enable_x64", True) at startup, or set JAX_ENABLE_X64=1.'
+            )
+        return function(*args, **named)
 
-    return converted''',
+    return checked'''
+
+JAX = _SHARED | {
+    "in_double_precision": IN_DOUBLE_PRECISION,
     "all_of": """\
 def all_of(*conditions):
     return functools.reduce(jnp.logical_and, conditions, True)""",

@@ -11,7 +11,10 @@ from numeric.export.helpers import with_helpers
 from numeric.export.languages import ATOM, POWER, PYTHON, SUM, Language
 from numeric.export.loops import BodyWriter
 from numeric.export.writer import TEMPORARIES, Text
-from numeric.graph import CONDITIONS, LOOPS, Node, is_integer, walk
+from numeric.graph import CONDITIONS, LOOPS, Node, is_integer, node, walk
+
+MAX_SQUARED = 8  # the highest power that is taken by squaring
+MIN_SKIPPED = 8  # operations in a case, from which it pays to see whether any element takes it
 
 _SAME = "sqrt exp expm1 log log1p sin cos tan sinh cosh tanh floor abs hypot isfinite".split()
 _RENAMED = {name: f"arc{name[1:]}" for name in "asin acos atan atan2 asinh acosh atanh".split()}
@@ -27,7 +30,8 @@ def _language(np: str, preamble: str, special: str, runtime: dict[str, str]) -> 
     return replace(
         PYTHON,
         functions=functions,
-        reserved=PYTHON.reserved | {*texts, "np", "jnp", "jax", "special", "functools", "inspect"},
+        reserved=PYTHON.reserved
+        | {*texts, "np", "jnp", "jax", "special", "functools", "inspect", "BLOCK"},
         preamble=preamble,
         imports={"special.": special},
         constants={"pi": f"{np}.pi", "oo": f"{np}.inf", "nan": f"{np}.nan"},
@@ -55,7 +59,8 @@ NUMPY = replace(
     _language(
         "np", f"{_IMPORTS}import numpy as np", "from scipy import special", array_runtime.NUMPY
     ),
-    quietly='@np.errstate(all="ignore")',
+    number="{}.0".format,  # NumPy converts a float sooner than an int
+    decorator='@np.errstate(all="ignore")',
 )
 _JAX = _language(
     "jnp",
@@ -73,7 +78,7 @@ JAX = replace(
         "min": "lesser({})",
         "abs": "magnitude({})",
     },
-    setup='jax.config.update("jax_enable_x64", True)',
+    decorator="@in_double_precision",
     rough=frozenset({"gamma", "lgamma", "erf", "erfc"}),
     is_differentiated=True,
 )
@@ -92,21 +97,35 @@ class ArrayWriter(BodyWriter):
 
     def _power(self, base: Node, n: int) -> Text:
         """NumPy is quick at squares only."""
-        if not 2 < n <= 8:
-            return super()._power(base, n)
+        if n <= 2 or n > MAX_SQUARED:
+            return (
+                (f"{self._operand(base, ATOM)}**{n}", POWER) if n > 1 else super()._power(base, n)
+            )
         x = self.named(base, "factor")
-        half = x if n == 3 else self.named(base ** (n // 2), "factor")
-        return (f"({half}**2*{x})", ATOM) if n % 2 else (f"{half}**2", POWER)
+        if (whole := node("powi", base, value=n)) in self._named:
+            return self._named[whole], ATOM
+        if n % 2:
+            return f"({self.named(node('powi', base, value=n - 1), 'factor')}*{x})", ATOM
+        return f"{self.named(node('powi', base, value=n // 2), 'factor')}**2", POWER
+
+    def _of_constant(self, function: str, argument: str) -> str:
+        return f"math.{function}({argument})"
 
     def _choice(self, x: Node) -> Text:
         condition, *branches = x.args
         test = self._text(condition)[0]
         are_masked = [self._needs_mask(branch) for branch in branches]
-        if any(are_masked):
+        are_skipped = [self._may_skip(x, branch) for branch in branches]
+        if any(are_masked + are_skipped):
             test = self.let("is_first_case", test)
         texts = []
-        for branch, is_masked, template in zip(branches, are_masked, ("{}, 1.0", "1.0, {}")):
-            if not is_masked:
+        for i, (branch, template) in enumerate(zip(branches, ("{}, 1.0", "1.0, {}"))):
+            if are_skipped[i] and not are_masked[i]:
+                texts.append(
+                    self._if_taken(branch, ("np.any({})", "not np.all({})")[i].format(test))
+                )
+                continue
+            if not are_masked[i]:
                 texts.append(self._operand(branch, 0))
                 continue
             with self._scope():
@@ -119,6 +138,21 @@ class ArrayWriter(BodyWriter):
                 self.share([branch])
                 texts.append(self.named(branch, "case"))
         return self.language.choice.format(test, *texts), ATOM
+
+    def _may_skip(self, choice: Node, branch: Node) -> bool:
+        """Whether a case is dear, and the result has the same shape without it."""
+        others = frozenset().union(*(y.free for y in choice.args if y is not branch))
+        size = sum(
+            4 if y.op == "helper" else 1 for y in walk([branch]) if y.args and y not in self._named
+        )
+        return not self.language.is_differentiated and size >= MIN_SKIPPED and branch.free <= others
+
+    def _if_taken(self, branch: Node, is_taken: str) -> str:
+        name = self.let("case", "np.nan")
+        self.line(self.language.when, is_taken)
+        with self.block(""):
+            self.line(self.language.assign, name, self.result(branch))
+        return name
 
     def _needs_mask(self, branch: Node) -> bool:
         """A case that is not taken must not run long, or send nan back into a gradient."""

@@ -6,7 +6,7 @@ range.
 """
 
 import math
-import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -18,40 +18,29 @@ from sympy import Basic
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.domain import Domain, Point
-from numeric.export.forms import graph_of, portable, whole_rewrites
+from numeric.export.forms import graph_of, portable, saddle_point_forms, whole_rewrites
 from numeric.export.functions import MAX_LOSS
 from numeric.export.helpers import with_helpers
 from numeric.export.measuring import MAX_ERROR, Deadline, Errors, Trial, most_doubtful
 from numeric.export.precise import has_precise_form
+from numeric.export.reaches import (
+    EVERYWHERE,
+    MAX_REAL_SHAPE,
+    MAX_SHAPES,
+    NARROWER,
+    USUAL,
+    WIDER,
+    Reach,
+    generous,
+    least_scales,
+    shapes_in,
+)
 from numeric.export.rounding import estimated_error, jumps_by_rounding
 from numeric.export.running import as_function, as_precise_function, result_at
 from numeric.export.searching import MAX_ROUNDS, improved
-from numeric.graph import LOOPS, Node, is_integer, rewrite, walk
+from numeric.graph import LOOPS, Node, base_and_power, factors, is_integer, rewrite, walk
 from numeric.rewriting.expressions import to_expression
 
-
-class Reach(NamedTuple):
-    """The largest and the smallest size of an argument whose range has no end.
-
-    `shapes` are exponents and arguments of gamma functions, whose ranges end sooner.
-    """
-
-    largest: float
-    smallest: float
-    shapes: frozenset[str] = frozenset()
-
-
-EVERYWHERE = Reach(sys.float_info.max / 2, 0.0)
-WIDER = (EVERYWHERE, Reach(1e50, 0.0), Reach(1e50, 1e-100))
-USUAL = Reach(1e15, 1e-100)
-GENEROUS = (USUAL, Reach(1e9, 1e-100), Reach(1e9, 1e-30))
-NARROWER = (
-    Reach(1e9, 1e-100),
-    Reach(1e6, 1e-15),
-    Reach(1e4, 1e-15),
-    Reach(1e3, 1e-15),
-    Reach(100.0, 1e-15),
-)
 MAX_LOOP = 1e4
 MAX_SERIES = 24  # nodes, beyond which a series is measured over the narrowest range only
 MAX_ENTRY = 20  # nodes, beyond which one entry of many is rewritten and measured less
@@ -124,10 +113,12 @@ class _Choice:
         self.is_total = _degree_in_totals(expr) == 1
         self.trials: dict[Domain, Trial] = {}
         self.deadline = Deadline()
+        self.hard: list[Point] = []  # where some form has failed
+        self.failed: set[tuple[Node, Domain]] = set()
         self.failure = Errors(), self._trial(USUAL)
 
     def _trial(self, reach: Reach) -> Trial:
-        if (finite := self.domain.within(*reach)) not in self.trials:
+        if (finite := reach.of(self.domain)) not in self.trials:
             self.trials[finite] = Trial(
                 self.expr, finite, self.effort.points, self.is_total, self.deadline
             )
@@ -149,37 +140,55 @@ class _Choice:
         elif self.has_loop:
             reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
         root = improved(self.plain, trial, self.rounds)
-        attempts = [(reach, True) for reach in reaches]
-        if has_last_resort and not self.has_loop:
-            attempts = [*((reach, False) for reach in self._generous()), *attempts]
-        failed = set()
-        for reach, may_check in attempts:
-            finite, method = self._trial(reach).domain, None
-            is_risky = has_last_resort and jumps_by_rounding(root, finite)
-            if (finite, "plain") not in failed and not is_risky:
-                method = self._unchecked(root, reach, is_wary=not may_check and reach != USUAL)
-                failed.add((finite, "plain"))
-            if not method and may_check and has_last_resort and (finite, "checked") not in failed:
-                method = self._checked(root, reach, False) or self._checked(root, reach, True)
-                failed.add((finite, "checked"))
-            if method:
-                return self._widened(method) if reach is USUAL and self.is_alone else method
+        for method in self._attempts(root, reaches, has_last_resort):
+            if method and method.reach == USUAL and self.is_alone:
+                method = self._widened(method)
+            if method and self._survives(method):
+                return method
         raise Inaccurate(self._complaint())
 
-    def _generous(self) -> list[Reach]:
-        """The reaches at which plain code is better than the last resort at a wider one."""
-        ranges = {name: self.domain.range_of(name) for name in self.domain.arguments}
-        # The user's own 0 < p < 1 is not narrowed.
-        is_given = any(r.high - r.low < math.inf and not r.is_integer for r in ranges.values())
-        reaches = [r for r in GENEROUS if r.smallest == USUAL.smallest or not is_given]
-        steep = (x.args[-1] for x in walk([self.written]) if x.op in ("pow", "gamma", "lgamma"))
-        reals = {name for name, r in self.domain.ranges.items() if not r.is_integer}
-        shapes = frozenset(reals & {y.value for x in steep for y in x.free})
-        return [*reaches, *(r._replace(shapes=shapes) for r in reaches if shapes)]
+    def _survives(self, method: Method) -> bool:
+        """Whether plain code holds at the points of its range where a wider trial has failed."""
+        trial = self._trial(method.reach)
+        known = [] if method.error else [*filter(trial.domain.allows, self.hard)]
+        function = as_function([method.root], trial.domain)
+        return trial.errors(function, known, Errors(), bool(method.absolute)).passes
+
+    def _attempts(
+        self, root: Node, reaches: list[Reach], has_last_resort: bool
+    ) -> Iterator[Method | None]:
+        """Each way to compute a formula, the best first, or None where one is not accurate."""
+        is_risky = has_last_resort and jumps_by_rounding(root, USUAL.of(self.domain))
+        if has_last_resort and not self.has_loop and not is_risky:
+            for form, reach in self._plain_choices(root):
+                yield self._unchecked(form, reach, is_wary=reach != USUAL or form is not root)
+        for reach in _distinct(reaches, self.domain):
+            if not is_risky:
+                yield self._unchecked(root, reach)
+            if has_last_resort:
+                yield self._checked(root, reach, False) or self._checked(root, reach, True)
+
+    def _plain_choices(self, root: Node) -> Iterator[tuple[Node, Reach]]:
+        """Forms and ranges that are better than the last resort on a wider range."""
+        reaches, shapes = generous(self.domain), shapes_in(self.written, self.domain)
+        for form in dict.fromkeys([root, *saddle_point_forms(self.plain)]):
+            yield from ((form, reach) for reach in reaches)
+            for largest in MAX_SHAPES if form is not root else ():
+                yield form, USUAL.capping(shapes, largest)
+        if reals := {name for name in shapes if not self.domain.ranges[name].is_integer}:
+            yield from ((root, reach.capping(reals, MAX_REAL_SHAPE)) for reach in reaches)
+        if scales := least_scales(self.written, self.domain):
+            trial = self._trial(reach := USUAL._replace(narrower=scales))
+            form = self.plain
+            for _ in range(2):  # each form has hard points of its own
+                error = estimated_error(form, trial.domain)
+                hard = most_doubtful(form, error, trial, self.effort.probes)[0]
+                form = improved(form, trial, 1, hard=hard)
+            yield form, reach
 
     def _checked_series(self, reach: Reach) -> Method | None:
         """Exact sums of long series are dear, so the code's own check has to carry the claim."""
-        finite, usual = self.domain.within(*reach), self.effort
+        finite, usual = reach.of(self.domain), self.effort
         trial = Trial(self.expr, finite, 0, self.is_total, self.deadline)
         trial.points = _spread_points(finite)[: FOR_SERIES.points]
         (root,) = rewrite([self.plain], lambda x: _kept_most(x, finite) if _is_series(x) else None)
@@ -229,38 +238,56 @@ class _Choice:
     def _unchecked(self, root: Node, reach: Reach, is_wary: bool = False) -> Method | None:
         """Plain code, if it passes. If wary, an estimate that is too large fails it too."""
         trial, errors = self._trial(reach), Errors()
+        if (root, trial.domain) in self.failed:
+            return None
         function = as_function([root], trial.domain)
-        if trial.errors(function, trial.points, errors, may_excuse=True).passes:
-            estimate = estimated_error(root, trial.domain)
-            doubtful, largest = most_doubtful(root, estimate, trial, self.effort.probes)
-            points = chain(
-                doubtful, trial.crossings(root), trial.around_worst(errors, self.effort.climbs)
-            )
-            trial.errors(
-                function, chain(self._underflowing(root, trial), points), errors, may_excuse=True
-            )
-            if is_wary and errors.passes and _is_in_doubt(root, estimate, trial, doubtful):
-                return None
-            if errors.absolute and len(root.free) > 1:  # the zeros are too many to visit
+
+        def passes(points: Iterable[Point]) -> bool:
+            return trial.errors(function, points, errors, _may_vanish(root)).passes
+
+        is_sure = True
+        known = filter(trial.domain.allows, self.hard)
+        if passes(chain(known, trial.points)) and passes(trial.crossings(root)):
+            estimate, probes = estimated_error(root, trial.domain), self.effort.probes
+            doubtful, largest = most_doubtful(root, estimate, trial, probes)
+            climbs = trial.around_worst(errors, self.effort.climbs)
+            passes(chain(self._underflowing(root, trial), doubtful, climbs))
+            has_many_zeros = bool(errors.absolute) and len(root.free) > 1  # too many to visit
+            if errors.passes and has_many_zeros and trial.is_logarithm:
+                doubtful, largest = most_doubtful(root, estimate, trial, probes, floor=1.0)
+                passes(doubtful)
+                errors.relative = max(errors.relative, largest / 2**53)
+            elif errors.passes and is_wary:
+                is_sure = not _is_in_doubt(root, estimate, trial, doubtful)
+            if has_many_zeros:
                 errors.absolute = max(errors.absolute, largest / 2**53)
         if errors.passes and not errors.count and root.op != "const":
             raise Unsupported("it has no finite, real value that could be computed")
-        if errors.passes and errors.absolute <= 1e-12:
+        if (
+            errors.passes
+            and is_sure
+            and errors.absolute <= (MAX_ERROR if trial.is_logarithm else 1e-12)
+        ):
             return Method(
                 root, self.written, reach, errors.relative, errors.absolute, None, self.is_total
             )
-        self.failure = errors, trial
+        self.failed.add((root, trial.domain))
+        if is_sure:
+            self.failure = errors, trial
+            self.hard += [errors.worst] if errors.worst else []
         return None
 
     def _checked(self, root: Node, reach: Reach, may_underflow: bool) -> Method | None:
         trial, errors = self._trial(reach), Errors()
         error = estimated_error(root, trial.domain, may_underflow)
         both, lost = as_function([root, error], trial.domain, like_c=True), []
+        strict = as_function([root, error], trial.domain)
 
         def quick(*args: float) -> float | None:
             point = dict(zip(trial.domain.names, args))
-            if (value := _kept(result_at(both, point))) is None:
-                lost.append(point)
+            if (value := _kept(result_at(strict, point))) is None:
+                lost.append(point)  # at least in Python, which raises where C carries on
+                return _kept(result_at(both, point))
             return value
 
         if trial.errors(quick, trial.points, errors).passes and self.effort.climbs:
@@ -272,10 +299,11 @@ class _Choice:
         spread = (
             lost if self.has_loop else [*lost[:8], *lost[8 :: len(lost) // self.effort.wide + 1]]
         )
+        # Far out, a nan that the reference cannot confirm counts against the wider range.
         known = (
-            point
-            for point in spread
-            if math.isfinite(trial.exact(point) or 0) and trial.exact(point) is not None
+            p
+            for p in spread
+            if _is_finite(trial.exact(p)) or (reach in WIDER and trial.exact(p) is None)
         )
         precise = as_precise_function(self.written, trial.domain)
         if trial.errors(precise, islice(known, 2 * self.effort.wide), errors).passes:
@@ -292,11 +320,29 @@ class _Choice:
         )
 
 
+def _distinct(reaches: list[Reach], domain: Domain) -> list[Reach]:
+    """The first reach that gives each finite domain."""
+    found: dict[Domain, Reach] = {}
+    for reach in reaches:
+        found.setdefault(reach.of(domain), reach)
+    return [*found.values()]
+
+
+def _may_vanish(root: Node) -> bool:
+    """Whether a formula may pass through 0. A density does not, however small it is."""
+    bases = (base for base, n in map(base_and_power, factors(root)) if n > 0)
+    return any(base.op not in ("const", "input", "exp", "erfc", "pow", "gamma") for base in bases)
+
+
 def _is_in_doubt(root: Node, estimate: Node, trial: Trial, points: list[Point]) -> bool:
     """Whether the estimated error at some point is more than a header may claim."""
     both = as_function([root, estimate], trial.domain, like_c=True)
     pairs = (pair for point in points if isinstance(pair := result_at(both, point), tuple))
     return any(1e7 * abs(value) + 1e-270 < error < math.inf for value, error in pairs)
+
+
+def _is_finite(x: float | None) -> bool:
+    return x is not None and math.isfinite(x)
 
 
 def _is_series(x: Node) -> bool:

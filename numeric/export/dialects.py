@@ -1,7 +1,6 @@
 """How a public function differs from plain Python in C, in R and on arrays."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 from sympy import Expr, S
@@ -156,33 +155,36 @@ class RFunction(PublicFunction):
 
 
 class ArrayFunction(PublicFunction):
-    """NumPy or JAX. Every branch is computed, and elements outside the domain are replaced."""
+    """NumPy or JAX. Elements outside the domain are replaced."""
 
     def __init__(self, language: Language, plan: Plan) -> None:
         super().__init__(language, plan)
         self.broadcasts = bool(self.numbers) and not (plan.domain.data or plan.theta)
+        # Its decorator then converts the arguments, and checks their least and greatest entries.
+        self.is_screened = self.broadcasts and "over_ranges" in language.runtime
 
     def _decorator(self) -> str:
-        return "@broadcasting" if self.broadcasts else self.language.quietly
+        if not self.is_screened:
+            return self.language.decorator
+        listed = (
+            f"    ({_ends(self.domain.ranges[name])}),  # {self.inputs[name]}"
+            for name in self.domain.arguments
+        )
+        return "\n".join(["@over_ranges(", *listed, ")"])
 
     def _receive(self) -> None:
         if not self.broadcasts:
             super()._receive()
+        elif not self.is_screened:
+            for x in self.numbers:
+                self.line("{0} = {1}.asarray({0}, float)", x, self.language.module)
 
     def _body(self) -> None:
         writer, plan, np = self.writer, self.plan, self.language.module
         assert isinstance(writer, ArrayWriter)
-        tests = [*self._range_tests()]
-        missing = {name: f"{np}.isnan({self.inputs[name]})" for name in self.domain.arguments}
-        missing |= {name: f"{missing[name]}.any()" for name in self.domain.data}
-        tests += [f"~{missing[name]}" for name in missing if self._may_be_missing(name)]
-        is_allowed = writer.names.new("is_allowed")
-        self.line("{} = all_of(", is_allowed)
-        with writer.block(")"):
-            for test in tests:
-                self.line("{},", test)
-        if writer.has_slow_loop(plan.roots):  # a refused argument must not set its length
-            for x in self.numbers:
+        is_allowed = self._is_allowed()
+        if is_allowed != "True" and writer.has_slow_loop(plan.roots):
+            for x in self.numbers:  # a refused argument must not set the length of a loop
                 self.line("{0} = {1}.where({2}, {0}, 1.0)", x, np, is_allowed)
         values = self._values()
         for i, root in enumerate(plan.roots):
@@ -192,43 +194,61 @@ class ArrayFunction(PublicFunction):
                 values[i] = writer.let(
                     "mended_value", f"mended({values[i]}, {is_allowed}, {error}, {how})"
                 )
-        outside = f"{np}.nan"
-        if plan.outside and plan.outside.value is not S.NaN and missing:
-            is_missing = " | ".join(missing.values())
-            outside = f"{np}.where({is_missing}, {np}.nan, {writer.result(plan.outside)})"
-        if plan.shape and self.broadcasts:  # each entry has the shape of the arguments
-            values[0] += f" + 0*{np}.isnan({' + '.join(self.numbers)})"
+        if self.broadcasts and (plan.shape or len(plan.roots[0].free) < len(self.numbers)):
+            values[0] = f"{values[0]} + 0*{np}.isnan({' + '.join(self.numbers)})"  # for the shape
         elif plan.roots[0].op == "input":  # a copy, and not the caller's own array
             values[0] = f"1*{values[0]}"
+        if is_allowed == "True" and self.is_screened and not plan.shape:
+            is_chosen = plan.errors or plan.roots[0].op in ("select", "helper", *LOOPS)
+            return self.line("return {}", f"{values[0]}[()]" if is_chosen else values[0])
         shape = f", {plan.shape}" if plan.shape else ""
-        self.line("return assembled({}, [{}], {}{})", is_allowed, ", ".join(values), outside, shape)
+        listed = f"{is_allowed}, [{', '.join(values)}], {self._outside()}{shape}"
+        return self.line("return assembled({})", listed)
 
-    @property
-    def _by_extremes(self) -> list[str]:
-        """The arguments whose ranges are checked by their least and greatest entries."""
-        has_between = "between" in self.language.runtime and self.broadcasts
-        return self.domain.arguments if has_between else []
+    def _is_missing(self, name: str) -> str:
+        test = f"{self.language.module}.isnan({self.inputs[name]})"
+        return f"{test}.any()" if name in self.domain.data else test
 
-    def _may_be_missing(self, name: str) -> bool:
-        return name not in self._by_extremes and not self.domain.range_of(name).is_bounded
+    def _outside(self) -> str:
+        np, outside = self.language.module, self.plan.outside
+        if not outside or outside.value is S.NaN or not self.domain.arguments:
+            return f"{np}.nan"
+        is_missing = " | ".join(map(self._is_missing, self.domain.arguments))
+        return f"{np}.where({is_missing}, {np}.nan, {self.writer.result(outside)})"
 
-    def _range_tests(self) -> Iterator[str]:
-        ranges = dict(self.domain.ranges)
-        for name in self._by_extremes:
-            r = ranges[name]
-            ranges[name] = Range(is_integer=r.is_integer)
-            low = "-np.inf" if r.low == -math.inf else repr(r.ends[0])
-            high = "np.inf" if r.high == math.inf else repr(r.ends[1])
-            smallest = f", {r.smallest!r}" if r.smallest else ""
-            yield f"between({self.inputs[name]}, {low}, {high}{smallest})"
-        for guard in guards(replace(self.domain, ranges=ranges)):
-            yield from self._tests(guard)
+    def _is_allowed(self) -> str:
+        """The name of the condition that the arguments are in the domain, or "True"."""
+        domain = self.domain
+        if self.is_screened:
+            ranges = {name: Range(is_integer=r.is_integer) for name, r in domain.ranges.items()}
+            tests = [
+                x for guard in guards(replace(domain, ranges=ranges)) for x in self._tests(guard)
+            ]
+        else:
+            tests = [x for guard in guards(domain) for x in self._tests(guard)]
+            unbounded = (name for name in domain.arguments if not domain.range_of(name).is_bounded)
+            tests += [f"~{self._is_missing(name)}" for name in unbounded]
+        if not tests:
+            return "True"
+        name = self.writer.names.new("is_allowed")
+        self.line("{} = all_of(", name)
+        with self.writer.block(")"):
+            for test in tests:
+                self.line("{},", test)
+        return name
 
     def _tests(self, guard: Guard) -> list[str]:
         self.inputs[ENTRY.value] = self.inputs.get(guard.data, "")
         parts = guard.condition.args if guard.condition.op == "and" else [guard.condition]
         texts = self.writer.results(parts)
         return [f"({text}).all()" for text in texts] if guard.data else texts
+
+
+def _ends(r: Range) -> str:
+    """A range as `over_ranges` takes it."""
+    low = "-np.inf" if r.low == -math.inf else repr(r.ends[0])
+    high = "np.inf" if r.high == math.inf else repr(r.ends[1])
+    return f"{low}, {high}, {r.smallest or 0!r}"
 
 
 def public_function(language: Language, plan: Plan) -> PublicFunction:

@@ -3,7 +3,7 @@
 import math
 import random
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -18,7 +18,6 @@ Point = dict[str, Any]  # floats, and nested lists of them for data
 End = Fraction | int | float
 
 MAX_SAMPLED_LENGTH = 5
-MAX_SHAPE = 1e4
 
 
 @dataclass(frozen=True)
@@ -132,10 +131,12 @@ class Domain:
         """The range of a number, or of the entries of some data."""
         return self.data[name].range if name in self.data else self.ranges[name]
 
-    def within(self, largest: float, smallest: float, shapes: Collection[str] = ()) -> "Domain":
-        """The domain with finite ranges. Those of `shapes` end at MAX_SHAPE, if not before."""
+    def within(
+        self, largest: float, smallest: float, own: Mapping[str, tuple[float, float]] | None = None
+    ) -> "Domain":
+        """The domain with finite ranges. Some arguments may have their `own` two sizes."""
         ranges = {
-            name: r.within(min(largest, MAX_SHAPE) if name in shapes else largest, smallest)
+            name: r.within(*(own or {}).get(name, (largest, smallest)))
             for name, r in self.ranges.items()
         }
         ranges |= {name: self.ranges[name] for name in self.lengths}

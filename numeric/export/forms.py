@@ -9,6 +9,7 @@ from sympy import Basic, Expr
 from numeric.compiler.symbolic.lower import Unsupported, lower
 from numeric.exact import evaluate
 from numeric.export import helpers
+from numeric.export.saddle import saddle_point_form
 from numeric.graph import (
     LOOPS,
     Node,
@@ -64,10 +65,18 @@ def whole_rewrites(root: Node, has_helpers: bool = True) -> list[Node]:
     if (steady := _applied(_log_of_ratio, joined)) is not joined:
         found += [steady, *stabilise([steady]), *in_log_space(stabilise([steady]))]
     found += stabilise([log_sum_exp(*in_log_space([root]))])
+    found += [_applied(_factors_in_exponent, x) for x in dict.fromkeys(found)]
     found += [_applied(_saturated, x) for x in dict.fromkeys(found)]
     for rule in (_safe_at_edges, ordered_sum) if has_helpers else ():
         found += [_applied(rule, x) for x in dict.fromkeys(found)]
     return list(dict.fromkeys(found))
+
+
+def saddle_point_forms(root: Node) -> list[Node]:
+    """A density or its logarithm in Loader's form, if it has one."""
+    (logarithmic,) = in_log_space(with_positive_bases(stabilise([root])))
+    found = _applied(saddle_point_form, logarithmic)
+    return [] if found is logarithmic else [found, _applied(_safe_at_edges, found)]
 
 
 def _high_power(x: Node) -> Node | None:
@@ -97,6 +106,22 @@ def _log_of_ratio(x: Node) -> Node | None:
         return None
     log = either(a, b, -call("log1p", (b - a) / a), call("log1p", (a - b) / b))
     return log if x.op == "log" else call("exp", x.args[1] * log)
+
+
+def _factors_in_exponent(x: Node) -> Node | None:
+    """exp(y)/s as exp(y - log s), which underflows only if its value does."""
+    powers = {factor: base_and_power(factor) for factor in factors(x)}
+    steep = [factor for factor in powers if factor.op == "exp"]
+    large = [
+        factor
+        for factor, (base, n) in powers.items()
+        if base.op == "sqrt" or (n < 0 and base.op in ("input", "add"))
+    ]
+    if len(steep) != 1 or not large:
+        return None
+    rest = mul(*(factor for factor in powers if factor not in steep + large))
+    sign = 1 if any(powers[factor][1] > 0 for factor in large) else -1
+    return rest * call("exp", steep[0].args[0] + sign * call("log", mul(*large) ** sign))
 
 
 def _saturated(x: Node) -> Node | None:

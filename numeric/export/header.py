@@ -82,7 +82,8 @@ def header(
     if language.is_differentiated:
         yield from (
             "",
-            "Importing this file puts JAX in double precision. JAX takes subnormal numbers as 0.",
+            "These functions raise an error unless jax_enable_x64 is set. "
+            "JAX takes subnormal numbers as 0.",
         )
     for name, reason in left_out.items():
         yield from ("", f"Left out: {name}, because {reason}.")

@@ -9,7 +9,7 @@ import sympy
 from sympy import S
 
 from numeric.export.domain import Range
-from numeric.graph import HALF, Node, Operand, add, call, node, select, walk
+from numeric.graph import HALF, Node, Operand, add, call, either, node, rewrite, select, walk
 
 ANY = Range()
 
@@ -106,6 +106,23 @@ def log_rising(x: Node, d: Node) -> Node:
     large = leading + stirling_error(x + d) - stirling_error(x)
     is_small = node("lt", node("min", x, x + d), 20)
     return select(is_small, log_gamma(x + d) - log_gamma(x), large)
+
+
+@helper
+def half_deviance(n: Node, m: Node) -> Node:
+    """n log(n/m) + m - n, by Loader's series where m is near n."""
+    v = (n - m) / (n + m)
+    odd_powers = add(*(node("powi", v, value=j) / j for j in range(3, 15, 2)))
+    series = node("mul", n - m, v) + 2 * n * odd_powers
+    return either(call("abs", v), S.One / 10, series, m - n - times_log(n, m / n))
+
+
+@helper
+def log_gamma_density(a: Node, x: Node) -> Node:
+    """The logarithm of x^(a - 1) exp(-x)/gamma(a), without subtracting huge numbers."""
+    n = a - 1
+    large = -half_deviance(n, x) - stirling_error(n) - call("log", n * (2 * S.Pi)) / 2
+    return either(a, 21, times_log(n, x) - x - call("lgamma", a), large)
 
 
 @cache
@@ -230,6 +247,17 @@ def inverse_erf(p: Node) -> Node:
     """The y for which erf(y) = p."""
     tail = select(node("lt", p, 0), -erfc_tail(1 + p), erfc_tail(1 - p))
     return select(node("lt", call("abs", p), HALF), erf_centre(p), tail)
+
+
+def opened(root: Node) -> Node:
+    """A graph with Loader's helpers written out, so that the sums in them can be examined."""
+
+    def body(x: Node) -> Node | None:
+        if x.op != "helper" or x.value not in (log_gamma_density, half_deviance, stirling_error):
+            return None
+        return opened(x.value.build(*x.args))
+
+    return rewrite([root], body)[0]
 
 
 def helpers_of(roots: Iterable[Node]) -> list[Helper]:

@@ -54,8 +54,7 @@ class Language:
     is_vectorised: bool = False
     is_differentiated: bool = False
     module: str = ""  # of array functions
-    quietly: str = ""  # a decorator that silences warnings
-    setup: str = ""
+    decorator: str = ""  # of a public function
     imports: Mapping[str, str] = field(default_factory=dict)  # by the text that needs each
     refusal: str = "raises an error"
     runtime: Mapping[str, str] = field(default_factory=dict)  # functions that templates call

@@ -3,11 +3,11 @@
 import math
 import random
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import sympy
@@ -15,18 +15,29 @@ from sympy import Basic, Expr
 
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact import Evaluator
-from numeric.export.crossings import beside_crossings
+from numeric.export.crossings import (
+    at_underflow,
+    beside_crossings,
+    in_the_tails,
+    rescaled_crossings,
+)
 from numeric.export.domain import Domain, Point, entries
+from numeric.export.forms import graph_of, portable
 from numeric.export.running import Function, as_function, result_at
 from numeric.graph import Node
 
 MAX_ERROR = 1e-10  # measured. What the header claims is ten times what was seen.
-MAX_EXCUSED = 1e-13  # an absolute error
+MAX_EXCUSED = 1e-13  # an absolute error. That of a logarithm may be MAX_ERROR.
 NEGLIGIBLE = 1e-291  # an absolute error: subnormal numbers have few digits
 ULPS = 16  # a change in the last digits
+LOG_ULPS = 256  # for a logarithm: log(1e-100) is itself rounded by that much
 WORK = 1_000_000  # for the exact values of one trial, after which only cheap points are added
+MIN_DOUBT = 1e4  # an estimated error, in roundings
 MIN_POINTS = 24
 MAX_SECONDS = 60  # of processor time, to measure one function
+
+
+Finder = Callable[[Node, Domain, Sequence[Point]], Iterator[Point]]
 
 
 class Deadline:
@@ -81,6 +92,7 @@ class Trial:
         self._values: dict[str, float | None] = {}
         self._unknown: set[str] = set()
         self._spent = 0.0
+        self._found: dict[tuple[Finder, Node], list[Point]] = {}
 
     def exact(self, point: Point) -> float | None:
         """The value, or nan if it is not real. None if it has none or that is out of reach."""
@@ -162,11 +174,16 @@ class Trial:
     def _excused(self, point: Point, got: float) -> float:
         """An error that is tiny, and is less than what the last digits of the arguments move."""
         exact = self.exact(point) or 0.0
-        error = abs(got - exact)
-        is_small = error <= MAX_EXCUSED
-        return (
-            error if is_small and error <= ULPS / 2**53 * self._sensitivity(point, exact) else 0.0
-        )
+        limit, ulps = (MAX_ERROR, LOG_ULPS) if self.is_logarithm else (MAX_EXCUSED, ULPS)
+        if (error := abs(got - exact)) > limit:
+            return 0.0
+        return error if error <= ulps / 2**53 * self._sensitivity(point, exact) else 0.0
+
+    @cached_property
+    def is_logarithm(self) -> bool:
+        """Whether an absolute error here is a relative one elsewhere, as for a log-density."""
+        parts = (y for term in sympy.Add.make_args(self.expr) for y in sympy.Mul.make_args(term))
+        return not self.is_total and any(isinstance(y, sympy.log | sympy.loggamma) for y in parts)
 
     def around_worst(self, errors: Errors, steps: int) -> Iterator[Point]:
         """Points near whichever is the worst so far."""
@@ -177,15 +194,28 @@ class Trial:
 
     def crossings(self, root: Node) -> list[Point]:
         """Points beside those at which a part of a graph cancels or jumps."""
-        return [*beside_crossings(root, self.domain, self.points)] if self.points else []
+        return self.found_by([beside_crossings, at_underflow], root)
+
+    def found_by(self, finders: Sequence[Finder], root: Node) -> list[Point]:
+        """Hard points of a graph, and of the formula as written: a rewrite may hide a crossing."""
+        keys = [*product(finders, dict.fromkeys([root, self._written]))] if self.points else []
+        for finder, graph in keys:
+            if (finder, graph) not in self._found:
+                self._found[finder, graph] = [*finder(graph, self.domain, self.points)]
+        return [point for key in keys for point in self._found[key]]
+
+    @cached_property
+    def _written(self) -> Node:
+        return portable(graph_of(self.expr))
 
 
 def most_doubtful(
-    root: Node, error: Node, trial: Trial, steps: int, climbs: bool = True
+    root: Node, error: Node, trial: Trial, steps: int, climbs: bool = True, floor: float = 0.0
 ) -> tuple[list[Point], float]:
     """Points at which the estimated error is largest beside the value, and the largest estimate.
 
-    The estimate needs no exact values, so it can be climbed from many more points.
+    The estimate needs no exact values, so it can be climbed from many more points. Given a
+    `floor`, smaller values count as that, and the largest estimate is relative to the value.
     """
     function, domain = as_function([root, error], trial.domain, like_c=True), trial.domain
     chooser, largest = random.Random(0), 0.0
@@ -196,18 +226,20 @@ def most_doubtful(
             sum(pair)
         ):
             return math.inf
-        largest = max(largest, pair[1])
-        return pair[1] / max(abs(pair[0]), NEGLIGIBLE)
+        height = pair[1] / max(abs(pair[0]), floor, NEGLIGIBLE)
+        if (size := height if floor else pair[1]) > largest and (not floor or domain.allows(point)):
+            largest = size
+        return height
 
     ranked = sorted(((loss(p), p) for p in _points(domain, steps)), key=lambda pair: -pair[0])
     unknown = [point for height, point in ranked if height == math.inf]
     found = unknown[:: len(unknown) // 150 + 1]
     finite = [pair for pair in ranked if pair[0] < math.inf]
-    found += [point for _, point in finite[:20]]
+    found += _top_and_spread(finite)
     if climbs and len(domain.ranges) > 1 and steps:
-        scaled = ((loss(p), p) for p in _rescaled_crossings(root, trial))
-        worst = sorted((pair for pair in scaled if pair[0] < math.inf), key=lambda pair: -pair[0])
-        found += islice(filter(domain.allows, (point for _, point in worst[:100])), 12)
+        near = trial.found_by([rescaled_crossings, in_the_tails], root)
+        worst = sorted(((loss(p), p) for p in near), key=lambda pair: -pair[0])
+        found += filter(domain.allows, _top_and_spread([x for x in worst if x[0] < math.inf]))
     for height, point in [*finite[:3], *finite[10:100:30]] if domain.names and climbs else ():
         for _ in range(steps // 5):
             other = domain.near(point, chooser)
@@ -217,18 +249,10 @@ def most_doubtful(
     return found, largest
 
 
-def _rescaled_crossings(root: Node, trial: Trial) -> Iterator[Point]:
-    """Points where a sum cancels, with another argument at every size.
-
-    The rounding of log(x) - m shows in a density only if s is as small as that difference.
-    """
-    ranges = trial.domain.ranges
-    ordinary = [p for p in trial.points if all(0.1 < abs(p[name]) < 8 for name in ranges)]
-    near = beside_crossings(root, trial.domain, [*trial.points, *ordinary[:2]])
-    for point in islice(near, 2, 100, 3) if ordinary else ():
-        for name, r in ranges.items():
-            sizes = (point[name] * 100.0**k for k in range(-9, 10)) if not r.is_integer else ()
-            yield from (point | {name: x} for x in sizes if r.allows(x))
+def _top_and_spread(ranked: list[tuple[float, Point]]) -> list[Point]:
+    """The most doubtful points, and some of every rank: the top ones may be false alarms."""
+    others = [point for height, point in ranked[20:] if height > MIN_DOUBT]
+    return [point for _, point in ranked[:20]] + others[:: len(others) // 40 + 1]
 
 
 def _each_scaled(x: Any, factor: Fraction) -> Iterator[Any]:

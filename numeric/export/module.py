@@ -12,13 +12,14 @@ from sympy import Basic
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export import arrays, helpers, precise
-from numeric.export.choosing import EVERYWHERE, Inaccurate, Method, best_method
+from numeric.export.choosing import Inaccurate, Method, best_method
 from numeric.export.dialects import public_function
 from numeric.export.domain import Domain
 from numeric.export.functions import Plan, helper_text, wrapped
 from numeric.export.header import MARK, Claim, claim, header
 from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names
 from numeric.export.measuring import Deadline
+from numeric.export.reaches import EVERYWHERE, common_reach
 from numeric.export.wide.library import with_library
 from numeric.files import replace_file
 from numeric.graph import as_node
@@ -146,14 +147,8 @@ def _methods(routine: Routine) -> list[Method]:
 
 
 def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> Plan:
-    largest = min(method.reach.largest for method in methods)
-    smallest = max(method.reach.smallest for method in methods)
-    shapes = frozenset[str]().union(*(method.reach.shapes for method in methods))
-    domain = (
-        routine.domain
-        if largest == EVERYWHERE.largest
-        else routine.domain.within(largest, smallest, shapes)
-    )
+    reach = common_reach([method.reach for method in methods])
+    domain = routine.domain if reach == EVERYWHERE else reach.of(routine.domain)
     shape: tuple[int, ...] = (len(methods),) if isinstance(routine.expr, sympy.Tuple) else ()
     if routine.expr.is_Matrix:
         is_column = routine.expr.cols == 1 and routine.name != "information"
@@ -187,7 +182,7 @@ def _runtime(language: Language, code: str) -> list[str]:
 
 def _preamble(language: Language, code: str, checked: list[Plan]) -> str:
     imports = [language.preamble, *(line for use, line in language.imports.items() if use in code)]
-    parts = ["\n".join(imports), language.setup]
+    parts = ["\n".join(imports)]
     if language is C:
         parts.append("\n".join(map(_c_last_resort, checked)))
     return "".join(f"\n\n{part}" for part in parts if part)

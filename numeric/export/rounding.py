@@ -10,6 +10,7 @@ import sympy
 from sympy import S
 
 from numeric.export.domain import Domain
+from numeric.export.helpers import opened
 from numeric.export.intervals import Intervals
 from numeric.graph import (
     HALF,
@@ -51,7 +52,7 @@ _SLOPES = {
 
 def estimated_error(root: Node, domain: Domain, may_underflow: bool = False) -> Node:
     """The estimate of the absolute error. It is infinite or nan where nothing is known."""
-    estimate = _Estimate(domain, may_underflow)
+    root, estimate = opened(root), _Estimate(domain, may_underflow)
     for x in reversed(walk([root])):
         if x.op in LOOPS:
             estimate.bounds.enter(x)
@@ -153,9 +154,9 @@ class _Estimate:
                 by_exponent = call("abs", log) * self.absolute[x.args[1]]
                 return self._joined([self._scaled(x.args[1], errors[0]), by_exponent])
             case "erfc":
-                return self._joined(
-                    [ROUGH, TINY / x, (1 + call("max", 0, 2 * a)) * self.absolute[a]]
-                )
+                slope = (1 + call("max", 0, 2 * a)) * self.absolute[a]
+                is_flat = node("lt", a + self.absolute[a] / 10**14, -7)  # the value is 2
+                return self._joined([ROUGH, TINY / x, select(is_flat, 0, slope)])
             case "gamma":
                 poles = ZERO if self.bounds.sign(a) > 0 else 3 / call("abs", call("sin", S.Pi * a))
                 return self._joined([ROUGH, *errors, (6 + poles) * self.absolute[a]])
@@ -223,6 +224,7 @@ class _Estimate:
             case "lgamma" | "helper":  # logarithms of gamma functions, and others that pass 0
                 sizes = [self._size(y) for y in x.args[-1:] if self.relative[y] is not ZERO]
                 floor = 40 if x.op == "helper" and x.value.name == "log_rising" else 2
+                floor = 0 if x.op == "lgamma" and a in self.whole else floor
                 return add(size, floor, *sizes) * self._joined(self.relative[y] for y in x.args)
         return size + self._slope(x.op, a, x)
 

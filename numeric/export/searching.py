@@ -1,9 +1,10 @@
 """A greedy search for the form of a graph that loses the fewest digits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from numeric.export.domain import Point
 from numeric.export.forms import portable, whole_rewrites
 from numeric.export.helpers import with_helpers
 from numeric.export.measuring import Trial
@@ -15,9 +16,18 @@ MAX_ROUNDS = 4
 MAX_SEARCHED = 4000  # nodes, in all the forms of one round
 
 
-def improved(root: Node, trial: Trial, rounds: int = MAX_ROUNDS, has_helpers: bool = True) -> Node:
-    """Take the rewrite that saves the most digits at a trial's points, while one saves any."""
-    points = trial.points
+def improved(
+    root: Node,
+    trial: Trial,
+    rounds: int = MAX_ROUNDS,
+    has_helpers: bool = True,
+    hard: Sequence[Point] = (),
+) -> Node:
+    """Take the rewrite that saves the most digits, while one saves any.
+
+    They are counted at a trial's points, and at some `hard` ones.
+    """
+    points = [*hard, *trial.points]
 
     def lost_digits(form: Node, limit: float) -> float:
         function = as_function([form if has_helpers else portable(form)], trial.domain)

@@ -107,6 +107,8 @@ class ExpressionWriter:
 
     def named(self, x: Node, wanted: str) -> str:
         """A variable that holds a node, or the node's own text if that is a name or a number."""
+        if x.op == "add" and not x.args[1:]:  # only brackets
+            return self.named(x.args[0], wanted)
         text = self._text(x)[0]
         if x not in self._named and x.args:
             self._named[x] = self.let(wanted, text)
@@ -152,7 +154,7 @@ class ExpressionWriter:
             case "element":
                 return self._element(x), ATOM
             case "add":
-                return self._sum(x)
+                return self._sum(x) if x.args[1:] else self._text(x.args[0])
             case "mul" | "powi" | "const":
                 return self._product(x)
             case "pow" if "pow" not in self.language.functions:
@@ -239,13 +241,15 @@ class ExpressionWriter:
         """The factors above and below the line of a constant that is not negative."""
         above: list[Text] = []
         below: list[Text] = []
+        if c.has(S.Pi) and (n := c**-2 / S.Pi).is_Integer and n > 1:  # as in sqrt(2*pi)
+            return above, [(self._number(sympy.sqrt(n * S.Pi, evaluate=False)), ATOM)]
         for factor in sympy.Mul.make_args(c):
             if factor.is_Integer and 10**5 <= factor <= 10**22 and str(factor).rstrip("0") == "1":
                 above.append((f"1e{len(str(factor)) - 1}", ATOM))
             elif factor.is_Rational and max(factor.p, factor.q) < 2**53 and factor.p >= 0:
-                for side, n in ((above, factor.p), (below, factor.q)):
-                    if n != 1:
-                        side.append((self.language.number(n), ATOM))
+                for side, whole in ((above, factor.p), (below, factor.q)):
+                    if whole != 1:
+                        side.append((self.language.number(whole), ATOM))
             elif factor.is_Pow and factor.exp in (-1, -S.Half):
                 below.append((self._number(1 / factor), ATOM))
             else:
@@ -256,14 +260,18 @@ class ExpressionWriter:
         if c.is_Integer and 0 <= c < 2**53:
             return self.language.number(int(c))
         if c.is_Pow and c.exp == S.Half:
-            return self._call("sqrt", [self._number(c.base)])
+            product = "*".join(map(self._number, sympy.Mul.make_args(c.base)))
+            return self._of_constant("sqrt", product)
         if isinstance(c, sympy.log) and (c.args[0].is_Integer or c.args[0] is S.Pi):
-            return self._call("log", [self._number(c.args[0])])
+            return self._of_constant("log", self._number(c.args[0]))
         if c in (S.Pi, S.Infinity, S.NaN):
             return self.language.constants[str(c)]
         if not math.isfinite(x := _double(c)):
             return self.language.constants["nan"]
         return f"({x!r})" if x < 0 else repr(x)
+
+    def _of_constant(self, function: str, argument: str) -> str:
+        return self._call(function, [argument])
 
     def _choice(self, x: Node) -> Text:
         condition, *branches = x.args

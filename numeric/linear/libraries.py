@@ -7,6 +7,8 @@ of that solution estimates the condition number, and above MAX_CONDITION the res
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from numeric.export.array_runtime import IN_DOUBLE_PRECISION
+
 MAX_CONDITION = "1e12"
 TOLERANCE = "1e-9"  # by which an assumed equation between arguments may fail, relative to its sides
 
@@ -193,8 +195,8 @@ def _with_jnp(texts: Mapping[str, str]) -> dict[str, str]:
 
 
 JAX = Library(
-    "import jax\nimport jax.numpy as jnp\nimport jax.scipy\n\n"
-    'jax.config.update("jax_enable_x64", True)',
+    "import functools\n\nimport jax\nimport jax.numpy as jnp\nimport jax.scipy\n\n\n"
+    + IN_DOUBLE_PRECISION,
     _with_jnp(_PYTHON),
     {
         **_with_jnp(_PYTHON_HELPERS),
@@ -204,7 +206,7 @@ JAX = Library(
         "la_cholesky_solve": """def la_cholesky_solve(A, B):
     return jax.scipy.linalg.cho_solve((la_cholesky(A), True), B)""",
     },
-    head="def {0}({1}):",
+    head="@in_double_precision\ndef {0}({1}):",
     let="{0} = {1}",
     tail="    return {0}",
 )

@@ -73,6 +73,8 @@ def _reserved(library: Library, is_function: bool = False) -> set[str]:
         "jnp",
         "math",
         "jax",
+        "functools",
+        "in_double_precision",
         "function",
         "repeat",
         "next",

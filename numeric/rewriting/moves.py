@@ -8,6 +8,7 @@ from numeric.graph import (
     ZERO,
     Node,
     add,
+    as_node,
     base_and_power,
     call,
     coefficient,
@@ -27,6 +28,7 @@ from numeric.rewriting.stable import stabilise
 
 MAX_PAIRED_TERMS = 6
 MAX_SERIES_NODES = 40
+MAX_GEOMETRIC = 12  # terms
 
 
 def neighbours(root: Node) -> Iterator[Node]:
@@ -63,6 +65,46 @@ def _by_identities(x: Node) -> Iterator[Node]:
                     yield rest + common * other
 
 
+def _geometric(first: Node, second: Node) -> Node | None:
+    """p q^n - p for a ratio q = a/b, as p (a - b)/b (1 + q + ... + q^(n - 1))."""
+    (weight, top), (other_weight, bottom) = coefficient(first), coefficient(second)
+    low, high = (dict(map(base_and_power, factors(y))) for y in (bottom, top))
+    gaps = {base: gap for base in low | high if (gap := high.get(base, 0) - low.get(base, 0))}
+    gaps.pop(ONE, None)
+    if weight != -other_weight or len(gaps) != 2 or sum(gaps.values()):
+        return None
+    b, a = sorted(gaps, key=gaps.__getitem__)
+    if not 2 <= gaps[a] <= MAX_GEOMETRIC:
+        return None
+    k = max(low.get(a, 0), 0)  # (a/b)^k stays whole, so that neither power overflows
+    rest = mul(
+        *(base**n for base, n in (low | {a: low.get(a, 0) - k, b: low.get(b, 0) + k}).items())
+    )
+
+    q = _bracketed(a / b)
+    return weight * rest * q**k * _bracketed((a - b) / b) * add(*(q**n for n in range(gaps[a])))
+
+
+def _before_overflow(x: Node) -> Iterator[Node]:
+    """(exp(y) - 1)/z as exp(y/2)/z times exp(y/2), where only exp(y) counts and would overflow."""
+    for factor in x.args:
+        base, n = base_and_power(factor)
+        for weight, unit in map(coefficient, terms(base) if n > 0 else ()):
+            if unit.op in ("exp", "expm1", "cosh", "sinh"):
+                y, share = unit.args[0], as_node(weight)
+                if unit.op in ("cosh", "sinh"):
+                    sign = either(y, 0, -1, 1) if unit.op == "sinh" and n % 2 else ONE
+                    y, share = call("abs", y), sign * weight / 2
+                half = call("exp", n * y / 2)
+                rest = mul(*(f for f in x.args if f is not factor))
+                yield either(n * y, 700, x, _bracketed(_bracketed(share**n * rest) * half) * half)
+
+
+def _bracketed(x: Node) -> Node:
+    """A sum of one term, whose factors are not mixed with those around it."""
+    return node("add", x)
+
+
 def _as_difference(first: Node, second: Node) -> Iterator[tuple[Node, Node, Node]]:
     """Ways to write first + second as c (p - q)."""
     (weight, unit), (other_weight, other) = coefficient(first), coefficient(second)
@@ -79,6 +121,10 @@ def _by_algebra(x: Node) -> Iterator[Node]:
         yield other
         # Only where the sum cancels, since the other form may overflow or cancel elsewhere.
         yield either(call("abs", x), call("abs", x.args[-1]) / 2, other, x)
+    if x.op == "add" and len(x.args) == 2:
+        yield from filter(None, (_geometric(*pair) for pair in permutations(x.args)))
+    if x.op == "mul":
+        yield from _before_overflow(x)
     parts = walk([x])
     if len(parts) <= MAX_SERIES_NODES and any(y.op == "add" for y in parts):
         yield from with_series(x)

@@ -8,7 +8,7 @@ from functools import partial
 
 from sympy import S
 
-from numeric.graph import HALF, ONE, ZERO, as_node, call, either, node
+from numeric.graph import HALF, ONE, ZERO, Node, as_node, call, either, node
 from numeric.rewriting.patterns import Identity, variable
 
 a, b, c = map(variable, "abc")
@@ -20,6 +20,11 @@ sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh = (
     partial(call, name) for name in "sin cos tan asin acos atan sinh cosh tanh asinh acosh".split()
 )
 POSITIVE = node("and", node("lt", 0, a), node("lt", 0, b))
+
+
+def _sech(x: Node) -> Node:
+    return 2 * exp(-size(x)) / (1 + exp(-2 * size(x)))
+
 
 # Differences from 1. They never do harm, and so the compiler always applies them.
 COMPLEMENTS = (
@@ -40,6 +45,12 @@ DIFFERENCES = (
     Identity(
         "reciprocal roots", 1 / sqrt(a), 1 / sqrt(b), -d / (sqrt(a) * sqrt(b) * (sqrt(a) + sqrt(b)))
     ),
+    Identity(
+        "ratio to a root - 1",
+        a / sqrt(b),
+        ONE,
+        either(0, a, (a**2 - b) / (a * sqrt(b) + b), a / sqrt(b) - 1),
+    ),
     Identity("reciprocals", 1 / a, 1 / b, -d / (a * b)),
     Identity("squares", a**2, b**2, d * (a + b)),
     Identity("square - 1", a**2, ONE, (a - 1) * (a + 1)),
@@ -54,9 +65,14 @@ DIFFERENCES = (
     Identity("power - 1", a**b, ONE, expm1(b * log(a)), node("lt", 0, a)),
     Identity("exponentials", exp(a), exp(b), either(d, 0, exp(b) * expm1(d), -exp(a) * expm1(-d))),
     Identity("logarithms", log(a), log(b), either(d, 0, -log1p(-d / a), log1p(d / b)), POSITIVE),
+    Identity(
+        "log - number", log(a), b, either(size(log(a) - b), 1, log1p(a * exp(-b) - 1), log(a) - b)
+    ),
     Identity("log1p - log", log1p(a), log(a), log1p(1 / a), node("lt", 0, a)),
     Identity("sines", sin(a), sin(b), cos(b) * sin(d) - 2 * sin(b) * sin(d / 2) ** 2),
     Identity("cosines", cos(a), cos(b), -sin(b) * sin(d) - 2 * cos(b) * sin(d / 2) ** 2),
+    Identity("sines, about their middle", sin(a), sin(b), 2 * cos((a + b) / 2) * sin(d / 2)),
+    Identity("cosines, about their middle", cos(a), cos(b), -2 * sin((a + b) / 2) * sin(d / 2)),
     Identity("tangents", tan(a), tan(b), sin(d) / (cos(a) * cos(b))),
     Identity("arctangents", atan(a), atan(b), call("atan2", d, 1 + a * b)),
     Identity("pi/2 - atan", as_node(S.Pi / 2), atan(a), call("atan2", 1, a)),
@@ -66,7 +82,7 @@ DIFFERENCES = (
     Identity("1 - sin^2", ONE, sin(a) ** 2, cos(a) ** 2),
     Identity("hyperbolic sines", sinh(a), sinh(b), 2 * cosh((a + b) / 2) * sinh(d / 2)),
     Identity("hyperbolic cosines", cosh(a), cosh(b), 2 * sinh((a + b) / 2) * sinh(d / 2)),
-    Identity("hyperbolic tangents", tanh(a), tanh(b), sinh(d) / (cosh(a) * cosh(b))),
+    Identity("hyperbolic tangents", tanh(a), tanh(b), sinh(d) * _sech(a) * _sech(b)),
     Identity("cosh - 1", cosh(a), ONE, 2 * sinh(a / 2) ** 2),
     Identity("cosh - sinh", cosh(a), sinh(a), exp(-a)),
     Identity("1 - tanh", ONE, tanh(a), 2 / (1 + exp(2 * a))),
@@ -92,5 +108,5 @@ WHOLES = (
     Identity("acos near 1", acos(1 + a), ZERO, 2 * asin(sqrt(-a / 2))),
     Identity("acosh near 1", acosh(1 + a), ZERO, 2 * asinh(sqrt(a / 2))),
     Identity("1/expm1", 1 / expm1(a), ZERO, either(a, 1, 1 / expm1(a), -exp(-a) / expm1(-a))),
-    Identity("1/cosh", 1 / cosh(a), ZERO, 2 * exp(-size(a)) / (1 + exp(-2 * size(a)))),
+    Identity("1/cosh", 1 / cosh(a), ZERO, _sech(a)),
 )

@@ -86,3 +86,39 @@ def test_the_formula_as_written_would_miss_the_claim(tmp_path):
         return lambda x: math.sqrt(x**2 + 1) - x
 
     assert misses("sqrt(x^2 + 1) - x", tmp_path / "f.py", 50, as_written)
+
+
+# Each with points at its mode and far in its tails, where it is narrowest.
+DENSITIES = [
+    ("exp(-m)*m^k/k! ; m > 0, k nonnegative integer", [(1e14, 1e14 + 3e8), (0, 1e-50), (25, 20.5)]),
+    (
+        "b^a*x^(a-1)*exp(-b*x)/gamma(a) ; a > 0, b > 0, x > 0",
+        [(9e7, 0.3, 3.01e8), (9e7, 0.3, 3e8), (1e-50, 2, 1e-60)],
+    ),
+    (
+        "exp(-(log(x) - m)^2/(2*s^2))/(x*s*sqrt(2*pi)) ; x > 0, s > 0",
+        [(-230.1, 1e-4, math.exp(-230.0965)), (7.14, 6.07, 1.1e-100)],
+    ),
+    pytest.param(
+        "x^(a-1)*(1-x)^(b-1)*gamma(a + b)/(gamma(a)*gamma(b)) ; 0 < x < 1, a > 0, b > 0",
+        [(3.04e6, 7e6, 0.3), (1e-20, 50, 1e-9), (50, 1, 0.999)],
+        marks=pytest.mark.sweep,
+    ),
+    pytest.param(
+        "Phi((log(x) - m)/s) ; x > 0, s > 0",
+        [(-230.1, 1e-4, math.exp(-230.1035))],
+        marks=pytest.mark.sweep,
+    ),
+]
+
+
+@pytest.mark.parametrize(("line", "points"), DENSITIES)
+def test_a_density_is_short_plain_code_that_keeps_its_claim(line, points, tmp_path):
+    assert misses(line, path := tmp_path / "f.py", 20) == []
+    text, function = path.read_text(), runpy.run_path(str(path))["f"]
+    rtol = float(re.search(r"rtol (\S+) +atol 1e-290", text)[1])
+    exact = reference(line.partition(";")[0])[1]
+
+    assert len(text.splitlines()) < 80
+    for point in points:
+        assert function(*point) == pytest.approx(exact_value(exact, point, 120), rel=rtol, abs=0)

@@ -132,12 +132,31 @@ def test_numpy_broadcasts_guards_and_mends(tmp_path):
     assert np.array_equal(code["f"]([1 + 2**-30, -1], 1 - 2**-30), [-(2**-60), np.nan], True)
     assert code["m"]([1, 2, 3], 5).shape == (2, 2, 3)
     assert code["s"](2, [0, 1, 3]).tolist() == [0, 2, 14]
+    assert np.array_equal(code["s"]([[2], [-1]], [3, 1e18]), [[14, np.nan], [np.nan] * 2], True)
+    assert code["m"]([], 5).shape == (2, 2, 0)
+    assert np.isnan(code["f"](-1, 2))
 
 
 @pytest.mark.sweep
-def test_jax_code_has_right_derivatives_under_jit(logistic, tmp_path):
+def test_jax_code_leaves_the_precision_to_the_user_and_refuses_single(tmp_path):
+    jax = pytest.importorskip("jax")
+    with jax.enable_x64(False):
+        code = exported("2x", tmp_path, "jax")
+        assert not jax.config.jax_enable_x64
+        with pytest.raises(RuntimeError, match="jax_enable_x64"):
+            jax.jit(code["f"])(1.0)
+
+
+@pytest.fixture
+def jax():
+    module = pytest.importorskip("jax")
+    with module.enable_x64(True):
+        yield module
+
+
+@pytest.mark.sweep
+def test_jax_code_has_right_derivatives_under_jit(logistic, tmp_path, jax):
     code = exported(logistic, tmp_path, "jax")
-    import jax
 
     for theta in np.zeros(2), np.array([-1, 0.5]):
         _, score, information = by_hand(theta)

@@ -219,10 +219,10 @@ HARD = [
     ),
     (
         "poisson",
-        "exp(-mu)*mu^k/k!",
+        "exp(-mu/3)*(mu/3)^k/k!",
         "k nonnegative integer, k <= 10^13, 1 <= mu <= 10^13",
-        (1e12, 1e12),
-        lambda k, mu: mp.exp(k * mp.log(mu) - mu - mp.loggamma(k + 1)),
+        (1e12, 3e12),
+        lambda k, mu: mp.exp(k * mp.log(mu / 3) - mu / 3 - mp.loggamma(k + 1)),
     ),
     (
         "special",

@@ -70,7 +70,9 @@ def test_each_function_agrees_with_explicit_inverses():
 
 @pytest.mark.parametrize("arrays", ["numpy", pytest.param("jax", marks=pytest.mark.sweep)])
 def test_exported_python_agrees_and_forms_no_inverse(arrays, tmp_path):
-    compiled = pytest.importorskip("jax").jit if arrays == "jax" else lambda f: f
+    if arrays == "jax":
+        (jax := pytest.importorskip("jax")).config.update("jax_enable_x64", True)
+    compiled = jax.jit if arrays == "jax" else lambda f: f
     path, found = tmp_path / "cases.py", results()
     found[0].model.derive("scalar", "k/(1 + k)")
 
