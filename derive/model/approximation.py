@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.isolating import ORDERS
+from derive.model.moving import is_continuous
 from derive.model.solving.conditions import Reasoning
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify
@@ -87,11 +88,21 @@ def _conditions_on_centre(centre: Centre, facts: Assumptions) -> list[str]:
     for x in centre.keys() - finite.keys():
         if centre[x] not in facts.bounds(x):
             raise InputError(f"the assumptions keep {x} from {plain(centre[x])}.")
-    for bound in (r for r in facts.relations if isinstance(r, ORDERS) and r.has(*finite)):
-        if (bound.gts - bound.lts).is_polynomial(*finite):
-            small, large = (substitute(side, finite) for side in (bound.lts, bound.gts))
-            reasoning.require(sympy.Le(small, large, evaluate=False))
+    for relation in (r for r in facts.relations if r.has(*finite)):
+        reasoning.require(
+            relation.xreplace({r: _in_the_limit(r, finite) for r in relation.atoms(sympy.Rel)})
+        )
     return list(map(plain, reasoning.conditions))
+
+
+def _in_the_limit(relation: sympy.Rel, centre: Centre) -> Boolean:
+    """What a relation that holds nearby says at the centre: x < 1 gives a <= 1."""
+    if not (isinstance(relation, ORDERS) and is_continuous(relation, set(centre))):
+        return sympy.true
+    sides = substitute(sympy.Tuple(relation.lts, relation.gts), centre)
+    return (
+        sympy.true if sides.has(oo, -oo, sympy.zoo, sympy.nan) else sympy.Le(*sides, evaluate=False)
+    )
 
 
 def _by_limits(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumptions) -> Verdict:

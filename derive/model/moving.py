@@ -93,8 +93,8 @@ def _nearby(xs: set[Symbol], facts: Assumptions) -> Assumptions:
 
     def survives(r: Boolean) -> bool:
         if isinstance(r, sympy.Eq):
-            return not is_pinned and _is_continuous(r, xs)
-        return isinstance(r, sympy.Lt | sympy.Gt | sympy.Ne) and _is_continuous(r, xs)
+            return not is_pinned and is_continuous(r, xs)
+        return isinstance(r, sympy.Lt | sympy.Gt | sympy.Ne) and is_continuous(r, xs)
 
     about = [r for r in facts.relations if r.free_symbols & xs]
     kept = list(filter(survives, about))
@@ -104,7 +104,8 @@ def _nearby(xs: set[Symbol], facts: Assumptions) -> Assumptions:
     return _renamed(xs, facts)[0].assuming(*kept)
 
 
-def _is_continuous(relation: Boolean, xs: set[Symbol]) -> bool:
+def is_continuous(relation: Boolean, xs: set[Symbol]) -> bool:
+    """Are its functions of some symbols continuous wherever they have a value?"""
     calls = (f for f in relation.atoms(sympy.Function) if f.free_symbols & xs)
     return all(isinstance(f, sympy.exp | held.log | held.Abs) for f in calls)
 

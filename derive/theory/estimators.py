@@ -96,6 +96,8 @@ def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = 
         raise InputError(
             f"{maximum} must be a variable with a pmf or density whose support ends at {end}."
         )
+    if variable.low.has(Symbol(end)):
+        raise InputError(f"The support of {maximum} must start at a point that is free of {end}.")
     model.method = method = UpperEnd(model, variable, end, size, distinct)
     _confidence(method)
     _unbiased(method)

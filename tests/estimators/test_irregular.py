@@ -44,6 +44,26 @@ def test_an_end_of_the_support_may_not_enter_a_predictor():
         derive.load("y[i] ~ Pareto(shape=exp(s*x[i]), scale=s)")
 
 
+@pytest.mark.parametrize(
+    ("line", "assume", "message"),
+    [
+        ("y[i] ~ Uniform(0, t)", "t < 3", "< 3"),
+        ("y[i] ~ Normal(mean=m, sd=1)", "m integer", "whole"),
+    ],
+)
+def test_an_estimate_never_breaks_an_assumption(line, assume, message):
+    with pytest.raises(InputError, match=message):
+        derive.fit(line, {"y": [1.5, 2.0, 4.0]}, assume=assume)
+
+
+def test_the_top_of_a_range_needs_a_fixed_bottom():
+    model = Model("Window", "n positive integer, t > 0")
+    model.variable("M", density="2/t", support="t/2 < m < t")
+
+    with pytest.raises(InputError, match="free of t"):
+        derive.upper_end(model, maximum="M", end="t", size="n")
+
+
 def test_a_censored_value_is_truncated_too():
     model = Model("Lives", "T ~ Exponential(rate=r)")
     derive.incomplete_data(model, {"failed": "T = t", "censored": "T > t"}, given="T < 3")

@@ -1,5 +1,7 @@
 """Equations, recurrences, chains and expansions that invite a plausible wrong answer."""
 
+import math
+
 import pytest
 
 from derive import InputError, Model
@@ -35,9 +37,16 @@ def test_a_rule_of_lower_order_binds_the_first_terms():
         solved(f"{rules}, b(0) = 5", "a, b")
 
 
-def test_a_rule_by_cases_is_not_linear():
-    with pytest.raises(InputError, match="not linear"):
-        solved("a(n+1) = a(n) + Piecewise((1, a(n) < 3), (0, True)), a(0) = 0", "a")
+@pytest.mark.parametrize("step", ["Piecewise((1, a(n) < 3), (0, True))", "a(n)/a(n)"])
+def test_a_rule_that_only_looks_linear_is_refused(step):
+    with pytest.raises(InputError, match="linear"):
+        solved(f"a(n+1) = a(n) + {step}, a(0) = 0", "a")
+
+
+def test_a_root_is_nan_between_two_allowed_ranges():
+    root = solved("x = a", "x", "x < 0 | x > 1").function
+
+    assert root(2) == 2 and math.isnan(root(0.5))
 
 
 @pytest.mark.parametrize("far", ["h(oo)", "Limit(h(i), i, oo)"])
@@ -54,9 +63,9 @@ def test_a_step_whose_chance_is_assumed_to_be_zero_is_never_taken():
     assert chain.hitting_probability("escape", 3, start=1).formula == "1/2"
 
 
-@pytest.mark.parametrize("near", ["x = 2", "x = oo"])
-def test_an_expansion_is_about_a_point_that_can_be_approached(near):
-    series = Model("Series", "0 < x < 1").derive("total", "Sum(x^k, (k, 0, oo))")
+@pytest.mark.parametrize(("assume", "near"), [("Abs(x) < 1", "x = 2"), ("0 < x < 1", "x = oo")])
+def test_an_expansion_is_about_a_point_that_can_be_approached(assume, near):
+    series = Model("Series", assume).derive("total", "Sum(x^k, (k, 0, oo))")
 
     with pytest.raises(InputError, match="assumptions"):
         series.approximately(near=near)

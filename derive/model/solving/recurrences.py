@@ -50,8 +50,11 @@ def solve_recurrence(
     span = _index_range(boundary, names, recurrence, result.facts)
     boundary += _first_instances(rules, names, recurrence, span)
     reasoning = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
-    for divisor in (d for equation in equations for d in divisors(equation) if not d.has(n)):
-        reasoning.require_nonzero(divisor)
+    for divisor in (d for equation in equations for d in divisors(equation)):
+        if _calls(divisor, names):
+            raise InputError(f"a linear recurrence cannot divide by {plain(divisor)}.")
+        if not divisor.has(n):
+            reasoning.require_nonzero(divisor)
     origin = span.high if span.is_backward else span.low
     everywhere = reasoning.facts.within(n, span.low, span.high)
     terms, constants = general_solution(recurrence, origin, span.is_backward, everywhere)

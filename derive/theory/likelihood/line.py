@@ -75,4 +75,7 @@ def _observed(statement: tree.Distributed, assume: str) -> ObservedLaw:
     relations: tuple[Boolean, ...] = (*facts.relations, *facts.entrywise)
     y = Symbol(name)
     law = ObservedLaw(y, Symbol(index), named.density(y), named.ends, named.family.integer, named)
-    return replace(law, assumed=tuple(dict.fromkeys(relations)), taken=frozenset(names))
+    whole = frozenset(x for x in facts.integers if x.is_Symbol)
+    return replace(
+        law, assumed=tuple(dict.fromkeys(relations)), integers=whole, taken=frozenset(names)
+    )

@@ -125,6 +125,11 @@ class Observation:
             if end not in (oo, -oo) and end not in self.edges:
                 relation = sympy.Gt if self._is_singular(end) else sympy.Ge
                 found.append(relation(self.y, end) if sign > 0 else relation(end, self.y).reversed)
+        for end, side in self.edges.items():  # with y < t, a bound t < 3 is one on the data too
+            for bound in (x for x in self.conditions if isinstance(x, ORDERS)):
+                is_outer = self.facts.is_positive(-side * (bound.gts - bound.lts).diff(end))
+                if is_outer and not self.varies(on_data := bound.xreplace({end: self.y})):
+                    found.append(on_data)
         return found + self.seen
 
     @property
