@@ -8,12 +8,13 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model import cancelled, information
+from derive.model import algebra, cancelled, information
 from derive.model.bayes import posterior
 from derive.model.cancelled import Checks, Premise
 from derive.model.entries import NotDerived, entries
 from derive.model.existence import existence
 from derive.model.finding import law_of
+from derive.model.independence import independent_parts
 from derive.model.means import Means
 from derive.model.samples.members import families_in, separated
 from derive.model.space import Space
@@ -87,16 +88,22 @@ def _from_means(
             return tree.Div(total.numerator, tree.Mul((total.denominator, from_sympy(chance))))
         return tree.Div(total, from_sympy(chance))
 
+    def covariance(x: Expr, y: Expr) -> list[Node]:
+        product = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
+        return [mean(x * y), tree.Neg(product)]
+
     if operator.name == "Pr":
         result = mean(sympy.S.One, sympy.And(*operands))
     elif operator.name == "Density":
         result = mean(*space.given([sympy.Eq(*operands, evaluate=False)]))
-    elif operator.name == "E":
-        result = mean(operands[0])
     else:
-        x, y = operands[0], operands[-1]
-        product = tree.Pow(mean(x), tree.Number("2")) if x == y else tree.Mul((mean(x), mean(y)))
-        result = tree.Add((mean(x * y), tree.Neg(product)))
+        parts = [operands] if operator.given else independent_parts(operands, space, facts)
+        if operator.name == "E":
+            result = algebra.total([mean(x) for (x,) in parts])
+        else:
+            pairs = [(x[0], x[-1]) for x in parts if len(parts) == 1 or 0 not in x]
+            terms = tuple(term for pair in pairs for term in covariance(*pair))
+            result = tree.Add(terms) if terms else tree.Number("0")
     checks += map(Premise, means.used)
     return result, totals
 

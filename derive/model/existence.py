@@ -38,7 +38,7 @@ def existence(
     if not any(isinstance(v, Continuous) or v.high - v.low == oo for v in ranged):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     known = space.supported(facts, g)
-    if not at_a_point and _has_every_moment(full, space, known):
+    if not at_a_point and has_every_moment(full, space, known):
         return Verdict.by(Axiom.ABSOLUTE_CONVERGENCE)
     varying = sympy.Mul(*(f for f in sympy.Mul.make_args(full) if f.free_symbols & space.random))
     # Copies with finitely many values are averaged first, and may cancel a divergent integral.
@@ -82,7 +82,7 @@ def existence(
     )
 
 
-def _has_every_moment(
+def has_every_moment(
     g: Expr, space: Space, facts: Assumptions, indices: frozenset[Expr] = frozenset()
 ) -> bool:
     """Is each power of |g| known to have a mean? Sums and products keep that (Hölder).
@@ -92,7 +92,7 @@ def _has_every_moment(
     """
 
     def each(*parts: Expr) -> bool:
-        return all(_has_every_moment(x, space, facts, indices) for x in parts)
+        return all(has_every_moment(x, space, facts, indices) for x in parts)
 
     def varies(x: Expr) -> bool:
         return bool(x.free_symbols & (space.random | indices))

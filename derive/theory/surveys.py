@@ -133,5 +133,9 @@ def _likelihood(method: Survey, estimator: str) -> None:
     clipped = plain(model.held_expr(f"Min(1, Max(0, {estimator}))"))
     model.derive("mean_maximum_likelihood", f"E[{clipped}]").by_definition()
     model.say(f"An exact interval holds each `{pi}` at which neither of these tails is too small.")
-    model.derive("lower_tail", f"Pr({Y} <= {y})").by_definition()
+    lower = model.derive("lower_tail", f"Pr({Y} <= {y})").by_definition()
+    # A tail is quickest to add up from its inner end, since the terms then soon vanish.
+    j = unused_name(model, "j", "kl", shared=True)
+    noes = f"binomial({n}, {j})*(1 - {q})^{j}*{q}^({n} - {j})"
+    lower.equals(f"Sum({noes}, ({j}, {n} - {y}, {n}))", "count the noes")
     model.derive("upper_tail", f"Pr({Y} >= {y})").by_definition()

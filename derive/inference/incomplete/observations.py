@@ -9,9 +9,9 @@ import numpy as np
 import sympy
 
 from derive.inference.data.counts import read_counts
-from derive.inference.data.measurements import read_measurements
 from derive.inference.data.outcomes import Outcomes
 from derive.inference.incomplete.formulas import family_of
+from derive.inference.incomplete.measurements import read_measurements
 from derive.notation import plain
 from derive.theory.incomplete.method import IncompleteData
 from numeric.exact import Evaluator

@@ -8,13 +8,12 @@ from math import prod
 
 import sympy
 from sympy import Add, Expr, Mul, S, exp
-from sympy.utilities.iterables import connected_components
 
 from derive.notation.layout import VARIABLES
 from derive.proof import budget
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel.facts.assumptions import Assumptions
-from derive.proof.search.tidying import factor, length
+from derive.proof.search.tidying import factor, length, unrelated_parts
 from numeric import held
 
 MAX_LENGTH = 120
@@ -58,8 +57,7 @@ def _squares(e: Expr, facts: Assumptions) -> Expr:
         return e
     if (whole := _square(e, facts)) != e:
         return whole
-    links = [(s, t) for s in e.args for t in e.args if s.free_symbols & t.free_symbols]
-    return Add(*(_square(Add(*terms), facts) for terms in connected_components((e.args, links))))
+    return Add(*(_square(part, facts) for part in unrelated_parts(e)))
 
 
 def _square(e: Expr, facts: Assumptions) -> Expr:

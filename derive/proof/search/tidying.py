@@ -6,6 +6,7 @@ from contextlib import suppress
 import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
+from sympy.utilities.iterables import connected_components
 
 from derive.proof import budget
 from derive.proof.algebra.rational import Field, scaled
@@ -14,6 +15,8 @@ from derive.proof.kernel.domain import is_defined
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal.form import oriented_factors, simplify
 from numeric import held
+
+MAX_JOINED = 3  # unrelated parts of a sum: a common denominator grows exponentially with them
 
 
 def factor(expr: Expr, facts: Assumptions) -> Expr:
@@ -26,6 +29,8 @@ def tidy(expr: Expr, facts: Assumptions) -> Expr:
     """The shortest of some equal forms of an expression that is defined at each allowed point."""
     if isinstance(expr, held.Piecewise):
         return _tidy_pieces(expr, facts)
+    if len(parts := unrelated_parts(expr)) > MAX_JOINED and not facts.equalities:
+        return sympy.Add(*(tidy(part, facts) for part in parts))
     forms = []
     with suppress(budget.TooLarge, ZeroDivisionError), budget.collecting_notes():
         normal = _with_factorials(simplify(expr, facts), facts)
@@ -33,6 +38,14 @@ def tidy(expr: Expr, facts: Assumptions) -> Expr:
         found = (factor(expr, facts), normal, *expanded, *_multiplied_in(normal))
         forms = [form for form in found if is_defined(form, facts)]
     return min((_with_short_exponents(form, facts) for form in (*forms, expr)), key=length)
+
+
+def unrelated_parts(expr: Expr) -> list[Expr]:
+    """A sum in parts that share no symbol: a^2 + a*b + c as a^2 + a*b and c."""
+    terms = sympy.Add.make_args(expr)
+    having = {x: term for term in terms for x in term.free_symbols}
+    links = [(term, having[x]) for term in terms for x in term.free_symbols]
+    return [sympy.Add(*group) for group in connected_components((terms, links))]
 
 
 def _tidy_pieces(expr: held.Piecewise, facts: Assumptions) -> Expr:
