@@ -68,6 +68,8 @@ def with_integer_limits(facts: Assumptions, *exprs: Basic) -> Assumptions:
 def with_forced_integers(facts: Assumptions, claim: Claim) -> Assumptions:
     """The facts, and the integers that whole limits force: the n of n + 1, but not that of 2n."""
     whole = sympy.Tuple(claim.left, claim.right, *claim.binders)
+    if not whole.has(Sum, Product):
+        return facts
     indices = {k for binder in whole.atoms(Sum, Product) for k in binder.variables}
     ends = ends_of_ranges(whole)
     known = facts.assuming(integers=indices - whole.free_symbols)

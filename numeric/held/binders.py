@@ -1,9 +1,11 @@
 """Sums, products, integrals, limits, derivatives and substitutions that stay as they are built."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy
 from sympy import Basic, Expr, S, Tuple
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.utilities.iterables import is_sequence
 
 from numeric.held.classes import holding
@@ -19,6 +21,11 @@ def _body(body: Any) -> Expr:
     return body
 
 
+@lru_cache(maxsize=4096)
+def _free_symbols(binder: Expr) -> frozenset[Basic]:
+    return frozenset(ExprWithLimits.free_symbols.fget(binder))
+
+
 class _OverRanges:
     """SymPy's own would move the condition `i < j` of a Piecewise out of an inner sum over i."""
 
@@ -31,6 +38,11 @@ class _OverRanges:
         if type(body) is cls:
             body, limits = body.function, [*body.limits, *limits]
         return Expr.__new__(cls, body, *limits)
+
+    @property
+    def free_symbols(self: Any) -> set[Basic]:
+        """SymPy's answer, remembered: it rebuilds the whole body each time that it is asked."""
+        return set(_free_symbols(self))
 
 
 Sum = holding(sympy.Sum)(_OverRanges)

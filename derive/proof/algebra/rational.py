@@ -1,7 +1,7 @@
 """Rational functions on FLINT. Whatever is not a sum, product or integer power is an atom."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import cache, reduce
 from math import comb
 from operator import add, mul
 from typing import TypeAlias
@@ -373,6 +373,7 @@ def _total(terms: list[RationalFunction]) -> RationalFunction:
     return reduce(add, (reduce(add, group) for group in alike.values()))
 
 
+@cache
 def _ring(size: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get([f"x{index}" for index in range(size)], "lex")
 

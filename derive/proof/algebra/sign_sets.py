@@ -7,8 +7,8 @@ from sympy import Expr, nan, oo, zoo
 
 from derive.proof.algebra.fourier_motzkin import Signs
 
-INFINITIES = (oo, -oo)
-NOT_FINITE = (*INFINITIES, zoo, nan)
+INFINITIES = frozenset({oo, -oo})
+NOT_FINITE = INFINITIES | {zoo, nan}
 
 NEGATIVE, ZERO, POSITIVE = (frozenset({sign}) for sign in (-1, 0, 1))
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE

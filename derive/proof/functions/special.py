@@ -108,9 +108,11 @@ def _other_beta_tail(facts: Facts, a: Expr, b: Expr, start: Expr, x: Expr) -> Ex
 
 
 def _lowered_beta(a: Expr, b: Expr, start: Expr, x: Expr) -> list[Expr]:
+    if start != 0 or 1 in (a, b):  # at 1, a factor 0 would hide a divergent integral
+        return []
     by_a = (a - 1) * betainc(a - 1, b, 0, x) - x ** (a - 1) * (1 - x) ** b
     by_b = (b - 1) * betainc(a, b - 1, 0, x) + x**a * (1 - x) ** (b - 1)
-    return [by_a / (a + b - 1), by_b / (a + b - 1)] if start == 0 else []
+    return [by_a / (a + b - 1), by_b / (a + b - 1)]
 
 
 def _elementary_beta(a: Expr, b: Expr, start: Expr, x: Expr) -> Expr | None:

@@ -89,7 +89,7 @@ def names_in(expr: Basic) -> set[str]:
     """The names of the free symbols and the data."""
     # SymPy does not count the i of a derivative by x[i].
     by = (v for d in expr.atoms(held.Derivative) for v, _ in d.variable_count if v.is_Indexed)
-    return {str(s) for s in expr.free_symbols.union(*(v.free_symbols for v in by)) if s.is_Symbol}
+    return {s.name for s in expr.free_symbols.union(*(v.free_symbols for v in by)) if s.is_Symbol}
 
 
 def functions_in(exprs: Iterable[Basic]) -> set[tuple[str, int]]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from flint import fmpq, fmpq_mpoly
 
@@ -38,8 +40,36 @@ def is_impossible(
     work: int = QUICK,
 ) -> bool:
     """True if there is surely no such point. The variables in `integers` are whole numbers."""
+    problem = _Problem(
+        (_key(constraints), *(tuple(map(_key, choice)) for choice in choices)),
+        frozenset(integers),
+        work,
+        list(constraints),
+        choices,
+    )
+    return _is_refuted(problem)
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The arguments of `is_impossible`, hashable. Facts that differ a little ask the same ones."""
+
+    key: tuple
+    integers: frozenset[int]
+    work: int
+    constraints: list[Constraint] = field(compare=False)
+    choices: Sequence[Choice] = field(compare=False)
+
+
+def _key(constraints: Sequence[Constraint]) -> tuple:
+    return tuple((str(polynomial), signs) for polynomial, signs in constraints)
+
+
+@lru_cache(maxsize=2048)
+def _is_refuted(problem: _Problem) -> bool:
     with suppress(budget.TooLarge):
-        return _CaseSplitter(integers, work).refutes(list(constraints), choices)
+        splitter = _CaseSplitter(problem.integers, problem.work)
+        return splitter.refutes(problem.constraints, problem.choices)
     return False
 
 

@@ -1,6 +1,6 @@
 """The signs that an expression can take under some facts, wherever it is defined."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -311,14 +311,15 @@ class SignSolver:
     def _integers(self) -> set[int]:
         return {i for i, atom in enumerate(self.field.atoms) if self.facts.is_integer(atom)}
 
-    def _refutes(
-        self, claims: list[Constraint], among: Iterable[int] = (), work: int = QUICK
-    ) -> bool:
-        reached = {*among, *(i for polynomial, _ in claims for i in variables(polynomial))}
-        constraints, choices = self._relevant(reached)
-        integers = self._integers()
-        constraints += [(self.field.lift(p), signs) for p, signs in claims]
-        return is_impossible(constraints, choices, integers, work)
+    def _refutes(self, claims: list[Constraint], work: int = QUICK) -> bool:
+        return self._refuter(i for p, _ in claims for i in variables(p))(claims, work)
+
+    def _refuter(self, among: Iterable[int]) -> Callable[[list[Constraint], int], bool]:
+        """A test of whether the facts rule out some constraints on these variables."""
+        (known, choices), integers = self._relevant(set(among)), self._integers()
+        return lambda claims, work: is_impossible(
+            known + [(self.field.lift(p), signs) for p, signs in claims], choices, integers, work
+        )
 
     def excludes(self, expr: Expr, signs: frozenset[int]) -> bool:
         """Whether an expression is real and never has one of the signs, by a longer search."""
@@ -331,13 +332,14 @@ class SignSolver:
         return True
 
     def _feasible(self, polynomial: fmpq_mpoly, signs: Possible) -> Possible:
+        refutes = self._refuter(variables(polynomial))
         return frozenset(
-            s for s in REAL & signs if not self._refutes([(polynomial, frozenset({s}))])
+            s for s in REAL & signs if not refutes([(polynomial, frozenset({s}))], QUICK)
         )
 
     def is_contradictory(self) -> bool:
         """Whether the facts surely leave no point."""
-        return self._refutes([], {i for choice in self._stated for i in _variables_of(choice)})
+        return self._refuter(i for choice in self._stated for i in _variables_of(choice))([], QUICK)
 
     def bounds(self, expr: Expr) -> tuple[Expr, Expr]:
         """Closed bounds on a real expression, from the facts taken as linear."""
