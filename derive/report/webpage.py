@@ -1,14 +1,12 @@
 """A document as one HTML file that needs no network: MathML, with its plots inline."""
 
 import base64
-import re
 from html import escape
-
-from latex2mathml.converter import convert
 
 from derive.model import exhibits
 from derive.notation import plain
 from derive.notation.latex_printer import LatexPrinter
+from derive.notation.mathml import mathml
 from derive.notation.tree import Node
 from derive.report.alignment import Alignment, Line, aligned
 from derive.report.document import Display
@@ -42,17 +40,6 @@ th, td { padding: 0.25em 0.7em; text-align: left; overflow-wrap: break-word; }
 """
 
 
-def _mathml(latex: str, display: str = "block") -> str:
-    # The converter would set a single upright letter, such as the constant e, in italics.
-    latex = re.sub(r"\\mathrm(\{[A-Za-z]\})", r"\\text\1", latex)
-    # It would put an element inside an <mo>, after which a browser shows the rest as plain text.
-    latex = latex.replace(r"\mathopen{}", "")
-    latex = re.sub(r"\\(iff|implies)\b", r"\\;\g<0>\\;", latex)
-    mathml = convert(latex, display=display) if latex else ""
-    # Chromium draws nothing for a stretchy bar.
-    return mathml.replace('<mo stretchy="true">&#x000AF;', '<mo stretchy="false">&#x002C9;')
-
-
 class HtmlWriter(DocumentWriter):
     printer = LatexPrinter()
 
@@ -74,7 +61,7 @@ class HtmlWriter(DocumentWriter):
         return escape(text)
 
     def inline(self, node: Node) -> str:
-        return _mathml(self.printer.show(node), "inline")
+        return mathml(self.printer.show(node), "inline")
 
     def Heading(self, heading: exhibits.Heading) -> str:
         return f"<h2>{self.prose(heading.title)}</h2>"
@@ -105,9 +92,9 @@ class HtmlWriter(DocumentWriter):
         reason = f'<span class="reason">{self.prose(line.reason)} {status}</span>'
         anchor = f' id="{escape(line.result.name)}"' if line.result else ""
         number = f"({line.result.number})" if line.result else ""
-        right = _mathml("{}" + line.right)  # the empty group gives a leading sign its spacing
+        right = mathml("{}" + line.right)  # the empty group gives a leading sign its spacing
         return (
-            f'<div class="left">{_mathml(line.left)}</div>'
+            f'<div class="left">{mathml(line.left)}</div>'
             f'<div class="right">{right}{reason}</div>'
             f'<div class="number"{anchor}>{number}</div>'
         )

@@ -44,7 +44,7 @@ _CONVENTIONS = {
     "inv(erse)?gauss(ian)?": "InverseGaussian mean=u shape=v",
     "ber|bern|bernoulli": "Bernoulli p=u",
     "bin|binom|binomial": "Binomial n=u p=v",
-    "poi|pois|poiss|poisson": "Poisson mean=u",
+    "po|poi|pois|poiss|poisson": "Poisson mean=u",
     "geo|geom|geometric": "Geometric p=u start=1; Geometric p=u start=0;"
     " Geometric p=1-u start=0; Geometric p=1/(1+u) start=0",
     "nb|nbin(om)?|neg(ative)?bin(om|omial)?2?": "NegativeBinomial size=u prob=v;"

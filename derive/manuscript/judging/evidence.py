@@ -21,8 +21,8 @@ from derive.manuscript.judging.prover_calls import Trial
 from derive.manuscript.judging.typos import Repair, counts_in, renamings, reordered, repairs, tidied
 from derive.manuscript.linear import is_moment, is_unknown
 from derive.manuscript.results import HOLDS
-from derive.notation import to_sympy, tree
-from derive.notation.tex.shapes import free_names
+from derive.notation import plain, to_sympy, tree
+from derive.notation.tex.shapes import free_names, variable_of
 from derive.notation.tree import Node
 from derive.proof.algebra.rational import cancel
 from derive.proof.budget import TooLarge
@@ -77,7 +77,11 @@ def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> E
         if _says_nothing(left, right, written.size, setting):
             return None
     if found:
-        return Evidence(f"It would hold with {min((x for _, x in found), key=Repair.strain)}.")
+        # Within a calculation the left side came from the line above, so suspect the right first.
+        later = [x for fixed, x in found if fixed is written.left and not setting.alone]
+        return Evidence(
+            f"It would hold with {min(later or [x for _, x in found], key=Repair.strain)}."
+        )
     return None if cites or setting.trial.has_matrices(claim) else _by_form(written, claim, setting)
 
 
@@ -135,7 +139,8 @@ def _wrong_letter(claim: WrittenClaim, setting: Setting) -> str | None:
         is_identity = matches(side) and not matches(_ZERO)
         return is_identity and reordered(tidied(side)) != reordered(claim.left)
 
-    for old, new in product(sorted(strays or right), sorted(left)):
+    bound = {plain(x) for x in map(variable_of, tree.walk(claim.right)) if x and strays}
+    for old, new in product(sorted(strays or right), sorted({*left, *bound})):
         if old.startswith(new) or new.startswith(old):  # as n is to n_1, or mu to muhat
             continue
         for side in renamings(claim.right, old, new, throughout=bool(strays)):

@@ -5,13 +5,18 @@ The author's text is always escaped, and the page has no script.
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from html import escape
 from pathlib import Path
 
+from derive.errors import InputError
 from derive.manuscript.reading.sources import Source
 from derive.manuscript.results import FAILS, Report, Step
+from derive.notation import latex, read
+from derive.notation.mathml import mathml
 
 _SIGN = re.compile(r"\\[A-Za-z]+|.|")
+_PLAIN = re.compile(r"[\w +*/^().,=<>\[\]|-]+")
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -43,9 +48,15 @@ article, [popover] { border: 1px solid #ddd; border-left: 4px solid var(--ink);
 article { margin: 1em 0; }
 [popover] { max-width: min(46em, 85vw); box-shadow: 0 4px 24px #0004; }
 article p, [popover] p, pre { margin: 0.4em 0; }
+math { font-size: 1.1em; margin-left: 0.5em; }
+.legend { color: #555; font-size: 0.9em; }
+article p, [popover] p { overflow: auto hidden; }
 strong { color: var(--ink); }
 </style>
 <h1>derive check</h1>"""
+_LEGEND = """<p class="legend">A <b>refuted</b> step is false as it stands. A <b>doubtful</b> one
+fails, but the text around it may account for that. <b>Undecided</b> and <b>skipped</b> steps were
+not checked. Click a sign in the text below for its evidence.</p>"""
 
 
 def page(report: Report) -> str:
@@ -55,7 +66,7 @@ def page(report: Report) -> str:
         files[step.file].append((number, step))
     places = {file: number for number, file in enumerate(files)}
     keys = (f'<span class="key {name}">{n} {name}</span>' for name, n in report.totals.items())
-    parts = [_HEAD, f"<p>{' '.join(keys)}</p>"]
+    parts = [_HEAD, f"<p>{' '.join(keys)}</p>", _LEGEND]
     parts += [f"<div>{escape(line)}</div>" for line in report.summary()[1:]]
     for step in (*report.refuted, *report.doubtful):
         link = f'<a href="#f{places[step.file]}-{step.line}">{escape(step.file)}:{step.line}</a>'
@@ -91,6 +102,14 @@ def _sign(text: str, offset: int) -> str:
     return match[0] if match else ""
 
 
+def _typeset(formula: str) -> str:
+    """MathML, unless the formula quotes the author's TeX or has an unknown function."""
+    with suppress(InputError):
+        if _PLAIN.fullmatch(formula):
+            return mathml(rf"\displaystyle {latex(read(formula))}", "inline")
+    return ""
+
+
 def _evidence(step: Step) -> str:
     parts = [f"<p><strong>{escape(step.heading)}</strong></p>"]
     if step.source and step.status in FAILS:
@@ -99,5 +118,6 @@ def _evidence(step: Step) -> str:
         before, after = escape(step.source[:at]), escape(step.source[at + len(sign) :])
         parts.append(f"<pre>{before}<mark>{escape(sign)}</mark>{after}</pre>")
     if step.read_as:
-        parts.append(f"<p>Read as <code>{escape(step.read_as)}</code></p>")
+        typeset = _typeset(step.read_as) if step.status in FAILS else ""
+        parts.append(f"<p>Read as {typeset or f'<code>{escape(step.read_as)}</code>'}</p>")
     return "".join([*parts, f"<p>{escape(step.reason)}</p>"])
