@@ -7,16 +7,13 @@ from itertools import accumulate
 from operator import add
 from typing import Any
 
+import dask
+import dask.array as da
+
 from derive.errors import InputError
 from derive.inference.regression.columns import Choices, Columns, Summary, partition_table
 from derive.inference.regression.row_model import RowModel
 from numeric.solvers.regression.design import Design, concatenated
-
-
-def is_partitioned(data: Any) -> bool:
-    """Whether the data are a Dask collection, or a mapping with some among its columns."""
-    parts = data.values() if isinstance(data, Mapping) else [data]
-    return any(hasattr(part, "__dask_graph__") for part in parts)
 
 
 @dataclass(frozen=True)
@@ -33,22 +30,16 @@ class Partitions:
 
     def total(self, function: Callable[..., Sequence[Any]], *arguments: Any) -> Sequence[Any]:
         """The sum over the partitions of each result of `function(design, *arguments)`."""
-        import dask
-
         results = dask.compute(*(dask.delayed(function)(x, *arguments) for x in self.parts))
         return [reduce(add, each) for each in zip(*results)]
 
     def changed(self, function: Callable[..., Design], *arguments: Any) -> "Partitions":
         """Each partition replaced by `function(design, *arguments)`."""
-        import dask
-
         parts = dask.persist(*(dask.delayed(function)(x, *arguments) for x in self.parts))
         return replace(self, parts=parts)
 
     def sample(self, size: int) -> Design:
         """Rows from each partition in proportion, brought together here."""
-        import dask
-
         counts = (-(-size * own // self.size) for own in self.sizes)
         samples = (dask.delayed(Design.sample)(x, n) for x, n in zip(self.parts, counts))
         return concatenated(dask.compute(*samples))
@@ -58,8 +49,6 @@ def read_partitions(
     model: RowModel, data: Any, choices: Choices
 ) -> tuple[Partitions, Summary, str]:
     """The designs, their summary, and the sentence that says what was read."""
-    import dask
-
     frames = dask.persist(*_frames(data, choices.name))
     lengths = dask.compute(*map(dask.delayed(_length), frames))
     firsts = accumulate(lengths, initial=0)
@@ -102,14 +91,10 @@ class _Recipe:
 
 def _frames(data: Any, name: str) -> list[Any]:
     """Each partition, delayed, as a frame or a mapping of arrays."""
-    import dask
-
     if hasattr(data, "columns"):
         return list(data.to_delayed())
     if hasattr(data, "to_frame"):
         return list(data.to_frame(name).to_delayed())
-    import dask.array as da
-
     arrays = {
         key: da.asarray(x)
         for key, x in (data if isinstance(data, Mapping) else {name: data}).items()

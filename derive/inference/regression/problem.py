@@ -8,7 +8,6 @@ import numpy as np
 
 from derive.errors import InputError, suggest
 from derive.inference.regression.columns import Choices, Columns
-from derive.inference.regression.partitions import is_partitioned, read_partitions
 from derive.inference.regression.row_model import row_model
 from derive.notation import Formula, as_node, to_sympy
 from derive.theory.likelihood.method import MaximumLikelihood
@@ -30,7 +29,9 @@ class Problem:
         self.method, self.model = method, row_model(method)
         self.header: list[str] = []
         rows: Data
-        if is_partitioned(data):
+        if _is_partitioned(data):
+            from derive.inference.regression.partitions import read_partitions  # needs Dask
+
             rows, self.summary, self.reading = read_partitions(self.model, data, choices)
         else:
             columns = Columns(self.model, data, choices)
@@ -170,6 +171,12 @@ class Problem:
         given = {k: x for k, x in self.values(start).items() if k not in self.held}
         surface = self.surface.holding(given)
         return surface.points(first_guesses(surface))
+
+
+def _is_partitioned(data: Any) -> bool:
+    """Whether the data are a Dask collection, or a mapping with some among its columns."""
+    parts = data.values() if isinstance(data, Mapping) else [data]
+    return any(hasattr(part, "__dask_graph__") for part in parts)
 
 
 def listed(items: Iterable[str]) -> str:
