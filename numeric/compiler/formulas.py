@@ -81,6 +81,7 @@ class Formulas:
         roots = on_real_inputs(self._roots) if has_i else self._roots
         self._machine = Machine(self._inputs, roots, accuracy.absolute, accuracy.bounds, packing)
         self.engine = self._machine.engine
+        self._has_sums = self._is_compiled and bool(self._machine.sums)
         self._complex_machines: dict[tuple[bool, ...], ComplexMachine] = {}
         self._last_complex: Any = None  # the machine of the last call, if at one complex point
 
@@ -112,6 +113,13 @@ class Formulas:
             self.engine.take_calls_of(owner, layout)
 
     def __call__(self, *values: Any, out: Any = None) -> Any:
+        if self._has_sums and (found := self._machine.at(self._data.arguments(values, False))):
+            packing = self._packing
+            return (
+                plain(np.array(found).reshape(packing))
+                if isinstance(packing, tuple)
+                else packing(found)
+            )
         arrays, label = unlabelled(self._data.arguments(values) if self._data else values)
         shape = _broadcast(arrays)
         is_complex = self._is_complex or any(map(_is_complex, self._data.contents(arrays)))

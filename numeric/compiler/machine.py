@@ -1,5 +1,6 @@
 """Graphs on arrays, by machine code: along the points, or along the data for a long sum."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -36,21 +37,34 @@ class Machine:
         packing: type | tuple[int, ...] = tuple,
     ) -> None:
         self._inputs, self._is_data = inputs, [len(group) > 1 for group in inputs]
-        self._sums = any(self._is_data) and DataSums(roots, absolute, bounds)
+        self.sums = DataSums(roots, absolute, bounds) if any(self._is_data) else None
         flat = [x for group in inputs for x in group]
         roots = with_bounds(roots) if bounds else roots
         self.engine = Engine(Program(flat, roots, absolute), packing)
+
+    def at(self, point: Sequence[Any]) -> list[float] | None:
+        """The formulas with sums at one point, as an optimiser asks for them, by the shortest way.
+
+        None unless it is made of plain numbers and data, and every result is settled.
+        """
+        try:
+            results = self.sums.at(self._point(point)) if self.sums else None
+        except Irregular:
+            return None
+        if results and math.isnan(sum(results)) and UNSETTLED in np.array(results).view(np.int64):
+            return None
+        return results
 
     def fill(
         self, rows: Sequence[np.ndarray], arrays: list[np.ndarray], shape: tuple[int, ...]
     ) -> bool:
         """Fill a flat row for each formula. True if some elements are marked UNSETTLED."""
         is_long = any(x.item().size >= SHORT_DATA for x, d in zip(arrays, self._is_data) if d)
-        if self._sums and (is_long or len(rows[0]) <= MAX_POINTS_OF_SHORT_DATA):
+        if self.sums and (is_long or len(rows[0]) <= MAX_POINTS_OF_SHORT_DATA):
             with suppress(Irregular):
                 columns = [np.broadcast_to(x, shape) if shape else x for x in arrays]
-                points = (self._point(columns, j) for j in range(len(rows[0])))
-                results = np.array([*map(self._sums.at, points)], float)
+                points = (self._point([x.item(j) for x in columns]) for j in range(len(rows[0])))
+                results = np.array([*map(self.sums.at, points)], float)
                 for row, values in zip(rows, results.T):
                     row[:] = values
                 return bool((results.view(np.int64) == UNSETTLED).any())
@@ -63,15 +77,25 @@ class Machine:
                 inputs.append(x)
         return self.engine.run(inputs, rows)
 
-    def _point(self, columns: list[np.ndarray], j: int) -> dict[Node, Any]:
+    def _point(self, point: Sequence[Any]) -> dict[Node, Any]:
         values: dict[Node, Any] = {}
-        for column, (first, *lengths) in zip(columns, self._inputs):
-            values[first] = value = column.item(j)
+        for value, (first, *lengths) in zip(point, self._inputs):
+            values[first] = value
             if lengths:
+                if (
+                    type(value) is not np.ndarray
+                    or value.dtype.kind not in "biuf"
+                    or value.itemsize > 8
+                ):
+                    raise Irregular
                 values.update(zip(lengths, value.shape))
-            elif isinstance(value, int) and abs(value) > 2**53:
+            elif not isinstance(value, float) and not _is_small_integer(value):
                 raise Irregular
         return values
+
+
+def _is_small_integer(x: Any) -> bool:
+    return isinstance(x, int | np.integer) and abs(int(x)) <= 2**53
 
 
 @with_vectorcall
@@ -119,7 +143,7 @@ class ComplexMachine(Machine):
     def fill(
         self, rows: Sequence[np.ndarray], arrays: list[np.ndarray], shape: tuple[int, ...]
     ) -> bool:
-        if self._sums or not shape:
+        if self.sums or not shape:
             return self._fill_block(rows, self._taken_apart(arrays), shape)
         flat = [
             x.reshape(()) if x.size == 1 else np.broadcast_to(x, shape).reshape(-1) for x in arrays
@@ -143,7 +167,7 @@ class ComplexMachine(Machine):
         if parts is None:
             parts = list(np.empty((2 * len(rows), len(rows[0]))))
             is_unsettled = super().fill(parts, columns, shape)
-            if not self._sums:
+            if not self.sums:
                 self.engine.take_calls_of(self._entry)
         for row, re, im in zip(rows, parts[::2], parts[1::2]):
             row.real, row.imag = re, im

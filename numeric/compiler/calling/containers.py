@@ -73,6 +73,8 @@ def written(result: Any, out: Any) -> Any:
 
 def assembled(expr: Any, values: Iterator[Any]) -> Any:
     """Values for `entries(expr)`, nested as the formulas are."""
+    if getattr(expr, "is_scalar", False):
+        return next(values)
     if isinstance(expr, tuple | list):
         parts = [assembled(part, values) for part in expr]
         return parts if isinstance(expr, list) else tuple(parts)

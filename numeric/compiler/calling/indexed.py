@@ -75,10 +75,11 @@ class IndexedData:
         """A formula in symbols of these names."""
         return entry.xreplace({x: sympy.Symbol(name) for x, name in self.literals.items()})
 
-    def arguments(self, values: Sequence[Any]) -> list[Any]:
+    def arguments(self, values: Sequence[Any], is_boxed: bool = True) -> list[Any]:
         """A value for each name. Data are boxed as one element, so that they do not broadcast."""
+        take = _boxed if is_boxed else _checked
         kept = [
-            _boxed(values[i], self._given[i], rank) if rank else values[i]
+            take(values[i], self._given[i], rank) if rank else values[i]
             for i, rank in zip(self._kept, self.ranks)
         ]
         data = {i: _table(values[i]) for i in {i for i, _ in self._places}}
@@ -102,11 +103,15 @@ def _entry(data: Any, name: str, place: tuple[int, ...]) -> Any:
         return np.nan
 
 
+def _checked(data: Any, name: str, rank: int) -> Any:
+    if not isinstance(data := _table(data), dict) and data.ndim != rank:
+        raise _wrong_rank(data, name, rank)
+    return data
+
+
 def _boxed(data: Any, name: str, rank: int) -> np.ndarray:
     box = np.empty((), object)
-    box[()] = data = _table(data)
-    if not isinstance(data, dict) and data.ndim != rank:
-        raise _wrong_rank(data, name, rank)
+    box[()] = _checked(data, name, rank)
     return box
 
 

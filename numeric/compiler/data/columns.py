@@ -2,13 +2,23 @@
 
 from array import array
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from numeric.compiler.data.block import ROWS
-from numeric.compiler.data.plan import ROW, Irregular, Values, datum, is_column, is_fixed, whole
+from numeric.compiler.data.plan import (
+    ROW,
+    Irregular,
+    Values,
+    datum,
+    entry,
+    is_column,
+    is_fixed,
+    whole,
+)
 from numeric.compiler.ir import LANES, Value
-from numeric.graph import Node, element_parts, node, rewrite
+from numeric.graph import Node, element_parts, is_integer, node, rewrite, walk
 
 # The types of column that are read in place: LLVM's name, and the conversion to a double.
 TYPES: dict[np.dtype, tuple[str, str]] = {
@@ -22,20 +32,20 @@ TYPES: dict[np.dtype, tuple[str, str]] = {
 _TYPE_NUMBERS = {dtype: i for i, dtype in enumerate(TYPES)}
 
 
-class Column:
+class _Column:
     """An element that moves by a constant stride, or the number of the row itself."""
 
     def __init__(self, x: Node) -> None:
-        self._address = None if x is ROW else x.args[0]
+        self.address = None if x is ROW else x.args[0]
         indices = () if x is ROW else element_parts(x)[2]
-        self._axes = [(j - ROW, True) if ROW in j.free else (j, False) for j in indices]
+        self.axes = [(j - ROW, True) if ROW in j.free else (j, False) for j in indices]
 
     def view(self, values: Values, first: int, last: int) -> np.ndarray:
         """Its values over a range of rows: a view, unless the data have an uncommon type."""
-        if self._address is None:
+        if self.address is None:
             return np.arange(first, last + 1)
-        data, key = values[self._address], []
-        for (offset, moves), length in zip(self._axes, data.shape):
+        data, key = values[self.address], []
+        for (offset, moves), length in zip(self.axes, data.shape):
             j = whole(offset, values)
             low, high = (first + j, last + j) if moves else (j, j)
             if low < 0 or high >= length:
@@ -47,11 +57,69 @@ class Column:
         return view if view.dtype in TYPES else as_doubles(view)
 
 
-def described(views: Sequence[np.ndarray]) -> array:
-    """The address, stride and type of each column, as `copy_column` takes them."""
-    return array(
-        "q", [n for x in views for n in (x.ctypes.data, x.strides[0], _TYPE_NUMBERS[x.dtype])]
-    )
+class Located(NamedTuple):
+    """The address, stride and type of each column, and any copies that those are in."""
+
+    rows: int
+    table: array
+    copies: list[np.ndarray]
+
+
+class Columns:
+    """The columns of a pass over a range. It remembers where they were in the last call."""
+
+    def __init__(self, sources: Sequence[Node], first: Node, last: Node) -> None:
+        self._columns, self._ends = [*map(_Column, sources)], (first, last)
+        self._arrays = [*dict.fromkeys(x.address for x in self._columns if x.address)]
+        numbers = walk([first, last, *(j for x in self._columns for j, _ in x.axes)])
+        self._numbers = [x for x in numbers if x.op == "input"]
+        self._numbers_read_data = any(x.op == "element" for x in numbers)
+        self._last: tuple[Any, Any] = None, None
+
+    def locate(self, values: Values) -> Located:
+        """Where the columns are."""
+        key = (
+            [values[x].__array_interface__ for x in self._arrays],
+            [values[x] for x in self._numbers],
+        )
+        if not self._numbers_read_data and key == (last := self._last)[0]:
+            return last[1]
+        first, end = (whole(x, values) for x in self._ends)
+        views = [column.view(values, first, end) for column in self._columns if first <= end]
+        words = [n for x in views for n in (x.ctypes.data, x.strides[0], _TYPE_NUMBERS[x.dtype])]
+        copies = [x for x in views if x.base is None]
+        located = Located(max(end - first + 1, 0), array("q", words), copies)
+        if not copies and not self._numbers_read_data:
+            self._last = key, located
+        return located
+
+
+class Scalars:
+    """The inputs and fixed elements that a kernel takes."""
+
+    def __init__(self, sources: Sequence[Node]) -> None:
+        self._sources = [(x, _constant_place(x)) for x in sources]
+
+    def read(self, values: Values) -> tuple[array, list[np.ndarray]]:
+        """A double for each, and the arrays whose addresses are among them."""
+        scalars, kept = array("d"), []
+        for x, place in self._sources:
+            if place:
+                scalars.append(entry(values[x.args[0]], place))
+            elif x.op == "element":
+                scalars.append(datum(x, values))
+            elif isinstance(values[x], np.ndarray):
+                kept.append(as_doubles(values[x]))
+                scalars.append(kept[-1].ctypes.data)
+            else:
+                scalars.append(values[x])
+        return scalars, kept
+
+
+def _constant_place(x: Node) -> tuple[int, ...]:
+    """The indices of an element, if they are constants."""
+    indices = element_parts(x)[2] if x.op == "element" else ()
+    return tuple(j.value.p for j in indices) if all(map(is_integer, indices)) else ()
 
 
 def copy_column(source: Value, row: Value, rows: Value, line: Value, j: Value, status: int) -> None:
@@ -114,18 +182,6 @@ def with_data_as_inputs(roots: Sequence[Node]) -> tuple[list[Node], dict[Node, N
 def inputs_of(roots: Sequence[Node]) -> list[Node]:
     """The inputs that some formulas depend on, in an order that is the same in every process."""
     return sorted(frozenset().union(*(root.free for root in roots)), key=lambda x: x.value)
-
-
-def machine_scalars(sources: Sequence[Node], values: Values) -> tuple[array, list[np.ndarray]]:
-    """A double for each input or fixed element, and the arrays whose addresses are among them."""
-    scalars, kept = [], []
-    for x in sources:
-        value = datum(x, values) if x.op == "element" else values[x]
-        if isinstance(value, np.ndarray):
-            kept.append(as_doubles(value))
-            value = kept[-1].ctypes.data
-        scalars.append(value)
-    return array("d", scalars), kept
 
 
 def as_doubles(data: np.ndarray) -> np.ndarray:

@@ -14,14 +14,13 @@ from numeric.compiler.calling.interrupts import interruptible
 from numeric.compiler.data import loop
 from numeric.compiler.data.block import PARTS
 from numeric.compiler.data.columns import (
-    Column,
-    described,
+    Columns,
+    Scalars,
     inputs_of,
-    machine_scalars,
     with_data_as_inputs,
 )
 from numeric.compiler.data.loop import DONE, INEXACT, PIECE, Job
-from numeric.compiler.data.plan import ROW, Irregular, Sweep, Values, whole
+from numeric.compiler.data.plan import ROW, Irregular, Sweep, Values
 from numeric.compiler.data.weights import Weights
 from numeric.compiler.double_double.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.engine import effort_for, in_parallel
@@ -36,22 +35,25 @@ _INLINE_BITS = {DOUBLED: DOUBLED_BITS, TRIPLED: TRIPLED_BITS}
 THREADS_FROM = 2**16 // PIECE
 # The bound's own rounding, over as many terms as memory holds.
 _SLACK = 1 + 2.0**-20
+_OPEN = array("d", [0, 0, 0, -math.inf])  # a subtotal that is yet to be found
 Total = tuple[float, float, float]  # a head, a tail and an error bound
 
 
 class Pass:
-    """The kernels of a sweep. `numbers` are those of its sums, in the order of its products."""
+    """The kernels of a sweep. `numbers` are those of its sums, in the order of its products.
+
+    `job` is a template, without data or a tier.
+    """
 
     def __init__(self, sweep: Sweep) -> None:
-        self.sweep = sweep
         weights = list(dict.fromkeys(weight for weight, _ in sweep.products.values()))
         factors = dict.fromkeys(x for _, columns in sweep.products.values() for x in columns)
         roots, sources = with_data_as_inputs([*factors, *weights])
         inputs = list(dict.fromkeys([*roots[: len(factors)], *inputs_of(roots)]))
         columns = [x for x in inputs if ROW in sources.get(x, x).free]
         scalars = [x for x in inputs if x not in columns]
-        self.columns = [Column(sources.get(x, x)) for x in columns]
-        self.scalars = [sources.get(x, x) for x in scalars]
+        self.columns = Columns([sources.get(x, x) for x in columns], sweep.first, sweep.last)
+        self.scalars = Scalars([sources.get(x, x) for x in scalars])
         program = Program(columns + scalars, roots[len(factors) :], is_strict=True)
         self._weights = Weights(program, len(columns), len(factors))
         lines = {x: 1 + i for i, x in enumerate(factors)}
@@ -64,21 +66,19 @@ class Pass:
         self._products = array(
             "q", [word for n in self.numbers for word in (*products[n], ends[products[n][:2]])]
         )
+        self.job = Job(
+            column_count=len(columns),
+            weight_count=len(weights),
+            products=_address(self._products),
+            product_count=len(products),
+        )
         self._kernels: dict[tuple[int, bool], tuple[int, Library]] = {}
+        self._workspaces: list[array] = []  # those that no thread is using
         self._has_edges = False  # whether some rows have been in doubt
 
     def has(self, tier: int, product: int) -> bool:
         """Whether a tier has all the functions that a sum needs."""
         return tier not in _INLINE_BITS or self._weights.can_inline[self._products[4 * product]]
-
-    def job(self) -> Job:
-        """A job that is yet to be given its data and its tier."""
-        return Job(
-            column_count=len(self.columns),
-            weight_count=len(self._weights.program.roots),
-            products=_address(self._products),
-            product_count=len(self.numbers),
-        )
 
     def run(self, job: Job, tier: int) -> None:
         """Find the open subtotals of a job."""
@@ -87,11 +87,15 @@ class Pass:
         in_parallel(lambda *pieces: self._run(job, *pieces), -(-job.rows // PIECE), THREADS_FROM)
 
     def _run(self, job: Job, start: int, stop: int) -> None:
-        workspace = array("d", [0.0]) * loop.workspace_size(job)
+        try:
+            workspace = self._workspaces.pop()
+        except IndexError:
+            workspace = array("d", [0.0]) * loop.workspace_size(job)
         while True:
             kernel = job.kernel
             status = _functions()[0](ctypes.addressof(job), _address(workspace), start, stop)
             if status == DONE:
+                self._workspaces.append(workspace)
                 return
             if status == INEXACT:
                 raise Irregular
@@ -127,14 +131,11 @@ class Summation:
     """A pass over some data, with the subtotals that it has found so far."""
 
     def __init__(self, sums: Pass, values: Values) -> None:
-        self._sums, self._values, self._job = sums, values, sums.job()
-        first, last = whole(sums.sweep.first, values), whole(sums.sweep.last, values)
-        self._job.rows = rows = max(last - first + 1, 0)
-        self._views = [column.view(values, first, last) for column in sums.columns if rows]
-        self._columns = described(self._views)
-        unknown = array("d", [0, 0, 0, -math.inf])
-        self._subtotals = unknown * (-(-rows // PIECE) * len(sums.numbers))
-        self._job.columns, self._job.subtotals = _address(self._columns), _address(self._subtotals)
+        self._sums, self._values, self._columns = sums, values, sums.columns.locate(values)
+        self._job = job = Job.from_buffer_copy(sums.job)
+        job.rows, job.columns = self._columns.rows, _address(self._columns.table)
+        self._subtotals = _OPEN * (-(-job.rows // PIECE) * len(sums.numbers))
+        job.subtotals = _address(self._subtotals)
 
     def totals(self, tier: int) -> dict[int, Total]:
         """Find the open subtotals, and give each sum by its number.
@@ -142,7 +143,7 @@ class Summation:
         The bound is infinite where a sum could not be found.
         """
         if self._job.rows:
-            scalars, _kept = machine_scalars(self._sums.scalars, self._values)
+            scalars, _kept = self._sums.scalars.read(self._values)
             self._job.scalars = _address(scalars)
             self._sums.run(self._job, tier)
         words = array("d", [0.0]) * (PARTS * len(self._sums.numbers))

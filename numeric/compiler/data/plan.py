@@ -26,6 +26,7 @@ MAX_UNROLLED = 128
 ROW = node("input", value="(row)")
 Values = Mapping[Node, Any]  # a float for each input, and an array for the address of data
 Limits = tuple[int, int]
+ShortRanges = frozenset[tuple[tuple[Node, ...], Limits]]
 
 
 class Irregular(Exception):
@@ -50,11 +51,16 @@ def whole(x: Node, values: Values) -> int:
 def datum(x: Node, values: Values) -> float:
     """The value of an element whose indices are known."""
     address, _, indices = element_parts(x)
-    data, place = values[address], tuple(whole(index, values) for index in indices)
-    if not all(0 <= j < n for j, n in zip(place, data.shape)):
-        raise Irregular
-    value = data.item(place)
-    if float(value) != value and value == value:
+    return entry(values[address], tuple(whole(index, values) for index in indices))
+
+
+def entry(data: Any, place: tuple[int, ...]) -> float:
+    """An entry of an array, as a double."""
+    try:
+        value = data.item(place)
+    except (IndexError, OverflowError):
+        raise Irregular from None
+    if min(place) < 0 or (float(value) != value and value == value):
         raise Irregular
     return float(value)
 
@@ -70,15 +76,25 @@ class Nesting:
         self.loops = [
             x for x in below if x.op in LOOPS and any(y.op == "element" for y in below[x])
         ]
+        self._last: tuple[Any, Any] = None, None
         self.pairs = {
             (x.args[1:3], y.args[1:3])
             for x in self.loops
             for y in below[x]
             if y.op in LOOPS and x.args[3] in y.free
         }
+        limits = walk(end for pair in self.pairs for ends in pair for end in ends)
+        self._inputs = [x for x in limits if x.op == "input"]
+        self._limits_read_data = any(x.op == "element" for x in limits)
 
-    def short_ranges(self, values: Values) -> frozenset[tuple[tuple[Node, ...], Limits]]:
+    def short_ranges(self, values: Values) -> ShortRanges:
         """The ranges to write out: of two nested loops, the shorter, as over a row of a matrix."""
+        key, last = [values[x] for x in self._inputs], self._last
+        if self._limits_read_data or key != last[0]:
+            self._last = last = key, self._short_ranges(values)
+        return last[1]
+
+    def _short_ranges(self, values: Values) -> ShortRanges:
         found = set()
         for pair in self.pairs:
             known = [(ends, limits) for ends in pair[::-1] if (limits := _limits(ends, values))]
@@ -102,9 +118,8 @@ class Sweep:
 
     first: Node
     last: Node
-    products: dict[int, tuple[Node, list[Node]]] = field(
-        default_factory=dict
-    )  # by the sum's number
+    # By the number of the sum.
+    products: dict[int, tuple[Node, list[Node]]] = field(default_factory=dict)
 
 
 class Plan:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numeric.compiler.arithmetic import TOLERANCE
-from numeric.compiler.data.columns import inputs_of, machine_scalars, with_data_as_inputs
+from numeric.compiler.data.columns import Scalars, inputs_of, with_data_as_inputs
 from numeric.compiler.data.passes import DOUBLED, FLOAT64, TIERS, Pass, Summation, Total
 from numeric.compiler.data.plan import Nesting, Plan, Values, total, total_inputs
 from numeric.compiler.driver import UNSETTLED
@@ -57,7 +57,7 @@ class _Planned:
         self._others = [i for i in range(len(plan.roots)) if i not in self._multiples]
         roots, sources = with_data_as_inputs([plan.roots[i] for i in self._others])
         inputs = inputs_of(roots)
-        self._scalars = [sources.get(x, x) for x in inputs]
+        self._scalars = Scalars([sources.get(x, x) for x in inputs])
         self._engine = Engine(Program(inputs, with_bounds(roots) if bounds else roots, absolute))
         weights = [weight for sweep in plan.sweeps for weight, _ in sweep.products.values()]
         used = set(inputs_of([*roots, *weights]))
@@ -118,12 +118,14 @@ class _Planned:
 
     def _settled(self, totals: dict[int, Total], values: Values) -> dict[int, float]:
         """The formulas that are known within the tolerance."""
-        results = {}
-        for i in self._multiples:
-            value, error = self._multiple(i, totals)
-            if error <= self._absolute or (error <= abs(value) * TOLERANCE and error < math.inf):
-                results[i] = value
-        return results | {i: value for i, (value,) in self._other_results(values).items()}
+        results = {i: value for i, (value,) in self._other_results(values).items()}
+        for i, (n, factor) in self._multiples.items():
+            head, tail, error = totals[n]
+            # The rounding of the product is within the margin of the tolerance.
+            is_close = error <= abs(head) * TOLERANCE and error < math.inf
+            if is_close or self._multiple(i, totals)[1] <= self._absolute:
+                results[i] = (head + tail) * factor
+        return results
 
     def _with_bounds(self, totals: dict[int, Total], values: Values) -> list[float]:
         found = {i: self._multiple(i, totals) for i in self._multiples}
@@ -136,7 +138,7 @@ class _Planned:
         """The value, and with `bounds` its bound, of each other formula that is settled."""
         if not self._others:
             return {}
-        scalars, _kept = machine_scalars(self._scalars, values)
+        scalars, _kept = self._scalars.read(values)
         results = self._engine.at(np.array(scalars)).reshape(-1, len(self._others)).T
         marks = results[:, 0].view(np.int64).tolist()
         pairs = zip(self._others, results.tolist(), marks)
