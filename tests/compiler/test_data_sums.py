@@ -14,6 +14,8 @@ from sympy import IndexedBase, Piecewise, Sum, exp, log
 from numeric import NumericError, lambdify
 from numeric.compiler.data import passes
 from numeric.compiler.data.block import ROWS
+from numeric.compiler.data.loop import PIECE
+from numeric.compiler.data.weights import Weights
 
 X, x, y, g, a, b = map(IndexedBase, "Xxygab")
 i, j, k, n, p = sympy.symbols("i j k n p", integer=True)
@@ -133,3 +135,81 @@ def test_entries_with_literal_indices_are_taken_as_numpy_takes_them():
     assert_array_equal(lambdify(X, X[0] * X[-1])([[1, 2], [0, 0], [3, 4]]), [3, 8])
     with pytest.raises(NumericError, match="1 index"):
         moments(np.ones((3, 2)), 3, 0)
+
+
+def test_a_power_of_zero_does_not_hide_a_nan():
+    function = lambdify([mu, n], Sum(0**j * mu, (j, 1, n)))
+    assert math.isnan(function(math.nan, 3))
+
+
+LIKELIHOODS = {
+    "logit": lambda eta: y[i] * log(q := 1 / (1 + exp(-eta))) + (1 - y[i]) * log(1 - q),
+    "probit": lambda eta: y[i] * log(q := (1 + sympy.erf(eta)) / 2) + (1 - y[i]) * log(1 - q),
+    "poisson": lambda eta: y[i] * eta - exp(eta) - sympy.loggamma(y[i] + 1),
+    "gamma": lambda eta: (
+        b[1] * (log(b[1] * (y[i] + 1)) - b[0] - (y[i] + 1) * exp(-b[0])) - sympy.loggamma(b[1])
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *list(LIKELIHOODS)[:1],
+        *(pytest.param(x, marks=pytest.mark.sweep) for x in list(LIKELIHOODS)[1:]),
+    ],
+)
+def test_a_score_at_its_root_stays_in_the_quick_tiers(name, monkeypatch):
+    monkeypatch.setattr(Weights, "second_tier", None)
+    term = LIKELIHOODS[name](b[0] + b[1] * x[i])
+    terms = [term.diff(b[s]) for s in range(2)]
+    terms += [d.diff(b[t]) for d in terms for t in range(2)]
+    function = lambdify([b, x, y, n], [Sum(t, EACH) for t in terms])
+    xs, ys, at = (
+        np.sin(np.arange(40)),
+        np.arange(40) % 2,
+        np.array([0.3, 5 if name == "gamma" else 0]),
+    )
+    for _ in range(8):
+        found = function(last := at, xs, ys, 40)
+        at = at - np.linalg.solve(np.reshape(found[2:], (2, 2)), found[:2])
+    exact = sympy.lambdify([b[0], b[1], x[i], y[i]], terms, "mpmath")
+    with mpmath.workdps(60):
+        rows = [exact(*map(mpmath.mpf, (*last, u, int(v)))) for u, v in zip(xs, ys)]
+        close(found, [*map(mpmath.fsum, zip(*rows))])
+    assert max(map(abs, found[:2])) < 1e-12
+
+
+def test_what_cancels_in_a_term_must_still_be_a_number():
+    odds = exp(x[i])
+    term = (y[i] + y[i] * odds) / (1 + odds) + odds / (1 + odds) - y[i] + (odds**2 - 1) / (odds - 1)
+    function = lambdify([x, y, n], Sum(term, EACH))
+    close(function([1, 200], [2, 3], 2), math.e / (1 + math.e) + math.e + 3 + math.exp(200))
+    assert math.isnan(function([1, 2], [2, math.nan], 2))
+    assert math.isnan(function([1, 0], [2, 3], 2))
+
+
+def test_a_sum_that_cancels_a_little_is_found_again_for_some_rows_only(monkeypatch):
+    values = random.integers(-(2**40), 2**40, 4 * PIECE) / 2**40
+    opened, reopen = [], passes.Summation.reopen
+
+    def watched(self, *args):
+        found = reopen(self, *args)
+        opened.append(sum(word < 0 for word in self._subtotals[3::4]))
+        return found
+
+    monkeypatch.setattr(passes.Summation, "reopen", watched)
+    total = math.fsum(values)
+    centre = (total - 6) / len(values)
+    close(moments(values, len(values), centre)[0], Fraction(total) - len(values) * Fraction(centre))
+    assert 0 < opened[0] < 4
+
+
+def test_data_that_change_between_calls_are_read_afresh():
+    for kind in ("f8", "u2"):
+        values = np.arange(6).astype(kind)
+        assert moments(values, 6, 0.0)[0] == 15
+        values[0] = 7
+        assert moments(values, 6, 0.0)[0] == 22
+        assert moments(values[::2], 3, 0.0)[0] == 13
+        assert moments(values, 3, 0.0)[0] == 10

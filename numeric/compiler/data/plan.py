@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from typing import Any
 
 from numeric.graph import (
@@ -114,12 +115,25 @@ def _limits(ends: Sequence[Node], values: Values) -> Limits | None:
 
 @dataclass
 class Sweep:
-    """Sums over one range. The term of each is a weight times at most two columns."""
+    """Sums over one range."""
 
     first: Node
     last: Node
-    # By the number of the sum.
-    products: dict[int, tuple[Node, list[Node]]] = field(default_factory=dict)
+    terms: dict[int, Node] = field(default_factory=dict)  # by the number of the sum
+
+    @cached_property
+    def products(self) -> dict[int, tuple[Node, list[Node]]]:
+        """Each term as a weight and at most two columns, so that a Hessian's entries share one.
+
+        A column that very many terms have, such as the outcome, is best left in their weight.
+        """
+        columns = {n: _common_columns(term) for n, term in self.terms.items()}
+        uses = Counter(x for found in columns.values() for x in found)
+        products = {}
+        for n, found in columns.items():
+            chosen = sorted(found.elements(), key=lambda x: (uses[x], x.order))[:2]
+            products[n] = reduce(_divided, chosen, self.terms[n]), chosen
+        return products
 
 
 class Plan:
@@ -135,7 +149,9 @@ class Plan:
         self._needs: list[frozenset[int]] = []
         self._numbers: dict[tuple[Node, ...], int] = {}
         self.heads: dict[Node, int] = {}
-        self.roots = rewrite(rewrite(roots, self._unrolled), self._replaced)
+        roots = rewrite(roots, self._unrolled)
+        self._ranges = {x.args[1:3] for x in walk(roots) if _runs_along_data(x)}
+        self.roots = rewrite(roots, self._replaced)
         self.sweeps = [self._sweeps[key] for key in sorted(self._sweeps, key=lambda key: key[0])]
 
     def needs(self, x: Node) -> frozenset[int]:
@@ -156,7 +172,8 @@ class Plan:
         if x.op != "sum" or any(y.op == "index" for y in x.free):
             return None
         term, first, last, index = x.args
-        if not any(y.op == "element" and index in y.free for y in walk([term])):
+        # A term without data, such as a second derivative may be, goes along with the others.
+        if (first, last) not in self._ranges and not _runs_along_data(x):
             return None
         term = substitute(term, index, ROW)
         if (term, first, last) not in self._numbers:
@@ -166,8 +183,14 @@ class Plan:
             self._needs.append(needs | {n})
             self.heads[total_inputs(n)[0]] = n
             sweep = self._sweeps.setdefault((stage, first, last), Sweep(first, last))
-            sweep.products[n] = _split(term)
+            sweep.terms[n] = term
         return total(self._numbers[term, first, last])
+
+
+def _runs_along_data(x: Node) -> bool:
+    if x.op != "sum" or any(y.op == "index" for y in x.free):
+        return False
+    return any(y.op == "element" and x.args[3] in y.free for y in walk(x.args[:1]))
 
 
 def total_inputs(n: int) -> list[Node]:
@@ -195,14 +218,6 @@ def is_fixed(x: Node) -> bool:
     if x.op in ("add", "mul"):
         return all(map(is_fixed, x.args))
     return is_integer(x) or (x.op == "input" and x is not ROW)
-
-
-def _split(term: Node) -> tuple[Node, list[Node]]:
-    """A term as a weight and at most two columns: a Hessian's entries then share their weight."""
-    columns = sorted(_common_columns(term).elements(), key=lambda x: x.order)[:2]
-    for column in columns:
-        term = _divided(term, column)
-    return term, columns
 
 
 def _common_columns(x: Node) -> Counter[Node]:

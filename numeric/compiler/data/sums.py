@@ -76,7 +76,8 @@ class _Planned:
             add_up(summation, FLOAT64)
         if self._bounds:
             return self._with_bounds(totals, values)
-        results = self._settled(totals, values)
+        results: dict[int, float] = {}
+        self._settle(results, totals, values)
         for tier in TIERS[1:]:
             if len(results) == len(self._needs):
                 break
@@ -87,7 +88,7 @@ class _Planned:
             for summation in summations:
                 if summation.reopen(allowed, tier):
                     add_up(summation, tier)
-            results |= self._settled(totals, values)
+            self._settle(results, totals, values)
         return [results.get(i, _UNSETTLED) for i in range(len(self._needs))]
 
     def _multiple(self, i: int, totals: dict[int, Total]) -> tuple[float, float]:
@@ -116,16 +117,16 @@ class _Planned:
             allowed |= {n: min(limit, allowed.get(n, limit)) for n, limit in limits.items()}
         return allowed
 
-    def _settled(self, totals: dict[int, Total], values: Values) -> dict[int, float]:
-        """The formulas that are known within the tolerance."""
-        results = {i: value for i, (value,) in self._other_results(values).items()}
+    def _settle(self, results: dict[int, float], totals: dict[int, Total], values: Values) -> None:
+        """Add to the results the formulas that are known within the tolerance."""
+        if not all(map(results.__contains__, self._others)):
+            results |= {i: value for i, (value,) in self._other_results(values).items()}
         for i, (n, factor) in self._multiples.items():
             head, tail, error = totals[n]
             # The rounding of the product is within the margin of the tolerance.
             is_close = error <= abs(head) * TOLERANCE and error < math.inf
             if is_close or self._multiple(i, totals)[1] <= self._absolute:
                 results[i] = (head + tail) * factor
-        return results
 
     def _with_bounds(self, totals: dict[int, Total], values: Values) -> list[float]:
         found = {i: self._multiple(i, totals) for i in self._multiples}

@@ -23,6 +23,7 @@ from numeric.compiler.data.block import (
     line,
 )
 from numeric.compiler.data.ordinary import Ordinary
+from numeric.compiler.data.shorter import shortened
 from numeric.compiler.double_double.inline import DOUBLED_BITS, OPERATIONS, Inline
 from numeric.compiler.double_double.wide import Wide
 from numeric.compiler.emitter import Emitter
@@ -53,7 +54,8 @@ class Weights:
 
         Given that one's address, it is the kernel for any rows, which runs if that is in doubt.
         """
-        started(code := _code_for(roots := self.program.attempts[0], target), after)
+        roots = self.program.attempts[0] if after else shortened(self.program.attempts[0])
+        started(code := _code_for(roots, target), after)
         emit = self._emitter((Float64 if after else Ordinary)(code, code.width), roots)
         hoisted = frozenset().union(
             *(x.guards for x in emit.values.values() if isinstance(x, Ball))
@@ -84,7 +86,7 @@ class Weights:
 
     def inline_tier(self, target: Target, precision: int) -> Code:
         """A quick kernel of two or three doubles, with less range than the second tier."""
-        roots = with_shared_exponentials(self.program.through_logarithms(precision))
+        roots = shortened(with_shared_exponentials(self.program.through_logarithms(precision)))
         chosen = {i: root for i, root in enumerate(roots) if self.can_inline[i]}
         code = _code_for(list(chosen.values()), target)
         self._wanted_weights(code, Inline(code, code.width, precision), chosen)

@@ -11,6 +11,7 @@ from sympy import S
 
 from numeric.graph import (
     ONE,
+    ZERO,
     Node,
     add,
     as_node,
@@ -83,6 +84,8 @@ def by_term_ratios(x: Node) -> Node | None:
     if index not in mul(*recurring).free:
         return None
     start = substitute(mul(*recurring), index, first)
+    if ZERO in (start, *steps):  # as for 0^j; the product would drop its other factors, nan or not
+        return None
     count = last - first
     if not (is_integer(count) and count.value > 0):  # z^0 may be all, and is 1 only if z is defined
         start = if_known(start, mul(*steps))
