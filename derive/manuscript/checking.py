@@ -155,6 +155,7 @@ class _Checker:
             Setting(trial, scope, self.scopes.anywhere, alone, special=chain.special), head=usual[0]
         )
         judge.setting.laws = self.scopes.laws_at(chain.passage)
+        judge.setting.line = chain.passage.source.line(chain.passage.start)
         judge.setting.nearby = partial(self.scopes.letters_near, chain)
         steps: list[Step] = []
         for place, (sign, (left, right)) in enumerate(zip(chain.signs, pairwise(sides))):

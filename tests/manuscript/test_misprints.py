@@ -43,6 +43,23 @@ def test_a_like_form_that_the_text_explains_is_not_flagged(statuses, text):
     assert FAILS.isdisjoint(statuses(text))
 
 
-@pytest.mark.parametrize("text", [r"$3/20 = 15$", r"$\pi/4 = 45$", r"$2 \cdot 1500 = 3$"])
+@pytest.mark.parametrize("text", [r"$3/20 = 15$", r"$\pi/4 = 45$", r"$3 \cdot 20 = 1$"])
 def test_a_change_of_units_is_only_doubtful(statuses, text):
     assert statuses(text) == ["doubtful"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$100 \% 30 = 10$",
+        r"$0. 482 - 0.461 = 0.021$ and $0,5 + 0,25 = 0,75$",
+        r"$P(S) = \frac{p^2 + 2pq}{(p + q)^2} = p^2 + 2pq$",
+        r"$P(S) = P(C) P(S|C) = 3/8$. By the other rule, $P(S) = 1/4 + 3/4 \cdot 1/2 = 5/8$",
+        r"$Y \sim N(10, 9)$. Next take a Bernoulli variable: $E(Y) = 0.1$",
+        "a. $X \\sim U(0, 1)$\n\nb. Now $E(X) = 1$",
+        "$f(x) = x/2$" + "\n" * 200 + "$f(0.5) = 6/4 = 1.5$",
+        r"$m = \sum_{j=1}^n \sum_{k=1}^N y_k$",
+    ],
+)
+def test_true_lines_of_the_kinds_that_books_have_raise_no_alarm(statuses, text):
+    assert FAILS.isdisjoint(statuses(text))

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from derive.manuscript.claims import WrittenClaim, is_named_quantity, is_numeral, quantities
+from derive.manuscript.context.conventions import conventions
 from derive.manuscript.context.definitions import Definition, Glossary
 from derive.manuscript.context.laws import LawsInForce
 from derive.manuscript.context.matrices import matrices_by_division
@@ -109,7 +110,7 @@ class TextScope:
         self, claim: WrittenClaim, last: Node | None, chain: WrittenChain, line: int
     ) -> list[Definition]:
         """A named quantity stands for the side next to it, and for the last of its chain."""
-        local = not all(map(quantities, claim.sides))  # the next example may have other numbers
+        local = not all(map(quantities, (*claim.sides, last or claim.right)))  # numbers change
         learned = self.glossary.learn(claim.right, claim.left, line, local)
         for value in filter(None, dict.fromkeys((claim.right, last))):
             learned += self.glossary.learn(claim.left, value, line, local)
@@ -165,11 +166,21 @@ class Scopes:
             number, is_new = numbers[id(statement.passage)], statement.variable not in latest
             if number <= here or (is_new and number <= sentence.numbers[-1]):
                 latest[statement.variable] = statement
-        recent = {x for x in latest if here - numbers[id(latest[x].passage)] <= MAX_RECENT}
+        recent = {x for x in latest if self._is_recent(latest[x], here)}
         independent = [
             x.letters for x in scope.independence if numbers[id(x.passage)] <= sentence.numbers[-1]
         ]
         return LawsInForce(latest, independent, recent, sentence.text)
+
+    def _is_recent(self, statement: Statement, here: int) -> bool:
+        """Is it a few formulas back, with no other law named in the words since?"""
+        start = self._statements.numbers[id(statement.passage)]
+        if here - start > MAX_RECENT:
+            return False
+        since = self._statements.passages[start + 1 : here + 1]
+        words = (word for x in since for word in re.findall(r"\b[A-Za-z]{5,}", x.before))
+        named = {law.family for word in words for law in conventions(word)[:1]}
+        return not statement.laws or named <= {law.family for law in statement.laws}
 
     def letters_near(self, chain: WrittenChain) -> set[str]:
         """The letters of a chain's ranges, and of the formulas in scope before and after it."""

@@ -10,6 +10,9 @@ from derive.manuscript.judging.evidence import Setting
 from derive.manuscript.linear import has_unknown_range, is_moment, is_unknown
 from derive.notation import tree
 
+MAX_RATIO = 4  # of the sides of a lone sum that is refuted
+_UNITS = (100, 1e3, 1e6, 1e9, 180 / math.pi)
+
 INFERRED_SHAPES = "The shapes were inferred, and the text may say more of its matrices."
 
 
@@ -32,13 +35,17 @@ def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Ite
         yield "That takes as numbers some letters that are matrices elsewhere."
     if rounding.is_nearly_right(expansion.claim, setting.trial):
         yield "The difference may come from rounding."
-    if not written.quantities and _differ_by_a_unit(written, setting):
-        yield "The difference may be one of units."
+    if not written.quantities and _may_mix_units(written, setting):
+        yield "The sides are so far apart that their units or notation may differ."
 
 
-def _differ_by_a_unit(claim: WrittenClaim, setting: Setting) -> bool:
-    """Is one number the other in percent, thousands, millions or degrees?"""
-    left, right = (float(setting.trial.screen(claim).values(side)[0]) for side in claim.sides)
-    factors = (100, 1e3, 1e6, 1e9, 180 / math.pi)
-    pairs = ((left, right), (right, left))
-    return any(math.isclose(a * factor, b, rel_tol=0.02) for a, b in pairs for factor in factors)
+def _may_mix_units(claim: WrittenClaim, setting: Setting) -> bool:
+    """Is a number in percent, thousands or degrees, or is a lone sum nowhere near its result?
+
+    `3 * 20 = 1` may be minutes and hours, and `1 + 1 = 10` may be binary.
+    """
+    low, high = sorted(abs(setting.trial.screen(claim).values(side)[0]) for side in claim.sides)
+    if any(math.isclose(low * factor, high, rel_tol=0.02) for factor in _UNITS):
+        return True
+    is_arithmetic = not any(isinstance(x, tree.Call | tree.Pow) for x in claim.parts())
+    return setting.alone and is_arithmetic and high > MAX_RATIO * low

@@ -22,7 +22,7 @@ from derive.manuscript.judging.typos import Repair, counts_in, renamings, reorde
 from derive.manuscript.linear import is_moment, is_unknown
 from derive.manuscript.results import HOLDS
 from derive.notation import plain, to_sympy, tree
-from derive.notation.tex.shapes import free_names, variable_of
+from derive.notation.tex.shapes import free_names, replaced, variable_of
 from derive.notation.tree import Node
 from derive.proof.algebra.rational import cancel
 from derive.proof.budget import TooLarge
@@ -31,6 +31,8 @@ from derive.proof.budget import TooLarge
 TINY = 5  # an equation this small is one slip from some identity by chance
 SHORT = 8
 LONG = 14  # a step this large, within a calculation, is not an equation to solve
+
+MAX_DISTANCE = 100  # lines from a definition to a step that may be doubted by it
 
 # A hat or a bar stands for a definition that may be left unsaid, and Sigma for a matrix.
 _UNSAID = re.compile("hat|bar|tilde|star|Sigma|Lambda|Omega")
@@ -51,6 +53,7 @@ class Setting:
     justified: bool = False  # the text gives a reason for it, or cites an equation
     cited: Sequence[Definition] = ()  # what the equations that it cites say
     laws: LawsInForce = field(default_factory=LawsInForce)
+    line: int = 0
     nearby: Callable[[], set[str]] = set  # the letters of the formulas around it
     may_hold_matrices: bool = False  # it multiplies letters that are matrices elsewhere
 
@@ -64,12 +67,14 @@ class Evidence(NamedTuple):
 
 def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
     """Why the step was meant as an identity, once these definitions are put in."""
+    if _has_an_alibi(expansion, setting):
+        return None
     claim = expansion.claim
     cites = any(definition.line for definition in expansion.used)
     slight = claim.size <= SHORT and not has_calculus(claim.left)
     if cites and setting.alone and (slight or any(map(is_numeral, written.sides))):
         return None
-    redefines = written.defines and [type(x) for x in expansion.used] == [Definition]
+    redefines = written.defines and [type(x) for x in expansion.used].count(Definition) == 1
     found = list(_repairs(written, expansion, setting))
     for fixed, repair in found:
         sides = (fixed, repair.side)
@@ -90,7 +95,7 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     claim = expansion.claim
     evaluates = has_calculus(written.left) and not has_calculus(written.right)
     is_expected = setting.calculating or evaluates
-    if setting.special:
+    if setting.special or _has_an_alibi(expansion, setting):
         return None
     is_telling = not expansion.used and (is_expected or written.size >= SHORT)
     if is_telling and (change := _wrong_letter(written, setting)):
@@ -115,6 +120,21 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     if setting.scope.glossary.concerning(claim) or any(x <= names for x in setting.scope.tied):
         return None
     return Evidence("It continues a calculation, in the same symbols.", False)
+
+
+def _has_an_alibi(expansion: Expansion, setting: Setting) -> bool:
+    """Does it fail only by a line far above it, or hold if q is the customary 1 - p?"""
+    lines = (x.line for x in expansion.used if x.line and x not in setting.cited)
+    if any(setting.line - line > MAX_DISTANCE for line in lines):
+        return True
+    names = expansion.claim.names
+    customs: dict[Node, Node] = {
+        tree.Name(f"q{name[1:]}"): tree.Add((tree.Number("1"), tree.Neg(tree.Name(name))))
+        for name in names
+        if name.partition("_")[0] == "p" and f"q{name[1:]}" in names
+    }
+    usual = expansion.claim.map(lambda side: replaced(side, customs))
+    return bool(customs) and setting.trial.look(usual) is Look.TRUE
 
 
 def _wrong_letter(claim: WrittenClaim, setting: Setting) -> str | None:

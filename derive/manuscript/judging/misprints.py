@@ -34,8 +34,10 @@ def verdict(readings: Sequence[WrittenClaim], setting: Setting, is_midway: bool)
 
 def _misprints(claim: WrittenClaim, setting: Setting, is_midway: bool) -> Iterator[str]:
     for side, other in (claim.sides, claim.sides[::-1]):
+        if is_midway and side is claim.left:
+            continue  # it was the right side of the step before
         for binder in filter(variable_of, tree.walk(side)):
-            yield from _empty_range(binder) if side is claim.right or not is_midway else ()
+            yield from _empty_range(binder)
             yield from _wrong_index(binder, side, other)
         yield from _wrong_variable(side, other)
     yield from _unused_arguments(claim, setting)
@@ -61,6 +63,7 @@ def _wrong_index(binder: Node, side: Node, other: Node) -> Iterator[str]:
         ):
             if own not in _letters(body):
                 rest = _letters(other) | _letters(_without(side, body))
+                rest |= {plain(x) for x in map(variable_of, tree.walk(body)) if x}
                 for index in sorted(_subscripts(body) & set("ijk") - rest):
                     yield f"It runs over {own}, but its term has the index {index}."
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.manuscript.reading.passages import Passage
@@ -140,6 +141,7 @@ class Outline:
                 chain.posed |= piece.follows_arrow
             listed = [*listed, piece.tokens] if is_symbol(piece.tokens) else []
         for chain in here:
+            chain.qualified |= _has_a_split_number(found)
             chain.special |= _has_remark_with_values(row, found)
             if chain.signs and (remark := _remark(row)):
                 chain.remarks[len(chain.signs) - 1] = remark
@@ -157,6 +159,16 @@ def _remark(row: Tokens) -> str:
         t.words if t.text == r"\text" else spelled([t])
         for t in apart
         if t.text in (r"\text", r"\eqref", r"\ref")
+    )
+
+
+def _has_a_split_number(found: list[Piece]) -> bool:
+    """Does a stop or comma cut digits off a side, as in `0. 5 + 1 = 1.5` or `1 = 0,5 + 0,5`?"""
+    return any(
+        [token.text for token in piece.lead] in (["."], [","])
+        and not (before.signs and piece.signs)
+        and all(token.text.isdigit() for token in (*before.tokens[-1:], *piece.tokens[:1]))
+        for before, piece in pairwise(found)
     )
 
 

@@ -36,7 +36,8 @@ _SHARED = rf"""
     | \\(?P<edge>begin|end)\s*\{{(?!(?:{_DISPLAYS}|IEEEeqnarray)\*?\}})(?P<block>\w+)\*?\}}
     | (?:^[ >]*(?:\*\*|__)|\\(?:textbf|paragraph)\{{)(?P<title>[A-Z][a-z]+)(?=[ ~]*[\d.:*}}(])
     | (?P<case>\bCase[ ~](?:\d|\(?[iI]+\b)
-        | \b(?:[Ff]irst|second|third|other)[ ]case\b | \bConversely\b)
+        | \b(?:[Ff]irst|second|third|other)[ ]case\b | \bConversely\b
+        | ^[ *]*(?:\([a-h]\)|[a-h][.)])[ *])
     | (?P<opener>\$\$?|\\[(\[]|\\begin\s*\{{(?P<environment>(?:{_DISPLAYS}|IEEEeqnarray)\*?)\}})
     | \\[A-Za-z]+ | \\."""
 _IN_TEX = re.compile(

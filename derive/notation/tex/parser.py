@@ -162,6 +162,8 @@ class Parser(Cursor):
             elif self.accept("!"):
                 node = tree.Call("factorial2" if self.accept("!") else "factorial", (node,))
             elif self.accept(r"\%"):
+                if self.next.text.isdigit():
+                    raise self.refuse("% between two numbers is not known notation")
                 node = tree.Div(node, tree.Number("100"))
             else:
                 return node
