@@ -71,7 +71,7 @@ def fit(
         float(evaluate(model[name].expr, seen)) for name in ("estimator", "maximum_likelihood")
     )
     error, notes = None, []
-    if 0 < estimate < 1:
+    if 0 < estimate < 1 and estimate == unbiased:
         error = float(evaluate(model["variance_estimator"].expr, {**seen, pi: estimate})) ** 0.5
     else:
         notes.append("The estimate is on the edge of its range: use the interval.")

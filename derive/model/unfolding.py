@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Basic, Symbol, Tuple, true
+from sympy import Basic, Expr, Ne, Symbol, Tuple, true
 
 from derive.errors import InputError
 from derive.model import cancelled
@@ -12,7 +12,7 @@ from derive.model.conditioning import definition
 from derive.model.entries import NotDerived
 from derive.model.means import Means
 from derive.model.moving import ends_of, facts_inside, is_binder
-from derive.model.names import Definition, Namespace
+from derive.model.names import Definition, Namespace, Result
 from derive.model.variables import Ranged, has_bare
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
@@ -30,6 +30,8 @@ class Unfolding:
         self.scope = scope
         self.relied: list[Callable[[], Verdict]] = []  # checked only when a verdict is wanted
         self.provisos: list[Basic] = []  # the conditions of the results that it names
+        self._values: list[Result] = []  # named results that have no meaning outside their range
+        self._swept: set[str] = set()  # variables of enclosing integrals and limits
 
     def qualified(self, verdict: Verdict) -> Verdict:
         """The verdict on what was written out, no stronger than what that relied on."""
@@ -43,6 +45,9 @@ class Unfolding:
                 if not Assumptions().assuming(proviso).allows(symbols):
                     why = f"It fails where a result that it names needs {plain(proviso)}."
                     return Verdict("undecided", f"{why} {verdict.reason}")
+            if not all(_surely_holds(result, symbols) for result in self._values):
+                why = "It fails where a result that it names may not hold."
+                return Verdict("undecided", f"{why} {verdict.reason}")
             return verdict
         needs = [check() for check in self.relied]
         weak = [need for need in needs if need.status != "proved"]
@@ -70,8 +75,10 @@ class Unfolding:
         A random quantity keeps its name unless `random`, or a binder may move its parameters.
         """
         if is_binder(node):
-            hidden |= bound_by(node)
+            hidden, outer = hidden | (bound := bound_by(node)), self._swept
+            self._swept = outer | bound if node.function in ("Integral", "Limit") else outer - bound
             node = self._in_binder(node, facts, lambda x, f: self.names(x, f, deep, True, hidden))
+            self._swept = outer
         else:
             node = tree.map_children(node, lambda x: self.names(x, facts, deep, random, hidden))
         name, arguments = reference(node)
@@ -109,9 +116,14 @@ class Unfolding:
                 return result.start
             needs = " and ".join(map(plain, provisos))
             raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
-        is_moved = any(bound & {str(x) for x in c.free_symbols} for c in provisos)
-        if can_restart and (is_moved or not result.holds_under(facts)):
+        moved = {c: names for c in provisos if (names := bound & {*map(str, c.free_symbols)})}
+        if can_restart and (moved or not result.holds_under(facts)):
             return result.start
+        for condition, names in moved.items():  # an integral or a limit may skip single points
+            if not (isinstance(condition, Ne) and names <= self._swept):
+                raise NotDerived(f"A result needs {plain(condition)} at each {min(names)}.")
+        if not can_restart:
+            self._values.append(result)
         self.relied.append(lambda: result.verdict)
         self.provisos += provisos
         return known.body
@@ -236,6 +248,11 @@ class Unfolding:
                         f"The law of {x} was written out for {plain(premise)}, which may not hold "
                         f"where {plain(operator)} is used. State the law without that assumption."
                     )
+
+
+def _surely_holds(result: Result, point: dict[str, Expr]) -> bool:
+    """Is the point in the result's range, with no condition in words left to check?"""
+    return result.facts.allows(point) and len(result.provisos()) == len(result.verdict.conditions)
 
 
 def reference(node: Node) -> tuple[str, tuple[Node, ...]]:

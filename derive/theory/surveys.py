@@ -118,6 +118,8 @@ def _likelihood(method: Survey, estimator: str) -> None:
     n, Y, y = method.size, method.count, method.yeses
     estimate = plain(model["estimator"].line)
     weight = Symbol(n) * method.slope**2 / (Symbol(q) * (1 - Symbol(q)))
+    least, greatest = model.facts.bounds(Symbol(pi))
+    clip = f"Min({min(greatest, 1)}, Max({max(least, 0)}, {{}}))".format
     model.section("Staying between 0 and 1")
     model.say(
         f"The estimator can leave the range of `{pi}`. The score has the sign of the estimate less "
@@ -127,10 +129,10 @@ def _likelihood(method: Survey, estimator: str) -> None:
     score = model.derive("score", slope, assume=f"0 < {pi} < 1")
     score.equals(f"{plain(weight)}*({estimate} - {pi})", "differentiate")
     best = unused_name(model, f"{pi}_ML")
-    model.define(best, f"Min(1, Max(0, {estimate}))", show=False)
+    model.define(best, clip(estimate), show=False)
     model.derive("maximum_likelihood", best).by_definition("clip the estimate")
     model.say("Clipping makes it biased.")
-    clipped = plain(model.held_expr(f"Min(1, Max(0, {estimator}))"))
+    clipped = plain(model.held_expr(clip(estimator)))
     model.derive("mean_maximum_likelihood", f"E[{clipped}]").by_definition()
     model.say(f"An exact interval holds each `{pi}` at which neither of these tails is too small.")
     lower = model.derive("lower_tail", f"Pr({Y} <= {y})").by_definition()

@@ -64,6 +64,17 @@ def test_the_top_of_a_range_needs_a_fixed_bottom():
         derive.upper_end(model, maximum="M", end="t", size="n")
 
 
+@pytest.mark.sweep
+def test_a_survey_keeps_to_the_assumed_range():
+    model = Model("Rare trait", "0 <= s <= 1/2")
+    model.variable("R", weights={1: "1/4 + s/2", 0: "3/4 - s/2"})
+    derive.survey(model, yes="R = 1", prevalence="s")
+
+    fit = derive.fit(model, {"yes": 70, "no": 30})
+    assert (fit.estimate["s"], fit.unbiased) == (0.5, pytest.approx(0.9))
+
+
+@pytest.mark.sweep
 def test_a_censored_value_is_truncated_too():
     model = Model("Lives", "T ~ Exponential(rate=r)")
     derive.incomplete_data(model, {"failed": "T = t", "censored": "T > t"}, given="T < 3")

@@ -49,10 +49,10 @@ def test_a_result_is_its_first_line_where_its_condition_fails():
     assert model.verify("total = n + 1", assume="r = 1").status == "proved"
 
 
-@pytest.mark.parametrize(("root", "is_proved"), [(0, False), (2, True)])
-def test_what_cancels_from_an_equation_needs_a_value_at_the_root(root, is_proved):
-    solution = Model("Roots").solve("s", f"x + log(x) = log(x) + {root}", unknowns="x")
-    assert (solution.verdict.status == "proved") == is_proved
+def test_what_cancels_from_an_equation_needs_a_value_at_the_root():
+    assert Model("Roots").solve("s", "x + log(x) = log(x) + 2", unknowns="x").unique
+    with pytest.raises(InputError, match="no solution"):
+        Model("Roots").solve("s", "x + log(x) = log(x)", unknowns="x")
 
 
 def test_the_steps_of_a_chain_are_not_counted_by_its_parameter():

@@ -56,6 +56,18 @@ def test_ruin_against_an_endless_bank(far):
     assert ruin.unique and ruin.function(3) == 1 / 8
 
 
+@pytest.mark.parametrize(
+    ("equations", "assume", "claim"),
+    [
+        ("x(n+2) = x(n+1) + x(n), x(0) = 0, x(1) = 1", "", "answer >= 0"),  # it starts at n = 0
+        ("2*x = k", "x integer, k integer", "answer = floor(answer)"),
+        ("k*x = k", "", "Sum(answer, (k, 0, 1)) = 2"),
+    ],
+)
+def test_a_solution_decides_nothing_where_it_is_none(equations, assume, claim):
+    assert solved(equations, "x", assume).model.verify(claim).status in ("undecided", "tested")
+
+
 def test_a_step_whose_chance_is_assumed_to_be_zero_is_never_taken():
     rows = [[1 / 3, 1 / 3, 1 / 3], [0, "1 - e", "e"], [0, 0, 1]]
     chain = Model("Trap", "e = 0").markov_chain(rows)

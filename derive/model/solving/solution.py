@@ -52,6 +52,9 @@ class Solution(Equations):
         """
         own = [r for r in facts.relations if r not in self.ranges]
         own = [plain(r) for r in own if not self.model.facts.implies(r)]
+        used = sympy.Tuple(*(x for values, _ in found for x in values.values())).free_symbols
+        whole = (self.facts.integers - self.model.facts.integers) & used
+        own += [f"{x} is an integer" for x in sympy.ordered(whole)]
         for number, (values, verdict) in enumerate(found, 1):
             self.solutions.append({})
             verdict = Verdict.by(Axiom.CONJUNCTION, verdict, conditions=own) if own else verdict
