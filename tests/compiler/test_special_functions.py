@@ -23,7 +23,9 @@ QUICK = [sympy.besselj(0, x), sympy.besselk(a, x), sympy.Ei(x), sympy.legendre(n
 OTHERS = [
     *(getattr(sympy, name)(x) for name in EVERYWHERE.split() if name != "Ei"),
     *(f(order, x) for f in CYLINDERS for order in (1, 7, S(-7) / 3, S(5) / 2, n - 3)),
-    *(f(a - 2, x) for f in CYLINDERS[:2]),
+    *(f(a - 2, x) for f in (sympy.besselj, sympy.besseli)),
+    *(f(8 * a - 12, x) for f in CYLINDERS),
+    *(sympy.besselj(S(61) / 2, x), sympy.besseli(S(-7) / 3, x), sympy.besseli(n - 9, x)),
     *(sympy.expint(order, x) for order in (1, 3, n, a)),
     *(f(n, x / 8) for f in (sympy.chebyshevt, sympy.chebyshevu, sympy.hermite_prob)),
     *(sympy.hermite(5 * n, x), sympy.laguerre(n, x), sympy.assoc_laguerre(n, a, x)),

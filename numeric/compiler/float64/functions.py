@@ -72,9 +72,13 @@ class Float64(Bounded):
         if min(c) >= 0:
             (bound,) = self.code.if_needed(x.mid < 0, lambda: [estrin(x.magnitude, sizes)])
             bound = bound.where(x.mid < 0, y.mid * max(errors))
-        else:
-            bound = estrin(x.magnitude, sizes)
-        return y.but(absolute=plus(bound, x.drift, bound))
+            return y.but(absolute=plus(bound, x.drift, bound))
+        varying = x.magnitude * estrin(x.magnitude, sizes[1:])
+        return y.but(absolute=plus(varying + sizes[0], x.drift, varying))
+
+    def rough_polynomial(self, x: Ball, *coefficients: Ball) -> Ball:
+        """What Estrin's scheme gives in doubles, taken as exact."""
+        return self.exact(estrin(self.rough(x), list(map(self.rough, coefficients))))
 
     def centred(self, x: Ball) -> tuple[Ball, Value]:
         x = x.settled()

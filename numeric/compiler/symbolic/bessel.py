@@ -7,9 +7,15 @@ from functools import partial
 import sympy
 from sympy import S, pi
 
-from numeric.compiler.symbolic.fits import T, fitted, of_reciprocal
-from numeric.compiler.symbolic.series import hypergeometric, recurrence, series
-from numeric.compiler.symbolic.special import NOT_REAL, alternation, provided, right_of_zero
+from numeric.compiler.symbolic.fits import T, U, fitted, fitted_family, of_reciprocal
+from numeric.compiler.symbolic.series import recurrence, series
+from numeric.compiler.symbolic.special import (
+    NOT_REAL,
+    alternation,
+    bessel_series,
+    provided,
+    right_of_zero,
+)
 from numeric.graph import (
     HALF,
     ONE,
@@ -24,6 +30,8 @@ from numeric.graph import (
 
 # Where fits in 1/x begin: for the functions that oscillate, and for those that decay.
 WAVES_FROM, DECAY_FROM = 4, 2
+# Beyond doubles, a variable order has Hankel's expansion: from here, and with so many terms.
+HANKEL_FROM, HANKEL_TERMS = 26, 24
 MAX_FITTED_ORDER = 4
 _K = node("index", value="(order)")
 
@@ -60,13 +68,16 @@ class _Order:
 
     def waves_from(self) -> Node:
         """Where `cylinder` becomes accurate."""
-        if self.is_constant:
+        if self.is_constant or self.precision <= 53:
             return as_node(WAVES_FROM)
-        far = select(node("eq", self.base, HALF), WAVES_FROM, _hankel_from(self.precision))
+        far = select(node("eq", self.base, HALF), WAVES_FROM, HANKEL_FROM)
         return self.if_whole(as_node(WAVES_FROM), far)
 
-    def cylinder(self, x: Node, is_second_kind: bool) -> Node:
-        """J or Y by recurrence from the base. For a whole order, that of its size."""
+    def cylinder(self, x: Node, is_second_kind: bool, further: Node = ZERO) -> Node:
+        """J or Y by recurrence from the base, at an order that is some steps further from 0.
+
+        For a whole order, it is that of its size.
+        """
         lag = pi / 2 if is_second_kind else S.Zero
         turn = self.if_negative(self.size * pi, ZERO)
 
@@ -81,36 +92,37 @@ class _Order:
                 whole = either(x, WAVES_FROM, _small_y(n, x, self.precision), whole)
             return self.if_whole(whole, other)
 
-        if self.steps is ZERO:
+        if (steps := self.steps + further) is ZERO:
             return start(0)
-        return recurrence(2 * (self.base + _K) / x, -ONE, _K, start(0), start(1), self.steps)
-
-
-def _hankel_from(precision: int) -> int:
-    return 20 if precision <= 53 else 26
+        return recurrence(2 * (self.base + _K) / x, -ONE, _K, start(0), start(1), steps)
 
 
 def _wave(order: Node, x: Node, phase: Node, precision: int) -> Node:
     """The solution of Bessel's equation that tends to sqrt(2/(pi x)) cos(x - phase): 10.17.3."""
-    if order.op == "const":
-        nu = order.value
-        j, y, angle = sympy.besselj(nu, T), sympy.bessely(nu, T), T - nu * pi / 2 - pi / 4
-        cos, sin, size = sympy.cos(angle), sympy.sin(angle), sympy.sqrt(pi * T / 2)
-        if (nu - S.Half).is_Integer:  # the series ends
-            p, q = (_hankel(order, x, k, int(nu) // 2) for k in (0, 1))
-        else:
-            p = of_reciprocal(size * (j * cos + y * sin), x, WAVES_FROM, precision, 2)
-            q = of_reciprocal(T * size * (y * cos - j * sin), x, WAVES_FROM, precision, 2) / x
+    if order.op == "const" and (order.value - S.Half).is_Integer:  # the series ends
+        p, q = (_hankel(order, x, k, int(order.value) // 2) for k in (0, 1))
+    elif order.op == "const":
+        p, q = (of_reciprocal(f, x, WAVES_FROM, precision, 2) for f in _amplitudes(order.value, T))
+        q /= x
+    elif precision <= 53:
+        shapes = _amplitudes(2 * sympy.sqrt(U), WAVES_FROM / sympy.sqrt(T))
+        p, q = (fitted_family(f, WAVES_FROM**2 / x**2, order**2 / 4) for f in shapes)
+        q /= x
     else:
-        last = 16 if precision <= 53 else 24
-        p, q = (
-            node("within", _hankel(order, x, k, last), _omitted(order, x, 2 * last + 2 + k))
-            for k in (0, 1)
-        )
+        sums = (_hankel(order, x, k, HANKEL_TERMS) for k in (0, 1))
+        rests = (_omitted(order, x, 2 * HANKEL_TERMS + 2 + k) for k in (0, 1))
+        p, q = (node("within", *pair) for pair in zip(sums, rests))
     # The phase is never subtracted from x, which would round it.
     c, s = (_of_phase(name, phase) for name in ("cos", "sin"))
     value = (p * c + q * s) * call("cos", x) + (p * s - q * c) * call("sin", x)
     return value * call("sqrt", 2 / pi / x)
+
+
+def _amplitudes(nu: sympy.Expr, x: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Hankel's P and x Q, which are even in the order and tend to limits."""
+    j, y, angle = sympy.besselj(nu, x), sympy.bessely(nu, x), x - nu * pi / 2 - pi / 4
+    cos, sin, size = sympy.cos(angle), sympy.sin(angle), sympy.sqrt(pi * x / 2)
+    return size * (j * cos + y * sin), x * size * (y * cos - j * sin)
 
 
 def _of_phase(name: str, phase: Node) -> Node:
@@ -142,19 +154,30 @@ def _small_y(n: sympy.Expr, x: Node, precision: int) -> Node:
     return 2 / pi * call("log", x) * x**n * a + b / x**n
 
 
-def _power_series(order: Node, x: Node) -> Node:
-    """10.2.2."""
-    total = hypergeometric([], [ONE, order + 1], -(x**2) / 4, is_positive=False)
-    return (x / 2) ** order / call("gamma", order + 1) * total
+def _by_wronskian(order: _Order, x: Node) -> Node:
+    """J for 0 < x <= nu, from Y at the order nu + m. A negative order must be whole.
+
+    If r solves the recurrence and is 0 and 1 at nu and nu + 1, then J(nu) Y(nu + m) = J(nu + m)
+    Y(nu) - 2 r(nu + m)/(pi x). As r is convex, the first term is below m (nu + 1)/r^2 of it all.
+    """
+    nu, bits = order.size, order.precision
+    m = call("nearest", (nu ** (S.One / 3) + 1) * (bits // 6))
+    r = recurrence(2 * (nu + _K) / x, -ONE, _K, ZERO, ONE, m)
+    share = node("within", ONE, 2 * m * (nu + 1) / r**2)
+    share *= order.if_negative(order.if_whole(ONE, provided(ZERO, ZERO)), ONE)
+    return provided(-2 / pi * share * r / x / order.cylinder(x, True, m), nu + S.One / 16 - x)
 
 
 def besselj(nu: Node, x: Node, precision: int) -> Node:
-    """The recurrence is stable only while the order is below x."""
+    """The series cancels if x is large, and the recurrence is stable only for orders below x."""
     order, size = _Order(nu, precision), call("abs", x)
-    near = _power_series(order.if_whole(order.size, nu), size)
-    start = order.waves_from()
-    start = either(start, order.size, order.size, start)
-    value = either(size, start, near, order.cylinder(size, is_second_kind=False))
+    near, start = bessel_series(order.if_whole(order.size, nu), size, -1), order.waves_from()
+    far, reach = order.cylinder(size, is_second_kind=False), order.size
+    if not order.is_constant or (reach.value > 9 and (nu.value > 0 or nu.value.is_Integer)):
+        far = either(size, order.size, _by_wronskian(order, size), far)
+        mild = either(reach, 9, reach, call("sqrt", 8 * reach + 9))
+        reach = order.if_negative(order.if_whole(mild, reach), mild)
+    value = either(size, either(start, reach, reach, start), near, far)
     flip = order.if_whole(order.if_negative(order.parity(), ONE), ONE)
     return flip * select(node("lt", x, 0), order.parity(), 1) * value
 
@@ -166,21 +189,30 @@ def bessely(nu: Node, x: Node, precision: int) -> Node:
     whole = order.if_negative(order.parity(), ONE) * far
     if sin is ZERO:
         return right_of_zero(x, whole)
-    near = (_power_series(nu, x) * cos - _power_series(-nu, x)) / sin
+    near = (bessel_series(nu, x, -1) * cos - bessel_series(-nu, x, -1)) / sin
     return right_of_zero(x, order.if_whole(whole, either(x, order.waves_from(), near, far)))
 
 
 def besselk(nu: Node, x: Node, precision: int) -> Node:
     """A fit where there is one, and else an integral."""
-    value = _scaled_k(_Order(nu, precision).size, x, precision)
-    if nu.op == "const" and abs(nu.value) <= MAX_FITTED_ORDER:
+    order = _Order(nu, precision)
+    value = _scaled_k(order.size, x, precision)
+    if order.is_constant and order.size.value <= MAX_FITTED_ORDER:
         value = either(x, DECAY_FROM, value, _fitted_k(nu.value, x, precision))
+    elif precision <= 53:
+        shape = _shape_of_k(2 * sympy.sqrt(U), DECAY_FROM / T)
+        first = (fitted_family(shape, DECAY_FROM / x, (order.base + k) ** 2 / 4) for k in (0, 1))
+        far = recurrence(2 * (order.base + _K) / x, ONE, _K, *first, order.steps)
+        value = either(x, DECAY_FROM, value, far / call("sqrt", x))
     return right_of_zero(x, call("exp", -x) * value)
 
 
+def _shape_of_k(nu: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
+    return sympy.besselk(nu, x) * sympy.exp(x) * sympy.sqrt(x)
+
+
 def _fitted_k(nu: sympy.Expr, x: Node, precision: int) -> Node:
-    shape = sympy.besselk(nu, T) * sympy.exp(T) * sympy.sqrt(T)
-    return of_reciprocal(shape, x, DECAY_FROM, precision) / call("sqrt", x)
+    return of_reciprocal(_shape_of_k(nu, T), x, DECAY_FROM, precision) / call("sqrt", x)
 
 
 def _scaled_k(nu: Node, x: Node, precision: int) -> Node:
@@ -201,12 +233,14 @@ def _scaled_k(nu: Node, x: Node, precision: int) -> Node:
     def fall(t: Node) -> Node:
         return -x * call("expm1", t) ** 2 / (2 * call("expm1", t) + 2)
 
+    # The terms are taken relative to the largest, which may be far beyond a double.
     t, end = _K * h, count * h
-    term = call("exp", fall(t)) * (ONE if nu is ZERO else call("cosh", nu * t))
-    total = h * (HALF + node("sum", term, 1, count, _K))
+    peak = ZERO if nu is ZERO else call("guess", x - radius + nu * call("asinh", nu / x))
+    term = call("exp", fall(t) + nu * t - peak) * (1 + call("exp", -2 * nu * t)) / 2
+    total = h * (call("exp", -peak) / 2 + node("sum", term, 1, count, _K))
     slope = x * call("sinh", end) - nu
-    error = total * sympy.exp(-digits) + call("exp", fall(end) + nu * end) / slope
-    return provided(node("within", total, error), slope)
+    error = total * sympy.exp(-digits) + call("exp", fall(end) + nu * end - peak) / slope
+    return call("exp", peak) * provided(node("within", total, error), slope)
 
 
 def _airy(function: type, phase: sympy.Expr, x: Node, precision: int) -> Node:

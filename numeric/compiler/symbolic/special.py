@@ -5,6 +5,7 @@ These forms use operations of their own:
 | `provided(x, c)` | x, but unknown where the condition fails                      |
 | `guess(x)`       | some double near x, taken as exact                            |
 | `within(x, e)`   | a number within the absolute value of e from x                |
+| `rough_polynomial` | a guess at a polynomial, in the first tier only             |
 | `quotient(x, m)` | the floor of x/m                                              |
 | `positive(x)`    | x, which an arithmetic may refuse unless it is positive       |
 | `legendre(a, x)` | the continued fraction x^a e^-x / uppergamma(a, x)            |
@@ -30,6 +31,7 @@ from numeric.graph import (
     coefficient,
     either,
     factors,
+    is_integer,
     mul,
     node,
     rebuilt,
@@ -238,9 +240,23 @@ def _incomplete_beta(a: Node, b: Node, x: Node) -> Node:
     return provided(either(x, switch, tail, whole * (1 - tail / whole)), a, b)
 
 
+def bessel_series(order: Node, x: Node, sign: int) -> Node:
+    """The power series of I, or with the sign -1 of J. A negative order must not be whole."""
+    y, z = order + 1, sign * x**2 / 4
+    front = ONE if order is ZERO else (x / 2) ** order
+    right = hypergeometric([], [ONE, y], z, is_positive=sign > 0) / call("gamma", y)
+    if order.op == "const" and y.value > 0:
+        return front * right
+    reflected = call("sin", PI * y) * call("gamma", -order) / PI
+    left = reflected * hypergeometric([], [ONE, y], z, is_positive=False)
+    return front * (left if order.op == "const" else either(y, 0, left, right))
+
+
 def _besseli(order: Node, x: Node) -> Node:
-    front = ONE if order is ZERO else (x / 2) ** order / call("gamma", order + 1)
-    return front * hypergeometric([], [ONE, order + 1], x**2 / 4)
+    if order.op == "const":
+        return bessel_series(as_node(abs(order.value)) if is_integer(order) else order, x, 1)
+    reflected = select(node("eq", order, call("nearest", order)), -order, order)
+    return bessel_series(either(order, -HALF, reflected, order), x, 1)
 
 
 def _root(
