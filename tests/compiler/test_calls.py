@@ -3,6 +3,7 @@
 import math
 import signal
 
+import flint
 import mpmath
 import numpy as np
 import pytest
@@ -177,6 +178,25 @@ def test_scalar_functions_of_matrices_run_as_matrix_operations(size, monkeypatch
         close(found[0], float(value))
         close(found[1], np.array(column.tolist(), float))
         close(found[2], vector**2 / (root**2).sum())
+
+
+@pytest.mark.parametrize("size", [13, pytest.param(67, marks=pytest.mark.sweep)])
+def test_larger_products_and_solves_are_accurate_without_arb(size, monkeypatch):
+    monkeypatch.setattr("numeric.compiler.matrices.formulas.by_arb", None)
+    A, B, C = (MatrixSymbol(name, size, size) for name in "ABC")
+    v = MatrixSymbol("v", size, 1)
+    f = lambdify([A, B, C, v], [A * B - C, A * v, A.inv() * v, (A + B).inv() * B])
+    plain, other = np.random.default_rng(0).normal(size=(2, size, size))
+    left, _, right = np.linalg.svd(plain)
+    scales = np.geomspace(1, 1e-9, size)
+    triangle = np.triu(plain / 4, 1) + np.eye(size)
+    for matrix in plain, left * scales @ right, plain * scales, triangle:
+        values = matrix, other, (matrix @ other).astype("f4"), other[:, :1].copy()
+        with flint.ctx.workprec(1200):
+            a, b, c, u = (flint.arb_mat(y.tolist()) for y in values)
+            expected = a * b - c, a * u, a.solve(u), (a + b).solve(b)
+        for found, exact in zip(f(*values), expected):
+            close(found, np.array(exact.tolist(), float))
 
 
 def test_determinants_that_machine_code_leaves_are_found_by_arb():

@@ -71,7 +71,7 @@ class Entry:
 
     def where(self, mask: Value, other: Entry) -> Entry:
         head, tail, radius = (a.where(mask, b) for a, b in zip(self.parts, other.parts))
-        return Entry(head, tail, radius)
+        return Entry(head, tail, radius, self.is_exact and other.is_exact)
 
     def splat(self, width: int) -> Entry:
         head, tail, radius = (part.splat(width) for part in self.parts)

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,18 +14,16 @@ import sympy
 from numeric.compiler.arithmetic import TOLERANCE
 from numeric.compiler.double_double.doubled import Doubled, ldexp
 from numeric.compiler.emitter import Emitter
-from numeric.compiler.float64.ball import UNIT
 from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.kernel import Program
 from numeric.compiler.matrices.algebra import operand_name
 from numeric.compiler.matrices.balls import Entry, EntryCell
+from numeric.compiler.matrices.products import product
+from numeric.compiler.matrices.solves import eliminated, solution
 from numeric.compiler.primitives import binade
 from numeric.compiler.symbolic.lower import lower
 from numeric.graph import node
-
-# Elimination widens the bounds at each step, so a larger system is first made nearly diagonal.
-MAX_PLAIN_SOLVE = 32
 
 
 class Workspace:
@@ -41,10 +38,7 @@ class Workspace:
 
     def filled(self, shape: Sequence[int], entry: Callable[[Value, Value, int], Entry]) -> Any:
         """A new matrix, from its entries at a row and column and in the next rows of a vector."""
-        matrix = self.empty(shape)
-        with self.code.count(0, shape[1]) as j, self.code.count(0, shape[0], matrix.width) as i:
-            matrix.put(i, j, entry(i, j, matrix.width))
-        return matrix
+        return self.empty(shape).fill(entry)
 
     def empty(self, shape: Sequence[int]) -> NativeMatrix:
         rows, columns = shape
@@ -119,14 +113,6 @@ def _width(rows: int) -> int:
     return LANES if rows > 4 else 4 if rows > 1 else 1
 
 
-def _lane_sum(x: Value) -> Value:
-    while x.width > 2:
-        half = x.width // 2
-        x = x.shuffled(x, range(half)) + x.shuffled(x, range(half, x.width))
-    first, second = (x.code.pure("double", 1, f"extractelement {x}, i32 {k}") for k in (0, 1))
-    return first + second
-
-
 def _rows(first: Value, width: int) -> Value:
     return first if width == 1 else first.splat(width) + first.code.lanes(width)
 
@@ -146,7 +132,11 @@ class NativeMatrix:
     def width(self) -> int:
         return _width(self.shape[0])
 
-    def _place(self, i: Any, j: Any) -> Value:
+    def rows_from(self, i: Value) -> Value:
+        """The numbers of a vector of rows."""
+        return _rows(i, self.width)
+
+    def place(self, i: Any, j: Any) -> Value:
         return self.address.offset(j * self.strides[1]).offset(i * self.strides[0])
 
     def at(self, i: Any, j: Any, width: int = 1) -> Entry:
@@ -154,9 +144,9 @@ class NativeMatrix:
 
         def part(offset: int) -> Value:
             if width == 1 or self.is_padded:
-                return self._place(i, j).offset(offset).load("double", width)
+                return self.place(i, j).offset(offset).load("double", width)
             rows = _rows(i, width).at_most(self.shape[0] - 1)
-            top = self._place(0, j).offset(offset)
+            top = self.place(0, j).offset(offset)
             return top.offset(rows * self.strides[0]).gather().as_double()
 
         if not self.plane:
@@ -164,8 +154,14 @@ class NativeMatrix:
         return Entry(part(0), part(self.plane), part(2 * self.plane))
 
     def put(self, i: Any, j: Any, x: Entry) -> None:
-        for k, part in enumerate(x.normalised().parts):
-            self._place(i, j).offset(k * self.plane).store(part)
+        for k, part in enumerate(x.normalised().parts if self.plane else [x.head]):
+            self.place(i, j).offset(k * self.plane).store(part)
+
+    def fill(self, entry: Callable[[Value, Value, int], Entry]) -> NativeMatrix:
+        code = self.space.code
+        with code.count(0, self.shape[1]) as j, code.count(0, self.shape[0], self.width) as i:
+            self.put(i, j, entry(i, j, self.width))
+        return self
 
     def centre(self) -> NativeMatrix:
         """The heads alone, taken as exact."""
@@ -176,7 +172,7 @@ class NativeMatrix:
         return replace(self, shape=(columns, rows), strides=(across, down), is_padded=False)
 
     def entry(self, i: int, j: int) -> NativeMatrix:
-        return replace(self, address=self._place(i, j), shape=(1, 1))
+        return replace(self, address=self.place(i, j), shape=(1, 1))
 
     def __add__(self, other: NativeMatrix) -> NativeMatrix:
         return self.space.filled(self.shape, lambda *place: self.at(*place) + other.at(*place))
@@ -198,61 +194,34 @@ class NativeMatrix:
         return self.space.filled(self.shape, lambda *place: self.at(*place) * factor)
 
     def __matmul__(self, other: NativeMatrix) -> NativeMatrix:
-        code, shape = self.space.code, (self.shape[0], other.shape[1])
-        is_contiguous = self.strides[1] == other.strides[0] == 1 and self.shape[1] >= LANES
-        if is_contiguous and not self.plane and code.has_fma:
-            result = self.space.filled(shape, self.space.zeros)
-            with code.count(0, shape[1]) as j, code.count(0, shape[0]) as i:
-                x, is_tiny = self._dot_along_row(other, i, j)
-                result.put(i, j, x)
-                with code.when(is_tiny, is_rare=True):
-                    result.put(i, j, self._dot(other, i, j, 1))
-            return result
-        is_reused = shape[1] > 2 and not self.is_padded
-        left = self.space.filled(self.shape, self.at) if is_reused else self
-        return self.space.filled(
-            shape, partial((left if self.plane else left.centre())._dot, other)
-        )
+        return product(self, other)
 
-    def _dot(self, other: NativeMatrix, i: Value, j: Value, width: int) -> Entry:
-        """Some rows times a column."""
-        total = EntryCell(self.space.zero(width))
-        with self.space.code.count(0, self.shape[1]) as k:
-            total.set(total.get().plus_product(self.at(i, k, width), other.at(k, j).splat(width)))
+    def padded(self) -> NativeMatrix:
+        """The same matrix, laid out in whole vectors down its columns."""
+        if self.is_padded:
+            return self
+        copy = self.space.empty(self.shape)
+        return (copy if self.plane else copy.centre()).fill(self.at)
+
+    def row_sums(self, i: Value) -> Value:
+        """The sum of the sizes of the heads, in each of a vector of rows."""
+        total = Variable(self.space.zero(self.width).head)
+        with self.space.code.count(0, self.shape[1]) as j:
+            total.set(total.get() + abs(self.at(i, j, self.width).head))
         return total.get()
 
-    def _dot_along_row(self, other: NativeMatrix, i: Value, j: Value) -> tuple[Entry, Value]:
-        """An exact row times a column, and whether underflow may have spoilt that.
+    def largest_in_columns(self) -> NativeMatrix:
+        """A row of bounds on the sizes of the entries. Unlike `at_least`, integers keep a nan."""
 
-        The products are added to an offset that is larger than their sum. So each addition is
-        undone exactly by a subtraction, and one FMA finds what it rounded off.
-        """
-        code, n, zero = self.space.code, self.shape[1], self.space.zero(LANES)
-        row, column = (replace(x, is_padded=True) for x in (self.transposed(), other))
+        def entry(_: Value, j: Value, width: int) -> Entry:
+            largest = Variable(j.lift(0))
+            with self.space.code.count(0, self.shape[0]) as i:
+                x = self.at(i, j)
+                size = abs(x.head if x.is_exact else abs(x.head) + abs(x.tail) + x.radius)
+                largest.set(size.bits().intrinsic("smax", largest.get()))
+            return Entry.exact(largest.get().as_double())
 
-        def each_block(step: Callable[[Value, Entry], None]) -> None:
-            with code.count(0, n - n % LANES, LANES) as k:
-                step(row.at(k, i, LANES).head, column.at(k, j, LANES))
-            if n % LANES:  # the last block overlaps the one before
-                b = column.at(n - LANES, j, LANES).where(code.lanes(LANES) >= -n % LANES, zero)
-                step(row.at(n - LANES, i, LANES).head, b)
-
-        sizes, low, spread = (Variable(zero.head) for _ in range(3))
-        each_block(lambda a, b: sizes.set(abs(a).fma(abs(b.head), sizes.get())))
-        size = _lane_sum(sizes.get())
-        high = Variable(offset := (size * 4).splat(LANES))
-
-        def add(a: Value, b: Entry) -> None:
-            high.set(after := a.fma(b.head, before := high.get()))
-            rest = a.fma(b.head, before - after)
-            low.set(low.get() + (a.fma(b.tail, rest) if other.plane else rest))
-            if other.plane:
-                spread.set(abs(a).fma(b.radius, spread.get()))
-
-        each_block(add)
-        radius = size * (8 * (n + LANES) * (n / LANES + 8) * UNIT**2)
-        radius = radius + _lane_sum(spread.get()) if other.plane else radius
-        return Entry(_lane_sum(high.get() - offset), _lane_sum(low.get()), radius), size < 2.0**-800
+        return self.space.filled((1, self.shape[1]), entry)
 
     def trace(self) -> NativeMatrix:
         total = EntryCell(self.space.zero(1))
@@ -261,56 +230,10 @@ class NativeMatrix:
         return self.space.scalar(total.get())
 
     def solved(self, right: NativeMatrix) -> NativeMatrix:
-        if self.shape[0] <= MAX_PLAIN_SOLVE:
-            return self._eliminated(right)
-        rough = self._eliminated(self.space.identity(self.shape, 1)).centre()
-        return (rough @ self)._eliminated(rough @ right)
+        return solution(self, right)
 
     def determinant(self) -> NativeMatrix:
-        return self._eliminated(None)
-
-    def _eliminated(self, right: NativeMatrix | None) -> NativeMatrix:
-        """A solution by Gauss-Jordan elimination, or with no right side the determinant."""
-        space, code, n, width = self.space, self.space.code, self.shape[0], self.width
-        sides = [space.filled(x.shape, x.at) for x in (self, right) if x]
-        work, zero = sides[0], space.zero(width)
-        product = EntryCell(Entry.exact(code.constant(1)))
-        with code.count(0, n) as k:
-            best = work._pivot_row(k)
-            with code.when(best.ne(k)):
-                product.set(-product.get())
-                for side in sides:
-                    side._swap(k, best, k if side is work else 0)
-            pivot, top = work.at(k, k), 0 if right else k & -width
-            product.set(product.get() * pivot)
-            inverse = pivot.reciprocal().splat(width)
-            with code.count(top, n, width) as i:
-                is_pivot = _rows(i, width).eq(k.splat(width))
-                work.put(i, k, inverse.where(is_pivot, -work.at(i, k, width) * inverse))
-            for side in sides:
-                with code.count(k + 1 if side is work else 0, side.shape[1]) as j:
-                    factor = side.at(k, j).splat(width)
-                    with code.count(top, n, width) as i:
-                        old = side.at(i, j, width)
-                        old = zero.where(_rows(i, width).eq(k.splat(width)), old) if right else old
-                        side.put(i, j, old.plus_product(work.at(i, k, width), factor))
-        return sides[1] if right else space.scalar(product.get())
-
-    def _pivot_row(self, k: Value) -> Value:
-        best, largest = Variable(k), Variable(abs(self.at(k, k).head))
-        with self.space.code.count(k + 1, self.shape[0]) as i:
-            size = abs(self.at(i, k).head)
-            best.set(i.where(size > largest.get(), best.get()))
-            largest.set(size.at_least(largest.get()))
-        return best.get()
-
-    def _swap(self, a: Value, b: Value, first: Value | int) -> None:
-        with self.space.code.count(first, self.shape[1]) as j:
-            for k in range(3):
-                p, q = (self._place(i, j).offset(k * self.plane) for i in (a, b))
-                x, y = p.load(), q.load()
-                p.store(y)
-                q.store(x)
+        return eliminated(self, None)
 
     def written(self, address: Value) -> Value:
         """Store as a C-ordered array of doubles. True if each is within the tolerance."""

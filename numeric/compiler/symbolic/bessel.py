@@ -201,8 +201,8 @@ def besselk(nu: Node, x: Node, precision: int) -> Node:
         value = either(x, DECAY_FROM, value, _fitted_k(nu.value, x, precision))
     elif precision <= 53:
         shape = _shape_of_k(2 * sympy.sqrt(U), DECAY_FROM / T)
-        first = (fitted_family(shape, DECAY_FROM / x, (order.base + k) ** 2 / 4) for k in (0, 1))
-        far = recurrence(2 * (order.base + _K) / x, ONE, _K, *first, order.steps)
+        k0, k1 = (fitted_family(shape, DECAY_FROM / x, (order.base + k) ** 2 / 4) for k in (0, 1))
+        far = recurrence(2 * (order.base + _K) / x, ONE, _K, k0, k1, order.steps)
         value = either(x, DECAY_FROM, value, far / call("sqrt", x))
     return right_of_zero(x, call("exp", -x) * value)
 
