@@ -252,9 +252,22 @@ def test_edge_values_agree_with_the_reference_evaluator(seed, monkeypatch):
     assert not [(points[i], found[i], expected[i]) for i in np.flatnonzero(~is_right)], expr
 
 
+def derivative_case(seed):
+    """A derivative of the kind that likelihoods have, with much to cancel."""
+    draw = random.Random(seed)
+    u = draw.choice([x, -x, x / 3 + y - n / 9, x * y / 5])
+    pool = [y, 1 - y, u, sympy.exp(u), sympy.exp(-u), 1 + sympy.exp(u), 1 + sympy.erf(u / 9)]
+    for _ in range(4):
+        a, b = draw.sample(pool, 2)
+        pool.append(draw.choice([a + b, a - b, a * b, a / b, a / (a + b), y * sympy.log(a**2)]))
+    return (pool[-1] + pool[-2]).diff(x, draw.randrange(3)), [point(draw) for _ in range(20)]
+
+
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch):
-    expr, points = case(seed + 2 * 10**6)
+    expr, points = derivative_case(seed) if seed % 2 else case(seed + 2 * 10**6)
+    # Rows that repeat make the same errors, which then add up.
+    copies = 1 if expr.has(sympy.Sum, sympy.Product) or seed % 8 != 1 else 600
     points += [(at[1] % 3, at[0] % 3, at[2] % 9) for at in points]
     rows = [(at, truth(expr, at, 2500), truth(expr, at, 1200)) for at in points if is_tame(at[:2])]
     rows = [
@@ -278,10 +291,11 @@ def test_no_sum_over_data_misses_and_each_tier_keeps_its_bound(seed, monkeypatch
             mp.fsum(value * at[0] * at[1] for at, value in rows),
             mp.fsum(value - mean for _, value in rows),
         ]
+        exact = [value * copies for value in exact]
     seen = []
     monkeypatch.setattr(data_sums, "Summation", lambda *args: seen.append(args) or Summation(*args))
-    sums = [held.Sum(t, (i, 0, len(rows) - 1)) for t in terms]
-    columns = map(np.array, zip(*(at for at, _ in rows)))
+    sums = [held.Sum(t, (i, 0, len(rows) * copies - 1)) for t in terms]
+    columns = map(np.array, zip(*(at for at, _ in rows * copies)))
     found = numeric.lambdify([*data, centre], sums)(*columns, mean)
     with mp.workprec(2500):
         assert all(abs(a - b) <= 1e-12 * abs(b) for a, b in zip(found, exact)), expr
