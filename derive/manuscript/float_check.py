@@ -149,6 +149,11 @@ class Screen:
         for_negatives = holds[SIGNED].sum() > 1 and not holds[POSITIVE].any()
         return Look.MIXED if for_negatives or holds.sum() > 0.22 * seen.sum() else Look.FALSE
 
+    def has_gaps(self, node: Node) -> bool:
+        """Is it a real number at some of the allowed points, but not at all?"""
+        gaps = np.isnan(self.values(node)[self.allowed])
+        return bool(gaps.any() and not gaps.all())
+
     def is_convincing(self, left: Node, right: Node) -> bool:
         """Do the sides agree at so many points that one of thousands of guesses would not?"""
         seen, holds = self.compare(left, "=", right)

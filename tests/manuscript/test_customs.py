@@ -51,6 +51,25 @@ STEPS = [
         "2a",
         ["3a"],
     ),
+    (r"If $y_i \sim N(a, 1)$ $$p(y|a) = \prod_{i=1}^n p(y_i|a)$$", "i=1", ["i=2"]),
+    (
+        r"\begin{equation} \label{a} S/v = 2 m + 1 \end{equation}"
+        r"$$\frac{S}{2} \overset{\eqref{a}}{=} v m + \frac{v}{2}$$",
+        "v m",
+        ["2 v m", "m"],
+    ),
+    (
+        r"\begin{equation} \label{a} X^T X b = X^T y \end{equation}"
+        r"$$b^T X^T X b \overset{\eqref{a}}{=} y^T X b$$",
+        "y^T X b",
+        ["y^T y", "-y^T X b"],
+    ),
+    (
+        r"$$\mathcal{N}(x \mid m, \Lambda^{-1}) = \frac{|\Lambda|^{1/2}}{(2\pi)^{D/2}}"
+        r"\exp\left(-\frac12 (x - m)^T \Lambda (x - m)\right)$$",
+        r"\Lambda (x",
+        [r"\Lambda^{-1} (x", r"2 \Lambda (x"],
+    ),
 ]
 
 
@@ -75,3 +94,12 @@ def test_a_step_is_proved_but_not_its_slips(statuses, text, part, slips):
 )
 def test_a_custom_is_not_stretched(statuses, text):
     assert statuses(text)[-1] not in ("proved", "tested")
+
+
+def test_a_sum_of_matrices_is_tested_on_three_terms(checked):
+    text = r"""$$\sum_{i=1}^n (\mathbf{x}_i - \bar{\mathbf{x}}) (\mathbf{y}_i - \mathbf{c})^T
+        = \sum_{i=1}^n %s - n \bar{\mathbf{x}} \bar{\mathbf{y}}^T$$"""
+    (step,) = checked(text % r"\mathbf{x}_i \mathbf{y}_i^T")
+    assert (step.status, step.reason) == ("tested", "It holds for sums of three terms.")
+    for slip in (r"\mathbf{y}_i \mathbf{x}_i^T", r"\mathbf{x}_i \mathbf{y}_1^T"):
+        assert checked(text % slip)[0].status not in ("proved", "tested")

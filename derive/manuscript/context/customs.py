@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from derive.manuscript.claims import WrittenClaim, unbracketed
-from derive.manuscript.context.definitions import Glossary, Rewriting, spans_of_data
+from derive.manuscript.context.definitions import Glossary, Rewriting, samples
 from derive.manuscript.context.probability import is_whole
 from derive.manuscript.linear import is_moment
 from derive.notation import plain, read, tree
@@ -20,9 +20,8 @@ Rule = Callable[[Node], Node | None]  # what to write for a part of a formula, i
 Custom = Iterator[tuple[str, Rule]]
 
 _ONE, _TWO = tree.Number("1"), tree.Number("2")
-_DIVERGENCE = re.compile(
-    r"(?P<of>[A-Za-z])(\(.*\))?(\|\||\\\||\\parallel ?)(?P<to>[A-Za-z])(\(.*\))?"
-)
+_DENSITY = r"([A-Za-z](?:_\w)?)(?:\([^()|]*\))?"
+_DIVERGENCE = re.compile(rf"{_DENSITY}(?:\|\||\\\||\\parallel ?){_DENSITY}")
 
 
 def customs(claim: WrittenClaim, glossary: Glossary, is_sample: bool) -> list[Rewriting]:
@@ -155,7 +154,7 @@ def _compared(divergence: tree.Apply) -> tuple[str, str]:
     """The p and q of `KL(P || Q)`."""
     texts = (x.text for x in tree.walk(divergence) if isinstance(x, tree.Text))
     found = _DIVERGENCE.fullmatch(next(texts, ""))
-    return (found["of"].lower(), found["to"].lower()) if found else ("", "")
+    return (found[1].lower(), found[2].lower()) if found else ("", "")
 
 
 def _moments(parts: list[Node]) -> Custom:
@@ -190,11 +189,11 @@ def _unconditional(node: Node) -> Node | None:
 def _sample_moments(claim: WrittenClaim, glossary: Glossary) -> Custom:
     """s_x^2 and s_xy, of data that the step sums from 1 to n."""
     names = [x for x in claim.names if re.fullmatch("s_[a-z]{1,2}", x)]
-    spans = spans_of_data(claim) if names else {}
+    spans = samples(claim) if names else {}
     for name in sorted(names):
         x, y, symbol = name[2], name[-1], tree.Name(name)
         is_defined = glossary.concerning(WrittenClaim(symbol, "=", tree.Pow(symbol, _TWO)))
-        if not is_defined and x in spans and spans[x] == spans.get(y) and spans[x][0] == _ONE:
+        if not is_defined and x in spans and spans[x] == spans.get(y):
             formula = read(f"Sum(({x}[k] - {x}bar)*({y}[k] - {y}bar), (k, 1, N))/(N - 1)")
             value = replaced(unbracketed(formula), {tree.Name("N"): spans[x][1]})
             if len(name) == 4:
@@ -208,9 +207,9 @@ def _likelihoods(claim: WrittenClaim) -> Custom:
     for part in claim.parts():
         match part:
             case tree.Operator("p" | "f" as name, (tree.Name(data) as y,), given) if given:
-                if ends := spans_of_data(claim).get(data):
+                if ends := samples(claim).get(data):
                     index = tree.Name("i")
                     term = tree.Operator(name, (tree.Index(y, (index,)),), given)
                     whole = tree.Call("Product", (term, tree.Items((index, *ends))))
                     if "i" not in all_names(tree.Items((*given, *ends))):
-                        yield f"the {data}[i] independent", _exchange(part, whole)
+                        yield f"the {data}[i] conditionally independent", _exchange(part, whole)

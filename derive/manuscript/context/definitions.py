@@ -38,6 +38,8 @@ class Definition(NamedTuple):
             return None
         if node == self.quantity:
             return self.value
+        if isinstance(node, tree.Add | tree.Mul):
+            return _within(node, tree.children(self.quantity), self.value)
         if not self.places or _key(node) != _key(self.quantity):
             return None
         pairs = list(zip(_arguments(self.quantity), _arguments(node)))
@@ -66,6 +68,15 @@ class Definition(NamedTuple):
             if self.line
             else f"{name} the mean of {name.rpartition('bar')[0]}"
         )
+
+
+def _within(node: tree.Add | tree.Mul, run: list[Node], value: Node) -> Node | None:
+    """A longer sum or product, with a value in place of these neighbouring terms or factors."""
+    parts = tree.children(node)
+    for k in range(len(parts) - len(run) + 1):
+        if parts[k : k + len(run)] == run:
+            return type(node)((*parts[:k], value, *parts[k + len(run) :]))
+    return None
 
 
 class Rewriting(NamedTuple):
@@ -219,6 +230,13 @@ def spans_of_data(claim: WrittenClaim) -> dict[str, tuple[Node, ...]]:
                     if isinstance(x, tree.Index) and x.indices == (index,):
                         spans[x.base.text].add(tuple(limits))
     return {data: ends for data, (ends, *others) in spans.items() if not others}
+
+
+def samples(claim: WrittenClaim) -> dict[str, tuple[Node, ...]]:
+    """The same, for data that it takes whole: from 1 to a symbol."""
+    spans = spans_of_data(claim).items()
+    first = tree.Number("1")
+    return {x: ends for x, ends in spans if ends[0] == first and isinstance(ends[1], tree.Name)}
 
 
 def means(claim: WrittenClaim) -> list[Definition]:

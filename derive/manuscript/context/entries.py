@@ -8,7 +8,7 @@ from sympy import MatrixBase
 
 from derive.errors import InputError
 from derive.manuscript.claims import WrittenClaim, unbracketed
-from derive.manuscript.context.definitions import Rewriting, spans_of_data
+from derive.manuscript.context.definitions import Rewriting, samples
 from derive.manuscript.context.matrices import is_matrix_algebra, letter_of
 from derive.notation import from_sympy, to_sympy, tree
 from derive.notation.tex.shapes import all_names, free_names, map_operands, product, replaced, total
@@ -26,7 +26,7 @@ def rules_of_entries(claim: WrittenClaim, matrices: Collection[str]) -> Iterator
     """The rewritings that take a claim of matrix algebra to one of numbers."""
     if any(map(_is_matrix, claim.parts())):
         yield Rewriting("the entries are numbers", partial(_as_number, matrices), is_last=False)
-    spans = spans_of_data(claim)
+    spans = samples(claim)
     transposed = {tree.children(x)[0] for x in claim.parts() if _is_call(x, "transpose")}
     if vectors := sorted(x for x in spans if tree.Name(x) in transposed):
         name = ", ".join(f"{x} the vector of the {x}[i]" for x in vectors)

@@ -46,7 +46,7 @@ class LawsInForce:
         match node:
             case tree.Operator("p", (point,), given) if (statement := self.of(point)) and given:
                 # The density of y given its own parameters, and not that of a parameter given y.
-                known = set(map(plain, given))
+                known = {plain(x.base if isinstance(x, tree.Pow) else x) for x in given}
                 names = statement.laws[0].names if statement.laws else set()
                 is_all = all(x in known or not self.of(tree.Name(x)) for x in names)
                 return (statement, point) if known <= names and is_all else None

@@ -149,7 +149,8 @@ def with_products(node: Node, matrices: Collection[str]) -> Node:
             return replace(node, factors=tuple(map(unprimed, factors)))
         case tree.Apply(tree.Name(name), (argument,)) if "inverse" in name:
             stem = name.replace("inverse", "")
-            if letter_of(stem) in {*matrices, *_USUALLY_MATRICES} and stem[0].isupper():
+            is_matrix = letter_of(stem) in {*matrices, *_USUALLY_MATRICES}
+            if stem[0].isupper() and (is_matrix or is_matrix_algebra(argument, matrices)):
                 inverse = tree.Pow(tree.Name(stem), tree.Neg(tree.Number("1")))
                 return tree.Mul((inverse, tree.Group(argument)))
     return node

@@ -32,9 +32,17 @@ from derive.manuscript.context.definitions import (
 )
 from derive.manuscript.context.entries import rules_of_entries
 from derive.manuscript.context.expectations import rules_of_expectation
+from derive.manuscript.context.multivariate import normal_densities
 from derive.manuscript.context.probability import rules_of_probability
 from derive.manuscript.float_check import Look
-from derive.manuscript.judging import approximations, law_steps, misprints, optima, rounding
+from derive.manuscript.judging import (
+    approximations,
+    citations,
+    law_steps,
+    misprints,
+    optima,
+    rounding,
+)
 from derive.manuscript.judging.doubts import INFERRED_SHAPES, doubts
 from derive.manuscript.judging.evidence import (
     TINY,
@@ -67,7 +75,7 @@ def best_reading(readings: Sequence[WrittenClaim], decide: Callable[[WrittenClai
     steps = []
     for reading in readings:
         steps.append(replace(decide(reading.map(unbracketed)), read_as=str(reading)))
-        if steps[-1].status == "proved":
+        if steps[-1].status == "proved" or (steps[-1].status in HOLDS and reading.sign != "="):
             break
     order = (*HOLDS, "undecided", "skipped", "doubtful", "refuted")
     return min(steps, key=lambda step: order.index(step.status))
@@ -263,19 +271,20 @@ class Judge:
 
     def _premises(self, claim: WrittenClaim) -> list[Premise]:
         """What may be put into a claim: first what it cites, and then what is in scope."""
-        parts = list(claim.parts()) if self.setting.cited else []
-        cited = [x for x in self.setting.cited if any(map(x.value_at, parts))]
+        has_matrices = self.setting.trial.has_matrices(claim)
+        cited = citations.uses(self.setting.cited, claim, commutes=not has_matrices)
+        continued = [x for x in self.continued if x.value != claim.right]
         defined = self.setting.scope.glossary.concerning(claim)
         laws, rules = self.setting.laws, rules_of_probability(claim)
-        if not (claim.is_explicit or self.setting.trial.has_matrices(claim)):
+        if not (claim.is_explicit or has_matrices):
             rules += laws.rewritings(claim)
             rules += rules_of_expectation(claim, laws, self.setting.trial.fixed)
         scope = self.setting.scope
-        if self.setting.trial.has_matrices(claim):
-            rules += rules_of_entries(claim, scope.matrices)
+        if has_matrices:
+            rules += [*rules_of_entries(claim, scope.matrices), *normal_densities(claim)]
         is_sample = scope.has_independence or any("[]" in name for name in laws.statements)
         rules += customs(claim, self.setting.anywhere, is_sample)
-        return [*cited, *self.continued, *defined, *means(claim), *rules]
+        return [*cited, *continued, *defined, *means(claim), *rules]
 
     def _by_definitions(self, expansion: Expansion) -> Step | None:
         claim, used = expansion

@@ -154,7 +154,7 @@ class Trial:
             return as_step(verdict, self._presumed(attempts[0]))
         if not _is_rational(attempts[0].linear) and (found := self._identity(attempts, seconds)):
             attempt, verdict = found
-            if not any(isinstance(x, tree.Index | tree.Apply) for x in attempt.linear.parts()):
+            if self._may_be_defined(attempt):
                 always = self._verify(attempt.linear, attempt.more, seconds / 20)
                 verdict = always if always.theorem else verdict
             return as_step(verdict, self._presumed(attempt))
@@ -201,6 +201,18 @@ class Trial:
             ):
                 form = implied_ranges.with_positive_functions(linear, positive)
                 yield _Attempt(form, more.plus(scales), positive, presumed)
+
+    def _may_be_defined(self, attempt: _Attempt) -> bool:
+        """Is it worth asking for a proof that both sides have a value throughout the range?"""
+        linear = self._eliminated(attempt.linear)
+        if any(isinstance(x, tree.Index | tree.Apply) for x in linear.parts()):
+            return False
+        if any(map(has_calculus, linear.sides)):
+            return True
+        whole = {*attempt.more.integers, *map(str, self.facts.integers)}
+        bounds = [x for x in self._bounds if free_names(x) <= linear.names]
+        screen = Screen(whole, (*bounds, *attempt.more.relations))
+        return not any(map(screen.has_gaps, linear.sides))
 
     def _diverges(self, part: Node) -> bool:
         """Is it an integral that is proved to have no finite value, whatever its symbols are?"""
