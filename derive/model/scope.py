@@ -84,7 +84,7 @@ class ModelScope:
         self.definitions: dict[str, Definition] = {}
         self.in_use: set[str] = set()  # symbols of laws and lines: no later name may take them
         self.stand_ins: set[str] = set()  # symbols whose meaning the prose gives, such as xbar
-        self.invented: set[str] = set()  # names that a method chose, and not the author
+        self.invented: dict[str, str] = {}  # names that a method chose, each perhaps in words
         self.matrix_names: set[str] = set()  # of definitions and results that hold matrices
         self._reviewers: dict[Assumptions, Reviewer] = {}
         self.laws: list[tree.Distributed] = []  # those that were assumed, as they were written

@@ -87,7 +87,7 @@ def document(subject: Model | Chain, at: Mapping[str, Formula], bare: bool = Fal
             case _:
                 blocks.append(item)
     if isinstance(subject, Chain) and (meanings := _invented_in(subject)):
-        blocks.append(Paragraph((*_listed("Here ", [(x,) for x in meanings]), ".")))
+        blocks.append(Paragraph((*_listed("Here ", meanings, "; "), ".")))
     if at:
         blocks.append(_values(model, results, at))
     if subject is model and not bare and (tally := _tally(results)):
@@ -104,18 +104,28 @@ def parts(subject: Model | Chain) -> tuple[Model, list[Chain]]:
     return subject, list(subject.results.values())
 
 
-def _invented_in(chain: Chain) -> list[Node]:
-    """The definitions that a result needs on its own, for symbols that its author did not name."""
-    model, found = chain.model, []
-    needed = names_in(chain.start).union(*(names_in(step.line) for step in chain.steps))
-    for item in reversed(model.items):  # a definition may use earlier ones
+def _invented_in(chain: Chain) -> list[Prose]:
+    """What a result on its own must say of the symbols that its author did not name.
+
+    A symbol has its shown definition, or else its meaning in words, or else its hidden definition.
+    """
+    model, stated = chain.model, {}
+    for item in model.items:
         match item:
-            case Statement(tree.Relation((left, right), ("=",))):
-                name = left.function if isinstance(left, tree.Apply) else left
-                if isinstance(name, tree.Name) and name.text in needed & model.invented:
-                    found.append(item.formula)
-                    needed |= names_in(right)
-    return found[::-1]
+            case Statement(tree.Relation((left, _), ("=",))):
+                stated[left.function if isinstance(left, tree.Apply) else left] = item.formula
+    found: dict[Node, Prose] = {}
+    lines = [chain.start, *(step.line for step in chain.steps)]
+    for name in (x for line in lines for x in tree.walk(line)):  # the list grows as it is read
+        if not isinstance(name, tree.Name) or name in found or name.text not in model.invented:
+            continue
+        words, known = model.invented[name.text], model.definitions.get(name.text)
+        if words and name not in stated:
+            found[name] = (name, " is ", *model.prose(words))
+        elif name != chain.start and (name in stated or known):
+            found[name] = (stated.get(name) or _equals(name.text, known and known.body),)
+        lines += [x for x in found.get(name, ()) if isinstance(x, Node) and x != name]
+    return list(found.values())
 
 
 def _opening(model: Model) -> Iterator[Block]:
@@ -128,8 +138,8 @@ def _opening(model: Model) -> Iterator[Block]:
             yield Display((Row(None, "", law),))
 
 
-def _listed(lead: str, items: list[Prose]) -> Prose:
-    return tuple(part for i, item in enumerate(items) for part in (", " if i else lead, *item))
+def _listed(lead: str, items: list[Prose], between: str = ", ") -> Prose:
+    return tuple(part for i, item in enumerate(items) for part in (between if i else lead, *item))
 
 
 def _rows(chain: Chain, bare: bool) -> Iterator[Row]:

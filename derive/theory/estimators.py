@@ -25,6 +25,8 @@ from derive.proof import closed_form
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 
+MEANINGS = {"n": "the size of the sample", "SE": "the standard error that is wanted"}
+
 
 def unused_name(model: Model, wanted: str, others: str = "", *, shared: bool = False) -> str:
     """A name for a method's own use that the author's model has not taken.
@@ -32,7 +34,10 @@ def unused_name(model: Model, wanted: str, others: str = "", *, shared: bool = F
     A `shared` one is a plain symbol, such as a sample size, which the author may have declared.
     """
     taken = {*model.space.names, *model.definitions} if shared else model.names | model.in_use
-    return fresh_name(taken, wanted, others)
+    name = fresh_name(taken, wanted, others)
+    if name not in model.names:
+        model.invented[name] = MEANINGS.get(wanted, "")
+    return name
 
 
 def bias_and_variance(

@@ -6,9 +6,10 @@ import mpmath
 import pytest
 import sympy
 
-from derive import Model, maximum_likelihood
+from derive import Model, incomplete_data, maximum_likelihood
 from derive.model.worked import integrals, moves
 from derive.notation import latex, plain, read, to_sympy
+from derive.notation.editing import names_in
 from derive.report import render
 
 GAMMA, NORMAL = "X ~ Gamma(shape=a, rate=b)", "X ~ Normal(mean=mu, sd=sigma)"
@@ -176,5 +177,22 @@ def test_a_fragment_defines_the_symbols_that_were_invented_for_it():
     model.variable("X", density="a*x^(-a - 1)", support="x > 1")
     maximum_likelihood(model, "X", parameters="a")
 
-    assert "Here tbar = 1/n*Sum(log(x[i]), (i, 1, n))." in render(model["estimate_a"], "text")
-    assert "Here" not in render(model["information"], "text")
+    assert "tbar = 1/n*Sum(log(x[i]), (i, 1, n));" in render(model["estimate_a"], "text")
+    assert "tbar" not in render(model["information"], "text")
+
+
+def test_each_symbol_in_a_fragment_of_incomplete_data_is_the_author_s_or_is_defined():
+    model = Model("Lifetimes", "T ~ Exponential(rate=a)")
+    incomplete_data(model, observed={"failed": "T = t", "censored": "T > t"})
+
+    for result in model.results.values():
+        names = set().union(*(names_in(step.line) for step in result.steps)) - {"T", "a", "t"}
+        glossary = " ".join(render(result, "text").partition("\nHere")[2].split())
+        assert all(f"{x} is " in glossary or f"{x} = " in glossary for x in names), result.name
+
+
+def test_a_recurrence_shows_its_general_solution():
+    result = Model("Towers").solve("moves", "T(n + 1) = 2*T(n) + 1, T(0) = 0", unknowns="T")
+
+    assert "C_1*2^n - 1" in plain(result.steps[0].line)
+    assert (result.formula, result.unique) == ("2^n - 1", True)

@@ -21,12 +21,15 @@ from derive.model.solving.sequences import LinearRecurrence, Term, general_solut
 from derive.model.solving.solution import Solution, SolvedValue, stating
 from derive.model.solving.systems import gaps_of, worked_out
 from derive.notation import divisors, plain, tree
+from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search.tidying import factor, tidy
 from numeric import held
+
+MAX_SHOWN = 240  # characters of a general solution with its boundary equations
 
 
 class IndexRange(NamedTuple):
@@ -91,6 +94,10 @@ def solve_recurrence(
             reason = f"a solution for any {', '.join(f'`{c}`' for c in free)}"
     sides = [tree.Apply(tree.Name(name), (tree.Name(n.name),)) for name in names]
     sign = "<=>" if is_general and not free else "<=="
+    if sign == "<=>":
+        line = stating(dict(zip(sides, general)), _boundary_equations(boundary, names, terms))
+        if len(plain(line)) <= MAX_SHOWN and not any(gap.has(*BINDERS) for gap in boundary):
+            result.conclude(line, _how(recurrence, constants, result.model.in_use), verdict)
     result.conclude(stating(dict(zip(sides, formulas))), reason, verdict, sign)
     result.unique = sign == "<=>" and result.verdict.status == "proved"
     facts = reasoning.given.within(n, span.low, span.high)
@@ -102,6 +109,29 @@ def solve_recurrence(
         part = result[label]
         assert isinstance(part, SolvedValue)
         result.sequences[name] = Definition(part.line, (n.name,), part)
+
+
+def _boundary_equations(
+    boundary: list[Expr], names: Sequence[str], terms: list[Term]
+) -> list[sympy.Eq]:
+    """The boundary values, as equations for the constants of the general solution."""
+    equations = []
+    for gap in boundary:
+        known, unknown = gap.as_independent(*_calls(gap, names), as_Add=True)
+        left = _with_terms(unknown, dict(zip(names, terms)))
+        equations.append(sympy.Eq(left, -known, evaluate=False))
+    return equations
+
+
+def _how(recurrence: LinearRecurrence, constants: list[Symbol], taken: set[str]) -> str:
+    """The reason for the general solution."""
+    reason = f"the general solution, for some {', '.join(f'`{c}`' for c in constants)}"
+    if any(matrix.has(recurrence.n) for matrix in recurrence.matrices):
+        return reason
+    r = Symbol(fresh_name(taken, "r", "zsu"))
+    _, factors = factor_list(recurrence.characteristic(r))
+    polynomial = sympy.Mul(*(part**power for part, power in factors if part.has(r)))
+    return f"{reason}; the characteristic equation is `{plain(polynomial)} = 0`"
 
 
 def _calls(expr: Expr, names: Sequence[str]) -> list[Expr]:

@@ -38,6 +38,11 @@ class LinearRecurrence:
     def order(self) -> int:
         return len(self.matrices) - 1
 
+    def characteristic(self, z: Symbol) -> Expr:
+        """The characteristic polynomial, if the coefficients are constant."""
+        operator = sum((m * z**k for k, m in enumerate(self.matrices[1:], 1)), self.matrices[0])
+        return operator.det(method="berkowitz")
+
     def gaps(self, terms: Sequence[Term], at: Expr) -> list[Expr]:
         """The left sides at an index, for some sequences."""
         columns = (sympy.Matrix([term(at + k) for term in terms]) for k in count())
@@ -67,10 +72,7 @@ def _undetermined_coefficients(
     """Combine n^j r^n, over the roots r of the characteristic polynomial and of the forcing."""
     if (annihilator := _annihilator(recurrence.forcing, recurrence.n)) is None:
         return None
-    operator = sum(
-        (m * _Z**k for k, m in enumerate(recurrence.matrices[1:], 1)), recurrence.matrices[0]
-    )
-    powers = factor_list(operator.det(method="berkowitz") * annihilator)[1]
+    powers = factor_list(recurrence.characteristic(_Z) * annihilator)[1]
     first = origin if origin.is_Integer else S.Zero
     basis = [
         partial(_shifted, term, first)

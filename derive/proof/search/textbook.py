@@ -52,7 +52,7 @@ def _product(*factors: Expr) -> Expr:
 def _squares(e: Expr, facts: Assumptions) -> Expr:
     """mu^2 - 2 x mu + x^2 + v as (x - mu)^2 + v, and (mu - x)^2 as (x - mu)^2."""
     if e.is_Pow:
-        return _variable_first(e)
+        return variable_first(e)
     if not (e.is_Add and len(e.args) > 2 and e.is_polynomial()):
         return e
     if (whole := _square(e, facts)) != e:
@@ -65,10 +65,11 @@ def _square(e: Expr, facts: Assumptions) -> Expr:
     has_square = any(part.is_Pow and part.base.is_Add for part in Mul.make_args(factored))
     if not has_square or length(factored) >= length(e):
         return e
-    return _product(*map(_variable_first, Mul.make_args(factored)))
+    return _product(*map(variable_first, Mul.make_args(factored)))
 
 
-def _variable_first(e: Expr) -> Expr:
+def variable_first(e: Expr) -> Expr:
+    """(mu - x)^2 as (x - mu)^2."""
     base, power = e.as_base_exp()
     is_behind = base.is_Add and any(_is_variable(-term) for term in base.args)
     is_ahead = any(map(_is_variable, base.args))

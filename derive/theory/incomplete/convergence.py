@@ -45,7 +45,10 @@ def write_rate(w: SectionWriter, loss: Loss, lost: Symbol) -> None:
 def _write_eigenvalues(w: SectionWriter, loss: ImmutableMatrix) -> Symbol:
     """The roots of the characteristic polynomial of a 2 by 2 matrix. Returns the larger."""
     values = {"trace": loss.trace(), "determinant": determinant_of(loss)}
-    trace, determinant = names = list(map(w.define, ("S", "D"), values.values()))
+    trace, determinant = names = [
+        w.define(letter, value, f"the {what} of the derivative of the EM map")
+        for letter, (what, value) in zip("SD", values.items())
+    ]
     w.model.say(f"Write `{trace}` for its trace and `{determinant}` for its determinant.")
     for name, (what, value) in zip(names, values.items()):
         if w.method.is_finite and (steps := w.simplified(ImmutableMatrix([value]))):

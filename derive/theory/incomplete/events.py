@@ -36,7 +36,7 @@ def events_of(model: Model, observed: str | Mapping[Any, Formula]) -> dict[Hasha
         values = [value for (value,) in model.space.distribution(quantity)]
         return {_label(x): tree.Relation((node, from_sympy(x)), ("=",)) for x in values}
     if events := _exact_or_constant(model, model.space.expanded(quantity)):
-        return {_label(value): from_sympy(event) for value, event in events.items()}
+        return {_label(value): _shorter(event, node, value) for value, event in events.items()}
     raise InputError(
         f"Cannot tell which values of {observed} can be seen. Say what is observed as events, such "
         'as {0: "X = 0", "1+": "X >= 1"} or {"failed": "T = t", "censored": "T > t"}.'
@@ -49,6 +49,12 @@ def quantities_in(model: Model, observed: str | Mapping[Any, Formula]) -> tuple[
         return ()
     listed = model.read(f"({observed},)")
     return listed.items if isinstance(listed, tree.Items) and listed.items[1:] else ()
+
+
+def _shorter(event: Boolean, quantity: Node, value: Expr) -> Node:
+    """Z*X = 0, rather than the cases in which that is so."""
+    is_cases = isinstance(event, sympy.Or) and value.is_number
+    return tree.Relation((quantity, from_sympy(value)), ("=",)) if is_cases else from_sympy(event)
 
 
 def _label(value: Expr) -> Hashable:

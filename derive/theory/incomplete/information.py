@@ -17,6 +17,7 @@ from derive.theory.incomplete.writer import (
     common_factor,
     compact,
     line,
+    listed,
     node,
     quoted,
     total,
@@ -36,9 +37,11 @@ def write_observed(w: SectionWriter, jacobian: Symbol, samples: list[ObservedSam
     if method.is_finite and samples[0].variance:
         text += f", whose average over the data is {quoted(samples[0].variance)}"
     if _curvature(w, samples[0]):
+        names = [] if w.is_scalar else [x for each in samples if (x := _curvature(w, each))]
+        named = f", {listed([*map(quoted, names)], 'or')}," if names else ""
         text += (
-            ". The last term weights the second derivative of the canonical parameter by the "
-            "residual of the likelihood equation"
+            f". The last term{named} weights the second derivative of the canonical parameter "
+            "by the residual of the likelihood equation"
         ) + (", and vanishes at the estimate" if method.is_full else "")
     w.model.say(
         f"{text}. This is checked against differentiation, one kind of observation at a time."
@@ -82,7 +85,8 @@ def _curvature(w: SectionWriter, sample: ObservedSample) -> Node | None:
     if not any(x != 0 for x in matrix):
         return None
     if not w.is_scalar:
-        return node(w.define(f"R{sample.suffix}", from_sympy(matrix)))  # a matrix, even if 1 by 1
+        about = "the second derivative of the canonical parameter, weighted by the residual"
+        return node(w.define(f"R{sample.suffix}", from_sympy(matrix), about))  # even if 1 by 1
     slope = w.define("Gprime", method.curvature(ImmutableMatrix([1])))
     return line("H*r", H=slope, r=residual(w, sample.mean))
 

@@ -25,10 +25,12 @@ from derive.theory.incomplete.weighted import write_weighted_means
 from derive.theory.incomplete.writer import (
     CheckedLine,
     SectionWriter,
+    as_vector,
     column,
     combined,
     is_short,
     line,
+    listed,
     node,
     quoted,
     total,
@@ -69,8 +71,10 @@ def write_likelihood(w: SectionWriter, jacobian: Symbol) -> list[ObservedSample]
         mean = samples[0].mean
     else:
         mean = w.vector("m")
-        w.model.say(f"The E step finds {_meaning(mean)}.")
         samples = [_single(w, group[0]) for group in w.method.classes]
+        names = [x.log_likelihood for x in samples]
+        meanings = listed([f"`{x}` for {w.model.invented[x.name]}" for x in names])
+        w.model.say(f"The E step finds {_meaning(mean)}. Write {meanings}.")
     verdict = combined([_write_score(w, sample, jacobian) for sample in samples])
     _write_equation(w, mean, verdict)
     _write_m_step(w, _write_unseen(w, mean) if w.method.is_truncated else mean)
@@ -78,7 +82,7 @@ def write_likelihood(w: SectionWriter, jacobian: Symbol) -> list[ObservedSample]
 
 
 def _meaning(mean: list[Symbol]) -> str:
-    return f"{quoted(*mean)}, the conditional mean of the statistic averaged over the data"
+    return f"{as_vector(*mean)}, the conditional mean of the statistic averaged over the data"
 
 
 def _table(w: SectionWriter) -> ObservedSample:
@@ -128,8 +132,8 @@ def _average(shares: list[Symbol], values: tuple[Expr, ...]) -> Node:
 
 def _single(w: SectionWriter, each: Moments) -> ObservedSample:
     suffix = f"_{each.cell.tag}" if w.method.classes[1:] else ""
-    name = w.define(f"ell{suffix}", held.log(w.method.probability(each)))
-    w.model.say(f"One observation {quoted(each.cell.node)} has the log-likelihood `{name}`.")
+    about = f"the log-likelihood of one observation {quoted(each.cell.node)}"
+    name = w.define(f"ell{suffix}", held.log(w.method.probability(each)), about)
     variance = w.variance(each) if each.is_lossy else None
     return ObservedSample(suffix, name, None, list(each.brief[:, 0]), variance, [each])
 
@@ -188,8 +192,8 @@ def _write_equation(w: SectionWriter, mean: list[Symbol], score: Verdict) -> Non
     else:
         sides, where = zip(scores, [0] * len(scores)), ", along the curve of the family"
     w.model.say(
-        f"So the mean score {quoted(*names)} vanishes where the conditional mean of the statistic "
-        f"agrees with its mean{where}."
+        f"So the mean score {as_vector(*names)} vanishes where the conditional mean of the "
+        f"statistic agrees with its mean{where}."
     )
     chain = w.result("likelihood_equation", _equations([(name, 0) for name in names]))
     chain.record(_equations(list(sides)), "the likelihood equation", score, "<=>")
@@ -203,7 +207,9 @@ def _write_unseen(w: SectionWriter, mean: list[Symbol]) -> list[Symbol]:
     method = w.method
     everything = method.completed(ImmutableMatrix(mean))
     names = w.vector("mtilde", everything)
-    w.model.say(f"With the unseen outcomes filled in too, the mean statistic is {quoted(*names)}.")
+    w.model.say(
+        f"With the unseen outcomes filled in too, the mean statistic is {as_vector(*names)}."
+    )
     verdict = combined([method.seen.verdict, method.complete.verdict])
     w.result("e_step_unseen", column(names), (everything, "add the unseen", verdict))
     return names
@@ -220,10 +226,14 @@ def _write_m_step(w: SectionWriter, mean: list[Symbol]) -> None:
         solution, unsolved = {}, list(method.parameters)
     conditions = map(plain, range_conditions(method, solution))
     verdict = replace(verdict, conditions=[*verdict.conditions, *conditions])
-    w.model.say(f"The M step fits complete data whose mean statistic is {quoted(*mean)}.")
+    w.model.say(f"The M step fits complete data whose mean statistic is {as_vector(*mean)}.")
     for x, value in solution.items():
         name = f"m_step_{x}" if method.parameters[1:] else "m_step"
-        w.result(name, w.define(f"{x}_new", value), (value, "the M step", verdict))
+        w.result(
+            name,
+            w.define(f"{x}_new", value, f"the next value of `{x}`"),
+            (value, "the M step", verdict),
+        )
     write_weighted_means(w, mean, solution, verdict)
     if unsolved:
         _write_unsolved(w, mean, unsolved)

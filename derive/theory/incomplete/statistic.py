@@ -13,6 +13,7 @@ from derive.theory.incomplete.cells import DEFINITION, Moments, Posterior
 from derive.theory.incomplete.writer import (
     CheckedLine,
     SectionWriter,
+    as_vector,
     column,
     combined,
     compact,
@@ -41,7 +42,7 @@ def write_family(w: SectionWriter) -> Symbol:
         f"{_describe_statistic(w)} The log-probability of a complete outcome is "
         f"{quoted(exponent)}, plus a term in the parameter alone and one in the data alone. "
         f"So the complete data form {'an' if method.is_full else 'a curved'} exponential family "
-        f"with canonical statistic {quoted(*method.statistic)}.{matrix}"
+        f"with canonical statistic {as_vector(*method.statistic)}.{matrix}"
     )
     w.result(
         "canonical_parameter",
@@ -96,17 +97,32 @@ def _one_logarithm(theta: sympy.Expr) -> sympy.Expr:
 
 
 def _describe_statistic(w: SectionWriter) -> str:
-    canonical, meanings = w.method.canonical, []
+    canonical, meanings, is_explicit = w.method.canonical, dict[str, str](), True
     for t, value, atom in zip(w.method.statistic, canonical.statistic, canonical.atoms):
+        value = _in_indicators(w, value)
         if w.method.latent or value.is_polynomial(*value.free_symbols):
-            meanings += [f"`{t}` for {quoted(value)}"] if t != value else []
+            meanings |= {t.name: quoted(value)} if t != value else {}
         elif isinstance(atom, held.log):
-            meanings.append(f"`{t}` for the power of {quoted(atom.args[0])}")
+            meanings[t.name], is_explicit = f"the power of {quoted(atom.args[0])}", False
         else:
-            meanings.append(f"`{t}` for the multiple of {quoted(atom)} in the exponent")
-    return (
-        f"In the probability of a complete outcome, write {listed(meanings)}." if meanings else ""
-    )
+            meanings[t.name], is_explicit = f"the multiple of {quoted(atom)} in the exponent", False
+    where = "" if is_explicit else " in the probability of a complete outcome"
+    w.model.invented |= {
+        t: words if words[0] == "`" else words + where for t, words in meanings.items()
+    }
+    lead = "Write" if is_explicit else "In the probability of a complete outcome, write"
+    return f"{lead} {listed([f'`{t}` for {x}' for t, x in meanings.items()])}." if meanings else ""
+
+
+def _in_indicators(w: SectionWriter, value: Expr) -> Expr:
+    """A function of one variable Z that is 0 or 1, as Z a + (1 - Z) b."""
+    space = w.model.space
+    finite = [x for x in value.free_symbols & space.random if space.is_finite(x)]
+    if len(finite) != 1 or space.distribution(*finite).keys() != {(0,), (1,)}:
+        return value
+    (Z,) = finite
+    a, b = (value.xreplace({Z: sympy.Integer(k)}) for k in (1, 0))
+    return a if a == b else Z * a + (1 - Z) * b
 
 
 def write_conditionals(w: SectionWriter) -> None:
@@ -122,7 +138,10 @@ def write_conditionals(w: SectionWriter) -> None:
     _write_conditional_probabilities(w, leaders, laws)
     lossy = [each for each in leaders if each.is_lossy]
     for each in lossy:
-        step = (each.brief[:, 0], "the conditional mean", each.verdict)
+        mean, verdict = w.readable(each.brief[:, 0], each.cell.facts), each.verdict
+        if mean != each.brief[:, 0]:
+            verdict = combined([verdict, w.check(mean, each.brief[:, 0], each.cell.facts)])
+        step = (mean, "the conditional mean", verdict)
         w.result(f"conditional_mean_{each.cell.tag}", w.mean(each), step)
     if lossy and len(method.statistic) > 1:
         given = (f"{quoted(w.variance(each))} given {quoted(each.cell.node)}" for each in lossy)
@@ -164,8 +183,8 @@ def _write_probability(w: SectionWriter, each: Moments) -> None:
     if each.posterior:
         _write_posterior(w, each, each.posterior)
     for part in each.components[:-1]:
-        name = w.define(part.name.name, part.joint / each.probability)
         chance = (line("Pr(e | c)", e=part.event, c=cell.node), "by definition", DEFINITION)
+        name = w.define(part.name.name, part.joint / each.probability, quoted(chance[0]))
         form = (part.joint / w.define("f", each.probability), "Bayes' rule", each.verdict)
         w.result(f"posterior_{name}", name, chance, form)
 
@@ -177,10 +196,13 @@ def _write_posterior(w: SectionWriter, each: Moments, posterior: Posterior) -> N
     w.model.say(f"By Bayes' rule, the latent variable `{u}` has this law given the observation.")
     w.model.items.append(Statement(tree.Distributed((node(u),), given, posterior.law.node)))
     for weight in posterior.weights:
-        name = w.define(weight.name.name, weight.value)
         mean = tree.Operator("E", (node(weight.function),), given)
+        name = w.define(weight.name.name, weight.value, quoted(mean))
         kind = "log_weight" if isinstance(weight.function, held.log) else "weight"
-        steps = (mean, "by definition", each.verdict), (weight.value, "its mean", each.verdict)
+        steps = (
+            (mean, "by definition", each.verdict),
+            (weight.value, "under that law", each.verdict),
+        )
         number = weight.name.name.partition("_")[2]
         w.result(f"{kind}_{number}" if number else kind, name, *steps)
 

@@ -44,8 +44,8 @@ class WeightedSample:
             weights = [part.name for part in each.components[:-1]]
         stems = {x: f"r_{k}" if weights[1:] else "r" for k, x in enumerate(weights, 1)}
         (value,) = each.cell.values
-        arrays = {value: w.symbol("y" if value.name == "x" else "x")}
-        arrays |= {x: w.symbol(stem) for x, stem in stems.items()}
+        arrays = {value: w.symbol("y" if value.name == "x" else "x", "the data")}
+        arrays |= {x: w.symbol(stem, f"`{x}` at each observation") for x, stem in stems.items()}
         self.entries = {x: IndexedBase(array)[self.index] for x, array in arrays.items()}
 
     def total(self, linear: Expr) -> tuple[Expr, Verdict]:
@@ -104,7 +104,7 @@ def write_weighted_means(
         (top, first), (bottom, second) = rows.total(ratio.top), rows.total(ratio.bottom)
         agrees = w.check((ratio.top / ratio.bottom).xreplace(solution), solution[x] ** ratio.power)
         form = _quotient(top.xreplace(names), bottom.xreplace(names), ratio.power)
-        names[x] = w.define(f"{x}_next", form)
+        names[x] = w.define(f"{x}_next", form, f"the next value of `{x}`")
         step = (form, "the M step", combined([solves, first, second, agrees]))
         w.result(f"weighted_m_step_{x}", names[x], step)
 

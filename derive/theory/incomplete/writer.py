@@ -14,6 +14,8 @@ from derive.notation import as_node, from_sympy, plain, read, tree
 from derive.notation.editing import fresh_name, replace_names
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
+from derive.proof.search.textbook import textbook
+from derive.proof.search.tidying import length
 from derive.theory.incomplete.cells import DEFINITION, Moments
 from derive.theory.incomplete.checking import check_equal
 from derive.theory.incomplete.method import IncompleteData
@@ -21,6 +23,37 @@ from numeric.held import Derivative
 
 MAX_CLASSES = 9  # times parameters, beyond which a sum over cells is never short
 SHORT = 160  # characters of plain text that still read as one formula
+
+# What the invented symbols are. A key that ends in _ is for any subscript.
+MEANINGS = {
+    "theta": "the canonical parameter",
+    "theta_": "component {} of the canonical parameter",
+    "G": "the derivative of the canonical parameter in the parameters of the model",
+    "Gprime": "the second derivative of the canonical parameter",
+    "n": "the number of observations",
+    "n_": "the count of the observation {}",
+    "f": "the probability or density of the observation",
+    "ell": "the log-likelihood",
+    "m": "the conditional mean of the canonical statistic, averaged over the data",
+    "m_": "the conditional mean of component {} of the statistic, averaged over the data",
+    "U": "the mean score",
+    "U_": "the mean score for `{}`",
+    "Q": "the mean log-likelihood of the complete data",
+    "Vbar": "the conditional variance of the canonical statistic, averaged over the data",
+    "W": "the mean of the conditional variance of the canonical statistic",
+    "I": "the Fisher information in one observation",
+    "I_c": "the information in one complete observation",
+    "I_rel": "the relative information",
+    "Id": "the identity matrix",
+    "K": "the inverse of the information in one complete observation",
+    "L": "the share of the information that is lost",
+    "DM": "the derivative of the EM map at its fixed point",
+    "rho": "the rate of EM",
+    "rho_": "an eigenvalue of the derivative of the EM map",
+    "d": "the number of EM steps for each digit",
+    "s": "the standard error that is wanted",
+    "v_": "the asymptotic variance of the estimate of `{}`, for one observation",
+}
 
 CheckedLine = tuple[Any, str, Verdict]  # a line, its reason, and its verdict
 
@@ -39,16 +72,19 @@ class SectionWriter:
         self._defined: dict[tuple[str, Node], Symbol] = {}
         self._reserved = {x.name for each in method.observations for x in each.cell.values}
 
-    def symbol(self, name: str) -> Symbol:
-        """A symbol that the model does not use yet."""
+    def symbol(self, name: str, about: str = "") -> Symbol:
+        """A symbol that the model does not use yet. `about` says what it is, for a lone result."""
+        stem, _, suffix = name.partition("_")
+        about = about or MEANINGS.get(name) or MEANINGS.get(f"{stem}_", "").format(suffix)
         name = fresh_name(self.model.names | self._reserved, name)
         self._reserved.add(name)
+        self.model.invented[name] = about
         return Symbol(name)
 
-    def define(self, name: str, value: Any) -> Symbol:
+    def define(self, name: str, value: Any, about: str = "") -> Symbol:
         """A name for a quantity, the same if asked for again. The prose says what it is."""
         if (key := (name, node(value))) not in self._defined:
-            self._defined[key] = self.symbol(name)
+            self._defined[key] = self.symbol(name, about)
             self.name(self._defined[key], key[1], show=False)
         return self._defined[key]
 
@@ -95,7 +131,15 @@ class SectionWriter:
         """The step to one factored formula, if that is short."""
         if not self.is_small or not is_short(closed := self.method.neat(value)):
             return []
+        closed = self.readable(closed, facts)
         return [(compact(closed), "simplify", self.check(value, closed, facts))]
+
+    def readable(self, value: ImmutableMatrix, facts: Assumptions | None = None) -> ImmutableMatrix:
+        """1 - exp(-u) for (exp(u) - 1) exp(-u), and t + 1/a for (a t + 1)/a. It is not checked."""
+        if self.method.is_finite or len(value) > 1:
+            return value
+        written = textbook(value[0], facts or self.method.facts)
+        return ImmutableMatrix([min(written, sympy.expand_mul(written), key=length)])
 
     def mean(self, given: Moments) -> Node:
         """E[t | cell], as a column if t has several components."""
@@ -107,7 +151,9 @@ class SectionWriter:
         if len(method.statistic) == 1:
             return _operator("Var", given, *method.statistic)
         name = "C" if given.cell.event is sympy.true else f"V_{given.cell.tag or 'cell'}"
-        return node(self.define(name, given.brief[:, 1:]))
+        where = "" if name == "C" else f" given {quoted(given.cell.node)}"
+        about = f"the variance matrix of the canonical statistic{where}"
+        return node(self.define(name, given.brief[:, 1:], about))
 
     def cells(self, group: Sequence[Moments]) -> str:
         """Some cells in words: `y` is 4 or 10."""
@@ -164,6 +210,11 @@ def is_short(value: Any) -> bool:
 def quoted(*values: Any) -> str:
     """Formulas for a sentence: `a`, `b` and `c`."""
     return listed([f"`{plain(node(x))}`" for x in values])
+
+
+def as_vector(*values: Any) -> str:
+    """The components of one quantity, for a sentence: `(a, b)`."""
+    return quoted(tree.Items(tuple(map(node, values))) if values[1:] else values[0])
 
 
 def values_in_words(point: dict[Symbol, Expr]) -> str:

@@ -6,10 +6,13 @@ from sympy import Expr, Symbol
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict
 from derive.proof.search import tidying
+from derive.proof.search.textbook import variable_first
 from derive.theory.likelihood import roots
 from derive.theory.likelihood.estimates import Summarised
 from derive.theory.likelihood.writer import LikelihoodWriter, check
 from numeric import held
+
+MAX_DEFINITION = 100  # characters of a statistic that is shown before it is simplified
 
 
 def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, Expr]) -> None:
@@ -19,7 +22,7 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
     others = roots.solve({x: u for x, u in summary.scores.items() if x != theta}, w.facts)
     if others is None:
         return
-    null = w.fresh(f"{theta}_0")
+    null = w.fresh(f"{theta}_0", about=f"the value of `{theta}` under the null hypothesis")
     at_null = {theta: null} | {x: value.xreplace({theta: null}) for x, value in others.items()}
     ranges = [
         r.xreplace({theta: null})
@@ -54,12 +57,15 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
         ),
     }
     for name, (letter, reason, formula) in statistics.items():
-        line = _shortest(formula, facts)
-        step = line, reason, Verdict.combine([check(formula, line, facts), *premises])
+        line = _shortest(formula, facts).replace(lambda x: x.is_Pow, variable_first)
+        verdict = Verdict.combine([check(formula, line, facts), *premises])
+        steps = [(line, reason, verdict)]
+        if len(plain(line)) + 5 < len(plain(formula)) <= MAX_DEFINITION:
+            steps = [(formula, reason, verdict), (line, "simplify", verdict)]
         w.result(
             name,
             w.define(letter, formula),
-            step,
+            *steps,
             assume=", ".join(map(plain, ranges)),
             where=inside,
         )

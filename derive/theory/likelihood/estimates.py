@@ -8,6 +8,7 @@ from derive.proof import Verdict
 from derive.proof.algebra.rational import factor
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search import tidying
+from derive.proof.search.textbook import textbook
 from derive.theory.likelihood import roots
 from derive.theory.likelihood.logarithms import derivative
 from derive.theory.likelihood.rows import RowSums
@@ -80,9 +81,15 @@ class Summarised:
         """`estimate_NAME`. Returns the name of each estimate."""
         w, estimates = self.w, self.estimates or {}
         vanish = self.vanish(estimates, self.inside)
-        hats = {theta: w.define(f"{theta}hat", value) for theta, value in estimates.items()}
+        hats = {
+            theta: w.define(f"{theta}hat", value, about=f"the estimate of `{theta}`")
+            for theta, value in estimates.items()
+        }
+        reason = (
+            "set the scores to 0 and solve" if len(hats) > 1 else "set the score to 0 and solve"
+        )
         for theta, value in estimates.items():
-            step = value, "every score is 0 there", vanish
+            step = value, reason, vanish
             w.result(f"estimate_{theta}", hats[theta], step, where=self.inside)
         return hats
 
@@ -116,12 +123,16 @@ class Summarised:
         w.model.say(
             "That point is a maximum if the observed information is positive definite there: "
             "if each of its leading minors is positive."
+            if len(hats) > 1
+            else "That point is a maximum if the observed information is positive there."
         )
         observed = self.write_observed()
         at = observed.xreplace(self.estimates)
         curvature = at.applyfunc(lambda x: tidying.factor(x, facts))
         verdict = Verdict.combine(check(x, y, facts) for x, y in zip(at, curvature))
-        start = w.define("Jhat", observed.xreplace(hats))
+        start = w.define(
+            "Jhat", observed.xreplace(hats), about="the observed information at the estimate"
+        )
         w.result("curvature", start, (curvature, "at the estimates", verdict), where=self.inside)
         for size in range(1, len(hats) + 1):
             minor = factor(curvature[:size, :size].det(method="berkowitz"))
@@ -129,7 +140,7 @@ class Summarised:
             if verdict.status == "refuted":
                 w.model.say(f"Leading minor {size} is `{plain(w.written(minor))}`.")
                 continue
-            step = 0, f"leading minor {size}", verdict
+            step = 0, f"leading minor {size}" if len(hats) > 1 else "so it is a maximum", verdict
             w.result(f"minor_{size}", minor, step, where=self.inside, sign=">")
 
 
@@ -169,7 +180,9 @@ def write_profile(w: LikelihoodWriter, rows: RowSums, summary: Summarised | None
         step = value, f"the score of `{theta}` is 0 there", Verdict.combine(premises)
         w.result(f"profile_{theta}", hat, step, where=inside)
         at = ell.xreplace({theta: value})
-        left = sympy.Add(*(tidying.tidy(x, known) for x in sympy.Add.make_args(at)))
+        left = sympy.Add(
+            *(textbook(tidying.tidy(x, known), known) for x in sympy.Add.make_args(at))
+        )
         step = left, f"put in `{hat}`", check(at, left, known)
         w.result(
             "profile_loglik", w.define(f"{w.ell}_p", ell.xreplace({theta: hat})), step, where=inside

@@ -106,7 +106,7 @@ class Statistics:
         w = self.w
         for each in self.found.values():
             w.taken.add(each.symbol.name)
-            w.model.invented.add(each.symbol.name)
+            w.model.invented[each.symbol.name] = ""
             if not each.is_named:
                 w.meanings[each.symbol] = self.definition(each)
             elif w.has_stand_ins:

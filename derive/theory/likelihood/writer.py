@@ -35,7 +35,10 @@ class LikelihoodWriter:
             *self.model.in_use,
             *map(str, self.row.etas),
         }
-        self.n, self.ell = self.fresh("n", "mNM"), self.fresh("ell")
+        if self._is_sample_size("n"):
+            self.taken.remove("n")
+        self.n = self.fresh("n", "mNM", "the number of observations")
+        self.ell = self.fresh("ell", about="the log-likelihood")
         self.effects = [self.row.parameters[name] for name in method.names]
         self.thetas = [effect.parameter for effect in self.effects]
         self.is_scalar = all(effect.is_scalar for effect in self.effects)
@@ -44,6 +47,14 @@ class LikelihoodWriter:
         self.meanings: dict[Basic, Expr] = dict(predictors.columns)
         # What a result with stand-ins assumes beyond the model, which stays as its author left it.
         self.about_data = self.about_parameters = ""
+
+    def _is_sample_size(self, name: str) -> bool:
+        """Does an earlier result sum the variable from 1 to this symbol, which no law mentions?"""
+        model, variable = self.model, self.method.variable
+        if name not in self.taken or name in {*model.space.names, *model.definitions}:
+            return False
+        starts = (plain(x.start) for x in model.results.values())
+        return any(re.search(rf"\b{variable}\[(\w+)\].*\(\1, 1, {name}\)", x) for x in starts)
 
     @cached_property
     def facts(self) -> Assumptions:
@@ -55,10 +66,10 @@ class LikelihoodWriter:
         """What is assumed of the parameters and the data."""
         return self.facts.assuming(self.about_data) if self.about_data else self.facts
 
-    def fresh(self, wanted: str, others: str = "") -> Symbol:
-        """A symbol that the user has not taken."""
+    def fresh(self, wanted: str, others: str = "", about: str = "") -> Symbol:
+        """A symbol that the user has not taken. `about` says what it is, for a lone result."""
         self.taken.add(name := fresh_name(self.taken, wanted, others))
-        self.model.invented.add(name)
+        self.model.invented[name] = about
         return Symbol(name)
 
     def written(self, expr: Any) -> Basic:
@@ -81,16 +92,16 @@ class LikelihoodWriter:
             return self.n * entry
         return constant * held.Sum(rest, (self.i, 1, self.n))
 
-    def define(self, wanted: str, formula: Any, show: bool = False) -> Symbol:
+    def define(self, wanted: str, formula: Any, show: bool = False, about: str = "") -> Symbol:
         """Name a formula."""
-        name = self.fresh(wanted)
+        name = self.fresh(wanted, about=about)
         self.model.define(name.name, self.written(formula), show=show)
         return name
 
     def define_for_row(self, name: Symbol, formula: Expr, show: bool = True) -> Symbol:
         """Name a formula in row i. The symbol is from then on written as a function of i."""
         self.model.define(f"{name}({self.i})", self.written(formula), show=show)
-        self.model.invented.add(name.name)
+        self.model.invented[name.name] = ""
         self.meanings[name] = sympy.Function(name.name)(self.i)
         return name
 
