@@ -205,11 +205,14 @@ class Derivation(Chain):
 
     def work_out(self, result: Node, leap: Verdict, reason: str = "closed form") -> Self:
         """Add the worked lines that lead to `result`, which `leap` proves equal to the last."""
-        from derive.model.worked import has_work_left, worked_lines
+        from derive.model.worked import Calculation, has_work_left
 
+        earlier = [x.start for x in self.model.results.values() if x.is_identity]
+        calculation = Calculation(
+            self.model, self.line, result, leap, self.facts, earlier, self.model.names
+        )
         is_workable = leap.status == "proved" and not to_sympy(result).is_Matrix
-        lines = worked_lines(self.model, self.line, result, leap, self.facts) if is_workable else []
-        if not lines:
+        if not (lines := calculation.lines() if is_workable else []):
             return self.record(result, reason, leap)
         for line, words, verdict in lines:
             if _has_means(self.line):

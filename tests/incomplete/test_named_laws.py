@@ -185,8 +185,10 @@ def test_a_wrong_posterior_is_not_proved(monkeypatch):
 
 
 def test_a_wrong_weighted_mean_is_not_proved(monkeypatch):
-    term = weighted.Rows._term
-    monkeypatch.setattr(weighted.Rows, "_term", lambda self, linear: term(self, linear) ** 2)
+    term = weighted.WeightedSample._term
+    monkeypatch.setattr(
+        weighted.WeightedSample, "_term", lambda self, linear: term(self, linear) ** 2
+    )
     with pytest.raises(derive.FalseStep):
         derived("U ~ Normal(mean=mu, variance=1), X ~ Normal(mean=U, variance=1)")
 

@@ -4,7 +4,7 @@ The moves in `means.py`, `calculus.py`, `integrals.py` and `sums.py` only sugges
 is then proved equal to the result, in `lines.py`, and one that is not is left out.
 """
 
-from derive.model.worked.lines import worked_lines
+from derive.model.worked.lines import Calculation
 from derive.model.worked.moves import has_work_left
 
-__all__ = ["has_work_left", "worked_lines"]
+__all__ = ["Calculation", "has_work_left"]

@@ -1,14 +1,15 @@
 """The order in which the moves are tried, and the check of each line that they suggest."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from derive.errors import InputError
 from derive.model.exhibits import Prose
+from derive.model.names import Namespace
 from derive.model.unfolding import Unfolding
 from derive.model.worked import binders, calculus
 from derive.model.worked.mean_rules import operators_in
@@ -19,9 +20,6 @@ from derive.notation.editing import replace_parts
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, budget, verify
 from derive.proof.decide import guarded
-
-if TYPE_CHECKING:
-    from derive.model.model import Model
 
 MAX_LINES = 7
 MAX_CHARACTERS = 400
@@ -37,26 +35,32 @@ class WorkedLine(NamedTuple):
     verdict: Verdict
 
 
-def worked_lines(
-    model: "Model", start: Node, result: Node, leap: Verdict, facts: Assumptions
-) -> list[WorkedLine]:
-    """Proved lines between `start` and `result`, which `leap` proves equal."""
-    lines: list[WorkedLine] = []
-    calculation = _Calculation(model, start, result, leap, facts)
-    with budget.collecting_notes():
-        guarded(lines.extend, islice(calculation.proved(), MAX_LINES))  # SymPy may fail midway
-    return [] if all(line.reason in _PREPARATIONS for line in lines) else lines
+@dataclass
+class Calculation:
+    """From `start` to `result`, which `leap` proves equal.
 
+    `earlier` are the first lines of the model's results. No new variable has a `taken` name.
+    """
 
-class _Calculation:
-    def __init__(
-        self, model: "Model", start: Node, result: Node, leap: Verdict, facts: Assumptions
-    ) -> None:
-        self.model, self.facts = model, facts
-        self.start, self.result, self.leap = start, result, leap
-        self.moments = Moments(model, facts)
+    model: Namespace
+    start: Node
+    result: Node
+    leap: Verdict
+    facts: Assumptions
+    earlier: Collection[Node]
+    taken: Collection[str]
+
+    def __post_init__(self) -> None:
+        self.moments = Moments(self.model, self.facts, self.earlier)
         self.checked = cache(self._checked)
         self.written_out: Node | None = None  # a line that `leap` itself is about
+
+    def lines(self) -> list[WorkedLine]:
+        """The proved lines between the two, unless they only prepare for a leap."""
+        lines: list[WorkedLine] = []
+        with budget.collecting_notes():
+            guarded(lines.extend, islice(self.proved(), MAX_LINES))  # SymPy may fail midway
+        return [] if all(line.reason in _PREPARATIONS for line in lines) else lines
 
     def proved(self) -> Iterator[WorkedLine]:
         """Each line is proved equal to the result, and so to the line before."""
@@ -96,10 +100,10 @@ class _Calculation:
         line = yield from _from(line, calculus.suggested(line, facts))
         line = yield from _from(line, self.moments.suggested(line, self.holds, line is not opened))
         if operators_in(line):
-            is_untouched, line = line is opened and not results, model.unfolded(line, facts)
+            is_untouched, line = line is opened and not results, Unfolding(model).whole(line, facts)
             self.written_out = line if is_untouched else None
             yield line, ("by definition",)
-        yield from binders.suggested(line, self.supported(line), model.names)
+        yield from binders.suggested(line, self.supported(line), self.taken)
 
     def supported(self, line: Node) -> Assumptions:
         return self.model.space.supported(self.facts, to_sympy(line))

@@ -1,7 +1,6 @@
 """Working with means as such: rewrite them in simpler ones, then put in their values."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import sympy
 from sympy import Indexed
@@ -11,6 +10,7 @@ from derive.model.exhibits import Prose
 from derive.model.finding import law_of
 from derive.model.forms import in_textbook_form
 from derive.model.moving import facts_inside, is_binder
+from derive.model.names import Namespace
 from derive.model.unfolding import Unfolding
 from derive.model.worked.mean_rules import MeanRules, cleaned, operators_in
 from derive.model.worked.moves import MAX_SECONDS, Suggestion
@@ -19,9 +19,6 @@ from derive.notation.editing import replace_parts
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
 from numeric import held
-
-if TYPE_CHECKING:
-    from derive.model.model import Model
 
 MAX_ROUNDS = 4
 MAX_LISTED = 60  # characters, for one value in a reason
@@ -46,7 +43,8 @@ def _with_commas(formulas: Sequence[Node]) -> Prose:
 class Moments:
     """The means of one calculation, each evaluated once."""
 
-    def __init__(self, model: "Model", facts: Assumptions) -> None:
+    def __init__(self, model: Namespace, facts: Assumptions, earlier: Iterable[Node]) -> None:
+        self.earlier = {to_sympy(x) for x in earlier if isinstance(x, tree.Operator)}
         self.model, self.space, self.facts = model, model.space, facts
         self.rules = MeanRules(self.space, facts, lambda mean: self._value(mean, facts)[0])
         self._values: dict[tuple[Node, Assumptions], tuple[Node, Verdict]] = {}
@@ -131,13 +129,9 @@ class Moments:
         ]
 
     def _earlier(self, mean: tree.Operator) -> bool:
-        results = (x for x in self.model.results.values() if x.is_identity)
-        return any(
-            isinstance(x.start, tree.Operator) and to_sympy(x.start) == to_sympy(mean)
-            for x in results
-        )
+        return to_sympy(mean) in self.earlier
 
     def _is_an_integral(self, mean: Node) -> bool:
         """Does the definition give sums or integrals over a support, and none over a sample?"""
-        whole = to_sympy(self.model.unfolded(mean, self.facts))
+        whole = to_sympy(Unfolding(self.model).whole(mean, self.facts))
         return any(not x.has(Indexed) for x in whole.atoms(held.Sum)) or whole.has(held.Integral)
