@@ -44,7 +44,7 @@ def _about_symbols(
         low, high = facts.bounds(x)
         yield from (bound for bound in (x >= low, x <= high) if not bound.has(sympy.oo, -sympy.oo))
         yield from (sign * x > 0 for sign in (1, -1) if facts.is_positive(sign * x))
-    yield from map(_is_whole, sympy.ordered(facts.integers & symbols))
+    yield from (_is_whole(x) for x in sympy.ordered(facts.integers) if x.free_symbols <= symbols)
 
 
 def _about_entry(entry: Indexed, facts: Assumptions) -> list[Boolean]:

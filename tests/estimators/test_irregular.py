@@ -84,11 +84,30 @@ def test_a_censored_value_is_truncated_too():
     assert model["score_censored"].function(r=1, t=1) == pytest.approx(slope)
 
 
-def test_groups_beside_exact_values_may_not_overlap():
-    model = Model("Counts", "X ~ Poisson(m)")
+@pytest.mark.parametrize(
+    ("assume", "events", "fault"),
+    [
+        ("X ~ Poisson(m)", ["X = x", "X = 1", "X <= 1"], "several"),
+        ("Z ~ Bernoulli(w), X ~ Poisson(m)", ["(Z = 1) & (X = x)"], "none"),
+        (
+            "Z ~ Bernoulli(1/2), X ~ Bernoulli(w)",
+            ["(X = 1) & (Z = 1)", "(X = 0) | (Z = 1)"],
+            "none",
+        ),
+    ],
+)
+def test_observed_events_must_divide_the_outcomes(assume, events, fault):
+    with pytest.raises(InputError, match=f"fall in {fault}"):
+        derive.incomplete_data(Model("Counts", assume), dict(zip("abc", events)))
 
-    with pytest.raises(InputError, match="exactly one"):
-        derive.incomplete_data(model, {"x": "X = x", "a": "X >= 2", "b": "X >= 3"})
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("seen", ["y[i] > c[i]", "y[i] >= c[i]", "y[i] > sqrt(2)"])
+def test_counts_are_truncated_at_a_whole_number(seen):
+    data = {"y": [2, 3, 4], "c": [1.5] * 3}  # less 2, these are geometric with the mean 1
+    fit = derive.fit("y[i] ~ Geometric(p, start=0)", data, truncated=seen)
+
+    assert fit.estimate["p"] == pytest.approx(0.5)
 
 
 def test_the_m_step_is_nan_outside_a_range_that_the_author_narrows():

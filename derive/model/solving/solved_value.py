@@ -22,6 +22,11 @@ class SolvedValue(Derivation):
         self.facts, self._verdict = facts, verdict
 
     @property
+    def is_identity(self) -> bool:
+        """No: where the solution does not hold, its name has no first line to fall back on."""
+        return False
+
+    @property
     def verdict(self) -> Verdict:
         """That of the solution, and of any steps since."""
         return Verdict.combine([self._verdict, *(step.verdict for step in self.steps)])

@@ -50,6 +50,11 @@ class Cell:
         return bool(self.values) and self.span == (self.values[0], self.values[0])
 
     @property
+    def at_any_value(self) -> Boolean:
+        """The part of the event that does not depend on the recorded values."""
+        return sympy.And(*(c for c in conjuncts(self.event) if not c.has(*self.values)))
+
+    @property
     def tag(self) -> str:
         """The label as part of a name."""
         text = str(self.label).replace("+", "up").replace("-", "m")

@@ -9,11 +9,12 @@ from typing import Any
 
 import sympy
 from sympy import Add, Expr, ImmutableMatrix, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError, suggest
 from derive.model import Model
 from derive.model.method import fitted_by
-from derive.notation import Formula, plain, tree
+from derive.notation import Formula, tree
 from derive.proof import Verdict
 from derive.proof.algebra.rational import factor, factor_list
 from derive.theory.incomplete import cells
@@ -76,7 +77,8 @@ class IncompleteData:
         self.is_truncated = given is not None
         self.is_finite = not any(cell.values for cell in kinds)
         self.null: dict[Symbol, Expr] = {}
-        self._check_partition()
+        if isinstance(observed, Mapping):
+            self._check_partition()
 
     def eliminate(self, expr: Any) -> Any:
         """A formula or matrix in the free parameters alone."""
@@ -209,20 +211,23 @@ class IncompleteData:
         return symbols
 
     def _check_partition(self) -> None:
-        """Events with no recorded value must not overlap and, if they are all, must cover."""
-        plain_cells = [each for each in self.observations if not each.cell.values]
-        total, whole = Add(*(each.probability for each in plain_cells)), self.seen.probability
-        if not self.is_finite:
-            if len(plain_cells) < 2:
-                return
-            union = sympy.Or(*(each.cell.event for each in plain_cells))
-            total += whole - self.model.space.mean(sympy.S.One, union, self.facts)
-        if check_equal(total, whole, self.facts).status == "refuted":
-            raise InputError(
-                "Each outcome that is seen must fall in exactly one of the observed events, but "
-                f"their probabilities add up to {plain(self.neat(total / whole)):.200}. "
-                "Add the missing event, remove the overlap, or say what is seen with given=."
-            )
+        """The user's events must cover what is seen. Those with no value must not overlap."""
+
+        def chance(events: Iterable[Boolean]) -> Expr:
+            union = sympy.Or(*events) & self.seen.cell.event
+            return self.model.space.mean(sympy.S.One, union, self.facts)
+
+        groups = [each for each in self.observations if not each.cell.values]
+        total = Add(*(each.probability for each in groups))
+        covered = chance(each.cell.at_any_value for each in self.observations)
+        overlap = total - (covered if self.is_finite else chance(x.cell.event for x in groups))
+        for fault, mass in (("none", self.seen.probability - covered), ("several", overlap)):
+            if check_equal(mass, sympy.S.Zero, self.facts).status == "refuted":
+                raise InputError(
+                    "Each outcome that is seen must fall in exactly one of the observed events, "
+                    f"but some fall in {fault}. "
+                    "Add the missing event, remove the overlap, or say what is seen with given=."
+                )
 
 
 def shape_of(probability: Expr) -> Expr:

@@ -196,8 +196,8 @@ class Observation:
                 )
             is_shifted = self.law.is_integer and ("=" in relation.rel_op) == is_lower
             end = bounds[0]
-            if self.law.is_integer and end.is_Number:
-                end = sympy.ceiling(end) if is_shifted else sympy.floor(end)
+            if self.law.is_integer and end not in self.law.integers:
+                end = held.ceiling(end) if is_shifted else held.floor(end)
             end -= int(is_shifted)
             low, high = (end, high) if is_lower else (low, end)
         return low, high
