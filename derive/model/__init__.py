@@ -6,8 +6,8 @@ from derive.model.equations import Equations
 from derive.model.exhibits import Curve
 from derive.model.finding import METHODS
 from derive.model.model import Model
+from derive.model.probability.variables import Continuous, Discrete, Finite
 from derive.model.transforms import of_function
-from derive.model.variables import Continuous, Discrete, Finite
 
 __all__ = [
     "Chain",

@@ -10,8 +10,8 @@ from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
+from derive.model.binder_facts import is_continuous
 from derive.model.isolating import ORDERS
-from derive.model.moving import is_continuous
 from derive.model.solving.conditions import Reasoning
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify

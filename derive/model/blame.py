@@ -35,10 +35,10 @@ def evidence(verdict: Verdict, first: str = "the first line", second: str = "the
         return verdict.reason
     left, right = (f"{plain(side):.200}" for side in sides)
     sentence = f"{first} is {left} and {second} is {right}."
-    point = point_of(verdict)
+    point = counterexample(verdict)
     return f"At {point} {sentence}" if point else sentence[0].upper() + sentence[1:]
 
 
-def point_of(verdict: Verdict) -> str:
+def counterexample(verdict: Verdict) -> str:
     """The counterexample as `p = 1/2, n = 3`."""
     return ", ".join(f"{x} = {value}" for x, value in (verdict.counterexample or {}).items())

@@ -11,8 +11,8 @@ from sympy import Basic, Expr, Symbol
 from derive.errors import InputError
 from derive.model import algebra
 from derive.model.approximation import agree_to_order, taylor_terms
-from derive.model.entries import OVER_A_RANGE
-from derive.model.moving import is_binder
+from derive.model.binder_facts import is_binder
+from derive.model.probability.entries import OVER_A_RANGE
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.operators import RandomOperator

@@ -281,7 +281,7 @@ class Equations(Chain):
         return self.model.reviewer(self.facts).on_inference(before, sign, after, verdict)
 
     def _evidence(self, verdict: Verdict) -> str:
-        return f"At {blame.point_of(verdict)} the first line holds and the second does not."
+        return f"At {blame.counterexample(verdict)} the first line holds and the second does not."
 
 
 def _implies(before: Node, after: Node, facts: Assumptions) -> Verdict:

@@ -6,7 +6,7 @@ import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.model.isolating import unwrapped
+from derive.model.isolating import ORDERS, unwrapped
 from derive.notation import to_sympy
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
@@ -39,7 +39,7 @@ def same_solutions(first: Boolean, second: Boolean, facts: Assumptions) -> Verdi
     one, other = residual(first), residual(second)
     ordered = one is None or other is None
     if ordered:
-        orders = [s for s in (first, second) if s.is_Relational and s.rel_op not in ("==", "!=")]
+        orders = [s for s in (first, second) if isinstance(s, ORDERS)]
         if len(orders) < 2 or ("=" in first.rel_op) != ("=" in second.rel_op):
             return None
         one, other = (order.gts - order.lts for order in orders)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sympy import Expr
 
 from derive.model.normal_tails import in_phi, suits_phi
-from derive.model.space import Space
+from derive.model.probability.space import Space
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.search.textbook import textbook
 from numeric.held import hold, release

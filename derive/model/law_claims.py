@@ -7,7 +7,7 @@ import sympy
 from sympy import Expr, Symbol
 
 from derive.errors import InputError
-from derive.model import assumed
+from derive.model import assumed_laws
 from derive.model.families import NamedLaw, named_law
 from derive.model.finding.recognise import is_a_law
 from derive.model.jumps import off_the_jumps
@@ -28,7 +28,7 @@ def judge(
     scope: "ModelScope", claim: tree.Distributed, facts: Assumptions, timeout: float
 ) -> Verdict:
     """The verdict that each quantity has the law."""
-    if claim.law.family in assumed.JOINT or any(
+    if claim.law.family in assumed_laws.JOINT or any(
         isinstance(x, tree.Items) for x in claim.quantities
     ):
         raise InputError(
@@ -38,7 +38,7 @@ def judge(
     if len(claim.quantities) > 1:
         raise InputError(f"Claim the law of one quantity at a time, not {plain(claim):.200}.")
     unfolding = Unfolding(scope)
-    law = named_law(claim.law, lambda x: to_sympy(unfolding.whole(x, facts)), assumed.JOINT)
+    law = named_law(claim.law, lambda x: to_sympy(unfolding.whole(x, facts)), assumed_laws.JOINT)
     given, law, facts = _at_values(scope, claim, law, facts)
     is_law = is_a_law(law, facts)
     if is_law.status == "refuted":
@@ -102,7 +102,7 @@ def _at_values(
             taken = {*scope.names, *facts.names, *names_in(claim), *names_in(tree.Items((*given,)))}
             t = Symbol(fresh_name(taken, "t"))
             given[i] = tree.Relation((node, from_sympy(t)), ("=",))
-            facts, full = space.like(y, t, facts), space.expanded(y)
+            facts, full = space.with_value_of(y, t, facts), space.expanded(y)
             law = law.replacing(lambda x, y=full, t=t: space.expanded(x).subs(y, t))  # type: ignore[misc]
     if random := sympy.Tuple(*law.arguments).free_symbols & space.random:
         name = min(map(str, random))

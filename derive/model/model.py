@@ -10,23 +10,23 @@ from sympy import Expr, Symbol
 
 from derive.display import Displayed
 from derive.errors import InputError, suggest
-from derive.model import blame, exhibits, laws
+from derive.model import blame, exhibits, stated_laws
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
-from derive.model.law_result import LawDerivation, derive_law
+from derive.model.law_derivation import LawDerivation, derive_law
 from derive.model.matrices.context import MatrixContext
 from derive.model.matrices.derivation import MatrixDerivation
 from derive.model.matrices.equations import MatrixEquations
 from derive.model.names import Definition
-from derive.model.outcomes import as_meant, lookup
+from derive.model.probability.outcomes import as_meant, lookup
+from derive.model.probability.variables import Continuous, Discrete, Finite, Variable
 from derive.model.scope import Conditions, as_text
 from derive.model.solving.markov import MarkovChain, Transitions
 from derive.model.solving.problem import Listed, solve
 from derive.model.solving.solution import Solution
 from derive.model.story import Item, Story
 from derive.model.unfolding import Unfolding
-from derive.model.variables import Continuous, Discrete, Finite, Variable
 from derive.notation import Formula, as_node, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
@@ -113,7 +113,7 @@ class Model(Story, Displayed):
         self.assume(self.declared_in(*weights.values()))
         together = any(isinstance(key, tuple) for key in weights)
         for group in [names] if together else zip(names):
-            variable = laws.finite(self, group, weights)
+            variable = stated_laws.finite(self, group, weights)
             written = [self.read(as_meant(weight)) for weight in weights.values()]
             self._add(variable, written, (), self._weights_table(variable), show)
 
@@ -132,10 +132,10 @@ class Model(Story, Displayed):
             self.assume(self.declared_in(formula, support, but=own))
             self._add_joint(kind, names, law, bounds, show)
             return
-        letter = laws.letter_of(self, names[0], law, bounds)
+        letter = stated_laws.letter_of(self, names[0], law, bounds)
         self.assume(self.declared_in(formula, support, but=[letter.name]))
         for name in names:
-            variable = laws.ranged(self, kind, name, letter, law, bounds)
+            variable = stated_laws.ranged(self, kind, name, letter, law, bounds)
             if kind is Continuous and not variable.mentions & self.space.random:
                 ends = (variable.low, variable.high)
                 if not sympy.Tuple(*ends).has(sympy.oo, -sympy.oo):
@@ -143,7 +143,7 @@ class Model(Story, Displayed):
                     if not self.facts.implies(inhabited):
                         self.assume(inhabited)
             parents = tuple(map(tree.Name, self._parents(variable)))
-            shown = exhibits.Statement(laws.law_statement(variable, parents), bounds)
+            shown = exhibits.Statement(stated_laws.law_statement(variable, parents), bounds)
             self._add(variable, [law], bounds, shown, show)
 
     def _add_joint(
@@ -154,8 +154,8 @@ class Model(Story, Displayed):
         bounds: tuple[tree.Node, ...],
         show: bool,
     ) -> None:
-        shown = exhibits.Statement(laws.joint_statement(kind, names, law), bounds)
-        for i, variable in enumerate(laws.chained(self, kind, names, law, bounds)):
+        shown = exhibits.Statement(stated_laws.joint_statement(kind, names, law), bounds)
+        for i, variable in enumerate(stated_laws.chained(self, kind, names, law, bounds)):
             self._add(variable, [], (), shown, show and i == 0)
 
     def _add(
@@ -170,14 +170,18 @@ class Model(Story, Displayed):
         facts = self.facts if isinstance(variable, Finite) else self.facts.without(variable.letter)
         for node in dict.fromkeys((*law, *support)):
             unfolding.whole(node, facts)
-        verdict = unfolding.qualified(laws.check_law(self, variable))
-        self.space.premises[variable.symbols[0]] = laws.premises(self, variable, law, support)
+        verdict = unfolding.qualified(stated_laws.check_law(self, variable))
+        self.space.premises[variable.symbols[0]] = stated_laws.premises(
+            self, variable, law, support
+        )
         self.space.add(variable, verdict)
         self.in_use |= set(map(str, variable.mentions))
         if show:
             self.items.append(shown)
         if verdict.status != "proved":
-            total = self.derive(f"total_{variable.symbols[0]}", laws.total_probability(variable))
+            total = self.derive(
+                f"total_{variable.symbols[0]}", stated_laws.total_probability(variable)
+            )
             total.record(1, "the probabilities are nonnegative and sum to 1", verdict)
 
     def define(

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from sympy import Basic
 
-from derive.model.space import Space
+from derive.model.probability.space import Space
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 

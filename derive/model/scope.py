@@ -10,17 +10,17 @@ import sympy
 from sympy import Basic, Symbol
 
 from derive.errors import InputError
-from derive.model import assumed, law_claims
-from derive.model.entries import NotDerived, entries
-from derive.model.implied import granted
+from derive.model import assumed_laws, law_claims
+from derive.model.binder_facts import is_binder
+from derive.model.implied_ranges import granted
 from derive.model.jumps import away_from_jumps
-from derive.model.moving import is_binder
 from derive.model.names import Definition
 from derive.model.opinion import Reviewer
-from derive.model.space import Space
-from derive.model.supports import is_possible_throughout
+from derive.model.probability.entries import NotDerived, entries
+from derive.model.probability.space import Space
+from derive.model.probability.supports import is_possible_throughout
+from derive.model.probability.variables import Finite
 from derive.model.unfolding import Unfolding, reference
-from derive.model.variables import Finite
 from derive.notation import Formula, as_nodes, divisors, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node
@@ -92,9 +92,9 @@ class ModelScope:
 
     def assume(self, more: Conditions) -> None:
         """Add assumptions and laws, for the variables and results that are started from here on."""
-        others, laws = assumed.split(as_text(more))
+        others, laws = assumed_laws.split(as_text(more))
         self.facts = self.assuming(others)
-        self.laws += [assumed.declare(self, law) for law in laws]
+        self.laws += [assumed_laws.declare(self, law) for law in laws]
 
     def with_laws(self, assume: str) -> tuple["ModelScope", str]:
         """A copy that has the laws among some assumptions, and the assumptions that it lacks."""
@@ -192,7 +192,7 @@ class ModelScope:
                 continue
             if variable.letter in undeclared:
                 undeclared.remove(variable.letter)
-                facts = self.space.like(variable.symbols[0], variable.letter, facts)
+                facts = self.space.with_value_of(variable.symbols[0], variable.letter, facts)
         return facts
 
     def symbols_in(self, node: Node, hidden: frozenset[str] = frozenset()) -> set[str]:

@@ -11,8 +11,8 @@ from derive.errors import FalseStep
 from derive.model import blame, exhibits
 from derive.model.chain import Chain
 from derive.model.exhibits import Curve, Prose
+from derive.model.probability.variables import Finite, Variable
 from derive.model.scope import ModelScope
-from derive.model.variables import Finite, Variable
 from derive.notation import Formula, as_node, plain, tree
 
 Item = (

@@ -6,14 +6,14 @@ from dataclasses import replace
 from sympy import Basic, Expr, Ne, Symbol, Tuple, true
 
 from derive.errors import InputError
-from derive.model import cancelled
-from derive.model.cancelled import Premise
-from derive.model.conditioning import definition
-from derive.model.entries import NotDerived
-from derive.model.means import Means
-from derive.model.moving import ends_of, facts_inside, is_binder
+from derive.model.binder_facts import ends_of, facts_inside, is_binder
 from derive.model.names import Definition, Namespace, Result
-from derive.model.variables import Ranged, has_bare
+from derive.model.operators import cancelled
+from derive.model.operators.cancelled import Premise
+from derive.model.operators.definitions import definition
+from derive.model.operators.means import Means
+from derive.model.probability.entries import NotDerived
+from derive.model.probability.variables import Ranged, has_bare
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in, replace_names
 from derive.notation.tree import Node

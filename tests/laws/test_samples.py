@@ -8,7 +8,8 @@ import pytest
 import sympy
 
 import derive
-from derive.model import information, joint
+from derive.model.operators import from_laws
+from derive.model.probability import joint
 from derive.model.samples import members, products
 from numeric.exact import evaluate
 
@@ -272,6 +273,6 @@ def test_components_merged_wrongly_are_noticed(monkeypatch):
     ],
 )
 def test_a_wrong_entropy_or_quantile_is_noticed(claim, part, wrong, monkeypatch):
-    monkeypatch.setattr(information, part, wrong)
+    monkeypatch.setattr(from_laws, part, wrong)
 
     assert is_noticed(claim, "X ~ Exponential(rate=a)")

@@ -4,10 +4,11 @@ import pytest
 import sympy
 
 from derive import Model, verify
-from derive.model import conditioning, equations
+from derive.model import equations
+from derive.model.operators import definitions
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Continuous
 from derive.model.samples import moments
-from derive.model.space import Space
-from derive.model.variables import Continuous
 
 
 def everything():
@@ -42,7 +43,7 @@ MEANS = [
 def test_a_doubled_mean_is_neither_proved_nor_used_to_refute(mean, value, monkeypatch):
     assert everything().verify(mean, value).status == "proved"
     model = everything()
-    monkeypatch.setattr(conditioning, "_checked", lambda total, _: 2 * total)
+    monkeypatch.setattr(definitions, "_checked", lambda total, _: 2 * total)
 
     false, true = model.verify(mean, f"2*({value})"), model.verify(mean, value)
 

@@ -49,6 +49,13 @@ def test_a_root_is_nan_between_two_allowed_ranges():
     assert root(2) == 2 and math.isnan(root(0.5))
 
 
+def test_a_rule_is_not_applied_where_its_means_were_not_worked_out():
+    rule, uniform = "a(n+1) = a(n) + Pr(X <= n), a(0) = 0", "X ~ Uniform(0, 2)"
+
+    with pytest.raises(InputError, match="worked out for n >= 3"):
+        solved(rule, "a", f"{uniform}, n >= 3")
+
+
 @pytest.mark.parametrize("far", ["h(oo)", "Limit(h(i), i, oo)"])
 def test_ruin_against_an_endless_bank(far):
     ruin = solved(f"h(i) = 2*h(i+1)/3 + h(i-1)/3, h(0) = 1, {far} = 0", "h")

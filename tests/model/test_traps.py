@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from derive import FalseStep, InputError, Model, incomplete_data
-from derive.model import laws
+from derive.model import stated_laws
 from derive.model.opinion import Reviewer
 from derive.proof import Verdict
 
@@ -195,7 +195,7 @@ def test_a_law_whose_sign_or_total_is_only_tested_gives_no_proved_mean(doubted, 
         if doubted == "total":
             patch.setattr(model, "judge", tested)
         else:
-            patch.setattr(laws, "_signs", lambda *_: [tested()])
+            patch.setattr(stated_laws, "_signs", lambda *_: [tested()])
         model.variable("B", weights={1: "a", 0: "1 - a"})
 
     assert model.verify("E[B]", "a").status == "tested"

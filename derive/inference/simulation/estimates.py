@@ -10,10 +10,10 @@ from sympy import Basic, Expr, Indexed, Symbol
 from derive.errors import InputError
 from derive.inference.simulation.outcomes import Draws, Values
 from derive.model import Derivation, Model
-from derive.model.space import Space
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Ranged, Variable
 from derive.model.unfolding import Unfolding
 from derive.model.values import point_of
-from derive.model.variables import Ranged, Variable
 from derive.notation import Formula, plain, to_sympy, tree
 from derive.notation.operators import (
     All,

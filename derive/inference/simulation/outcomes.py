@@ -12,8 +12,8 @@ from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.errors import InputError
 from derive.inference.simulation.inversion import draw_continuous, draw_discrete
-from derive.model.space import Space
-from derive.model.variables import Finite, Ranged, Variable
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Finite, Ranged, Variable
 from derive.notation import plain
 from derive.notation.operators import All, Maximum, Minimum, OverRange, RandomOperator, Word
 from derive.notation.vocabulary import FUNCTIONS

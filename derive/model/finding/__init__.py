@@ -6,7 +6,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.model.finding.direct import as_stated
 from derive.model.finding.found import FoundLaw, LawQuestion, Method
-from derive.model.space import Space
+from derive.model.probability.space import Space
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions
 

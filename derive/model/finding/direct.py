@@ -3,7 +3,7 @@
 import sympy
 
 from derive.model.finding.found import FoundLaw, LawQuestion
-from derive.model.variables import Ranged
+from derive.model.probability.variables import Ranged
 from derive.proof import Verdict
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom

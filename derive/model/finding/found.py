@@ -7,10 +7,10 @@ import sympy
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.model.entries import NotDerived
 from derive.model.families import NamedLaw
-from derive.model.space import Space, only_if
-from derive.model.variables import Continuous, Discrete
+from derive.model.probability.entries import NotDerived
+from derive.model.probability.space import Space, only_if
+from derive.model.probability.variables import Continuous, Discrete
 from derive.notation import from_sympy, plain
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import substitute

@@ -10,7 +10,7 @@ from sympy import Add, Expr, Mul, Symbol, oo
 
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw
-from derive.model.space import only_if
+from derive.model.probability.space import only_if
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.algebra.linear import linear

@@ -10,7 +10,7 @@ from derive.model.opinion import densities
 from derive.model.opinion.binders import bound_names, members
 from derive.model.opinion.operators import Given, averaged
 from derive.model.opinion.state import Compiled, Draw, Hidden, OutOfReach, State, Value
-from derive.model.variables import Continuous
+from derive.model.probability.variables import Continuous
 from derive.notation import tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.operators import OVER_RANGE

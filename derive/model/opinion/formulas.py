@@ -19,8 +19,8 @@ from derive.model.opinion.conditions import compiled_operator
 from derive.model.opinion.functions import COMPARISONS, FUNCTIONS, context, real
 from derive.model.opinion.laws import CompiledLaw
 from derive.model.opinion.state import Compiled, Hidden, OutOfReach, State, Value, drawn
-from derive.model.outcomes import outcome
-from derive.model.variables import Finite
+from derive.model.probability.outcomes import outcome
+from derive.model.probability.variables import Finite
 from derive.notation import from_sympy, tree
 from derive.notation.editing import bound_by
 from derive.notation.operators import OVER_RANGE, Word

@@ -8,9 +8,9 @@ import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, Symbol, Tuple
 
 from derive.errors import InputError
-from derive.model.entries import NotDerived, aggregates, counter, entries, singles
-from derive.model.space import Space
-from derive.model.variables import Finite, Variable, has_bare
+from derive.model.probability.entries import NotDerived, aggregates, counter, entries, singles
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Finite, Variable, has_bare
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All, Maximum, Minimum, OrderStatistic

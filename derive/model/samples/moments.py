@@ -9,7 +9,9 @@ from sympy import Add, Basic, Expr, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 from sympy.utilities.iterables import multiset_partitions
 
-from derive.model.entries import NotDerived, counter, entries
+from derive.model.probability.entries import NotDerived, counter, entries
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Finite, has_bare
 from derive.model.samples.members import (
     Span,
     families_in,
@@ -20,8 +22,6 @@ from derive.model.samples.members import (
     unclear_index,
 )
 from derive.model.samples.products import multiplied, summed
-from derive.model.space import Space
-from derive.model.variables import Finite, has_bare
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All

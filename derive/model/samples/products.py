@@ -4,9 +4,9 @@ import sympy
 from sympy import Add, Expr, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.model.entries import OVER_A_RANGE
 from derive.model.isolating import ORDERS
-from derive.model.variables import without_indicators
+from derive.model.probability.entries import OVER_A_RANGE
+from derive.model.probability.variables import without_indicators
 from derive.notation.operators import Maximum, Minimum
 from derive.proof import Assumptions
 from numeric.held import Piecewise, Product, Sum, log

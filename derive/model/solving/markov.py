@@ -11,7 +11,7 @@ from derive.errors import InputError, suggest
 from derive.model import algebra, blame
 from derive.model.algebra import equation
 from derive.model.chain import Chain
-from derive.model.outcomes import as_meant
+from derive.model.probability.outcomes import as_meant
 from derive.model.solving.problem import solve
 from derive.model.solving.solution import Solution
 from derive.notation import Formula, as_node, from_sympy, plain, to_sympy, tree

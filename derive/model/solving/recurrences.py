@@ -4,22 +4,32 @@ If its leading coefficient is never 0, a recurrence of order d has d dimensions 
 family with d constants, which the boundary values fix, holds them all, and the solution is unique.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
 
 import sympy
-from sympy import Expr, S, Symbol, oo
-from sympy.core.function import AppliedUndef
+from sympy import Expr, S, Symbol
 
 from derive.errors import InputError
+from derive.model.binder_facts import is_binder
 from derive.model.names import Definition
-from derive.model.prover_calls import evaluated
+from derive.model.prover_calls import evaluated, holds
 from derive.model.solving.conditions import Reasoning
+from derive.model.solving.indices import (
+    IndexRange,
+    first_instances,
+    index_range,
+    running_index,
+    shift_range,
+    terms_in,
+    with_ends,
+    with_limits,
+)
 from derive.model.solving.linear import solve_system
 from derive.model.solving.sequences import LinearRecurrence, Term, general_solution
 from derive.model.solving.solution import Solution, SolvedValue, stating
 from derive.model.solving.systems import gaps_of, worked_out
+from derive.model.unfolding import Unfolding
 from derive.notation import divisors, plain, tree
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict, verify
@@ -27,17 +37,8 @@ from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS, substitute
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search.tidying import factor, tidy
-from numeric import held
 
 MAX_SHOWN = 240  # characters of a general solution with its boundary equations
-
-
-class IndexRange(NamedTuple):
-    """The indices of a sequence. A backward one is known at its top, and solved downwards."""
-
-    low: Expr
-    high: Expr
-    is_backward: bool = False
 
 
 def solve_recurrence(
@@ -46,18 +47,15 @@ def solve_recurrence(
     """Solve for the sequences in the first line. Those that have `labels` become its values."""
     equations = worked_out(result)
     gaps = [result.facts.eliminate(gap) for equation in equations for gap in gaps_of(equation)]
-    n = n or _index(gaps, names)
+    n = n or running_index(gaps, names)
     rules = [gap for gap in gaps if n in gap.free_symbols]
-    boundary = [_with_limits(gap, names, n) for gap in gaps if gap not in rules]
+    boundary = [with_limits(gap, names, n) for gap in gaps if gap not in rules]
     recurrence = _recurrence(rules, names, n)
-    span = _index_range(boundary, names, recurrence, result.facts)
-    boundary += _first_instances(rules, names, recurrence, span)
-    reasoning = Reasoning(_with_ends(result.facts.without(n), span, recurrence.order))
-    for divisor in (d for equation in equations for d in divisors(equation)):
-        if _calls(divisor, names):
-            raise InputError(f"a linear recurrence cannot divide by {plain(divisor)}.")
-        if not divisor.has(n):
-            reasoning.require_nonzero(divisor)
+    span = index_range(boundary, names, recurrence, result.facts)
+    boundary += first_instances(rules, names, recurrence, span)
+    reasoning = Reasoning(with_ends(result.facts.without(n), span, recurrence.order))
+    for equation in equations:
+        _require_meaning(result, equation, names, n, span, reasoning)
     origin = span.high if span.is_backward else span.low
     everywhere = reasoning.facts.within(n, span.low, span.high)
     terms, constants = general_solution(recurrence, origin, span.is_backward, everywhere)
@@ -117,7 +115,7 @@ def _boundary_equations(
     """The boundary values, as equations for the constants of the general solution."""
     equations = []
     for gap in boundary:
-        known, unknown = gap.as_independent(*_calls(gap, names), as_Add=True)
+        known, unknown = gap.as_independent(*terms_in(gap, names), as_Add=True)
         left = _with_terms(unknown, dict(zip(names, terms)))
         equations.append(sympy.Eq(left, -known, evaluate=False))
     return equations
@@ -134,57 +132,19 @@ def _how(recurrence: LinearRecurrence, constants: list[Symbol], taken: set[str])
     return f"{reason}; the characteristic equation is `{plain(polynomial)} = 0`"
 
 
-def _calls(expr: Expr, names: Sequence[str]) -> list[Expr]:
-    return [f for f in sympy.ordered(expr.atoms(AppliedUndef)) if f.func.__name__ in names]
-
-
-def _index(gaps: list[Expr], names: Sequence[str]) -> Symbol:
-    """The symbol that runs: the i of h(i + 1) - h(i), and not the N of h(N) = 1."""
-    for gap in gaps:
-        calls = _calls(gap, names)
-        shared = [f.free_symbols & gap.free_symbols for f in calls]
-        if len(calls) > 1 and len(found := set.intersection(*shared)) == 1:
-            return found.pop()
-    raise InputError(f"no equation relates two terms, as {names[0]}(n + 1) = 2*{names[0]}(n) does.")
-
-
-def _with_limits(gap: Expr, names: Sequence[str], n: Symbol) -> Expr:
-    """With h(oo) as the limit of h(n)."""
-    at_infinity = (f for f in _calls(gap, names) if f.args[0].is_infinite)
-    return gap.xreplace({f: held.Limit(f.func(n), n, f.args[0]) for f in at_infinity})
-
-
-def _shifts(rule: Expr, names: Sequence[str], n: Symbol) -> tuple[Expr, Expr]:
-    """The least and the greatest k among the terms h(n + k) of a rule."""
-    shifts = [f.args[0] - n for f in _calls(rule, names)]
-    if not shifts or not all(shift.is_Integer for shift in shifts):
-        raise InputError(f"each index in {plain(rule)} = 0 must be {n} plus a whole number.")
-    return min(shifts), max(shifts)
-
-
-def _first_instances(
-    rules: list[Expr], names: Sequence[str], recurrence: LinearRecurrence, span: IndexRange
-) -> Iterator[Expr]:
-    """A rule of lower order than its system also binds the first terms: b(0) = 2 a(0)."""
-    for rule in rules:
-        low, high = _shifts(rule, names, recurrence.n)
-        for k in range(recurrence.order - (high - low)):
-            yield substitute(rule, {recurrence.n: span.low - low + k})
-
-
 def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRecurrence:
     if len(rules) != len(names):
         raise InputError(
             f"there must be one recurrence in {n} for each of {', '.join(names)}, "
             f"but there are {len(rules)}."
         )
-    rows = [(rule, *_shifts(rule, names, n)) for rule in rules]
+    rows = [(rule, *shift_range(rule, names, n)) for rule in rules]
     order = int(max(high - low for _, low, high in rows))
     matrices = [sympy.zeros(len(names)) for _ in range(order + 1)]
     forcing = sympy.zeros(len(names), 1)
     for row, (rule, _, high) in enumerate(rows):
         rule = substitute(rule, {n: n + order - high})
-        marks = {f: sympy.Dummy() for f in _calls(rule, names)}
+        marks = {f: sympy.Dummy() for f in terms_in(rule, names)}
         marked = rule.xreplace(marks)
         for f, mark in marks.items():
             if not marked.is_polynomial(mark) or (slope := marked.diff(mark)).has(*marks.values()):
@@ -194,51 +154,39 @@ def _recurrence(rules: list[Expr], names: Sequence[str], n: Symbol) -> LinearRec
     return LinearRecurrence(n, matrices, forcing)
 
 
-def _index_range(
-    boundary: list[Expr], names: Sequence[str], recurrence: LinearRecurrence, facts: Assumptions
-) -> IndexRange:
-    """From the first boundary value on, or between two ends, or down from a last value."""
-    n, order = recurrence.n, recurrence.order
-    points = {f.args[0] for gap in boundary for f in _calls(gap, names)}
-    ranges = [s.limits[0] for s in sympy.Tuple(*boundary).atoms(held.Sum)]
-    ranges += [s.args[1:3] for s in sympy.Tuple(*boundary).atoms(held.Limit)]
-    points = {x for x in points if not x.has(*(index for index, *_ in ranges))}
-    points |= {end for _, *ends in ranges for end in ends}
-    numbers = sorted(x for x in points if x.is_Integer)
-    symbolic = sorted(points - {*numbers, oo}, key=lambda x: x.as_coeff_Add()[0])
-    lowest = [x for x in symbolic if all(facts.is_nonnegative(y - x) for y in points - {oo})]
-    highest = [x for x in symbolic if all(facts.is_nonnegative(x - y) for y in points - {oo})]
-    if lowest and highest and oo not in points and not (highest[0] - lowest[0]).is_number:
-        return IndexRange(lowest[0], highest[0])
-    if any(not x.free_symbols or not (x - symbolic[0]).is_Integer for x in symbolic):
-        raise InputError("boundary values must be at integers whose order the assumptions give.")
-    floor = facts.bounds(n)[0]
-    floor = held.ceiling(floor) if floor.is_finite else S.Zero
-    if oo in points:
-        return IndexRange(numbers[0] if numbers else floor, oo)
-    if symbolic and numbers:
-        return IndexRange(numbers[0], symbolic[-1])
-    if symbolic and facts.is_nonnegative(n - symbolic[0]):
-        return IndexRange(symbolic[0], oo)
-    if symbolic or (numbers and facts.is_nonnegative(numbers[-1] - n) and floor < numbers[0]):
-        return IndexRange(
-            S.Zero if floor <= 1 else floor, (symbolic or numbers)[-1], is_backward=True
-        )
-    if numbers and numbers[-1] - numbers[0] >= order and len(boundary) <= order * len(names):
-        return IndexRange(numbers[0], numbers[-1])
-    return IndexRange(numbers[0] if numbers else floor, oo)
+def _require_meaning(
+    result: Solution,
+    equation: tree.Relation,
+    names: Sequence[str],
+    n: Symbol,
+    span: IndexRange,
+    reasoning: Reasoning,
+) -> None:
+    """An equation must mean what it was worked out to, at each index where it is applied."""
+    facts = reasoning.facts
+    for rule in (gap for gap in gaps_of(equation) if n in gap.free_symbols):
+        low, high = shift_range(rule, names, n)
+        facts = reasoning.facts.within(n, span.low - low, span.high - high)
+        for relation in result.facts.relations if _was_evaluated(result) else ():
+            if relation.has(n) and not facts.implies(relation):
+                raise InputError(
+                    f"the recurrence was worked out for {plain(relation)}, but the boundary "
+                    "values apply it beyond that. Move them, or widen what is assumed of the index."
+                )
+    for divisor in divisors(equation):
+        if terms_in(divisor, names):
+            raise InputError(f"a linear recurrence cannot divide by {plain(divisor)}.")
+        if not divisor.has(n):
+            reasoning.require_nonzero(divisor)
+        elif divisor.free_symbols == {n}:
+            reasoning.premises.append(holds(sympy.Ne(divisor, 0), facts))
 
 
-def _with_ends(facts: Assumptions, span: IndexRange, order: int) -> Assumptions:
-    """The ends are integers, far enough apart to hold the boundary values."""
-    ends = [end for end in (span.low, span.high) if end.free_symbols]
-    facts = facts.assuming(
-        integers=[end.as_coeff_Add()[1] for end in ends if not facts.is_integer(end)]
-    )
-    if span.high != oo and not facts.implies(wide := span.high >= span.low + order - 1):
-        facts = facts.assuming(wide)
-    facts.require_consistency()
-    return facts
+def _was_evaluated(result: Solution) -> bool:
+    """Did the assumptions go into writing out a mean, a sum or an integral?"""
+    unfolding = Unfolding(result.model)
+    parts = tree.walk(unfolding.names(result.start, result.facts, deep=True))
+    return bool(result.steps) and any(isinstance(x, tree.Operator) or is_binder(x) for x in parts)
 
 
 def _is_regular(recurrence: LinearRecurrence, span: IndexRange, reasoning: Reasoning) -> bool:
@@ -294,7 +242,7 @@ def _term(formula: Expr, n: Symbol) -> Term:
 
 def _with_terms(gap: Expr, terms: Mapping[str, Term]) -> Expr:
     """An equation with some sequences in place of their names."""
-    return gap.xreplace({f: terms[f.func.__name__](f.args[0]) for f in _calls(gap, [*terms])})
+    return gap.xreplace({f: terms[f.func.__name__](f.args[0]) for f in terms_in(gap, [*terms])})
 
 
 def _denominators(expr: Expr) -> list[Expr]:

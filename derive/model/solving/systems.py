@@ -11,8 +11,8 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.algebra import joined
+from derive.model.binder_facts import is_binder
 from derive.model.equivalence import may_vanish_at_a_pole
-from derive.model.moving import is_binder
 from derive.model.normal_tails import in_phi
 from derive.model.solving.conditions import Reasoning, simplest
 from derive.model.solving.elimination import Elimination, PartialSolution, real_domain

@@ -10,8 +10,9 @@ from dataclasses import replace
 import sympy
 from sympy import Expr
 
-from derive.model.entries import NotDerived, aggregates, entries
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.probability.entries import NotDerived, aggregates, entries
+from derive.model.probability.variables import Ranged
 from derive.model.samples.members import separated, span_of, written_out
 from derive.model.transforms import normal, order, regression, sums
 from derive.model.transforms.generating import by_generating_function
@@ -23,7 +24,6 @@ from derive.model.transforms.parts import (
     self_contained,
     with_variable_for,
 )
-from derive.model.variables import Ranged
 from derive.proof import Verdict
 
 Rewriting = Callable[[LawQuestion], tuple[LawQuestion, Verdict] | None]

@@ -3,10 +3,11 @@
 import sympy
 from sympy import Basic, Expr, Mul
 
-from derive.model.entries import aggregates
 from derive.model.finding import question_about
 from derive.model.finding.found import LawQuestion
-from derive.model.space import Space
+from derive.model.probability.entries import aggregates
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Continuous
 from derive.model.transforms import in_blocks, normal, order, regression
 from derive.model.transforms.parts import (
     independent_groups,
@@ -14,7 +15,6 @@ from derive.model.transforms.parts import (
     self_contained,
     with_variable_for,
 )
-from derive.model.variables import Continuous
 from derive.notation.operators import RangeStatistic
 from derive.proof import Assumptions, Verdict
 from numeric import held

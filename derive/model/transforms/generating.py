@@ -12,10 +12,10 @@ from functools import reduce
 import sympy
 from sympy import Add, Expr, Symbol, exp, oo
 
-from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
+from derive.model.probability.entries import aggregates, counter
 from derive.model.prover_calls import tidied
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import Member, independent_groups, taken_in

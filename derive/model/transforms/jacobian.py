@@ -7,10 +7,10 @@ from sympy import Add, And, Expr, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
-from derive.model.space import only_if
+from derive.model.probability.space import only_if
+from derive.model.probability.variables import Continuous, Ranged
 from derive.model.transforms.monotone import VALUE, Branch, branches
 from derive.model.transforms.ranges import assembled, kinks
-from derive.model.variables import Continuous, Ranged
 from derive.proof import Assumptions
 from derive.proof.claims.binders import substitute
 from derive.proof.kernel.axioms import Axiom

@@ -7,9 +7,10 @@ import sympy
 from sympy import Add, Basic, Expr, Mul, Symbol, pi
 
 from derive.model.algebra import coefficients
-from derive.model.entries import counter, entries
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.probability.entries import counter, entries
+from derive.model.probability.variables import Ranged
 from derive.model.prover_calls import holds, tidied
 from derive.model.samples.members import index_of, span_of
 from derive.model.transforms.generating import Summand, linear_terms
@@ -22,7 +23,6 @@ from derive.model.transforms.parts import (
 )
 from derive.model.transforms.ranges import with_its_name
 from derive.model.transforms.rules import by_rule, concluded
-from derive.model.variables import Ranged
 from derive.notation import plain
 from derive.proof import Verdict
 from derive.proof.algebra.rational import cancel

@@ -7,10 +7,11 @@ from itertools import pairwise
 import sympy
 from sympy import Add, Basic, Expr, Mul, Symbol
 
-from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
 from derive.model.finding.recognise import named
+from derive.model.probability.entries import aggregates, counter
+from derive.model.probability.variables import variable_with
 from derive.model.prover_calls import evaluated, holds, tidied
 from derive.model.samples.members import span_of
 from derive.model.transforms.parts import (
@@ -22,7 +23,6 @@ from derive.model.transforms.parts import (
 )
 from derive.model.transforms.ranges import assembled, at_most, kinks, with_its_name
 from derive.model.transforms.rules import by_rule, concluded
-from derive.model.variables import variable_with
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import Maximum, Minimum, RangeStatistic

@@ -7,11 +7,11 @@ from itertools import combinations
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
 
-from derive.model.entries import OVER_A_RANGE, aggregates, counter, entries
 from derive.model.finding.found import FoundLaw, LawQuestion, Working
+from derive.model.probability.entries import OVER_A_RANGE, aggregates, counter, entries
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Ranged
 from derive.model.samples.members import families_in, index_of, member, names_taken, span_of
-from derive.model.space import Space
-from derive.model.variables import Ranged
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict
 from derive.proof.claims.binders import BINDERS, substitute

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 import sympy
 from sympy import Add, Basic, Dummy, Expr, Symbol
 
-from derive.model.entries import aggregates, counter
 from derive.model.families import FAMILIES, NamedLaw
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.probability.entries import aggregates, counter
 from derive.model.prover_calls import holds
 from derive.model.samples.members import index_of, span_of
 from derive.model.transforms.normal import normal_moments

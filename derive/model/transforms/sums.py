@@ -5,13 +5,13 @@ from dataclasses import replace
 import sympy
 from sympy import Symbol
 
-from derive.model.entries import aggregates
 from derive.model.families import FAMILIES
 from derive.model.finding.found import FoundLaw, LawQuestion
+from derive.model.probability.entries import aggregates
+from derive.model.probability.variables import Ranged
 from derive.model.prover_calls import evaluated
 from derive.model.transforms.parts import Member, answer, taken_in
 from derive.model.transforms.rules import by_rule, concluded
-from derive.model.variables import Ranged
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof.kernel.axioms import Axiom

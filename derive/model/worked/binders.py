@@ -6,8 +6,8 @@ import sympy
 from sympy import Expr, Indexed
 
 from derive.model import algebra
+from derive.model.binder_facts import is_binder
 from derive.model.exhibits import Prose
-from derive.model.moving import is_binder
 from derive.model.worked import integrals, sums
 from derive.model.worked.moves import Move, Problem, Suggestion, Summand, Worked, inside_first
 from derive.notation import from_sympy, to_sympy, tree

@@ -6,7 +6,7 @@ import sympy
 from sympy import Add, Expr, Mul, Symbol, oo
 
 from derive.model import algebra
-from derive.model.moving import is_binder
+from derive.model.binder_facts import is_binder
 from derive.model.worked.binders import outermost_binders
 from derive.model.worked.moves import MAX_SECONDS, Suggestion
 from derive.notation import from_sympy, to_sympy, tree

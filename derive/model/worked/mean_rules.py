@@ -9,9 +9,9 @@ from sympy import Add, Basic, Dummy, Expr, Indexed, Mul, S
 
 from derive.errors import InputError
 from derive.model import algebra
-from derive.model.bayes import posterior
-from derive.model.space import Space
-from derive.model.variables import Ranged
+from derive.model.operators.bayes import posterior
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Ranged
 from derive.model.worked.moves import Suggestion
 from derive.notation import from_sympy, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_parts

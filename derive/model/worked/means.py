@@ -6,10 +6,10 @@ import sympy
 from sympy import Indexed
 
 from derive.errors import InputError
+from derive.model.binder_facts import facts_inside, is_binder
 from derive.model.exhibits import Prose
 from derive.model.finding import law_of
 from derive.model.forms import in_textbook_form
-from derive.model.moving import facts_inside, is_binder
 from derive.model.names import Namespace
 from derive.model.unfolding import Unfolding
 from derive.model.worked.mean_rules import MeanRules, cleaned, operators_in

@@ -8,9 +8,9 @@ import sympy
 from sympy import Add, Expr, Symbol
 
 from derive.errors import InputError
-from derive.model.outcomes import lookup, outcome
-from derive.model.space import Space
-from derive.model.variables import Finite, Ranged, Variable
+from derive.model.probability.outcomes import lookup, outcome
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Finite, Ranged, Variable
 from derive.notation import plain
 from derive.proof import Assumptions
 from derive.theory.incomplete.logarithms import Logarithms, dependence
@@ -89,7 +89,7 @@ def _multiples(
         for key, law in own.items():
             laws[*values, *key] = space.expanded(law).xreplace(given)
     if isinstance(variable, Ranged):
-        facts = space.like(variable.symbols[0], variable.letter, facts)
+        facts = space.with_value_of(variable.symbols[0], variable.letter, facts)
         facts = space.supported(facts, sympy.Tuple(*latent)) if latent else facts
     logarithms = Logarithms(parameters, facts)
     expanded = {law: logarithms(law) for law in set(laws.values()) if law != 0}

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from derive.errors import InputError
 from derive.model import Model
 from derive.model.families import NamedLaw
-from derive.model.variables import Finite, Ranged, conjuncts
+from derive.model.probability.variables import Finite, Ranged, conjuncts
 from derive.notation import Formula, plain, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node
@@ -153,7 +153,9 @@ def cell_of(
         return Cell(label, node, event, (), facts, None)
     (x,) = ranged.symbols
     for value in values:
-        facts = model.space.like(x, value, facts).assuming(*conjuncts(seen.xreplace({x: value})))
+        facts = model.space.with_value_of(x, value, facts).assuming(
+            *conjuncts(seen.xreplace({x: value}))
+        )
     part, others = ranged.narrowed(conjuncts(event), x, facts)
     span = None if others else (part.low, part.high)
     for other in others:

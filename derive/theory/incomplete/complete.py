@@ -8,8 +8,8 @@ from sympy import Basic, Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.space import Partition, Space
-from derive.model.variables import Discrete, Finite, Ranged, Variable
+from derive.model.probability.space import Partition, Space
+from derive.model.probability.variables import Discrete, Finite, Ranged, Variable
 from derive.notation import plain
 from derive.proof.algebra.rational import factor
 from derive.proof.claims.binders import substitute

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.variables import Finite, Ranged
+from derive.model.probability.variables import Finite, Ranged
 from derive.notation import Formula, from_sympy, tree
 from derive.notation.tree import Node
 from numeric import held

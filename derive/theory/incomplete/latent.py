@@ -13,9 +13,9 @@ from sympy import Add, Expr, ImmutableMatrix, Symbol
 
 from derive.errors import InputError
 from derive.model import Model
-from derive.model.bayes import posterior
 from derive.model.families import NamedLaw
-from derive.model.variables import Ranged, variable_with
+from derive.model.operators.bayes import posterior
+from derive.model.probability.variables import Ranged, variable_with
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.proof import Assumptions, Verdict, closed_form

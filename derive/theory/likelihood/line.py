@@ -9,7 +9,7 @@ from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model import Model, assumed
+from derive.model import Model, assumed_laws
 from derive.model.families import named_law
 from derive.notation import as_nodes, plain, tree
 from derive.notation.editing import fresh_name, names_in
@@ -24,7 +24,7 @@ _SYMBOL = re.compile(r"(?<![\w.])[^\W\d]\w*+(?!\s*[(=])")
 
 def line_model(text: str, *, assume: str = "", status: str = "", truncated: str = "") -> Model:
     """The model that a line states. Its results are derived when they are first asked for."""
-    others, laws = assumed.split(text)
+    others, laws = assumed_laws.split(text)
     if len(laws) != 1 or not re.search(r"~\s*\w+\(", laws[0].replace("∼", "~")):
         raise InputError(
             f"A model in one line states one law, with its parameters, as in `{_EXAMPLE}`."

@@ -8,9 +8,9 @@ import sympy
 from sympy import Basic, Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
-from derive.model.entries import NotDerived
 from derive.model.families import NamedLaw
-from derive.model.isolating import unwrapped
+from derive.model.isolating import ORDERS, unwrapped
+from derive.model.probability.entries import NotDerived
 from derive.notation import from_sympy
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
@@ -97,7 +97,7 @@ class Ranged:
         """The range cut down by the inequalities that solve for `x`, and the other conditions."""
         low, high, others = self.low, self.high, []
         for condition in conditions:
-            gap = condition.gts - condition.lts if _is_order(condition) else sympy.S.Zero
+            gap = condition.gts - condition.lts if isinstance(condition, ORDERS) else sympy.S.Zero
             line = linear(unwrapped(gap, x, facts), x)
             direction = facts.sign(line[0]) if line else None
             if line is None or not direction:
@@ -250,10 +250,6 @@ def _is_steep(slope: Expr, facts: Assumptions) -> bool:
     """An integer that may be 0 is so with positive probability, and the law then has an atom."""
     factors = sympy.Mul.make_args(slope)
     return all(facts.is_nonzero(f) or not f.free_symbols <= facts.integers for f in factors)
-
-
-def _is_order(condition: Basic) -> bool:
-    return condition.is_Relational and condition.rel_op in ("<", "<=", ">", ">=")
 
 
 def _nearest_inside(end: Expr, direction: int, strict: bool, facts: Assumptions) -> Expr:

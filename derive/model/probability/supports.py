@@ -4,7 +4,7 @@ import sympy
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.model.variables import Finite, Variable, has_bare
+from derive.model.probability.variables import Finite, Variable, has_bare
 from derive.proof import Assumptions
 from derive.proof.claims.binders import substitute
 from derive.proof.claims.declarations import Declarations

@@ -8,10 +8,12 @@ import sympy
 from sympy import And, Basic, Expr, Indexed, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
-from derive.model import joint
-from derive.model.entries import NotDerived, aggregates, counter, entries
 from derive.model.finding import law_of
 from derive.model.isolating import ORDERS
+from derive.model.probability import joint
+from derive.model.probability.entries import NotDerived, aggregates, counter, entries
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Variable, conjuncts, has_bare, without_indicators
 from derive.model.samples.members import (
     families_in,
     names_taken,
@@ -21,9 +23,7 @@ from derive.model.samples.members import (
     written_out,
 )
 from derive.model.samples.moments import Block, multiplied_out, require_count
-from derive.model.space import Space
 from derive.model.transforms.averaging import in_other_variables
-from derive.model.variables import Variable, conjuncts, has_bare, without_indicators
 from derive.notation import plain
 from derive.notation.editing import fresh_name
 from derive.notation.operators import All, Maximum, Minimum

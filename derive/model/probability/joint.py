@@ -6,8 +6,8 @@ import sympy
 from sympy import Add, Basic, Expr, Symbol
 
 from derive.model.families import FAMILIES
-from derive.model.space import Partition, Space
-from derive.model.variables import Continuous, Discrete, variable_with
+from derive.model.probability.space import Partition, Space
+from derive.model.probability.variables import Continuous, Discrete, variable_with
 from derive.notation import from_sympy
 from derive.proof import Assumptions, Verdict
 from numeric.held import beta

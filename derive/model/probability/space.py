@@ -10,11 +10,11 @@ from sympy import Add, Basic, Expr, Mul, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.entries import NotDerived, entries, refuse
-from derive.model.events import pieces
 from derive.model.isolating import ORDERS
-from derive.model.supports import of_every_entry, range_of
-from derive.model.variables import (
+from derive.model.probability.entries import NotDerived, entries, refuse
+from derive.model.probability.events import pieces
+from derive.model.probability.supports import of_every_entry, range_of
+from derive.model.probability.variables import (
     Continuous,
     Finite,
     Ranged,
@@ -168,7 +168,7 @@ class Space:
             if (known := where_possible(weight * law, inside)) is not None:
                 yield dict(zip(symbols, values)), known
 
-    def like(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
+    def with_value_of(self, y: Expr, t: Symbol, facts: Assumptions) -> Assumptions:
         """The facts, with `t` as a value that the quantity `y` may take."""
         known, y = self.supported(facts, y), self.expanded(y)
         integers = [t] if known.is_integer(y) else []

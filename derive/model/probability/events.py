@@ -7,7 +7,7 @@ from sympy import And, Expr, Or, Rel, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.isolating import linear_in_part
-from derive.model.variables import conjuncts
+from derive.model.probability.variables import conjuncts
 from derive.proof import Assumptions
 from numeric import held
 

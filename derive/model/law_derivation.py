@@ -8,14 +8,14 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import blame, exhibits
-from derive.model.bayes import found_law
 from derive.model.derivation import Derivation
 from derive.model.families import NamedLaw
 from derive.model.finding import FoundLaw
 from derive.model.finding.found import Working
 from derive.model.forms import in_textbook_form
+from derive.model.operators.bayes import found_law
+from derive.model.probability.variables import Ranged, lower_case
 from derive.model.unfolding import Unfolding
-from derive.model.variables import Ranged, lower_case
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
 from derive.notation.tree import Node

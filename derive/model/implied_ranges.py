@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import sympy
 from sympy import Basic, Indexed
 
-from derive.model.space import Space
-from derive.model.variables import Ranged
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Ranged
 from derive.notation import plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.operators import OVER_RANGE, All

@@ -6,9 +6,9 @@ from itertools import combinations
 from sympy import Add, Expr, Tuple
 from sympy.utilities.iterables import connected_components
 
-from derive.model.entries import entries
-from derive.model.existence import has_every_moment
-from derive.model.space import Space
+from derive.model.operators.existence import has_every_moment
+from derive.model.probability.entries import entries
+from derive.model.probability.space import Space
 from derive.proof import Assumptions
 
 

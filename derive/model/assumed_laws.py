@@ -9,11 +9,11 @@ from sympy import Expr, Indexed, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.entries import entries
 from derive.model.families import named_law
-from derive.model.joint import add_components
-from derive.model.space import Partition
-from derive.model.variables import Continuous, Discrete, has_bare, variable_with
+from derive.model.probability.entries import entries
+from derive.model.probability.joint import add_components
+from derive.model.probability.space import Partition
+from derive.model.probability.variables import Continuous, Discrete, has_bare, variable_with
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses

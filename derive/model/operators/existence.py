@@ -9,9 +9,9 @@ from collections.abc import Callable
 import sympy
 from sympy import Expr, oo
 
-from derive.model.entries import aggregates, entries
-from derive.model.space import Space
-from derive.model.variables import Continuous, Finite, Ranged, has_bare
+from derive.model.probability.entries import aggregates, entries
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Continuous, Finite, Ranged, has_bare
 from derive.notation import plain
 from derive.notation.operators import RangeStatistic
 from derive.proof import Assumptions, Verdict, closed_form

@@ -10,12 +10,12 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.blame import point_of
-from derive.model.outcomes import as_meant, outcome
+from derive.model.blame import counterexample
+from derive.model.probability.outcomes import as_meant, outcome
+from derive.model.probability.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.model.prover_calls import evaluated
 from derive.model.scope import ModelScope
 from derive.model.unfolding import Unfolding
-from derive.model.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tree import Node
@@ -182,7 +182,7 @@ def _signs(scope: ModelScope, law: Expr, facts: Assumptions) -> Iterator[Verdict
 
 
 def _value_at(verdict: Verdict) -> str:
-    point = point_of(verdict)
+    point = counterexample(verdict)
     value = "not finite" if verdict.left is None or not verdict.left.is_finite else verdict.left
     return f"{value} at {point}" if point else str(value)
 

@@ -8,10 +8,10 @@ import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.model.entries import aggregates, entries, one_copy
+from derive.model.binder_facts import is_binder
 from derive.model.isolating import ORDERS
-from derive.model.moving import is_binder
-from derive.model.space import Space, where_possible
+from derive.model.probability.entries import aggregates, entries, one_copy
+from derive.model.probability.space import Space, where_possible
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import bound_by, names_in
 from derive.notation.operators import OVER_RANGE

@@ -8,15 +8,16 @@ from sympy import Expr, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.entries import NotDerived
 from derive.model.finding import FoundLaw, law_of, new_letter
 from derive.model.finding.recognise import kernel_of, named
-from derive.model.means import Means
+from derive.model.operators.means import Means
+from derive.model.probability.entries import NotDerived
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Ranged, without_indicators
+from derive.model.prover_calls import evaluated
 from derive.model.samples.members import separated
-from derive.model.space import Space
-from derive.model.variables import Ranged, without_indicators
 from derive.notation import plain
-from derive.proof import Assumptions, Verdict, closed_form
+from derive.proof import Assumptions, Verdict
 from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
@@ -113,13 +114,11 @@ def _narrowed(found: FoundLaw, density: Expr, facts: Assumptions) -> tuple[Found
 
 
 def _evaluated(expr: Expr, facts: Assumptions) -> tuple[Expr, Verdict]:
-    """The closed form if one is proved, or else the formula as it stands."""
+    """The closed form if one is proved. None is sought for finite sums over data."""
     if expr.has(held.Integral) or any(
         not x.has(sympy.Indexed) or x.has(oo) for x in expr.atoms(held.Sum)
     ):
-        value, verdict = closed_form(expr, facts)
-        if verdict.status == "proved":
-            return held.hold(value), verdict
+        return evaluated(expr, facts, conditional=True, timeout=10)
     return expr, Verdict.combine([])
 
 

@@ -5,13 +5,13 @@ from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model.bayes import found_law
-from derive.model.cancelled import Checks, Premise
-from derive.model.entries import NotDerived
-from derive.model.existence import existence
 from derive.model.finding import FoundLaw
 from derive.model.isolating import inverse_of, linear_in_part
-from derive.model.space import Space, only_if
+from derive.model.operators.bayes import found_law
+from derive.model.operators.cancelled import Checks, Premise
+from derive.model.operators.existence import existence
+from derive.model.probability.entries import NotDerived
+from derive.model.probability.space import Space, only_if
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict, closed_form, verify
 from derive.proof.algebra.linear import linear

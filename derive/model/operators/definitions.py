@@ -8,17 +8,18 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
-from derive.model import algebra, cancelled, information
-from derive.model.bayes import posterior
-from derive.model.cancelled import Checks, Premise
-from derive.model.entries import NotDerived, entries
-from derive.model.existence import existence
+from derive.model import algebra
 from derive.model.finding import law_of
-from derive.model.independence import independent_parts
-from derive.model.means import Means
+from derive.model.operators import cancelled, from_laws
+from derive.model.operators.bayes import posterior
+from derive.model.operators.cancelled import Checks, Premise
+from derive.model.operators.existence import existence
+from derive.model.operators.independence import independent_parts
+from derive.model.operators.means import Means
+from derive.model.probability.entries import NotDerived, entries
+from derive.model.probability.space import Space
+from derive.model.probability.variables import Finite
 from derive.model.samples.members import families_in, separated
-from derive.model.space import Space
-from derive.model.variables import Finite
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in, replace_names
 from derive.notation.operators import Word
@@ -118,7 +119,7 @@ def _from_the_law(
 ) -> Expr | None:
     """The value of an operator that is read off the law of its operand, if that is found."""
     if name in ("Quantile", "Entropy", "KL"):
-        return information.written_out(name, operands, given, space, facts, checks)
+        return from_laws.written_out(name, operands, given, space, facts, checks)
     if name != "Density":
         return None
     quantity, point = operands
@@ -288,4 +289,6 @@ def _given_variable(
         otherwise = tree.Items((cases.pop().items[0], tree.Constant("True")))
         return tree.Call("Piecewise", (*cases, otherwise))
     t = fresh_name(names_in(operator) | facts.names | space.names, "t")
-    return replace_names(at(tree.Name(t), space.like(y, sympy.Symbol(t), facts)), {t: variable})
+    return replace_names(
+        at(tree.Name(t), space.with_value_of(y, sympy.Symbol(t), facts)), {t: variable}
+    )

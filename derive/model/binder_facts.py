@@ -87,6 +87,7 @@ def _at(point: dict[Symbol, Expr], facts: Assumptions) -> Assumptions:
 def _nearby(xs: set[Symbol], facts: Assumptions) -> Assumptions:
     """The facts that survive a small move of some symbols, along the assumed equalities."""
     is_pinned = any(facts.eliminate(x).is_number for x in xs)
+    # One pass for each equality reaches all the symbols that are tied, in whatever order.
     for equality in () if is_pinned else len(facts.equalities) * facts.equalities:
         if equality.free_symbols & xs:
             xs = xs | equality.free_symbols

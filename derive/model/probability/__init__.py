@@ -1,0 +1,1 @@
+"""Random variables, their supports and events, and the space that averages over them."""
