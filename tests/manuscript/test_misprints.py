@@ -59,7 +59,17 @@ def test_a_change_of_units_is_only_doubtful(statuses, text):
         "a. $X \\sim U(0, 1)$\n\nb. Now $E(X) = 1$",
         "$f(x) = x/2$" + "\n" * 200 + "$f(0.5) = 6/4 = 1.5$",
         r"$m = \sum_{j=1}^n \sum_{k=1}^N y_k$",
+        r"$(F^{(1,0)})^{(1,0)} = F^{(2,0)}$",
+        r"$P(P\mathbf{x}) = P\mathbf{x}$",
+        r"$\sum_{k=1}^{K-2} t_k = -t_{K-1} - t_K$",
+        r"Which of the following holds? $2^3 = 8$, or $2^3 = 9$",
     ],
 )
 def test_true_lines_of_the_kinds_that_books_have_raise_no_alarm(statuses, text):
     assert FAILS.isdisjoint(statuses(text))
+
+
+def test_a_limit_of_an_unknown_function_says_that_it_presumes_smoothness(checked):
+    (step,) = checked(r"$\lim_{x \to a} f(x) = f(a)$")
+
+    assert "the functions under a limit are smooth" in step.conditions

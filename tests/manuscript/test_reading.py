@@ -203,16 +203,28 @@ def test_macros_come_from_a_file(statuses, tmp_path, macros, name):
             "\\documentclass{book}\\def\\two{2}\\begin{document}\n\\include{parts/one}\n",
         ),
         ("_config.yml", "parts/one.md", "macros:\n  two: '{2}'\n"),
+        ("parts/_output.yml", "parts/one.Rmd", "in_header: head.tex"),
         ("index.Rmd", "one.Rmd", r"\newcommand{\two}{2}"),
     ],
 )
 def test_a_chapter_checked_alone_has_the_macros_of_its_book(statuses, tmp_path, name, main, text):
     (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/head.tex").write_text(r"\def\two{2}")
     (tmp_path / name).write_text(text)
     if name == "index.Rmd":
         (tmp_path / "_bookdown.yml").write_text("book_filename: notes\n")
 
     assert statuses(r"$\two + 2 = 4$ and $\two + 2 = 7$", main) == ["proved", "refuted"]
+
+
+def test_a_file_above_the_document_is_read_within_its_repository(statuses, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "head.tex").write_text(r"\def\two{2}")
+    text = r"\input{../head} $\two + \cancel{2} = 4$"
+
+    assert statuses(text, "parts/one.tex") == ["skipped", "skipped"]
+    (tmp_path / ".git").mkdir()
+    assert statuses(text, "parts/one.tex") == ["proved"]
 
 
 def test_a_word_of_the_prose_is_no_product_of_its_letters(checked):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from derive.manuscript.claims import WrittenClaim
 from derive.manuscript.context.definitions import Expansion
 from derive.manuscript.judging import rounding
-from derive.manuscript.judging.evidence import Setting
+from derive.manuscript.judging.evidence import Setting, may_apply_an_operator
 from derive.manuscript.linear import has_unknown_range, is_moment, is_unknown
 from derive.notation import tree
 
@@ -33,6 +33,8 @@ def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Ite
         yield "That takes Phi as the standard normal distribution function."
     if setting.may_hold_matrices:
         yield "That takes as numbers some letters that are matrices elsewhere."
+    if may_apply_an_operator(written):
+        yield "That takes as a number a capital that may be a matrix or an operator."
     if rounding.is_nearly_right(expansion.claim, setting.trial):
         yield "The difference may come from rounding."
     if not written.quantities and _may_mix_units(written, setting):

@@ -7,7 +7,7 @@ them has any of the marks sought here, except by coincidence.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from derive.errors import InputError
@@ -23,6 +23,7 @@ from derive.manuscript.linear import is_moment, is_unknown
 from derive.manuscript.results import HOLDS
 from derive.notation import plain, to_sympy, tree
 from derive.notation.tex.shapes import free_names, replaced, variable_of
+from derive.notation.tex.symbols import has_bold
 from derive.notation.tree import Node
 from derive.proof.algebra.rational import cancel
 from derive.proof.budget import TooLarge
@@ -93,7 +94,7 @@ def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> E
 def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
     """Grounds to doubt a step of a calculation that no change of one sign or digit repairs."""
     claim = expansion.claim
-    evaluates = has_calculus(written.left) and not has_calculus(written.right)
+    evaluates = _evaluates(written)
     is_expected = setting.calculating or evaluates
     if setting.special or _has_an_alibi(expansion, setting):
         return None
@@ -172,6 +173,28 @@ def _wrong_letter(claim: WrittenClaim, setting: Setting) -> str | None:
     return None
 
 
+def _evaluates(claim: WrittenClaim) -> bool:
+    """Is a sum, integral, limit or derivative given a value? Of data, it may be a constraint."""
+    has_data = any(isinstance(x, tree.Index) for x in tree.walk(claim.right))
+    is_sum = isinstance(claim.left, tree.Call) and claim.left.function == "Sum"
+    return has_calculus(claim.left) and not has_calculus(claim.right) and not (has_data and is_sum)
+
+
+def may_apply_an_operator(claim: WrittenClaim) -> bool:
+    """Does a capital stand before a bracket of symbols, as in `S(Sy + e)`, or before a vector?"""
+
+    def is_operand(node: Node) -> bool:
+        is_bracket = isinstance(node, tree.Add | tree.Mul)
+        return has_bold(node) or (is_bracket and not any(map(is_numeral, tree.children(node))))
+
+    return any(
+        isinstance(first, tree.Name) and re.match("[A-JLP-SU-Z]", first.text) and is_operand(second)
+        for part in claim.parts()
+        if isinstance(part, tree.Mul)
+        for first, second in pairwise(part.factors)
+    )
+
+
 def _has_bars(claim: WrittenClaim) -> bool:
     """|A| may be a determinant."""
     return any(isinstance(x, tree.Call) and x.function == "Abs" for x in claim.parts())
@@ -190,6 +213,7 @@ def _repairs(
     of_matrices = setting.trial.has_matrices(expansion.claim)
     if of_matrices and written.size < SHORT and not has_calculus(written.left):
         return
+    of_operators = of_matrices or may_apply_an_operator(written)
     counts = counts_in(*written.sides)
     for fixed, changing in (written.sides, written.sides[::-1]):
         matches = setting.trial.matcher(*map(expansion.applied_to, (fixed, changing)))
@@ -197,7 +221,7 @@ def _repairs(
         if not (is_numeral(fixed) or is_result) and matches(_ZERO):
             continue  # many changes make a product or a sum vanish
         for repair in repairs(changing, counts):
-            if of_matrices and tree.Pow in (type(repair.new), type(repair.parent)):
+            if of_operators and tree.Pow in (type(repair.new), type(repair.parent)):
                 continue  # a matrix may be idempotent or orthogonal
             if not matches(expansion.applied_to(repair.side)):
                 continue
@@ -236,7 +260,7 @@ def _by_form(written: WrittenClaim, claim: WrittenClaim, setting: Setting) -> Ev
     tied = setting.scope.glossary.concerning(claim) or any(x <= names for x in setting.scope.tied)
     if tied or setting.special or setting.trial.look(claim) is not Look.FALSE:
         return None
-    if has_calculus(claim.left) and not has_calculus(claim.right):
+    if _evaluates(claim):
         return Evidence("The right side is given as the value of the left.")
     if written.defines:
         return None

@@ -226,8 +226,11 @@ class Trial:
         return False
 
     def _presumed(self, attempt: _Attempt) -> list[str]:
+        limits = (x for x in attempt.linear.parts() if getattr(x, "function", "") == "Limit")
+        is_smooth = any(isinstance(x, tree.Apply) for limit in limits for x in tree.walk(limit))
         return [
             *attempt.notes,
+            *(["the functions under a limit are smooth"] if is_smooth else []),
             *implied_ranges.in_words(attempt.more, attempt.positive, self.facts),
         ]
 

@@ -17,12 +17,20 @@ from derive.manuscript.reading.pieces import (
 )
 from derive.notation.tex.tokens import APART, Token, Tokens, flattened, spelled, split
 
+MAX_OPTIONS = 10  # formulas after a quiz question that may be its wrong answers
+
 # Words that put an equation forward without asserting it, if they are in its sentence.
 _POSING = re.compile(
     r"\b(solv\w+|roots?|solutions?|if|iff|unless|when|whenever|whether|suppos\w+|assum\w+|set"
     r"|setting|equating|conditions?|constraints?|such that|satisf\w+|requir\w+|not|never|false\w*"
     r"|wrong\w*|incorrect\w*|mistake\w*|erroneous\w*|tempting|contradict\w+|mod|modulo"
     r"|equations?\W*$)(\b|$)[^.!?]*$",
+    re.IGNORECASE,
+)
+# Words after which some of the formulas are meant to be false.
+_QUIZ = re.compile(
+    r"which of (the following|these)|true (or|/) false|\\(correct)?choice\b|\\wrongchoice"
+    r"|\b(find|spot|identify|where is) the (\w+ )?(error|mistake|flaw)|what( i|')s wrong|fallac",
     re.IGNORECASE,
 )
 _EXPLAINING = re.compile(r"[\s,]*(where|with|since|because)\s*$")
@@ -85,6 +93,7 @@ class Outline:
         self._chains: list[WrittenChain] = []
         self._last: WrittenChain | None = None  # the one that a new line might continue
         self._posed = self._special = False  # so far in the sentence
+        self._quizzed = _quizzed(passages)
         for passage in passages:
             self._read(passage)
         self.chains = [x for x in self._chains if x.signs or x.passage.fault or x.passage.cells]
@@ -105,6 +114,7 @@ class Outline:
             chain.lead_in = self._sentence
             chain.posed |= self._posed
             chain.special |= self._special
+            chain.qualified |= id(passage) in self._quizzed
         assigns = [
             len(c.sides[0]) < 5 and len(c.sides[-1]) < 6 for c in self._chains[first:] if c.signs
         ]
@@ -146,6 +156,16 @@ class Outline:
             if chain.signs and (remark := _remark(row)):
                 chain.remarks[len(chain.signs) - 1] = remark
         self._last = here[-1] if here else self._last
+
+
+def _quizzed(passages: list[Passage]) -> set[int]:
+    """The ids of the passages that follow a question such as `True or false?`."""
+    return {
+        id(option)
+        for k, first in enumerate(passages)
+        if _QUIZ.search(first.before[-300:])
+        for option in passages[k : k + MAX_OPTIONS]
+    }
 
 
 def _lead_in(passage: Passage, above: list[WrittenChain]) -> str:

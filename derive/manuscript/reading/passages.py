@@ -90,7 +90,7 @@ class Passage:
 def find_passages(path: Path, macro_files: Sequence[Path] = ()) -> list[Passage]:
     """The mathematics of a file and of those that it inputs, with macros expanded."""
     source = Source(path)
-    finder = _Finder(path.resolve().parent)
+    finder = _Finder(path.resolve().parent, projects.repository(path))
     with suppress(InputError):  # a fault elsewhere in the book is not this chapter's
         finder.learn_from_book(source)
     for file in macro_files:
@@ -103,8 +103,8 @@ def find_passages(path: Path, macro_files: Sequence[Path] = ()) -> list[Passage]
 
 
 class _Finder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, repository: Path | None) -> None:
+        self.folder, self.repository = folder, repository
         self.macros = Macros()
         self.divisions = Divisions()
         self.inputs = 0
@@ -316,15 +316,14 @@ class _Finder:
         if command.get("command") in includes.PACKAGES:
             for package in name.split(","):
                 path = includes.locate(package.strip(), True, self.folder, source.path.parent)
-                is_ours = path and path.resolve().is_relative_to(self.folder)
-                if path and is_ours and path.resolve() not in callers:
+                if path and self.may_open(path) and path.resolve() not in callers:
                     self.read(path, source, at, callers)
             return
         line = source.text[at - source.column(at) + 1 :].partition("\n")[0]
         path = includes.locate(name, False, self.folder, source.path.parent)
         if re.search(r"derive:\s*skip", line):
             yield _left_out(source, at, f"a comment asks to skip {name}")
-        elif path and not path.resolve().is_relative_to(self.folder):
+        elif path and not self.may_open(path):
             yield _left_out(source, at, f"{name} is outside the document's folder")
         elif path:
             yield from (
@@ -343,6 +342,9 @@ class _Finder:
                 f"{source.path}:{source.line(at)}: {name} is included here, but there is no such "
                 "file. Supply it, or end this line with the comment `derive: skip`."
             )
+
+    def may_open(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.repository or self.folder)
 
     def read(self, path: Path, source: Source, at: int, callers: tuple[Path, ...]) -> list[Passage]:
         self.inputs += 1

@@ -10,19 +10,28 @@ from derive.manuscript.reading.sources import MAX_BYTES
 MAX_LEVELS = 4  # of folders, from the chapter's own upwards
 MAX_SEARCHED = 100  # files in one folder
 
-CONFIGURATIONS = ("_config.yml", "_quarto.yml", "myst.yml", "conf.py", "_bookdown.yml")
+_CONFIGURATIONS = ("_config.yml", "_quarto.yml", "myst.yml", "conf.py", "mkdocs.yml", "_output.yml")
+_HEADER = re.compile(rb"(?<![\w./:-])[\w/-]+\.(?:tex|js|html)\b")
+_DEFINES = rb"\\(newcommand|def|DeclareMathOperator)\b|\b[Mm]acros\b"
 
 
 def markdown_macro_files(chapter: Path) -> list[Path]:
-    """The nearest configuration. For bookdown, also the preamble and the chapters before."""
+    """The nearest configuration, the headers that it names, and bookdown's earlier chapters."""
     for folder in _folders(chapter):
-        if found := [folder / name for name in CONFIGURATIONS if (folder / name).is_file()]:
-            if (folder / "_bookdown.yml").is_file():
-                earlier = (x for x in sorted(chapter.parent.glob("*.Rmd")) if x.name < chapter.name)
-                shared = [folder / "preamble.tex", folder / "index.Rmd", *earlier]
-                found += _containing(shared, rb"\\(newcommand|def|DeclareMathOperator)\b")
-            return found
+        found = list(_containing((folder / name for name in _CONFIGURATIONS), b""))
+        names = [name.decode() for file in found for name in _HEADER.findall(file.read_bytes())]
+        shared = [base / name.lstrip("/") for name in names for base in (folder, folder / "docs")]
+        if (folder / "_bookdown.yml").is_file():
+            earlier = (x for x in sorted(chapter.parent.glob("*.Rmd")) if x.name < chapter.name)
+            shared += [folder / "index.Rmd", *earlier]
+        if found or shared:
+            return [*found, *_containing(shared, _DEFINES)]
     return []
+
+
+def repository(document: Path) -> Path | None:
+    """The git repository that holds it, a few folders up at most."""
+    return next((folder for folder in _folders(document) if (folder / ".git").exists()), None)
 
 
 def main_file(chapter: Path) -> Path | None:

@@ -225,6 +225,8 @@ class Parser(Cursor):
         if token.text in _FENCES:
             return tree.Call(_FENCES[token.text], (self.read(self.take().inside),), at=token.at)
         if token.text in _BRACKETS:
+            if self.context.opaque and re.fullmatch(r"\d+,\d\d?", spelled(token.inside)):
+                raise self.refuse("this may be a pair of numbers, or one with a decimal comma")
             inner = self.read(self.take().inside)
             group = tree.Group(inner, _BRACKETS[token.text], at=token.at)
             limits = "_" in (self.next.text, self.peek(2).text if self.next.text == "^" else "")

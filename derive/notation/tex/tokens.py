@@ -98,10 +98,11 @@ _LAYOUT = commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag middle mathclose strut "
     "mathstrut allowbreak displaybreak qedhere relax protect mathop mathrel mathbin mathord "
     "boxed ensuremath smash small footnotesize normalsize large hline shoveleft shoveright lefteqn "
-    "xspace scriptscriptstyle Large scriptsize tiny noindent centering negthinspace nobreak $"
+    "xspace scriptscriptstyle Large scriptsize tiny noindent centering negthinspace nobreak $ "
+    "cancel bcancel"
 ) | {rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")}
 _OLD_FONTS = {r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathit", r"\cal": r"\mathcal"}
-_TRANSPARENT = commands("boxed ensuremath shoveleft shoveright lefteqn textcolor")
+_TRANSPARENT = commands("boxed ensuremath shoveleft shoveright lefteqn textcolor cancel bcancel")
 _WITH_UNSEEN_ARGUMENT = commands(
     "label tag phantom hphantom vphantom hspace vspace color textcolor overset noalign index"
 )
