@@ -7,8 +7,6 @@ general kernel. When too many do, the ranges are reviewed.
 import ctypes
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import or_
 
 import numpy as np
 
@@ -102,19 +100,33 @@ def can_certify(roots: Sequence[Node]) -> bool:
     return len(walk(roots)) <= MAX_NODES and can_stage(roots)
 
 
-def give_within(emit: Emitter, x: Node, value: Value, ends: Range) -> Value:
-    """Set an input to a double or an integer. The word returned is negative if out of range."""
+def _give(emit: Emitter, x: Node, value: Value, ends: Range) -> None:
+    """Set an input to a double or an integer that is taken to be in a range."""
     arithmetic, (low, high) = emit.arithmetic, ends
     assert isinstance(arithmetic, Ranged)
     if value.kind == "i64":
-        word, least, most = value, math.ceil(low), math.floor(high)
-        ball = arithmetic.within(to_double(value), least, max(least, most)).but(grain=1.0)
-    else:  # doubles of one sign are ordered as their bits are
+        least = math.ceil(low)
+        ball = arithmetic.within(to_double(value), least, max(least, math.floor(high)))
+        ball = ball.but(grain=1.0)
+    else:
         ball = arithmetic.within(value, low, high)
-        word = (value if low >= 0 else -value if high < 0 else abs(value)).bits()
-        least, most = bits_of(ball.least), bits_of(ball.most)
     emit.doubles[x], emit.values[x] = ball.mid, ball
-    return most - word if value.kind == "double" and low < 0 <= high else most - word | word - least
+
+
+def _outside(value: Value, ends: Range) -> Value:
+    """A word that is negative where a double or an integer is out of a range."""
+    low, high = ends
+    if value.kind == "i64":
+        word, least, most = value, math.ceil(low), math.floor(high)
+    elif low < 0 <= high:
+        return bits_of(min(-low, high)) - abs(value).bits()
+    else:  # doubles of one sign are ordered as their bits are
+        word = (value if low >= 0 else -value).bits()
+        least, most = sorted(bits_of(abs(end)) for end in ends)
+    if least <= 0 or most < least or value.code.target.has_avx512:
+        return most - word | word - least
+    # One comparison will do, once the range is moved to the least of the signed numbers.
+    return (word + (2**63 - least) > most - least - 2**63).cast("sext", "i64")
 
 
 def certified_kernel(
@@ -130,18 +142,19 @@ def certified_kernel(
     outside = code.constant(0, "i64", width)
     for (x, kind, ends), column in zip(inputs, columns):
         if kind == SCALAR:
-            outside |= give_within(emit, x, column.load("double").splat(width), ends)
+            _give(emit, x, scalar := column.load("double").splat(width), ends)
+            outside |= _outside(scalar, ends)
     emit.hoist(roots, 1)
 
     def group(first: Value, count: Value, failures: Value) -> Value:
         arrays = [column.offset(first) for column in columns]
         with code.rows(count):
-            words = [
-                give_within(emit, x, code.read(array, "double" if kind == DOUBLES else "i64"), ends)
-                for (x, kind, ends), array in zip(inputs, arrays)
-                if kind != SCALAR
-            ]
-            failure = reduce(or_, words)
+            failure = code.constant(0, "i64", width)
+            for (x, kind, ends), array in zip(inputs, arrays):
+                if kind != SCALAR:
+                    value = code.read(array, "double" if kind == DOUBLES else "i64")
+                    _give(emit, x, value, ends)
+                    failure |= _outside(value, ends)
             for root, array in zip(roots, arrays[len(inputs) :]):
                 value, is_good = emit.result(root, program.absolute)
                 code.write(array, value)

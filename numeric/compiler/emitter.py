@@ -14,6 +14,7 @@ from numeric.compiler import loops
 from numeric.compiler.arithmetic import LARGEST_COUNT, Arithmetic, Number, Truth, fraction
 from numeric.compiler.calling.interrupts import Listener
 from numeric.compiler.double_double.doubled import nearest, to_integer
+from numeric.compiler.float64.ball import Ball
 from numeric.compiler.ir import Value, bits_of
 from numeric.graph import (
     CONDITIONS,
@@ -95,6 +96,8 @@ class Emitter:
         if x.op in ("estimate", "radius"):
             *parts, is_known = self.arithmetic.estimate(self(x.args[0]))
             return parts[x.op == "radius"], is_known
+        if x.op == "select" and (case := self._only_case(x)):
+            return self.result(case, absolute)
         if x.op != "select" or (x in self.values and not x.value):
             value, is_good = self.arithmetic.result(self(x), absolute)
             # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
@@ -112,7 +115,9 @@ class Emitter:
         """Where each factor that is often 0, an array or a case, is exactly that."""
         for base, n in map(base_and_power, x.args if x.op == "mul" else ()):
             if n > 0 and base.op == "input" and self.level(base):
-                yield self.arithmetic.rough(self(base)).eq(0)
+                low, high = _range(self(base))
+                if low <= 0 <= high:
+                    yield self.arithmetic.rough(self(base)).eq(0)
             elif n > 0 and base.op == "select" and ZERO in base.args:
                 holds = self(base.args[0]).holds
                 yield holds if base.args[1] is ZERO else ~holds
@@ -171,15 +176,20 @@ class Emitter:
                 return self._product(x)
             case "powi":
                 return self._power(x.args[0], x.value)
+            case "select" if case := self._only_case(x):
+                return self(case)
             case "select":
                 truth, a, b = self._branches(
                     x, lambda mask, y: self._branch(mask, y, ar.if_needed, lambda: self(y))
                 )
                 return ar.provided(ar.select(truth.holds, a, b), truth.sure)
             case "lt" if x.value:
-                return Truth(
-                    ar.rough(self(x.args[0])) < ar.rough(self(x.args[1])), self.active.lift(1)
-                )
+                a, b = map(self, x.args)
+                (a_low, a_high), (b_low, b_high) = _range(a), _range(b)
+                holds = ar.rough(a) < ar.rough(b)
+                if a_high < b_low or b_high <= a_low:
+                    holds = holds.lift(a_high < b_low)
+                return Truth(holds, self.active.lift(1))
             case "lt" | "le" | "eq":
                 return ar.compare(x.op, *map(self, x.args))
             case "and" | "or":
@@ -247,6 +257,13 @@ class Emitter:
         halves = (self(base if k == 1 else node("powi", base, value=k)) for k in (first, n - first))
         return self.arithmetic.mul(*halves)
 
+    def _only_case(self, x: Node) -> Node | None:
+        """The side of a choice that is taken in every lane, if that is known while compiling."""
+        truth = self(x.args[0])
+        if truth.holds.truth is None or not truth.sure.truth:
+            return None
+        return x.args[1 if truth.holds.truth else 2]
+
     def _branches(self, x: Node, branch: Callable[[Value, Node], Any]) -> tuple[Truth, Any, Any]:
         condition, a, b = x.args
         truth = self(condition)
@@ -308,6 +325,12 @@ class Emitter:
         rising = ar.compare("le", low, x) & ar.compare("lt", x, high)
         truth = rising | (ar.compare("le", x, low) & ar.compare("lt", high, x))
         return ar.provided(ar.count(q), truth.holds & truth.sure & (abs(q) < LARGEST_COUNT))
+
+
+def _range(x: Number) -> tuple[float, float]:
+    """Where the centre of a number lies, as far as is known while compiling."""
+    is_ranged = isinstance(x, Ball) and x.scale is None and not x.guards
+    return (x.low, x.high) if is_ranged else (-math.inf, math.inf)
 
 
 def _is_result_only(x: Node) -> bool:

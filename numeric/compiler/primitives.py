@@ -228,7 +228,7 @@ def lgamma(x: Real) -> Real:
     """log gamma(x) for x > 0. Below STIRLING_FROM, add the error of gamma as an absolute one."""
     is_small = x.head < STIRLING_FROM
     logarithm = log(_if_needed(is_small, lambda: small_gamma(x)).where(is_small, x))
-    large = (x - 0.5).fma(logarithm - 1, stirling_rest(x) - 0.5)
+    large = _if_needed(~is_small, lambda: (x - 0.5).fma(logarithm - 1, stirling_rest(x) - 0.5))
     return logarithm.where(is_small, large)
 
 

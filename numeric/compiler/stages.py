@@ -20,7 +20,7 @@ from numeric.graph import LOOPS, Node, walk
 MAX_ROWS = 64
 # The longest chain in a stage, in cycles, is between these where there is a choice.
 MIN_LATENCY, MAX_LATENCY = 15, 30
-MAX_INSTRUCTIONS = 40
+MAX_INSTRUCTIONS = 70
 # Registers for a stage's values. The others hold its commonest constants.
 WORKING_REGISTERS = 7
 _LATENCIES = {"bitcast": 0, "fneg": 0, "load": 0, "fmul": 4, "fma": 4, "fdiv": 13, "sqrt": 18}
