@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from derive.notation import as_node
-from derive.proof import Assumptions, verify
+from derive.proof import Assumptions, closed_form, verify
 from derive.proof.claims.claim import claims_in
 from derive.proof.kernel.theorem import Conjecture
 
@@ -27,6 +27,12 @@ FALSE_OR_MEANINGLESS = [
     ("Sum(t*Integral(1/x + k, (x, 0, 1)), (k, 1, n)) = 0", "t = 0"),
     ("Limit(x*Piecewise((log(a), x > -2), (0, True)), x, 0) = 0", ""),
     ("Limit(x*Sum(x*log(a + k), (k, 1, n)), x, 0) = 0", "n positive integer"),
+    ("Limit(x*Sum(x*k, (k, 1, 2*a)), x, 0) = 0", "a > 0"),
+    ("Subs(Derivative(log(a)*x, x, 2), x, 0) = 0", ""),
+    ("t*Sum((-1)^k, (k, 1, oo)) < oo", "t = 0"),
+    ("Integral(t*log(a)*x, (x, 0, 1)) = 0", "t = 0"),
+    ("Integral(erfinv(x + 2)*(sin(x)^2 + cos(x)^2 - 1), (x, 0, 1)) = 0", ""),
+    ("Integral(t*Piecewise((x*log(a), x > 0), (0, True)), (x, 0, 1)) = 0", "t = 0"),
     # A jump where poles of the gamma function cancel
     ("Limit(binomial(x - 1, x - 1), x, 0) = 0", ""),
     ("Limit(rf(-3, x + 1), x, 0) = -3", ""),
@@ -61,6 +67,7 @@ FALSE_OR_MEANINGLESS = [
 ]
 
 TRUE = [
+    ("Integral(t*log(x), (x, 0, 1)) = 0", "t = 0"),
     ("Derivative(Sum(x[i]^2, (i, 1, n)), x[i]) = 2*x[i]", "n, i integer, 1 <= i <= n"),
     ("Piecewise((1, log(1 + exp(-500)) > 0), (0, True)) = 1", ""),
     ("sqrt((Integral(exp(-(x - 1000)^2), (x, -oo, oo)) - 1)^2) = sqrt(pi) - 1", ""),
@@ -118,3 +125,8 @@ def test_the_kernel_alone_does_not_take_0_times_a_divergent_part_as_0(claim):
     (parsed,) = claims_in([as_node(claim)])
 
     assert Conjecture(parsed, Assumptions()).by_any_method() is None
+
+
+def test_an_assumed_zero_does_not_give_a_divergent_series_a_closed_form():
+    assert closed_form("t*Sum(1/k, (k, 1, oo)) + 1", "t = 0")[1].status == "undecided"
+    assert closed_form("t*Sum(1/k^2, (k, 1, oo)) + 1", "t = 0")[0] == 1

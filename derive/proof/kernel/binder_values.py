@@ -1,7 +1,6 @@
 """The values of sums, integrals, limits and derivatives, and whether they have any."""
 
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
 
 import sympy
 from sympy import Basic, Expr, Symbol
@@ -46,13 +45,17 @@ def evaluate(expr: Expr, facts: Assumptions) -> Evaluation:
 
 def _hides_a_gap(expr: Expr, value: Expr, facts: Assumptions) -> bool:
     """Whether a part that may lack a value cancelled, as 1/k does in Sum(1, (j, 1, k))/k."""
-    powers = (x for x in expr.atoms(sympy.Pow) if not (x.exp.is_Integer and x.exp > 0))
-    calls = (x for x in expr.atoms(sympy.Function) if not isinstance(x, Piecewise))
-    parts = (x for x in chain(powers, calls) if x.free_symbols <= expr.free_symbols)
+    parts = (x for x in _partial_parts(expr) if x.free_symbols <= expr.free_symbols)
     values = (evaluate(x, facts).value for x in sympy.ordered(parts) if x != expr)
     with budget.collecting_notes():
         is_kept = all(value.has(x) or is_defined(x, facts) for x in values)
         return not (is_kept or is_defined(expr, facts))
+
+
+def _partial_parts(expr: Expr) -> Iterator[Expr]:
+    """The powers and calls in an expression, which may have no value."""
+    yield from (x for x in expr.atoms(sympy.Pow) if not (x.exp.is_Integer and x.exp > 0))
+    yield from (x for x in expr.atoms(sympy.Function) if not isinstance(x, Piecewise))
 
 
 def _finite(expr: Basic, facts: Assumptions) -> Evaluation:
@@ -115,7 +118,7 @@ def has_value(expr: Basic, facts: Assumptions) -> bool:
 def lost_binders_exist(
     binders: Iterable[Expr], values: Mapping[Symbol, Expr], result: Expr, facts: Assumptions
 ) -> bool:
-    """Whether each binder that a substitution drops from `result` has a value.
+    """Whether each binder exists that a substitution drops from `result`, in whole or in part.
 
     SymPy takes 0 times anything as 0, so t*Sum(1/k, (k, 1, oo)) loses its series at t = 0.
     """
@@ -123,10 +126,24 @@ def lost_binders_exist(
         there = substitute(binder, values)
         if not (result.has(there) or exists(there, facts)):
             return False
-        loses_inner = there != binder and _count_limiting(there) < _count_limiting(binder)
-        if loses_inner and not exists(binder, facts.at(values)):
+        loses_a_part = there != binder and _loses_a_part(binder, values, there, facts)
+        if loses_a_part and not exists(binder, facts.at(values)):
             return False
     return True
+
+
+def _loses_a_part(
+    binder: Expr, values: Mapping[Symbol, Expr], there: Expr, facts: Assumptions
+) -> bool:
+    """Whether the substitution that gave `there` dropped an inner part that may have no value."""
+    if _count_limiting(there) < _count_limiting(binder):
+        return True
+    outside = facts.without(*(binder.atoms(Symbol) - binder.free_symbols))
+    if isinstance(binder, Limit) and binder.args[2].is_Rational:  # the point itself is left out
+        outside = outside.assuming_nonzero(binder.args[1] - binder.args[2])
+    parts = (substitute(part, values) for part in sympy.ordered(_partial_parts(binder)))
+    with budget.collecting_notes():
+        return not all(there.has(part) or is_defined(part, outside) for part in parts)
 
 
 def _count_limiting(expr: Expr) -> int:

@@ -12,7 +12,7 @@ from derive.proof import budget
 from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE
 from derive.proof.claims.binders import BINDERS, opened
 from derive.proof.functions import reciprocal_gamma_argument, record_of
-from derive.proof.functions.record import on_reals
+from derive.proof.functions.record import always, on_reals
 from derive.proof.kernel.facts import constants
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import pieces
@@ -30,6 +30,14 @@ def is_defined(expr: Basic, facts: Assumptions) -> bool:
     except (budget.TooLarge, ZeroDivisionError):
         return False
     return True
+
+
+def is_defined_but_for_poles(f: Expr, facts: Assumptions) -> bool:
+    """Whether each call has a value apart from isolated singularities, as an integrand must."""
+    if all(record_of(call).requires is always for call in f.atoms(Application) if _is_call(call)):
+        return True
+    calls = ((part, where) for part, where in _parts(f, facts) if _is_call(part))
+    return all(_is_in_region(*pair) or _is_finite(*pair) for pair in calls)
 
 
 def is_undefined(expr: Basic, facts: Assumptions) -> bool:
@@ -115,8 +123,7 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
         return isinstance(expr, sympy.Eq | sympy.Ne) or all(
             s in NOT_FINITE or facts.is_real(s) for s in expr.args
         )
-    is_call = isinstance(expr, Application) and isinstance(expr, Expr)
-    if not is_call or isinstance(expr, AppliedUndef):
+    if not _is_call(expr):
         return not isinstance(expr, sympy.AccumBounds)
     if _is_in_domain(expr, facts):
         return True
@@ -125,15 +132,24 @@ def _is_finite(expr: Basic, facts: Assumptions) -> bool:
 
 def _is_in_domain(call: Expr, facts: Assumptions) -> bool:
     record, args = record_of(call), call.args
-    if record.requires is on_reals:  # the normal form may show more than the facts alone
-        is_allowed = all(_is_real(x, facts) for x in args)
-    else:
-        is_allowed = record.requires(facts, *args)
     return (
-        is_allowed
+        _is_in_region(call, facts)
         and all(_is_nonzero(x, facts) for x in record.nonzero(*args))
         and all(map(facts.avoids_poles, record.poles(*args)))
     )
+
+
+def _is_in_region(call: Expr, facts: Assumptions) -> bool:
+    """Whether the arguments are in the function's domain, but for its isolated singularities."""
+    requires = record_of(call).requires
+    if requires is on_reals:  # the normal form may show more than the facts alone
+        return all(_is_real(x, facts) for x in call.args)
+    return requires(facts, *call.args)
+
+
+def _is_call(expr: Basic) -> bool:
+    is_application = isinstance(expr, Application) and isinstance(expr, Expr)
+    return is_application and not isinstance(expr, AppliedUndef | held.Piecewise)
 
 
 def _is_guarded(power: Expr, facts: Assumptions) -> bool:

@@ -12,6 +12,7 @@ from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE, SIGNS
 from derive.proof.claims.binders import BINDERS, outermost
 from derive.proof.claims.claim import Claim
 from derive.proof.kernel import prover
+from derive.proof.kernel.binder_values import lost_binders_exist
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.steps import Evaluation, Proof, Step
@@ -65,8 +66,14 @@ def is_closed_form(claim: Claim, value: Expr, facts: Assumptions) -> bool:
     is_unchanged = value == facts.eliminate(claim.left)
     if is_unchanged and not all(binder.has(sympy.Indexed) for binder in left_over):
         return False
-    cancelled = [facts.eliminate(b) for b in claim.binders if not claim.left.has(b)]
-    return prover.exists(sympy.Tuple(*left_over, *cancelled), facts) and is_defined(claim, facts)
+    exist = prover.exists(value, facts) and _cancelled_binders_exist(claim, facts)
+    return exist and is_defined(claim, facts)
+
+
+def _cancelled_binders_exist(claim: Claim, facts: Assumptions) -> bool:
+    """Whether those lost in reading the claim, or in using the equalities, have values."""
+    sides = facts.eliminate(sympy.Tuple(claim.left, claim.right))
+    return lost_binders_exist(claim.binders, facts.solved, sides, facts)
 
 
 def is_rewriting(value: Expr, rewritten: Expr, facts: Assumptions) -> bool:
@@ -114,8 +121,7 @@ def has_finite_parts(claim: Claim, facts: Assumptions) -> bool:
     sides = sympy.Tuple(claim.left, claim.right)
     # A part with a binder that still stands in a side was evaluated with that side.
     parts = (x for x in claim.parts if not (x in INFINITIES or (x.has(*BINDERS) and sides.has(x))))
-    cancelled = sympy.Tuple(*(facts.eliminate(b) for b in claim.binders if not sides.has(b)))
-    return all(_has_value(part, facts) for part in parts) and prover.exists(cancelled, facts)
+    return all(_has_value(part, facts) for part in parts) and _cancelled_binders_exist(claim, facts)
 
 
 def _rank(side: Evaluation, facts: Assumptions) -> int | None:

@@ -15,6 +15,7 @@ from derive.proof.kernel.binder_values import lost_binders_exist
 from derive.proof.kernel.calculus.differentiate import NotSmooth, Point, depends
 from derive.proof.kernel.calculus.neighbourhoods import (
     around,
+    constants_defined,
     evaluate_inside,
     fresh_symbol,
     is_infinite,
@@ -155,6 +156,8 @@ def _at_point(
         return None
     here = Point(x, facts, points[x])
     value = _repeat(inner.value, here, order)
-    if value is None or not prover.has_value(here.at(inner.value), facts):
+    if value is None or not constants_defined(inner.value, x, facts):
+        return None
+    if not prover.has_value(here.at(inner.value), facts):
         return None
     return Evaluation(value, (*inner.steps, Step("Differentiate", d, value)), inner.nonzero)

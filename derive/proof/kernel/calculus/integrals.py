@@ -25,6 +25,7 @@ from derive.proof.kernel.calculus.neighbourhoods import (
 )
 from derive.proof.kernel.calculus.recurrences import reduce_special
 from derive.proof.kernel.calculus.terms import IntegrationRange
+from derive.proof.kernel.domain import is_defined_but_for_poles
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.suggestions import INTEGRALS
@@ -89,6 +90,8 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
 
 
 def _finite_or_not(f: Expr, form: IntegrationRange) -> Evaluation | None:
+    if not is_defined_but_for_poles(f, form.inside):  # a part with no value might cancel
+        return None
     goal = Goal(f, form)
     if result := check(find_certificate(goal), goal):
         return result

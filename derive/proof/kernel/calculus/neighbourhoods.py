@@ -12,9 +12,10 @@ import sympy as sp
 from sympy import Expr, S
 
 from derive.notation.editing import fresh_name
-from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE
+from derive.proof.algebra.sign_sets import INFINITIES, NOT_FINITE, ZERO
 from derive.proof.claims.binders import BINDERS, opened, substitute
 from derive.proof.kernel import prover
+from derive.proof.kernel.binder_values import lost_binders_exist
 from derive.proof.kernel.calculus.differentiate import Point, depends, is_rebound
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.facts.conditions import pieces
@@ -97,7 +98,9 @@ def constants_defined(f: Expr, x: Expr, facts: Assumptions) -> bool:
         cases = ((value, facts.assuming(condition)) for value, condition in pieces(f))
         return all(constants_defined(g, x, where) or where.is_contradictory() for g, where in cases)
     if isinstance(f, held.Sum | held.Product):
-        return constants_defined(opened(f)[0], x, facts.inside(f))
+        body, _, *ends = opened(f)
+        are_whole = all(e in NOT_FINITE or depends(e, x) or facts.is_integer(e) for e in ends)
+        return are_whole and constants_defined(body, x, facts.inside(f))
     # The methods for the other binders examine their own bodies.
     return isinstance(f, BINDERS) or all(constants_defined(part, x, facts) for part in f.args)
 
@@ -119,10 +122,11 @@ def apart_from_edges(
         known = facts.assuming(sp.Eq(edge, 0))
         special = known.eliminate(binder)
         there = prover.evaluate(special, known) if special != binder else Evaluation(binder)
-        if there.nonzero or there.value.has(*BINDERS) or is_infinite(there.value):
-            nonzero += (edge,)
-        else:
+        is_closed = not (there.nonzero or there.value.has(*BINDERS) or is_infinite(there.value))
+        if is_closed and lost_binders_exist([binder], known.solved, special, known):
             pieces.append((there.value, sp.Eq(edge, 0)))
+        else:
+            nonzero += (edge,)
     return Evaluation(held.Piecewise(*pieces, (result.value, True)), result.steps, nonzero)
 
 
@@ -132,7 +136,7 @@ def _edges(binder: Expr, facts: Assumptions) -> list[Expr]:
     symbols = {s for s in binder.free_symbols - data if s.is_Symbol}
     weak = (r for r in facts.relations if isinstance(r, sp.LessThan | sp.GreaterThan))
     gaps = {r.gts - r.lts for r in weak if r.free_symbols <= symbols - facts.integers}
-    return [edge for edge in sp.ordered(symbols | gaps) if not facts.is_nonzero(edge)]
+    return [edge for edge in sp.ordered(symbols | gaps) if facts.signs(edge) > ZERO]
 
 
 def evaluate_inside(body: Expr, x: Expr, facts: Assumptions) -> Evaluation | None:
