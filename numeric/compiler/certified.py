@@ -1,18 +1,23 @@
 """A quicker first-tier kernel, for inputs that stay within the ranges seen so far.
 
-It takes the rows in groups. A vector with an input out of range, or a result in doubt, goes to the
-general kernel. When too many do, the ranges are reviewed.
+It takes the rows in groups. A vector with an input out of range, or an edge value, goes to the
+general kernel; a result that cancels goes straight to the second tier. When too many vectors fail,
+the ranges are reviewed.
 """
 
 import ctypes
 import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
 from numeric.compiler.double_double.doubled import to_double
 from numeric.compiler.driver import DOUBLES, SCALAR, member
 from numeric.compiler.emitter import Emitter
+from numeric.compiler.float64.ball import SMALLEST
 from numeric.compiler.float64.ranged import Ranged
 from numeric.compiler.ir import LANES, Code, Value, Variable, bits_of
 from numeric.compiler.jit import Target
@@ -26,6 +31,7 @@ PENALTY = 3
 MAX_CREDIT = 2**11  # vectors
 MAX_WIDENINGS = 3
 MAX_NODES = 400
+MAX_INSPECTED_OUTPUTS = 8
 MAX_SIZE = 2.0**40
 MAX_SAMPLED = 2**12
 
@@ -133,67 +139,93 @@ def certified_kernel(
     kinds: bytes, certificate: Certificate, account: Account, target: Target
 ) -> Code:
     """The kernel, which is called as the general one is."""
-    program = certificate.program
-    code, roots = StagedCode(target, *SIGNATURE), program.attempts[0]
-    width = code.width
-    levels = {x: int(kind != SCALAR) for x, kind in zip(program.inputs, kinds)}
-    emit, columns = Emitter(Ranged(code, width), roots, levels), program.columns(code)
-    inputs = list(zip(program.inputs, kinds, certificate.ranges))
-    outside = code.constant(0, "i64", width)
-    for (x, kind, ends), column in zip(inputs, columns):
-        if kind == SCALAR:
-            _give(emit, x, scalar := column.load("double").splat(width), ends)
-            outside |= _outside(scalar, ends)
-    emit.hoist(roots, 1)
+    code = StagedCode(target, *SIGNATURE)
+    _over_groups(code, _Rows(code, kinds, certificate), ctypes.addressof(account))
+    return code.close()
 
-    def group(first: Value, count: Value, failures: Value) -> Value:
-        arrays = [column.offset(first) for column in columns]
+
+class _Rows:
+    """Writes the code for some rows. What depends on scalars alone is written at once."""
+
+    def __init__(self, code: StagedCode, kinds: bytes, certificate: Certificate) -> None:
+        self._code, self._program = code, certificate.program
+        self._roots, inputs = self._program.attempts[0], self._program.inputs
+        levels = {x: int(kind != SCALAR) for x, kind in zip(inputs, kinds)}
+        self._emit = Emitter(Ranged(code, code.width), self._roots, levels)
+        columns = self._program.columns(code)
+        self._arrays, self._outputs = [], columns[len(inputs) :]
+        outside = code.constant(0, "i64", code.width)
+        for x, kind, column, ends in zip(inputs, kinds, columns, certificate.ranges):
+            if kind == SCALAR:
+                _give(self._emit, x, scalar := column.load("double").splat(code.width), ends)
+                outside |= _outside(scalar, ends)
+            else:
+                self._arrays.append((x, column, "double" if kind == DOUBLES else "i64", ends))
+        self._emit.hoist(self._roots, 1)
+        self.has_scalar_outside = (outside < 0).any()
+
+    def compute(self, first: Value, count: Value, failures: Value) -> Value:
+        """Store the results, and a negative word for each row that fails. True if any does."""
+        code = self._code
+        inputs = [column.offset(first) for _, column, _, _ in self._arrays]
+        outputs = [column.offset(first) for column in self._outputs]
         with code.rows(count):
-            failure = code.constant(0, "i64", width)
-            for (x, kind, ends), array in zip(inputs, arrays):
-                if kind != SCALAR:
-                    value = code.read(array, "double" if kind == DOUBLES else "i64")
-                    _give(emit, x, value, ends)
-                    failure |= _outside(value, ends)
-            for root, array in zip(roots, arrays[len(inputs) :]):
-                value, is_good = emit.result(root, program.absolute)
+            failure = code.constant(0, "i64", code.width)
+            for (x, _, kind, ends), array in zip(self._arrays, inputs):
+                _give(self._emit, x, value := code.read(array, kind), ends)
+                failure |= _outside(value, ends)
+            for root, array in zip(self._roots, outputs):
+                value, is_good = self._emit.result(root, self._program.absolute)
                 code.write(array, value)
                 failure |= (~is_good).cast("sext", "i64")
             code.write(failures, failure)
             seen = code.joined(failure)
         return (seen.get() < 0).any()
 
-    _over_groups(code, group, (outside < 0).any(), code.constant(ctypes.addressof(account), "ptr"))
-    return code.close()
+    def may_be_mended(self, at: Value) -> Value:
+        """Negative words where the general kernel may do better, in the vector at a row.
+
+        It will not where the inputs are in range and the result is no edge value: that cancels.
+        """
+        word = self._code.constant(-1, "i64", LANES)
+        if len(self._program.attempts) > 1 or len(self._outputs) > MAX_INSPECTED_OUTPUTS:
+            return word
+        ordinary = SMALLEST, sys.float_info.max
+        sizes = (abs(column.offset(at).load("double", LANES)) for column in self._outputs)
+        words = [_outside(size, ordinary) for size in sizes]
+        for _, column, kind, ends in self._arrays:
+            words.append(_outside(column.offset(at).load(kind, LANES), ends))
+        return reduce(or_, words)
 
 
-def _over_groups(
-    code: StagedCode, group: Callable[..., Value], is_outside: Value, account: Value
-) -> None:
-    """`group(first, count, failures)` sets a negative word for each row that it fails."""
+def _over_groups(code: StagedCode, rows: _Rows, address: int) -> None:
     columns, kinds, start, stop, flags = code.parameters
-    general, failures = member(account, Account.general, "ptr"), code.array()
-    end = start.where(is_outside, start + (stop - start & -LANES))
+    account, failures = code.constant(address, "ptr"), code.array()
+    general = member(account, Account.general, "ptr")
+    end = start.where(rows.has_scalar_outside, start + (stop - start & -LANES))
     has_flags, misses = Variable(code.constant(0, "i1")), Variable(stop - end >> 3)
 
-    def redo(first: Value, last: Value) -> None:
-        place = flags.offset(first - start >> 3, "i8")
-        has_flags.set(
-            has_flags.get() | code.call(general, "i1", columns, kinds, first, last, place)
-        )
+    def flags_at(row: Value) -> Value:
+        return flags.offset(row - start >> 3, "i8")
+
+    def redo(first: Value, last: Value) -> Value:
+        return code.call(general, "i1", columns, kinds, first, last, flags_at(first))
 
     with code.count(start, end, MAX_ROWS) as first:
         count = (end - first).at_most(MAX_ROWS)
-        flags.offset(first - start >> 3, "i8").store(code.constant(0, f"i{MAX_ROWS}"))
+        flags_at(first).store(code.constant(0, f"i{MAX_ROWS}"))
         with (
-            code.when(group(first, count, failures), is_rare=True),
+            code.when(rows.compute(first, count, failures), is_rare=True),
             code.count(0, count, LANES) as row,
-            code.when((failures.offset(row).load("i64", LANES) < 0).any()),
         ):
-            redo(first + row, first + row + LANES)
-            misses.set(misses.get() + 1)
+            at, words = first + row, failures.offset(row).load("i64", LANES)
+            flags_at(at).store((words < 0).packed())
+            misses.set(misses.get() + (words < 0).any().cast("zext", "i64"))
+            with code.when((words & rows.may_be_mended(at) < 0).any()):
+                redo(at, at + LANES)
+            has_flags.set(has_flags.get() | flags_at(at).load("i8").ne(0))
     with code.when(end < stop):
-        redo(end, stop)
+        has_flags.set(has_flags.get() | redo(end, stop))
     credit = account.offset(Account.credit.offset, "i8")
     left = credit.load() + (stop - start >> 3) - misses.get() * PENALTY
     credit.store(left.at_most(MAX_CREDIT))
