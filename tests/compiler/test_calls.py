@@ -185,7 +185,7 @@ def test_larger_products_and_solves_are_accurate_without_arb(size, monkeypatch):
     monkeypatch.setattr("numeric.compiler.matrices.formulas.by_arb", None)
     A, B, C = (MatrixSymbol(name, size, size) for name in "ABC")
     v = MatrixSymbol("v", size, 1)
-    f = lambdify([A, B, C, v], [A * B - C, A * v, A.inv() * v, (A + B).inv() * B])
+    f = lambdify([A, B, C, v], [A * B - C, A * v, A.inv() * v, (A + B).inv() * B, A.T * A])
     plain, other = np.random.default_rng(0).normal(size=(2, size, size))
     left, _, right = np.linalg.svd(plain)
     scales = np.geomspace(1, 1e-9, size)
@@ -194,7 +194,7 @@ def test_larger_products_and_solves_are_accurate_without_arb(size, monkeypatch):
         values = matrix, other, (matrix @ other).astype("f4"), other[:, :1].copy()
         with flint.ctx.workprec(1200):
             a, b, c, u = (flint.arb_mat(y.tolist()) for y in values)
-            expected = a * b - c, a * u, a.solve(u), (a + b).solve(b)
+            expected = a * b - c, a * u, a.solve(u), (a + b).solve(b), a.transpose() * a
         for found, exact in zip(f(*values), expected):
             close(found, np.array(exact.tolist(), float))
 

@@ -203,6 +203,14 @@ class NativeMatrix:
         copy = self.space.empty(self.shape)
         return (copy if self.plane else copy.centre()).fill(self.at)
 
+    def mirrored(self) -> NativeMatrix:
+        """The matrix, after its lower triangle is copied to the upper."""
+        code = self.space.code
+        with code.count(1, self.shape[1]) as j, code.count(0, j) as i:
+            for offset in range(0, 3 * self.plane, self.plane):
+                self.place(i, j).offset(offset).store(self.place(j, i).offset(offset).load())
+        return self
+
     def row_sums(self, i: Value) -> Value:
         """The sum of the sizes of the heads, in each of a vector of rows."""
         total = Variable(self.space.zero(self.width).head)
@@ -238,10 +246,12 @@ class NativeMatrix:
     def written(self, address: Value) -> Value:
         """Store as a C-ordered array of doubles. True if each is within the tolerance."""
         code, (rows, columns) = self.space.code, self.shape
-        is_good = Variable(code.constant(1, "i1"))
         with code.count(0, rows) as i, code.count(0, columns) as j:
-            x = self.at(i, j)
-            address.offset(i * columns + j).store(x.head)
-            size = abs(x.head)
-            is_good.set(is_good.get() & (x.radius <= size * TOLERANCE) & (size < math.inf))
-        return is_good.get()
+            address.offset(i * columns + j).store(self.at(i, j).head)
+        failures = Variable(code.constant(0, "i64", self.width))
+        with code.count(0, columns) as j, code.count(0, rows, self.width) as i:
+            x = self.at(i, j, self.width)
+            is_good = (x.radius <= abs(x.head) * TOLERANCE) & (abs(x.head) < math.inf)
+            is_bad = (~is_good).cast("sext", "i64")
+            failures.set(failures.get() | is_bad & self.rows_from(i) - rows)
+        return ~(failures.get() < 0).any()

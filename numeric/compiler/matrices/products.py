@@ -30,10 +30,16 @@ def product(a: NativeMatrix, b: NativeMatrix, is_normwise: bool = False) -> Nati
     (rows, inner), columns = a.shape, b.shape[1]
     if not a.plane and a.space.code.has_fma and inner >= LANES:
         if rows > 4 and columns >= 4:
-            return _by_blocks(a.padded(), b, is_normwise)
+            is_symmetric = _place_of(a) == _place_of(b.transposed())
+            result = _by_blocks(a.padded(), b, is_normwise, is_symmetric)
+            return result.mirrored() if is_symmetric else result
         if a.strides[1] == b.strides[0] == 1:
             return _along_rows(a, b)
     return a.space.filled((rows, columns), partial(_dot, a.padded() if columns > 2 else a, b))
+
+
+def _place_of(x: NativeMatrix) -> tuple[object, ...]:
+    return x.address, x.shape, x.strides, x.plane
 
 
 def _dot(a: NativeMatrix, b: NativeMatrix, i: Value, j: Value, width: int) -> Entry:
@@ -64,14 +70,17 @@ class _OffsetSum:
         return self._high.get() - self._offset, self._low.get(), self._spread.get()
 
 
-def _by_blocks(a: NativeMatrix, b: NativeMatrix, is_normwise: bool) -> NativeMatrix:
-    """A vector of rows times a few columns at once. The norms bound the sizes of the terms."""
+def _by_blocks(a: NativeMatrix, b: NativeMatrix, is_normwise: bool, is_lower: bool) -> NativeMatrix:
+    """A vector of rows times a few columns at once. The norms bound the sizes of the terms.
+
+    If lower, blocks above the diagonal are left out.
+    """
     space, (rows, n), columns = a.space, a.shape, b.shape[1]
     code, step = space.code, 4 if space.code.target.has_avx512 else 2
     result, largest = space.empty((rows, columns)), b.largest_in_columns()
     with code.count(0, rows, LANES) as i:
         norm = a.row_sums(i)
-        with code.count(0, columns, step) as start:
+        with code.count(0, (i + LANES).at_most(columns) if is_lower else columns, step) as start:
             places = [start.at_most(columns - step) + j for j in range(step)]
             sizes = [norm * largest.at(0, j).head.splat(LANES) for j in places]
             sums = list(map(_OffsetSum, sizes))
