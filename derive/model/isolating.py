@@ -81,11 +81,17 @@ class Inverse(NamedTuple):
     domain: Sequence[Boolean] = ()
 
 
+def _undone(f: Any, inverse: Any, value: Expr) -> Expr:
+    """The inverse at a value. 1 - Phi(z) is Phi(-z), and so it is with expit."""
+    is_complement = f in (Phi, expit) and isinstance(1 - value, f)
+    return -(1 - value).args[0] if is_complement else inverse(value)
+
+
 def inverse_of(part: Expr, x: Symbol, facts: Assumptions) -> Inverse | None:
     """How to undo the outer function of a part in x. The caller checks `undo` and `range`."""
     for f, g, _, image in BIJECTIONS:
         if isinstance(part, f):
-            return Inverse(part.args[0], g, partial(_inside, image))
+            return Inverse(part.args[0], partial(_undone, f, g), partial(_inside, image))
         if isinstance(part, g) and g is not held.tan:  # which has other branches
             return Inverse(part.args[0], f, domain=_inside(image, part.args[0]))
     if not part.is_Pow:

@@ -28,7 +28,7 @@ _FENCES["ceiling"] = (r"\lceil ", r"\rceil ")
 _ELEMENTARY = {
     **{name: "\\" + name for name in "log exp sin cos tan cot sec csc sinh cosh tanh coth".split()},
     **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
-    "loggamma": r"\log\Gamma",
+    "loggamma": r"\mathop{\mathrm{log\,\Gamma}}",
 }
 _NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
 _NAMED |= {
@@ -67,7 +67,7 @@ def _reaches_right(node: Node) -> bool:
     """Would the node take in a factor that was printed after it?"""
     if isinstance(node, tree.Mul):
         return _reaches_right(node.factors[-1])
-    return isinstance(node, tree.Call) and node.function in (*_REACH_RIGHT, "loggamma")
+    return isinstance(node, tree.Call) and node.function in _REACH_RIGHT
 
 
 def _reaches_left(node: Node) -> bool:
@@ -75,6 +75,11 @@ def _reaches_left(node: Node) -> bool:
     if isinstance(node, tree.Mul):
         return _reaches_left(node.factors[0])
     return isinstance(node, tree.Call) and node.function == "Subs"
+
+
+def _is_simple_ratio(node: Node) -> bool:
+    atoms = tree.Name | tree.Number | tree.Index
+    return isinstance(node, tree.Div) and all(isinstance(x, atoms) for x in tree.children(node))
 
 
 class LatexPrinter(Printer):
@@ -93,7 +98,7 @@ class LatexPrinter(Printer):
                 return Binding.PRODUCT
             case tree.Name(text) if re.search("[\\^']", symbol(text)):
                 return Binding.POWER
-            case tree.Call("transpose"):
+            case tree.Call("transpose" | "sqrt"):
                 return Binding.POWER
             case tree.Call(name) if name in _MATRIX_PRODUCTS:
                 return Binding.SUM
@@ -111,6 +116,10 @@ class LatexPrinter(Printer):
     def small(self, node: Node) -> str:
         """For an exponent or a limit, where a stacked fraction would be too small to read."""
         return ScriptPrinter(self.web).show(bare(node))
+
+    def inner(self) -> "LatexPrinter":
+        """The printer for what stands above or below a fraction's line."""
+        return InnerPrinter(self.web)
 
     def arguments(self, nodes: tuple[Node, ...]) -> str:
         body = self.fenced(self.listed(nodes))
@@ -159,13 +168,18 @@ class LatexPrinter(Printer):
         # Side by side, digits would make one numeral or a mixed number, and a bracket a call.
         if re.match(r"[\d.]|\\t?frac\{\d" if left[-1].isdigit() else r"[\d.]", right):
             return r" \cdot "
+        letter = self.show(base) if isinstance(base := _last(before), tree.Name) else None
+        if letter and re.match(rf"{re.escape(letter)}(?![A-Za-z_])", right):  # x x^a
+            return r" \cdot "
+        if isinstance(before, tree.Div) and right.startswith(r"\frac") and r"\partial" not in right:
+            return r" \cdot "
         named = isinstance(_last(before), tree.Name | tree.Index | tree.Constant)
         opens = re.match(r"(\\left|\\[bB]igg?l)?([(\[]|\\\{)", right)
         wordy = right.startswith(r"\mathit") or re.search(r"\\mathit\{\w+\}$", left[-80:])
         return r"\," if left.endswith("!") or (named and opens) or wordy else " "
 
     def Div(self, node: tree.Div) -> str:
-        parts = [self.show(bare(part)) for part in (node.numerator, node.denominator)]
+        parts = [self.inner().show(bare(part)) for part in (node.numerator, node.denominator)]
         if any(r"\frac" in part and _BIG.search(part) for part in parts):  # too small to read
             parts = [rf"\displaystyle {part}" for part in parts]
         return r"\frac{{{}}}{{{}}}".format(*parts)
@@ -370,6 +384,19 @@ class ScriptPrinter(LatexPrinter):
         place = Binding.ATOM if _reaches_right(node.numerator) else Binding.PRODUCT
         numerator = self.part(node.numerator, place)
         return f"{numerator}/{self.part(node.denominator, Binding.POWER)}"
+
+
+class InnerPrinter(LatexPrinter):
+    """Inside a fraction, n/2 has a slash, and so has any fraction that would be a third level."""
+
+    def inner(self) -> LatexPrinter:
+        return ScriptPrinter(self.web)
+
+    def binding(self, node: Node) -> Binding:
+        return Binding.QUOTIENT if _is_simple_ratio(node) else super().binding(node)
+
+    def Div(self, node: tree.Div) -> str:
+        return self.small(node) if _is_simple_ratio(node) else super().Div(node)
 
 
 class EventPrinter(LatexPrinter):

@@ -75,6 +75,7 @@ SYNONYMS = {
     "Transpose": "transpose",
     "Determinant": "det",
     "ln": "log",
+    "logGamma": "loggamma",
     "abs": "Abs",
     "max": "Max",
     "min": "Min",

@@ -1,7 +1,6 @@
 """Assumptions and conditions as a reader wants them: `0 < w < 1` for `w >= 0, 1 - w > 0, w > 0`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -35,9 +34,10 @@ def worded(model: Model, conditions: Iterable[str]) -> list[Prose]:
     """Each condition with its formulas set as formulas, and the bounds of a symbol joined."""
     grouped: dict[Prose | Node, list[Bound]] = {}
     read = [model.prose(_with_backticks(text)) for text in conditions]
-    uses = Counter(side for x, *_ in read if isinstance(x, tree.Relation) for side in x.sides)
+    links = [link for prose in read for link in _links(prose)]
+    between = {low for low, _, _ in links} & {high for _, _, high in links}
     for prose in read:
-        if bounds := _bounds(prose, uses):
+        if bounds := _bounds(prose, between):
             grouped.setdefault(bounds[0].subject, []).extend(bounds)
         else:
             grouped[prose] = []
@@ -51,27 +51,32 @@ def _with_backticks(text: str) -> str:
     if shaped := re.fullmatch(r"(\w+)([a-z\s-]*)\b(matrix|vector)\s*\((.*)\)(.*)", text):
         name, before, kind, sizes, after = shaped.groups()
         shape = " by ".join(f"`{size}`" for size in clauses(sizes))
-        return f"`{name}`{before}of {'size' if kind == 'matrix' else 'length'} {shape}{after}"
+        return f"`{name}`{before}{kind} ({'' if kind == 'matrix' else 'length '}{shape}){after}"
     found = re.fullmatch(r"(\w+(?:\[\w+\])?)((?:\s+[a-z-]+)+)", text)
     found = found or re.fullmatch(r"(.*)( is invertible)", text)
     return f"`{found[1]}`{found[2]}" if found else f"`{text}`"
 
 
-def _bounds(condition: Prose, uses: Counter[Node]) -> list[Bound]:
-    """The links of an inequality, if each bounds the same symbol."""
+def _links(condition: Prose) -> list[tuple[Node, str, Node]]:
+    """The links of an inequality, each with its smaller side first."""
     match condition:
         case (tree.Relation(sides, signs),) if {*signs} <= {"<", "<=", ">", ">="}:
-            links = [_bound(a, b, sign, uses) for (a, b), sign in zip(pairwise(sides), signs)]
-            if len({link and link.subject for link in links}) == 1:
-                return [link for link in links if link]
+            pairs = zip(pairwise(sides), signs)
+            return [(a, s, b) if "<" in s else (b, s, a) for (a, b), s in pairs]
     return []
 
 
-def _bound(left: Node, right: Node, sign: str, uses: Counter[Node]) -> Bound | None:
-    """Of two symbols, the one that more conditions compare is the subject: `k <= m, m <= N`."""
-    if not names_in(left) or (isinstance(right, tree.Name) and uses[right] > uses[left]):
-        left, right, sign = right, left, sign.translate(str.maketrans("<>", "><"))
-    is_lower, is_strict = ">" in sign, "=" not in sign
+def _bounds(condition: Prose, between: set[Node]) -> list[Bound]:
+    """The bounds that a condition states, if they are all on the same symbol."""
+    bounds = [_bound(*link, between) for link in _links(condition)]
+    return [x for x in bounds if x] if len({x and x.subject for x in bounds}) == 1 else []
+
+
+def _bound(low: Node, sign: str, high: Node, between: set[Node]) -> Bound | None:
+    """The subject is the side written first, unless only the other lies `between` two bounds."""
+    sides = (low, high) if "<" in sign else (high, low)
+    left, right = sorted(sides, key=lambda x: (not names_in(x), x not in between))
+    is_lower, is_strict = left is high, "=" not in sign
     if isinstance(left, tree.Name | tree.Index):
         return Bound(left, is_lower, right, is_strict)
     gap = tree.Add((left, tree.Neg(right)))

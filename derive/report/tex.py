@@ -103,7 +103,9 @@ class TexWriter(DocumentWriter):
         else:
             room = page - NUMBER - alignment.indent - 3
             kind, rows = "flalign", [self.rows(line, room, page) for line in alignment.lines]
-        skip, body = "% derive: skip\n" if alignment.is_false else "", " \\\\\n".join(rows)
+        ends = [" \\\\[0.8em]\n" if x.result and not x.left else " \\\\\n" for x in alignment.lines]
+        body = "".join(row + end for row, end in zip(rows, [*ends[:-1], ""]))  # a gap after a chain
+        skip = "% derive: skip\n" if alignment.is_false else ""
         return f"{skip}\\begin{{{kind}}}\n{body}\n\\end{{{kind}}}"
 
     def tag(self, line: Line) -> str:
@@ -121,7 +123,8 @@ class TexWriter(DocumentWriter):
             return f"{formula} {remark} & {number}"
         below = [*(self.remark(part, "") for part in earlier), remark]
         rows = [f"{formula} & {number}", *(rf"& & {part} & \notag" for part in below)]
-        return " \\\\*[-0.5em]\n".join(rows)
+        gap = "-0.1em" if re.search(r"\\(sum|frac)", "".join(below)) else "-0.5em"
+        return f" \\\\*[{gap}]\n".join(rows)
 
     def remark(self, reason: Prose, status: str) -> str:
         verdict = rf"\enspace\textsc{{{status}}}" if status else ""
@@ -135,7 +138,8 @@ class TexWriter(DocumentWriter):
         found: list[Prose] = [()]
         for part in reason:
             for word in re.findall(r"\S+\s*|\s+", part) if isinstance(part, str) else [part]:
-                if found[-1] and self.measured((*found[-1], word)) > room:
+                is_mark = isinstance(word, str) and word[0] in ",;"
+                if found[-1] and not is_mark and self.measured((*found[-1], word)) > room:
                     found.append(())
                 found[-1] += (word,)
         return found

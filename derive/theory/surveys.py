@@ -97,6 +97,7 @@ def _estimator(method: Survey) -> None:
     q, y = method.chance, method.yeses  # with a pmf of its own, a free y ranges over the support
     pmf = f"binomial({n}, {y}) * {q}^{y} * (1 - {q})^({n} - {y})"
     model.variable(Y, pmf=pmf, support=f"0 <= {y} <= {n}")
+    model.invented |= {Y: "the number of yeses", y: "a number of yeses"}
     model.say(f"Setting the count of yeses `{Y}` equal to its mean, and solving for `{pi}`, gives:")
     estimator = moment_estimator(model, Y, pi)
     if estimator is None:

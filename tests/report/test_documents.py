@@ -119,3 +119,19 @@ def test_a_model_and_a_derivation_display_as_mathematics_in_jupyter():
 
     assert "x^{2} + 2 x + 1" in result._repr_markdown_()
     assert model._repr_markdown_().startswith("# Square")
+
+
+def test_a_matrix_that_is_too_wide_is_set_entry_by_entry():
+    long = " + ".join(f"a_{k}*b_{k}" for k in range(6))
+    model = derive.Model("Wide")
+    model.define("J", f"Matrix([[{long}, c], [c, 2*({long})]])")
+    text = render(model, "tex")
+
+    assert "J_{1,2} = J_{2,1} &= c" in text
+    assert "J_{2,2} &= 2" in text
+
+
+def test_a_fraction_inside_a_fraction_is_not_a_tower():
+    model = derive.Model("Tower")
+
+    assert model.derive("z", "d*sqrt(n/2)/s").latex == r"\frac{d \sqrt{n/2}}{s}"

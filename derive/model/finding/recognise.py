@@ -21,7 +21,7 @@ from derive.proof.kernel.normal import simplify
 from derive.proof.search.tidying import tidy
 from numeric import held
 
-MAX_SECONDS = 2  # for each check of a guess
+MAX_SECONDS = 10  # for each check of a guess
 
 
 def named(found: FoundLaw, facts: Assumptions) -> FoundLaw:

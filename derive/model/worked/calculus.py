@@ -7,8 +7,7 @@ from sympy import Add, Expr, Mul, Symbol, oo
 
 from derive.model import algebra
 from derive.model.binder_facts import is_binder
-from derive.model.worked.binders import outermost_binders
-from derive.model.worked.moves import MAX_SECONDS, Suggestion
+from derive.model.worked.moves import MAX_SECONDS, Suggestion, has_work_left
 from derive.notation import from_sympy, to_sympy, tree
 from derive.notation.editing import replace_names, replace_parts
 from derive.notation.tree import Node
@@ -18,6 +17,7 @@ from derive.proof.search.tidying import factor, length
 from numeric import held
 
 MAX_ROUNDS = 4
+MAX_GROWTH = 8  # symbols that L'Hôpital's rule may add
 
 
 def suggested(line: Node, facts: Assumptions) -> Iterator[Suggestion]:
@@ -37,7 +37,7 @@ def suggested(line: Node, facts: Assumptions) -> Iterator[Suggestion]:
 
 def _is_explicit(body: Node) -> bool:
     has_operator = any(isinstance(x, tree.Operator | tree.Apply) for x in tree.walk(body))
-    return not (has_operator or any(outermost_binders(body)))
+    return not (has_operator or has_work_left(to_sympy(body)))
 
 
 def _differentiate(call: tree.Call, facts: Assumptions) -> Suggestion | None:
@@ -72,6 +72,8 @@ def _joined(term: Expr) -> Expr:
 def _rule(f: Expr, x: Symbol) -> str:
     """The name of the outermost rule."""
     f = f.as_independent(x, as_Add=False)[1]
+    if f.has(held.Sum):
+        return "differentiate each term"
     if f.is_Mul:
         top, bottom = sympy.fraction(f)
         return "quotient rule" if top.has(x) and bottom.has(x) else "product rule"
@@ -97,7 +99,8 @@ def _limit(call: tree.Call, facts: Assumptions) -> Suggestion | None:
         )
 
     def ratio(top: Expr, bottom: Expr) -> Node:
-        return of(top if bottom == 1 else tree.Div(from_sympy(top), from_sympy(bottom)))
+        is_whole = not bottom.has(x)
+        return of(top / bottom if is_whole else tree.Div(from_sympy(top), from_sympy(bottom)))
 
     def value(g: Expr) -> Expr | None:
         found, proof = closed_form(of(g), facts, timeout=MAX_SECONDS)
@@ -118,6 +121,8 @@ def _limit(call: tree.Call, facts: Assumptions) -> Suggestion | None:
     above, below = _slope(top, x), _slope(bottom, x)
     if sympy.denom(above).has(x) or sympy.denom(below).has(x):
         above, below = sympy.fraction(factor(above / below, facts))
+    if length(above / below) > length(f) + MAX_GROWTH:  # the rule is getting nowhere
+        return None
     as_ratio = tree.Div(from_sympy(top), from_sympy(bottom))
     is_plain = (top, bottom) == sympy.fraction(f)
     return ratio(above, below), ("L'Hôpital's rule",) if is_plain else (

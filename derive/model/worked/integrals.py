@@ -85,6 +85,16 @@ def narrow(p: Problem) -> Worked | None:
     return Worked(("the inner range is empty elsewhere",), [Summand(S.One, narrowed)])
 
 
+def expand_the_logarithm(p: Problem) -> Worked | None:
+    """The logarithm of a density as a sum, as in an entropy."""
+    logs = [g for g in Mul.make_args(p.f) if isinstance(g, held.log) and g.args[0].is_Mul]
+    if len(logs) != 1:
+        return None
+    parts = (g.as_base_exp() for g in logs[0].args[0].args)
+    terms = Add(*(power * (1 if base is S.Exp1 else held.log(base)) for base, power in parts))
+    return Worked(("expand the logarithm",), [p.of(p.f / logs[0] * terms)])
+
+
 def complete_the_square(p: Problem) -> Worked | None:
     """A quadratic exponent, in which x stands more than once."""
     if _exponent(p).count(p.x) < 2 or not (found := _quadratic(p)):
@@ -283,6 +293,7 @@ _COMMON_NOUNS = ("Gamma", "Beta", "Lower", "Upper", "Incomplete", "Integral")
 MOVES: tuple[Move, ...] = (
     split_the_range,
     take_out_constants,
+    expand_the_logarithm,
     complete_the_square,
     standardise,
     known_kernel,

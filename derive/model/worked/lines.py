@@ -24,7 +24,8 @@ from derive.proof.decide import guarded
 MAX_LINES = 7
 MAX_CHARACTERS = 400
 
-_PREPARATIONS = {("take out constants",), ("collect powers",), ("by definition",), ("from above",)}
+_DEFINITION = ("by definition",)
+_PREPARATIONS = {("take out constants",), ("collect powers",), _DEFINITION, ("from above",)}
 
 
 class WorkedLine(NamedTuple):
@@ -56,11 +57,17 @@ class Calculation:
         self.written_out: Node | None = None  # a line that `leap` itself is about
 
     def lines(self) -> list[WorkedLine]:
-        """The proved lines between the two, unless they only prepare for a leap."""
+        """The proved lines between the two. Before a leap, only a definition is of help."""
         lines: list[WorkedLine] = []
         with budget.collecting_notes():
             guarded(lines.extend, islice(self.proved(), MAX_LINES))  # SymPy may fail midway
-        return [] if all(line.reason in _PREPARATIONS for line in lines) else lines
+        if all(line.reason in _PREPARATIONS for line in lines):
+            return [
+                line
+                for line in lines[:1]
+                if line.reason == _DEFINITION and any(binders.outermost_binders(line.line))
+            ]
+        return lines
 
     def proved(self) -> Iterator[WorkedLine]:
         """Each line is proved equal to the result, and so to the line before."""
@@ -70,7 +77,8 @@ class Calculation:
             if plain(line) == plain(last):
                 continue
             verdict = self.leap if line is self.written_out else self.checked(line)
-            if verdict.status == "refuted":
+            is_too_long = len(plain(line)) > MAX_CHARACTERS
+            if verdict.status == "refuted" or (is_too_long and reason == _DEFINITION):
                 return
             passed_over += [] if reason in passed_over else [reason]
             if self.is_good(verdict):
@@ -96,13 +104,13 @@ class Calculation:
         results: dict[Node, Node] = {x: y.body for x, y in known.items() if y and y.result}
         line = opened = Unfolding(model).names(replace_parts(self.start, results), facts, deep=True)
         if line != self.start and any(binders.outermost_binders(line)):
-            yield line, ("from above" if results else "by definition",)
+            yield line, ("from above",) if results else _DEFINITION
         line = yield from _from(line, calculus.suggested(line, facts))
         line = yield from _from(line, self.moments.suggested(line, self.holds, line is not opened))
         if operators_in(line):
             is_untouched, line = line is opened and not results, Unfolding(model).whole(line, facts)
             self.written_out = line if is_untouched else None
-            yield line, ("by definition",)
+            yield line, _DEFINITION
         yield from binders.suggested(line, self.supported(line), self.taken)
 
     def supported(self, line: Node) -> Assumptions:

@@ -162,7 +162,7 @@ def term_by_term(p: Problem) -> Worked | None:
     for term in Add.make_args(sympy.expand_multinomial(brackets[0], deep=False)):
         constant, shape = term.as_independent(p.x, as_Add=False)
         by_shape[shape] = by_shape.get(shape, S.Zero) + constant
-    if len(by_shape) > 4:
+    if len(by_shape) > 5:
         return None
     rest = p.f / brackets[0]
     weights = {shape: min(c, factor(c, p.facts), key=length) for shape, c in by_shape.items()}
@@ -170,4 +170,4 @@ def term_by_term(p: Problem) -> Worked | None:
 
 
 def _is_power_of_sum(e: Expr) -> bool:
-    return bool(e.is_Pow and e.base.is_Add and e.exp in (2, 3))
+    return bool(e.is_Pow and e.base.is_Add and e.exp in (2, 3, 4))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sympy import Eq, Indexed, Symbol
 
 from derive.errors import InputError
-from derive.model import Continuous, Discrete, Model
+from derive.model import Chain, Continuous, Discrete, Model
 from derive.notation.editing import fresh_name
 from derive.notation.tokens import clauses
 from derive.theory.likelihood import estimates, information
@@ -90,8 +90,11 @@ def _results(method: MaximumLikelihood) -> Generator[None, None, None]:
         summary = None
     hats = yield from (_from_statistics(w, rows, summary) if summary else _from_rows(w, rows))
     yield
+    first = len(w.model.items)
     w.model.section("Information and bias" if hats and w.has_stand_ins else "Expected information")
     matrix = information.write_information(w, rows, summary)
+    if not hats and not any(isinstance(x, Chain) for x in w.model.items[first:]):
+        del w.model.items[first]  # one sentence needs no heading
     yield
     nonnegative = summary.statistics.nonnegative if summary else set()
     bounds = {} if matrix is None else information.write_bounds(w, matrix, nonnegative)
@@ -118,6 +121,7 @@ def _from_statistics(
     estimates.write_edges(w)
     if summary.thetas:
         _without_closed_form(w, rows, summary)
+        w.model.say("The observed information is minus the second derivative.")
         summary.write_observed()
     return {}
 

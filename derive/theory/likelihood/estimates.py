@@ -158,6 +158,10 @@ def write_profile(w: LikelihoodWriter, rows: RowSums, summary: Summarised | None
         score = derivative(ell, theta)
         if (value := roots.root(score, theta, facts)) is None:
             continue
+        w.model.say(
+            f"For given values of the other parameters, `{theta}` has an estimate in closed form. "
+            "Putting it in leaves the profile log-likelihood."
+        )
         premises = []
         if not summary:
             statistics.introduce()
@@ -172,10 +176,6 @@ def write_profile(w: LikelihoodWriter, rows: RowSums, summary: Summarised | None
         known = w.given(inside)
         premises.append(check(held.Derivative(ell, theta), score, facts))
         premises.append(check(score.xreplace({theta: value}), 0, known))
-        w.model.say(
-            f"For given values of the other parameters, `{theta}` has an estimate in closed form. "
-            "Putting it in leaves the profile log-likelihood."
-        )
         hat = w.define(f"{theta}hat", value)
         step = value, f"the score of `{theta}` is 0 there", Verdict.combine(premises)
         w.result(f"profile_{theta}", hat, step, where=inside)
