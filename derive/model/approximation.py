@@ -23,6 +23,7 @@ from numeric import held
 Centre = Mapping[Symbol, Expr]  # the symbols that move, and what each tends to
 
 MAX_ORDER = 12
+NEAR = sympy.Rational(1, 10**6)  # a side with no allowed point this near is not approached
 
 
 def remainder(centre: Centre, order: int) -> str:
@@ -75,6 +76,12 @@ def agree_to_order(f: Expr, g: Expr, centre: Centre, order: int, facts: Assumpti
     ties = [r for r in facts.relations if r.has(*centre) and r.free_symbols - centre.keys()]
     if verdict.status == "refuted" and ties and (f - g).free_symbols - centre.keys():
         return Verdict("undecided", f"It fails without {plain(ties[0])}. {verdict.reason}")
+    bounds = (r for r in facts.relations if isinstance(r, ORDERS) and r.has(*centre))
+    if (
+        verdict.status == "refuted"
+        and facts.assuming(*(r.gts > r.lts for r in bounds)).is_contradictory()
+    ):
+        return Verdict("undecided", f"The assumptions leave no open region. {verdict.reason}")
     return replace(verdict, conditions=[*reachable, *verdict.conditions])
 
 
@@ -175,7 +182,8 @@ def _limits(f: Expr, x: Symbol, a: Expr, facts: Assumptions) -> list[Expr]:
     if a in (oo, -oo):
         return [held.Limit(f, x, a)]
     t = fresh("t", f, a)
-    sides = [side for side in (1, -1) if not facts.is_nonnegative(side * (a - x))] or [1]
+    near = {side: facts.assuming(side * (x - a) > 0, side * (x - a) < NEAR) for side in (1, -1)}
+    sides = [side for side in near if not near[side].is_contradictory()] or [1]
     return [
         held.Limit(f, x, a) if side == 1 else held.Limit(substitute(f, {x: a - t}), t, 0)
         for side in sides

@@ -110,6 +110,13 @@ def test_counts_are_truncated_at_a_whole_number(seen):
     assert fit.estimate["p"] == pytest.approx(0.5)
 
 
+def test_a_random_point_of_censoring_is_not_ignored():
+    model = Model("Lives", "Z ~ Bernoulli(w), X ~ Exponential(rate=r)")
+
+    with pytest.raises(InputError, match="as events"):
+        derive.incomplete_data(model, "Min(X, 1 + Z)")
+
+
 def test_the_m_step_is_nan_outside_a_range_that_the_author_narrows():
     model = Model("Pairs", "1/2 < p < 1, X ~ Binomial(2, p)")
     derive.incomplete_data(model, {"none": "X = 0", "some": "X > 0"})

@@ -28,6 +28,17 @@ def test_a_zero_at_a_pole_of_gamma_is_not_ruled_out():
     assert not solved("x/gamma(x + 3) = 0", "x", "x > -4").unique  # -3 is a root too
 
 
+def test_a_point_that_a_closed_form_skips_is_not_ruled_out():
+    assert not solved("a*(a - 1)*Integral(exp(a*t), (t, 0, 1)) = 0", "a").unique  # 0 and 1
+
+
+@pytest.mark.parametrize("assume", ["x < -1 | x > 0", "exp(x) > 1"])
+def test_an_expansion_is_checked_only_from_an_allowed_side(assume):
+    line = Model("Kink", assume).derive("size", "Abs(x)").approximately("x", near="x = 0")
+
+    assert line.verdict.status == "proved"
+
+
 def test_a_rule_of_lower_order_binds_the_first_terms():
     rules = "a(n+1) = a(n) + b(n), b(n) = 2*a(n), a(0) = 1"
     answer = solved(rules, "a, b")

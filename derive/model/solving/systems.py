@@ -45,7 +45,9 @@ def solve_equations(
     facts = _in_the_unknowns(result.facts, unknowns)
     reasoning = Reasoning(facts.keeping(lambda r: r.free_symbols.isdisjoint(unknowns)))
     start = _start(result, equations, unknowns, facts, reasoning)
-    complete = not may_vanish_at_a_pole(sympy.Tuple(*start.gaps), facts)
+    complete = not (
+        may_vanish_at_a_pole(sympy.Tuple(*start.gaps), facts) or _skips_points(result, unknowns)
+    )
     search = Elimination(unknowns, reasoning, complete)
     cases = list(search.solved(start))
     for case in cases:
@@ -115,6 +117,13 @@ def gaps_of(equation: tree.Relation) -> Iterator[Expr]:
     ):
         raise InputError(f"the sides of {plain(equation)} differ in shape.")
     yield from left - right if left.is_Matrix else [left - right]
+
+
+def _skips_points(result: Solution, unknowns: Sequence[Symbol]) -> bool:
+    """Does a closed form leave out values of an unknown, as that of a geometric sum does r = 1?"""
+    skipped = [c for c in result.provisos() if c.has(*unknowns)]
+    written = (Ne(d, 0) for d in divisors(result.start)) if skipped else ()
+    return not all(map(result.facts.assuming(*written).implies, skipped))
 
 
 def _in_the_unknowns(facts: Assumptions, unknowns: Sequence[Symbol]) -> Assumptions:

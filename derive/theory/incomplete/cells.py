@@ -152,9 +152,10 @@ def cell_of(
             raise InputError(f"In {plain(node)}, {values[0]} is not a variable of the model.")
         return Cell(label, node, event, (), facts, None)
     (x,) = ranged.symbols
+    bounds = [c for c in conjuncts(seen) if c.free_symbols == {x}]
     for value in values:
         facts = model.space.with_value_of(x, value, facts).assuming(
-            *conjuncts(seen.xreplace({x: value}))
+            *(c.xreplace({x: value}) for c in bounds)
         )
     part, others = ranged.narrowed(conjuncts(event), x, facts)
     span = None if others else (part.low, part.high)

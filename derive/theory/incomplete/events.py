@@ -76,6 +76,9 @@ def _exact_or_constant(model: Model, quantity: Expr) -> dict[Expr, Boolean] | No
                 return None
             events[value].append((branch, condition))
     exact = events.pop(x, [])
+    ranges = (sympy.Or(*(c for b, c in exact if b == branch)) for branch, _ in exact)
+    if len(set(ranges)) > 1:
+        return None  # in Min(X, 1 + Z), an exact value also says something of Z
     found = {}
     for value, parts in events.items():
         ties = [
