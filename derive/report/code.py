@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +21,15 @@ from derive.proof.budget import TooLarge
 from derive.proof.claims.binders import substitute
 from derive.proof.reading import read_sides
 from derive.report.domains import as_arrays, domain_of
+from derive.report.likelihood_code import OUTSIDE, ExportedLikelihood
 from derive.report.matrix_code import write_with_matrices
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.exact.differentiation import differentiate
 from numeric.export import Domain, Routine, language_of, write
 from numeric.held import hold, release
 
-# What each part of a likelihood gives outside its domain, so that an optimiser can step back.
-LIKELIHOOD = {"loglik": -sympy.oo, "score": sympy.nan, "information": sympy.nan}
-
 MIN_CANCELLED = 24  # operations
+MAX_PROOF_SECONDS = 3
 
 Exportable = Chain | Formula
 
@@ -57,9 +57,13 @@ def export(
         _check_names(assume, [x for _, x in named if isinstance(x, Chain)])
     routines: list[Routine] = []
     left_out, matrices = {}, []
+    if isinstance(what, Model) and (likelihood := _likelihood(what)):
+        named += [(x, what["loglik"]) for x in likelihood.entries() if x not in what.results]
     for label, x in named:
         try:
-            if formula := matrix_formula(x, assume):
+            if isinstance(x, Chain) and (whole := _whole(label, x.model, assume)):
+                routines.append(whole)
+            elif formula := matrix_formula(x, assume):
                 matrices.append((label, formula))
             elif isinstance(x, Chain):
                 routines += _of_result(label, x, assume)
@@ -106,7 +110,7 @@ def _check_names(assume: str, chains: list[Chain]) -> None:
 
 def _of_formula(name: str, text: Formula, assume: str) -> Routine:
     (formula,), facts = read_sides([text], assume)
-    expr = _without_derivatives(as_arrays(to_sympy(formula), facts))
+    expr = _without_integrals(_without_derivatives(as_arrays(to_sympy(formula), facts)), facts)
     domain = domain_of(expr, facts)
     return Routine(name, expr, domain, _notes([f"{name} = {plain(formula)}"], facts, domain))
 
@@ -117,7 +121,7 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     expr, notes = _without_derivatives(chain.quantity), [*_description(chain)]
     if not (isinstance(expr, Expr | sympy.Tuple) or expr.is_Matrix):
         return
-    expr, conditions = _cancelled(expr), []
+    expr, conditions = _cancelled(_without_integrals(expr, facts)), []
     for condition in chain.provisos():
         if facts.implies(condition):
             continue
@@ -127,17 +131,24 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
             notes += ["", f"Where {plain(case[1])} it is {plain(case[0])}."]
         else:
             conditions.append(condition)
-    theta = _parameters(chain)
+    likelihood = _likelihood(chain.model) if chain.name in OUTSIDE else None
+    theta = likelihood.theta if likelihood else ()
     whole = chain.model["loglik"].quantity if theta else expr
     domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
-    if theta:
-        parts = (
-            f"{x} for each level of {domain.data[x].codes}" if x in domain.data else x
-            for x in theta
-        )
-        notes += ["", f"theta is ({', '.join(parts)})."]
-    outside = LIKELIHOOD[chain.name] if theta else None
+    if likelihood and theta:
+        notes += ["", likelihood.note()]
+    outside = OUTSIDE[chain.name] if theta else None
     yield Routine(name, expr, domain, _notes(notes, facts, domain), theta, outside)
+
+
+def _whole(name: str, model: Model, assume: str) -> Routine | None:
+    """A score or an information that is put together from results for its entries."""
+    likelihood = _likelihood(model) if name in OUTSIDE else None
+    return likelihood.whole(name, assume) if likelihood and name in likelihood.entries() else None
+
+
+def _likelihood(model: Model) -> ExportedLikelihood | None:
+    return ExportedLikelihood(model) if "loglik" in model.results else None
 
 
 def _description(chain: Chain) -> Iterator[str]:
@@ -169,6 +180,36 @@ def _without_derivatives(expr: Basic) -> Basic:
     return sympy.ImmutableMatrix(expr) if isinstance(expr, sympy.MatrixBase) else expr
 
 
+def _without_integrals(expr: Basic, facts: Assumptions) -> Basic:
+    """A formula with a proved closed form for each integral, inside sums too."""
+    if not expr.has(sympy.Integral):
+        return expr
+    if isinstance(expr, sympy.Integral):
+        if (value := _proved_value(expr, facts)) is None:
+            raise Unsupported("it has an integral for which no closed form was proved")
+        return value
+    if isinstance(expr, sympy.Sum | sympy.Product):
+        ranges = (
+            f"{k} integer" + (f", {k} >= {plain(first)}" if first.is_finite is not False else "")
+            for k, first, _ in expr.limits
+        )
+        term = _without_integrals(expr.function, facts.assuming(", ".join(ranges)))
+        return expr.func(term, *expr.limits)
+    return expr.func(*(_without_integrals(x, facts) for x in expr.args))
+
+
+@lru_cache(maxsize=64)
+def _proved_value(expr: Basic, facts: Assumptions) -> Expr | None:
+    """A closed form that is finite, and is proved with no further condition."""
+    try:
+        value, verdict = closed_form(expr, facts, timeout=MAX_PROOF_SECONDS)
+    except InputError:
+        return None
+    is_found = verdict.status == "proved" and not verdict.conditions
+    is_finite = not value.has(sympy.nan, sympy.zoo, sympy.oo)
+    return value if is_found and is_finite else None
+
+
 def _cancelled(expr: Basic) -> Basic:
     """A long formula with common factors cancelled, where that makes it much shorter."""
     if expr.is_Matrix:
@@ -185,20 +226,6 @@ def _cancelled(expr: Basic) -> Basic:
     return factored if factored.count_ops() < 0.8 * expr.count_ops() else expr
 
 
-def _parameters(chain: Chain) -> tuple[str, ...]:
-    """For a part of a likelihood over data, the names in the vector that an optimiser varies."""
-    results = chain.model.results
-    if chain.name not in LIKELIHOOD or "loglik" not in results:
-        return ()
-    domain = domain_of(results["loglik"].quantity, results["loglik"].facts)
-    numbers = [x for x in domain.arguments if x not in domain.data]
-    stated = [*map(str, getattr(chain.model, "parameters", ()))]
-    by_level = [name for name, x in domain.data.items() if x.codes and len(x.shape) == 1]
-    if stated and {*stated} <= {*numbers, *by_level}:
-        return tuple(stated) if domain.data else ()
-    return tuple(x for x in numbers if domain.data and not domain.ranges[x].is_integer)
-
-
 def _removable(chain: Chain, condition: Basic, facts: Assumptions) -> tuple[Expr, Basic] | None:
     """The first line's own value at a point such as r = 1 that the verdict leaves out."""
     if not (isinstance(condition, sympy.Ne) and chain.is_identity and isinstance(chain.expr, Expr)):
@@ -209,11 +236,6 @@ def _removable(chain: Chain, condition: Basic, facts: Assumptions) -> tuple[Expr
     for symbol in sympy.ordered(s for s in gap.free_symbols if s.is_Symbol):
         if (line := linear(gap, symbol)) and facts.is_nonzero(line[0]):
             at_point = substitute(hold(start), {symbol: line[1]})
-            try:
-                value, verdict = closed_form(release(at_point), facts, timeout=3)
-            except InputError:
-                continue
-            is_found = verdict.status == "proved" and not verdict.conditions
-            if is_found and not value.has(sympy.nan, sympy.zoo, sympy.oo):
+            if (value := _proved_value(release(at_point), facts)) is not None:
                 return as_arrays(value, facts), sympy.Eq(symbol, release(line[1]))
     return None

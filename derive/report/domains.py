@@ -15,6 +15,7 @@ from derive.proof import Assumptions
 from derive.proof.reading import with_integer_limits
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.export import Data, Domain, Range
+from numeric.export.domain import for_all
 from numeric.held import hold, release
 
 Limits = tuple[tuple[Symbol, Expr, Expr], ...]
@@ -123,14 +124,15 @@ def _data(uses: list[tuple[Indexed, Limits]], facts: Assumptions) -> dict[str, D
             )
         for axis, index in zip(axes, entry.indices):
             axis.add(_extent(index, limits))
-    data = {}
+    data, assumed = {}, sympy.ordered(sympy.Tuple(*facts.relations).atoms(Indexed))
+    by_level = {x.base.name: x for x in assumed if isinstance(x.indices[0], Indexed)}  # a[g[i]]
     for name, axes in sorted(extents.items()):
         shape = tuple(
             _longest(found, f"{name}_{('length', 'columns')[bool(i)]}")
             for i, found in enumerate(axes)
         )
         any_entry = sympy.IndexedBase(name)[sympy.symbols(f"index1:{len(axes) + 1}")]
-        data[name] = Data(_range(any_entry, facts), shape)
+        data[name] = Data(_range(by_level.get(name, any_entry), facts), shape)
     for entry, _ in uses:
         for index, length in zip(entry.indices, data[entry.base.name].shape):
             offset, codes = index.as_coeff_Add()
@@ -165,7 +167,7 @@ def _inside_data(uses: list[tuple[Indexed, Limits]], data: dict[str, Data]) -> I
                 yield index < length
             elif _extent(index, limits) is None:
                 used = [limit for limit in limits if index.has(limit[0])]
-                yield from (_for_all(x, used) for x in (index >= 0, index <= length - 1))
+                yield from (for_all(release(x), used) for x in (index >= 0, index <= length - 1))
 
 
 def _in_rows(data: dict[str, Data], facts: Assumptions) -> Iterator[Basic]:
@@ -176,11 +178,6 @@ def _in_rows(data: dict[str, Data], facts: Assumptions) -> Iterator[Basic]:
             plain = relation.xreplace({x: Symbol(x.base.name) for x in entries})
             shape = data[entries[0].base.name].shape
             if not _is_in_ranges(plain, True) and len(plain.free_symbols) <= len(entries):
-                yield _for_all(relation, [(i, 0, n - 1) for i, n in zip(entries[0].indices, shape)])
-
-
-def _for_all(condition: Basic, limits: Sequence[tuple[Symbol, Expr, Expr]]) -> Basic:
-    if not limits:
-        return condition
-    exceptions = sympy.Sum(sympy.Piecewise((0, release(condition)), (1, True)), *limits)
-    return sympy.Eq(exceptions, 0, evaluate=False)
+                yield for_all(
+                    release(relation), [(i, 0, n - 1) for i, n in zip(entries[0].indices, shape)]
+                )

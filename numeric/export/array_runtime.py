@@ -134,6 +134,15 @@ def mended(value, is_allowed, error, precisely, args, broadcasts):
         return value
     is_lost = is_allowed & ~is_kept
     return np.where(is_lost, precisely_where(is_lost, precisely, args, broadcasts), value)''',
+    "added": '''\
+def added(result, places, terms, rows):
+    """An array with the term of each row added at its place."""
+    *places, terms = (np.broadcast_to(x, rows) for x in (*places, terms))
+    if not any(x.strides[0] for x in places):  # one place for all
+        result[tuple(x[:1] for x in places)] += terms.sum()
+        return result
+    flat = np.ravel_multi_index(places, result.shape, mode="clip")
+    return result + np.bincount(flat, terms, result.size).reshape(result.shape)''',
     "repeated": """\
 def repeated(step, state, is_running):
     while is_running(state):
@@ -162,6 +171,11 @@ JAX = _SHARED | {
 def all_of(*conditions):
     return functools.reduce(jnp.logical_and, conditions, True)""",
     "assembled": _ASSEMBLED + _STACKED,
+    "added": '''\
+def added(result, places, terms, rows):
+    """An array with the term of each row added at its place."""
+    *places, terms = (jnp.broadcast_to(x, (rows,)) for x in (*places, terms))
+    return result.at[tuple(places)].add(terms)''',
     "greater": "def greater(x, y):\n    return jnp.where(y < x, x, y)",
     "lesser": "def lesser(x, y):\n    return jnp.where(y < x, y, x)",
     "magnitude": "def magnitude(x):\n    return jnp.where(x < 0, -x, x)",

@@ -1,6 +1,7 @@
 """One printer for NumPy and JAX."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from sympy import S
@@ -45,6 +46,10 @@ def _language(np: str, preamble: str, special: str, runtime: dict[str, str]) -> 
         ),
         lengths=("len({})", "{}.shape[1]"),
         cell="{}[{}, {}]",
+        filled=(
+            f"{{0}} = {np}.full({{1}}, {{2}}, float)",
+            f"{{0}} = {np}.full(({{1}}, {{1}}), {{2}}, float)",
+        ),
         column="{}[:, {}]",
         whole=f"{np}.int64({{}})",
         module=np,
@@ -178,6 +183,23 @@ class ArrayWriter(BodyWriter):
 
     def _is_count(self, x: Node) -> bool:
         return self.domain.range_of(x.value).is_integer
+
+    @contextmanager
+    def each(self, index: Node, length: str, is_row: bool = False) -> Iterator[None]:
+        """The rows are taken all at once."""
+        if not is_row:
+            with super().each(index, length):
+                yield
+            return
+        with self._scope():
+            places = self.let(index.value, f"{self.language.module}.arange({self.inputs[length]})")
+            self._enter(index, places, is_place=True)
+            self._axes += 1
+            yield
+            self._axes -= 1
+
+    def add_to(self, result: str, places: Sequence[str], size: str, term: str, rows: str) -> None:
+        self.line("{0} = added({0}, [{1}], {2}, {3})", result, ", ".join(places), term, rows)
 
     def _suits_arrays(self, loops: list[Node]) -> bool:
         index = loops[0].args[3]

@@ -79,12 +79,15 @@ class Method:
 
 
 @lru_cache(maxsize=512)
-def best_method(expr: Basic, domain: Domain, is_alone: bool = True) -> Method:
+def best_method(
+    expr: Basic, domain: Domain, is_alone: bool = True, may_check: bool = True
+) -> Method:
     """The plainest accurate way to compute a formula, over the widest range that has one.
 
-    Less is spent on a formula that is not alone, but one entry of many.
+    Less is spent on a formula that is not alone, but one entry of many. Only if it `may_check`
+    its error can it have a last resort.
     """
-    return _Choice(expr, domain, is_alone).method()
+    return _Choice(expr, domain, is_alone).method(may_check)
 
 
 def stable_form(expr: Basic, domain: Domain) -> Basic | None:
@@ -124,10 +127,10 @@ class _Choice:
             )
         return self.trials[finite]
 
-    def method(self) -> Method:
+    def method(self, may_check: bool) -> Method:
         reaches = [r for r in (USUAL, *NARROWER) if r.largest <= MAX_LOOP or not self.has_loop]
         trial = self._trial(Reach(300.0, USUAL.smallest) if self.has_loop else USUAL)
-        has_last_resort = has_precise_form(self.written, self.domain)
+        has_last_resort = may_check and has_precise_form(self.written, self.domain)
         nodes = walk([self.plain])
         if len(nodes) > MAX_SERIES and any(map(_is_series, nodes)):
             reaches, trial = reaches[-1:], self._trial(reaches[-1])

@@ -25,7 +25,7 @@ class CFunction(PublicFunction):
             )
         listed += [f"long {self.inputs[name]}" for name in sorted(self.domain.lengths)]
         if self.plan.shape:
-            listed.append(f"double result[{len(self.plan.roots)}]")
+            listed.append(f"double result[{'' if self.scatter else len(self.plan.roots)}]")
         kind = "void" if self.plan.shape else "double"
         return self.language.define.format(
             kind=kind, name=self.plan.name, parameters=", ".join(listed) or "void"
@@ -40,11 +40,10 @@ class CFunction(PublicFunction):
             else:
                 self.line(self.language.let, self.inputs[name], f"{self.theta}[{place}]")
             start += data.shape[0] if data else 1
-        if self.plan.shape:
-            self.line(
-                "for (int entry = 0; entry < {}; entry++) result[entry] = NAN;",
-                str(len(self.plan.roots)),
-            )
+        if self.scatter:
+            self._fill("NAN")
+        elif self.plan.shape:
+            self.line(self.language.filled[0], self.result, str(len(self.plan.roots)), "NAN")
         for name in self.domain.data:
             self._open_entries(name)
             with self.writer.block(self.language.end):
@@ -68,6 +67,9 @@ class CFunction(PublicFunction):
         with self.writer.block(self.language.end):
             self.line(self.language.let, "entry", f"{self.inputs[guard.data]}[entry_index]")
             return super()._guard(guard._replace(data=""))
+
+    def _give_result(self) -> None:
+        self.line("return;")
 
     def _give_all(self, value: str) -> None:
         self.line("return;" if self.plan.shape else "return {};", value)
@@ -186,6 +188,10 @@ class ArrayFunction(PublicFunction):
         if is_allowed != "True" and writer.has_slow_loop(plan.roots):
             for x in self.numbers:  # a refused argument must not set the length of a loop
                 self.line("{0} = {1}.where({2}, {0}, 1.0)", x, np, is_allowed)
+        if self.scatter:
+            self._fill("0.0")
+            self.scatter.write(self.result, plan.roots)
+            return self.line("return {0}.where({1}, {2}, {0}.nan)", np, is_allowed, self.result)
         values = self._values()
         for i, root in enumerate(plan.roots):
             if root in plan.errors:

@@ -3,7 +3,7 @@
 import math
 import random
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -127,6 +127,11 @@ class Domain:
         """What a caller passes."""
         return [name for name in self.names if name not in self.lengths]
 
+    def matrix_of(self, name: str) -> str:
+        """For b in Sum(X[i, k]*b[k]), the name X. Otherwise it is empty."""
+        shape = self.data[name].shape
+        return next((x for x, data in self.data.items() if data.shape[1:] == shape), "")
+
     def range_of(self, name: str) -> Range:
         """The range of a number, or of the entries of some data."""
         return self.data[name].range if name in self.data else self.ranges[name]
@@ -236,6 +241,14 @@ class Domain:
             return float(round(x) + chooser.choice((-1, 1))) if is_whole else x
 
         return point | {name: moved(point[name])}
+
+
+def for_all(condition: Basic, limits: Sequence[Any]) -> Basic:
+    """That a condition holds for each value of some indices, as a count of exceptions."""
+    if not limits:
+        return condition
+    exceptions = sympy.Sum(sympy.Piecewise((0, condition), (1, True), evaluate=False), *limits)
+    return sympy.Eq(exceptions, 0, evaluate=False)
 
 
 def clause(relation: Basic) -> str:

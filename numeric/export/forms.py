@@ -12,6 +12,8 @@ from numeric.export import helpers
 from numeric.export.saddle import saddle_point_form
 from numeric.graph import (
     LOOPS,
+    ONE,
+    ZERO,
     Node,
     add,
     base_and_power,
@@ -24,6 +26,7 @@ from numeric.graph import (
     mul,
     node,
     rewrite,
+    select,
     substitute,
     terms,
     walk,
@@ -148,9 +151,18 @@ def _with_arrays(x: Node) -> Node | None:
             other = node("index", value="(from 0)")
             term = substitute(substitute(term, index, other + 1), other, index)
             return node(x.op, term, 0, last - 1, index)
+    if x.op == "mul" and (deltas := [*filter(_is_delta, x.args)]):
+        x = mul(*(y for y in x.args if y not in deltas))  # which may overflow where a delta is 0
+        for delta in deltas:
+            x = select(delta.args[0], x, 0)
+        return x
     if x.op == "sum" and is_nonfinite(x.args[2]):
         return node("sum", *x.args, value="late")
     return None
+
+
+def _is_delta(x: Node) -> bool:
+    return x.op == "select" and x.args[0].op == "eq" and x.args[1:] == (ONE, ZERO)
 
 
 def _harmonic(n: Expr, order: Expr = sympy.S.One) -> Expr:

@@ -14,6 +14,7 @@ from numeric.export.guards import ENTRY, Guard, guards
 from numeric.export.helpers import Helper
 from numeric.export.languages import WIDTH, Language, Names
 from numeric.export.loops import BodyWriter
+from numeric.export.scatter import Scatter, ScatterWriter
 from numeric.graph import Node, as_node, call, node
 
 MAX_LOSS = 10**5  # the estimate of the error, in roundings, up to which double precision is kept
@@ -36,6 +37,7 @@ class Plan:
     precisely: str = ""
     theta: tuple[str, ...] = ()  # the arguments that come first, as one vector
     outside: Node | None = None
+    scatter: Scatter | None = None
 
     @property
     def graphs(self) -> list[Node]:
@@ -103,6 +105,10 @@ class PublicFunction:
         self.theta = self.writer.names.new("theta") if plan.theta else ""
         self.others = [name for name in self.domain.arguments if name not in plan.theta]
         self.numbers = [self.inputs[x] for x in self.domain.arguments if x not in self.domain.data]
+        self.scatter = (
+            ScatterWriter(self.writer, plan.scatter, plan.theta) if plan.scatter else None
+        )
+        self.result = "result" if language.is_flat else self.writer.names.new("result")
 
     def lines(self) -> list[str]:
         """The whole function, with its comment."""
@@ -119,14 +125,21 @@ class PublicFunction:
         return ""
 
     def _receive(self) -> None:
+        self._convert([name for name in self.others if self._is_table(name)])
         if any(name in self.domain.data for name in self.plan.theta):
-            self._unpack_levels()
+            self._unpack_vectors()
         else:
             self._unpack([self.inputs[name] for name in self.plan.theta])
-        for name in self.domain.arguments:
+        self._convert([name for name in self.domain.arguments if not self._is_table(name)])
+        self._measure_data()
+
+    def _is_table(self, name: str) -> bool:
+        return name in self.domain.data and len(self.domain.data[name].shape) == 2
+
+    def _convert(self, names: list[str]) -> None:
+        for name in names:
             rank = len(self.domain.data[name].shape) if name in self.domain.data else 0
             self.line(self.language.convert[rank], self.inputs[name])
-        self._measure_data()
 
     def _unpack(self, parameters: list[str]) -> None:
         if parameters:
@@ -134,12 +147,14 @@ class PublicFunction:
                 "{} = {}", ", ".join(parameters) + ("" if parameters[1:] else ","), self.theta
             )
 
-    def _unpack_levels(self) -> None:
-        """Split a theta in which some parameters have an entry for each level of some codes."""
+    def _unpack_vectors(self) -> None:
+        """Split a theta in which some parameters have an entry for each level or each column."""
         language, start, parts = self.language, "0", []
         for name in self.plan.theta:
             count = "1"
-            if data := self.domain.data.get(name):
+            if (data := self.domain.data.get(name)) and not data.codes:
+                count = language.lengths[1].format(self.inputs[self.domain.matrix_of(name)])
+            elif data:
                 count = self._highest(self.inputs[data.codes])
                 if offset := 1 - self.domain.data[data.codes].range.low:
                     count += f" + {offset}"
@@ -194,8 +209,8 @@ class PublicFunction:
         return tests + [f"any(math.isnan(entry) {self._each(name)})" for name in self.domain.data]
 
     def _each(self, name: str) -> str:
-        x, is_table = self.inputs[name], len(self.domain.data[name].shape) == 2
-        return f"for row in {x} for entry in row" if is_table else f"for entry in {x}"
+        x = self.inputs[name]
+        return f"for row in {x} for entry in row" if self._is_table(name) else f"for entry in {x}"
 
     def _test(self, guard: Guard) -> str:
         text = self.writer.result(guard.condition)
@@ -211,6 +226,10 @@ class PublicFunction:
 
     def _compute(self) -> None:
         plan, writer, language = self.plan, self.writer, self.language
+        if self.scatter:
+            self._fill(language.number(0))
+            self.scatter.write(self.result, plan.roots)
+            return self._give_result()
         if not plan.errors:
             return self._give(self._values())
         opening, closing = language.attempt
@@ -246,7 +265,19 @@ class PublicFunction:
         return ", ".join([*first, *(self.inputs[name] for name in self.domain.names)])
 
     def _give_all(self, value: str) -> None:
-        self._give([value] * len(self.plan.roots))
+        if self.scatter:
+            self._fill(value)
+            return self._give_result()
+        return self._give([value] * len(self.plan.roots))
+
+    def _fill(self, value: str) -> None:
+        assert self.scatter
+        self.line(
+            self.language.filled[self.scatter.rank - 1], self.result, self.scatter.size, value
+        )
+
+    def _give_result(self) -> None:
+        self.line(self.language.give, self.result)
 
     def _give(self, values: list[str]) -> None:
         self.line(self.language.give, self._nested(values))

@@ -33,6 +33,7 @@ class Language:
     convert: tuple[str, str, str]  # a number, a vector and a table, as given
     lengths: tuple[str, str]  # along each axis
     cell: str  # of a table: its name, the row, the column and the count of columns
+    filled: tuple[str, str]  # a vector and a square matrix: the name, the size and each entry
     whole: str  # a number as an index
     rows: str  # a loop down some data
     attempt: tuple[str, str]  # around code that may fail
@@ -48,6 +49,7 @@ class Language:
     give: str
     refuse: str
     first_index: int = 0
+    is_flat: bool = False  # whether a table is one run of numbers
     length_as_number: str = "{}"
     column: str = ""  # of a table, if the language has operations on arrays
     logic_binds: int = ORDER
@@ -140,6 +142,7 @@ PYTHON = Language(
     ),
     lengths=("len({})", "len({}[0])"),
     cell="{}[{}][{}]",
+    filled=("{0} = [{2}]*({1})", "{0} = [[{2}]*({1}) for row in range({1})]"),
     whole="int({})",
     rows="for {index} in range({count}):",
     attempt=("try:", "except (ArithmeticError, ValueError):\n    pass"),
@@ -204,6 +207,11 @@ C = Language(
     convert=("", "", ""),
     lengths=("", ""),
     cell="{0}[{1}*{3} + {2}]",
+    is_flat=True,
+    filled=(
+        "for (long entry = 0; entry < {1}; entry++) {0}[entry] = {2};",
+        "for (long entry = 0; entry < ({1})*({1}); entry++) {0}[entry] = {2};",
+    ),
     whole="(long)({})",
     rows="for (long {index} = 0; {index} < {count}; {index}++) {{",
     attempt=("", ""),
@@ -255,6 +263,7 @@ R = Language(
     convert=("{0} <- {0} + 0", "{0} <- as.double({0} + 0)", "{0} <- as.matrix({0}) + 0"),
     lengths=("NROW({})", "NCOL({})"),
     cell="{}[{}, {}]",
+    filled=("{0} <- rep({2}, {1})", "{0} <- matrix({2}, {1}, {1})"),
     whole="{}",
     rows="for ({index} in seq_len({count})) {{",
     attempt=("tryCatch({{", "}, warning = function(w) NULL, error = function(e) NULL)"),

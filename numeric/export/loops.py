@@ -1,6 +1,7 @@
 """Sums, products and series as statements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sympy import S
 
@@ -25,7 +26,7 @@ class BodyWriter(ExpressionWriter):
         """The loops of this block that run over the same range, after what they all need."""
 
         def invariants(x: Node) -> list[Node]:
-            needed = self._surely_needed([x.args[0]])
+            needed = self.surely_needed([x.args[0]])
             return [y for y in needed if y.args and y.free and x.args[3] not in y.free]
 
         def is_ready(x: Node) -> bool:
@@ -55,6 +56,13 @@ class BodyWriter(ExpressionWriter):
                 return None
         return parts if all(loop.args[0] is not index for loop in loops) and parts else None
 
+    def _is_along_data(self, loops: Sequence[Node]) -> bool:
+        """Whether an index runs over a whole length, and only picks entries, as k in X[i, k]."""
+        _, first, last, index = loops[0].args
+        users = (x for x in walk(loops) if index in x.args[: 1 if x.op in LOOPS else None])
+        is_whole = first is ZERO and (last + ONE).value in self.domain.lengths
+        return is_whole and all(x.op == "element" for x in users)
+
     def _loops(self, loops: list[Node]) -> None:
         """Name the totals of some loops over one range."""
         language, number = self.language, self.language.number
@@ -68,9 +76,10 @@ class BodyWriter(ExpressionWriter):
             return self._array_totals(loops, columns)
         totals = [self.let(TEMPORARIES[x.op], self._start(x)) for x in loops]
         quiet = self.let("quiet", number(0)) if is_series else ""
-        counter = self._open_loop(first, first + MAX_TERMS if is_series else last, index, columns)
+        is_place = bool(columns) or self._is_along_data(loops)
+        counter = self._open_loop(first, first + MAX_TERMS if is_series else last, index, is_place)
         with self.block(language.end):
-            self._enter(index, counter, is_place=bool(columns))
+            self._enter(index, counter, is_place)
             values = self.results([x.args[0] for x in loops])
             if is_series:
                 values = [self.let("term", value) for value in values]
@@ -84,11 +93,30 @@ class BodyWriter(ExpressionWriter):
             self._named[x] = total
         return None
 
+    @contextmanager
+    def each(self, index: Node, length: str, is_row: bool = False) -> Iterator[None]:
+        """A loop over the places along some data."""
+        counter = self.names.new(index.value, numbered=True)
+        self.line(self.language.rows, index=counter, count=self.inputs[length])
+        with self.block(self.language.end):
+            self._enter(index, counter, is_place=True)
+            yield
+
+    def add_to(self, result: str, places: Sequence[str], size: str, term: str, rows: str) -> None:
+        """Add a term to an entry of a vector or a square matrix."""
+        cell = f"{result}[{places[0]}]"
+        if places[1:]:
+            row, size = (
+                f"({x})" if self.language.is_flat and " " in x else x for x in (places[0], size)
+            )
+            cell = self.language.cell.format(result, row, places[1], size)
+        self.line(self.language.accumulate, cell, "+", term)
+
     def _start(self, loop: Node) -> str:
         return self._text(ONE if loop.op == "product" else ZERO)[0]
 
-    def _open_loop(self, first: Node, last: Node, index: Node, columns: list[Node] | None) -> str:
-        if columns:
+    def _open_loop(self, first: Node, last: Node, index: Node, is_place: bool) -> str:
+        if is_place:
             count, counter = self.count(last + 1), self.names.new(index.value, numbered=True)
             self.line(self.language.rows, index=counter, count=count)
         else:
@@ -114,7 +142,7 @@ class BodyWriter(ExpressionWriter):
         with self._scope():
             self._enter(index, "")
             for x in columns:
-                data, places = self.inputs[x.args[0].value], [*map(self._place, x.args[2:])]
+                data, places = self.inputs[x.args[0].value], [*map(self.place, x.args[2:])]
                 self._named[x] = self.language.column.format(data, *places) if places else data
             totals = self._reduced(loops)
         self._named |= dict(zip(loops, totals))

@@ -21,7 +21,7 @@ from numeric.export.crossings import (
     in_the_tails,
     rescaled_crossings,
 )
-from numeric.export.domain import Domain, Point, entries
+from numeric.export.domain import Domain, Point, entries, for_all
 from numeric.export.forms import graph_of, portable
 from numeric.export.running import Function, as_function, result_at
 from numeric.graph import Node
@@ -275,6 +275,8 @@ def _unsigned(expr: Expr) -> Expr:
 
 def _real_steps(expr: Basic) -> Iterator[Basic]:
     """What keeps each step real. log(x + 1) - log(x) is real at x = -2, but no code says so."""
+    if isinstance(expr, sympy.Sum) and expr.has(sympy.Indexed):
+        yield from (for_all(x, expr.limits) for x in _real_steps(expr.function))
     if isinstance(expr, sympy.Piecewise | sympy.Sum | sympy.Product) or not expr.free_symbols:
         return
     if isinstance(expr, sympy.log | sympy.loggamma):

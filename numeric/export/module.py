@@ -20,6 +20,7 @@ from numeric.export.header import MARK, Claim, claim, header
 from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names
 from numeric.export.measuring import Deadline
 from numeric.export.reaches import EVERYWHERE, common_reach
+from numeric.export.scatter import Scatter
 from numeric.export.wide.library import with_library
 from numeric.files import replace_file
 from numeric.graph import as_node
@@ -30,7 +31,7 @@ class Routine:
     """A scalar, tuple or matrix to export. Its arguments are the domain's; `notes` are its comment.
 
     The arguments in `theta` are passed first, as one vector. If `outside` is given, it is the
-    value outside the domain.
+    value outside the domain. With `scatter`, the entries are totals whose terms it places.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Routine:
     notes: tuple[str, ...] = ()
     theta: tuple[str, ...] = ()
     outside: sympy.Expr | None = None
+    scatter: Scatter | None = None
 
 
 @dataclass
@@ -138,9 +140,15 @@ def _methods(routine: Routine) -> list[Method]:
     try:
         for entry in entries:
             deadline.check()
-            methods.append(best_method(entry, routine.domain, len(entries) == 1))
+            methods.append(
+                best_method(entry, routine.domain, len(entries) == 1, not routine.scatter)
+            )
         return methods
     except Inaccurate as error:
+        if routine.scatter:
+            raise Unsupported(
+                "double precision is not enough; call its entries one by one"
+            ) from None
         raise Inaccurate(
             f"{routine.name} cannot be exported with a relative error below 1e-9.\n\n{error}"
         ) from None
@@ -151,7 +159,7 @@ def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> P
     domain = routine.domain if reach == EVERYWHERE else reach.of(routine.domain)
     shape: tuple[int, ...] = (len(methods),) if isinstance(routine.expr, sympy.Tuple) else ()
     if routine.expr.is_Matrix:
-        is_column = routine.expr.cols == 1 and routine.name != "information"
+        is_column = routine.expr.cols == 1 and not routine.name.endswith("information")
         shape = (routine.expr.rows,) if is_column else routine.expr.shape
     errors = {method.root: method.error for method in methods if method.error}
     return Plan(
@@ -164,6 +172,7 @@ def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> P
         names.new(f"{name}_precisely") if errors else "",
         routine.theta,
         None if routine.outside is None else as_node(routine.outside),
+        routine.scatter,
     )
 
 

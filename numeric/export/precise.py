@@ -183,6 +183,9 @@ class _WideWriter(BodyWriter):
     def _columns(self, loops: Sequence[Node]) -> None:
         return None
 
+    def _is_along_data(self, loops: Sequence[Node]) -> bool:
+        return False
+
     def _enter(self, index: Node, counter: str, is_place: bool = False) -> None:
         super()._enter(index, f"wide({counter}, bits)")
 

@@ -100,7 +100,7 @@ class ExpressionWriter:
     def share(self, roots: Sequence[Node], labels: Mapping[Node, str] | None = None) -> None:
         """Name what some nodes need more than once."""
         uses = Counter([*roots, *(a for x in walk(roots) if x not in self._named for a in x.args)])
-        self._wanted = wanted = self._surely_needed(roots)
+        self._wanted = wanted = self.surely_needed(roots)
         for x in wanted:
             if uses[x] > 1 and x.args and x.op not in CONDITIONS and not self._is_slight(x):
                 self.named(x, (labels or {}).get(x) or _temporary(x))
@@ -114,7 +114,7 @@ class ExpressionWriter:
             self._named[x] = self.let(wanted, text)
         return self._named.get(x, text)
 
-    def _surely_needed(self, roots: Sequence[Node]) -> list[Node]:
+    def surely_needed(self, roots: Sequence[Node]) -> list[Node]:
         needed, pending = set(), [*roots]
         while pending:
             if (x := pending.pop()) not in needed and x not in self._named:
@@ -295,13 +295,13 @@ class ExpressionWriter:
 
     def _element(self, x: Node) -> str:
         data, *indices = x.args
-        places = [self._place(index) for index in indices]
+        places = [self.place(index) for index in indices]
         if len(places) == 1:
             return f"{self.inputs[data.value]}[{places[0]}]"
         (columns,) = lower([self.domain.data[data.value].shape[1]])
         return self.language.cell.format(self.inputs[data.value], *places, self.count(columns))
 
-    def _place(self, index: Node) -> str:
+    def place(self, index: Node) -> str:
         """An index from 0, as the language counts."""
         if index in self._whole:
             return self._named[index]

@@ -207,3 +207,66 @@ def test_theta_has_an_entry_for_each_level(tmp_path, arrays):
     assert got == pytest.approx(eta @ [1, 0, 2] - np.exp(eta).sum() - np.log(2), rel=1e-13)
     with pytest.raises(ValueError, match="theta has the wrong length"):
         loglik([0.2, 0.5], g=[2, 1, 2], x=[1, 2, 3], y=[1, 0, 2])
+
+
+GROUPS, COLUMNS = [2, 1, 2, 1, 2], [[0.5, 1], [1, -1], [2, 0], [0, 0.5], [-1, 1]]
+COUNTS, THETA = [1, 0, 2, 3, 1], [-0.1, 0.2, 0.5, -0.3]
+
+
+@pytest.fixture(scope="module")
+def two_way():
+    """The score and the information of a model, and their values from its design matrix."""
+    model = derive.load("y[i] ~ Poisson(exp(a[g[i]] + Sum(X[i, k]*b[k], (k, 1, p))))")
+    design = np.column_stack([np.eye(2)[np.array(GROUPS) - 1], COLUMNS])
+    mean = np.exp(design @ THETA)
+    parts = dict.fromkeys(["score", "information"], model["loglik"])
+    return parts, design.T @ (COUNTS - mean), (design.T * mean) @ design
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("arrays", [None, "numpy", "jax"])
+def test_levels_and_columns_give_one_score_and_one_information(two_way, tmp_path, arrays, request):
+    if arrays == "jax":
+        request.getfixturevalue("jax")
+    code = exported(two_way[0], tmp_path, arrays)
+
+    for name, expected in zip(two_way[0], two_way[1:]):
+        assert np.allclose(code[name](THETA, COLUMNS, GROUPS, COUNTS), expected, rtol=1e-12)
+        assert np.isnan(code[name](THETA, COLUMNS, GROUPS, [-1] * 5)).all()
+
+
+@needs("Rscript")
+def test_optim_takes_a_model_with_levels(tmp_path):
+    model = derive.load("y[i] ~ Poisson(a[arm[i]]*t[i])")
+    derive.export(model, tmp_path / "model.R")
+    script = """
+        source("model.R"); arm <- c(2, 1, 2, 1); t <- c(1, 2, 3, 4); y <- c(3, 1, 5, 2)
+        fit <- optim(c(1, 1), loglik, score, arm = arm, t = t, y = y, method = "BFGS",
+                     control = list(fnscale = -1, reltol = 1e-14))
+        stopifnot(abs(fit$par - c(3/6, 8/4)) < 1e-6, loglik(c(-1, 1), arm, t, y) == -Inf)
+        stopifnot(abs(information(c(1/2, 2), arm, t, y) - diag(c(12, 2))) < 1e-12)
+    """
+    (tmp_path / "caller.R").write_text(script)
+    subprocess.run(["Rscript", "caller.R"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.sweep
+@needs("gcc")
+def test_c_fills_an_information_whose_size_depends_on_the_data(two_way, tmp_path):
+    derive.export(two_way[0], tmp_path / "model.c")
+    theta, *data = (
+        f"(double[]){{{str(np.ravel(x).tolist())[1:-1]}}}" for x in (THETA, COLUMNS, GROUPS, COUNTS)
+    )
+    (tmp_path / "caller.c").write_text(
+        f"""#include "model.c"
+        #include <stdio.h>
+        int main(void) {{
+            double result[16];
+            information({theta}, {", ".join(data)}, 2, 5, 2, result);
+            for (int i = 0; i < 16; i++) printf("%.17g ", result[i]);
+        }}"""
+    )
+    subprocess.run("gcc -std=c99 -Wall -Werror caller.c -lm".split(), cwd=tmp_path, check=True)
+
+    printed = subprocess.check_output([tmp_path / "a.out"]).split()
+    assert [*map(float, printed)] == pytest.approx(two_way[2].ravel(), rel=1e-12)
