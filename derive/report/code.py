@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
@@ -34,6 +35,13 @@ MAX_PROOF_SECONDS = 3
 Exportable = Chain | Formula
 
 
+class Assembled(NamedTuple):
+    """The score or an information of a likelihood that has a vector among its parameters."""
+
+    likelihood: ExportedLikelihood
+    name: str
+
+
 def export(
     what: Model | Exportable | Sequence[Exportable] | Mapping[str, Exportable],
     path: str | os.PathLike[str],
@@ -50,7 +58,7 @@ def export(
     Returns the reason for each result that was left out.
     """
     language, title = language_of(path, arrays), name or Path(path).stem
-    named = _named(what, title)
+    named: list[tuple[str, Any]] = [*_named(what, title)]
     if isinstance(what, Model | Chain):
         title = what.title if isinstance(what, Model) else what.model.title
     if all(isinstance(x, Chain) for _, x in named):
@@ -58,11 +66,13 @@ def export(
     routines: list[Routine] = []
     left_out, matrices = {}, []
     if isinstance(what, Model) and (likelihood := _likelihood(what)):
-        named += [(x, what["loglik"]) for x in likelihood.entries() if x not in what.results]
+        named += [
+            (x, Assembled(likelihood, x)) for x in likelihood.entries() if x not in what.results
+        ]
     for label, x in named:
         try:
-            if isinstance(x, Chain) and (whole := _whole(label, x.model, assume)):
-                routines.append(whole)
+            if whole := _assembled(x):
+                routines.append(replace(whole.likelihood.whole(whole.name, assume), name=label))
             elif formula := matrix_formula(x, assume):
                 matrices.append((label, formula))
             elif isinstance(x, Chain):
@@ -141,10 +151,12 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
     yield Routine(name, expr, domain, _notes(notes, facts, domain), theta, outside)
 
 
-def _whole(name: str, model: Model, assume: str) -> Routine | None:
-    """A score or an information that is put together from results for its entries."""
-    likelihood = _likelihood(model) if name in OUTSIDE else None
-    return likelihood.whole(name, assume) if likelihood and name in likelihood.entries() else None
+def _assembled(x: object) -> Assembled | None:
+    """A score or an information, if it is put together from results for its entries."""
+    likelihood = _likelihood(x.model) if isinstance(x, Chain) and x.name in OUTSIDE else None
+    if isinstance(x, Chain) and likelihood and x.name in likelihood.entries():
+        return Assembled(likelihood, x.name)
+    return x if isinstance(x, Assembled) else None
 
 
 def _likelihood(model: Model) -> ExportedLikelihood | None:

@@ -74,7 +74,8 @@ class ExportedLikelihood:
         entry = self.model[name].quantity
         term = _in_one_row(entry[0] if entry.is_Matrix else entry, rows)
         indices = term.free_symbols - self.loglik.quantity.free_symbols - {rows[0]}
-        places, limits, left = [], [], [*sympy.ordered(x for x in indices if x.is_Symbol)]
+        places, limits = list[Place](), []
+        left = [*sympy.ordered(x for x in indices if x.is_Symbol)]
         for parameter in cell:
             data = self.domain.data.get(parameter)
             index = next((j for j in left if _picks(j, parameter, term, self.domain)), None)

@@ -25,6 +25,7 @@ from numeric.graph import (
     select,
     walk,
 )
+from numeric.rewriting.moves import is_mixture, log_sum_exp
 from numeric.rewriting.stable import stabilise
 
 ENTRY = "entry"  # the argument that picks one entry of a vector or a matrix
@@ -88,6 +89,7 @@ def precise_text(name: str, roots: Sequence[Node], domain: Domain, dialect: str)
         parameters = {ENTRY: "float"} | parameters
     cell = PYTHON.cell if dialect == "python" else "{}[{}, {}, {}]"
     writer = _WideWriter(replace(_WIDE, cell=cell), names, inputs, domain)
+    roots = [log_sum_exp(root) if _divides_by_mixture(root) else root for root in roots]
     roots = rewrite(rewrite(stabilise(roots), _defined), _with_poles_and_ties)
     for i, root in enumerate(roots[:-1]):
         writer.line(f"if {ENTRY} == {i}:")
@@ -113,6 +115,12 @@ def precise_text(name: str, roots: Sequence[Node], domain: Domain, dialect: str)
             "    return math.nan",
         ]
     )
+
+
+def _divides_by_mixture(root: Node) -> bool:
+    """Even wide numbers underflow at exp(-1e30), and a posterior probability would be 0/0."""
+    divisors = (x for x in walk([root]) if x.op == "log" or base_and_power(x)[1] < 0)
+    return any(is_mixture(x.args[0]) for x in divisors)
 
 
 def _defined(x: Node) -> Node | None:

@@ -11,18 +11,18 @@ from numeric.graph import CONDITIONS, Node, node, rewrite
 class Place(NamedTuple):
     """A parameter's position in theta.
 
-    One with levels is at the level of the row. For a vector, `index` runs over its entries.
+    One with levels is at the level of the row. For a vector, `loop` is the index of its entries.
     """
 
     parameter: str
-    index: str = ""
+    loop: str = ""
 
 
 class Scatter(NamedTuple):
-    """Where each term of a routine is added, for each value of the index `row` below `count`."""
+    """Where each term of a routine is added, for each value of the index `row` below `length`."""
 
     row: str
-    count: str
+    length: str
     cells: tuple[tuple[Place, ...], ...]
 
 
@@ -42,9 +42,9 @@ class ScatterWriter:
     def write(self, result: str, totals: Sequence[Node]) -> None:
         """Add to the result the term of each total, a sum over the rows and the indices."""
         writer = self.writer
-        names = {self.scatter.row, *(place.index for cell in self.scatter.cells for place in cell)}
+        names = {self.scatter.row, *(place.loop for cell in self.scatter.cells for place in cell)}
         terms = rewrite(totals, lambda x: x.args[0] if _is_sum_over(x, names) else None)
-        with writer.each(self.row, self.scatter.count, is_row=True):
+        with writer.each(self.row, self.scatter.length, is_row=True):
             writer.share([*self._once_a_row(terms)])
             for loops, group in groupby(zip(self.scatter.cells, terms), lambda x: _loops(x[0])):
                 self._add(result, loops, [(cell, term) for cell, term in group])
@@ -64,20 +64,20 @@ class ScatterWriter:
     ) -> None:
         writer = self.writer
         if loops:
-            with writer.each(node("index", value=loops[0].index), self._length(loops[0].parameter)):
+            with writer.each(node("index", value=loops[0].loop), self._length(loops[0].parameter)):
                 return self._add(result, loops[1:], cells)
         for cell, term in cells:
             places = [*map(self._position, cell)]
             is_mirrored = cell[0].parameter != cell[-1].parameter
             value = writer.named(term, "term") if is_mirrored else writer.result(term)
             for order in (places, places[::-1]) if is_mirrored else (places,):
-                writer.add_to(result, order, self.size, value, writer.inputs[self.scatter.count])
+                writer.add_to(result, order, self.size, value, writer.inputs[self.scatter.length])
         return None
 
     def _position(self, place: Place) -> str:
         own = str(self.writer.language.first_index)
-        if place.index:
-            own = self.writer.place(node("index", value=place.index))
+        if place.loop:
+            own = self.writer.place(node("index", value=place.loop))
         elif data := self.domain.data.get(place.parameter):
             code = node("element", node("input", value=data.codes), self.row)
             own = self.writer.place(code - int(self.domain.data[data.codes].range.low))
@@ -85,7 +85,7 @@ class ScatterWriter:
 
 
 def _loops(cell: tuple[Place, ...]) -> list[Place]:
-    return [place for place in cell if place.index]
+    return [place for place in cell if place.loop]
 
 
 def _is_sum_over(x: Node, names: set[str]) -> bool:

@@ -135,6 +135,11 @@ def log_sum_exp(root: Node) -> Node:
     return rewrite(rewrite([root], _shifted), _merged_powers)[0]
 
 
+def is_mixture(x: Node) -> bool:
+    """Whether a node is a sum of exponentials only, which may all underflow at once."""
+    return x.op == "add" and all(_as_exponential(term)[1] is not ZERO for term in x.args)
+
+
 def _shifted(x: Node) -> Node | None:
     if x.op != "add":
         return None

@@ -215,12 +215,11 @@ COUNTS, THETA = [1, 0, 2, 3, 1], [-0.1, 0.2, 0.5, -0.3]
 
 @pytest.fixture(scope="module")
 def two_way():
-    """The score and the information of a model, and their values from its design matrix."""
+    """A model, and its score and information from its design matrix."""
     model = derive.load("y[i] ~ Poisson(exp(a[g[i]] + Sum(X[i, k]*b[k], (k, 1, p))))")
     design = np.column_stack([np.eye(2)[np.array(GROUPS) - 1], COLUMNS])
     mean = np.exp(design @ THETA)
-    parts = dict.fromkeys(["score", "information"], model["loglik"])
-    return parts, design.T @ (COUNTS - mean), (design.T * mean) @ design
+    return model, design.T @ (COUNTS - mean), (design.T * mean) @ design
 
 
 @pytest.mark.sweep
@@ -230,7 +229,7 @@ def test_levels_and_columns_give_one_score_and_one_information(two_way, tmp_path
         request.getfixturevalue("jax")
     code = exported(two_way[0], tmp_path, arrays)
 
-    for name, expected in zip(two_way[0], two_way[1:]):
+    for name, expected in zip(("score", "information"), two_way[1:]):
         assert np.allclose(code[name](THETA, COLUMNS, GROUPS, COUNTS), expected, rtol=1e-12)
         assert np.isnan(code[name](THETA, COLUMNS, GROUPS, [-1] * 5)).all()
 
