@@ -14,7 +14,7 @@ from numeric.exact.frame import Closure, Frame
 
 # Irregular, so that no wave looks constant on them.
 OFFSETS = [fmpq(n, 1009) for n in (1013, 1217, 1399, 1601, 1777, 1949)]
-LONGEST_SEQUENCE = 12  # doublings
+MAX_SEQUENCE = 12  # doublings
 
 
 def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Number:
@@ -40,7 +40,7 @@ def _of_sequence(frame: Frame, body: Body, direction: int) -> Number:
     """The limit over whole numbers, which cannot be large because they count terms."""
     values: list[Number] = []
     estimate, scale = None, arb(0)
-    for size in range(2, LONGEST_SEQUENCE + 1):
+    for size in range(2, MAX_SEQUENCE + 1):
         values.append(ball(body(frame, fmpq(direction * 2**size))))
         estimate, scale = extrapolate(values), max(map(magnitude, values))
         if size > 7 and is_settled(frame, estimate, scale):

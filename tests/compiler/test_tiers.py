@@ -62,6 +62,18 @@ def test_a_tier_does_not_vouch_for_what_it_has_lost(run_tier):
     assert run_tier(2, [x], sqrt(x + 1) - sqrt(x), columns)[1].tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize(
+    "expr", [sqrt(4 + x * y) - 2, 6 - 2 * sqrt(9 - x), 3 / sqrt(4 - x) - sympy.S(3) / 2]
+)
+def test_a_root_less_its_value_at_zero_stays_in_the_first_tier(expr, run_tier):
+    points = [1e-9, -1e-15, 0.7]
+    values, is_vouched = run_tier(1, [x, y], expr, [points, [1.0] * 3])
+    expected = [float(expr.subs({x: sympy.Rational(at), y: 1}).evalf(30)) for at in points]
+
+    assert is_vouched.all()
+    np.testing.assert_allclose(values, expected, rtol=1e-12)
+
+
 MIXED = binomial(n + 40, n) * x**y * sympy.erfc(x) * log(1 + exp(-y)) + Sum(x**j, (j, 0, n))
 OLDER = {
     "avx2": Target(host().triple, "haswell", "+avx2,+fma"),

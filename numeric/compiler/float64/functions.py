@@ -30,7 +30,7 @@ Primitive = Callable[..., Sequence[Value]]
 # Arguments are reduced by whole multiples of log 2 or pi/2, of which there may be 2^20.
 REDUCIBLE = 2.0**19
 # After this many copies of a primitive, a call keeps the time to compile down.
-MOST_INLINED = 8
+MAX_INLINED = 8
 
 
 class Float64(Bounded):
@@ -48,7 +48,7 @@ class Float64(Bounded):
 
     def _run(self, primitive: Primitive, *args: Value, **inlined: Primitive) -> Sequence[Value]:
         self._copies[primitive] += 1
-        if self._copies[primitive] <= MOST_INLINED and primitive not in self._always_called:
+        if self._copies[primitive] <= MAX_INLINED and primitive not in self._always_called:
             return primitive(*args, **inlined)
         library, record, size = _subroutine(primitive, len(args), self.width, self.code.target)
         results = self.code.call(library.address("main"), record, *args)

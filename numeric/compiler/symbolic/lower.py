@@ -35,7 +35,7 @@ from numeric.graph import (
 )
 from numeric.statistical import Defined
 
-LONGEST_CONSTANT = 2**16  # bits
+MAX_CONSTANT_BITS = 2**16
 COMPLEX = ("imaginary", "re", "im", "arg", "conjugate")
 
 
@@ -151,7 +151,7 @@ class Lowering:
 @lru_cache(maxsize=1024)
 def _constant(expr: sympy.Expr) -> Node:
     floats = expr.atoms(sympy.Float)
-    if any(x.num and abs(mpmath.mag(x.num)) > LONGEST_CONSTANT for x in floats):
+    if any(x.num and abs(mpmath.mag(x.num)) > MAX_CONSTANT_BITS for x in floats):
         raise Unsupported("a constant is too large or too small to write out")
     exact = expr.xreplace({x: sympy.Rational(x) for x in floats})
     if not (exact.is_Number or evaluate(exact).sign):

@@ -14,6 +14,7 @@ from numeric.graph import (
     ZERO,
     Node,
     add,
+    as_node,
     base_and_power,
     call,
     coefficient,
@@ -28,7 +29,7 @@ from numeric.graph import (
 )
 from numeric.rewriting.stable import is_alternating, logarithm
 
-MOST_MERGED_WEIGHT = 1000
+MAX_MERGED_WEIGHT = 1000
 
 
 def prepare(roots: Sequence[Node], may_cancel: bool = True) -> list[Node]:
@@ -38,7 +39,7 @@ def prepare(roots: Sequence[Node], may_cancel: bool = True) -> list[Node]:
     roots = rewrite(roots, lambda x: _as_exponential(x, positive))
     for merge in (_merged_exponentials, _merged_logarithms):
         roots = _where_unshared(roots, merge)
-    roots = rewrite(roots, factored)
+    roots = rewrite(rewrite(roots, _by_conjugate), factored)
     return rewrite(cancelled(roots) if may_cancel else roots, _with_powers_apart)
 
 
@@ -138,10 +139,25 @@ def _merged_logarithms(x: Node, private: set[Node]) -> Node | None:
         return None
     weights = [weight for weight, _ in logs.values()]
     unit = common_measure(weights) * (1 if max(weights) > 0 else -1)
-    if sum(abs(weight / unit) for weight in weights) > MOST_MERGED_WEIGHT:
+    if sum(abs(weight / unit) for weight in weights) > MAX_MERGED_WEIGHT:
         return None
     pairs = [part for weight, base in logs.values() for part in (base, weight / unit)]
     return add(unit * node("log_product", *pairs), *(term for term in x.args if term not in logs))
+
+
+def _by_conjugate(x: Node) -> Node | None:
+    """sqrt(c^2 + u) - c as u/(sqrt(c^2 + u) + c), which does not cancel; or the same for 1/sqrt."""
+    if x.op != "add" or len(x.args) != 2 or x.args[0].op != "const":
+        return None
+    constant, (weight, rest) = x.args[0].value, coefficient(x.args[1])
+    root, n = base_and_power(rest)
+    if root.op != "sqrt" or abs(n) != 1 or not (constant.is_Rational and weight.is_Rational):
+        return None
+    c, (first, *others) = (-constant / weight) ** n, terms(root.args[0])
+    if c < 0 or first is not as_node(c**2):
+        return None
+    gap = add(*others) / (root + c)
+    return weight * gap if n == 1 else constant * gap / root
 
 
 def _with_powers_apart(x: Node) -> Node | None:

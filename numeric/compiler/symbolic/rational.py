@@ -21,8 +21,8 @@ from numeric.graph import (
     rewrite,
 )
 
-MOST_FACTORED_TERMS = 200
-MOST_GAMMA_SHIFT = 4
+MAX_FACTORED_TERMS = 200
+MAX_GAMMA_SHIFT = 4
 
 
 def common_measure(numbers: Iterable[sympy.Rational]) -> sympy.Rational:
@@ -93,7 +93,7 @@ def _cancel_once(x: Node) -> tuple[Node, Node] | None:
 
 def _gamma_ratio(x: Node, y: Node) -> tuple[Node, Node] | None:
     shift = x - y
-    if not is_integer(shift) or abs(shift.value) > MOST_GAMMA_SHIFT:
+    if not is_integer(shift) or abs(shift.value) > MAX_GAMMA_SHIFT:
         return None
     least = y if shift.value > 0 else x
     rising = mul(*(least + j for j in range(abs(shift.value))))
@@ -116,7 +116,7 @@ class _Monomial(NamedTuple):
 
 def factored(x: Node) -> Node | None:
     """Horner's rule in many variables: take out the factor that most terms have, and repeat."""
-    if x.op != "add" or len(x.args) > MOST_FACTORED_TERMS:
+    if x.op != "add" or len(x.args) > MAX_FACTORED_TERMS:
         return None
     monomials = []
     for term in x.args:

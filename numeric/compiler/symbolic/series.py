@@ -27,7 +27,7 @@ from numeric.graph import (
     terms,
 )
 
-MOST_UNROLLED = 24
+MAX_UNROLLED = 24
 
 
 def series(
@@ -89,7 +89,7 @@ def by_term_ratios(x: Node) -> Node | None:
     count = last - first
     if not (is_integer(count) and count.value > 0):  # z^0 may be all, and is 1 only if z is defined
         start = if_known(start, mul(*steps))
-    if is_integer(first) and is_integer(count) and 0 <= count.value <= MOST_UNROLLED:
+    if is_integer(first) and is_integer(count) and 0 <= count.value <= MAX_UNROLLED:
         ratios = (mul(*steps, *above) / mul(*below), mul(*weights))
         return start * _written_out(*ratios, index, range(first.value, last.value + 1))
     total = start * series(above, below, mul(*steps), index, first, last, weight=mul(*weights))

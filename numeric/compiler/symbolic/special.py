@@ -41,7 +41,7 @@ from numeric.graph import (
     walk,
 )
 
-LONGEST_CHAIN = 8
+MAX_CHAIN = 8
 PI = as_node(S.Pi)
 NOT_REAL = node("log", -1)
 
@@ -89,7 +89,7 @@ def _balanced(roots: list[Node]) -> list[Node]:
         while x not in links and y.op == "select":
             chain.append((new[y.args[0]], new[y.args[1]]))
             y = y.args[2]
-        is_long = len(chain) > LONGEST_CHAIN
+        is_long = len(chain) > MAX_CHAIN
         new[x] = _tree(chain, new[y])[1] if is_long else rebuilt(x, [new[arg] for arg in x.args])
     return [new[root] for root in roots]
 
