@@ -132,7 +132,8 @@ class Chain(Displayed):
         return [self]
 
     def _guarded(self, symbols: Collection[Symbol]) -> Expr:
-        return guarded(hold(self.quantity), symbols, self.facts, self.provisos())
+        _, *conditions = counted_from_zero(Tuple(hold(self.expr), *self.provisos()), self.facts)
+        return guarded(hold(self.quantity), symbols, self.facts, conditions)
 
     def provisos(self) -> list[Basic]:
         """The verdict's conditions, such as r != 1, in SymPy. Those in words are left out."""

@@ -1,22 +1,24 @@
 """A result's formula with nan wherever its assumptions or conditions fail."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import sympy
 from sympy import Basic, Expr, Indexed, Symbol
 from sympy.logic.boolalg import Boolean
 
+from derive.model.isolating import ORDERS
 from derive.proof import Assumptions
 from numeric import held
 
 
 def guarded(
-    quantity: Expr, symbols: Collection[Symbol], facts: Assumptions, conditions: Iterable[Boolean]
+    quantity: Expr, symbols: Collection[Symbol], facts: Assumptions, conditions: Sequence[Boolean]
 ) -> Expr:
     """The quantity where all that is assumed of its symbols and its data holds, and else nan."""
     entries = {x: _only_where(x, _about_entry(x, facts)) for x in quantity.atoms(Indexed)}
     scalars = {*symbols} - {x.base.label for x in entries}
     needs = list(dict.fromkeys(_about_symbols(scalars, facts, conditions)))
+    needs += [c for c in conditions if _is_bound_on_data(c, symbols)]
     quantity = quantity.xreplace(entries)
     if quantity.is_Matrix:
         return quantity.applyfunc(lambda entry: _only_where(entry, needs))
@@ -45,6 +47,12 @@ def _about_symbols(
         yield from (bound for bound in (x >= low, x <= high) if not bound.has(sympy.oo, -sympy.oo))
         yield from (sign * x > 0 for sign in (1, -1) if facts.is_positive(sign * x))
     yield from (_is_whole(x) for x in sympy.ordered(facts.integers) if x.free_symbols <= symbols)
+
+
+def _is_bound_on_data(condition: Boolean, symbols: Collection[Symbol]) -> bool:
+    """Is it an inequality in sums over the arguments, such as Sum(y[i], (i, 1, n)) > 0?"""
+    free = {x for x in condition.free_symbols if x.is_Symbol and not isinstance(x, Indexed)}
+    return isinstance(condition, ORDERS) and condition.has(Indexed) and free <= {*symbols}
 
 
 def _about_entry(entry: Indexed, facts: Assumptions) -> list[Boolean]:

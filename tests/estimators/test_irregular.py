@@ -110,6 +110,15 @@ def test_counts_are_truncated_at_a_whole_number(seen):
     assert fit.estimate["p"] == pytest.approx(0.5)
 
 
+@pytest.mark.sweep
+def test_an_estimate_is_nan_where_the_data_put_it_out_of_range():
+    model = derive.load("y[i] ~ Normal(mean=b*x[i], sd=1)", assume="b >= 0")
+    slope = model["estimate_b"].function
+
+    assert slope(n=2, x=[1, 2], y=[2, 4]) == pytest.approx(2)
+    assert math.isnan(slope(n=2, x=[1, 2], y=[-2, -4]))
+
+
 def test_a_random_point_of_censoring_is_not_ignored():
     model = Model("Lives", "Z ~ Bernoulli(w), X ~ Exponential(rate=r)")
 
