@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from flint import arb, ctx
 
-from numeric.compiler.double_double.inline import DOUBLED_BITS, TRIPLED_BITS, Inline
+from numeric.compiler.data.inline import DOUBLED_BITS, TRIPLED_BITS, Inline
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import Target, host
 

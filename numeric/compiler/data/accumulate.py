@@ -11,16 +11,13 @@ from itertools import accumulate
 from operator import add
 
 from numeric.compiler.data.block import ERROR, HEAD, LOW, PARTS, TAIL, line
+from numeric.compiler.data.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.double_double.doubled import two_product, two_sum
 from numeric.compiler.double_double.expansions import UNIT, bounded, normalised, total
-from numeric.compiler.double_double.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.ir import LANES, Value, Variable
 from numeric.compiler.stages import register_width
 
 TOTAL = PARTS * LANES
-# In float64 a weight meets two products and two sums on its way into a compensated total.
-ROUNDINGS = 4
-_GROUP = 4
 
 
 def add_plainly(
@@ -32,23 +29,37 @@ def add_plainly(
     """Add weight * a * b in float64, for each line b and running total that a loop yields."""
     code = rows.code
     width = register_width(code.target)
-    with code.count(0, rows, _GROUP * width) as start:
+    # So many vectors are added in pairs, and then to a compensated total. They fill half of the
+    # registers. A weight is rounded by its two products and by each level of the pairs.
+    size = width
+    roundings = 2 + math.log2(size)
+    with code.count(0, rows, size * width) as start:
 
         def group(place: Value) -> list[Value]:
             first = place.offset(start)
-            return [first.offset(j * width).load("double", width) for j in range(_GROUP)]
+            return [first.offset(j * width).load("double", width) for j in range(size)]
 
         heads, radii, factors = group(weight), group(line(weight, ERROR)), group(a)
         w = [head * x for head, x in zip(heads, factors)]
-        e = [abs(y).fma(ROUNDINGS * UNIT, r * abs(x)) for y, r, x in zip(w, radii, factors)]
+        e = [abs(y).fma(roundings * UNIT, r * abs(x)) for y, r, x in zip(w, radii, factors)]
         with others() as (second, place):
             b, (head, tail, _, error) = group(second), load_total(place, width, LANES)
-            head, carry = two_sum(head, w[0].fma(b[0], w[1] * b[1]) + w[2].fma(b[2], w[3] * b[3]))
-            for radius, x in zip(e, b):
-                error = radius.fma(abs(x), error)
+            head, carry = two_sum(head, _pairwise_dot(w, b))
+            # The total comes in last, as the next group has to wait for it.
+            bound = e[0] * abs(b[0])
+            for radius, x in zip(e[1:], b[1:]):
+                bound = radius.fma(abs(x), bound)
+            error += bound
             # The rounding of the tail is of the second order.
             for k, part in ((0, head), (1, tail + carry), (3, error)):
                 place.offset(k * LANES).store(part)
+
+
+def _pairwise_dot(x: Sequence[Value], y: Sequence[Value]) -> Value:
+    if len(x) == 2:
+        return x[0].fma(y[0], x[1] * y[1])
+    half = len(x) // 2
+    return _pairwise_dot(x[:half], y[:half]) + _pairwise_dot(x[half:], y[half:])
 
 
 def add_precisely(

@@ -8,7 +8,7 @@ from numeric.compiler.ir import LANES, Value
 
 ROWS = 256
 # Rows are taken in multiples of this. Those past the end repeat the first, with weights of 0.
-STEP = 4 * LANES
+STEP = LANES * LANES
 # The lines are staggered, so that one row of them all does not fall into one set of the cache.
 LINE = ROWS + LANES
 PARTS = 4

@@ -19,10 +19,10 @@ from numeric.compiler.data.columns import (
     inputs_of,
     with_data_as_inputs,
 )
+from numeric.compiler.data.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.data.loop import DONE, INEXACT, PIECE, Job
 from numeric.compiler.data.plan import ROW, Irregular, Sweep, Values
 from numeric.compiler.data.weights import Weights
-from numeric.compiler.double_double.inline import DOUBLED_BITS, TRIPLED_BITS
 from numeric.compiler.engine import effort_for, in_parallel
 from numeric.compiler.ir import Code
 from numeric.compiler.jit import COMPILING, Library, host

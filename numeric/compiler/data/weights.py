@@ -22,9 +22,9 @@ from numeric.compiler.data.block import (
     WANTED,
     line,
 )
+from numeric.compiler.data.inline import DOUBLED_BITS, OPERATIONS, Inline
 from numeric.compiler.data.ordinary import Ordinary
 from numeric.compiler.data.shorter import shortened
-from numeric.compiler.double_double.inline import DOUBLED_BITS, OPERATIONS, Inline
 from numeric.compiler.double_double.wide import Wide
 from numeric.compiler.emitter import Emitter
 from numeric.compiler.float64.ball import UNIT, Ball, plus

@@ -1,4 +1,4 @@
-"""The tables and series behind the functions of `inline`."""
+"""The tables and series behind the functions of `data.inline`."""
 
 import math
 from collections.abc import Callable, Iterable

@@ -1,6 +1,6 @@
 """Balls of two or three doubles in registers, with no exponent of their own.
 
-They are many times quicker than `wide`, and serve the common terms of sums over data. A number
+They are many times quicker than `Wide`, and serve the common terms of sums over data. A number
 that is out of range, or not real, has a radius of nan or infinity.
 """
 
