@@ -6,11 +6,10 @@ range.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import islice
 
 import sympy
 from sympy import Basic
@@ -19,9 +18,8 @@ from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.domain import Domain, Point
 from numeric.export.forms import graph_of, portable, saddle_point_forms, whole_rewrites
-from numeric.export.functions import MAX_LOSS
 from numeric.export.helpers import with_helpers
-from numeric.export.measuring import MAX_ERROR, Deadline, Errors, Trial, most_doubtful
+from numeric.export.measuring import Trial, most_doubtful
 from numeric.export.precise import has_precise_form
 from numeric.export.reaches import (
     EVERYWHERE,
@@ -36,24 +34,17 @@ from numeric.export.reaches import (
     shapes_in,
 )
 from numeric.export.rounding import estimated_error, jumps_by_rounding
-from numeric.export.running import as_function, as_precise_function, result_at
+from numeric.export.running import as_function, result_at
+from numeric.export.sampling import DomainSampler
 from numeric.export.searching import MAX_ROUNDS, improved
-from numeric.graph import LOOPS, Node, base_and_power, factors, is_integer, rewrite, walk
+from numeric.export.verifying import Effort, Method, Verifier, kept_value
+from numeric.graph import LOOPS, Node, is_integer, rewrite, walk
 from numeric.rewriting.expressions import to_expression
 
 MAX_LOOP = 1e4
 MAX_SERIES = 24  # nodes, beyond which a series is measured over the narrowest range only
 MAX_ENTRY = 20  # nodes, beyond which one entry of many is rewritten and measured less
 MAX_GRAPH = 20_000  # nodes
-
-
-class Effort(NamedTuple):
-    """How many points are drawn, climbed by exact values, climbed by the estimate, run widely."""
-
-    points: int
-    climbs: int
-    probes: int
-    wide: int
 
 
 FULL, FOR_LOOPS = Effort(400, 100, 1000, 24), Effort(100, 30, 0, 2)
@@ -63,19 +54,6 @@ FOR_DATA, FOR_ENTRIES = Effort(160, 30, 200, 8), Effort(160, 30, 400, 3)
 
 class Inaccurate(NumericError):
     """No form of a formula is accurate enough over its domain."""
-
-
-@dataclass(frozen=True)
-class Method:
-    """How a formula is computed. If it has an `error`, `written` is its last resort."""
-
-    root: Node
-    written: Node
-    reach: Reach
-    relative: float  # the worst errors that were measured
-    absolute: float = 0.0
-    error: Node | None = None
-    is_total: bool = False
 
 
 @lru_cache(maxsize=512)
@@ -100,32 +78,18 @@ def stable_form(expr: Basic, domain: Domain) -> Basic | None:
         return None
 
 
-class _Choice:
+class _Choice(Verifier):
     def __init__(self, expr: Basic, domain: Domain, is_alone: bool) -> None:
-        self.is_alone = is_alone
-        self.expr, self.domain, self.written = expr, domain, graph_of(expr)
-        self.plain = portable(self.written)
+        self.is_alone, self.plain = is_alone, portable(graph_of(expr))
         if len(nodes := with_helpers([self.plain])) > MAX_GRAPH:
             raise Unsupported(f"it has more than {MAX_GRAPH:,} operations")
         loops = [x for x in nodes if x.op in LOOPS and not is_integer(x.args[2])]
-        self.has_loop = any(not _is_over_data(x, domain) for x in loops)
-        self.effort = FOR_LOOPS if self.has_loop else FOR_DATA if domain.data else FULL
-        self.rounds = 1 if self.has_loop else MAX_ROUNDS
-        if not is_alone and self.effort is FULL and len(nodes) > MAX_ENTRY:
-            self.effort, self.rounds = FOR_ENTRIES, 1
-        self.is_total = _degree_in_totals(expr) == 1
-        self.trials: dict[Domain, Trial] = {}
-        self.deadline = Deadline()
-        self.hard: list[Point] = []  # where some form has failed
-        self.failed: set[tuple[Node, Domain]] = set()
-        self.failure = Errors(), self._trial(USUAL)
-
-    def _trial(self, reach: Reach) -> Trial:
-        if (finite := reach.of(self.domain)) not in self.trials:
-            self.trials[finite] = Trial(
-                self.expr, finite, self.effort.points, self.is_total, self.deadline
-            )
-        return self.trials[finite]
+        has_loop = any(not _is_over_data(x, domain) for x in loops)
+        effort = FOR_LOOPS if has_loop else FOR_DATA if domain.data else FULL
+        self.rounds = 1 if has_loop else MAX_ROUNDS
+        if not is_alone and effort is FULL and len(nodes) > MAX_ENTRY:
+            effort, self.rounds = FOR_ENTRIES, 1
+        super().__init__(expr, domain, effort, _degree_in_totals(expr) == 1, has_loop)
 
     def method(self, may_check: bool) -> Method:
         reaches = [r for r in (USUAL, *NARROWER) if r.largest <= MAX_LOOP or not self.has_loop]
@@ -149,13 +113,6 @@ class _Choice:
             if method and self._survives(method):
                 return method
         raise Inaccurate(self._complaint())
-
-    def _survives(self, method: Method) -> bool:
-        """Whether plain code holds at the points of its range where a wider trial has failed."""
-        trial = self._trial(method.reach)
-        known = [] if method.error else [*filter(trial.domain.allows, self.hard)]
-        function = as_function([method.root], trial.domain)
-        return trial.errors(function, known, Errors(), bool(method.absolute)).passes
 
     def _attempts(
         self, root: Node, reaches: list[Reach], has_last_resort: bool
@@ -233,95 +190,6 @@ class _Choice:
                 )
         return None
 
-    def _underflowing(self, root: Node, trial: Trial) -> list[Point]:
-        """Points at which a product may be subnormal or infinite."""
-        error = estimated_error(root, trial.domain, may_underflow=True)
-        return most_doubtful(root, error, trial, self.effort.probes, climbs=False)[0]
-
-    def _unchecked(self, root: Node, reach: Reach, is_wary: bool = False) -> Method | None:
-        """Plain code, if it passes. If wary, an estimate that is too large fails it too."""
-        trial, errors = self._trial(reach), Errors()
-        if (root, trial.domain) in self.failed:
-            return None
-        function = as_function([root], trial.domain)
-
-        def passes(points: Iterable[Point]) -> bool:
-            return trial.errors(function, points, errors, _may_vanish(root)).passes
-
-        is_sure = True
-        known = filter(trial.domain.allows, self.hard)
-        if passes(chain(known, trial.points)) and passes(trial.crossings(root)):
-            estimate, probes = estimated_error(root, trial.domain), self.effort.probes
-            doubtful, largest = most_doubtful(root, estimate, trial, probes)
-            climbs = trial.around_worst(errors, self.effort.climbs)
-            passes(chain(self._underflowing(root, trial), doubtful, climbs))
-            has_many_zeros = bool(errors.absolute) and len(root.free) > 1  # too many to visit
-            if errors.passes and has_many_zeros and trial.is_logarithm:
-                doubtful, largest = most_doubtful(root, estimate, trial, probes, floor=1.0)
-                passes(doubtful)
-                errors.relative = max(errors.relative, largest / 2**53)
-            elif errors.passes and is_wary:
-                is_sure = not _is_in_doubt(root, estimate, trial, doubtful)
-            if has_many_zeros:
-                errors.absolute = max(errors.absolute, largest / 2**53)
-        if errors.passes and not errors.count and root.op != "const":
-            raise Unsupported("it has no finite, real value that could be computed")
-        if (
-            errors.passes
-            and is_sure
-            and errors.absolute <= (MAX_ERROR if trial.is_logarithm else 1e-12)
-        ):
-            return Method(
-                root, self.written, reach, errors.relative, errors.absolute, None, self.is_total
-            )
-        self.failed.add((root, trial.domain))
-        if is_sure:
-            self.failure = errors, trial
-            self.hard += [errors.worst] if errors.worst else []
-        return None
-
-    def _checked(self, root: Node, reach: Reach, may_underflow: bool) -> Method | None:
-        trial, errors = self._trial(reach), Errors()
-        error = estimated_error(root, trial.domain, may_underflow)
-        both, lost = as_function([root, error], trial.domain, like_c=True), []
-        strict = as_function([root, error], trial.domain)
-
-        def quick(*args: float) -> float | None:
-            point = dict(zip(trial.domain.names, args))
-            if (value := _kept(result_at(strict, point))) is None:
-                lost.append(point)  # at least in Python, which raises where C carries on
-                return _kept(result_at(both, point))
-            return value
-
-        if trial.errors(quick, trial.points, errors).passes and self.effort.climbs:
-            climbs = trial.around_worst(errors, self.effort.climbs)
-            extremes = [] if may_underflow else self._underflowing(root, trial)
-            trial.errors(quick, chain(extremes, trial.crossings(root), climbs), errors)
-        if self.has_loop:
-            lost.sort(key=lambda point: max(abs(point[x]) for x in trial.domain.ranges))
-        spread = (
-            lost if self.has_loop else [*lost[:8], *lost[8 :: len(lost) // self.effort.wide + 1]]
-        )
-        # Far out, a nan that the reference cannot confirm counts against the wider range.
-        known = (
-            p
-            for p in spread
-            if _is_finite(trial.exact(p)) or (reach in WIDER and trial.exact(p) is None)
-        )
-        precise = as_precise_function(self.written, trial.domain)
-        if trial.errors(precise, islice(known, 2 * self.effort.wide), errors).passes:
-            return Method(root, self.written, reach, MAX_ERROR, 0.0, error, self.is_total)
-        self.failure = errors, trial
-        return None
-
-    def _complaint(self) -> str:
-        errors, trial = self.failure
-        return (
-            f"At {_text(errors.worst) or 'best'}, the code gives {errors.got!r}, "
-            f"but the value is {trial.exact(errors.worst)!r}.\n"
-            "Give a narrower range without this point, with --assume (in Python, assume=)."
-        )
-
 
 def _distinct(reaches: list[Reach], domain: Domain) -> list[Reach]:
     """The first reach that gives each finite domain."""
@@ -331,23 +199,6 @@ def _distinct(reaches: list[Reach], domain: Domain) -> list[Reach]:
     return [*found.values()]
 
 
-def _may_vanish(root: Node) -> bool:
-    """Whether a formula may pass through 0. A density does not, however small it is."""
-    bases = (base for base, n in map(base_and_power, factors(root)) if n > 0)
-    return any(base.op not in ("const", "input", "exp", "erfc", "pow", "gamma") for base in bases)
-
-
-def _is_in_doubt(root: Node, estimate: Node, trial: Trial, points: list[Point]) -> bool:
-    """Whether the estimated error at some point is more than a header may claim."""
-    both = as_function([root, estimate], trial.domain, like_c=True)
-    pairs = (pair for point in points if isinstance(pair := result_at(both, point), tuple))
-    return any(1e7 * abs(value) + 1e-270 < error < math.inf for value, error in pairs)
-
-
-def _is_finite(x: float | None) -> bool:
-    return x is not None and math.isfinite(x)
-
-
 def _is_series(x: Node) -> bool:
     return x.op == "sum" and bool(x.value)
 
@@ -355,7 +206,7 @@ def _is_series(x: Node) -> bool:
 @lru_cache(maxsize=8)
 def _spread_points(domain: Domain) -> list[Point]:
     """Some points of every kind but the corners."""
-    return [*islice(domain.points(), 24, 48)]
+    return [*islice(DomainSampler(domain).points(), 24, 48)]
 
 
 @lru_cache(maxsize=64)
@@ -364,18 +215,11 @@ def _kept_most(series: Node, domain: Domain) -> Node:
 
     def losses(form: Node) -> tuple[int, int]:
         both = as_function([form, estimated_error(form, domain)], domain, like_c=True)
-        kept = [_kept(result_at(both, point)) for point in _spread_points(domain)]
+        kept = [kept_value(result_at(both, point)) for point in _spread_points(domain)]
         return kept.count(None), len(walk([form]))
 
     is_inner = any(x.op == "index" for x in series.free)
     return series if is_inner else min(whole_rewrites(series, has_helpers=False), key=losses)
-
-
-def _kept(pair: tuple[float, float] | float) -> float | None:
-    """A value, if its estimated error is small enough."""
-    if isinstance(pair, tuple) and math.isfinite(pair[0]) and pair[1] <= MAX_LOSS * abs(pair[0]):
-        return pair[0]
-    return None
 
 
 def _is_over_data(loop: Node, domain: Domain) -> bool:
@@ -391,10 +235,3 @@ def _degree_in_totals(expr: Basic) -> float:
     if expr.is_Add or expr.is_Mul:
         return max(degrees) if expr.is_Add else sum(degrees)
     return math.inf if any(degrees) else 0
-
-
-def _text(point: Point) -> str:
-    def number(x: object) -> str:
-        return repr(int(x) if isinstance(x, float) and x % 1 == 0 and abs(x) < 1e16 else x)
-
-    return ", ".join(f"{name} = {number(x)}" for name, x in point.items())

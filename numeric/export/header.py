@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from numeric.export.choosing import Method
 from numeric.export.domain import Domain
 from numeric.export.helpers import with_helpers
 from numeric.export.languages import Language
+from numeric.export.verifying import Method
 
 MARK = "Written by derive."
 MARGIN = 10  # from the worst error seen to the one claimed

@@ -98,6 +98,15 @@ class Names:
         return name
 
 
+def called_by(code: str, definitions: Mapping[str, str]) -> list[str]:
+    """The definitions of the functions and decorators that some code uses, directly or not."""
+    used: set[str] = set()
+    while more := (set(re.findall(r"(?<=@)\w+|\w+(?=\()", code)) & definitions.keys()) - used:
+        used |= more
+        code = "\n".join(definitions[name] for name in more)
+    return [text for name, text in definitions.items() if name in used]
+
+
 def _letter(character: str) -> str:
     """The name of a letter outside ASCII, such as mu."""
     plain = unicodedata.normalize("NFKD", character)[0]

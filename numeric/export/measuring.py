@@ -24,6 +24,7 @@ from numeric.export.crossings import (
 from numeric.export.domain import Domain, Point, entries, for_all
 from numeric.export.forms import graph_of, portable
 from numeric.export.running import Function, as_function, result_at
+from numeric.export.sampling import DomainSampler
 from numeric.graph import Node
 
 MAX_ERROR = 1e-10  # measured. What the header claims is ten times what was seen.
@@ -71,7 +72,7 @@ class Errors:
 
 @lru_cache(maxsize=32)
 def _points(domain: Domain, count: int) -> list[Point]:
-    return list(islice(domain.points(), count))
+    return list(islice(DomainSampler(domain).points(), count))
 
 
 class Trial:
@@ -87,7 +88,7 @@ class Trial:
     ) -> None:
         self.deadline = deadline or Deadline()
         self.expr, self.domain, self.is_total = expr, domain, is_total
-        self.points = _points(domain, count)
+        self.points, self.sampler = _points(domain, count), DomainSampler(domain)
         self._reference = Evaluator(expr, domain.names)
         self._values: dict[str, float | None] = {}
         self._unknown: set[str] = set()
@@ -189,7 +190,7 @@ class Trial:
         """Points near whichever is the worst so far."""
         chooser = random.Random(0)
         for _ in range(steps if errors.worst else 0):
-            if self.domain.allows(point := self.domain.near(errors.worst, chooser)):
+            if self.domain.allows(point := self.sampler.near(errors.worst, chooser)):
                 yield point
 
     def crossings(self, root: Node) -> list[Point]:
@@ -242,7 +243,7 @@ def most_doubtful(
         found += filter(domain.allows, _top_and_spread([x for x in worst if x[0] < math.inf]))
     for height, point in [*finite[:3], *finite[10:100:30]] if domain.names and climbs else ():
         for _ in range(steps // 5):
-            other = domain.near(point, chooser)
+            other = trial.sampler.near(point, chooser)
             if height < (higher := loss(other)) < math.inf and domain.allows(other):
                 height, point = higher, other
         found.append(point)

@@ -1,7 +1,6 @@
 """A file of exported functions."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,15 +11,16 @@ from sympy import Basic
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export import arrays, helpers, precise
-from numeric.export.choosing import Inaccurate, Method, best_method
+from numeric.export.choosing import Inaccurate, best_method
 from numeric.export.dialects import public_function
 from numeric.export.domain import Domain
 from numeric.export.functions import Plan, helper_text, wrapped
 from numeric.export.header import MARK, Claim, claim, header
-from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names
+from numeric.export.languages import BY_SUFFIX, PYTHON, C, Language, Names, called_by
 from numeric.export.measuring import Deadline
 from numeric.export.reaches import EVERYWHERE, common_reach
 from numeric.export.scatter import Scatter
+from numeric.export.verifying import Method
 from numeric.export.wide.library import with_library
 from numeric.files import replace_file
 from numeric.graph import as_node
@@ -125,7 +125,7 @@ def source(
         raise NumericError(f"There is nothing to export.{reasons}")
     called = helpers.helpers_of(graph for plan in plans for graph in plan.graphs)
     parts = [*("\n".join(helper_text(language, helper)) for helper in called), *functions]
-    parts = [*_runtime(language, "\n".join(parts)), *parts]
+    parts = [*called_by("\n".join(parts), language.runtime), *parts]
     top = "\n".join(language.remark(header(title, claims, found.left_out, language)))
     top += _preamble(language, "\n".join(parts), [plan for plan in plans if plan.errors])
     parts += with_library(language.dialect, last_resorts) if last_resorts else []
@@ -174,19 +174,6 @@ def _plan(name: str, routine: Routine, methods: list[Method], names: Names) -> P
         None if routine.outside is None else as_node(routine.outside),
         routine.scatter,
     )
-
-
-def _runtime(language: Language, code: str) -> list[str]:
-    """The language's own helpers that some code calls, directly or not."""
-    used: dict[str, str] = {}
-    while more := {
-        name: text
-        for name, text in language.runtime.items()
-        if name not in used and re.search(rf"(@{name}\b|\b{name}\()", code)
-    }:
-        used |= more
-        code = "\n".join(more.values())
-    return [text for name, text in language.runtime.items() if name in used]
 
 
 def _preamble(language: Language, code: str, checked: list[Plan]) -> str:

@@ -13,7 +13,7 @@ from sympy import Expr, MatrixSymbol
 
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
-from numeric.export.languages import BY_SUFFIX, PYTHON, Names
+from numeric.export.languages import BY_SUFFIX, PYTHON, Names, called_by
 from numeric.linear.libraries import LIBRARIES, MAX_CONDITION, NUMPY, Library
 from numeric.linear.lowering import Lowering, Operation
 from numeric.linear.routine import MatrixRoutine, arguments_in, sizes_in
@@ -43,7 +43,7 @@ def matrix_source(
         return None
     accuracy = textwrap.fill(ACCURACY, 88, initial_indent="# ", subsequent_indent="# ")
     top = "\n\n".join(filter(None, [accuracy, library.preamble]))
-    parts = [top, *functions, *_helpers(library, "\n".join(functions))]
+    parts = [top, *functions, *called_by("\n".join(functions), library.helpers)]
     return ("\n" * (language.gap + 1)).join(parts) + "\n"
 
 
@@ -51,7 +51,7 @@ def matrix_function(routine: MatrixRoutine) -> Callable[..., Any]:
     """The function that export to NumPy writes. Only names that `Names` has cleaned are in it."""
     name = Names(_reserved(NUMPY, is_function=True)).new(routine.name)
     text, namespace = _FunctionWriter(routine, NUMPY).text(name), dict[str, Any]()
-    exec("\n".join([NUMPY.preamble, *_helpers(NUMPY, text), text]), namespace)
+    exec("\n".join([NUMPY.preamble, *called_by(text, NUMPY.helpers), text]), namespace)
     function = namespace[name]
 
     @wraps(function)
@@ -82,15 +82,6 @@ def _reserved(library: Library, is_function: bool = False) -> set[str]:
     words |= {"TRUE", "FALSE", "NULL", "NA", "NaN", "Inf"}
     code = "\n".join([*library.helpers.values(), *library.operations.values()])
     return words | set(re.findall(r"(?<![.:\w])(\w+)\(", code) if is_function else ())
-
-
-def _helpers(library: Library, code: str) -> list[str]:
-    """The helpers that some code calls, directly or not."""
-    used: set[str] = set()
-    while more := (set(re.findall(r"(\w+)\(", code)) & library.helpers.keys()) - used:
-        used |= more
-        code = "\n".join(library.helpers[name] for name in more)
-    return [text for name, text in library.helpers.items() if name in used]
 
 
 class _FunctionWriter:

@@ -14,6 +14,7 @@ import sympy
 import derive
 from derive.report import code
 from numeric.exact import Evaluator
+from numeric.export.sampling import DomainSampler
 
 
 def cases(routine, count=2):
@@ -21,7 +22,7 @@ def cases(routine, count=2):
     domain, expr = routine.domain.within(12.0, 0.01), routine.expr
     entries = [*expr] if expr.is_Matrix or isinstance(expr, sympy.Tuple) else [expr]
     references = [Evaluator(entry, domain.names) for entry in entries]
-    points = islice(domain.points(seed=2024), 200)
+    points = islice(DomainSampler(domain).points(seed=2024), 200)
     ordinary = sorted(
         points, key=lambda p: sum(not is_ordinary(domain.range_of(x), p[x]) for x in p)
     )
