@@ -9,12 +9,13 @@ from sympy import Rational, S, exp, oo, pi, sqrt
 from derive.proof import Assumptions
 from derive.proof.kernel import prover
 from derive.proof.kernel.calculus import certificates as moves
-from derive.proof.kernel.calculus import rules
+from derive.proof.kernel.calculus import convergence, piecewise, rules
 from derive.proof.kernel.calculus.certificates import Certificate, Move
 from derive.proof.kernel.calculus.checker import check, reduction
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
 from derive.proof.kernel.calculus.terms import IntegrandTerm, IntegrationRange
+from derive.proof.kernel.suggestions import INTEGRALS
 from derive.proof.search.integrals import (
     antiderivatives,
     fractions,
@@ -241,3 +242,12 @@ def test_lying_search_function_gives_no_wrong_value(
 
     assert lies
     assert found == integral or is_value(found, expected)
+
+
+@pytest.mark.parametrize("points", [[], [S.One / 3], [x]])
+def test_false_breakpoints_do_not_hide_a_pole(monkeypatch, points):
+    INTEGRALS.load()
+    monkeypatch.setattr(piecewise.zeros, "search", lambda u, form: points)
+
+    assert not convergence.exists(Integral(1 / (2 * x - 1), (x, 0, 1)), Assumptions())
+    assert convergence.exists(Integral(1 / (2 * x + 1), (x, 0, 1)), Assumptions())

@@ -32,6 +32,7 @@ SUMS_AND_VALUES = [
     ("Sum(k*z^k, (k, 0, oo))", "z/(1 - z)^2"),
     ("Sum(k^2*z^k/k!, (k, 0, oo))", "z*(1 + z)*exp(z)"),
     ("Sum(binomial(k + n, k)*z^k, (k, 0, oo))", "(1 - z)^(-n - 1)"),
+    ("Sum(z^k/k^n, (k, 1, oo))", "polylog(n, z)"),
 ]
 
 
@@ -77,6 +78,10 @@ LIES = {
             for x in found
         ],
         lambda found, _: [x._replace(rule=replace(x.rule, right=2 * x.rule.right)) for x in found],
+    ],
+    "rule_values": [
+        lambda found, _: [{a: v / 2 for a, v in values.items()} for values in found],
+        lambda found, _: [dict(list(values.items())[1:]) for values in found],
     ],
     "closed_sum": [
         lambda x, _: x._replace(value=2 * x.value),

@@ -6,7 +6,7 @@ from math import floor, gcd
 
 from flint import fmpq_mpoly
 
-from derive.proof.algebra.rational import content
+from derive.proof.algebra.multivariate import content
 
 Signs = frozenset[int]
 Constraint = tuple[fmpq_mpoly, Signs]  # the polynomial has one of these signs

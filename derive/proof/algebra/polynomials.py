@@ -10,7 +10,8 @@ from typing import NamedTuple
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.rational import MAX_TERMS, RationalFunction
+from derive.proof.algebra.multivariate import MAX_TERMS
+from derive.proof.algebra.rational import RationalFunction
 
 Row = list[RationalFunction]
 

@@ -100,7 +100,6 @@ _EXPONENTIAL = [
         bounds=lambda facts, y, x: [Signed(y - 1, facts.signs(x)), touching(facts, y - 1 - x, x)],
         derivative=exp,
         is_entire=True,
-        is_continuous=True,
         is_eventually_monotone=always,
     ),
     Function(
@@ -125,7 +124,6 @@ _TRIGONOMETRIC = [
         reflection=odd,
         derivative=cos,
         is_entire=True,
-        is_continuous=True,
     ),
     Function(
         "cos",
@@ -135,7 +133,6 @@ _TRIGONOMETRIC = [
         reflection=even,
         derivative=lambda x: -sin(x),
         is_entire=True,
-        is_continuous=True,
     ),
     Function(
         "tan",
@@ -186,7 +183,6 @@ _HYPERBOLIC = [
         formula=_sinh,
         derivative=cosh,
         is_entire=True,
-        is_continuous=True,
         is_eventually_monotone=always,
     ),
     Function(
@@ -198,7 +194,6 @@ _HYPERBOLIC = [
         formula=_cosh,
         derivative=sinh,
         is_entire=True,
-        is_continuous=True,
         is_eventually_monotone=always,
     ),
     Function(

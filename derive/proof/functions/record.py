@@ -148,7 +148,7 @@ class Function:
 
     # Calculus in x.
     derivative: Callable[..., Expr] | None = None  # holds if entire, or where it is analytic
-    is_entire: bool = False  # and real on the real line
+    is_entire: bool = False  # and real on the real line; it implies `is_continuous`
     # Real and analytic where the arguments are real and all these are positive; None if nowhere.
     analytic: Callable[..., list[Expr] | None] = _unknown
     is_continuous: bool = False  # on each real interval where it is finite and real

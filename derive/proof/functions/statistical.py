@@ -42,7 +42,6 @@ RECORDS = [
         formula=lambda x: held.erfc(-x / sqrt(2)) / 2,
         derivative=phi,
         is_entire=True,
-        is_continuous=True,
         is_eventually_monotone=always,
     ),
     Function(
@@ -53,7 +52,6 @@ RECORDS = [
         formula=_density,
         derivative=lambda x: -x * phi(x),
         is_entire=True,
-        is_continuous=True,
         is_eventually_monotone=always,
     ),
     Function(

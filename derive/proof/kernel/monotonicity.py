@@ -62,10 +62,11 @@ def _is_sequence(expr: Expr, n: Symbol) -> bool:
 
 
 def _is_smooth(expr: Expr, x: Symbol) -> bool:
+    record = record_of(expr)
     return (
         expr == x
         or not expr.has(x)
-        or (expr.is_Add or expr.is_Mul or expr.is_Pow or record_of(expr).is_continuous)
+        or (expr.is_Add or expr.is_Mul or expr.is_Pow or record.is_entire or record.is_continuous)
         and all(_is_smooth(part, x) for part in expr.args)
     )
 

@@ -11,7 +11,7 @@ def connect() -> None:
 
 
 def _load_sums() -> None:
-    from derive.proof.search.sums import guesses, matching, zeilberger  # noqa: F401
+    from derive.proof.search.sums import classical, guesses, matching, zeilberger  # noqa: F401
 
 
 def _load_matrices() -> None:

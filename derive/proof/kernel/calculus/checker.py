@@ -5,8 +5,6 @@ its `nonzero` do not vanish. Each goal remembers its checks, so the search may c
 `check` to learn whether a move holds, and the kernel's own call then costs nothing more.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any

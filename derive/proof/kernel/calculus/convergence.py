@@ -1,7 +1,5 @@
 """Whether an integral converges, by comparison with 1/(X log X) at each end."""
 
-from __future__ import annotations
-
 from sympy import Expr, S
 
 from derive.notation import plain

@@ -1,7 +1,5 @@
 """Derivatives of any order, in general and at a point."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef

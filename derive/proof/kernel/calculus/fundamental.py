@@ -1,7 +1,5 @@
 """The fundamental theorem of calculus and integration by parts: the checks of an antiderivative."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import Expr
 

@@ -1,7 +1,5 @@
 """Proofs that a difference is 0, when integrals or the functions they define are left in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

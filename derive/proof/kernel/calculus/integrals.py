@@ -1,7 +1,5 @@
 """Definite integrals: improper Riemann integrals, taken one variable at a time."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import sympy as sp

@@ -1,7 +1,5 @@
 """Changing the order of an integral and a sum or another integral."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import Expr
 

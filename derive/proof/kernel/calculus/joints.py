@@ -1,7 +1,5 @@
 """The derivative of a piecewise function whose pieces join smoothly, such as x*Abs(x)."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import Expr, S
 

@@ -1,7 +1,5 @@
 """The derivative of an integral whose limits or integrand depend on the variable."""
 
-from __future__ import annotations
-
 from sympy import Expr, S
 
 from derive.proof.claims.binders import substitute

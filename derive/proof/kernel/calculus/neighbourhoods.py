@@ -4,8 +4,6 @@ A derivative or limit depends on values near a point, so a fact such as x >= 0, 
 "x is an integer" must not be used to simplify its body.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import sympy as sp

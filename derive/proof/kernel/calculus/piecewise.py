@@ -3,21 +3,19 @@
 Breakpoints are only suggestions, since a range may be split anywhere inside it.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import ceil, floor
 
 import sympy as sp
-from sympy import Expr, S, pi
+from sympy import Expr, S
 
-from derive.proof.algebra.rational import cancel, factor_list
 from derive.proof.claims.binders import BINDERS
 from derive.proof.functions import breakpoints
+from derive.proof.kernel import prover
 from derive.proof.kernel.calculus.intervals import signs_of_gap
 from derive.proof.kernel.calculus.terms import IntegrationRange, is_natural
-from derive.proof.kernel.normal import simplify
+from derive.proof.kernel.suggestions import INTEGRALS
 from numeric import held
 
 KINKED = (
@@ -52,7 +50,7 @@ def resolved(f: Expr, form: IntegrationRange) -> Expr:
                 loser = b if (sign > 0) == isinstance(f, held.Max) else a
                 return resolved(f.func(*(arg for arg in f.args if arg != loser)), form)
     if isinstance(f, held.floor | held.ceiling):
-        for n in _whole_values(f.args[0], form)[:1]:
+        for n in whole_values(f.args[0], form)[:1]:
             if form.sign(f.args[0] - n) == 1 and form.sign(n + 1 - f.args[0]) == 1:
                 return S(n + isinstance(f, held.ceiling))
     return f
@@ -69,7 +67,7 @@ def _resolved_piecewise(f: Expr, form: IntegrationRange) -> Expr:
     return held.Piecewise(*pieces)
 
 
-def _whole_values(u: Expr, form: IntegrationRange) -> range:
+def whole_values(u: Expr, form: IntegrationRange) -> range:
     """The integers from floor(least u) to below the greatest u, for a monotone u."""
     ends = [end for end in form.ends(u) if end is not None and end.is_Rational]
     if len(ends) < 2:
@@ -88,7 +86,7 @@ def switches(f: Expr, form: IntegrationRange) -> Iterator[Expr]:
         if not isinstance(e, held.floor | held.ceiling):
             yield from breakpoints(e)
         elif form.varies(e):
-            yield from (e.args[0] - n for n in _whole_values(e.args[0], form))
+            yield from (e.args[0] - n for n in whole_values(e.args[0], form))
 
 
 def singularities(f: Expr, form: IntegrationRange) -> Iterator[Expr]:
@@ -98,46 +96,10 @@ def singularities(f: Expr, form: IntegrationRange) -> Iterator[Expr]:
             yield e.args[0]
 
 
-def zeros(u: Expr, form: IntegrationRange) -> Iterator[Expr]:
+@INTEGRALS.question
+def zeros(u: Expr, form: IntegrationRange) -> Iterable[Expr]:
     """Real points at which u may vanish."""
-    if not form.varies(u) or form.sign(u, by_slope=False):
-        return
-    for factor in (g for base in form.factored(u).powers for g, _ in factor_list(base)[1]):
-        for root in _solve(factor, S.Zero, form) if form.varies(factor) else ():
-            root = root if root.is_Atom else simplify(root, form.facts)
-            if form.facts.is_real(root):
-                yield root
-
-
-def _solve(u: Expr, value: Expr, form: IntegrationRange) -> Iterator[Expr]:
-    """Solutions of u = value, by undoing one operation at a time."""
-    x = form.x
-    if u == x:
-        yield value
-    elif isinstance(u, sp.exp):
-        yield from _solve(u.args[0], held.log(value), form) if value != 0 else ()
-    elif isinstance(u, held.log):
-        yield from _solve(u.args[0], sp.exp(value), form)
-    elif isinstance(u, held.Abs) or (u.is_Pow and u.exp == 2):
-        size = sp.sqrt(value) if u.is_Pow else value
-        yield from (root for v in (-size, size) for root in _solve(u.args[0], v, form))
-    elif u.is_Pow and not form.varies(u.exp):
-        yield from _solve(u.base, value ** (1 / u.exp) if value != 0 else value, form)
-    elif isinstance(u, held.sin | held.cos) and value == 0:
-        start = pi / 2 if isinstance(u, held.cos) else 0
-        for n in _whole_values((u.args[0] - start) / pi, form):
-            yield from _solve(u.args[0], start + n * pi, form)
-    elif u.is_Add or u.is_Mul:
-        constant, rest = u.as_independent(x)
-        if constant != u.identity:
-            yield from _solve(rest, value - constant if u.is_Add else value / constant, form)
-            return
-        found = form.coefficients(u)
-        if found.keys() == {x}:
-            yield cancel(value / found[x])
-        elif found.keys() == {x, x**2}:
-            centre = found[x] / (2 * found[x**2])
-            yield from _solve((x + centre) ** 2, value / found[x**2] + centre**2, form)
+    return ()
 
 
 def smooth_pieces(
@@ -147,6 +109,8 @@ def smooth_pieces(
     f = resolved(f, form)
     for u in (*switches(f, form), *(singularities(f, form) if at_singularities else ())):
         for root in zeros(u, form):
+            if form.varies(root) or root.has(sp.Float) or not prover.is_defined(root, form.facts):
+                continue
             if (
                 signs_of_gap(form.lo, root, form.facts)
                 == signs_of_gap(root, form.hi, form.facts)

@@ -4,8 +4,6 @@ Members of a family whose parameters differ by integers are all written with the
 present. Sources: DLMF 8.4, 8.17, 10.39.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import product
 

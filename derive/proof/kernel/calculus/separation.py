@@ -1,7 +1,5 @@
 """Sums and products over a sample, rewritten so that the variable of integration is outside."""
 
-from __future__ import annotations
-
 from sympy import Add, Expr, Mul, exp
 
 from derive.proof.kernel import prover

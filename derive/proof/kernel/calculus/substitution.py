@@ -1,7 +1,5 @@
 """The checks of changes of variable, and of the symmetries that follow from them."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import Expr, S, pi
 

@@ -1,7 +1,5 @@
 """The check that an integral is an instance of a rule, or of its derivative in a parameter."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 

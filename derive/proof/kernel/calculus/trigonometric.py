@@ -1,7 +1,5 @@
 """Integrands with sines and cosines: the tangent substitutions, and product-to-sum formulas."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import sympy as sp

@@ -10,7 +10,7 @@ from math import prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from derive.proof.algebra.rational import coefficients, constant_term, factorise, variables
+from derive.proof.algebra.multivariate import coefficients, constant_term, factorise, variables
 from derive.proof.budget import Work
 
 

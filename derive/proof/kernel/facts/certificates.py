@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from flint import fmpq_mpoly
 
 from derive.proof.algebra.fourier_motzkin import Constraint, inequalities
-from derive.proof.algebra.rational import coefficients, constant_term, replaced, variables
+from derive.proof.algebra.multivariate import coefficients, constant_term, replaced, variables
 
 Inequalities = list[tuple[fmpq_mpoly, bool]]
 Slacks = dict[int, bool]  # the variables that are now non-negative, and whether each may be 0

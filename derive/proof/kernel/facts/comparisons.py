@@ -7,7 +7,7 @@ import sympy
 from flint import fmpq_mpoly
 from sympy import Expr
 
-from derive.proof.algebra.rational import coefficients, variables
+from derive.proof.algebra.multivariate import coefficients, variables
 from derive.proof.algebra.sign_sets import ANYTHING, REAL, Possible, Signed
 from derive.proof.kernel.facts.conditions import Alternatives
 from numeric import held

@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mpoly
 from derive.proof import budget
 from derive.proof.algebra import fourier_motzkin
 from derive.proof.algebra.fourier_motzkin import Constraint
-from derive.proof.algebra.rational import (
+from derive.proof.algebra.multivariate import (
     coefficients,
     constant_term,
     factorise,

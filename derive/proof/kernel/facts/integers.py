@@ -8,7 +8,8 @@ import sympy
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.rational import Field, is_arithmetic, variables
+from derive.proof.algebra.multivariate import variables
+from derive.proof.algebra.rational import Field, is_arithmetic
 from derive.proof.functions import record_of
 from numeric import held
 

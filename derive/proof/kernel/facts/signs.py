@@ -13,15 +13,8 @@ from derive.notation.operators import OverRange
 from derive.proof import budget
 from derive.proof.algebra import fourier_motzkin
 from derive.proof.algebra.fourier_motzkin import Constraint
-from derive.proof.algebra.rational import (
-    Field,
-    RationalFunction,
-    constant_term,
-    factorise,
-    is_arithmetic,
-    to_rational,
-    variables,
-)
+from derive.proof.algebra.multivariate import constant_term, factorise, variables
+from derive.proof.algebra.rational import Field, RationalFunction, is_arithmetic, to_rational
 from derive.proof.algebra.sign_sets import (
     ANYTHING,
     NONNEGATIVE,

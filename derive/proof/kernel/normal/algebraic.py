@@ -11,7 +11,8 @@ from flint import fmpq, fmpq_mpoly
 from sympy import Expr
 
 from derive.proof import budget
-from derive.proof.algebra.rational import RationalFunction, content, variables
+from derive.proof.algebra.multivariate import content, variables
+from derive.proof.algebra.rational import RationalFunction
 from derive.proof.kernel.facts import constants
 from derive.proof.kernel.normal import NormalForm
 

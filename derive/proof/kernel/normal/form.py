@@ -15,13 +15,8 @@ from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.proof import budget
-from derive.proof.algebra.rational import (
-    Field,
-    RationalFunction,
-    coefficients,
-    is_arithmetic,
-    scaled,
-)
+from derive.proof.algebra.multivariate import coefficients
+from derive.proof.algebra.rational import Field, RationalFunction, is_arithmetic, scaled
 from derive.proof.algebra.sign_sets import NONPOSITIVE, NOT_FINITE, Possible
 from derive.proof.claims.binders import BINDERS, opened, rebuilt, substitute
 from derive.proof.functions import reciprocal_gamma_argument, record_of

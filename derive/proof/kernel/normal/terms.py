@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from flint import fmpq, fmpq_mpoly
 
-from derive.proof.algebra.rational import RationalFunction, constant_term, content
+from derive.proof.algebra.multivariate import constant_term, content
+from derive.proof.algebra.rational import RationalFunction
 
 
 def offset(value: RationalFunction) -> fmpq:

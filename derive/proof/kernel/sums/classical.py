@@ -1,26 +1,20 @@
-"""Sums that a classical rule gives as they stand: guess its symbols, then compare the summands."""
-
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import product
+"""Sums that a classical rule gives as they stand: the summands must agree up to a constant."""
 
 import sympy
-from sympy import Expr, Function, Mul, S, Symbol, oo
+from sympy import Expr, Symbol, oo
 
 from derive.proof import budget
 from derive.proof.algebra.affine import sort_key
+from derive.proof.algebra.sign_sets import NOT_FINITE
 from derive.proof.claims.binders import BINDERS, opened, substitute
-from derive.proof.functions import record_of
 from derive.proof.kernel import prover
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.normal import simplify
 from derive.proof.kernel.rule import Rule
-from derive.proof.kernel.sums import rules
+from derive.proof.kernel.sums import questions, rules
 from derive.proof.steps import Evaluation, Step
 from numeric import held
 from numeric.held import Sum
-
-MAX_GUESSES = 12
 
 
 def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
@@ -31,48 +25,17 @@ def sum_classical(binder: Sum, facts: Assumptions) -> Evaluation | None:
     k = facts.fresh("k", binder)
     for rule in rules.CLASSICAL:
         _, first, last = rule.left.limits[0]
-        if (last == oo) != (high == oo) or _kinds(rule.left.function, rules.k) != _kinds(
-            body, index
-        ):
+        if (last == oo) != (high == oo):
             continue
         summand, top = substitute(body, {index: k + low - first}), high - low + first
-        for binding in _bindings(rule, summand, k, top):
+        for binding in questions.rule_values(rule, summand, k, top):
+            if binding.keys() != rule.left.free_symbols or last.xreplace(binding) not in (oo, top):
+                continue
+            if sympy.Tuple(*binding.values()).has(k, sympy.Float, *NOT_FINITE):
+                continue
             if found := _applied(rule, binding, summand, k, facts.within(k, first, top), facts):
                 return found
     return None
-
-
-def _kinds(body: Expr, k: Symbol) -> set[object]:
-    """The kinds of factor that must match a rule's: special functions, and powers like k^k."""
-    calls = (call for call in body.atoms(Function) if call.has(k))
-    kinds: set[object] = {held.gamma if record_of(f).gamma_ratio else type(f) for f in calls}
-    kinds.discard(sympy.exp)
-    return kinds | {p.exp.has(k) for p in body.atoms(sympy.Pow) if p.base.has(k)} - {False}
-
-
-def _bindings(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterator[dict[Symbol, Expr]]:
-    """Candidate values of the rule's symbols, read from the summand's bases and exponents."""
-    roles: dict[Symbol, list[Expr]] = defaultdict(list, {rules.n: [top]})
-    ratio = S.One
-    for factor in Mul.make_args(summand):
-        base, exponent = factor.as_base_exp()
-        if isinstance(factor, (held.sin, held.cos)):
-            roles[rules.x].append(factor.args[0].diff(k))
-        elif not base.has(k):
-            ratio *= base ** exponent.diff(k)
-            roles[rules.x] += [-exponent.diff(k)] if base == sympy.E else []
-        elif not exponent.is_Integer and base.is_polynomial(k) and (slope := base.diff(k)) != 0:
-            start = base.xreplace({k: S.Zero})
-            roles[rules.a].append(start)
-            roles[rules.c].append(slope)
-            roles[rules.u].append(start / slope)
-            roles[rules.b].append(-start / slope - top)
-            roles[rules.s] += [exponent, -exponent]
-    roles[rules.z].append(ratio)
-    names = sorted(rule.left.free_symbols, key=sort_key)
-    choices = [[x for x in dict.fromkeys(roles[name]) if not x.has(k, oo, -oo)] for name in names]
-    for _, values in zip(range(MAX_GUESSES), product(*choices)):
-        yield dict(zip(names, values))
 
 
 def _applied(

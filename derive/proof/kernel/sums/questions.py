@@ -84,3 +84,9 @@ def closed_sum(binder: Expr, facts: Assumptions, integers: set[Expr]) -> ClosedS
 def recurrence_of_sum(summed: Expr, facts: Assumptions) -> SumRecurrence | None:
     """A recurrence of any order for a finite hypergeometric sum."""
     return None
+
+
+@SUMS.question
+def rule_values(rule: Rule, summand: Expr, k: Symbol, top: Expr) -> Iterable[dict[Symbol, Expr]]:
+    """Values of a classical rule's symbols at which it may give the sum up to `top`."""
+    return ()

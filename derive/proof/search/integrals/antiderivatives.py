@@ -1,7 +1,5 @@
 """The search for an elementary antiderivative, and integration by parts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

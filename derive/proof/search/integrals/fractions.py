@@ -1,7 +1,5 @@
 """Partial fractions, and the antiderivatives of powers of a quadratic."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

@@ -4,8 +4,6 @@ Integration by parts lowers their poles to simple ones. Then one standard term w
 is subtracted from each, which leaves Frullani's integrals, or Gauss's for the digamma function.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sympy import Add, Expr, S

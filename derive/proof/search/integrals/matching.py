@@ -1,7 +1,5 @@
 """Look a term up in the table of integrals, and guess the values of a rule's parameters."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import sympy as sp

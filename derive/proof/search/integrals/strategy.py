@@ -20,7 +20,7 @@ from derive.proof.kernel.calculus.certificates import Certificate, Move
 from derive.proof.kernel.calculus.goals import Goal
 from derive.proof.kernel.calculus.integrals import find_certificate
 from derive.proof.kernel.calculus.intervals import signs_of_gap
-from derive.proof.kernel.calculus.piecewise import KINKED, singularities, switches, zeros
+from derive.proof.kernel.calculus.piecewise import KINKED, singularities, switches
 from derive.proof.kernel.calculus.table import special_rules
 from derive.proof.kernel.calculus.terms import IntegrationRange, total
 from derive.proof.kernel.rule import Rule
@@ -36,6 +36,7 @@ from derive.proof.search.integrals.trigonometric import (
     by_tangent,
     with_single_waves,
 )
+from derive.proof.search.integrals.zeros import zeros
 from numeric import held
 
 MAX_DEPTH = 5

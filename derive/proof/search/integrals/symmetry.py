@@ -1,7 +1,5 @@
 """When to try the symmetries of even, odd and periodic functions."""
 
-from __future__ import annotations
-
 import sympy as sp
 from sympy import S, pi
 

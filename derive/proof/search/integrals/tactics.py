@@ -1,7 +1,5 @@
 """Building certificates. The checker is asked about each one, so that the search can backtrack."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from derive.proof.kernel.calculus.certificates import Certificate, Move

@@ -1,7 +1,5 @@
 """When to try the tangent substitutions and the product-to-sum formulas."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import sympy as sp

@@ -3,7 +3,8 @@
 from flint import fmpq_mpoly
 from sympy import Expr, Mul, sqrt
 
-from derive.proof.algebra.rational import RationalFunction, factor_list, factorise
+from derive.proof.algebra.multivariate import factorise
+from derive.proof.algebra.rational import RationalFunction, factor_list
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.sums.algebra.terms import TermAlgebra
 

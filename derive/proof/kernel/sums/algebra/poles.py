@@ -13,7 +13,7 @@ from math import floor, inf, isfinite, lcm
 from flint import fmpq_mpoly
 
 from derive.proof.algebra.affine import Affine, Number, Polyhedron, sort_key, variable
-from derive.proof.algebra.rational import factorise
+from derive.proof.algebra.multivariate import factorise
 from derive.proof.kernel.sums.algebra.terms import (
     INDEX,
     Gamma,
