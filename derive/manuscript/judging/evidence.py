@@ -120,7 +120,16 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
         return Evidence("The right side is given as the value of the left.", False)
     if setting.scope.glossary.concerning(claim) or any(x <= names for x in setting.scope.tied):
         return None
+    if _lags(claim.left) != _lags(claim.right):
+        return None  # a recursion may have been put in
     return Evidence("It continues a calculation, in the same symbols.", False)
+
+
+def _lags(side: Node) -> set[Node]:
+    """The elements such as X[t - 1] whose index is a free symbol and a shift."""
+    free = free_names(side)
+    elements = (x for x in tree.walk(side) if isinstance(x, tree.Index))
+    return {x for x in elements if isinstance(x.indices[0], tree.Add) and free_names(x) <= free}
 
 
 def _has_an_alibi(expansion: Expansion, setting: Setting) -> bool:

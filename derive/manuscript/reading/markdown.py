@@ -19,7 +19,7 @@ _PROSE = re.compile(
     r"|div|only|figure|(list-)?table|tab-(set|item)|grid(-item(-card)?)?|raw-(la)?tex"
 )
 _CODE = re.compile(
-    r"r|python|julia|stan|bash|sh|sql|ojs|rcpp|code(-\w+)?|literalinclude|raw(-\w+)?"
+    r"r|python|julia|stan|bash|sh|sql|ojs|rcpp|tikz|dot|mermaid|code(-\w+)?|literalinclude|raw(-\w+)?"
 )
 _EQUATION = re.compile(r"\$\$|\\\[|\\begin\{|\$[^$\n]*[\\=][^$\n]*\$")
 _DIV = re.compile(r"(?m)^[ \t]*:{3,}[ \t]*(?:\{[ \t]*[#.]?)?((?:prf:)?[A-Za-z]*)(.*)")

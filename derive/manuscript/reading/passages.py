@@ -65,6 +65,7 @@ _LABEL = re.compile(r"\\(?:label|tag\*?)\{([^{}]*)\}|\(\\#(eq:[^()]*)\)")
 _LABEL_AFTER = re.compile(r"[ ]*(?:\{#(eq-[\w-]+)|\(([\w:.-]+)\)[ ]*$)", re.MULTILINE)
 _RELATION = re.compile(r"[=<>]|\\([lg]e|approx|propto)")
 _INCLUDE = re.compile(includes.INCLUDE, re.VERBOSE)
+_OWN_CLASS = re.compile(r"\\documentclass(?!.*\{subfiles\})")
 _DELIMITER = re.compile(r"\s*(\\(begin|end)\s*\{\w+\*?\}|\\[\[\]])\s*")
 
 
@@ -116,7 +117,7 @@ class _Finder:
         if not chapter.is_tex:
             for file in projects.markdown_macro_files(chapter.path):
                 self.learn_macros(file)
-        elif r"\documentclass" not in chapter.text and (main := projects.main_file(chapter.path)):
+        elif not _OWN_CLASS.search(chapter.text) and (main := projects.main_file(chapter.path)):
             self.folder, preamble = main.parent, Source(main)
             preamble.text = preamble.text.partition(r"\begin{document}")[0]
             list(self.scan(preamble, ()))
