@@ -104,6 +104,8 @@ class Formulas:
 
         Its arguments are one value each, where their length is None, or else lists of values.
         """
+        if self._has_sums:
+            return
         is_flat = all(n is None for n in lengths)
         if is_flat and (machine := self._last_complex):
             machine.lend_entry(owner, self._packing)

@@ -213,3 +213,13 @@ def test_data_that_change_between_calls_are_read_afresh():
         assert moments(values, 6, 0.0)[0] == 22
         assert moments(values[::2], 3, 0.0)[0] == 13
         assert moments(values, 3, 0.0)[0] == 10
+
+
+@pytest.mark.sweep
+def test_a_row_far_in_the_tail_of_a_probit_model_stays_in_machine_code():
+    term = LIKELIHOODS["probit"](mu * x[i])
+    terms, rows = [term, term.diff(mu), term.diff(mu, 2)], [(1, 1), (13, 0), (-30, 1), (30, 1)]
+    found = lambdify([mu, x, y], [Sum(t, (i, 0, 3)) for t in terms])(1.0, *zip(*rows))
+    exact = sympy.lambdify([mu, x[i], y[i]], terms, "mpmath")
+    with mpmath.workdps(900):
+        close(found, [*map(mpmath.fsum, zip(*(exact(*map(mpmath.mpf, (1, *r))) for r in rows)))])

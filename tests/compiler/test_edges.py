@@ -73,3 +73,8 @@ def test_a_zeroth_power_of_what_is_undefined_is_undefined():
     sums = [sympy.Sum(sympy.gamma(x) ** i, (i, 0, last)) for last in (0, n)]
     for expr in sums:
         np.testing.assert_equal(lambdify([x, n], expr)([np.nan, 0, 3], 0), [np.nan, np.nan, 1])
+
+
+def test_a_term_that_cancels_after_its_divisor_must_still_be_a_number():
+    term = (log(y) + log(y) * exp(x)) / (1 + exp(x)) - log(y) + x
+    assert_allclose(lambdify([x, y], term)(1.0, [2, 0, math.nan]), [1, math.nan, math.nan])

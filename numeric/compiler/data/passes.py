@@ -29,6 +29,8 @@ from numeric.compiler.jit import COMPILING, Library, host
 from numeric.compiler.kernel import Program
 
 TIERS = FLOAT64, DOUBLED, TRIPLED, WIDE = range(4)
+# The rows that a kernel takes: ordinary ones, any with finite steps, or edge values too.
+_ORDINARY, _ANY, _EDGES = range(3)
 _LIMBS = {FLOAT64: 1, DOUBLED: 2, TRIPLED: 3, WIDE: 3}
 _INLINE_BITS = {DOUBLED: DOUBLED_BITS, TRIPLED: TRIPLED_BITS}
 # Rows cost more than the elements of an array call, so threads pay sooner.
@@ -72,9 +74,9 @@ class Pass:
             products=_address(self._products),
             product_count=len(products),
         )
-        self._kernels: dict[tuple[int, bool], tuple[int, Library]] = {}
+        self._kernels: dict[tuple[int, int], tuple[int, Library]] = {}
         self._workspaces: list[array] = []  # those that no thread is using
-        self._has_edges = False  # whether some rows have been in doubt
+        self._reach = _ORDINARY  # it grows as rows are left in doubt
 
     def has(self, tier: int, product: int) -> bool:
         """Whether a tier has all the functions that a sum needs."""
@@ -83,7 +85,7 @@ class Pass:
     def run(self, job: Job, tier: int) -> None:
         """Find the open subtotals of a job."""
         job.kernel, job.limbs = self._kernel(tier), _LIMBS[tier]
-        job.fallback = self._kernels.get((WIDE, True), (0,))[0]
+        job.fallback = self._kernels.get((WIDE, _EDGES), (0,))[0]
         in_parallel(lambda *pieces: self._run(job, *pieces), -(-job.rows // PIECE), THREADS_FROM)
 
     def _run(self, job: Job, start: int, stop: int) -> None:
@@ -99,32 +101,36 @@ class Pass:
                 return
             if status == INEXACT:
                 raise Irregular
-            if self._has_edges and kernel == self._kernel(FLOAT64):
-                job.fallback = self._kernel(WIDE)
-            self._has_edges = True
+            if kernel == self._kernel(FLOAT64):
+                if self._reach == _EDGES:
+                    job.fallback = self._kernel(WIDE)
+                self._reach = min(self._reach + 1, _EDGES)
             job.kernel = self._kernel(FLOAT64)
 
     def _kernel(self, tier: int) -> int:
-        key = tier, self._has_edges and tier in (FLOAT64, WIDE)
-        if key not in self._kernels:
-            with COMPILING:
-                if key not in self._kernels:
-                    code = self._written(*key)
-                    library = code.compile(
-                        0 if tier == WIDE else effort_for(code, 4 if tier else 1)
-                    )
-                    self._kernels[key] = library.address("main"), library
-        return self._kernels[key][0]
+        reach = self._reach if tier == FLOAT64 or (tier, self._reach) == (WIDE, _EDGES) else _ANY
+        return self._compiled(tier, reach)
 
-    def _written(self, tier: int, has_edges: bool) -> Code:
-        weights = self._weights
-        if has_edges and weights.program.with_edges:
-            weights = replace(weights, program=weights.program.with_edges)
+    def _compiled(self, tier: int, reach: int) -> int:
+        if (tier, reach) not in self._kernels:
+            with COMPILING:
+                if (tier, reach) not in self._kernels:
+                    code = self._written(tier, reach)
+                    effort = 0 if tier == WIDE else effort_for(code, 4 if tier else 1)
+                    library = code.compile(effort)
+                    self._kernels[tier, reach] = library.address("main"), library
+        return self._kernels[tier, reach][0]
+
+    def _written(self, tier: int, reach: int) -> Code:
+        """A kernel, which first tries the one with less reach."""
+        weights, target = self._weights, host()
         if tier in _INLINE_BITS:
-            return weights.inline_tier(host(), _INLINE_BITS[tier])
-        if tier == WIDE:
-            return weights.second_tier(host())
-        return weights.first_tier(host(), self._kernels[FLOAT64, False][0] if has_edges else 0)
+            return weights.inline_tier(target, _INLINE_BITS[tier])
+        is_first = reach == (_ORDINARY if tier == FLOAT64 else _ANY)
+        after = 0 if is_first else self._compiled(tier, reach - 1)
+        if reach == _EDGES and weights.program.with_edges:
+            weights = replace(weights, program=weights.program.with_edges)
+        return (weights.second_tier if tier == WIDE else weights.first_tier)(target, after)
 
 
 class Summation:

@@ -52,7 +52,7 @@ class Weights:
     def first_tier(self, target: Target, after: int = 0) -> Code:
         """The float64 kernel, for ordinary rows.
 
-        Given that one's address, it is the kernel for any rows, which runs if that is in doubt.
+        Given another's address, it is a kernel for any rows, which runs if that one is in doubt.
         """
         roots = self.program.attempts[0] if after else shortened(self.program.attempts[0])
         started(code := _code_for(roots, target), after)
@@ -93,9 +93,16 @@ class Weights:
         code.leave(code.constant(0, "i1"))
         return code.close()
 
-    def second_tier(self, target: Target) -> Code:
-        """The double-double kernel."""
+    def second_tier(self, target: Target, after: int = 0) -> Code:
+        """The double-double kernel. Given another's address, it runs only if that one fails."""
         code = UnstagedCode(target, *_SIGNATURE)
+        if after:
+            marks, count = code.parameters[3], len(self.program.roots)
+            before = marks.load("i64", count)
+            code.call(after, "i1", *code.parameters)
+            with code.when(~marks.load("i64", count).ne(before).any()):
+                code.leave(code.constant(0, "i1"))
+            marks.store(before)
         size = Value(code, "i64", 1, "%size")
         workspace = call_api(code, "PyMem_RawMalloc", "ptr", size)
         arithmetic = Wide(code, workspace)

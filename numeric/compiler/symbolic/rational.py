@@ -19,6 +19,7 @@ from numeric.graph import (
     mul,
     node,
     rewrite,
+    walk,
 )
 
 MAX_FACTORED_TERMS = 200
@@ -60,16 +61,26 @@ def cancelled(roots: Sequence[Node]) -> list[Node]:
     `beside(x, *others)` is x, known only where the others are: so a pole is still noticed.
     """
     checks: dict[Node, None] = {}
+    seen: list[Node] = []
 
     def rule(x: Node) -> Node:
+        seen.append(x)
         while x.op == "mul" and (found := _cancel_once(x)):
             x, check = found
             checks[check] = None
         return x
 
     first, *rest = rewrite(roots, rule)
+    if _risks(seen) - _risks(walk([first, *rest, *checks])):
+        return list(roots)  # more has dropped out, as y does from y (a/a - 1), and it may be nan
     # An element in doubt is redone for all the formulas, so one of them can carry the checks.
     return [node("beside", first, *checks) if checks else first, *rest]
+
+
+def _risks(nodes: Iterable[Node]) -> set[Node]:
+    """The inputs, functions and reciprocals among some nodes, but for gammas."""
+    parts = (base_and_power(x) for x in nodes if x.op not in ("add", "mul", "const"))
+    return {x if n == 1 else 1 / x for x, n in parts if n <= 1 and x.op != "gamma"}
 
 
 def _cancel_once(x: Node) -> tuple[Node, Node] | None:
