@@ -97,6 +97,8 @@ def regression(name: str, term: sympy.Expr, by_hand: Any, data: dict, start: Any
     on_device = list(map(jax.numpy.asarray, columns))
     for label, at, options in [
         ("default", start, {}),
+        # Near 0 the Hessian is almost diagonal, so some of its entries take a second pass.
+        ("default, near 0", np.r_[start[:COVARIATES] / 10, start[COVARIATES:]], {}),
         ("`bounds=True`, at the optimum", optimum, {"bounds": True}),
         ("default, at the optimum", optimum, {}),
     ]:
