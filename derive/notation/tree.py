@@ -201,6 +201,8 @@ def remembered(question: Callable[[Node], Answer]) -> Callable[[Node], Answer]:
 def children(node: Node) -> list[Node]:
     """The parts directly inside a node, in reading order."""
     found: list[Node] = []
+    if isinstance(node, _LEAVES):
+        return found
     for value in vars(node).values():
         if isinstance(value, Node):
             found.append(value)

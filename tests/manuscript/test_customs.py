@@ -103,3 +103,14 @@ def test_a_sum_of_matrices_is_tested_on_three_terms(checked):
     assert (step.status, step.reason) == ("tested", "It holds for sums of three terms.")
     for slip in (r"\mathbf{y}_i \mathbf{x}_i^T", r"\mathbf{x}_i \mathbf{y}_1^T"):
         assert checked(text % slip)[0].status not in ("proved", "tested")
+
+
+def test_a_wrong_determinant_is_doubted_but_not_stacked_binomials(statuses):
+    assert statuses(rf"$$\left| {SQUARE} \right| = ad + bc$$") == ["doubtful"]
+    a, b, c = (rf"\begin{{pmatrix}} {x} \end{{pmatrix}}" for x in (r"n\\k", r"n\\k+1", r"n+1\\k+1"))
+    assert statuses(f"$$S = {a} + {b} = {c}$$") == ["skipped", "undecided"]
+
+
+def test_a_ragged_matrix_is_not_read(checked):
+    (step,) = checked(r"$$\begin{pmatrix} 1 & 2 \\ 3 \end{pmatrix}^T = 2$$")
+    assert step.reason.startswith("Not read")

@@ -15,7 +15,7 @@ from derive.notation.tex.shapes import all_names, free_names, map_operands, vari
 from derive.notation.tree import Node
 from derive.proof.algebra.linear import linear
 
-MAX_TRIALS = 40
+MAX_TRIALS = 32
 MAX_USED = 6
 MAX_KEPT = 3  # definitions of one quantity that are kept
 MAX_SIZE = 600  # symbols and numbers in a step once its definitions are put in
@@ -53,7 +53,8 @@ class Definition(NamedTuple):
 
     def put_in(self, node: Node) -> Node:
         """The tree with the value written for every mention of the quantity."""
-        if not (self.places or all_names(self.quantity) <= all_names(node)):
+        needed = tree.children(self.quantity)[0] if self.places else self.quantity
+        if not all_names(needed) <= all_names(node):
             return node
         if (value := self.value_at(node)) is not None:
             return value
@@ -157,9 +158,9 @@ class Glossary:
         older[:] = [d for d in older if d not in rivals[MAX_KEPT:]][: 10 * MAX_KEPT]
 
     def supersede(self, quantity: Node) -> None:
-        """Forget a quantity that is defined anew, by a formula that could not be read."""
+        """Doubt no step by a quantity that is defined anew, in a formula that could not be read."""
         older = self.entries.get(_key(quantity), [])
-        older[:] = [x for x in older if x.quantity != quantity]
+        older[:] = [x._replace(local=True) if x.quantity == quantity else x for x in older]
 
     def is_current(self, definition: Premise) -> bool:
         """Is it the last word on its quantity, and so firm enough to doubt a step by?"""

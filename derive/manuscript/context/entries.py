@@ -24,8 +24,12 @@ class _NotNumbers(Exception):
 
 def rules_of_entries(claim: WrittenClaim, matrices: Collection[str]) -> Iterator[Rewriting]:
     """The rewritings that take a claim of matrix algebra to one of numbers."""
-    if any(map(_is_matrix, claim.parts())):
-        yield Rewriting("the entries are numbers", partial(_as_number, matrices), is_last=False)
+    if written := [_rows(x) for x in claim.parts() if _is_matrix(x)]:
+        may_be_binomials = all((len(rows), len(rows[0])) == (2, 1) for rows in written)
+        rule = partial(_as_number, matrices)
+        yield Rewriting(
+            "the entries are numbers", rule, is_last=False, is_firm=not may_be_binomials
+        )
     spans = samples(claim)
     transposed = {tree.children(x)[0] for x in claim.parts() if _is_call(x, "transpose")}
     if vectors := sorted(x for x in spans if tree.Name(x) in transposed):

@@ -31,6 +31,8 @@ def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Ite
         yield "The laws or independence in the text were not used."
     if any(isinstance(x, tree.Call) and x.function.startswith("Phi") for x in parts):
         yield "That takes Phi as the standard normal distribution function."
+    if any(isinstance(x, tree.Call) and x.function == "Matrix" for x in parts):
+        yield "That takes each entry as a number, and not as a block."
     if setting.may_hold_matrices:
         yield "That takes as numbers some letters that are matrices elsewhere."
     if may_apply_an_operator(written):

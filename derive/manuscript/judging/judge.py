@@ -181,7 +181,7 @@ class Judge:
             return CONDITION
         # Taking x > 0 as obvious must not turn the condition x + y > 0 into a result.
         is_bound = claim.size < TINY and claim.defines or not all(map(quantities, claim.sides))
-        step = trial.exactly(claim, BRIEF) if is_bound else trial.prove(claim, 2 * BRIEF)
+        step = trial.exactly(claim, BRIEF / 2) if is_bound else trial.prove(claim, 2 * BRIEF)
         return step if step.status in (("proved",) if is_bound else HOLDS) else CONDITION
 
     def _equation(self, claims: list[WrittenClaim]) -> tuple[WrittenClaim, Step]:

@@ -152,15 +152,19 @@ class Trial:
         attempts = list(self._attempts(claim))
         if (verdict := self._with_sums_named(attempts[0], seconds / 8)) is not None:
             return as_step(verdict, self._presumed(attempts[0]))
-        if not _is_rational(attempts[0].linear) and (found := self._identity(attempts, seconds)):
+        is_rational = _is_rational(attempts[0].linear)
+        if not is_rational and (found := self._identity(attempts, seconds)):
             attempt, verdict = found
             if self._may_be_defined(attempt):
                 always = self._verify(attempt.linear, attempt.more, seconds / 20)
                 verdict = always if always.theorem else verdict
             return as_step(verdict, self._presumed(attempt))
         steps = []
+        only_to_test = not is_rational and claim.sign == "=" and seconds >= HASTY
         for attempt in attempts:
-            verdict = self._verify(attempt.linear, attempt.more, seconds / 2)
+            verdict = self._verify(
+                attempt.linear, attempt.more, seconds / (4 if only_to_test else 2)
+            )
             if verdict.status in HOLDS:
                 return as_step(verdict, self._presumed(attempt))
             steps.append(as_step(verdict))
@@ -263,6 +267,8 @@ class Trial:
                     verdict = verify_where_defined(relation(*attempt.linear), facts, seconds * 0.75)
                     if verdict.theorem:
                         return attempt, verdict
+                if budget.remaining() < 0.75 * seconds:
+                    break  # a narrower range seldom saves a proof that failed slowly
         return None
 
     def _verify(self, linear: WrittenClaim, more: Range, timeout: float = HASTY) -> Verdict:

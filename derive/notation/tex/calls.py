@@ -50,6 +50,8 @@ def named(parser: "Parser") -> Node:
         symbol = _with_increment(parser, read_symbol(parser))
     node = read_operator(parser, symbol) or as_printed(parser, symbol)
     node = node or known_function(parser, symbol, at)
+    if node is None and parser.context.opaque and _is_event(symbol.subscript):
+        node = _indicator(parser, symbol.stem, symbol.subscript)
     if node is None:
         symbol = _with_label(parser, symbol)
         node = _constant(parser, symbol) or _applied(parser, symbol, at)
@@ -121,8 +123,6 @@ def _is_at_a_number(parser: "Parser") -> bool:
 
 def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     """A symbol, or a function of the author's with its arguments."""
-    if parser.context.opaque and not _OF_AN_EVENT.isdisjoint(x.text for x in symbol.subscript):
-        return _indicator(parser, symbol.stem, symbol.subscript)
     head = _element(parser, symbol) or tree.Name(name_of(symbol, parser), at=at)
     name = head.text if isinstance(head, tree.Name) else symbol.stem
     if isinstance(head, tree.Name) and _is_power_of_a_call(parser, symbol, name):
@@ -150,6 +150,10 @@ def _applied(parser: "Parser", symbol: Symbol, at: int) -> Node:
     return tree.Apply(tree.Name(name), arguments, at=at)
 
 
+def _is_event(below: Tokens) -> bool:
+    return any(token.text in _OF_AN_EVENT for token in below)
+
+
 def _indicator(parser: "Parser", stem: str, below: Tokens) -> Node:
     r"""`I_{x \in A}` is some function of its event."""
     if parser.next.text in BRACKETS and parser.next.gap != APART:
@@ -164,7 +168,7 @@ def zeros_or_ones(parser: "Parser", number: tree.Number) -> Node:
     below = parser.argument()
     if number.digits == "0":
         return number
-    if not _OF_AN_EVENT.isdisjoint(token.text for token in below):
+    if _is_event(below):
         return _indicator(parser, "indicator", below)
     if not spelled(below).islower():
         raise parser.refuse(f"the subscript {spelled(below):.40} is not known notation")

@@ -20,7 +20,8 @@ def in_entries(parser: "Parser") -> Node:
     name, inside = parser.next.words, parser.next.inside
     rows = [split(row, "&") for row in split(inside[name == "array" :], r"\\") if row]
     is_bare = name in ("matrix", "array") and len(parser.tokens) > 1  # it may only align a formula
-    if parser.context.opaque and (is_bare or re.search(r"\\[vd]?dots", spelled(inside))):
+    is_whole = len(set(map(len, rows))) == 1 and not re.search(r"\\[vd]?dots", spelled(inside))
+    if parser.context.opaque and (is_bare or not is_whole):
         raise parser.refuse(MATRIX_ALGEBRA)
     parser.take()
     cells = tuple(tree.Items(tuple(map(parser.read, row))) for row in rows)
