@@ -19,7 +19,19 @@ def guarded(
     scalars = {*symbols} - {x.base.label for x in entries}
     needs = list(dict.fromkeys(_about_symbols(scalars, facts, conditions)))
     needs += [c for c in conditions if _is_bound_on_data(c, symbols)]
-    quantity = quantity.xreplace(entries)
+    # Max and Min refuse nan as an argument, so their entries are checked outside them.
+    extremes = {
+        f: _only_where(
+            f,
+            [
+                c
+                for x in sympy.ordered(f.free_symbols & entries.keys())
+                for c in _about_entry(x, facts)
+            ],
+        )
+        for f in quantity.atoms(held.Max, held.Min)
+    }
+    quantity = quantity.xreplace(entries | extremes)
     if quantity.is_Matrix:
         return quantity.applyfunc(lambda entry: _only_where(entry, needs))
     return _only_where(quantity, needs)
