@@ -101,7 +101,7 @@ class Emitter:
         if x.op != "select" or (x in self.values and not x.value):
             value, is_good = self.arithmetic.result(self(x), absolute)
             # A product that comes out as 0 may have underflowed, unless a factor is exactly 0.
-            for is_zero in self._zeros(x):
+            for is_zero in self._zeros(x) if isinstance(self(x), Ball) else ():
                 is_good |= is_zero & self.arithmetic.known(self(x))
             return value, is_good
 

@@ -138,8 +138,9 @@ class Value:
         return self.code.pure(kind, 1, f"bitcast {self} to {kind}")
 
     def unpacked(self) -> Value:
-        """A byte as a mask, one lane a bit."""
-        return self.code.pure("i1", LANES, f"bitcast {self} to {vector('i1', LANES)}")
+        """An integer as a mask, one lane a bit."""
+        width = int(self.kind[1:])
+        return self.code.pure("i1", width, f"bitcast {self} to {vector('i1', width)}")
 
     def any(self) -> Value:
         """Whether any lane of a mask is set."""

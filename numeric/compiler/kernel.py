@@ -6,6 +6,7 @@ and returns whether it set any. The last vector ends at `stop`, so it may overla
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -21,6 +22,7 @@ from numeric.compiler.float64.ball import Ball
 from numeric.compiler.float64.functions import Float64
 from numeric.compiler.ir import LANES, Code, Value, Variable
 from numeric.compiler.jit import Target
+from numeric.compiler.stages import can_stage, register_width
 from numeric.compiler.symbolic.edges import with_edges
 from numeric.compiler.symbolic.higher import without_higher_functions
 from numeric.compiler.symbolic.prepare import prepare, through_gammas
@@ -29,6 +31,7 @@ from numeric.compiler.symbolic.special import elementary, everywhere
 from numeric.graph import Node, always_read, node, rewrite, walk
 from numeric.rewriting.stable import real_or_unknown, stabilise, with_positive_bases
 
+MAX_NODES_DOUBLED = 120
 MAX_NODES_RETRIED = 300
 MAX_UNROLLED_OUTPUTS = 32
 MAX_NODES_WITH_EDGES = 4000
@@ -90,9 +93,9 @@ class Program:
         Given the address of another kernel, it runs that one and redoes only what that flags.
         """
         code = started(Code(target, *SIGNATURE), after)
-        width = LANES if any(kinds) else 1
-        arithmetic, columns = Float64(code, width), self.columns(code, has_outputs=False)
         roots = [root for attempt in self.attempts for root in attempt]
+        width = _width_for(roots, target) if any(kinds) else 1
+        arithmetic, columns = Float64(code, width), self.columns(code, has_outputs=False)
         levels = {x: int(kind != SCALAR) for x, kind in zip(self.inputs, kinds)}
         emit = Emitter(arithmetic, roots, levels)
         for x, kind, column in zip(self.inputs, kinds, columns):
@@ -121,7 +124,7 @@ class Program:
             code.leave(is_doubtful)
         else:
             emit.hoist(roots, 1)
-            code.leave(_over_vectors(code, body, bool(after)))
+            code.leave(_over_vectors(code, body, width, bool(after)))
         return code.close()
 
     def _first_good(self, emit: Emitter, attempts: list[list[Node]]) -> list[Value]:
@@ -217,19 +220,30 @@ def _count(arithmetic: Float64, n: Value) -> Ball:
     return arithmetic.count(to_double(n)).provided((n + most).at_most_unsigned(2 * most))
 
 
-def _over_vectors(code: Code, body: Callable[..., Value], is_retry: bool) -> Value:
+def _width_for(roots: Sequence[Node], target: Target) -> int:
+    """Two registers overlap their waits, but double the code. A long formula has enough to do."""
+    is_long = len(walk(roots)) > MAX_NODES_DOUBLED and can_stage(roots)
+    return register_width(target) if is_long else LANES
+
+
+def _over_vectors(code: Code, body: Callable[..., Value], width: int, is_retry: bool) -> Value:
     _, _, start, stop, flags = code.parameters
     seen, place = Variable(code.constant(0, "i8")), Variable(flags)
 
-    def record(doubtful: Value) -> None:
-        place.get().store(doubtful.packed())
-        seen.set(seen.get() | doubtful.packed())
+    def doubtful(at: Value, wanted: Value | None) -> Value:
+        if width == LANES:
+            return body(at, wanted and wanted.unpacked()).packed()
+        byte = Variable(code.constant(0, "i8"))
+        with code.count(0, LANES, width) as lane:
+            shift = lane.cast("trunc", "i8")
+            mask = wanted and (wanted >> shift).cast("trunc", f"i{width}").unpacked()
+            byte.set(byte.get() | body(at + lane, mask).packed().cast("zext", "i8") << shift)
+        return byte.get()
 
     with code.count(start, stop, LANES) as i:
-        if is_retry:
-            with code.when((flagged := place.get().load("i8")).ne(0)):
-                record(body(i.at_most(stop - LANES), flagged.unpacked()))
-        else:
-            record(body(i.at_most(stop - LANES)))
+        flagged = place.get().load("i8") if is_retry else None
+        with code.when(flagged.ne(0)) if flagged else nullcontext():
+            place.get().store(byte := doubtful(i.at_most(stop - LANES), flagged))
+            seen.set(seen.get() | byte)
         place.set(place.get().offset(1, "i8"))
     return seen.get().ne(0)

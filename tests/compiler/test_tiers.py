@@ -74,6 +74,23 @@ def test_a_root_less_its_value_at_zero_stays_in_the_first_tier(expr, run_tier):
     np.testing.assert_allclose(values, expected, rtol=1e-12)
 
 
+def test_a_product_with_a_zero_is_settled_by_each_tier(run_tier):
+    expr = x * sympy.sin(y) * sympy.Piecewise((exp(y), y > 1), (0, True))
+    for tier in (1, 2):
+        values, is_vouched = run_tier(tier, [x, y], expr, [[0.0, 2.0], [np.pi, 0.5]])
+        assert is_vouched.all() and not values.any()
+
+
+def test_a_long_formula_flags_the_right_lanes_of_narrow_vectors(run_tier):
+    expr = sum(sympy.Abs(x + k) for k in range(100)) - y
+    ys = np.where(np.arange(16) % 3, 0.0, 5000.0)
+    target = Target(host().triple, "generic")
+    values, is_vouched = run_tier(1, [x, y], expr, [np.full(16, 0.5), ys], target)
+
+    assert is_vouched.tolist() == (ys == 0).tolist()
+    assert (values[is_vouched] == 5000).all()
+
+
 MIXED = binomial(n + 40, n) * x**y * sympy.erfc(x) * log(1 + exp(-y)) + Sum(x**j, (j, 0, n))
 OLDER = {
     "avx2": Target(host().triple, "haswell", "+avx2,+fma"),
