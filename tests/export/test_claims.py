@@ -91,9 +91,10 @@ def test_the_formula_as_written_would_miss_the_claim(tmp_path):
 # Each with points at its mode and far in its tails, where it is narrowest.
 DENSITIES = [
     ("exp(-m)*m^k/k! ; m > 0, k nonnegative integer", [(1e14, 1e14 + 3e8), (0, 1e-50), (25, 20.5)]),
-    (
+    pytest.param(
         "b^a*x^(a-1)*exp(-b*x)/gamma(a) ; a > 0, b > 0, x > 0",
         [(9e7, 0.3, 3.01e8), (9e7, 0.3, 3e8), (1e-50, 2, 1e-60)],
+        marks=pytest.mark.sweep,
     ),
     (
         "exp(-(log(x) - m)^2/(2*s^2))/(x*s*sqrt(2*pi)) ; x > 0, s > 0",

@@ -4,6 +4,7 @@ import runpy
 import shutil
 import subprocess
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -135,6 +136,22 @@ def test_numpy_broadcasts_guards_and_mends(tmp_path):
     assert np.array_equal(code["s"]([[2], [-1]], [3, 1e18]), [[14, np.nan], [np.nan] * 2], True)
     assert code["m"]([], 5).shape == (2, 2, 0)
     assert np.isnan(code["f"](-1, 2))
+
+
+@pytest.mark.parametrize("arrays", ["numpy", pytest.param("jax", marks=pytest.mark.sweep)])
+def test_each_element_takes_its_own_case(tmp_path, arrays, request):
+    if arrays == "jax":
+        request.getfixturevalue("jax")
+    f = exported("exp(-m)*m^k/k!", tmp_path, arrays, "m > 0, k nonnegative integer")["f"]
+
+    def poisson(k, m):
+        return float(mpmath.exp(-m) * mpmath.mpf(m) ** k / mpmath.factorial(k))
+
+    for counts in [0, 3], [50, 51], [0, 50, 200]:
+        expected = [[poisson(k, m) for k in counts] for m in (50, 2)]
+        assert np.allclose(f(counts, [[50], [2]]), expected, rtol=1e-11, atol=1e-290)
+    assert f(50, 50) == pytest.approx(poisson(50, 50), rel=1e-11)
+    assert np.isnan(f(0.5, 1))
 
 
 @pytest.mark.sweep
