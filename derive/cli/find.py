@@ -48,7 +48,8 @@ def run(options: Namespace) -> int:
         if law:
             print(f"\n    {options.formula.strip()} ~ {law}")
         is_leap = not result.is_identity or result.steps[-1].reason == ("closed form",)
-        if (steps := result.verdict.steps) and (law or is_leap) and not options.bare:
+        is_leap = is_leap or (law is not None and len(result.steps) == 1)
+        if (steps := result.verdict.steps) and is_leap and not options.bare:
             print("\nThe proof:", *(f"  {k}. {step}" for k, step in enumerate(steps, 1)), sep="\n")
     if result.verdict.status != "proved":
         print(f"\n{result.verdict}", file=sys.stderr)

@@ -320,7 +320,9 @@ def _has_means(line: Node) -> bool:
 def _is_as_good(line: Node, simplified: Node, facts: Assumptions) -> bool:
     """Has the line nothing left to cancel, and is the other form too little shorter for a step?"""
     text, value = plain(line), to_sympy(line)
-    is_tidy = not value.has(*BINDERS) and text == plain(textbook(value, facts))
+    if value.has(*BINDERS) or value.is_rational_function():  # the other form is factored
+        return False
+    is_tidy = text == plain(textbook(value, facts))
     return is_tidy and len(text) <= 1.25 * len(plain(simplified))
 
 

@@ -121,10 +121,22 @@ def _prior_first(result: LawDerivation, joint: Expr) -> Node:
     variable = result.model.space.variable(to_sympy(tree.children(result.start)[0]))
     if isinstance(variable, Ranged):
         prior = substitute(variable.law, {variable.letter: result.letter})
-        own, factors = ({*sympy.Mul.make_args(x)} for x in (prior, joint))
-        if prior != 1 and own < factors:
-            return tree.Mul((from_sympy(prior), from_sympy(sympy.Mul(*factors - own))))
+        constant, kernel = prior.as_independent(result.letter, as_Add=False)
+        own, factors = ({*sympy.Mul.make_args(x)} for x in (kernel, joint))
+        if own < factors:
+            likelihood = sympy.Mul(*factors - own) / constant
+            return tree.Mul((from_sympy(prior), from_sympy(likelihood)))
     return from_sympy(joint)
+
+
+def _forms(found: FoundLaw) -> list[tuple[str, Expr]]:
+    """The earlier forms of a density. A normal posterior has its square completed."""
+    forms, x = list(found.lines), found.letter
+    is_normal = found.named is not None and found.named.family.name == "Normal"
+    if is_normal and forms and _kernel(forms[-1][1], x) is not None:
+        bell = found.density.as_independent(x, as_Add=False)[1]
+        forms.append(("complete the square", bell / Integral(bell, (x, found.low, found.high))))
+    return forms
 
 
 def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
@@ -136,7 +148,7 @@ def _record(result: LawDerivation, found: FoundLaw, verdict: Verdict) -> None:
             substitute(form, {found.letter: result.letter}) if form.has(result.letter) else renamed
         )
 
-    for reason, form in ((reason, in_letter(form)) for reason, form in found.lines):
+    for reason, form in ((reason, in_letter(form)) for reason, form in _forms(found)):
         if (kernel := _kernel(form, result.letter)) is None:
             result.record(from_sympy(form), reason, verdict)
             continue

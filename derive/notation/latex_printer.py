@@ -6,6 +6,7 @@ from itertools import pairwise
 from sympy import Basic
 
 from derive.notation import tree
+from derive.notation.latex_names import CONSTANTS, ELEMENTARY, FENCES, MATRIX_PRODUCTS, NAMED
 from derive.notation.layout import from_sympy
 from derive.notation.letters import symbol, words
 from derive.notation.operators import OVER_RANGE
@@ -15,33 +16,6 @@ from derive.notation.tree import Node
 SIGNS = {"=": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 BRACKETS = {"(": ("(", ")"), "[": ("[", "]"), "{": (r"\{", r"\}")}
 
-_CONSTANTS = {
-    "pi": r"\pi",
-    "E": r"\mathrm{e}",
-    "I": r"\mathrm{i}",
-    "oo": r"\infty",
-    "EulerGamma": r"\gamma_{\mathrm{E}}",
-}
-_FENCES = {"Abs": (r"\lvert ", r"\rvert "), "floor": (r"\lfloor ", r"\rfloor ")}
-_FENCES["ceiling"] = (r"\lceil ", r"\rceil ")
-# `\log(x)^2` could be the log of a square, so a power of these is bracketed.
-_ELEMENTARY = {
-    **{name: "\\" + name for name in "log exp sin cos tan cot sec csc sinh cosh tanh coth".split()},
-    **{f"a{name}": rf"\arc{name}" for name in ("sin", "cos", "tan")},
-    "loggamma": r"\mathop{\mathrm{log\,\Gamma}}",
-}
-_NAMED = {"gamma": r"\Gamma", "beta": r"\mathrm{B}", "zeta": r"\zeta", "Max": r"\max"}
-_NAMED |= {
-    "Min": r"\min",
-    "lowergamma": r"\gamma",
-    "uppergamma": r"\Gamma",
-    "det": r"\det",
-    "Phi": r"\Phi",
-    "phi": r"\phi",
-    "Phi_inv": r"\Phi^{-1}",
-    **_ELEMENTARY,
-}
-_MATRIX_PRODUCTS = {"KroneckerProduct": r" \otimes ", "HadamardProduct": r" \odot "}
 _REACH_RIGHT = ("Sum", "Product", "Integral", "Limit", "Derivative", "Maximum", "Minimum")
 _ONE = tree.Number("1")
 _FROM_RIGHT = tree.Text("+")
@@ -92,7 +66,7 @@ class LatexPrinter(Printer):
                 return Binding.PRODUCT
             case tree.Call(name) if name in _REACH_RIGHT:
                 return Binding.PRODUCT
-            case tree.Call(name) if name in _ELEMENTARY:
+            case tree.Call(name) if name in ELEMENTARY:
                 return Binding.POWER
             case tree.Number(digits) if "e" in digits.lower():
                 return Binding.PRODUCT
@@ -100,7 +74,7 @@ class LatexPrinter(Printer):
                 return Binding.POWER
             case tree.Call("transpose" | "sqrt"):
                 return Binding.POWER
-            case tree.Call(name) if name in _MATRIX_PRODUCTS:
+            case tree.Call(name) if name in MATRIX_PRODUCTS:
                 return Binding.SUM
         return super().binding(node)
 
@@ -133,7 +107,7 @@ class LatexPrinter(Printer):
         return symbol(node.text)
 
     def Constant(self, node: tree.Constant) -> str:
-        return _CONSTANTS.get(node.text, rf"\mathrm{{{node.text}}}")
+        return CONSTANTS.get(node.text, rf"\mathrm{{{node.text}}}")
 
     def Text(self, node: tree.Text) -> str:
         return words(node.text)
@@ -236,11 +210,11 @@ class LatexPrinter(Printer):
 
     def Call(self, node: tree.Call) -> str:
         name, arguments = node.function, node.arguments
-        if name in _FENCES:
-            return self.fenced(self.listed(tuple(map(bare, arguments))), *_FENCES[name])
+        if name in FENCES:
+            return self.fenced(self.listed(tuple(map(bare, arguments))), *FENCES[name])
         if name in (*_REACH_RIGHT, "Subs", "Piecewise", "Matrix") and name not in OVER_RANGE:
             return getattr(self, name)(*arguments)
-        head = _NAMED.get(name) or self.upright("sgn" if name == "sign" else name)
+        head = NAMED.get(name) or self.upright("sgn" if name == "sign" else name)
         return self.customary(node) or head + self.arguments(arguments)
 
     def customary(self, node: tree.Call) -> str | None:
@@ -273,8 +247,8 @@ class LatexPrinter(Printer):
             case "MatrixElement", (matrix, *indices):
                 place = ",".join(map(self.small, indices))
                 return f"{self.fenced(self.show(bare(matrix)))}_{{{place}}}"
-            case name, factors if name in _MATRIX_PRODUCTS:
-                return _MATRIX_PRODUCTS[name].join(self.part(x, Binding.POWER) for x in factors)
+            case name, factors if name in MATRIX_PRODUCTS:
+                return MATRIX_PRODUCTS[name].join(self.part(x, Binding.POWER) for x in factors)
             case "factorial", (n,):
                 return self.part(n, Binding.ATOM) + "!"
             case "binomial", (n, k):

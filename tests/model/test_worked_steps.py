@@ -51,6 +51,7 @@ def reasons(result):
         ("Limit((1 + r/n)^n, n, oo)", "", ["take logarithms", "take the limit"], "exp(r)"),
         ("Limit((1 - cos(x))/x^2, x, 0)", "", ["L'Hôpital's rule"] * 2, "1/2"),
         ("Derivative(x/(1 + x), x)", "x > 0", ["quotient rule"], "1/(x + 1)^2"),
+        ("Pr(X > 3)", "X ~ Binomial(5, p)", ["write out the terms"], "p^4*(5 - 4*p)"),
         ("Var[2*X - Y]", "X, Y ~ Poisson(m)", ["independence"], "5*m"),
         ("Var[Y]", "N ~ Poisson(m), Y ~ Binomial(N, p)", ["the law of total variance"], "m*p"),
         (

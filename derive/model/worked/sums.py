@@ -14,11 +14,13 @@ from derive.model.worked.moves import (
     take_out_constants,
 )
 from derive.notation import from_sympy, plain, tree
+from derive.proof.claims.binders import substitute
 from derive.proof.kernel.sums import rules
 from derive.proof.search.tidying import tidy
 from numeric import held
 
 MAX_DEGREE = 3
+MAX_WRITTEN = 6  # terms
 MAX_REASON = 30  # characters
 
 
@@ -46,6 +48,14 @@ def _geometric(p: Problem) -> tuple[Expr, Expr, Expr]:
 
 def _power(base: Expr, x: Expr) -> Expr:
     return S.One if base == 1 else base**x
+
+
+def write_out(p: Problem) -> Worked | None:
+    """A sum of a few terms, one by one."""
+    if not (p.lo.is_Integer and p.hi.is_Integer and 0 <= p.hi - p.lo < MAX_WRITTEN):
+        return None
+    terms = (substitute(p.f, {p.x: S(k)}) for k in range(p.lo, p.hi + 1))
+    return Worked(("write out the terms",), [Summand(S.One, term) for term in terms])
 
 
 def collect_powers(p: Problem) -> Worked | None:
@@ -144,6 +154,7 @@ def finish(p: Problem) -> Worked | None:
 
 # In the order in which they are tried.
 MOVES: tuple[Move, ...] = (
+    write_out,
     collect_powers,
     falling_factorials,
     cancel_factorial,
