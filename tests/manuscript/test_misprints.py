@@ -61,6 +61,7 @@ def test_a_change_of_units_is_only_doubtful(statuses, text):
         r"$m = \sum_{j=1}^n \sum_{k=1}^N y_k$",
         r"$(F^{(1,0)})^{(1,0)} = F^{(2,0)}$",
         r"$X_t = a X_{t-1} + W_t = a^2 X_{t-2} + a W_{t-1} + W_t$",
+        r"$$\int_0^1 (ax^2 + b) dx = a/2 + b \\ a/3 + b = a/2 + b \\ a = 0$$",
         r"$P(P\mathbf{x}) = P\mathbf{x}$",
         r"$\sum_{k=1}^{K-2} t_k = -t_{K-1} - t_K$",
         r"Which of the following holds? $2^3 = 8$, or $2^3 = 9$",

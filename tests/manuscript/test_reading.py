@@ -250,3 +250,9 @@ def test_three_full_stops_are_dots_and_a_length_is_layout(statuses):
 )
 def test_a_letter_before_a_bracket_or_a_letter_need_not_multiply_it(statuses, text, status):
     assert statuses(text)[-1] == status
+
+
+def test_a_line_after_intertext_is_a_step_and_no_range(statuses):
+    text = r"\begin{align} 2x &= x + x \intertext{When it is squared,} (2x)^2 &= 4x^2 \end{align}"
+
+    assert statuses(text) == ["proved", "proved"]

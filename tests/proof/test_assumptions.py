@@ -4,7 +4,7 @@ import pytest
 import sympy
 from sympy import Rational, oo
 
-from derive import Assumptions, InputError
+from derive import Assumptions, InputError, verify
 from derive.notation import read, to_sympy
 
 a, b, k, n, p, q, x, N = sympy.symbols("a b k n p q x N")
@@ -116,3 +116,9 @@ def test_assumptions_survive_pickling_after_use():
     facts.sign(p)
 
     assert pickle.loads(pickle.dumps(facts)).sign(p * (p - 1)) == -1
+
+
+def test_an_assumption_may_divide_by_the_variable_of_its_limit():
+    verdict = verify("p + 1", "2", assume="Limit(1/(t + p), t, oo) = p", timeout=0.5)
+
+    assert verdict.status not in ("proved", "tested")  # p is 0

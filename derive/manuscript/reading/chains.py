@@ -15,6 +15,7 @@ from derive.manuscript.reading.pieces import (
     pieces,
     rows,
 )
+from derive.notation.tex.symbols import letters_in
 from derive.notation.tex.tokens import APART, Token, Tokens, flattened, spelled, split
 
 MAX_OPTIONS = 10  # formulas after a quiz question that may be its wrong answers
@@ -110,9 +111,10 @@ class Outline:
         self._chains += [WrittenChain(passage)] if passage.fault or passage.cells else []
         for number, row in enumerate(rows(passage.tokens)):
             self._read_row(passage, row, self._chains[first:], within=number > 0)
+        is_solved = _solves_for_a_symbol(self._chains[first:])
         for chain in self._chains[first:]:
             chain.lead_in = self._sentence
-            chain.posed |= self._posed
+            chain.posed |= self._posed or is_solved
             chain.special |= self._special
             chain.qualified |= id(passage) in self._quizzed
         assigns = [
@@ -166,6 +168,15 @@ def _quizzed(passages: list[Passage]) -> set[int]:
         if _QUIZ.search(first.before[-300:])
         for option in passages[k : k + MAX_OPTIONS]
     }
+
+
+def _solves_for_a_symbol(display: list[WrittenChain]) -> bool:
+    """Do three equations or more end in `a = ...`, where a is a symbol of the two before?"""
+    equations = [chain for chain in display if chain.signs]
+    if len(equations) < 3 or equations[-1].explains or not is_symbol(equations[-1].sides[0]):
+        return False
+    letter = letters_in(equations[-1].sides[0])[0]
+    return all(any(letter in letters_in(x) for x in chain.sides) for chain in equations[-3:-1])
 
 
 def _lead_in(passage: Passage, above: list[WrittenChain]) -> str:

@@ -76,6 +76,8 @@ class Piece:
         """After a chain, would it restrict the symbols rather than claim something?"""
         if not self.signs or self.tokens[0].text in STEP_SIGNS:
             return False
+        if any(token.text == r"\intertext" for token in self.lead):
+            return False  # its words lead to a new line, and do not restrict the one above
         if self.is_conditional or self.is_list:
             return True
         sides = split(self.tokens, *self.signs)

@@ -235,7 +235,8 @@ def _numerator(expr: Expr) -> Expr:
 def _gaps(condition: Basic) -> Iterator[Expr]:
     """Expressions at whose zeros a condition may change, the outermost first."""
     for gap in reversed(dict.fromkeys(switches(condition))):
-        if gap.free_symbols and not gap.has(sympy.oo, -sympy.oo):
+        is_unbound = gap.free_symbols <= condition.free_symbols
+        if gap.free_symbols and is_unbound and not gap.has(sympy.oo, -sympy.oo):
             yield gap if gap.is_polynomial() else _numerator(gap)
 
 
