@@ -13,8 +13,10 @@ from derive.model.families import NamedLaw
 from derive.model.finding import FoundLaw
 from derive.model.finding.found import Working
 from derive.model.forms import in_textbook_form
+from derive.model.implied_ranges import granted
 from derive.model.operators.bayes import found_law
 from derive.model.probability.variables import Ranged, lower_case
+from derive.model.scope import as_text
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name, names_in
@@ -59,7 +61,9 @@ def derive_law(
     if found.integer or not ranges:
         ranges.insert(0, f"{letter} {'integer' if found.integer else 'real'}")
     start = tree.Operator("Density", (z, from_sympy(letter)), given)
-    result = LawDerivation(model, name, start, ", ".join(filter(None, (assume, *ranges))))
+    # The ranges may name n or y, and a symbol that is named is granted nothing.
+    implied = granted(start, model.space, model.assuming(assume))
+    result = LawDerivation(model, name, start, as_text([assume, *implied, *ranges]))
     result.law, result.letter = found.named, letter
     result.support = release(found.low), release(found.high)
     _record(result, found, unfolding.qualified(found.verdict))

@@ -117,6 +117,19 @@ def test_the_delta_method_keeps_the_factors_of_a_product_apart():
 
 def test_a_posterior_may_start_at_the_largest_observation():
     model = Model("Range", "T ~ Pareto(shape=2, scale=1), Y[i] ~ Uniform(0, T)")
-    law = model.law("posterior", "T | All(Y[i] = y[i], (i, 1, 2))", at="t")
+    law = model.law("posterior", "T | All(Y[i] = y[i], (i, 1, n))", at="t")
 
-    assert law.verdict.status == "proved" and str(law.law).startswith("Pareto(shape=4")
+    assert law.verdict.status == "proved" and str(law.law).startswith("Pareto(shape=n + 2")
+
+
+def test_data_are_checked_under_a_maximum_too():
+    larger = Model("Data", "x[i] > 0").derive("larger", "Max(x[1], x[2])").function
+
+    assert larger([1, 2]) == 2 and math.isnan(larger([-1, 2]))
+
+
+def test_a_posterior_is_nan_at_a_count_that_is_not_whole():
+    model = Model("Thinning", "N ~ Geometric(1/2, start=0), Y ~ Binomial(N, 1/2)")
+    pmf = model.law("posterior", "N | Y = y", at="k").function
+
+    assert pmf(k=2, y=1) == pytest.approx(9 / 32) and math.isnan(pmf(k=2, y=1.5))
