@@ -31,6 +31,7 @@ from numeric.export.reaches import (
     Reach,
     generous,
     least_scales,
+    moderate_scales,
     shapes_in,
 )
 from numeric.export.rounding import estimated_error, jumps_by_rounding
@@ -106,6 +107,8 @@ class _Choice(Verifier):
                 return method
         elif self.has_loop:
             reaches = [Reach(MAX_LOOP, USUAL.smallest), *reaches]
+        if not self.has_loop and (last := moderate_scales(self.written, self.domain)).narrower:
+            reaches.append(last)
         root = improved(self.plain, trial, self.rounds)
         for method in self._attempts(root, reaches, has_last_resort):
             if method and method.reach == USUAL and self.is_alone:
@@ -173,7 +176,9 @@ class _Choice(Verifier):
 
     def _at_reach(self, method: Method, reach: Reach) -> Method | None:
         if method.error:
-            is_sampled_densely = len(self.domain.names) == 1 or reach.smallest
+            # Wide numbers cannot multiply exp(1e20) by exp(-1e30), and samples seldom show it.
+            is_steep = any(x.op in ("exp", "pow", "sinh", "cosh") for x in walk([self.written]))
+            is_sampled_densely = len(self.domain.names) == 1 or (reach.smallest and not is_steep)
             return self._checked(method.root, reach, False) if is_sampled_densely else None
         if wider := self._unchecked(method.root, reach):
             return wider

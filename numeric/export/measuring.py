@@ -25,7 +25,9 @@ from numeric.export.domain import Domain, Point, entries, for_all
 from numeric.export.forms import graph_of, portable
 from numeric.export.running import Function, as_function, result_at
 from numeric.export.sampling import DomainSampler
-from numeric.graph import Node
+from numeric.graph import LOOPS, Node, call, rewrite, walk
+from numeric.rewriting.expressions import to_expression
+from numeric.rewriting.stable import stabilise
 
 MAX_ERROR = 1e-10  # measured. What the header claims is ten times what was seen.
 MAX_EXCUSED = 1e-13  # an absolute error. That of a logarithm may be MAX_ERROR.
@@ -102,6 +104,8 @@ class Trial:
             is_spent = self._spent > WORK and len(self._values) > MIN_POINTS
             value = self._reference.rounded(*point.values(), work=WORK / (500 if is_spent else 3))
             self._spent += value.work
+            if value.status == "unknown" and self._by_tails:
+                value = self._by_tails.rounded(*point.values(), work=WORK / 500)
             x = float(value) if value.status == "number" else None
             if x is not None and not math.isnan(x) and not self._has_real_steps(point):
                 x = None
@@ -109,6 +113,18 @@ class Trial:
                 self._unknown.add(key)
             self._values[key] = x
         return self._values[key]
+
+    @cached_property
+    def _by_tails(self) -> Evaluator | None:
+        """The formula with erfc for 1 - erf, which at 1e4 would take a hundred million bits."""
+        written = self._written
+        (stable,) = stabilise([written])
+        tails = [{x for x in walk([y]) if x.op == "erfc"} for y in (written, stable)]
+        if tails[1] <= tails[0] or any(x.op in ("helper", *LOOPS) for x in walk([stable])):
+            return None
+        return Evaluator(
+            to_expression(rewrite([stable], _without_complements)[0]), self.domain.names
+        )
 
     def _has_real_steps(self, point: Point) -> bool:
         return not self._steps or self._steps.holds(*point.values(), work=WORK / 500) is not False
@@ -254,6 +270,13 @@ def _top_and_spread(ranked: list[tuple[float, Point]]) -> list[Point]:
     """The most doubtful points, and some of every rank: the top ones may be false alarms."""
     others = [point for height, point in ranked[20:] if height > MIN_DOUBT]
     return [point for _, point in ranked[:20]] + others[:: len(others) // 40 + 1]
+
+
+def _without_complements(x: Node) -> Node | None:
+    """log1p and expm1 written out, since the reference evaluator lacks them."""
+    if x.op == "log1p":
+        return call("log", 1 + x.args[0])
+    return call("exp", x.args[0]) - 1 if x.op == "expm1" else None
 
 
 def _each_scaled(x: Any, factor: Fraction) -> Iterator[Any]:

@@ -68,3 +68,11 @@ def least_scales(root: Node, domain: Domain) -> tuple[tuple[str, float, float], 
             if n < 0 and base.op == "input" and domain.range_of(base.value).low == 0:
                 scales.append((base.value, math.inf, 10.0 ** round(MIN_LOG_SCALE * degree / -n)))
     return tuple(scales)
+
+
+def moderate_scales(root: Node, domain: Domain) -> Reach:
+    """The last reach to try: with s from 1e-4, wide numbers can hold exp(-(x - m)^2/s^2)."""
+    exponents = walk(x.args[0] for x in walk([root]) if x.op == "exp")
+    divisors = {base.value for base, n in map(base_and_power, exponents) if n < 0}
+    names = (name for name, r in domain.ranges.items() if name in divisors and r.low == 0)
+    return Reach(1e4, 1e-15, tuple((name, math.inf, 10.0**MIN_LOG_SCALE) for name in names))

@@ -123,3 +123,10 @@ def test_a_density_is_short_plain_code_that_keeps_its_claim(line, points, tmp_pa
     assert len(text.splitlines()) < 80
     for point in points:
         assert function(*point) == pytest.approx(exact_value(exact, point, 120), rel=rtol, abs=0)
+
+
+@pytest.mark.sweep
+def test_the_claim_holds_where_one_less_phi_is_too_small_to_subtract(tmp_path):
+    derive.export("phi(x)/(1 - Phi(x))", path := tmp_path / "mills.py")
+
+    assert runpy.run_path(str(path))["mills"](1e4) == pytest.approx(1e4 + 1e-4, rel=1e-9)
