@@ -47,7 +47,7 @@ _SIGNS = {**SIGNS, r"\approx": APPROXIMATE, r"\propto": PROPORTIONAL}
 _IN_LAW = re.compile(r"d|D|L|law|dist|distr|distribution|p|P")
 _BY_DEFINITION = re.compile(r"[Dd]ef|df|Delta|triangle")
 _POSED = re.compile(r"[?!]|set")
-_GIVES_A_REASON = re.compile(r"\b(by|from|using|since|because|assum\w+|independen\w+)\b", re.I)
+_GIVES_A_REASON = re.compile(r"\b(by|from|using|since|because|assum\w+|independen\w+)\b|=", re.I)
 
 Progress = Callable[[Sequence[WrittenChain]], Iterable[WrittenChain]]
 

@@ -62,6 +62,7 @@ def test_a_change_of_units_is_only_doubtful(statuses, text):
         r"$(F^{(1,0)})^{(1,0)} = F^{(2,0)}$",
         r"$X_t = a X_{t-1} + W_t = a^2 X_{t-2} + a W_{t-1} + W_t$",
         r"$$\int_0^1 (ax^2 + b) dx = a/2 + b \\ a/3 + b = a/2 + b \\ a = 0$$",
+        r"$g(x) = 1/e^x$ fails. Try $g(x) = 1/e^{x/2} = e^{-x/2}$",
         r"$P(P\mathbf{x}) = P\mathbf{x}$",
         r"$\sum_{k=1}^{K-2} t_k = -t_{K-1} - t_K$",
         r"Which of the following holds? $2^3 = 8$, or $2^3 = 9$",
@@ -69,6 +70,12 @@ def test_a_change_of_units_is_only_doubtful(statuses, text):
 )
 def test_true_lines_of_the_kinds_that_books_have_raise_no_alarm(statuses, text):
     assert FAILS.isdisjoint(statuses(text))
+
+
+def test_a_remark_that_gives_a_value_may_account_for_a_step(statuses):
+    text = r"\begin{align} s &= \frac{(a/h)^2}{b/h} \\ &= a^2/b & \text{so $h=1$} \end{align}"
+
+    assert "refuted" not in statuses(text)
 
 
 def test_a_limit_of_an_unknown_function_says_that_it_presumes_smoothness(checked):

@@ -68,7 +68,7 @@ class Evidence(NamedTuple):
 
 def evidence(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Evidence | None:
     """Why the step was meant as an identity, once these definitions are put in."""
-    if _has_an_alibi(expansion, setting):
+    if _has_an_alibi(expansion, setting) or _redefines_a_function(written, expansion):
         return None
     claim = expansion.claim
     cites = any(definition.line for definition in expansion.used)
@@ -123,6 +123,12 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
     if _lags(claim.left) != _lags(claim.right):
         return None  # a recursion may have been put in
     return Evidence("It continues a calculation, in the same symbols.", False)
+
+
+def _redefines_a_function(written: WrittenClaim, expansion: Expansion) -> bool:
+    """Is it `g(x) = ...`, which fails only by an earlier `g(x) = ...`?"""
+    earlier = (x.quantity for x in expansion.used if isinstance(x, Definition) and x.places)
+    return isinstance(written.left, tree.Apply) and written.left in earlier
 
 
 def _lags(side: Node) -> set[Node]:
