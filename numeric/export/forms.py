@@ -31,6 +31,7 @@ from numeric.graph import (
     terms,
     walk,
 )
+from numeric.rewriting.expressions import distributed
 from numeric.rewriting.moves import log_sum_exp
 from numeric.rewriting.stable import in_log_space, stabilise, with_positive_bases
 
@@ -192,7 +193,9 @@ def _portable(x: Node) -> Node | None:
     if x.op == "hyper" and (shape := (x.value, len(x.args))) in _HYPERGEOMETRIC:
         return _HYPERGEOMETRIC[shape](*x.args)
     if x.op == "erfcinv":
-        return helpers.inverse_erfc(*x.args)
+        other_tail = distributed(2 - x.args[0])  # Phi_inv(1 - p) is -Phi_inv(p)
+        is_upper = other_tail.op != "add"
+        return -helpers.inverse_erfc(other_tail) if is_upper else helpers.inverse_erfc(*x.args)
     if x.op == "erfinv":
         return helpers.inverse_erf(*x.args)
     if x.op in ("hyper", "lambertw"):

@@ -22,7 +22,7 @@ from numeric.graph import (
     mul,
     terms,
 )
-from numeric.rewriting.expressions import factored
+from numeric.rewriting.expressions import distributed, factored
 from numeric.rewriting.stable import logarithm
 
 
@@ -38,7 +38,7 @@ def saddle_point_form(x: Node) -> Node | None:
     for base, exponent in exponents.items():
         for i, n in enumerate(_multiples(exponent, shapes)):
             rates[i] *= base**n
-            exponents[base] = _expanded(exponents[base] - n * (shapes[i] - 1))
+            exponents[base] = distributed(exponents[base] - n * (shapes[i] - 1))
     left = [exponent * logarithm(base) for base, exponent in exponents.items()]
     if not tops:
         is_balanced = all(-rate in terms(rest) for rate in rates)
@@ -51,7 +51,7 @@ def saddle_point_form(x: Node) -> Node | None:
     if excess is not ZERO and factored(excess) is not ZERO:
         return None
     parts = (log_gamma_density(z, total * rate) for z, rate in zip(shapes, rates))
-    spare = _expanded(total - 1 - add(*shapes) + len(shapes)) * logarithm(total)
+    spare = distributed(total - 1 - add(*shapes) + len(shapes)) * logarithm(total)
     return add(rest, *left, spare, *parts, -log_gamma_density(total, total))
 
 
@@ -74,13 +74,7 @@ def _logarithms(x: Node) -> tuple[dict[Node, Node], Node]:
 
 
 def _weights(x: Node) -> dict[Node, Expr]:
-    return {unit: weight for weight, unit in map(coefficient, terms(_expanded(x)))}
-
-
-def _expanded(x: Node) -> Node:
-    """A sum with constant factors taken into its brackets."""
-    pairs = map(coefficient, terms(x))
-    return add(*(w * _expanded(y) if y.op == "add" else w * y for w, u in pairs for y in terms(u)))
+    return {unit: weight for weight, unit in map(coefficient, terms(distributed(x)))}
 
 
 def _multiples(exponent: Node, shapes: list[Node]) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr, S
 
-from numeric.graph import Node, add, as_node, mul, walk
+from numeric.graph import Node, add, as_node, coefficient, mul, terms, walk
 
 MAX_FACTORED = 60  # nodes
 MAX_DEGREE = 8
@@ -46,6 +46,14 @@ def to_expression(root: Node) -> Basic:
         else:
             found[x] = (functions.get(x.op) or getattr(sympy, x.op))(*args, evaluate=False)
     return found[root]
+
+
+def distributed(x: Node) -> Node:
+    """A sum with constant factors taken into its brackets."""
+    pairs = map(coefficient, terms(x))
+    return add(
+        *(w * distributed(y) if y.op == "add" else w * y for w, u in pairs for y in terms(u))
+    )
 
 
 def factored(x: Node) -> Node | None:
