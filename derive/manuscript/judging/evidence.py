@@ -126,9 +126,10 @@ def weak_evidence(written: WrittenClaim, expansion: Expansion, setting: Setting)
 
 
 def _redefines_a_function(written: WrittenClaim, expansion: Expansion) -> bool:
-    """Is it `g(x) = ...`, which fails only by an earlier `g(x) = ...`?"""
+    """Is it `g(x) = ...`, which fails only by an earlier `g(x) = ...`? `g'(x)` is derived."""
     earlier = (x.quantity for x in expansion.used if isinstance(x, Definition) and x.places)
-    return isinstance(written.left, tree.Apply) and written.left in earlier
+    left = written.left
+    return isinstance(left, tree.Apply) and "prime" not in left.function.text and left in earlier
 
 
 def _lags(side: Node) -> set[Node]:
