@@ -47,6 +47,8 @@ class Chain(Displayed):
         self.ranges = self.facts.relations[len(model.assuming(assume).relations) :]
         model.in_use |= model.symbols_in(start)
         self.steps: list[DerivedLine] = []
+        # Conditions that the prose has stated. A whole document does not repeat them here.
+        self.understood: frozenset[str] = frozenset()
         self._cache: dict[str, Any] = {}
 
     @property

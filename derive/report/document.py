@@ -73,7 +73,7 @@ def document(subject: Model | Chain, at: Mapping[str, Formula], bare: bool = Fal
     for item in model.items if subject is model else results:
         match item:
             case Chain():
-                rows = list(_rows(item, bare))
+                rows = list(_rows(item, bare, item.understood if subject is model else frozenset()))
                 if item.name in referred:
                     rows[-1] = _named(rows[-1], item.name)
                 if kernels := sum(row.sign == "∝" for row in rows[:-1]):
@@ -142,13 +142,13 @@ def _listed(lead: str, items: list[Prose], between: str = ", ") -> Prose:
     return tuple(part for i, item in enumerate(items) for part in (between if i else lead, *item))
 
 
-def _rows(chain: Chain, bare: bool) -> Iterator[Row]:
-    given = [*clauses(chain.assume), *map(plain, chain.ranges)]
+def _rows(chain: Chain, bare: bool, understood: frozenset[str]) -> Iterator[Row]:
+    given = [x for x in (*clauses(chain.assume), *map(plain, chain.ranges)) if x not in understood]
     if isinstance(chain, Equations) or not chain.steps:
         ranges = _listed("for ", worded(chain.model, given))
         yield from _one_by_one(Row(None, "", chain.start, ranges))
         given = []
-    seen: set[str] = set()
+    seen = set(understood)
     for i, step in enumerate(chain.steps):
         left = chain.start if i == 0 and not isinstance(chain, Equations) else None
         given += [c for c in step.verdict.conditions if c not in seen]
