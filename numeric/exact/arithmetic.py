@@ -114,7 +114,10 @@ def integer(x: Number) -> int | None:
 def require_moderate(limit: float, *numbers: Number) -> None:
     """Refuse numbers with which one call of Arb, which cannot be interrupted, might never end."""
     if not all(magnitude(x) <= limit for x in numbers):
-        raise Unknown("an argument of a special function is too large")
+        is_certain = any(ball(x).abs_lower() > limit for x in numbers)
+        raise (Unknown if is_certain else Imprecise)(
+            "an argument of a special function is too large"
+        )
 
 
 def real(x: Number) -> Number:

@@ -11,7 +11,20 @@ from sympy import Expr
 from numeric import held
 from numeric.errors import NumericError
 from numeric.exact import limits, quadrature, series
-from numeric.exact.arithmetic import ONE, OO, ZERO, Infinity, Number, ball, fit, integer
+from numeric.exact.arithmetic import (
+    ONE,
+    OO,
+    ZERO,
+    Infinity,
+    Number,
+    ball,
+    difference,
+    fit,
+    integer,
+    narrow,
+    real,
+    sign,
+)
 from numeric.exact.body import Body
 from numeric.exact.bounds import limiting
 from numeric.exact.differentiation import by_differences, cuts_crossed, differentiate
@@ -114,11 +127,26 @@ def integral(expr: sympy.Integral, scope: Scope) -> Node:
     def run(frame: Frame) -> Number:
         with frame.precision(4 * frame.bits):  # the integrand may be singular at an end
             start, end = (node.run(frame) for node in ends)
-        return (limiting.integral if frame.proves else quadrature.integrate)(
-            frame, body, start, end
+        start, end = real(start), real(end)
+        if not (direction := sign(difference(end, start))):
+            return _over_a_point(frame, body, start)
+        upwards = limiting.integral if frame.proves else quadrature.integrate
+        return (
+            upwards(frame, body, start, end) if direction > 0 else -upwards(frame, body, end, start)
         )
 
     return _apart_if_mixed(expr, body, body.closed(run, ends), scope)
+
+
+def _over_a_point(frame: Frame, body: Body, x: Number) -> Number:
+    """0, if the integrand has a value at the point or, as 1/x has at 0, just beside it."""
+    step = fmpq(1, 1009)
+    places = [x.sign / step] if isinstance(x, Infinity) else [x, x + step**4, x - step**4]
+    for place in places:
+        with suppress(Undefined, Diverges, Imprecise):
+            if not isinstance(narrow(body(frame, place)), Infinity):
+                return ZERO
+    raise Unknown("an integrand has no value on a range of zero width")
 
 
 def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:

@@ -24,8 +24,10 @@ class Body:
     """A function of one bound variable."""
 
     def __init__(self, expr: Expr, variable: Symbol, outer: Scope) -> None:
-        self.expr, self.variable = expr, variable
-        self.name = name_of(variable)
+        self.variable, self.name = variable, name_of(variable)
+        # Symbols match by name here, but SymPy's diff tells them apart by their assumptions.
+        twins = (x for x in expr.free_symbols - {variable} if name_of(x) == self.name)
+        self.expr = expr = expr.xreplace(dict.fromkeys(twins, variable))
         self.scope = outer.binding(variable)
         self.node = self.scope.node(expr)
         self.cost = self.node.cost + 2

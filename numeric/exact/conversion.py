@@ -16,7 +16,7 @@ from numeric.exact.failures import Undefined
 def from_python(x: Any) -> Number:
     """The exact value of a number of any usual type."""
     if isinstance(x, float):
-        return fmpq(*x.as_integer_ratio()) if math.isfinite(x) else _not_finite(x)
+        return _from_ratio(x)
     if isinstance(x, int | fmpz | fmpq):
         return fmpq(x)
     if isinstance(x, arb | acb):
@@ -28,10 +28,18 @@ def from_python(x: Any) -> Number:
     if hasattr(x, "_mpf_") or hasattr(x, "_mpc_"):
         return from_mpmath(x)
     if hasattr(x, "as_integer_ratio"):
-        return fmpq(*x.as_integer_ratio()) if math.isfinite(x) else _not_finite(float(x))
+        return _from_ratio(x)
     if isinstance(x, numbers.Complex):
         return narrow(acb(ball(from_python(x.real)), ball(from_python(x.imag))))
     raise NumericError(f"{x!r} is not a number.")
+
+
+def _from_ratio(x: Any) -> Number:
+    """A floating-point number. A Decimal or a long double may be finite beyond any double."""
+    try:
+        return fmpq(*x.as_integer_ratio())
+    except (OverflowError, ValueError):
+        return _not_finite(float(x))
 
 
 def _not_finite(x: float) -> Number:

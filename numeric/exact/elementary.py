@@ -37,10 +37,8 @@ def arb_method(name: str, x: Number, *parameters: Number) -> Number:
     balls = [ball(narrow(number)) for number in (x, *parameters)]
     if hasattr(arb, name) and all(type(number) is arb for number in balls):
         result = getattr(arb, name)(*balls)
-        if result.is_finite():
-            return result
-    if not hasattr(acb, name):
-        raise Undefined(f"{name} is outside its domain")
+        if result.is_finite() or not hasattr(acb, name):
+            return narrow(result)
     return narrow(getattr(acb, name)(*map(acb, balls)))
 
 
@@ -75,6 +73,17 @@ def _odd(method: str, limit: Number = None, at: Number = OO) -> Analytic:
     return Analytic(method, {ZERO: ZERO, at: limit, -at: opposite})
 
 
+def _between(low: Number, high: Number, f: Analytic) -> Function:
+    """A function that has values only on a real interval."""
+
+    def apply(frame: Frame, x: Number) -> Number:
+        if sign(x - low) < 0 or sign(high - x) < 0:
+            raise Undefined(f"{f.method} is outside its domain")
+        return f(frame, real(x))
+
+    return apply
+
+
 exp = Analytic("exp", {ZERO: ONE, OO: OO, -OO: ZERO})
 log = Analytic("log", {ONE: ZERO, ZERO: -OO, OO: OO})
 sin, cos = _odd("sin"), Analytic("cos", {ZERO: ONE})
@@ -83,7 +92,7 @@ tan, tanh = _odd("tan"), _odd("tanh", ONE)
 asin, acos, atan = _odd("asin"), Analytic("acos", {ONE: ZERO}), _odd("atan", _half_pi)
 asinh, atanh = _odd("asinh", OO), _odd("atanh", OO, at=ONE)
 acosh = Analytic("acosh", {ONE: ZERO, OO: OO})
-erf, erfinv = _odd("erf", ONE), _odd("erfinv", OO, at=ONE)
+erf, erfinv = _odd("erf", ONE), _between(-ONE, ONE, _odd("erfinv", OO, at=ONE))
 li = Analytic("li", {ZERO: ZERO, ONE: -OO, OO: OO})
 _plain_erfc = Analytic("erfc", {ZERO: ONE, OO: ZERO, -OO: fmpq(2)})
 
@@ -204,7 +213,7 @@ ELEMENTARY: dict[str, Function] = {
     "erfi": _odd("erfi", OO),
     "erfinv": erfinv,
     "erfc": _erfc,
-    "erfcinv": Analytic("erfcinv", {ZERO: OO, ONE: ZERO, fmpq(2): -OO}),
+    "erfcinv": _between(ZERO, fmpq(2), Analytic("erfcinv", {ZERO: OO, ONE: ZERO, fmpq(2): -OO})),
     "Si": _odd("si", _half_pi),
     "Shi": _odd("shi", OO),
     "Ci": Analytic("ci", {ZERO: -OO, OO: ZERO}),

@@ -43,14 +43,19 @@ def _gammas(f: Expr) -> Iterator[tuple[Expr, int]]:
         yield from ((f.args[0], 1), (f.args[1], 1), (f.args[0] + f.args[1], -1))
 
 
+def _step(body: Body, x: Expr) -> Expr:
+    """x(k + 1) - x(k) if x is linear, else nan. A constant slope is not enough: x may jump."""
+    return x.diff(body.variable) if degree(x, body.name) <= 1 else sympy.nan
+
+
 @lru_cache(maxsize=256)
 def _split(body: Body) -> _Term:
     core, rest, ratio, positive = [], [], [], []
     for factor in sympy.Mul.make_args(body.expr):
         base, power = factor.as_base_exp()
-        gammas = [(x, n, x.diff(body.variable)) for x, n in _gammas(base)]
-        if not body.varies(base) and degree(power, body.name) <= 1:
-            ratio.append(base ** power.diff(body.variable))
+        gammas = [(x, n, _step(body, x)) for x, n in _gammas(base)]
+        if not body.varies(base) and (step := _step(body, power)) is not sympy.nan:
+            ratio.append(base**step)
         elif gammas and power.is_Integer and all(s.is_Integer and abs(s) < 9 for *_, s in gammas):
             ratio += [sympy.rf(x, step) ** (n * power) for x, n, step in gammas]
             positive += [x for x, *_ in gammas]

@@ -12,12 +12,9 @@ from numeric.exact.arithmetic import (
     Infinity,
     Number,
     ball,
-    difference,
     epsilon,
     magnitude,
     narrow,
-    real,
-    sign,
 )
 from numeric.exact.body import Body
 from numeric.exact.extrapolation import (
@@ -40,11 +37,7 @@ WAVES = (sympy.sin, sympy.cos, sympy.sinc, sympy.besselj, sympy.bessely)
 
 
 def integrate(frame: Frame, body: Body, start: Number, end: Number) -> Number:
-    """The integral of a body between two points of the extended real line."""
-    start, end = real(start), real(end)
-    direction = sign(difference(end, start))
-    if direction <= 0:
-        return -integrate(frame, body, end, start) if direction else ZERO
+    """The integral of a body from one point of the extended real line up to another."""
     if (enclosure := _enclosure(frame, body, start, end)) is not None:
         return enclosure
     frame.rigorous = False

@@ -22,6 +22,7 @@ from numeric.exact.arithmetic import (
     magnitude,
     narrow,
     power,
+    radius,
     real,
     reciprocal,
     require_moderate,
@@ -33,6 +34,7 @@ from numeric.exact.conversion import from_mpmath, to_mpmath
 from numeric.exact.elementary import Function, arb_method, cos_pi
 from numeric.exact.failures import Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
+from numeric.exact.precision import working_precision
 
 MAX_ORDER = 10**4
 MAX_TERMS = 2**18
@@ -267,22 +269,27 @@ def _context() -> Any:
 
 
 def by_mpmath(name: str) -> Function:
-    """mpmath's function, with its error estimated from two precisions."""
+    """mpmath's function. Its error is estimated from a coarser value, at the edge of each ball."""
 
-    def convert(x: Any) -> Any:
+    def convert(x: Any, shift: int, bits: int) -> Any:
         if isinstance(x, Sequence):
-            return [*map(convert, x)]
+            return [convert(y, shift, bits) for y in x]
         require_moderate(1000, x)
-        return to_mpmath(x, _context())
+        if radius(x) > (1 + magnitude(x)) * epsilon(bits // 2):
+            raise Imprecise(f"an argument of {name} is not known closely enough")
+        with working_precision(2 * bits):
+            return to_mpmath(ball(x) + shift * radius(x), _context())
 
     def apply(frame: Frame, *numbers: Any) -> Number:
         frame.rigorous = False
         results = []
-        for bits in (frame.bits, frame.bits + 32):
+        for bits, shift in ((frame.bits, 1), (frame.bits + 32, 0)):
             frame.spend(20_000)
             _context().prec = bits
             try:
-                results.append(from_mpmath(getattr(_context(), name)(*map(convert, numbers))))
+                results.append(
+                    from_mpmath(getattr(_context(), name)(*convert(numbers, shift, bits)))
+                )
             except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence) as error:
                 raise Unknown(f"{name} could not be computed") from error
         coarse, fine = map(ball, results)

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from fractions import Fraction
 
 import flint
@@ -15,6 +16,7 @@ from sympy import Indexed, IndexedBase, Piecewise, Product, Rational, Sum, binom
 from sympy.codegen.cfunctions import hypot, log2, log10
 from sympy.codegen.numpy_nodes import logaddexp
 
+from derive import verify
 from numeric import NumericError, held
 from numeric.exact import Evaluator, evaluate
 from numeric.exact.functions import FUNCTIONS
@@ -234,3 +236,49 @@ def test_the_evaluator_does_not_import_numpy():
     script = "import sys, numeric.exact; sys.exit('numpy' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_long_sum_is_not_pruned_across_a_jump():
+    spike = Piecewise((0, k < 900), (400, k < 901), (0, True))
+    total = Sum(sympy.gamma(1 + spike) / 2**k, (k, 0, 99_999))
+    expected = Fraction(math.factorial(400), 2**900)
+    assert Evaluator(total / 10**500).double() == pytest.approx(float(expected / 10**500))
+    assert verify(f"{total} > 3").status != "refuted"
+
+
+def test_a_long_sum_matches_its_index_by_name():
+    twin = sympy.Symbol("k", positive=True)
+    total = Sum(900**twin / sympy.factorial(k), (k, 0, 5000))
+    assert Evaluator(total * exp(-900)).double() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("small", [1e-20, 1e-29, 1e-40])
+def test_mpmath_is_not_given_an_argument_that_has_cancelled(small):
+    series = sympy.hyper([1, 2, Rational(1, 3)], [3, 4], -2 * (exp(x) - 1) / x)
+    expected = mpmath.hyper([1, 2, mpmath.mpf(1) / 3], [3, 4], -2)
+    assert Evaluator(series, [x]).double(small) == pytest.approx(float(expected), rel=1e-14)
+
+
+def test_an_argument_just_inside_a_domain_has_a_value():
+    gap = Fraction(1, 10**60)
+    root = evaluate(sympy.erfinv(x), {x: 1 - gap})
+    assert float(mpmath.erfc(root.mpmath()) * 10**60) == pytest.approx(1)
+    assert evaluate(sympy.erfinv(x), {x: 1 + gap}).status == "undefined"
+
+
+def test_a_decimal_beyond_the_doubles_is_finite():
+    assert float(evaluate(log(x), {x: Decimal("1e400")})) == pytest.approx(400 * math.log(10))
+    assert evaluate(log(x), {x: Decimal("inf")}).status == "infinite"
+
+
+@pytest.mark.parametrize(
+    ("integral", "status"),
+    [
+        ("Integral(1/x, (x, 0, 0))", "proved"),
+        ("Integral(erfinv(x), (x, 5, 5))", "undecided"),
+        ("Integral(gamma(floor(x)), (x, -3, -3))", "undecided"),
+        ("Integral(Sum(x/k, (k, 1, oo)), (x, 1, 1))", "undecided"),
+    ],
+)
+def test_an_integral_of_zero_width_needs_an_integrand(integral, status):
+    assert verify(integral, "0").status == status

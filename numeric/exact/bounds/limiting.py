@@ -160,10 +160,7 @@ def series(frame: Frame, body: Body, first: int, step: int) -> Number:
 
 
 def integral(frame: Frame, body: Body, start: Number, end: Number) -> Number:
-    """The integral between two points of the extended line, cut where it may be singular."""
-    start, end = real(start), real(end)
-    if (direction := sign(difference(end, start))) <= 0:
-        return -integral(frame, body, end, start) if direction else ZERO
+    """The integral from one point up to another, cut where it may be singular."""
     if body.is_approximate:
         raise NoBound
     marks = {x for x in (ZERO, *simple_landmarks(frame, body)) if type(x) is fmpq}

@@ -79,12 +79,24 @@ def _oriented(f: Expr, x: Expr, lo: Expr, hi: Expr, facts: Assumptions) -> Evalu
         form = IntegrationRange(x, *((hi, lo) if sign < 0 else (lo, hi)), facts.assuming(condition))
         if sign:
             result = _finite_or_not(sign * f, form)
-        else:
-            result = Evaluation(S.Zero) if constants_defined(f, x, form.facts) else None
+        else:  # where the limits may also differ, those cases examine the integrand
+            is_defined = constants_defined(f, x, form.facts) and (
+                len(signs) > 1 or _has_value_near(f, form)
+            )
+            result = Evaluation(S.Zero) if is_defined else None
         if result is None:
             return None
         cases.append((result, condition))
     return by_cases(cases, facts)
+
+
+def _has_value_near(f: Expr, point: IntegrationRange) -> bool:
+    """Whether f has a value on a range of zero width or, as 1/x has at 0, on one side of it."""
+    x, a, facts = point.x, point.lo, point.facts
+    if is_infinite(a):
+        return prover.has_value(f, facts.assuming(x > 1 if a == S.Infinity else x < -1))
+    sides = (IntegrationRange(x, *ends, facts).inside for ends in ((a, a + 1), (a - 1, a)))
+    return any(prover.has_value(f, where) for where in (facts.assuming(sp.Eq(x, a)), *sides))
 
 
 def _finite_or_not(f: Expr, form: IntegrationRange) -> Evaluation | None:
