@@ -15,7 +15,7 @@ from derive.notation.tex.shapes import all_names, free_names, map_operands, vari
 from derive.notation.tree import Node
 from derive.proof.algebra.linear import linear
 
-MAX_TRIALS = 32
+MAX_TRIALS = 40
 MAX_USED = 6
 MAX_KEPT = 3  # definitions of one quantity that are kept
 MAX_SIZE = 600  # symbols and numbers in a step once its definitions are put in
