@@ -10,7 +10,7 @@ from derive.manuscript.judging.evidence import Setting, may_apply_an_operator
 from derive.manuscript.linear import has_unknown_range, is_moment, is_unknown
 from derive.notation import tree
 
-MAX_RATIO = 4  # of the sides of a lone sum that is refuted
+MAX_RATIO = 3  # of the sides of a lone numerical equation that is refuted
 _UNITS = (100, 1e3, 1e6, 1e9, 180 / math.pi)
 
 INFERRED_SHAPES = "The shapes were inferred, and the text may say more of its matrices."
@@ -44,12 +44,12 @@ def doubts(written: WrittenClaim, expansion: Expansion, setting: Setting) -> Ite
 
 
 def _may_mix_units(claim: WrittenClaim, setting: Setting) -> bool:
-    """Is a number in percent, thousands or degrees, or is a lone sum nowhere near its result?
+    """Is a number in percent, thousands or degrees, or are the sides of a lone equation far apart?
 
-    `3 * 20 = 1` may be minutes and hours, and `1 + 1 = 10` may be binary.
+    A slip mostly lands near the truth, and a misreading anywhere: `3 * 20 = 1` may be minutes and
+    hours, and `1 + 1 = 10` may be binary.
     """
     low, high = sorted(abs(setting.trial.screen(claim).values(side)[0]) for side in claim.sides)
     if any(math.isclose(low * factor, high, rel_tol=0.02) for factor in _UNITS):
         return True
-    is_arithmetic = not any(isinstance(x, tree.Call | tree.Pow) for x in claim.parts())
-    return setting.alone and is_arithmetic and high > MAX_RATIO * low
+    return setting.alone and high > MAX_RATIO * low * (1 + 1e-9)
