@@ -42,7 +42,10 @@ class Defined(sympy.Function):
         value = evaluate(self, {}, digits=digits)
         if value.status != "number":
             return None
-        real, imaginary = (_as_float(part, digits) for part in (value.ball.real, value.ball.imag))
+        z = value.mpmath()
+        real, imaginary = (
+            sympy.Float(part, digits) if part else S.Zero for part in (z.real, z.imag)
+        )
         return real + sympy.I * imaginary
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
@@ -56,13 +59,6 @@ class Defined(sympy.Function):
 
 
 _BASES = (sympy.erf, sympy.erfc, sympy.erfinv, sympy.erfcinv, sympy.exp, sympy.log)
-
-
-def _as_float(ball: Any, digits: int) -> Expr:
-    mantissa, exponent = map(int, ball.mid().man_exp())
-    return (
-        sympy.Float(mantissa, digits) * sympy.Float(2, digits) ** exponent if mantissa else S.Zero
-    )
 
 
 class Phi(Defined):

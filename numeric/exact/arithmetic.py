@@ -13,6 +13,8 @@ from numeric.exact.frame import Frame
 
 Number = Any
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
+# The signs of lhs - rhs at which a relation holds.
+SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 MUST_BE_REAL = "a number that has to be real is not"
 
 
@@ -109,6 +111,20 @@ def integer(x: Number) -> int | None:
     if type(x) is arb and x.is_integer() and exponent(x) < 2**16:
         return int(x.unique_fmpz())
     return None
+
+
+def is_pole(x: Number) -> bool:
+    """Whether x is 0, -1, -2, ..."""
+    n = integer(narrow(x))
+    return n is not None and n <= 0
+
+
+def natural(x: Number, limit: int) -> int:
+    """The number as an int, which has to be between 0 and a limit."""
+    n = integer(x)
+    if n is None or not 0 <= n <= limit:
+        raise Unknown(f"an argument is not a whole number up to {limit}")
+    return n
 
 
 def require_moderate(limit: float, *numbers: Number) -> None:

@@ -31,14 +31,14 @@ from numeric.exact.differentiation import by_differences, cuts_crossed, differen
 from numeric.exact.failures import Diverges, Exhausted, Imprecise, Undefined, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.long_sums import pruned_sum
-from numeric.exact.scope import Node, Scope
+from numeric.exact.scope import Computation, VariableScope
 
 EXACT_BITS = 3 * 10**7  # shared among the terms of a sum: the longer it is, the sooner it rounds
 MAX_COMPONENTS = 6
-LONG = 500  # terms
+MIN_PRUNED_TERMS = 500  # terms
 
 
-def _outermost(expr: Expr, scope: Scope) -> tuple[Body, list[Node]]:
+def _outermost(expr: Expr, scope: VariableScope) -> tuple[Body, list[Computation]]:
     """The body and the two ends of the last range of a sum, product or integral."""
     *inner, (variable, *ends) = expr.limits
     if len(ends) != 2:
@@ -64,7 +64,9 @@ def _accumulate(
     room = frame.room
     frame.room = max(min(room, EXACT_BITS // max(count, 1)), 8 * frame.bits)
     try:
-        is_long = combine is operator.add and count > LONG and frame.room == 8 * frame.bits
+        is_long = (
+            combine is operator.add and count > MIN_PRUNED_TERMS and frame.room == 8 * frame.bits
+        )
         if is_long and (total := pruned_sum(frame, body, first, last)) is not None:
             return total
         if count > 2**60 or frame.price(count * body.cost) > frame.work:
@@ -87,7 +89,7 @@ def _infinite_sum(frame: Frame, body: Body, first: int | Infinity, last: int | I
     return total(frame, body, 0, 1) + total(frame, body, -1, -1)
 
 
-def summation(expr: sympy.Sum, scope: Scope) -> Node:
+def summation(expr: sympy.Sum, scope: VariableScope) -> Computation:
     """A finite sum or a series. A sum with no terms is 0."""
     body, ends = _outermost(expr, scope)
 
@@ -102,7 +104,7 @@ def summation(expr: sympy.Sum, scope: Scope) -> Node:
     return _apart_if_mixed(expr, body, whole, scope) if is_series else whole
 
 
-def product(expr: sympy.Product, scope: Scope) -> Node:
+def product(expr: sympy.Product, scope: VariableScope) -> Computation:
     """A finite product, or an infinite one by the series of its logarithms."""
     body, ends = _outermost(expr, scope)
     if any(end.is_infinite for end in expr.limits[-1][1:]):
@@ -118,7 +120,7 @@ def product(expr: sympy.Product, scope: Scope) -> Node:
     return body.closed(run, ends)
 
 
-def integral(expr: sympy.Integral, scope: Scope) -> Node:
+def integral(expr: sympy.Integral, scope: VariableScope) -> Computation:
     """A definite integral along the real line."""
     body, ends = _outermost(expr, scope)
     if body.expr.has(sympy.DiracDelta):
@@ -149,7 +151,9 @@ def _over_a_point(frame: Frame, body: Body, x: Number) -> Number:
     raise Unknown("an integrand has no value on a range of zero width")
 
 
-def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
+def _apart_if_mixed(
+    expr: Expr, body: Body, whole: Computation, scope: VariableScope
+) -> Computation:
     """Take a mixture term by term, if each converges. A narrow peak hides beside a broad one."""
     if body.expr.has(sympy.Sum, sympy.Integral):
         return whole
@@ -169,14 +173,14 @@ def _apart_if_mixed(expr: Expr, body: Body, whole: Node, scope: Scope) -> Node:
         frame.diverged = diverged
         return whole.run(frame)
 
-    return Node.over([whole, *parts], run)
+    return Computation.over([whole, *parts], run)
 
 
 def _exponents(expr: Expr) -> list[Expr]:
     return [power.exp for power in expr.atoms(sympy.exp, sympy.Pow)]
 
 
-def substitution(expr: sympy.Subs, scope: Scope) -> Node:
+def substitution(expr: sympy.Subs, scope: VariableScope) -> Computation:
     """An expression at given values of some of its variables."""
     *inner, variable = expr.variables
     if not variable.is_Symbol or any(point.has(variable) for point in expr.point[:-1]):
@@ -186,7 +190,7 @@ def substitution(expr: sympy.Subs, scope: Scope) -> Node:
     return body.closed(lambda frame: body(frame, point.run(frame)), [point])
 
 
-def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
+def derivative(expr: sympy.Derivative, scope: VariableScope) -> Computation:
     """A derivative: by the rules where the function is analytic, else by differences."""
     *inner, (variable, order) = expr.variable_count
     by_rules = _differentiated(expr, scope)
@@ -216,13 +220,13 @@ def derivative(expr: sympy.Derivative, scope: Scope) -> Node:
     return body.closed(run, [point, count, *cuts, *([by_rules] if by_rules else [])])
 
 
-def _differentiated(expr: sympy.Derivative, scope: Scope) -> Node | None:
+def _differentiated(expr: sympy.Derivative, scope: VariableScope) -> Computation | None:
     with suppress(NumericError):
         return None if (result := differentiate(expr)) is None else scope.node(result)
     return None
 
 
-def limit(expr: sympy.Limit, scope: Scope) -> Node:
+def limit(expr: sympy.Limit, scope: VariableScope) -> Computation:
     """A limit from one side or from both."""
     function, variable, target, direction = expr.args
     body, point = Body(function, variable, scope), scope.node(target)

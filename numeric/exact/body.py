@@ -1,6 +1,7 @@
 """The expression under a sum, integral, derivative or limit, as a function of its variable."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import sympy
@@ -9,9 +10,9 @@ from sympy import Expr, Function, Integral, Limit, Product, Sum, Symbol, oo
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from numeric.exact.arithmetic import Number, ball, narrow
-from numeric.exact.failures import Exhausted, Imprecise, NoValue
+from numeric.exact.failures import Imprecise, NoValue
 from numeric.exact.frame import Closure, Frame
-from numeric.exact.scope import Node, Scope, name_of
+from numeric.exact.scope import Computation, VariableScope, name_of
 
 TAME = (
     *(sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.atan, sympy.tanh),
@@ -23,7 +24,7 @@ REMOTE = arb((1, 2**40))
 class Body:
     """A function of one bound variable."""
 
-    def __init__(self, expr: Expr, variable: Symbol, outer: Scope) -> None:
+    def __init__(self, expr: Expr, variable: Symbol, outer: VariableScope) -> None:
         self.variable, self.name = variable, name_of(variable)
         # Symbols match by name here, but SymPy's diff tells them apart by their assumptions.
         twins = (x for x in expr.free_symbols - {variable} if name_of(x) == self.name)
@@ -52,14 +53,12 @@ class Body:
         while bits < goal + extra:
             bits *= 2
         for _ in range(3):
-            try:
+            with suppress(Imprecise):
                 value = self._ball(frame, x, bits)
                 if value.rel_accuracy_bits() > goal - 24 or value.rad() <= error:
                     return value
                 if not frame.rigorous and self.is_approximate:
                     return value
-            except Imprecise:
-                pass
             bits *= 2
         return self._ball(frame, x, bits)
 
@@ -78,8 +77,6 @@ class Body:
             return None
         try:
             return narrow(ball(self(frame, x)))
-        except Exhausted:
-            raise
         except NoValue:
             return None
 
@@ -92,10 +89,10 @@ class Body:
         """Whether an expression depends on the variable."""
         return self.name in map(name_of, expr.free_symbols)
 
-    def closed(self, run: Closure, others: Sequence[Node] = ()) -> Node:
+    def closed(self, run: Closure, others: Sequence[Computation] = ()) -> Computation:
         """The node of a closure that binds the variable, and reads these other nodes."""
-        outside = Node(run, self.node.levels & ~(1 << self.scope.level), self.cost)
-        return Node.over([outside, *others], run)
+        outside = Computation(run, self.node.levels & ~(1 << self.scope.level), self.cost)
+        return Computation.over([outside, *others], run)
 
 
 def is_limiting(expr: Expr) -> bool:

@@ -12,15 +12,24 @@ from sympy.logic.boolalg import BooleanFunction
 
 from numeric.errors import NumericError
 from numeric.exact import arithmetic, binders
-from numeric.exact.arithmetic import OO, ZERO, Number, difference, fit, integer, is_zero, sign
+from numeric.exact.arithmetic import (
+    OO,
+    SIGNS,
+    ZERO,
+    Number,
+    difference,
+    fit,
+    integer,
+    is_zero,
+    sign,
+)
 from numeric.exact.combinatorial import RECIPROCALS
 from numeric.exact.conversion import from_mpmath, from_python
 from numeric.exact.elementary import OF_PI_TIMES, Function
 from numeric.exact.failures import NoValue, Undefined, Unknown
 from numeric.exact.frame import Closure, Frame
-from numeric.exact.functions import FUNCTIONS
-from numeric.exact.scope import Node, Scope, name_of
-from numeric.exact.special import SPECIAL
+from numeric.exact.functions import COSTLY, FUNCTIONS
+from numeric.exact.scope import Computation, VariableScope, name_of
 from numeric.exact.ties import settling_ties
 from numeric.statistical import Defined
 
@@ -53,39 +62,41 @@ DEFINITIONS: dict[str, Callable[..., Basic]] = {
     "Contains": lambda x, members: members.as_relational(x),
 }
 
-ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-
 # These jump, so that no precision decides an argument that is exactly at the jump.
 JUMPS = {"floor", "ceiling", "frac", "sign", "Heaviside"}
 
 
-def build(expr: Basic, names: Sequence[str]) -> Node:
+def build(expr: Basic, names: Sequence[str]) -> Computation:
     """The closure of an expression whose arguments have these names."""
-    return Scope(_translate, names).node(expr)
+    return VariableScope(_translate, names).node(expr)
 
 
-def _translate(expr: Basic, scope: Scope) -> Node:
+def _translate(expr: Basic, scope: VariableScope) -> Computation:
     if expr.is_Rational or expr.is_Float:
         number = from_mpmath(expr) if expr.is_Float else fmpq(expr.p, expr.q)
-        return Node(lambda frame: number)
+        return Computation(lambda frame: number)
     if expr.is_Atom and expr in CONSTANTS:
         constant = CONSTANTS[expr]
-        return Node(lambda frame: constant())
+        return Computation(lambda frame: constant())
     for kind, translate in _TRANSLATORS:
         if isinstance(expr, kind):
             return translate(expr, scope)
     return _call(expr, scope)
 
 
-def _apply(function: Function, operands: Sequence[Node], cost: int = 4) -> Node:
+def _apply(function: Function, operands: Sequence[Computation], cost: int = 4) -> Computation:
     runs = [operand.run for operand in operands]
     if len(runs) == 1:
         only = runs[0]
-        return Node.over(operands, lambda frame: function(frame, only(frame)), cost)
-    return Node.over(operands, lambda frame: function(frame, *[run(frame) for run in runs]), cost)
+        return Computation.over(operands, lambda frame: function(frame, only(frame)), cost)
+    return Computation.over(
+        operands, lambda frame: function(frame, *[run(frame) for run in runs]), cost
+    )
 
 
-def _fold(combine: Callable[[Number, Number], Number], expr: Basic, scope: Scope) -> Node:
+def _fold(
+    combine: Callable[[Number, Number], Number], expr: Basic, scope: VariableScope
+) -> Computation:
     operands = scope.nodes(expr.args)
     first, *rest = (operand.run for operand in operands)
 
@@ -95,10 +106,10 @@ def _fold(combine: Callable[[Number, Number], Number], expr: Basic, scope: Scope
             result = combine(result, operand(frame))
         return fit(result, frame.room)
 
-    return Node.over(operands, run, len(rest))
+    return Computation.over(operands, run, len(rest))
 
 
-def _power(expr: sympy.Pow, scope: Scope) -> Node:
+def _power(expr: sympy.Pow, scope: VariableScope) -> Computation:
     base, exponent = expr.args
     if exponent.is_Rational and exponent < 0 and type(base).__name__ in RECIPROCALS:
         inverse = _apply(RECIPROCALS[type(base).__name__], scope.nodes(base.args))
@@ -109,7 +120,7 @@ def _power(expr: sympy.Pow, scope: Scope) -> Node:
     return _apply(arithmetic.power, operands, 3)
 
 
-def _call(expr: Basic, scope: Scope) -> Node:
+def _call(expr: Basic, scope: VariableScope) -> Computation:
     name = type(expr).__name__
     is_undefined = isinstance(expr, sympy.core.function.AppliedUndef)
     if isinstance(expr, Defined):
@@ -128,12 +139,11 @@ def _call(expr: Basic, scope: Scope) -> Node:
             raise NumericError(f"{name} of {len(operands)} arguments is not supported.") from None
     if name in JUMPS:
         operands[0] = settling_ties(expr.args[0], operands[0], scope)
-    is_dear = name in SPECIAL or name in ("zeta", "polygamma")
-    return _apply(_charged(FUNCTIONS[name]) if is_dear else FUNCTIONS[name], operands)
+    return _apply(_charged(FUNCTIONS[name]) if name in COSTLY else FUNCTIONS[name], operands)
 
 
 def _charged(function: Function) -> Function:
-    """A function whose cost grows faster with the precision than that of exp does."""
+    """The function, counting the work that a costly one takes."""
 
     def apply(frame: Frame, *numbers: Number) -> Number:
         frame.spend(20 + frame.bits / 16)
@@ -142,7 +152,7 @@ def _charged(function: Function) -> Function:
     return apply
 
 
-def _entry(expr: sympy.Indexed, scope: Scope) -> Node:
+def _entry(expr: sympy.Indexed, scope: VariableScope) -> Computation:
     name = name_of(expr.base)
 
     def entry(frame: Frame, data: Any, *indices: Number) -> Number:
@@ -165,7 +175,7 @@ def _entry(expr: sympy.Indexed, scope: Scope) -> Node:
     return _apply(entry, [scope.variable(expr.base), *scope.nodes(expr.indices)], 2)
 
 
-def _piecewise(expr: sympy.Piecewise, scope: Scope) -> Node:
+def _piecewise(expr: sympy.Piecewise, scope: VariableScope) -> Computation:
     nodes = scope.nodes([part for piece in expr.args for part in piece.args])
     pieces = [(value.run, condition.run) for value, condition in zip(nodes[::2], nodes[1::2])]
 
@@ -175,30 +185,30 @@ def _piecewise(expr: sympy.Piecewise, scope: Scope) -> Node:
                 return value(frame)
         raise Undefined("no piece applies")
 
-    return Node.over(nodes, run)
+    return Computation.over(nodes, run)
 
 
-def _relation(expr: sympy.Rel, scope: Scope) -> Node:
+def _relation(expr: sympy.Rel, scope: VariableScope) -> Computation:
     gap = _apply(lambda frame, x, y: difference(x, y), scope.nodes(expr.args), 1)
     gap = settling_ties(
         sympy.Add(expr.lhs, sympy.Mul(-1, expr.rhs, evaluate=False), evaluate=False), gap, scope
     )
-    if order := ORDERS.get(expr.rel_op):
-        return _apply(lambda frame, x: order(sign(x), 0), [gap], 1)
-    wanted = expr.rel_op == "=="
-    return _apply(lambda frame, x: is_zero(x) == wanted, [gap], 1)
+    signs = SIGNS[expr.rel_op]
+    if expr.rel_op in ("==", "!="):  # these compare complex numbers too
+        return _apply(lambda frame, x: is_zero(x) == (0 in signs), [gap], 1)
+    return _apply(lambda frame, x: sign(x) in signs, [gap], 1)
 
 
-def _logic(expr: BooleanFunction, scope: Scope) -> Node:
+def _logic(expr: BooleanFunction, scope: VariableScope) -> Computation:
     if isinstance(expr, sympy.Not):
         return _apply(lambda frame, truth: not truth, scope.nodes(expr.args), 1)
     if not isinstance(expr, sympy.And | sympy.Or):
         return scope.node(expr.to_nnf(simplify=False))
     operands = scope.nodes(expr.args)
-    return Node.over(operands, _decided_by(isinstance(expr, sympy.Or), operands))
+    return Computation.over(operands, _decided_by(isinstance(expr, sympy.Or), operands))
 
 
-def _decided_by(decisive: bool, operands: Sequence[Node]) -> Closure:
+def _decided_by(decisive: bool, operands: Sequence[Computation]) -> Closure:
     """Or or And: one operand can decide it even if another has no value."""
 
     def run(frame: Frame) -> bool:
@@ -216,7 +226,7 @@ def _decided_by(decisive: bool, operands: Sequence[Node]) -> Closure:
     return run
 
 
-_TRANSLATORS: list[tuple[Any, Callable[[Any, Scope], Node]]] = [
+_TRANSLATORS: list[tuple[Any, Callable[[Any, VariableScope], Computation]]] = [
     (sympy.Symbol, lambda expr, scope: scope.variable(expr)),
     (sympy.Add, lambda expr, scope: _fold(operator.add, expr, scope)),
     (sympy.Mul, lambda expr, scope: _fold(operator.mul, expr, scope)),

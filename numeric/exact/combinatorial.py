@@ -11,20 +11,15 @@ from numeric.exact.arithmetic import (
     Number,
     ball,
     integer,
-    narrow,
+    is_pole,
+    natural,
     power,
     reciprocal,
     require_moderate,
 )
 from numeric.exact.elementary import Function, arb_method, cos_pi
-from numeric.exact.failures import Undefined, Unknown
+from numeric.exact.failures import Undefined
 from numeric.exact.frame import Frame
-
-
-def is_pole(x: Number) -> bool:
-    """Whether x is 0, -1, -2, ..."""
-    n = integer(narrow(x))
-    return n is not None and n <= 0
 
 
 def gamma(frame: Frame, x: Number) -> Number:
@@ -167,14 +162,6 @@ def fibonacci(frame: Frame, x: Number) -> Number:
         return fmpq(fmpz.fib_ui(abs(n))) * (-1 if n < 0 and n % 2 == 0 else 1)
     growth = power(frame, (1 + arb(5).sqrt()) / 2, x)
     return (growth - cos_pi(frame, x) * reciprocal(growth)) / arb(5).sqrt()
-
-
-def natural(x: Number, limit: int) -> int:
-    """The number as an int, which has to be between 0 and a limit."""
-    n = integer(x)
-    if n is None or not 0 <= n <= limit:
-        raise Unknown(f"an argument is not a whole number up to {limit}")
-    return n
 
 
 def _double_factorial(frame: Frame, x: Number) -> Number:

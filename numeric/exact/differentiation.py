@@ -19,8 +19,8 @@ NOT_SMOOTH = (
     *(sympy.re, sympy.im, sympy.arg, sympy.conjugate, sympy.KroneckerDelta),
     sympy.asech,  # SymPy's rule has the wrong sign on a branch cut
 )
-LARGEST = 1500  # nodes in an expression that is still differentiated by the rules
-HIGHEST_ORDER = 40
+MAX_NODES = 1500  # nodes in an expression that is still differentiated by the rules
+MAX_DERIVATIVE = 40
 
 
 def differentiate(expr: sympy.Derivative) -> Expr | None:
@@ -34,10 +34,10 @@ def differentiate(expr: sympy.Derivative) -> Expr | None:
             return None
         result = result.xreplace({inner: formula})
     for variable, order in expr.variable_count:
-        if not (order.is_Integer and order <= HIGHEST_ORDER):
+        if not (order.is_Integer and order <= MAX_DERIVATIVE):
             return None
         for _ in range(order):
-            if any(True for _ in islice(sympy.preorder_traversal(result), LARGEST, None)):
+            if any(True for _ in islice(sympy.preorder_traversal(result), MAX_NODES, None)):
                 return None
             result = result.diff(variable)
     return None if result.has(sympy.Derivative) else result
@@ -64,7 +64,7 @@ def _renamed(binder: Expr) -> Expr:
 
 def by_differences(frame: Frame, body: Body, x: Number, order: int | None) -> Number:
     """The derivative of an order, if the differences on the left and on the right agree."""
-    if order is None or not 0 <= order <= HIGHEST_ORDER:
+    if order is None or not 0 <= order <= MAX_DERIVATIVE:
         raise Unknown("the order of a derivative is not a small whole number")
     frame.rigorous = False
     shift = frame.bits + max(-exponent(x), 0)

@@ -12,15 +12,15 @@ from numeric.errors import NumericError
 from numeric.exact.arithmetic import Infinity, Number, narrow, radius
 from numeric.exact.closures import build
 from numeric.exact.conversion import from_python, nearest_double
-from numeric.exact.failures import Diverges, Imprecise, NoValue, Undefined
+from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Undefined
 from numeric.exact.frame import Frame
 from numeric.exact.precision import working_precision
 from numeric.exact.scope import name_of
 from numeric.exact.value import NEGLIGIBLE, Status, Value
 
-WORK = 10**8  # operations, of about a microsecond each
+MAX_WORK = 10**8  # operations, of about a microsecond each
 MAX_BITS = 2**14
-ROOM = 2**17  # the bits of the longest rational that `value` carries exactly
+MAX_RATIONAL_BITS = 2**17  # the bits of the longest rational that `value` carries exactly
 
 
 class Evaluator:
@@ -40,16 +40,16 @@ class Evaluator:
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluator, (self.expr, self.args)
 
-    def double(self, *values: Any, work: float = WORK) -> float:
+    def double(self, *values: Any, work: float = MAX_WORK) -> float:
         """The correctly rounded value, or nan if there is no real one or it is out of reach."""
         return float(self.rounded(*values, work=work))
 
-    def rounded(self, *values: Any, work: float = WORK) -> Value:
+    def rounded(self, *values: Any, work: float = MAX_WORK) -> Value:
         """The value, just accurately enough to say which double is nearest."""
         return self._refine(values, Frame(work), 96, _rounds_one_way)
 
     def value(
-        self, *values: Any, digits: int = 17, work: float = WORK, deadline: float | None = None
+        self, *values: Any, digits: int = 17, work: float = MAX_WORK, deadline: float | None = None
     ) -> Value:
         """The value, exact or to this many significant digits."""
         goal = math.ceil(digits * math.log2(10)) + 8
@@ -57,23 +57,25 @@ class Evaluator:
         def is_accurate(x: Number) -> bool:
             return x.rel_accuracy_bits() >= goal
 
-        return self._refine(values, Frame(work, deadline, ROOM), goal + 24, is_accurate)
+        return self._refine(
+            values, Frame(work, deadline, MAX_RATIONAL_BITS), goal + 24, is_accurate
+        )
 
     def enclose(
-        self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
+        self, *values: Any, bits: int, work: float = MAX_WORK, deadline: float | None = None
     ) -> Value:
         """The result of one pass at this precision, however wide its ball."""
-        return self._attempt(values, Frame(work, deadline, ROOM // 32), bits)
+        return self._attempt(values, Frame(work, deadline, MAX_RATIONAL_BITS // 32), bits)
 
     def bound(
-        self, *values: Any, bits: int, work: float = WORK, deadline: float | None = None
+        self, *values: Any, bits: int, work: float = MAX_WORK, deadline: float | None = None
     ) -> Value:
         """Like `enclose`, with proved bounds in place of estimates. The ball may be wide."""
-        frame = Frame(work, deadline, ROOM // 32)
+        frame = Frame(work, deadline, MAX_RATIONAL_BITS // 32)
         frame.proves = True
         return self._attempt(values, frame, bits)
 
-    def holds(self, *values: Any, work: float = WORK) -> bool | None:
+    def holds(self, *values: Any, work: float = MAX_WORK) -> bool | None:
         """The truth of a Boolean expression, or None if it is undefined or out of reach."""
         value = self._refine(values, Frame(work), 96, lambda x: True)
         return bool(value.number) if value.status == "number" and value.rigorous else None
@@ -118,7 +120,7 @@ class Evaluator:
                 frame.spend(self._root.cost)
                 frame.arguments = [_argument(value, frame) for value in values]
                 number = narrow(self._root.run(frame))
-            except NoValue as error:
+            except (NoValue, Exhausted) as error:
                 failure = error
                 status = _status(error)
         if isinstance(number, bool):
@@ -141,7 +143,7 @@ def evaluate(expr: Any, point: Mapping[Any, Any] | None = None, digits: int = 17
     return Evaluator(expr, point).value(*point.values(), digits=digits)
 
 
-def _status(failure: NoValue) -> Status:
+def _status(failure: Exception) -> Status:
     if isinstance(failure, Undefined):
         return "undefined"
     return "diverges" if isinstance(failure, Diverges) else "unknown"

@@ -10,7 +10,7 @@ from numeric.exact.failures import Diverges, Unknown
 from numeric.exact.frame import Frame
 
 SLACK = 12  # bits of the working precision that an approximation need not reach
-LEAST_BITS = 30  # an approximation that is worse than this is not given at all
+MIN_BITS = 30  # an approximation that is worse than this is not given at all
 
 
 def window(frame: Frame, u: arb) -> arb:
@@ -46,7 +46,7 @@ def is_settled(frame: Frame, estimate: Number, scale: arb) -> bool:
 
 def best_effort(estimate: Number, scale: arb, what: str) -> Number:
     """An estimate that fell short of the working precision, if it is still of use."""
-    if estimate is None or not radius(estimate) < scale * epsilon(LEAST_BITS):
+    if estimate is None or not radius(estimate) < scale * epsilon(MIN_BITS):
         raise Unknown(f"{what} converges too slowly, if at all")
     return widen(estimate, 1000 * radius(estimate))
 

@@ -24,5 +24,5 @@ class Imprecise(Unknown):
     """The balls are too wide to go on. More precision may help."""
 
 
-class Exhausted(Unknown):
-    """The work or the time allowed has run out."""
+class Exhausted(Exception):
+    """The work or the time allowed has run out. Code that passes over a `NoValue` stops at this."""

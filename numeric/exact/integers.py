@@ -7,8 +7,8 @@ from itertools import combinations
 import sympy
 from flint import fmpq, fmpz
 
-from numeric.exact.arithmetic import ONE, Number, floor, integer, real
-from numeric.exact.combinatorial import bernoulli, is_pole, natural
+from numeric.exact.arithmetic import ONE, Number, floor, integer, is_pole, natural, real
+from numeric.exact.combinatorial import bernoulli
 from numeric.exact.elementary import Function
 from numeric.exact.failures import Undefined, Unknown
 from numeric.exact.frame import Frame

@@ -12,7 +12,7 @@ from sympy import Basic, Expr
 from numeric.errors import NumericError
 from numeric.exact.arithmetic import ONE, ZERO, Infinity, Number, ball, difference, epsilon, sign
 from numeric.exact.body import Body
-from numeric.exact.failures import Exhausted, NoValue
+from numeric.exact.failures import NoValue
 from numeric.exact.frame import Frame
 from numeric.exact.scope import name_of
 
@@ -147,8 +147,6 @@ def _zeros(frame: Frame, body: Body, part: Expr, start: Number, end: Number) -> 
     def side(x: Number) -> int:
         try:
             return sign(body.part(part, frame, x))
-        except Exhausted:
-            raise
         except NoValue:
             return 0
 

@@ -9,12 +9,12 @@ from flint import arb, fmpq
 from numeric.exact.arithmetic import Infinity, Number, ball, epsilon, magnitude, widen
 from numeric.exact.body import REMOTE, Body
 from numeric.exact.extrapolation import best_effort, extrapolate, has_fallen, is_settled
-from numeric.exact.failures import Diverges, Exhausted, Imprecise, NoValue, Unknown
+from numeric.exact.failures import Diverges, Imprecise, NoValue, Unknown
 from numeric.exact.frame import Closure, Frame
 
 # Irregular, so that no wave looks constant on them.
 OFFSETS = [fmpq(n, 1009) for n in (1013, 1217, 1399, 1601, 1777, 1949)]
-MAX_SEQUENCE = 12  # doublings
+MAX_DOUBLINGS = 12  # doublings
 
 
 def limit(frame: Frame, body: Body, point: Closure, sides: Sequence[int]) -> Number:
@@ -40,7 +40,7 @@ def _of_sequence(frame: Frame, body: Body, direction: int) -> Number:
     """The limit over whole numbers, which cannot be large because they count terms."""
     values: list[Number] = []
     estimate, scale = None, arb(0)
-    for size in range(2, MAX_SEQUENCE + 1):
+    for size in range(2, MAX_DOUBLINGS + 1):
         values.append(ball(body(frame, fmpq(direction * 2**size))))
         estimate, scale = extrapolate(values), max(map(magnitude, values))
         if size > 7 and is_settled(frame, estimate, scale):
@@ -79,7 +79,7 @@ def _one_sided(frame: Frame, body: Body, point: Closure, side: int) -> Number:
             return infinity
         spreads = [_spread([sample(size, offset) for offset in OFFSETS]) for size in sizes[::3]]
         whole = [sample(sizes[-1], 1 + fmpq(n, 2 ** sizes[-1])) for n in range(12)]
-    except (Exhausted, Imprecise):
+    except Imprecise:
         raise
     except NoValue as error:
         raise Unknown(f"near the point of a limit, {error}") from error

@@ -6,6 +6,7 @@ the ends. Stretches are opened in the order of that bound, and the rest go into 
 
 import heapq
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,15 +16,15 @@ from sympy import Expr
 
 from numeric.exact.arithmetic import Number, ball, epsilon, exponent, magnitude, widen
 from numeric.exact.body import Body
-from numeric.exact.failures import Exhausted, NoValue
+from numeric.exact.failures import NoValue
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import degree
 
-SHORTEST = 64  # a stretch of this many terms is added up
+MAX_ADDED = 64  # a stretch of this many terms is added up
 
 
 @dataclass(frozen=True)
-class _Term:
+class _SplitTerm:
     """A term as `core * rest`. While `positive` are, core(k + 1) = ratio(k) core(k)."""
 
     core: Expr
@@ -49,7 +50,7 @@ def _step(body: Body, x: Expr) -> Expr:
 
 
 @lru_cache(maxsize=256)
-def _split(body: Body) -> _Term:
+def _split(body: Body) -> _SplitTerm:
     core, rest, ratio, positive = [], [], [], []
     for factor in sympy.Mul.make_args(body.expr):
         base, power = factor.as_base_exp()
@@ -63,7 +64,7 @@ def _split(body: Body) -> _Term:
             rest.append(factor)
             continue
         core.append(factor)
-    return _Term(sympy.Mul(*core), sympy.Mul(*rest), sympy.Mul(*ratio), tuple(positive))
+    return _SplitTerm(sympy.Mul(*core), sympy.Mul(*rest), sympy.Mul(*ratio), tuple(positive))
 
 
 def pruned_sum(frame: Frame, body: Body, first: int, last: int) -> Number | None:
@@ -77,7 +78,7 @@ def pruned_sum(frame: Frame, body: Body, first: int, last: int) -> Number | None
 
     def stretch(low: int, high: int) -> tuple[float, int, int]:
         """A stretch, keyed so that the one that may hold most comes first."""
-        try:
+        with suppress(NoValue):
             span = arb(low).union(arb(high))
             ratio = abs(ball(body.part(term.ratio, frame, span)))
             if ratio < 1 or ratio > 1:
@@ -85,10 +86,6 @@ def pruned_sum(frame: Frame, body: Body, first: int, last: int) -> Number | None
                 bound = top * magnitude(body.part(term.rest, frame, span)) * (high - low + 1)
                 if bound != 0:
                     return -exponent(bound), low, high
-        except Exhausted:
-            raise
-        except NoValue:
-            pass
         return -float("inf"), low, high
 
     total = scale = arb(0)
@@ -98,7 +95,7 @@ def pruned_sum(frame: Frame, body: Body, first: int, last: int) -> Number | None
         if scale > 0 and -key < exponent(scale) - frame.bits:
             return widen(total, len(pending) * epsilon(int(key)))
         _, low, high = heapq.heappop(pending)
-        if high - low < SHORTEST:
+        if high - low < MAX_ADDED:
             values = [ball(body(frame, fmpq(k))) for k in range(low, high + 1)]
             total, scale = total + sum(values), scale + sum(map(magnitude, values))
         else:

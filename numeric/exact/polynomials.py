@@ -12,6 +12,8 @@ from numeric.exact.arithmetic import (
     Number,
     fit,
     integer,
+    is_pole,
+    natural,
     power,
     reciprocal,
     require_moderate,
@@ -20,8 +22,6 @@ from numeric.exact.combinatorial import (
     binomial,
     fibonacci,
     gamma,
-    is_pole,
-    natural,
     reciprocal_gamma,
     rising,
 )

@@ -100,7 +100,7 @@ def _enclosure(frame: Frame, body: Body, start: Number, end: Number) -> Number |
     def f(x: acb, analytic: bool) -> acb:
         try:
             return on_complex_ball(frame, body, body.expr, cuts if analytic else [], x)
-        except NoValue:
+        except (NoValue, Exhausted):  # nothing may be raised through Arb
             return acb("nan")
 
     samples = [f(acb(start + (end - start) * fmpq(j, 8)), True) for j in range(9)]

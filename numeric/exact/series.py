@@ -24,7 +24,7 @@ from numeric.exact.extrapolation import (
     unbounded,
     window,
 )
-from numeric.exact.failures import Diverges, Exhausted, NoValue, Undefined
+from numeric.exact.failures import Diverges, Exhausted, NoValue, Unknown
 from numeric.exact.frame import Frame
 from numeric.exact.landmarks import far_peaks, simple_landmarks
 from numeric.exact.tanh_sinh import double_exponential
@@ -99,9 +99,7 @@ class _Series:
                 return self.body.accurately(
                     self.frame, fmpq(self._at(n)), 2 * n.bit_length(), epsilon(2**16)
                 )
-        except Undefined:
-            raise
-        except NoValue:
+        except (Unknown, Diverges, Exhausted):
             return None
 
     def _stays_negligible(self) -> bool:
@@ -130,11 +128,8 @@ class _Series:
         far = [self._far_terms(size, 12) for size in sizes]
         if not all(len(terms) == 12 for terms in far):
             return None
-        is_steady = all(
-            magnitude(b - a) < magnitude(a) / 2**20 for terms in far for a, b in pairwise(terms)
-        )
         remote = self.body.remotely(self.frame, self.step * REMOTE)
-        if is_steady:
+        if all(map(_is_steady, far)):
             shares = [terms[0] * 2**size for size, terms in zip(sizes, far)]
             return unbounded(self.frame, shares, None if remote is None else remote * REMOTE)
         if has_fallen(remote, max(map(magnitude, far[-1]))):
@@ -146,11 +141,6 @@ class _Series:
                     return Infinity(direction)
             raise Diverges("the terms of a series do not tend to zero")
         return None
-
-    def _is_steady(self) -> bool:
-        """Whether far terms change slowly for their size."""
-        far = self._far_terms(64, 4)
-        return all(magnitude(b - a) < magnitude(a) / 2**20 for a, b in pairwise(far))
 
     def _windowed(self) -> Number:
         count = len(self.terms)
@@ -171,13 +161,16 @@ class _Series:
             if corrections is None:
                 return None
             start = fmpq(self._at(count))
-            if self.body.expr.has(sympy.sin, sympy.cos) and not self._is_steady():
+            if self.body.expr.has(sympy.sin, sympy.cos) and not _is_steady(self._far_terms(64, 4)):
                 return None  # a slow wave is smooth too, but quadrature would misjudge its tail
             return corrections + double_exponential(frame, self.body, start, Infinity(self.step))
-        except Exhausted:
-            raise
         except NoValue:
             return None
+
+
+def _is_steady(terms: list[Number]) -> bool:
+    """Whether consecutive terms change slowly for their size."""
+    return all(magnitude(b - a) < magnitude(a) / 2**20 for a, b in pairwise(terms))
 
 
 def _gregory(f: Callable[[fmpq], Number], tolerance: arb, most: int) -> Number | None:

@@ -23,10 +23,10 @@ from numeric.exact.arithmetic import (
 )
 from numeric.exact.body import REMOTE, Body
 from numeric.exact.extrapolation import SLACK, best_effort, unbounded
-from numeric.exact.failures import Exhausted, Unknown
+from numeric.exact.failures import Unknown
 from numeric.exact.frame import Frame
 
-FINEST = 12  # the least step is 2^-FINEST
+MAX_HALVINGS = 12  # the least step is 2^-MAX_HALVINGS
 NEAREST, FARTHEST = 6, 16  # in half steps; the last comes within about 2^-6700 of an end
 
 Weight = Callable[[arb], arb]
@@ -67,7 +67,7 @@ class _Rule:
         if infinities := [end for end in (left, right) if isinstance(end, Infinity)]:
             return sum(infinities, ZERO)
         estimate = self.total / 2
-        for level in range(2, FINEST + 1):
+        for level in range(2, MAX_HALVINGS + 1):
             steps = 2**level
             for j in range(1 - left * steps // 2, right * steps // 2, 2):
                 self._add(j / steps)
@@ -84,8 +84,6 @@ class _Rule:
         for j in range(1, FARTHEST + 1):
             try:
                 term, offset, value = self._add(side * j / 2)
-            except Exhausted:
-                raise
             except Unknown:
                 if j <= NEAREST + 1:
                     raise

@@ -6,10 +6,10 @@ from sympy import Expr
 
 from numeric.exact.arithmetic import Number, epsilon
 from numeric.exact.frame import Frame
-from numeric.exact.scope import Node, Scope
+from numeric.exact.scope import Computation, VariableScope
 
-TRIED_FROM = 180  # bits
-LARGEST = 1000  # SymPy works out exact powers and factorials, however long they take
+MIN_BITS = 180  # bits
+MAX_ARGUMENT = 1000  # SymPy works out exact powers and factorials, however long they take
 SMALL_FUNCTIONS = (
     sympy.exp,
     sympy.gamma,
@@ -19,7 +19,7 @@ SMALL_FUNCTIONS = (
 )
 
 
-def settling_ties(expr: Expr, node: Node, scope: Scope) -> Node:
+def settling_ties(expr: Expr, node: Computation, scope: VariableScope) -> Computation:
     """The node, made exact when its ball hugs an integer and algebra shows that it is one."""
     if expr.is_Atom:
         return node
@@ -27,7 +27,7 @@ def settling_ties(expr: Expr, node: Node, scope: Scope) -> Node:
 
     def run(frame: Frame) -> Number:
         x = compute(frame)
-        if frame.bits < TRIED_FROM or type(x) is not arb or not x.contains_integer():
+        if frame.bits < MIN_BITS or type(x) is not arb or not x.contains_integer():
             return x
         if x.is_exact() or not x.rad() < epsilon(frame.bits // 2):
             return x
@@ -37,10 +37,10 @@ def settling_ties(expr: Expr, node: Node, scope: Scope) -> Node:
             constant = sympy.expand_log(constant, factor=True)
         return fmpq(constant.p, constant.q) if constant is not None and constant.is_Rational else x
 
-    return Node(run, node.levels, node.cost)
+    return Computation(run, node.levels, node.cost)
 
 
-def _substituted(expr: Expr, scope: Scope, frame: Frame) -> Expr | None:
+def _substituted(expr: Expr, scope: VariableScope, frame: Frame) -> Expr | None:
     """The expression at the present point, if SymPy can be trusted to form it quickly."""
     if expr.is_Symbol:
         x = scope.variable(expr).run(frame)
@@ -56,7 +56,7 @@ def _substituted(expr: Expr, scope: Scope, frame: Frame) -> Expr | None:
             return None
         parts.append(part)
     grows = expr.is_Pow or isinstance(expr, SMALL_FUNCTIONS)
-    if grows and (_height(parts[-1]) > LARGEST or _height(parts[0]) > 2**128):
+    if grows and (_height(parts[-1]) > MAX_ARGUMENT or _height(parts[0]) > 2**128):
         return None
     if isinstance(expr, sympy.log) and _height(parts[0]) > 2**64:  # it would be factored
         return None

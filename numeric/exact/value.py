@@ -14,7 +14,7 @@ from numeric.exact.precision import working_precision
 
 Status = Literal["number", "infinite", "undefined", "diverges", "unknown"]
 
-LONGEST_FRACTION = 10**1000
+MAX_PRINTED = 10**1000
 NEGLIGIBLE = epsilon(1100)  # rounds to zero as a double
 
 
@@ -89,7 +89,7 @@ class Value:
         x = self.number
         if self.status != "number":
             return self.status if self.status != "infinite" else "oo" if x.sign > 0 else "-oo"
-        if isinstance(x, fmpq) and max(abs(x.p), x.q) < LONGEST_FRACTION:
+        if isinstance(x, fmpq) and max(abs(x.p), x.q) < MAX_PRINTED:
             return str(x)
         number = self.mpmath()
         real, imaginary = (

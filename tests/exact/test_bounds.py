@@ -10,11 +10,11 @@ from numeric.exact import Evaluator, evaluate
 from numeric.exact.arithmetic import ONE, ball, fmpq
 from numeric.exact.body import Body
 from numeric.exact.bounds.envelopes import LINEAR, Envelope
-from numeric.exact.bounds.expansion import Expansion
+from numeric.exact.bounds.expansion import BodyEnvelopes
 from numeric.exact.closures import _translate
 from numeric.exact.failures import NoValue
 from numeric.exact.frame import Frame
-from numeric.exact.scope import Scope
+from numeric.exact.scope import VariableScope
 from tests.exact.test_limiting import CLOSED_FORMS
 
 x, k = sympy.symbols("x k")
@@ -111,10 +111,10 @@ LEAVES = st.sampled_from([x, -x, 1 / x, x - 20, -3 / x, x**2 / 7, Rational(-1), 
 @settings(max_examples=250, derandomize=True, deadline=None)
 @given(st.recursive(LEAVES, _formulas, max_leaves=5), st.sampled_from([4, 16, 64]))
 def test_an_envelope_holds_its_function_on_the_whole_half_line(expr, start):
-    frame, body = Frame(10**6), Body(expr, x, Scope(_translate, []))
+    frame, body = Frame(10**6), Body(expr, x, VariableScope(_translate, []))
     with frame.precision(200):
         try:
-            f = Expansion(frame, body, Envelope(start, {LINEAR: ONE}))(expr)
+            f = BodyEnvelopes(frame, body, Envelope(start, {LINEAR: ONE}))(expr)
             points = [start + fmpq(n, 3) for n in (0, 1, 5, 40, 3000)]
             values = [(ball(t), ball(body(frame, t))) for t in points]
         except NoValue:

@@ -248,8 +248,8 @@ def test_a_long_sum_is_not_pruned_across_a_jump():
 
 def test_a_long_sum_matches_its_index_by_name():
     twin = sympy.Symbol("k", positive=True)
-    total = Sum(900**twin / sympy.factorial(k), (k, 0, 5000))
-    assert Evaluator(total * exp(-900)).double() == pytest.approx(1)
+    total = Sum(2000**twin / sympy.factorial(k), (k, 0, 5000))
+    assert Evaluator(total * exp(-2000)).double() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("small", [1e-20, 1e-29, 1e-40])

@@ -7,8 +7,8 @@ import sympy
 from flint import fmpq, fmpq_poly
 
 from derive.proof.refutation.points import Formula, Number, Point, to_sympy
-from numeric.exact.frame import working_precision
 from numeric.exact.landmarks import degree
+from numeric.exact.precision import working_precision
 
 HIGHEST_DEGREE = 8
 

@@ -14,7 +14,7 @@ from derive.proof import Assumptions
 from derive.proof.algebra.rational import factor_list, to_rational
 from numeric import held
 from numeric.exact import evaluate
-from numeric.exact.frame import working_precision
+from numeric.exact.precision import working_precision
 
 Terms = dict[Expr, Expr]  # a function of the parameter, or 1, and what multiplies it
 

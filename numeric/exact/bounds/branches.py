@@ -8,21 +8,20 @@ import sympy
 from sympy import Basic, Expr
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
-from numeric.exact.arithmetic import ZERO, Number, ball, floor, integer, real
+from numeric.exact.arithmetic import SIGNS, ZERO, Number, ball, floor, integer, real
 from numeric.exact.body import Body
 from numeric.exact.bounds.envelopes import NoBound, possible_signs
 from numeric.exact.differentiation import differentiate
-from numeric.exact.failures import Exhausted, NoValue
+from numeric.exact.failures import NoValue
 from numeric.exact.frame import Frame
 
 BINDERS = (ExprWithLimits, sympy.Limit, sympy.Subs, sympy.Derivative)
-SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 MAX_BRANCHES = 16
 MAX_WRITTEN_OUT = 40  # terms of a finite sum or product
 
 
 @dataclass
-class Stretch:
+class BodyStretch:
     """A set of values of a body's variable, known by what an expression can be on it."""
 
     frame: Frame
@@ -31,13 +30,13 @@ class Stretch:
     signs: Callable[[Expr], set[int]]
 
     @staticmethod
-    def of_ball(frame: Frame, body: Body, x: Number) -> "Stretch":
+    def of_ball(frame: Frame, body: Body, x: Number) -> "BodyStretch":
         """The numbers in a real ball."""
 
         def span(expr: Expr) -> Number:
             return ball(real(body.part(expr, frame, x)))
 
-        return Stretch(frame, body, span, lambda expr: possible_signs(span(expr)))
+        return BodyStretch(frame, body, span, lambda expr: possible_signs(span(expr)))
 
     def branches(self, expr: Basic) -> list[Expr]:
         """Formulas with no pieces, of which one equals the expression at each point."""
@@ -100,8 +99,6 @@ class Stretch:
         try:
             x = direction * ball(self.span(call.args[0]))
             low, high = (integer(floor(end)) for end in (x.lower(), x.upper()))
-        except Exhausted:
-            raise
         except NoValue:
             return None
         if low is None or high is None or high - low > 1:

@@ -13,7 +13,7 @@ from sympy import Expr
 from numeric.exact import arithmetic, elementary
 from numeric.exact.arithmetic import HALF, ONE, ZERO, Infinity, Number, ball, integer, real
 from numeric.exact.body import Body
-from numeric.exact.bounds.branches import BINDERS, Stretch
+from numeric.exact.bounds.branches import BINDERS, BodyStretch
 from numeric.exact.bounds.envelopes import (
     CONSTANT,
     LINEAR,
@@ -32,7 +32,7 @@ from numeric.exact.functions import FUNCTIONS
 PRICE = 150  # operations, for one node of a formula
 
 
-class Expansion:
+class BodyEnvelopes:
     """Envelopes of the parts of a body, whose variable is x(t).
 
     With `is_whole`, t is an integer. With a ball `phase`, t lies in it modulo a period of every
@@ -49,7 +49,9 @@ class Expansion:
     ) -> None:
         self.frame, self.body, self.x, self.is_whole, self.phase = frame, body, x, is_whole, phase
         self._known: dict[Expr, Envelope] = {body.variable: x}
-        self._stretch = Stretch(frame, body, lambda u: self(u).span(), lambda u: self(u).signs())
+        self._stretch = BodyStretch(
+            frame, body, lambda u: self(u).span(), lambda u: self(u).signs()
+        )
 
     def __call__(self, expr: Expr) -> Envelope:
         if expr not in self._known:
@@ -258,14 +260,14 @@ def _hull(u: Envelope, v: Envelope) -> Envelope:
     return v + (u - v) * u.within(UNIT_INTERVAL)
 
 
-def _real_modulus(x: Expansion, u: Envelope, m: Envelope) -> Envelope | None:
+def _real_modulus(x: BodyEnvelopes, u: Envelope, m: Envelope) -> Envelope | None:
     return m * u.within(UNIT_INTERVAL) if 0 not in m.signs() else None
 
 
 # By name and number of arguments. A rule that gives None leaves a bounded argument to Arb.
 RULES: dict[tuple[str, int], Callable[..., Envelope | None]] = {
-    ("exp", 1): Expansion.exp,
-    ("log", 1): Expansion.log,
+    ("exp", 1): BodyEnvelopes.exp,
+    ("log", 1): BodyEnvelopes.log,
     ("sin", 1): lambda x, u: x.wave(u, 0),
     ("cos", 1): lambda x, u: x.wave(u, 1),
     ("tan", 1): lambda x, u: x.quotient(x.wave(u, 0), x.wave(u, 1)),
@@ -275,12 +277,12 @@ RULES: dict[tuple[str, int], Callable[..., Envelope | None]] = {
     ("cosh", 1): lambda x, u: x.hyperbolic(u, 1),
     ("sech", 1): lambda x, u: x.power(x.hyperbolic(u, 1), -ONE),
     ("tanh", 1): lambda x, u: x.quotient(x.hyperbolic(u, -1), x.hyperbolic(u, 1)),
-    ("atan", 1): Expansion.atan,
-    ("erfc", 1): Expansion.erfc,
+    ("atan", 1): BodyEnvelopes.atan,
+    ("erfc", 1): BodyEnvelopes.erfc,
     ("erf", 1): lambda x, u: (c := x.erfc(u)) and -c + ONE,
-    ("gamma", 1): Expansion.gamma,
-    ("loggamma", 1): Expansion.loggamma,
-    ("digamma", 1): Expansion.digamma,
+    ("gamma", 1): BodyEnvelopes.gamma,
+    ("loggamma", 1): BodyEnvelopes.loggamma,
+    ("digamma", 1): BodyEnvelopes.digamma,
     ("polygamma", 2): lambda x, n, u: None if n.terms else x.digamma(u),
     ("harmonic", 1): lambda x, u: (psi := x.digamma(u + ONE)) and psi + arb.const_euler(),
     ("factorial", 1): lambda x, n: x.gamma(n + ONE),

@@ -23,7 +23,7 @@ from numeric.exact.arithmetic import (
     widen,
 )
 from numeric.exact.body import Body
-from numeric.exact.bounds.branches import Stretch
+from numeric.exact.bounds.branches import BodyStretch
 from numeric.exact.bounds.envelopes import (
     CONSTANT,
     LINEAR,
@@ -33,7 +33,7 @@ from numeric.exact.bounds.envelopes import (
     collected,
     supremum,
 )
-from numeric.exact.bounds.expansion import Expansion
+from numeric.exact.bounds.expansion import BodyEnvelopes
 from numeric.exact.differentiation import differentiate
 from numeric.exact.failures import (
     NO_FINITE_VALUE,
@@ -69,7 +69,7 @@ def _narrowest(
     for start in starts:
         try:
             value = narrow(tail(start))
-        except (Exhausted, Diverges):
+        except Diverges:
             raise
         except NoValue:
             continue
@@ -88,13 +88,13 @@ def _variable(start: int, origin: Number, step: Number, power: Power = LINEAR) -
 
 def _near(
     frame: Frame, body: Body, start: int, point: Number, side: int, phase: arb | None = None
-) -> Expansion:
+) -> BodyEnvelopes:
     """The way to a point of the extended line. A finite one is met from one side."""
     if isinstance(point, Infinity):
         x = _variable(start, ZERO, fmpq(point.sign))
     else:
         x = _variable(start, real(point), fmpq(side), INVERSE)
-    return Expansion(frame, body, x, phase=phase)
+    return BodyEnvelopes(frame, body, x, phase=phase)
 
 
 def _recurring(frame: Frame, body: Body, point: Number, side: int) -> Iterator[Number]:
@@ -142,7 +142,7 @@ def series(frame: Frame, body: Body, first: int, step: int) -> Number:
 
     def tail(start: int) -> Number:
         indices = (_variable(start, fmpq(first + step * n), fmpq(2 * step)) for n in (0, 1))
-        even, odd = halves = [Expansion(frame, body, k, True)(body.expr) for k in indices]
+        even, odd = halves = [BodyEnvelopes(frame, body, k, True)(body.expr) for k in indices]
         with suppress(Undefined):  # oo - oo
             return _total(even, _sum_of_power) + _total(odd, _sum_of_power)
         if all(half.vanishes for half in halves):
@@ -179,12 +179,12 @@ def _piece(frame: Frame, body: Body, start: Number, end: Number) -> Number:
     def f(z: acb, analytic: bool) -> acb:
         try:
             frame.spend(100)
-            forms = Stretch.of_ball(frame, body, z.real).branches(body.expr)
+            forms = BodyStretch.of_ball(frame, body, z.real).branches(body.expr)
             cuts = branch_points(body, forms[0]) if analytic else []
             if cuts is None or (analytic and len(forms) > 1):
                 return acb("nan")
             return reduce(acb.union, (on_complex_ball(frame, body, g, cuts, z) for g in forms))
-        except NoValue:
+        except (NoValue, Exhausted):  # nothing may be raised through Arb
             return acb("nan")
 
     goal = _tolerance(frame)
@@ -226,7 +226,7 @@ def limit(frame: Frame, body: Body, point: Number, sides: Sequence[int]) -> Numb
     for parity in (ZERO, ONE) if isinstance(point, Infinity) else ():
         with suppress(NoBound, Imprecise, Undefined):
             n = _variable(LIMIT_STARTS[0], parity, fmpq(2 * point.sign))
-            partial.append(_at_infinity(Expansion(frame, body, n, is_whole=True)(body.expr)))
+            partial.append(_at_infinity(BodyEnvelopes(frame, body, n, is_whole=True)(body.expr)))
     if any(_differ(x, y) for x, y in combinations(partial, 2)):
         raise Diverges("a function has different limits along two sequences")
     return _common(
@@ -257,7 +257,7 @@ def derivative(frame: Frame, body: Body, x: Number, order: int | None) -> Number
     if order is None or order < 1 or body.is_approximate:
         raise NoBound
     with suppress(Unknown, Undefined):
-        around = Stretch.of_ball(frame, body, widen(real(x), epsilon(frame.bits // 2)))
+        around = BodyStretch.of_ball(frame, body, widen(real(x), epsilon(frame.bits // 2)))
         form, *others = around.branches(body.expr)
         formula = differentiate(sympy.Derivative(form, (body.variable, order)))
         if formula is not None and not others:
