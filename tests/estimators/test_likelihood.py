@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import derive
+from derive.report import render
 
 
 @cache
@@ -97,3 +98,24 @@ def test_a_law_that_the_method_does_not_cover_is_refused(density, support, messa
 
     with pytest.raises(derive.InputError, match=message):
         derive.maximum_likelihood(model, "X", "a")
+
+
+def test_a_rayleigh_sample_is_solved_in_its_sum_of_squares():
+    model = derive.Model("Rayleigh", assume="R ~ Rayleigh(scale=sigma)")
+    derive.maximum_likelihood(model, "R")
+    page, r = render(model, "text"), np.array([0.5, 2.0, 1.2])
+
+    for line in ("2n*sigma^2 = T", "sigmahat = sqrt(T/(2n))", "3*E[R^2]/sigma^4"):
+        assert line in page
+    assert page.count("T > 0 ") + page.count("T > 0,") == 2  # supposed once, and 8n^2/T > 0
+    assert "where T > 0" in render(model["estimate_sigma"], "text")
+    assert model["estimate_sigma"].function(T=r @ r, n=3) == pytest.approx((r @ r / 6) ** 0.5)
+    assert {result.verdict.status for result in model.results.values()} == {"proved"}
+
+
+def test_a_canonical_link_is_written_in_the_mean_and_keeps_its_digits():
+    model = derive.load("y[i] ~ Bernoulli(expit(b*x[i]))")
+    information = model["observed_information"].function(b=50.0, n=1, x=[1.0])
+
+    assert "Sum(x[i]*(y[i] - mu(i)), (i, 1, n))" in render(model, "text")
+    assert information == pytest.approx(np.exp(-50), rel=1e-12, abs=0)

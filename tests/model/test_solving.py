@@ -13,6 +13,7 @@ import derive
 from derive import FalseStep, InputError, Model
 from derive.cli import main
 from derive.model.solving import elimination, recurrences
+from derive.notation import plain
 
 
 def solved(equations, unknowns, assume=""):
@@ -308,3 +309,12 @@ def test_a_point_where_the_equation_has_no_value_is_no_solution(equation, root):
 
 def test_the_zeros_of_a_reciprocal_gamma_function_deny_uniqueness():
     assert not solved("(x - 1)/gamma(x) = 0", "x").unique
+
+
+def test_a_stationary_law_is_found_by_balancing_flows_and_eliminating():
+    chain = Model("Weather", "0 < a < 1, 0 < b < 1").markov_chain([["1 - a", "a"], ["b", "1 - b"]])
+    flows, eliminated, solved = (plain(x.line) for x in chain.stationary("share").steps)
+
+    assert "a*pi_1 = b*pi_2" in flows
+    assert "(1 + a/b)*pi_1 = 1" in eliminated
+    assert "pi_1 = b/(a + b)" in solved

@@ -12,15 +12,22 @@ from derive.model import algebra, blame
 from derive.model.algebra import equation
 from derive.model.chain import Chain
 from derive.model.probability.outcomes import as_meant
+from derive.model.solving.linear import solve_system
 from derive.model.solving.problem import solve
 from derive.model.solving.solution import Solution
+from derive.model.solving.systems import gaps_of
 from derive.notation import Formula, as_node, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
+from derive.proof import Verdict, verify
 from derive.proof.kernel import prover
+from derive.proof.kernel.axioms import Axiom
+from derive.proof.search import tidying
 
 if TYPE_CHECKING:
     from derive.model.model import Model
+
+MAX_WORKED = 6  # states of a chain whose stationary law is found in several steps
 
 State = Hashable
 Transitions = Mapping[State, Mapping[State, Formula]] | Sequence[Sequence[Formula]] | Formula
@@ -64,7 +71,46 @@ class MarkovChain:
         pi = self._unknowns("pi", self.states)
         balance = [equation(pi[t], self._inflow(t, pi)) for t in self.states]
         total = equation(algebra.total([*pi.values()]), as_node(1))
-        return self._solve(name, [total, *balance], pi, state)
+        result = self._solve(name, [total, *balance], pi, state)
+        if result.unique and 1 < len(pi) <= MAX_WORKED:
+            self._add_elimination(result, pi, [total, *balance])
+        return result
+
+    def _add_elimination(
+        self, result: Solution, pi: Mapping[State, tree.Name], equations: Sequence[tree.Relation]
+    ) -> None:
+        """Before the one solution: the flows balance, and each share is a multiple of the first."""
+        facts, (first, *others) = result.facts, map(to_sympy, pi.values())
+        flows = [self._flows(s, pi) for s in self.states[:-1]]
+        total, *old = (gap for x in equations for gap in gaps_of(x))
+        new = [gap for x in flows for gap in gaps_of(x)]
+        found = solve_system(new, others)
+        if not found or len(found.values) < len(others) or not facts.is_nonzero(found.minor):
+            return
+        ratios = {x: tidying.factor(found.values[x] / first, facts) for x in others}
+        values, scale = {x: r * first for x, r in ratios.items()}, sympy.Add(1, *ratios.values())
+        if 0 in ratios.values() or not facts.is_nonzero(scale):
+            return
+        # The last balance equation is minus the sum of the others. Each line has one solution.
+        zeros = [sympy.Add(*old), *(a - b for a, b in zip(old, new))]
+        zeros += [x.xreplace(values).xreplace({first: 1 / scale}) for x in (total, *new)]
+        verdict = Verdict.by(Axiom.ELIMINATION, *(verify(x, 0, assume=facts) for x in zeros))
+        if verdict.status != "proved" or verdict.conditions:
+            return
+        last = result.steps.pop()
+        reason = "flow out equals flow in; one equation is redundant"
+        result.conclude(algebra.joined("&", [equations[0], *flows]), reason, verdict)
+        parts = algebra.total([as_node(1), *map(from_sympy, ratios.values())])
+        whole = equation(tree.Mul((parts, as_node(first))), as_node(1))
+        shares = [equation(as_node(x), from_sympy(value)) for x, value in values.items()]
+        result.conclude(algebra.joined("&", [*shares, whole]), f"write each in `{first}`", verdict)
+        result.steps.append(last)
+
+    def _flows(self, state: State, law: Mapping[State, Node]) -> tree.Relation:
+        """The balance of a state: what leaves for the others, and what comes from them."""
+        leaving = sympy.Add(*(p for t, p in self.moves[state].items() if t != state))
+        others = {s: x for s, x in law.items() if s != state}
+        return equation(algebra.scaled(leaving, law[state]), self._inflow(state, others))
 
     def after(
         self,

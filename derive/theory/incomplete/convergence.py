@@ -17,29 +17,33 @@ PRECISION = sympy.Rational(1, 1000)  # the standard error in the table of values
 def write_rate(w: SectionWriter, loss: Loss, lost: Symbol) -> None:
     """In a large sample the EM map's derivative is the loss, as d E[t | y] = Var[t | y] G."""
     method, size = w.method, len(w.method.parameters)
-    w.model.section("Convergence and sample size")
+    if size <= 2 or loss.is_closed:
+        w.model.section("Convergence and sample size")
     checks = []
     for each in [method.complete, method.seen, *(group[0] for group in method.classes)]:
         slopes = each.variance * method.jacobian
         checks += [each.verdict, w.differentiates(each.mean, slopes, each.cell.facts)]
     slope = w.define("rho" if size == 1 else "DM", lost)
+    stated = slope if w.shows_all else f"{slope} = {lost}"
     w.model.say(
         "The derivative of a conditional mean in the canonical parameter is the conditional "
-        f"variance. So in a large sample the EM map has the derivative `{slope}` "
+        f"variance. So in a large sample the EM map has the derivative `{stated}` "
         "at its fixed point."
         + (" Its eigenvalues are the rates, and the largest decides the speed." if size > 1 else "")
     )
     name = "em_rate" if size == 1 else "em_rate_matrix"
-    w.result(name, slope, (lost, "differentiate the E and M steps", combined(checks)))
+    step = lost, "differentiate the E and M steps", combined(checks)
+    w.result(name, slope, step, show=w.shows_all)
     if size > 2:
         return
     rate = slope if size == 1 else _write_eigenvalues(w, loss.matrix)
     form = line("-log(10)/log(r)", r=rate)
     digit = w.define("d", form)
+    steps = quoted(digit if w.shows_all else line("d = x", d=digit, x=form))
     w.model.say(
-        f"The error shrinks by the factor `{rate}` at each step, so a digit takes `{digit}` steps."
+        f"The error shrinks by the factor `{rate}` at each step, so a digit takes {steps} steps."
     )
-    w.result("iterations_per_digit", digit, (form, "by definition", DEFINITION))
+    w.result("iterations_per_digit", digit, (form, "by definition", DEFINITION), show=w.shows_all)
 
 
 def _write_eigenvalues(w: SectionWriter, loss: ImmutableMatrix) -> Symbol:
@@ -59,7 +63,8 @@ def _write_eigenvalues(w: SectionWriter, loss: ImmutableMatrix) -> Symbol:
         root = to_sympy(form)
         verdict = verify(root**2 - trace * root + determinant, 0)
         rates.append(w.define(f"rho_{k}", form))
-        w.result("em_rate" if k == 1 else "em_rate_2", rates[-1], (form, "an eigenvalue", verdict))
+        step = form, "an eigenvalue", verdict
+        w.result("em_rate" if k == 1 else "em_rate_2", rates[-1], step, show=w.shows_all or k == 1)
     return rates[0]
 
 
@@ -76,11 +81,13 @@ def write_sample_size(w: SectionWriter, loss: Loss, fisher: Symbol) -> None:
     else:
         return
     names = [w.define(f"N{suffix}", form) for suffix, form in forms.items()]
-    w.model.say(
-        f"A standard error `{error}` for {quoted(*parameters)} takes {quoted(*names)} observations."
-    )
+    stated = [line("N = x", N=name, x=form) for name, form in zip(names, forms.values())]
+    sizes = quoted(*(names if w.shows_all else stated))
+    w.model.say(f"A standard error `{error}` for {quoted(*parameters)} takes {sizes} observations.")
     for name, (suffix, form) in zip(names, forms.items()):
-        w.result(f"sample_size{suffix}", name, (form, "by definition", DEFINITION))
+        w.result(
+            f"sample_size{suffix}", name, (form, "by definition", DEFINITION), show=w.shows_all
+        )
 
 
 def _write_variances(w: SectionWriter, loss: Loss, fisher: Symbol) -> dict[Symbol, Symbol]:

@@ -25,8 +25,10 @@ MAX_LISTED = 16  # partitions that a table lists in full
 def write_sufficiency(w: SectionWriter) -> None:
     """The dimension of the minimal sufficient statistic, beside the number of parameters."""
     method, model = w.method, w.model
+    if (found := sufficient_dimension(method)) is None and not w.shows_all:
+        return
     model.section("The observed data as a curved family")
-    if (found := sufficient_dimension(method)) is None:
+    if found is None:
         model.say(
             "The logarithm of an observation's probability does not split into data times "
             "parameter, so this method finds no sufficient statistic of fixed dimension."

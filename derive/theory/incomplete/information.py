@@ -54,8 +54,12 @@ def write_observed(w: SectionWriter, jacobian: Symbol, samples: list[ObservedSam
         if not (sample.size or each.components or each.posterior):
             steps += w.simplified(method.information(each), each.cell.facts)
         steps += cell_by_cell(w, sample, method.information)
-        hessian = _hessian(sample.log_likelihood, method.parameters)
-        w.result(f"observed_information{sample.suffix}", tree.Neg(node(hessian)), *steps)
+        start: Node = tree.Neg(node(_hessian(sample.log_likelihood, method.parameters)))
+        if not w.shows_all and len(method.parameters) > MAX_SHOWN:
+            about = f"minus the matrix of second derivatives of `{sample.log_likelihood}`"
+            start = node(name := w.define(f"J{sample.suffix}", start, about))
+            w.model.say(f"Write `{name}` for {about}.")
+        w.result(f"observed_information{sample.suffix}", start, *steps)
     return combined(verdicts)
 
 
@@ -161,7 +165,8 @@ def write_loss(
         form, reason = _labelled(w, loss.terms or [], loss.shares), "split by observation"
         verdict = combined([verdict, w.check(loss.complete * kept, loss.fisher, loss.facts)])
     name, relative = w.define("L", form), w.symbol("I_rel")
-    w.model.say(f"The relative information `{relative}` is {how}. The rest is the loss `{name}`.")
+    text = f"The relative information `{relative}` is {how}. The rest is the loss `{name}`"
+    w.model.say(f"{text}." if loss.is_closed else f"{text}, which has no closed form here.")
     steps = [(form, reason, verdict)]
     is_paper = w.is_scalar and method.observed and not (method.ranged or method.is_truncated)
     if is_paper:
@@ -170,10 +175,10 @@ def write_loss(
         split = line("E[Var[t | y]]/Var[t]", **parts)
         steps.insert(0, (split, "total variance", _is_total_variance(w, loss)))
     w.name(relative, ratio, show=bool(is_paper))
-    w.result("information_loss", _less(one, node(relative)), *steps)
+    w.result("information_loss", _less(one, node(relative)), *steps, show=loss.is_closed)
     steps = [(_less(one, node(name)), "the complement", verdict)]
     steps += w.simplified(kept, loss.facts) if loss.is_closed and size == 1 else []
-    w.result("relative_information", relative, *steps)
+    w.result("relative_information", relative, *steps, show=w.shows_all or len(steps) > 1)
     return name
 
 
@@ -189,6 +194,8 @@ def _labelled(w: SectionWriter, terms: list[LossTerm], shares: list[ImmutableMat
     """The terms, with what they have in common taken outside a bracket."""
     if not terms:
         return node(sympy.zeros(len(w.method.parameters)))
+    if len(terms) == 1 and not w.shows_all:
+        return compact(shares[0])
     scalar = len(shares[0]) == 1
     outside = common_factor([share[0] for share in shares]) if scalar else sympy.S.One
     parts = [

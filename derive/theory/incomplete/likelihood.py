@@ -165,12 +165,11 @@ def _write_score(w: SectionWriter, sample: ObservedSample, jacobian: Symbol) -> 
     start = column([Derivative(sample.log_likelihood, x) for x in method.parameters])
     form = line("G*r" if w.is_scalar else "transpose(G)*r", G=jacobian, r=residual(w, sample.mean))
     verdict = combined(checks)
-    w.result(
-        f"score{sample.suffix}",
-        start,
-        (sample.times(form), "differentiate", verdict),
-        *cell_by_cell(w, sample, method.score),
-    )
+    steps = [(sample.times(form), "differentiate", verdict), *cell_by_cell(w, sample, method.score)]
+    each = sample.cells[0]
+    if not (sample.size or each.components or each.posterior):
+        steps += w.simplified(method.score(each), each.cell.facts)
+    w.result(f"score{sample.suffix}", start, *steps)
     return verdict
 
 
@@ -226,15 +225,21 @@ def _write_m_step(w: SectionWriter, mean: list[Symbol]) -> None:
         solution, unsolved = {}, list(method.parameters)
     conditions = map(plain, range_conditions(method, solution))
     verdict = replace(verdict, conditions=[*verdict.conditions, *conditions])
-    w.model.say(f"The M step fits complete data whose mean statistic is {as_vector(*mean)}.")
+    text = f"The M step fits complete data whose mean statistic is {as_vector(*mean)}"
+    if not w.shows_all and len(solution) > 1 and verdict.conditions:
+        text += f", where {listed([f'`{x}`' for x in verdict.conditions])}"
+        w.understood |= {*verdict.conditions}
+    w.model.say(f"{text}.")
+    results = {}
     for x, value in solution.items():
         name = f"m_step_{x}" if method.parameters[1:] else "m_step"
-        w.result(
+        results[x] = w.result(
             name,
             w.define(f"{x}_new", value, f"the next value of `{x}`"),
             (value, "the M step", verdict),
         )
-    write_weighted_means(w, mean, solution, verdict)
+    for x in write_weighted_means(w, mean, solution, verdict):
+        w.model.items.remove(results[x])  # the weighted mean says the same, more plainly
     if unsolved:
         _write_unsolved(w, mean, unsolved)
 

@@ -17,6 +17,7 @@ from derive.theory.incomplete.writer import (
     column,
     combined,
     compact,
+    is_short,
     line,
     listed,
     node,
@@ -58,7 +59,8 @@ def write_family(w: SectionWriter) -> Symbol:
             f"mean_statistic{name}", w.mean(given), (compact(given.mean), "the mean", given.verdict)
         )
         step = (compact(given.variance), "the variance", given.verdict)
-        w.result(f"variance_statistic{name}", w.variance(given), step)
+        is_shown = w.shows_all or is_short(step[0])
+        w.result(f"variance_statistic{name}", w.variance(given), step, show=is_shown)
     return _write_jacobian(w, theta)
 
 

@@ -82,17 +82,17 @@ class WeightedSample:
 
 def write_weighted_means(
     w: SectionWriter, mean: Sequence[Symbol], solution: dict[Symbol, Expr], solves: Verdict
-) -> None:
-    """Each parameter of the M step as a ratio of sums, checked against `solution`."""
+) -> list[Symbol]:
+    """The M step in ratios of sums, checked against `solution`. Returns the parameters written."""
     each, *others = w.method.observations
     if others or w.method.is_truncated or not (each.components or each.posterior):
-        return
+        return []
     if not (ratios := _ratios(w, mean, solution)):
-        return
+        return []
     linear = [part for ratio in ratios.values() for part in (ratio.top, ratio.bottom)]
     rows, names = WeightedSample(w, each, mean, linear), dict[Symbol, Symbol]()
     if len(rows.entries) == 1:  # no weights
-        return
+        return []
     w.restrict(rows.size >= 1, integers=[rows.size])
     (value, entry), *weights = rows.entries.items()
     meanings = listed([f"{quoted(row)} for `{x}`" for x, row in weights])
@@ -107,6 +107,7 @@ def write_weighted_means(
         names[x] = w.define(f"{x}_next", form, f"the next value of `{x}`")
         step = (form, "the M step", combined([solves, first, second, agrees]))
         w.result(f"weighted_m_step_{x}", names[x], step)
+    return [*ratios]
 
 
 def _quotient(top: Expr, bottom: Expr, power: int) -> Node:

@@ -65,6 +65,9 @@ class SectionWriter:
         self.method, self.model = method, method.model
         self.is_scalar = len(method.statistic) == 1 == len(method.parameters)
         self.is_small = len(method.classes) * len(method.parameters) <= MAX_CLASSES
+        # A table of counts has every result on its page. Other pages leave out what says nothing.
+        self.shows_all = method.is_finite
+        self.understood: frozenset[str] = frozenset()  # the conditions that the prose has stated
         valued = [each.cell.facts for each in method.observations if each.cell.values]
         self._ranges = max(
             valued, key=lambda facts: len(facts.relations), default=method.model.facts
@@ -105,7 +108,7 @@ class SectionWriter:
     def result(self, name: str, start: Any, *steps: CheckedLine, show: bool = True) -> Any:
         """A chain whose steps have been checked. A step that changes nothing is left out."""
         chain = self.model.derive(self.unused(name), node(start), show=show)
-        chain.facts = self._ranges
+        chain.facts, chain.understood = self._ranges, self.understood
         for value, reason, verdict in steps:
             if node(value) != chain.line:
                 chain.record(node(value), reason, verdict)

@@ -5,13 +5,17 @@ from sympy import Expr, IndexedBase, Symbol
 
 from derive.model.samples import mean_of_product
 from derive.notation import Expectation
+from derive.proof import Verdict
+from derive.proof.search import tidying
 from derive.theory.likelihood.estimates import Summarised
+from derive.theory.likelihood.moments import SampleMoments
+from derive.theory.likelihood.writer import check
 from numeric import held
 
 
-def write_biases(summary: Summarised, hats: dict[Symbol, Symbol]) -> None:
+def write_biases(summary: Summarised, hats: dict[Symbol, Symbol], moments: SampleMoments) -> None:
     """`bias_NAME`, for an estimate that is a polynomial in sums, or the reciprocal of one sum."""
-    model, moments = summary.w.model, _Moments(summary)
+    w, model, sums = summary.w, summary.w.model, _InSums(summary, moments)
     for theta, estimate in (summary.estimates or {}).items():
         name, start = f"bias_{theta}", f"E[{hats[theta]}] - {theta}"
         if not all(map(summary.statistics.always_meet, summary.conditions({theta: estimate}))):
@@ -20,10 +24,16 @@ def write_biases(summary: Summarised, hats: dict[Symbol, Symbol]) -> None:
                 "so no formula is given for the bias."
             )
             continue
-        if (mean := moments.mean(estimate)) is not None:
-            independence = model.verify(Expectation(moments.in_copies(estimate)), mean)
+        if (mean := sums.mean(estimate)) is not None:
+            independence = model.verify(Expectation(sums.in_copies(estimate)), mean)
             bias = model.derive(name, start).record(mean - theta, "independence", independence)
-        elif (mean := moments.mean_reciprocal(estimate)) is not None:
+            exact, found = moments.evaluated(mean - theta)
+            if found.status == "proved" and not w.about_parameters:
+                value = tidying.factor(exact, w.facts)
+                verdict = Verdict.combine([found, check(exact, value, w.facts)])
+                bias.record(value, "evaluate the means", verdict)
+                continue
+        elif (mean := sums.mean_reciprocal(estimate)) is not None:
             bias = model.derive(name, start, f"{summary.w.n} >= 2")
             bias.cite(mean - theta, "Tonelli's theorem")
         else:
@@ -32,8 +42,11 @@ def write_biases(summary: Summarised, hats: dict[Symbol, Symbol]) -> None:
         bias.closed_form(required=False, steps=False)
 
 
-class _Moments:
-    def __init__(self, summary: Summarised) -> None:
+class _InSums:
+    """An estimate in plain sums over the sample, whose means follow from those of one term."""
+
+    def __init__(self, summary: Summarised, moments: SampleMoments) -> None:
+        self.moments = moments
         self.w, self.statistics = summary.w, summary.statistics.found
         self.x, self.variable = self.w.row.y, self.w.method.variable
 
@@ -53,7 +66,7 @@ class _Moments:
         total = sympy.S.Zero
         for powers, coefficient in sympy.Poly(polynomial, *terms).terms():
             factors = [t for t, power in zip(terms.values(), powers) for _ in range(power)]
-            total += coefficient * mean_of_product(factors, self.w.n, self._moment)
+            total += coefficient * mean_of_product(factors, self.w.n, self.moments.of)
         moments = total.atoms(Expectation)
         return sympy.collect(sympy.expand(total), list(sympy.ordered(moments)), sympy.factor)
 
@@ -65,7 +78,7 @@ class _Moments:
                 if not self.w.row.facts.is_positive(term):
                     return None
                 u = self.w.fresh("u", "vst")
-                transform = self._moment(sympy.exp(-u * term))
+                transform = self.moments.of(sympy.exp(-u * term))
                 return c * held.Integral(transform**self.w.n, (u, 0, sympy.oo))
         return None
 
@@ -80,6 +93,3 @@ class _Moments:
             )
             expr = expr.xreplace({statistic.symbol: statistic.scale * total})
         return expr, {T: term for term, T in sums.items()}
-
-    def _moment(self, term: Expr) -> Expr:
-        return Expectation(term.subs(self.x, Symbol(self.variable)))

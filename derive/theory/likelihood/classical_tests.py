@@ -1,10 +1,13 @@
 """The score, Wald and likelihood-ratio statistics."""
 
+import math
+
 import sympy
 from sympy import Expr, Symbol
 
 from derive.notation import plain
 from derive.proof import Assumptions, Verdict
+from derive.proof.algebra.rational import factor
 from derive.proof.search import tidying
 from derive.proof.search.textbook import variable_first
 from derive.theory.likelihood import roots
@@ -33,12 +36,14 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
     inside = [*dict.fromkeys([*summary.inside, *(x.xreplace({theta: null}) for x in restricted)])]
     inside = summary.inside + [x for x in inside if not w.given(summary.inside).implies(x)]
     facts = w.given([*ranges, *inside])
-    premises = summary.vanish(estimates, summary.inside), summary.vanish(others, restricted)
+    premises = summary.is_stationary, summary.vanish(others, restricted)
     w.model.section("Tests")
     w.model.say(
         f"Three statistics test `{theta} = {null}`. Under that hypothesis and the usual regularity "
         "conditions, each tends in law to a chi-square with one degree of freedom."
     )
+    w.suppose("Here {}.", [*ranges, *inside])
+    gap, variance = estimates[theta] - null, bounds[theta].xreplace(estimates)
     statistics = {
         "score_test": (
             "R",
@@ -48,7 +53,7 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
         "wald_test": (
             "W",
             "the squared gap over its variance",
-            (estimates[theta] - null) ** 2 / bounds[theta].xreplace(estimates),
+            gap**2 / variance,
         ),
         "lr_test": (
             "G",
@@ -57,7 +62,11 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
         ),
     }
     for name, (letter, reason, formula) in statistics.items():
-        line = _shortest(formula, facts).replace(lambda x: x.is_Pow, variable_first)
+        if name == "wald_test" and not gap.is_rational_function():
+            line = gap**2 / tidying.factor(variance, facts)
+        else:
+            line = _shortest(formula, facts).replace(lambda x: x.is_Add, _with_square)
+        line = line.replace(lambda x: x.is_Pow, variable_first)
         verdict = Verdict.combine([check(formula, line, facts), *premises])
         steps = [(line, reason, verdict)]
         if len(plain(line)) + 5 < len(plain(formula)) <= MAX_DEFINITION:
@@ -71,6 +80,13 @@ def write_tests(w: LikelihoodWriter, summary: Summarised, bounds: dict[Symbol, E
         )
 
 
+def _with_square(total: Expr) -> Expr:
+    """S + n*(a - b)^2 for S + n*a^2 - 2n*a*b + n*b^2."""
+    if len(total.args) != 4 or not total.is_polynomial():
+        return total
+    return min(total, *(x + factor(total - x) for x in total.args), key=sympy.count_ops)
+
+
 def _shortest(formula: Expr, facts: Assumptions) -> Expr:
     """Factored or, with logarithms, as one multiple of each and a remainder."""
     logs = [*sympy.ordered(formula.atoms(held.log))]
@@ -81,8 +97,9 @@ def _shortest(formula: Expr, facts: Assumptions) -> Expr:
     for call in logs:
         weight = tidying.factor(formula.xreplace({x: int(x == call) for x in logs}) - rest, facts)
         power, argument = 1, call.args[0]
-        if argument.is_Pow and argument.exp.is_Rational and not argument.exp.is_Integer:
-            weight, argument = weight * argument.exp, argument.base
+        powers = (x.as_base_exp()[1] for x in sympy.Mul.make_args(argument))
+        degree = math.lcm(*(x.q for x in powers if x.is_Rational))  # log(sqrt(u)) is log(u)/2
+        weight, argument = weight / degree, argument**degree
         if weight.could_extract_minus_sign():
             weight, power = -weight, -1
         by_weight[weight] = by_weight.get(weight, 1) * argument**power

@@ -13,6 +13,7 @@ from derive.theory.likelihood import estimates, information
 from derive.theory.likelihood.bias import write_biases
 from derive.theory.likelihood.classical_tests import write_tests
 from derive.theory.likelihood.method import MaximumLikelihood
+from derive.theory.likelihood.moments import SampleMoments
 from derive.theory.likelihood.observation import ObservedLaw
 from derive.theory.likelihood.rows import RowSums
 from derive.theory.likelihood.statistics import NotSeparable
@@ -92,14 +93,15 @@ def _results(method: MaximumLikelihood) -> Generator[None, None, None]:
     yield
     first = len(w.model.items)
     w.model.section("Information and bias" if hats and w.has_stand_ins else "Expected information")
-    matrix = information.write_information(w, rows, summary)
+    moments = SampleMoments(w)
+    matrix = information.write_information(w, rows, summary, moments)
     if not hats and not any(isinstance(x, Chain) for x in w.model.items[first:]):
         del w.model.items[first]  # one sentence needs no heading
     yield
     nonnegative = summary.statistics.nonnegative if summary else set()
     bounds = {} if matrix is None else information.write_bounds(w, matrix, nonnegative)
     if summary and hats and w.has_stand_ins and not w.row.law.truncated:
-        write_biases(summary, hats)
+        write_biases(summary, hats, moments)
     yield
     if summary and hats and bounds:
         write_tests(w, summary, bounds)
@@ -127,6 +129,7 @@ def _from_statistics(
 
 
 def _from_rows(w: LikelihoodWriter, rows: RowSums) -> Generator[None, None, dict[Symbol, Symbol]]:
+    rows.name_mean()
     rows.write_loglik(show=True)
     yield
     w.model.section("The estimates")

@@ -1,8 +1,12 @@
 """A likelihood with sufficient statistics: its scores, and its maximum or its profile."""
 
+from functools import cached_property
+from itertools import pairwise
+
 import sympy
 from sympy import Expr, Symbol
 
+from derive.model.equivalence import same_solutions
 from derive.notation import plain
 from derive.proof import Verdict
 from derive.proof.algebra.rational import factor
@@ -58,8 +62,7 @@ class Summarised:
             )
         self.statistics.introduce()
         w.model.define(w.ell.name, w.written(self.ell), show=False)
-        total = w.total(w.row.in_parameters(w.row.log_density))
-        summed = check(total, self.statistics.in_data(self.ell), w.data_facts)
+        summed = self._sums_each_term()
         w.result(
             "log_likelihood",
             w.ell,
@@ -67,6 +70,13 @@ class Summarised:
             (rows.total, "the log of a product", rows.logarithm),
             (self.ell, "sum each term", summed),
         )
+
+    def _sums_each_term(self) -> Verdict:
+        """That `ell` is the sum over the rows. Most terms are so as they are written."""
+        w, statistics = self.w, self.statistics
+        terms = sympy.Add.make_args(w.row.in_parameters(w.row.log_density))
+        gap = sympy.Add(*map(w.total, terms)) - statistics.in_data(self.ell)
+        return Verdict.by(Axiom.TERMWISE, check(gap, 0, w.data_facts))
 
     def write_scores(self) -> None:
         """`score_NAME`."""
@@ -80,18 +90,40 @@ class Summarised:
     def write_estimates(self) -> dict[Symbol, Symbol]:
         """`estimate_NAME`. Returns the name of each estimate."""
         w, estimates = self.w, self.estimates or {}
-        vanish = self.vanish(estimates, self.inside)
+        w.suppose("The data are taken to have {}, so that there is a solution.", self.inside)
+        self._write_equations()
         hats = {
             theta: w.define(f"{theta}hat", value, about=f"the estimate of `{theta}`")
             for theta, value in estimates.items()
         }
-        reason = (
-            "set the scores to 0 and solve" if len(hats) > 1 else "set the score to 0 and solve"
-        )
+        reason = "the scores are 0 there" if len(hats) > 1 else "the score is 0 there"
         for theta, value in estimates.items():
-            step = value, reason, vanish
+            step = value, reason, self.is_stationary
             w.result(f"estimate_{theta}", hats[theta], step, where=self.inside)
         return hats
+
+    def _write_equations(self) -> None:
+        """`equation_NAME`: each score is set to 0 and solved, with the earlier solutions put in."""
+        w, known = self.w, dict[Symbol, Expr]()
+        facts = w.given(self.inside)
+        for theta, value in roots.in_turn(self.scores, self.estimates or {}, w.facts):
+            score = self.scores[theta].xreplace(known)
+            lines = [sympy.Eq(score, 0, evaluate=False), *roots.solving(score, theta, value)]
+            found = (same_solutions(a, b, facts) for a, b in pairwise(lines))
+            verdicts = [x for x in found if x is not None]
+            if len(verdicts) == len(lines) - 1:
+                used = [f"`{x}`" for x in known if self.scores[theta].has(x)]
+                given = f", and put in the solution for {' and '.join(used)}" if used else ""
+                w.model.say(f"Set the score of `{theta}` to 0{given}.")
+                reasons = ["clear denominators", f"solve for `{theta}`"][-len(verdicts) :]
+                steps = zip(lines[1:], reasons, verdicts)
+                w.result(f"equation_{theta}", lines[0], *steps, where=self.inside, sign="<=>")
+            known = {x: v.xreplace({theta: value}) for x, v in known.items()} | {theta: value}
+
+    @cached_property
+    def is_stationary(self) -> Verdict:
+        """That all the scores are 0 at the estimates."""
+        return self.vanish(self.estimates or {}, self.inside)
 
     def vanish(self, estimates: roots.Estimates, inside: list[sympy.Rel]) -> Verdict:
         """That the scores of the estimated parameters are 0 at their estimates."""
@@ -109,6 +141,7 @@ class Summarised:
             check(-held.Derivative(self.ell, s, t), observed[a, b], w.facts)
             for a, s in enumerate(thetas)
             for b, t in enumerate(thetas)
+            if a <= b or observed[a, b] != observed[b, a]
         )
         w.result(
             "observed_information",
@@ -174,6 +207,7 @@ def write_profile(w: LikelihoodWriter, rows: RowSums, summary: Summarised | None
             )
         inside = roots.inside({theta: value}, facts, statistics.nonnegative)
         known = w.given(inside)
+        w.suppose("Suppose that {}.", inside)
         premises.append(check(held.Derivative(ell, theta), score, facts))
         premises.append(check(score.xreplace({theta: value}), 0, known))
         hat = w.define(f"{theta}hat", value)

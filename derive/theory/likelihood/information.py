@@ -7,16 +7,16 @@ from itertools import combinations_with_replacement
 import sympy
 from sympy import Expr, Symbol
 
-from derive.errors import InputError
 from derive.model import Model
 from derive.notation import Expectation
 from derive.proof import Verdict
 from derive.proof.kernel.axioms import Axiom
 from derive.proof.search import tidying
 from derive.theory.likelihood.estimates import Summarised
+from derive.theory.likelihood.moments import SampleMoments, closed_mean
 from derive.theory.likelihood.rows import RowSums, Weights
 from derive.theory.likelihood.statistics import NotSeparable
-from derive.theory.likelihood.writer import MAX_SECONDS, LikelihoodWriter, check, label
+from derive.theory.likelihood.writer import LikelihoodWriter, check, label
 from numeric import held
 
 MAX_INVERTED = 3  # parameters
@@ -24,7 +24,7 @@ MEAN = "the mean of the observed information"
 
 
 def write_information(
-    w: LikelihoodWriter, rows: RowSums, summary: Summarised | None
+    w: LikelihoodWriter, rows: RowSums, summary: Summarised | None, moments: SampleMoments
 ) -> sympy.Matrix | None:
     """`information`, the mean of the observed one. Returns it, if it has a closed form."""
     row = w.row
@@ -35,6 +35,8 @@ def write_information(
             else "Under censoring or truncation, the observed information is used."
         )
         return None
+    if summary and w.has_stand_ins and (matrix := _write_in_moments(w, rows, moments)) is not None:
+        return matrix
     letter = w.fresh("u", "vkr")
     binder = held.Sum if row.law.is_integer else held.Integral
     defined, closed, verdicts, scope = {}, {}, [], None
@@ -45,9 +47,11 @@ def write_information(
                 (weight * row.density).xreplace({row.y: letter}), (letter, row.low, row.high)
             )
             scope = scope or _law_of_row(w, letter)
-            value, verdict = _mean(weight.xreplace({row.y: Symbol(*scope.variables)}), scope)
-            defined[s, t], closed[s, t] = mean, mean if value is None else value
-            verdicts += [] if value is None else [verdict]
+            value, verdict = closed_mean(weight.xreplace({row.y: Symbol(*scope.variables)}), scope)
+            defined[s, t] = closed[s, t] = mean
+            if verdict.status == "proved":
+                closed[s, t] = value
+                verdicts.append(verdict)
         defined[t, s], closed[t, s] = defined[s, t], closed[s, t]
     verdict = Verdict.by(Axiom.TERMWISE, *verdicts)
     is_closed = not sympy.Tuple(*closed.values()).has(held.Sum, held.Integral)
@@ -62,6 +66,25 @@ def write_information(
         matrix, verdict = shorter, Verdict.combine([verdict, *same])
     w.result("information", w.define("I_n", rows.matrix(defined)), (matrix, MEAN, verdict))
     return matrix if is_closed else None
+
+
+def _write_in_moments(
+    w: LikelihoodWriter, rows: RowSums, moments: SampleMoments
+) -> sympy.Matrix | None:
+    """For a sample of one variable: n times the mean of a row's term, if that has a closed form."""
+    row = w.row
+    means = rows.matrix({k: moments.of(row.in_parameters(x)) for k, x in row.information.items()})
+    exact, found = moments.evaluated(means)
+    if found.status != "proved":
+        return None
+    matrix = exact.applyfunc(lambda x: tidying.factor(x, w.facts))
+    same = (check(x, y, w.facts) for x, y in dict.fromkeys(zip(exact, matrix)) if x != y)
+    verdict = Verdict.combine([found, *same])
+    steps = [(means, MEAN, verdict), (matrix, "evaluate the means", verdict)]
+    if not means.has(Expectation):
+        steps = [(matrix, "the observed information is free of the data", verdict)]
+    w.result("information", w.define("I_n", means), *steps)
+    return matrix
 
 
 def _in_statistics(rows: RowSums, weights: Weights, summary: Summarised | None) -> sympy.Matrix:
@@ -126,14 +149,6 @@ def _law_of_row(w: LikelihoodWriter, letter: Symbol) -> Model:
         ]
         scope.variable(name, support=support, **law)
     return scope
-
-
-def _mean(weight: Expr, scope: Model) -> tuple[Expr | None, Verdict]:
-    try:
-        value, verdict = scope.closed_form(Expectation(weight), timeout=MAX_SECONDS)
-    except InputError as error:
-        return None, Verdict("undecided", str(error))
-    return held.hold(value) if verdict.status == "proved" else None, verdict
 
 
 def write_bounds(

@@ -36,10 +36,21 @@ def line_model(text: str, *, assume: str = "", status: str = "", truncated: str 
     assume = ", ".join(filter(None, (others, assume)))
     law = _observed(statement, assume)
     order = tuple(_SYMBOL.findall(laws[0]))
-    model = Model("Maximum likelihood")
+    model = Model(_title(law))
     method = MaximumLikelihood(model, law, statement, law.response.name, order)
     attach(method.given(status, truncated))
     return model
+
+
+def _title(law: ObservedLaw) -> str:
+    """As "Logistic regression", or "Maximum likelihood for the Gamma law" without covariates."""
+    assert law.named
+    name, arguments = law.named.family.name, law.named.arguments
+    if not sympy.Tuple(*arguments).has(law.index):
+        return f"Maximum likelihood for the {name} law"
+    if name in ("Bernoulli", "Binomial"):
+        name = {"expit": "Logistic", "Phi": "Probit"}.get(type(arguments[-1]).__name__, name)
+    return f"{name} regression"
 
 
 def _with_columns(node: Any) -> Any:

@@ -1,6 +1,6 @@
 """Solving likelihood equations in closed form, one parameter after another. The prover checks."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import sympy
 from sympy import Expr, Symbol
@@ -51,6 +51,32 @@ def solve(scores: Mapping[Symbol, Expr], facts: Assumptions) -> Estimates | None
             found = {theta: _shortest(value.xreplace(others)), **others}
             return {t: found[t] for t in scores}
     return _allowed_quadratic_root(scores, facts) if scores else {}
+
+
+def in_turn(
+    scores: Mapping[Symbol, Expr], estimates: Estimates, facts: Assumptions
+) -> Iterator[tuple[Symbol, Expr]]:
+    """The parameters as they are eliminated, each with its value in those that are left."""
+    while len(scores) > 1:
+        found = ((x, root(score, x, facts)) for x, score in scores.items())
+        rational = ((x, v) for x, v in found if v is not None and v.is_rational_function(*scores))
+        if not (first := next(rational, None)):
+            return
+        yield first
+        scores = {x: u.xreplace(dict([first])) for x, u in scores.items() if x != first[0]}
+    yield from ((x, estimates[x]) for x in scores)
+
+
+def solving(score: Expr, theta: Symbol, value: Expr) -> list[sympy.Eq]:
+    """The lines after score = 0: with no denominators, as 2n*sigma^2 = T, and then solved."""
+    solved = sympy.Eq(theta, value, evaluate=False)
+    above, below = numerator_denominator(score)
+    kept = sympy.Mul(*(x for x in sympy.Mul.make_args(factor(above)) if x.has(theta)))
+    right, left = sympy.expand(kept, log=False).as_independent(theta, as_Add=True)
+    left, right = (-left, right) if left.could_extract_minus_sign() else (left, -right)
+    if below == 1 or left == theta:
+        return [solved]
+    return [sympy.Eq(sympy.collect(left, theta), right, evaluate=False), solved]
 
 
 def _allowed_quadratic_root(scores: Mapping[Symbol, Expr], facts: Assumptions) -> Estimates | None:

@@ -64,6 +64,22 @@ class RowSums:
         for eta in w.compound:
             w.define_for_row(eta, row.predictors.formula(eta))
 
+        if any(x.matrix for x in w.effects):
+            model.say(f"Below, `{self.j}` and `{self.l}` run over the entries of a parameter.")
+            ranges = (self._ranges((x, self.j), (x, self.l)) for x in w.effects)
+            w.understood |= {x for text in ranges for x in clauses(text)}
+
+    def name_mean(self) -> None:
+        """Under a canonical link the score is y - mu, and later lines use that name."""
+        w, row = self.w, self.row
+        if row.etas != w.compound or len(row.etas) > 1 or row.status or row.law.truncated:
+            return
+        mean = row.y - row.scores[row.etas[0]]
+        if not (mean.has(row.y) or mean.is_Add or mean.is_Symbol):
+            name = w.fresh("mu", "m")
+            w.model.say(f"The mean of `{plain(w.written(row.y))}` is `{name}({w.i})`.")
+            w.mean = mean, w.define_for_row(name, mean)
+
     @cached_property
     def product(self) -> Expr:
         """The logarithm of the likelihood, as it is defined."""

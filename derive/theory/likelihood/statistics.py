@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations_with_replacement
 
 import sympy
@@ -44,7 +45,7 @@ class Statistics:
             return self.w.n * term
         if self._uses_means and term.is_polynomial(*columns):
             degree = sympy.Poly(term, *columns).total_degree()
-            if degree == 2 or (degree == 1 and len(self.columns) == 1):
+            if (degree == 2 and not self._is_even) or (degree == 1 and len(self.columns) == 1):
                 return self._by_moments(term, columns)
         coefficient, part = term.as_independent(*columns, as_Add=False)
         if not part.has(*self.thetas):
@@ -55,6 +56,13 @@ class Statistics:
         return sympy.Add(
             *(self.summed(coefficient * piece) for piece in sympy.Add.make_args(opened))
         )
+
+    @cached_property
+    def _is_even(self) -> bool:
+        """Is there one column, and no odd power in the log-density? Its square is not centred."""
+        row = self.w.row
+        powers = [x for x in sympy.Add.make_args(row.log_density) if x.is_polynomial(row.y)]
+        return self.columns == {row.y} and all(x == x.xreplace({row.y: -row.y}) for x in powers)
 
     def _is_power_of_product(self, x: Expr) -> bool:
         return x.is_Pow and x.base.is_Mul and all(map(self.w.row.facts.is_positive, x.base.args))
@@ -73,6 +81,8 @@ class Statistics:
     def _plain(self, term: Expr) -> Expr:
         n = self.w.n
         if self.w.has_stand_ins and self._uses_means:
+            if term == self.w.row.y**2:
+                return self._named(term, fresh_name(self.w.taken, "T", "SQ"), sympy.S.One)
             used = {*self.w.taken, *(x.symbol.name[0] for x in self.found.values())}
             letter = fresh_name(used, "t", "jsuvw")
             return n * self._named(term, f"{letter}bar", 1 / n)

@@ -10,11 +10,14 @@ import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.notation import plain
+from derive.model.algebra import equation
+from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name
+from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.theory.likelihood.method import MaximumLikelihood
 from numeric import held
+from numeric.statistical import expit
 
 MAX_SECONDS = 4  # for one proof: a step that needs more is reported as undecided
 
@@ -45,8 +48,10 @@ class LikelihoodWriter:
         self.compound = [x for x in self.row.etas if predictors.formula(x) != x]
         self.has_stand_ins = bool(method.variable) and len(predictors.columns) == 1
         self.meanings: dict[Basic, Expr] = dict(predictors.columns)
+        self.mean: tuple[Expr, Symbol] | None = None  # of a row, and the name that it goes by
         # What a result with stand-ins assumes beyond the model, which stays as its author left it.
         self.about_data = self.about_parameters = ""
+        self.understood: frozenset[str] = frozenset()  # the conditions that the prose has stated
 
     def _is_sample_size(self, name: str) -> bool:
         """Does an earlier result sum the variable from 1 to this symbol, which no law mentions?"""
@@ -77,6 +82,11 @@ class LikelihoodWriter:
         if isinstance(expr, sympy.MatrixBase):
             expr = expr[0] if len(expr) == 1 else sympy.ImmutableMatrix(expr)
         expr = sympy.S(expr)
+        if self.mean:
+            mean, name = self.mean
+            expr = expr.subs(mean, name)
+            if isinstance(mean, expit):
+                expr = expr.xreplace({expit(-mean.args[0]): 1 - name})
         return expr.xreplace({x: x for x in expr.atoms(sympy.Indexed)} | self.meanings)
 
     def unfolded(self, expr: Expr) -> Expr:
@@ -105,6 +115,13 @@ class LikelihoodWriter:
         self.meanings[name] = sympy.Function(name.name)(self.i)
         return name
 
+    def suppose(self, sentence: str, conditions: Sequence[Boolean]) -> None:
+        """State conditions once, at the {} of a sentence, and not beside each later result."""
+        texts = (plain(self.written(x)) for x in conditions)
+        if new := [x for x in texts if x not in self.understood]:
+            self.model.say(sentence.format(" and ".join(f"`{x}`" for x in new)))
+            self.understood |= {*new}
+
     def result(
         self,
         name: str,
@@ -123,12 +140,18 @@ class LikelihoodWriter:
                 [],
             )
         name = fresh_name(self.model.results, name, "")
-        chain = self.model.derive(name, self.written(start), assume, show=show)
+        chain = self.model.derive(name, self._line(start), assume, show=show)
+        chain.understood = self.understood
         for line, reason, verdict in steps:
             conditions = dict.fromkeys([*provisos, *map(self._in_words, verdict.conditions)])
-            chain.record(
-                self.written(line), reason, replace(verdict, conditions=[*conditions]), sign
-            )
+            chain.record(self._line(line), reason, replace(verdict, conditions=[*conditions]), sign)
+
+    def _line(self, expr: Any) -> Node:
+        if isinstance(expr, sympy.Eq):
+            return equation(*map(self._line, expr.args))
+        expr = self.written(expr)
+        has_surd = any(x.base.is_Integer for x in expr.atoms(sympy.Pow))
+        return _under_one_root(from_sympy(expr)) if has_surd else from_sympy(expr)
 
     def _in_words(self, condition: str) -> str:
         texts = {str(x): plain(meaning) for x, meaning in self.meanings.items()}
@@ -146,6 +169,18 @@ class LikelihoodWriter:
 def check(left: Expr, right: Expr | None, facts: Assumptions) -> Verdict:
     """`verify`, within the time that one step may take."""
     return verify(left, right, facts, timeout=MAX_SECONDS)
+
+
+def _under_one_root(node: Node) -> Node:
+    """sqrt(T/(2n)), which SymPy holds as sqrt(2)*sqrt(T/n)/2."""
+    if isinstance(node, tree.Mul | tree.Div):
+        factors = sympy.Mul.make_args(value := to_sympy(node))
+        roots = [x.base for x in factors if x.is_Pow and x.exp == sympy.S.Half]
+        if len(roots) == 2 == len(factors) - factors[0].is_Rational and roots[0].is_Integer:
+            scale = value.as_coeff_Mul()[0]
+            root = tree.Call("sqrt", (from_sympy(scale**2 * roots[0] * roots[1]),))
+            return root if scale > 0 else tree.Neg(root)
+    return tree.map_children(node, _under_one_root)
 
 
 def label(name: str) -> str:
