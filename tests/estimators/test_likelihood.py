@@ -119,3 +119,4 @@ def test_a_canonical_link_is_written_in_the_mean_and_keeps_its_digits():
 
     assert "Sum(x[i]*(y[i] - mu(i)), (i, 1, n))" in render(model, "text")
     assert information == pytest.approx(np.exp(-50), rel=1e-12, abs=0)
+    assert "expit(-b*x[i])" in model["observed_information"].formula  # 1 - expit would cancel

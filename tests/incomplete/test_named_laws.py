@@ -208,7 +208,7 @@ def test_a_latent_variable_beyond_the_method_is_refused(laws, options, message):
 
 
 def test_a_mixture_s_page_leaves_out_what_repeats_a_definition_or_a_weighted_mean():
-    model = derived("Z ~ Bernoulli(w), X ~ Poisson(Z*a + (1 - Z)*b)")
+    model = derived("a > 0, b > 0, Z ~ Bernoulli(w), X ~ Poisson(Z*a + (1 - Z)*b)")
     shown = {item.name for item in model.items if item in model.results.values()}
 
     assert "weighted_m_step_a" in shown

@@ -53,6 +53,11 @@ class RowSums:
         if w.method.statement:
             model.items.append(Statement(w.method.statement))
         model.section("The likelihood")
+        if len(w.effects) == 1 and (effect := w.effects[0]).matrix:
+            model.say(
+                f"The indices `{self.j}` and `{self.l}` run over the entries of `{effect.name}`."
+            )
+            w.understood |= {*clauses(self._ranges((effect, self.j), (effect, self.l)))}
         if row.status:
             model.say(
                 f"The value `{plain(out(row.y))}` is exact where `{plain(out(row.status))} = 1`. "
@@ -64,11 +69,6 @@ class RowSums:
         for eta in w.compound:
             w.define_for_row(eta, row.predictors.formula(eta))
 
-        if any(x.matrix for x in w.effects):
-            model.say(f"Below, `{self.j}` and `{self.l}` run over the entries of a parameter.")
-            ranges = (self._ranges((x, self.j), (x, self.l)) for x in w.effects)
-            w.understood |= {x for text in ranges for x in clauses(text)}
-
     def name_mean(self) -> None:
         """Under a canonical link the score is y - mu, and later lines use that name."""
         w, row = self.w, self.row
@@ -77,7 +77,7 @@ class RowSums:
         mean = row.y - row.scores[row.etas[0]]
         if not (mean.has(row.y) or mean.is_Add or mean.is_Symbol):
             name = w.fresh("mu", "m")
-            w.model.say(f"The mean of `{plain(w.written(row.y))}` is `{name}({w.i})`.")
+            w.model.say(f"Write `{name}` for the mean of `{plain(w.written(row.y))}`.")
             w.mean = mean, w.define_for_row(name, mean)
 
     @cached_property

@@ -11,6 +11,7 @@ from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.model.algebra import equation
+from derive.model.exhibits import Statement
 from derive.notation import from_sympy, plain, to_sympy, tree
 from derive.notation.editing import fresh_name
 from derive.notation.tree import Node
@@ -87,6 +88,9 @@ class LikelihoodWriter:
             expr = expr.subs(mean, name)
             if isinstance(mean, expit):
                 expr = expr.xreplace({expit(-mean.args[0]): 1 - name})
+        return self._in_data(expr)
+
+    def _in_data(self, expr: Basic) -> Basic:
         return expr.xreplace({x: x for x in expr.atoms(sympy.Indexed)} | self.meanings)
 
     def unfolded(self, expr: Expr) -> Expr:
@@ -110,9 +114,13 @@ class LikelihoodWriter:
 
     def define_for_row(self, name: Symbol, formula: Expr, show: bool = True) -> Symbol:
         """Name a formula in row i. The symbol is from then on written as a function of i."""
-        self.model.define(f"{name}({self.i})", self.written(formula), show=show)
+        # What is computed has no 1 - mu, which would lose digits where mu is near 1.
+        self.model.define(f"{name}({self.i})", self._in_data(formula), show=False)
         self.model.invented[name.name] = ""
         self.meanings[name] = sympy.Function(name.name)(self.i)
+        if show:
+            stated = self.model.read(f"{name}({self.i})")
+            self.model.items.append(Statement(equation(stated, self._line(formula))))
         return name
 
     def suppose(self, sentence: str, conditions: Sequence[Boolean]) -> None:
