@@ -22,6 +22,7 @@ from numeric.solvers.newton import inverse
 
 Errors = dict[str, float | None]
 Values = Mapping[str, Formula]
+MAX_IDLE_SCORE = 1e-4  # the score statistic of parameters that are at an inner maximum
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,10 @@ class MaximumFit(Fit, ABC):
         """How far the log-likelihood falls when some values are held, and where it then peaks."""
 
     @abstractmethod
-    def _slopes_at(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The score and the observed information at a point that `_under` found."""
+    def _slopes_at(
+        self, point: np.ndarray, held: dict[int, float]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The score and the observed information of the parameters that are not held."""
 
     @property
     def df(self) -> int:
@@ -152,11 +155,17 @@ class MaximumFit(Fit, ABC):
         """Rao's test of some values, by the observed information at the restricted maximum."""
         tested = self._tested(values, more)
         fall, point = self._under(tested)
-        scores, information = self._slopes_at(point)
+        scores, information = self._slopes_at(point, {})
         if not np.isfinite([fall, *scores]).all() or (covariance := inverse(information)) is None:
             raise InputError(
                 "The observed information is not positive definite at those values, so there is no "
                 "score test. Use the likelihood-ratio test."
+            )
+        others, curvature = self._slopes_at(point, tested)
+        if others.size and others @ np.linalg.solve(curvature, others) > MAX_IDLE_SCORE:
+            raise InputError(
+                "With those values, another parameter is best on the edge of its range, so there "
+                "is no score test. Fix that parameter, or use the likelihood-ratio test."
             )
         return ChiSquare(float(scores @ covariance @ scores), len(tested))
 

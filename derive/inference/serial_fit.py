@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sympy import Rational, Symbol
+from sympy import Expr, Max, Min, Rational, Symbol, Tuple, oo
 
 from derive.errors import InputError
 from derive.inference.bisection import bisect
@@ -13,8 +13,10 @@ from derive.inference.data.numerals import is_count, number
 from derive.inference.data.samples import Values, read_values
 from derive.inference.data.selection import Role
 from derive.inference.result import Block, Fit
+from derive.model.values import point_of
 from derive.theory.estimators import UpperEnd
 from numeric.exact import Evaluator, evaluate
+from numeric.held import release
 
 MAX_SUM = 10**6  # with replacement, the variance is a sum over the whole range
 _REPEATS = "Remove the repeat, or draw with replacement (in german-tank, --with replacement=true)."
@@ -26,6 +28,7 @@ class SerialFit(Fit):
 
     size: int
     maximum: float
+    likeliest: float  # the maximum, unless the end is assumed to be greater
     level: float
     upper_bound: float
     posterior_mean: float | None
@@ -37,7 +40,7 @@ class SerialFit(Fit):
 
     def blocks(self) -> list[Block]:
         rows = [
-            ("maximum likelihood", self.maximum),
+            ("maximum likelihood", self.likeliest),
             (f"exact {100 * self.level:g}% upper bound", self.upper_bound),
             ("posterior mean, flat prior", self.posterior_mean),
         ]
@@ -76,6 +79,7 @@ def fit(
         serials.column.require(serials.numbers >= low, f"is below {low:g}, where the range starts.")
     k = len(serials.numbers) if serials.counts is None else int(serials.counts.sum())
     seen = {method.size: k, method.maximum.letter.name: Rational(m)}
+    least, most = _range_of_end(method, seen)
     estimate = float(evaluate(model["unbiased_estimator"].expr, seen))
     notes, error, posterior = [], None, None
     variance = model["variance_estimator"]
@@ -86,10 +90,16 @@ def fit(
         error = float(variance.function(*(at[x.name] for x in variance.symbols))) ** 0.5
     else:
         notes.append(f"The standard error is not worked out beyond {MAX_SUM:,} items.")
-    if model["posterior_mean"].facts.allows(seen):
+    if least == most:
+        posterior = float(least)
+    elif k >= 3:
         posterior = float(evaluate(model["posterior_mean"].expr, seen))
     else:
-        notes.append(f"The posterior mean is finite only from three {what} on.")
+        state = "worked out" if method.most else "finite"
+        notes.append(f"The posterior mean is {state} only from three {what} on.")
+    if not least <= estimate <= most:
+        notes.append("The unbiased estimate is outside the range that the model assumes.")
+    bound = _upper_bound(method, k, m, 1 - Rational(str(level)))
     return SerialFit(
         title=model.title,
         reading=serials.reading,
@@ -99,10 +109,26 @@ def fit(
         size=k,
         maximum=m,
         level=level,
-        upper_bound=_upper_bound(method, k, m, 1 - Rational(str(level))),
+        upper_bound=type(m)(min(max(bound, least), most)),
+        likeliest=type(m)(least),
         posterior_mean=posterior,
         what=what,
     )
+
+
+def _range_of_end(method: UpperEnd, seen: dict[str, Any]) -> tuple[Expr, Expr]:
+    """The least and the greatest end that both the data and the assumptions allow."""
+    ends = Tuple(Max(method.maximum.letter, *method.least), Min(oo, *method.most))
+    least, most = release(ends).subs({Symbol(x): value for x, value in seen.items()})
+    if unknown := Tuple(least, most, method.maximum.low).free_symbols - {*map(Symbol, seen)}:
+        raise InputError(f"The model leaves {min(map(str, unknown))} open. Give it a number.")
+    if least > most:
+        raise InputError(
+            f"The largest value is {float(least):g}, but the model assumes that {method.end} "
+            f"is at most {float(most):g}."
+        )
+    point_of(method.model, {method.size: seen[method.size]})  # the size may have bounds too
+    return least, most
 
 
 def _check(serials: Values, distinct: bool) -> None:

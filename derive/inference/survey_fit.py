@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from sympy import Symbol
+
 from derive.errors import InputError
 from derive.inference.bisection import bisect
 from derive.inference.data.counts import read_counts
@@ -11,6 +14,7 @@ from derive.inference.data.outcomes import Outcomes
 from derive.inference.result import Block, Fit
 from derive.model import Chain
 from derive.theory.surveys import Survey
+from numeric import lambdify
 from numeric.exact import evaluate
 
 _ANSWERS = Outcomes(
@@ -83,6 +87,7 @@ def fit(
     below, above = (min(1.0, max(0.0, x)) for x in (unbiased - reach, unbiased + reach))
     low = _edge(rising, seen, pi, least, inside=above, outside=below)
     high = _edge(falling, seen, pi, least, inside=below, outside=above)
+    low, high = np.clip([low, high], *map(float, model.facts.bounds(Symbol(pi)))).tolist()
     if low == high:
         notes.append("No prevalence makes these answers likely. Was the design followed?")
     privacy = model["privacy"].expr
@@ -105,9 +110,10 @@ def _edge(
     tail: Chain, seen: dict[str, int], pi: str, least: float, inside: float, outside: float
 ) -> float:
     """Where a tail, which falls from `inside` towards `outside`, reaches `least`."""
+    chance = lambdify(list(tail.symbols), tail.quantity)  # also at an end that is assumed away
 
     def is_likely(prevalence: float) -> bool:
-        return tail.function(*({**seen, pi: prevalence}[x.name] for x in tail.symbols)) > least
+        return chance(*({**seen, pi: prevalence}[x.name] for x in tail.symbols)) > least
 
     if is_likely(outside) or not is_likely(inside):
         return outside if is_likely(outside) else inside

@@ -11,9 +11,10 @@ from derive.display import Displayed
 from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
 from derive.model.exhibits import Prose
-from derive.model.guards import guarded
+from derive.model.guards import guarded, is_whole, shifted
 from derive.notation import Formula, latex, plain, to_sympy, tree
 from derive.notation.editing import names_in
+from derive.notation.operators import RangeStatistic
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict
 from derive.proof.algebra.rational import factor
@@ -120,12 +121,10 @@ class Chain(Displayed):
     def function(self) -> Callable[..., Any]:
         """The result compiled by `numeric.lambdify`. It is nan where the result does not hold."""
         if "function" not in self._cache:
-            from numeric import lambdify
+            from derive.model.order_statistics import compiled
 
-            values = tuple(part._guarded(self.symbols) for part in self.outputs)
-            self._cache["function"] = lambdify(
-                list(self.symbols), values if len(values) > 1 else values[0]
-            )
+            values = [part._guarded(self.symbols) for part in self.outputs]
+            self._cache["function"] = compiled(self.symbols, values)
         return self._cache["function"]
 
     @property
@@ -134,16 +133,26 @@ class Chain(Displayed):
         return [self]
 
     def _guarded(self, symbols: Collection[Symbol]) -> Expr:
-        _, *conditions = counted_from_zero(Tuple(hold(self.expr), *self.provisos()), self.facts)
-        return guarded(hold(self.quantity), symbols, self.facts, conditions)
+        conditions = [*self.provisos(), *map(is_whole, self.whole_numbers())]
+        origins = origins_of(hold(self.expr), self.facts)
+        return guarded(hold(self.quantity), symbols, self.facts, conditions, origins)
 
     def provisos(self) -> list[Basic]:
         """The verdict's conditions, such as r != 1, in SymPy. Those in words are left out."""
-        found = []
-        for condition in self.verdict.conditions:
-            with suppress(InputError):
-                found.append(self.meaning(self.model.read(condition, also=map(str, self.symbols))))
+        found = self._meanings(self.verdict.conditions)
         return [x for x in found if isinstance(x, Or) or (x.is_Relational and x.rel_op != "==")]
+
+    def whole_numbers(self) -> list[Expr]:
+        """What the verdict's conditions need to be integers, such as m/2."""
+        parts = (x.partition(" is an integer") for x in self.verdict.conditions)
+        return self._meanings([subject for subject, said, more in parts if said and not more])
+
+    def _meanings(self, texts: list[str]) -> list[Basic]:
+        found = []
+        for text in texts:
+            with suppress(InputError):
+                found.append(self.meaning(self.model.read(text, also=map(str, self.symbols))))
+        return found
 
     def doubts(self) -> list[str]:
         """A message for each step that is only tested or is undecided."""
@@ -229,18 +238,8 @@ def origins_of(expr: Basic, facts: Assumptions) -> dict[str, int]:
 
 
 def counted_from_zero(expr: Basic, facts: Assumptions) -> Basic:
-    """With each array indexed from 0: a[g[i]] is a[g[i - 1] - 1] if both count from 1."""
-    origins = origins_of(expr, facts)
-
-    def shifted(part: Basic) -> Basic:
-        return part.xreplace(
-            {
-                x: x.base[tuple(shifted(i) - origins[x.base.name] for i in x.indices)]
-                for x in part.atoms(Indexed)
-            }
-        )
-
-    return shifted(expr)
+    """With each array indexed from 0."""
+    return shifted(expr, origins_of(expr, facts))
 
 
 def _entries(expr: Basic, facts: Assumptions) -> Iterator[tuple[Indexed, bool]]:
@@ -250,6 +249,9 @@ def _entries(expr: Basic, facts: Assumptions) -> Iterator[tuple[Indexed, bool]]:
         body, variable, low, high = opened(expr)
         yield from _entries(body, facts.within(variable, low, high))
         yield from _entries(Tuple(low, high), facts)
+    elif isinstance(expr, RangeStatistic):
+        yield from _entries(expr.function, facts.within(*expr.args[1]))
+        yield from _entries(Tuple(*expr.args[1:]), facts)
     else:
         for part in expr.args:
             yield from _entries(part, facts)

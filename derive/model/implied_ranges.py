@@ -24,7 +24,7 @@ def granted(node: Node, space: Space, facts: Assumptions) -> list[str]:
         return []
     bound = {name for part in tree.walk(node) for name in bound_by(part)}
     taken = {*bound, *facts.names, *map(str, space.random)}
-    found = []
+    found, values = [], []
     for part in tree.walk(node):
         match part:
             case tree.Call(name, (body, tree.Items((_, tree.Number("1"), tree.Name(n))), *_)):
@@ -32,11 +32,13 @@ def granted(node: Node, space: Space, facts: Assumptions) -> list[str]:
                 if is_range and n not in taken and names_in(body) & named:
                     found += [f"{n} integer", f"{n} >= 1"]
             case tree.Operator("Pr", (tree.Call("All") as sample,), ()):  # a marginal likelihood
-                found += _possible(to_sympy(sample), space, facts, taken)
+                values += _possible(to_sympy(sample), space, facts, taken)
             case tree.Operator(given=given) | tree.Distributed(given=given):
                 for condition in (c for x in given for c in sympy.And.make_args(to_sympy(x))):
-                    found += _possible(condition, space, facts, taken)
-    return list(dict.fromkeys(found))
+                    values += _possible(condition, space, facts, taken)
+    if values and facts.assuming(", ".join(values)).is_contradictory():
+        values = []  # one value for two variables whose supports do not meet
+    return list(dict.fromkeys([*values, *found]))
 
 
 def _possible(condition: Basic, space: Space, facts: Assumptions, taken: set[str]) -> Iterator[str]:

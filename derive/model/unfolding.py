@@ -111,10 +111,12 @@ class Unfolding:
             return known.body
         can_restart = result.is_identity and result.start != known.body  # unlike a solved value
         provisos = [c for c in result.provisos() if not facts.implies(c)]
-        if provisos and facts.assuming(*provisos).is_contradictory():
+        fractions = [x for x in result.whole_numbers() if facts.eliminate(x).is_integer is False]
+        if fractions or (provisos and facts.assuming(*provisos).is_contradictory()):
             if can_restart:
                 return result.start
-            needs = " and ".join(map(plain, provisos))
+            whole = [f"{plain(x)} to be an integer" for x in fractions]
+            needs = " and ".join(whole or map(plain, provisos))
             raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
         moved = {c: names for c in provisos if (names := bound & {*map(str, c.free_symbols)})}
         if can_restart and (moved or not result.holds_under(facts)):

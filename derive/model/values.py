@@ -47,13 +47,13 @@ def _fixed_by(equalities: tuple[Expr, ...], point: Point) -> Point:
 
 def _broken(facts: Assumptions, point: Point) -> str | None:
     """An assumption that the point does not satisfy."""
-    if facts.allows(point):
-        return None
+    if facts.allows(point) and not facts.at(point).is_contradictory():
+        return None  # the second test sees a = 2, c = 1 break a < b < c
     for x in sorted(facts.integers & point.keys(), key=str):
         if not point[x].is_Integer:
             return f"that {x} is an integer"
     false = (r for r in facts.relations if r.subs(point) is sympy.false)
-    return next(map(plain, false), facts.text)
+    return next(map(plain, false), facts.text or repr(facts))
 
 
 def value_of(result: Chain, point: Point) -> str | list | None:
@@ -62,9 +62,11 @@ def value_of(result: Chain, point: Point) -> str | list | None:
 
     if not isinstance(result, Derivation) or not set(result.symbols) <= point.keys():
         return None
-    if result.expr.has(sympy.Indexed) or not result.facts.allows(point):
+    if result.expr.has(sympy.Indexed) or _broken(result.facts, point):
         return None
     if any(_is_violated(proviso, point) for proviso in result.provisos()):
+        return None
+    if any(x.subs(point).is_integer is False for x in map(release, result.whole_numbers())):
         return None
     if result.expr.is_Matrix:
         return [[evaluate(x, point).text() for x in row] for row in result.expr.tolist()]

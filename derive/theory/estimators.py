@@ -8,6 +8,7 @@ from sympy import Expr, Symbol
 
 from derive.errors import InputError
 from derive.model import Continuous, Derivation, Discrete, Model
+from derive.model.isolating import ORDERS
 from derive.model.method import fitted_by
 from derive.notation import (
     Expectation,
@@ -24,6 +25,7 @@ from derive.notation.operators import Maximum
 from derive.proof import closed_form
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
+from numeric import held
 
 MEANINGS = {"n": "the size of the sample", "SE": "the standard error that is wanted"}
 
@@ -84,6 +86,8 @@ class UpperEnd:
     end: str
     size: str
     distinct: bool
+    least: tuple[Expr, ...] = ()  # the assumed bounds on the end, where the data do not imply them
+    most: tuple[Expr, ...] = ()
 
 
 def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = False) -> UpperEnd:
@@ -103,11 +107,40 @@ def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = 
         )
     if variable.low.has(Symbol(end)):
         raise InputError(f"The support of {maximum} must start at a point that is free of {end}.")
-    model.method = method = UpperEnd(model, variable, end, size, distinct)
+    model.method = method = UpperEnd(
+        model, variable, end, size, distinct, *_assumed_bounds(model, variable, Symbol(end))
+    )
     _confidence(method)
     _unbiased(method)
     _posterior(method)
     return method
+
+
+def _seen(maximum: Discrete | Continuous) -> str:
+    """What is known of the maximum that was seen, whatever the end is."""
+    m, low = maximum.letter, plain(maximum.low)
+    return f"{m} integer, {m} >= {low}" if maximum.integer else f"{m} > {low}"
+
+
+def _assumed_bounds(
+    model: Model, maximum: Discrete | Continuous, N: Symbol
+) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+    """The lower and the upper bounds on N, beyond its being at least the maximum."""
+    known = model.facts.keeping(lambda r: not r.has(N)).assuming(
+        _seen(maximum), maximum.letter <= N
+    )
+    least, most = [], []
+    for relation in (r for r in model.facts.relations if not known.implies(r)):
+        line = linear(relation.gts - relation.lts, N) if isinstance(relation, ORDERS) else None
+        if line is None or not (side := known.sign(line[0])):
+            raise InputError(f"{plain(relation)} must be a lower or an upper bound on {N}.")
+        bound, is_strict = side * line[1], relation.rel_op in ("<", ">")
+        if maximum.integer and known.is_integer(bound):
+            bound += int(is_strict)
+        elif maximum.integer:
+            bound = held.floor(bound) + 1 if is_strict else held.ceiling(bound)
+        (least if side > 0 else most).append(side * bound)
+    return tuple(least), tuple(most)
 
 
 def _with_its_law(model: Model, maximum: str, end: str, size: str) -> str:
@@ -190,8 +223,11 @@ def _posterior(method: UpperEnd) -> None:
     model.section("The posterior mean")
     model.say(f"Under a flat prior, the posterior of `{N}` is proportional to the likelihood.")
     law = plain(method.maximum.written)
-    total, low = "Sum" if method.maximum.integer else "Integral", plain(method.maximum.low)
-    mean = f"{total}({N}*{law}, ({N}, {m}, oo))/{total}({law}, ({N}, {m}, oo))"
-    seen = f"{m} integer, {m} >= {low}" if method.maximum.integer else f"{m} > {low}"
-    assume = f"{method.size} >= 3, {seen}"
-    model.derive("posterior_mean", mean, assume=assume).closed_form(steps=False)
+    total = "Sum" if method.maximum.integer else "Integral"
+    low, high = plain(held.Max(m, *method.least)), plain(held.Min(sympy.oo, *method.most))
+    mean = f"{total}({N}*{law}, ({N}, {low}, {high}))/{total}({law}, ({N}, {low}, {high}))"
+    below = "<=" if method.maximum.integer else "<"
+    assume = [f"{method.size} >= 3", _seen(method.maximum)]
+    assume += [f"{m} {below} {plain(cap)}" for cap in method.most]
+    is_endless = not (method.least or method.most)
+    model.derive("posterior_mean", mean, assume).closed_form(required=is_endless, steps=False)

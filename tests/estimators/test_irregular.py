@@ -133,3 +133,39 @@ def test_the_m_step_is_nan_outside_a_range_that_the_author_narrows():
 
     assert step(n_none=0, n_some=5, p=0.75) == pytest.approx(0.8)
     assert math.isnan(step(n_none=9, n_some=1, p=0.75))
+
+
+@pytest.mark.parametrize("assume, yes", [("0 < s < 1", 22), ("1/5 <= s <= 1/2", 45)])
+def test_a_survey_interval_is_the_exact_one_cut_to_the_assumed_range(assume, yes):
+    model = Model("Two decks", assume)
+    model.variable("R", weights={1: "1/5 + s/2", 0: "4/5 - s/2"})
+    derive.survey(model, yes="R = 1", prevalence="s")
+    expected = {22: (0, 0.2278393), 45: (0.3006405, 0.5)}[yes]  # 2*binom.test(yes, 100) - 2/5 in R
+    interval = derive.fit(model, {"yes": yes, "no": 100 - yes}).interval["s"]
+    assert interval == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_top_of_a_range_keeps_to_its_assumed_bounds():
+    model = Model("Tanks", "k positive integer, N integer, k <= N, 70 < N < 100")
+    model.variable("M", pmf="binomial(m-1, k-1)/binomial(N, k)", support="k <= m <= N")
+    derive.upper_end(model, "M", "N", "k", distinct=True)
+    fit = derive.fit(model, [19, 40, 42, 60])
+    weights = {N: 1 / math.comb(N, 4) for N in range(71, 100)}
+    mean = sum(N * w for N, w in weights.items()) / sum(weights.values())
+    assert (fit.likeliest, fit.upper_bound, fit.posterior_mean) == (71, 99, pytest.approx(mean))
+    with pytest.raises(InputError, match="at most 99"):
+        derive.fit(model, [19, 40, 42, 160])
+
+
+def test_the_best_integer_is_not_sought_past_a_bound_that_solve_is_given():
+    search = derive.BestInteger(Model("Mode", "mu > 0"), "mu^k/k!", over="k", first=0)
+    with pytest.raises(InputError, match="k <= 5"):
+        search.solve("mode", "k <= 5")
+
+
+def test_a_score_test_needs_the_other_parameters_inside_their_range():
+    model = derive.load("y[i] ~ Poisson(exp(a + b*x[i]))", assume="b >= 0")
+    fit = derive.fit(model, {"x": [0, 0, 1, 1], "y": [1, 2, 3, 4]})
+    assert fit.score_test(a=0).statistic == pytest.approx(0.5)  # (3 - 2)^2/2
+    with pytest.raises(InputError, match="another parameter"):
+        fit.score_test(a=2)

@@ -5,7 +5,8 @@ import math
 import pytest
 import sympy
 
-from derive import InputError, Model
+from derive import InputError, Model, simulate
+from derive.model.values import point_of, value_of
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +100,59 @@ def test_a_python_function_may_return_an_exact_irrational():
     model.variable("D", weights={1: "1/2", 2: "1/2"})
     model.define("R", sympy.sqrt, of="D")
     assert model.verify("E[R^2] = 3/2").status == "proved"
+
+
+def _at(result, **values):
+    return result.function(*(values[x.name] for x in result.symbols))
+
+
+@pytest.mark.parametrize(
+    "assume, formula, inside, outside",
+    [
+        ("x[i] < t", "Sum(t - x[i], (i, 1, 2))", {"t": 3, "x": [2, 2]}, {"t": 1}),
+        ("x[i] <= y[i]", "Sum(y[i] - x[i], (i, 1, 2))", {"x": [1, 1], "y": [1, 3]}, {"y": [0, 9]}),
+        ("x[1] < x[2]", "x[2] - x[1]", {"x": [1, 3]}, {"x": [3, 1]}),
+        ("Sum(w[i], (i, 1, 3)) = 1", "6*w[1] + 2*w[3]", {"w": [0.1, 0.2, 0.7]}, {"w": [1, 1, 1]}),
+        ("a < b < c", "c - a", {"a": 1, "c": 3}, {"a": 4}),
+    ],
+)
+def test_a_function_is_nan_where_its_arguments_together_break_an_assumption(
+    assume, formula, inside, outside
+):
+    result = Model("Guards", assume).derive("r", formula)
+    assert _at(result, **inside) == pytest.approx(2)
+    assert math.isnan(_at(result, **inside | outside))
+
+
+def test_a_point_is_outside_the_model_through_a_symbol_that_it_leaves_open():
+    with pytest.raises(InputError, match="outside the model"):
+        point_of(Model("Order", "a < b < c"), {"a": 2, "c": 1})
+
+
+def test_an_integer_unknown_is_never_a_fraction():
+    model = Model("Halves", "n integer")
+    half = model.solve("half", "2*n = m", "n")
+    assert half.function(4) == 2 and math.isnan(half.function(3))
+    assert value_of(half["n"], point_of(model, {"m": 3})) is None
+    assert model.verify("half = 1/2", assume="m = 1").status == "undecided"
+
+
+def test_a_function_finds_the_order_statistics_of_its_data():
+    formula = "OrderStatistic(2, Abs(y[i] - c), (i, 1, n)) - Min(y[i], (i, 1, n))"
+    function = Model("Ranks").derive("r", formula).function
+    assert function([0, 5], 3, [1, 5, 2]).tolist() == [1, 2]
+    assert function(c=0, n=2, y=[1, 5, 2]) == 4
+    assert all(math.isnan(function(0, n, [1, 5, 2])) for n in (1, 2.5, 4))
+
+
+def test_no_value_is_taken_to_lie_in_two_supports_that_do_not_meet():
+    model = Model("Dice", "Y[i] ~ DiscreteUniform(1, 2), Z[i] ~ DiscreteUniform(4, 5)")
+    claim = "Pr(All(Y[i] = c, (i, 1, n))) + Pr(All(Z[i] = c, (i, 1, n))) > 0"
+    assert model.verify(claim).status == "refuted"
+
+
+@pytest.mark.parametrize("law", ["Binomial(d[i], 1/2)", "Normal(mean=0, sd=d[i] - 2)"])
+def test_a_simulation_refuses_data_that_break_the_assumptions(law):
+    model = Model("Rows", f"Y[i] ~ {law}")
+    with pytest.raises(InputError, match="the data"):
+        simulate(model, {"d": [1.5, 3]}, results="E[Y[1] + Y[2]]")

@@ -169,9 +169,12 @@ class LikelihoodFit(MaximumFit):
         height, point = search.highest_given(self.likelihood, values, self.peak.inner)
         return self.maxima[0].height - height, point
 
-    def _slopes_at(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _slopes_at(
+        self, point: np.ndarray, held: dict[int, float]
+    ) -> tuple[np.ndarray, np.ndarray]:
         _, (scores,), (information,) = self.likelihood.local(point[None])
-        return scores, information
+        free = [k for k in range(len(point)) if k not in held]
+        return scores[free], information[np.ix_(free, free)]
 
     @property
     def _eliminated(self) -> dict[Any, Any]:

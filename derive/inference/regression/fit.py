@@ -124,8 +124,10 @@ class RegressionFit(MaximumFit):
         height, point = restricted.highest(self.problem.surface, values, best, is_concave)
         return best.height - height, point
 
-    def _slopes_at(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        surface = self.problem.surface
+    def _slopes_at(
+        self, point: np.ndarray, held: dict[int, float]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        surface = self.problem.surface.holding(held)
         _, (scores,), (information,) = surface.local(surface.free(point[None]))
         return scores, information
 

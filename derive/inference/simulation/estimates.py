@@ -23,6 +23,8 @@ from derive.notation.operators import (
     RandomOperator,
     Variance,
 )
+from derive.proof import Assumptions
+from derive.proof.kernel.facts.entries import every
 from numeric.errors import NumericError
 
 MAX_DRAWS = 10**8
@@ -106,6 +108,7 @@ def _simulated(model: Model, what: Any, point: Values, size: int, seed: int) -> 
         facts, line, draw = model[what].facts, model[what].start, model.simulations.get(what)
     if not facts.allows(exact):
         raise InputError("the point is outside what it assumes.")
+    _check_data(facts, Draws(model.space, point, rng, 1))
     if callable(draw):
         if missing := sorted(x.name for x in {*model[what].symbols} - point.keys()):
             raise InputError(f"give {', '.join(missing)} a value in `at`.")
@@ -118,6 +121,22 @@ def _simulated(model: Model, what: Any, point: Values, size: int, seed: int) -> 
     formula = to_sympy(Unfolding(model).names(model.read(line), facts, deep=True))
     numbers = {x: float(v) if x in exact else v for x, v in point.items()}
     return _by_laws(formula, model.space, numbers, rng, size)
+
+
+def _check_data(facts: Assumptions, draws: Draws) -> None:
+    """Raise an error if the data break what is assumed of each entry, such as s[i] > 0."""
+    point = {x: np.asarray(value, float) for x, value in draws.point.items()}
+    for name, values in point.items():
+        entry = every(sympy.IndexedBase(name), values.ndim) if values.ndim else None
+        if entry in facts.integers and (values % 1).any():
+            raise InputError(f"the data {name} must be whole numbers.")
+    for relation in facts.entrywise:
+        rows = {x: point.get(x.base.label) for x in relation.atoms(Indexed)}
+        numbers = relation.atoms(Symbol) - sympy.Tuple(*rows).free_symbols
+        is_given = all(x is not None for x in rows.values()) and numbers <= point.keys()
+        is_by_row = len({(x.indices, np.shape(values)) for x, values in rows.items()}) == 1
+        if is_given and is_by_row and not np.all(draws.value(relation, point | rows)):
+            raise InputError(f"the data do not meet {plain(relation)}.")
 
 
 def _by_sampler(draw: Callable[..., Any], point: Values, rng: Any, size: int) -> Estimate:

@@ -28,13 +28,14 @@ class BestInteger:
         if over not in names_in(self.objective):
             raise InputError(f"{plain(self.objective)} does not mention {over}.")
         self._range = f"{over} integer, {over} >= {plain(self.first)}"
-        self._check_range()
+        self._check_range(model.facts)
         following = replace_names(self.objective, {over: from_sympy(self.n + 1)})
         change = tree.Add((following, tree.Neg(self.objective)))
         self.difference: Derivation = model.derive("difference", change, self._assume(""))
 
     def solve(self, name: str, assume: str = "") -> Derivation | None:
         """Derive the least maximiser as the result `name`, or show that there is none."""
+        self._check_range(self.model.assuming(assume))
         if not self.difference.steps:
             self.difference.closed_form(steps=False)
         model, n, objective = self.model, self.n, plain(self.objective)
@@ -74,12 +75,12 @@ class BestInteger:
         is_known = facts.is_integer(self.n) and facts.implies(self.n >= self.first)
         return ", ".join(filter(None, ("" if is_known else self._range, more)))
 
-    def _check_range(self) -> None:
-        others = self.model.facts.without(self.n)
+    def _check_range(self, facts: Assumptions) -> None:
+        others = facts.without(self.n)
         if not others.is_integer(self.first):
             raise InputError(f"The first value of {self.n} must be an integer, not {self.first}.")
         everywhere = others.assuming(self.n >= self.first, integers=[self.n])
-        for relation in self.model.facts.relations:
+        for relation in facts.relations:
             if not everywhere.implies(relation):
                 raise InputError(
                     f"The model assumes {plain(relation)}, but the search is over every "
