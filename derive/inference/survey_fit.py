@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from sympy import Symbol
+from sympy import Tuple
 
 from derive.errors import InputError
 from derive.inference.bisection import bisect
@@ -65,7 +64,7 @@ def fit(
 ) -> SurveyFit:
     """Estimate the prevalence from a column of answers, or from the counts of yes and no."""
     model, pi = method.model, method.prevalence
-    if unknown := method.slope.free_symbols | method.intercept.free_symbols:
+    if unknown := Tuple(method.slope, method.intercept, *method.ends).free_symbols:
         raise InputError(f"The design leaves {min(map(str, unknown))} open. Give it a number.")
     answers = read_counts(data, _ANSWERS, outcome, count, drop_missing)
     counts = answers.of
@@ -84,10 +83,10 @@ def fit(
     # By Hoeffding's inequality the interval lies this near, which keeps the search off far tails.
     least = (1 - level) / 2
     reach = math.sqrt((1 - math.log(least)) / (2 * size)) / abs(float(method.slope))
-    below, above = (min(1.0, max(0.0, x)) for x in (unbiased - reach, unbiased + reach))
+    first, last = map(float, method.ends)
+    below, above = (min(last, max(first, x)) for x in (unbiased - reach, unbiased + reach))
     low = _edge(rising, seen, pi, least, inside=above, outside=below)
     high = _edge(falling, seen, pi, least, inside=below, outside=above)
-    low, high = np.clip([low, high], *map(float, model.facts.bounds(Symbol(pi)))).tolist()
     if low == high:
         notes.append("No prevalence makes these answers likely. Was the design followed?")
     privacy = model["privacy"].expr

@@ -24,7 +24,8 @@ def granted(node: Node, space: Space, facts: Assumptions) -> list[str]:
         return []
     bound = {name for part in tree.walk(node) for name in bound_by(part)}
     taken = {*bound, *facts.names, *map(str, space.random)}
-    found, values = [], []
+    found: list[str] = []
+    values: list[str] = []
     for part in tree.walk(node):
         match part:
             case tree.Call(name, (body, tree.Items((_, tree.Number("1"), tree.Name(n))), *_)):

@@ -1,10 +1,12 @@
 """Bias and variance of an estimator, and inference from the largest of some draws."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
 from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model import Continuous, Derivation, Discrete, Model
@@ -22,7 +24,7 @@ from derive.notation import (
 )
 from derive.notation.editing import fresh_name
 from derive.notation.operators import Maximum
-from derive.proof import closed_form
+from derive.proof import Assumptions, closed_form
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 from numeric import held
@@ -107,9 +109,11 @@ def upper_end(model: Model, maximum: str, end: str, size: str, distinct: bool = 
         )
     if variable.low.has(Symbol(end)):
         raise InputError(f"The support of {maximum} must start at a point that is free of {end}.")
-    model.method = method = UpperEnd(
-        model, variable, end, size, distinct, *_assumed_bounds(model, variable, Symbol(end))
-    )
+    N = Symbol(end)
+    known = model.facts.keeping(lambda r: not r.has(N))
+    known = known.assuming(_seen(variable), sympy.Ge(N, variable.letter))
+    bounds = assumed_bounds(N, model.facts.relations, known)
+    model.method = method = UpperEnd(model, variable, end, size, distinct, *bounds)
     _confidence(method)
     _unbiased(method)
     _posterior(method)
@@ -122,25 +126,22 @@ def _seen(maximum: Discrete | Continuous) -> str:
     return f"{m} integer, {m} >= {low}" if maximum.integer else f"{m} > {low}"
 
 
-def _assumed_bounds(
-    model: Model, maximum: Discrete | Continuous, N: Symbol
+def assumed_bounds(
+    x: Symbol, relations: Iterable[Boolean], known: Assumptions
 ) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
-    """The lower and the upper bounds on N, beyond its being at least the maximum."""
-    known = model.facts.keeping(lambda r: not r.has(N)).assuming(
-        _seen(maximum), maximum.letter <= N
-    )
-    least, most = [], []
-    for relation in (r for r in model.facts.relations if not known.implies(r)):
-        line = linear(relation.gts - relation.lts, N) if isinstance(relation, ORDERS) else None
+    """The lower and the upper bounds that some relations put on x, beyond what is known."""
+    bounds: dict[int, list[Expr]] = {1: [], -1: []}
+    for relation in (r for r in relations if not known.implies(r)):
+        line = linear(relation.gts - relation.lts, x) if isinstance(relation, ORDERS) else None
         if line is None or not (side := known.sign(line[0])):
-            raise InputError(f"{plain(relation)} must be a lower or an upper bound on {N}.")
+            raise InputError(f"{plain(relation)} must be a lower or an upper bound on {x}.")
         bound, is_strict = side * line[1], relation.rel_op in ("<", ">")
-        if maximum.integer and known.is_integer(bound):
+        if known.is_integer(x) and known.is_integer(bound):
             bound += int(is_strict)
-        elif maximum.integer:
+        elif known.is_integer(x):
             bound = held.floor(bound) + 1 if is_strict else held.ceiling(bound)
-        (least if side > 0 else most).append(side * bound)
-    return tuple(least), tuple(most)
+        bounds[side].append(side * bound)
+    return tuple(bounds[1]), tuple(bounds[-1])
 
 
 def _with_its_law(model: Model, maximum: str, end: str, size: str) -> str:

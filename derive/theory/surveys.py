@@ -1,6 +1,7 @@
 """Estimating a prevalence from answers that a probability tree has scrambled."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import sympy
 from sympy import Expr, Symbol
@@ -13,7 +14,12 @@ from derive.notation.editing import fresh_name
 from derive.proof.algebra.linear import linear
 from derive.proof.algebra.rational import factor
 from derive.proof.search import tidying
-from derive.theory.estimators import bias_and_variance, moment_estimator, unused_name
+from derive.theory.estimators import (
+    assumed_bounds,
+    bias_and_variance,
+    moment_estimator,
+    unused_name,
+)
 from numeric import held
 
 
@@ -35,6 +41,19 @@ class Survey:
     def yeses(self) -> str:
         """The symbol for the count that was seen."""
         return self.count.lower()
+
+    @cached_property
+    def ends(self) -> tuple[Expr, Expr]:
+        """The least and the greatest prevalence that the model allows."""
+        facts, pi = self.model.facts, Symbol(self.prevalence)
+        low, high = facts.bounds(pi)
+        if -sympy.oo < low < 0 or 1 < high < sympy.oo:
+            raise InputError(f"{pi} is a share, so its range must lie between 0 and 1.")
+        low, high = max(low, 0), min(high, 1)
+        relations = (facts.eliminate(r) for r in facts.relations if not isinstance(r, sympy.Eq))
+        tied = [r for r in relations if r.has(pi) and r.free_symbols != {pi}]
+        least, most = assumed_bounds(pi, tied, facts.without(pi).assuming(pi >= low, pi <= high))
+        return held.Max(low, *least), held.Min(high, *most)
 
 
 def survey(model: Model, yes: str, prevalence: str) -> Survey:
@@ -119,8 +138,8 @@ def _likelihood(method: Survey, estimator: str) -> None:
     n, Y, y = method.size, method.count, method.yeses
     estimate = plain(model["estimator"].line)
     weight = Symbol(n) * method.slope**2 / (Symbol(q) * (1 - Symbol(q)))
-    least, greatest = model.facts.bounds(Symbol(pi))
-    clip = f"Min({min(greatest, 1)}, Max({max(least, 0)}, {{}}))".format
+    least, greatest = map(plain, method.ends)
+    clip = f"Min({greatest}, Max({least}, {{}}))".format
     model.section("Staying between 0 and 1")
     model.say(
         f"The estimator can leave the range of `{pi}`. The score has the sign of the estimate less "

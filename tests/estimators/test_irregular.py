@@ -169,3 +169,15 @@ def test_a_score_test_needs_the_other_parameters_inside_their_range():
     assert fit.score_test(a=0).statistic == pytest.approx(0.5)  # (3 - 2)^2/2
     with pytest.raises(InputError, match="another parameter"):
         fit.score_test(a=2)
+
+
+def test_a_survey_keeps_to_a_symbolic_range_and_refuses_a_percentage():
+    def surveyed(assume, chance):
+        model = Model("Survey", assume)
+        model.variable("R", weights={1: chance, 0: f"1 - ({chance})"})
+        derive.survey(model, yes="R = 1", prevalence="s")
+        return model["maximum_likelihood"]
+
+    assert surveyed("0 <= s <= c, c <= 1", "1/5 + s/2").function(c=0.25, n=100, y=45) == 0.25
+    with pytest.raises(InputError, match="between 0 and 1"):
+        surveyed("0 <= s <= 100", "1/5 + s/200")

@@ -156,3 +156,10 @@ def test_a_simulation_refuses_data_that_break_the_assumptions(law):
     model = Model("Rows", f"Y[i] ~ {law}")
     with pytest.raises(InputError, match="the data"):
         simulate(model, {"d": [1.5, 3]}, results="E[Y[1] + Y[2]]")
+
+
+@pytest.mark.parametrize("claim", ["Cov[X/c, Y] = 0", "E[c*X/c] = 0"])
+def test_a_constant_divisor_that_drops_out_of_a_mean_is_still_not_zero(claim):
+    model = Model("Normals", "X, Y ~ Normal(0, 1)")
+    assert model.verify(claim).conditions == ["c != 0"]
+    assert model.verify(claim, assume="c = 0").status != "proved"

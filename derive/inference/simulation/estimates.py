@@ -131,7 +131,7 @@ def _check_data(facts: Assumptions, draws: Draws) -> None:
         if entry in facts.integers and (values % 1).any():
             raise InputError(f"the data {name} must be whole numbers.")
     for relation in facts.entrywise:
-        rows = {x: point.get(x.base.label) for x in relation.atoms(Indexed)}
+        rows: dict[Basic, Any] = {x: point.get(x.base.label) for x in relation.atoms(Indexed)}
         numbers = relation.atoms(Symbol) - sympy.Tuple(*rows).free_symbols
         is_given = all(x is not None for x in rows.values()) and numbers <= point.keys()
         is_by_row = len({(x.indices, np.shape(values)) for x, values in rows.items()}) == 1

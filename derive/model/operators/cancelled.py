@@ -19,6 +19,7 @@ from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.binders import BINDERS
 from derive.proof.kernel import prover
+from derive.proof.kernel.axioms import Axiom
 from numeric import held
 
 Checks = list[Callable[[], Verdict]]
@@ -49,7 +50,7 @@ class Premise:
 def of_random_parts(
     written: Iterable[Node], kept: Basic, mean: Mean, space: Space, facts: Assumptions
 ) -> Checks:
-    """Checks of the random divisors and calls in some formulas that `kept` has lost."""
+    """Checks of the divisors and random calls in some formulas that `kept` has lost."""
     checks: Checks = []
     poles = {power.base for power in kept.atoms(sympy.Pow) if power.exp.is_negative}
     for node, where, bound in (part for formula in written for part in _parts(formula)):
@@ -67,6 +68,8 @@ def of_random_parts(
                 x = one_copy(x, space.random)
             if x.free_symbols & space.random and not space.supported(facts, x).is_nonzero(x):
                 checks.append(partial(_is_never_zero, x, where, mean, facts))
+            elif where is sympy.true and not x.free_symbols & (space.random | bound):
+                checks.append(partial(_unless_zero, x, facts))
     return checks
 
 
@@ -189,6 +192,13 @@ def _is_never_zero(part: Expr, where: Boolean, mean: Mean, facts: Assumptions) -
         "undecided",
         f"The divisor or argument of a logarithm, {plain(part)}, may be 0 at a possible outcome.",
     )
+
+
+def _unless_zero(divisor: Expr, facts: Assumptions) -> Verdict:
+    if facts.sign(divisor) == 0:
+        return Verdict("undecided", f"The divisor {plain(divisor)} is 0.")
+    needs = [] if facts.is_nonzero(divisor) else [f"{plain(divisor)} != 0"]
+    return Verdict.by(Axiom.DEFINITION, conditions=needs)
 
 
 def _exists(part: Node, value: Expr, facts: Assumptions) -> Verdict:

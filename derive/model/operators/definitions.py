@@ -102,11 +102,17 @@ def _from_means(
         if operator.name == "E":
             result = algebra.total([mean(x) for (x,) in parts])
         else:
-            pairs = [(x[0], x[-1]) for x in parts if len(parts) == 1 or 0 not in x]
+            # A part that adds nothing stays if it divides, since its divisor may be 0.
+            kept = (x for x in parts if len(parts) == 1 or 0 not in x or _divides(x))
+            pairs = [(x[0], x[-1]) for x in kept]
             terms = tuple(term for pair in pairs for term in covariance(*pair))
             result = tree.Add(terms) if terms else tree.Number("0")
     checks += map(Premise, means.used)
     return result, totals
+
+
+def _divides(parts: list[Expr]) -> bool:
+    return any(x.exp.is_negative for x in sympy.Tuple(*parts).atoms(sympy.Pow))
 
 
 def _from_the_law(
