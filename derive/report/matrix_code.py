@@ -10,12 +10,10 @@ from derive.model.matrices.computing import MatrixFormula
 from derive.notation import plain
 from numeric.errors import NumericError
 from numeric.export import Routine, language_of, write
-from numeric.export.module import source
-from numeric.files import replace_file
+from numeric.export.module import Source, save, source
+from numeric.linear.c_writing import c_source
 from numeric.linear.routine import MatrixRoutine
 from numeric.linear.writing import matrix_source
-
-NEEDS_LAPACK = "C has no linear algebra without LAPACK; export matrices to a .py or .R file"
 
 
 def write_with_matrices(
@@ -27,14 +25,15 @@ def write_with_matrices(
     left_out: dict[str, str],
 ) -> dict[str, str]:
     """Write the file. Gives the reason for each result that is left out."""
-    language, routines, text = language_of(path, arrays), [], None
+    language, routines = language_of(path, arrays), []
+    declarations: list[str] = []
     for name, formula in formulas:
         try:
             routines.append(_routine(name, formula))
         except InputError as error:
             left_out[name] = str(error).rstrip(".")
     if language.dialect == "c":
-        left_out |= dict.fromkeys((name for name, _ in formulas), NEEDS_LAPACK)
+        text, declarations = c_source(routines, left_out)
     else:
         dialect = "r" if language.dialect == "r" else arrays or "numpy"
         text = matrix_source(routines, dialect, left_out)
@@ -45,12 +44,15 @@ def write_with_matrices(
         raise NumericError(f"There is nothing to export.{reasons}")
     if scalars:
         found = source(scalars, language, title, left_out)
-        top, left_out = found.text + "\n", found.left_out
+        found.text += "\n"
     else:
         missing = (f"{name} is left out, because {why}." for name, why in left_out.items())
         top = "\n".join(language.remark([f"{title}, written by derive.", *missing])) + "\n"
-    replace_file(path, f"{top}\n{text}")
-    return left_out
+        found = Source(top, left_out=left_out)
+    found.text += f"\n{text}"
+    found.declarations += declarations
+    save(found, language, path)
+    return found.left_out
 
 
 def _routine(name: str, formula: MatrixFormula) -> MatrixRoutine:

@@ -74,16 +74,21 @@ def write(
     progress: Callable[[str], None] | None = None,
 ) -> dict[str, str]:
     """Write a file, and with C its header. Gives the reason for each routine that is left out."""
+    found = source(routines, language, title, left_out, progress)
+    save(found, language, path)
+    return found.left_out
+
+
+def save(found: Source, language: Language, path: str | os.PathLike[str]) -> None:
+    """Replace a file by some code, and with C its header."""
     companion = Path(path).with_suffix(".h")
     if language is C and companion.exists() and MARK.encode() not in companion.read_bytes():
         raise NumericError(
             f"Cannot write {companion}: derive did not write the file of that name. Choose another."
         )
-    found = source(routines, language, title, left_out, progress)
     replace_file(path, found.text)
     if language is C:
         replace_file(companion, _c_header(companion.stem, found.declarations))
-    return found.left_out
 
 
 def source(

@@ -1,1 +1,1 @@
-"""Formulas in SymPy's `MatrixSymbol`s as calls to the linear algebra of NumPy, JAX and R."""
+"""Formulas in SymPy's `MatrixSymbol`s as calls to the linear algebra of NumPy, JAX, R and C."""

@@ -8,9 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from numeric.export.array_runtime import IN_DOUBLE_PRECISION
-
-MAX_CONDITION = "1e12"
-TOLERANCE = "1e-9"  # by which an assumed equation between arguments may fail, relative to its sides
+from numeric.linear.algorithms import MAX_CONDITION, TOLERANCE
 
 
 class Library(NamedTuple):
@@ -49,11 +47,11 @@ _SHARED = {
     "as_scalar": "la_scalar({0}, {1})",
     "as_size": "la_size({0}, {1})",
 }
-_ELEMENTARY = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+ELEMENTARY = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 
 _PYTHON = {
     **_SHARED,
-    **{name: f"np.{name}({{0}})" for name in _ELEMENTARY},
+    **{name: f"np.{name}({{0}})" for name in ELEMENTARY},
     "atan": "np.arctan({0})",
     "Abs": "np.abs({0})",
     "power": "np.power({0}, {1})",
@@ -120,7 +118,7 @@ _PYTHON_HELPERS = {
     return np.hstack([B, np.cos(np.arange(1.0, len(B) + 1) ** 2)[:, None]])""",
     "la_trusted": f"""def la_trusted(A, x):
     condition = np.abs(A).sum(axis=1).max() * np.abs(x[:, -1]).max()
-    return np.where(condition < {MAX_CONDITION}, x[:, :-1], np.nan)""",
+    return np.where(condition < {MAX_CONDITION:g}, x[:, :-1], np.nan)""",
     "la_solve": """def la_solve(A, B):
     rows = 1 / np.abs(A).max(axis=1, keepdims=True)
     columns = 1 / np.abs(rows * A).max(axis=0, keepdims=True)
@@ -134,7 +132,8 @@ _PYTHON_HELPERS = {
     if A.shape[0] < A.shape[1]:
         return A * np.nan, np.eye(A.shape[1]) * np.nan
     Q, R = np.linalg.qr(A)
-    return Q, la_regular(R)""",
+    R = la_regular(R)
+    return np.where(np.isnan(R[0, 0]), np.nan, Q), R""",
     "la_regular": """def la_regular(R):
     unit = R / np.abs(R).max(axis=0)
     solved = la_trusted(unit, la_lu(unit, la_probed(unit[:, :1])))
@@ -215,7 +214,7 @@ R = Library(
     "",
     {
         **_SHARED,
-        **{name: f"{name}({{0}})" for name in (*_ELEMENTARY, "atan")},
+        **{name: f"{name}({{0}})" for name in (*ELEMENTARY, "atan")},
         "Abs": "abs({0})",
         "power": "({0}^{1})",
         "expit": "stats::plogis({0})",
@@ -274,7 +273,7 @@ R = Library(
         "la_probed": "la_probed <- function(B) cbind(B, cos(seq_len(nrow(B))^2))",
         "la_trusted": f"""la_trusted <- function(A, x) {{
     condition <- max(rowSums(abs(A))) * max(abs(x[, ncol(x)]))
-    x[, -ncol(x), drop = FALSE] * (if (isTRUE(condition < {MAX_CONDITION})) 1 else NaN)
+    x[, -ncol(x), drop = FALSE] * (if (isTRUE(condition < {MAX_CONDITION:g})) 1 else NaN)
 }}""",
         "la_solve": """la_solve <- function(A, B) {
     rows <- 1 / apply(abs(A), 1, max)
@@ -298,7 +297,8 @@ R = Library(
     unit <- sweep(R, 2, apply(abs(R), 2, max), "/")
     is_regular <- isTRUE(all(diag(unit) != 0)) &&
         all(is.finite(la_trusted(unit, backsolve(unit, la_probed(unit[, 1, drop = FALSE])))))
-    list(Q = qr.Q(factors), R = R * (if (is_regular) 1 else NaN))
+    kept <- if (is_regular) 1 else NaN
+    list(Q = qr.Q(factors) * kept, R = R * kept)
 }""",
         "la_least_squares": """la_least_squares <- function(A, B) {
     factors <- la_qr(A)

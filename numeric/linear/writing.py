@@ -14,15 +14,16 @@ from sympy import Expr, MatrixSymbol
 from numeric.compiler.symbolic.lower import Unsupported
 from numeric.errors import NumericError
 from numeric.export.languages import BY_SUFFIX, PYTHON, Names, called_by
-from numeric.linear.libraries import LIBRARIES, MAX_CONDITION, NUMPY, Library
+from numeric.linear.algorithms import MAX_CONDITION
+from numeric.linear.libraries import LIBRARIES, NUMPY, Library
 from numeric.linear.lowering import Lowering, Operation
 from numeric.linear.routine import MatrixRoutine, arguments_in, sizes_in
 
 ACCURACY = (
-    "The functions of matrices use the library's own linear algebra, in double precision. Their "
+    "The functions of matrices use plain linear algebra, in double precision. Their "
     "error is not measured. Relative to the largest terms, expect about 1e-16 times the condition "
     "number of each matrix that is solved with. A result is nan if that number is estimated to "
-    f"be above {MAX_CONDITION}, or if the arguments break a checked assumption."
+    f"be above {MAX_CONDITION:g}, or if the arguments break a checked assumption."
 )
 _REMARKS = {"numpy": PYTHON, "jax": PYTHON, "r": BY_SUFFIX[".r"]}
 
@@ -36,7 +37,9 @@ def matrix_source(
     for routine in routines:
         try:
             notes = language.remark(routine.notes)
-            functions.append(_FunctionWriter(routine, library).text(names.new(routine.name), notes))
+            functions.append(
+                MatrixFunctionWriter(routine, library).text(names.new(routine.name), notes)
+            )
         except Unsupported as reason:
             left_out[routine.name] = str(reason)
     if not functions:
@@ -50,7 +53,7 @@ def matrix_source(
 def matrix_function(routine: MatrixRoutine) -> Callable[..., Any]:
     """The function that export to NumPy writes. Only names that `Names` has cleaned are in it."""
     name = Names(_reserved(NUMPY, is_function=True)).new(routine.name)
-    text, namespace = _FunctionWriter(routine, NUMPY).text(name), dict[str, Any]()
+    text, namespace = MatrixFunctionWriter(routine, NUMPY).text(name), dict[str, Any]()
     exec("\n".join([NUMPY.preamble, *called_by(text, NUMPY.helpers), text]), namespace)
     function = namespace[name]
 
@@ -84,13 +87,13 @@ def _reserved(library: Library, is_function: bool = False) -> set[str]:
     return words | set(re.findall(r"(?<![.:\w])(\w+)\(", code) if is_function else ())
 
 
-class _FunctionWriter:
+class MatrixFunctionWriter:
     """Writes one function: read the arguments, check their shapes, and compute."""
 
-    def __init__(self, routine: MatrixRoutine, library: Library) -> None:
+    def __init__(self, routine: MatrixRoutine, library: Library, taken: Iterable[str] = ()) -> None:
         self.routine, self.library = routine, library
         self.arguments, self.sizes = arguments_in(routine.expr), sizes_in(routine.expr)
-        self.names = Names(_reserved(library))
+        self.names = Names(taken or _reserved(library))
         symbols = [*self.arguments, *sorted(self.sizes, key=str)]
         self.spelling = {x: self.names.new(x.name) for x in symbols}
         self.lines: list[str] = []
@@ -98,16 +101,21 @@ class _FunctionWriter:
         self._uses: Counter[Operation] = Counter()
 
     def text(self, name: str, comment: Sequence[str] = ()) -> str:
-        root = self._lowered()
+        """The function, with the comment as its first lines."""
         self.lines += comment
-        self._uses.update(part for operation in root.needs for part in operation.parts)
-        counts = [x.operands[0] for x in root.needs if x.name == "size"]
-        self.lines += self._reading(counts)
-        value = self._written(root)
+        value = self._body()
         head = self.library.head.format(name, ", ".join(self.spelling[x] for x in self.arguments))
         return "\n".join(
             [head, *(f"    {x}".rstrip() for x in self.lines), self.library.tail.format(value)]
         )
+
+    def _body(self) -> str:
+        """Adds the statements to `lines`, and gives the value."""
+        root = self._lowered()
+        self._uses.update(part for operation in root.needs for part in operation.parts)
+        counts = [x.operands[0] for x in root.needs if x.name == "size"]
+        self.lines += self._reading(counts)
+        return self._written(root)
 
     def _lowered(self) -> Operation:
         expr, known = self.routine.expr, {*self.arguments, *self.sizes}
@@ -156,7 +164,10 @@ class _FunctionWriter:
         if not size.is_polynomial():
             raise Unsupported(f"the size {size} is not a polynomial")
         spelled = size.xreplace({x: sympy.Symbol(self.spelling[x]) for x in size.free_symbols})
-        return str(spelled).replace("**", self.library.operations["**"])
+        return self._printed(spelled)
+
+    def _printed(self, size: Expr) -> str:
+        return str(size).replace("**", self.library.operations["**"])
 
     def _written(self, operation: Operation) -> str:
         """An expression. What is used twice, or is long, is given a name first."""
@@ -170,7 +181,7 @@ class _FunctionWriter:
             )
             text = self.library.operations[operation.name].format(*parts)
             is_shared = self._uses[operation] > 1 and operation.name not in ("transpose", "number")
-            if is_shared or (len(text) > 45 and self._uses[operation]):
+            if is_shared or operation.name == "qr" or (len(text) > 45 and self._uses[operation]):
                 name = self.names.new("part", numbered=True)
                 self.lines.append(self.library.let.format(name, text))
                 text = name

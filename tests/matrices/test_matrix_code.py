@@ -1,3 +1,5 @@
+import ctypes
+import re
 import runpy
 import shutil
 import subprocess
@@ -93,7 +95,8 @@ def test_exported_r_agrees(tmp_path):
 
     derive.export((found := results())[0].model, path := tmp_path / "cases.R")
     calls = [f"{x.name}({', '.join(map(literal, arguments(x)))})" for x in found]
-    calls += ["f0(cbind(1, 1:5, 1:5 / 3 + 1 / 7), 1:5)", f"f4({literal(-S)}, 1:5)"]
+    collinear = "cbind(1, 1:5, 1:5 / 3 + 1 / 7), 1:5"
+    calls += [f"c(f0({collinear}), f1({collinear}))", f"f4({literal(-S)}, 1:5)"]
     lines = "".join(f'cat(sprintf("%.17g", {call}), "\\n")\n' for call in calls)
     path.write_text(path.read_text() + lines + "f0(matrix(1, 5, 3), 1:4)\n")
     run = subprocess.run(["Rscript", path], capture_output=True, text=True, timeout=60)
@@ -105,10 +108,66 @@ def test_exported_r_agrees(tmp_path):
     assert "y is 4 by 1, but must be n by 1, here 5 by 1" in run.stderr
 
 
-def test_c_says_that_it_needs_lapack(tmp_path):
-    with pytest.raises(NumericError, match="LAPACK"):
-        derive.export("A*b", tmp_path / "f.c", FACTS)
-    assert not [*tmp_path.iterdir()]
+needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
+
+
+def compiled_c(path):
+    """Calls an exported function with its arrays, numbers and sizes, for `count` entries."""
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, path, "-lm", "-o", path.with_suffix(".so")], check=True)
+    library = ctypes.CDLL(str(path.with_suffix(".so")))
+
+    def call(name, values, sizes, count=0):
+        function, result = getattr(library, name), np.zeros(count)
+        function.restype = ctypes.c_double
+        passed = [
+            np.array(x, float, order="C").ctypes if np.ndim(x) else ctypes.c_double(x)
+            for x in values
+        ]
+        value = function(*passed, *map(ctypes.c_long, sizes), result.ctypes)
+        return result if count else value
+
+    return call
+
+
+@needs_gcc
+def test_exported_c_agrees(tmp_path):
+    (found := results())[0].model.derive("scalar", "k/(1 + k)")
+
+    assert derive.export(found[0].model, path := tmp_path / "cases.c") == {}
+    call, header = compiled_c(path), path.with_suffix(".h").read_text()
+    assert call("scalar", [1.0], []) == 0.5
+    assert "f0(const double *X, const double *y, long n, long p, double *result);" in header
+    for result, expected in zip(found, CASES.values()):
+        head = re.search(rf" {result.name}\(.*?\)", header, re.DOTALL)[0]
+        sizes = [{"n": 5, "p": 3}[x] for x in re.findall(r"long (\w)", head)]
+        count = np.size(expected) if np.ndim(expected) else 0
+        value = call(result.name, arguments(result), sizes, count)
+        assert value == pytest.approx(np.ravel(expected), rel=1e-10), result
+
+
+@needs_gcc
+def test_exported_c_is_nan_where_it_has_no_answer(tmp_path):
+    formulas = ["fit = (X.T*X)^-1*X.T*y", "solved = A^-1*b", "scaled = k*S*y", "size = det(A)"]
+    formulas += ["fitted = X*(X.T*X)^-1*X.T*y", "vast = det(y*y.T)"]
+    derive.export(formulas, path := tmp_path / "f.c", FACTS)
+    call, collinear = compiled_c(path), np.c_[X[:, :2], X[:, 0] / 3 + X[:, 1] / 7]
+    design, units = np.vander(np.arange(21.0), 10), 2.0 ** (30 * np.arange(10))
+
+    assert call("fit", [design / units, design.sum(axis=1)], [21, 10], 10) == pytest.approx(
+        units, rel=1e-3
+    )
+    assert call("solved", [[[0, 1], [2, 0]], [3, 4]], [2], 2).tolist() == [2, 3]
+    assert call("size", [np.ones((3, 3))], [3]) == 0
+    assert np.isnan(call("fit", [collinear, y], [5, 3], 3)).all()
+    assert np.isnan(call("fitted", [collinear, y], [5, 3], 5)).all()
+    assert np.isnan(call("fit", [X[:2], y[:2]], [2, 3], 3)).all()
+    assert np.isnan(call("fit", [X, y], [0, 3], 3)).all()
+    for singular in (np.ones((3, 3)), collinear[:3]):
+        assert np.isnan(call("solved", [singular, b], [3], 3)).all()
+    for values in ([-S, k, y], [np.tril(S), k, y], [S, -1, y]):
+        assert np.isnan(call("scaled", values, [5], 5)).all()
+    assert np.isnan(call("vast", [np.ones(8_000_000)], [8_000_000]))  # 512 TB
 
 
 @pytest.mark.parametrize(
@@ -128,7 +187,7 @@ def test_a_result_is_nan_where_it_does_not_hold():
     collinear = np.c_[X[:, :2], X[:, 0] / 3 + X[:, 1] / 7]
     cancelled = Model("One", FACTS).derive("f", "A^-1*A*A").equals("A")
 
-    for formula in ("(X.T*X)^-1*X.T*y", "(X.T*diag(exp(y))*X)^-1*X.T*y"):
+    for formula in ("(X.T*X)^-1*X.T*y", "X*(X.T*X)^-1*X.T*y", "(X.T*diag(exp(y))*X)^-1*X.T*y"):
         assert np.isnan(function(formula)(collinear, y)).all()
         assert np.isnan(function(formula)(X[:2], y[:2])).all()
     assert np.isnan(function("S*y")(-S, y)).all()
