@@ -17,6 +17,7 @@ def kinds(notebook):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.sampled
 def test_a_notebook_runs_and_is_stored_with_its_output(path, tmp_path):
     stored, fresh = (nbformat.read(path, as_version=4) for _ in range(2))
     NotebookClient(fresh, timeout=120).execute(

@@ -16,6 +16,7 @@ def claims(name):
 
 
 @pytest.mark.parametrize(("claim", "assume"), claims("claims.txt"))
+@pytest.mark.sampled
 def test_true_claim_is_proved(claim, assume):
     verdict = verify(claim, assume=assume, timeout=120)
 

@@ -38,6 +38,7 @@ def test_every_step_is_proved_or_cites_a_theorem(name):
 
 
 @pytest.mark.parametrize("name", catalog())
+@pytest.mark.sampled
 def test_the_document_checks_and_typesets_with_no_overfull_line(name, tmp_path):
     derive.write(load(name), tmp_path / "model.tex")
     if not shutil.which("pdflatex"):

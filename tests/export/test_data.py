@@ -195,6 +195,7 @@ def test_jax_code_has_right_derivatives_under_jit(logistic, tmp_path, jax):
         (total("g[i]*a[g[i]]"), "g[i] positive integer", [3, 1, 1], 3 * 30 + 10 + 10),
     ],
 )
+@pytest.mark.sampled
 def test_data_inside_an_index_are_read_from_the_right_row(
     formula, assume, codes, expected, tmp_path
 ):

@@ -160,6 +160,7 @@ def test_exported_code_agrees_with_mpmath_where_plain_code_fails(formulas, tmp_p
 
 
 @each_language
+@pytest.mark.sampled
 def test_the_command_exports_a_catalog_model(tmp_path, suffix):
     path = tmp_path / f"tank{suffix}"
 
@@ -169,6 +170,7 @@ def test_the_command_exports_a_catalog_model(tmp_path, suffix):
     assert "import derive" not in path.read_text()
 
 
+@pytest.mark.sweep
 def test_other_dice_export_with_their_own_formula(tmp_path):
     path = tmp_path / "dice.py"
 

@@ -74,6 +74,7 @@ def test_other_dice_agree_with_enumeration(faces, shaved):
     assert at(loss, "2/11") == enumerated_loss(faces, shaved, F(2, 11))
 
 
+@pytest.mark.sweep
 def test_six_dice_agree_with_the_powers_of_one_die(load):
     z, b = sympy.Symbol("z"), (1 - 2 * a) / 4
     sums = sympy.Poly(a * (z + z**6) + b * (z**2 + z**3 + z**4 + z**5), z) ** 6

@@ -107,6 +107,7 @@ def gamma():
 @pytest.mark.parametrize(
     "case", [zero_inflated, ascertained, interval_censored, two_loci, normal_mixture, gamma]
 )
+@pytest.mark.sampled
 def test_a_new_model_is_proved_and_fitted(case):
     model, data, height = case()
     fit = derive.fit(model, data)

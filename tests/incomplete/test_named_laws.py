@@ -36,6 +36,7 @@ def assert_is_maximum(fit, log_density, x, start):
 
 
 @pytest.mark.parametrize("name", ["zero_inflated", "two_normals", "lifetimes", "student"])
+@pytest.mark.sampled
 def test_every_step_is_proved_and_can_be_written_out(load, name):
     results = load(name).results
     assert {result.verdict.status for result in results.values()} == {"proved"}

@@ -203,6 +203,7 @@ def test_estimates_of_a_normal_variance():
 
 
 @pytest.mark.parametrize(("value", "wrong"), [("t", "proved"), ("1/2", "refuted")])
+@pytest.mark.sweep
 def test_no_variable_stands_for_a_statistic_that_mentions_a_bound_one(value, wrong):
     """The range of two unit exponentials has mean 1, so the integral of t times it has mean 1/2."""
     spread = "Max(t*X[i], (i, 1, 2)) - Min(t*X[i], (i, 1, 2))"

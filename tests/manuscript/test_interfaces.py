@@ -42,6 +42,7 @@ def test_many_files_are_reported_in_order(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("name", catalog())
+@pytest.mark.sampled
 def test_a_catalog_model_writes_nothing_that_is_refuted(tmp_path, name):
     model = derive.load(name)
     path = tmp_path / "model.tex"

@@ -19,6 +19,7 @@ def failure(*arguments, **options):
 
 
 @pytest.mark.parametrize("name", SCIPY)
+@pytest.mark.sampled
 def test_scipy_passes(name):
     assert_matches(*SCIPY[name])
 

@@ -14,6 +14,7 @@ def claims(name):
 
 
 @pytest.mark.parametrize(("claim", "assume"), claims("true_claims.txt"))
+@pytest.mark.sampled
 def test_true_claim_is_proved(claim, assume):
     verdict = verify(claim, assume=assume, timeout=120)
 
@@ -21,6 +22,7 @@ def test_true_claim_is_proved(claim, assume):
 
 
 @pytest.mark.parametrize(("claim", "assume"), claims("unprovable_claims.txt"))
+@pytest.mark.sampled
 def test_false_claim_is_not_proved_even_without_the_search(claim, assume, monkeypatch):
     monkeypatch.setattr(CounterexampleSearch, "quick", lambda self: None)
     monkeypatch.setattr(CounterexampleSearch, "thorough", lambda self: None)

@@ -52,6 +52,7 @@ def test_a_macro_gives_the_last_line_and_refuses_what_is_unknown_or_ambiguous(tm
 @needs_tex
 @pytest.mark.parametrize("bare", [False, True])
 @pytest.mark.parametrize("options", ["", "twocolumn", "twocolumn,11pt"])
+@pytest.mark.sampled
 def test_fragments_fit_their_column(tmp_path, options, bare):
     results = [*derive.load("german-tank").results.values(), awkward()["long"]]
     for i, result in enumerate(results):

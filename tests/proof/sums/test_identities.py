@@ -44,6 +44,7 @@ VALUES = [0, 1, 2, 3, 5, Rational(1, 2), Rational(1, 5), Rational(7, 2), -1]
 
 
 @pytest.mark.parametrize(("claim", "assume"), IDENTITIES)
+@pytest.mark.sampled
 def test_true_identity_is_proved(claim, assume):
     assert verify(claim, assume=assume, timeout=120).status == "proved"
 
