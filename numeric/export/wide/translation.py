@@ -31,6 +31,8 @@ class Translator:
             for name, kind in self.kinds.items()
             if name not in parameters
         ]
+        used = {x.id for x in ast.walk(definition) if isinstance(x, ast.Name)}
+        variables += [f"    (void){name};" for name in parameters if name not in used]
         head = f"{c_prototype(definition)} {{"
         return [*([f"/* {comment} */"] if comment else []), head, *variables, *body, "}"]
 
