@@ -210,12 +210,17 @@ class Formulas:
         """An entry by the reference evaluator, which sees a point that repeats only once."""
         stopwatch.start()
         reference, known = self._reference(i), {}
-        keys = range(len(points)) if any(self._data.ranks) else points
+        keys = range(len(points)) if any(self._data.ranks) else [*map(_with_signs, points)]
         for key, point in zip(keys, points):
             if key not in known:
                 known[key] = reference.at(point, kind)
                 stopwatch.check(cause)
         return [known[key] for key in keys]
+
+
+def _with_signs(point: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A key that tells 0.0 from -0.0, which are equal but have different reciprocals."""
+    return point, *(math.copysign(1, x) for x in point if isinstance(x, float))
 
 
 def _may_be_complex(entry: sympy.Basic) -> bool:

@@ -78,3 +78,8 @@ def test_a_zeroth_power_of_what_is_undefined_is_undefined():
 def test_a_term_that_cancels_after_its_divisor_must_still_be_a_number():
     term = (log(y) + log(y) * exp(x)) / (1 + exp(x)) - log(y) + x
     assert_allclose(lambdify([x, y], term)(1.0, [2, 0, math.nan]), [1, math.nan, math.nan])
+
+
+def test_the_reference_evaluator_tells_the_zeros_of_one_array_apart():
+    t = sympy.Symbol("t")
+    assert lambdify(t, sympy.elliptic_e(t) / t)([0.0, -0.0]).tolist() == [math.inf, -math.inf]

@@ -14,11 +14,13 @@ from functools import cache
 from numeric.compiler.data import accumulate
 from numeric.compiler.data.accumulate import TOTAL, added_up, load_total, store_total
 from numeric.compiler.data.block import (
+    ERROR,
     FAILED,
     LINE,
     PARTS,
     ROWS,
     STEP,
+    TAIL,
     UNWANTED,
     WANTED,
     line,
@@ -149,8 +151,15 @@ class _PieceLoop:
             with code.when(is_null(fallback := member(job, Job.fallback, "ptr"))):
                 code.leave(row.lift(NEEDS_FALLBACK))
             code.call(fallback, "i1", *args)
+            self._count_tails_as_errors(rows)
         with code.when(rows < padded), code.count(0, self._weights * PARTS) as j:
             self._fill(line(self._weight(row.lift(0)), j), rows, padded, code.constant(0))
+
+    def _count_tails_as_errors(self, rows: Value) -> None:
+        """The fallback's weights have tails, but the first tier adds up only their heads."""
+        with self._code.count(0, self._weights) as j, self._code.count(0, rows) as at:
+            error, tail = (line(self._weight(j), part).offset(at) for part in (ERROR, TAIL))
+            error.store(error.load("double") + abs(tail.load("double")))
 
     def _add(self, piece: Value, rows: Value) -> None:
         code, limbs = self._code, member(self._job, Job.limbs)
