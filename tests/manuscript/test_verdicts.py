@@ -50,6 +50,7 @@ NO_IDENTITIES = [
     r"\[ T = \sum_{i=1}^n (y_i - \hat y_i + \hat y_i)^2 = \sum_{i=1}^n ((y_i - \hat y_i)^2"
     r" + \hat y_i^2) \]",
     r"\[ H_0: \mu_1 = \mu_2 = 0, \quad i = 1, \dots, n \]",
+    r"\[ Y_i = D_i Y_i(1) + (1-D_i) Y_i(0) \]",
 ]
 
 
@@ -59,6 +60,12 @@ def test_what_is_no_identity_is_never_called_false(statuses, text):
 
     assert found
     assert "refuted" not in found
+
+
+def test_pi_is_a_function_throughout_a_step_that_calls_it(statuses):
+    text = r"Let $\pi(x) = 2^x$. \[ r = \frac{\pi(x+1)}{\pi(x)} = \frac{2^{x+1}}{2^x} \]"
+
+    assert {"refuted", "doubtful"}.isdisjoint(statuses(text))
 
 
 # Each holds with the first of its two alternatives, and is a slip with the second.

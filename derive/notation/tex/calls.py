@@ -108,7 +108,9 @@ def _constant(parser: "Parser", symbol: Symbol) -> Node | None:
     if stem in ("e", "pi") and stem not in names:
         called = parser.next.text == "(" and parser.next.gap != APART
         is_function = called and (_is_call_like(parser.next.inside) or _is_at_a_number(parser))
-        if called and not is_function and stem in parser.context.far.functions:
+        if called and stem in parser.context.near.functions - parser.context.near.values:
+            is_function = True  # one reading holds for a whole step: pi(x + 1)/pi(x)
+        elif called and not is_function and stem in parser.context.far.functions:
             is_function = not parser.usually((stem, "call"))
         if not is_function:
             return tree.Constant("E" if stem == "e" else "pi")
@@ -202,7 +204,9 @@ def _is_call(parser: "Parser", symbol: Symbol, name: str) -> bool:
         return name not in context.near.values and not parser.usually((name, "call"))
     is_value = name in context.names or name in context.near.values
     if is_value and name not in context.near.functions:
-        return False
+        # Beside Y, Y(0) and Y(1) may be its potential outcomes or its first values.
+        is_label = context.liberal and spelled(bracket.inside) in ("0", "1")
+        return is_label and not parser.usually((name, "call"))
     if is_value:
         usual = call_like and parser.peek(1).text != "^"
         return (
