@@ -17,6 +17,7 @@ NOT_SMOOTH = (
     *ROUNDING,
     *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Piecewise, sympy.Max, sympy.Min, sympy.Mod),
     *(sympy.re, sympy.im, sympy.arg, sympy.conjugate, sympy.KroneckerDelta),
+    sympy.SingularityFunction,
     sympy.asech,  # SymPy's rule has the wrong sign on a branch cut
 )
 MAX_NODES = 1500  # nodes in an expression that is still differentiated by the rules

@@ -282,3 +282,9 @@ def test_a_decimal_beyond_the_doubles_is_finite():
 )
 def test_an_integral_of_zero_width_needs_an_integrand(integral, status):
     assert verify(integral, "0").status == status
+
+
+def test_a_ramp_has_no_slope_at_its_corner():
+    slope = Evaluator(sympy.Derivative(sympy.SingularityFunction(x, 0, 1), x), [x])
+    assert slope.value(0).status != "number"
+    assert slope.double(2) == pytest.approx(1)
