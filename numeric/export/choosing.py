@@ -45,6 +45,8 @@ from numeric.rewriting.expressions import to_expression
 MAX_LOOP = 1e4
 MAX_SERIES = 24  # nodes, beyond which a series is measured over the narrowest range only
 MAX_ENTRY = 20  # nodes, beyond which one entry of many is rewritten and measured less
+MAX_REPAIRED = 24  # nodes, beyond which a search is not repeated
+HARD_WEIGHT = 8  # how many points one that has failed counts for
 MAX_GRAPH = 20_000  # nodes
 
 
@@ -148,6 +150,10 @@ class _Choice(Verifier):
                 hard = most_doubtful(form, error, trial, self.effort.probes)[0]
                 form = improved(form, trial, 1, hard=hard)
             yield form, reach
+        # The search may have missed the few points at which its form then failed.
+        for start in (root, self.plain) if len(walk([self.plain])) <= MAX_REPAIRED else ():
+            hard = self.hard[-3:] * HARD_WEIGHT
+            yield improved(start, self._trial(USUAL), self.rounds, hard=hard), USUAL
 
     def _checked_series(self, reach: Reach) -> Method | None:
         """Exact sums of long series are dear, so the code's own check has to carry the claim."""

@@ -31,7 +31,7 @@ from numeric.graph import (
     terms,
     walk,
 )
-from numeric.rewriting.expressions import distributed
+from numeric.rewriting.expressions import distributed, factored
 from numeric.rewriting.moves import log_sum_exp
 from numeric.rewriting.stable import in_log_space, stabilise, with_positive_bases
 
@@ -71,7 +71,7 @@ def whole_rewrites(root: Node, has_helpers: bool = True) -> list[Node]:
     found += stabilise([log_sum_exp(*in_log_space([root]))])
     found += [_applied(_factors_in_exponent, x) for x in dict.fromkeys(found)]
     found += [_applied(_saturated, x) for x in dict.fromkeys(found)]
-    for rule in (_safe_at_edges, ordered_sum) if has_helpers else ():
+    for rule in (_safe_at_edges, ordered_sum, _mills_ratio) if has_helpers else ():
         found += [_applied(rule, x) for x in dict.fromkeys(found)]
     return list(dict.fromkeys(found))
 
@@ -126,6 +126,21 @@ def _factors_in_exponent(x: Node) -> Node | None:
     rest = mul(*(factor for factor in powers if factor not in steep + large))
     sign = 1 if any(powers[factor][1] > 0 for factor in large) else -1
     return rest * call("exp", steep[0].args[0] + sign * call("log", mul(*large) ** sign))
+
+
+def _mills_ratio(x: Node) -> Node | None:
+    """exp(y)/erfc(a) as exp(y + a^2)/scaled_erfc(a) in the far tail, where both underflow."""
+    powers = [*map(base_and_power, factors(x))]
+    tails = [(base, n) for base, n in powers if base.op == "erfc" and n < 0]
+    exponents = [n * base.args[0] for base, n in powers if base.op == "exp"]
+    if len(tails) != 1 or not exponents:
+        return None
+    ((tail, n),) = tails
+    (a,) = tail.args
+    rest = mul(*(base**k for base, k in powers if base.op != "exp" and base is not tail))
+    exponent = add(*exponents, -n * a**2)
+    far = rest * call("exp", factored(exponent) or exponent) * helpers.scaled_erfc(a) ** n
+    return either(a, helpers.FAR_TAIL, x, far)
 
 
 def _saturated(x: Node) -> Node | None:
@@ -229,12 +244,14 @@ def ordered_sum(x: Node) -> Node | None:
 
 
 def _safe_at_edges(x: Node) -> Node | None:
-    """Keep the values of 0^0 and of a gamma function's reciprocal at its poles."""
+    """Keep the values of 0^0, of 1/gamma at its poles, and of log erfc where erfc underflows."""
     base, n = base_and_power(x)
     if base.op == "gamma" and n < 0:
         return helpers.reciprocal_gamma(*base.args) ** -n
     if x.op == "lgamma":
         return helpers.log_gamma(*x.args)
+    if x.op == "log" and (tail := coefficient(x.args[0]))[1].op == "erfc":
+        return helpers.log_erfc(*tail[1].args) - call("log", 1 / tail[0])
     if x.op in ("exp", "expm1"):
         return call(x.op, add(*map(_safe_logarithm, terms(x.args[0]))))
     return None

@@ -94,6 +94,36 @@ def sum_of_three(c: Node, x: Node, y: Node) -> Node:
 
 
 @helper
+def exp_remainder(x: Node) -> Node:
+    """exp(x) - 1 - x, by its series where x is small."""
+    series = add(*(x**n / sympy.factorial(n) for n in range(2, 11)))
+    return either(call("abs", x), S.One / 10, series, call("expm1", x) - x)
+
+
+@helper
+def log_remainder(x: Node) -> Node:
+    """log(1 + x) - x, by its series where x is small."""
+    series = add(*(-((-x) ** n) / n for n in range(2, 11)))
+    return either(call("abs", x), S.One / 50, series, call("log1p", x) - x)
+
+
+FAR_TAIL = 25  # erfc underflows soon after
+
+
+@helper
+def scaled_erfc(x: Node) -> Node:
+    """exp(x^2) erfc(x) by its asymptotic series, for x of 25 or more."""
+    series = add(*(sympy.factorial2(2 * n - 1) / (-2 * x**2) ** n for n in range(7)))
+    return series / (x * sympy.sqrt(S.Pi))
+
+
+@helper
+def log_erfc(x: Node) -> Node:
+    """The logarithm of erfc(x), even where erfc(x) underflows."""
+    return either(x, FAR_TAIL, call("log", call("erfc", x)), call("log", scaled_erfc(x)) - x**2)
+
+
+@helper
 def stirling_error(x: Node) -> Node:
     """What Stirling's formula lacks of log gamma(x), for x of 20 or more."""
     return add(*(x ** (1 - n) * (sympy.bernoulli(n) / (n * (n - 1))) for n in (2, 4, 6, 8)))
@@ -249,11 +279,22 @@ def inverse_erf(p: Node) -> Node:
     return select(node("lt", call("abs", p), HALF), erf_centre(p), tail)
 
 
+_OPENED = (
+    log_gamma_density,
+    half_deviance,
+    stirling_error,
+    exp_remainder,
+    log_remainder,
+    log_erfc,
+    scaled_erfc,
+)
+
+
 def opened(root: Node) -> Node:
-    """A graph with Loader's helpers written out, so that the sums in them can be examined."""
+    """A graph with the `_OPENED` helpers written out, so that their sums can be examined."""
 
     def body(x: Node) -> Node | None:
-        if x.op != "helper" or x.value not in (log_gamma_density, half_deviance, stirling_error):
+        if x.op != "helper" or x.value not in _OPENED:
             return None
         return opened(x.value.build(*x.args))
 

@@ -60,6 +60,7 @@ class Language:
     imports: Mapping[str, str] = field(default_factory=dict)  # by the text that needs each
     refusal: str = "raises an error"
     runtime: Mapping[str, str] = field(default_factory=dict)  # functions that templates call
+    called: frozenset[str] = frozenset()  # names that an argument may take, but a function may not
     rough: frozenset[str] = frozenset()  # functions that are good to 1e-12 only
     indent: str = "    "
     gap: int = 1
@@ -259,6 +260,7 @@ R = Language(
         "erfc": "(2*pnorm(-sqrt(2)*({})))",
     },
     reserved=frozenset([*_R_WORDS.split(), *_FUNCTIONS, "pmin", "pmax"]),
+    called=frozenset({"c"}),
     comment=lambda lines: [f"# {line}" for line in lines],
     preamble="",
     number=str,

@@ -99,7 +99,8 @@ def source(
     progress: Callable[[str], None] | None = None,
 ) -> Source:
     """The code for some routines. Raises NumericError if one cannot be made accurate."""
-    names = Names(language.reserved | helpers.NAMES | precise.reserved() - {"value", "bits"})
+    reserved = language.reserved | language.called | helpers.NAMES
+    names = Names(reserved | precise.reserved() - {"value", "bits"})
     identifiers = [names.new(routine.name) for routine in routines]
     found, claims, plans = Source(left_out=dict(left_out or {})), list[Claim](), list[Plan]()
     functions, last_resorts = [], []

@@ -1,7 +1,7 @@
 """A greedy search for the form of a graph that loses the fewest digits."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from numeric.export.domain import Point
@@ -9,6 +9,7 @@ from numeric.export.forms import portable, whole_rewrites
 from numeric.export.helpers import with_helpers
 from numeric.export.measuring import Trial
 from numeric.export.running import as_function, result_at
+from numeric.export.tangents import tangent_forms
 from numeric.graph import LOOPS, Node, is_integer, walk
 from numeric.rewriting.moves import neighbours
 
@@ -43,19 +44,21 @@ def improved(
     if trial.points and not _has_long_loop(root):
         points = [*points, *trial.crossings(root)[::2]]
         least = lost_digits(root, math.inf)
-    for _ in range(rounds):
-        if least < _length(root) / 8 + 1:
-            break
-        best = root
-        for form in candidates(root, has_helpers):
+
+    def best_of(forms: Iterable[Node], best: Node) -> Node:
+        nonlocal least
+        for form in forms if least >= _length(best) / 8 + 1 else ():
             if form not in seen:
                 seen.add(form)
                 if (lost := lost_digits(form, least)) < 0.98 * least - 0.1:
                     best, least = form, lost
-        if best is root:
+        return best
+
+    best = root
+    for _ in range(rounds):
+        if best is (best := best_of(candidates(best, has_helpers), best)):
             break
-        root = best
-    return root
+    return best_of(tangent_forms(root), best) if has_helpers else best  # which read least well
 
 
 def _length(root: Node) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr, S
 
-from numeric.graph import Node, add, as_node, coefficient, mul, terms, walk
+from numeric.graph import Node, add, as_node, coefficient, mul, node, terms, walk
 
 MAX_FACTORED = 60  # nodes
 MAX_DEGREE = 8
@@ -56,37 +56,69 @@ def distributed(x: Node) -> Node:
     )
 
 
+def bracketed(x: Node) -> Node:
+    """A sum of one term, whose terms or factors are not mixed with those around it."""
+    return node("add", x)
+
+
 def factored(x: Node) -> Node | None:
     """A sum over one denominator, factored, with each function taken as a variable."""
-    atoms: dict[Node, Expr] = {}
-    count = 0
+    form = _RationalForm(x)
+    return form.factored(form.expr) if form.is_worth_factoring else None
 
-    def rational(y: Node) -> Expr:
-        nonlocal count
-        count += 1
-        if count <= MAX_FACTORED:
+
+def collected(x: Node, *atoms: Node) -> Node | None:
+    """A sum by powers of some of its parts, with each coefficient factored and computed first.
+
+    By p, 1 - s (1 - p) is (1 - s) + s p, in which nothing that was rounded cancels.
+    """
+    form = _RationalForm(x)
+    symbols = [form.atoms[atom] for atom in atoms if atom in form.atoms]
+    if not (symbols and form.is_worth_factoring and form.expr.is_polynomial(*symbols)):
+        return None
+    powers = sympy.collect(sympy.expand(form.expr), symbols, evaluate=False)
+    parts = [form.factored(power * weight) for power, weight in powers.items()]
+    return None if None in parts else add(*map(bracketed, filter(None, parts)))
+
+
+class _RationalForm:
+    """A graph as a rational function of its `atoms`, which are its inputs and functions."""
+
+    def __init__(self, x: Node) -> None:
+        self.atoms: dict[Node, Expr] = {}
+        self._count = 0
+        self.expr = self._rational(x)
+        self._nodes = {symbol: atom for atom, symbol in self.atoms.items()}
+
+    @property
+    def is_worth_factoring(self) -> bool:
+        is_linear = all(x.as_coeff_Mul()[1].is_Atom for x in sympy.Add.make_args(self.expr))
+        is_small = self._count <= MAX_FACTORED and len(self.atoms) <= 6
+        return is_small and not is_linear and _degree(self.expr) <= 2 * MAX_DEGREE
+
+    def factored(self, expr: Expr) -> Node | None:
+        result = sympy.factor(expr)
+        return None if result.has(S.NaN, S.ComplexInfinity) else self._graph(result)
+
+    def _rational(self, y: Node) -> Expr:
+        self._count += 1
+        if self._count <= MAX_FACTORED:
             if y.op == "const" and y.value.is_Rational:
                 return y.value
             if y.op in ("add", "mul"):
-                return (sympy.Add if y.op == "add" else sympy.Mul)(*map(rational, y.args))
+                return (sympy.Add if y.op == "add" else sympy.Mul)(*map(self._rational, y.args))
             if y.op == "powi" and y.args[0].op == "sqrt" and y.value % 2 == 0:
-                return rational(y.args[0].args[0]) ** (y.value // 2)
+                return self._rational(y.args[0].args[0]) ** (y.value // 2)
             if y.op == "powi" and abs(y.value) <= MAX_DEGREE:
-                return rational(y.args[0]) ** y.value
-        return atoms.setdefault(y, sympy.Symbol(f"x{len(atoms)}"))
+                return self._rational(y.args[0]) ** y.value
+        return self.atoms.setdefault(y, sympy.Symbol(f"x{len(self.atoms)}"))
 
-    def graph(expr: Expr) -> Node:
+    def _graph(self, expr: Expr) -> Node:
         if expr.is_Add or expr.is_Mul:
-            return (add if expr.is_Add else mul)(*map(graph, expr.args))
-        return graph(expr.base) ** expr.exp if expr.is_Pow else back.get(expr) or as_node(expr)
-
-    expr = rational(x)
-    back = {symbol: atom for atom, symbol in atoms.items()}
-    is_linear = all(term.as_coeff_Mul()[1].is_Atom for term in sympy.Add.make_args(expr))
-    if count > MAX_FACTORED or len(atoms) > 6 or is_linear or _degree(expr) > 2 * MAX_DEGREE:
-        return None
-    result = sympy.factor(expr)
-    return None if result.has(S.NaN, S.ComplexInfinity) else graph(result)
+            return (add if expr.is_Add else mul)(*map(self._graph, expr.args))
+        if expr.is_Pow:
+            return self._graph(expr.base) ** expr.exp
+        return self._nodes.get(expr) or as_node(expr)
 
 
 def _degree(expr: Expr) -> int:

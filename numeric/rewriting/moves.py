@@ -1,14 +1,14 @@
 """Rewrites that help only sometimes. The caller measures which do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from numeric.graph import (
+    HALF,
     ONE,
     ZERO,
     Node,
     add,
-    as_node,
     base_and_power,
     call,
     coefficient,
@@ -20,14 +20,17 @@ from numeric.graph import (
     terms,
     walk,
 )
-from numeric.rewriting.expressions import factored
-from numeric.rewriting.patterns import rewritten
-from numeric.rewriting.rules import COMPLEMENTS, DIFFERENCES, WHOLES
+from numeric.rewriting.expressions import bracketed, collected, distributed, factored
+from numeric.rewriting.patterns import Identity, rewritten
+from numeric.rewriting.rules import CENTRAL, COMPLEMENTS, DIFFERENCES, WHOLES
+from numeric.rewriting.scaling import scaled_forms
 from numeric.rewriting.series import with_series
 from numeric.rewriting.stable import stabilise
 
 MAX_PAIRED_TERMS = 6
 MAX_SERIES_NODES = 40
+MAX_SCALED = 60  # nodes
+MAX_REGROUPED = 14  # nodes
 MAX_GEOMETRIC = 12  # terms
 
 
@@ -57,12 +60,23 @@ def replaced(root: Node, old: Node, new: Node) -> Node:
 
 def _by_identities(x: Node) -> Iterator[Node]:
     yield from rewritten(WHOLES, x)
-    if x.op == "add" and len(x.args) <= MAX_PAIRED_TERMS:
-        for first, second in permutations(x.args, 2):
-            rest = add(*(term for term in x.args if term not in (first, second)))
-            for common, minuend, subtrahend in _as_difference(first, second):
-                for other in rewritten((*COMPLEMENTS, *DIFFERENCES), minuend, subtrahend):
-                    yield rest + common * other
+    yield from _differences(x, (*COMPLEMENTS, *DIFFERENCES))
+
+
+def _differences(x: Node, rules: Sequence[Identity]) -> Iterator[Node]:
+    """A sum with a rule applied to two of its terms, or to a root and all the others."""
+    if x.op != "add" or len(x.args) > MAX_PAIRED_TERMS:
+        return
+    for first, second in permutations(x.args, 2):
+        rest = add(*(term for term in x.args if term not in (first, second)))
+        for common, minuend, subtrahend in _as_difference(first, second):
+            for other in rewritten(rules, minuend, subtrahend):
+                yield rest + common * other
+    for term in x.args if len(x.args) > 2 else ():
+        weight, root = coefficient(term)
+        if root.op == "sqrt":
+            others = distributed((term - x) / weight)
+            yield from (weight * other for other in rewritten(rules, root, others))
 
 
 def _geometric(first: Node, second: Node) -> Node | None:
@@ -81,28 +95,26 @@ def _geometric(first: Node, second: Node) -> Node | None:
         *(base**n for base, n in (low | {a: low.get(a, 0) - k, b: low.get(b, 0) + k}).items())
     )
 
-    q = _bracketed(a / b)
-    return weight * rest * q**k * _bracketed((a - b) / b) * add(*(q**n for n in range(gaps[a])))
+    q = bracketed(a / b)
+    return weight * rest * q**k * bracketed((a - b) / b) * add(*(q**n for n in range(gaps[a])))
 
 
-def _before_overflow(x: Node) -> Iterator[Node]:
-    """(exp(y) - 1)/z as exp(y/2)/z times exp(y/2), where only exp(y) counts and would overflow."""
-    for factor in x.args:
-        base, n = base_and_power(factor)
-        for weight, unit in map(coefficient, terms(base) if n > 0 else ()):
-            if unit.op in ("exp", "expm1", "cosh", "sinh"):
-                y, share = unit.args[0], as_node(weight)
-                if unit.op in ("cosh", "sinh"):
-                    sign = either(y, 0, -1, 1) if unit.op == "sinh" and n % 2 else ONE
-                    y, share = call("abs", y), sign * weight / 2
-                half = call("exp", n * y / 2)
-                rest = mul(*(f for f in x.args if f is not factor))
-                yield either(n * y, 700, x, _bracketed(_bracketed(share**n * rest) * half) * half)
+def _regrouped(x: Node) -> Iterator[Node]:
+    """A small polynomial with brackets in it, by powers of each of its variables."""
+    parts = walk([x])[:-1]
+    if len(parts) <= MAX_REGROUPED and len(x.free) > 1 and any(y.op == "add" for y in parts):
+        atoms = [y for y in parts if y.op in ("input", "exp")]
+        yield from filter(None, (collected(x, atom) for atom in atoms))
 
 
-def _bracketed(x: Node) -> Node:
-    """A sum of one term, whose factors are not mixed with those around it."""
-    return node("add", x)
+def _near_pole(x: Node) -> Iterator[Node]:
+    """log1p(y) where y is near -1, from 1 + y with its rounded parts last: (3 - 4p)/3."""
+    (y,) = x.args
+    (whole,) = rewrite([1 + y], lambda z: call("exp", *z.args) - 1 if z.op == "expm1" else None)
+    divisor = coefficient(y)[0].as_numer_denom()[1]
+    cleared = [bracketed(divisor + divisor * y) / divisor] if divisor != 1 else []
+    for other in [*cleared, *_regrouped(whole)]:
+        yield either(y, -HALF, call("log", other), x)
 
 
 def _as_difference(first: Node, second: Node) -> Iterator[tuple[Node, Node, Node]]:
@@ -123,10 +135,17 @@ def _by_algebra(x: Node) -> Iterator[Node]:
         yield either(call("abs", x), call("abs", x.args[-1]) / 2, other, x)
     if x.op == "add" and len(x.args) == 2:
         yield from filter(None, (_geometric(*pair) for pair in permutations(x.args)))
-    if x.op == "mul":
-        yield from _before_overflow(x)
+    if x.op == "add":
+        yield from _regrouped(x)
+    if x.op == "add" and any(y.op == "erfc" for term in x.args for y in factors(term)):
+        yield from _differences(x, CENTRAL)
+    if x.op == "log1p":
+        yield from _near_pole(x)
     parts = walk([x])
-    if len(parts) <= MAX_SERIES_NODES and any(y.op == "add" for y in parts):
+    if x.op in ("mul", "powi", "log", "log1p", "add") and len(parts) <= MAX_SCALED:
+        yield from scaled_forms(x)
+    may_cancel = any(y.op == "add" for y in parts) or (x.op == "log" and len(parts) > 3)
+    if len(parts) <= MAX_SERIES_NODES and may_cancel:
         yield from with_series(x)
 
 

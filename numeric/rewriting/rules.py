@@ -26,6 +26,14 @@ def _sech(x: Node) -> Node:
     return 2 * exp(-size(x)) / (1 + exp(-2 * size(x)))
 
 
+def _logistic(x: Node) -> Node:
+    return exp(node("min", x, 0)) / (1 + exp(-size(x)))
+
+
+def _arcsines(x: Node, y: Node) -> Node:
+    return 2 * call("atan2", x - y, sqrt((1 - x) * (1 + x)) + sqrt((1 - y) * (1 + y)))
+
+
 # Differences from 1. They never do harm, and so the compiler always applies them.
 COMPLEMENTS = (
     Identity("1 - exp", ONE, exp(a), -expm1(a)),
@@ -74,6 +82,10 @@ DIFFERENCES = (
     Identity("sines, about their middle", sin(a), sin(b), 2 * cos((a + b) / 2) * sin(d / 2)),
     Identity("cosines, about their middle", cos(a), cos(b), -2 * sin((a + b) / 2) * sin(d / 2)),
     Identity("tangents", tan(a), tan(b), sin(d) / (cos(a) * cos(b))),
+    Identity("cotangents", cos(a) / sin(a), cos(b) / sin(b), -sin(d) / (sin(a) * sin(b))),
+    Identity("sum of sines", sin(a), -sin(b), 2 * sin((a + b) / 2) * cos(d / 2)),
+    Identity("arcsines", asin(a), asin(b), _arcsines(a, b)),
+    Identity("arccosines", acos(a), acos(b), _arcsines(b, a)),
     Identity("arctangents", atan(a), atan(b), call("atan2", d, 1 + a * b)),
     Identity("pi/2 - atan", as_node(S.Pi / 2), atan(a), call("atan2", 1, a)),
     Identity("pi/2 - asin", as_node(S.Pi / 2), asin(a), acos(a)),
@@ -82,12 +94,30 @@ DIFFERENCES = (
     Identity("1 - sin^2", ONE, sin(a) ** 2, cos(a) ** 2),
     Identity("hyperbolic sines", sinh(a), sinh(b), 2 * cosh((a + b) / 2) * sinh(d / 2)),
     Identity("hyperbolic cosines", cosh(a), cosh(b), 2 * sinh((a + b) / 2) * sinh(d / 2)),
-    Identity("hyperbolic tangents", tanh(a), tanh(b), sinh(d) * _sech(a) * _sech(b)),
+    Identity(
+        "hyperbolic tangents",
+        tanh(a),
+        tanh(b),
+        either(d, 0, 2, -2)
+        * expm1(-2 * size(d))
+        * _logistic(2 * node("max", a, b))
+        * _logistic(-2 * node("min", a, b)),
+    ),
     Identity("cosh - 1", cosh(a), ONE, 2 * sinh(a / 2) ** 2),
     Identity("cosh - sinh", cosh(a), sinh(a), exp(-a)),
     Identity("1 - tanh", ONE, tanh(a), 2 / (1 + exp(2 * a))),
     Identity("1 + tanh", ONE, -tanh(a), 2 / (1 + exp(-2 * a))),
     Identity("1 - tanh^2", ONE, tanh(a) ** 2, 4 * exp(-2 * size(a)) / (1 + exp(-2 * size(a))) ** 2),
+)
+
+# `stabilise` would undo these, which are better only in the middle of a distribution.
+CENTRAL = (
+    Identity(
+        "normal tails that overlap",
+        erfc(a),
+        erfc(b),
+        either(size(a) + size(b), 1, erf(b) - erf(a), erfc(a) - erfc(b)),
+    ),
 )
 
 WHOLES = (

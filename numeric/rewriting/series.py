@@ -33,7 +33,7 @@ MAX_QUANTITIES = 4
 BITS = 400
 RADII = [sympy.Rational(1, n) for n in (2, 4, 10, 20, 50, 100, 1000)]
 
-_t = variable("t")
+_t, _u = variable("t"), variable("u")  # the step from the centre, and the quantity
 _DIRECT = "exp log sin cos tan asin acos atan erf erfc gamma lgamma".split()
 _BY_OTHERS = {
     "expm1": lambda s: s.exp() - 1,
@@ -94,36 +94,37 @@ def with_series(x: Node) -> Iterator[Node]:
 
 
 def _as_function_of_one(x: Node) -> Iterator[tuple[Node, Node]]:
-    """Each u, with f(t), such that x is f(u)."""
+    """Each u, with f, such that x is f(u)."""
     parts = (coefficient(y)[1] for y in walk([x])[:-1] if y.free == x.free)
     for quantity in [*dict.fromkeys(parts)][:MAX_QUANTITIES]:
 
         def replaced(y: Node, quantity: Node = quantity) -> Node | None:
             if y is quantity:
-                return _t
+                return _u
             weight, unit = coefficient(y)
             if unit.op == "mul" and len(unit.args) == len(factors(quantity)):
                 for n in (1, -1, 2, -2, 3, -3):
                     if unit is quantity**n:
-                        return mul(weight, _t**n)
+                        return mul(weight, _u**n)
             return None
 
         (formula,) = rewrite([x], replaced)
-        if formula.free == {_t}:
+        if formula.free == {_u}:
             yield quantity, formula
 
 
 def _expansion(formula: Node, centre: Node) -> Laurent:
-    """The series in t of a formula at `centre`, if the leading terms of some sum in it cancel."""
+    """The series in t of a formula at `centre`, if the leading terms of a sum or a log cancel."""
     found: dict[Node, Laurent] = {}
     cancels, cap = False, ctx.cap
     ctx.cap = ORDER
     try:
         with working_precision(BITS):
-            for x in walk(rewrite([formula], {_t: centre}.get)):
+            for x in walk(rewrite([formula], {_u: centre}.get)):
                 args = [found[arg] for arg in x.args]
                 found[x] = _operation(x, args)
                 cancels |= x.op == "add" and found[x].order > min(arg.order for arg in args)
+                cancels |= x.op == "log" and found[x].order > 0
     except (ValueError, ZeroDivisionError):
         raise NoSeries from None
     finally:
@@ -149,6 +150,9 @@ def _operation(x: Node, args: list[Laurent]) -> Laurent:
         return Laurent.of(unit ** abs(x.value), args[0].order * x.value)
     if x.op == "sqrt" and args[0].order <= 0 and args[0].order % 2 == 0:
         return Laurent.of(args[0].unit.sqrt(), args[0].order // 2)
+    is_root_of_pole = x.op == "pow" and x.args[1].op == "const" and args[0].order < 0
+    if is_root_of_pole and (power := args[0].order * x.args[1].value).is_Integer:
+        return Laurent.of((args[0].unit.log() * args[1].unit).exp(), int(power))
     if x.op == "pow":
         logarithm = Laurent.of(args[0].over(0).log())
         exponent = Laurent.of(logarithm.unit * args[1].unit, logarithm.order + args[1].order)

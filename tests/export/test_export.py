@@ -346,3 +346,12 @@ def test_bad_requests_are_explained(tmp_path, monkeypatch, capsys, options, mess
     assert main(["export", "german-tank", *options]) == 2
     assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_result_does_not_mask_a_function_that_the_r_file_calls(tmp_path):
+    results = {"c": "c + 1", "exp": "2*x", "pair": sympy.Matrix([sympy.exp(sympy.Symbol("x")), 3])}
+    derive.export(results, path := tmp_path / "names.R")
+    if not shutil.which("Rscript"):
+        pytest.skip("Rscript is not installed")
+    checks = "c_(c = 1) == 2, exp_(1) == 2, identical(pair(0), c(1, 3))"
+    subprocess.run(["Rscript", "-e", f'source("{path}"); stopifnot({checks})'], check=True)

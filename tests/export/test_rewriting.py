@@ -11,23 +11,26 @@ import derive
 from numeric.export import Domain, Range, stable_form
 from numeric.rewriting.expressions import to_expression
 from numeric.rewriting.patterns import rewritten
-from numeric.rewriting.rules import COMPLEMENTS, DIFFERENCES, WHOLES, a, b, c
+from numeric.rewriting.rules import CENTRAL, COMPLEMENTS, DIFFERENCES, WHOLES, a, b, c
 
-RULES = (*COMPLEMENTS, *DIFFERENCES, *WHOLES)
+RULES = (*CENTRAL, *COMPLEMENTS, *DIFFERENCES, *WHOLES)
 
 
 def gaps(rule):
     """How far the sides differ, at points where the condition holds and the left side is real."""
-    parts = [to_expression(x) for x in (rule.first, rule.second, rule.right, rule.requires)]
-    sides = sympy.lambdify([*map(to_expression, (a, b, c))], parts, "mpmath", dummify=True)
+    symbols = [*map(to_expression, (a, b, c))]
+    left = [to_expression(x) for x in (rule.first, rule.second, rule.requires)]
+    sides, right = (
+        sympy.lambdify(symbols, x, "mpmath", dummify=True)
+        for x in (left, to_expression(rule.right))
+    )
     chooser = random.Random(0)
     with mpmath.workdps(30):
-        for _ in range(60):
-            first, second, right, holds = sides(
-                *(mpmath.mpf(chooser.uniform(-3, 3)) for _ in "abc")
-            )
+        for _ in range(90):
+            point = [mpmath.mpf(chooser.uniform(-3, 3)) for _ in "abc"]
+            first, second, holds = sides(*point)
             if holds and not (mpmath.im(first) or mpmath.im(second)):
-                yield abs(first - second - right) / (1 + abs(first))
+                yield abs(first - second - right(*point)) / (1 + abs(first))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
@@ -62,3 +65,37 @@ def test_a_weibull_tail_is_short_plain_code(tmp_path):
         math.exp(-math.exp(1 - 2**-30)), rel=1e-12
     )
     assert tail(c=2, k=1e6, s=1) == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "assume", "points"),
+    [
+        ("(exp(x) - 1)/(exp(x) + 1)", "", [(1e-30,), (800,), (-800,)]),
+        ("x*log(1 + 1/x) - 1", "x > 0", [(1e14,), (60,), (0.5,)]),
+        ("p/(1 - s*(1 - p))", "0 < p < 1/2, 0 < s < 1", [(3e-16, 1 - 2**-53)]),
+        ("-3*log(1 - 4*p/3)/4", "0 <= p < 3/4", [(1e-20,), (0.75 - 2**-53,)]),
+        *(
+            pytest.param(*case, marks=pytest.mark.sweep)
+            for case in [
+                ("(1 - exp(-x))/x - exp(-x)", "", [(1e-9,), (-709.7,)]),
+                ("sinh(a*x)/sinh(a)", "a > 0, 0 <= x <= 1", [(1e6, 1 - 1e-5), (1e-9, 0.3)]),
+                ("(1 + x)^n - 1 - n*x", "x > 0, n >= 2", [(5, 1e-20), (1e9, 1e-10), (3, 2)]),
+                ("(a + b)/2 - sqrt(a*b)", "a > 0, b > 0", [(1, 1 + 1e-12)]),
+                ("exp(-x^2)/erfc(x)", "", [(-5,), (24.9,), (25.1,), (1e6,)]),
+                ("log(sinh(x)/x)", "", [(1e-40,), (-1e4,)]),
+                ("-log(erfc(x)/2)", "", [(-5,), (24.9,), (25.1,), (1e6,)]),
+            ]
+        ),
+    ],
+)
+def test_a_formula_that_cancels_or_overflows_is_short_plain_code(formula, assume, points, tmp_path):
+    derive.export(formula, path := tmp_path / "f.py", assume)
+    expr = sympy.sympify(formula)
+    exact = sympy.lambdify(sorted(expr.free_symbols, key=str), expr, "mpmath")
+    function = runpy.run_path(str(path))["f"]
+
+    assert len(path.read_text().splitlines()) < 60
+    with mpmath.workdps(100):
+        for point in points:
+            expected = float(exact(*map(mpmath.mpf, point)))
+            assert function(*point) == pytest.approx(expected, rel=1e-11, abs=0)
