@@ -55,7 +55,10 @@ def declare(scope: "ModelScope", text: str) -> tree.Distributed:
         (statement,) = as_nodes([text], names, functions=functions, in_model=True)
         assert isinstance(statement, tree.Distributed)
         _check_given(scope, statement)
+        verdict, known = scope.rely_on(tree.children(statement.law)), len(scope.space.variables)
         JOINT.get(statement.law.family, _declare_each)(scope, statement)
+        for variable in scope.space.variables[known:]:
+            scope.space.doubt(variable, verdict)
     except InputError as error:
         raise InputError(f"In the law `{text:.200}`: {error}") from None
     return statement

@@ -60,8 +60,17 @@ class Chain(Displayed):
     @property
     def verdict(self) -> Verdict:
         """The weakest verdict of the steps, with all of their conditions."""
-        verdicts = [step.verdict for step in self.steps]
+        verdicts = [*(step.verdict for step in self.steps), *self._inherited]
         return Verdict.combine(verdicts) if verdicts else Verdict.by(Axiom.DEFINITION)
+
+    @property
+    def _inherited(self) -> list[Verdict]:
+        """The verdicts of the results that `expr` takes its formula from."""
+        if "inherited" not in self._cache:
+            self._cache["inherited"] = []  # while a name leads back to this result
+            named = self.model.results_in(self.line, self.facts)
+            self._cache["inherited"] = [x.verdict for x in named if x is not self]
+        return self._cache["inherited"]
 
     @property
     def is_identity(self) -> bool:

@@ -176,10 +176,17 @@ class Equations(Chain):
             )
             roots = (to_sympy(tree.children(line)[1]) for line in lines)
             self._cache["outputs"] = [
-                SolvedValue(self.model, name, root, self._facts_at(x, root), self.verdict)
+                SolvedValue(self.model, name, root, self._facts_at(x, root), self._verdict_at(x, root))
                 for name, root in zip(names, roots)
             ]
         return self._cache["outputs"]
+
+    def _verdict_at(self, x: Symbol, root: Expr) -> Verdict:
+        """The root of an integer must be an integer."""
+        if not self.facts.is_integer(x) or self.facts.is_integer(root):
+            return self.verdict
+        needs = [*self.verdict.conditions, f"{plain(root)} is an integer"]
+        return replace(self.verdict, conditions=needs)
 
     def _facts_at(self, x: Symbol, root: Expr) -> Assumptions:
         """What is assumed of an unknown must hold of its root."""

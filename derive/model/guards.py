@@ -36,12 +36,7 @@ def guarded(
         x: [c for c in _about_entry(x, symbols, facts, origins) if c.atoms(Indexed) <= entries]
         for x in entries
     }
-    # Max and Min refuse nan as an argument, so their entries are checked outside them.
-    extremes = {
-        f: _only_where(f, [c for x in sympy.ordered(f.free_symbols) for c in each.get(x, ())])
-        for f in quantity.atoms(held.Max, held.Min)
-    }
-    quantity = quantity.xreplace({x: _only_where(x, c) for x, c in each.items()} | extremes)
+    quantity = _with_entries_checked(quantity, each)
     if quantity.is_Matrix:
         return quantity.applyfunc(lambda entry: _only_where(entry, needs))
     return _only_where(quantity, needs)
@@ -73,6 +68,19 @@ def is_whole(x: Expr) -> Boolean:
     """That x is an integer."""
     nearest = held.floor(x if isinstance(x, Symbol | Indexed) else x + sympy.S.Half)
     return sympy.Eq(nearest, x, evaluate=False)
+
+
+def _with_entries_checked(expr: Expr, needs: Mapping[Indexed, list[Boolean]]) -> Expr:
+    """Max and Min refuse nan as an argument, so those of checked entries are written by cases."""
+    checked = {x: _only_where(x, own) for x, own in needs.items() if own}
+    for f in sympy.ordered(expr.atoms(held.Max, held.Min)):  # the inner ones first
+        if f.has(*checked):
+            order = sympy.Ge if isinstance(f, held.Max) else sympy.Le
+            args = [x.xreplace(checked) for x in f.args]
+            wins = [[order(x, y, evaluate=False) for y in args if y is not x] for x in args]
+            cases = ((x, sympy.And(*each)) for x, each in zip(args, wins))
+            checked[f] = held.Piecewise(*cases, (sympy.nan, True))
+    return expr.xreplace(checked)
 
 
 def _only_where(value: Expr, needs: Collection[Basic]) -> Expr:
@@ -149,8 +157,10 @@ def _on_arguments(
 def _about_entry(
     entry: Indexed, symbols: Collection[Symbol], facts: Assumptions, origins: Mapping[str, int]
 ) -> list[Boolean]:
-    """What is assumed of every entry of some data, such as x[i] > 0 or y[i] <= m[i]."""
+    """What is assumed of every entry of some data, such as y[i] <= m[i] or a[g[i]] > 0."""
     back = {name: -origin for name, origin in origins.items()}
-    assumed = map(facts.eliminate, instances(facts.entrywise, shifted(entry, back)))
+    written = shifted(entry, back)
+    by_level = [r for r in facts.relations if r.has(written) and written.indices[0].has(Indexed)]
+    assumed = map(facts.eliminate, (*instances(facts.entrywise, written), *by_level))
     needs = _on_arguments(assumed, {*symbols, *entry.free_symbols}, origins)
     return [is_whole(entry), *needs] if facts.is_declared(entry, facts.integers) else needs

@@ -166,6 +166,7 @@ class Model(Story, Displayed):
         shown: Item,
         show: bool,
     ) -> None:
+        self.rely_on((*law, *support))
         unfolding = Unfolding(self)
         facts = self.facts if isinstance(variable, Finite) else self.facts.without(variable.letter)
         for node in dict.fromkeys((*law, *support)):

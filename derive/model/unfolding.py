@@ -7,6 +7,7 @@ from sympy import Basic, Expr, Ne, Symbol, Tuple, true
 
 from derive.errors import InputError
 from derive.model.binder_facts import ends_of, facts_inside, is_binder
+from derive.model.guards import is_whole
 from derive.model.names import Definition, Namespace, Result
 from derive.model.operators import cancelled
 from derive.model.operators.cancelled import Premise
@@ -30,6 +31,7 @@ class Unfolding:
         self.scope = scope
         self.relied: list[Callable[[], Verdict]] = []  # checked only when a verdict is wanted
         self.provisos: list[Basic] = []  # the conditions of the results that it names
+        self.named: list[Result] = []  # those results
         self._values: list[Result] = []  # named results that have no meaning outside their range
         self._swept: set[str] = set()  # variables of enclosing integrals and limits
 
@@ -119,6 +121,8 @@ class Unfolding:
             needs = " and ".join(whole or map(plain, provisos))
             raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
         moved = {c: names for c in provisos if (names := bound & {*map(str, c.free_symbols)})}
+        whole = [x for x in result.whole_numbers() if not facts.is_integer(x)]
+        moved |= {is_whole(x): names for x in whole if (names := bound & {*map(str, x.free_symbols)})}
         if can_restart and (moved or not result.holds_under(facts)):
             return result.start
         for condition, names in moved.items():  # an integral or a limit may skip single points
@@ -128,6 +132,7 @@ class Unfolding:
             self._values.append(result)
         self.relied.append(lambda: result.verdict)
         self.provisos += provisos
+        self.named.append(result)
         return known.body
 
     def _has_value(self, name: Node, facts: Assumptions) -> Verdict:

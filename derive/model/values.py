@@ -8,6 +8,7 @@ from sympy import Basic, Expr, Symbol
 from derive.errors import InputError, suggest
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
+from derive.model.guards import is_whole
 from derive.model.model import Model
 from derive.notation import Formula, as_node, plain, to_sympy
 from derive.proof import Assumptions
@@ -66,7 +67,8 @@ def value_of(result: Chain, point: Point) -> str | list | None:
         return None
     if any(_is_violated(proviso, point) for proviso in result.provisos()):
         return None
-    if any(x.subs(point).is_integer is False for x in map(release, result.whole_numbers())):
+    gaps = (is_whole(x) for x in result.whole_numbers() if x.free_symbols <= point.keys())
+    if any(evaluate(release(x.lhs - x.rhs), point).sign in (1, -1) for x in gaps):
         return None
     if result.expr.is_Matrix:
         return [[evaluate(x, point).text() for x in row] for row in result.expr.tolist()]

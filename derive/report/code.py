@@ -12,7 +12,9 @@ from sympy import Basic, Expr, Indexed, Symbol
 
 from derive.errors import InputError, suggest
 from derive.model import Equations, Model
-from derive.model.chain import Chain
+from derive.model.chain import Chain, origins_of
+from derive.model.guards import about_data
+from derive.model.isolating import ORDERS
 from derive.model.matrices.computing import matrix_formula
 from derive.notation import Formula, plain, to_sympy
 from derive.proof import Assumptions, closed_form
@@ -141,10 +143,14 @@ def _of_result(name: str, chain: Chain, assume: str) -> Iterator[Routine]:
             notes += ["", f"Where {plain(case[1])} it is {plain(case[0])}."]
         else:
             conditions.append(condition)
+    conditions += [sympy.Eq(sympy.floor(x), x, evaluate=False) for x in chain.whole_numbers()]
     likelihood = _likelihood(chain.model) if chain.name in OUTSIDE else None
     theta = likelihood.theta if likelihood else ()
     whole = chain.model["loglik"].quantity if theta else expr
     domain = domain_of(sympy.Tuple(expr, whole), facts, conditions, map(Symbol, theta))
+    on_data = about_data(chain.symbols, facts, conditions, origins_of(hold(chain.expr), facts))
+    bounds = (release(x) for x in on_data if isinstance(x, ORDERS))
+    domain = replace(domain, relations=(*domain.relations, *bounds))
     if likelihood and theta:
         notes += ["", likelihood.note()]
     outside = OUTSIDE[chain.name] if theta else None

@@ -44,7 +44,7 @@ def domain_of(
         ranges[symbol.name] = replace(
             r, is_integer=True, low=max(r.low, 0) if symbol in counts else r.low
         )
-    relations = [*_relations(symbols, ranges, facts, conditions), *_in_rows(data, facts)]
+    relations = [*_relations(symbols, ranges, facts, conditions), *_in_rows(data, symbols, facts)]
     relations += _inside_data(uses, data)
     return Domain(ranges, tuple(dict.fromkeys(map(release, relations))), data)
 
@@ -170,14 +170,15 @@ def _inside_data(uses: list[tuple[Indexed, Limits]], data: dict[str, Data]) -> I
                 yield from (for_all(release(x), used) for x in (index >= 0, index <= length - 1))
 
 
-def _in_rows(data: dict[str, Data], facts: Assumptions) -> Iterator[Basic]:
+def _in_rows(data: dict[str, Data], symbols: Sequence[Symbol], facts: Assumptions) -> Iterator[Basic]:
     """What is assumed of each row beyond a range, such as y[i] <= m[i]."""
     for relation in facts.entrywise:
         entries = [*sympy.ordered(relation.atoms(Indexed))]
         if all(x.base.name in data and x.indices == entries[0].indices for x in entries):
             plain = relation.xreplace({x: Symbol(x.base.name) for x in entries})
             shape = data[entries[0].base.name].shape
-            if not _is_in_ranges(plain, True) and len(plain.free_symbols) <= len(entries):
+            others = plain.free_symbols - {*symbols}
+            if not _is_in_ranges(plain, True) and len(others) <= len(entries):
                 yield for_all(
                     release(relation), [(i, 0, n - 1) for i, n in zip(entries[0].indices, shape)]
                 )

@@ -163,3 +163,37 @@ def test_a_constant_divisor_that_drops_out_of_a_mean_is_still_not_zero(claim):
     model = Model("Normals", "X, Y ~ Normal(0, 1)")
     assert model.verify(claim).conditions == ["c != 0"]
     assert model.verify(claim, assume="c = 0").status != "proved"
+
+
+@pytest.fixture
+def odds():
+    model = Model("Odds", "0 < p < 1")
+    model.solve("chance", "p/(1 - p) = a", "p")
+    return model
+
+
+def test_a_result_inherits_the_conditions_of_the_results_that_it_only_names(odds):
+    odds.define("twice", "2*chance")
+    function = odds.derive("r", "twice").function
+    assert function(1) == 1 and math.isnan(function(-3))
+
+
+def test_a_law_inherits_the_conditions_and_the_verdict_of_a_result(odds):
+    odds.derive("size", "Abs(x)").cite("x", "a slip")
+    odds.assume("X ~ Normal(mean=chance, sd=1), Y ~ Normal(mean=size, sd=1)")
+    assert math.isnan(odds.derive("mean", "E[X]").closed_form().function(-3))
+    assert odds.verify("E[Y] = x").status == "cited"
+
+
+def test_an_integer_stays_one_in_later_equations_and_sums():
+    model = Model("Halves", "n integer")
+    assert math.isnan(model.derive("root", "2*n = m").solve_for("n").function(3))
+    model.solve("half", "2*n = k", "n")
+    assert model.verify("Sum(half, (k, 1, 3)) = 3").status == "undecided"
+    with pytest.raises(InputError, match="no solution"):
+        model.solve("odd", "half = 1/2", "k")
+
+
+def test_summed_data_are_checked_under_a_maximum():
+    function = Model("Total", "x[i] > 0").derive("r", "Max(Sum(x[i], (i, 1, 2)), 3)").function
+    assert (function([1, 3]), function([1, 1])) == (4, 3) and math.isnan(function([-1, 5]))

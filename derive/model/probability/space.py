@@ -63,6 +63,10 @@ class Space:
         self._means.clear()
         self.variables.append(variable)
         self.random.update(variable.symbols)
+        self.doubt(variable, is_law)
+
+    def doubt(self, variable: Variable, is_law: Verdict) -> None:
+        """Unless the verdict is "proved", no mean that uses the variable is any stronger."""
         if is_law.status != "proved":
             name = variable.symbols[0]
             reason = f"The law of {name} is not proved to be one. {is_law.reason}"

@@ -186,6 +186,7 @@ def _checked(
     if not values:
         raise InputError("the equations hold whatever the unknowns are.")
     whole = [v for x, v in values.items() if facts.is_integer(x) and not known.is_integer(v)]
+    whole += [substitute(x, values) for x in result.whole_numbers() if x.has(*values)]
     if any(is_undefined(part, known.at(values)) for part in _calls(result.line)):
         return None
     unreal = [v for x, v in values.items() if not (x in facts.complexes or known.is_real(v))]

@@ -35,7 +35,7 @@ class RowSums:
         out = row.predictors.written_out
         whole = {*row.facts.integers, *([row.status] if row.status else [])}
         facts = [f"{plain(out(x))} integer" for x in sympy.ordered(whole)]
-        facts += [plain(out(x)) for x in row.facts.relations]
+        facts += [plain(out(x)) for x in (*row.facts.relations, *row.seen)]
         facts += [f"{x.group}[{w.i}] positive integer" for x in w.effects if x.group]
         facts += [
             f"{x.parameter.limits[0][2]} positive integer"
