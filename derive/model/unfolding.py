@@ -122,7 +122,9 @@ class Unfolding:
             raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
         moved = {c: names for c in provisos if (names := bound & {*map(str, c.free_symbols)})}
         whole = [x for x in result.whole_numbers() if not facts.is_integer(x)]
-        moved |= {is_whole(x): names for x in whole if (names := bound & {*map(str, x.free_symbols)})}
+        moved |= {
+            is_whole(x): names for x in whole if (names := bound & {*map(str, x.free_symbols)})
+        }
         if can_restart and (moved or not result.holds_under(facts)):
             return result.start
         for condition, names in moved.items():  # an integral or a limit may skip single points

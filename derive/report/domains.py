@@ -170,7 +170,9 @@ def _inside_data(uses: list[tuple[Indexed, Limits]], data: dict[str, Data]) -> I
                 yield from (for_all(release(x), used) for x in (index >= 0, index <= length - 1))
 
 
-def _in_rows(data: dict[str, Data], symbols: Sequence[Symbol], facts: Assumptions) -> Iterator[Basic]:
+def _in_rows(
+    data: dict[str, Data], symbols: Sequence[Symbol], facts: Assumptions
+) -> Iterator[Basic]:
     """What is assumed of each row beyond a range, such as y[i] <= m[i]."""
     for relation in facts.entrywise:
         entries = [*sympy.ordered(relation.atoms(Indexed))]
