@@ -78,6 +78,11 @@ class Chain(Displayed):
         return bool(self.steps) and all(step.sign == "=" for step in self.steps)
 
     @property
+    def domain(self) -> tuple[Basic, ...]:
+        """The assumptions without which the name of this result stands for nothing."""
+        return ()
+
+    @property
     def sign(self) -> str:
         """How the first line stands to the last: `=`, `≈` or an inequality; `<=>`, `=>`, `<==`."""
         signs = {step.sign for step in self.steps}

@@ -120,14 +120,20 @@ class Unfolding:
             whole = [f"{plain(x)} to be an integer" for x in fractions]
             needs = " and ".join(whole or map(plain, provisos))
             raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
-        moved = {c: names for c in provisos if (names := bound & {*map(str, c.free_symbols)})}
-        whole = [x for x in result.whole_numbers() if not facts.is_integer(x)]
-        moved |= {
-            is_whole(x): names for x in whole if (names := bound & {*map(str, x.free_symbols)})
-        }
+        ranges = [c for c in result.domain if not c.has(*map(Symbol, known.parameters))]
+        moving = {*map(Symbol, bound)}
+        moved = [
+            c for c in (*provisos, *ranges) if c.free_symbols & moving and not facts.implies(c)
+        ]
+        moved += [
+            is_whole(x)
+            for x in result.whole_numbers()
+            if x.free_symbols & moving and not facts.is_integer(x)
+        ]
         if can_restart and (moved or not result.holds_under(facts)):
             return result.start
-        for condition, names in moved.items():  # an integral or a limit may skip single points
+        for condition in moved:  # an integral or a limit may skip single points
+            names = bound & {*map(str, condition.free_symbols)}
             if not (isinstance(condition, Ne) and names <= self._swept):
                 raise NotDerived(f"A result needs {plain(condition)} at each {min(names)}.")
         if not can_restart:

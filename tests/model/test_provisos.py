@@ -197,3 +197,12 @@ def test_an_integer_stays_one_in_later_equations_and_sums():
 def test_summed_data_are_checked_under_a_maximum():
     function = Model("Total", "x[i] > 0").derive("r", "Max(Sum(x[i], (i, 1, 2)), 3)").function
     assert (function([1, 3]), function([1, 1])) == (4, 3) and math.isnan(function([-1, 5]))
+
+
+def test_a_binder_does_not_move_a_solved_value_out_of_the_model():
+    model = Model("Root", "0 < a < 1")
+    model.solve("r", "x^2 = a^2", "x", assume="x > 0")
+    model.define("f(a)", "r")
+    for claim in ("f(-1) = -1", "Integral(r, (a, -1, 0)) = -1/2", "Limit(r, a, -1) = -1"):
+        assert model.verify(claim).status == "undecided"
+    assert model.verify("Integral(r, (a, 0, 1)) = 1/2").status == "proved"

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sympy import Expr
+from sympy import Basic, Eq, Expr
 
 from derive.model.derivation import Derivation
 from derive.notation import from_sympy
@@ -25,6 +25,12 @@ class SolvedValue(Derivation):
     def is_identity(self) -> bool:
         """No: where the solution does not hold, its name has no first line to fall back on."""
         return False
+
+    @property
+    def domain(self) -> tuple[Basic, ...]:
+        """What the model assumed in solving. The solution's own assumptions are conditions."""
+        assumed = (r for r in self.facts.relations if r in self.model.facts.relations)
+        return tuple(self.facts.eliminate(r) for r in assumed if not isinstance(r, Eq))
 
     @property
     def verdict(self) -> Verdict:
