@@ -14,6 +14,7 @@ from derive.model.probability.entries import entries
 from derive.model.probability.joint import add_components
 from derive.model.probability.space import Partition
 from derive.model.probability.variables import Continuous, Discrete, has_bare, variable_with
+from derive.model.unfolding import Unfolding
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.tokens import clauses
@@ -56,9 +57,12 @@ def declare(scope: "ModelScope", text: str) -> tree.Distributed:
         assert isinstance(statement, tree.Distributed)
         _check_given(scope, statement)
         verdict, known = scope.rely_on(tree.children(statement.law)), len(scope.space.variables)
+        used = filter(Unfolding(scope).depends_on_facts, tree.walk(statement.law))
+        premises = scope.facts_about(set().union(*map(scope.symbols_in, used)))
         JOINT.get(statement.law.family, _declare_each)(scope, statement)
         for variable in scope.space.variables[known:]:
             scope.space.doubt(variable, verdict)
+            scope.space.premises[variable.symbols[0]] = premises
     except InputError as error:
         raise InputError(f"In the law `{text:.200}`: {error}") from None
     return statement

@@ -176,9 +176,7 @@ class Equations(Chain):
             )
             roots = (to_sympy(tree.children(line)[1]) for line in lines)
             self._cache["outputs"] = [
-                SolvedValue(
-                    self.model, name, root, self._facts_at(x, root), self._verdict_at(x, root)
-                )
+                SolvedValue(self, name, root, self._facts_at(x, root), self._verdict_at(x, root))
                 for name, root in zip(names, roots)
             ]
         return self._cache["outputs"]

@@ -391,6 +391,11 @@ class ModelScope:
             unfolding.names(node, facts, deep=True, random=True)
         return unfolding.named
 
+    def facts_about(self, names: set[str]) -> list[Basic]:
+        """The assumptions on some symbols, other than equalities."""
+        about = (r for r in self.facts.relations if names & set(map(str, r.free_symbols)))
+        return [r for r in about if not isinstance(r, sympy.Eq)]
+
     def rely_on(self, law: Iterable[Node]) -> Verdict:
         """Assume the conditions of the results that a law names, and give their verdict."""
         results = [x for node in law for x in self.results_in(node, self.facts)]

@@ -114,8 +114,7 @@ def premises(
     names = set().union(*map(scope.symbols_in, used))
     if not isinstance(variable, Finite):
         names.discard(variable.letter.name)
-    about = (r for r in scope.facts.relations if names & set(map(str, r.free_symbols)))
-    return [r for r in about if not isinstance(r, sympy.Eq)]
+    return scope.facts_about(names)
 
 
 def letter_of(scope: ModelScope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:

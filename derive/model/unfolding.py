@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Basic, Expr, Ne, Symbol, Tuple, true
+from sympy import Basic, Eq, Expr, Ne, Symbol, Tuple, true
 
 from derive.errors import InputError
 from derive.model.binder_facts import ends_of, facts_inside, is_binder
@@ -33,6 +33,7 @@ class Unfolding:
         self.provisos: list[Basic] = []  # the conditions of the results that it names
         self.named: list[Result] = []  # those results
         self._values: list[Result] = []  # named results that have no meaning outside their range
+        self._bound: frozenset[str] = frozenset()  # variables of all enclosing binders
         self._swept: set[str] = set()  # variables of enclosing integrals and limits
 
     def qualified(self, verdict: Verdict) -> Verdict:
@@ -78,9 +79,10 @@ class Unfolding:
         """
         if is_binder(node):
             hidden, outer = hidden | (bound := bound_by(node)), self._swept
+            enclosing, self._bound = self._bound, self._bound | bound
             self._swept = outer | bound if node.function in ("Integral", "Limit") else outer - bound
             node = self._in_binder(node, facts, lambda x, f: self.names(x, f, deep, True, hidden))
-            self._swept = outer
+            self._swept, self._bound = outer, enclosing
         else:
             node = tree.map_children(node, lambda x: self.names(x, facts, deep, random, hidden))
         name, arguments = reference(node)
@@ -96,7 +98,10 @@ class Unfolding:
             usage = f"{name}({', '.join(known.parameters)})"
             raise InputError(f"{plain(node)} does not match the definition of {usage}.")
         values = {x: v for x, v in zip(known.parameters, arguments) if v != tree.Name(x)}
-        body, own = self._body(known, facts, hidden), frozenset({name, *known.parameters})
+        body, own = (
+            self._body(known, facts, hidden | self._bound),
+            frozenset({name, *known.parameters}),
+        )
         if values.keys() & self._hidden_in(body, known.parameters) or self._captures(
             body, values, facts, own
         ):
@@ -118,17 +123,12 @@ class Unfolding:
             if can_restart:
                 return result.start
             whole = [f"{plain(x)} to be an integer" for x in fractions]
-            needs = " and ".join(whole or map(plain, provisos))
-            raise NotDerived(f"A result needs {needs}, which the assumptions do not allow.")
-        ranges = [c for c in result.domain if not c.has(*map(Symbol, known.parameters))]
-        moving = {*map(Symbol, bound)}
+            broken = " and ".join(whole or map(plain, provisos))
+            raise NotDerived(f"A result needs {broken}, which the assumptions do not allow.")
+        needs = [*provisos, *map(is_whole, result.whole_numbers())]
+        needs += [c for c in result.domain if not c.has(*map(Symbol, known.parameters))]
         moved = [
-            c for c in (*provisos, *ranges) if c.free_symbols & moving and not facts.implies(c)
-        ]
-        moved += [
-            is_whole(x)
-            for x in result.whole_numbers()
-            if x.free_symbols & moving and not facts.is_integer(x)
+            c for c in needs if c.free_symbols & {*map(Symbol, bound)} and not _holds(c, facts)
         ]
         if can_restart and (moved or not result.holds_under(facts)):
             return result.start
@@ -263,6 +263,12 @@ class Unfolding:
                         f"The law of {x} was written out for {plain(premise)}, which may not hold "
                         f"where {plain(operator)} is used. State the law without that assumption."
                     )
+
+
+def _holds(condition: Basic, facts: Assumptions) -> bool:
+    """Do the facts imply it? The only equations among a result's needs come from `is_whole`."""
+    is_equation = isinstance(condition, Eq)
+    return facts.is_integer(condition.rhs) if is_equation else facts.implies(condition)
 
 
 def _surely_holds(result: Result, point: dict[str, Expr]) -> bool:

@@ -206,3 +206,14 @@ def test_a_binder_does_not_move_a_solved_value_out_of_the_model():
     for claim in ("f(-1) = -1", "Integral(r, (a, -1, 0)) = -1/2", "Limit(r, a, -1) = -1"):
         assert model.verify(claim).status == "undecided"
     assert model.verify("Integral(r, (a, 0, 1)) = 1/2").status == "proved"
+
+
+def test_nor_does_it_through_a_definition_a_law_or_a_fraction():
+    model = Model("Root", "0 < a < 1, k positive integer")
+    model.solve("r", "x = Abs(a) + floor(k)", "x")
+    model.define("twice", "2*r")
+    model.assume("X ~ Normal(mean=r, sd=1)")
+    for claim in ("Subs(twice, a, -1) = 2*k - 2", "Subs(r, k, 3/2) = a + 3/2"):
+        assert model.verify(claim).status == "undecided"
+    with pytest.raises(InputError, match="written out for"):
+        model.verify("Subs(E[X], a, -1) = k - 1")

@@ -61,9 +61,7 @@ class Solution(Equations):
             for label, value in values.items():
                 suffix = [label] if len(values) > 1 else []
                 suffix += [str(number)] if len(found) > 1 else []
-                part = SolvedValue(
-                    self.model, "_".join([self.name, *suffix]), value, facts, verdict
-                )
+                part = SolvedValue(self, "_".join([self.name, *suffix]), value, facts, verdict)
                 self._values["_".join(suffix) or label] = part
                 self.solutions[-1][label] = part.expr
 

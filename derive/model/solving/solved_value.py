@@ -1,25 +1,23 @@
 """The value that solving gives to one unknown, as a result of its own."""
 
-from typing import TYPE_CHECKING
+from sympy import Basic, Eq, Expr, Symbol, ordered
 
-from sympy import Basic, Eq, Expr
-
+from derive.model.chain import Chain
 from derive.model.derivation import Derivation
+from derive.model.guards import is_whole
 from derive.notation import from_sympy
 from derive.proof import Assumptions, Verdict
-
-if TYPE_CHECKING:
-    from derive.model.model import Model
 
 
 class SolvedValue(Derivation):
     """The value of one unknown, with the verdict of the solution that it belongs to."""
 
     def __init__(
-        self, model: "Model", name: str, value: Expr, facts: Assumptions, verdict: Verdict
+        self, source: Chain, name: str, value: Expr, facts: Assumptions, verdict: Verdict
     ) -> None:
-        super().__init__(model, name, from_sympy(value), "")
+        super().__init__(source.model, name, from_sympy(value), "")
         self.facts, self._verdict = facts, verdict
+        self._involved = {*map(Symbol, source.model.symbols_in(source.start))}
 
     @property
     def is_identity(self) -> bool:
@@ -30,7 +28,10 @@ class SolvedValue(Derivation):
     def domain(self) -> tuple[Basic, ...]:
         """What the model assumed in solving. The solution's own assumptions are conditions."""
         assumed = (r for r in self.facts.relations if r in self.model.facts.relations)
-        return tuple(self.facts.eliminate(r) for r in assumed if not isinstance(r, Eq))
+        bounds = (self.facts.eliminate(r) for r in assumed if not isinstance(r, Eq))
+        whole = map(is_whole, ordered(self.facts.integers & self.model.facts.integers))
+        involved = self._involved | self.expr.free_symbols
+        return tuple(x for x in (*bounds, *whole) if x.free_symbols & involved)
 
     @property
     def verdict(self) -> Verdict:
