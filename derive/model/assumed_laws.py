@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.families import named_law
+from derive.model.inheritance import facts_about, rely_on
 from derive.model.probability.entries import entries
 from derive.model.probability.joint import add_components
 from derive.model.probability.space import Partition
@@ -56,9 +57,9 @@ def declare(scope: "ModelScope", text: str) -> tree.Distributed:
         (statement,) = as_nodes([text], names, functions=functions, in_model=True)
         assert isinstance(statement, tree.Distributed)
         _check_given(scope, statement)
-        verdict, known = scope.rely_on(tree.children(statement.law)), len(scope.space.variables)
+        verdict, known = rely_on(scope, tree.children(statement.law)), len(scope.space.variables)
         used = filter(Unfolding(scope).depends_on_facts, tree.walk(statement.law))
-        premises = scope.facts_about(set().union(*map(scope.symbols_in, used)))
+        premises = facts_about(scope, set().union(*map(scope.symbols_in, used)))
         JOINT.get(statement.law.family, _declare_each)(scope, statement)
         for variable in scope.space.variables[known:]:
             scope.space.doubt(variable, verdict)

@@ -12,6 +12,7 @@ from derive.errors import FalseStep, InputError, suggest
 from derive.model import blame
 from derive.model.exhibits import Prose
 from derive.model.guards import guarded, is_whole, shifted
+from derive.model.inheritance import results_in
 from derive.notation import Formula, latex, plain, to_sympy, tree
 from derive.notation.editing import names_in
 from derive.notation.operators import RangeStatistic
@@ -68,7 +69,7 @@ class Chain(Displayed):
         """The verdicts of the results that `expr` takes its formula from."""
         if "inherited" not in self._cache:
             self._cache["inherited"] = []  # while a name leads back to this result
-            named = self.model.results_in(self.line, self.facts)
+            named = results_in(self.model, self.line, self.facts)
             self._cache["inherited"] = [x.verdict for x in named if x is not self]
         return self._cache["inherited"]
 

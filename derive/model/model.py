@@ -14,6 +14,7 @@ from derive.model import blame, exhibits, stated_laws
 from derive.model.chain import Chain
 from derive.model.derivation import Derivation
 from derive.model.equations import Equations
+from derive.model.inheritance import rely_on
 from derive.model.law_derivation import LawDerivation, derive_law
 from derive.model.matrices.context import MatrixContext
 from derive.model.matrices.derivation import MatrixDerivation
@@ -166,7 +167,7 @@ class Model(Story, Displayed):
         shown: Item,
         show: bool,
     ) -> None:
-        self.rely_on((*law, *support))
+        rely_on(self, (*law, *support))
         unfolding = Unfolding(self)
         facts = self.facts if isinstance(variable, Finite) else self.facts.without(variable.letter)
         for node in dict.fromkeys((*law, *support)):

@@ -1,7 +1,6 @@
 """What the names in a model's formulas mean."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from numbers import Real
@@ -15,7 +14,7 @@ from derive.model import assumed_laws, law_claims
 from derive.model.binder_facts import is_binder
 from derive.model.implied_ranges import granted
 from derive.model.jumps import away_from_jumps
-from derive.model.names import Definition, Result
+from derive.model.names import Definition
 from derive.model.opinion import Reviewer
 from derive.model.probability.entries import NotDerived, entries
 from derive.model.probability.space import Space
@@ -383,25 +382,6 @@ class ModelScope:
     def unfolded(self, node: Node, facts: Assumptions) -> Node:
         """Every definition and operator written out. Random variables keep their names."""
         return Unfolding(self).whole(node, facts)
-
-    def results_in(self, node: Node, facts: Assumptions) -> list[Result]:
-        """The results whose last lines a formula names, itself or through definitions."""
-        unfolding = Unfolding(self)
-        with suppress(InputError):  # reported when the formula is used
-            unfolding.names(node, facts, deep=True, random=True)
-        return unfolding.named
-
-    def facts_about(self, names: set[str]) -> list[Basic]:
-        """The assumptions on some symbols, other than equalities."""
-        about = (r for r in self.facts.relations if names & set(map(str, r.free_symbols)))
-        return [r for r in about if not isinstance(r, sympy.Eq)]
-
-    def rely_on(self, law: Iterable[Node]) -> Verdict:
-        """Assume the conditions of the results that a law names, and give their verdict."""
-        results = [x for node in law for x in self.results_in(node, self.facts)]
-        needs = [plain(c) for x in results for c in x.provisos()]
-        self.facts = self.assuming(", ".join(needs))
-        return Verdict.combine([x.verdict for x in results])
 
     def definition(self, name: str) -> Definition | None:
         """What a name stands for, if anything."""

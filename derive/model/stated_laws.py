@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from derive.errors import InputError
 from derive.model.blame import counterexample
+from derive.model.inheritance import facts_about
 from derive.model.probability.outcomes import as_meant, outcome
 from derive.model.probability.variables import Continuous, Discrete, Finite, Variable, conjuncts
 from derive.model.prover_calls import evaluated
@@ -114,7 +115,7 @@ def premises(
     names = set().union(*map(scope.symbols_in, used))
     if not isinstance(variable, Finite):
         names.discard(variable.letter.name)
-    return scope.facts_about(names)
+    return facts_about(scope, names)
 
 
 def letter_of(scope: ModelScope, name: str, law: Node, support: tuple[Node, ...]) -> Symbol:
