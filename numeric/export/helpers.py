@@ -107,13 +107,13 @@ def log_remainder(x: Node) -> Node:
     return either(call("abs", x), S.One / 50, series, call("log1p", x) - x)
 
 
-FAR_TAIL = 25  # erfc underflows soon after
+FAR_TAIL = 16  # soon after, the square of erfc underflows, which derivatives divide by
 
 
 @helper
 def scaled_erfc(x: Node) -> Node:
-    """exp(x^2) erfc(x) by its asymptotic series, for x of 25 or more."""
-    series = add(*(sympy.factorial2(2 * n - 1) / (-2 * x**2) ** n for n in range(7)))
+    """exp(x^2) erfc(x) by its asymptotic series, for x of 16 or more."""
+    series = add(*(sympy.factorial2(2 * n - 1) / (-2 * x**2) ** n for n in range(9)))
     return series / (x * sympy.sqrt(S.Pi))
 
 

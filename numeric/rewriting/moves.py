@@ -100,9 +100,10 @@ def _geometric(first: Node, second: Node) -> Node | None:
 
 
 def _regrouped(x: Node) -> Iterator[Node]:
-    """A small polynomial with brackets in it, by powers of each of its variables."""
+    """A small polynomial of over two terms, by powers of each of its variables."""
     parts = walk([x])[:-1]
-    if len(parts) <= MAX_REGROUPED and len(x.free) > 1 and any(y.op == "add" for y in parts):
+    has_many_terms = len(x.args) > 2 or any(y.op == "add" for y in parts)
+    if len(parts) <= MAX_REGROUPED and len(x.free) > 1 and has_many_terms:
         atoms = [y for y in parts if y.op in ("input", "exp")]
         yield from filter(None, (collected(x, atom) for atom in atoms))
 
