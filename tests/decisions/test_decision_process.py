@@ -136,3 +136,15 @@ def test_an_unusable_process_is_named(moves, assume, message):
 def test_an_option_outside_its_range_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         derive.load("hopping-robot", **options)
+
+
+def test_a_value_is_not_carried_to_a_discount_at_which_another_policy_is_best():
+    model = Model("A machine", assume="1/2 < gamma < 1")
+    worn = {"run": ("worn", 2), "mend": ("good", 1)}
+    decision_process(
+        model, {"good": {"run": [("1/2", "good", 4), ("1/2", "worn", 4)]}, "worn": worn}
+    )
+
+    assert model.verify("Subs(V_worn, gamma, 9/10) = 830/29").status == "proved"
+    for value in (1, 2):  # mending earns 1, but with no future it is best to run and earn 2
+        assert model.verify(f"Subs(V_worn, gamma, 0) = {value}").status == "undecided"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ import sympy
 
 from derive.errors import InputError
 from derive.model import Curve, Model
+from derive.model.solving.solved_value import SolvedValue
 from derive.notation import Formula, from_sympy, plain, tree
 from derive.notation.layout import times
 from derive.notation.tree import Node
@@ -48,8 +50,17 @@ def decision_process(
         result = model.derive(_name("V", state), best if len(values) > 1 else best.arguments[0])
         _equals(process, result, process.V[state], f"which is `{result.name}`")
         model.simulates(result.name, partial(process.returns, state))
+    _keep_to_the_range(model, process)
     _show_policies(model, process)
     return process
+
+
+def _keep_to_the_range(model: Model, process: DecisionProcess) -> None:
+    """Outside the model's assumptions another policy may be best, so there `V` names nothing."""
+    for state in process.Q:
+        result = model[name := _name("V", state)]
+        value = SolvedValue(result, name, process.V[state], model.facts, result.verdict)
+        model.definitions[name] = replace(model.definitions[name], result=value)
 
 
 def show_learning(
