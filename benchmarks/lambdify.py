@@ -41,19 +41,20 @@ def on_both_processors(name: str, heading: str) -> str:
 def measure() -> str:
     return f"""{part("elementwise")}### By field and by processor
 
-The formulas of `benchmarks/compiled/assorted.txt`, on 4,096 points, beside the better of numba
-(fastmath) and NumPy. One for which neither is right is left out. With AVX2 alone, the peers keep to
-it too. Formulas with no function but a square root run at the speed of division or of memory, for
-numba and for us.
+The formulas of `benchmarks/compiled/assorted.txt`, which were not tuned to, on 4,096 points, beside
+the better of numba (fastmath) and NumPy. One for which neither is right is left out. With AVX2
+alone, the peers keep to it too. Formulas with no function but a square root run at the speed of
+division or of memory, for numba and for us.
 
 {on_both_processors("assorted", "Field, and number of formulas")}
 
 ### Whole jobs
 
 A regression is its value, gradient and Hessian, on 100,000 rows of five covariates. At the optimum
-the gradient cancels to about 1e-17 of its terms, and twelve digits of that need triple-doubles;
-an optimiser does not need them, and uses `bounds=True`. The arrays of edge values have 100,000
-elements, a quarter or more of them at an edge.
+the gradient cancels to about 1e-17 of its terms, and twelve digits of that need triple-doubles; an
+optimiser does not need them, and uses `bounds=True`. Near 0, some entries of the Hessian cancel and
+take a second pass. The peers and we take turns, so each call starts with cold caches. The arrays of
+edge values have 100,000 elements, a quarter or more of them at an edge.
 
 {on_both_processors("workloads", "Job")}
 """
