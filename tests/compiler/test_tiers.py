@@ -74,6 +74,15 @@ def test_a_root_less_its_value_at_zero_stays_in_the_first_tier(expr, run_tier):
     np.testing.assert_allclose(values, expected, rtol=1e-12)
 
 
+def test_a_base_with_a_minus_sign_may_have_either_sign_in_the_first_tier(run_tier):
+    bases, powers = np.array([0.3, 2.0, -1.5]), np.array([2.5, 0.7, 3.0])
+    for expr, expected in [((-x) ** y, bases), (sympy.tanh(-x) ** y, np.tanh(bases))]:
+        values, is_vouched = run_tier(1, [x, y], expr, [-bases, powers])
+
+        assert is_vouched.all()
+        np.testing.assert_allclose(values, expected**powers, rtol=1e-12)
+
+
 def test_a_product_with_a_zero_is_settled_by_each_tier(run_tier):
     expr = x * sympy.sin(y) * sympy.Piecewise((exp(y), y > 1), (0, True))
     for tier in (1, 2):

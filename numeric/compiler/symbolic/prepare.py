@@ -106,10 +106,12 @@ def _as_exponential(x: Node, positive: set[Node]) -> Node | None:
     if x.op != "pow":
         return None
     base, y = x.args
-    if is_alternating(x):
+    if is_alternating(x) and base.op == "const":
         sign = alternation(y, provided(ZERO, ZERO))
         return sign if base is -ONE else sign * call("exp", y * node("log", -base))
-    if _may_be_signed(x) and base not in positive and logarithm(base).op == "log":
+    # A minus sign says little: the bases of (-z)^a and tanh(x)^a are mostly positive.
+    is_signed = _may_be_signed(x) and base not in positive and logarithm(base).op == "log"
+    if is_signed or is_alternating(x):
         sign = either(base, 0, alternation(y, provided(ZERO, ZERO)), 1)
         return sign * call("exp", y * call("log", call("abs", base)))
     return call("exp", y * (node("log", base) if base.op == "const" else logarithm(base)))
