@@ -197,6 +197,13 @@ def test_edges_have_the_documented_values_in_every_tier(expr, at, expected):
     assert_allclose(function(np.full(40, at), 0.0), expected, rtol=1e-12)
 
 
+def test_the_reciprocal_of_infinity_is_not_positive(monkeypatch):
+    monkeypatch.setattr("numeric.compiler.engine.PATIENCE", 0)
+    function = lambdify([x, y], [y ** (1 / x), Piecewise((1, 1 / x > y), (2, True))])
+
+    assert_array_equal(function(np.array([np.inf, -np.inf]), 0.0), [[1, 1], [2, 2]])
+
+
 def test_pandas_rounds_no_integer_and_mixes_up_no_label():
     big = 2**53
     gap = lambdify([m, n], m - n)

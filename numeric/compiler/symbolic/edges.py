@@ -310,7 +310,9 @@ def _whole_power(facts: Facts, x: Node, base: Facts) -> Facts:
     if x.value > 0:
         return replace(facts, finite=base.finite, zero=base.zero, infinite=base.infinite)
     nonreal = base.nonreal if x.value == -1 else FALSE
-    facts = replace(facts, zero=FALSE, nonreal=nonreal).taking(base.infinite, 0)
+    # The reciprocal of an infinity is 0, which has no sign.
+    signs = {name: every(base.finite, getattr(facts, name)) for name in ("positive", "negative")}
+    facts = replace(facts, zero=FALSE, nonreal=nonreal, **signs).taking(base.infinite, 0)
     if is_odd and x.args[0].op == "input":
         plus, minus = (node("bits", x.args[0], value=zero) for zero in ("0", "-0"))
         return facts.taking(plus, oo).taking(minus, -oo)
