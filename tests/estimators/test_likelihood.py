@@ -120,3 +120,11 @@ def test_a_canonical_link_is_written_in_the_mean_and_keeps_its_digits():
     assert "Sum(x[i]*(y[i] - mu(i)), (i, 1, n))" in render(model, "text")
     assert information == pytest.approx(np.exp(-50), rel=1e-12, abs=0)
     assert "expit(-b*x[i])" in model["observed_information"].formula  # 1 - expit would cancel
+
+
+def test_the_sample_size_is_the_one_that_a_definition_sums_to():
+    model = derive.Model("Counts", "X[i] ~ Poisson(mu), n positive integer")
+    model.define("total", "Sum(X[i], (i, 1, n))")
+    derive.maximum_likelihood(model, "X", parameters="mu")
+
+    assert model["cramer_rao_mu"].formula == "mu/n"

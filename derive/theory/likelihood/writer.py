@@ -55,12 +55,14 @@ class LikelihoodWriter:
         self.understood: frozenset[str] = frozenset()  # the conditions that the prose has stated
 
     def _is_sample_size(self, name: str) -> bool:
-        """Does an earlier result sum the variable from 1 to this symbol, which no law mentions?"""
+        """Does an earlier line sum the variable from 1 to this symbol, which no law mentions?"""
         model, variable = self.model, self.method.variable
         if name not in self.taken or name in {*model.space.names, *model.definitions}:
             return False
-        starts = (plain(x.start) for x in model.results.values())
-        return any(re.search(rf"\b{variable}\[(\w+)\].*\(\1, 1, {name}\)", x) for x in starts)
+        lines = [x.start for x in model.results.values()]
+        lines += [x.body for x in model.definitions.values()]
+        sample = re.compile(rf"\b{variable}\[(\w+)\].*\(\1, 1, {name}\)")
+        return any(sample.search(plain(line)) for line in lines)
 
     @cached_property
     def facts(self) -> Assumptions:
