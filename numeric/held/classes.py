@@ -5,6 +5,10 @@ from functools import cache
 from typing import Any
 
 import sympy
+
+# SymPy imports this at its first sum. That may be deep in other imports, where it can take five
+# times as long: CPython maps and unmaps a chunk of stack at each call that crosses its end.
+import sympy.tensor.tensor
 from sympy import Basic, Expr
 from sympy.core.assumptions import _assume_defined
 
