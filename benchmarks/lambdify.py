@@ -41,10 +41,11 @@ def on_both_processors(name: str, heading: str) -> str:
 def measure() -> str:
     return f"""{part("elementwise")}### By field and by processor
 
-The formulas of `benchmarks/compiled/assorted.txt`, which were not tuned to, on 4,096 points, beside
-the better of numba (fastmath) and NumPy. One for which neither is right is left out. With AVX2
-alone, the peers keep to it too. Formulas with no function but a square root run at the speed of
-division or of memory, for numba and for us.
+The formulas of `benchmarks/compiled/assorted.txt`, on 4,096 points, beside the better of numba
+(fastmath) and NumPy. They were written after the compiler was tuned, and one led to a fix. One for
+which neither peer is right is left out. With AVX2 alone, the peers keep to it too. We lose on plain
+arithmetic, which runs at the speed of division or of memory, and where many points cancel and take
+the second tier.
 
 {on_both_processors("assorted", "Field, and number of formulas")}
 

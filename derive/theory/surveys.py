@@ -56,7 +56,7 @@ class Survey:
         return held.Max(low, *least), held.Min(high, *most)
 
 
-def survey(model: Model, yes: str, prevalence: str) -> Survey:
+def survey(model: Model, yes: str, prevalence: str) -> None:
     """Derive how to estimate `prevalence` from `Y` yeses among `n` independent answers.
 
     `yes` is the event, in the model's tree of random variables, that one person answers yes.
@@ -83,7 +83,6 @@ def survey(model: Model, yes: str, prevalence: str) -> Survey:
     )
     _privacy(method)
     _estimator(method)
-    return method
 
 
 def _privacy(method: Survey) -> None:
