@@ -12,6 +12,7 @@ import sympy
 
 import derive
 from derive import notation
+from numeric.held import release
 
 CASES = Path(__file__).parents[1] / "tests" / "proof" / "identities.jsonl"
 LIMIT = 10
@@ -34,9 +35,7 @@ def with_sympy_assumptions(case):
         typed[symbol] = sympy.Symbol(
             symbol.name, **dict.fromkeys((kind, *filter(known.get, known)), True)
         )
-    for kind in (sympy.floor, sympy.ceiling, sympy.Mod):  # SymPy's own, which simplify
-        sides = sides.replace(kind, kind)
-    return sides.xreplace(typed)
+    return release(sides).xreplace(typed)  # with SymPy's own functions, which it simplifies
 
 
 def sympys(case):

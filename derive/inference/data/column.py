@@ -183,7 +183,9 @@ class Column:
         """All the cells at once, if they are spelled alike and with no mark between thousands."""
         cells = self.cells
         if cells.dtype == pl.Categorical:
-            return None
+            distinct, codes = self._coded
+            each = replace(self, cells=distinct.cast(pl.String))._plain_numbers(whole)
+            return None if each is None else each[codes]
         if cells.dtype == pl.String:
             shown = decimal_mark(map(readings, self.sample[:100]))
             if shown == ",":
