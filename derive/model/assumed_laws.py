@@ -17,7 +17,7 @@ from derive.model.probability.space import Partition
 from derive.model.probability.variables import Continuous, Discrete, has_bare, variable_with
 from derive.model.unfolding import Unfolding
 from derive.notation import as_nodes, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import names_in
+from derive.notation.editing import has_operator, names_in
 from derive.notation.tokens import clauses
 from derive.proof import Assumptions, Verdict, verify
 from derive.proof.claims.matrices import states_a_scalar_law
@@ -137,7 +137,7 @@ JOINT["Multinomial"] = JOINT["Dirichlet"] = _declare_partition
 
 def parameter(scope: "ModelScope", node: tree.Node) -> Expr:
     """The meaning of an argument of a law."""
-    if any(isinstance(part, tree.Operator) for part in tree.walk(node)):
+    if has_operator(node):
         raise InputError(f"a parameter is a formula, so write out {plain(node)}.")
     return scope.space.expanded(to_sympy(scope.unfolded(node, scope.facts)))
 

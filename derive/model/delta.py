@@ -15,6 +15,7 @@ from derive.model.binder_facts import is_binder
 from derive.model.probability.entries import OVER_A_RANGE
 from derive.model.unfolding import Unfolding
 from derive.notation import from_sympy, plain, to_sympy, tree
+from derive.notation.editing import has_operator
 from derive.notation.operators import RandomOperator
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form, verify
@@ -41,7 +42,7 @@ class DeltaMethod:
 
     def expanded(self, node: Node) -> Node:
         """A line with the arguments of each E, Var and Cov expanded."""
-        if is_binder(node) and any(isinstance(x, tree.Operator) for x in tree.walk(node)):
+        if is_binder(node) and has_operator(node):
             raise InputError("a moment under a sum, integral, limit or derivative is not expanded.")
         if not isinstance(node, tree.Operator):
             return tree.map_children(node, self.expanded)

@@ -16,7 +16,7 @@ from derive.model.delta import DeltaMethod
 from derive.model.forms import in_textbook_form
 from derive.model.unfolding import Unfolding
 from derive.notation import Formula, from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, names_in, replace_names
+from derive.notation.editing import bound_by, has_operator, names_in, replace_names
 from derive.notation.tokens import clauses
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, closed_form
@@ -187,7 +187,7 @@ class Derivation(Chain):
         unfolding = Unfolding(self.model)
         node = unfolding.whole(self.line, self.facts)
         if not to_sympy(node).has(*BINDERS):
-            has_means, count = _has_means(self.line), len(self.steps)
+            has_means, count = has_operator(self.line), len(self.steps)
             self._rewritten(lambda e: tidy(e, self.facts), reason or "simplify", to_sympy(node))
             if steps and not reason and has_means and self.steps[count:]:
                 leap = self.steps.pop()
@@ -215,7 +215,7 @@ class Derivation(Chain):
         if not (lines := calculation.lines() if is_workable else []):
             return self.record(result, reason, leap)
         for line, words, verdict in lines:
-            if _has_means(self.line):
+            if has_operator(self.line):
                 verdict = self._reviewed(line, "=", verdict)  # by the laws themselves
             self.steps.append(DerivedLine("=", line, words, verdict, blame.caller()))
         self._cache.clear()
@@ -224,7 +224,7 @@ class Derivation(Chain):
         if sorted(plain(last.line)) == sorted(plain(result)):  # the same parts in another order
             self.steps[-1] = replace(last, line=result, verdict=verdict)
             return self
-        is_evaluated = not (_has_means(last.line) or has_work_left(to_sympy(last.line)))
+        is_evaluated = not (has_operator(last.line) or has_work_left(to_sympy(last.line)))
         if is_evaluated and reason == "closed form":
             reason = "simplify"
             if _is_as_good(last.line, result, self.facts):
@@ -311,10 +311,6 @@ class Derivation(Chain):
         if proof.status == "proved" and len(shorter := plain(value)) < len(plain(before)):
             text += f"\nThe first line simplifies to {shorter}."
         return text
-
-
-def _has_means(line: Node) -> bool:
-    return any(isinstance(part, tree.Operator) for part in tree.walk(line))
 
 
 def _is_as_good(line: Node, simplified: Node, facts: Assumptions) -> bool:

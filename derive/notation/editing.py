@@ -16,6 +16,11 @@ def names_in(node: Node) -> set[str]:
     return {part.text for part in tree.walk(node) if isinstance(part, tree.Name)}
 
 
+def has_operator(node: Node) -> bool:
+    """Does a formula hold Pr, E, Var or another operator?"""
+    return any(isinstance(part, tree.Operator) for part in tree.walk(node))
+
+
 def bound_by(node: Node) -> set[str]:
     """The names that this node binds in its first argument."""
     if not (isinstance(node, tree.Call) and node.function in _BINDING and node.arguments[1:]):

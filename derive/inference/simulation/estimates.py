@@ -15,6 +15,7 @@ from derive.model.probability.variables import Ranged, Variable
 from derive.model.unfolding import Unfolding
 from derive.model.values import point_of
 from derive.notation import Formula, plain, to_sympy, tree
+from derive.notation.editing import has_operator
 from derive.notation.operators import (
     All,
     Covariance,
@@ -97,7 +98,7 @@ def _is_random(model: Model, name: str) -> bool:
     if name in model.matrix_names:
         return False
     line = Unfolding(model).names(result.start, result.facts, deep=True)
-    return any(isinstance(part, tree.Operator) for part in tree.walk(line))
+    return has_operator(line)
 
 
 def _simulated(model: Model, what: Any, point: Values, size: int, seed: int) -> Estimate:

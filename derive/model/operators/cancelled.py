@@ -13,7 +13,7 @@ from derive.model.isolating import ORDERS
 from derive.model.probability.entries import aggregates, entries, one_copy
 from derive.model.probability.space import Space, where_possible
 from derive.notation import from_sympy, plain, to_sympy, tree
-from derive.notation.editing import bound_by, names_in
+from derive.notation.editing import bound_by, has_operator, names_in
 from derive.notation.operators import OVER_RANGE
 from derive.notation.tree import Node
 from derive.proof import Assumptions, Verdict, verify
@@ -132,22 +132,18 @@ def _parts(
     """Each part, the event on which it is evaluated, and the variables that are bound there."""
     if isinstance(node, tree.Operator):  # it has checks of its own
         return
-    if not _has_operator(node.denominator if isinstance(node, tree.Div) else node):
+    if not has_operator(node.denominator if isinstance(node, tree.Div) else node):
         yield node, where, bound
     if isinstance(node, tree.Call) and node.function == "Piecewise":
         for value, condition in map(tree.children, node.arguments):
             yield from _parts(condition, where, bound)
-            if _has_operator(condition):
+            if has_operator(condition):
                 return
             yield from _parts(value, where & to_sympy(condition), bound)
             where &= ~to_sympy(condition)
         return
     for part in tree.children(node):
         yield from _parts(part, where, bound | set(map(sympy.Symbol, bound_by(node))))
-
-
-def _has_operator(node: Node) -> bool:
-    return any(isinstance(part, tree.Operator) for part in tree.walk(node))
 
 
 def _is_call(node: Node) -> bool:

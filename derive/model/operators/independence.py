@@ -19,10 +19,10 @@ def independent_parts(sums: Sequence[Expr], space: Space, facts: Assumptions) ->
     stay whole unless they have every moment, so that no part can diverge.
     """
     whole = space.expanded(Tuple(*sums))
-    terms = [term for x in whole for term in Add.make_args(x) if space.sources(term)]
-    if len(terms) < 2 or entries(whole, space.random) or space.is_finite(whole):
+    of_each = {t: {v.symbols for v in space.sources(t)} for x in whole for t in Add.make_args(x)}
+    sources = {term: found for term, found in of_each.items() if found}
+    if len(sources) < 2 or entries(whole, space.random) or space.is_finite(whole):
         return [list(sums)]
-    sources = {term: {v.symbols for v in space.sources(term)} for term in terms}
     links = [(s, t) for s, t in combinations(sources, 2) if sources[s] & sources[t]]
     groups = connected_components((list(sources), links))
     known = space.supported(facts, whole)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.notation import Node, from_sympy, tree
-from derive.notation.editing import fresh_name, names_in, replace_names
+from derive.notation.editing import fresh_name, has_operator, names_in, replace_names
 from derive.proof.kernel.facts.assumptions import Assumptions
 from derive.proof.kernel.matrices.reading import NormalForms
 from derive.proof.kernel.matrices.ring import OutOfReach
@@ -155,7 +155,7 @@ class Rewriter:
     def _with_observations(self, node: Node) -> tuple["Rewriter", Node, dict[str, Node]]:
         """E[x | y] as E[x | y = v] for a new v, so that the answer is written in y."""
         matrices, names = self.matrices, dict[str, Node]()
-        if not any(isinstance(x, tree.Operator) for x in tree.walk(node)):
+        if not has_operator(node):
             return self, node, names
 
         def value_of(vector: Node) -> Node:
