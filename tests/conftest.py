@@ -1,3 +1,4 @@
+import gc
 from collections import Counter
 
 import pytest
@@ -21,3 +22,9 @@ def pytest_collection_modifyitems(items):
         if seen[item.function] % 4:
             item.add_marker(pytest.mark.sweep)
         seen[item.function] += 1
+
+
+@pytest.fixture(autouse=True, scope="module")
+def earlier_objects_frozen():
+    """A full collection of a long run's heap would count against a step's limit of CPU time."""
+    gc.freeze()
